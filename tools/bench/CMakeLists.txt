@@ -1,0 +1,20 @@
+# The C++ workers that bench.py starts. A peer's is built only where its library is installed.
+function(edgeloam_bench_worker name source)
+  add_executable(edgeloam-bench-${name} workers/${source})
+  target_link_libraries(edgeloam-bench-${name} PRIVATE fmt::fmt nlohmann_json::nlohmann_json ${ARGN})
+endfunction()
+
+edgeloam_bench_worker(sample edgeloam_sample.cc edgeloam::edgeloam)
+edgeloam_bench_worker(pagerank edgeloam_pagerank.cc edgeloam::edgeloam)
+
+find_path(GRAPHBLAS_INCLUDE_DIR GraphBLAS.h PATH_SUFFIXES suitesparse)
+find_library(GRAPHBLAS_LIBRARY graphblas)
+if(GRAPHBLAS_INCLUDE_DIR AND GRAPHBLAS_LIBRARY)
+  edgeloam_bench_worker(graphblas graphblas_pagerank.cc ${GRAPHBLAS_LIBRARY})
+  target_include_directories(edgeloam-bench-graphblas SYSTEM PRIVATE ${GRAPHBLAS_INCLUDE_DIR})
+endif()
+
+# cusparseSpMV_preprocess came with CUDA 12.4.
+if(TARGET CUDA::cusparse AND NOT CUDAToolkit_VERSION VERSION_LESS 12.4)
+  edgeloam_bench_worker(cusparse cusparse_spmv.cc CUDA::cusparse CUDA::cudart_static)
+endif()

@@ -1,0 +1,104 @@
+"""Alternates the contenders' runs, and reports medians, spreads and the ratio."""
+
+import statistics
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from programs import ContenderError
+
+# OpenMP threads spin for up to 200 ms after their work, which the next contender would pay for.
+SETTLE_SECONDS = 0.25
+
+
+@dataclass(frozen=True)
+class Measurement:
+    seconds: float
+    edges: int  # Handled in that time. Contenders are ranked by edges a second.
+    figures: dict[str, float] = field(default_factory=dict)  # More columns, by their headings.
+    note: str = ""
+
+    @property
+    def rate(self) -> float:
+        return self.edges / self.seconds
+
+
+# Does the run of that number, checks the answer, and raises ContenderError unless it is right.
+Trial = Callable[[int], Measurement]
+
+
+@dataclass
+class Result:
+    name: str
+    warm_up: Measurement | None = None
+    runs: list[Measurement] = field(default_factory=list)
+    problem: str | None = None
+
+    @property
+    def rate(self) -> float:
+        return statistics.median(run.rate for run in self.runs)
+
+    def cells(self, headings: list[str]) -> list[str]:
+        rates = [run.rate / 1e6 for run in self.runs]
+        cells = [_number(self.rate / 1e6), f"{_number(min(rates))}-{_number(max(rates))}"]
+        for heading in headings:
+            values = [run.figures[heading] for run in self.runs if heading in run.figures]
+            cells.append(_number(statistics.median(values)) if values else "")
+        return cells
+
+
+@dataclass(frozen=True)
+class Contest:
+    title: str
+    ours: Result
+    peers: list[Result]
+    fastest_peer: str | None
+    ratio: float | None  # Our median rate over the fastest peer's.
+
+    def report(self) -> str:
+        results = [self.ours, *self.peers]
+        timed = [result for result in results if result.problem is None]
+        headings = list(dict.fromkeys(key for result in timed for key in result.runs[0].figures))
+        rows = [["", "M edges/s", "min-max", *headings]] if timed else []
+        rows += [[result.name, *result.cells(headings)] for result in timed]
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        lines = [
+            "   ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip()
+            for name, *cells in rows
+        ]
+        for result in results:
+            if remark := result.problem or (result.warm_up and result.warm_up.note):
+                lines.append(f"{result.name}: {remark}")
+        if self.ratio is not None:
+            lines.append(f"ratio: {self.ratio:.2f}x the fastest peer ({self.fastest_peer})")
+        return "\n  ".join([self.title, *lines])
+
+
+def run_contest(title: str, ours: Trial, peers: dict[str, Trial], runs: int) -> Contest:
+    """Run 0 warms up: it is checked like the others, but stays out of the medians."""
+    entries = [(Result(name), trial) for name, trial in ({"Edgeloam": ours} | peers).items()]
+    for run in range(runs + 1):
+        first = run % len(entries)  # Nobody always runs first.
+        for result, trial in entries[first:] + entries[:first]:
+            if result.problem:
+                continue
+            try:
+                measurement = trial(run)
+            except ContenderError as error:
+                result.problem = f"{error.verdict}: {error}"
+                continue
+            if run == 0:
+                result.warm_up = measurement
+            else:
+                result.runs.append(measurement)
+            time.sleep(SETTLE_SECONDS)
+
+    us, *others = (result for result, _ in entries)
+    fastest = max((r for r in others if r.problem is None), key=lambda r: r.rate, default=None)
+    if us.problem or fastest is None or fastest.rate == 0:
+        return Contest(title, us, others, None, None)
+    return Contest(title, us, others, fastest.name, us.rate / fastest.rate)
+
+
+def _number(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"

@@ -1,0 +1,143 @@
+"""The graph of a benchmark, in each form that a contender needs. Slow steps are kept on disk."""
+
+import hashlib
+import json
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edge_text import read_edges, write_edges
+from programs import Programs, WrongAnswerError
+
+EDGE_FACTOR = 16
+RANDOM_SEED = 1
+
+
+@dataclass(frozen=True)
+class GraphSource:
+    file: Path | None
+    scale: int | None
+    uniform: bool
+    symmetric: bool
+
+    @property
+    def name(self) -> str:
+        generated = f"{'uniform' if self.uniform else 'kronecker'}-{self.scale}"
+        return (self.file.name if self.file else generated) + "-symmetric" * self.symmetric
+
+    @property
+    def cache_key(self) -> str:
+        if self.file is None:
+            return self.name
+        status = self.file.stat()
+        identity = f"{self.file} {status.st_size} {status.st_mtime_ns}"
+        return f"{self.name}-{hashlib.sha256(identity.encode()).hexdigest()[:8]}"
+
+
+class Graph:
+    """Vertices are numbered in id order, as in a store.
+
+    The sources of vertex v's in-edges are sources[offsets[v]:offsets[v + 1]], in rising order.
+    Workers find both arrays in `folder`, as offsets.i64 and sources.i32.
+    """
+
+    def __init__(self, source: GraphSource, work: Path, programs: Programs) -> None:
+        self._source = source
+        self._programs = programs
+        self.folder = work / source.cache_key
+        self.folder.mkdir(exist_ok=True)
+        self._input = source.file or self.cached("generated.el", self._generate)
+        self.sources = np.fromfile(self.cached("sources.i32", self._write_arrays), np.int32)
+        self.offsets = np.fromfile(self.folder / "offsets.i64", np.int64)
+        self.in_degrees = np.diff(self.offsets)
+        self.vertex_count = len(self.in_degrees)
+        self.edge_count = len(self.sources)
+
+    def cached(self, name: str, write: Callable[[Path], object]) -> Path:
+        """The file of that name, which `write` makes the first time."""
+        path = self.folder / name
+        if not path.exists():
+            print(f"preparing {path}", file=sys.stderr)
+            partial = path.with_name(f"partial-{name}")
+            partial.unlink(missing_ok=True)
+            write(partial)
+            partial.rename(path)
+        return path
+
+    @cached_property
+    def out_degrees(self) -> NDArray[np.int64]:
+        return np.bincount(self.sources, minlength=self.vertex_count)
+
+    @cached_property
+    def edge_keys(self) -> NDArray[np.int64]:
+        """pack(target, source) of every edge, in rising order."""
+        return pack(self.targets(), self.sources)
+
+    def targets(self) -> NDArray[np.int32]:
+        return np.repeat(np.arange(self.vertex_count, dtype=np.int32), self.in_degrees)
+
+    @cached_property
+    def plain_text(self) -> Path:
+        """The edges in input order as tab-separated small integers, which every peer can read."""
+        if self._source.file is None and not self._source.symmetric:
+            return self._input
+        return self.cached("plain.el", lambda path: write_edges(path, self._read()[0]))
+
+    @cached_property
+    def store(self) -> Path:
+        """Imported from the input itself, and never kept: it belongs to the build under test."""
+        store = self._programs.settings.scratch / "store"
+        undirected = ["--undirected"] if self._source.symmetric else []
+        self._programs.ours().run("import", store, self._input, *undirected)
+        check_store(self._programs, store, self.vertex_count, self.edge_count)
+        return store
+
+    def _generate(self, path: Path) -> None:
+        scale = self._source.scale
+        assert scale is not None
+        if self._source.uniform:
+            random = np.random.default_rng(RANDOM_SEED)
+            write_edges(path, random.integers(0, 1 << scale, (EDGE_FACTOR << scale, 2), np.int32))
+        else:
+            flags = ["--scale", scale, "--edge-factor", EDGE_FACTOR, "--seed", RANDOM_SEED]
+            self._programs.ours().run("generate", path, *flags)
+
+    def _read(self) -> tuple[NDArray[np.int32], int]:
+        edges = read_edges(self._input)
+        return (edges.both_ways() if self._source.symmetric else edges).pairs, edges.vertex_count
+
+    def _write_arrays(self, sources_path: Path) -> None:
+        pairs, vertex_count = self._read()
+        offsets, sources = group(pairs[:, 1], pairs[:, 0], vertex_count)
+        offsets.tofile(self.folder / "offsets.i64")
+        sources.tofile(sources_path)
+
+
+def pack(high: NDArray[np.integer], low: NDArray[np.integer]) -> NDArray[np.int64]:
+    keys = high.astype(np.int64)
+    keys <<= 32
+    keys |= low
+    return keys
+
+
+def group(
+    rows: NDArray[np.int32], columns: NDArray[np.int32], row_count: int
+) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
+    """Compressed sparse rows: their offsets, and their sorted columns."""
+    keys = pack(rows, columns)
+    keys.sort()
+    return np.searchsorted(keys, np.arange(row_count + 1) << 32), keys.astype(np.int32)
+
+
+def check_store(programs: Programs, store: Path, vertices: int, edges: int) -> None:
+    info = json.loads(programs.ours().run("info", store, "--json"))
+    if (info["vertices"], info["edges"]) != (vertices, edges):
+        raise WrongAnswerError(
+            f"the store has {info['vertices']} vertices and {info['edges']} edges, "
+            f"but NumPy reads {vertices} and {edges}"
+        )

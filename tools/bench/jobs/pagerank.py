@@ -1,0 +1,78 @@
+"""PageRank on the CPU: a whole call of a fixed number of iterations, divided by that number."""
+
+import re
+import struct
+from collections.abc import Iterator
+from functools import cache, partial
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+import reference
+from contest import Contest, Measurement, run_contest
+from graph import Graph, group
+from programs import ContenderError, Programs, Worker
+from reference import PEER_TOLERANCE, TOLERANCE, check_vector, require
+
+ITERATIONS = 20
+
+
+def run(graph: Graph, programs: Programs) -> Iterator[Contest]:
+    @cache
+    def expected(spread_dangling: bool) -> NDArray[np.float64]:
+        return reference.pagerank(graph, ITERATIONS, spread_dangling=spread_dangling)
+
+    def measurement(seconds: float, figures: dict[str, float], note: str = "") -> Measurement:
+        figures = {"ms/iteration": 1e3 * seconds / ITERATIONS} | figures
+        return Measurement(seconds, graph.edge_count * ITERATIONS, figures, note)
+
+    def ours(worker: Worker, _run: int) -> Measurement:
+        seconds = worker.ask(iterations=ITERATIONS)["seconds"]
+        error = check_vector(worker.answer / "scores", expected(True), TOLERANCE)
+        note = f"the first call took {1e3 * seconds / ITERATIONS:.3g} ms an iteration"
+        return measurement(seconds, {"L1 error": error}, note)
+
+    # The peers are spared the work of spreading the rank of vertices without out-edges.
+    def peer(worker: Worker, normalizes: bool, _run: int) -> Measurement:
+        seconds = worker.ask(iterations=ITERATIONS, damping=reference.DAMPING)["seconds"]
+        scores = expected(False) / (expected(False).sum() if normalizes else 1)
+        error = check_vector(worker.answer / "scores", scores, PEER_TOLERANCE)
+        return measurement(seconds, {"L1 error": error})
+
+    def gap(_run: int) -> Measurement:
+        program = programs.gap("pr_spmv")
+        program.require_installed()
+        file = graph.cached("gap.sg", partial(_write_gap_graph, graph))
+        output = program.run("-f", file, "-i", ITERATIONS, "-t", 0, "-n", 1, "-a")
+        seconds = re.search(r"Trial Time:\s*(\S+)", output)
+        if seconds is None or float(seconds[1]) == 0:
+            raise ContenderError("pr_spmv printed no time")
+        top = re.findall(r"^(\d+):(\S+)$", output, re.MULTILINE)  # It shows only its best five.
+        errors = [abs(float(score) / expected(False)[int(vertex)] - 1) for vertex, score in top]
+        require(errors and max(errors) <= PEER_TOLERANCE, "its top scores are not the reference's")
+        return measurement(float(seconds[1]), {})
+
+    start = partial(programs.worker, graph=graph.folder)
+    us = programs.worker(programs.ours("edgeloam-bench-pagerank"), store=graph.store, device="cpu")
+    graphblas = start(programs.built_peer("edgeloam-bench-graphblas"))
+    networkit = start(programs.python_peer("networkit", "networkit_pagerank"))
+    yield run_contest(
+        f"pagerank: {ITERATIONS} iterations",
+        partial(ours, us),
+        {
+            "GAP pr_spmv": gap,
+            "GraphBLAS": partial(peer, graphblas, False),
+            "NetworKit": partial(peer, networkit, True),
+        },
+        programs.settings.runs,
+    )
+
+
+def _write_gap_graph(graph: Graph, path: Path) -> None:
+    """GAP's binary form of a directed graph. Its converter would drop loops and parallel edges."""
+    out_edges = group(graph.sources, graph.targets(), graph.vertex_count)
+    with path.open("wb") as file:
+        file.write(struct.pack("=?qq", True, graph.edge_count, graph.vertex_count))
+        for array in (*out_edges, graph.offsets, graph.sources):
+            array.tofile(file)

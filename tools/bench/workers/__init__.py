@@ -1,0 +1,1 @@
+"""One worker for each contender and job. programs.py describes what they speak."""

@@ -1,0 +1,51 @@
+"""DGL's neighbor sampler: the loop of its NeighborSampler, less the copy of edge ids."""
+
+from typing import Any
+
+import dgl  # type: ignore[import, unused-ignore]
+import numpy as np
+import torch  # type: ignore[import, unused-ignore]
+from numpy.typing import ArrayLike, NDArray
+
+from workers.protocol import Message, read_config, read_in_edges
+from workers.sampler_pool import serve_sampler
+
+
+class DglSampler:
+    def __init__(self, config: Message) -> None:
+        offsets, sources = read_in_edges(config)
+        self._fused = config["fused"]
+        # The fused sampler drops vertices on int32 graphs; the other is faster on them.
+        self._type = torch.int64 if self._fused or len(sources) >= 2**31 else torch.int32
+        arrays = [torch.from_numpy(a).to(self._type) for a in (offsets, sources)]
+        no_edge_ids = torch.empty(0, dtype=self._type)
+        self._graph = dgl.graph(("csc", (*arrays, no_edge_ids)), num_nodes=len(offsets) - 1)
+        self._mapping: dict[str, Any] = {}  # The fused sampler's table, kept between calls.
+
+    def sample(self, seeds: NDArray[np.int64], fanouts: list[int]) -> tuple[Any, int]:
+        frontier = torch.from_numpy(seeds).to(self._type)
+        blocks = []
+        for fanout in fanouts:
+            if self._fused:
+                block = self._graph.sample_neighbors_fused(frontier, fanout, mapping=self._mapping)
+            else:
+                block = dgl.to_block(self._graph.sample_neighbors(frontier, fanout), frontier)
+            frontier = block.srcdata[dgl.NID]
+            blocks.append(block)
+        return blocks, sum(block.num_edges() for block in blocks)
+
+    def arrays(self, batch: Any) -> dict[str, ArrayLike]:
+        # Each block's vertices begin with those of the one before, so their numbers agree.
+        neighbors, expanded = zip(*(block.edges() for block in batch), strict=True)
+        ends = [0, batch[0].num_dst_nodes(), *(block.num_src_nodes() for block in batch)]
+        return {
+            "vertices": batch[-1].srcdata[dgl.NID].numpy(),
+            "neighbors": torch.cat(neighbors).numpy(),
+            "expanded": torch.cat(expanded).numpy(),
+            "vertices_per_hop": np.diff(ends),
+            "edges_per_hop": [block.num_edges() for block in batch],
+        }
+
+
+if __name__ == "__main__":
+    serve_sampler(DglSampler(read_config()), read_config()["processes"])

@@ -1,0 +1,72 @@
+"""Runs a Python peer's sampler in this process, or in several that share the graph.
+
+Batches stay in the process that drew them, which spares the peer the copy that a loader makes.
+"""
+
+import multiprocessing
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from workers.protocol import Message, serve
+
+
+class Sampler(Protocol):
+    def sample(self, seeds: NDArray[np.int64], fanouts: list[int]) -> tuple[Any, int]:
+        """One batch in the peer's own form, and its number of edges. Only this is timed."""
+
+    def arrays(self, batch: Any) -> dict[str, ArrayLike]:
+        """The batch as the fields of edgeloam::Subgraph."""
+
+
+# Forked processes inherit both.
+_sampler: Sampler
+_next_batch = multiprocessing.get_context("fork").Value("q")
+
+
+def _take_batch() -> int:
+    with _next_batch.get_lock():
+        _next_batch.value += 1
+        return int(_next_batch.value) - 1
+
+
+def _sample_share(request: Message) -> Message:
+    seeds, size = np.fromfile(request["seeds"], np.int64), request["batch_size"]
+    kept = {}
+    batches = edges = 0
+    start = time.monotonic()  # One clock for all processes.
+    while (number := _take_batch()) * size < len(seeds):
+        batch, batch_edges = _sampler.sample(seeds[number * size :][:size], request["fanouts"])
+        batches += 1
+        edges += batch_edges
+        if number in request["keep"]:
+            kept[number] = batch
+    end = time.monotonic()
+    for number, batch in kept.items():
+        for name, array in _sampler.arrays(batch).items():
+            np.asarray(array, np.int64).tofile(Path(request["answer"]) / f"{number}.{name}")
+    return {"start": start, "end": end, "batches": batches, "edges": edges}
+
+
+def serve_sampler(sampler: Sampler, processes: int) -> None:
+    global _sampler
+    _sampler = sampler
+    with ProcessPoolExecutor(processes, multiprocessing.get_context("fork")) as pool:
+
+        def handle(request: Message) -> Message:
+            _next_batch.value = 0
+            if processes == 1:
+                shares = [_sample_share(request)]
+            else:
+                shares = list(pool.map(_sample_share, [request] * processes))
+            return {
+                "seconds": max(s["end"] for s in shares) - min(s["start"] for s in shares),
+                "batches": sum(s["batches"] for s in shares),
+                "edges": sum(s["edges"] for s in shares),
+            }
+
+        serve(handle)
