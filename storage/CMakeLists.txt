@@ -1,0 +1,59 @@
+pkg_check_modules(codecs REQUIRED IMPORTED_TARGET libarchive zlib libisal)
+pkg_check_modules(thrift REQUIRED IMPORTED_TARGET thrift)
+find_library(ROCKSDB_LIBRARY rocksdb REQUIRED)
+find_program(THRIFT_COMPILER thrift REQUIRED)
+
+set(generated ${PROJECT_BINARY_DIR}/generated)
+set(records ${generated}/storage/format/records_types)
+file(MAKE_DIRECTORY ${generated}/storage/format)
+add_custom_command(
+  OUTPUT ${records}.cpp ${records}.h
+  COMMAND ${THRIFT_COMPILER} --gen cpp:no_skeleton,moveable_types -out ${generated}/storage/format
+          ${CMAKE_CURRENT_SOURCE_DIR}/format/records.thrift
+  DEPENDS format/records.thrift)
+set_source_files_properties(${records}.cpp PROPERTIES COMPILE_OPTIONS -w)
+
+add_library(edgeloam_storage STATIC
+  ${records}.cpp
+  base/budget.cc
+  base/fail.cc
+  base/mapping.cc
+  base/parallel.cc
+  catalog/catalog.cc
+  catalog/new_store.cc
+  catalog/published.cc
+  catalog/rocksdb_env.cc
+  format/page.cc
+  format/partition_writer.cc
+  format/record_codec.cc
+  format/segment.cc
+  format/segment_writer.cc
+  format/store_layout.cc
+  graph/adjacency.cc
+  graph/graph.cc
+  graph/id_run.cc
+  graph/id_text.cc
+  graph/partition.cc
+  import/block_parser.cc
+  import/edge_list_head.cc
+  import/file_parser.cc
+  import/id_keys.cc
+  import/importer.cc
+  import/matrix_market_head.cc
+  import/numbering.cc
+  import/partition_builder.cc
+  io/file.cc
+  io/file_system.cc
+  text/block_reader.cc
+  text/input_stream.cc
+  text/row_scanner.cc
+  text/vertex_list.cc)
+target_include_directories(edgeloam_storage PUBLIC include ${PROJECT_SOURCE_DIR})
+target_include_directories(edgeloam_storage SYSTEM PUBLIC ${generated})
+find_path(UTFCPP_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
+target_include_directories(edgeloam_storage SYSTEM PRIVATE ${UTFCPP_INCLUDE_DIR})
+target_link_libraries(edgeloam_storage
+  PUBLIC fmt::fmt PkgConfig::thrift Threads::Threads
+  PRIVATE ${ROCKSDB_LIBRARY} PkgConfig::codecs PkgConfig::highway)
+
+install(DIRECTORY include/ DESTINATION include)

@@ -1,0 +1,37 @@
+#include "storage/base/mapping.h"
+
+#include <sys/mman.h>
+
+#include <cerrno>
+#include <system_error>
+
+#include "storage/base/fail.h"
+
+namespace edgeloam {
+
+Mapping Mapping::zeroed(std::size_t bytes, bool huge_pages) {
+  Mapping mapping;
+  if (bytes == 0) return mapping;
+  void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (memory == MAP_FAILED) {
+    fail(ErrorCode::kOutOfMemory, "the system refused {} of memory", format_bytes(bytes));
+  }
+  madvise(memory, bytes, huge_pages ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);  // only a hint
+  mapping.memory_ = {static_cast<std::byte*>(memory), Unmap{bytes}};
+  return mapping;
+}
+
+Mapping Mapping::of_file(int descriptor, std::size_t bytes) {
+  Mapping mapping;
+  if (bytes == 0) return mapping;
+  void* memory = mmap(nullptr, bytes, PROT_READ, MAP_SHARED, descriptor, 0);
+  if (memory == MAP_FAILED) throw std::system_error(errno, std::generic_category());
+  madvise(memory, bytes, MADV_HUGEPAGE);
+  mapping.memory_ = {static_cast<std::byte*>(memory), Unmap{bytes}};
+  return mapping;
+}
+
+void Mapping::Unmap::operator()(std::byte* memory) const { munmap(memory, bytes); }
+
+}  // namespace edgeloam

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <type_traits>
+
+namespace edgeloam {
+
+/// Owns a range of address space. Large ones ask for huge pages: our accesses are random, and on
+/// 4 KiB pages nearly each would miss the TLB.
+class Mapping {
+ public:
+  Mapping() = default;
+  /// Zero-filled memory that costs nothing until it is touched.
+  static Mapping zeroed(std::size_t bytes, bool huge_pages = true);
+  /// The first `bytes` of an open file, read-only. Throws std::system_error.
+  static Mapping of_file(int descriptor, std::size_t bytes);
+
+  std::byte* data() const { return memory_.get(); }
+
+ private:
+  struct Unmap {
+    std::size_t bytes;
+    void operator()(std::byte* memory) const;
+  };
+  std::unique_ptr<std::byte, Unmap> memory_{nullptr, Unmap{0}};
+};
+
+/// A fixed number of zeroed values in a Mapping.
+template <class T>
+  requires std::is_trivially_copyable_v<T>
+class LargeArray {
+ public:
+  LargeArray() = default;
+  explicit LargeArray(std::size_t size, bool huge_pages = true)
+      : mapping_(Mapping::zeroed(size * sizeof(T), huge_pages)), size_(size) {}
+
+  T* data() const { return reinterpret_cast<T*>(mapping_.data()); }
+  std::size_t size() const { return size_; }
+  std::span<T> span() const { return {data(), size_}; }
+  T& operator[](std::size_t i) const { return data()[i]; }
+
+ private:
+  Mapping mapping_;
+  std::size_t size_ = 0;
+};
+
+}  // namespace edgeloam

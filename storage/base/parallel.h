@@ -1,0 +1,17 @@
+// Fork and join on threads that live for one call. With no pool there is nothing for a forked
+// child to inherit, and ThreadSanitizer sees every hand-over.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+
+namespace edgeloam {
+
+/// Runs `work(worker)` on `workers` threads, the caller's among them, and rethrows the first error.
+void run_workers(unsigned workers, const std::function<void(unsigned worker)>& work);
+
+/// Runs `work(task, worker)` for each task, starting them in order. None starts after one fails.
+void parallel_for(unsigned workers, std::size_t tasks,
+                  const std::function<void(std::size_t task, unsigned worker)>& work);
+
+}  // namespace edgeloam

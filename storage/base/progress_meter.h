@@ -1,0 +1,32 @@
+#pragma once
+
+#include <edgeloam/types.h>
+
+#include <cstdint>
+#include <mutex>
+#include <string_view>
+
+namespace edgeloam {
+
+/// Adds up one stage's progress from many threads, and calls the user's handler one at a time.
+class ProgressMeter {
+ public:
+  ProgressMeter(const ProgressHandler& handler, std::string_view stage, std::uint64_t total)
+      : handler_(handler), progress_{.stage = stage, .done = 0, .total = total} {
+    advance(0);
+  }
+
+  void advance(std::uint64_t amount) {
+    if (!handler_) return;
+    const std::scoped_lock lock(mutex_);
+    progress_.done += amount;
+    handler_(progress_);
+  }
+
+ private:
+  const ProgressHandler& handler_;
+  std::mutex mutex_;
+  Progress progress_;
+};
+
+}  // namespace edgeloam

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+
+#include "storage/catalog/catalog.h"
+#include "storage/io/file.h"
+
+namespace edgeloam::storage {
+
+/// A store under construction. It is built in place, so that its folder may be a mount point, and
+/// becomes a store by one rename. Unless finish() succeeds, everything in it is removed; what a
+/// killed process left is removed by the next attempt.
+class NewStore {
+ public:
+  /// Throws kAlreadyExists unless the folder is new or empty.
+  explicit NewStore(Path folder);
+  NewStore(const NewStore&) = delete;
+  NewStore& operator=(const NewStore&) = delete;
+  ~NewStore();
+
+  /// Requires that the segments which `contents` names are sealed.
+  void finish(const CatalogContents& contents);
+
+ private:
+  void claim_folder();
+  void remove_contents();
+  void abandon() noexcept;
+
+  Path folder_;
+  std::optional<File> lock_;
+  bool made_folder_ = false;
+  bool owns_contents_ = false;
+};
+
+}  // namespace edgeloam::storage

@@ -1,0 +1,96 @@
+// The records of a store's catalog, in Thrift's compact protocol. A field's number and meaning
+// never change; a field that older readers may not ignore comes with a new format version.
+namespace cpp edgeloam.storage.records
+
+/** Bytes of a segment. The offset is a multiple of 4096. */
+struct Extent {
+  1: required i64 offset
+  2: required i64 bytes
+}
+
+/** A sealed file: `pages` pages of 4096 bytes, then the CRC32C of each. */
+struct SegmentFile {
+  /** Never reused within a store, so it also tells the generations of a partition apart. */
+  1: required i64 id
+  /** An index into Manifest.folders. */
+  2: required i32 folder
+  3: required string name
+  4: required i64 pages
+  /** The CRC32C of the pages' checksums, which ties the file to this record. */
+  5: required i32 table_checksum
+}
+
+enum Encoding {
+  /** Little-endian 32-bit vertex indices. */
+  RAW = 0
+}
+
+struct Chunk {
+  1: required Extent extent
+  2: required i64 edges
+  3: required Encoding encoding
+}
+
+/** The lists of a range of vertices, for one edge type and direction. */
+struct Partition {
+  1: required i64 first_vertex
+  2: required i64 vertices
+  3: required SegmentFile segment
+  /** vertices + 1 positions of 32 bits, counted from the partition's first edge. */
+  4: required Extent offsets
+  5: required list<Chunk> chunks
+}
+
+enum IdKind {
+  /** first_value, first_value + 1, and so on; nothing is stored. */
+  RANGE = 0
+  /** `values` holds 64-bit integers in rising order. */
+  INTEGER = 1
+  /** `values` holds count + 1 positions of 64 bits in `text`; the ids are in byte order. */
+  TEXT = 2
+}
+
+/** The ids of consecutive vertex indices. */
+struct IdRun {
+  1: required IdKind kind
+  2: required i64 count
+  3: optional i64 first_value
+  4: optional SegmentFile segment
+  5: optional Extent values
+  6: optional Extent text
+}
+
+struct VertexType {
+  1: required string name
+  2: required list<IdRun> id_runs
+}
+
+struct EdgeType {
+  1: required string name
+  /** Indices into Manifest.vertex_types. */
+  2: required i32 source_type
+  3: required i32 target_type
+  4: required i64 edges
+}
+
+struct Manifest {
+  1: required i32 format_version
+  /** Where segments lie, relative to the store unless absolute. */
+  2: required list<string> folders
+  3: required i64 next_segment_id
+  4: required i64 chunk_bytes
+  5: required i64 partition_bytes
+  6: required list<VertexType> vertex_types
+  7: required list<EdgeType> edge_types
+}
+
+struct SealedFile {
+  1: required string name
+  2: required i64 bytes
+  3: required i32 checksum
+}
+
+/** Lists a published snapshot's files, since RocksDB takes a shortened log for an older state. */
+struct Seal {
+  1: required list<SealedFile> files
+}

@@ -1,0 +1,63 @@
+#include "storage/format/segment_writer.h"
+
+#include <algorithm>
+
+#include "storage/base/arithmetic.h"
+#include "storage/format/page.h"
+#include "storage/format/store_layout.h"
+#include "storage/io/file_system.h"
+
+namespace edgeloam::storage {
+namespace {
+
+// Aligned writes of this size let the page cache hold the file in huge pages.
+constexpr std::size_t kWriteBytes = std::size_t{2} << 20;
+
+}  // namespace
+
+SegmentWriter::SegmentWriter(const Path& store, std::int64_t id)
+    : id_(id), file_(FileSystem::current().create(store / kSegmentsFolder / segment_name(id))) {}
+
+void SegmentWriter::append_bytes(std::span<const std::byte> bytes) {
+  while (!bytes.empty()) {
+    const auto part = bytes.first(std::min(bytes.size(), kWriteBytes - buffer_.size()));
+    buffer_.insert(buffer_.end(), part.begin(), part.end());
+    bytes = bytes.subspan(part.size());
+    if (buffer_.size() == kWriteBytes) flush();
+  }
+}
+
+records::Extent SegmentWriter::finish_extent() {
+  records::Extent extent;
+  extent.offset = static_cast<std::int64_t>(extent_start_);
+  extent.bytes = static_cast<std::int64_t>(flushed_ + buffer_.size() - extent_start_);
+  buffer_.resize(round_up(buffer_.size(), kPageBytes));
+  extent_start_ = flushed_ + buffer_.size();
+  return extent;
+}
+
+void SegmentWriter::flush() {
+  for (std::size_t at = 0; at < buffer_.size(); at += kPageBytes) {
+    checksums_.push_back(crc32c({&buffer_[at], kPageBytes}));
+  }
+  FileSystem::current().write(file_, flushed_, buffer_);
+  flushed_ += buffer_.size();
+  buffer_.clear();
+}
+
+records::SegmentFile SegmentWriter::seal() {
+  flush();
+  const auto table = std::as_bytes(std::span(checksums_));
+  FileSystem::current().write(file_, flushed_, table);
+  FileSystem::current().sync(file_);
+
+  records::SegmentFile record;
+  record.id = id_;
+  record.folder = 0;
+  record.name = file_.path().filename();
+  record.pages = std::ssize(checksums_);
+  record.table_checksum = static_cast<std::int32_t>(crc32c(table));
+  return record;
+}
+
+}  // namespace edgeloam::storage

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "storage/format/records_types.h"
+#include "storage/io/file.h"
+
+namespace edgeloam::storage {
+
+/// Writes one segment from front to back: any number of extents, then seal().
+class SegmentWriter {
+ public:
+  SegmentWriter(const Path& store, std::int64_t id);
+
+  /// Adds to the extent that is being written.
+  template <class T>
+  void append(std::span<T> values) {
+    append_bytes(std::as_bytes(values));
+  }
+  /// Ends that extent, and pads it with zeros to a whole page.
+  records::Extent finish_extent();
+
+  /// Makes the contents durable. The file's name is durable once its folder has been synced.
+  records::SegmentFile seal();
+
+ private:
+  void append_bytes(std::span<const std::byte> bytes);
+  void flush();
+
+  std::int64_t id_;
+  File file_;
+  std::vector<std::byte> buffer_;
+  std::vector<std::uint32_t> checksums_;
+  std::uint64_t flushed_ = 0;
+  std::uint64_t extent_start_ = 0;
+};
+
+}  // namespace edgeloam::storage

@@ -1,0 +1,47 @@
+#include "storage/format/store_layout.h"
+
+#include <charconv>
+#include <string_view>
+
+#include "storage/base/fail.h"
+
+namespace edgeloam::storage {
+namespace {
+
+constexpr std::string_view kMarkerPrefix = "Edgeloam store, format ";
+
+}  // namespace
+
+std::string segment_name(std::int64_t id) { return fmt::format("{:08}.seg", id); }
+
+std::string marker_text() { return fmt::format("{}{}\n", kMarkerPrefix, kFormatVersion); }
+
+void check_marker(const Path& store) {
+  if (!path_exists(store)) {
+    fail(ErrorCode::kNotFound, "there is no store at {}: no such folder", store.string());
+  }
+  const Path marker = store / kMarkerFile;
+  if (!path_exists(marker)) {
+    fail(ErrorCode::kNotFound, "{} is not an Edgeloam store: {}", store.string(),
+         !std::filesystem::is_directory(store)        ? "it is a file; import it first"
+         : path_exists(store / kUnfinishedMarkerFile) ? "its creation has not finished"
+                                                      : "it has no EDGELOAM file");
+  }
+  const std::string text = File::open_to_read(marker).read_all();
+  int version = 0;
+  if (text.starts_with(kMarkerPrefix)) {
+    std::from_chars(&text[kMarkerPrefix.size()], text.data() + text.size(), version);
+  }
+  check_format_version(marker, version);
+  if (text != marker_text()) fail_damaged(marker, "it does not name a format");
+}
+
+void check_format_version(const Path& origin, int version) {
+  if (version > kFormatVersion) {
+    fail(ErrorCode::kNewerFormat,
+         "{} declares format version {}, and this Edgeloam reads up to version {}: upgrade it",
+         origin.string(), version, kFormatVersion);
+  }
+}
+
+}  // namespace edgeloam::storage

@@ -1,0 +1,30 @@
+#include "storage/graph/adjacency.h"
+
+#include <utility>
+
+namespace edgeloam::storage {
+
+Adjacency::Adjacency(Partitions partitions) : partitions_(std::move(partitions)) {
+  for (const auto& partition : partitions_) ends_.push_back(partition->end_vertex());
+  constexpr std::uint64_t kEntriesPerPartition = 64;
+  while ((vertex_count() >> shift_) > kEntriesPerPartition * ends_.size()) ++shift_;
+  std::uint32_t index = 0;
+  for (std::uint64_t vertex = 0; vertex < vertex_count(); vertex += std::uint64_t{1} << shift_) {
+    while (vertex >= ends_[index]) ++index;
+    first_candidate_.push_back(index);
+  }
+}
+
+std::uint64_t Adjacency::edge_count() const {
+  std::uint64_t edges = 0;
+  for (const auto& partition : partitions_) edges += partition->edge_count();
+  return edges;
+}
+
+std::uint64_t Adjacency::edge_bytes_checked() const {
+  std::uint64_t bytes = 0;
+  for (const auto& partition : partitions_) bytes += partition->neighbors().bytes_checked();
+  return bytes;
+}
+
+}  // namespace edgeloam::storage

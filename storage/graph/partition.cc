@@ -1,0 +1,44 @@
+#include "storage/graph/partition.h"
+
+#include "storage/format/records_types.h"
+
+namespace edgeloam::storage {
+namespace {
+
+// Raw chunks are equally large, but for the last, and back to back, so the host maps them as one.
+records::Extent join_chunks(const Path& file, const std::vector<records::Chunk>& chunks) {
+  records::Extent joined;
+  if (chunks.empty()) return joined;
+  joined.offset = chunks.front().extent.offset;
+  for (const records::Chunk& chunk : chunks) {
+    const bool regular = chunk.encoding == records::Encoding::RAW &&
+                         chunk.extent.offset == joined.offset + joined.bytes &&
+                         chunk.extent.bytes == chunk.edges * std::int64_t{sizeof(Vertex)} &&
+                         (&chunk == &chunks.back() || chunk.edges == chunks.front().edges);
+    if (!regular) fail_damaged(file, "the catalog's chunks do not fit together");
+    joined.bytes += chunk.extent.bytes;
+  }
+  return joined;
+}
+
+}  // namespace
+
+Partition::Partition(const Path& file, const records::Partition& record)
+    : first_vertex_(static_cast<Vertex>(record.first_vertex)),
+      end_vertex_(static_cast<Vertex>(record.first_vertex + record.vertices)),
+      segment_(file, record.segment),
+      offsets_(segment_, record.offsets),
+      neighbors_(segment_, join_chunks(file, record.chunks)) {
+  if (offsets_.size() != std::uint64_t{vertex_count()} + 1) {
+    fail_damaged(file, "the catalog gives it the wrong number of offsets");
+  }
+  std::uint32_t first_edge = 0;
+  for (const records::Chunk& chunk : record.chunks) {
+    chunks_.push_back({.first_page = chunk.extent.offset / kPageBytes,
+                       .first_edge = first_edge,
+                       .edges = static_cast<std::uint32_t>(chunk.edges)});
+    first_edge += chunks_.back().edges;
+  }
+}
+
+}  // namespace edgeloam::storage

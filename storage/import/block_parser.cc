@@ -1,0 +1,150 @@
+#include "storage/import/block_parser.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "storage/base/fail.h"
+#include "storage/graph/id_text.h"
+#include "storage/import/edge_list_head.h"
+#include "storage/text/row_scanner.h"
+
+namespace edgeloam::storage {
+namespace {
+
+// Reads a plain integer that is its own key. On false, `at` is of no further use.
+bool read_small_integer(const char*& at, std::uint32_t& value) {
+  const char* start = at;
+  value = 0;
+  for (unsigned digit = 0; (digit = static_cast<unsigned char>(*at) - '0') < 10; ++at) {
+    value = value * 10 + digit;
+  }
+  const auto digits = at - start;
+  return digits >= 1 && digits <= 9 && (*start != '0' || digits == 1) &&
+         value < IdKeys::kFirstInterned;
+}
+
+class BlockParser {
+ public:
+  BlockParser(std::string_view text, const RowLayout& layout, IdKeys& keys,
+              std::vector<InputEdge>& edges)
+      : rows_(text, layout.delimiter), layout_(layout), keys_(keys), edges_(edges) {}
+
+  BlockReport parse() {
+    const bool ids_come_first = layout_.source_column == 0 && layout_.target_column == 1;
+    try {
+      while (true) {
+        if (ids_come_first) read_simple_rows();
+        if (!rows_.next()) break;
+        if (layout_.matrix) {
+          read_matrix_entry(*layout_.matrix);
+        } else {
+          read_edge();
+        }
+      }
+    } catch (const RowError& error) {
+      report_.fault = {.line = error.line, .text = error.what()};
+    }
+    report_.lines = rows_.complete_lines();
+    return report_;
+  }
+
+ private:
+  // Nearly every row of a large file starts with two small integers. This reads such rows, and
+  // stops before any that needs a second look.
+  void read_simple_rows() {
+    const char delimiter = layout_.delimiter;
+    const MatrixShape* matrix = layout_.matrix ? &*layout_.matrix : nullptr;
+    if (matrix != nullptr && matrix->cells_per_entry > 3) return;
+    const bool needs_more = matrix != nullptr && matrix->cells_per_entry == 3;
+    const bool may_have_more = matrix != nullptr || report_.extra_column.has_value();
+
+    const char* start = rows_.rest().data();
+    const char* row = start;
+    const std::size_t edges_before = edges_.size();
+    for (const char* at = row;; row = ++at) {
+      InputEdge edge{};
+      if (!read_small_integer(at, edge.source) || *at++ != delimiter) break;
+      if (!read_small_integer(at, edge.target)) break;
+      if (matrix != nullptr &&
+          (edge.source - 1 >= matrix->rows || edge.target - 1 >= matrix->columns))
+        break;
+      if (may_have_more && *at == delimiter && at[1] > ' ') {
+        while (*at != '\n' && *at != '\r' && *at != '"' && *at != '\0') ++at;
+      } else if (needs_more) {
+        break;
+      }
+      if (*at == '\r') ++at;
+      if (*at != '\n') break;
+      edges_.push_back(edge);
+    }
+    rows_.pass(row - start, edges_.size() - edges_before);
+  }
+
+  void read_edge() {
+    const auto cells = rows_.cells();
+    const std::size_t needed = std::max(layout_.source_column, layout_.target_column) + 1;
+    if (cells.size() < needed) {
+      rows_.fail(fmt::format("expected {} columns separated by {}, found {} in {}", needed,
+                             describe_delimiter(layout_.delimiter), cells.size(),
+                             quote(rows_.row_text())));
+    }
+    if (std::ranges::equal(cells, layout_.header)) {
+      sight(report_.repeated_header, rows_.row_text());
+      return;
+    }
+    if (cells.size() > 2) sight(report_.extra_column, rows_.row_text());
+    const IdKey source = key_of(cells[layout_.source_column], "source");
+    edges_.push_back({.source = source, .target = key_of(cells[layout_.target_column], "target")});
+  }
+
+  IdKey key_of(std::string_view id, std::string_view role) {
+    if (const auto value = plain_integer(id)) {
+      if (*value >= 0 && *value < IdKeys::kFirstInterned) return static_cast<IdKey>(*value);
+      return keys_.intern(id);
+    }
+    if (const std::string_view fault = id_fault(id); !fault.empty()) {
+      rows_.fail(fmt::format("the {} {}, in {}", role, fault, quote(rows_.row_text())));
+    }
+    ++report_.text_ids;
+    sight(report_.text_id, id);
+    return keys_.intern(id);
+  }
+
+  void read_matrix_entry(const MatrixShape& shape) {
+    const auto cells = rows_.cells();
+    if (cells.size() < shape.cells_per_entry) {
+      rows_.fail(fmt::format("expected {} numbers, found {} in {}", shape.cells_per_entry,
+                             cells.size(), quote(rows_.row_text())));
+    }
+    const IdKey row = matrix_index(cells[0], shape.rows, "row");
+    edges_.push_back({.source = row, .target = matrix_index(cells[1], shape.columns, "column")});
+  }
+
+  IdKey matrix_index(std::string_view cell, std::uint32_t size, std::string_view role) const {
+    std::uint32_t index = 0;
+    const char* end = cell.data() + cell.size();
+    if (std::from_chars(cell.data(), end, index).ptr != end || index < 1 || index > size) {
+      rows_.fail(fmt::format("the {} must be from 1 to {}, not {}", role, size, quote(cell)));
+    }
+    return index;
+  }
+
+  void sight(std::optional<Sighting>& first, std::string_view text) const {
+    if (!first) first = {.line = rows_.row_line(), .text = quote(text)};
+  }
+
+  RowScanner rows_;
+  const RowLayout& layout_;
+  IdKeys& keys_;
+  std::vector<InputEdge>& edges_;
+  BlockReport report_;
+};
+
+}  // namespace
+
+BlockReport parse_block(std::string_view text, const RowLayout& layout, IdKeys& keys,
+                        std::vector<InputEdge>& edges) {
+  return BlockParser(text, layout, keys, edges).parse();
+}
+
+}  // namespace edgeloam::storage

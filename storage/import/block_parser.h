@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "storage/import/edge_blocks.h"
+#include "storage/import/row_layout.h"
+
+namespace edgeloam::storage {
+
+/// The first row of a block that shows something. The line counts from 0, within the block.
+struct Sighting {
+  std::uint64_t line;
+  std::string text;
+};
+
+struct BlockReport {
+  std::uint64_t lines = 0;
+  std::optional<Sighting> fault;
+  std::optional<Sighting> extra_column;
+  std::optional<Sighting> repeated_header;
+  std::optional<Sighting> text_id;
+  std::uint64_t text_ids = 0;
+};
+
+/// Appends the edges of a block of whole rows, up to the first fault. Requires a NUL after `text`.
+BlockReport parse_block(std::string_view text, const RowLayout& layout, IdKeys& keys,
+                        std::vector<InputEdge>& edges);
+
+}  // namespace edgeloam::storage

@@ -1,0 +1,237 @@
+#include "storage/import/edge_list_head.h"
+
+#include <fast_float/fast_float.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "storage/base/fail.h"
+#include "storage/graph/id_text.h"
+
+namespace edgeloam::storage {
+namespace {
+
+using Row = std::vector<std::string>;
+
+// Compared in lower case, with only letters and digits kept, and less a suffix such as "node_id".
+// Single letters are left out: "u,v" is as likely an edge.
+constexpr std::array<std::string_view, 7> kSourceNames{"source", "src",    "from",  "head",
+                                                       "start",  "origin", "sender"};
+constexpr std::array<std::string_view, 11> kTargetNames{"target", "tgt",         "trg",      "dst",
+                                                        "dest",   "destination", "to",       "tail",
+                                                        "end",    "receiver",    "recipient"};
+constexpr std::array<std::string_view, 5> kNameSuffixes{"id", "index", "name", "node", "vertex"};
+
+std::string simplified(std::string_view name) {
+  std::string simple;
+  for (const unsigned char c : name) {
+    if (std::isalnum(c) != 0 || c >= 0x80) simple += static_cast<char>(std::tolower(c));
+  }
+  return simple;
+}
+
+// The column whose name comes first among `names`, so that "source" wins over "start".
+std::optional<std::size_t> usual_column(const Row& header,
+                                        std::span<const std::string_view> names) {
+  Row stems;
+  for (const std::string& cell : header) {
+    std::string& stem = stems.emplace_back(simplified(cell));
+    for (const std::string_view suffix : kNameSuffixes) {
+      if (stem.ends_with(suffix)) stem.resize(stem.size() - suffix.size());
+    }
+  }
+  for (const std::string_view name : names) {
+    const auto found = std::ranges::find(stems, name);
+    if (found != stems.end()) return found - stems.begin();
+  }
+  return std::nullopt;
+}
+
+bool is_number(std::string_view cell) {
+  double value = 0;
+  const char* end = cell.data() + cell.size();
+  const auto [stop, error] = fast_float::from_chars(cell.data(), end, value);
+  return error == std::errc() && stop == end;
+}
+
+char find_delimiter(std::string_view text) {
+  std::string bare;  // the first row, with no quoted text and no attributes
+  bool quoted = false;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char c = text[at];
+    const bool starts_cell =
+        bare.empty() || std::string_view("\t;, \"").find(bare.back()) != std::string_view::npos;
+    if (!quoted && (c == '\r' || c == '\n' || (at > 0 && starts_with_attributes(text.substr(at)))))
+      break;
+    if (c == '"' && (quoted || starts_cell)) quoted = !quoted;
+    if (!quoted || c == '"') bare += c;
+  }
+  bare.erase(bare.find_last_not_of(" \t") + 1);
+  bare.erase(0, bare.find_first_not_of(" \t"));
+  for (const char delimiter : {'\t', ';', ','}) {
+    if (bare.find(delimiter) != std::string::npos) return delimiter;
+  }
+  return kBlanks;
+}
+
+char choose_delimiter(std::string_view text, const ImportOptions& options) {
+  if (options.delimiter) return *options.delimiter;
+  if (options.format == FileFormat::kCsv) return ',';
+  if (options.format == FileFormat::kTsv) return '\t';
+  return find_delimiter(text);
+}
+
+bool is_column_name(const std::string& choice) { return !choice.empty() && !plain_integer(choice); }
+
+class HeadReader {
+ public:
+  HeadReader(BlockReader& reader, const ImportOptions& options)
+      : reader_(reader), options_(options) {}
+
+  RowLayout read() {
+    const std::string_view text = reader_.peek();
+    layout_.delimiter = choose_delimiter(text, options_);
+    RowScanner rows(text, layout_.delimiter);
+    if (!rows.next()) return layout_;
+    line_ = reader_.lines_skipped() + rows.row_line() + 1;
+    first_.assign(rows.cells().begin(), rows.cells().end());
+    first_text_ = quote(rows.row_text());
+    const std::size_t first_bytes = text.size() - rows.rest().size();
+    const std::uint64_t first_lines = rows.complete_lines();
+    read_sample(rows);
+
+    const auto usual_source = usual_column(first_, kSourceNames);
+    const auto usual_target = usual_column(first_, kTargetNames);
+    const bool usual = usual_source && usual_target && options_.header != false;
+    choose_columns(usual ? *usual_source : 0, usual ? *usual_target : 1);
+    if (usual) layout_.header = first_;
+    if (has_header(usual)) reader_.skip(first_bytes, first_lines);
+    return layout_;
+  }
+
+ private:
+  void read_sample(RowScanner& rows) {
+    constexpr std::size_t kSampleRows = 100;
+    try {
+      while (sample_.size() < kSampleRows && rows.next()) {
+        sample_.emplace_back(rows.cells().begin(), rows.cells().end());
+      }
+    } catch (const RowError&) {  // NOLINT(bugprone-empty-catch): the parser reports it
+    }
+  }
+
+  void choose_columns(std::size_t default_source, std::size_t default_target) {
+    const std::string& source = options_.source_column;
+    const std::string& target = options_.target_column;
+    layout_.source_column = source.empty() ? default_source : named_column(source);
+    layout_.target_column = target.empty() ? default_target : named_column(target);
+    if (layout_.source_column == layout_.target_column) {
+      fail(ErrorCode::kInvalidArgument,
+           "column {} of {} would be both the source and the target: give both --src and --dst",
+           layout_.source_column + 1, reader_.name());
+    }
+    if (source.empty() && target.empty() && (default_source != 0 || default_target != 1)) {
+      notify(fmt::format("edges run from column {} to column {}; --src and --dst choose others",
+                         quote(first_[default_source]), quote(first_[default_target])));
+    }
+  }
+
+  std::size_t named_column(const std::string& choice) const {
+    if (const auto number = plain_integer(choice)) {
+      if (*number < 1) fail(ErrorCode::kInvalidArgument, "columns count from 1, not {}", *number);
+      return *number - 1;
+    }
+    if (options_.header == false) {
+      fail(ErrorCode::kInvalidArgument, "with no header, give column {} by its number",
+           quote(choice));
+    }
+    auto found = std::ranges::find(first_, choice);
+    if (found == first_.end()) found = std::ranges::find(first_, simplified(choice), simplified);
+    if (found == first_.end()) {
+      reader_.fail_at(line_,
+                      fmt::format("the header {} has no column {}", first_text_, quote(choice)));
+    }
+    return found - first_.begin();
+  }
+
+  bool has_header(bool usual_names) const {
+    if (options_.header) return *options_.header;
+    if (usual_names || is_column_name(options_.source_column) ||
+        is_column_name(options_.target_column)) {
+      return true;
+    }
+    if (std::max(layout_.source_column, layout_.target_column) >= first_.size() ||
+        std::ranges::any_of(first_, is_number) || first_ids_recur()) {
+      return false;
+    }
+    const bool header = is_text_above_numbers();
+    notify(
+        header
+            ? fmt::format("took {} for a header; if it is an edge, pass --no-header", first_text_)
+            : fmt::format("took {} for an edge; if it is a header, pass --header", first_text_));
+    return header;
+  }
+
+  // A column's name is not also an id.
+  bool first_ids_recur() const {
+    const auto recurs = [&](std::size_t column) {
+      return std::ranges::any_of(sample_, [&](const Row& row) {
+        return std::ranges::find(row, first_[column]) != row.end();
+      });
+    };
+    return recurs(layout_.source_column) && recurs(layout_.target_column);
+  }
+
+  bool is_text_above_numbers() const {
+    for (std::size_t column = 0; column < first_.size() && !sample_.empty(); ++column) {
+      const auto numeric = [&](const Row& row) {
+        return column < row.size() && is_number(row[column]);
+      };
+      if (!first_[column].empty() && std::ranges::all_of(sample_, numeric)) return true;
+    }
+    return false;
+  }
+
+  void notify(const std::string& text) const {
+    if (options_.on_notice)
+      options_.on_notice(fmt::format("{}, line {}: {}", reader_.name(), line_, text));
+  }
+
+  BlockReader& reader_;
+  const ImportOptions& options_;
+  RowLayout layout_;
+  std::uint64_t line_ = 0;
+  Row first_;
+  std::string first_text_;
+  std::vector<Row> sample_;
+};
+
+}  // namespace
+
+RowLayout read_edge_list_head(BlockReader& reader, const ImportOptions& options) {
+  if (!reader.skip_comments()) return {};
+  return HeadReader(reader, options).read();
+}
+
+std::string describe_delimiter(char delimiter) {
+  switch (delimiter) {
+    case kBlanks:
+      return "spaces";
+    case '\t':
+      return "tabs";
+    case ',':
+      return "commas";
+    case ';':
+      return "semicolons";
+    default:
+      return quote({&delimiter, 1});
+  }
+}
+
+}  // namespace edgeloam::storage

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <edgeloam/import_options.h>
+
+#include <string>
+
+#include "storage/import/row_layout.h"
+#include "storage/text/block_reader.h"
+
+namespace edgeloam::storage {
+
+/// Finds an edge list's separator, header and columns, and leaves the reader at its first edge.
+RowLayout read_edge_list_head(BlockReader& reader, const ImportOptions& options);
+
+/// Such as "commas", for messages.
+std::string describe_delimiter(char delimiter);
+
+}  // namespace edgeloam::storage

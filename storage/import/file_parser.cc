@@ -1,0 +1,170 @@
+#include "storage/import/file_parser.h"
+
+#include <algorithm>
+#include <deque>
+#include <mutex>
+#include <string>
+#include <utility>
+
+#include "storage/base/fail.h"
+#include "storage/base/parallel.h"
+#include "storage/import/block_parser.h"
+#include "storage/import/edge_list_head.h"
+#include "storage/import/matrix_market_head.h"
+
+namespace edgeloam::storage {
+namespace {
+
+bool is_matrix_market(BlockReader& reader, FileFormat format) {
+  if (format != FileFormat::kAuto) return format == FileFormat::kMatrixMarket;
+  const Path name = reader.name();
+  return has_matrix_market_banner(reader.peek()) || name.extension() == ".mtx" ||
+         name.stem().extension() == ".mtx";
+}
+
+RowLayout read_head(BlockReader& reader, const ImportOptions& options) {
+  if (reader.peek().empty()) fail(ErrorCode::kBadInput, "{} is empty", reader.name());
+  try {
+    if (!is_matrix_market(reader, options.format)) return read_edge_list_head(reader, options);
+    if (!options.source_column.empty() || !options.target_column.empty()) {
+      fail(ErrorCode::kInvalidArgument, "{} is Matrix Market, where the row is always the source",
+           reader.name());
+    }
+    return read_matrix_market_head(reader);
+  } catch (const RowError& error) {
+    reader.fail_at(reader.lines_skipped() + error.line + 1, error.what());
+  }
+}
+
+class FileParser {
+ public:
+  FileParser(BlockReader& reader, const ImportOptions& options, const Budget& budget,
+             ProgressMeter& progress, ParsedInput& input)
+      : reader_(reader),
+        options_(options),
+        budget_(budget),
+        progress_(progress),
+        input_(input),
+        layout_(read_head(reader, options)) {}
+
+  void parse() {
+    run_workers(budget_.threads, [&](unsigned /*worker*/) {
+      try {
+        parse_blocks();
+      } catch (...) {
+        const std::scoped_lock lock(mutex_);
+        stopped_ = true;
+        throw;
+      }
+    });
+    if (const auto fault = first_sighting(&BlockReport::fault)) {
+      reader_.fail_at(fault->line, fault->text);
+    }
+    check_row_count();
+    if (options_.on_notice) send_notices();
+
+    const bool mirrored = options_.undirected || (layout_.matrix && layout_.matrix->symmetric);
+    for (Parsed& block : blocks_) {
+      input_.blocks.push_back({.edges = std::move(block.edges), .mirrored = mirrored});
+    }
+    input_.rows += rows_;
+    if (layout_.matrix) {
+      input_.declared_vertices =
+          std::max({input_.declared_vertices, layout_.matrix->rows, layout_.matrix->columns});
+    }
+  }
+
+ private:
+  struct Parsed {
+    std::vector<InputEdge> edges;
+    BlockReport report;
+  };
+
+  // One thread reads and decompresses while the others parse.
+  void parse_blocks() {
+    std::vector<char> storage;
+    std::vector<InputEdge> scratch;
+    std::unique_lock lock(mutex_);
+    while (!stopped_) {
+      const std::string_view text = reader_.read_block(storage, layout_.delimiter);
+      if (text.empty()) return;
+      Parsed& block = blocks_.emplace_back();
+      const std::uint64_t position = reader_.position();
+      progress_.advance(position - std::exchange(position_, position));
+
+      lock.unlock();
+      scratch.clear();
+      block.report = parse_block(text, layout_, input_.keys, scratch);
+      block.edges = scratch;
+      lock.lock();
+
+      stopped_ = stopped_ || block.report.fault.has_value();
+      rows_ += block.edges.size();
+      budget_.require(input_.memory_bytes() + rows_ * sizeof(InputEdge), "this import");
+    }
+  }
+
+  // With its line in the file. Blocks are started in order and each that is started is finished,
+  // so the first fault is the same for any number of threads.
+  std::optional<Sighting> first_sighting(std::optional<Sighting> BlockReport::* kind) const {
+    std::uint64_t first_line = reader_.lines_skipped() + 1;
+    for (const Parsed& block : blocks_) {
+      if (const auto& seen = block.report.*kind) {
+        return Sighting{.line = first_line + seen->line, .text = seen->text};
+      }
+      first_line += block.report.lines;
+    }
+    return std::nullopt;
+  }
+
+  void check_row_count() const {
+    if (!layout_.matrix) {
+      if (rows_ == 0) fail(ErrorCode::kBadInput, "{} holds no edges", reader_.name());
+    } else if (rows_ != layout_.matrix->entries) {
+      fail(ErrorCode::kBadInput, "{}, line {}: {} entries declared, {} found{}", reader_.name(),
+           reader_.lines_skipped(), layout_.matrix->entries, rows_,
+           rows_ < layout_.matrix->entries ? ": the file is truncated" : "");
+    }
+  }
+
+  void send_notices() const {
+    const auto notify = [&](auto kind, std::string_view before, std::string_view after) {
+      if (const auto seen = first_sighting(kind)) {
+        options_.on_notice(fmt::format("{}, line {}: {}{}{}", reader_.name(), seen->line, before,
+                                       seen->text, after));
+      }
+    };
+    notify(&BlockReport::extra_column, "only the source and the target of ",
+           " are read; other columns are ignored");
+    notify(&BlockReport::repeated_header, "skipped ", ", which repeats the header");
+
+    std::uint64_t text_ids = 0;
+    for (const Parsed& block : blocks_) text_ids += block.report.text_ids;
+    if (text_ids < rows_) {
+      notify(&BlockReport::text_id, "most ids are integers, but ",
+             " is not a plain one, so all are kept as text");
+    }
+  }
+
+  BlockReader& reader_;
+  const ImportOptions& options_;
+  const Budget& budget_;
+  ProgressMeter& progress_;
+  ParsedInput& input_;
+  const RowLayout layout_;
+
+  std::mutex mutex_;  // guards reader_ and the rest, but for the block that a thread is parsing
+  std::deque<Parsed> blocks_;
+  std::uint64_t rows_ = 0;
+  std::uint64_t position_ = 0;
+  bool stopped_ = false;
+};
+
+}  // namespace
+
+void parse_file(BlockReader& reader, const ImportOptions& options, const Budget& budget,
+                ProgressMeter& progress, ParsedInput& input) {
+  FileParser(reader, options, budget, progress, input).parse();
+}
+
+}  // namespace edgeloam::storage

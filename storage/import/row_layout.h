@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace edgeloam::storage {
+
+/// What the size line of a Matrix Market file declares.
+struct MatrixShape {
+  std::uint32_t rows = 0;
+  std::uint32_t columns = 0;
+  std::uint64_t entries = 0;
+  std::size_t cells_per_entry = 2;
+  bool symmetric = false;
+};
+
+/// How to read the rows of one file, as its first lines and the options decide.
+struct RowLayout {
+  char delimiter = ' ';
+  std::size_t source_column = 0;
+  std::size_t target_column = 1;
+  /// The cells of a header with the usual names. Files that were joined repeat it.
+  std::vector<std::string> header{};
+  std::optional<MatrixShape> matrix{};
+};
+
+}  // namespace edgeloam::storage

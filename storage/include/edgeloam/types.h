@@ -1,0 +1,48 @@
+#pragma once
+
+#include <edgeloam/error.h>
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <variant>
+
+namespace edgeloam {
+
+/// The user's name for a vertex. The integer 7 and the text "7" name the same one; "007" does not.
+using Id = std::variant<std::int64_t, std::string>;
+
+/// The id as it was written in the input.
+EDGELOAM_API std::string to_string(const Id& id);
+
+/// A vertex's dense number, from 0. Import numbers ids in sorted order, and nothing renumbers them.
+using Index = std::int64_t;
+
+enum class Direction {
+  kOut,  ///< From a vertex to the targets of its edges.
+  kIn,   ///< From a vertex to the sources of the edges that reach it.
+};
+
+/// What a call may use of the machine. No answer depends on it.
+struct Resources {
+  /// At most 1,024. 0 means one for each core that the process may run on.
+  int threads = 0;
+  /// Work that needs more is refused with the amount. 0 means 80% of the memory available.
+  std::uint64_t memory_bytes = 0;
+};
+
+struct Progress {
+  std::string_view stage;
+  std::uint64_t done = 0;
+  std::uint64_t total = 0;  ///< 0 where it is unknown, as for a pipe.
+};
+
+/// Called from any thread, one call at a time. An exception from it cancels the work, and reaches
+/// the caller.
+using ProgressHandler = std::function<void(const Progress&)>;
+
+/// Receives a line about something that the user may not expect, such as an ignored column.
+using NoticeHandler = std::function<void(std::string_view)>;
+
+}  // namespace edgeloam

@@ -1,0 +1,67 @@
+// Reading and locking a store's files. Whatever changes them goes through FileSystem.
+#pragma once
+
+#include <edgeloam/error.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <span>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <utility>
+#include <vector>
+
+#include "storage/base/mapping.h"
+
+namespace edgeloam::storage {
+
+using Path = std::filesystem::path;
+
+/// Throws "cannot <action> <path>: <cause>", as kNotFound or kIo.
+[[noreturn]] void fail_io(std::string_view action, const Path& path, std::error_code cause);
+[[noreturn]] void fail_errno(std::string_view action, const Path& path);
+/// Throws kCorruption: "<path> is damaged: <cause>".
+[[noreturn]] void fail_damaged(const Path& path, std::string_view cause);
+
+enum class LockKind { kShared, kExclusive };
+
+/// An open file or folder.
+class File {
+ public:
+  /// `flags` are those of open(2).
+  File(Path path, int flags);
+  static File open_to_read(const Path& path);
+  /// Reads bypass the page cache, where the file system allows it, so they must be 4 KiB-aligned.
+  static File open_direct(const Path& path);
+
+  File(File&& other) noexcept
+      : path_(std::move(other.path_)), descriptor_(std::exchange(other.descriptor_, -1)) {}
+  File& operator=(File&&) = delete;
+  ~File();
+
+  const Path& path() const { return path_; }
+  int descriptor() const { return descriptor_; }
+  std::uint64_t size() const;
+
+  /// Fills all of `into`. A file that ends too soon is damaged.
+  void read(std::uint64_t offset, std::span<std::byte> into) const;
+  std::string read_all() const;
+  Mapping map(std::size_t bytes) const;
+
+  /// The lock lasts until the file is closed or the process dies. False if it is held elsewhere.
+  bool try_lock(LockKind kind) const;
+
+ private:
+  Path path_;
+  int descriptor_;
+};
+
+bool path_exists(const Path& path);
+/// The names in a folder, sorted.
+std::vector<std::string> list_folder(const Path& folder);
+/// The total size of the files in a folder and below it.
+std::uint64_t bytes_under(const Path& folder);
+
+}  // namespace edgeloam::storage

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "storage/text/input_stream.h"
+#include "storage/text/row_scanner.h"
+
+namespace edgeloam::storage {
+
+/// The size of a block, and so the limit on a row's length.
+inline constexpr std::size_t kBlockBytes = std::size_t{4} << 20;
+
+/// Cuts a text file into blocks of whole rows, which threads can then parse apart.
+class BlockReader {
+ public:
+  explicit BlockReader(const Path& path, std::size_t block_bytes = kBlockBytes);
+
+  const std::string& name() const { return input_.name(); }
+  std::uint64_t position() const { return input_.position(); }
+
+  /// Up to a block of the unread text. Where more follows, it ends at a line ending.
+  std::string_view peek();
+  /// Passes the start of that text, which is counted in lines_skipped().
+  void skip(std::size_t bytes, std::uint64_t lines);
+  /// Passes comments and blank lines. False if nothing else follows.
+  bool skip_comments();
+  std::uint64_t lines_skipped() const { return lines_skipped_; }
+
+  /// The next block, held in `storage` with a NUL after it; empty at the end of the file.
+  std::string_view read_block(std::vector<char>& storage, char delimiter);
+
+  /// Throws kBadInput, naming the file and the line, which counts from 1.
+  [[noreturn]] void fail_at(std::uint64_t line, std::string_view cause) const;
+
+ private:
+  void fill();
+
+  InputStream input_;
+  std::size_t block_bytes_;
+  std::vector<char> buffer_;
+  std::size_t size_ = 0;
+  bool ended_ = false;
+  std::uint64_t lines_skipped_ = 0;
+};
+
+}  // namespace edgeloam::storage

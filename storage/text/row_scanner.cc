@@ -1,0 +1,98 @@
+#include "storage/text/row_scanner.h"
+
+#include <algorithm>
+
+#include "storage/base/fail.h"
+
+namespace edgeloam::storage {
+namespace {
+
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
+}  // namespace
+
+bool starts_with_attributes(std::string_view text) {
+  return text.starts_with("{}") || text.starts_with("{'") || text.starts_with("{\"");
+}
+
+bool RowScanner::next() {
+  while (at_ < text_.size()) {
+    // On any line, since joining files leaves their marks in the middle.
+    if (rest().starts_with(kByteOrderMark)) at_ += kByteOrderMark.size();
+    row_start_ = at_;
+    row_line_ = lines_;
+    cells_.clear();
+    unescaped_.clear();
+
+    const std::size_t first = std::min(text_.find_first_not_of(" \t", at_), text_.size() - 1);
+    if (comments_ == Comments::kSkip && (text_[first] == '#' || text_[first] == '%')) {
+      skip_to_line_end();
+    } else {
+      read_cells();
+    }
+    row_end_ = at_;
+    pass_line_ending();
+    if (!cells_.empty()) return true;
+  }
+  return false;
+}
+
+void RowScanner::skip_padding() {
+  while (at_ < text_.size() && is_padding(text_[at_])) ++at_;
+}
+
+void RowScanner::skip_to_line_end() {
+  while (!at_line_end()) ++at_;
+}
+
+void RowScanner::pass_line_ending() {
+  if (at_ < text_.size()) pass(rest().starts_with("\r\n") ? 2 : 1, 1);
+}
+
+void RowScanner::read_cells() {
+  while (true) {
+    skip_padding();
+    if (at_line_end()) break;
+    cells_.push_back(text_[at_] == '"' ? read_quoted_cell() : read_bare_cell());
+    if (at_line_end()) break;
+    if (delimiter_ != kBlanks) ++at_;
+  }
+  while (!cells_.empty() && cells_.back().empty()) cells_.pop_back();
+}
+
+std::string_view RowScanner::read_bare_cell() {
+  const std::size_t start = at_;
+  if (cells_.size() >= 2 && starts_with_attributes(rest())) skip_to_line_end();
+  while (!at_line_end() && !at_delimiter()) ++at_;
+  std::size_t end = at_;
+  while (end > start && is_padding(text_[end - 1])) --end;
+  return text_.substr(start, end - start);
+}
+
+std::string_view RowScanner::read_quoted_cell() {
+  const std::size_t start = ++at_;
+  std::string* unescaped = nullptr;
+  while (true) {
+    const std::size_t closing = text_.find('"', at_);
+    if (closing == std::string_view::npos) {
+      fail(fmt::format("the quote before {} is never closed", quote(text_.substr(start))));
+    }
+    const bool doubled = text_.substr(closing + 1).starts_with('"');
+    if (doubled && unescaped == nullptr) unescaped = &unescaped_.emplace_back();
+    if (unescaped != nullptr) unescaped->append(text_, at_, closing - at_ + (doubled ? 1 : 0));
+    at_ = closing + (doubled ? 2 : 1);
+    if (!doubled) break;
+  }
+  const std::string_view cell =
+      unescaped != nullptr ? *unescaped : text_.substr(start, at_ - 1 - start);
+  lines_ += std::ranges::count(cell, '\n');
+
+  if (delimiter_ != kBlanks) skip_padding();
+  if (!at_line_end() && !at_delimiter()) {
+    fail(fmt::format("text follows the closing quote of {}; a quote inside quotes is written twice",
+                     quote(cell)));
+  }
+  return cell;
+}
+
+}  // namespace edgeloam::storage
