@@ -1,0 +1,13 @@
+// Edgeloam, an embedded graph storage engine. This is the one header that an application needs:
+// start at import_files() and Database in database.h, then Snapshot in snapshot.h.
+#pragma once
+
+#include <edgeloam/database.h>
+#include <edgeloam/device.h>
+#include <edgeloam/epoch.h>
+#include <edgeloam/error.h>
+#include <edgeloam/import_options.h>
+#include <edgeloam/pagerank.h>
+#include <edgeloam/sample.h>
+#include <edgeloam/snapshot.h>
+#include <edgeloam/types.h>

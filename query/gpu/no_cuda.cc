@@ -1,0 +1,21 @@
+// gpu.h for a build without CUDA.
+#include "query/gpu/gpu.h"
+#include "storage/base/fail.h"
+
+namespace edgeloam::query {
+namespace {
+
+constexpr const char* kCause =
+    "this build has no CUDA; install the CUDA Toolkit and build with EDGELOAM_CUDA=ON";
+
+}  // namespace
+
+std::unique_ptr<Gpu> open_gpu(int /*index*/) {
+  fail(ErrorCode::kDeviceUnavailable, "gpu is not available: {}", kCause);
+}
+
+std::vector<DeviceInfo> list_gpus() {
+  return {{.device = DeviceKind::kGpu, .available = false, .detail = kCause}};
+}
+
+}  // namespace edgeloam::query

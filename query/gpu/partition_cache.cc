@@ -1,0 +1,70 @@
+#include "query/gpu/partition_cache.h"
+
+#include <algorithm>
+#include <set>
+#include <vector>
+
+#include "query/pagerank/rank_job.h"
+
+namespace edgeloam::query {
+
+const DeviceGraph& PartitionCache::load(const std::shared_ptr<const storage::Graph>& graph) {
+  if (loaded_.lock() == graph) return view_;
+  loaded_.reset();
+  const std::vector<std::uint32_t> degrees = out_degrees(*graph);
+  out_degrees_.assign(degrees, stream_);
+  if (source_places_.size() != degrees.size()) {
+    partitions_.clear();
+    source_places_.assign(order_sources(degrees), stream_);
+  }
+  load_partitions(graph->adjacency(Direction::kIn));
+  schedule(graph->adjacency(Direction::kIn));
+  loaded_ = graph;
+  return view_;
+}
+
+void PartitionCache::load_partitions(const storage::Adjacency& in_edges) {
+  std::set<std::int64_t> wanted;
+  for (const auto& partition : in_edges.partitions()) wanted.insert(partition->segment().id());
+  std::erase_if(partitions_, [&](const auto& entry) { return !wanted.contains(entry.first); });
+
+  // A small graph gets small tiles, so that it still spreads over the multiprocessors.
+  const std::uint32_t fitting = std::min(limits_.shared_bytes_per_block / 4, kPaddingSlot);
+  const std::uint32_t max_slots = std::clamp(in_edges.vertex_count() / 32, 1024U, fitting);
+  TileBuilder builder(source_places_, max_slots, stream_);
+  for (const auto& partition : in_edges.partitions()) {
+    const std::int64_t id = partition->segment().id();
+    if (!partitions_.contains(id)) partitions_.emplace(id, builder.build(*partition));
+  }
+  stream_.synchronize();
+  bytes_uploaded_ += builder.bytes_uploaded();
+}
+
+void PartitionCache::schedule(const storage::Adjacency& in_edges) {
+  std::vector<TileView> tiles;
+  std::vector<TileSize> sizes;
+  std::uint32_t max_slots = 0;
+  for (const auto& partition : in_edges.partitions()) {
+    for (const TileView& tile : partitions_.at(partition->segment().id()).tiles) {
+      tiles.push_back(tile);
+      sizes.push_back({.pieces = tile.pieces, .slots = tile.slots});
+      max_slots = std::max(max_slots, tile.slots);
+    }
+  }
+  const SweepSchedule schedule = schedule_sweep(sizes, limits_.multiprocessors);
+  tiles_.assign(tiles, stream_);
+  first_share_.assign(schedule.first_share, stream_);
+  shares_.assign(schedule.shares, stream_);
+  steps_.assign(schedule.steps, stream_);
+  view_ = {.out_degrees = out_degrees_.data(),
+           .source_places = source_places_.data(),
+           .tiles = tiles_.data(),
+           .first_share = first_share_.data(),
+           .shares = shares_.data(),
+           .steps = steps_.data(),
+           .sweep_blocks = static_cast<std::uint32_t>(schedule.first_share.size() - 1),
+           .max_slots = max_slots,
+           .multiprocessors = limits_.multiprocessors};
+}
+
+}  // namespace edgeloam::query

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <edgeloam/error.h>
+
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace edgeloam {
+
+enum class DeviceKind {
+  kAuto,  ///< The fastest one for the call; never a simulated card.
+  kCpu,
+  kGpu,
+  kSmartSsd,
+  kSmartSsdSim,  ///< A simulated card under the real XRT library.
+};
+
+/// Where a query runs. Every device gives the same answer; one that is missing is an error.
+struct Device {
+  Device(DeviceKind its_kind = DeviceKind::kAuto, std::vector<int> its_units = {})
+      : kind(its_kind), units(std::move(its_units)) {}
+
+  DeviceKind kind;
+  std::vector<int> units;  ///< Which GPU or cards, from 0. Empty means the first.
+
+  bool operator==(const Device&) const = default;
+};
+
+/// Reads "auto", "cpu", "gpu", "smartssd" or "smartssd-sim", with optional units: "gpu:1".
+EDGELOAM_API Device parse_device(std::string_view name);
+EDGELOAM_API std::string to_string(const Device& device);
+
+struct DeviceInfo {
+  Device device{};
+  bool available = false;
+  std::string detail{};  ///< What it is, or why it cannot be used.
+};
+
+/// Every device of this machine, and one entry for each kind that it lacks.
+EDGELOAM_API std::vector<DeviceInfo> list_devices();
+
+}  // namespace edgeloam

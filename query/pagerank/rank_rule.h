@@ -1,0 +1,91 @@
+// PageRank's arithmetic, for every device. Rank is an integer number of units, so a sum does not
+// depend on its order, and any device or thread count gives the same bits. No floating-point
+// expression here has both a product and a sum, which a compiler could fuse.
+#pragma once
+
+#include <cstdint>
+
+#include "query/host_device.h"
+
+namespace edgeloam::query {
+
+/// Ranks and shares are stored as one of two words. A CompactWord is 27 significant bits and a
+/// shift, and halves the memory that the random reads cover. An ExactWord is the number itself.
+using CompactWord = std::uint32_t;
+using ExactWord = std::uint64_t;
+
+inline constexpr unsigned kShiftBits = 5;
+inline constexpr std::uint32_t kShiftMask = (1U << kShiftBits) - 1;
+inline constexpr unsigned kSignificantBits = 32 - kShiftBits;
+
+EDGELOAM_HOST_DEVICE std::uint64_t unpack(ExactWord word) { return word; }
+EDGELOAM_HOST_DEVICE std::uint64_t unpack(CompactWord word) {
+  return std::uint64_t{word >> kShiftBits} << (word & kShiftMask);
+}
+
+template <class Word>
+EDGELOAM_HOST_DEVICE Word pack(std::uint64_t units) {
+  if constexpr (sizeof(Word) == sizeof(ExactWord)) {
+    return units;
+  } else {
+    const std::uint64_t at_least_27_bits = units | ((1U << kSignificantBits) - 1);
+#ifdef __CUDA_ARCH__
+    const unsigned shift =
+        64 - kSignificantBits - __clzll(static_cast<long long>(at_least_27_bits));
+#else
+    const unsigned shift = 64 - kSignificantBits - __builtin_clzll(at_least_27_bits);
+#endif
+    const auto rounded =
+        static_cast<std::uint32_t>((units + (std::uint64_t{1} << shift >> 1)) >> shift);
+    return (rounded - (rounded >> kSignificantBits)) << kShiftBits | shift;
+  }
+}
+
+/// What one iteration adds up over all vertices.
+struct RankTotals {
+  std::uint64_t change = 0;    ///< In L1.
+  std::uint64_t dangling = 0;  ///< The rank of vertices with no out-edges.
+};
+
+struct RankRule {
+  std::uint64_t total_units;
+  std::uint32_t vertices;
+  double damping;
+
+  /// Each vertex's rank before the first iteration.
+  EDGELOAM_HOST_DEVICE std::uint64_t initial_rank() const { return total_units / vertices; }
+
+  /// What each vertex gets whatever its edges: the teleport, and its part of the dangling rank.
+  EDGELOAM_HOST_DEVICE std::uint64_t base_rank(std::uint64_t dangling) const {
+    const std::uint64_t linked = dangling < total_units ? total_units - dangling : 0;
+    return (total_units - damped(linked)) / vertices;
+  }
+
+  /// Gives a vertex its new rank, and returns the share that each of its out-edges carries.
+  template <class Word>
+  EDGELOAM_HOST_DEVICE Word update(std::uint64_t base, std::uint64_t incoming,
+                                   std::uint32_t out_degree, Word& rank, RankTotals& totals) const {
+    const std::uint64_t before = unpack(rank);
+    const std::uint64_t units = base + damped(incoming);
+    rank = pack<Word>(units);
+    const std::uint64_t after = unpack(rank);
+    totals.change += after > before ? after - before : before - after;
+    totals.dangling += out_degree == 0 ? units : 0;
+    const double divisor = out_degree + (out_degree == 0 ? 1 : 0);
+    return pack<Word>(to_units(to_double(units + out_degree / 2) / divisor));
+  }
+
+ private:
+  // By way of signed integers, which x86 converts in one instruction.
+  EDGELOAM_HOST_DEVICE static double to_double(std::uint64_t units) {
+    return static_cast<double>(static_cast<std::int64_t>(units));
+  }
+  EDGELOAM_HOST_DEVICE static std::uint64_t to_units(double value) {
+    return static_cast<std::int64_t>(value);
+  }
+  EDGELOAM_HOST_DEVICE std::uint64_t damped(std::uint64_t units) const {
+    return to_units(damping * to_double(units));
+  }
+};
+
+}  // namespace edgeloam::query

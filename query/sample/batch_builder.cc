@@ -1,0 +1,106 @@
+#include "query/sample/batch_builder.h"
+
+#include <algorithm>
+
+#include "storage/base/fail.h"
+
+namespace edgeloam::query {
+namespace {
+
+// The builder's copy and room for a new row, then the two columns of the result.
+constexpr std::uint64_t kBytesPerEdge = 2 * sizeof(Vertex) + 2 * sizeof(std::int64_t);
+
+void check_size(std::uint64_t seeds_and_edges) {
+  if (seeds_and_edges > Relabeler::kMaxRows) {
+    fail(ErrorCode::kInvalidArgument,
+         "a batch may have {} seeds and edges, not {}: lower the fan-outs or the batch size",
+         Relabeler::kMaxRows, seeds_and_edges);
+  }
+}
+
+}  // namespace
+
+void BatchBuilder::start(const SampleJob& job, std::size_t batch, Relabeler& relabeler) {
+  job_ = &job;
+  batch_ = batch;
+  const std::span<const Index> seeds = job.seeds(batch);
+  check_size(seeds.size());
+  vertices_.assign(seeds.begin(), seeds.end());
+  relabeler.load(vertices_);
+  repeated_seed_.resize(seeds.size());
+  for (std::size_t row = 0; row < seeds.size(); ++row) {
+    repeated_seed_[row] = relabeler.row_of(vertices_[row]) != row;
+  }
+  draws_by_row_.clear();
+  edges_.clear();
+  vertices_per_hop_ = {std::ssize(seeds)};
+  edges_per_hop_.clear();
+}
+
+void BatchBuilder::plan_hop(const Budget& budget) {
+  constexpr std::size_t kLookAhead = 16;
+  const std::size_t hop = edges_per_hop_.size();
+  const Selection selection = selection_ = job_->selection(hop);
+  stream_key_ = job_->stream_key(batch_, hop);
+  const storage::Adjacency& adjacency = job_->adjacency();
+
+  const std::size_t first_row = draws_by_row_.size();
+  const std::size_t end_row = vertices_.size();
+  draws_by_row_.resize(end_row);
+  lists_.resize(end_row - first_row);
+  std::size_t list_count = 0;
+  std::uint64_t draws = 0;
+  for (std::size_t row = first_row; row < end_row; ++row) {
+    const Vertex ahead = vertices_[std::min(row + kLookAhead, end_row - 1)];
+    adjacency.partition_of(ahead).prefetch_list(ahead);
+
+    const Vertex vertex = vertices_[row];
+    const std::uint32_t partition = adjacency.partition_index(vertex);
+    const storage::ListExtent extent = adjacency.partitions()[partition]->list(vertex);
+    const std::uint32_t count =
+        hop == 0 && repeated_seed_[row] ? 0 : selection.count(extent.degree);
+    lists_[list_count] = {.vertex = vertex,
+                          .partition = partition,
+                          .extent = extent,
+                          .first_draw = static_cast<std::uint32_t>(draws)};
+    list_count += count != 0 ? 1 : 0;
+    draws_by_row_[row] = count;
+    draws += count;
+  }
+  lists_.resize(list_count);
+
+  hop_first_edge_ = edges_.size();
+  check_size(repeated_seed_.size() + hop_first_edge_ + draws);
+  budget.require((hop_first_edge_ + draws) * kBytesPerEdge, "one batch with these fan-outs");
+  edges_.resize(hop_first_edge_ + draws);
+}
+
+void BatchBuilder::absorb_hop(Relabeler& relabeler) {
+  const std::int64_t rows_before = std::ssize(vertices_);
+  relabeler.relabel(drawn(), vertices_);
+  vertices_per_hop_.push_back(std::ssize(vertices_) - rows_before);
+  edges_per_hop_.push_back(std::ssize(drawn()));
+}
+
+void BatchBuilder::finish(Subgraph& subgraph) const {
+  subgraph.batch = job_->batch_number(batch_);
+  subgraph.vertices.assign(vertices_.begin(), vertices_.end());
+  subgraph.neighbors.assign(edges_.begin(), edges_.end());
+  subgraph.vertices_per_hop = vertices_per_hop_;
+  subgraph.edges_per_hop = edges_per_hop_;
+
+  // Writing a fixed number and letting the next row overwrite the excess saves a mispredicted
+  // loop exit for each row.
+  constexpr std::size_t kStride = 16;
+  subgraph.expanded.resize(edges_.size() + kStride);
+  std::int64_t* next = subgraph.expanded.data();
+  for (std::int64_t row = 0; row < std::ssize(draws_by_row_); ++row) {
+    const std::uint32_t draws = draws_by_row_[row];
+    std::fill_n(next, kStride, row);
+    if (draws > kStride) std::fill_n(next, draws, row);
+    next += draws;
+  }
+  subgraph.expanded.resize(edges_.size());
+}
+
+}  // namespace edgeloam::query

@@ -1,0 +1,36 @@
+// Regroups one hop of many batches by chunk, so that each chunk is read once or not at all.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "query/sample/batch_builder.h"
+#include "query/sample/position_set.h"
+#include "storage/graph/adjacency.h"
+
+namespace edgeloam::query {
+
+/// The part of a list's draws that lies in one chunk: all of them, unless the list spans chunks.
+struct ListShare {
+  std::uint32_t batch;
+  std::uint32_t list;  ///< In that batch's lists().
+  std::uint32_t draws;
+};
+
+struct ChunkVisit {
+  const storage::Partition* partition;
+  std::uint32_t partition_index;
+  storage::Chunk chunk;
+  std::vector<ListShare> shares;
+};
+
+/// The chunks that hold a draw, in the order of the files.
+std::vector<ChunkVisit> plan_chunk_visits(const storage::Adjacency& adjacency,
+                                          std::span<const BatchBuilder> batches);
+
+/// Puts a share's neighbors, given in the order of their draws, in their places in the batch.
+void place_share(const storage::Chunk& chunk, const ListShare& share,
+                 std::span<const Vertex> neighbors, BatchBuilder& batch, PositionSet& taken);
+
+}  // namespace edgeloam::query

@@ -1,0 +1,160 @@
+#include "query/smartssd/card_loader.h"
+
+#include <dlfcn.h>
+#include <link.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "query/smartssd/build_config.h"
+#include "query/smartssd/sim/simulated_cards.h"
+#include "storage/base/fail.h"
+#include "storage/io/file.h"
+
+namespace edgeloam::query {
+namespace {
+
+using storage::Path;
+
+// lib/edgeloam/, whether this code is in lib/ or in a program in bin/.
+Path module_folder() {
+  Dl_info self{};
+  link_map* object = nullptr;
+  dladdr1(reinterpret_cast<void*>(&module_folder), &self, reinterpret_cast<void**>(&object),
+          RTLD_DL_LINKMAP);
+  const Path file = object->l_name[0] != '\0' ? object->l_name : "/proc/self/exe";
+  return std::filesystem::weakly_canonical(file).parent_path().parent_path() / "lib/edgeloam";
+}
+
+// Asks the kernel, since asking XRT would bind this process to the real driver.
+int real_card_count() {
+  const Path driver = "/sys/bus/pci/drivers/xocl";
+  if (!storage::path_exists(driver)) return 0;
+  return static_cast<int>(std::ranges::count_if(storage::list_folder(driver), [](auto& name) {
+    return name.find(':') != std::string::npos;  // a PCI address
+  }));
+}
+
+int card_count(DeviceKind kind) {
+  return kind == DeviceKind::kSmartSsd ? real_card_count() : sim::kCardCount;
+}
+
+// Empty where the kind can be used.
+std::string_view obstacle(DeviceKind kind) {
+  if (kind == DeviceKind::kSmartSsdSim) return kWhyNoSimulatedCard;
+  if (!kWhyNoXrt.empty()) return kWhyNoXrt;
+  return real_card_count() == 0 ? "no card is bound to XRT's xocl driver" : "";
+}
+
+// NOLINTBEGIN(concurrency-mt-unsafe): the environment is XRT's only way to choose its driver
+class ScopedVariable {
+ public:
+  ScopedVariable(const char* name, const char* value) : name_(name) {
+    if (const char* old = std::getenv(name)) old_ = old;
+    assign(value);
+  }
+  ScopedVariable(const ScopedVariable&) = delete;
+  ScopedVariable& operator=(const ScopedVariable&) = delete;
+  ~ScopedVariable() { assign(old_ ? old_->c_str() : nullptr); }
+
+ private:
+  void assign(const char* value) const {
+    if (value != nullptr) {
+      setenv(name_, value, 1);
+    } else {
+      unsetenv(name_);
+    }
+  }
+
+  const char* name_;
+  std::optional<std::string> old_;
+};
+
+const CardDriver& load_module() {
+  const Path path = module_folder() / "libedgeloam_xrt.so";
+  void* module = dlopen(path.c_str(), RTLD_NOW);  // never closed: XRT cannot be unloaded
+  void* entry = module != nullptr ? dlsym(module, "edgeloam_card_driver") : nullptr;
+  if (entry == nullptr) fail(ErrorCode::kDeviceUnavailable, "cannot load XRT: {}", dlerror());
+  return *reinterpret_cast<decltype(&edgeloam_card_driver)>(entry)();
+}
+// NOLINTEND(concurrency-mt-unsafe)
+
+const CardDriver& driver_for(DeviceKind kind) {
+  static std::mutex mutex;
+  static const CardDriver* driver = nullptr;
+  static DeviceKind bound_kind{};
+  const std::scoped_lock lock(mutex);
+  if (driver == nullptr) {
+    std::optional<ScopedVariable> root;
+    std::optional<ScopedVariable> emulation;
+    if (kind == DeviceKind::kSmartSsdSim) {
+      root.emplace("XILINX_XRT", (module_folder() / "sim").c_str());
+      emulation.emplace("XCL_EMULATION_MODE", nullptr);
+    }
+    const CardDriver& loaded = load_module();
+    loaded.card_name(0);  // makes XRT load its driver while the variables are set
+    driver = &loaded;
+    bound_kind = kind;
+  }
+  if (bound_kind != kind) {
+    fail(ErrorCode::kDeviceUnavailable, "this process already uses {}, and XRT allows one kind",
+         to_string(Device(bound_kind)));
+  }
+  return *driver;
+}
+
+}  // namespace
+
+std::unique_ptr<Card> open_card(DeviceKind kind, int index, Path xclbin, std::size_t chunk_bytes) {
+  const std::string name = to_string(Device(kind));
+  if (!xclbin.empty() && !storage::path_exists(xclbin)) {
+    fail(ErrorCode::kNotFound, "the xclbin {} does not exist", xclbin.string());
+  }
+  if (const std::string_view cause = obstacle(kind); !cause.empty()) {
+    fail(ErrorCode::kDeviceUnavailable, "{} is not available: {}", name, cause);
+  }
+  if (index >= card_count(kind)) {
+    fail(ErrorCode::kDeviceUnavailable, "{}:{} is not available: the cards are 0 to {}", name,
+         index, card_count(kind) - 1);
+  }
+  if (xclbin.empty()) {
+    if (kind == DeviceKind::kSmartSsd) {
+      fail(ErrorCode::kInvalidArgument,
+           "smartssd needs an xclbin with the kernel {}: pass --xclbin", kernel::kName);
+    }
+    xclbin = module_folder() / "sim/edgeloam_sample.xclbin";
+  }
+  return driver_for(kind).open(index, xclbin, chunk_bytes);
+}
+
+std::vector<DeviceInfo> list_cards() {
+  std::vector<DeviceInfo> cards;
+  for (const DeviceKind kind : {DeviceKind::kSmartSsd, DeviceKind::kSmartSsdSim}) {
+    const auto add = [&](Device device, const auto& describe) {
+      try {
+        cards.push_back({.device = device, .available = true, .detail = describe()});
+      } catch (const Error& error) {
+        cards.push_back({.device = device, .available = false, .detail = error.what()});
+      }
+    };
+    if (const std::string_view cause = obstacle(kind); !cause.empty()) {
+      cards.push_back({.device = kind, .available = false, .detail = std::string(cause)});
+    } else if (kind == DeviceKind::kSmartSsdSim) {
+      add(kind, [] {
+        load_module();
+        return fmt::format("{} simulated cards that run a C++ model of the kernel",
+                           sim::kCardCount);
+      });
+    } else {
+      for (int index = 0; index < real_card_count(); ++index) {
+        add(Device(kind, {index}), [&] { return driver_for(kind).card_name(index); });
+      }
+    }
+  }
+  return cards;
+}
+
+}  // namespace edgeloam::query

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+namespace edgeloam::query {
+
+/// The file's bytes, once its header and sections are known to lie within it. XRT itself crashes
+/// on an empty or truncated one.
+std::vector<char> read_xclbin(const std::filesystem::path& path);
+
+}  // namespace edgeloam::query
