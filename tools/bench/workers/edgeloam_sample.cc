@@ -25,7 +25,7 @@ class SampleWorker {
     const auto keep = request.at("keep").get<std::set<std::int64_t>>();
     const SampleOptions options{.fanouts = request.at("fanouts").get<std::vector<int>>(),
                                 .epoch = request.at("run").get<std::uint32_t>(),
-                                .device = {.kind = DeviceKind::kCpu}};
+                                .device = DeviceKind::kCpu};
     const BatchOptions batching{.batch_size = request.at("batch_size").get<std::int64_t>()};
 
     std::vector<Subgraph> kept;

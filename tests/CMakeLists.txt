@@ -1,0 +1,35 @@
+find_package(GTest REQUIRED)
+pkg_check_modules(test_codecs REQUIRED IMPORTED_TARGET libarchive zlib)
+include(GoogleTest)
+
+add_executable(edgeloam_tests
+  engine/real_graphs_test.cc
+  query/device_test.cc
+  query/draw_test.cc
+  query/pagerank_test.cc
+  query/sample_test.cc
+  query/smartssd_test.cc
+  query/tile_layout_test.cc
+  reference/plain_graph.cc
+  reference/plain_sampler.cc
+  storage/compressed_input_test.cc
+  storage/edge_list_test.cc
+  storage/import_test.cc
+  storage/matrix_market_test.cc
+  storage/open_test.cc
+  support/store_test.cc
+  tools/cli_test.cc)
+target_compile_options(edgeloam_tests PRIVATE -O1)  # halves their compile time
+set_property(SOURCE query/smartssd_test.cc support/store_test.cc tools/cli_test.cc PROPERTY
+  COMPILE_DEFINITIONS
+  EDGELOAM_SOURCE_DIR="${PROJECT_SOURCE_DIR}" EDGELOAM_BINARY_DIR="${PROJECT_BINARY_DIR}")
+target_link_libraries(edgeloam_tests PRIVATE
+  edgeloam_engine GTest::gmock_main nlohmann_json::nlohmann_json PkgConfig::test_codecs)
+add_dependencies(edgeloam_tests edgeloam_cli)
+gtest_discover_tests(edgeloam_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 600)
+
+# A sanitized library would need a sanitized application.
+if(NOT EDGELOAM_SANITIZE)
+  add_test(NAME InstalledPackage.BuildsTheExample
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/engine/install_test.sh ${PROJECT_BINARY_DIR})
+endif()

@@ -1,0 +1,150 @@
+// What a rank means. Each test runs on every device that can rank.
+#include <numeric>
+
+#include "tests/reference/plain_pagerank.h"
+#include "tests/support/store_test.h"
+
+namespace edgeloam::test {
+namespace {
+
+class PageRankTest : public StoreTest, public testing::WithParamInterface<const char*> {
+ protected:
+  void SetUp() override { SKIP_WITHOUT_DEVICE(device().kind); }
+
+  static Device device() { return parse_device(GetParam()); }
+  static PageRankResult rank(const Snapshot& graph, PageRankOptions options = {}) {
+    options.device = device();
+    return graph.pagerank(options);
+  }
+};
+
+INSTANTIATE_TEST_SUITE_P(Devices, PageRankTest, testing::Values("cpu", "gpu"),
+                         [](const auto& test) { return std::string(test.param); });
+
+// Each input shows a fault that another graph system had. Scores are in the order of the ids.
+TEST_P(PageRankTest, InputsThatBrokeOtherSystems) {
+  struct Case {
+    const char* text;
+    int edges;
+    std::vector<double> scores;
+    bool dedup = false;
+  };
+  for (const Case& known : std::vector<Case>{
+           {"doc#a doc#b\ndoc#b doc#c\ndoc#a doc#c\n", 3, {0.197580, 0.281551, 0.520869}},
+           {"\xEF\xBB\xBFsrc,dst\nx,y\ny,x\ny,z\n", 3, {0.303191, 0.393617, 0.303191}},
+           {"4294967297 1\n1 2147483648\n", 2, {0.341171, 0.474412, 0.184417}},
+           {"1 2\n2 3\n3 1\n1 3\n", 4, {0.387790, 0.214811, 0.397400}},
+           {"10 500\n500 9000\n9000 500\n", 3, {0.050000, 0.486486, 0.463514}},
+           {"p q\np q\np r\nq p\nr p\n", 5, {0.486486, 0.325676, 0.187838}},
+           {"p q\np q\np r\nq p\nr p\n", 4, {0.486486, 0.256757, 0.256757}, true},
+           {"a b\na c\nb c\nb d\n", 4, {0.164982, 0.235100, 0.335018, 0.264900}},
+           {"%%MatrixMarket matrix coordinate pattern symmetric\n3 3 3\n1 1\n2 1\n3 2\n",
+            5,
+            {0.381718, 0.398795, 0.219488}},
+           {"1 2 40\n2 3 50\n3 2 60\n", 3, {0.050000, 0.486486, 0.463514}},
+           {"# roads\n# from, to, and nothing else\nu,v\n\nv,w\n",
+            2,
+            {0.184417, 0.341171, 0.474412}},
+       }) {
+    const Snapshot graph = import_text(known.text, {.dedup = known.dedup});
+    EXPECT_EQ(graph.edge_count(), known.edges) << known.text;
+    EXPECT_THAT(rank(graph).scores, testing::Pointwise(testing::DoubleNear(2e-6), known.scores))
+        << known.text;
+  }
+}
+
+TEST_P(PageRankTest, RandomGraphsMatchTheReferenceStepByStepAndTheCpuBitForBit) {
+  for (int seed = 0; seed < 6; ++seed) {
+    // The last has several windows of sources, and tiles that several blocks share.
+    const Edges edges = random_edges(seed, 2 << (3 * seed + 2), 4 << (3 * seed + 1));
+    const PlainGraph plain(edges);
+    const Snapshot graph = seed % 2 == 0 ? import_edges(edges) : import_text(edge_list_text(edges));
+    for (const int steps : {0, 1, 2, 35}) {
+      const PageRankResult result = rank(graph, {.iterations = steps});
+      EXPECT_EQ(result.iterations, steps);
+      EXPECT_LT(l1_distance(result.scores, plain_pagerank(plain, steps)), 1e-7)
+          << seed << " " << steps;
+    }
+    const PageRankResult result = rank(graph);
+    const PageRankResult one_thread =
+        reopen({.resources = {.threads = 1}}).pagerank({.device = DeviceKind::kCpu});
+    EXPECT_TRUE(result.converged);
+    EXPECT_EQ(result.device, device());
+    EXPECT_EQ(result.iterations, one_thread.iterations);
+    EXPECT_TRUE(result.scores == one_thread.scores) << seed;
+    EXPECT_NEAR(std::accumulate(result.scores.begin(), result.scores.end(), 0.0), 1, 1e-11);
+  }
+}
+
+TEST_P(PageRankTest, AFineToleranceOrAHighDampingIsMet) {
+  const Edges edges = random_edges(7, 3000, 9000);
+  const Snapshot graph = import_edges(edges);
+  const PageRankResult fine = rank(graph, {.tolerance = 1e-13});
+  EXPECT_TRUE(fine.converged);
+  EXPECT_LT(l1_distance(fine.scores, plain_pagerank(PlainGraph(edges), 300)), 1e-12);
+  EXPECT_LT(l1_distance(rank(graph, {.damping = 0.99, .iterations = 500}).scores,
+                        plain_pagerank(PlainGraph(edges), 500, 0.99)),
+            1e-10);
+}
+
+// All leaves round the same way, and rank swings between them and the hub.
+TEST_P(PageRankTest, RoundingDoesNotKeepAStarFromConverging) {
+  Edges edges;
+  for (int leaf = 1; leaf < 87'000; ++leaf)
+    edges.insert(edges.end(), {{"0", std::to_string(leaf)}, {std::to_string(leaf), "0"}});
+  const PageRankResult result = rank(import_text(edge_list_text(edges)));
+  EXPECT_TRUE(result.converged);
+  EXPECT_LT(l1_distance(result.scores, plain_pagerank(PlainGraph(edges), 150)), 2e-6);
+}
+
+TEST_P(PageRankTest, StopsAtTheFirstSmallChangeOrSaysThatItDidNot) {
+  const Snapshot graph = import_text("1 2\n2 1\n3 1\n");
+  const int needed = rank(graph).iterations;
+  ASSERT_GT(needed, 64);
+  EXPECT_TRUE(rank(graph, {.max_iterations = needed}).converged);
+  const PageRankResult capped = rank(graph, {.max_iterations = needed - 1});
+  EXPECT_FALSE(capped.converged);
+  EXPECT_EQ(capped.iterations, needed - 1);
+  EXPECT_EQ(rank(graph, {.iterations = needed + 5}).iterations, needed + 5);
+}
+
+TEST_P(PageRankTest, AGraphWithNoEdgesIsUniform) {
+  const Snapshot graph = import_text("%%MatrixMarket matrix coordinate pattern general\n4 4 0\n");
+  EXPECT_THAT(rank(graph).scores, testing::ElementsAre(0.25, 0.25, 0.25, 0.25));
+}
+
+TEST_P(PageRankTest, PartitionsAreUploadedOnce) {
+  import_edges(random_edges(1, 2000, 30'000));
+  const Database database = Database::open(store());
+  const PageRankResult first = rank(database.snapshot());
+  const PageRankResult second = rank(database.snapshot());
+  EXPECT_EQ(first.bytes_uploaded > std::uint64_t{30'000} * 4, device().kind == DeviceKind::kGpu);
+  EXPECT_EQ(second.bytes_uploaded, 0);
+  EXPECT_TRUE(first.scores == second.scores);
+}
+
+TEST_P(PageRankTest, BadOptionsAndDamageAreErrors) {
+  const Snapshot graph = import_text("1 2\n2 3\n");
+  for (const double damping : {-0.1, 1.0, double{NAN}}) {
+    EXPECT_TRUE(fails(ErrorCode::kInvalidArgument, {"damping"},
+                      [&] { rank(graph, {.damping = damping}); }));
+  }
+  EXPECT_TRUE(
+      fails(ErrorCode::kInvalidArgument, {"tolerance"}, [&] { rank(graph, {.tolerance = 0}); }));
+  EXPECT_TRUE(
+      fails(ErrorCode::kInvalidArgument, {"iterations"}, [&] { rank(graph, {.iterations = -1}); }));
+  EXPECT_TRUE(fails(ErrorCode::kOutOfMemory, {"needs at least"},
+                    [&] { rank(reopen({.resources = {.memory_bytes = 9}})); }));
+  const Path in_edges = files_under(store() / "segments").back();
+  flip_bit(in_edges, 0);
+  EXPECT_TRUE(fails(ErrorCode::kCorruption, {in_edges.string()}, [&] { rank(reopen()); }));
+}
+
+TEST(TopKTest, OrdersByScoreThenIndex) {
+  const std::vector<double> scores{0.1, 0.4, 0.1, 0.4};
+  EXPECT_THAT(top_k(scores, 3), testing::ElementsAre(1, 3, 0));
+  EXPECT_THAT(top_k(scores, 9), testing::ElementsAre(1, 3, 0, 2));
+}
+
+}  // namespace
+}  // namespace edgeloam::test

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <edgeloam/edgeloam.h>
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tests/reference/plain_graph.h"
+
+#define SKIP_WITHOUT_DATA()                    \
+  if (!std::filesystem::exists(data_folder())) \
+  GTEST_SKIP() << "needs the real graphs in " << data_folder()
+
+#define SKIP_WITHOUT_DEVICE(kind) \
+  if (const std::string why = why_unavailable(kind); !why.empty()) GTEST_SKIP() << why
+
+namespace edgeloam::test {
+
+using Path = std::filesystem::path;
+
+/// A test with a temporary folder, in which it makes files and stores.
+class StoreTest : public testing::Test {
+ protected:
+  StoreTest();
+  ~StoreTest() override;
+
+  Path path(const std::string& name) const { return folder_ / name; }
+  Path write(const std::string& name, std::string_view contents) const;
+
+  /// Each makes a new store, which is then store(), and adds to notices().
+  Snapshot import_file(const Path& file, ImportOptions options = {});
+  Snapshot import_text(std::string_view text, const ImportOptions& options = {});
+  /// With small chunks and partitions, so that a small graph has many.
+  Snapshot import_edges(const Edges& edges);
+
+  Path store() const { return path("store" + std::to_string(stores_)); }
+  Snapshot reopen(const OpenOptions& options = {}) const;
+  const std::string& notices() const { return notices_; }
+
+ private:
+  Path folder_;
+  int stores_ = 0;
+  std::string notices_;
+};
+
+/// $EDGELOAM_DATA, or else shared/data beside the checkout.
+Path data_folder();
+std::string why_unavailable(DeviceKind kind);
+
+/// Whether the call throws this code, with a message of one line that has each of the parts.
+testing::AssertionResult fails(ErrorCode code, std::initializer_list<std::string_view> parts,
+                               const std::function<void()>& call);
+
+/// Whether ids, lookups, degrees and lists in both directions are those of the plain graph.
+testing::AssertionResult same_graph(const Snapshot& graph, const PlainGraph& plain);
+
+std::vector<Index> all_vertices(const Snapshot& graph);
+std::vector<Subgraph> all_batches(Epoch epoch);
+
+std::string read_file(const Path& file);
+void flip_bit(const Path& file, std::uint64_t offset);
+/// In order, and with no folders.
+std::vector<Path> files_under(const Path& folder);
+
+/// How many standard deviations the chi-square statistic of equally likely cells is from its mean.
+double chi_square_z(const std::vector<std::int64_t>& counts);
+
+}  // namespace edgeloam::test

@@ -1,0 +1,156 @@
+#include <map>
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+#include "tests/support/command_test.h"
+
+namespace edgeloam::test {
+namespace {
+
+using nlohmann::json;
+using testing::HasSubstr;
+
+class CliTest : public CommandTest {
+ protected:
+  void SetUp() override {
+    write("edges.csv", "source,target\n10,20\n20,30\n10,30\n40,10\n");
+    ASSERT_THAT(output("edgeloam import db edges.csv"), HasSubstr("4 vertices and 4 edges"));
+  }
+};
+
+TEST_F(CliTest, InfoAndNeighbors) {
+  const json info = json::parse(output("edgeloam info db --json"));
+  EXPECT_EQ(info["vertices"], 4);
+  EXPECT_EQ(info["edges"], 4);
+  EXPECT_EQ(info["pending_edits"], 0);
+  EXPECT_GT(info["bytes"], 4 * 4096);
+  EXPECT_EQ(output("edgeloam neighbors db 10"), "20\n30\n");
+  EXPECT_EQ(output("edgeloam neighbors db 10 --direction in --threads 1 --memory 1.5GiB"), "40\n");
+}
+
+TEST_F(CliTest, SamplePrintsEdgesAsTheyAreStored) {
+  EXPECT_EQ(output("edgeloam sample db --seeds 20,10 --fanout -1,5 --batch-size 1"),
+            "0\t1\t10\t20\n0\t2\t40\t10\n1\t1\t40\t10\n");
+  EXPECT_EQ(output("edgeloam sample db --seeds 40 --fanout 2 --replace --direction out"),
+            "0\t1\t40\t10\n0\t1\t40\t10\n");
+  write("seeds", "\xEF\xBB\xBF# my seeds\r\n 20 \r\n\r\n\"10\"");
+  EXPECT_EQ(output("edgeloam sample db --seeds-file seeds"),
+            output("edgeloam sample db --seeds '20, 10'"));
+
+  const json stats =
+      json::parse(output("edgeloam sample db --all --fanout 9 --batch-size 3 --stats"));
+  EXPECT_EQ(stats["batches"], 2);
+  EXPECT_EQ(stats["sampled_edges"], 4);
+  EXPECT_EQ(stats["device"], "cpu");
+  EXPECT_EQ(stats["bytes_read"], 4096);
+}
+
+TEST_F(CliTest, NoSeedsIsAnEmptyResult) {
+  EXPECT_EQ(output("edgeloam sample db --seeds ''"), "");
+  const json stats = json::parse(output("edgeloam sample db --seeds-file /dev/null --stats"));
+  EXPECT_EQ(stats["batches"], 0);
+  EXPECT_EQ(stats["bytes_read"], 0);
+}
+
+TEST_F(CliTest, PageRankPrintsAndWritesRanks) {
+  const json ranks =
+      json::parse(output("edgeloam pagerank db --json --top 1 --iterations 1 --damping 0.5"));
+  EXPECT_EQ(ranks["iterations"], 1);
+  EXPECT_EQ(ranks["converged"], false);
+  EXPECT_EQ(ranks["top"], json::parse(R"([{"id": "30", "score": 0.34375}])"));
+  EXPECT_THAT(output("edgeloam pagerank db --iterations 0 --output ranks.csv"), HasSubstr("0.25"));
+  EXPECT_EQ(read_file(path("ranks.csv")), "id,score\n10,0.25\n20,0.25\n30,0.25\n40,0.25\n");
+  EXPECT_THAT(shell("edgeloam pagerank db --max-iterations 2").err,
+              HasSubstr("not converged after 2"));
+}
+
+TEST_F(CliTest, ExportsImportBackToTheSameGraph) {
+  EXPECT_EQ(output("edgeloam export db -"), "10\t20\n10\t30\n20\t30\n40\t10\n");
+  const Snapshot odd =
+      import_text("\"#a\",\"b\tc\"\n\" d\",\"e,\"\"f\"\"\"\n\"g\nh\",007\n\"\"\"\",i;j\n");
+  const PlainGraph plain({{"#a", "b\tc"}, {" d", "e,\"f\""}, {"g\nh", "007"}, {"\"", "i;j"}});
+  for (const std::string name : {"odd.csv", "odd.tsv"}) {
+    output("edgeloam export store1 " + name);
+    EXPECT_TRUE(same_graph(import_file(path(name)), plain)) << name;
+  }
+  EXPECT_EQ(output(R"(edgeloam sample store1 --seeds '"e,""f""",007')"),
+            "0\t1\t\" d\"\te,\"f\"\n0\t1\t\"g\nh\"\t007\n");
+
+  const std::string matrix = "%%MatrixMarket matrix coordinate pattern general\n3 3 1\n2 1\n";
+  import_text(matrix);
+  EXPECT_EQ(output("edgeloam export " + store().filename().string() + " - --format mtx"), matrix);
+}
+
+TEST_F(CliTest, GenerateIsRepeatableAndSkewed) {
+  const std::string text = output("edgeloam generate - --scale 13 --threads 1");
+  EXPECT_EQ(output("edgeloam generate k.tsv --scale 13 --threads 3; cat k.tsv"), text);
+  EXPECT_NE(output("edgeloam generate - --scale 13 --seed 1"), text);
+  std::map<int, int> degrees;
+  std::istringstream lines(text);
+  for (int source = 0, target = 0; lines >> source >> target;) ++degrees[source];
+  EXPECT_LT(degrees.rbegin()->first, 1 << 13);
+  const auto hub = *std::ranges::max_element(degrees, {}, [](auto& entry) { return entry.second; });
+  EXPECT_NE(hub.first, 0);
+  EXPECT_NEAR(hub.second, std::pow(0.76, 13) * (16 << 13), 250);
+  EXPECT_THAT(output("edgeloam generate - --scale 9 | gzip | edgeloam import piped -"),
+              HasSubstr("8192 edges"));
+}
+
+TEST_F(CliTest, DevicesAndHelp) {
+  const json devices = json::parse(output("edgeloam devices --json"))["devices"];
+  EXPECT_EQ(devices[0]["device"], "cpu");
+  EXPECT_GE(devices.size(), 4);
+  for (const std::string command :
+       {"", "import", "info", "neighbors", "sample", "pagerank", "export", "generate", "devices"}) {
+    EXPECT_THAT(output("edgeloam " + command + " --help"),
+                HasSubstr("Example:\n  edgeloam " + command));
+  }
+}
+
+TEST_F(CliTest, FailuresAreOneLineAndAStatus) {
+  expect_failure("edgeloam import new missing.csv", 1, "missing.csv: No such file");
+  expect_failure("edgeloam import new .", 1, "is a folder");
+  expect_failure("edgeloam import db edges.csv", 1, "already holds a store");
+  expect_failure("ulimit -f 4; edgeloam import new edges.csv", 1, "File too large");
+  expect_failure("edgeloam info .", 1, "not an Edgeloam store");
+  expect_failure("edgeloam neighbors db $'a\\nb'", 1, R"("a\nb")");
+  expect_failure("edgeloam sample db --seeds 10,7", 1, "\"7\"");
+  expect_failure("printf '10\\n7\\n' | edgeloam sample db --seeds-file -", 1, "line 2");
+  expect_failure("edgeloam sample db --all --device smartssd:9", 1, "not available");
+  expect_failure("edgeloam sample db --all --device smartssd --xclbin k.xclbin", 1, "k.xclbin");
+  expect_failure("edgeloam pagerank db --device gpu:99", 1, "not available");
+  expect_failure("edgeloam export db /dev/full", 1, "No space left");
+  expect_failure("edgeloam export db out.mtx", 1, "ids are others");
+  for (const std::string fanout : {"''", "5,,5", "5,", "-2", "x", "1.5", "99999999999"}) {
+    expect_failure("edgeloam sample db --all --fanout " + fanout, 2, "--fanout");
+  }
+  expect_failure("edgeloam sample db", 2, "--seeds");
+  expect_failure("edgeloam sample db --all --device tpu", 2, "\"tpu\"");
+  expect_failure("edgeloam pagerank db --damping 1", 2, "damping");
+  expect_failure("edgeloam info db --memory lots", 2, "--memory");
+  expect_failure("edgeloam export db out.gz", 2, "plain text");
+  expect_failure("edgeloam rank db", 2, "rank");
+  EXPECT_EQ(output("ls"), "db\nedges.csv\nscript\nstderr\nstdout\n");
+}
+
+TEST_F(CliTest, AnInterruptedImportLeavesNothing) {
+  const Outcome outcome = shell(R"(
+    mkfifo pipe
+    edgeloam import new pipe &
+    exec 3>pipe
+    kill $!
+    echo 1 2 >&3
+    exec 3>&-
+    wait $!)");
+  EXPECT_EQ(outcome.status, 128 + SIGTERM);
+  EXPECT_FALSE(exists(path("new")));
+}
+
+TEST_F(CliTest, ProgressShowsOnlyOnATerminal) {
+  EXPECT_EQ(shell("edgeloam import quiet edges.csv").err, "");
+  EXPECT_THAT(output("script -qec 'edgeloam import loud edges.csv' /dev/null"),
+              HasSubstr("\rwriting ["));
+}
+
+}  // namespace
+}  // namespace edgeloam::test

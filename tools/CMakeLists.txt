@@ -1,0 +1,30 @@
+find_package(CLI11 REQUIRED)
+
+# One file a command. CLI11's header takes far longer to compile than they do.
+set(commands
+  cli/devices.cc
+  cli/export.cc
+  cli/flags.cc
+  cli/generate.cc
+  cli/import.cc
+  cli/info.cc
+  cli/main.cc
+  cli/neighbors.cc
+  cli/pagerank.cc
+  cli/sample.cc)
+set_source_files_properties(${commands} PROPERTIES COMPILE_OPTIONS -O1)
+
+add_executable(edgeloam_cli ${commands} cli/kronecker.cc cli/output.cc cli/terminal.cc)
+target_include_directories(edgeloam_cli PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(edgeloam_cli PRIVATE
+  edgeloam::edgeloam CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+set_target_properties(edgeloam_cli PROPERTIES OUTPUT_NAME edgeloam)
+install(TARGETS edgeloam_cli DESTINATION bin)
+
+add_executable(edgeloam_example examples/sample_and_rank.cc)
+target_link_libraries(edgeloam_example PRIVATE edgeloam::edgeloam)
+set_target_properties(edgeloam_example PROPERTIES OUTPUT_NAME sample_and_rank)
+
+if(EDGELOAM_BENCH)
+  add_subdirectory(bench)
+endif()

@@ -1,0 +1,19 @@
+// Each function adds one command, with its flags and its action, to the program.
+#pragma once
+
+namespace CLI {
+class App;
+}
+
+namespace edgeloam::cli {
+
+void add_import(CLI::App& program);
+void add_info(CLI::App& program);
+void add_neighbors(CLI::App& program);
+void add_sample(CLI::App& program);
+void add_pagerank(CLI::App& program);
+void add_export(CLI::App& program);
+void add_generate(CLI::App& program);
+void add_devices(CLI::App& program);
+
+}  // namespace edgeloam::cli

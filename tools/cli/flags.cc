@@ -1,0 +1,71 @@
+#include "tools/cli/flags.h"
+
+#include <cmath>
+
+#include "tools/cli/terminal.h"
+
+namespace edgeloam::cli {
+namespace {
+
+// CLI11's own sizes take no fraction, and our messages name sizes such as 1.5 GiB.
+std::uint64_t parse_size(const std::string& flag, const std::string& text) {
+  double amount = 0;
+  const char* end = text.data() + text.size();
+  const char* stop = std::from_chars(text.data(), end, amount).ptr;
+  const std::string unit = CLI::detail::to_lower(CLI::detail::trim_copy(std::string(stop, end)));
+  double bytes = unit.empty() || unit == "b" ? amount : 0;
+  for (const std::string prefix : {"k", "m", "g", "t"}) {
+    amount *= 1024;
+    if (unit == prefix || unit == prefix + "b" || unit == prefix + "ib") bytes = amount;
+  }
+  if (!(bytes >= 1 && bytes < 0x1p63)) {
+    throw CLI::ValidationError(flag, "\"" + text + "\" is not a size such as 64KiB or 1.5GiB");
+  }
+  return static_cast<std::uint64_t>(std::ceil(bytes));
+}
+
+}  // namespace
+
+CLI::App& add_command(CLI::App& program, const std::string& name, const std::string& purpose,
+                      const std::string& example) {
+  return *program.add_subcommand(name, purpose)
+              ->footer("Example:\n  edgeloam " + name + " " + example);
+}
+
+void StoreArguments::add_to(CLI::App& command) {
+  command.add_option("DB", folder, "The store's folder")->required();
+  add_resource_flags(command, options.resources);
+}
+
+Database StoreArguments::open() {
+  options.on_notice = notice;
+  return Database::open(folder, options);
+}
+
+void add_resource_flags(CLI::App& command, Resources& resources) {
+  add_integer_flag(command, "--threads", resources.threads, 1, "Threads to use (all cores)")
+      ->group("Resources");
+  add_size_flag(command, "--memory", resources.memory_bytes,
+                "Memory budget, such as 2GiB (80% of what is available)")
+      ->group("Resources");
+}
+
+void add_device_flag(CLI::App& command, Device& device, const std::string& choices) {
+  command.add_option_function<std::string>(
+      "--device", [&device](const std::string& name) { device = parse_device(name); },
+      "auto (the default), " + choices);
+}
+
+void add_direction_flag(CLI::App& command, Direction& direction) {
+  add_choice_flag(command, "--direction", direction,
+                  {{"in", Direction::kIn}, {"out", Direction::kOut}},
+                  direction == Direction::kIn ? "Edges to follow (in)" : "Edges to follow (out)");
+}
+
+CLI::Option* add_size_flag(CLI::App& command, const std::string& name, std::uint64_t& bytes,
+                           const std::string& help) {
+  const auto store = [&bytes, name](const std::string& text) { bytes = parse_size(name, text); };
+  return command.add_option_function<std::string>(name, store, help)->type_name("SIZE");
+}
+
+}  // namespace edgeloam::cli

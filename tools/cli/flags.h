@@ -1,0 +1,65 @@
+// Flags that several commands share.
+#pragma once
+
+#include <edgeloam/edgeloam.h>
+
+#include <CLI/CLI.hpp>
+#include <charconv>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+
+namespace edgeloam::cli {
+
+CLI::App& add_command(CLI::App& program, const std::string& name, const std::string& purpose,
+                      const std::string& example);
+
+/// The DB argument, and the options with which it is opened.
+struct StoreArguments {
+  void add_to(CLI::App& command);
+  Database open();
+
+  std::string folder;
+  OpenOptions options;
+};
+
+void add_resource_flags(CLI::App& command, Resources& resources);
+void add_device_flag(CLI::App& command, Device& device, const std::string& choices);
+void add_direction_flag(CLI::App& command, Direction& direction);
+CLI::Option* add_size_flag(CLI::App& command, const std::string& name, std::uint64_t& bytes,
+                           const std::string& help);
+
+/// Strictly decimal: CLI11 itself would read 010 as octal, and let -1 wrap around.
+template <class Integer>
+Integer parse_integer(const std::string& flag, std::string_view text, Integer minimum) {
+  Integer value{};
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  if (error != std::errc() || stop != end || value < minimum) {
+    throw CLI::ValidationError(
+        flag, "\"" + std::string(text) + "\" is " +
+                  (error == std::errc::result_out_of_range
+                       ? "too large"
+                       : "not a whole number of at least " + std::to_string(minimum)));
+  }
+  return value;
+}
+
+template <class Integer, class Target>
+CLI::Option* add_integer_flag(CLI::App& command, const std::string& name, Target& target,
+                              Integer minimum, const std::string& help) {
+  const auto store = [&target, name, minimum](const std::string& text) {
+    target = parse_integer(name, text, minimum);
+  };
+  return command.add_option_function<std::string>(name, store, help)->type_name("N");
+}
+
+template <class Value>
+CLI::Option* add_choice_flag(CLI::App& command, const std::string& name, Value& target,
+                             const std::map<std::string, Value>& choices, const std::string& help) {
+  const auto store = [&target, choices](const std::string& text) { target = choices.at(text); };
+  return command.add_option_function<std::string>(name, store, help)->check(CLI::IsMember(choices));
+}
+
+}  // namespace edgeloam::cli

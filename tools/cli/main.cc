@@ -1,0 +1,67 @@
+#include <edgeloam/edgeloam.h>
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <exception>
+#include <new>
+#include <string>
+
+#include "tools/cli/commands.h"
+#include "tools/cli/terminal.h"
+
+namespace edgeloam::cli {
+namespace {
+
+constexpr int kFailed = 1;
+constexpr int kWrongUsage = 2;
+
+int run(int argc, char** argv) {
+  CLI::App program("Edgeloam stores graphs, samples their neighborhoods and ranks their vertices.",
+                   "edgeloam");
+  program.set_version_flag("--version", "edgeloam " + std::string(version()));
+  program.require_subcommand(0, 1);
+  for (const auto add : {add_import, add_info, add_neighbors, add_sample, add_pagerank, add_export,
+                         add_generate, add_devices}) {
+    add(program);
+  }
+  program.footer(
+      "Example:\n"
+      "  edgeloam import graph.db edges.csv\n"
+      "  edgeloam pagerank graph.db\n"
+      "Each command's --help lists its flags.");
+  try {
+    program.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    return program.exit(request);
+  } catch (const CLI::ParseError& error) {
+    const auto commands = program.get_subcommands();
+    report(std::string(error.what()) + "; see edgeloam " +
+           (commands.empty() ? "" : commands[0]->get_name() + " ") + "--help");
+    return kWrongUsage;
+  }
+  if (!program.get_subcommands().empty()) return 0;
+  std::cerr << program.help();
+  return kWrongUsage;
+}
+
+}  // namespace
+}  // namespace edgeloam::cli
+
+int main(int argc, char** argv) {
+  namespace cli = edgeloam::cli;
+  std::signal(SIGXFSZ, SIG_IGN);  // a file size limit is then an error that we can clean up after
+  try {
+    return cli::run(argc, argv);
+  } catch (const cli::Interrupted& interrupt) {
+    cli::report("interrupted; nothing was written");
+    std::raise(interrupt.signal);
+  } catch (const edgeloam::Error& error) {
+    cli::report(error.what());
+    if (error.code() == edgeloam::ErrorCode::kInvalidArgument) return cli::kWrongUsage;
+  } catch (const std::bad_alloc&) {
+    cli::report("out of memory");
+  } catch (const std::exception& error) {
+    cli::report(error.what());
+  }
+  return cli::kFailed;
+}

@@ -1,0 +1,101 @@
+#include "tools/cli/output.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <nlohmann/json.hpp>
+#include <set>
+#include <system_error>
+#include <utility>
+
+#include "tools/cli/terminal.h"
+
+namespace edgeloam::cli {
+namespace {
+
+bool needs_quotes(std::string_view text, char delimiter) {
+  // Outside CSV, a quote is special only at the start of a cell.
+  return text.find_first_of(delimiter == ',' ? ",\"\t\r\n" : "\t\r\n") != std::string_view::npos ||
+         text.starts_with('"') || text.starts_with(' ') || text.ends_with(' ') ||
+         text.starts_with("\xEF\xBB\xBF");
+}
+
+}  // namespace
+
+Output::Output(std::filesystem::path path) : path_(std::move(path)) {
+  if (path_ == "-") return;
+  const std::set<std::string> not_text{".gz", ".bz2", ".xz", ".zst", ".zip", ".npy", ".parquet"};
+  if (not_text.contains(path_.extension())) {
+    throw Error(
+        ErrorCode::kInvalidArgument,
+        fmt::format(
+            "cannot write {}: the output is plain text; to compress it, name - and use a pipe",
+            path_.string()));
+  }
+  std::error_code ignored;
+  const auto status = std::filesystem::symlink_status(path_, ignored);
+  if (!exists(status) || is_regular_file(status)) {
+    partial_ = fmt::format("{}.partial-{}", path_.string(), getpid());
+    defer_interrupts();
+  }
+  file_ = std::fopen((partial_.empty() ? path_ : partial_).c_str(), "we");
+  if (file_ == nullptr) fail();
+}
+
+Output::~Output() {
+  if (file_ != stdout && file_ != nullptr) std::fclose(file_);
+  if (!partial_.empty()) std::remove(partial_.c_str());
+}
+
+Output& Output::integer(std::int64_t value) {
+  const fmt::format_int digits(value);
+  return text({digits.data(), digits.size()});
+}
+
+Output& Output::cell(const Id& id, char delimiter) {
+  const auto* value = std::get_if<std::int64_t>(&id);
+  return value != nullptr ? integer(*value) : text(cell_text(id, delimiter));
+}
+
+Output& Output::json(const nlohmann::ordered_json& document) {
+  return text(document.dump()).text("\n");
+}
+
+void Output::flush() {
+  if (!partial_.empty()) throw_if_interrupted();
+  if (file_ == stdout) clear_progress();
+  if (std::fwrite(buffer_.data(), 1, buffer_.size(), file_) != buffer_.size()) fail();
+  buffer_.clear();
+}
+
+void Output::finish() {
+  flush();
+  if ((file_ == stdout ? std::fflush(file_) : std::fclose(std::exchange(file_, nullptr))) != 0)
+    fail();
+  if (!partial_.empty() && std::rename(partial_.c_str(), path_.c_str()) != 0) fail();
+  partial_.clear();
+  clear_progress();
+}
+
+void Output::fail() const {
+  const std::string cause = std::generic_category().message(errno);
+  throw Error(
+      ErrorCode::kIo,
+      fmt::format("cannot write {}: {}", path_ == "-" ? "standard output" : path_.string(), cause));
+}
+
+void print(std::string_view text) { Output().text(text).finish(); }
+
+void print_json(const nlohmann::ordered_json& document) { Output().json(document).finish(); }
+
+std::string cell_text(const Id& id, char delimiter) {
+  std::string text = to_string(id);
+  const bool looks_like_comment = text.starts_with('#') || text.starts_with('%');
+  if (!needs_quotes(text, delimiter) && !(looks_like_comment && delimiter != '\n')) return text;
+  std::string quoted = "\"";
+  for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
+  return quoted + '"';
+}
+
+}  // namespace edgeloam::cli

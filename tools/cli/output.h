@@ -1,0 +1,54 @@
+#pragma once
+
+#include <edgeloam/types.h>
+
+#include <cstdio>
+#include <filesystem>
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+#include <string_view>
+
+namespace edgeloam::cli {
+
+/// Buffered text for standard output ("-") or a file. A file takes its name only in finish(), so a
+/// failed command leaves neither half a file nor a lost one.
+class Output {
+ public:
+  explicit Output(std::filesystem::path path = "-");
+  Output(const Output&) = delete;
+  Output& operator=(const Output&) = delete;
+  ~Output();
+
+  Output& text(std::string_view text) {
+    buffer_ += text;
+    if (buffer_.size() >= kFlushBytes) flush();
+    return *this;
+  }
+  Output& integer(std::int64_t value);
+  /// In CSV's quotes where import would otherwise read it as something else. The delimiter is
+  /// a comma, a tab, or a line feed for an id on a line of its own.
+  Output& cell(const Id& id, char delimiter);
+  Output& json(const nlohmann::ordered_json& document);
+
+  void finish();
+
+ private:
+  static constexpr std::size_t kFlushBytes = 1 << 18;
+
+  void flush();
+  [[noreturn]] void fail() const;
+
+  std::filesystem::path path_;
+  std::filesystem::path partial_;  // empty where the path is written directly
+  std::FILE* file_ = stdout;
+  std::string buffer_;
+};
+
+/// Prints a command's whole result.
+void print(std::string_view text);
+void print_json(const nlohmann::ordered_json& document);
+
+/// The id as Output::cell() writes it.
+std::string cell_text(const Id& id, char delimiter);
+
+}  // namespace edgeloam::cli

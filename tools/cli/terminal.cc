@@ -1,0 +1,67 @@
+#include "tools/cli/terminal.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <csignal>
+#include <cstdio>
+#include <string>
+
+namespace edgeloam::cli {
+namespace {
+
+std::atomic<int> pending_signal = 0;
+std::atomic<bool> bar_on_screen = false;
+
+}  // namespace
+
+void report(std::string_view text) {
+  clear_progress();
+  std::string line(text);
+  std::ranges::replace_if(line, [](unsigned char c) { return c < ' '; }, ' ');
+  std::fputs(fmt::format("edgeloam: {}\n", line).c_str(), stderr);
+}
+
+void notice(std::string_view text) { report(fmt::format("notice: {}", text)); }
+
+void defer_interrupts() {
+  struct sigaction action{};
+  action.sa_handler = [](int signal) { pending_signal = signal; };
+  action.sa_flags = SA_RESETHAND | SA_RESTART;
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    struct sigaction inherited{};
+    sigaction(signal, nullptr, &inherited);
+    if (inherited.sa_handler != SIG_IGN) sigaction(signal, &action, nullptr);  // as under nohup
+  }
+}
+
+void throw_if_interrupted() {
+  if (const int signal = pending_signal.exchange(0)) throw Interrupted(signal);
+}
+
+void show_progress(const Progress& progress) {
+  throw_if_interrupted();
+  static const bool on_terminal = isatty(STDERR_FILENO) != 0;
+  static Stopwatch since_drawn;
+  static std::string drawn_stage;
+  if (!on_terminal || (progress.stage == drawn_stage && since_drawn.seconds() < 0.1)) return;
+  since_drawn = {};
+  drawn_stage = progress.stage;
+
+  constexpr std::size_t kWidth = 40;
+  std::string bar = "...";
+  if (progress.total != 0) {
+    const std::uint64_t percent = std::min(progress.done, progress.total) * 100 / progress.total;
+    bar = fmt::format("[{:<{}}] {:3}%", std::string(percent * kWidth / 100, '#'), kWidth, percent);
+  }
+  std::fputs(fmt::format("\r{} {}\x1b[K", progress.stage, bar).c_str(), stderr);
+  bar_on_screen = true;
+}
+
+void clear_progress() {
+  if (bar_on_screen.exchange(false)) std::fputs("\r\x1b[K", stderr);
+}
+
+}  // namespace edgeloam::cli
