@@ -3,8 +3,8 @@ add_library(edgeloam_query STATIC
   executor.cc
   gpu/tile_layout.cc
   pagerank/cpu_pagerank.cc
-  pagerank/gather_shares.cc
   pagerank/rank_job.cc
+  pagerank/update_ranks.cc
   sample/batch_builder.cc
   sample/chunk_plan.cc
   sample/memory_sampler.cc

@@ -24,7 +24,8 @@ set_property(SOURCE query/smartssd_test.cc support/store_test.cc tools/cli_test.
   COMPILE_DEFINITIONS
   EDGELOAM_SOURCE_DIR="${PROJECT_SOURCE_DIR}" EDGELOAM_BINARY_DIR="${PROJECT_BINARY_DIR}")
 target_link_libraries(edgeloam_tests PRIVATE
-  edgeloam_engine GTest::gmock_main nlohmann_json::nlohmann_json PkgConfig::test_codecs)
+  edgeloam_engine GTest::gmock_main nlohmann_json::nlohmann_json PkgConfig::highway
+  PkgConfig::test_codecs)
 add_dependencies(edgeloam_tests edgeloam_cli)
 gtest_discover_tests(edgeloam_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 600)
 

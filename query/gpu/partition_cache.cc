@@ -28,8 +28,9 @@ void PartitionCache::load_partitions(const storage::Adjacency& in_edges) {
   for (const auto& partition : in_edges.partitions()) wanted.insert(partition->segment().id());
   std::erase_if(partitions_, [&](const auto& entry) { return !wanted.contains(entry.first); });
 
-  // A small graph gets small tiles, so that it still spreads over the multiprocessors.
-  const std::uint32_t fitting = std::min(limits_.shared_bytes_per_block / 4, kPaddingSlot);
+  // Tiles take half of shared memory, since the first-level cache gets what is left and the reads
+  // of shares need it. A small graph gets small ones, to spread over the multiprocessors.
+  const std::uint32_t fitting = std::min(limits_.shared_bytes_per_block / 2 / 4, kPaddingSlot);
   const std::uint32_t max_slots = std::clamp(in_edges.vertex_count() / 32, 1024U, fitting);
   TileBuilder builder(source_places_, max_slots, stream_);
   for (const auto& partition : in_edges.partitions()) {
@@ -43,7 +44,7 @@ void PartitionCache::load_partitions(const storage::Adjacency& in_edges) {
 void PartitionCache::schedule(const storage::Adjacency& in_edges) {
   std::vector<TileView> tiles;
   std::vector<TileSize> sizes;
-  std::uint32_t max_slots = 0;
+  std::uint32_t max_slots = kGroupEdges;  // for padding
   for (const auto& partition : in_edges.partitions()) {
     for (const TileView& tile : partitions_.at(partition->segment().id()).tiles) {
       tiles.push_back(tile);

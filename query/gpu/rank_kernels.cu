@@ -56,12 +56,19 @@ __device__ void add_step(const LaneEdges& lane, const Word* shares, std::uint32_
     // The high half of the edge, below one half of `two`.
     words[i] = __ldg(shares + __byte_perm(edge, two, i % 2 == 0 ? 0x5432 : 0x7632));
   }
+  // All the additions start before any is waited for. Padding adds 0 to a slot of its lane's own.
+  std::uint32_t before[kEdgesPerLane];
 #pragma unroll
   for (unsigned i = 0; i < kEdgesPerLane; ++i) {
-    if (slots[i] == kPaddingSlot) continue;
-    const std::uint64_t units = unpack(words[i]);
-    const std::uint32_t before = atomicAdd(low_sums + slots[i], static_cast<std::uint32_t>(units));
-    const std::uint64_t high = (units + before) >> 32;
+    if (slots[i] == kPaddingSlot) {
+      slots[i] = threadIdx.x % kGroupEdges;
+      words[i] = 0;
+    }
+    before[i] = atomicAdd(low_sums + slots[i], static_cast<std::uint32_t>(unpack(words[i])));
+  }
+#pragma unroll
+  for (unsigned i = 0; i < kEdgesPerLane; ++i) {
+    const std::uint64_t high = (unpack(words[i]) + before[i]) >> 32;
     if (high != 0) add_to(sums + slots[i], high << 32);
   }
 }

@@ -53,8 +53,8 @@ struct SweepSchedule {
   std::vector<std::uint32_t> steps;  ///< Each step's first piece within its tile.
 };
 
-/// Deals the tiles' steps to at most `blocks` blocks so that all take about as long. Tiles stay as
-/// large as shared memory allows, whatever the number of multiprocessors.
+/// Deals the tiles' steps to at most `blocks` blocks so that all take about as long. A tile's size
+/// then need not depend on the number of multiprocessors.
 SweepSchedule schedule_sweep(std::span<const TileSize> tiles, std::uint32_t blocks);
 
 }  // namespace edgeloam::query

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "query/pagerank/gather_shares.h"
+#include "query/pagerank/update_ranks.h"
 #include "storage/base/mapping.h"
 #include "storage/base/parallel.h"
 
@@ -13,6 +13,9 @@ namespace edgeloam::query {
 namespace {
 
 using storage::Vertex;
+
+constexpr std::uint32_t kTaskEdges = 1 << 16;
+constexpr std::uint32_t kTaskVertices = 1 << 12;
 
 // A thread's unit of work: consecutive targets in one partition.
 struct Task {
@@ -23,13 +26,12 @@ struct Task {
 };
 
 std::vector<Task> plan_tasks(const storage::Adjacency& in_edges) {
-  constexpr std::size_t kEdgesAndVertices = 1 << 17;
   std::vector<Task> tasks;
   for (const auto& partition : in_edges.partitions()) {
     const auto offsets = partition->offsets().all();
     std::uint32_t first = 0;
     for (std::uint32_t end = 1; end < offsets.size(); ++end) {
-      if (std::size_t{offsets[end] - offsets[first]} + (end - first) < kEdgesAndVertices &&
+      if (offsets[end] - offsets[first] < kTaskEdges && end - first < kTaskVertices &&
           end + 1 < offsets.size()) {
         continue;
       }
@@ -41,6 +43,38 @@ std::vector<Task> plan_tasks(const storage::Adjacency& in_edges) {
     }
   }
   return tasks;
+}
+
+// Keeps one running sum over all the edges, of which each list's sum is a difference, so no branch
+// depends on a list's length. Prefetched loads measured faster than gather instructions.
+template <class Word>
+void sum_lists(const Task& task, const Word* shares, std::uint64_t* list_sums) {
+  constexpr std::size_t kBlockEdges = 1024;
+  constexpr std::size_t kLookAhead = 128;
+  const auto offsets = task.offsets;
+  const auto sources = task.partition->neighbors().slice(offsets.front(), offsets.back() - offsets.front());
+
+  std::array<std::uint64_t, kBlockEdges + 1> running{};
+  std::uint64_t before_list = 0;
+  std::size_t list = 0;
+  for (std::size_t done = 0; list + 1 < offsets.size();) {
+    const std::size_t count = std::min(kBlockEdges, sources.size() - done);
+    const Vertex* block = sources.data() + done;
+    const Vertex* ahead = block + std::min(kLookAhead, sources.size() - done - count);
+    std::uint64_t sum = running[0];
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < count; ++i) {
+      __builtin_prefetch(shares + ahead[i]);
+      running[i + 1] = sum += unpack(shares[block[i]]);
+    }
+    const std::size_t block_start = offsets.front() + done;
+    for (; list + 1 < offsets.size() && offsets[list + 1] - block_start <= count; ++list) {
+      const std::uint64_t after_list = running[offsets[list + 1] - block_start];
+      list_sums[list] = after_list - std::exchange(before_list, after_list);
+    }
+    running[0] = sum;
+    done += count;
+  }
 }
 
 template <class Word>
@@ -84,29 +118,16 @@ class CpuRanker {
   }
 
   RankTotals pull(const Task& task, std::uint64_t base) {
-    constexpr std::size_t kBlockEdges = 2048;  // their sums stay in the first-level cache
-    std::array<std::uint64_t, kBlockEdges + 1> sums{};
-    const RankRule rule = job_.rule;
-    const auto offsets = task.offsets;
-    const auto edges =
-        task.partition->neighbors().slice(offsets.front(), offsets.back() - offsets.front());
-
+    std::array<std::uint64_t, kTaskVertices> incoming{};
+    sum_lists<Word>(task, shares_.data(), incoming.data());
     RankTotals totals;
-    std::uint64_t sum_before_list = 0;
-    std::size_t list = 0;
-    for (std::size_t done = 0; list + 1 < offsets.size();) {
-      const auto block = edges.subspan(done, std::min(kBlockEdges, edges.size() - done));
-      running_share_sums(block, shares_.span(), sums.data());
-      const std::size_t block_start = offsets.front() + done;
-      for (; list + 1 < offsets.size() && offsets[list + 1] - block_start <= block.size(); ++list) {
-        const std::uint64_t sum = sums[offsets[list + 1] - block_start];
-        const std::size_t vertex = task.first_vertex + list;
-        next_shares_[vertex] = rule.update(base, sum - std::exchange(sum_before_list, sum),
-                                           degrees_[vertex], ranks_[vertex], totals);
-      }
-      sums[0] = sums[block.size()];
-      done += block.size();
-    }
+    update_ranks(job_.rule, base,
+                 VertexRun<Word>{.count = task.offsets.size() - 1,
+                  .incoming = incoming.data(),
+                  .out_degrees = &degrees_[task.first_vertex],
+                  .ranks = &ranks_[task.first_vertex],
+                  .shares = &next_shares_[task.first_vertex]},
+                 totals);
     return totals;
   }
 

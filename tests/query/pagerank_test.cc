@@ -1,6 +1,10 @@
 // What a rank means. Each test runs on every device that can rank.
-#include <numeric>
+#include <hwy/targets.h>
 
+#include <numeric>
+#include <random>
+
+#include "query/pagerank/update_ranks.h"
 #include "tests/reference/plain_pagerank.h"
 #include "tests/support/store_test.h"
 
@@ -138,6 +142,41 @@ TEST_P(PageRankTest, BadOptionsAndDamageAreErrors) {
   const Path in_edges = files_under(store() / "segments").back();
   flip_bit(in_edges, 0);
   EXPECT_TRUE(fails(ErrorCode::kCorruption, {in_edges.string()}, [&] { rank(reopen()); }));
+}
+
+TEST(UpdateRanksTest, EachInstructionSetFollowsTheRuleBitForBit) {
+  constexpr std::size_t kCount = 1003;
+  const query::RankRule rule{.total_units = 1ULL << 57, .vertices = kCount, .damping = 0.5};
+  std::mt19937_64 random(1);
+  std::vector<std::uint64_t> incoming;
+  std::vector<std::uint32_t> degrees;
+  std::vector<query::CompactWord> old_ranks;
+  for (std::size_t i = 0; i < kCount; ++i) {
+    // All ones rounds up to the next power of two.
+    incoming.push_back((i % 3 == 0 ? UINT64_MAX : random()) >> (7 + random() % 57));
+    degrees.push_back(static_cast<std::uint32_t>(random() >> 32 >> (random() % 40)));
+    old_ranks.push_back(query::pack<query::CompactWord>(random() >> (12 + random() % 50)));
+  }
+  query::RankTotals expected;
+  std::vector<query::CompactWord> expected_ranks = old_ranks;
+  std::vector<query::CompactWord> expected_shares;
+  for (std::size_t i = 0; i < kCount; ++i) {
+    expected_shares.push_back(rule.update(0, incoming[i], degrees[i], expected_ranks[i], expected));
+  }
+
+  for (const auto target : hwy::SupportedAndGeneratedTargets()) {
+    SCOPED_TRACE(hwy::TargetName(target));
+    hwy::SetSupportedTargetsForTest(target);
+    query::RankTotals totals;
+    std::vector<query::CompactWord> ranks = old_ranks;
+    std::vector<query::CompactWord> shares(kCount);
+    update_ranks(rule, 0, query::VertexRun<query::CompactWord>{kCount, incoming.data(), degrees.data(), ranks.data(), shares.data()}, totals);
+    EXPECT_EQ(ranks, expected_ranks);
+    EXPECT_EQ(shares, expected_shares);
+    EXPECT_EQ(totals.change, expected.change);
+    EXPECT_EQ(totals.dangling, expected.dangling);
+  }
+  hwy::SetSupportedTargetsForTest(0);
 }
 
 TEST(TopKTest, OrdersByScoreThenIndex) {
