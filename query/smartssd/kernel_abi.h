@@ -47,7 +47,7 @@ struct Request {
   std::uint32_t degree;
 };
 
-enum class Outcome : std::uint32_t {  // NOLINT(performance-enum-size): a word of the card's memory
+enum class Outcome : std::uint32_t {
   kDone,
   kBadPage,     ///< `detail` is the page within the chunk.
   kBadRequest,  ///< `detail` is the request: its key or list is out of range, or results are full.

@@ -1,0 +1,52 @@
+# shellcheck shell=bash
+# Sourced by demo.sh, test.sh and .ci/run: installs what is missing, and builds.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+build_packages=(
+  ccache cmake g++ make ninja-build pkg-config thrift-compiler
+  libarchive-dev libboost-dev libcli11-dev libfast-float-dev libfmt-dev libhwy-dev libisal-dev
+  librandom123-dev librocksdb-dev libthrift-dev libutfcpp-dev nlohmann-json3-dev uuid-dev
+  zlib1g-dev
+)
+
+is_installed() { [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$1" 2>&1) == installed ]]; }
+
+apt_get() {
+  local sudo=()
+  ((EUID == 0)) || sudo=(sudo)
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -q "$@" >&2
+}
+
+install_packages() {
+  local package missing=()
+  for package in "$@"; do is_installed "$package" || missing+=("$package"); done
+  ((${#missing[@]} > 0)) || return 0
+  echo "Installing ${missing[*]}" >&2
+  apt_get update && apt_get install -y --no-install-recommends "${missing[@]}"
+}
+
+# install_dependencies [MORE_PACKAGES...]
+install_dependencies() {
+  if ! command -v apt-get >/dev/null; then
+    echo "This is not Debian or Ubuntu, so install the equivalents of: ${build_packages[*]} $*" >&2
+    return
+  fi
+  install_packages "${build_packages[@]}" "$@"
+  install_packages libxrt-dev || echo "XRT could not be installed: building without the SmartSSD" >&2
+}
+
+# build FOLDER [CMAKE_OPTIONS...]
+build() {
+  local folder=$1
+  shift
+  export CCACHE_BASEDIR=$root # lets builds in different folders share objects
+  cmake -S "$root" -B "$folder" -G Ninja --log-level=WARNING \
+    -DCMAKE_{CXX,CUDA}_COMPILER_LAUNCHER=ccache --no-warn-unused-cli "$@" >&2
+  cmake --build "$folder" --parallel "$(nproc)" >&2
+}
+
+# run_tests FOLDER [CTEST_OPTIONS...]
+run_tests() {
+  ctest --test-dir "$@" --parallel "$(nproc)" --output-on-failure --no-tests=error
+}
