@@ -7,6 +7,8 @@ add_library(edgeloam_query STATIC
   pagerank/update_ranks.cc
   sample/batch_builder.cc
   sample/chunk_plan.cc
+  sample/lane_draws.cc
+  sample/memory_fetcher.cc
   sample/memory_sampler.cc
   sample/relabeler.cc
   sample/sample_job.cc

@@ -52,7 +52,8 @@ void sum_lists(const Task& task, const Word* shares, std::uint64_t* list_sums) {
   constexpr std::size_t kBlockEdges = 1024;
   constexpr std::size_t kLookAhead = 128;
   const auto offsets = task.offsets;
-  const auto sources = task.partition->neighbors().slice(offsets.front(), offsets.back() - offsets.front());
+  const auto sources =
+      task.partition->neighbors().slice(offsets.front(), offsets.back() - offsets.front());
 
   std::array<std::uint64_t, kBlockEdges + 1> running{};
   std::uint64_t before_list = 0;
@@ -123,10 +124,10 @@ class CpuRanker {
     RankTotals totals;
     update_ranks(job_.rule, base,
                  VertexRun<Word>{.count = task.offsets.size() - 1,
-                  .incoming = incoming.data(),
-                  .out_degrees = &degrees_[task.first_vertex],
-                  .ranks = &ranks_[task.first_vertex],
-                  .shares = &next_shares_[task.first_vertex]},
+                                 .incoming = incoming.data(),
+                                 .out_degrees = &degrees_[task.first_vertex],
+                                 .ranks = &ranks_[task.first_vertex],
+                                 .shares = &next_shares_[task.first_vertex]},
                  totals);
     return totals;
   }

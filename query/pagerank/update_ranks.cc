@@ -27,20 +27,27 @@ HWY_INLINE Units packed(Units units) {
   // Few processors count a lane's bits, but the width of x is the exponent of 2x + 1.
   const Units one = hn::Set(kWide, 1);
   const Units odd = hn::Or(hn::ShiftRight<kSignificantBits - 1>(units), one);
-  const Units shift = hn::Sub(hn::ShiftRight<52>(hn::BitCast(kWide, to_real(odd))), hn::Set(kWide, 1023));
+  const Units shift =
+      hn::Sub(hn::ShiftRight<52>(hn::BitCast(kWide, to_real(odd))), hn::Set(kWide, 1023));
   const Units rounded = hn::Shr(hn::Add(units, hn::ShiftRight<1>(hn::Shl(one, shift))), shift);
-  return hn::Or(hn::ShiftLeft<kShiftBits>(hn::Sub(rounded, hn::ShiftRight<kSignificantBits>(rounded))), shift);
+  return hn::Or(
+      hn::ShiftLeft<kShiftBits>(hn::Sub(rounded, hn::ShiftRight<kSignificantBits>(rounded))),
+      shift);
 }
 
 // Handles whole vectors, and returns how many vertices that was.
-std::size_t update_vectors(double damping, std::uint64_t base, VertexRun<CompactWord> run, RankTotals* totals) {
-  const auto load = [](const std::uint32_t* from) HWY_ATTR { return hn::PromoteTo(kWide, hn::LoadU(kNarrow, from)); };
-  const auto truncated = [](auto real) HWY_ATTR { return hn::BitCast(kWide, hn::ConvertTo(kSigned, real)); };
+std::size_t update_vectors(double damping, std::uint64_t base, VertexRun<CompactWord> run,
+                           RankTotals* totals) {
+  const auto load = [](const std::uint32_t* from)
+                        HWY_ATTR { return hn::PromoteTo(kWide, hn::LoadU(kNarrow, from)); };
+  const auto truncated = [](auto real)
+                             HWY_ATTR { return hn::BitCast(kWide, hn::ConvertTo(kSigned, real)); };
   Units change = hn::Zero(kWide);
   Units dangling = hn::Zero(kWide);
   std::size_t i = 0;
   for (; i + hn::Lanes(kWide) <= run.count; i += hn::Lanes(kWide)) {
-    const auto damped = hn::Mul(hn::Set(kReal, damping), to_real(hn::LoadU(kWide, run.incoming + i)));
+    const auto damped =
+        hn::Mul(hn::Set(kReal, damping), to_real(hn::LoadU(kWide, run.incoming + i)));
     const Units units = hn::Add(hn::Set(kWide, base), truncated(damped));
     const Units rank = packed(units);
     const Units difference = hn::Sub(unpacked(rank), unpacked(load(run.ranks + i)));
@@ -67,7 +74,8 @@ namespace edgeloam::query {
 namespace {
 
 template <class Word>
-void update_from(std::size_t first, const RankRule& rule, std::uint64_t base, const VertexRun<Word>& run, RankTotals& totals) {
+void update_from(std::size_t first, const RankRule& rule, std::uint64_t base,
+                 const VertexRun<Word>& run, RankTotals& totals) {
   for (std::size_t i = first; i < run.count; ++i) {
     run.shares[i] = rule.update(base, run.incoming[i], run.out_degrees[i], run.ranks[i], totals);
   }
@@ -77,11 +85,14 @@ void update_from(std::size_t first, const RankRule& rule, std::uint64_t base, co
 
 HWY_EXPORT(update_vectors);
 
-void update_ranks(const RankRule& rule, std::uint64_t base, const VertexRun<CompactWord>& run, RankTotals& totals) {
-  update_from(HWY_DYNAMIC_DISPATCH(update_vectors)(rule.damping, base, run, &totals), rule, base, run, totals);
+void update_ranks(const RankRule& rule, std::uint64_t base, const VertexRun<CompactWord>& run,
+                  RankTotals& totals) {
+  update_from(HWY_DYNAMIC_DISPATCH(update_vectors)(rule.damping, base, run, &totals), rule, base,
+              run, totals);
 }
 
-void update_ranks(const RankRule& rule, std::uint64_t base, const VertexRun<ExactWord>& run, RankTotals& totals) {
+void update_ranks(const RankRule& rule, std::uint64_t base, const VertexRun<ExactWord>& run,
+                  RankTotals& totals) {
   update_from(0, rule, base, run, totals);
 }
 

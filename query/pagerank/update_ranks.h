@@ -19,7 +19,9 @@ struct VertexRun {
 
 /// RankRule::update() for each vertex of the run, bit for bit. The compact form uses the widest
 /// SIMD that the processor has.
-void update_ranks(const RankRule& rule, std::uint64_t base, const VertexRun<CompactWord>& run, RankTotals& totals);
-void update_ranks(const RankRule& rule, std::uint64_t base, const VertexRun<ExactWord>& run, RankTotals& totals);
+void update_ranks(const RankRule& rule, std::uint64_t base, const VertexRun<CompactWord>& run,
+                  RankTotals& totals);
+void update_ranks(const RankRule& rule, std::uint64_t base, const VertexRun<ExactWord>& run,
+                  RankTotals& totals);
 
 }  // namespace edgeloam::query

@@ -18,6 +18,13 @@ void check_size(std::uint64_t seeds_and_edges) {
   }
 }
 
+// Batches are about equally large, so with some room to spare a column is allocated once.
+void make_room(std::vector<std::int64_t>& column, std::size_t size) {
+  if (size <= column.capacity()) return;
+  column = {};
+  column.reserve(size + size / 4);
+}
+
 }  // namespace
 
 void BatchBuilder::start(const SampleJob& job, std::size_t batch, Relabeler& relabeler) {
@@ -38,7 +45,7 @@ void BatchBuilder::start(const SampleJob& job, std::size_t batch, Relabeler& rel
 }
 
 void BatchBuilder::plan_hop(const Budget& budget) {
-  constexpr std::size_t kLookAhead = 16;
+  constexpr std::size_t kLookAhead = 32;
   const std::size_t hop = edges_per_hop_.size();
   const Selection selection = selection_ = job_->selection(hop);
   stream_key_ = job_->stream_key(batch_, hop);
@@ -48,7 +55,6 @@ void BatchBuilder::plan_hop(const Budget& budget) {
   const std::size_t end_row = vertices_.size();
   draws_by_row_.resize(end_row);
   lists_.resize(end_row - first_row);
-  std::size_t list_count = 0;
   std::uint64_t draws = 0;
   for (std::size_t row = first_row; row < end_row; ++row) {
     const Vertex ahead = vertices_[std::min(row + kLookAhead, end_row - 1)];
@@ -56,18 +62,16 @@ void BatchBuilder::plan_hop(const Budget& budget) {
 
     const Vertex vertex = vertices_[row];
     const std::uint32_t partition = adjacency.partition_index(vertex);
-    const storage::ListExtent extent = adjacency.partitions()[partition]->list(vertex);
-    const std::uint32_t count =
-        hop == 0 && repeated_seed_[row] ? 0 : selection.count(extent.degree);
-    lists_[list_count] = {.vertex = vertex,
-                          .partition = partition,
-                          .extent = extent,
-                          .first_draw = static_cast<std::uint32_t>(draws)};
-    list_count += count != 0 ? 1 : 0;
+    storage::ListExtent extent = adjacency.partitions()[partition]->list(vertex);
+    if (hop == 0 && repeated_seed_[row]) extent.degree = 0;
+    const std::uint32_t count = selection.count(extent.degree);
+    lists_[row - first_row] = {.vertex = vertex,
+                               .partition = partition,
+                               .extent = extent,
+                               .first_draw = static_cast<std::uint32_t>(draws)};
     draws_by_row_[row] = count;
     draws += count;
   }
-  lists_.resize(list_count);
 
   hop_first_edge_ = edges_.size();
   check_size(repeated_seed_.size() + hop_first_edge_ + draws);
@@ -83,6 +87,10 @@ void BatchBuilder::absorb_hop(Relabeler& relabeler) {
 }
 
 void BatchBuilder::finish(Subgraph& subgraph) const {
+  constexpr std::size_t kStride = 16;
+  make_room(subgraph.vertices, vertices_.size());
+  make_room(subgraph.neighbors, edges_.size());
+  make_room(subgraph.expanded, edges_.size() + kStride);
   subgraph.batch = job_->batch_number(batch_);
   subgraph.vertices.assign(vertices_.begin(), vertices_.end());
   subgraph.neighbors.assign(edges_.begin(), edges_.end());
@@ -91,7 +99,7 @@ void BatchBuilder::finish(Subgraph& subgraph) const {
 
   // Writing a fixed number and letting the next row overwrite the excess saves a mispredicted
   // loop exit for each row.
-  constexpr std::size_t kStride = 16;
+
   subgraph.expanded.resize(edges_.size() + kStride);
   std::int64_t* next = subgraph.expanded.data();
   for (std::int64_t row = 0; row < std::ssize(draws_by_row_); ++row) {

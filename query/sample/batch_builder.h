@@ -35,7 +35,7 @@ class BatchBuilder {
 
   /// Finds the frontier's lists. Throws kOutOfMemory where the batch would outgrow the budget.
   void plan_hop(const Budget& budget);
-  /// Those with at least one draw.
+  /// One for each row of the frontier; some may have no draws.
   std::span<const FrontierList> lists() const { return lists_; }
   std::span<Vertex> drawn() { return std::span(edges_).subspan(hop_first_edge_); }
   StreamKey stream_key() const { return stream_key_; }

@@ -33,6 +33,7 @@ std::vector<ChunkVisit> plan_chunk_visits(const storage::Adjacency& adjacency,
     const BatchBuilder& batch = batches[b];
     for (std::uint32_t l = 0; l < batch.lists().size(); ++l) {
       const FrontierList& list = batch.lists()[l];
+      if (batch.selection().count(list.extent.degree) == 0) continue;
       const storage::Partition& partition = *adjacency.partitions()[list.partition];
       const auto add = [&](std::uint32_t edge, std::uint32_t draws) {
         auto& shares = visits[first_visit[list.partition] + partition.chunk_of(edge)].shares;

@@ -84,9 +84,12 @@ struct Selection {
   std::uint32_t fanout = 0;
   bool replace = false;
 
-  /// Whether the result is the whole list, in order, with no draws.
+  /// A list up to this long is taken whole, in order, with no draws.
+  EDGELOAM_HOST_DEVICE std::uint32_t longest_whole() const {
+    return replace && fanout != kAll ? 0 : fanout;
+  }
   EDGELOAM_HOST_DEVICE bool takes_all(std::uint32_t degree) const {
-    return fanout == kAll || degree <= (replace ? 0 : fanout);
+    return degree <= longest_whole();
   }
   EDGELOAM_HOST_DEVICE std::uint32_t count(std::uint32_t degree) const {
     return takes_all(degree) ? degree : fanout;

@@ -1,8 +1,37 @@
 #include "query/sample/relabeler.h"
 
 #include <algorithm>
+#include <array>
 
 namespace edgeloam::query {
+namespace {
+
+struct Cursor {
+  std::uint32_t* labels;
+  std::uint32_t first_label;
+  Vertex* rows;
+};
+
+// Returns the new number of rows. Stores to addresses that depend on a label come last, because
+// where speculative store bypass is off, as in many virtual machines, later loads wait for them.
+template <std::size_t kCount>
+std::uint32_t relabel_group(Vertex* drawn, Cursor cursor, std::uint32_t row_count) {
+  std::array<Vertex, kCount> vertices{};
+  std::array<std::uint32_t, kCount> free_rows{};
+  std::copy_n(drawn, kCount, vertices.begin());
+  for (std::size_t i = 0; i < kCount; ++i) {
+    // A stale label wraps around to a large row, so the minimum is the next free one.
+    const std::uint32_t row = std::min(cursor.labels[vertices[i]] - cursor.first_label, row_count);
+    cursor.labels[vertices[i]] = cursor.first_label + row;
+    drawn[i] = row;
+    free_rows[i] = row_count;
+    row_count += row == row_count ? 1 : 0;
+  }
+  for (std::size_t i = 0; i < kCount; ++i) cursor.rows[free_rows[i]] = vertices[i];
+  return row_count;
+}
+
+}  // namespace
 
 void Relabeler::load(std::span<const Vertex> rows) {
   first_label_ += row_count_;
@@ -15,23 +44,18 @@ void Relabeler::load(std::span<const Vertex> rows) {
 }
 
 void Relabeler::relabel(std::span<Vertex> drawn, ScratchVector<Vertex>& rows) {
-  constexpr std::size_t kLookAhead = 32;
+  constexpr std::size_t kGroup = 8;
+  constexpr std::size_t kLookAhead = 48;
   rows.resize(row_count_ + drawn.size());
-  Vertex* const row_vertices = rows.data();
-  std::uint32_t* const labels = labels_.data();
-  const std::uint32_t first_label = first_label_;
+  const Cursor cursor{.labels = labels_.data(), .first_label = first_label_, .rows = rows.data()};
   std::uint32_t row_count = row_count_;
-
-  for (std::size_t i = 0; i < drawn.size(); ++i) {
-    __builtin_prefetch(labels + drawn[std::min(i + kLookAhead, drawn.size() - 1)], 1);
-    const Vertex vertex = drawn[i];
-    // A stale label wraps around to a large row, so the minimum is the next free one.
-    const std::uint32_t row = std::min(labels[vertex] - first_label, row_count);
-    labels[vertex] = first_label + row;
-    row_vertices[row_count] = vertex;
-    row_count += row == row_count ? 1 : 0;
-    drawn[i] = row;
+  std::size_t i = 0;
+  for (; i + kLookAhead + kGroup <= drawn.size(); i += kGroup) {
+    for (std::size_t j = 0; j < kGroup; ++j)
+      __builtin_prefetch(&labels_[drawn[i + kLookAhead + j]], 1);
+    row_count = relabel_group<kGroup>(&drawn[i], cursor, row_count);
   }
+  for (; i < drawn.size(); ++i) row_count = relabel_group<1>(&drawn[i], cursor, row_count);
   row_count_ = row_count;
   rows.resize(row_count);
 }

@@ -1,7 +1,10 @@
 #include "query/sample/draw.h"
 
+#include <hwy/targets.h>
+
 #include <set>
 
+#include "query/sample/lane_draws.h"
 #include "query/sample/position_set.h"
 #include "tests/reference/plain_sampler.h"
 #include "tests/support/store_test.h"
@@ -13,10 +16,10 @@ using query::Draws;
 using testing::ElementsAre;
 
 std::vector<std::uint32_t> select(query::Selection selection, std::uint32_t degree,
-                                  query::StreamKey key) {
+                                  query::StreamKey key, std::uint32_t vertex = 77) {
   static query::PositionSet taken;
   std::vector<std::uint32_t> positions;
-  select_positions(selection, degree, Draws(key, 77), taken,
+  select_positions(selection, degree, Draws(key, vertex), taken,
                    [&](std::uint32_t at) { positions.push_back(at); });
   return positions;
 }
@@ -34,9 +37,11 @@ TEST(DrawTest, GoldenVectors) {
                                               .hop = 2,
                                               .edge_type = 9});
   EXPECT_EQ(key, 0x82C9BBBA9D0AF310);
-  EXPECT_THAT(select({.fanout = 6, .replace = true}, 1000, key), ElementsAre(102, 422, 89, 300, 660, 515));
+  EXPECT_THAT(select({.fanout = 6, .replace = true}, 1000, key),
+              ElementsAre(102, 422, 89, 300, 660, 515));
   EXPECT_THAT(select({.fanout = 6, .replace = false}, 8, key), ElementsAre(0, 1, 4, 5, 6, 7));
-  EXPECT_THAT(select({.fanout = 5, .replace = false}, 3'000'000'000, key), ElementsAre(307649931, 1646140113, 269941296, 901027248, 518103458));
+  EXPECT_THAT(select({.fanout = 5, .replace = false}, 3'000'000'000, key),
+              ElementsAre(307649931, 1646140113, 269941296, 901027248, 518103458));
 }
 
 TEST(DrawTest, EqualsTheReferenceWhereManyDrawsAreRejected) {
@@ -46,6 +51,33 @@ TEST(DrawTest, EqualsTheReferenceWhereManyDrawsAreRejected) {
       ASSERT_EQ(draws.below(bound), plain_draw(12345, 6, number, bound)) << bound << " " << number;
     }
   }
+}
+
+TEST(DrawTest, LanesFollowTheRuleInEachInstructionSetOrDecline) {
+  int compared = 0;
+  for (const auto target : hwy::SupportedAndGeneratedTargets()) {
+    hwy::SetSupportedTargetsForTest(target);
+    for (std::uint32_t fanout = 1; fanout <= query::LaneDraws::kMaxFanout; ++fanout) {
+      const query::Selection selection{.fanout = fanout, .replace = fanout % 3 == 0};
+      const query::StreamKey key = query::key_of({.batch = fanout});
+      query::LaneDraws lanes;
+      for (std::uint32_t lane = 0; lane < lanes.vertices.size(); ++lane) {
+        lanes.vertices[lane] = lane * 0x10000001;
+        lanes.degrees[lane] = fanout + (1U << lane);
+      }
+      if (fanout % 5 == 0) lanes.degrees[fanout % 16] = 0x80000100;  // half its draws are rejected
+      if (!select_in_lanes(selection, key, lanes)) continue;
+      for (std::uint32_t lane = 0; lane < lanes.vertices.size(); ++lane, ++compared) {
+        std::vector<std::uint32_t> positions(fanout);
+        for (std::uint32_t draw = 0; draw < fanout; ++draw)
+          positions[draw] = lanes.positions[draw][lane];
+        EXPECT_EQ(positions, select(selection, lanes.degrees[lane], key, lanes.vertices[lane]))
+            << hwy::TargetName(target);
+      }
+    }
+  }
+  hwy::SetSupportedTargetsForTest(0);
+  EXPECT_GT(compared, 800);
 }
 
 // With no rejection, multiples of 3 would come twice as often as the others.

@@ -170,7 +170,10 @@ TEST(UpdateRanksTest, EachInstructionSetFollowsTheRuleBitForBit) {
     query::RankTotals totals;
     std::vector<query::CompactWord> ranks = old_ranks;
     std::vector<query::CompactWord> shares(kCount);
-    update_ranks(rule, 0, query::VertexRun<query::CompactWord>{kCount, incoming.data(), degrees.data(), ranks.data(), shares.data()}, totals);
+    update_ranks(rule, 0,
+                 query::VertexRun<query::CompactWord>{kCount, incoming.data(), degrees.data(),
+                                                      ranks.data(), shares.data()},
+                 totals);
     EXPECT_EQ(ranks, expected_ranks);
     EXPECT_EQ(shares, expected_shares);
     EXPECT_EQ(totals.change, expected.change);

@@ -52,7 +52,7 @@ TEST_P(SampleTest, EpochsEqualTheReference) {
                                                  .memory_bytes = seed % 2 == 0 ? 0U : 4U << 20}});
     SampleOptions options = with({}, seed % 4 >= 2);
     for (unsigned hop = 0; hop <= seed % 3; ++hop) {
-      options.fanouts.push_back(std::array{-1, 0, 1, 3, 3, 17, 17, 40}.at(random() % 8));
+      options.fanouts.push_back(std::array{-1, 0, 1, 3, 3, 17, 40, 70}.at(random() % 8));
     }
     options.direction = random() % 2 == 0 ? Direction::kIn : Direction::kOut;
     options.random_seed = std::uint64_t{random()} << 20;

@@ -131,8 +131,9 @@ TEST_F(EdgeListTest, FaultsNameTheFileTheLineAndTheCause) {
 }
 
 TEST_F(EdgeListTest, UndirectedStoresASelfLoopOnceAndDedupFollowsIt) {
-  EXPECT_TRUE(same_graph(import_text("1 1\n1 2\n2 1\n", {.undirected = true}),
-                         PlainGraph(Edges{{"1", "1"}, {"1", "2"}, {"1", "2"}, {"2", "1"}, {"2", "1"}})));
+  EXPECT_TRUE(
+      same_graph(import_text("1 1\n1 2\n2 1\n", {.undirected = true}),
+                 PlainGraph(Edges{{"1", "1"}, {"1", "2"}, {"1", "2"}, {"2", "1"}, {"2", "1"}})));
   EXPECT_TRUE(same_graph(import_text("1 1\n1 2\n2 1\n", {.undirected = true, .dedup = true}),
                          PlainGraph(Edges{{"1", "1"}, {"1", "2"}, {"2", "1"}})));
 }
