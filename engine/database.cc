@@ -56,6 +56,7 @@ StoreInfo Database::info() const {
                  .bytes = storage::bytes_under(state_->folder)};
   for (const Direction direction : {Direction::kOut, Direction::kIn}) {
     for (const auto& partition : graph->adjacency(direction).partitions()) {
+      partition->segment().checksums();  // so that a missing or shortened file is an error
       ++info.partitions;
       info.chunks += std::ssize(partition->chunks());
     }

@@ -46,6 +46,7 @@ add_library(edgeloam_storage STATIC
   io/file_system.cc
   text/block_reader.cc
   text/input_stream.cc
+  text/raw_input.cc
   text/row_scanner.cc
   text/vertex_list.cc)
 target_include_directories(edgeloam_storage PUBLIC include ${PROJECT_SOURCE_DIR})

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # demo.sh [FILE [IMPORT_FLAGS...]]: installs what is missing, builds into build/, imports FILE or a
-# generated graph into a temporary store, samples an epoch, and prints the top ranks.
+# generated graph into build/demo/graph.db, samples an epoch, and prints the top ranks.
 set -euo pipefail
 # shellcheck source=tools/setup.sh
 source "$(dirname "$0")/setup.sh"
@@ -10,15 +10,16 @@ if (($# > 0)) && [[ ! -e $1 ]]; then
   exit 1
 fi
 
-install_dependencies
+install_dependencies mawk
 build "$root/build"
 PATH=$root/build/bin:$PATH
-scratch=$(mktemp -d "$root/build/demo-XXXXXX")
-trap 'rm -rf "$scratch"' EXIT
+scratch=$root/build/demo
+rm -rf "$scratch"
+mkdir "$scratch"
 store=$scratch/graph.db
 
 show() {
-  printf '\n$ %s\n' "${*//$scratch\//}" >&2
+  printf '\n$ %s\n' "${*//$root\//}" >&2
   "$@"
 }
 

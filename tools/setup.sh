@@ -5,7 +5,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 build_packages=(
   ccache cmake g++ make ninja-build pkg-config thrift-compiler
-  libarchive-dev libboost-dev libcli11-dev libfast-float-dev libfmt-dev libhwy-dev libisal-dev
+  libarchive-dev libboost-dev libcli11-dev  libfmt-dev libhwy-dev libisal-dev
   librandom123-dev librocksdb-dev libthrift-dev libutfcpp-dev nlohmann-json3-dev uuid-dev
   zlib1g-dev
 )

@@ -31,7 +31,7 @@ void NewStore::claim_folder() {
   const bool is_new = !path_exists(folder_);
   if (is_new) FileSystem::current().make_folder(folder_);
   if (!std::filesystem::is_directory(folder_)) {
-    fail(ErrorCode::kAlreadyExists, "{} is a file, and a store needs a new folder",
+    fail(ErrorCode::kAlreadyExists, "{} is a file, and a store needs a new folder, named first",
          folder_.string());
   }
   const bool locked = lock_.emplace(File::open_to_read(folder_)).try_lock(LockKind::kExclusive);

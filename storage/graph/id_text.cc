@@ -22,6 +22,14 @@ std::optional<std::int64_t> plain_integer(std::string_view text) {
   return value;
 }
 
+std::optional<double> decimal_value(std::string_view text) {
+  double value = 0;
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  if (error != std::errc() || stop != end) return std::nullopt;
+  return value;
+}
+
 std::string_view id_fault(std::string_view text) {
   if (text.empty()) return "is empty";
   if (text.size() > kMaxIdBytes) return "is longer than the limit of 64 KiB";

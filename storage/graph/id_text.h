@@ -14,6 +14,9 @@ inline constexpr std::size_t kMaxIdBytes = std::size_t{64} << 10;
 /// The value of an id that is a plain decimal integer: one that prints back as the same text.
 std::optional<std::int64_t> plain_integer(std::string_view text);
 
+/// The value of any decimal number, with a fraction or an exponent too.
+std::optional<double> decimal_value(std::string_view text);
+
 /// Why the text cannot be an id, or empty if it can.
 std::string_view id_fault(std::string_view text);
 

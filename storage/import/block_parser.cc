@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 
 #include "storage/base/fail.h"
 #include "storage/graph/id_text.h"
@@ -23,6 +24,15 @@ bool read_small_integer(const char*& at, std::uint32_t& value) {
          value < IdKeys::kFirstInterned;
 }
 
+bool starts_number(char c) { return (c >= '0' && c <= '9') || c == '-' || c == '+' || c == '.'; }
+
+// Such as 20.0 or 2e+01, which pandas and NumPy write for an integer in a column of floats.
+bool is_whole_decimal(std::string_view id) {
+  if (!starts_number(id.front()) || id.find_first_of(".+") == std::string_view::npos) return false;
+  const std::optional<double> value = decimal_value(id);
+  return value && *value == std::floor(*value);
+}
+
 class BlockParser {
  public:
   BlockParser(std::string_view text, const RowLayout& layout, IdKeys& keys,
@@ -31,6 +41,10 @@ class BlockParser {
 
   BlockReport parse() {
     const bool ids_come_first = layout_.source_column == 0 && layout_.target_column == 1;
+    rows_.on_comment = [&](std::string_view comment) {
+      if (!layout_.matrix && looks_like_row(comment, layout_.delimiter))
+        sight(report_.row_like_comment, comment);
+    };
     try {
       while (true) {
         if (ids_come_first) read_simple_rows();
@@ -68,7 +82,7 @@ class BlockParser {
       if (matrix != nullptr &&
           (edge.source - 1 >= matrix->rows || edge.target - 1 >= matrix->columns))
         break;
-      if (may_have_more && *at == delimiter && at[1] > ' ') {
+      if (may_have_more && *at == delimiter && starts_number(at[1])) {
         while (*at != '\n' && *at != '\r' && *at != '"' && *at != '\0') ++at;
       } else if (needs_more) {
         break;
@@ -84,10 +98,12 @@ class BlockParser {
     const auto cells = rows_.cells();
     const std::size_t needed = std::max(layout_.source_column, layout_.target_column) + 1;
     if (cells.size() < needed) {
-      rows_.fail(fmt::format("expected {} columns separated by {}, found {} in {}", needed,
-                             describe_delimiter(layout_.delimiter), cells.size(),
-                             quote(rows_.row_text())));
+      rows_.fail(fmt::format(
+          "expected {} columns separated by {}, found {} in {}{}", needed,
+          describe_delimiter(layout_.delimiter), cells.size(), quote(rows_.row_text()),
+          edges_.empty() ? "; start a title with #, or name the separator with --delimiter" : ""));
     }
+    check_width();
     if (std::ranges::equal(cells, layout_.header)) {
       sight(report_.repeated_header, rows_.row_text());
       return;
@@ -95,6 +111,21 @@ class BlockParser {
     if (cells.size() > 2) sight(report_.extra_column, rows_.row_text());
     const IdKey source = key_of(cells[layout_.source_column], "source");
     edges_.push_back({.source = source, .target = key_of(cells[layout_.target_column], "target")});
+  }
+
+  void check_width() {
+    const auto cells = rows_.cells();
+    if (rows_.lacks_line_ending() && rows_.width() < layout_.header.size()) {
+      rows_.fail(fmt::format("the last row, {}, is unfinished: the file is truncated",
+                             quote(rows_.row_text())));
+    }
+    if (layout_.delimiter == kBlanks && cells.size() > 3 && starts_with_attributes(cells.back()) &&
+        layout_.source_column + layout_.target_column == 1) {
+      rows_.fail(fmt::format("an id has a space in it, in {}: write the file with tabs or commas",
+                             quote(rows_.row_text())));
+    }
+    if (!layout_.header.empty() && cells.size() > layout_.header.size())
+      sight(report_.wider_than_header, rows_.row_text());
   }
 
   IdKey key_of(std::string_view id, std::string_view role) {
@@ -105,6 +136,7 @@ class BlockParser {
     if (const std::string_view fault = id_fault(id); !fault.empty()) {
       rows_.fail(fmt::format("the {} {}, in {}", role, fault, quote(rows_.row_text())));
     }
+    if (!report_.decimal_id && is_whole_decimal(id)) sight(report_.decimal_id, id);
     ++report_.text_ids;
     sight(report_.text_id, id);
     return keys_.intern(id);
@@ -115,6 +147,10 @@ class BlockParser {
     if (cells.size() < shape.cells_per_entry) {
       rows_.fail(fmt::format("expected {} numbers, found {} in {}", shape.cells_per_entry,
                              cells.size(), quote(rows_.row_text())));
+    }
+    if (shape.cells_per_entry > 2 && !starts_number(cells[2].empty() ? ' ' : cells[2].front()) &&
+        !decimal_value(cells[2])) {
+      rows_.fail(fmt::format("the value {} is not a number", quote(cells[2])));
     }
     const IdKey row = matrix_index(cells[0], shape.rows, "row");
     edges_.push_back({.source = row, .target = matrix_index(cells[1], shape.columns, "column")});

@@ -22,6 +22,9 @@ struct BlockReport {
   std::optional<Sighting> fault;
   std::optional<Sighting> extra_column;
   std::optional<Sighting> repeated_header;
+  std::optional<Sighting> wider_than_header;
+  std::optional<Sighting> row_like_comment;
+  std::optional<Sighting> decimal_id;
   std::optional<Sighting> text_id;
   std::uint64_t text_ids = 0;
 };

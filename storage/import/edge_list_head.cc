@@ -1,6 +1,5 @@
 #include "storage/import/edge_list_head.h"
 
-#include <fast_float/fast_float.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -36,29 +35,35 @@ std::string simplified(std::string_view name) {
   return simple;
 }
 
-// The column whose name comes first among `names`, so that "source" wins over "start".
-std::optional<std::size_t> usual_column(const Row& header,
-                                        std::span<const std::string_view> names) {
-  Row stems;
-  for (const std::string& cell : header) {
-    std::string& stem = stems.emplace_back(simplified(cell));
-    for (const std::string_view suffix : kNameSuffixes) {
-      if (stem.ends_with(suffix)) stem.resize(stem.size() - suffix.size());
-    }
+bool has_name(const std::string& cell, std::span<const std::string_view> names) {
+  std::string stem = simplified(cell);
+  for (const std::string_view suffix : kNameSuffixes) {
+    if (stem.ends_with(suffix)) stem.resize(stem.size() - suffix.size());
   }
-  for (const std::string_view name : names) {
-    const auto found = std::ranges::find(stems, name);
-    if (found != stems.end()) return found - stems.begin();
-  }
-  return std::nullopt;
+  return std::ranges::find(names, stem) != names.end();
 }
 
-bool is_number(std::string_view cell) {
-  double value = 0;
-  const char* end = cell.data() + cell.size();
-  const auto [stop, error] = fast_float::from_chars(cell.data(), end, value);
-  return error == std::errc() && stop == end;
+using Columns = std::pair<std::size_t, std::size_t>;
+
+// The source and the target, where the row has the usual names for them. Past the first two
+// columns only the plainest names count: "start" and "end" are as likely times.
+std::optional<Columns> usual_columns(const Row& row, std::size_t first) {
+  for (const Columns& pair : {Columns(first, first + 1), Columns(first + 1, first)}) {
+    if (row.size() > first + 1 && has_name(row[pair.first], kSourceNames) &&
+        has_name(row[pair.second], kTargetNames))
+      return pair;
+  }
+  const auto column_of = [&](std::span<const std::string_view> names) -> std::size_t {
+    return std::ranges::find_if(row, [&](auto& cell) { return has_name(cell, names); }) -
+           row.begin();
+  };
+  const Columns pair(column_of(std::span(kSourceNames).first(2)),
+                     column_of(std::span(kTargetNames).first(4)));
+  if (std::max(pair.first, pair.second) == row.size()) return std::nullopt;
+  return pair;
 }
+
+bool is_number(std::string_view cell) { return decimal_value(cell).has_value(); }
 
 char find_delimiter(std::string_view text) {
   std::string bare;  // the first row, with no quoted text and no attributes
@@ -82,9 +87,10 @@ char find_delimiter(std::string_view text) {
 
 char choose_delimiter(std::string_view text, const ImportOptions& options) {
   if (options.delimiter) return *options.delimiter;
-  if (options.format == FileFormat::kCsv) return ',';
+
   if (options.format == FileFormat::kTsv) return '\t';
-  return find_delimiter(text);
+  const char found = find_delimiter(text);
+  return found == kBlanks && options.format == FileFormat::kCsv ? ',' : found;
 }
 
 bool is_column_name(const std::string& choice) { return !choice.empty() && !plain_integer(choice); }
@@ -106,12 +112,23 @@ class HeadReader {
     const std::uint64_t first_lines = rows.complete_lines();
     read_sample(rows);
 
-    const auto usual_source = usual_column(first_, kSourceNames);
-    const auto usual_target = usual_column(first_, kTargetNames);
-    const bool usual = usual_source && usual_target && options_.header != false;
-    choose_columns(usual ? *usual_source : 0, usual ? *usual_target : 1);
-    if (usual) layout_.header = first_;
-    if (has_header(usual)) reader_.skip(first_bytes, first_lines);
+    if (looks_like_row(reader_.last_comment(), layout_.delimiter) && layout_.delimiter != kBlanks) {
+      notify(fmt::format(
+          "skipped {} above it as a comment; a cell that starts with # or % needs quotes",
+          quote(reader_.last_comment())));
+    }
+
+    // pandas and R write row numbers first, in a column with no name.
+    const bool may_be_header = options_.header != false;
+    const bool numbered = may_be_header && first_.size() > 2 && first_[0].empty();
+    const std::size_t first_id = numbered ? 1 : 0;
+    const auto usual = may_be_header ? usual_columns(first_, first_id) : std::nullopt;
+    choose_columns(usual.value_or(Columns(first_id, first_id + 1)));
+    if (has_header(usual || (numbered && options_.source_column.empty()))) {
+      check_header(text.starts_with('"'));
+      layout_.header = first_;
+      reader_.skip(first_bytes, first_lines);
+    }
     return layout_;
   }
 
@@ -126,19 +143,35 @@ class HeadReader {
     }
   }
 
-  void choose_columns(std::size_t default_source, std::size_t default_target) {
+  void choose_columns(Columns defaults) {
     const std::string& source = options_.source_column;
     const std::string& target = options_.target_column;
-    layout_.source_column = source.empty() ? default_source : named_column(source);
-    layout_.target_column = target.empty() ? default_target : named_column(target);
+    layout_.source_column = source.empty() ? defaults.first : named_column(source);
+    layout_.target_column = target.empty() ? defaults.second : named_column(target);
     if (layout_.source_column == layout_.target_column) {
       fail(ErrorCode::kInvalidArgument,
-           "column {} of {} would be both the source and the target: give both --src and --dst",
+           "column {} of {} would be both the source and the target: give --src and --dst two "
+           "columns",
            layout_.source_column + 1, reader_.name());
     }
-    if (source.empty() && target.empty() && (default_source != 0 || default_target != 1)) {
+    if ((source.empty() && defaults.first != 0) || (target.empty() && defaults.second != 1)) {
       notify(fmt::format("edges run from column {} to column {}; --src and --dst choose others",
-                         quote(first_[default_source]), quote(first_[default_target])));
+                         layout_.source_column + 1, layout_.target_column + 1));
+    }
+  }
+
+  void check_header(bool quoted) const {
+    const auto one_wider = [&](const Row& row) { return row.size() == first_.size() + 1; };
+    if (quoted && !sample_.empty() && std::ranges::all_of(sample_, one_wider) &&
+        !plain_integer(options_.source_column)) {
+      reader_.fail_at(line_,
+                      "each row has one cell more than the header, as with R's row names: give "
+                      "--src and --dst by number");
+    }
+    const bool numeric = std::ranges::all_of(first_, is_number);
+    if (numeric ||
+        (!options_.header && (recurs(layout_.source_column) || recurs(layout_.target_column)))) {
+      notify(fmt::format("took {} for a header; if it is an edge, pass --no-header", first_text_));
     }
   }
 
@@ -167,7 +200,8 @@ class HeadReader {
       return true;
     }
     if (std::max(layout_.source_column, layout_.target_column) >= first_.size() ||
-        std::ranges::any_of(first_, is_number) || first_ids_recur()) {
+        std::ranges::any_of(first_, is_number) ||
+        (recurs(layout_.source_column) && recurs(layout_.target_column))) {
       return false;
     }
     const bool header = is_text_above_numbers();
@@ -178,22 +212,23 @@ class HeadReader {
     return header;
   }
 
-  // A column's name is not also an id.
-  bool first_ids_recur() const {
-    const auto recurs = [&](std::size_t column) {
-      return std::ranges::any_of(sample_, [&](const Row& row) {
-        return std::ranges::find(row, first_[column]) != row.end();
-      });
-    };
-    return recurs(layout_.source_column) && recurs(layout_.target_column);
+  // Whether a cell of the first row is also an id, which a column's name seldom is.
+  bool recurs(std::size_t column) const {
+    return column < first_.size() &&
+           std::ranges::any_of(
+               sample_,
+               [&](const Row& row) {
+                 return row != first_ && std::ranges::find(row, first_[column]) != row.end();
+               });
   }
 
   bool is_text_above_numbers() const {
     for (std::size_t column = 0; column < first_.size() && !sample_.empty(); ++column) {
       const auto numeric = [&](const Row& row) {
-        return column < row.size() && is_number(row[column]);
+        return row == first_ || (column < row.size() && is_number(row[column]));
       };
-      if (!first_[column].empty() && std::ranges::all_of(sample_, numeric)) return true;
+      if (!first_[column].empty() && sample_[0] != first_ && std::ranges::all_of(sample_, numeric))
+        return true;
     }
     return false;
   }
@@ -216,6 +251,14 @@ class HeadReader {
 
 RowLayout read_edge_list_head(BlockReader& reader, const ImportOptions& options) {
   if (!reader.skip_comments()) return {};
+  // Excel's way to name the separator, on a line of its own.
+  if (RowScanner lines(reader.peek(), kWholeLine);
+      reader.peek().starts_with("sep=") && lines.next() && lines.row_text().size() == 5) {
+    ImportOptions told = options;
+    told.delimiter = lines.row_text().back();
+    reader.skip(lines.complete_bytes(), 1);
+    return HeadReader(reader, told).read();
+  }
   return HeadReader(reader, options).read();
 }
 

@@ -137,6 +137,12 @@ class FileParser {
     notify(&BlockReport::extra_column, "only the source and the target of ",
            " are read; other columns are ignored");
     notify(&BlockReport::repeated_header, "skipped ", ", which repeats the header");
+    notify(&BlockReport::wider_than_header, "",
+           " has more cells than the header; an id with the separator in it needs quotes");
+    notify(&BlockReport::row_like_comment, "skipped ",
+           " and any like it as comments; an id that starts with # or % needs quotes");
+    notify(&BlockReport::decimal_id, "the id ",
+           " is text, and not the same vertex as the integer; save ids as integers");
 
     std::uint64_t text_ids = 0;
     for (const Parsed& block : blocks_) text_ids += block.report.text_ids;

@@ -80,7 +80,7 @@ ImportSummary import_store(const Path& folder, std::span<const Path> files,
   const auto input = std::make_unique<ParsedInput>();
   ProgressMeter reading(options.on_progress, "reading", total_bytes(files));
   for (const Path& file : files) {
-    BlockReader reader(file);
+    BlockReader reader(file, [&] { reading.advance(0); });  // so that the handler can cancel
     parse_file(reader, options, budget, reading, *input);
   }
 

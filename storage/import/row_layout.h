@@ -22,7 +22,7 @@ struct RowLayout {
   char delimiter = ' ';
   std::size_t source_column = 0;
   std::size_t target_column = 1;
-  /// The cells of a header with the usual names. Files that were joined repeat it.
+  /// The header's cells, if there is one. Files that were joined repeat it.
   std::vector<std::string> header{};
   std::optional<MatrixShape> matrix{};
 };

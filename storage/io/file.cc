@@ -32,6 +32,13 @@ File::File(Path path, int flags)
 
 File File::open_to_read(const Path& path) { return {path, O_RDONLY}; }
 
+File File::standard_input() {
+  File file;
+  file.descriptor_ = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+  if (file.descriptor_ < 0) fail_errno("open", "standard input");
+  return file;
+}
+
 File File::open_direct(const Path& path) {
   File file = open_to_read(path);
   fcntl(file.descriptor_, F_SETFL, O_DIRECT);  // where it is refused, ordinary reads serve

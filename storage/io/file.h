@@ -33,6 +33,7 @@ class File {
   /// `flags` are those of open(2).
   File(Path path, int flags);
   static File open_to_read(const Path& path);
+  static File standard_input();
   /// Reads bypass the page cache, where the file system allows it, so they must be 4 KiB-aligned.
   static File open_direct(const Path& path);
 
@@ -54,8 +55,10 @@ class File {
   bool try_lock(LockKind kind) const;
 
  private:
+  File() = default;
+
   Path path_;
-  int descriptor_;
+  int descriptor_ = -1;
 };
 
 bool path_exists(const Path& path);

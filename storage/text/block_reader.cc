@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "storage/base/fail.h"
 
@@ -26,8 +27,9 @@ std::size_t whole_rows(std::string_view lines, char delimiter) {
 
 }  // namespace
 
-BlockReader::BlockReader(const Path& path, std::size_t block_bytes)
-    : input_(path), block_bytes_(block_bytes) {}
+BlockReader::BlockReader(const Path& path, std::function<void()> while_idle,
+                         std::size_t block_bytes)
+    : input_(path, std::move(while_idle)), block_bytes_(block_bytes) {}
 
 void BlockReader::fill() {
   buffer_.resize(block_bytes_ + 1);
@@ -63,6 +65,7 @@ void BlockReader::skip(std::size_t bytes, std::uint64_t lines) {
 bool BlockReader::skip_comments() {
   for (std::string_view text = peek(); !text.empty(); text = peek()) {
     RowScanner lines(text, kWholeLine);
+    lines.on_comment = [&](std::string_view comment) { last_comment_ = comment; };
     bool found = true;
     try {
       found = lines.next();

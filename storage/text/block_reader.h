@@ -17,7 +17,8 @@ inline constexpr std::size_t kBlockBytes = std::size_t{4} << 20;
 /// Cuts a text file into blocks of whole rows, which threads can then parse apart.
 class BlockReader {
  public:
-  explicit BlockReader(const Path& path, std::size_t block_bytes = kBlockBytes);
+  explicit BlockReader(const Path& path, std::function<void()> while_idle = {},
+                       std::size_t block_bytes = kBlockBytes);
 
   const std::string& name() const { return input_.name(); }
   std::uint64_t position() const { return input_.position(); }
@@ -28,6 +29,8 @@ class BlockReader {
   void skip(std::size_t bytes, std::uint64_t lines);
   /// Passes comments and blank lines. False if nothing else follows.
   bool skip_comments();
+  /// The last comment that it passed.
+  const std::string& last_comment() const { return last_comment_; }
   std::uint64_t lines_skipped() const { return lines_skipped_; }
 
   /// The next block, held in `storage` with a NUL after it; empty at the end of the file.
@@ -45,6 +48,7 @@ class BlockReader {
   std::size_t size_ = 0;
   bool ended_ = false;
   std::uint64_t lines_skipped_ = 0;
+  std::string last_comment_;
 };
 
 }  // namespace edgeloam::storage

@@ -2,38 +2,15 @@
 
 #include <archive.h>
 #include <archive_entry.h>
-#include <fcntl.h>
-#include <unistd.h>
-#include <zlib.h>
 
-#include <algorithm>
-#include <cerrno>
+#include <utility>
 
 #include "storage/base/fail.h"
 
 namespace edgeloam::storage {
-namespace {
 
-constexpr unsigned kBufferBytes = 256 << 10;
-
-gzFile open_input(const Path& path) {
-  if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) {
-    fail(ErrorCode::kBadInput, "{} is a folder: name the files in it", path.string());
-  }
-  gzFile file = path == "-" ? gzdopen(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), "rb")
-                            : gzopen(path.c_str(), "rbe");
-  if (file == nullptr) fail_errno("open", path);
-  gzbuffer(file, kBufferBytes / 2);  // reads of twice the size bypass it
-  return file;
-}
-
-}  // namespace
-
-InputStream::InputStream(const Path& path)
-    : name_(path == "-" ? "standard input" : path.string()),
-      gzip_(open_input(path), gzclose),
-      buffer_(kBufferBytes),
-      archive_(archive_read_new(), archive_read_free) {
+InputStream::InputStream(const Path& path, std::function<void()> while_idle)
+    : raw_(path, std::move(while_idle)), archive_(archive_read_new(), archive_read_free) {
   for (const auto enable :
        {archive_read_support_filter_bzip2, archive_read_support_filter_xz,
         archive_read_support_filter_zstd, archive_read_support_format_zip_streamable,
@@ -41,25 +18,24 @@ InputStream::InputStream(const Path& path)
         archive_read_support_format_empty}) {
     enable(archive_.get());
   }
-  const auto read_gzip = [](archive* /*reader*/, void* self, const void** data) -> la_ssize_t {
+  const auto read_raw = [](archive* /*reader*/, void* self, const void** data) -> la_ssize_t {
     auto& stream = *static_cast<InputStream*>(self);
-    *data = stream.buffer_.data();
-    const int got = gzread(stream.gzip_.get(), stream.buffer_.data(), kBufferBytes);
-    int status = Z_OK;
-    const std::string_view message = gzerror(stream.gzip_.get(), &status);
-    if (status == Z_OK) return got;
-    stream.gzip_error_ = message.substr(message.rfind(": ") + 2);  // zlib puts the path first
-    return -1;
+    try {
+      const auto bytes = stream.raw_.next();
+      *data = bytes.data();
+      stream.raw_bytes_ += std::ssize(bytes);
+      return std::ssize(bytes);
+    } catch (...) {
+      stream.raw_error_ = std::current_exception();
+      return -1;
+    }
   };
-  if (archive_read_open(archive_.get(), this, nullptr, read_gzip, nullptr) != ARCHIVE_OK) {
+  if (archive_read_open(archive_.get(), this, nullptr, read_raw, nullptr) != ARCHIVE_OK) {
     fail_to_read();
   }
   ended_ = !next_member();
+  if (raw_error_) fail_to_read();
 }
-
-InputStream::~InputStream() = default;
-
-std::uint64_t InputStream::position() const { return std::max<z_off_t>(gzoffset(gzip_.get()), 0); }
 
 bool InputStream::next_member() {
   while (true) {
@@ -81,20 +57,31 @@ std::size_t InputStream::read(std::span<char> into) {
     if (got < 0) fail_to_read();
     filled += got;
     ended_ = got == 0;
-    if (ended_ && next_member()) {
-      fail(ErrorCode::kBadInput, "{} holds several files: unpack it, and name the edge lists",
-           name_);
-    }
+    if (ended_) check_end();
   }
-  if (!gzip_error_.empty()) fail_to_read();
+  if (raw_error_) fail_to_read();
   return filled;
 }
 
+void InputStream::check_end() {
+  if (next_member()) {
+    fail(ErrorCode::kBadInput,
+         "{} holds several files: unpack it and name the edge lists, or save a spreadsheet as CSV",
+         name());
+  }
+  // bzip2's reader stops quietly before a member whose start is damaged.
+  const bool left_over = archive_filter_bytes(archive_.get(), -1) < raw_bytes_;
+  if (left_over && archive_format(archive_.get()) == ARCHIVE_FORMAT_RAW) {
+    raw_.fail_damaged("its last part cannot be decompressed");
+  }
+  while (!raw_.next().empty()) {  // an archive's padding, and then gzip's checksum
+  }
+}
+
 void InputStream::fail_to_read() const {
-  const char* cause =
-      gzip_error_.empty() ? archive_error_string(archive_.get()) : gzip_error_.c_str();
-  fail(ErrorCode::kBadInput, "{} is truncated or damaged: {}", name_,
-       cause != nullptr ? cause : "it cannot be decompressed");
+  if (raw_error_) std::rethrow_exception(raw_error_);
+  const char* cause = archive_error_string(archive_.get());
+  raw_.fail_damaged(cause != nullptr ? cause : "it cannot be decompressed");
 }
 
 }  // namespace edgeloam::storage

@@ -2,43 +2,40 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <exception>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
-#include <vector>
 
-#include "storage/io/file.h"
+#include "storage/text/raw_input.h"
 
 struct archive;
-struct gzFile_s;
 
 namespace edgeloam::storage {
 
-/// The bytes of a user's file, or of standard input for "-", with any compression undone.
+/// The bytes of a user's file, with any compression undone.
 class InputStream {
  public:
-  explicit InputStream(const Path& path);
+  /// The arguments and the next two calls are RawInput's.
+  InputStream(const Path& path, std::function<void()> while_idle);
   InputStream(const InputStream&) = delete;
   InputStream& operator=(const InputStream&) = delete;
-  ~InputStream();
 
-  /// What messages call it.
-  const std::string& name() const { return name_; }
-  /// How many bytes of the file itself have been read; 0 for a pipe.
-  std::uint64_t position() const;
+  const std::string& name() const { return raw_.name(); }
+  std::uint64_t position() const { return raw_.position(); }
 
   /// Fills `into`, unless the input ends first. Returns how many bytes it got.
   std::size_t read(std::span<char> into);
 
  private:
   bool next_member();
+  void check_end();
   [[noreturn]] void fail_to_read() const;
 
-  std::string name_;
-  // libarchive skips gzip's checksum, so zlib goes first; it passes other bytes through.
-  std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> gzip_;
-  std::string gzip_error_;
-  std::vector<char> buffer_;
+  RawInput raw_;
+  std::int64_t raw_bytes_ = 0;
+  std::exception_ptr raw_error_;  // it cannot pass through libarchive
   std::unique_ptr<archive, int (*)(archive*)> archive_;
   bool ended_ = false;
 };

@@ -15,6 +15,13 @@ bool starts_with_attributes(std::string_view text) {
   return text.starts_with("{}") || text.starts_with("{'") || text.starts_with("{\"");
 }
 
+bool looks_like_row(std::string_view comment, char delimiter) {
+  if (comment.size() < 3 || std::string_view(" #%").find(comment[1]) != std::string_view::npos)
+    return false;
+  const auto delimiters = std::ranges::count(comment, delimiter);
+  return delimiter == kBlanks ? delimiters == 1 : delimiters >= 1;
+}
+
 bool RowScanner::next() {
   while (at_ < text_.size()) {
     // On any line, since joining files leaves their marks in the middle.
@@ -24,9 +31,9 @@ bool RowScanner::next() {
     cells_.clear();
     unescaped_.clear();
 
-    const std::size_t first = std::min(text_.find_first_not_of(" \t", at_), text_.size() - 1);
-    if (comments_ == Comments::kSkip && (text_[first] == '#' || text_[first] == '%')) {
+    if (comments_ == Comments::kSkip && at_comment()) {
       skip_to_line_end();
+      if (on_comment) on_comment(text_.substr(row_start_, at_ - row_start_));
     } else {
       read_cells();
     }
@@ -35,6 +42,15 @@ bool RowScanner::next() {
     if (!cells_.empty()) return true;
   }
   return false;
+}
+
+// An indented sign starts a comment only with a space after it: " #tag" is a padded id.
+bool RowScanner::at_comment() const {
+  std::size_t sign = at_;
+  while (sign < text_.size() && is_padding(text_[sign])) ++sign;
+  const std::string_view start = text_.substr(sign, 2);
+  return (start.starts_with('#') || start.starts_with('%')) &&
+         (sign == at_ || start.ends_with(' '));
 }
 
 void RowScanner::skip_padding() {
@@ -52,11 +68,15 @@ void RowScanner::pass_line_ending() {
 void RowScanner::read_cells() {
   while (true) {
     skip_padding();
-    if (at_line_end()) break;
+    if (at_line_end()) {
+      if (delimiter_ != kBlanks) cells_.emplace_back();
+      break;
+    }
     cells_.push_back(text_[at_] == '"' ? read_quoted_cell() : read_bare_cell());
     if (at_line_end()) break;
     if (delimiter_ != kBlanks) ++at_;
   }
+  width_ = cells_.size();
   while (!cells_.empty() && cells_.back().empty()) cells_.pop_back();
 }
 

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -38,6 +39,9 @@ class RowScanner {
 
   /// The row's cells, without the empty ones at its end. Valid until the next call.
   std::span<const std::string_view> cells() const { return cells_; }
+  /// With them.
+  std::size_t width() const { return width_; }
+  bool lacks_line_ending() const { return row_end_ == text_.size(); }
   std::string_view row_text() const { return text_.substr(row_start_, row_end_ - row_start_); }
   std::size_t row_offset() const { return row_start_; }
   std::uint64_t row_line() const { return row_line_; }
@@ -54,7 +58,11 @@ class RowScanner {
     lines_ += lines;
   }
 
+  /// If set, receives each comment while row_line() is its line.
+  std::function<void(std::string_view)> on_comment;
+
  private:
+  bool at_comment() const;
   bool at_line_end() const {
     return at_ == text_.size() || text_[at_] == '\n' || text_[at_] == '\r';
   }
@@ -79,9 +87,13 @@ class RowScanner {
   std::size_t row_start_ = 0;
   std::size_t row_end_ = 0;
   std::uint64_t row_line_ = 0;
+  std::size_t width_ = 0;
   std::vector<std::string_view> cells_;
   std::deque<std::string> unescaped_;  // cells with doubled quotes; a deque never moves them
 };
+
+/// Whether a comment could be a row whose first cell starts with the comment sign.
+bool looks_like_row(std::string_view comment, char delimiter);
 
 /// Whether the text starts with the dictionary that NetworkX writes after an edge.
 bool starts_with_attributes(std::string_view text);

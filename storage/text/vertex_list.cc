@@ -48,9 +48,9 @@ std::vector<Index> read_vertex_file(const Graph& graph, const Path& file) {
         const std::string_view id = rows.cells().front();
         if (const auto vertex = graph.find(std::string(id))) {
           vertices.push_back(*vertex);
-        } else if (!id.starts_with('#') && !id.starts_with('%')) {
-          fail(ErrorCode::kNotFound, "{}, line {}: {}", reader.name(), first_line + rows.row_line(),
-               no_such_vertex(id));
+        } else if (id != "#" && !id.starts_with("# ")) {
+          fail(ErrorCode::kNotFound, "{}, line {}: {}; the file takes one id a line, and no header",
+               reader.name(), first_line + rows.row_line(), no_such_vertex(id));
         }
       }
     } catch (const RowError& error) {

@@ -61,6 +61,18 @@ TEST_F(CompressedInputTest, ATruncatedFileIsAnError) {
   }
 }
 
+TEST_F(CompressedInputTest, DamageAtTheStartOfALaterMemberIsNotTheEndOfTheFile) {
+  for (const char* filter : {"gzip", "bzip2", "xz", "zstd"}) {
+    const std::string member = pack("raw", filter, {"e"});
+    for (const std::string& rest :
+         {member.substr(0, 1), member.substr(0, 12), "X" + member.substr(1)}) {
+      EXPECT_TRUE(fails(ErrorCode::kBadInput, {"truncated or damaged"},
+                        [&] { import_text(member + rest); }))
+          << filter << " " << rest.size();
+    }
+  }
+}
+
 TEST_F(CompressedInputTest, GzipsChecksumIsChecked) {
   std::string packed = pack("raw", "gzip", {"e"});
   EXPECT_TRUE(fails(ErrorCode::kBadInput, {"truncated"},

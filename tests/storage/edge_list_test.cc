@@ -33,6 +33,13 @@ TEST_F(EdgeListTest, EverySpellingGivesTheSameGraph) {
            "FromNodeId\tToNodeId\n1\t2\n2\t30\n30\t1\n",
            "cites cited\n1 2\n2 30\n30 1\n",
            ",src,dst\n0,1,2\n1,2,30\n2,30,1\n",
+           ",a,b\n0,1,2\n1,2,30\n2,30,1\n",
+           "\"\",\"V1\",\"V2\"\n\"1\",1,2\n\"2\",2,30\n\"3\",30,1\n",
+           "from,to,source\n1,2,web\n2,30,app\n30,1,app\n",
+           "u,v,start,end\n1,2,100,200\n2,30,100,200\n30,1,100,200\n",
+           "id,source,target\n7,1,2\n8,2,30\n9,30,1\n",
+           "u,v\n1,2\nu,v\n2,30\n30,1\n",
+           "sep=|\n1|2\n2|30\n30|1\n",
            "target,source\n2,1\n30,2\n1,30\n",
            "src,dst\n1,2\n\xEF\xBB\xBFsrc,dst\n2,30\n30,1\n",
        }) {
@@ -88,8 +95,7 @@ TEST_F(EdgeListTest, FlagsChooseColumnsAndTheSeparator) {
   EXPECT_TRUE(
       same_graph(import_text("a,b,c\n", {.source_column = "3", .target_column = "1"}), expected));
   EXPECT_TRUE(same_graph(import_text("c|a\n", {.delimiter = '|'}), expected));
-  EXPECT_TRUE(same_graph(import_text("a;b,c\n", {.format = FileFormat::kCsv}),
-                         PlainGraph(Edges{{"a;b", "c"}})));
+  EXPECT_TRUE(same_graph(import_text("c;a;0,5\n", {.format = FileFormat::kCsv}), expected));
   EXPECT_TRUE(fails(ErrorCode::kBadInput, {"line 1", "no column \"w\""},
                     [&] { import_text("x,y\n1,2\n", {.source_column = "w"}); }));
   EXPECT_TRUE(fails(ErrorCode::kInvalidArgument, {"both the source and the target"},
@@ -97,10 +103,19 @@ TEST_F(EdgeListTest, FlagsChooseColumnsAndTheSeparator) {
 }
 
 TEST_F(EdgeListTest, SurprisesGetANoticeWithTheirLine) {
-  import_text("1 2\n2 3 0.5\n");
-  EXPECT_THAT(notices(), HasSubstr("line 2: only the source and the target"));
-  import_text("1 2\n2 3\nTotal 2\n");
-  EXPECT_THAT(notices(), HasSubstr("line 3: most ids are integers, but \"Total\""));
+  for (const auto& [text, notice] : std::vector<std::pair<std::string, std::string>>{
+           {"1 2\n2 3 0.5\n", "line 2: only the source and the target"},
+           {"1 2\n2 3\nTotal 2\n", "line 3: most ids are integers, but \"Total\""},
+           {"10,20.0\n20,10.0\n", "line 1: the id \"20.0\" is text"},
+           {"src,dst\na,b\n#ml,ann\n", "line 3: skipped \"#ml,ann\""},
+           {"#ml,ann\n1,2\n", "skipped \"#ml,ann\" above it"},
+           {"src,dst\nSmith, Jo,Doe\n", "line 2: \"Smith, Jo,Doe\" has more cells than the header"},
+           {"head tail\ntail body\n", "line 1: took \"head tail\" for a header"},
+       }) {
+    import_text(text);
+    EXPECT_THAT(notices(), HasSubstr(notice));
+  }
+  EXPECT_EQ(import_text("a,b\n #c,d\n").edge_count(), 2);
   import_text("1,2,\n2,3,\n");
   EXPECT_EQ(notices(), "");
 }
@@ -113,6 +128,10 @@ TEST_F(EdgeListTest, FaultsNameTheFileTheLineAndTheCause) {
            {"# c\n1 2\n\n3\n", ", line 4: expected 2 columns separated by spaces, found 1"},
            {"src,dst\r\n1,2\r\n3,", ", line 3: expected 2 columns separated by commas"},
            {"1\t2\n3 4\n", ", line 2: expected 2 columns separated by tabs"},
+           {"src,dst,w\n1,22,3\n333,2", ", line 3: the last row, \"333,2\", is unfinished"},
+           {"\"from\" \"to\"\n\"1\" 10 20\n",
+            ", line 1: each row has one cell more than the header"},
+           {"Ann Lee E1 {}\n", ", line 1: an id has a space in it"},
            {"1,2\n,4\n", ", line 2: the source is empty"},
            {"\"a\nb\",c\n\"d,e\nf,g\n", ", line 3: the quote before"},
            {"a,b\n\"c\"d,e\n", ", line 2: text follows the closing quote"},
@@ -148,7 +167,7 @@ class TinyBlocksTest : public StoreTest {
   // The edges in the order of the file, parsed on three threads.
   Edges parse(const std::string& text, std::size_t block_bytes) {
     const ImportOptions options{.delimiter = ',', .header = false};
-    storage::BlockReader reader(write("input.txt", text), block_bytes);
+    storage::BlockReader reader(write("input.txt", text), {}, block_bytes);
     storage::ParsedInput input;
     ProgressMeter progress(options.on_progress, "", 0);
     storage::parse_file(reader, options, Budget({.threads = 3}), progress, input);

@@ -48,6 +48,8 @@ TEST_F(MatrixMarketTest, FaultsNameTheLineAndTheCause) {
            {pattern + "9000000000 1 0\n", "line 2: a matrix may have at most"},
            {banner("real general") + "3 3 2\n1 2 0.5\n2 3\n",
             "line 4: expected 3 numbers, found 2"},
+           {banner("real general") + "3 3 1\n1 2 abc\n",
+            "line 3: the value \"abc\" is not a number"},
            {banner("real symmetric") + "2 3 0\n", "line 2: a symmetric matrix is square"},
            {"%%MatrixMarket matrix array real general\n1 1\n1\n",
             "line 1: the banner says \"array\""},

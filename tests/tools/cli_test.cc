@@ -129,7 +129,9 @@ TEST_F(CliTest, FailuresAreOneLineAndAStatus) {
   expect_failure("edgeloam pagerank db --damping 1", 2, "damping");
   expect_failure("edgeloam info db --memory lots", 2, "--memory");
   expect_failure("edgeloam export db out.gz", 2, "plain text");
-  expect_failure("edgeloam rank db", 2, "rank");
+  expect_failure("edgeloam rank db", 2, "rank is not a command");
+  expect_failure("edgeloam sample db --seeds-file ''", 1, "No such file");
+  expect_failure("echo '#N/A' | edgeloam sample db --seeds-file -", 1, "#N/A");
   EXPECT_EQ(output("ls"), "db\nedges.csv\nscript\nstderr\nstdout\n");
 }
 
@@ -138,9 +140,8 @@ TEST_F(CliTest, AnInterruptedImportLeavesNothing) {
     mkfifo pipe
     edgeloam import new pipe &
     exec 3>pipe
-    kill $!
     echo 1 2 >&3
-    exec 3>&-
+    kill $!
     wait $!)");
   EXPECT_EQ(outcome.status, 128 + SIGTERM);
   EXPECT_FALSE(exists(path("new")));

@@ -20,8 +20,8 @@ struct Arguments {
 
 FileFormat format_of(const Arguments& arguments) {
   if (arguments.format != FileFormat::kAuto) return arguments.format;
-  if (arguments.file.extension() == ".csv") return FileFormat::kCsv;
-  return arguments.file.extension() == ".mtx" ? FileFormat::kMatrixMarket : FileFormat::kTsv;
+  if (extension_of(arguments.file) == ".csv") return FileFormat::kCsv;
+  return extension_of(arguments.file) == ".mtx" ? FileFormat::kMatrixMarket : FileFormat::kTsv;
 }
 
 std::string matrix_market_head(const Snapshot& graph) {

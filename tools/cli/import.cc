@@ -33,7 +33,7 @@ void run(Arguments& arguments) {
   const ImportSummary summary = import_files(
       arguments.folder, {arguments.files.begin(), arguments.files.end()}, arguments.options);
   const double seconds = stopwatch.seconds();
-  print(fmt::format("Imported {} vertices and {} edges into {} in {:.2f} s ({:.1f} M edges/s){}\n",
+  print(fmt::format("Imported {} vertices and {} edges into {} in {:.2f} s ({:.3g} M edges/s){}\n",
                     summary.vertices, summary.edges, arguments.folder, seconds,
                     static_cast<double>(summary.edges) / seconds / 1e6,
                     arguments.options.dedup

@@ -35,8 +35,9 @@ int run(int argc, char** argv) {
     return program.exit(request);
   } catch (const CLI::ParseError& error) {
     const auto commands = program.get_subcommands();
-    report(std::string(error.what()) + "; see edgeloam " +
-           (commands.empty() ? "" : commands[0]->get_name() + " ") + "--help");
+    const bool unknown = commands.empty() && argv[1][0] != '-';
+    report((unknown ? std::string(argv[1]) + " is not a command" : error.what()) +
+           "; see edgeloam " + (commands.empty() ? "" : commands[0]->get_name() + " ") + "--help");
     return kWrongUsage;
   }
   if (!program.get_subcommands().empty()) return 0;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <cctype>
 #include <cerrno>
 #include <nlohmann/json.hpp>
 #include <set>
@@ -26,12 +27,10 @@ bool needs_quotes(std::string_view text, char delimiter) {
 Output::Output(std::filesystem::path path) : path_(std::move(path)) {
   if (path_ == "-") return;
   const std::set<std::string> not_text{".gz", ".bz2", ".xz", ".zst", ".zip", ".npy", ".parquet"};
-  if (not_text.contains(path_.extension())) {
-    throw Error(
-        ErrorCode::kInvalidArgument,
-        fmt::format(
-            "cannot write {}: the output is plain text; to compress it, name - and use a pipe",
-            path_.string()));
+  if (not_text.contains(extension_of(path_))) {
+    throw Error(ErrorCode::kInvalidArgument,
+                fmt::format("cannot write {}: the output is plain text, which - sends to a pipe",
+                            path_.string()));
   }
   std::error_code ignored;
   const auto status = std::filesystem::symlink_status(path_, ignored);
@@ -88,6 +87,12 @@ void Output::fail() const {
 void print(std::string_view text) { Output().text(text).finish(); }
 
 void print_json(const nlohmann::ordered_json& document) { Output().json(document).finish(); }
+
+std::string extension_of(const std::filesystem::path& path) {
+  std::string extension = path.extension();
+  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return extension;
+}
 
 std::string cell_text(const Id& id, char delimiter) {
   std::string text = to_string(id);

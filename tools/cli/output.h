@@ -48,6 +48,9 @@ class Output {
 void print(std::string_view text);
 void print_json(const nlohmann::ordered_json& document);
 
+/// In lower case.
+std::string extension_of(const std::filesystem::path& path);
+
 /// The id as Output::cell() writes it.
 std::string cell_text(const Id& id, char delimiter);
 

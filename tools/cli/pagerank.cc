@@ -72,8 +72,8 @@ void run(Arguments& arguments) {
 
   if (!arguments.output.empty()) {
     Output file(arguments.output);
-    const auto extension = arguments.output.extension();
-    if (extension == ".json") {
+    const std::string extension = extension_of(arguments.output);
+    if (extension == ".json" || (arguments.json && arguments.output == "-")) {
       write_json(ranking, arguments.top.value_or(0), file);
     } else {
       write_rows(ranking, arguments.top.value_or(0), extension == ".csv" ? ',' : '\t', file);

@@ -5,6 +5,7 @@
 #include <memory>
 #include <nlohmann/json.hpp>
 #include <numeric>
+#include <optional>
 #include <vector>
 
 #include "tools/cli/commands.h"
@@ -18,7 +19,7 @@ namespace {
 struct Arguments {
   StoreArguments store;
   std::string seed_list;
-  std::string seed_file;
+  std::optional<std::string> seed_file;
   bool all = false;
   SampleOptions options{.fanouts = {20, 15, 10}};
   BatchOptions batching;
@@ -34,7 +35,7 @@ std::vector<int> parse_fanouts(const std::string& list) {
 }
 
 std::vector<Index> seeds_of(const Arguments& arguments, const Snapshot& graph) {
-  if (!arguments.seed_file.empty()) return graph.read_vertices(arguments.seed_file);
+  if (arguments.seed_file) return graph.read_vertices(*arguments.seed_file);
   if (!arguments.all) return graph.parse_vertices(arguments.seed_list);
   std::vector<Index> seeds(graph.vertex_count());
   std::iota(seeds.begin(), seeds.end(), 0);
@@ -61,6 +62,7 @@ void write_edges(const Subgraph& batch, const Snapshot& graph, Direction directi
 void run(Arguments& arguments) {
   const Snapshot graph = arguments.store.open().snapshot();
   std::vector<Index> seeds = seeds_of(arguments, graph);
+  if (seeds.empty()) notice("there are no seeds, so the sample is empty");
   Output output;
   const Stopwatch stopwatch;
   Epoch epoch = graph.sample_epoch(std::move(seeds), arguments.options, arguments.batching);
@@ -95,8 +97,9 @@ void add_sample(CLI::App& program) {
   arguments->store.add_to(command);
   const std::array seed_flags{
       command.add_option("--seeds", arguments->seed_list, "Ids such as a,b,\"c,d\""),
-      command.add_option("--seeds-file", arguments->seed_file,
-                         "One id a line; - is standard input"),
+      command.add_option_function<std::string>(
+          "--seeds-file", [&file = arguments->seed_file](const std::string& name) { file = name; },
+          "One id a line; - is standard input"),
       command.add_flag("--all", arguments->all, "Every vertex, by index")};
   command.add_option_function<std::string>(
       "--fanout", [&options](const std::string& list) { options.fanouts = parse_fanouts(list); },

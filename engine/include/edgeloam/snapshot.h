@@ -29,6 +29,7 @@ class EDGELOAM_API Snapshot {
   /// The vertices of a comma-separated list of ids, with CSV's quoting.
   std::vector<Index> parse_vertices(std::string_view list) const;
   /// The vertices of a file with one id a line. It may be compressed, or "-" for standard input.
+  /// A line that starts with "# " is a comment.
   std::vector<Index> read_vertices(const std::filesystem::path& file) const;
 
   std::int64_t degree(Index vertex, Direction direction = Direction::kOut) const;

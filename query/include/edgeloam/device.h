@@ -10,7 +10,7 @@
 namespace edgeloam {
 
 enum class DeviceKind {
-  kAuto,  ///< The fastest one for the call; never a simulated card.
+  kAuto,  ///< The CPU, or a GPU for PageRank on a large graph. Never a simulated card.
   kCpu,
   kGpu,
   kSmartSsd,

@@ -11,7 +11,7 @@ namespace edgeloam {
 enum class FileFormat {
   kAuto,          ///< Matrix Market where the file's banner or name says so, else an edge list.
   kEdgeList,      ///< One edge a row; the first row shows the separator.
-  kCsv,           ///< An edge list separated by commas.
+  kCsv,           ///< The same, but never separated by spaces.
   kTsv,           ///< An edge list separated by tabs.
   kMatrixMarket,  ///< Coordinate form; the row is the source.
 };
