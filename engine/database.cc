@@ -1,11 +1,20 @@
 #include <edgeloam/database.h>
 
-#include <mutex>
+#include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "engine/snapshot_state.h"
+#include "engine/write_batch_state.h"
+#include "storage/base/fail.h"
+#include "storage/catalog/published.h"
+#include "storage/compaction/garbage.h"
 #include "storage/format/store_layout.h"
+#include "storage/import/append.h"
 #include "storage/import/importer.h"
+#include "storage/store/inspection.h"
+#include "storage/store/maintenance.h"
+#include "storage/store/reader.h"
 
 namespace edgeloam {
 
@@ -17,29 +26,86 @@ ImportSummary import_files(const std::filesystem::path& folder,
   return storage::import_store(folder, files, options);
 }
 
+std::vector<std::string> verify(const std::filesystem::path& folder, const Resources& resources,
+                                const ProgressHandler& on_progress) {
+  return storage::verify_store(folder, Budget(resources), on_progress);
+}
+
 struct Database::State {
+  // Files are opened as they are needed, and the working folder may have changed by then.
+  State(const std::filesystem::path& its_folder, const OpenOptions& options)
+      : folder(std::filesystem::absolute(its_folder)),
+        budget(options.resources),
+        on_notice(options.on_notice),
+        executor(std::make_shared<query::Executor>(budget, options.xclbin, on_notice)) {
+    if (options.access == Access::kRead) {
+      reader.emplace(folder, budget, on_notice);
+      return;
+    }
+    writer = storage::Writer::open(folder, budget);
+    maintenance.emplace(
+        *writer, storage::MaintenanceOptions{.memory_bytes = budget.memory_bytes,
+                                             .max_pending_edits = options.max_pending_edits,
+                                             .background_compaction = options.background_compaction,
+                                             .on_notice = on_notice});
+  }
+  State(const State&) = delete;
+  State& operator=(const State&) = delete;
+
+  ~State() {
+    maintenance.reset();
+    try {
+      if (writer) writer->close();
+    } catch (const std::exception& error) {
+      if (on_notice)
+        on_notice(std::string("the next opening recovers the store, since closing it failed: ") +
+                  error.what());
+    }
+  }
+
   std::shared_ptr<const storage::Graph> latest() {
-    const std::scoped_lock lock(mutex);
-    return graph = storage::Graph::open_latest(folder, graph);
+    return writer ? writer->latest() : reader->latest();
+  }
+
+  storage::Writer& require_writer() const {
+    if (!writer) {
+      fail(ErrorCode::kInvalidArgument, "{} is open only to read: open it with Access::kWrite",
+           folder.string());
+    }
+    return *writer;
+  }
+
+  template <class Commit>
+  auto paced(Commit commit) {
+    storage::Writer& its_writer = require_writer();
+    maintenance->before_commit();
+    const auto result = commit(its_writer);
+    maintenance->after_commit();
+    return result;
   }
 
   std::filesystem::path folder;
+  Budget budget;
+  NoticeHandler on_notice;
   std::shared_ptr<query::Executor> executor;
-  std::mutex mutex;
-  std::shared_ptr<const storage::Graph> graph;
+  // Either the first, or the other two.
+  std::optional<storage::Reader> reader;
+  std::unique_ptr<storage::Writer> writer;
+  std::optional<storage::Maintenance> maintenance;
 };
 
 Database::Database(std::shared_ptr<State> state) : state_(std::move(state)) {}
 
 Database Database::open(const std::filesystem::path& folder, const OpenOptions& options) {
   storage::check_marker(folder);
-  auto state = std::make_shared<State>();
-  // Files are opened as they are needed, and the working folder may have changed by then.
-  state->folder = std::filesystem::absolute(folder);
-  state->executor = std::make_shared<query::Executor>(Budget(options.resources), options.xclbin,
-                                                      options.on_notice);
-  state->latest();
-  return Database(std::move(state));
+  return Database(std::make_shared<State>(folder, options));
+}
+
+Database Database::create(const std::filesystem::path& folder, const OpenOptions& options) {
+  OpenOptions to_write = options;
+  to_write.access = Access::kWrite;
+  storage::create_store(folder, {});
+  return open(folder, to_write);
 }
 
 Snapshot Database::snapshot() const {
@@ -48,20 +114,57 @@ Snapshot Database::snapshot() const {
 }
 
 StoreInfo Database::info() const {
+  const std::filesystem::path& folder = state_->folder;
+  const storage::Garbage garbage = storage::measure_garbage(folder);  // before we pin one ourselves
   const auto graph = state_->latest();
+  const std::uint64_t published =
+      state_->writer ? state_->writer->published_commit() : graph->commit();
+  const std::uint64_t acknowledged =
+      std::max({storage::acknowledged_commit(folder), graph->commit(), published});
   StoreInfo info{.format_version = storage::kFormatVersion,
+                 .commit = static_cast<std::int64_t>(graph->commit()),
                  .vertices = graph->vertex_count(),
                  .edges = static_cast<std::int64_t>(graph->edge_count()),
+                 .pending_edits = static_cast<std::int64_t>(graph->pending_edits()),
+                 .unpublished_commits = static_cast<std::int64_t>(acknowledged - published),
+                 .pinned_snapshots = garbage.pinned_snapshots,
                  .chunk_bytes = graph->chunk_bytes(),
-                 .bytes = storage::bytes_under(state_->folder)};
+                 .bytes = storage::bytes_under(folder),
+                 .reclaimable_bytes = garbage.bytes};
+  // So that a missing or shortened file is an error.
+  for (const storage::Segment* segment : graph->segments()) segment->checksums();
   for (const Direction direction : {Direction::kOut, Direction::kIn}) {
-    for (const auto& partition : graph->adjacency(direction).partitions()) {
-      partition->segment().checksums();  // so that a missing or shortened file is an error
+    for (const auto& partition : graph->adjacency(direction).sealed.partitions()) {
       ++info.partitions;
       info.chunks += std::ssize(partition->chunks());
     }
   }
   return info;
+}
+
+void Database::backup(const std::filesystem::path& folder,
+                      const ProgressHandler& on_progress) const {
+  if (state_->writer) state_->writer->publish();
+  storage::back_up_store(state_->folder, folder, state_->budget, on_progress);
+}
+
+std::int64_t Database::commit(const WriteBatch& batch) {
+  return static_cast<std::int64_t>(
+      state_->paced([&](storage::Writer& writer) { return writer.commit(batch.state_->request); }));
+}
+
+ImportSummary Database::append_files(const std::vector<std::filesystem::path>& files,
+                                     const ImportOptions& options) {
+  return state_->paced(
+      [&](storage::Writer& writer) { return storage::append_to_store(writer, files, options); });
+}
+
+void Database::publish() { state_->require_writer().publish(); }
+
+CompactionSummary Database::compact(const ProgressHandler& on_progress) {
+  const storage::CompactionResult result = state_->require_writer().compact(on_progress);
+  return {.edits = static_cast<std::int64_t>(result.edits),
+          .partitions_written = result.partitions_written};
 }
 
 }  // namespace edgeloam

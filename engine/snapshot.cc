@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "engine/epoch_state.h"
@@ -13,6 +14,19 @@ std::int64_t Snapshot::vertex_count() const { return state_->graph->vertex_count
 
 std::int64_t Snapshot::edge_count() const {
   return static_cast<std::int64_t>(state_->graph->edge_count());
+}
+
+std::int64_t Snapshot::commit() const { return static_cast<std::int64_t>(state_->graph->commit()); }
+
+std::int64_t Snapshot::index_count() const { return state_->graph->index_count(); }
+
+std::vector<Index> Snapshot::vertices() const {
+  std::vector<Index> indices(index_count());
+  std::iota(indices.begin(), indices.end(), 0);
+  std::erase_if(indices, [&](Index index) {
+    return state_->graph->is_removed(static_cast<storage::Vertex>(index));
+  });
+  return indices;
 }
 
 std::optional<Index> Snapshot::find(const Id& id) const { return state_->graph->find(id); }
@@ -33,13 +47,15 @@ std::vector<Index> Snapshot::read_vertices(const std::filesystem::path& file) co
 
 std::int64_t Snapshot::degree(Index vertex, Direction direction) const {
   const storage::Vertex checked = state_->graph->checked_vertex(vertex);
-  return state_->graph->adjacency(direction).partition_of(checked).list(checked).degree;
+  return state_->graph->adjacency(direction).list(checked).degree;
 }
 
 std::vector<Index> Snapshot::neighbors(Index vertex, Direction direction) const {
   const storage::Vertex checked = state_->graph->checked_vertex(vertex);
-  const auto list = state_->graph->adjacency(direction).partition_of(checked).neighbors_of(checked);
-  return {list.begin(), list.end()};
+  const storage::LiveList list = state_->graph->adjacency(direction).list(checked);
+  std::vector<Index> neighbors(list.degree);
+  list.copy_to(neighbors.begin());
+  return neighbors;
 }
 
 Subgraph Snapshot::sample(std::span<const Index> seeds, const SampleOptions& options,

@@ -41,7 +41,7 @@ std::unique_ptr<BatchSource> Executor::sample(const SampleJob& job) {
     fail(ErrorCode::kUnsupported, "sampling does not run on gpu: choose cpu or a SmartSSD");
   }
   // Each thread has a relabeler, and together they get half of the budget at most.
-  const std::uint64_t relabeler_bytes = job.graph().vertex_count() * Relabeler::kBytesPerVertex;
+  const std::uint64_t relabeler_bytes = job.graph().index_count() * Relabeler::kBytesPerVertex;
   budget_.require(2 * relabeler_bytes, "sampling this graph");
   Budget budget = budget_;
   budget.threads = static_cast<unsigned>(std::min<std::uint64_t>(
@@ -97,7 +97,7 @@ PageRankResult Executor::rank_on_gpu(const std::shared_ptr<const storage::Graph>
   if (units.size() > 1) {
     fail(ErrorCode::kUnsupported, "PageRank runs on one GPU, not on {}", to_string(device));
   }
-  budget_.require(graph->vertex_count() * (sizeof(ExactWord) + sizeof(double)),
+  budget_.require(graph->index_count() * (sizeof(ExactWord) + sizeof(double)),
                   "PageRank on this graph");
   std::unique_lock lock(gpus_mutex_);
   std::shared_ptr<Gpu>& slot = gpus_[units[0]];

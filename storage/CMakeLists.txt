@@ -20,9 +20,16 @@ add_library(edgeloam_storage STATIC
   base/mapping.cc
   base/parallel.cc
   catalog/catalog.cc
+  catalog/live_catalog.cc
   catalog/new_store.cc
   catalog/published.cc
   catalog/rocksdb_env.cc
+  catalog/seal.cc
+  compaction/compactor.cc
+  compaction/garbage.cc
+  delta/commit.cc
+  delta/net_changes.cc
+  delta/overlay.cc
   format/page.cc
   format/partition_writer.cc
   format/record_codec.cc
@@ -31,9 +38,11 @@ add_library(edgeloam_storage STATIC
   format/store_layout.cc
   graph/adjacency.cc
   graph/graph.cc
+  graph/id_map.cc
   graph/id_run.cc
   graph/id_text.cc
   graph/partition.cc
+  import/append.cc
   import/block_parser.cc
   import/edge_list_head.cc
   import/file_parser.cc
@@ -44,7 +53,13 @@ add_library(edgeloam_storage STATIC
   import/partition_builder.cc
   io/file.cc
   io/file_system.cc
+  store/inspection.cc
+  store/maintenance.cc
+  store/reader.cc
+  store/writer.cc
+  store/writer_lock.cc
   text/block_reader.cc
+  text/edit_file.cc
   text/input_stream.cc
   text/raw_input.cc
   text/row_scanner.cc

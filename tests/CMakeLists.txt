@@ -3,6 +3,9 @@ pkg_check_modules(test_codecs REQUIRED IMPORTED_TARGET libarchive zlib)
 include(GoogleTest)
 
 add_executable(edgeloam_tests
+  crash/durability_test.cc
+  crash/kill_test.cc
+  crash/unreliable_disks.cc
   engine/real_graphs_test.cc
   query/device_test.cc
   query/draw_test.cc
@@ -10,24 +13,27 @@ add_executable(edgeloam_tests
   query/sample_test.cc
   query/smartssd_test.cc
   query/tile_layout_test.cc
+  reference/edit_model.cc
   reference/plain_graph.cc
   reference/plain_sampler.cc
   storage/compressed_input_test.cc
   storage/edge_list_test.cc
+  storage/fixture_test.cc
   storage/import_test.cc
   storage/matrix_market_test.cc
   storage/open_test.cc
+  storage/write_test.cc
   support/store_test.cc
   tools/cli_test.cc)
 target_compile_options(edgeloam_tests PRIVATE -O1)  # halves their compile time
-set_property(SOURCE query/smartssd_test.cc support/store_test.cc tools/cli_test.cc PROPERTY
-  COMPILE_DEFINITIONS
+set_property(SOURCE query/smartssd_test.cc storage/fixture_test.cc support/store_test.cc
+  tools/cli_test.cc PROPERTY COMPILE_DEFINITIONS
   EDGELOAM_SOURCE_DIR="${PROJECT_SOURCE_DIR}" EDGELOAM_BINARY_DIR="${PROJECT_BINARY_DIR}")
 target_link_libraries(edgeloam_tests PRIVATE
   edgeloam_engine GTest::gmock_main nlohmann_json::nlohmann_json PkgConfig::highway
   PkgConfig::test_codecs)
 add_dependencies(edgeloam_tests edgeloam_cli)
-gtest_discover_tests(edgeloam_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 600)
+gtest_discover_tests(edgeloam_tests DISCOVERY_MODE PRE_TEST TEST_FILTER "-KillRole.*")
 
 # A sanitized library would need a sanitized application.
 if(NOT EDGELOAM_SANITIZE)

@@ -2,6 +2,9 @@ find_package(CLI11 REQUIRED)
 
 # One file a command. CLI11's header takes far longer to compile than they do.
 set(commands
+  cli/apply.cc
+  cli/backup.cc
+  cli/compact.cc
   cli/devices.cc
   cli/export.cc
   cli/flags.cc
@@ -11,7 +14,8 @@ set(commands
   cli/main.cc
   cli/neighbors.cc
   cli/pagerank.cc
-  cli/sample.cc)
+  cli/sample.cc
+  cli/verify.cc)
 set_source_files_properties(${commands} PROPERTIES COMPILE_OPTIONS -O1)
 
 add_executable(edgeloam_cli ${commands} cli/kronecker.cc cli/output.cc cli/terminal.cc)

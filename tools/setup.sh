@@ -48,5 +48,5 @@ build() {
 
 # run_tests FOLDER [CTEST_OPTIONS...]
 run_tests() {
-  ctest --test-dir "$@" --parallel "$(nproc)" --output-on-failure --no-tests=error
+  ctest --timeout 600 --parallel "$(nproc)" --output-on-failure --no-tests=error --test-dir "$@"
 }

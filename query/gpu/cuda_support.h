@@ -72,6 +72,7 @@ class DeviceArray {
 
   /// Waits for the stream.
   void copy_to(std::span<T> values, const CudaStream& stream) const {
+    if (values.empty()) return stream.synchronize();
     check_cuda(cudaMemcpyAsync(values.data(), data(), values.size_bytes(), cudaMemcpyDeviceToHost,
                                stream.get()),
                "return data");

@@ -15,9 +15,9 @@ PageRankResult GpuRanker<Word>::run(const DeviceGraph& graph, const RankJob& job
   constexpr int kBurst = 32;
   std::array<RankTotals, kBurst + 1> totals{};
 
-  const std::size_t vertices = job.rule.vertices;
+  const std::size_t vertices = graph.indices;
   ranks_.assign_bytes(vertices, 0, stream);
-  shares_.assign_bytes(round_up(vertices, kWindowSources), 0, stream);
+  shares_.assign_bytes(round_up(graph.places, kWindowSources), 0, stream);
   sums_.assign_bytes(vertices, 0, stream);
   totals_.assign_bytes(totals.size(), 0, stream);
   const RankState<Word> state{

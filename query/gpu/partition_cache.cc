@@ -9,18 +9,29 @@
 namespace edgeloam::query {
 
 const DeviceGraph& PartitionCache::load(const std::shared_ptr<const storage::Graph>& graph) {
-  if (loaded_.lock() == graph) return view_;
+  if (loaded_.lock().get() == graph.get()) return view_;
   loaded_.reset();
   const std::vector<std::uint32_t> degrees = out_degrees(*graph);
   out_degrees_.assign(degrees, stream_);
-  if (source_places_.size() != degrees.size()) {
-    partitions_.clear();
-    source_places_.assign(order_sources(degrees), stream_);
-  }
-  load_partitions(graph->adjacency(Direction::kIn));
-  schedule(graph->adjacency(Direction::kIn));
-  loaded_ = graph;
+  extend_order(degrees);
+  deltas_.assign(pending_deltas(*graph), stream_);
+  load_partitions(graph->adjacency(Direction::kIn).sealed);
+  schedule(graph->adjacency(Direction::kIn).sealed);
+  loaded_ = graph->weak_from_this();
   return view_;
+}
+
+// New vertices go last, so the cached layouts stay right, until they are half of all.
+void PartitionCache::extend_order(std::span<const std::uint32_t> degrees) {
+  if (degrees.size() <= host_places_.size()) return;
+  if (degrees.size() > 2 * ordered_vertices_) {
+    partitions_.clear();
+    host_places_ = order_sources(degrees);
+    ordered_vertices_ = degrees.size();
+  }
+  while (host_places_.size() < degrees.size())
+    host_places_.push_back(static_cast<std::uint32_t>(host_places_.size()));
+  source_places_.assign(host_places_, stream_);
 }
 
 void PartitionCache::load_partitions(const storage::Adjacency& in_edges) {
@@ -57,7 +68,11 @@ void PartitionCache::schedule(const storage::Adjacency& in_edges) {
   first_share_.assign(schedule.first_share, stream_);
   shares_.assign(schedule.shares, stream_);
   steps_.assign(schedule.steps, stream_);
-  view_ = {.out_degrees = out_degrees_.data(),
+  view_ = {.indices = static_cast<std::uint32_t>(out_degrees_.size()),
+           .places = source_places_.size(),
+           .deltas = deltas_.data(),
+           .delta_count = deltas_.size(),
+           .out_degrees = out_degrees_.data(),
            .source_places = source_places_.data(),
            .tiles = tiles_.data(),
            .first_share = first_share_.data(),

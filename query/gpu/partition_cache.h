@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <span>
+#include <vector>
 
 #include "query/gpu/cuda_support.h"
 #include "query/gpu/rank_kernels.h"
@@ -30,6 +32,7 @@ class PartitionCache {
   std::uint64_t bytes_uploaded() const { return bytes_uploaded_; }
 
  private:
+  void extend_order(std::span<const std::uint32_t> degrees);
   void load_partitions(const storage::Adjacency& in_edges);
   void schedule(const storage::Adjacency& in_edges);
 
@@ -37,12 +40,15 @@ class PartitionCache {
   const CudaStream& stream_;
   std::uint64_t bytes_uploaded_ = 0;
 
-  // Any order of the sources is right, so it lasts as long as the number of vertices does.
+  // Any order of the sources is right, so it outlives commits.
+  std::vector<std::uint32_t> host_places_;
+  std::size_t ordered_vertices_ = 0;
   DeviceArray<std::uint32_t> source_places_;
   std::map<std::int64_t, TiledPartition> partitions_;
 
   std::weak_ptr<const storage::Graph> loaded_;  // what the rest describes
   DeviceArray<std::uint32_t> out_degrees_;
+  DeviceArray<EdgeDelta> deltas_;
   DeviceArray<TileView> tiles_;
   DeviceArray<std::uint32_t> first_share_;
   DeviceArray<TileShare> shares_;

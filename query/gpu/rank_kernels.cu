@@ -101,6 +101,16 @@ __global__ __launch_bounds__(kSweepThreads, 1) void sweep(DeviceGraph graph, Ran
   }
 }
 
+template <class Word>
+__global__ void add_deltas(DeviceGraph graph, RankState<Word> state, const RankTotals* before,
+                           std::uint64_t stop_below) {
+  const std::size_t i = std::size_t{blockIdx.x} * kUpdateThreads + threadIdx.x;
+  if (i >= graph.delta_count || before->change < stop_below) return;
+  const EdgeDelta delta = graph.deltas[i];
+  add_to(state.sums + delta.target,
+         delta.copies * unpack(state.shares[graph.source_places[delta.source]]));
+}
+
 // With no `before`, it sets the initial ranks.
 template <class Word>
 __global__ __launch_bounds__(kUpdateThreads) void update(DeviceGraph graph, RankState<Word> state,
@@ -112,7 +122,7 @@ __global__ __launch_bounds__(kUpdateThreads) void update(DeviceGraph graph, Rank
   const std::uint64_t base =
       before != nullptr ? rule.base_rank(before->dangling) : rule.initial_rank();
   RankTotals totals;
-  for (std::size_t vertex = blockIdx.x * kUpdateThreads + threadIdx.x; vertex < rule.vertices;
+  for (std::size_t vertex = blockIdx.x * kUpdateThreads + threadIdx.x; vertex < graph.indices;
        vertex += std::size_t{gridDim.x} * kUpdateThreads) {
     const std::uint64_t incoming = state.sums[vertex];
     const std::uint32_t degree = __ldcs(graph.out_degrees + vertex);
@@ -137,7 +147,7 @@ template <class Word>
 void launch_update(const DeviceGraph& graph, const RankState<Word>& state, const RankTotals* before,
                    RankTotals* after, std::uint64_t stop_below, const CudaStream& stream) {
   const unsigned blocks =
-      std::min(divide_up(state.rule.vertices, kUpdateThreads), graph.multiprocessors * 8);
+      std::clamp(divide_up(graph.indices, kUpdateThreads), 1U, graph.multiprocessors * 8);
   update<<<blocks, kUpdateThreads, 0, stream.get()>>>(graph, state, before, after, stop_below);
   check_cuda(cudaGetLastError(), "start a PageRank iteration");
 }
@@ -165,6 +175,10 @@ void launch_iteration(const DeviceGraph& graph, const RankState<Word>& state, Ra
   if (graph.sweep_blocks > 0) {
     sweep<<<graph.sweep_blocks, kSweepThreads, graph.max_slots * sizeof(std::uint32_t),
             stream.get()>>>(graph, state, totals, stop_below);
+  }
+  if (graph.delta_count > 0) {
+    const auto blocks = static_cast<unsigned>(divide_up(graph.delta_count, kUpdateThreads));
+    add_deltas<<<blocks, kUpdateThreads, 0, stream.get()>>>(graph, state, totals, stop_below);
   }
   launch_update(graph, state, totals, totals + 1, stop_below, stream);
 }

@@ -11,6 +11,10 @@ namespace edgeloam::query {
 
 /// A graph in GPU memory, with its SweepSchedule.
 struct DeviceGraph {
+  std::uint32_t indices;
+  std::size_t places;  ///< The source order may cover a later snapshot's vertices too.
+  const EdgeDelta* deltas;
+  std::size_t delta_count;
   const std::uint32_t* out_degrees;
   const std::uint32_t* source_places;
   const TileView* tiles;

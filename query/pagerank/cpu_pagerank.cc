@@ -17,30 +17,43 @@ using storage::Vertex;
 constexpr std::uint32_t kTaskEdges = 1 << 16;
 constexpr std::uint32_t kTaskVertices = 1 << 12;
 
-// A thread's unit of work: consecutive targets in one partition.
+// A thread's unit of work: consecutive targets, in one partition or newer than all.
 struct Task {
-  const storage::Partition* partition;
-  std::span<const std::uint32_t> offsets;
-  Vertex first_vertex;
-  RankTotals totals;
+  const storage::Partition* partition = nullptr;
+  std::span<const std::uint32_t> offsets{};
+  Vertex first_vertex = 0;
+  std::uint32_t vertex_count = 0;
+  std::span<const EdgeDelta> deltas{};
+  RankTotals totals{};
 };
 
-std::vector<Task> plan_tasks(const storage::Adjacency& in_edges) {
+std::vector<Task> plan_tasks(const storage::Graph& graph, std::span<const EdgeDelta> deltas) {
+  const storage::Adjacency& in_edges = graph.adjacency(Direction::kIn).sealed;
   std::vector<Task> tasks;
   for (const auto& partition : in_edges.partitions()) {
     const auto offsets = partition->offsets().all();
     std::uint32_t first = 0;
     for (std::uint32_t end = 1; end < offsets.size(); ++end) {
       if (offsets[end] - offsets[first] < kTaskEdges && end - first < kTaskVertices &&
-          end + 1 < offsets.size()) {
+          end + 1 < offsets.size())
         continue;
-      }
       tasks.push_back({.partition = partition.get(),
                        .offsets = offsets.subspan(first, end - first + 1),
                        .first_vertex = partition->first_vertex() + first,
-                       .totals = {}});
+                       .vertex_count = end - first});
       first = end;
     }
+  }
+  for (Vertex first = in_edges.vertex_count(); first < graph.index_count();
+       first += tasks.back().vertex_count) {
+    tasks.push_back({.first_vertex = first,
+                     .vertex_count = std::min(kTaskVertices, graph.index_count() - first)});
+  }
+  for (Task& task : tasks) {
+    const auto end = std::ranges::lower_bound(deltas, task.first_vertex + task.vertex_count, {},
+                                              &EdgeDelta::target);
+    task.deltas = {deltas.begin(), end};
+    deltas = {end, deltas.end()};
   }
   return tasks;
 }
@@ -84,11 +97,12 @@ class CpuRanker {
   CpuRanker(const storage::Graph& graph, const RankJob& job, unsigned threads)
       : job_(job),
         threads_(threads),
-        tasks_(plan_tasks(graph.adjacency(Direction::kIn))),
+        deltas_(pending_deltas(graph)),
+        tasks_(plan_tasks(graph, deltas_)),
         degrees_(out_degrees(graph)),
-        ranks_(graph.vertex_count()),
-        shares_(graph.vertex_count()),
-        next_shares_(graph.vertex_count()) {}
+        ranks_(graph.index_count()),
+        shares_(graph.index_count()),
+        next_shares_(graph.index_count()) {}
 
   PageRankResult run() {
     RankTotals totals;
@@ -97,18 +111,22 @@ class CpuRanker {
       shares_[vertex] = job_.rule.update(initial, 0, degrees_[vertex], ranks_[vertex], totals);
     }
     int iterations = 0;
-    while (job_.goes_on(iterations, totals)) {
-      totals = iterate(job_.rule.base_rank(totals.dangling));
-      ++iterations;
+    if (job_.goes_on(iterations, totals)) {
+      parallel_rounds(
+          threads_, tasks_.size(),
+          [&](std::size_t task) {
+            tasks_[task].totals = pull(tasks_[task], job_.rule.base_rank(totals.dangling));
+          },
+          [&] {
+            totals = finish_iteration();
+            return job_.goes_on(++iterations, totals);
+          });
     }
     return job_.result<Word>(ranks_.span(), iterations, totals);
   }
 
  private:
-  RankTotals iterate(std::uint64_t base) {
-    parallel_for(threads_, tasks_.size(), [&](std::size_t task, unsigned /*worker*/) {
-      tasks_[task].totals = pull(tasks_[task], base);
-    });
+  RankTotals finish_iteration() {
     std::swap(shares_, next_shares_);
     RankTotals totals;
     for (const Task& task : tasks_) {
@@ -120,10 +138,13 @@ class CpuRanker {
 
   RankTotals pull(const Task& task, std::uint64_t base) {
     std::array<std::uint64_t, kTaskVertices> incoming{};
-    sum_lists<Word>(task, shares_.data(), incoming.data());
+    if (task.partition != nullptr) sum_lists<Word>(task, shares_.data(), incoming.data());
+    for (const EdgeDelta& delta : task.deltas) __builtin_prefetch(&shares_[delta.source]);
+    for (const EdgeDelta& delta : task.deltas)
+      incoming[delta.target - task.first_vertex] += delta.copies * unpack(shares_[delta.source]);
     RankTotals totals;
     update_ranks(job_.rule, base,
-                 VertexRun<Word>{.count = task.offsets.size() - 1,
+                 VertexRun<Word>{.count = task.vertex_count,
                                  .incoming = incoming.data(),
                                  .out_degrees = &degrees_[task.first_vertex],
                                  .ranks = &ranks_[task.first_vertex],
@@ -134,6 +155,7 @@ class CpuRanker {
 
   const RankJob& job_;
   unsigned threads_;
+  std::vector<EdgeDelta> deltas_;
   std::vector<Task> tasks_;
   std::vector<std::uint32_t> degrees_;
   LargeArray<Word> ranks_;
@@ -145,7 +167,7 @@ template <class Word>
 PageRankResult rank_with(const storage::Graph& graph, const RankJob& job, const Budget& budget) {
   constexpr std::uint64_t kBytesPerVertex =
       3 * sizeof(Word) + sizeof(std::uint32_t) + sizeof(double);
-  budget.require(graph.vertex_count() * kBytesPerVertex, "PageRank on this graph");
+  budget.require(graph.index_count() * kBytesPerVertex, "PageRank on this graph");
   return CpuRanker<Word>(graph, job, budget.threads).run();
 }
 

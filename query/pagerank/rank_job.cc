@@ -44,7 +44,7 @@ RankJob::RankJob(const storage::Graph& graph, const PageRankOptions& options)
           std::min(options.tolerance, 1e-6) * (1 - options.damping) < kCompactResolution;
   const int bits = exact ? kExactBits : compact_bits;
   rule = {.total_units = std::uint64_t{1} << bits,
-          .vertices = graph.vertex_count(),
+          .vertices = std::max(graph.vertex_count(), 1U),
           .damping = options.damping};
   // No change in L1 is above 2.
   tolerance_units =
@@ -59,6 +59,7 @@ PageRankResult RankJob::result(std::span<const Word> ranks, int iterations,
                         .converged = iterations > 0 && last.change < tolerance_units};
   std::uint64_t total = 0;
   for (const Word rank : ranks) total += unpack(rank);
+  if (total == 0) total = 1;  // every vertex was removed
   result.scores.reserve(ranks.size());
   for (const Word rank : ranks) {
     result.scores.push_back(static_cast<double>(unpack(rank)) / static_cast<double>(total));
@@ -70,13 +71,29 @@ template PageRankResult RankJob::result(std::span<const CompactWord>, int, const
 template PageRankResult RankJob::result(std::span<const ExactWord>, int, const RankTotals&) const;
 
 std::vector<std::uint32_t> out_degrees(const storage::Graph& graph) {
-  std::vector<std::uint32_t> degrees(graph.vertex_count());
-  for (const auto& partition : graph.adjacency(Direction::kOut).partitions()) {
+  std::vector<std::uint32_t> degrees(graph.index_count());
+  const storage::LiveAdjacency lists = graph.adjacency(Direction::kOut);
+  for (const auto& partition : lists.sealed.partitions()) {
     const auto offsets = partition->offsets().all();
     std::transform(offsets.begin() + 1, offsets.end(), offsets.begin(),
                    degrees.begin() + partition->first_vertex(), std::minus());
   }
+  lists.overlay.for_each(
+      [&](storage::Vertex vertex, auto edits) { degrees[vertex] = edits.back().live_end; });
+  for (const storage::Vertex vertex : graph.removed()) degrees[vertex] = kRemovedVertex;
   return degrees;
+}
+
+std::vector<EdgeDelta> pending_deltas(const storage::Graph& graph) {
+  std::vector<EdgeDelta> deltas;
+  graph.adjacency(Direction::kIn).overlay.for_each([&](storage::Vertex target, auto edits) {
+    for (std::size_t i = 0; i + 1 < edits.size(); ++i) {
+      deltas.push_back({.target = target,
+                        .source = edits[i].neighbor,
+                        .copies = std::int64_t{edits[i].added} - edits[i].removed(edits[i + 1])});
+    }
+  });
+  return deltas;
 }
 
 }  // namespace query

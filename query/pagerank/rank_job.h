@@ -33,6 +33,9 @@ struct RankJob {
   std::uint64_t stop_below = 0;
 };
 
+/// By vertex index, with pending edits.
 std::vector<std::uint32_t> out_degrees(const storage::Graph& graph);
+/// Sorted by target.
+std::vector<EdgeDelta> pending_deltas(const storage::Graph& graph);
 
 }  // namespace edgeloam::query

@@ -41,6 +41,17 @@ EDGELOAM_HOST_DEVICE Word pack(std::uint64_t units) {
   }
 }
 
+/// The out-degree that stands for a removed vertex, whose rank is 0.
+inline constexpr std::uint32_t kRemovedVertex = UINT32_MAX;
+
+/// A pending edit. Sums are integers, so removed copies can be added with the rest and then
+/// subtracted exactly.
+struct EdgeDelta {
+  std::uint32_t target;
+  std::uint32_t source;
+  std::int64_t copies;
+};
+
 /// What one iteration adds up over all vertices.
 struct RankTotals {
   std::uint64_t change = 0;    ///< In L1.
@@ -49,7 +60,7 @@ struct RankTotals {
 
 struct RankRule {
   std::uint64_t total_units;
-  std::uint32_t vertices;
+  std::uint32_t vertices;  ///< Those that are not removed, and at least 1.
   double damping;
 
   /// Each vertex's rank before the first iteration.
@@ -66,7 +77,7 @@ struct RankRule {
   EDGELOAM_HOST_DEVICE Word update(std::uint64_t base, std::uint64_t incoming,
                                    std::uint32_t out_degree, Word& rank, RankTotals& totals) const {
     const std::uint64_t before = unpack(rank);
-    const std::uint64_t units = base + damped(incoming);
+    const std::uint64_t units = out_degree == kRemovedVertex ? 0 : base + damped(incoming);
     rank = pack<Word>(units);
     const std::uint64_t after = unpack(rank);
     totals.change += after > before ? after - before : before - after;

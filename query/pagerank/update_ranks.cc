@@ -48,12 +48,13 @@ std::size_t update_vectors(double damping, std::uint64_t base, VertexRun<Compact
   for (; i + hn::Lanes(kWide) <= run.count; i += hn::Lanes(kWide)) {
     const auto damped =
         hn::Mul(hn::Set(kReal, damping), to_real(hn::LoadU(kWide, run.incoming + i)));
-    const Units units = hn::Add(hn::Set(kWide, base), truncated(damped));
+    const Units degree = load(run.out_degrees + i);
+    const Units units = hn::IfThenZeroElse(hn::Eq(degree, hn::Set(kWide, kRemovedVertex)),
+                                           hn::Add(hn::Set(kWide, base), truncated(damped)));
     const Units rank = packed(units);
     const Units difference = hn::Sub(unpacked(rank), unpacked(load(run.ranks + i)));
     change = hn::Add(change, hn::BitCast(kWide, hn::Abs(hn::BitCast(kSigned, difference))));
 
-    const Units degree = load(run.out_degrees + i);
     const auto is_dangling = hn::Eq(degree, hn::Zero(kWide));
     dangling = hn::Add(dangling, hn::IfThenElseZero(is_dangling, units));
     const auto share = hn::Div(to_real(hn::Add(units, hn::ShiftRight<1>(degree))),

@@ -49,7 +49,7 @@ void BatchBuilder::plan_hop(const Budget& budget) {
   const std::size_t hop = edges_per_hop_.size();
   const Selection selection = selection_ = job_->selection(hop);
   stream_key_ = job_->stream_key(batch_, hop);
-  const storage::Adjacency& adjacency = job_->adjacency();
+  const storage::LiveAdjacency adjacency = job_->adjacency();
 
   const std::size_t first_row = draws_by_row_.size();
   const std::size_t end_row = vertices_.size();
@@ -57,18 +57,13 @@ void BatchBuilder::plan_hop(const Budget& budget) {
   lists_.resize(end_row - first_row);
   std::uint64_t draws = 0;
   for (std::size_t row = first_row; row < end_row; ++row) {
-    const Vertex ahead = vertices_[std::min(row + kLookAhead, end_row - 1)];
-    adjacency.partition_of(ahead).prefetch_list(ahead);
-
+    adjacency.prefetch(vertices_[std::min(row + kLookAhead, end_row - 1)]);
     const Vertex vertex = vertices_[row];
-    const std::uint32_t partition = adjacency.partition_index(vertex);
-    storage::ListExtent extent = adjacency.partitions()[partition]->list(vertex);
-    if (hop == 0 && repeated_seed_[row]) extent.degree = 0;
-    const std::uint32_t count = selection.count(extent.degree);
-    lists_[row - first_row] = {.vertex = vertex,
-                               .partition = partition,
-                               .extent = extent,
-                               .first_draw = static_cast<std::uint32_t>(draws)};
+    const storage::LiveList live =
+        hop == 0 && repeated_seed_[row] ? storage::LiveList{} : adjacency.list(vertex);
+    const std::uint32_t count = selection.count(live.degree);
+    lists_[row - first_row] = {
+        .live = live, .vertex = vertex, .first_draw = static_cast<std::uint32_t>(draws)};
     draws_by_row_[row] = count;
     draws += count;
   }

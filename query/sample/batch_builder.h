@@ -15,11 +15,10 @@
 
 namespace edgeloam::query {
 
-/// A frontier vertex's sealed list, and where its draws belong in BatchBuilder::drawn().
+/// A frontier vertex's list, and where its draws belong in BatchBuilder::drawn().
 struct FrontierList {
+  storage::LiveList live;
   Vertex vertex;
-  std::uint32_t partition;
-  storage::ListExtent extent;
   std::uint32_t first_draw;
 };
 

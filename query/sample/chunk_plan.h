@@ -12,10 +12,15 @@
 namespace edgeloam::query {
 
 /// The part of a list's draws that lies in one chunk: all of them, unless the list spans chunks.
+/// For a list with pending edits the host chooses the edges, and a share is a run of them.
 struct ListShare {
+  static constexpr std::uint32_t kNotChosen = UINT32_MAX;
+
   std::uint32_t batch;
   std::uint32_t list;  ///< In that batch's lists().
   std::uint32_t draws;
+  std::uint32_t chosen_edge = kNotChosen;  ///< The run's first, in the partition.
+  std::uint32_t chosen_draw = 0;           ///< Its place among the list's draws.
 };
 
 struct ChunkVisit {
@@ -25,9 +30,10 @@ struct ChunkVisit {
   std::vector<ListShare> shares;
 };
 
-/// The chunks that hold a draw, in the order of the files.
+/// The chunks that hold a draw, in the order of the files. Draws of added edges need no chunk, and
+/// are put in their batches here.
 std::vector<ChunkVisit> plan_chunk_visits(const storage::Adjacency& adjacency,
-                                          std::span<const BatchBuilder> batches);
+                                          std::span<BatchBuilder> batches);
 
 /// Puts a share's neighbors, given in the order of their draws, in their places in the batch.
 void place_share(const storage::Chunk& chunk, const ListShare& share,

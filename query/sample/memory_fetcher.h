@@ -8,7 +8,6 @@
 #include "query/sample/lane_draws.h"
 #include "query/sample/position_set.h"
 #include "storage/base/scratch_vector.h"
-#include "storage/graph/adjacency.h"
 
 namespace edgeloam::query {
 
@@ -16,7 +15,7 @@ namespace edgeloam::query {
 /// prefetched well before it is read, and the misses overlap with the making of later draws.
 class MemoryFetcher {
  public:
-  void fetch(const storage::Adjacency& adjacency, BatchBuilder& batch);
+  void fetch(BatchBuilder& batch);
 
  private:
   using Lists = std::span<const FrontierList* const>;
@@ -26,11 +25,7 @@ class MemoryFetcher {
   void copy_whole(Lists lists) const;
   void draw_from(Lists lists);
   void locate(Lists group, Addresses& addresses);
-  const storage::CheckedArray<Vertex>& edges_of(const FrontierList& list) const {
-    return adjacency_->partitions()[list.partition]->neighbors();
-  }
 
-  const storage::Adjacency* adjacency_ = nullptr;
   BatchBuilder* batch_ = nullptr;
   ScratchVector<const FrontierList*> whole_;
   ScratchVector<const FrontierList*> drawn_from_;

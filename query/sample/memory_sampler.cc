@@ -30,11 +30,11 @@ std::unique_ptr<MemorySampler::Workspace> MemorySampler::borrow(Vertex vertex_co
 }
 
 void MemorySampler::sample(const SampleJob& job, std::size_t batch, Subgraph& subgraph) {
-  std::unique_ptr<Workspace> work = borrow(job.graph().vertex_count());
+  std::unique_ptr<Workspace> work = borrow(job.graph().index_count());
   work->batch.start(job, batch, work->relabeler);
   for (std::size_t hop = 0; hop < job.hop_count(); ++hop) {
     work->batch.plan_hop(budget_);
-    work->fetcher.fetch(job.adjacency(), work->batch);
+    work->fetcher.fetch(work->batch);
     work->batch.absorb_hop(work->relabeler);
   }
   work->batch.finish(subgraph);

@@ -21,7 +21,7 @@ class SampleJob {
             SampleOptions options, const BatchOptions& batching, std::int64_t first_batch = 0);
 
   const storage::Graph& graph() const { return *graph_; }
-  const storage::Adjacency& adjacency() const { return graph_->adjacency(options_.direction); }
+  storage::LiveAdjacency adjacency() const { return graph_->adjacency(options_.direction); }
   const Device& device() const { return options_.device; }
 
   std::size_t hop_count() const { return options_.fanouts.size(); }

@@ -20,8 +20,9 @@ double worst_batch_bytes(const SampleJob& job) {
     double edges = frontier * selection.fanout;
     if (!selection.replace || selection.fanout == Selection::kAll)
       edges = std::min(edges, stored_edges);
-    bytes += frontier * (sizeof(FrontierList) + 2 * sizeof(ListShare) + sizeof(std::uint32_t)) +
-             edges * 2 * sizeof(Vertex);
+    bytes +=
+        frontier * (sizeof(FrontierList) + 2 * sizeof(ListShare) + sizeof(std::uint32_t)) +
+        edges * (2 * sizeof(Vertex) + (job.adjacency().overlay.empty() ? 0 : sizeof(ListShare)));
     frontier = std::min(edges, vertices);
   }
   return bytes;
@@ -32,7 +33,7 @@ class StreamingSource : public BatchSource {
   StreamingSource(const SampleJob& job, const Budget& budget, std::unique_ptr<ChunkFetcher> fetcher)
       : job_(job), budget_(budget), fetcher_(std::move(fetcher)) {
     for (unsigned i = 0; i < budget.threads; ++i)
-      relabelers_.emplace_back(job.graph().vertex_count());
+      relabelers_.emplace_back(job.graph().index_count());
   }
 
   void next(Subgraph& subgraph) override {
@@ -55,7 +56,7 @@ class StreamingSource : public BatchSource {
     });
     for (std::size_t hop = 0; hop < job_.hop_count(); ++hop) {
       for_each_batch([&](std::size_t i, Relabeler& /*relabeler*/) { wave_[i].plan_hop(budget_); });
-      fetcher_->fetch(plan_chunk_visits(job_.adjacency(), wave_), wave_);
+      fetcher_->fetch(plan_chunk_visits(job_.adjacency().sealed, wave_), wave_);
       for_each_batch([&](std::size_t i, Relabeler& relabeler) {
         relabeler.load(wave_[i].vertices());
         wave_[i].absorb_hop(relabeler);

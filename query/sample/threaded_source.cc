@@ -15,7 +15,7 @@ class ThreadedSource : public BatchSource {
   ThreadedSource(const SampleJob& job, MemorySampler& sampler, unsigned threads)
       : job_(job),
         sampler_(sampler),
-        bytes_before_(job.adjacency().edge_bytes_checked()),
+        bytes_before_(job.adjacency().sealed.edge_bytes_checked()),
         slots_(std::size_t{2} * threads) {
     for (unsigned i = 0; i < threads; ++i) {
       workers_.emplace_back([this](const std::stop_token& stop) { work(stop); });
@@ -40,7 +40,7 @@ class ThreadedSource : public BatchSource {
 
   Device device() const override { return DeviceKind::kCpu; }
   std::uint64_t bytes_read() const override {
-    return job_.adjacency().edge_bytes_checked() - bytes_before_;
+    return job_.adjacency().sealed.edge_bytes_checked() - bytes_before_;
   }
 
  private:

@@ -66,10 +66,12 @@ class CardPass {
     for (const ListShare& share : shares) {
       if (results > 0 && results + share.draws > kResultsPerRun) break;
       const FrontierList& list = batches_[share.batch].lists()[share.list];
-      requests_.push_back({.vertex = list.vertex,
-                           .key_index = share.batch,
-                           .list_begin = list.extent.begin - visit.chunk.first_edge,
-                           .degree = list.extent.degree});
+      const bool chosen = share.chosen_edge != ListShare::kNotChosen;
+      requests_.push_back(
+          {.vertex = list.vertex,
+           .key_index = chosen ? kernel::Request::kGather : share.batch,
+           .list_begin = (chosen ? share.chosen_edge : list.live.begin) - visit.chunk.first_edge,
+           .degree = chosen ? share.draws : list.live.degree});
       results += share.draws;
     }
     card_.start({.slot = slot,

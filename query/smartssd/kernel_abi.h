@@ -10,7 +10,7 @@ namespace edgeloam::query::kernel {
 
 inline constexpr std::string_view kName = "edgeloam_sample";
 /// Rises with any change to this file or to the sampling rule.
-inline constexpr std::uint32_t kVersion = 1;
+inline constexpr std::uint32_t kVersion = 2;
 
 /// In the order of the kernel's signature. Buffers come first.
 enum Argument : std::uint8_t {
@@ -40,6 +40,9 @@ constexpr std::uint32_t register_bytes(int argument) { return argument < kBuffer
 
 /// "Draw from this list, and return what lies in this chunk."
 struct Request {
+  /// As a key index: make no draws, and return the whole list, which is a run that the host chose.
+  static constexpr std::uint32_t kGather = UINT32_MAX;
+
   std::uint32_t vertex;
   std::uint32_t key_index;
   /// The list's start less the chunk's, modulo 2^32: a list may start in an earlier chunk.

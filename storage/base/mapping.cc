@@ -32,6 +32,10 @@ Mapping Mapping::of_file(int descriptor, std::size_t bytes) {
   return mapping;
 }
 
+void Mapping::release_pages() const {
+  if (memory_) madvise(data(), memory_.get_deleter().bytes, MADV_DONTNEED);
+}
+
 void Mapping::Unmap::operator()(std::byte* memory) const { munmap(memory, bytes); }
 
 }  // namespace edgeloam

@@ -19,6 +19,9 @@ class Mapping {
 
   std::byte* data() const { return memory_.get(); }
 
+  /// Requires a mapping of a file.
+  void release_pages() const;
+
  private:
   struct Unmap {
     std::size_t bytes;

@@ -41,4 +41,36 @@ void parallel_for(unsigned workers, std::size_t tasks,
   });
 }
 
+void parallel_rounds(unsigned workers, std::size_t tasks,
+                     const std::function<void(std::size_t)>& work,
+                     const std::function<bool()>& goes_on) {
+  if (tasks == 0) {
+    while (goes_on()) {
+    }
+    return;
+  }
+  // Tickets number the tasks of all rounds, and those below `open` may run.
+  std::atomic<std::size_t> next_ticket = 0;
+  std::atomic<std::size_t> open = tasks;
+  std::atomic<std::size_t> finished = 0;
+  std::atomic<bool> over = false;
+  run_workers(static_cast<unsigned>(std::min<std::size_t>(workers, tasks)),
+              [&](unsigned /*worker*/) {
+                try {
+                  while (true) {
+                    const std::size_t ticket = next_ticket++;
+                    while (ticket >= open && !over) std::this_thread::yield();
+                    if (over) return;
+                    work(ticket % tasks);
+                    if (++finished % tasks != 0) continue;
+                    if (!goes_on()) over = true;
+                    open += tasks;
+                  }
+                } catch (...) {
+                  over = true;
+                  throw;
+                }
+              });
+}
+
 }  // namespace edgeloam

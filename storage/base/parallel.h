@@ -14,4 +14,10 @@ void run_workers(unsigned workers, const std::function<void(unsigned worker)>& w
 void parallel_for(unsigned workers, std::size_t tasks,
                   const std::function<void(std::size_t task, unsigned worker)>& work);
 
+/// Runs all the tasks, then `goes_on` alone, and again while that says so. The threads stay for all
+/// rounds, since a round may be over before a new thread has found a core.
+void parallel_rounds(unsigned workers, std::size_t tasks,
+                     const std::function<void(std::size_t task)>& work,
+                     const std::function<bool()>& goes_on);
+
 }  // namespace edgeloam

@@ -11,6 +11,7 @@
 #include "storage/catalog/rocksdb_env.h"
 #include "storage/format/record_codec.h"
 #include "storage/format/store_layout.h"
+#include "storage/graph/id_text.h"
 
 namespace edgeloam::storage {
 namespace {
@@ -20,6 +21,25 @@ constexpr std::string_view kManifestKey = "manifest";
 std::string partition_prefix(AdjacencyKey key) {
   return fmt::format("partition/{:08x}/{}/", key.edge_type,
                      key.direction == Direction::kOut ? "out" : "in");
+}
+
+std::string commit_key(std::uint64_t number) { return fmt::format("commit/{:016x}", number); }
+
+std::string encode_commit(const Commit& commit) {
+  records::Commit record;
+  record.number = static_cast<std::int64_t>(commit.number);
+  for (const Id& id : commit.new_ids) record.new_ids.push_back(to_string(id));
+  record.edits = pack_array<Edit>(commit.edits);
+  return encode(record);
+}
+
+Commit decode_commit(std::string_view bytes, const Path& origin) {
+  const auto record = decode<records::Commit>(bytes, origin);
+  Commit commit{.number = static_cast<std::uint64_t>(record.number),
+                .new_ids = {},
+                .edits = unpack_array<Edit>(record.edits)};
+  for (const std::string& id : record.new_ids) commit.new_ids.push_back(canonical(id));
+  return commit;
 }
 
 void check(const rocksdb::Status& status, const Path& folder) {
@@ -33,7 +53,9 @@ rocksdb::Options common_options() {
   options.env = routed_env();
   options.info_log = silent_logger();
   options.compression = rocksdb::kNoCompression;  // so that any build of RocksDB can read it
+  options.db_host_id = "";                        // or each file would carry the machine's name
   options.max_file_opening_threads = 1;
+  options.disable_auto_compactions = true;  // so that no write fails where nobody is told
   options.stats_dump_period_sec = 0;
   options.stats_persist_period_sec = 0;
   return options;
@@ -63,31 +85,61 @@ CatalogContents read_contents(rocksdb::DB& db, const Path& folder) {
            [&](std::string_view bytes) { decode_into(partitions.emplace_back(), bytes, folder); });
     }
   }
+  scan(db, folder, "commit/", [&](std::string_view bytes) {
+    auto commit = std::make_shared<const Commit>(decode_commit(bytes, folder));
+    if (commit->number != contents.last_commit() + 1) fail_damaged(folder, "a commit is missing");
+    contents.commits.push_back(std::move(commit));
+  });
   return contents;
 }
 
 }  // namespace
 
-CatalogContents read_checkpoint(const Path& folder) {
+std::vector<records::SegmentFile> CatalogContents::segments() const {
+  std::vector<records::SegmentFile> files;
+  for (const records::VertexType& type : manifest.vertex_types) {
+    for (const records::IdRun& run : type.id_runs) {
+      if (run.__isset.segment) files.push_back(run.segment);
+    }
+  }
+  for (const auto& [key, list] : partitions) {
+    for (const records::Partition& partition : list) files.push_back(partition.segment);
+  }
+  return files;
+}
+
+Path CatalogContents::path_of(const records::SegmentFile& segment) const {
+  return Path(manifest.folders.at(segment.folder)) / segment.name;
+}
+
+std::vector<std::string> CatalogContents::segment_paths() const {
+  std::vector<std::string> paths;
+  for (const records::SegmentFile& segment : segments()) paths.push_back(path_of(segment));
+  return paths;
+}
+
+CatalogContents read_catalog(const Path& folder) {
   rocksdb::DB* opened = nullptr;
   check(rocksdb::DB::OpenForReadOnly(common_options(), folder, &opened), folder);
   const std::unique_ptr<rocksdb::DB> db(opened);
   return read_contents(*db, folder);
 }
 
-Catalog::Catalog(Path folder, std::unique_ptr<rocksdb::DB> db)
-    : folder_(std::move(folder)), db_(std::move(db)) {}
+Catalog::Catalog(Path folder, bool create) : folder_(std::move(folder)) {
+  rocksdb::Options options = common_options();
+  options.create_if_missing = options.error_if_exists = create;
+  rocksdb::DB* opened = nullptr;
+  check(rocksdb::DB::Open(options, folder_, &opened), folder_);
+  db_.reset(opened);
+}
 
+Catalog::Catalog(Catalog&& other) noexcept = default;
 Catalog::~Catalog() = default;
 
-Catalog Catalog::create(const Path& folder) {
-  rocksdb::Options options = common_options();
-  options.create_if_missing = true;
-  options.error_if_exists = true;
-  rocksdb::DB* opened = nullptr;
-  check(rocksdb::DB::Open(options, folder, &opened), folder);
-  return {folder, std::unique_ptr<rocksdb::DB>(opened)};
-}
+Catalog Catalog::create(const Path& folder) { return {folder, true}; }
+Catalog Catalog::open(const Path& folder) { return {folder, false}; }
+
+CatalogContents Catalog::read() { return read_contents(*db_, folder_); }
 
 void Catalog::put(const CatalogContents& contents) {
   rocksdb::WriteBatch batch;
@@ -99,12 +151,39 @@ void Catalog::put(const CatalogContents& contents) {
             folder_);
     }
   }
+  check(batch.DeleteRange(commit_key(0), commit_key(contents.manifest.sealed_commit + 1)), folder_);
+  for (const auto& commit : contents.commits)
+    check(batch.Put(commit_key(commit->number), encode_commit(*commit)), folder_);
+  write(batch);
+}
+
+void Catalog::append(const Commit& commit) {
+  rocksdb::WriteBatch batch;
+  check(batch.Put(commit_key(commit.number), encode_commit(commit)), folder_);
+  write(batch);
+}
+
+void Catalog::drop_commit(std::uint64_t number) {
+  rocksdb::WriteBatch batch;
+  check(batch.Delete(commit_key(number)), folder_);
+  write(batch);
+}
+
+void Catalog::write(rocksdb::WriteBatch& batch) {
   rocksdb::WriteOptions durable;
   durable.sync = true;
   check(db_->Write(durable, &batch), folder_);
 }
 
+void Catalog::shrink() { check(db_->CompactRange({}, nullptr, nullptr), folder_); }
+
 void Catalog::checkpoint(const Path& folder) {
+  // Each checkpoint adds a file, which every later one links and every reader opens.
+  constexpr int kMostFiles = 32;
+  std::string files;
+  if (db_->GetProperty("rocksdb.num-files-at-level0", &files) && std::stoi(files) >= kMostFiles)
+    shrink();
+
   rocksdb::Checkpoint* created = nullptr;
   check(rocksdb::Checkpoint::Create(db_.get(), &created), folder_);
   check(std::unique_ptr<rocksdb::Checkpoint>(created)->CreateCheckpoint(folder), folder);

@@ -8,12 +8,14 @@
 #include <memory>
 #include <vector>
 
+#include "storage/delta/commit.h"
 #include "storage/format/records_types.h"
 #include "storage/io/file.h"
 
 namespace rocksdb {
 class DB;
-}
+class WriteBatch;
+}  // namespace rocksdb
 
 namespace edgeloam::storage {
 
@@ -25,29 +27,45 @@ struct AdjacencyKey {
 };
 
 struct CatalogContents {
+  std::uint64_t last_commit() const { return manifest.sealed_commit + commits.size(); }
+  std::vector<records::SegmentFile> segments() const;
+  /// To be joined to the store's folder.
+  Path path_of(const records::SegmentFile& segment) const;
+  std::vector<std::string> segment_paths() const;
+
   records::Manifest manifest;
   /// The chunk index, in vertex order.
   std::map<AdjacencyKey, std::vector<records::Partition>> partitions;
+  /// Those after the manifest's sealed_commit.
+  Commits commits{};
 };
 
-/// Loads a published checkpoint, and changes nothing in it.
-CatalogContents read_checkpoint(const Path& folder);
+/// Loads a RocksDB that nobody is writing, and changes nothing in it.
+CatalogContents read_catalog(const Path& folder);
 
-/// The live catalog. Only the holder of the store's lock opens it: beside a writer, RocksDB's
-/// read-only modes lose keys.
+/// A catalog that is open to write. Only the holder of the store's lock opens it: beside a writer,
+/// RocksDB's read-only modes lose keys. Each write is atomic, and durable on return.
 class Catalog {
  public:
   static Catalog create(const Path& folder);
+  static Catalog open(const Path& folder);
+  Catalog(Catalog&& other) noexcept;
   ~Catalog();
 
-  /// Atomic, and durable on return.
+  CatalogContents read();
+  /// Also drops the commits that the manifest has sealed.
   void put(const CatalogContents& contents);
+  void append(const Commit& commit);
+  void drop_commit(std::uint64_t number);
 
+  /// Merges RocksDB's files, which gives back the space of what was dropped.
+  void shrink();
   /// Makes the new `folder` a RocksDB of its own with the present contents.
   void checkpoint(const Path& folder);
 
  private:
-  Catalog(Path folder, std::unique_ptr<rocksdb::DB> db);
+  Catalog(Path folder, bool create);
+  void write(rocksdb::WriteBatch& batch);
 
   Path folder_;
   std::unique_ptr<rocksdb::DB> db_;

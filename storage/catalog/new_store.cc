@@ -6,6 +6,7 @@
 
 #include "storage/base/fail.h"
 #include "storage/catalog/published.h"
+#include "storage/catalog/seal.h"
 #include "storage/format/store_layout.h"
 #include "storage/io/file_system.h"
 
@@ -64,9 +65,7 @@ void NewStore::abandon() noexcept {
   if (!owns_contents_) return;
   try {
     FileSystem& files = FileSystem::current();
-    if (path_exists(folder_ / kMarkerFile)) {
-      files.rename(folder_ / kMarkerFile, folder_ / kUnfinishedMarkerFile);
-    }
+    files.remove_tree(folder_ / kMarkerFile);
     remove_contents();
     if (made_folder_) files.remove(folder_);
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
@@ -80,8 +79,9 @@ void NewStore::finish(const CatalogContents& contents) {
   {
     Catalog catalog = Catalog::create(folder_ / kCatalogFolder);
     catalog.put(contents);
-    publish(folder_, catalog);
+    publish(folder_, catalog, contents);
   }
+  write_seal(folder_ / kCatalogFolder, {});
   files.sync_folder(folder_);
   files.rename(folder_ / kUnfinishedMarkerFile, folder_ / kMarkerFile);
   files.sync_folder(folder_);

@@ -1,20 +1,29 @@
 // Published snapshots: numbered checkpoints of the catalog, which readers open in its place.
 #pragma once
 
-#include <cstdint>
+#include <optional>
+#include <utility>
+#include <vector>
 
 #include "storage/catalog/catalog.h"
 #include "storage/io/file.h"
 
 namespace edgeloam::storage {
 
-/// Makes the catalog's present contents the latest snapshot, atomically and durably.
-void publish(const Path& store, Catalog& catalog);
+/// Makes the catalog's present contents the latest snapshot, atomically and durably, and returns
+/// its folder. `sealed` says which segments those contents name.
+Path publish(const Path& store, Catalog& catalog, const CatalogContents& sealed);
 
-/// Holds a published snapshot with a shared flock, which tells the writer to keep its files.
+/// The snapshots' folders, oldest first.
+std::vector<Path> list_snapshots(const Path& store);
+
+/// Holds a published snapshot with a shared flock, which tells the writer to keep it and its
+/// segments. The system lets go of it when the process dies.
 class SnapshotPin {
  public:
   static SnapshotPin latest(const Path& store);
+  /// Empty if the snapshot is gone.
+  static std::optional<SnapshotPin> of(const Path& folder);
 
   const Path& folder() const { return lock_.path(); }
 
@@ -26,5 +35,8 @@ class SnapshotPin {
 
   File lock_;
 };
+
+/// Keeps a snapshot from being pinned while it lasts. Empty if it is pinned already, or gone.
+std::optional<File> claim_unpinned(const Path& folder);
 
 }  // namespace edgeloam::storage

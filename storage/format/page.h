@@ -12,8 +12,9 @@ static_assert(std::endian::native == std::endian::little, "stores are mapped as 
 /// The unit of checksums and of alignment in a segment.
 inline constexpr std::size_t kPageBytes = 4096;
 
-/// A vertex index as it is stored. The largest value is never a vertex.
+/// A vertex index as it is stored.
 using Vertex = std::uint32_t;
+inline constexpr Vertex kNoVertex = UINT32_MAX;
 inline constexpr std::uint64_t kMaxVertices = UINT32_MAX;
 inline constexpr std::uint64_t kMaxPartitionEdges = UINT32_MAX;
 inline constexpr std::size_t kEdgesPerPage = kPageBytes / sizeof(Vertex);

@@ -44,9 +44,9 @@ struct Partition {
 enum IdKind {
   /** first_value, first_value + 1, and so on; nothing is stored. */
   RANGE = 0
-  /** `values` holds 64-bit integers in rising order. */
+  /** `values` holds 64-bit integers. */
   INTEGER = 1
-  /** `values` holds count + 1 positions of 64 bits in `text`; the ids are in byte order. */
+  /** `values` holds count + 1 positions of 64 bits in `text`. */
   TEXT = 2
 }
 
@@ -58,11 +58,15 @@ struct IdRun {
   4: optional SegmentFile segment
   5: optional Extent values
   6: optional Extent text
+  /** 32-bit positions that sort the ids, by value or by bytes. Absent where they are sorted. */
+  7: optional Extent order
 }
 
 struct VertexType {
   1: required string name
   2: required list<IdRun> id_runs
+  /** The 32-bit indices of removed vertices, in rising order. */
+  3: required binary removed
 }
 
 struct EdgeType {
@@ -82,6 +86,22 @@ struct Manifest {
   5: required i64 partition_bytes
   6: required list<VertexType> vertex_types
   7: required list<EdgeType> edge_types
+  /** Random, so that a store is told from another that took its place. */
+  8: required i64 store_id
+  /** The last commit that the segments include. */
+  9: required i64 sealed_commit
+}
+
+/** One atomic batch of edits, until compaction has sealed it. */
+struct Commit {
+  1: required i64 number
+  /** As text. They take the next vertex indices. */
+  2: required list<binary> new_ids
+  /**
+   * In order, each three words of 32 bits: the kind (0 adds an edge, 1 removes its every copy,
+   * 2 adds a vertex, 3 removes it and its edges), the source and the target. A vertex is both.
+   */
+  3: required binary edits
 }
 
 struct SealedFile {
@@ -90,7 +110,9 @@ struct SealedFile {
   3: required i32 checksum
 }
 
-/** Lists a published snapshot's files, since RocksDB takes a shortened log for an older state. */
+/** Lists the files of a snapshot or a closed catalog, since RocksDB takes a shortened log for an older state. */
 struct Seal {
   1: required list<SealedFile> files
+  /** The segments that a snapshot names, as its manifest would join their paths. */
+  2: required list<string> segments
 }

@@ -45,6 +45,11 @@ const std::byte* Segment::read_page(std::uint64_t page) const {
   return start;
 }
 
+void Segment::release_pages() const {
+  const std::scoped_lock lock(mutex_);
+  mapping_.release_pages();
+}
+
 void Segment::fail_page(std::uint64_t page) const {
   fail_damaged(path_, fmt::format("the page at byte {} fails its checksum", page * kPageBytes));
 }

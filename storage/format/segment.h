@@ -34,6 +34,8 @@ class Segment {
   /// The mapped page, once it has passed its checksum.
   const std::byte* read_page(std::uint64_t page) const;
   [[noreturn]] void fail_page(std::uint64_t page) const;
+  /// Takes its pages out of this process's resident memory. They come back when they are read.
+  void release_pages() const;
 
  private:
   const std::byte* mapped() const;

@@ -14,6 +14,12 @@ constexpr std::string_view kMarkerPrefix = "Edgeloam store, format ";
 
 std::string segment_name(std::int64_t id) { return fmt::format("{:08}.seg", id); }
 
+std::optional<std::int64_t> segment_id(const std::string& name) {
+  std::int64_t id = 0;
+  std::from_chars(name.data(), name.data() + name.size(), id);
+  return name == segment_name(id) ? std::optional(id) : std::nullopt;
+}
+
 std::string marker_text() { return fmt::format("{}{}\n", kMarkerPrefix, kFormatVersion); }
 
 void check_marker(const Path& store) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "storage/io/file.h"
@@ -18,6 +19,8 @@ inline constexpr const char* kCatalogFolder = "catalog";
 inline constexpr const char* kSnapshotsFolder = "snapshots";
 
 std::string segment_name(std::int64_t id);
+/// Empty for any other name.
+std::optional<std::int64_t> segment_id(const std::string& name);
 
 std::string marker_text();
 /// Throws unless `store` is a finished store in a format that this version reads.

@@ -6,6 +6,7 @@ namespace edgeloam::storage {
 
 Adjacency::Adjacency(Partitions partitions) : partitions_(std::move(partitions)) {
   for (const auto& partition : partitions_) ends_.push_back(partition->end_vertex());
+  if (!ends_.empty()) vertex_count_ = ends_.back();
   constexpr std::uint64_t kEntriesPerPartition = 64;
   while ((vertex_count() >> shift_) > kEntriesPerPartition * ends_.size()) ++shift_;
   std::uint32_t index = 0;

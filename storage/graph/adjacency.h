@@ -9,6 +9,7 @@
 namespace edgeloam::storage {
 
 /// The sealed lists of one edge type in one direction: partitions that cover a range from 0.
+/// Vertices that were added later may lie beyond it.
 class Adjacency {
  public:
   using Partitions = std::vector<std::shared_ptr<const Partition>>;
@@ -18,7 +19,7 @@ class Adjacency {
   explicit Adjacency(Partitions partitions);
 
   const Partitions& partitions() const { return partitions_; }
-  Vertex vertex_count() const { return ends_.empty() ? 0 : ends_.back(); }
+  Vertex vertex_count() const { return vertex_count_; }
   std::uint64_t edge_count() const;
   /// How much of the edge chunks has been read so far.
   std::uint64_t edge_bytes_checked() const;
@@ -39,6 +40,7 @@ class Adjacency {
   // By a vertex's high bits. A binary search would mispredict several times for each vertex.
   std::vector<std::uint32_t> first_candidate_;
   unsigned shift_ = 0;
+  Vertex vertex_count_ = 0;
 };
 
 }  // namespace edgeloam::storage

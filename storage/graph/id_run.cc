@@ -1,6 +1,10 @@
 #include "storage/graph/id_run.h"
 
+#include <algorithm>
+#include <array>
+#include <numeric>
 #include <string>
+#include <vector>
 
 #include "storage/format/records_types.h"
 #include "storage/format/segment_writer.h"
@@ -9,21 +13,15 @@
 namespace edgeloam::storage {
 namespace {
 
-template <class Value, class ValueAt>
-std::optional<std::uint32_t> search(std::uint32_t size, const Value& wanted, ValueAt value_at) {
-  std::uint32_t low = 0;
-  std::uint32_t high = size;
-  while (low < high) {
-    const std::uint32_t middle = low + (high - low) / 2;
-    const auto order = value_at(middle) <=> wanted;
-    if (std::is_eq(order)) return middle;
-    if (std::is_lt(order)) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
-  return std::nullopt;
+template <class Value>
+void write_order_if_unsorted(std::span<const Value> ids, SegmentWriter& segment,
+                             records::IdRun& record) {
+  if (std::ranges::is_sorted(ids)) return;
+  std::vector<std::uint32_t> order(ids.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](std::uint32_t position) { return ids[position]; });
+  segment.append(std::span(order));
+  record.__set_order(segment.finish_extent());
 }
 
 }  // namespace
@@ -33,13 +31,10 @@ IdRun::IdRun(const Path& file, const records::IdRun& record)
   if (record.kind == records::IdKind::RANGE) return;
   const Segment& segment = segment_.emplace(file, record.segment);
   if (record.kind == records::IdKind::TEXT) text_.emplace(segment, record.text);
+  if (record.__isset.order) order_.emplace(segment, record.order);
   if (values_.emplace(segment, record.values).size() != std::uint64_t{size_} + (text_ ? 1 : 0)) {
     fail_damaged(file, "the catalog gives it the wrong number of ids");
   }
-}
-
-std::int64_t IdRun::integer_at(std::uint32_t position) const {
-  return values_ ? (*values_)[position] : first_value_ + position;
 }
 
 std::string_view IdRun::text_at(std::uint32_t position) const {
@@ -48,20 +43,66 @@ std::string_view IdRun::text_at(std::uint32_t position) const {
   return {text.data(), text.size()};
 }
 
-std::optional<std::uint32_t> IdRun::find(const Id& id) const {
-  if (text_) {
-    const std::string text = to_string(id);
-    return search(size_, std::string_view(text), [&](std::uint32_t at) { return text_at(at); });
+// A group of binary searches in step, so that their cache misses overlap.
+template <class Value, class ValueAt>
+void IdRun::search(std::span<const Value> wanted, ValueAt value_at,
+                   std::span<Vertex> positions) const {
+  constexpr std::size_t kGroup = 32;
+  const auto position_of = [&](std::uint32_t rank) { return order_ ? (*order_)[rank] : rank; };
+  for (std::size_t first = 0; first < wanted.size(); first += kGroup) {
+    const auto group = wanted.subspan(first, std::min(kGroup, wanted.size() - first));
+    std::array<std::uint32_t, kGroup> ranks{};
+    for (std::uint32_t size = size_; size > 1; size -= size / 2) {
+      for (std::size_t i = 0; i < group.size(); ++i) {
+        ranks[i] +=
+            size / 2 * std::uint32_t{value_at(position_of(ranks[i] + size / 2)) <= group[i]};
+      }
+    }
+    for (std::size_t i = 0; i < group.size(); ++i) {
+      const std::uint32_t position = position_of(ranks[i]);
+      positions[first + i] = value_at(position) == group[i] ? position : kNoVertex;
+    }
   }
-  const auto* text = std::get_if<std::string>(&id);
-  const auto value = text != nullptr ? plain_integer(*text) : std::get<std::int64_t>(id);
-  if (!value) return std::nullopt;
-  return search(size_, *value, [&](std::uint32_t at) { return integer_at(at); });
+}
+
+void IdRun::find_missing(std::span<const Id> ids, Vertex first, std::span<Vertex> indices) const {
+  std::vector<std::size_t> asked;
+  std::vector<std::int64_t> integers;
+  std::vector<std::string> texts;
+  for (std::size_t i = 0; i < ids.size(); ++i) {
+    if (indices[i] != kNoVertex) continue;
+    const auto* text = std::get_if<std::string>(&ids[i]);
+    if (text_) {
+      texts.push_back(to_string(ids[i]));
+    } else if (const auto value =
+                   text != nullptr ? plain_integer(*text) : std::get<std::int64_t>(ids[i])) {
+      integers.push_back(*value);
+    } else {
+      continue;
+    }
+    asked.push_back(i);
+  }
+
+  std::vector<Vertex> positions(asked.size());
+  if (text_) {
+    search<std::string>(texts, [&](std::uint32_t at) { return text_at(at); }, positions);
+  } else if (values_) {
+    search<std::int64_t>(integers, [&](std::uint32_t at) { return (*values_)[at]; }, positions);
+  } else {
+    std::ranges::transform(integers, positions.begin(), [&](std::int64_t value) {
+      const auto position =
+          static_cast<std::uint64_t>(value) - static_cast<std::uint64_t>(first_value_);
+      return position < size_ ? static_cast<Vertex>(position) : kNoVertex;
+    });
+  }
+  for (std::size_t i = 0; i < asked.size(); ++i) {
+    if (positions[i] != kNoVertex) indices[asked[i]] = first + positions[i];
+  }
 }
 
 Id IdRun::at(std::uint32_t position) const {
   if (text_) return std::string(text_at(position));
-  return integer_at(position);
+  return values_ ? (*values_)[position] : first_value_ + position;
 }
 
 records::IdRun write_id_run(const Path& store, std::int64_t segment_id,
@@ -69,7 +110,7 @@ records::IdRun write_id_run(const Path& store, std::int64_t segment_id,
   records::IdRun record;
   record.count = std::ssize(ids);
   const auto width = static_cast<std::uint64_t>(ids.back()) - static_cast<std::uint64_t>(ids[0]);
-  if (width == ids.size() - 1) {
+  if (width == ids.size() - 1 && std::ranges::is_sorted(ids)) {
     record.kind = records::IdKind::RANGE;
     record.__set_first_value(ids.front());
     return record;
@@ -78,6 +119,7 @@ records::IdRun write_id_run(const Path& store, std::int64_t segment_id,
   SegmentWriter segment(store, segment_id);
   segment.append(ids);
   record.__set_values(segment.finish_extent());
+  write_order_if_unsorted(ids, segment, record);
   record.__set_segment(segment.seal());
   return record;
 }
@@ -97,6 +139,7 @@ records::IdRun write_id_run(const Path& store, std::int64_t segment_id,
   record.__set_values(segment.finish_extent());
   for (const std::string_view id : ids) segment.append(std::span(id));
   record.__set_text(segment.finish_extent());
+  write_order_if_unsorted(ids, segment, record);
   record.__set_segment(segment.seal());
   return record;
 }

@@ -15,21 +15,24 @@ namespace records {
 class IdRun;
 }
 
-/// The sealed ids of consecutive vertices. They are sorted, so one array serves both lookups.
+/// The sealed ids of consecutive vertices. Import's are sorted, so one array serves both lookups;
+/// those that came later have a second array that sorts them.
 class IdRun {
  public:
   /// `file` is ignored where the run has no segment.
   IdRun(const Path& file, const records::IdRun& record);
 
   std::uint32_t size() const { return size_; }
-  /// The id's position in the run.
-  std::optional<std::uint32_t> find(const Id& id) const;
   Id at(std::uint32_t position) const;
+
+  /// Looks up the ids whose index is still kNoVertex. The run's indices start at `first`.
+  void find_missing(std::span<const Id> ids, Vertex first, std::span<Vertex> indices) const;
 
   const Segment* segment() const { return segment_ ? &*segment_ : nullptr; }
 
  private:
-  std::int64_t integer_at(std::uint32_t position) const;
+  template <class Value, class ValueAt>
+  void search(std::span<const Value> wanted, ValueAt value_at, std::span<Vertex> positions) const;
   std::string_view text_at(std::uint32_t position) const;
 
   std::uint32_t size_;
@@ -37,9 +40,10 @@ class IdRun {
   std::optional<Segment> segment_;
   std::optional<CheckedArray<std::int64_t>> values_;
   std::optional<CheckedArray<char>> text_;
+  std::optional<CheckedArray<std::uint32_t>> order_;
 };
 
-/// Each requires distinct ids in rising order. Consecutive integers need no file.
+/// Each requires distinct ids, and at least one. Consecutive integers need no file.
 records::IdRun write_id_run(const Path& store, std::int64_t segment_id,
                             std::span<const std::int64_t> ids);
 records::IdRun write_id_run(const Path& store, std::int64_t segment_id,

@@ -22,6 +22,12 @@ std::optional<std::int64_t> plain_integer(std::string_view text) {
   return value;
 }
 
+Id canonical(Id id) {
+  const auto* text = std::get_if<std::string>(&id);
+  if (const auto value = text != nullptr ? plain_integer(*text) : std::nullopt) return *value;
+  return id;
+}
+
 std::optional<double> decimal_value(std::string_view text) {
   double value = 0;
   const char* end = text.data() + text.size();

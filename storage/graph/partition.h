@@ -35,16 +35,12 @@ class Partition {
   std::uint32_t vertex_count() const { return end_vertex_ - first_vertex_; }
   std::uint32_t edge_count() const { return static_cast<std::uint32_t>(neighbors_.size()); }
 
-  /// Requires a vertex of this partition, as do the next two.
+  /// Requires a vertex of this partition, as does the next.
   ListExtent list(Vertex vertex) const {
     const std::uint32_t begin = offsets_[vertex - first_vertex_];
     return {.begin = begin, .degree = offsets_[vertex - first_vertex_ + 1] - begin};
   }
   void prefetch_list(Vertex vertex) const { __builtin_prefetch(&offsets_[vertex - first_vertex_]); }
-  std::span<const Vertex> neighbors_of(Vertex vertex) const {
-    const ListExtent extent = list(vertex);
-    return neighbors_.slice(extent.begin, extent.degree);
-  }
 
   const CheckedArray<std::uint32_t>& offsets() const { return offsets_; }
   const CheckedArray<Vertex>& neighbors() const { return neighbors_; }

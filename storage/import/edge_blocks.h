@@ -1,5 +1,8 @@
 #pragma once
 
+#include <edgeloam/types.h>
+
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -19,8 +22,29 @@ struct EdgeBlock {
   bool mirrored = false;
 };
 
+/// Calls visit(vertex, neighbor) for each edge that the block stands for.
+template <class Visit>
+void for_each_edge(const EdgeBlock& block, Direction direction, Visit visit) {
+  const bool out = direction == Direction::kOut;
+  for (const InputEdge edge : block.edges) {
+    const std::uint32_t vertex = out ? edge.source : edge.target;
+    const std::uint32_t neighbor = out ? edge.target : edge.source;
+    visit(vertex, neighbor);
+    if (block.mirrored && vertex != neighbor) visit(neighbor, vertex);
+  }
+}
+
 /// All that an import has read.
 struct ParsedInput {
+  /// With the reverses of mirrored edges.
+  std::uint64_t edge_count() const {
+    std::uint64_t edges = rows;
+    for (const EdgeBlock& block : blocks) {
+      if (!block.mirrored) continue;
+      edges += std::ranges::count_if(block.edges, [](InputEdge e) { return e.source != e.target; });
+    }
+    return edges;
+  }
   std::uint64_t memory_bytes() const { return rows * sizeof(InputEdge) + keys.memory_bytes(); }
 
   IdKeys keys;

@@ -1,11 +1,12 @@
 #include "storage/import/importer.h"
 
 #include <cctype>
-#include <memory>
+#include <random>
 
 #include "storage/base/fail.h"
 #include "storage/catalog/new_store.h"
 #include "storage/format/store_layout.h"
+#include "storage/graph/id_run.h"
 #include "storage/import/file_parser.h"
 #include "storage/import/numbering.h"
 #include "storage/import/partition_builder.h"
@@ -53,11 +54,18 @@ records::Manifest new_manifest(const ImportOptions& options) {
   manifest.format_version = kFormatVersion;
   manifest.folders = {kSegmentsFolder};
   manifest.next_segment_id = 1;
+  std::random_device entropy;
+  manifest.store_id = std::uniform_int_distribution<std::int64_t>()(entropy);
   manifest.chunk_bytes = static_cast<std::int64_t>(options.chunk_bytes);
   manifest.partition_bytes = static_cast<std::int64_t>(options.partition_bytes);
   manifest.vertex_types.resize(1);
   manifest.edge_types.resize(1);
   return manifest;
+}
+
+records::IdRun seal_ids(const SortedIds& ids, const Path& store, std::int64_t segment_id) {
+  return ids.texts.empty() ? write_id_run(store, segment_id, ids.integers)
+                           : write_id_run(store, segment_id, ids.texts);
 }
 
 std::int64_t count_edges(std::span<const records::Partition> partitions) {
@@ -70,23 +78,34 @@ std::int64_t count_edges(std::span<const records::Partition> partitions) {
 
 }  // namespace
 
-ImportSummary import_store(const Path& folder, std::span<const Path> files,
-                           const ImportOptions& options) {
+std::unique_ptr<ParsedInput> parse_files(std::span<const Path> files, const ImportOptions& options,
+                                         const Budget& budget) {
   if (files.empty()) fail(ErrorCode::kInvalidArgument, "an import needs at least one file");
   check_options(options);
-  const Budget budget(options.resources);
-  NewStore store(folder);
-
-  const auto input = std::make_unique<ParsedInput>();
+  auto input = std::make_unique<ParsedInput>();
   ProgressMeter reading(options.on_progress, "reading", total_bytes(files));
   for (const Path& file : files) {
     BlockReader reader(file, [&] { reading.advance(0); });  // so that the handler can cancel
     parse_file(reader, options, budget, reading, *input);
   }
+  return input;
+}
+
+void create_store(const Path& folder, const ImportOptions& options) {
+  check_options(options);
+  NewStore(folder).finish({.manifest = new_manifest(options), .partitions = {}});
+}
+
+ImportSummary import_store(const Path& folder, std::span<const Path> files,
+                           const ImportOptions& options) {
+  const Budget budget(options.resources);
+  NewStore store(folder);
+  const auto input = parse_files(files, options, budget);
 
   CatalogContents contents{.manifest = new_manifest(options), .partitions = {}};
   records::Manifest& manifest = contents.manifest;
-  const records::IdRun ids = number_vertices(*input, folder, manifest.next_segment_id++, budget);
+  const records::IdRun ids =
+      seal_ids(number_vertices(*input, budget), folder, manifest.next_segment_id++);
   manifest.vertex_types[0].id_runs = {ids};
 
   PartitionBuilder builder(*input, static_cast<Vertex>(ids.count), options, budget);

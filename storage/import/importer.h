@@ -2,8 +2,11 @@
 
 #include <edgeloam/import_options.h>
 
+#include <memory>
 #include <span>
 
+#include "storage/base/budget.h"
+#include "storage/import/edge_blocks.h"
 #include "storage/io/file.h"
 
 namespace edgeloam::storage {
@@ -11,5 +14,12 @@ namespace edgeloam::storage {
 /// Parses the files, numbers their ids, sorts the edges into partitions, and publishes the store.
 ImportSummary import_store(const Path& folder, std::span<const Path> files,
                            const ImportOptions& options);
+
+/// A store with no vertices. Of the options, only the sizes count.
+void create_store(const Path& folder, const ImportOptions& options);
+
+/// The first step of an import or an append.
+std::unique_ptr<ParsedInput> parse_files(std::span<const Path> files, const ImportOptions& options,
+                                         const Budget& budget);
 
 }  // namespace edgeloam::storage

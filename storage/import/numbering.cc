@@ -10,7 +10,7 @@
 #include "storage/base/fail.h"
 #include "storage/base/mapping.h"
 #include "storage/base/parallel.h"
-#include "storage/graph/id_run.h"
+#include "storage/format/page.h"
 #include "storage/graph/id_text.h"
 
 namespace edgeloam::storage {
@@ -65,20 +65,21 @@ class Numbering {
     return key < kFirstInterned ? index_of_small_[key] : index_of_interned_[key - kFirstInterned];
   }
 
-  records::IdRun seal(const Path& store, std::int64_t segment_id) {
+  SortedIds sort() {
+    SortedIds ids;
     if (std::ranges::all_of(interned_, [](auto id) { return plain_integer(id).has_value(); })) {
-      const auto ids =
+      ids.integers =
           number<std::int64_t>([](std::size_t /*position*/, IdKey key) { return key; },
                                [](std::string_view id) { return plain_integer(id).value_or(0); });
-      return write_id_run(store, segment_id, ids);
+    } else {
+      ids.printed.resize(small_ids_.size());
+      ids.texts = number<std::string_view>(
+          [&](std::size_t position, IdKey key) -> auto& {
+            return ids.printed[position] = std::to_string(key);
+          },
+          [](std::string_view id) { return id; });
     }
-    std::vector<std::string> printed(small_ids_.size());
-    const auto ids = number<std::string_view>(
-        [&](std::size_t position, IdKey key) -> auto& {
-          return printed[position] = std::to_string(key);
-        },
-        [](std::string_view id) { return id; });
-    return write_id_run(store, segment_id, ids);
+    return ids;
   }
 
  private:
@@ -109,8 +110,7 @@ class Numbering {
 
 }  // namespace
 
-records::IdRun number_vertices(ParsedInput& input, const Path& store, std::int64_t segment_id,
-                               const Budget& budget) {
+SortedIds number_vertices(ParsedInput& input, const Budget& budget) {
   constexpr std::uint64_t kBytesPerVertex = 40;
   const auto require_room = [&](std::uint64_t vertices) {
     budget.require(input.memory_bytes() + vertices * kBytesPerVertex, "this import");
@@ -120,13 +120,13 @@ records::IdRun number_vertices(ParsedInput& input, const Path& store, std::int64
   if (numbering.size() == 0) fail(ErrorCode::kBadInput, "the input holds no vertices");
   require_room(numbering.size());
 
-  records::IdRun run = numbering.seal(store, segment_id);
+  SortedIds ids = numbering.sort();
   parallel_for(budget.threads, input.blocks.size(), [&](std::size_t block, unsigned /*worker*/) {
     for (InputEdge& edge : input.blocks[block].edges) {
       edge = {.source = numbering.index_of(edge.source), .target = numbering.index_of(edge.target)};
     }
   });
-  return run;
+  return ids;
 }
 
 }  // namespace edgeloam::storage

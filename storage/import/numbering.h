@@ -1,16 +1,23 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
 
 #include "storage/base/budget.h"
-#include "storage/format/records_types.h"
 #include "storage/import/edge_blocks.h"
-#include "storage/io/file.h"
 
 namespace edgeloam::storage {
 
-/// Numbers the ids in sorted order, seals them, and replaces each key in the edges by its index.
-records::IdRun number_vertices(ParsedInput& input, const Path& store, std::int64_t segment_id,
-                               const Budget& budget);
+/// The ids in the order of their indices: as integers if all are, and else as text.
+struct SortedIds {
+  std::vector<std::int64_t> integers;
+  std::vector<std::string_view> texts;  ///< They point into the input's keys, and into `printed`.
+  std::vector<std::string> printed;
+};
+
+/// Numbers the ids in sorted order, and replaces each key in the edges by its index.
+SortedIds number_vertices(ParsedInput& input, const Budget& budget);
 
 }  // namespace edgeloam::storage

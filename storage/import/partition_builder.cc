@@ -15,28 +15,13 @@ namespace {
 // Counting edges by runs of vertices, not by vertex, keeps the counters in a core's cache.
 constexpr std::uint64_t kMaxGranules = 1 << 15;
 
-template <class Visit>
-void for_each_edge(const EdgeBlock& block, Direction direction, Visit visit) {
-  const bool out = direction == Direction::kOut;
-  for (const InputEdge edge : block.edges) {
-    const Vertex vertex = out ? edge.source : edge.target;
-    const Vertex neighbor = out ? edge.target : edge.source;
-    visit(vertex, neighbor);
-    if (block.mirrored && vertex != neighbor) visit(neighbor, vertex);
-  }
-}
-
 }  // namespace
 
 PartitionBuilder::PartitionBuilder(const ParsedInput& input, Vertex vertices,
                                    const ImportOptions& options, const Budget& budget)
     : input_(input), vertices_(vertices), options_(options), threads_(budget.threads) {
   while ((vertices >> granule_shift_) >= kMaxGranules) ++granule_shift_;
-  std::uint64_t edges = input.rows;
-  for (const EdgeBlock& block : input.blocks) {
-    if (!block.mirrored) continue;
-    edges += std::ranges::count_if(block.edges, [](InputEdge e) { return e.source != e.target; });
-  }
+  const std::uint64_t edges = input.edge_count();
   budget.require(input.memory_bytes() + edges * sizeof(std::uint64_t), "this import");
   keys_ = LargeArray<std::uint64_t>(edges);
 }

@@ -32,6 +32,15 @@ File::File(Path path, int flags)
 
 File File::open_to_read(const Path& path) { return {path, O_RDONLY}; }
 
+std::optional<File> File::open_if_present(const Path& path) {
+  try {
+    return open_to_read(path);
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kNotFound) throw;
+    return std::nullopt;
+  }
+}
+
 File File::standard_input() {
   File file;
   file.descriptor_ = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
@@ -86,6 +95,12 @@ bool File::try_lock(LockKind kind) const {
   }
   if (errno != EWOULDBLOCK) fail_errno("lock", path_);
   return false;
+}
+
+void File::lock(LockKind kind) const {
+  while (flock(descriptor_, kind == LockKind::kShared ? LOCK_SH : LOCK_EX) != 0) {
+    if (errno != EINTR) fail_errno("lock", path_);
+  }
 }
 
 bool path_exists(const Path& path) {

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -33,6 +34,7 @@ class File {
   /// `flags` are those of open(2).
   File(Path path, int flags);
   static File open_to_read(const Path& path);
+  static std::optional<File> open_if_present(const Path& path);
   static File standard_input();
   /// Reads bypass the page cache, where the file system allows it, so they must be 4 KiB-aligned.
   static File open_direct(const Path& path);
@@ -53,6 +55,7 @@ class File {
 
   /// The lock lasts until the file is closed or the process dies. False if it is held elsewhere.
   bool try_lock(LockKind kind) const;
+  void lock(LockKind kind) const;
 
  private:
   File() = default;

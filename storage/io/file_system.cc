@@ -25,6 +25,8 @@ void FileSystem::substitute(FileSystem* file_system) { substituted = file_system
 
 File FileSystem::create(const Path& path) { return {path, O_WRONLY | O_CREAT | O_TRUNC}; }
 
+File FileSystem::open_to_overwrite(const Path& path) { return {path, O_WRONLY | O_CREAT}; }
+
 void FileSystem::write(const File& file, std::uint64_t offset, std::span<const std::byte> bytes) {
   while (!bytes.empty()) {
     const ssize_t written =

@@ -22,6 +22,8 @@ class FileSystem {
 
   /// Opens an empty file to write, emptying one that exists.
   virtual File create(const Path& path);
+  /// Keeps the contents of one that exists.
+  virtual File open_to_overwrite(const Path& path);
   virtual void write(const File& file, std::uint64_t offset, std::span<const std::byte> bytes);
   /// Makes the file's contents durable, but not its name.
   virtual void sync(const File& file);

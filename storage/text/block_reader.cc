@@ -92,6 +92,21 @@ std::string_view BlockReader::read_block(std::vector<char>& storage, char delimi
   return {storage.data(), bytes};
 }
 
+void BlockReader::for_each_row(char delimiter, RowScanner::Comments comments,
+                               const std::function<void(const RowScanner&, std::uint64_t)>& visit) {
+  std::vector<char> storage;
+  std::uint64_t first_line = 1;
+  for (std::string_view block; !(block = read_block(storage, delimiter)).empty();) {
+    RowScanner rows(block, delimiter, comments);
+    try {
+      while (rows.next()) visit(rows, first_line + rows.row_line());
+    } catch (const RowError& error) {
+      fail_at(first_line + error.line, error.what());
+    }
+    first_line += rows.complete_lines();
+  }
+}
+
 void BlockReader::fail_at(std::uint64_t line, std::string_view cause) const {
   fail(ErrorCode::kBadInput, "{}, line {}: {}", name(), line, cause);
 }

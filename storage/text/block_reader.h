@@ -36,6 +36,11 @@ class BlockReader {
   /// The next block, held in `storage` with a NUL after it; empty at the end of the file.
   std::string_view read_block(std::vector<char>& storage, char delimiter);
 
+  /// Reads the whole file on one thread. `visit` gets each row and its line, and may throw
+  /// RowError.
+  void for_each_row(char delimiter, RowScanner::Comments comments,
+                    const std::function<void(const RowScanner&, std::uint64_t)>& visit);
+
   /// Throws kBadInput, naming the file and the line, which counts from 1.
   [[noreturn]] void fail_at(std::uint64_t line, std::string_view cause) const;
 

@@ -38,26 +38,17 @@ std::vector<Index> parse_vertex_list(const Graph& graph, std::string_view list) 
 std::vector<Index> read_vertex_file(const Graph& graph, const Path& file) {
   std::vector<Index> vertices;
   BlockReader reader(file);
-  std::vector<char> storage;
-  std::uint64_t first_line = 1;
-  for (std::string_view block; !(block = reader.read_block(storage, kWholeLine)).empty();) {
-    // An id may start with '#', so a line is a comment only where it names no vertex.
-    RowScanner rows(block, kWholeLine, RowScanner::Comments::kKeep);
-    try {
-      while (rows.next()) {
-        const std::string_view id = rows.cells().front();
+  // An id may start with '#', so a line is a comment only where it names no vertex.
+  reader.for_each_row(
+      kWholeLine, RowScanner::Comments::kKeep, [&](const RowScanner& row, std::uint64_t line) {
+        const std::string_view id = row.cells().front();
         if (const auto vertex = graph.find(std::string(id))) {
           vertices.push_back(*vertex);
         } else if (id != "#" && !id.starts_with("# ")) {
           fail(ErrorCode::kNotFound, "{}, line {}: {}; the file takes one id a line, and no header",
-               reader.name(), first_line + rows.row_line(), no_such_vertex(id));
+               reader.name(), line, no_such_vertex(id));
         }
-      }
-    } catch (const RowError& error) {
-      reader.fail_at(first_line + error.line, error.what());
-    }
-    first_line += rows.complete_lines();
-  }
+      });
   return vertices;
 }
 

@@ -29,9 +29,9 @@ class RealGraphsTest : public StoreTest {
     const Snapshot baseline = reopen({.resources = {.threads = 1}});
     import_file(data_folder() / kSlashdot, {.chunk_bytes = chunk_bytes});
     const Snapshot graph = reopen({.resources = {.threads = 2}});
-    Epoch expected = baseline.sample_epoch(all_vertices(graph), {.fanouts = {20, 15, 10}});
+    Epoch expected = baseline.sample_epoch(graph.vertices(), {.fanouts = {20, 15, 10}});
     for (const Subgraph& batch :
-         graph.sample_epoch(all_vertices(graph), {.fanouts = {20, 15, 10}, .device = device})) {
+         graph.sample_epoch(graph.vertices(), {.fanouts = {20, 15, 10}, .device = device})) {
       ASSERT_TRUE(batch == *expected.next()) << "batch " << batch.batch;
     }
     EXPECT_EQ(expected.stats().batches, 81);
@@ -89,7 +89,7 @@ TEST_F(RealGraphsTest, EverySampledEdgeIsInTheFileAndTheDrawsAreUniform) {
   // a whole number of cells' worth of each list counts, so that all cells are equally likely.
   constexpr std::int64_t kCells = 50;
   std::vector<std::int64_t> counts(kCells);
-  for (const Subgraph& batch : graph.sample_epoch(all_vertices(graph), options)) {
+  for (const Subgraph& batch : graph.sample_epoch(graph.vertices(), options)) {
     for (std::size_t edge = 0; edge < batch.neighbors.size(); ++edge) {
       const std::vector<Index>& list = plain.in[batch.vertices[batch.expanded[edge]]];
       const Index source = batch.vertices[batch.neighbors[edge]];

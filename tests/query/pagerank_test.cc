@@ -155,6 +155,7 @@ TEST(UpdateRanksTest, EachInstructionSetFollowsTheRuleBitForBit) {
     // All ones rounds up to the next power of two.
     incoming.push_back((i % 3 == 0 ? UINT64_MAX : random()) >> (7 + random() % 57));
     degrees.push_back(static_cast<std::uint32_t>(random() >> 32 >> (random() % 40)));
+    if (i % 50 == 0) degrees.back() = query::kRemovedVertex;
     old_ranks.push_back(query::pack<query::CompactWord>(random() >> (12 + random() % 50)));
   }
   query::RankTotals expected;

@@ -154,11 +154,11 @@ TEST_P(SampleTest, AShuffleIsAPermutationThatDependsOnTheEpoch) {
   const auto order = [&](std::uint32_t epoch) {
     SampleOptions options = with({0});
     options.epoch = epoch;
-    return all_batches(graph.sample_epoch(all_vertices(graph), options, {.shuffle = true}))
+    return all_batches(graph.sample_epoch(graph.vertices(), options, {.shuffle = true}))
         .at(0)
         .vertices;
   };
-  EXPECT_THAT(order(0), testing::UnorderedElementsAreArray(all_vertices(graph)));
+  EXPECT_THAT(order(0), testing::UnorderedElementsAreArray(graph.vertices()));
   EXPECT_EQ(order(0), order(0));
   EXPECT_NE(order(0), order(1));
 }
@@ -180,8 +180,8 @@ TEST_P(SampleTest, ADamagedChunkIsAnErrorEachTime) {
 TEST_P(SampleTest, EpochsRunSideBySideAndMayBeDropped) {
   const Snapshot graph = import_edges(random_edges(5, 2000, 30'000));
   const auto run = [&] {
-    graph.sample_epoch(all_vertices(graph), with({5, 5}), {.batch_size = 50}).next();
-    return all_batches(graph.sample_epoch(all_vertices(graph), with({5, 5}), {.batch_size = 50}));
+    graph.sample_epoch(graph.vertices(), with({5, 5}), {.batch_size = 50}).next();
+    return all_batches(graph.sample_epoch(graph.vertices(), with({5, 5}), {.batch_size = 50}));
   };
   auto other = std::async(std::launch::async, run);
   EXPECT_TRUE(run() == other.get());

@@ -39,13 +39,13 @@ class SmartSsdTest : public StoreTest {
 TEST_F(SmartSsdTest, ReadsEachNeededChunkOnceAHopForTheWholeEpoch) {
   const Snapshot graph = import_complete_graph();
   EXPECT_EQ(bytes_read(graph.sample_epoch({0, 3, 200}, on_card({5}), {.batch_size = 1})), 2 * 4096);
-  EXPECT_EQ(bytes_read(graph.sample_epoch(all_vertices(graph), on_card({9, 9}), {.batch_size = 8})),
+  EXPECT_EQ(bytes_read(graph.sample_epoch(graph.vertices(), on_card({9, 9}), {.batch_size = 8})),
             2 * 64 * 4096);
-  EXPECT_EQ(bytes_read(graph.sample_epoch(all_vertices(graph), on_card({0}))), 0);
+  EXPECT_EQ(bytes_read(graph.sample_epoch(graph.vertices(), on_card({0}))), 0);
 }
 
 TEST_F(SmartSsdTest, ASmallBudgetTakesMoreWaves) {
-  const std::vector<Index> seeds = all_vertices(import_complete_graph());
+  const std::vector<Index> seeds = import_complete_graph().vertices();
   const Snapshot graph = reopen({.resources = {.memory_bytes = 64 << 10}});
   EXPECT_GT(bytes_read(graph.sample_epoch(seeds, on_card({9, 9}), {.batch_size = 8})),
             4 * 64 * 4096);
@@ -62,7 +62,7 @@ TEST_F(SmartSsdTest, AChunkWithMoreDrawsThanOneRunHoldsIsStillReadOnce) {
 }
 
 TEST_F(SmartSsdTest, WithoutPeerToPeerChunksPassThroughTheHostAndItSaysSo) {
-  const std::vector<Index> seeds = all_vertices(import_complete_graph());
+  const std::vector<Index> seeds = import_complete_graph().vertices();
   std::string said;
   const Snapshot graph = reopen({.on_notice = [&](std::string_view text) { said += text; }});
   const Subgraph direct = graph.sample(seeds, on_card({7}));

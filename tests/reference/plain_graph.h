@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -25,6 +26,7 @@ struct PlainGraph {
   std::vector<std::string> ids;
   std::vector<std::vector<Index>> out;
   std::vector<std::vector<Index>> in;
+  std::set<Index> removed;
 };
 
 /// A multigraph with self loops, a few large hubs, and gaps between its ids.

@@ -11,8 +11,9 @@ namespace edgeloam::test {
 /// Power iteration in float64. It pushes along out-edges, where the engine pulls along in-edges.
 inline std::vector<double> plain_pagerank(const PlainGraph& graph, int iterations,
                                           double damping = 0.85) {
-  const auto count = static_cast<double>(graph.ids.size());
+  const auto count = static_cast<double>(graph.ids.size() - graph.removed.size());
   std::vector<double> ranks(graph.ids.size(), 1 / count);
+  for (const Index vertex : graph.removed) ranks[vertex] = 0;
   for (int i = 0; i < iterations; ++i) {
     std::vector<double> next(ranks.size());
     double spread = 1 - damping;
@@ -24,6 +25,7 @@ inline std::vector<double> plain_pagerank(const PlainGraph& graph, int iteration
       }
     }
     for (double& rank : next) rank += spread / count;
+    for (const Index vertex : graph.removed) next[vertex] = 0;
     ranks = next;
   }
   return ranks;

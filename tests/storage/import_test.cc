@@ -2,10 +2,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <atomic>
 #include <map>
 
-#include "storage/io/file_system.h"
 #include "tests/support/store_test.h"
 
 namespace edgeloam::test {
@@ -114,39 +112,6 @@ TEST_F(ImportTest, BadOptionsAndSmallBudgetsAreRefused) {
                 {.resources = {.memory_bytes = 64 << 10}});
   }));
   EXPECT_FALSE(exists(store()));
-}
-
-// Refuses one write, as a disk that is full at that moment would.
-class FullDisk : public storage::FileSystem {
- public:
-  explicit FullDisk(int writes_before) : writes_left_(writes_before) { substitute(this); }
-  ~FullDisk() override { substitute(nullptr); }
-
-  void write(const storage::File& file, std::uint64_t offset,
-             std::span<const std::byte> bytes) override {
-    if (writes_left_-- == 0)
-      storage::fail_io("write", file.path(), make_error_code(std::errc::no_space_on_device));
-    FileSystem::write(file, offset, bytes);
-  }
-  bool refused() const { return writes_left_ < 0; }
-
- private:
-  std::atomic<int> writes_left_;
-};
-
-TEST_F(ImportTest, AFullDiskAtAnyWriteLeavesAllOrNothing) {
-  int failures = 0;
-  for (int writes = 0;; ++writes) {
-    const FullDisk disk(writes);
-    if (fails(ErrorCode::kIo, {"No space left"}, [&] { import_text("a b\nb c\n"); })) {
-      ++failures;
-      EXPECT_FALSE(exists(store()));
-    } else {
-      EXPECT_EQ(reopen().edge_count(), 2);
-    }
-    if (!disk.refused()) break;
-  }
-  EXPECT_GT(failures, 10);
 }
 
 }  // namespace

@@ -79,13 +79,18 @@ testing::AssertionResult fails(ErrorCode code, std::initializer_list<std::string
 }
 
 testing::AssertionResult same_graph(const Snapshot& graph, const PlainGraph& plain) {
-  if (graph.vertex_count() != std::ssize(plain.ids)) {
+  if (graph.index_count() != std::ssize(plain.ids) ||
+      graph.index_count() - graph.vertex_count() != std::ssize(plain.removed)) {
     return testing::AssertionFailure()
            << graph.vertex_count() << " vertices, not " << plain.ids.size();
   }
   std::int64_t edges = 0;
-  for (Index vertex = 0; vertex < graph.vertex_count(); ++vertex) {
+  for (Index vertex = 0; vertex < graph.index_count(); ++vertex) {
     const std::string& id = plain.ids[vertex];
+    if (plain.removed.contains(vertex)) {
+      if (graph.find(id)) return testing::AssertionFailure() << id << " was not removed";
+      continue;
+    }
     if (to_string(graph.id_of(vertex)) != id || graph.find(id) != vertex) {
       return testing::AssertionFailure()
              << "vertex " << vertex << " is [" << to_string(graph.id_of(vertex)) << "], not [" << id
@@ -101,12 +106,6 @@ testing::AssertionResult same_graph(const Snapshot& graph, const PlainGraph& pla
     edges += std::ssize(plain.out[vertex]);
   }
   return testing::AssertionResult(graph.edge_count() == edges) << graph.edge_count() << " edges";
-}
-
-std::vector<Index> all_vertices(const Snapshot& graph) {
-  std::vector<Index> vertices(graph.vertex_count());
-  std::iota(vertices.begin(), vertices.end(), 0);
-  return vertices;
 }
 
 std::vector<Subgraph> all_batches(Epoch epoch) {

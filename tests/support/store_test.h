@@ -41,6 +41,8 @@ class StoreTest : public testing::Test {
   Snapshot import_edges(const Edges& edges);
 
   Path store() const { return path("store" + std::to_string(stores_)); }
+  /// Moves store() on to a new name.
+  Path next_store() { return path("store" + std::to_string(++stores_)); }
   Snapshot reopen(const OpenOptions& options = {}) const;
   const std::string& notices() const { return notices_; }
 
@@ -61,7 +63,6 @@ testing::AssertionResult fails(ErrorCode code, std::initializer_list<std::string
 /// Whether ids, lookups, degrees and lists in both directions are those of the plain graph.
 testing::AssertionResult same_graph(const Snapshot& graph, const PlainGraph& plain);
 
-std::vector<Index> all_vertices(const Snapshot& graph);
 std::vector<Subgraph> all_batches(Epoch epoch);
 
 std::string read_file(const Path& file);

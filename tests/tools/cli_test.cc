@@ -81,6 +81,57 @@ TEST_F(CliTest, ExportsImportBackToTheSameGraph) {
   EXPECT_EQ(output("edgeloam export " + store().filename().string() + " - --format mtx"), matrix);
 }
 
+TEST_F(CliTest, ApplyAppendCompactBackUpAndVerify) {
+  write("edits",
+        "# a day's changes\r\n+ 10 \"New York\"\r\n- 10\t20\r\n+ 20 30\r\n-v 40\r\n+v 50\r\n");
+  EXPECT_THAT(output("edgeloam apply db edits"), HasSubstr("5 edits"));
+  EXPECT_THAT(output("edgeloam apply db -"), HasSubstr("commit 1"));
+  EXPECT_THAT(output("echo 50 10 | edgeloam import db - --append"),
+              HasSubstr("0 vertices and 1 edges"));
+  const std::string edges = "10\t30\n10\tNew York\n20\t30\n20\t30\n50\t10\n";
+  EXPECT_EQ(output("edgeloam export db -"), edges);
+  EXPECT_EQ(json::parse(output("edgeloam info db --json"))["pending_edits"], 6);
+  EXPECT_EQ(json::parse(output("edgeloam pagerank db --json"))["top"].size(), 5);
+
+  const std::string sample = output("edgeloam sample db --all --fanout 1,1");
+  EXPECT_EQ(output("edgeloam backup db copy >&2; edgeloam export copy -"), edges);
+  EXPECT_THAT(output("edgeloam compact db"), HasSubstr("6 edits"));
+  EXPECT_EQ(output("edgeloam sample db --all --fanout 1,1"), sample);
+  EXPECT_EQ(output("edgeloam verify db; edgeloam verify copy"), "");
+
+  const Path segment = files_under(path("db/segments")).back();
+  flip_bit(segment, 5000);
+  const Outcome damaged = shell("edgeloam verify db");
+  EXPECT_EQ(damaged.status, 1);
+  EXPECT_THAT(damaged.out, HasSubstr(segment.filename().string()));
+  expect_failure("edgeloam backup db second", 1, segment.filename());
+  EXPECT_FALSE(exists(path("second")));
+}
+
+TEST_F(CliTest, ABadEditOrASecondWriterChangesNothing) {
+  for (const std::string line : {"- 10", "+ 1 2 3", "* 1 2", "1 2", "+ 1 2 weight=3", "+ \"\" 2"}) {
+    write("edits", "+ 1 2\n" + line + "\n");
+    expect_failure("edgeloam apply db edits", 1, "edits, line 2");
+  }
+  const Database writer = Database::open(path("db"), {.access = Access::kWrite});
+  expect_failure("echo + 1 2 | edgeloam apply db -", 1, "already has a writer");
+  EXPECT_THAT(output("edgeloam backup db copy"), HasSubstr("4 vertices and 4 edges"));
+}
+
+TEST_F(CliTest, ReadersWorkOnAReadOnlyMount) {
+  const std::string mounted =
+      "unshare -rm bash -ec 'mount --bind db db; mount -o remount,ro,bind db; ";
+  if (shell(mounted + "! touch db/x'").status != 0) GTEST_SKIP() << "needs mount namespaces";
+  output("echo + 10 99 | edgeloam apply db -");
+  EXPECT_EQ(output(mounted + "edgeloam verify db; edgeloam info db >&2; edgeloam neighbors db 10'"),
+            "20\n30\n99\n");
+  expect_failure(mounted + "edgeloam compact db'", 1, "Read-only file system");
+  remove(path("db/catalog/SEAL"));
+  const Outcome crashed = shell(mounted + "edgeloam neighbors db 10'");
+  EXPECT_EQ(crashed.out, "20\n30\n99\n");
+  EXPECT_THAT(crashed.err, HasSubstr("did not close the store"));
+}
+
 TEST_F(CliTest, GenerateIsRepeatableAndSkewed) {
   const std::string text = output("edgeloam generate - --scale 13 --threads 1");
   EXPECT_EQ(output("edgeloam generate k.tsv --scale 13 --threads 3; cat k.tsv"), text);
@@ -101,7 +152,8 @@ TEST_F(CliTest, DevicesAndHelp) {
   EXPECT_EQ(devices[0]["device"], "cpu");
   EXPECT_GE(devices.size(), 4);
   for (const std::string command :
-       {"", "import", "info", "neighbors", "sample", "pagerank", "export", "generate", "devices"}) {
+       {"", "import", "info", "neighbors", "sample", "pagerank", "apply", "compact", "verify",
+        "backup", "export", "generate", "devices"}) {
     EXPECT_THAT(output("edgeloam " + command + " --help"),
                 HasSubstr("Example:\n  edgeloam " + command));
   }

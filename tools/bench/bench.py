@@ -14,7 +14,7 @@ from pathlib import Path
 
 from contest import Contest
 from graph import Graph, GraphSource
-from jobs import gpu_pagerank, import_text, pagerank, sample
+from jobs import gpu_pagerank, import_text, pagerank, pending, sample, writes
 from programs import PYTHON_PEERS, ContenderError, Programs, Settings
 
 JOBS = {
@@ -22,8 +22,10 @@ JOBS = {
     "pagerank": pagerank.run,
     "gpu-pagerank": gpu_pagerank.run,
     "import": import_text.run,
+    "writes": writes.run,
+    "pending": pending.run,
 }
-DEFAULT_JOBS = ["sample", "pagerank", "import"]
+DEFAULT_JOBS = ["sample", "pagerank", "import", "writes", "pending"]
 
 
 def job_name(text: str) -> str:
@@ -98,7 +100,7 @@ def benchmark(args: argparse.Namespace, scratch: Path) -> bool:
                 if args.json:  # After each contest, so that an interrupted run leaves its figures.
                     results = setup | {"contests": [dataclasses.asdict(c) for c in contests]}
                     args.json.write_text(json.dumps(results, indent=2) + "\n")
-    return all(contest.ours.problem is None for contest in contests)
+    return all(contest.passed for contest in contests)
 
 
 def main() -> int:

@@ -55,6 +55,12 @@ class Contest:
     fastest_peer: str | None
     ratio: float | None  # Our median rate over the fastest peer's.
 
+    @property
+    def passed(self) -> bool:
+        """Whether Edgeloam was right, also where it stands in as its own yardstick."""
+        own = [self.ours, *(peer for peer in self.peers if peer.name.startswith("the same"))]
+        return all(result.problem is None for result in own)
+
     def report(self) -> str:
         results = [self.ours, *self.peers]
         timed = [result for result in results if result.problem is None]

@@ -25,8 +25,10 @@ FileFormat format_of(const Arguments& arguments) {
 }
 
 std::string matrix_market_head(const Snapshot& graph) {
-  for (Index vertex = 0; vertex < graph.vertex_count(); ++vertex) {
-    if (graph.id_of(vertex) != Id(vertex + 1)) {
+  for (const Index vertex : graph.vertices()) {
+    const Id id = graph.id_of(vertex);
+    const auto* number = std::get_if<std::int64_t>(&id);
+    if (number == nullptr || *number < 1 || *number > graph.vertex_count()) {
       throw Error(
           ErrorCode::kUnsupported,
           fmt::format("Matrix Market names vertices 1 to {}, and this graph's ids are others: "
@@ -53,7 +55,7 @@ void run(Arguments& arguments) {
 
   Progress progress{.stage = "writing", .total = static_cast<std::uint64_t>(graph.edge_count())};
   std::int64_t isolated = 0;
-  for (Index vertex = 0; vertex < graph.vertex_count(); ++vertex) {
+  for (const Index vertex : graph.vertices()) {
     const std::vector<Index> targets = graph.neighbors(vertex);
     const std::string source = cell_text(graph.id_of(vertex), delimiter) + delimiter;
     for (const Index target : targets)

@@ -42,6 +42,12 @@ Database StoreArguments::open() {
   return Database::open(folder, options);
 }
 
+Database StoreArguments::open_to_write() {
+  options.access = Access::kWrite;
+  options.background_compaction = false;  // a command would end before it did
+  return open();
+}
+
 void add_resource_flags(CLI::App& command, Resources& resources) {
   add_integer_flag(command, "--threads", resources.threads, 1, "Threads to use (all cores)")
       ->group("Resources");

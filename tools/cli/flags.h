@@ -19,6 +19,7 @@ CLI::App& add_command(CLI::App& program, const std::string& name, const std::str
 struct StoreArguments {
   void add_to(CLI::App& command);
   Database open();
+  Database open_to_write();
 
   std::string folder;
   OpenOptions options;

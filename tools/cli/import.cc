@@ -15,6 +15,7 @@ struct Arguments {
   std::string folder;
   std::vector<std::string> files;
   ImportOptions options;
+  bool append = false;
 };
 
 char parse_delimiter(const std::string& text) {
@@ -25,17 +26,24 @@ char parse_delimiter(const std::string& text) {
   return text[0];
 }
 
+ImportSummary build(const Arguments& arguments) {
+  const std::vector<std::filesystem::path> files(arguments.files.begin(), arguments.files.end());
+  if (!arguments.append) return import_files(arguments.folder, files, arguments.options);
+  StoreArguments store{.folder = arguments.folder,
+                       .options = {.resources = arguments.options.resources}};
+  return store.open_to_write().append_files(files, arguments.options);
+}
+
 void run(Arguments& arguments) {
   arguments.options.on_notice = notice;
   arguments.options.on_progress = show_progress;
   defer_interrupts();
   const Stopwatch stopwatch;
-  const ImportSummary summary = import_files(
-      arguments.folder, {arguments.files.begin(), arguments.files.end()}, arguments.options);
+  const ImportSummary summary = build(arguments);
   const double seconds = stopwatch.seconds();
-  print(fmt::format("Imported {} vertices and {} edges into {} in {:.2f} s ({:.3g} M edges/s){}\n",
-                    summary.vertices, summary.edges, arguments.folder, seconds,
-                    static_cast<double>(summary.edges) / seconds / 1e6,
+  print(fmt::format("{} {} vertices and {} edges into {} in {:.2f} s ({:.0f} edges/s){}\n",
+                    arguments.append ? "Appended" : "Imported", summary.vertices, summary.edges,
+                    arguments.folder, seconds, static_cast<double>(summary.edges) / seconds,
                     arguments.options.dedup
                         ? fmt::format("; dropped {} duplicates", summary.duplicates_dropped)
                         : ""));
@@ -76,9 +84,13 @@ void add_import(CLI::App& program) {
   command.add_option("--dst", options.target_column, "The same for the target");
   command.add_flag("--undirected", options.undirected, "Store each edge in both directions");
   command.add_flag("--dedup", options.dedup, "Keep one of each set of parallel edges");
-  add_size_flag(command, "--chunk-size", options.chunk_bytes, "A multiple of 4KiB (4MiB)");
+  auto* append =
+      command.add_flag("--append", arguments->append, "Add to a store that exists, as one commit");
+  add_size_flag(command, "--chunk-size", options.chunk_bytes, "A multiple of 4KiB (4MiB)")
+      ->excludes(append);
   add_size_flag(command, "--partition-size", options.partition_bytes,
-                "The size of a partition's file (32MiB)");
+                "The size of a partition's file (32MiB)")
+      ->excludes(append);
   add_resource_flags(command, options.resources);
   command.callback([arguments] { run(*arguments); });
 }

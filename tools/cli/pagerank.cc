@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <memory>
 #include <nlohmann/json.hpp>
@@ -25,7 +26,8 @@ struct Arguments {
 
 struct Ranking {
   std::vector<Index> top(std::size_t count) const {
-    return top_k(result.scores, count == 0 ? SIZE_MAX : count);
+    const auto all = static_cast<std::size_t>(graph.vertex_count());  // removed ones rank last
+    return top_k(result.scores, count == 0 ? all : std::min(count, all));
   }
 
   const Snapshot& graph;

@@ -4,7 +4,6 @@
 #include <array>
 #include <memory>
 #include <nlohmann/json.hpp>
-#include <numeric>
 #include <optional>
 #include <vector>
 
@@ -36,10 +35,7 @@ std::vector<int> parse_fanouts(const std::string& list) {
 
 std::vector<Index> seeds_of(const Arguments& arguments, const Snapshot& graph) {
   if (arguments.seed_file) return graph.read_vertices(*arguments.seed_file);
-  if (!arguments.all) return graph.parse_vertices(arguments.seed_list);
-  std::vector<Index> seeds(graph.vertex_count());
-  std::iota(seeds.begin(), seeds.end(), 0);
-  return seeds;
+  return arguments.all ? graph.vertices() : graph.parse_vertices(arguments.seed_list);
 }
 
 void write_edges(const Subgraph& batch, const Snapshot& graph, Direction direction,

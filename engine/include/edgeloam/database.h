@@ -3,10 +3,12 @@
 #include <edgeloam/import_options.h>
 #include <edgeloam/snapshot.h>
 #include <edgeloam/types.h>
+#include <edgeloam/write_batch.h>
 
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -21,34 +23,88 @@ EDGELOAM_API ImportSummary import_files(const std::filesystem::path& folder,
                                         const std::vector<std::filesystem::path>& files,
                                         const ImportOptions& options = {});
 
+/// Reads every byte of a store, even one that does not open, and returns a line for each damaged
+/// file. While a writer runs, its own catalog is left out.
+EDGELOAM_API std::vector<std::string> verify(const std::filesystem::path& folder,
+                                             const Resources& resources = {},
+                                             const ProgressHandler& on_progress = {});
+
+enum class Access {
+  kRead,
+  kWrite,  ///< One at a time: a second writer throws kBusy.
+};
+
 struct OpenOptions {
+  Access access = Access::kRead;
   Resources resources{};
+  /// A commit that finds this many edits pending waits for a compaction. 0 means an eighth of the
+  /// edges and at least 4 Mi, within the memory budget.
+  std::uint64_t max_pending_edits = 0;
+  /// Whether a writer compacts on a thread of its own, from half of that number on.
+  bool background_compaction = true;
   /// The sampling kernel for a SmartSSD. The simulated card brings its own.
   std::filesystem::path xclbin{};
+  /// A writer may call it from its own threads.
   NoticeHandler on_notice{};
 };
 
 struct StoreInfo {
   int format_version = 0;
+  std::int64_t commit = 0;
   std::int64_t vertices = 0;
   std::int64_t edges = 0;
-  std::int64_t pending_edits = 0;  ///< Edits that are not yet in sealed chunks.
-  std::int64_t partitions = 0;     ///< Of both directions, as are the chunks.
+  std::int64_t pending_edits = 0;        ///< Edits that are not yet in sealed chunks.
+  std::int64_t unpublished_commits = 0;  ///< Durable, but not yet seen by other processes.
+  std::int64_t pinned_snapshots = 0;     ///< Published snapshots that are in use, in any process.
+  std::int64_t partitions = 0;           ///< Of both directions, as are the chunks.
   std::int64_t chunks = 0;
   std::uint64_t chunk_bytes = 0;
-  std::uint64_t bytes = 0;  ///< The size of the store's files.
+  std::uint64_t bytes = 0;              ///< The size of the store's files.
+  std::uint64_t reclaimable_bytes = 0;  ///< A writer frees these once no snapshot pins them.
 };
 
-/// An open store. Any number of threads and processes may read one at the same time. Copies share
-/// the same caches, on the host and on the GPU.
+struct CompactionSummary {
+  std::int64_t edits = 0;
+  std::int64_t partitions_written = 0;
+};
+
+/// An open store: one writer, and any number of readers in any process. Every call is safe from
+/// many threads. Copies share the same caches and the writer's lock, and the last one closes the
+/// store.
 class EDGELOAM_API Database {
  public:
+  /// After a writer's crash, any opening recovers the store.
   static Database open(const std::filesystem::path& folder, const OpenOptions& options = {});
+  /// Makes a store with no vertices in a new or empty folder, and opens it to write.
+  static Database create(const std::filesystem::path& folder, const OpenOptions& options = {});
 
-  /// The graph as last published. It may outlive the Database.
+  /// The writer gets its last commit, and a reader the last published one. A snapshot may outlive
+  /// the Database, and keeps its files from being removed.
   Snapshot snapshot() const;
 
   StoreInfo info() const;
+
+  /// Copies what snapshot() would give to a new or empty folder, which then opens as a store.
+  void backup(const std::filesystem::path& folder, const ProgressHandler& on_progress = {}) const;
+
+  // The rest need Access::kWrite.
+
+  /// Atomic, and durable on return. Returns the commit's number, or the last one's if there was
+  /// nothing to do. If it throws, the graph is as before, and later commits may succeed.
+  std::int64_t commit(const WriteBatch& batch);
+
+  /// Adds the vertices and edges of files such as import_files() reads, as one commit. With
+  /// `dedup`, an edge that the store has is left out. The options' sizes are ignored.
+  ImportSummary append_files(const std::vector<std::filesystem::path>& files,
+                             const ImportOptions& options = {});
+
+  /// Shows all commits to other processes now. That also happens within about a second, and on
+  /// close.
+  void publish();
+
+  /// Seals the pending edits into the partitions that they touch, while commits go on. It changes
+  /// no answer, and frees the files that no snapshot pins.
+  CompactionSummary compact(const ProgressHandler& on_progress = {});
 
  private:
   struct State;

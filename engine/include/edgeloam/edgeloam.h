@@ -11,3 +11,4 @@
 #include <edgeloam/sample.h>
 #include <edgeloam/snapshot.h>
 #include <edgeloam/types.h>
+#include <edgeloam/write_batch.h>

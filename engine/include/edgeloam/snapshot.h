@@ -19,12 +19,19 @@ namespace edgeloam {
 /// An index that is no vertex throws kNotFound, and a damaged page kCorruption.
 class EDGELOAM_API Snapshot {
  public:
+  /// The number of the last commit that it includes; 0 after import.
+  std::int64_t commit() const;
   std::int64_t vertex_count() const;
   std::int64_t edge_count() const;
+  /// The size of an array by vertex index: vertex_count(), plus the vertices that were removed.
+  std::int64_t index_count() const;
+  /// The index of each vertex, in rising order.
+  std::vector<Index> vertices() const;
 
   std::optional<Index> find(const Id& id) const;
   /// Like find(), but throws kNotFound, naming the id.
   Index index_of(const Id& id) const;
+  /// An integer while all of the store's ids are, and else text.
   Id id_of(Index vertex) const;
   /// The vertices of a comma-separated list of ids, with CSV's quoting.
   std::vector<Index> parse_vertices(std::string_view list) const;

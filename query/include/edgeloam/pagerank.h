@@ -22,7 +22,8 @@ struct PageRankOptions {
 };
 
 struct PageRankResult {
-  /// By vertex index. They sum to 1, and have the same bits on every device and thread count.
+  /// By vertex index, and 0 for a removed vertex. They sum to 1, and have the same bits on every
+  /// device and thread count.
   std::vector<double> scores{};
   int iterations = 0;
   bool converged = false;  ///< Whether the last iteration's change was below the tolerance.

@@ -54,10 +54,11 @@ class SamplerModel {
   void serve(const kernel::Request& request) {
     const std::uint32_t first_here =
         request.list_begin < chunk_edges_ ? 0 : 0U - request.list_begin;
-    if (request.key_index >= keys_.size() || first_here >= request.degree) {
+    const bool chosen = request.key_index == kernel::Request::kGather;
+    if ((!chosen && request.key_index >= keys_.size()) || first_here >= request.degree) {
       return stop(Outcome::kBadRequest, request_);
     }
-    if (selection_.takes_all(request.degree)) {
+    if (chosen || selection_.takes_all(request.degree)) {
       // Only this chunk's part of a hub's list is walked.
       for (std::uint32_t position = first_here;
            position < request.degree && request.list_begin + position < chunk_edges_; ++position) {

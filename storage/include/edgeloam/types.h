@@ -16,7 +16,8 @@ using Id = std::variant<std::int64_t, std::string>;
 /// The id as it was written in the input.
 EDGELOAM_API std::string to_string(const Id& id);
 
-/// A vertex's dense number, from 0. Import numbers ids in sorted order, and nothing renumbers them.
+/// A vertex's dense number, from 0. Import numbers ids in sorted order, later ids take the next
+/// numbers, and nothing renumbers them.
 using Index = std::int64_t;
 
 enum class Direction {

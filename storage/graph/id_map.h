@@ -1,0 +1,43 @@
+#pragma once
+
+#include <edgeloam/types.h>
+
+#include <deque>
+#include <memory>
+#include <shared_mutex>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "storage/graph/id_run.h"
+
+namespace edgeloam::storage {
+
+/// Every id that has an index: the sealed runs, then those added since. It only grows, so all
+/// snapshots of one generation share it, and each ignores the indices past its own. Safe from many
+/// threads.
+class IdMap {
+ public:
+  explicit IdMap(std::vector<std::shared_ptr<const IdRun>> runs);
+
+  std::span<const std::shared_ptr<const IdRun>> runs() const { return runs_; }
+  Vertex sealed_size() const { return sealed_size_; }
+  Vertex size() const;
+
+  /// Gives canonical ids the indices from `first` on, unless that has been done.
+  void append(Vertex first, std::span<const Id> ids);
+
+  /// kNoVertex for an unknown id.
+  std::vector<Vertex> find_all(std::span<const Id> ids) const;
+  Id at(Vertex vertex) const;
+
+ private:
+  std::vector<std::shared_ptr<const IdRun>> runs_;
+  Vertex sealed_size_ = 0;
+
+  mutable std::shared_mutex mutex_;
+  std::deque<Id> added_;
+  std::unordered_map<Id, Vertex> added_indices_;
+};
+
+}  // namespace edgeloam::storage

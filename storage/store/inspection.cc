@@ -1,0 +1,123 @@
+#include "storage/store/inspection.h"
+
+#include <algorithm>
+#include <functional>
+#include <mutex>
+#include <optional>
+
+#include "storage/base/parallel.h"
+#include "storage/base/progress_meter.h"
+#include "storage/catalog/live_catalog.h"
+#include "storage/catalog/new_store.h"
+#include "storage/catalog/published.h"
+#include "storage/format/segment.h"
+#include "storage/format/store_layout.h"
+#include "storage/io/file_system.h"
+#include "storage/store/writer_lock.h"
+
+namespace edgeloam::storage {
+namespace {
+
+std::uint64_t total_pages(std::span<const records::SegmentFile> segments) {
+  std::uint64_t pages = 0;
+  for (const records::SegmentFile& segment : segments) pages += segment.pages;
+  return pages;
+}
+
+// Gives the whole file to take(offset, bytes), a few checked pages at a time.
+template <class Take>
+void read_checked(const Segment& segment, ProgressMeter& progress, Take take) {
+  constexpr std::uint64_t kSlicePages = 512;
+  const auto table = std::as_bytes(segment.checksums());
+  for (std::uint64_t first = 0; first < segment.pages(); first += kSlicePages) {
+    const std::uint64_t count = std::min(kSlicePages, segment.pages() - first);
+    const std::byte* start = segment.read_page(first);
+    for (std::uint64_t page = 1; page < count; ++page) segment.read_page(first + page);
+    take(first * kPageBytes, std::span(start, count * kPageBytes));
+    segment.release_pages();
+    progress.advance(count);
+  }
+  take(segment.pages() * kPageBytes, table);
+}
+
+class DamageList {
+ public:
+  // Whether the check passed.
+  bool attempt(const std::function<void()>& check) {
+    try {
+      check();
+      return true;
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::kCorruption && error.code() != ErrorCode::kIo) throw;
+      const std::scoped_lock lock(mutex_);
+      lines_.emplace_back(error.what());
+      return false;
+    }
+  }
+
+  std::vector<std::string> sorted() {
+    std::ranges::sort(lines_);
+    return lines_;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::vector<std::string> lines_;
+};
+
+}  // namespace
+
+std::vector<std::string> verify_store(const Path& store, const Budget& budget,
+                                      const ProgressHandler& on_progress) {
+  DamageList damage;
+  damage.attempt([&] { check_marker(store); });
+
+  std::optional<WriterLock> lock = WriterLock::try_acquire(store);
+  std::vector<SnapshotPin> pins;
+  damage.attempt([&] { pins.push_back(SnapshotPin::latest(store)); });
+  for (const Path& folder : list_snapshots(store)) {
+    if (pins.empty() || folder >= pins.front().folder()) break;
+    if (auto pin = SnapshotPin::of(folder)) pins.push_back(std::move(*pin));
+  }
+  CatalogContents latest;
+  for (const SnapshotPin& pin : pins) {
+    damage.attempt([&] {
+      CatalogContents contents = pin.read();
+      if (&pin == &pins.front()) latest = std::move(contents);
+    });
+  }
+  if (lock) damage.attempt([&] { check_catalog(store, latest); });
+  lock.reset();
+
+  const std::vector<records::SegmentFile> segments = latest.segments();
+  ProgressMeter progress(on_progress, "verifying", total_pages(segments));
+  parallel_for(budget.threads, segments.size(), [&](std::size_t i, unsigned /*worker*/) {
+    damage.attempt([&] {
+      read_checked(Segment(store / latest.path_of(segments[i]), segments[i]), progress,
+                   [](auto /*offset*/, auto /*bytes*/) {});
+    });
+  });
+  return damage.sorted();
+}
+
+void back_up_store(const Path& store, const Path& destination, const Budget& budget,
+                   const ProgressHandler& on_progress) {
+  const SnapshotPin pin = SnapshotPin::latest(store);
+  const CatalogContents contents = pin.read();
+  NewStore copy(destination);
+  FileSystem& files = FileSystem::current();
+  const std::vector<records::SegmentFile> segments = contents.segments();
+  ProgressMeter progress(on_progress, "copying", total_pages(segments));
+  parallel_for(budget.threads, segments.size(), [&](std::size_t i, unsigned /*worker*/) {
+    const Path name = contents.path_of(segments[i]);
+    const File file = files.create(destination / name);
+    read_checked(Segment(store / name, segments[i]), progress,
+                 [&](std::uint64_t offset, std::span<const std::byte> bytes) {
+                   files.write(file, offset, bytes);
+                 });
+    files.sync(file);
+  });
+  copy.finish(contents);
+}
+
+}  // namespace edgeloam::storage

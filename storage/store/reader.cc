@@ -1,0 +1,56 @@
+#include "storage/store/reader.h"
+
+#include <unistd.h>
+
+#include <utility>
+
+#include "storage/base/fail.h"
+#include "storage/catalog/live_catalog.h"
+#include "storage/catalog/seal.h"
+#include "storage/format/record_codec.h"
+#include "storage/store/pinned_graph.h"
+#include "storage/store/writer.h"
+
+namespace edgeloam::storage {
+
+Reader::Reader(Path store, const Budget& budget, const NoticeHandler& on_notice)
+    : store_(std::move(store)), threads_(budget.threads) {
+  std::string obstacle;
+  if (catalog_is_unsealed(store_)) {
+    try {
+      if (auto lock = WriterLock::try_acquire(store_); lock && catalog_is_unsealed(store_)) {
+        if (access(store_.c_str(), W_OK) != 0) fail_errno("write to", store_);
+        Writer::recover(store_, std::move(*lock), budget);
+      }
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::kIo) throw;
+      obstacle = error.what();
+    }
+  }
+  const std::uint64_t commit = latest()->commit();
+  if (!obstacle.empty() && on_notice) {
+    on_notice(
+        fmt::format("the last writer did not close the store, so any commit after {} shows only "
+                    "once it can be recovered: {}",
+                    commit, obstacle));
+  }
+}
+
+std::shared_ptr<const Graph> Reader::latest() {
+  const std::scoped_lock lock(mutex_);
+  SnapshotPin pin = SnapshotPin::latest(store_);
+  std::string seal = encode(read_seal(pin.folder()));
+  if (seal != seal_) {
+    const CatalogContents contents = pin.read();
+    const bool same_generation =
+        graph_ && graph_->store_id() == contents.manifest.store_id &&
+        std::cmp_equal(graph_->sealed_commit(), contents.manifest.sealed_commit);
+    const auto base =
+        same_generation ? graph_ : std::make_shared<const Graph>(store_, contents, graph_.get());
+    graph_ = base->after(contents.commits, threads_);
+    seal_ = std::move(seal);
+  }
+  return with_pin(graph_, std::move(pin));
+}
+
+}  // namespace edgeloam::storage

@@ -1,0 +1,202 @@
+// Power cuts, failed writes and damaged files, at every point of a store's life.
+#include <set>
+
+#include "tests/crash/unreliable_disks.h"
+#include "tests/reference/edit_model.h"
+#include "tests/support/store_test.h"
+
+namespace edgeloam::test {
+namespace {
+
+constexpr int kIds = 40;
+constexpr int kSeed = 1;
+constexpr int kCommits = 5;
+
+class DurabilityTest : public StoreTest {
+ protected:
+  DurabilityTest() {
+    for (int number = 0; number <= kCommits; ++number)
+      history_.push_back(replay(PlainGraph(edges_), kSeed, number, kIds));
+    create_directory(path("disk"));
+  }
+
+  static Database open_writer(const Path& folder) {
+    return Database::open(
+        folder,
+        {.access = Access::kWrite, .resources = {.threads = 1}, .background_compaction = false});
+  }
+
+  // A store's life, as steps that may each be tried again. acknowledged_ is -1 until it exists.
+  std::vector<std::function<void()>> life() {
+    const auto open = [this] { writer_ = open_writer(folder_); };
+    const auto commit = [this] {
+      acknowledged_ = writer_->commit(to_batch(random_edits(kSeed, acknowledged_ + 1, kIds)));
+    };
+    const auto close = [this] { writer_.reset(); };
+    acknowledged_ = -1;
+    return {[this] {
+              import_files(folder_, {input_}, {.resources = {.threads = 1}});
+              acknowledged_ = 0;
+            },
+            open,
+            commit,
+            [this] { writer_->publish(); },
+            commit,
+            [this] { writer_->compact(); },
+            commit,
+            close,
+            open,
+            commit,
+            commit,
+            close};
+  }
+
+  testing::AssertionResult is_at(const Snapshot& graph, std::int64_t least,
+                                 std::int64_t most) const {
+    if (graph.commit() < least || graph.commit() > most) {
+      return testing::AssertionFailure()
+             << "at commit " << graph.commit() << ", with " << least << " acknowledged";
+    }
+    return same_graph(graph, history_.at(graph.commit()));
+  }
+
+  // What a user may do next: read, verify, and write some more.
+  void expect_usable(const Path& folder, std::int64_t least, std::int64_t most) const {
+    ASSERT_TRUE(is_at(Database::open(folder).snapshot(), least, most));
+    ASSERT_THAT(verify(folder), testing::IsEmpty());
+    Database writer = open_writer(folder);
+    ASSERT_TRUE(is_at(writer.snapshot(), least, most));
+    const std::int64_t edges = writer.snapshot().edge_count();
+    writer.commit(WriteBatch().add_edge(1, 2));
+    writer.compact();
+    ASSERT_EQ(writer.snapshot().edge_count(), edges + 1);
+    ASSERT_EQ(writer.info().reclaimable_bytes, 0);
+  }
+
+  // Each kind of damage to each file, in a copy of the store.
+  void expect_damage_is_caught(const Path& original, bool closed) {
+    const QuickDisk disk;
+    const Path copy = path("damaged");
+    for (const Path& file : files_under(original)) {
+      const std::uint64_t size = file_size(file);
+      for (std::uint64_t damage = 0; damage < 6 && size > 0; ++damage) {
+        remove_all(copy);
+        std::filesystem::copy(original, copy, std::filesystem::copy_options::recursive);
+        const Path victim = copy / file.lexically_relative(original);
+        const std::uint64_t at = std::array{std::uint64_t{0}, size / 2, size - 1}.at(damage / 2);
+        damage % 2 == 0 ? flip_bit(victim, at) : resize_file(victim, at);
+        SCOPED_TRACE(victim.string() + " damage " + std::to_string(damage));
+
+        const std::vector<std::string> found = verify(copy);
+        bool failed = false;
+        for (const Access access : {Access::kRead, Access::kWrite}) {
+          try {
+            EXPECT_TRUE(
+                is_at(Database::open(copy, {.access = access}).snapshot(), kCommits, kCommits));
+          } catch (const Error& error) {
+            EXPECT_THAT(error.what(), testing::HasSubstr(victim.filename().string()));
+            failed = true;
+          }
+        }
+        // After a crash, some of RocksDB's files have no checksum and no effect.
+        if (closed || failed) {
+          EXPECT_THAT(found, testing::Contains(testing::HasSubstr(victim.filename().string())));
+        }
+      }
+    }
+  }
+
+  const Edges edges_ = random_edges(kSeed, kIds, 300);
+  const Path input_ = write("edges", edge_list_text(edges_));
+  const Path folder_ = path("disk/store");
+  std::vector<PlainGraph> history_;
+  std::optional<Database> writer_;
+  std::atomic<std::int64_t> acknowledged_ = -1;
+};
+
+TEST_F(DurabilityTest, APowerCutAtAnySyncLosesNoAcknowledgedCommit) {
+  std::set<std::pair<std::int64_t, DiskImage>> cuts;
+  {
+    VolatileDisk disk(path("disk"),
+                      [&](DiskImage image) { cuts.emplace(acknowledged_, std::move(image)); });
+    for (const auto& step : life()) {
+      step();
+      disk.cut_power();
+    }
+  }
+  EXPECT_GT(cuts.size(), 200);
+  const QuickDisk disk;
+  const Path folder = path("after/store");
+  for (const auto& [acknowledged, image] : cuts) {
+    SCOPED_TRACE(testing::PrintToString(acknowledged) + " acknowledged, " +
+                 std::to_string(image.size()) + " files");
+    restore(image, path("after"));
+    if (acknowledged < 0 && !exists(folder / "EDGELOAM")) import_files(folder, {input_});
+    ASSERT_NO_FATAL_FAILURE(expect_usable(folder, acknowledged, acknowledged + 1));
+  }
+}
+
+class FailedWriteTest : public DurabilityTest, public testing::WithParamInterface<std::errc> {};
+
+INSTANTIATE_TEST_SUITE_P(Causes, FailedWriteTest,
+                         testing::Values(std::errc::no_space_on_device, std::errc::io_error),
+                         [](const auto& test) {
+                           return test.param == std::errc::io_error ? "OneIoError" : "FullDisk";
+                         });
+
+TEST_P(FailedWriteTest, LeavesTheOldStateWholeAndWritesGoOn) {
+  const std::string cause = make_error_code(GetParam()).message();
+  int errors = 0;
+  for (int changes = 0;; ++changes) {
+    SCOPED_TRACE("change " + std::to_string(changes));
+    remove_all(folder_);
+    FailingDisk disk(changes, GetParam(), /*lasting=*/GetParam() == std::errc::no_space_on_device);
+    for (const auto& step : life()) {
+      try {
+        step();
+      } catch (const Error& error) {
+        ++errors;
+        ASSERT_EQ(error.code(), ErrorCode::kIo) << error.what();
+        ASSERT_THAT(error.what(), testing::HasSubstr(cause));
+        if (acknowledged_ >= 0) {
+          ASSERT_TRUE(is_at((writer_ ? *writer_ : Database::open(folder_)).snapshot(),
+                            writer_ ? acknowledged_.load() : 0, acknowledged_));
+        }
+        disk.heal();
+        step();
+      }
+    }
+    disk.heal();
+    if (!disk.has_failed()) break;
+    ASSERT_TRUE(is_at(Database::open(folder_).snapshot(), kCommits, kCommits));
+    ASSERT_THAT(verify(folder_), testing::IsEmpty());
+  }
+  EXPECT_GT(errors, 100);
+}
+
+TEST_F(DurabilityTest, DamageToAClosedStoreIsNamedOrHarmless) {
+  for (const auto& step : life()) step();
+  expect_damage_is_caught(folder_, /*closed=*/true);
+}
+
+TEST_F(DurabilityTest, DamageAfterACrashIsNamedOrHarmless) {
+  DiskImage crashed;
+  {
+    VolatileDisk disk(path("disk"), [&](DiskImage image) { crashed = std::move(image); });
+    const auto steps = life();
+    for (const auto& step : std::span(steps).first(steps.size() - 1)) step();
+    disk.cut_power();
+    restore(DiskImage(crashed), path("crashed"));
+    writer_.reset();
+  }
+  expect_damage_is_caught(path("crashed/store"), /*closed=*/false);
+}
+
+TEST_F(DurabilityTest, ARemovedCatalogIsMadeAgainFromTheLastSnapshot) {
+  for (const auto& step : life()) step();
+  remove_all(folder_ / "catalog");
+  expect_usable(folder_, kCommits, kCommits);
+}
+
+}  // namespace
+}  // namespace edgeloam::test

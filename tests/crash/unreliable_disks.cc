@@ -1,0 +1,183 @@
+#include "tests/crash/unreliable_disks.h"
+
+#include <sys/stat.h>
+
+#include <fstream>
+#include <utility>
+
+namespace edgeloam::test {
+
+using storage::File;
+using storage::Path;
+
+void FailingDisk::change(const Path& path) {
+  const int left = left_--;
+  if (left == 0 || (left < 0 && lasting_))
+    storage::fail_io("change", path, make_error_code(cause_));
+}
+
+File FailingDisk::create(const Path& path) {
+  change(path);
+  return FileSystem::create(path);
+}
+
+void FailingDisk::write(const File& file, std::uint64_t offset, std::span<const std::byte> bytes) {
+  FileSystem::write(file, offset, bytes.first(bytes.size() / 2));
+  change(file.path());
+  FileSystem::write(file, offset, bytes);
+}
+
+void FailingDisk::make_folder(const Path& folder) {
+  change(folder);
+  FileSystem::make_folder(folder);
+}
+
+void FailingDisk::rename(const Path& from, const Path& to) {
+  change(from);
+  FileSystem::rename(from, to);
+}
+
+void FailingDisk::link(const Path& existing, const Path& name) {
+  change(name);
+  FileSystem::link(existing, name);
+}
+
+void FailingDisk::remove(const Path& path) {
+  if (cause_ != std::errc::no_space_on_device) change(path);
+  FileSystem::remove(path);
+}
+
+void restore(const DiskImage& image, const Path& root) {
+  remove_all(root);
+  create_directory(root);
+  for (const auto& [path, contents] : image) {
+    if (contents) {
+      std::ofstream(root / path, std::ios::binary) << *contents;
+    } else {
+      create_directory(root / path);
+    }
+  }
+}
+
+namespace {
+
+ino_t inode_of(const File& file) {
+  struct stat status{};
+  fstat(file.descriptor(), &status);
+  return status.st_ino;
+}
+
+}  // namespace
+
+VolatileDisk::VolatileDisk(Path root, std::function<void(DiskImage)> on_image)
+    : root_(std::move(root)), on_image_(std::move(on_image)) {}
+
+std::shared_ptr<VolatileDisk::Node>& VolatileDisk::entry(const Path& path) {
+  std::shared_ptr<Node>* node = &top_;
+  for (const Path& name : path.lexically_normal().lexically_relative(root_)) {
+    if (name != "." && !name.empty()) node = &(*node)->entries[name];
+  }
+  return *node;
+}
+
+void VolatileDisk::forget(const Path& path) {
+  entry(path.parent_path())->entries.erase(path.filename());
+}
+
+void VolatileDisk::track(const File& file) {
+  std::shared_ptr<Node>& node = entry(file.path());
+  if (!node) node = std::make_shared<Node>();
+  files_[inode_of(file)] = node;
+  node->written.resize(file.size());
+}
+
+File VolatileDisk::create(const Path& path) {
+  const std::scoped_lock lock(mutex_);
+  File file = FileSystem::create(path);
+  track(file);
+  return file;
+}
+
+File VolatileDisk::open_to_overwrite(const Path& path) {
+  const std::scoped_lock lock(mutex_);
+  File file = FileSystem::open_to_overwrite(path);
+  track(file);
+  return file;
+}
+
+void VolatileDisk::write(const File& file, std::uint64_t offset, std::span<const std::byte> bytes) {
+  const std::scoped_lock lock(mutex_);
+  FileSystem::write(file, offset, bytes);
+  files_.at(inode_of(file))
+      ->written.replace(offset, bytes.size(), reinterpret_cast<const char*>(bytes.data()),
+                        bytes.size());
+}
+
+void VolatileDisk::sync(const File& file) {
+  const std::scoped_lock lock(mutex_);
+  cut_power();
+  Node& node = *files_.at(inode_of(file));
+  node.synced = node.written;
+  cut_power();
+}
+
+void VolatileDisk::make_folder(const Path& folder) {
+  const std::scoped_lock lock(mutex_);
+  FileSystem::make_folder(folder);
+  (entry(folder) = std::make_shared<Node>())->is_folder = true;
+}
+
+void VolatileDisk::sync_folder(const Path& folder) {
+  const std::scoped_lock lock(mutex_);
+  cut_power();
+  entry(folder)->synced_entries = entry(folder)->entries;
+  cut_power();
+}
+
+void VolatileDisk::rename(const Path& from, const Path& to) {
+  const std::scoped_lock lock(mutex_);
+  FileSystem::rename(from, to);
+  entry(to) = entry(from);
+  forget(from);
+}
+
+void VolatileDisk::link(const Path& existing, const Path& name) {
+  const std::scoped_lock lock(mutex_);
+  FileSystem::link(existing, name);
+  entry(name) = entry(existing);
+}
+
+void VolatileDisk::remove(const Path& path) {
+  const std::scoped_lock lock(mutex_);
+  FileSystem::remove(path);
+  forget(path);
+}
+
+void VolatileDisk::cut_power() {
+  const std::scoped_lock lock(mutex_);
+  for (const Survivors survivors :
+       {Survivors::kSyncedOnly, Survivors::kNames, Survivors::kNamesAndSomeBytes}) {
+    DiskImage image;
+    capture(*top_, "", survivors, image);
+    on_image_(std::move(image));
+  }
+}
+
+void VolatileDisk::capture(const Node& folder, const Path& at, Survivors survivors,
+                           DiskImage& image) {
+  for (const auto& [name, node] :
+       survivors == Survivors::kSyncedOnly ? folder.synced_entries : folder.entries) {
+    if (node->is_folder) {
+      image[at / name] = std::nullopt;
+      capture(*node, at / name, survivors, image);
+    } else if (survivors == Survivors::kNamesAndSomeBytes &&
+               node->written.size() >= node->synced.size()) {
+      image[at / name] = node->written.substr(
+          0, std::uniform_int_distribution(node->synced.size(), node->written.size())(random_));
+    } else {
+      image[at / name] = node->synced;
+    }
+  }
+}
+
+}  // namespace edgeloam::test

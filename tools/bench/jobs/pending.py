@@ -1,0 +1,65 @@
+"""Queries with 1% of the edges pending, against the same graph once it is compacted."""
+
+import hashlib
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from contest import Contest, Measurement, run_contest
+from graph import Graph
+from jobs.sample import BATCH_SIZE, FANOUTS
+from jobs.writes import edges_like, fresh_copy
+from programs import Programs, Worker
+from reference import require
+
+ITERATIONS = 20
+
+
+def run(graph: Graph, programs: Programs) -> Iterator[Contest]:
+    settings, scratch = programs.settings, programs.settings.scratch
+    half = graph.edge_count // 200 + 1
+    doomed = np.random.default_rng(3).integers(graph.edge_count, size=half)
+    targets = np.searchsorted(graph.offsets, doomed, "right") - 1
+    removals = np.column_stack([graph.sources[doomed], targets]).astype(np.int32)
+    np.concatenate([removals, edges_like(graph, half, seed=4)]).tofile(scratch / "edits.i32")
+    pending = fresh_copy(graph.store, scratch / "pending")
+    programs.worker(programs.ours("edgeloam-bench-writes")).ask(
+        store=pending, edges=scratch / "edits.i32", batch_size=10_000, removals=half
+    )
+    programs.ours().run("compact", compacted := fresh_copy(pending, scratch / "compacted"))
+
+    answers: dict[str, str] = {}
+
+    def require_same(worker: Worker, question: str) -> None:
+        """Each question is put to both stores."""
+        files = sorted(worker.answer.iterdir())
+        digest = hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
+        require(bool(files) and answers.setdefault(question, digest) == digest, "answers differ")
+
+    def sample(fanouts: list[int], worker: Worker, run: int) -> Measurement:
+        count = min(settings.batches * BATCH_SIZE, graph.vertex_count)
+        np.random.default_rng(run).choice(graph.vertex_count, count, replace=False).tofile(
+            scratch / "seeds.i64"
+        )
+        keep = list(range(settings.batches)) if run == 0 else [0]
+        reply = worker.ask(
+            seeds=scratch / "seeds.i64", batch_size=BATCH_SIZE, fanouts=fanouts, keep=keep, run=run
+        )
+        require_same(worker, f"{fanouts} {run}")
+        return Measurement(reply["seconds"], reply["edges"])
+
+    def rank(worker: Worker, _run: int) -> Measurement:
+        reply = worker.ask(iterations=ITERATIONS)
+        require_same(worker, "ranks")
+        return Measurement(reply["seconds"], graph.edge_count * ITERATIONS)
+
+    contests = [(f"sample {fanouts}", "sample", partial(sample, fanouts)) for fanouts in FANOUTS]
+    for title, program, trial in [*contests, ("pagerank", "pagerank", partial(rank))]:
+        start = partial(programs.worker, programs.ours(f"edgeloam-bench-{program}"), device="cpu")
+        yield run_contest(
+            f"pending: {title}, with {2 * half:,} edits",
+            partial(trial, start(store=pending)),
+            {"the same once compacted": partial(trial, start(store=compacted))},
+            settings.runs,
+        )

@@ -1,0 +1,39 @@
+#include <fmt/core.h>
+
+#include <memory>
+
+#include "tools/cli/commands.h"
+#include "tools/cli/flags.h"
+#include "tools/cli/output.h"
+#include "tools/cli/terminal.h"
+
+namespace edgeloam::cli {
+namespace {
+
+struct Arguments {
+  StoreArguments store;
+  std::string destination;
+};
+
+void run(Arguments& arguments) {
+  const Database database = arguments.store.open();
+  defer_interrupts();
+  database.backup(arguments.destination, show_progress);
+  const StoreInfo copy = Database::open(arguments.destination, arguments.store.options).info();
+  print(fmt::format("Copied commit {}, with {} vertices and {} edges, to {}\n", copy.commit,
+                    copy.vertices, copy.edges, arguments.destination));
+}
+
+}  // namespace
+
+void add_backup(CLI::App& program) {
+  CLI::App& command =
+      add_command(program, "backup", "Copy the last published snapshot, even while a writer runs",
+                  "graph.db copy.db");
+  const auto arguments = std::make_shared<Arguments>();
+  arguments->store.add_to(command);
+  command.add_option("DIR", arguments->destination, "A new or empty folder")->required();
+  command.callback([arguments] { run(*arguments); });
+}
+
+}  // namespace edgeloam::cli
