@@ -23,20 +23,22 @@ add_executable(edgeloam_tests
   storage/matrix_market_test.cc
   storage/open_test.cc
   storage/write_test.cc
-  support/store_test.cc
-  tools/cli_test.cc)
-target_compile_options(edgeloam_tests PRIVATE -O1)  # halves their compile time
+  support/store_test.cc)
+target_compile_options(edgeloam_tests PRIVATE $<$<CONFIG:Release>:-O1>)  # halves their compile time
 set_property(SOURCE query/smartssd_test.cc storage/fixture_test.cc support/store_test.cc
   tools/cli_test.cc PROPERTY COMPILE_DEFINITIONS
   EDGELOAM_SOURCE_DIR="${PROJECT_SOURCE_DIR}" EDGELOAM_BINARY_DIR="${PROJECT_BINARY_DIR}")
 target_link_libraries(edgeloam_tests PRIVATE
   edgeloam_engine GTest::gmock_main nlohmann_json::nlohmann_json PkgConfig::highway
   PkgConfig::test_codecs)
-add_dependencies(edgeloam_tests edgeloam_cli)
+if(EDGELOAM_TOOLS)
+  target_sources(edgeloam_tests PRIVATE tools/cli_test.cc)
+  add_dependencies(edgeloam_tests edgeloam_cli)
+endif()
 gtest_discover_tests(edgeloam_tests DISCOVERY_MODE PRE_TEST TEST_FILTER "-KillRole.*")
 
 # A sanitized library would need a sanitized application.
-if(NOT EDGELOAM_SANITIZE)
+if(EDGELOAM_TOOLS AND NOT EDGELOAM_SANITIZE)
   add_test(NAME InstalledPackage.BuildsTheExample
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/engine/install_test.sh ${PROJECT_BINARY_DIR})
 endif()

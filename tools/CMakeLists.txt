@@ -16,7 +16,7 @@ set(commands
   cli/pagerank.cc
   cli/sample.cc
   cli/verify.cc)
-set_source_files_properties(${commands} PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(${commands} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 
 add_executable(edgeloam_cli ${commands} cli/kronecker.cc cli/output.cc cli/terminal.cc)
 target_include_directories(edgeloam_cli PRIVATE ${PROJECT_SOURCE_DIR})

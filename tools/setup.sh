@@ -48,5 +48,6 @@ build() {
 
 # run_tests FOLDER [CTEST_OPTIONS...]
 run_tests() {
-  ctest --timeout 600 --parallel "$(nproc)" --output-on-failure --no-tests=error --test-dir "$@"
+  # Twice the cores, since the durability tests mostly wait.
+  ctest --timeout 900 --parallel $((2 * $(nproc))) --output-on-failure --no-tests=error --test-dir "$@"
 }

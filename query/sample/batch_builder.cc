@@ -57,7 +57,8 @@ void BatchBuilder::plan_hop(const Budget& budget) {
   lists_.resize(end_row - first_row);
   std::uint64_t draws = 0;
   for (std::size_t row = first_row; row < end_row; ++row) {
-    adjacency.prefetch(vertices_[std::min(row + kLookAhead, end_row - 1)]);
+    adjacency.prefetch(vertices_[std::min(row + kLookAhead, end_row - 1)],
+                       vertices_[std::min(row + kLookAhead / 2, end_row - 1)]);
     const Vertex vertex = vertices_[row];
     const storage::LiveList live =
         hop == 0 && repeated_seed_[row] ? storage::LiveList{} : adjacency.list(vertex);

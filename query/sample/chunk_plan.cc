@@ -62,8 +62,9 @@ class Planner {
       return list.live.for_each_piece(sealed, added);
     select_positions(batch.selection(), list.live.degree, Draws(batch.stream_key(), list.vertex),
                      taken_, [&](std::uint32_t position) {
-                       const storage::LiveList::Place place = list.live.locate(position);
-                       place.added != nullptr ? added(*place.added, 1) : sealed(place.edge, 1);
+                       list.live.locate({&position, 1}, [&](storage::LiveList::Place place) {
+                         place.added != nullptr ? added(*place.added, 1) : sealed(place.edge, 1);
+                       });
                      });
   }
 

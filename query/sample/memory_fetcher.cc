@@ -6,11 +6,15 @@ namespace edgeloam::query {
 
 namespace {
 
-// A hub's search goes on to more lines than these, but hubs' lines stay cached.
+// A hub's search reaches more lines, but those stay cached.
 void prefetch_edits(const storage::LiveList& list) {
-  if (list.edit_count == 0) return;
-  for (std::uint32_t quarter = 0; quarter <= 4; ++quarter)
-    __builtin_prefetch(list.edits + (list.edit_count - 1) * std::size_t{quarter} / 4);
+  if (list.edits == nullptr) return;
+  constexpr std::size_t kEditsPerLine = 64 / sizeof(storage::ListEdit);
+  constexpr std::size_t kMostLines = 16;
+  const std::size_t last = std::max(list.edit_count, 1U) - 1;
+  const std::size_t step = std::max(kEditsPerLine, last / kMostLines);
+  for (std::size_t edit = 0; edit < last; edit += step) __builtin_prefetch(list.edits + edit);
+  __builtin_prefetch(list.edits + last);
 }
 
 }  // namespace
@@ -86,25 +90,26 @@ void MemoryFetcher::locate(Lists group, Addresses& addresses) {
   const Vertex** address = addresses.data();
   for (std::size_t lane = 0; lane < group.size(); ++lane) {
     const FrontierList& list = *group[lane];
-    const auto for_each_position = [&](auto emit) {
-      if (!selected) {
-        return select_positions(selection, list.live.degree,
-                                Draws(batch_->stream_key(), list.vertex), taken_, emit);
-      }
+    positions_.resize(selection.fanout);
+    if (selected) {
       for (std::uint32_t draw = 0; draw < selection.fanout; ++draw)
-        emit(lanes_.positions[draw][lane]);
-    };
-    const storage::LiveList live = list.live;
-    if (live.edit_count == 0) {
-      for_each_position([&](std::uint32_t position) {
-        __builtin_prefetch(*address++ = &live.partition->neighbors()[live.begin + position]);
-      });
+        positions_[draw] = lanes_.positions[draw][lane];
     } else {
-      for_each_position([&](std::uint32_t position) {
-        const auto [added, edge] = live.locate(position);
-        __builtin_prefetch(*address++ =
-                               added != nullptr ? added : &live.partition->neighbors()[edge]);
-      });
+      select_positions(
+          selection, list.live.degree, Draws(batch_->stream_key(), list.vertex), taken_,
+          [next = positions_.data()](std::uint32_t position) mutable { *next++ = position; });
+    }
+    const storage::LiveList live = list.live;
+    const auto add = [&](storage::LiveList::Place place) {
+      __builtin_prefetch(*address++ = place.added != nullptr
+                                          ? place.added
+                                          : &live.partition->neighbors()[place.edge]);
+    };
+    if (live.edit_count != 0) {
+      live.locate(positions_, add);
+    } else {
+      for (const std::uint32_t position : positions_)
+        add({.added = nullptr, .edge = live.begin + position});
     }
   }
 }

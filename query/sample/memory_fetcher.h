@@ -30,6 +30,7 @@ class MemoryFetcher {
   ScratchVector<const FrontierList*> whole_;
   ScratchVector<const FrontierList*> drawn_from_;
   std::array<Addresses, 2> addresses_;
+  ScratchVector<std::uint32_t> positions_;
   LaneDraws lanes_;
   PositionSet taken_;
 };

@@ -133,7 +133,7 @@ std::unique_ptr<Card> open_card(DeviceKind kind, int index, Path xclbin, std::si
 std::vector<DeviceInfo> list_cards() {
   std::vector<DeviceInfo> cards;
   for (const DeviceKind kind : {DeviceKind::kSmartSsd, DeviceKind::kSmartSsdSim}) {
-    const auto add = [&](Device device, const auto& describe) {
+    const auto add = [&](const Device& device, const auto& describe) {
       try {
         cards.push_back({.device = device, .available = true, .detail = describe()});
       } catch (const Error& error) {

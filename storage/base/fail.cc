@@ -18,7 +18,7 @@ std::string format_bytes(std::uint64_t bytes) {
   constexpr std::array kUnits{"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
   auto amount = static_cast<double>(bytes);
   std::size_t unit = 0;
-  for (; amount >= 1024; amount /= 1024) ++unit;
+  for (std::uint64_t whole = bytes; whole >= 1024; whole /= 1024, ++unit) amount /= 1024;
   return fmt::format("{:g} {}", std::ceil(amount * 10) / 10, kUnits.at(unit));
 }
 

@@ -44,7 +44,7 @@ Commit decode_commit(std::string_view bytes, const Path& origin) {
 
 void check(const rocksdb::Status& status, const Path& folder) {
   if (status.ok()) return;
-  if (status.IsCorruption() || status.IsNotFound()) fail_damaged(folder, status.ToString());
+  if (!status.IsIOError() || status.IsPathNotFound()) fail_damaged(folder, status.ToString());
   fail(ErrorCode::kIo, "{}: {}", folder.string(), status.ToString());
 }
 

@@ -36,6 +36,7 @@ void check_unsealed(const Path& store, const CatalogContents& published) {
   try {
     live = read_catalog(folder);
   } catch (const Error& error) {
+    if (error.code() != ErrorCode::kCorruption) throw;
     fail_damaged(unsealed_suspects(folder, /*with_tables=*/true), error.what());
   }
   const std::uint64_t known = std::max(acknowledged_commit(store), published.last_commit());
@@ -78,7 +79,8 @@ void check_catalog(const Path& store, const CatalogContents& published) {
       check_seal(store / kCatalogFolder);
     }
   } catch (const Error& error) {
-    if (error.code() != ErrorCode::kCorruption) throw;
+    const bool has_snapshot = published.manifest.format_version != 0;
+    if (error.code() != ErrorCode::kCorruption || !has_snapshot) throw;
     fail(error.code(), "{}; removing {} goes on from commit {}, the last one published",
          error.what(), (store / kCatalogFolder).string(), published.last_commit());
   }

@@ -1,6 +1,7 @@
 #include "storage/catalog/new_store.h"
 
 #include <algorithm>
+#include <random>
 #include <string>
 #include <utility>
 
@@ -73,7 +74,9 @@ void NewStore::abandon() noexcept {
   }
 }
 
-void NewStore::finish(const CatalogContents& contents) {
+void NewStore::finish(CatalogContents contents) {
+  std::random_device entropy;
+  contents.manifest.store_id = std::uniform_int_distribution<std::int64_t>()(entropy);
   FileSystem& files = FileSystem::current();
   files.sync_folder(folder_ / kSegmentsFolder);
   {

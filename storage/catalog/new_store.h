@@ -18,8 +18,8 @@ class NewStore {
   NewStore& operator=(const NewStore&) = delete;
   ~NewStore();
 
-  /// Requires that the segments which `contents` names are sealed.
-  void finish(const CatalogContents& contents);
+  /// Requires that the segments which `contents` names are sealed. The store gets an id of its own.
+  void finish(CatalogContents contents);
 
  private:
   void claim_folder();

@@ -11,8 +11,10 @@
 namespace edgeloam::storage {
 namespace {
 
-std::vector<Path> segments_outside(const Path& store, std::span<const Path> snapshots) {
+std::vector<Path> segments_outside(const Path& store, std::span<const Path> snapshots,
+                                   const std::vector<std::string>& others_named = {}) {
   std::set<Path> named;
+  for (const std::string& segment : others_named) named.insert(store / segment);
   for (const Path& snapshot : snapshots) {
     for (const std::string& segment : read_seal(snapshot).segments) named.insert(store / segment);
   }
@@ -26,12 +28,13 @@ std::vector<Path> segments_outside(const Path& store, std::span<const Path> snap
 
 }  // namespace
 
-bool collect_garbage(const Path& store, std::int64_t first_unfinished) {
+bool collect_garbage(const Path& store, const CatalogContents& live,
+                     std::int64_t first_unfinished) {
   FileSystem& files = FileSystem::current();
   const Path trash = store / kSnapshotsFolder / "trash";
   files.remove_tree(trash);
   std::vector<Path> kept = list_snapshots(store);
-  const Path latest = kept.back();
+  const Path latest = SnapshotPin::latest(store).folder();
   std::erase_if(kept, [&](const Path& snapshot) {
     const auto claim = snapshot != latest ? claim_unpinned(snapshot) : std::nullopt;
     if (!claim) return false;
@@ -40,7 +43,7 @@ bool collect_garbage(const Path& store, std::int64_t first_unfinished) {
     files.remove_tree(trash);
     return true;
   });
-  for (const Path& segment : segments_outside(store, kept)) {
+  for (const Path& segment : segments_outside(store, kept, live.segment_paths())) {
     if (segment_id(segment.filename().string()) < first_unfinished) files.remove(segment);
   }
   return kept.size() > 1;

@@ -2,14 +2,15 @@
 
 #include <cstdint>
 
+#include "storage/catalog/catalog.h"
 #include "storage/io/file.h"
 
 namespace edgeloam::storage {
 
 /// Removes each snapshot but the latest that nobody has pinned, and then each segment below
-/// `first_unfinished` that no snapshot names. Returns whether a pin kept an old snapshot. Requires
-/// the writer's lock, and that the latest snapshot names all of the catalog's segments.
-bool collect_garbage(const Path& store, std::int64_t first_unfinished);
+/// `first_unfinished` that neither a snapshot nor the live catalog names. Returns whether a pin
+/// kept an old snapshot. It needs no free space. Requires the writer's lock.
+bool collect_garbage(const Path& store, const CatalogContents& live, std::int64_t first_unfinished);
 
 struct Garbage {
   std::int64_t pinned_snapshots = 0;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <span>
 
@@ -23,14 +25,31 @@ struct LiveList {
   std::uint32_t begin;       ///< Of the sealed list, in the partition.
   std::uint32_t degree;
 
-  /// Requires an edited list.
-  Place locate(std::uint32_t position) const {
-    const ListEdit* edit = edits;
-    for (std::uint32_t size = edit_count; size > 1; size -= size / 2) {
-      edit += edit[size / 2 - 1].live_end <= position ? size / 2 : 0;
+  /// Calls found(place) for each position. Requires an edited list. The searches go in step, so
+  /// that none waits for another and no branch depends on a position.
+  template <class Found>
+  void locate(std::span<const std::uint32_t> positions, Found found) const {
+    constexpr std::size_t kGroup = 32;
+    for (std::size_t first = 0; first < positions.size(); first += kGroup) {
+      const auto group = positions.subspan(first, std::min(kGroup, positions.size() - first));
+      std::array<std::uint32_t, kGroup> passed{};
+      for (std::uint32_t size = edit_count; size > 1; size -= size / 2) {
+        const std::uint32_t half = size / 2;
+        for (std::size_t i = 0; i < group.size(); ++i) {
+          passed[i] +=
+              half & (0U - std::uint32_t{edits[passed[i] + half - 1].live_end <= group[i]});
+        }
+      }
+      for (std::size_t i = 0; i < group.size(); ++i) {
+        const ListEdit& edit = edits[passed[i]];
+        if (group[i] >= edit.live_begin()) [[unlikely]] {
+          found(Place{.added = &edit.neighbor, .edge = 0});
+        } else {
+          found(Place{.added = nullptr,
+                      .edge = begin + edit.position - (edit.live_begin() - group[i])});
+        }
+      }
     }
-    if (position >= edit->live_begin()) return {.added = &edit->neighbor, .edge = 0};
-    return {.added = nullptr, .edge = begin + edit->position - (edit->live_begin() - position)};
   }
 
   /// Walks the list in order: sealed(first edge, count) and added(neighbor, copies), never empty.
@@ -66,9 +85,13 @@ struct LiveAdjacency {
   const Adjacency& sealed;
   const Overlay& overlay;
 
-  void prefetch(Vertex vertex) const {
-    if (vertex < sealed.vertex_count()) sealed.partition_of(vertex).prefetch_list(vertex);
-    if (!overlay.empty()) __builtin_prefetch(overlay.find(vertex).entry);
+  /// Two stages, for a vertex that is far ahead and one that is near, of fetching what list()
+  /// reads.
+  void prefetch(Vertex far, Vertex near) const {
+    if (far < sealed.vertex_count()) sealed.partition_of(far).prefetch_list(far);
+    if (overlay.empty()) return;
+    overlay.prefetch(far);
+    __builtin_prefetch(overlay.find(near).entry);
   }
 
   LiveList list(Vertex vertex) const {
@@ -79,10 +102,10 @@ struct LiveAdjacency {
       list.begin = extent.begin;
       list.degree = extent.degree;
     }
-    if (const auto [entry, block_edits] = overlay.find(vertex); entry != nullptr) {
-      list.edits = block_edits + entry->first_edit;
-      list.edit_count = entry[1].first_edit - entry->first_edit;
-      list.degree = entry->degree;
+    if (const auto [entry, block_edits, mask] = overlay.find(vertex); entry != nullptr) {
+      list.edits = block_edits + (entry->first_edit & mask);
+      list.edit_count = (entry[1].first_edit - entry->first_edit) & mask;
+      list.degree = (entry->degree & mask) | (list.degree & ~mask);
     }
     return list;
   }

@@ -137,7 +137,9 @@ std::shared_ptr<const Overlay::Block> Overlay::merge_block(const Block* old,
   }
   write_new_lists_before(kBlockVertices);
   if (block->entries.empty()) return nullptr;
-  block->entries.push_back(
+  // One ends the last list; a clean vertex after it reads one further.
+  block->entries.insert(
+      block->entries.end(), 2,
       {.first_edit = static_cast<std::uint32_t>(block->edits.size()), .degree = 0});
   return block;
 }
@@ -145,17 +147,17 @@ std::shared_ptr<const Overlay::Block> Overlay::merge_block(const Block* old,
 Overlay Overlay::after(std::span<const Change> changes, const Adjacency& sealed,
                        unsigned threads) const {
   constexpr std::size_t kChangesPerThread = 1024;
-  const auto block_of = [](const Change& change) { return change.vertex / kBlockVertices; };
+  const auto index_of = [](const Change& change) { return change.vertex / kBlockVertices; };
   Overlay next = *this;
   if (changes.empty()) return next;
-  next.blocks_.resize(std::max<std::size_t>(blocks_.size(), block_of(changes.back()) + 1));
+  next.blocks_.resize(std::max<std::size_t>(blocks_.size(), index_of(changes.back()) + 1));
   threads =
       static_cast<unsigned>(std::min<std::size_t>(threads, changes.size() / kChangesPerThread + 1));
 
   std::vector<std::span<const Change>> by_block;
-  while (!changes.empty()) by_block.push_back(take_equal(changes, block_of));
+  while (!changes.empty()) by_block.push_back(take_equal(changes, index_of));
   parallel_for(threads, by_block.size(), [&](std::size_t i, unsigned /*worker*/) {
-    auto& block = next.blocks_[block_of(by_block[i][0])];
+    auto& block = next.blocks_[index_of(by_block[i][0])];
     block = merge_block(block.get(), by_block[i], sealed);
   });
   return next;
@@ -172,7 +174,7 @@ bool Overlay::touches(Vertex first, Vertex end) const {
   for (std::uint64_t vertex = first; vertex < last; ++vertex) {
     if (!blocks_[vertex / kBlockVertices]) {
       vertex |= kBlockVertices - 1;
-    } else if (find(static_cast<Vertex>(vertex)).entry != nullptr) {
+    } else if (find(static_cast<Vertex>(vertex)).mask != 0) {
       return true;
     }
   }

@@ -43,9 +43,13 @@ class Overlay {
     std::uint32_t first_edit;
     std::uint32_t degree;
   };
-  struct Edited {
-    const Entry* entry = nullptr;  ///< Null for a clean vertex. The next entry ends its edits.
+  /// Where a vertex's edits are, or would be. `mask` has every bit set if it has any, and none if
+  /// not: about half of a frontier has edits, so a branch on that would often be mispredicted.
+  struct Slot {
+    const Entry* entry =
+        nullptr;  ///< Null in a block with no edits. The next entry ends its edits.
     const ListEdit* block_edits = nullptr;
+    std::uint32_t mask = 0;
   };
 
   /// Requires changes sorted by vertex and neighbor, with no pair twice.
@@ -56,10 +60,14 @@ class Overlay {
   std::int64_t edge_surplus() const;
   bool touches(Vertex first, Vertex end) const;
 
-  Edited find(Vertex vertex) const {
-    if (vertex / kBlockVertices >= blocks_.size()) return {};
-    const Block* block = blocks_[vertex / kBlockVertices].get();
-    return block != nullptr ? block->find(vertex % kBlockVertices) : Edited{};
+  Slot find(Vertex vertex) const {
+    const Block* block = block_of(vertex);
+    return block != nullptr ? block->find(vertex % kBlockVertices) : Slot{};
+  }
+  /// Fetches what find() reads.
+  void prefetch(Vertex vertex) const {
+    if (const Block* block = block_of(vertex))
+      __builtin_prefetch(&block->words[vertex % kBlockVertices / 32]);
   }
 
   /// Calls visit(vertex, edits) for each vertex that has any, in order.
@@ -83,12 +91,12 @@ class Overlay {
       std::uint32_t entries_before = 0;
     };
 
-    Edited find(std::uint32_t within) const {
+    Slot find(std::uint32_t within) const {
       const Word word = words[within / 32];
-      const std::uint32_t bit = 1U << (within % 32);
-      if ((word.bits & bit) == 0) return {};
-      return {.entry = &entries[word.entries_before + std::popcount(word.bits & (bit - 1))],
-              .block_edits = edits.data()};
+      const std::uint32_t before = word.bits & ((1U << (within % 32)) - 1);
+      return {.entry = &entries[word.entries_before + std::popcount(before)],
+              .block_edits = edits.data(),
+              .mask = 0U - (word.bits >> (within % 32) & 1)};
     }
 
     template <class Visit>
@@ -109,6 +117,10 @@ class Overlay {
     std::array<Word, kBlockVertices / 32> words{};
   };
 
+  const Block* block_of(Vertex vertex) const {
+    return vertex / kBlockVertices < blocks_.size() ? blocks_[vertex / kBlockVertices].get()
+                                                    : nullptr;
+  }
   static std::shared_ptr<const Block> merge_block(const Block* old, std::span<const Change> changes,
                                                   const Adjacency& sealed);
 

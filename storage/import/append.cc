@@ -28,8 +28,6 @@ void drop_duplicates(const Graph& graph, std::span<const Vertex> indices,
 }
 
 std::vector<Edit> edges_of(const ParsedInput& input, const Budget& budget) {
-  // Until the compaction that follows, an edge is in the log and in both overlays.
-  constexpr std::uint64_t kBytesPerEdit = 128;
   const std::uint64_t count = input.edge_count();
   if (count > kMaxCommitEdits) {
     fail(ErrorCode::kInvalidArgument, "an append takes at most {} edges, not {}", kMaxCommitEdits,

@@ -77,8 +77,8 @@ class BlockParser {
     const std::size_t edges_before = edges_.size();
     for (const char* at = row;; row = ++at) {
       InputEdge edge{};
-      if (!read_small_integer(at, edge.source) || *at++ != delimiter) break;
-      if (!read_small_integer(at, edge.target)) break;
+      if (!read_small_integer(at, edge.source) || *at != delimiter) break;
+      if (!read_small_integer(++at, edge.target)) break;
       if (matrix != nullptr &&
           (edge.source - 1 >= matrix->rows || edge.target - 1 >= matrix->columns))
         break;

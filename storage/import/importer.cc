@@ -1,7 +1,6 @@
 #include "storage/import/importer.h"
 
 #include <cctype>
-#include <random>
 
 #include "storage/base/fail.h"
 #include "storage/catalog/new_store.h"
@@ -54,8 +53,6 @@ records::Manifest new_manifest(const ImportOptions& options) {
   manifest.format_version = kFormatVersion;
   manifest.folders = {kSegmentsFolder};
   manifest.next_segment_id = 1;
-  std::random_device entropy;
-  manifest.store_id = std::uniform_int_distribution<std::int64_t>()(entropy);
   manifest.chunk_bytes = static_cast<std::int64_t>(options.chunk_bytes);
   manifest.partition_bytes = static_cast<std::int64_t>(options.partition_bytes);
   manifest.vertex_types.resize(1);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 #include <mutex>
 #include <optional>
 
@@ -80,20 +81,28 @@ std::vector<std::string> verify_store(const Path& store, const Budget& budget,
     if (auto pin = SnapshotPin::of(folder)) pins.push_back(std::move(*pin));
   }
   CatalogContents latest;
+  std::map<Path, records::SegmentFile> named;
   for (const SnapshotPin& pin : pins) {
     damage.attempt([&] {
       CatalogContents contents = pin.read();
+      for (const records::SegmentFile& segment : contents.segments())
+        named[store / contents.path_of(segment)] = segment;
       if (&pin == &pins.front()) latest = std::move(contents);
     });
   }
   if (lock) damage.attempt([&] { check_catalog(store, latest); });
   lock.reset();
 
-  const std::vector<records::SegmentFile> segments = latest.segments();
+  std::vector<Path> paths;
+  std::vector<records::SegmentFile> segments;
+  for (const auto& [path, segment] : named) {
+    paths.push_back(path);
+    segments.push_back(segment);
+  }
   ProgressMeter progress(on_progress, "verifying", total_pages(segments));
   parallel_for(budget.threads, segments.size(), [&](std::size_t i, unsigned /*worker*/) {
     damage.attempt([&] {
-      read_checked(Segment(store / latest.path_of(segments[i]), segments[i]), progress,
+      read_checked(Segment(paths[i], segments[i]), progress,
                    [](auto /*offset*/, auto /*bytes*/) {});
     });
   });

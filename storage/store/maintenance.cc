@@ -25,11 +25,10 @@ Maintenance::Maintenance(Writer& writer, MaintenanceOptions options)
 }
 
 std::uint64_t Maintenance::edit_limit() const {
-  // The log, both overlays, their copies during a fold, and the fold's sorting, twice over.
-  constexpr std::uint64_t kBytesPerEdit = 256;
+  // Half of the budget is left for the commit that crosses the limit.
   constexpr std::uint64_t kSmallest = 4 << 20;
   if (options_.max_pending_edits != 0) return options_.max_pending_edits;
-  return std::min(options_.memory_bytes / kBytesPerEdit + 1,
+  return std::min(options_.memory_bytes / 2 / kBytesPerEdit + 1,
                   std::max(kSmallest, writer_.sealed_edges() / 8));
 }
 
@@ -79,7 +78,7 @@ void Maintenance::compaction_loop(const std::stop_token& stop) {
 }
 
 void Maintenance::report(std::string_view work, const std::exception& error) {
-  const std::scoped_lock lock(mutex_);
+  const std::scoped_lock lock(report_mutex_);
   const std::string text =
       fmt::format("{} failed in the background, and will be tried again: {}", work, error.what());
   if (options_.on_notice && std::exchange(last_report_, text) != text) options_.on_notice(text);

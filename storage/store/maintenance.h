@@ -40,6 +40,7 @@ class Maintenance {
   const MaintenanceOptions options_;
   std::mutex mutex_;
   std::condition_variable_any wake_;
+  std::mutex report_mutex_;
   std::string last_report_;
   std::jthread publisher_;
   std::jthread compactor_;

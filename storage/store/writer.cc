@@ -6,6 +6,7 @@
 #include "storage/base/fail.h"
 #include "storage/compaction/compactor.h"
 #include "storage/compaction/garbage.h"
+#include "storage/format/store_layout.h"
 #include "storage/store/pinned_graph.h"
 
 namespace edgeloam::storage {
@@ -54,9 +55,23 @@ void Writer::write_or_drop(const Lock& /*held*/, Write write) {
 
 void Writer::ensure_open(const Lock& held) {
   if (catalog_) return;
+  try {
+    open_catalog(held);
+  } catch (const Error& error) {
+    // Opening needs some room, and it may be our own leftovers that fill the disk.
+    const Path live = store_ / kCatalogFolder;
+    if (error.code() != ErrorCode::kIo || !path_exists(live)) throw;
+    const CatalogContents contents = read_catalog(live);
+    collect_garbage(store_, contents, compacting_ ? contents.manifest.next_segment_id : INT64_MAX);
+    open_catalog(held);
+  }
+  collect(held);
+}
+
+void Writer::open_catalog(const Lock& held) {
   write_or_drop(held, [&] {
-    const Path latest = list_snapshots(store_).back();
-    const CatalogContents published = SnapshotPin::latest(store_).read();
+    const SnapshotPin latest = SnapshotPin::latest(store_);
+    const CatalogContents published = latest.read();
     catalog_ = std::make_unique<LiveCatalog>(store_, published);
     const bool first_opening = published_.empty();
     // A commit that failed may have reached the log.
@@ -71,12 +86,11 @@ void Writer::ensure_open(const Lock& held) {
     published_commit_ = published.last_commit();
     if (first_opening && published_commit_ == last_commit_ &&
         published.manifest == sealed_.manifest) {
-      adopt(held, latest);
+      adopt(held, latest.folder());
     } else {
       publish(held);
     }
   });
-  collect(held);
 }
 
 void Writer::publish(const Lock& held) {
@@ -106,9 +120,9 @@ void Writer::adopt(const Lock& /*held*/, Path published) {
 
 void Writer::collect(const Lock& /*held*/) {
   if (!may_have_garbage_) return;
-  may_have_garbage_ =
-      collect_garbage(store_, compacting_ ? sealed_.manifest.next_segment_id : INT64_MAX) ||
-      compacting_;
+  may_have_garbage_ = collect_garbage(store_, sealed_,
+                                      compacting_ ? sealed_.manifest.next_segment_id : INT64_MAX) ||
+                      compacting_;
 }
 
 void Writer::publish() {
@@ -159,6 +173,8 @@ std::uint64_t Writer::append(const Lock& held, const EditRequest& request) {
       std::make_shared<const Commit>(resolve(request, graph->ids(), last_commit_ + 1));
   if (commit->edits.empty()) return last_commit_;
   const std::uint64_t cost = overlay_cost(*commit, *graph);
+  budget_.require((pending_edits_ + cost) * kBytesPerEdit,
+                  "this commit, with the edits that are pending,");
 
   try {
     write_or_drop(held, [&] { catalog_->append(*commit); });
@@ -184,6 +200,7 @@ CompactionResult Writer::compact(const ProgressHandler& on_progress, std::uint64
     collect(held);
     return {};
   }
+  budget_.require(pending_edits_ * kBytesPerEdit, "compacting the pending edits");
   const CatalogContents sealed = sealed_;
   compacting_ = may_have_garbage_ = true;
   held.unlock();

@@ -16,6 +16,9 @@
 
 namespace edgeloam::storage {
 
+/// What a pending edit takes at the most: in the log, in both overlays, and while it is folded.
+inline constexpr std::uint64_t kBytesPerEdit = 128;
+
 struct CompactionResult {
   std::uint64_t edits = 0;
   std::int64_t partitions_written = 0;
@@ -61,6 +64,7 @@ class Writer {
 
   // Each of these takes the held write_mutex_.
   void ensure_open(const Lock& held);
+  void open_catalog(const Lock& held);
   template <class Write>
   void write_or_drop(const Lock& held, Write write);
   std::uint64_t append(const Lock& held, const EditRequest& request);

@@ -10,7 +10,7 @@
 
 #include "storage/text/raw_input.h"
 
-struct archive;
+struct archive;  // NOLINT(readability-identifier-naming): libarchive's
 
 namespace edgeloam::storage {
 

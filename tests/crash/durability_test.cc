@@ -1,6 +1,7 @@
 // Power cuts, failed writes and damaged files, at every point of a store's life.
 #include <set>
 
+#include "storage/store/writer.h"
 #include "tests/crash/unreliable_disks.h"
 #include "tests/reference/edit_model.h"
 #include "tests/support/store_test.h"
@@ -15,7 +16,7 @@ constexpr int kCommits = 5;
 class DurabilityTest : public StoreTest {
  protected:
   DurabilityTest() {
-    for (int number = 0; number <= kCommits; ++number)
+    for (int number = 0; number <= kCommits + 2; ++number)
       history_.push_back(replay(PlainGraph(edges_), kSeed, number, kIds));
     create_directory(path("disk"));
   }
@@ -123,6 +124,21 @@ TEST_F(DurabilityTest, APowerCutAtAnySyncLosesNoAcknowledgedCommit) {
       step();
       disk.cut_power();
     }
+    // A writer that dies, its recovery, a commit during a compaction, and a backup.
+    storage::EditRequest request;
+    for (const PlainEdit& edit : random_edits(kSeed, kCommits + 1, kIds)) {
+      const bool of_edge = edit.kind == PlainEdit::kAddEdge || edit.kind == PlainEdit::kRemoveEdge;
+      request.add(static_cast<storage::EditKind>(edit.kind), edit.source,
+                  of_edge ? edit.target : edit.source);
+    }
+    acknowledged_ =
+        static_cast<std::int64_t>(storage::Writer::open(folder_, Budget({}))->commit(request));
+    Database writer = open_writer(folder_);
+    writer.compact([&](const Progress& now) {
+      if (now.done == 1)
+        acknowledged_ = writer.commit(to_batch(random_edits(kSeed, kCommits + 2, kIds)));
+    });
+    writer.backup(path("disk/copy"));
   }
   EXPECT_GT(cuts.size(), 200);
   const QuickDisk disk;
@@ -133,6 +149,8 @@ TEST_F(DurabilityTest, APowerCutAtAnySyncLosesNoAcknowledgedCommit) {
     restore(image, path("after"));
     if (acknowledged < 0 && !exists(folder / "EDGELOAM")) import_files(folder, {input_});
     ASSERT_NO_FATAL_FAILURE(expect_usable(folder, acknowledged, acknowledged + 1));
+    if (exists(path("after/copy/EDGELOAM")))
+      expect_usable(path("after/copy"), kCommits + 2, kCommits + 2);
   }
 }
 
@@ -172,6 +190,39 @@ TEST_P(FailedWriteTest, LeavesTheOldStateWholeAndWritesGoOn) {
     ASSERT_THAT(verify(folder_), testing::IsEmpty());
   }
   EXPECT_GT(errors, 100);
+}
+
+TEST_F(DurabilityTest, ACommitWhoseSyncFailedIsAbsentAfterACrash) {
+  import_files(folder_, {input_});
+  storage::EditRequest request;
+  request.add(storage::EditKind::kAddEdge, 1, 2);
+  auto writer = storage::Writer::open(folder_, Budget({}));
+  writer->commit(request);
+  EXPECT_EQ(Database::open(folder_).info().unpublished_commits, 1);
+  const FailingDisk disk(/*changes_before=*/1, std::errc::io_error, /*lasting=*/false);
+  EXPECT_THROW(writer->commit(request), Error);
+  writer.reset();
+  EXPECT_EQ(Database::open(folder_).info().commit, 1);
+}
+
+// It is full for as long as one file exists.
+class BlockedDisk : public QuickDisk {
+ public:
+  explicit BlockedDisk(Path filler) : filler_(std::move(filler)) {}
+  storage::File create(const Path& file) override {
+    if (exists(filler_))
+      storage::fail_io("create", file, make_error_code(std::errc::no_space_on_device));
+    return FileSystem::create(file);
+  }
+
+ private:
+  Path filler_;
+};
+
+TEST_F(DurabilityTest, LeftoversThatFillTheDiskDoNotLockWritersOut) {
+  import_files(folder_, {input_});
+  const BlockedDisk disk(write("disk/store/segments/00000099.seg", "of a killed compaction"));
+  EXPECT_EQ(open_writer(folder_).commit(WriteBatch().add_edge(1, 2)), 1);
 }
 
 TEST_F(DurabilityTest, DamageToAClosedStoreIsNamedOrHarmless) {

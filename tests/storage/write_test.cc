@@ -135,7 +135,13 @@ TEST_F(WriteTest, BadWritesAreRefusedByName) {
     EXPECT_TRUE(fails(ErrorCode::kBusy, {store().string(), "already has a writer"},
                       [&] { open_writer(); }));
   }
-  EXPECT_NO_THROW(open_writer());
+  open_writer().commit(WriteBatch().add_edge(1, 3).add_edge(1, 4));
+  EXPECT_TRUE(fails(ErrorCode::kOutOfMemory, {"needs at least 256 B"}, [&] {
+    open_writer({.resources = {.memory_bytes = 200}, .background_compaction = false}).compact();
+  }));
+  for (const Path& snapshot : std::filesystem::directory_iterator(store() / "snapshots"))
+    remove_all(snapshot);
+  EXPECT_TRUE(fails(ErrorCode::kCorruption, {"no snapshot"}, [&] { open_writer(); }));
 }
 
 TEST_F(WriteTest, CompactionRewritesOnlyDirtyPartitionsAndSpaceComesBackWhenUnpinned) {
@@ -265,8 +271,9 @@ TEST_F(WriteTest, AppendAddsFilesAsOneCommit) {
 TEST_F(WriteTest, AStoreThatWasReplacedIsNotMistakenForTheOldOne) {
   import_text("1 2\n");
   const Database reader = Database::open(store());
+  reader.backup(path("copy"));
   remove_all(store());
-  import_files(store(), {write("other", "2 1\n")});
+  rename(path("copy"), store());
   EXPECT_TRUE(fails(ErrorCode::kNotFound, {"replaced"}, [&] { reader.snapshot(); }));
 }
 

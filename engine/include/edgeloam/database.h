@@ -24,7 +24,8 @@ EDGELOAM_API ImportSummary import_files(const std::filesystem::path& folder,
                                         const ImportOptions& options = {});
 
 /// Reads every byte of a store, even one that does not open, and returns a line for each damaged
-/// file. While a writer runs, its own catalog is left out.
+/// file. While a writer runs, its own catalog is left out; so are the segments of a snapshot that
+/// is itself damaged.
 EDGELOAM_API std::vector<std::string> verify(const std::filesystem::path& folder,
                                              const Resources& resources = {},
                                              const ProgressHandler& on_progress = {});
@@ -87,7 +88,7 @@ class EDGELOAM_API Database {
   /// Copies what snapshot() would give to a new or empty folder, which then opens as a store.
   void backup(const std::filesystem::path& folder, const ProgressHandler& on_progress = {}) const;
 
-  // The rest need Access::kWrite.
+  // The rest need Access::kWrite. A progress or notice handler must not call them.
 
   /// Atomic, and durable on return. Returns the commit's number, or the last one's if there was
   /// nothing to do. If it throws, the graph is as before, and later commits may succeed.
