@@ -127,9 +127,9 @@ __global__ __launch_bounds__(kUpdateThreads) void update(DeviceGraph graph, Rank
     const std::uint64_t incoming = state.sums[vertex];
     const std::uint32_t degree = __ldcs(graph.out_degrees + vertex);
     const std::uint32_t place = __ldcs(graph.source_places + vertex);
-    Word rank = __ldcs(state.ranks + vertex);
+    Word rank = state.ranks[vertex];
     state.shares[place] = rule.update(base, incoming, degree, rank, totals);
-    __stcs(state.ranks + vertex, rank);
+    state.ranks[vertex] = rank;
     state.sums[vertex] = 0;
   }
 
