@@ -81,7 +81,9 @@ void check_catalog(const Path& store, const CatalogContents& published) {
   } catch (const Error& error) {
     const bool has_snapshot = published.manifest.format_version != 0;
     if (error.code() != ErrorCode::kCorruption || !has_snapshot) throw;
-    fail(error.code(), "{}; removing {} goes on from commit {}, the last one published",
+    fail(error.code(),
+         "{}; removing {} goes on from commit {}, the last one published, and gives up any later "
+         "one",
          error.what(), (store / kCatalogFolder).string(), published.last_commit());
   }
 }

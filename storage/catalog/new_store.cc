@@ -38,7 +38,8 @@ void NewStore::claim_folder() {
   }
   const bool locked = lock_.emplace(File::open_to_read(folder_)).try_lock(LockKind::kExclusive);
   if (path_exists(folder_ / kMarkerFile)) {
-    fail(ErrorCode::kAlreadyExists, "{} already holds a store: remove it, or name another folder",
+    fail(ErrorCode::kAlreadyExists,
+         "{} already holds a store: append to it, remove it, or name another folder",
          folder_.string());
   }
   if (!locked) fail(ErrorCode::kBusy, "another process is creating {}", folder_.string());

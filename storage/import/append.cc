@@ -49,7 +49,9 @@ std::vector<Edit> edges_of(const ParsedInput& input, const Budget& budget) {
 ImportSummary append_to_store(Writer& writer, std::span<const Path> files,
                               const ImportOptions& options) {
   const Budget budget(options.resources);
-  const auto input = parse_files(files, options, budget);
+  const auto input = parse_files(files, options, budget, [&](const std::string& id) {
+    return writer.latest()->find(id).has_value();
+  });
   const SortedIds ids = number_vertices(*input, budget);
   std::vector<Edit> edges = edges_of(*input, budget);
   const std::int64_t edges_read = std::ssize(edges);

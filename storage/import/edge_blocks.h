@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "storage/import/id_keys.h"
+#include "storage/import/row_layout.h"
 
 namespace edgeloam::storage {
 
@@ -47,6 +48,8 @@ struct ParsedInput {
   }
   std::uint64_t memory_bytes() const { return rows * sizeof(InputEdge) + keys.memory_bytes(); }
 
+  /// In an append, whether the store has an id, which tells an edge from a header.
+  KnownId is_known_id;
   IdKeys keys;
   std::vector<EdgeBlock> blocks;  ///< In the order of the input.
   std::uint64_t rows = 0;

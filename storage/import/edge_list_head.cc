@@ -97,8 +97,8 @@ bool is_column_name(const std::string& choice) { return !choice.empty() && !plai
 
 class HeadReader {
  public:
-  HeadReader(BlockReader& reader, const ImportOptions& options)
-      : reader_(reader), options_(options) {}
+  HeadReader(BlockReader& reader, const ImportOptions& options, const KnownId& is_known_id)
+      : reader_(reader), options_(options), is_known_id_(is_known_id) {}
 
   RowLayout read() {
     const std::string_view text = reader_.peek();
@@ -111,7 +111,12 @@ class HeadReader {
     const std::size_t first_bytes = text.size() - rows.rest().size();
     const std::uint64_t first_lines = rows.complete_lines();
     read_sample(rows);
-
+    if (first_.size() == 3 && (first_[0] == "+" || first_[0] == "-") &&
+        options_.source_column.empty()) {
+      reader_.fail_at(
+          line_,
+          fmt::format("{} is an edit, which is for apply; or give --src and --dst", first_text_));
+    }
     if (looks_like_row(reader_.last_comment(), layout_.delimiter) && layout_.delimiter != kBlanks) {
       notify(fmt::format(
           "skipped {} above it as a comment; a cell that starts with # or % needs quotes",
@@ -204,6 +209,9 @@ class HeadReader {
         (recurs(layout_.source_column) && recurs(layout_.target_column))) {
       return false;
     }
+    if (is_known_id_ && (is_known_id_(first_[layout_.source_column]) ||
+                         is_known_id_(first_[layout_.target_column])))
+      return false;
     const bool header = is_text_above_numbers();
     notify(
         header
@@ -240,6 +248,7 @@ class HeadReader {
 
   BlockReader& reader_;
   const ImportOptions& options_;
+  const KnownId& is_known_id_;
   RowLayout layout_;
   std::uint64_t line_ = 0;
   Row first_;
@@ -249,7 +258,8 @@ class HeadReader {
 
 }  // namespace
 
-RowLayout read_edge_list_head(BlockReader& reader, const ImportOptions& options) {
+RowLayout read_edge_list_head(BlockReader& reader, const ImportOptions& options,
+                              const KnownId& is_known_id) {
   if (!reader.skip_comments()) return {};
   // Excel's way to name the separator, on a line of its own.
   if (RowScanner lines(reader.peek(), kWholeLine);
@@ -257,9 +267,9 @@ RowLayout read_edge_list_head(BlockReader& reader, const ImportOptions& options)
     ImportOptions told = options;
     told.delimiter = lines.row_text().back();
     reader.skip(lines.complete_bytes(), 1);
-    return HeadReader(reader, told).read();
+    return HeadReader(reader, told, is_known_id).read();
   }
-  return HeadReader(reader, options).read();
+  return HeadReader(reader, options, is_known_id).read();
 }
 
 std::string describe_delimiter(char delimiter) {

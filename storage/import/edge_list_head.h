@@ -10,7 +10,8 @@
 namespace edgeloam::storage {
 
 /// Finds an edge list's separator, header and columns, and leaves the reader at its first edge.
-RowLayout read_edge_list_head(BlockReader& reader, const ImportOptions& options);
+RowLayout read_edge_list_head(BlockReader& reader, const ImportOptions& options,
+                              const KnownId& is_known_id);
 
 /// Such as "commas", for messages.
 std::string describe_delimiter(char delimiter);

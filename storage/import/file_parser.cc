@@ -22,10 +22,11 @@ bool is_matrix_market(BlockReader& reader, FileFormat format) {
          name.stem().extension() == ".mtx";
 }
 
-RowLayout read_head(BlockReader& reader, const ImportOptions& options) {
+RowLayout read_head(BlockReader& reader, const ImportOptions& options, const KnownId& is_known_id) {
   if (reader.peek().empty()) fail(ErrorCode::kBadInput, "{} is empty", reader.name());
   try {
-    if (!is_matrix_market(reader, options.format)) return read_edge_list_head(reader, options);
+    if (!is_matrix_market(reader, options.format))
+      return read_edge_list_head(reader, options, is_known_id);
     if (!options.source_column.empty() || !options.target_column.empty()) {
       fail(ErrorCode::kInvalidArgument, "{} is Matrix Market, where the row is always the source",
            reader.name());
@@ -45,7 +46,7 @@ class FileParser {
         budget_(budget),
         progress_(progress),
         input_(input),
-        layout_(read_head(reader, options)) {}
+        layout_(read_head(reader, options, input.is_known_id)) {}
 
   void parse() {
     run_workers(budget_.threads, [&](unsigned /*worker*/) {

@@ -1,6 +1,7 @@
 #include "storage/import/importer.h"
 
 #include <cctype>
+#include <utility>
 
 #include "storage/base/fail.h"
 #include "storage/catalog/new_store.h"
@@ -76,10 +77,11 @@ std::int64_t count_edges(std::span<const records::Partition> partitions) {
 }  // namespace
 
 std::unique_ptr<ParsedInput> parse_files(std::span<const Path> files, const ImportOptions& options,
-                                         const Budget& budget) {
+                                         const Budget& budget, KnownId is_known_id) {
   if (files.empty()) fail(ErrorCode::kInvalidArgument, "an import needs at least one file");
   check_options(options);
   auto input = std::make_unique<ParsedInput>();
+  input->is_known_id = std::move(is_known_id);
   ProgressMeter reading(options.on_progress, "reading", total_bytes(files));
   for (const Path& file : files) {
     BlockReader reader(file, [&] { reading.advance(0); });  // so that the handler can cancel

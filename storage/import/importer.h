@@ -20,6 +20,6 @@ void create_store(const Path& folder, const ImportOptions& options);
 
 /// The first step of an import or an append.
 std::unique_ptr<ParsedInput> parse_files(std::span<const Path> files, const ImportOptions& options,
-                                         const Budget& budget);
+                                         const Budget& budget, KnownId is_known_id = {});
 
 }  // namespace edgeloam::storage

@@ -2,11 +2,15 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 namespace edgeloam::storage {
+
+/// May be empty.
+using KnownId = std::function<bool(const std::string&)>;
 
 /// What the size line of a Matrix Market file declares.
 struct MatrixShape {

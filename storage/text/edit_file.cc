@@ -13,8 +13,10 @@ void read_edit(const RowScanner& row, EditRequest& request) {
   const auto cells = row.cells();
   const std::string_view sign = cells[0];
   const bool of_edge = sign == "+" || sign == "-";
-  if (of_edge && cells.size() > 3 && cells[3].find('=') != std::string_view::npos) {
-    row.fail(fmt::format("the store has no column for {}", quote(cells[3])));
+  for (const char* column : {"weight=", "time=", "type="}) {
+    if (cells.back().starts_with(column) && !row.row_text().ends_with('"')) {
+      row.fail(fmt::format("the store has no column for {}", quote(cells.back())));
+    }
   }
   if (cells.size() != (of_edge ? 3 : 2) || !(of_edge || sign == "+v" || sign == "-v")) {
     row.fail(

@@ -84,7 +84,7 @@ TEST_F(CliTest, ExportsImportBackToTheSameGraph) {
 TEST_F(CliTest, ApplyAppendCompactBackUpAndVerify) {
   write("edits",
         "# a day's changes\r\n+ 10 \"New York\"\r\n- 10\t20\r\n+ 20 30\r\n-v 40\r\n+v 50\r\n");
-  EXPECT_THAT(output("edgeloam apply db edits"), HasSubstr("5 edits"));
+  EXPECT_THAT(output("edgeloam apply db edits"), HasSubstr("5 edits (+1 vertices, +0 edges)"));
   EXPECT_THAT(output("edgeloam apply db -"), HasSubstr("commit 1"));
   EXPECT_THAT(output("echo 50 10 | edgeloam import db - --append"),
               HasSubstr("0 vertices and 1 edges"));
@@ -108,8 +108,17 @@ TEST_F(CliTest, ApplyAppendCompactBackUpAndVerify) {
   EXPECT_FALSE(exists(path("second")));
 }
 
+TEST_F(CliTest, WritesDoNotMisleadAScript) {
+  EXPECT_THAT(shell("echo + 10, ann | edgeloam apply db -").err, HasSubstr("added a text id"));
+  EXPECT_THAT(output("printf 'ann bo\\n1 2\\n' | edgeloam import db - --append"),
+              HasSubstr("2 edges"));
+  expect_failure("echo + 1 2 | edgeloam import db - --append", 1, "for apply");
+  EXPECT_EQ(output("echo + 7 8 | edgeloam apply db - >/dev/full; edgeloam neighbors db 7"), "8\n");
+}
+
 TEST_F(CliTest, ABadEditOrASecondWriterChangesNothing) {
-  for (const std::string line : {"- 10", "+ 1 2 3", "* 1 2", "1 2", "+ 1 2 weight=3", "+ \"\" 2"}) {
+  for (const std::string line :
+       {"- 10", "+ 1 2 3", "* 1 2", "1 2", "+ 1 2 weight=3", "+ 5 weight=3", "+ \"\" 2"}) {
     write("edits", "+ 1 2\n" + line + "\n");
     expect_failure("edgeloam apply db edits", 1, "edits, line 2");
   }

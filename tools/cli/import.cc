@@ -41,12 +41,12 @@ void run(Arguments& arguments) {
   const Stopwatch stopwatch;
   const ImportSummary summary = build(arguments);
   const double seconds = stopwatch.seconds();
-  print(fmt::format("{} {} vertices and {} edges into {} in {:.2f} s ({:.0f} edges/s){}\n",
-                    arguments.append ? "Appended" : "Imported", summary.vertices, summary.edges,
-                    arguments.folder, seconds, static_cast<double>(summary.edges) / seconds,
-                    arguments.options.dedup
-                        ? fmt::format("; dropped {} duplicates", summary.duplicates_dropped)
-                        : ""));
+  print_summary(fmt::format(
+      "{} {} vertices and {} edges into {} in {:.2f} s ({:.0f} edges/s){}\n",
+      arguments.append ? "Appended" : "Imported", summary.vertices, summary.edges, arguments.folder,
+      seconds, static_cast<double>(summary.edges) / seconds,
+      arguments.options.dedup ? fmt::format("; dropped {} duplicates", summary.duplicates_dropped)
+                              : ""));
 }
 
 }  // namespace

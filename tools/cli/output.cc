@@ -86,6 +86,14 @@ void Output::fail() const {
 
 void print(std::string_view text) { Output().text(text).finish(); }
 
+void print_summary(std::string_view text) {
+  try {
+    print(text);
+  } catch (const Error& error) {
+    notice(fmt::format("the change is made, but we {}", error.what()));
+  }
+}
+
 void print_json(const nlohmann::ordered_json& document) { Output().json(document).finish(); }
 
 std::string extension_of(const std::filesystem::path& path) {

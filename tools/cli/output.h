@@ -46,6 +46,8 @@ class Output {
 
 /// Prints a command's whole result.
 void print(std::string_view text);
+/// For a change that has been made: failing to print it is no failure, or a script would redo it.
+void print_summary(std::string_view text);
 void print_json(const nlohmann::ordered_json& document);
 
 /// In lower case.
