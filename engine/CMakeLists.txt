@@ -1,4 +1,5 @@
-add_library(edgeloam_engine OBJECT database.cc epoch.cc snapshot.cc write_batch.cc)
+add_library(edgeloam_engine OBJECT
+  database.cc epoch.cc results.cc row_loader.cc snapshot.cc write_batch.cc)
 target_include_directories(edgeloam_engine PUBLIC include)
 target_compile_definitions(edgeloam_engine PRIVATE EDGELOAM_VERSION="${PROJECT_VERSION}")
 target_link_libraries(edgeloam_engine PUBLIC edgeloam_query)

@@ -11,6 +11,7 @@
 #include "storage/compaction/garbage.h"
 #include "storage/format/store_layout.h"
 #include "storage/import/append.h"
+#include "storage/import/column_import.h"
 #include "storage/import/importer.h"
 #include "storage/store/inspection.h"
 #include "storage/store/maintenance.h"
@@ -20,8 +21,7 @@ namespace edgeloam {
 
 std::string_view version() { return EDGELOAM_VERSION; }
 
-ImportSummary import_files(const std::filesystem::path& folder,
-                           const std::vector<std::filesystem::path>& files,
+ImportSummary import_files(const std::filesystem::path& folder, const std::vector<EdgeFile>& files,
                            const ImportOptions& options) {
   return storage::import_store(folder, files, options);
 }
@@ -101,10 +101,11 @@ Database Database::open(const std::filesystem::path& folder, const OpenOptions& 
   return Database(std::make_shared<State>(folder, options));
 }
 
-Database Database::create(const std::filesystem::path& folder, const OpenOptions& options) {
+Database Database::create(const std::filesystem::path& folder, const OpenOptions& options,
+                          const Schema& schema) {
   OpenOptions to_write = options;
   to_write.access = Access::kWrite;
-  storage::create_store(folder, {});
+  storage::create_store(folder, schema);
   return open(folder, to_write);
 }
 
@@ -123,7 +124,7 @@ StoreInfo Database::info() const {
       std::max({storage::acknowledged_commit(folder), graph->commit(), published});
   StoreInfo info{.format_version = storage::kFormatVersion,
                  .commit = static_cast<std::int64_t>(graph->commit()),
-                 .vertices = graph->vertex_count(),
+                 .vertices = static_cast<std::int64_t>(graph->vertex_count()),
                  .edges = static_cast<std::int64_t>(graph->edge_count()),
                  .pending_edits = static_cast<std::int64_t>(graph->pending_edits()),
                  .unpublished_commits = static_cast<std::int64_t>(acknowledged - published),
@@ -133,10 +134,11 @@ StoreInfo Database::info() const {
                  .reclaimable_bytes = garbage.bytes};
   // So that a missing or shortened file is an error.
   for (const storage::Segment* segment : graph->segments()) segment->checksums();
-  for (const Direction direction : {Direction::kOut, Direction::kIn}) {
-    for (const auto& partition : graph->adjacency(direction).sealed.partitions()) {
-      ++info.partitions;
-      info.chunks += std::ssize(partition->chunks());
+  for (const storage::EdgeSet& edges : graph->edge_sets()) {
+    for (const auto& lists : {edges.out, edges.in}) {
+      info.partitions += std::ssize(lists->partitions());
+      for (const auto& partition : lists->partitions())
+        info.chunks += std::ssize(partition->chunks());
     }
   }
   return info;
@@ -153,10 +155,15 @@ std::int64_t Database::commit(const WriteBatch& batch) {
       state_->paced([&](storage::Writer& writer) { return writer.commit(batch.state_->request); }));
 }
 
-ImportSummary Database::append_files(const std::vector<std::filesystem::path>& files,
+ImportSummary Database::append_files(const std::vector<EdgeFile>& files,
                                      const ImportOptions& options) {
   return state_->paced(
       [&](storage::Writer& writer) { return storage::append_to_store(writer, files, options); });
+}
+
+Column Database::import_column(const std::string& name, const std::filesystem::path& file,
+                               const ColumnOptions& options) {
+  return storage::import_column(state_->require_writer(), name, file, options, state_->budget);
 }
 
 void Database::publish() { state_->require_writer().publish(); }

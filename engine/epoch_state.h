@@ -16,7 +16,7 @@ struct Epoch::State {
 
   std::shared_ptr<query::Executor> executor;
   query::SampleJob job;
-  std::unique_ptr<query::BatchSource> source;  // uses the two above
+  std::unique_ptr<query::Sampler> source;  // uses the two above
   Subgraph current;
   std::int64_t batches = 0;
   std::int64_t sampled_edges = 0;

@@ -1,6 +1,9 @@
+#include <cmath>
 #include <utility>
 
 #include "engine/write_batch_state.h"
+#include "storage/base/fail.h"
+#include "storage/graph/values.h"
 #include "storage/text/edit_file.h"
 
 namespace edgeloam {
@@ -22,31 +25,51 @@ WriteBatch WriteBatch::from_file(const std::filesystem::path& file) {
   return batch;
 }
 
-WriteBatch& WriteBatch::add_edge(Id source, Id target) {
-  state_->request.add(EditKind::kAddEdge, std::move(source), std::move(target));
+WriteBatch& WriteBatch::add_edge(Id source, Id target, const EdgeValues& values) {
+  storage::EditRequest::Values checked;
+  if (values.weight) {
+    const std::string_view fault = storage::weight_fault(*values.weight);
+    if (!fault.empty())
+      fail(ErrorCode::kInvalidArgument, "the weight {} {}", *values.weight, fault);
+    checked.weight = std::abs(static_cast<float>(*values.weight));  // -0 is 0
+  }
+  if (values.time)
+    checked.time = {.value = *values.time, .digits = storage::DecimalTime::kStoreUnit};
+  state_->request.add(EditKind::kAddEdge, std::move(source), std::move(target), values.type);
+  state_->request.set_values_of_last(checked);
   return *this;
 }
 
-WriteBatch& WriteBatch::remove_edge(Id source, Id target) {
-  state_->request.add(EditKind::kRemoveEdge, std::move(source), std::move(target));
+WriteBatch& WriteBatch::remove_edge(Id source, Id target, std::string_view type) {
+  state_->request.add(EditKind::kRemoveEdge, std::move(source), std::move(target), type);
   return *this;
 }
 
-WriteBatch& WriteBatch::add_vertex(Id vertex) {
-  state_->request.add(EditKind::kAddVertex, std::move(vertex));
+WriteBatch& WriteBatch::add_vertex(Id vertex, std::string_view type) {
+  state_->request.add(EditKind::kAddVertex, std::move(vertex), type);
   return *this;
 }
 
-WriteBatch& WriteBatch::remove_vertex(Id vertex) {
-  state_->request.add(EditKind::kRemoveVertex, std::move(vertex));
+WriteBatch& WriteBatch::remove_vertex(Id vertex, std::string_view type) {
+  state_->request.add(EditKind::kRemoveVertex, std::move(vertex), type);
   return *this;
 }
 
-std::size_t WriteBatch::size() const { return state_->request.edits.size(); }
-
-void WriteBatch::clear() {
-  state_->request.ids.clear();
-  state_->request.edits.clear();
+WriteBatch& WriteBatch::set_row(std::string column, Id id, ValueType value_type,
+                                std::span<const std::byte> values, std::string type) {
+  if (values.size() % size_of(value_type) != 0)
+    fail(ErrorCode::kInvalidArgument, "{} bytes are no whole number of {}", values.size(),
+         to_string(value_type));
+  state_->request.add({.column = std::move(column),
+                       .type = std::move(type),
+                       .id = std::move(id),
+                       .value_type = value_type,
+                       .values = {values.begin(), values.end()}});
+  return *this;
 }
+
+std::size_t WriteBatch::size() const { return state_->request.size(); }
+
+void WriteBatch::clear() { *state_ = State(); }
 
 }  // namespace edgeloam

@@ -2,7 +2,7 @@
 
 #include <edgeloam/write_batch.h>
 
-#include "storage/delta/commit.h"
+#include "storage/delta/edit_request.h"
 
 namespace edgeloam {
 

@@ -1,19 +1,38 @@
 add_library(edgeloam_query STATIC
   device.cc
   executor.cc
+  gather/gather.cc
+  gather/row_stream.cc
   gpu/tile_layout.cc
   pagerank/cpu_pagerank.cc
+  pagerank/edge_sweep.cc
   pagerank/rank_job.cc
   pagerank/update_ranks.cc
+  read/edge_window.cc
+  read/list_scanner.cc
+  read/row_cache.cc
+  sample/array_relabeler.cc
+  sample/attachments.cc
   sample/batch_builder.cc
+  sample/batch_seeds.cc
+  sample/candidates.cc
+  sample/chooser.cc
   sample/chunk_plan.cc
+  sample/closure.cc
+  sample/drawer.cc
+  sample/hash_relabeler.cc
   sample/lane_draws.cc
-  sample/memory_fetcher.cc
   sample/memory_sampler.cc
-  sample/relabeler.cc
   sample/sample_job.cc
+  sample/sample_plan.cc
+  sample/sample_rule.cc
+  sample/sampler.cc
   sample/streaming_source.cc
-  sample/threaded_source.cc)
+  sample/sweeping_source.cc
+  sample/threaded_source.cc
+  sample/weighted_list.cc
+  sample/window_ring.cc
+  walk/walks.cc)
 target_include_directories(edgeloam_query PUBLIC include)
 target_link_libraries(edgeloam_query PUBLIC edgeloam_storage PRIVATE PkgConfig::highway)
 

@@ -4,8 +4,9 @@
 #include <utility>
 #include <vector>
 
+#include "query/gather/gather.h"
 #include "query/pagerank/cpu_pagerank.h"
-#include "query/sample/threaded_source.h"
+
 #include "query/smartssd/card_fetcher.h"
 #include "query/smartssd/card_loader.h"
 #include "storage/base/fail.h"
@@ -29,32 +30,24 @@ Executor::Executor(const Budget& budget, std::filesystem::path xclbin, NoticeHan
     : budget_(budget),
       xclbin_(std::move(xclbin)),
       on_notice_(std::move(on_notice)),
-      memory_sampler_(budget) {}
+      residency_(budget, [this] { sample_caches_.release(); }) {}
 
 void Executor::notify(std::string_view text) const {
   if (on_notice_) on_notice_(text);
 }
 
-std::unique_ptr<BatchSource> Executor::sample(const SampleJob& job) {
-  const DeviceKind kind = job.device().kind;
+std::unique_ptr<Sampler> Executor::sample(const SampleJob& job) {
+  const DeviceKind kind = job.options().device.kind;
   if (kind == DeviceKind::kGpu) {
     fail(ErrorCode::kUnsupported, "sampling does not run on gpu: choose cpu or a SmartSSD");
   }
-  // Each thread has a relabeler, and together they get half of the budget at most.
-  const std::uint64_t relabeler_bytes = job.graph().index_count() * Relabeler::kBytesPerVertex;
-  budget_.require(2 * relabeler_bytes, "sampling this graph");
-  Budget budget = budget_;
-  budget.threads = static_cast<unsigned>(std::min<std::uint64_t>(
-      {budget.threads, job.batch_count(),
-       budget.memory_bytes / std::max<std::uint64_t>(2 * relabeler_bytes, 1)}));
-  budget.memory_bytes -= budget.threads * relabeler_bytes;
-
-  if (kind != DeviceKind::kAuto && kind != DeviceKind::kCpu) return sample_on_cards(job, budget);
-  return threaded_source(job, memory_sampler_, job.batch_count() > 1 ? budget.threads : 0);
+  const bool on_cpu = kind == DeviceKind::kAuto || kind == DeviceKind::kCpu;
+  return std::make_unique<Sampler>(job, budget_, sample_caches_, residency_,
+                                   on_cpu ? nullptr : open_cards(job));
 }
 
-std::unique_ptr<BatchSource> Executor::sample_on_cards(const SampleJob& job, const Budget& budget) {
-  const Device& device = job.device();
+std::unique_ptr<ChunkFetcher> Executor::open_cards(const SampleJob& job) {
+  const Device& device = job.options().device;
   std::vector<std::unique_ptr<Card>> cards;
   for (const int unit : units_of(device)) {
     cards.push_back(open_card(device.kind, unit, xclbin_, job.graph().chunk_bytes()));
@@ -65,19 +58,46 @@ std::unique_ptr<BatchSource> Executor::sample_on_cards(const SampleJob& job, con
                       unit));
     }
   }
-  return streaming_source(job, budget, card_fetcher(device, std::move(cards)));
+  return card_fetcher(std::move(cards));
+}
+
+void Executor::gather(const storage::Graph& graph, int column, std::span<const Index> rows,
+                      std::span<std::byte> into) {
+  const storage::Table& table = graph.table(column);
+  const Column& described = graph.schema().columns[column];
+  if (into.size() != rows.size() * table.row_bytes()) {
+    fail(ErrorCode::kInvalidArgument, "{} rows of {} take {} bytes, and the buffer has {}",
+         rows.size(), quote(described.name), rows.size() * table.row_bytes(), into.size());
+  }
+  const std::uint64_t count = graph.row_count(described);
+  for (const Index row : rows) {
+    if (static_cast<std::uint64_t>(row) >= count)
+      fail(ErrorCode::kNotFound, "there is no row {} of {}: it has {}", row, quote(described.name),
+           count);
+  }
+  if (budget_.may_map(table.sealed_bytes() + graph.pending_bytes())) {
+    residency_.turn_to(graph, &table.pieces(), table.sealed_bytes());
+    return gather_mapped(table, rows, into.data(), budget_.threads);
+  }
+  TableReader reader(window_bytes_within(budget_.memory_bytes));
+  const std::size_t step = budget_.memory_bytes / 64 + 1;
+  for (std::size_t first = 0; first < rows.size(); first += step)
+    reader.gather(table, rows.subspan(first, std::min(step, rows.size() - first)),
+                  &into[first * table.row_bytes()], nullptr);
 }
 
 PageRankResult Executor::pagerank(const std::shared_ptr<const storage::Graph>& graph,
                                   const PageRankOptions& options) {
   const RankJob job(*graph, options);
   const Device& device = options.device;
+  residency_.turn_to(*graph, this, budget_.memory_bytes);
   if (device.kind == DeviceKind::kGpu) return rank_on_gpu(graph, job, device);
   if (device.kind != DeviceKind::kAuto && device.kind != DeviceKind::kCpu) {
     fail(ErrorCode::kUnsupported, "PageRank does not run on {}: choose cpu or gpu",
          to_string(device));
   }
-  if (device.kind == DeviceKind::kAuto && graph->edge_count() >= kAutoGpuEdges) {
+  if (device.kind == DeviceKind::kAuto && job.cpu_only.empty() &&
+      graph->edge_count() >= kAutoGpuEdges) {
     try {
       return rank_on_gpu(graph, job, DeviceKind::kGpu);
     } catch (const Error& error) {
@@ -97,7 +117,11 @@ PageRankResult Executor::rank_on_gpu(const std::shared_ptr<const storage::Graph>
   if (units.size() > 1) {
     fail(ErrorCode::kUnsupported, "PageRank runs on one GPU, not on {}", to_string(device));
   }
-  budget_.require(graph->index_count() * (sizeof(ExactWord) + sizeof(double)),
+  if (!job.cpu_only.empty())
+    fail(ErrorCode::kUnsupported, "PageRank with {} does not run on gpu: choose cpu", job.cpu_only);
+  const storage::Adjacency& in_edges = *graph->edges().in;
+  budget_.require(2 * in_edges.offset_bytes() +
+                      graph->vertices().index_count * (sizeof(ExactWord) + sizeof(double)),
                   "PageRank on this graph");
   std::unique_lock lock(gpus_mutex_);
   std::shared_ptr<Gpu>& slot = gpus_[units[0]];

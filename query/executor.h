@@ -8,9 +8,8 @@
 #include <mutex>
 
 #include "query/gpu/gpu.h"
-#include "query/sample/batch_source.h"
-#include "query/sample/memory_sampler.h"
-#include "query/sample/sample_job.h"
+#include "query/residency.h"
+#include "query/sample/sampler.h"
 #include "storage/base/budget.h"
 
 namespace edgeloam::query {
@@ -21,14 +20,20 @@ class Executor {
  public:
   Executor(const Budget& budget, std::filesystem::path xclbin, NoticeHandler on_notice);
 
-  /// The job and the executor must outlive the source.
-  std::unique_ptr<BatchSource> sample(const SampleJob& job);
+  const Budget& budget() const { return budget_; }
+  Residency& residency() { return residency_; }
+
+  /// The job and the executor must outlive the sampler.
+  std::unique_ptr<Sampler> sample(const SampleJob& job);
 
   PageRankResult pagerank(const std::shared_ptr<const storage::Graph>& graph,
                           const PageRankOptions& options);
 
+  void gather(const storage::Graph& graph, int column, std::span<const Index> rows,
+              std::span<std::byte> into);
+
  private:
-  std::unique_ptr<BatchSource> sample_on_cards(const SampleJob& job, const Budget& budget);
+  std::unique_ptr<ChunkFetcher> open_cards(const SampleJob& job);
   PageRankResult rank_on_gpu(const std::shared_ptr<const storage::Graph>& graph, const RankJob& job,
                              const Device& device);
   void notify(std::string_view text) const;
@@ -36,7 +41,8 @@ class Executor {
   Budget budget_;
   std::filesystem::path xclbin_;
   NoticeHandler on_notice_;
-  MemorySampler memory_sampler_;
+  SampleCaches sample_caches_;
+  Residency residency_;
 
   std::mutex gpus_mutex_;
   std::map<int, std::shared_ptr<Gpu>> gpus_;

@@ -1,4 +1,4 @@
-pkg_check_modules(codecs REQUIRED IMPORTED_TARGET libarchive zlib libisal)
+pkg_check_modules(codecs REQUIRED IMPORTED_TARGET libarchive zlib libisal liburing)
 pkg_check_modules(thrift REQUIRED IMPORTED_TARGET thrift)
 find_library(ROCKSDB_LIBRARY rocksdb REQUIRED)
 find_program(THRIFT_COMPILER thrift REQUIRED)
@@ -27,10 +27,14 @@ add_library(edgeloam_storage STATIC
   catalog/seal.cc
   compaction/compactor.cc
   compaction/garbage.cc
-  delta/commit.cc
+  delta/edit_request.cc
+  delta/edited_list.cc
+  delta/list_merger.cc
   delta/net_changes.cc
   delta/overlay.cc
+  delta/resolver.cc
   format/page.cc
+  format/page_reader.cc
   format/partition_writer.cc
   format/record_codec.cc
   format/segment.cc
@@ -42,15 +46,24 @@ add_library(edgeloam_storage STATIC
   graph/id_run.cc
   graph/id_text.cc
   graph/partition.cc
+  graph/schema.cc
+  graph/table.cc
+  graph/time_text.cc
+  graph/values.cc
+  graph/vertex_set.cc
   import/append.cc
   import/block_parser.cc
+  import/column_import.cc
+  import/edge_blocks.cc
   import/edge_list_head.cc
   import/file_parser.cc
   import/id_keys.cc
   import/importer.cc
   import/matrix_market_head.cc
+  import/npy_file.cc
   import/numbering.cc
   import/partition_builder.cc
+  import/text_table.cc
   io/file.cc
   io/file_system.cc
   store/inspection.cc
@@ -59,6 +72,7 @@ add_library(edgeloam_storage STATIC
   store/writer.cc
   store/writer_lock.cc
   text/block_reader.cc
+  text/columns.cc
   text/edit_file.cc
   text/input_stream.cc
   text/raw_input.cc
@@ -67,7 +81,8 @@ add_library(edgeloam_storage STATIC
 target_include_directories(edgeloam_storage PUBLIC include ${PROJECT_SOURCE_DIR})
 target_include_directories(edgeloam_storage SYSTEM PUBLIC ${generated})
 find_path(UTFCPP_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
-target_include_directories(edgeloam_storage SYSTEM PRIVATE ${UTFCPP_INCLUDE_DIR})
+find_path(FP16_INCLUDE_DIR fp16.h REQUIRED)
+target_include_directories(edgeloam_storage SYSTEM PRIVATE ${UTFCPP_INCLUDE_DIR} ${FP16_INCLUDE_DIR})
 target_link_libraries(edgeloam_storage
   PUBLIC fmt::fmt PkgConfig::thrift Threads::Threads
   PRIVATE ${ROCKSDB_LIBRARY} PkgConfig::codecs PkgConfig::highway)

@@ -8,7 +8,11 @@ add_executable(edgeloam_tests
   crash/unreliable_disks.cc
   engine/real_graphs_test.cc
   query/device_test.cc
+  query/distribution_test.cc
   query/draw_test.cc
+  query/epoch_test.cc
+  query/modes_test.cc
+  query/out_of_core_test.cc
   query/pagerank_test.cc
   query/sample_test.cc
   query/smartssd_test.cc
@@ -16,7 +20,10 @@ add_executable(edgeloam_tests
   reference/edit_model.cc
   reference/plain_graph.cc
   reference/plain_sampler.cc
+  reference/typed_graph.cc
+  storage/column_test.cc
   storage/compressed_input_test.cc
+  storage/edge_data_test.cc
   storage/edge_list_test.cc
   storage/fixture_test.cc
   storage/import_test.cc
@@ -26,13 +33,13 @@ add_executable(edgeloam_tests
   support/store_test.cc)
 target_compile_options(edgeloam_tests PRIVATE $<$<CONFIG:Release>:-O1>)  # halves their compile time
 set_property(SOURCE query/smartssd_test.cc storage/fixture_test.cc support/store_test.cc
-  tools/cli_test.cc PROPERTY COMPILE_DEFINITIONS
+  tools/cli_modes_test.cc tools/cli_test.cc PROPERTY COMPILE_DEFINITIONS
   EDGELOAM_SOURCE_DIR="${PROJECT_SOURCE_DIR}" EDGELOAM_BINARY_DIR="${PROJECT_BINARY_DIR}")
 target_link_libraries(edgeloam_tests PRIVATE
   edgeloam_engine GTest::gmock_main nlohmann_json::nlohmann_json PkgConfig::highway
   PkgConfig::test_codecs)
 if(EDGELOAM_TOOLS)
-  target_sources(edgeloam_tests PRIVATE tools/cli_test.cc)
+  target_sources(edgeloam_tests PRIVATE tools/cli_modes_test.cc tools/cli_test.cc)
   add_dependencies(edgeloam_tests edgeloam_cli)
 endif()
 gtest_discover_tests(edgeloam_tests DISCOVERY_MODE PRE_TEST TEST_FILTER "-KillRole.*")

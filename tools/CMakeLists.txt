@@ -1,6 +1,6 @@
 find_package(CLI11 REQUIRED)
 
-# One file a command. CLI11's header takes far longer to compile than they do.
+# One file a command. They are compiled as one, since CLI11's header takes far longer than they do.
 set(commands
   cli/apply.cc
   cli/backup.cc
@@ -8,17 +8,23 @@ set(commands
   cli/devices.cc
   cli/export.cc
   cli/flags.cc
+  cli/gather.cc
   cli/generate.cc
   cli/import.cc
+  cli/import_column.cc
   cli/info.cc
   cli/main.cc
   cli/neighbors.cc
   cli/pagerank.cc
   cli/sample.cc
-  cli/verify.cc)
-set_source_files_properties(${commands} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
+  cli/verify.cc
+  cli/walk.cc)
+set_source_files_properties(${commands} PROPERTIES UNITY_GROUP commands)
 
-add_executable(edgeloam_cli ${commands} cli/kronecker.cc cli/output.cc cli/terminal.cc)
+add_executable(edgeloam_cli
+  ${commands} cli/batch_output.cc cli/kronecker.cc cli/output.cc cli/terminal.cc)
+set_target_properties(edgeloam_cli PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+target_compile_options(edgeloam_cli PRIVATE $<$<CONFIG:Release>:-O2>)
 target_include_directories(edgeloam_cli PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(edgeloam_cli PRIVATE
   edgeloam::edgeloam CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)

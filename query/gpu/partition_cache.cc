@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "query/pagerank/rank_job.h"
+#include "query/pagerank/source_order.h"
 
 namespace edgeloam::query {
 
@@ -14,9 +15,9 @@ const DeviceGraph& PartitionCache::load(const std::shared_ptr<const storage::Gra
   const std::vector<std::uint32_t> degrees = out_degrees(*graph);
   out_degrees_.assign(degrees, stream_);
   extend_order(degrees);
-  deltas_.assign(pending_deltas(*graph), stream_);
-  load_partitions(graph->adjacency(Direction::kIn).sealed);
-  schedule(graph->adjacency(Direction::kIn).sealed);
+  deltas_.assign(pending_deltas(graph->edges()), stream_);
+  load_partitions(*graph->edges().in);
+  schedule(*graph->edges().in);
   loaded_ = graph->weak_from_this();
   return view_;
 }
@@ -46,7 +47,9 @@ void PartitionCache::load_partitions(const storage::Adjacency& in_edges) {
   TileBuilder builder(source_places_, max_slots, stream_);
   for (const auto& partition : in_edges.partitions()) {
     const std::int64_t id = partition->segment().id();
-    if (!partitions_.contains(id)) partitions_.emplace(id, builder.build(*partition));
+    if (partitions_.contains(id)) continue;
+    partitions_.emplace(id, builder.build(*partition));
+    partition->release_pages();  // the host has no more use for them
   }
   stream_.synchronize();
   bytes_uploaded_ += builder.bytes_uploaded();

@@ -1,19 +1,12 @@
 #include "query/gpu/tile_layout.h"
 
 #include <algorithm>
-#include <array>
-#include <bit>
 #include <numeric>
 
-#include "query/pagerank/rank_rule.h"
 #include "storage/base/arithmetic.h"
 
 namespace edgeloam::query {
 namespace {
-
-int class_of(std::uint32_t degree) {
-  return std::countl_zero(degree == kRemovedVertex ? 0 : degree);
-}
 
 std::uint32_t step_count(TileSize tile) { return divide_up(tile.pieces, kStepPieces); }
 
@@ -44,16 +37,6 @@ SweepSchedule fill_blocks(std::span<const TileSize> tiles, std::uint64_t limit) 
 }
 
 }  // namespace
-
-std::vector<std::uint32_t> order_sources(std::span<const std::uint32_t> out_degrees) {
-  std::array<std::uint32_t, 33> next_place{};
-  for (const std::uint32_t degree : out_degrees) ++next_place[class_of(degree)];
-  std::exclusive_scan(next_place.begin(), next_place.end(), next_place.begin(), 0U);
-  std::vector<std::uint32_t> places;
-  places.reserve(out_degrees.size());
-  for (const std::uint32_t degree : out_degrees) places.push_back(next_place[class_of(degree)]++);
-  return places;
-}
 
 std::vector<std::uint32_t> place_runs(std::span<const std::uint32_t> run_starts,
                                       std::uint32_t windows) {

@@ -26,10 +26,6 @@ inline constexpr std::uint32_t kPiecesPerWarp = 2;
 /// What a block reads at a time.
 inline constexpr std::uint32_t kStepPieces = kSweepWarps * kPiecesPerWarp;
 
-/// Each vertex's place in the source order: by falling power of two of out-degree, so that busy
-/// sources share cache lines, and then by index, so that writing shares stays nearly sequential.
-std::vector<std::uint32_t> order_sources(std::span<const std::uint32_t> out_degrees);
-
 /// A run is the edges of one tile and one window. Given where each run starts in the sorted edges,
 /// tile by tile and with the end last, returns the group at which each starts in the layout.
 std::vector<std::uint32_t> place_runs(std::span<const std::uint32_t> run_starts,

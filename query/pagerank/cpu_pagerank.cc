@@ -2,180 +2,268 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
+
+#include <numeric>
 #include <utility>
 #include <vector>
 
+#include "query/pagerank/edge_sweep.h"
+#include "query/pagerank/source_order.h"
 #include "query/pagerank/update_ranks.h"
-#include "storage/base/mapping.h"
+#include "query/read/list_scanner.h"
+#include "storage/base/arithmetic.h"
 #include "storage/base/parallel.h"
 
 namespace edgeloam::query {
 namespace {
 
+using storage::EdgeArrays;
 using storage::Vertex;
 
-constexpr std::uint32_t kTaskEdges = 1 << 16;
-constexpr std::uint32_t kTaskVertices = 1 << 12;
+constexpr std::size_t kRunVertices = 4096;
 
-// A thread's unit of work: consecutive targets, in one partition or newer than all.
-struct Task {
-  const storage::Partition* partition = nullptr;
-  std::span<const std::uint32_t> offsets{};
-  Vertex first_vertex = 0;
-  std::uint32_t vertex_count = 0;
-  std::span<const EdgeDelta> deltas{};
-  RankTotals totals{};
+struct RankPlan {
+  unsigned threads;
+  std::uint64_t window_bytes = 0;  // 0 for mapped edges
+  bool may_copy_edges = false;
 };
 
-std::vector<Task> plan_tasks(const storage::Graph& graph, std::span<const EdgeDelta> deltas) {
-  const storage::Adjacency& in_edges = graph.adjacency(Direction::kIn).sealed;
-  std::vector<Task> tasks;
-  for (const auto& partition : in_edges.partitions()) {
-    const auto offsets = partition->offsets().all();
-    std::uint32_t first = 0;
-    for (std::uint32_t end = 1; end < offsets.size(); ++end) {
-      if (offsets[end] - offsets[first] < kTaskEdges && end - first < kTaskVertices &&
-          end + 1 < offsets.size())
-        continue;
-      tasks.push_back({.partition = partition.get(),
-                       .offsets = offsets.subspan(first, end - first + 1),
-                       .first_vertex = partition->first_vertex() + first,
-                       .vertex_count = end - first});
-      first = end;
-    }
-  }
-  for (Vertex first = in_edges.vertex_count(); first < graph.index_count();
-       first += tasks.back().vertex_count) {
-    tasks.push_back({.first_vertex = first,
-                     .vertex_count = std::min(kTaskVertices, graph.index_count() - first)});
-  }
-  for (Task& task : tasks) {
-    const auto end = std::ranges::lower_bound(deltas, task.first_vertex + task.vertex_count, {},
-                                              &EdgeDelta::target);
-    task.deltas = {deltas.begin(), end};
-    deltas = {end, deltas.end()};
-  }
-  return tasks;
+// An order in which most reads of shares stay in a core's cache. Empty where it would gain little.
+std::vector<Vertex> place_sources(std::span<const std::uint32_t> degrees, std::uint64_t edges) {
+  constexpr std::size_t kCachedSources = 1 << 17;
+  if (degrees.size() <= 2 * kCachedSources) return {};
+  std::vector<Vertex> places = order_sources(degrees);
+  std::uint64_t busy_edges = 0;
+  for (std::size_t vertex = 0; vertex < degrees.size(); ++vertex)
+    busy_edges += places[vertex] < degrees.size() / 8 && degrees[vertex] != kRemovedVertex
+                      ? degrees[vertex]
+                      : 0;
+  return busy_edges >= edges / 3 ? std::move(places) : std::vector<Vertex>();
 }
 
-// Keeps one running sum over all the edges, of which each list's sum is a difference, so no branch
-// depends on a list's length. Prefetched loads measured faster than gather instructions.
-template <class Word>
-void sum_lists(const Task& task, const Word* shares, std::uint64_t* list_sums) {
-  constexpr std::size_t kBlockEdges = 1024;
-  constexpr std::size_t kLookAhead = 128;
-  const auto offsets = task.offsets;
-  const auto sources =
-      task.partition->neighbors().slice(offsets.front(), offsets.back() - offsets.front());
-
-  std::array<std::uint64_t, kBlockEdges + 1> running{};
-  std::uint64_t before_list = 0;
-  std::size_t list = 0;
-  for (std::size_t done = 0; list + 1 < offsets.size();) {
-    const std::size_t count = std::min(kBlockEdges, sources.size() - done);
-    const Vertex* block = sources.data() + done;
-    const Vertex* ahead = block + std::min(kLookAhead, sources.size() - done - count);
-    std::uint64_t sum = running[0];
-#pragma GCC unroll 4
-    for (std::size_t i = 0; i < count; ++i) {
-      __builtin_prefetch(shares + ahead[i]);
-      running[i + 1] = sum += unpack(shares[block[i]]);
-    }
-    const std::size_t block_start = offsets.front() + done;
-    for (; list + 1 < offsets.size() && offsets[list + 1] - block_start <= count; ++list) {
-      const std::uint64_t after_list = running[offsets[list + 1] - block_start];
-      list_sums[list] = after_list - std::exchange(before_list, after_list);
-    }
-    running[0] = sum;
-    done += count;
+// Each vertex's out-weight, added up in the order of its lists, which compaction keeps.
+std::vector<double> out_weights(const storage::Graph& graph, const RankJob& job,
+                                const RankPlan& plan) {
+  constexpr Vertex kTaskVertices = 1 << 14;
+  std::vector<double> totals(job.type_starts.back());
+  for (const storage::EdgeSet& edges : graph.edge_sets()) {
+    const Vertex count = graph.vertices(edges.source_type).index_count;
+    parallel_for(
+        plan.threads, divide_up(count, kTaskVertices), [&](std::size_t task, unsigned /*worker*/) {
+          std::vector<Vertex> vertices(
+              std::min<std::size_t>(kTaskVertices, count - task * kTaskVertices));
+          std::iota(vertices.begin(), vertices.end(), task * kTaskVertices);
+          ListScanner(plan.window_bytes)
+              .scan(edges.adjacency(Direction::kOut), EdgeArrays::kWeights, vertices,
+                    [&](std::size_t i, const storage::LiveList& list) {
+                      double& total = totals[job.type_starts[edges.source_type] + vertices[i]];
+                      list.for_each([&](std::uint32_t /*position*/, storage::Place place) {
+                        total += edges.columns.weights ? list.weight(place) : 1;
+                      });
+                    });
+        });
+    edges.out->release_pages(0, storage::kNoVertex);
   }
+  return totals;
 }
 
-template <class Word>
+// An iteration is a round for each edge type, which adds up shares, and one that updates vertices.
+template <class Word, class Share>
 class CpuRanker {
  public:
-  CpuRanker(const storage::Graph& graph, const RankJob& job, unsigned threads)
-      : job_(job),
-        threads_(threads),
-        deltas_(pending_deltas(graph)),
-        tasks_(plan_tasks(graph, deltas_)),
+  CpuRanker(const storage::Graph& graph, const RankJob& job, const RankPlan& plan)
+      : graph_(graph),
+        job_(job),
+        threads_(plan.threads),
         degrees_(out_degrees(graph)),
-        ranks_(graph.index_count()),
-        shares_(graph.index_count()),
-        next_shares_(graph.index_count()) {}
+        ranks_(degrees_.size()),
+        shares_(degrees_.size()),
+        incoming_(degrees_.size()),
+        totals_(threads_) {
+    if (plan.may_copy_edges) {
+      places_ = place_sources(degrees_, graph.edge_count());
+    } else {
+      graph.release_pages();
+    }
+    if (job.weighted) out_weights_ = out_weights(graph, job, plan);
+    for (std::size_t vertex = 0; vertex < out_weights_.size(); ++vertex) {
+      if (degrees_[vertex] != kRemovedVertex) degrees_[vertex] = out_weights_[vertex] > 0 ? 1 : 0;
+    }
+    for (const storage::EdgeSet& edges : graph.edge_sets()) {
+      sweeps_.emplace_back(
+          edges,
+          std::span(places_).subspan(places_.empty() ? 0 : job.type_starts[edges.source_type]),
+          plan.window_bytes);
+    }
+    for (unsigned i = 0; i < threads_; ++i)
+      buffers_.push_back(plan.window_bytes != 0 ? std::make_unique<WindowBuffer>() : nullptr);
+  }
 
   PageRankResult run() {
-    RankTotals totals;
-    const std::uint64_t initial = job_.rule.initial_rank();
-    for (std::size_t vertex = 0; vertex < ranks_.size(); ++vertex) {
-      shares_[vertex] = job_.rule.update(initial, 0, degrees_[vertex], ranks_[vertex], totals);
-    }
-    int iterations = 0;
-    if (job_.goes_on(iterations, totals)) {
+    set_first_ranks();
+    if (job_.goes_on(iterations_, last_))
       parallel_rounds(
-          threads_, tasks_.size(),
-          [&](std::size_t task) {
-            tasks_[task].totals = pull(tasks_[task], job_.rule.base_rank(totals.dangling));
-          },
-          [&] {
-            totals = finish_iteration();
-            return job_.goes_on(++iterations, totals);
-          });
-    }
-    return job_.result<Word>(ranks_.span(), iterations, totals);
+          threads_, threads_, [&](std::size_t worker) { work(worker); },
+          [&] { return end_round(); });
+    shares_ = {};
+    incoming_ = {};
+    sweeps_.clear();
+    return job_.result<Word>(ranks_.span(), iterations_, last_);
   }
 
  private:
-  RankTotals finish_iteration() {
-    std::swap(shares_, next_shares_);
-    RankTotals totals;
-    for (const Task& task : tasks_) {
-      totals.change += task.totals.change;
-      totals.dangling += task.totals.dangling;
+  void work(std::size_t worker) {
+    if (round_ == sweeps_.size()) {
+      for (std::size_t first = 0; (first = next_task_++ * kRunVertices) < ranks_.size();)
+        update(first, totals_[worker]);
+      return;
     }
-    return totals;
+    const storage::EdgeSet& edges = graph_.edges(static_cast<int>(round_));
+    const Share* shares =
+        shares_.data() + (places_.empty() ? job_.type_starts[edges.source_type] : 0);
+    for (std::size_t task = 0; (task = next_task_++) < sweeps_[round_].task_count();)
+      sweeps_[round_].run(task, shares, incoming_.data() + job_.type_starts[edges.target_type],
+                          buffers_[worker].get());
   }
 
-  RankTotals pull(const Task& task, std::uint64_t base) {
-    std::array<std::uint64_t, kTaskVertices> incoming{};
-    if (task.partition != nullptr) sum_lists<Word>(task, shares_.data(), incoming.data());
-    for (const EdgeDelta& delta : task.deltas) __builtin_prefetch(&shares_[delta.source]);
-    for (const EdgeDelta& delta : task.deltas)
-      incoming[delta.target - task.first_vertex] += delta.copies * unpack(shares_[delta.source]);
-    RankTotals totals;
-    update_ranks(job_.rule, base,
-                 VertexRun<Word>{.count = task.vertex_count,
-                                 .incoming = incoming.data(),
-                                 .out_degrees = &degrees_[task.first_vertex],
-                                 .ranks = &ranks_[task.first_vertex],
-                                 .shares = &next_shares_[task.first_vertex]},
-                 totals);
-    return totals;
+  bool end_round() {
+    next_task_ = 0;
+    if (round_++ < sweeps_.size()) return true;
+    round_ = 0;
+    last_ = {};
+    for (RankTotals& own : totals_) {
+      last_.change += std::exchange(own.change, 0);
+      last_.dangling += std::exchange(own.dangling, 0);
+    }
+    return job_.goes_on(++iterations_, last_);
   }
 
+  void set_share(std::size_t vertex, Word share) {
+    if constexpr (std::is_same_v<Share, double>) {
+      shares_[vertex] =
+          degrees_[vertex] == 1 ? static_cast<double>(share) / out_weights_[vertex] : 0;
+    } else {
+      shares_[places_.empty() ? vertex : places_[vertex]] = share;
+    }
+  }
+
+  // A vertex that is newer than the earlier scores starts with an even part.
+  void set_first_ranks() {
+    const auto weight_of = [&](std::size_t vertex) {
+      return degrees_[vertex] == kRemovedVertex ? 0
+             : vertex < job_.start.size()       ? job_.start[vertex]
+                                                : 1.0 / job_.rule.vertices;
+    };
+    double total = 0;
+    for (std::size_t vertex = 0; !job_.start.empty() && vertex < ranks_.size(); ++vertex)
+      total += weight_of(vertex);
+    auto teleport = job_.teleports.begin();
+    for (std::size_t vertex = 0; vertex < ranks_.size(); ++vertex) {
+      std::uint64_t units = job_.teleports.empty() ? job_.rule.initial_rank() : 0;
+      if (total > 0) {
+        units = RankRule::part_of(job_.rule.total_units, weight_of(vertex) / total);
+      } else if (teleport != job_.teleports.end() && std::cmp_equal(teleport->vertex, vertex)) {
+        units = RankRule::part_of(job_.rule.total_units, teleport++->weight);
+      }
+      set_share(vertex, job_.rule.update(units, 0, degrees_[vertex], ranks_[vertex], last_));
+    }
+  }
+
+  void update(std::size_t first, RankTotals& into) {
+    const std::size_t end = std::min(first + kRunVertices, ranks_.size());
+    std::array<Word, kRunVertices> shares;
+    RankTotals totals = into;
+    const auto update_range = [&](std::size_t from, std::size_t to, std::uint64_t base) {
+      update_ranks(job_.rule, base,
+                   VertexRun<Word>{.count = to - from,
+                                   .incoming = incoming_.data() + from,
+                                   .out_degrees = degrees_.data() + from,
+                                   .ranks = ranks_.data() + from,
+                                   .shares = shares.data() + (from - first)},
+                   totals);
+    };
+    std::size_t done = first;
+    for (auto teleport = std::ranges::lower_bound(job_.teleports, static_cast<Index>(first), {},
+                                                  &Teleport::vertex);
+         teleport != job_.teleports.end() && std::cmp_less(teleport->vertex, end); ++teleport) {
+      update_range(done, teleport->vertex, 0);
+      done = teleport->vertex + 1;
+      update_range(done - 1, done,
+                   RankRule::part_of(job_.rule.spread_rank(last_.dangling), teleport->weight));
+    }
+    update_range(done, end, job_.teleports.empty() ? job_.rule.base_rank(last_.dangling) : 0);
+    std::fill(incoming_.data() + first, incoming_.data() + end, 0);
+    for (std::size_t vertex = first; vertex < end; ++vertex)
+      set_share(vertex, shares[vertex - first]);
+    into = totals;
+  }
+
+  const storage::Graph& graph_;
   const RankJob& job_;
   unsigned threads_;
-  std::vector<EdgeDelta> deltas_;
-  std::vector<Task> tasks_;
-  std::vector<std::uint32_t> degrees_;
+  std::vector<std::uint32_t> degrees_;  // 1 or 0 where edges are weighted
+  std::vector<double> out_weights_;
+  std::vector<Vertex> places_;
   LargeArray<Word> ranks_;
-  LargeArray<Word> shares_;
-  LargeArray<Word> next_shares_;
+  LargeArray<Share> shares_;
+  LargeArray<std::uint64_t> incoming_;
+  std::vector<EdgeSweep<Share>> sweeps_;
+  std::vector<std::unique_ptr<WindowBuffer>> buffers_;
+  std::vector<RankTotals> totals_;  // by worker
+
+  std::size_t round_ = 0;
+  std::atomic<std::size_t> next_task_ = 0;
+  int iterations_ = 0;
+  RankTotals last_;
 };
 
-template <class Word>
+template <class Word, class Share>
 PageRankResult rank_with(const storage::Graph& graph, const RankJob& job, const Budget& budget) {
-  constexpr std::uint64_t kBytesPerVertex =
-      3 * sizeof(Word) + sizeof(std::uint32_t) + sizeof(double);
-  budget.require(graph.index_count() * kBytesPerVertex, "PageRank on this graph");
-  return CpuRanker<Word>(graph, job, budget.threads).run();
+  const std::uint64_t vertices = job.type_starts.back();
+  std::uint64_t fixed = graph.pending_bytes() +
+                        vertices * (sizeof(Word) + sizeof(Share) + sizeof(std::uint64_t) +
+                                    sizeof(std::uint32_t) + (job.weighted ? sizeof(double) : 0));
+  std::uint64_t edge_bytes = 0;
+  std::uint64_t out_offsets = 0;
+  for (const storage::EdgeSet& edges : graph.edge_sets()) {
+    edge_bytes += edges.in->array_bytes(EdgeSweep<Share>::kArrays);
+    fixed += edges.in->offset_bytes();
+    out_offsets += edges.out->offset_bytes();
+  }
+  fixed += edge_bytes / 1024;  // the checksums
+
+  constexpr std::uint64_t kEdgesPerThread = 1 << 15;
+  RankPlan plan{.threads = static_cast<unsigned>(std::min<std::uint64_t>(
+                    budget.threads, (graph.edge_count() + vertices) / kEdgesPerThread + 1))};
+  plan.may_copy_edges = !job.weighted && job.max_iterations > 3 &&
+                        fixed + out_offsets + 4 * vertices + 2 * edge_bytes <= budget.memory_bytes;
+  if (fixed + edge_bytes > budget.memory_bytes) {
+    plan.window_bytes = window_bytes_within(budget.memory_bytes);
+    std::uint64_t buffer = 0;
+    for (const storage::EdgeSet& edges : graph.edge_sets()) {
+      buffer =
+          std::max(buffer, buffer_bytes(*edges.in, EdgeSweep<Share>::kArrays, plan.window_bytes));
+      if (job.weighted)
+        buffer =
+            std::max(buffer, buffer_bytes(*edges.out, EdgeArrays::kWeights, plan.window_bytes));
+    }
+    // Its windows grow with the budget.
+    if (fixed + buffer > budget.memory_bytes)
+      budget.require(fixed + std::max(buffer, window_bytes_within(2 * (fixed + buffer))),
+                     "PageRank on this graph");
+    plan.threads = static_cast<unsigned>(
+        std::min<std::uint64_t>(plan.threads, (budget.memory_bytes - fixed) / buffer));
+  }
+  return CpuRanker<Word, Share>(graph, job, plan).run();
 }
 
 }  // namespace
 
 PageRankResult cpu_pagerank(const storage::Graph& graph, const RankJob& job, const Budget& budget) {
-  PageRankResult result = job.exact ? rank_with<ExactWord>(graph, job, budget)
-                                    : rank_with<CompactWord>(graph, job, budget);
+  PageRankResult result = job.weighted ? rank_with<ExactWord, double>(graph, job, budget)
+                          : job.exact  ? rank_with<ExactWord, ExactWord>(graph, job, budget)
+                                       : rank_with<CompactWord, CompactWord>(graph, job, budget);
   result.device = DeviceKind::kCpu;
   return result;
 }

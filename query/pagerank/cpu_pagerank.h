@@ -8,7 +8,8 @@
 
 namespace edgeloam::query {
 
-/// Pulls shares along the mapped in-edge chunks as they are stored, with no layout to build first.
+/// Pulls shares along the in-edges: a copy in a better order, the mapped chunks, or windows that
+/// are read from disk, as the budget allows.
 PageRankResult cpu_pagerank(const storage::Graph& graph, const RankJob& job, const Budget& budget);
 
 }  // namespace edgeloam::query

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <map>
 #include <numeric>
 
 #include "storage/base/fail.h"
@@ -33,18 +34,59 @@ void check_options(const PageRankOptions& options) {
   }
 }
 
+void check_weight(std::string_view what, double weight) {
+  if (!(weight >= 0 && weight <= 1e100))
+    fail(ErrorCode::kInvalidArgument, "{} must be from 0 to 1e100, not {}", what, weight);
+}
+
+std::vector<Teleport> teleports_of(const storage::Graph& graph,
+                                   std::span<const storage::Vertex> starts,
+                                   std::span<const Teleport> given) {
+  std::map<Index, double> weights;
+  double total = 0;
+  for (const auto [vertex, weight] : given) {
+    const auto type = static_cast<int>(
+        std::upper_bound(starts.begin() + 1, starts.end() - 1, vertex) - starts.begin() - 1);
+    graph.vertices(type).checked(vertex - starts[type]);
+    check_weight("a vertex's weight", weight);
+    weights[vertex] += weight;
+    total += weight;
+  }
+  if (total == 0 && !given.empty())
+    fail(ErrorCode::kInvalidArgument, "the vertices to personalize on all have weight 0");
+  std::vector<Teleport> teleports;
+  for (const auto& [vertex, weight] : weights)
+    teleports.push_back({.vertex = vertex, .weight = weight / total});
+  return teleports;
+}
+
 }  // namespace
 
 RankJob::RankJob(const storage::Graph& graph, const PageRankOptions& options)
-    : max_iterations(options.iterations.value_or(options.max_iterations)) {
+    : max_iterations(options.iterations.value_or(options.max_iterations)),
+      type_starts(graph.type_starts()),
+      weighted(options.weighted),
+      teleports(teleports_of(graph, type_starts, options.personalize)),
+      start(options.start),
+      cpu_only(weighted                                                         ? "weights"
+               : !teleports.empty()                                             ? "personalization"
+               : !start.empty()                                                 ? "a warm start"
+               : graph.edge_sets().size() > 1 || graph.vertex_sets().size() > 1 ? "several types"
+                                                                                : "") {
   check_options(options);
+  if (weighted && std::ranges::none_of(graph.schema().edge_types, &EdgeType::has_weights))
+    fail(ErrorCode::kInvalidArgument, "the graph has no weights: import it with --weight");
+  if (start.size() > type_starts.back())
+    fail(ErrorCode::kInvalidArgument, "there are {} scores to start from, for {} vertices",
+         start.size(), type_starts.back());
+  for (const double score : start) check_weight("a score to start from", score);
   const int size_bits = static_cast<int>(std::bit_width(graph.edge_count() + graph.vertex_count()));
   const int compact_bits = std::max(size_bits + kShareBits, kMinCompactBits);
-  exact = compact_bits > kMaxCompactBits ||
+  exact = weighted || compact_bits > kMaxCompactBits ||
           std::min(options.tolerance, 1e-6) * (1 - options.damping) < kCompactResolution;
   const int bits = exact ? kExactBits : compact_bits;
   rule = {.total_units = std::uint64_t{1} << bits,
-          .vertices = std::max(graph.vertex_count(), 1U),
+          .vertices = std::max(static_cast<std::uint32_t>(graph.vertex_count()), 1U),
           .damping = options.damping};
   // No change in L1 is above 2.
   tolerance_units =
@@ -71,27 +113,32 @@ template PageRankResult RankJob::result(std::span<const CompactWord>, int, const
 template PageRankResult RankJob::result(std::span<const ExactWord>, int, const RankTotals&) const;
 
 std::vector<std::uint32_t> out_degrees(const storage::Graph& graph) {
-  std::vector<std::uint32_t> degrees(graph.index_count());
-  const storage::LiveAdjacency lists = graph.adjacency(Direction::kOut);
-  for (const auto& partition : lists.sealed.partitions()) {
-    const auto offsets = partition->offsets().all();
-    std::transform(offsets.begin() + 1, offsets.end(), offsets.begin(),
-                   degrees.begin() + partition->first_vertex(), std::minus());
+  const std::vector<storage::Vertex> starts = graph.type_starts();
+  std::vector<std::uint32_t> degrees(starts.back());
+  for (const storage::EdgeSet& edges : graph.edge_sets()) {
+    std::uint32_t* own = degrees.data() + starts[edges.source_type];
+    for (const auto& partition : edges.out->partitions()) {
+      const auto offsets = partition->offsets().all();
+      for (std::size_t i = 0; i + 1 < offsets.size(); ++i)
+        own[partition->first_vertex() + i] += offsets[i + 1] - offsets[i];
+      if (graph.edge_sets().size() > 1) partition->release_pages();
+    }
+    edges.out_edits.for_each([&](storage::Vertex vertex, const storage::EditedList& list) {
+      own[vertex] += list.edits().back().next_live() - list.edits().back().next_position();
+    });
   }
-  lists.overlay.for_each(
-      [&](storage::Vertex vertex, auto edits) { degrees[vertex] = edits.back().live_end; });
-  for (const storage::Vertex vertex : graph.removed()) degrees[vertex] = kRemovedVertex;
+  for (int type = 0; type + 1 < std::ssize(starts); ++type) {
+    for (const storage::Vertex vertex : *graph.vertices(type).removed)
+      degrees[starts[type] + vertex] = kRemovedVertex;
+  }
   return degrees;
 }
 
-std::vector<EdgeDelta> pending_deltas(const storage::Graph& graph) {
+std::vector<EdgeDelta> pending_deltas(const storage::EdgeSet& edges) {
   std::vector<EdgeDelta> deltas;
-  graph.adjacency(Direction::kIn).overlay.for_each([&](storage::Vertex target, auto edits) {
-    for (std::size_t i = 0; i + 1 < edits.size(); ++i) {
-      deltas.push_back({.target = target,
-                        .source = edits[i].neighbor,
-                        .copies = std::int64_t{edits[i].added} - edits[i].removed(edits[i + 1])});
-    }
+  edges.in_edits.for_each([&](storage::Vertex target, const storage::EditedList& list) {
+    for (const storage::ListEdit& edit : list.edits())
+      deltas.push_back({.target = target, .source = edit.neighbor, .copies = edit.added ? 1 : -1});
   });
   return deltas;
 }

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "query/pagerank/rank_rule.h"
@@ -11,9 +12,9 @@
 
 namespace edgeloam::query {
 
-/// A checked PageRank request, in units of rank.
+/// A checked PageRank request, in units of rank. The indices of all types share one range.
 struct RankJob {
-  /// Throws kInvalidArgument for a bad option.
+  /// Throws kInvalidArgument for a bad option. The options must outlive it.
   RankJob(const storage::Graph& graph, const PageRankOptions& options);
 
   /// `last` is the latest iteration's totals, and is ignored before the first.
@@ -25,17 +26,25 @@ struct RankJob {
   PageRankResult result(std::span<const Word> ranks, int iterations, const RankTotals& last) const;
 
   RankRule rule{};
-  /// Whether the tolerance is too fine for CompactWord.
+  /// Whether the tolerance is too fine for CompactWord, or the edges are weighted.
   bool exact = false;
   int max_iterations = 0;
   std::uint64_t tolerance_units = 0;
   /// A run stops once the change is below this: the tolerance, or 0 for a fixed number of steps.
   std::uint64_t stop_below = 0;
+
+  std::vector<storage::Vertex> type_starts;
+  bool weighted = false;
+  /// By vertex, each once, with weights that add up to 1. Empty where all vertices get the same.
+  std::vector<Teleport> teleports;
+  std::span<const double> start;
+  /// What of this request only the CPU can do, or empty.
+  std::string_view cpu_only;
 };
 
-/// By vertex index, with pending edits.
+/// Over all edge types, with pending edits.
 std::vector<std::uint32_t> out_degrees(const storage::Graph& graph);
-/// Sorted by target.
-std::vector<EdgeDelta> pending_deltas(const storage::Graph& graph);
+/// One for each edit, sorted by target, with indices within their types.
+std::vector<EdgeDelta> pending_deltas(const storage::EdgeSet& edges);
 
 }  // namespace edgeloam::query

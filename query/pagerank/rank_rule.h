@@ -66,10 +66,16 @@ struct RankRule {
   /// Each vertex's rank before the first iteration.
   EDGELOAM_HOST_DEVICE std::uint64_t initial_rank() const { return total_units / vertices; }
 
-  /// What each vertex gets whatever its edges: the teleport, and its part of the dangling rank.
+  /// What does not follow edges: the teleport, and the dangling rank.
+  EDGELOAM_HOST_DEVICE std::uint64_t spread_rank(std::uint64_t dangling) const {
+    return total_units - damped(dangling < total_units ? total_units - dangling : 0);
+  }
+  /// Each vertex's part of that, unless the ranks are personalized.
   EDGELOAM_HOST_DEVICE std::uint64_t base_rank(std::uint64_t dangling) const {
-    const std::uint64_t linked = dangling < total_units ? total_units - dangling : 0;
-    return (total_units - damped(linked)) / vertices;
+    return spread_rank(dangling) / vertices;
+  }
+  EDGELOAM_HOST_DEVICE static std::uint64_t part_of(std::uint64_t units, double fraction) {
+    return to_units(fraction * to_double(units));
   }
 
   /// Gives a vertex its new rank, and returns the share that each of its out-edges carries.
@@ -95,7 +101,7 @@ struct RankRule {
     return static_cast<std::int64_t>(value);
   }
   EDGELOAM_HOST_DEVICE std::uint64_t damped(std::uint64_t units) const {
-    return to_units(damping * to_double(units));
+    return part_of(units, damping);
   }
 };
 

@@ -1,110 +1,288 @@
 #include "query/sample/batch_builder.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "storage/base/fail.h"
 
 namespace edgeloam::query {
 namespace {
 
-// The builder's copy and room for a new row, then the two columns of the result.
-constexpr std::uint64_t kBytesPerEdge = 2 * sizeof(Vertex) + 2 * sizeof(std::int64_t);
-
-void check_size(std::uint64_t seeds_and_edges) {
-  if (seeds_and_edges > Relabeler::kMaxRows) {
-    fail(ErrorCode::kInvalidArgument,
-         "a batch may have {} seeds and edges, not {}: lower the fan-outs or the batch size",
-         Relabeler::kMaxRows, seeds_and_edges);
-  }
-}
-
-// Batches are about equally large, so with some room to spare a column is allocated once.
-void make_room(std::vector<std::int64_t>& column, std::size_t size) {
-  if (size <= column.capacity()) return;
-  column = {};
-  column.reserve(size + size / 4);
-}
+constexpr std::size_t kLookAhead = 32;
 
 }  // namespace
 
-void BatchBuilder::start(const SampleJob& job, std::size_t batch, Relabeler& relabeler) {
+void BatchLimit::check(BatchSize size) const {
+  if (std::max(size.rows, size.edges) > Relabeler::kMaxRows / 2.0) {
+    fail(ErrorCode::kOutOfMemory,
+         "one batch needs at least {:.0f} edges or vertices, and may have {}: lower the fan-outs "
+         "or the batch size",
+         std::max(size.rows, size.edges), Relabeler::kMaxRows / 2);
+  }
+  if (cost(size) > bytes) throw Outgrown{size};
+}
+
+void BatchBuilder::start(const SampleJob& job, std::size_t batch, const BatchLimit& limit,
+                         ListScanner& scanner, Relabeler& relabeler) {
   job_ = &job;
+  limit_ = &limit;
   batch_ = batch;
-  const std::span<const Index> seeds = job.seeds(batch);
-  check_size(seeds.size());
-  vertices_.assign(seeds.begin(), seeds.end());
-  relabeler.load(vertices_);
-  repeated_seed_.resize(seeds.size());
-  for (std::size_t row = 0; row < seeds.size(); ++row) {
-    repeated_seed_[row] = relabeler.row_of(vertices_[row]) != row;
-  }
-  draws_by_row_.clear();
+  typed_ = job.rule().routes.size() > 1 || job.rule().type_starts.size() > 2;
+  limit.check(job.largest_batch(0));
+  seeds_ = BatchSeeds(job, batch, scanner);
+  rows_.vertices.assign(seeds_.vertices.begin(), seeds_.vertices.end());
+  const auto count = static_cast<std::uint32_t>(rows_.vertices.size());
+  rows_.seeds.resize(job.options().disjoint ? count : 0);
+  std::iota(rows_.seeds.begin(), rows_.seeds.end(), 0);
+  relabeler.load(rows_, 0);
+  repeated_seed_.assign(count, false);
+  for (std::uint32_t row = 0; row < count && rows_.seeds.empty(); ++row)
+    repeated_seed_[row] = relabeler.find(rows_, rows_.vertices[row], 0) != row;
+
+  hop_ends_ = {count};
+  expansions_.clear();
+  list_rows_.clear();
+  first_draws_.assign(1, 0);
   edges_.clear();
-  vertices_per_hop_ = {std::ssize(seeds)};
-  edges_per_hop_.clear();
+  edge_ids_.clear();
 }
 
-void BatchBuilder::plan_hop(const Budget& budget) {
-  constexpr std::size_t kLookAhead = 32;
-  const std::size_t hop = edges_per_hop_.size();
-  const Selection selection = selection_ = job_->selection(hop);
-  stream_key_ = job_->stream_key(batch_, hop);
-  const storage::LiveAdjacency adjacency = job_->adjacency();
+std::span<const Expansion> BatchBuilder::begin_hop() {
+  const SampleRule& rule = job_->rule();
+  const std::size_t hop = hops_done();
+  const std::uint32_t first_row = hop == 0 ? 0 : hop_ends_[hop - 1];
+  hop_first_expansion_ = expansions_.size();
+  std::uint32_t lists = hop_first_list_ = static_cast<std::uint32_t>(first_draws_.size() - 1);
+  for (const Route& route : rule.routes) {
+    if (typed_ && route.selections[hop].fanout == 0) continue;
+    for (std::uint32_t row = first_row; typed_ && row < hop_ends_[hop]; ++row) {
+      // Most vertices have few of many types.
+      const Vertex start = rule.type_starts[route.own_type];
+      const Vertex vertex = rows_.vertices[row] - start;
+      if (vertex < rule.type_starts[route.own_type + 1] - start &&
+          route.lists.list(vertex).degree != 0)
+        list_rows_.push_back(row);
+    }
+    const auto end = typed_ ? static_cast<std::uint32_t>(list_rows_.size()) : hop_ends_[hop];
+    expansions_.push_back({.route = &route,
+                           .hop = hop,
+                           .selection = route.selections[hop],
+                           .key = rule.stream_key(Purpose::kNeighbors, job_->batch_number(batch_),
+                                                  hop, route.edge_type),
+                           .first_list = std::exchange(lists, end),
+                           .end_list = end});
+  }
+  first_draws_.reserve(lists + 1);
+  return expansions();
+}
 
-  const std::size_t first_row = draws_by_row_.size();
-  const std::size_t end_row = vertices_.size();
-  draws_by_row_.resize(end_row);
-  lists_.resize(end_row - first_row);
-  std::uint64_t draws = 0;
-  for (std::size_t row = first_row; row < end_row; ++row) {
-    adjacency.prefetch(vertices_[std::min(row + kLookAhead, end_row - 1)],
-                       vertices_[std::min(row + kLookAhead / 2, end_row - 1)]);
-    const Vertex vertex = vertices_[row];
-    const storage::LiveList live =
-        hop == 0 && repeated_seed_[row] ? storage::LiveList{} : adjacency.list(vertex);
-    const std::uint32_t count = selection.count(live.degree);
-    lists_[row - first_row] = {
-        .live = live, .vertex = vertex, .first_draw = static_cast<std::uint32_t>(draws)};
-    draws_by_row_[row] = count;
-    draws += count;
+inline FrontierList BatchBuilder::find_list(const Expansion& expansion, std::uint32_t list) const {
+  const std::uint32_t row = row_of(list);
+  const Vertex vertex = vertex_of(expansion, list);
+  const bool repeated = row < hop_ends_[0] && repeated_seed_[row];
+  return {.live = repeated ? storage::kEmptyList : expansion.route->lists.list(vertex),
+          .vertex = vertex,
+          .seed = rows_.seeds.empty() ? 0 : rows_.seeds[row],
+          .first_draw = first_draws_[list]};
+}
+
+void BatchBuilder::size_lists(const Expansion& expansion, std::span<FrontierList> lists) {
+  auto number = static_cast<std::uint32_t>(first_draws_.size() - 1);
+  std::uint64_t draws = first_draws_.back();
+  first_draws_.resize(first_draws_.size() + lists.size());
+  const auto ahead = [&](std::size_t steps) {
+    return vertex_of(expansion, std::min<std::uint32_t>(number + steps, expansion.end_list - 1));
+  };
+  for (FrontierList& list : lists) {
+    expansion.route->lists.prefetch(ahead(kLookAhead), ahead(kLookAhead / 2));
+    list = find_list(expansion, number);
+    draws += expansion.selection.count(list.live.degree);
+    first_draws_[++number] = static_cast<std::uint32_t>(draws);
+  }
+  if (draws > Relabeler::kMaxRows) limit_->check({.edges = static_cast<double>(draws)});
+}
+
+void BatchBuilder::find_lists(const Expansion& expansion, std::span<const std::uint32_t> numbers,
+                              std::span<FrontierList> lists) const {
+  for (const std::uint32_t number : numbers) {
+    __builtin_prefetch(&rows_.vertices[row_of(number)]);
+    __builtin_prefetch(&first_draws_[number]);
+  }
+  for (const std::uint32_t number : numbers) {
+    const Vertex vertex = vertex_of(expansion, number);
+    expansion.route->lists.prefetch(vertex, vertex);
+    __builtin_prefetch(edges_.data() + first_draws_[number], 1);
+  }
+  for (std::size_t i = 0; i < numbers.size(); ++i) lists[i] = find_list(expansion, numbers[i]);
+}
+
+void BatchBuilder::make_room(bool tight) {
+  limit_->check(size());
+  const std::size_t ids = job_->options().edge_ids ? first_draws_.back() : 0;
+  if (tight) {
+    edges_.reserve(first_draws_.back());
+    edge_ids_.reserve(ids);
+  }
+  edges_.resize(first_draws_.back());
+  edge_ids_.resize(ids);
+}
+
+std::span<const Exclusion> BatchBuilder::links_excluded(const Route& route) const {
+  if (job_->links() && job_->links()->edge_type == route.edge_type) return seeds_.excluded;
+  return {};
+}
+
+Time BatchBuilder::time_limit(std::uint32_t seed) const {
+  return std::min(job_->options().before.value_or(INT64_MAX),
+                  seeds_.times.empty() ? INT64_MAX : seeds_.times[seed]);
+}
+
+void BatchBuilder::close_gaps() {
+  std::uint32_t from = first_draws_[hop_first_list_];
+  std::uint32_t to = from;
+  for (std::size_t list = hop_first_list_ + 1; list < first_draws_.size(); ++list) {
+    for (; from < first_draws_[list]; ++from) {
+      edges_[to] = edges_[from];
+      if (edges_[to] == storage::kNoVertex) continue;
+      if (!edge_ids_.empty()) edge_ids_[to] = edge_ids_[from];
+      ++to;
+    }
+    first_draws_[list] = to;
+  }
+  make_room();
+}
+
+void BatchBuilder::absorb_hop(Relabeler& relabeler, bool loaded) {
+  const auto hop = std::span(expansions_).subspan(hop_first_expansion_);
+  if (std::ranges::any_of(hop, [&](const Expansion& one) { return is_filtered(*one.route); }))
+    close_gaps();
+  for (Expansion& expansion : hop) {
+    const std::uint32_t first = first_draws_[expansion.first_list];
+    expansion.edges = first_draws_[expansion.end_list] - first;
+    const Vertex start = job_->rule().type_starts[expansion.route->neighbor_type];
+    for (std::uint32_t i = 0; start != 0 && i < expansion.edges; ++i) edges_[first + i] += start;
+  }
+  const std::span drawn = std::span(edges_).subspan(first_draws_[hop_first_list_]);
+  std::vector<std::uint32_t> seeds;
+  if (!rows_.seeds.empty()) seeds.reserve(drawn.size());
+  for (std::uint32_t list = hop_first_list_; !rows_.seeds.empty() && list + 1 < first_draws_.size();
+       ++list)
+    seeds.insert(seeds.end(), most_draws(list), rows_.seeds[row_of(list)]);
+
+  loaded ? relabeler.reserve(rows_, drawn.size()) : relabeler.load(rows_, drawn.size());
+  relabeler.relabel(drawn, seeds, rows_);
+  hop_ends_.push_back(static_cast<std::uint32_t>(rows_.vertices.size()));
+  limit_->check(size());
+}
+
+BatchSize BatchBuilder::size() const {
+  return {.rows = static_cast<double>(rows_.vertices.size()),
+          .edges = static_cast<double>(first_draws_.back())};
+}
+
+std::uint64_t BatchBuilder::memory_bytes() const {
+  const std::size_t words = rows_.vertices.capacity() + rows_.seeds.capacity() +
+                            list_rows_.capacity() + first_draws_.capacity() +
+                            std::size_t{first_draws_.back()} * (job_->options().edge_ids ? 3 : 1);
+  constexpr std::size_t kBytesPerSeed = 48;
+  return words * sizeof(Vertex) + seeds_.vertices.size() * kBytesPerSeed +
+         expansions_.capacity() * sizeof(Expansion) + sizeof *this;
+}
+
+void BatchBuilder::shrink() {
+  rows_.vertices.shrink_to_fit();
+  rows_.seeds.shrink_to_fit();
+}
+
+// Returns each row's place, or nothing where rows keep their places.
+std::vector<std::uint32_t> BatchBuilder::write_vertices(Subgraph& subgraph) const {
+  const std::vector<Vertex>& starts = job_->rule().type_starts;
+  const std::size_t types = starts.size() - 1;
+  const std::size_t levels = hop_ends_.size();
+  resize_to_overwrite(subgraph.vertices, rows_.vertices.size());
+  subgraph.vertices_per_hop.assign(types * levels, 0);
+  if (types == 1) {
+    std::ranges::copy(rows_.vertices, subgraph.vertices.begin());
+    std::adjacent_difference(hop_ends_.begin(), hop_ends_.end(), subgraph.vertices_per_hop.begin());
+    subgraph.vertex_type_starts = {0, std::ssize(rows_.vertices)};
+    return {};
   }
 
-  hop_first_edge_ = edges_.size();
-  check_size(repeated_seed_.size() + hop_first_edge_ + draws);
-  budget.require((hop_first_edge_ + draws) * kBytesPerEdge, "one batch with these fan-outs");
-  edges_.resize(hop_first_edge_ + draws);
+  std::vector<std::uint32_t> places(rows_.vertices.size());  // types at first
+  std::vector<std::int64_t> next(types + 1);
+  for (std::size_t row = 0, level = 0; row < places.size(); ++row) {
+    while (row == hop_ends_[level]) ++level;
+    places[row] = std::ranges::upper_bound(starts, rows_.vertices[row]) - starts.begin() - 1;
+    ++subgraph.vertices_per_hop[places[row] * levels + level];
+    ++next[places[row] + 1];
+  }
+  std::partial_sum(next.begin(), next.end(), next.begin());
+  subgraph.vertex_type_starts = next;
+  for (std::size_t row = 0; row < places.size(); ++row) {
+    const std::uint32_t type = places[row];
+    places[row] = static_cast<std::uint32_t>(next[type]++);
+    subgraph.vertices[places[row]] = rows_.vertices[row] - starts[type];
+  }
+  return places;
 }
 
-void BatchBuilder::absorb_hop(Relabeler& relabeler) {
-  const std::int64_t rows_before = std::ssize(vertices_);
-  relabeler.relabel(drawn(), vertices_);
-  vertices_per_hop_.push_back(std::ssize(vertices_) - rows_before);
-  edges_per_hop_.push_back(std::ssize(drawn()));
-}
-
-void BatchBuilder::finish(Subgraph& subgraph) const {
-  constexpr std::size_t kStride = 16;
-  make_room(subgraph.vertices, vertices_.size());
-  make_room(subgraph.neighbors, edges_.size());
-  make_room(subgraph.expanded, edges_.size() + kStride);
-  subgraph.batch = job_->batch_number(batch_);
-  subgraph.vertices.assign(vertices_.begin(), vertices_.end());
-  subgraph.neighbors.assign(edges_.begin(), edges_.end());
-  subgraph.vertices_per_hop = vertices_per_hop_;
-  subgraph.edges_per_hop = edges_per_hop_;
+void BatchBuilder::write_edges(const Expansion& expansion, std::size_t at,
+                               Subgraph& subgraph) const {
+  const std::uint32_t first = first_draws_[expansion.first_list];
+  std::copy_n(edges_.data() + first, expansion.edges, subgraph.neighbors.data() + at);
+  if (!edge_ids_.empty())
+    std::copy_n(edge_ids_.data() + first, expansion.edges, subgraph.edge_ids.data() + at);
 
   // Writing a fixed number and letting the next row overwrite the excess saves a mispredicted
   // loop exit for each row.
-
-  subgraph.expanded.resize(edges_.size() + kStride);
-  std::int64_t* next = subgraph.expanded.data();
-  for (std::int64_t row = 0; row < std::ssize(draws_by_row_); ++row) {
-    const std::uint32_t draws = draws_by_row_[row];
-    std::fill_n(next, kStride, row);
-    if (draws > kStride) std::fill_n(next, draws, row);
+  constexpr std::uint32_t kStride = 8;
+  std::int64_t* next = subgraph.expanded.data() + at;
+  const std::int64_t* end = next + expansion.edges;
+  for (std::uint32_t list = expansion.first_list; list < expansion.end_list; ++list) {
+    const std::uint32_t draws = most_draws(list);
+    const std::int64_t row = row_of(list);
+    if (end - next < std::int64_t{draws} + kStride) [[unlikely]] {
+      std::fill_n(next, draws, row);
+    } else {
+      std::fill_n(next, kStride, row);
+      for (std::uint32_t i = kStride; i < draws; i += kStride) std::fill_n(next + i, kStride, row);
+    }
     next += draws;
   }
-  subgraph.expanded.resize(edges_.size());
+}
+
+void BatchBuilder::finish(Subgraph& subgraph) const {
+  const std::size_t hops = hops_done();
+  const std::size_t types = job_->rule().routes.size();
+  subgraph.batch = job_->batch_number(batch_);
+  subgraph.positions = seeds_.positions;
+  subgraph.link_sources.assign(seeds_.link_sources.begin(), seeds_.link_sources.end());
+  subgraph.link_targets.assign(seeds_.link_targets.begin(), seeds_.link_targets.end());
+  resize_to_overwrite(subgraph.neighbors, edges_.size());
+  resize_to_overwrite(subgraph.expanded, edges_.size());
+  resize_to_overwrite(subgraph.edge_ids, edge_ids_.size());
+
+  subgraph.edges_per_hop.assign(types * hops, 0);
+  std::vector<std::int64_t> next(types + 1);
+  for (const Expansion& expansion : expansions_)
+    next[expansion.route->edge_type + 1] += expansion.edges;
+  std::partial_sum(next.begin(), next.end(), next.begin());
+  subgraph.edge_type_starts = next;
+  for (const Expansion& expansion : expansions_) {
+    const int type = expansion.route->edge_type;
+    write_edges(expansion, std::exchange(next[type], next[type] + expansion.edges), subgraph);
+    subgraph.edges_per_hop[type * hops + expansion.hop] = expansion.edges;
+  }
+
+  const std::vector<std::uint32_t> places = write_vertices(subgraph);
+  resize_to_overwrite(subgraph.seed_of, rows_.seeds.size());
+  for (std::size_t row = 0; row < rows_.seeds.size(); ++row)
+    subgraph.seed_of[places.empty() ? row : places[row]] = rows_.seeds[row];
+  if (places.empty()) return;
+  for (auto* column : {&subgraph.neighbors, &subgraph.expanded, &subgraph.seed_of,
+                       &subgraph.link_sources, &subgraph.link_targets}) {
+    for (std::int64_t& row : *column) row = places[row];
+  }
 }
 
 }  // namespace edgeloam::query

@@ -7,59 +7,128 @@
 #include <span>
 #include <vector>
 
-#include "query/sample/draw.h"
+#include "query/sample/batch_seeds.h"
 #include "query/sample/relabeler.h"
 #include "query/sample/sample_job.h"
-#include "storage/base/budget.h"
 #include "storage/base/scratch_vector.h"
 
 namespace edgeloam::query {
 
-/// A frontier vertex's list, and where its draws belong in BatchBuilder::drawn().
+/// Thrown, before the memory is taken, for a batch that outgrows what was set aside for it.
+struct Outgrown {
+  BatchSize size;
+};
+
+/// What a batch costs, and may cost, in bytes.
+struct BatchLimit {
+  double cost(BatchSize size) const { return size.rows * row_bytes + size.edges * edge_bytes; }
+  /// Throws Outgrown, or kInvalidArgument past what any batch may have.
+  void check(BatchSize size) const;
+
+  double row_bytes = 0;
+  double edge_bytes = 0;
+  double bytes = 0;
+};
+
+/// The lists of one edge type that a hop expands.
+struct Expansion {
+  const Route* route;
+  std::size_t hop;
+  Selection selection;
+  StreamKey key;
+  std::uint32_t first_list;
+  std::uint32_t end_list;
+  std::uint32_t edges = 0;  ///< Once the hop is absorbed.
+};
+
+/// A frontier vertex's list, and where its draws belong.
 struct FrontierList {
   storage::LiveList live;
-  Vertex vertex;
+  Vertex vertex;       ///< Within its type.
+  std::uint32_t seed;  ///< Its seed's row where subgraphs are disjoint, and else 0.
   std::uint32_t first_draw;
 };
 
 /// Grows one batch's subgraph, and is the same for every device that the host drives:
 ///
-///   start(); for each hop { plan_hop(); <fill drawn() from lists()>; absorb_hop(); } finish();
+///   start(); for each hop { begin_hop(); size_lists(); make_room(); <fill>; absorb_hop(); }
+///   finish();
 ///
-/// Devices differ only in how they fill drawn(). A builder can be used again, and keeps its memory.
+/// Devices differ only in how they fill each list's draws. A builder keeps its memory for the next.
 class BatchBuilder {
  public:
   /// The job must outlive the batch. Loads the seeds into the relabeler.
-  void start(const SampleJob& job, std::size_t batch, Relabeler& relabeler);
+  void start(const SampleJob& job, std::size_t batch, const BatchLimit& limit, ListScanner& scanner,
+             Relabeler& relabeler);
+  std::size_t hops_done() const { return hop_ends_.size() - 1; }
 
-  /// Finds the frontier's lists. Throws kOutOfMemory where the batch would outgrow the budget.
-  void plan_hop(const Budget& budget);
-  /// One for each row of the frontier; some may have no draws.
-  std::span<const FrontierList> lists() const { return lists_; }
-  std::span<Vertex> drawn() { return std::span(edges_).subspan(hop_first_edge_); }
-  StreamKey stream_key() const { return stream_key_; }
-  Selection selection() const { return selection_; }
+  /// Returns an expansion for each edge type that the hop draws from.
+  std::span<const Expansion> begin_hop();
+  std::span<const Expansion> expansions() const {
+    return std::span(expansions_).subspan(hop_first_expansion_);
+  }
+  /// Finds the next lists of the hop, in order, and sets places aside for the most that they can
+  /// draw.
+  void size_lists(const Expansion& expansion, std::span<FrontierList> lists);
+  /// Makes those places exist. If `tight`, it takes no more memory than they need.
+  void make_room(bool tight = false);
 
-  /// Requires a relabeler that holds vertices().
-  void absorb_hop(Relabeler& relabeler);
-  std::span<const Vertex> vertices() const { return vertices_; }
+  /// Each is for a list that has been sized.
+  Vertex vertex_of(const Expansion& expansion, std::uint32_t list) const {
+    return rows_.vertices[row_of(list)] - job_->rule().type_starts[expansion.route->own_type];
+  }
+  std::uint32_t most_draws(std::uint32_t list) const {
+    return first_draws_[list + 1] - first_draws_[list];
+  }
+  void find_lists(const Expansion& expansion, std::span<const std::uint32_t> numbers,
+                  std::span<FrontierList> lists) const;
 
+  /// Whether a list may draw fewer than it has places for. It leaves kNoVertex in the others.
+  bool is_filtered(const Route& route) const {
+    return route.weighted || route.by_edge_time || route.neighbor_times != nullptr ||
+           !route.excluded.empty() || !links_excluded(route).empty();
+  }
+  std::span<const Exclusion> links_excluded(const Route& route) const;
+  /// The latest time that a seed's subgraph admits.
+  Time time_limit(std::uint32_t seed) const;
+
+  /// By place: neighbors, within their type, and edge ids if the job wants them.
+  Vertex* drawn() { return edges_.data(); }
+  EdgeId* drawn_ids() { return edge_ids_.data(); }
+
+  /// `loaded` says that the relabeler still holds this batch.
+  void absorb_hop(Relabeler& relabeler, bool loaded);
   void finish(Subgraph& subgraph) const;
 
- private:
-  const SampleJob* job_ = nullptr;
-  std::size_t batch_ = 0;
-  ScratchVector<Vertex> vertices_;
-  std::vector<bool> repeated_seed_;
-  ScratchVector<std::uint32_t> draws_by_row_;  // of the rows that have been expanded
-  ScratchVector<Vertex> edges_;                // each edge's neighbor: its row, once absorbed
-  std::vector<std::int64_t> vertices_per_hop_;
-  std::vector<std::int64_t> edges_per_hop_;
+  const SampleJob& job() const { return *job_; }
+  const BatchLimit& limit() const { return *limit_; }
+  BatchSize size() const;
+  /// What it holds once it has made room tightly.
+  std::uint64_t memory_bytes() const;
+  void shrink();
 
-  ScratchVector<FrontierList> lists_;
-  std::size_t hop_first_edge_ = 0;
-  StreamKey stream_key_ = 0;
-  Selection selection_;
+ private:
+  std::uint32_t row_of(std::uint32_t list) const { return typed_ ? list_rows_[list] : list; }
+  FrontierList find_list(const Expansion& expansion, std::uint32_t list) const;
+  void close_gaps();
+  void write_edges(const Expansion& expansion, std::size_t at, Subgraph& subgraph) const;
+  std::vector<std::uint32_t> write_vertices(Subgraph& subgraph) const;
+
+  const SampleJob* job_ = nullptr;
+  const BatchLimit* limit_ = nullptr;
+  std::size_t batch_ = 0;
+  bool typed_ = false;  // if not, each row has one list, of the same number
+  BatchSeeds seeds_;
+  std::vector<bool> repeated_seed_;
+  BatchRows rows_;
+  std::vector<std::uint32_t> hop_ends_;  // of the rows
+  std::vector<Expansion> expansions_;
+  std::size_t hop_first_expansion_ = 0;
+  std::uint32_t hop_first_list_ = 0;
+  ScratchVector<std::uint32_t> list_rows_;
+  ScratchVector<std::uint32_t> first_draws_;  // of each list that is sized, then the end
+  ScratchVector<Vertex> edges_;               // each edge's neighbor: its row, once absorbed
+  ScratchVector<EdgeId> edge_ids_;
 };
 
 }  // namespace edgeloam::query

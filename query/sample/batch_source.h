@@ -6,7 +6,7 @@
 
 namespace edgeloam::query {
 
-/// Produces a job's batches in order, on some device.
+/// Produces a job's batches in order, from some batch on.
 class BatchSource {
  public:
   virtual ~BatchSource() = default;
@@ -14,7 +14,7 @@ class BatchSource {
   /// Requires that a batch is left. The subgraph's old memory is used again.
   virtual void next(Subgraph& subgraph) = 0;
 
-  virtual Device device() const = 0;
+  /// From disk, or to a card. Safe from any thread.
   virtual std::uint64_t bytes_read() const = 0;
 };
 

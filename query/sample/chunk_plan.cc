@@ -2,15 +2,18 @@
 
 #include <algorithm>
 
+#include "query/sample/drawer.h"
+
 namespace edgeloam::query {
 namespace {
 
 // For a list that spans chunks, the host makes the draws too, to learn where each falls.
 template <class Emit>
-void for_each_drawn_edge(const BatchBuilder& batch, const FrontierList& list, PositionSet& taken,
+void for_each_drawn_edge(const WaveBatch& batch, const FrontierList& list, PositionSet& taken,
                          Emit emit) {
-  select_positions(batch.selection(), list.live.degree, Draws(batch.stream_key(), list.vertex),
-                   taken, [&](std::uint32_t position) { emit(list.live.begin + position); });
+  select_positions(batch.expansion->selection, list.live.degree,
+                   Draws(batch.expansion->key, list.vertex), taken,
+                   [&](std::uint32_t position) { emit(list.live.begin + position); });
 }
 
 class Planner {
@@ -26,8 +29,8 @@ class Planner {
     }
   }
 
-  void add_sealed(const BatchBuilder& batch, ListShare share) {
-    const FrontierList& list = batch.lists()[share.list];
+  void add_sealed(const WaveBatch& batch, ListShare share) {
+    const FrontierList& list = batch.lists[share.list];
     const auto add = [&](std::uint32_t edge, std::uint32_t draws) {
       auto& shares = visit_at(list, edge).shares;
       if (shares.empty() || shares.back().batch != share.batch || shares.back().list != share.list)
@@ -35,37 +38,28 @@ class Planner {
       shares.back().draws += draws;
     };
     const storage::LiveList& live = list.live;
-    if (live.partition->chunk_of(live.begin) ==
-        live.partition->chunk_of(live.begin + live.degree - 1)) {
-      add(live.begin, batch.selection().count(live.degree));
+    const storage::Partition& partition = adjacency_.partition_of(list.vertex);
+    if (partition.chunk_of(live.begin) == partition.chunk_of(live.begin + live.degree - 1)) {
+      add(live.begin, batch.expansion->selection.count(live.degree));
     } else {
       for_each_drawn_edge(batch, list, taken_, [&](std::uint32_t edge) { add(edge, 1); });
     }
   }
 
-  void add_edited(BatchBuilder& batch, ListShare share) {
-    const FrontierList& list = batch.lists()[share.list];
-    const auto sealed = [&](std::uint32_t edge, std::uint32_t count) {
-      for (; count > 0;
-           edge += share.draws, count -= share.draws, share.chosen_draw += share.draws) {
-        ChunkVisit& visit = visit_at(list, edge);
-        share.chosen_edge = edge;
-        share.draws = std::min(count, visit.chunk.first_edge + visit.chunk.edges - edge);
+  void add_chosen(WaveBatch& batch, ListShare share) {
+    const auto lists = std::span(batch.lists).subspan(share.list, 1);
+    for (auto [list, place, draw, count] :
+         chooser_.choose(batch.builder, *batch.expansion, lists)) {
+      if (place.added != nullptr) batch.builder.drawn()[draw] = place.added->neighbor;
+      for (; place.added == nullptr && count > 0;
+           place.edge += share.draws, draw += share.draws, count -= share.draws) {
+        ChunkVisit& visit = visit_at(*list, place.edge);
+        share.chosen_edge = place.edge;
+        share.chosen_draw = draw;
+        share.draws = std::min(count, visit.chunk.first_edge + visit.chunk.edges - place.edge);
         visit.shares.push_back(share);
       }
-    };
-    const auto added = [&](Vertex neighbor, std::uint32_t copies) {
-      std::fill_n(&batch.drawn()[list.first_draw + share.chosen_draw], copies, neighbor);
-      share.chosen_draw += copies;
-    };
-    if (batch.selection().takes_all(list.live.degree))
-      return list.live.for_each_piece(sealed, added);
-    select_positions(batch.selection(), list.live.degree, Draws(batch.stream_key(), list.vertex),
-                     taken_, [&](std::uint32_t position) {
-                       list.live.locate({&position, 1}, [&](storage::LiveList::Place place) {
-                         place.added != nullptr ? added(*place.added, 1) : sealed(place.edge, 1);
-                       });
-                     });
+    }
   }
 
   std::vector<ChunkVisit> finish() {
@@ -76,41 +70,45 @@ class Planner {
  private:
   ChunkVisit& visit_at(const FrontierList& list, std::uint32_t edge) {
     return visits_[first_visit_[adjacency_.partition_index(list.vertex)] +
-                   list.live.partition->chunk_of(edge)];
+                   adjacency_.partition_of(list.vertex).chunk_of(edge)];
   }
 
   const storage::Adjacency& adjacency_;
   std::vector<ChunkVisit> visits_;
   std::vector<std::size_t> first_visit_;
   PositionSet taken_;
+  Chooser chooser_;
 };
 
 }  // namespace
 
-std::vector<ChunkVisit> plan_chunk_visits(const storage::Adjacency& adjacency,
-                                          std::span<BatchBuilder> batches) {
-  Planner planner(adjacency);
+std::vector<ChunkVisit> plan_chunk_visits(std::span<WaveBatch> batches) {
+  const Route& route = *batches[0].expansion->route;
+  Planner planner(route.lists.sealed);
   for (std::uint32_t b = 0; b < batches.size(); ++b) {
-    BatchBuilder& batch = batches[b];
-    for (std::uint32_t l = 0; l < batch.lists().size(); ++l) {
-      const storage::LiveList& live = batch.lists()[l].live;
-      if (batch.selection().count(live.degree) == 0) continue;
+    WaveBatch& batch = batches[b];
+    const bool kernel_draws =
+        Drawer::is_plain(batch.builder, route) && !batch.builder.job().options().disjoint;
+    for (std::uint32_t l = 0; l < batch.lists.size(); ++l) {
+      const storage::LiveList& live = batch.lists[l].live;
+      if (batch.expansion->selection.count(live.degree) == 0) continue;
       const ListShare share{.batch = b, .list = l, .draws = 0};
-      live.edit_count == 0 ? planner.add_sealed(batch, share) : planner.add_edited(batch, share);
+      kernel_draws && !live.has_edits() ? planner.add_sealed(batch, share)
+                                        : planner.add_chosen(batch, share);
     }
   }
   return planner.finish();
 }
 
 void place_share(const storage::Chunk& chunk, const ListShare& share,
-                 std::span<const Vertex> neighbors, BatchBuilder& batch, PositionSet& taken) {
-  const FrontierList& list = batch.lists()[share.list];
-  Vertex* slot = &batch.drawn()[list.first_draw];
+                 std::span<const Vertex> neighbors, WaveBatch& batch, PositionSet& taken) {
+  const FrontierList& list = batch.lists[share.list];
+  Vertex* slot = batch.builder.drawn() + list.first_draw;
   if (share.chosen_edge != ListShare::kNotChosen) {
-    std::ranges::copy(neighbors, slot + share.chosen_draw);
-  } else if (share.draws == batch.selection().count(list.live.degree)) {
+    std::ranges::copy(neighbors, batch.builder.drawn() + share.chosen_draw);
+  } else if (share.draws == batch.expansion->selection.count(list.live.degree)) {
     std::ranges::copy(neighbors, slot);
-  } else if (batch.selection().takes_all(list.live.degree)) {
+  } else if (batch.expansion->selection.takes_all(list.live.degree)) {
     std::ranges::copy(neighbors,
                       slot + (std::max(chunk.first_edge, list.live.begin) - list.live.begin));
   } else {

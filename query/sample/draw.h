@@ -10,7 +10,14 @@
 
 namespace edgeloam::query {
 
-enum class Purpose : std::uint8_t { kNeighbors = 0, kShuffle = 1 };
+enum class Purpose : std::uint8_t {
+  kNeighbors = 0,
+  kShuffle = 1,
+  kNegatives = 2,
+  kWalks = 3,
+  kRuns = 4,
+  kRows = 5
+};
 
 /// What a group of draws is for.
 struct Stream {
@@ -55,6 +62,23 @@ class Draws {
     if (static_cast<std::uint32_t>(product) < bound) product = remove_bias(product, bound);
     ++number_;
     return static_cast<std::uint32_t>(product >> 32);
+  }
+
+  /// The same for a bound of 64 bits, from the next two words, low one first. Requires that all of
+  /// the vertex's draws are wide.
+  EDGELOAM_HOST_DEVICE std::uint64_t wide_below(std::uint64_t bound) {
+    const auto product_of = [&](const philox4x32_ctr_t& words) {
+      return __uint128_t{std::uint64_t{words.v[number_ % 4 + 1]} << 32 | words.v[number_ % 4]} *
+             bound;
+    };
+    if (number_ % 4 == 0) words_ = block(0);
+    __uint128_t product = product_of(words_);
+    for (std::uint32_t attempt = 1; static_cast<std::uint64_t>(product) < bound &&
+                                    static_cast<std::uint64_t>(product) < (0 - bound) % bound;
+         ++attempt)
+      product = product_of(block(attempt));
+    number_ += 2;
+    return static_cast<std::uint64_t>(product >> 64);
   }
 
  private:

@@ -30,13 +30,13 @@ HWY_INLINE void multiply(Words a, Words b, Words& high, Words& low) {
   low = hn::OddEven(hn::BitCast(kWords, hn::ShiftLeft<32>(odd)), hn::BitCast(kWords, even));
 }
 
-// Philox for the counter (vertex, block, 0, 0), into four rows from `rows` on.
-HWY_INLINE void philox_block(StreamKey key, Words vertices, std::uint32_t block,
+// Philox for the counter (vertex, block, 0, seed), into four rows from `rows` on.
+HWY_INLINE void philox_block(StreamKey key, Words vertices, Words seeds, std::uint32_t block,
                              std::uint32_t* rows) {
   Words w0 = vertices;
   Words w1 = hn::Set(kWords, block);
   Words w2 = hn::Zero(kWords);
-  Words w3 = hn::Zero(kWords);
+  Words w3 = seeds;
 #pragma GCC unroll 10
   for (std::uint32_t round = 0; round < 10; ++round) {
     const Words key_low = hn::Set(kWords, static_cast<std::uint32_t>(key) + round * PHILOX_W32_0);
@@ -61,7 +61,8 @@ bool select_vectors(Selection selection, StreamKey key, LaneDraws* lanes) {
   auto& rows = lanes->positions;
   for (std::uint32_t draw = 0; draw < selection.fanout; draw += 4) {
     for (std::size_t lane = 0; lane < LaneDraws::kLanes; lane += hn::Lanes(kWords)) {
-      philox_block(key, hn::Load(kWords, &lanes->vertices[lane]), draw / 4, &rows[draw][lane]);
+      philox_block(key, hn::Load(kWords, &lanes->vertices[lane]),
+                   hn::Load(kWords, &lanes->seeds[lane]), draw / 4, &rows[draw][lane]);
     }
   }
   auto may_reject = hn::FirstN(kWords, 0);

@@ -16,6 +16,7 @@ struct LaneDraws {
   using Row = std::array<std::uint32_t, kLanes>;
 
   alignas(64) Row vertices{};
+  Row seeds{};
   Row degrees{};
   std::array<Row, kMaxFanout> positions{};  ///< By draw, then by lane.
 };

@@ -2,42 +2,64 @@
 
 #include <utility>
 
-#include "query/sample/batch_builder.h"
-#include "query/sample/memory_fetcher.h"
-#include "query/sample/relabeler.h"
+#include "query/sample/closure.h"
+#include "query/sample/drawer.h"
 
 namespace edgeloam::query {
 
 struct MemorySampler::Workspace {
-  explicit Workspace(Vertex vertex_count) : relabeler(vertex_count) {}
-
-  Relabeler relabeler;
+  Vertex labelled_indices = 0;  // 0 for a hash table
+  std::unique_ptr<Relabeler> relabeler;
   BatchBuilder batch;
-  MemoryFetcher fetcher;
+  Drawer drawer;
+  std::array<FrontierList, Drawer::kBlockLists> lists{};
 };
 
-MemorySampler::MemorySampler(const Budget& budget) : budget_(budget) {}
+MemorySampler::MemorySampler() = default;
 MemorySampler::~MemorySampler() = default;
 
-std::unique_ptr<MemorySampler::Workspace> MemorySampler::borrow(Vertex vertex_count) {
+void MemorySampler::release() {
   const std::scoped_lock lock(mutex_);
-  while (!idle_.empty()) {
-    std::unique_ptr<Workspace> workspace = std::move(idle_.back());
-    idle_.pop_back();
-    if (workspace->relabeler.vertex_count() >= vertex_count) return workspace;
-  }
-  return std::make_unique<Workspace>(vertex_count);
+  idle_.clear();
 }
 
-void MemorySampler::sample(const SampleJob& job, std::size_t batch, Subgraph& subgraph) {
-  std::unique_ptr<Workspace> work = borrow(job.graph().index_count());
-  work->batch.start(job, batch, work->relabeler);
-  for (std::size_t hop = 0; hop < job.hop_count(); ++hop) {
-    work->batch.plan_hop(budget_);
-    work->fetcher.fetch(work->batch);
-    work->batch.absorb_hop(work->relabeler);
+std::unique_ptr<MemorySampler::Workspace> MemorySampler::borrow(const SampleJob& job,
+                                                                const SamplePlan& plan) {
+  std::unique_lock lock(mutex_);
+  std::unique_ptr<Workspace> work =
+      idle_.empty() ? std::make_unique<Workspace>() : std::move(idle_.back());
+  if (!idle_.empty()) idle_.pop_back();
+  lock.unlock();
+  const Vertex indices = plan.array_labels ? job.rule().type_starts.back() : 0;
+  if (!work->relabeler || work->labelled_indices < indices ||
+      (indices == 0 && work->labelled_indices != 0)) {
+    work->relabeler = indices != 0 ? plan.make_relabeler(job) : hash_relabeler();
+    work->labelled_indices = indices;
   }
-  work->batch.finish(subgraph);
+  return work;
+}
+
+void MemorySampler::sample(const SampleJob& job, const SamplePlan& plan, std::size_t batch,
+                           Subgraph& subgraph) {
+  std::unique_ptr<Workspace> work = borrow(job, plan);
+  BatchBuilder& builder = work->batch;
+  ListScanner scanner;
+  builder.start(job, batch, plan.limit, scanner, *work->relabeler);
+  while (builder.hops_done() < job.rule().hops) {
+    for (const Expansion& expansion : builder.begin_hop()) {
+      for (std::size_t first = expansion.first_list; first < expansion.end_list;
+           first += work->lists.size()) {
+        const auto lists =
+            std::span(work->lists).first(std::min(work->lists.size(), expansion.end_list - first));
+        builder.size_lists(expansion, lists);
+        builder.make_room();
+        work->drawer.draw(builder, expansion, lists);
+      }
+    }
+    builder.absorb_hop(*work->relabeler, /*loaded=*/true);
+  }
+  builder.finish(subgraph);
+  close_subgraph(builder, scanner, *work->relabeler, subgraph);
 
   const std::scoped_lock lock(mutex_);
   idle_.push_back(std::move(work));

@@ -7,8 +7,7 @@
 #include <mutex>
 #include <vector>
 
-#include "query/sample/sample_job.h"
-#include "storage/base/budget.h"
+#include "query/sample/sample_plan.h"
 
 namespace edgeloam::query {
 
@@ -16,16 +15,17 @@ namespace edgeloam::query {
 /// workspace, which is kept for later ones because filling fresh memory costs more than a batch.
 class MemorySampler {
  public:
-  explicit MemorySampler(const Budget& budget);
+  MemorySampler();
   ~MemorySampler();
 
-  void sample(const SampleJob& job, std::size_t batch, Subgraph& subgraph);
+  void sample(const SampleJob& job, const SamplePlan& plan, std::size_t batch, Subgraph& subgraph);
+  /// Frees the workspaces that are not in use.
+  void release();
 
  private:
   struct Workspace;
-  std::unique_ptr<Workspace> borrow(storage::Vertex vertex_count);
+  std::unique_ptr<Workspace> borrow(const SampleJob& job, const SamplePlan& plan);
 
-  Budget budget_;
   std::mutex mutex_;
   std::vector<std::unique_ptr<Workspace>> idle_;
 };

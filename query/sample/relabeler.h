@@ -2,9 +2,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 
-#include "storage/base/mapping.h"
 #include "storage/base/scratch_vector.h"
 #include "storage/format/page.h"
 
@@ -12,31 +12,36 @@ namespace edgeloam::query {
 
 using storage::Vertex;
 
-/// Maps vertices to their rows in one batch, through an array with 4 bytes for each vertex of the
-/// graph: one prefetchable access and no branch, where a hash table would probe.
+/// A batch's vertices so far.
+struct BatchRows {
+  ScratchVector<Vertex> vertices;
+  /// Where subgraphs are disjoint, the row of each one's seed; else empty.
+  ScratchVector<std::uint32_t> seeds;
+};
+
+/// Maps vertices to their rows in one batch.
 class Relabeler {
  public:
-  static constexpr std::uint64_t kBytesPerVertex = sizeof(std::uint32_t);
   /// The most rows that a batch may have.
   static constexpr std::uint64_t kMaxRows = (std::uint64_t{1} << 31) - 1;
+  static constexpr std::uint32_t kNoRow = UINT32_MAX;
 
-  explicit Relabeler(Vertex vertex_count) : labels_(vertex_count) {}
+  virtual ~Relabeler() = default;
 
-  std::size_t vertex_count() const { return labels_.size(); }
-
-  /// Turns to a batch that has these rows so far. A repeated vertex keeps its first row.
-  void load(std::span<const Vertex> rows);
-  /// Requires a vertex of the batch.
-  std::uint32_t row_of(Vertex vertex) const { return labels_[vertex] - first_label_; }
-  /// Replaces each vertex by its row, adding rows for the new ones.
-  void relabel(std::span<Vertex> drawn, ScratchVector<Vertex>& rows);
-
- private:
-  // A label is a row plus first_label_, which rises from batch to batch, so lower ones are stale
-  // and nothing has to be erased.
-  LargeArray<std::uint32_t> labels_;
-  std::uint32_t first_label_ = 1;
-  std::uint32_t row_count_ = 0;
+  /// Turns to a batch, with room for `more` rows. A repeated vertex keeps its first row.
+  virtual void load(const BatchRows& rows, std::size_t more) = 0;
+  /// The same, where it holds these rows already.
+  virtual void reserve(const BatchRows& rows, std::size_t more) = 0;
+  virtual std::uint32_t find(const BatchRows& rows, Vertex vertex, std::uint32_t seed) const = 0;
+  /// Replaces each vertex by its row, adding rows for the new ones. `seeds` is parallel, or empty.
+  virtual void relabel(std::span<Vertex> drawn, std::span<const std::uint32_t> seeds,
+                       BatchRows& rows) = 0;
 };
+
+/// An array with 4 bytes for each index of the graph: one prefetchable access and no branch. It
+/// cannot keep subgraphs disjoint.
+std::unique_ptr<Relabeler> array_relabeler(Vertex index_count);
+/// A hash table with 10 to 20 bytes for each row that it has room for.
+std::unique_ptr<Relabeler> hash_relabeler();
 
 }  // namespace edgeloam::query

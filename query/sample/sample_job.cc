@@ -3,84 +3,128 @@
 #include <algorithm>
 #include <utility>
 
+#include "query/sample/permutation.h"
 #include "storage/base/arithmetic.h"
 #include "storage/base/fail.h"
 
 namespace edgeloam::query {
-namespace {
 
-constexpr std::size_t kMaxHops = 255;
-
-void check_fanouts(std::span<const int> fanouts) {
-  if (fanouts.empty() || fanouts.size() > kMaxHops) {
-    fail(ErrorCode::kInvalidArgument, "sampling takes 1 to {} fan-outs, one for each hop, not {}",
-         kMaxHops, fanouts.size());
-  }
-  for (const int fanout : fanouts) {
-    if (fanout < kAllNeighbors) {
-      fail(ErrorCode::kInvalidArgument, "a fan-out is a count, or -1 for all neighbors, not {}",
-           fanout);
-    }
-  }
-}
-
-}  // namespace
-
-SampleJob::SampleJob(std::shared_ptr<const storage::Graph> graph, std::vector<Index> seeds,
-                     SampleOptions options, const BatchOptions& batching, std::int64_t first_batch)
+SampleJob::SampleJob(std::shared_ptr<const storage::Graph> graph, Seeds seeds,
+                     SampleOptions options, const BatchOptions& batching,
+                     std::optional<std::int64_t> only_batch)
     : graph_(std::move(graph)),
-      seeds_(std::move(seeds)),
-      options_(std::move(options)),
-      batch_size_(batching.batch_size),
-      first_batch_(first_batch) {
-  check_fanouts(options_.fanouts);
-  if (batching.batch_size < 1) {
-    fail(ErrorCode::kInvalidArgument, "the batch size must be at least 1, not {}",
-         batching.batch_size);
+      rule_(*graph_, std::move(options), !seeds.times.empty()),
+      batching_(batching),
+      only_batch_(only_batch),
+      seed_type_(find_vertex_type(graph_->schema(), seeds.type)),
+      seeds_(checked(std::move(seeds.vertices), seed_type_)),
+      times_(std::move(seeds.times)) {
+  if (only_batch) batching_.batch_size = std::max<std::int64_t>(std::ssize(seeds_), 1);
+  plan_batches();
+}
+
+SampleJob::SampleJob(std::shared_ptr<const storage::Graph> graph, Links links,
+                     SampleOptions options, const BatchOptions& batching)
+    : graph_(std::move(graph)),
+      rule_(*graph_, std::move(options), !links.times.empty()),
+      batching_(batching),
+      links_({.edge_type = find_edge_type(graph_->schema(), links.type),
+              .negatives = links.negatives,
+              .exclude = links.exclude}),
+      seed_type_(graph_->edges(links_->edge_type).source_type),
+      seeds_(checked(std::move(links.sources), seed_type_)),
+      targets_(checked(std::move(links.targets), graph_->edges(links_->edge_type).target_type)),
+      times_(std::move(links.times)) {
+  if (seeds_.size() != targets_.size()) {
+    fail(ErrorCode::kInvalidArgument, "the links have {} sources and {} targets", seeds_.size(),
+         targets_.size());
   }
-  if (first_batch < 0)
-    fail(ErrorCode::kInvalidArgument, "batches count from 0, not {}", first_batch);
-  if (seeds_.size() > UINT32_MAX) {
+  if (links.negatives < 0)
+    fail(ErrorCode::kInvalidArgument, "a link has 0 or more negatives, not {}", links.negatives);
+  plan_batches();
+}
+
+// It takes the indices over, so that their memory is free again.
+std::vector<Vertex> SampleJob::checked(std::vector<Index> indices, int type) const {
+  if (indices.size() > UINT32_MAX)
     fail(ErrorCode::kInvalidArgument, "an epoch takes at most {} seeds", UINT32_MAX);
+  std::vector<Vertex> vertices;
+  vertices.reserve(indices.size());
+  for (const Index index : std::exchange(indices, {}))
+    vertices.push_back(graph_->vertices(type).checked(index));
+  return vertices;
+}
+
+void SampleJob::plan_batches() {
+  const auto& [size, shuffle, drop_last, rank, ranks, skip] = batching_;
+  if (size < 1)
+    fail(ErrorCode::kInvalidArgument, "the batch size must be at least 1, not {}", size);
+  if (rank < 0 || rank >= ranks)
+    fail(ErrorCode::kInvalidArgument, "there is no rank {} of {}: ranks count from 0", rank, ranks);
+  if (only_batch_.value_or(0) < 0)
+    fail(ErrorCode::kInvalidArgument, "batches count from 0, not {}", *only_batch_);
+  if (!times_.empty() && times_.size() != seeds_.size()) {
+    fail(ErrorCode::kInvalidArgument, "there are {} times for {} seeds or links", times_.size(),
+         seeds_.size());
   }
-  for (const Index seed : seeds_) graph_->checked_vertex(seed);
-  if (batching.shuffle) shuffle_seeds();
+  const std::int64_t count = std::ssize(seeds_);
+  const std::int64_t rounds = only_batch_ ? 1
+                              : drop_last ? count / size / ranks
+                                          : divide_up(divide_up(count, size), ranks);
+  if (skip < 0 || skip > rounds)
+    fail(ErrorCode::kInvalidArgument, "cannot skip {} batches of {}", skip, rounds);
+  batch_count_ = rounds - skip;
+  if (shuffle)
+    shuffled_ = permutation(seeds_.size(), Draws(rule_.stream_key(Purpose::kShuffle, 0), 0));
 }
-
-// Fisher and Yates' shuffle on our own draws, since std::shuffle differs between libraries.
-void SampleJob::shuffle_seeds() {
-  Draws draws(key_of({.random_seed = options_.random_seed,
-                      .epoch = options_.epoch,
-                      .purpose = Purpose::kShuffle}),
-              /*vertex=*/0);
-  for (auto size = static_cast<std::uint32_t>(seeds_.size()); size > 1; --size) {
-    std::swap(seeds_[size - 1], seeds_[draws.below(size)]);
-  }
-}
-
-Selection SampleJob::selection(std::size_t hop) const {
-  const int fanout = options_.fanouts[hop];
-  return {.fanout = fanout == kAllNeighbors ? Selection::kAll : static_cast<std::uint32_t>(fanout),
-          .replace = options_.replace};
-}
-
-std::size_t SampleJob::batch_count() const { return divide_up(seeds_.size(), batch_size_); }
 
 std::int64_t SampleJob::batch_number(std::size_t batch) const {
-  return first_batch_ + static_cast<std::int64_t>(batch);
+  return only_batch_.value_or(
+      (batching_.skip + static_cast<std::int64_t>(batch)) * batching_.ranks + batching_.rank);
 }
 
-std::span<const Index> SampleJob::seeds(std::size_t batch) const {
-  const auto rest = std::span(seeds_).subspan(batch * batch_size_);
-  return rest.first(std::min(rest.size(), batch_size_));
+std::vector<std::int64_t> SampleJob::positions(std::size_t batch) const {
+  const std::int64_t count = std::ssize(seeds_);
+  if (count == 0) return {};
+  const std::int64_t ranks = batching_.ranks;
+  const std::int64_t round_size = std::min(batching_.batch_size, count) * ranks;
+  const std::int64_t start = (batching_.skip + static_cast<std::int64_t>(batch)) * round_size;
+  const std::int64_t shared = std::clamp(count - start, ranks, round_size);
+  std::vector<std::int64_t> positions;
+  for (std::int64_t i = shared * batching_.rank / ranks; i < shared * (batching_.rank + 1) / ranks;
+       ++i) {
+    const std::int64_t place = (start + i) % count;
+    positions.push_back(shuffled_.empty() ? place : shuffled_[place]);
+  }
+  return positions;
 }
 
-StreamKey SampleJob::stream_key(std::size_t batch, std::size_t hop) const {
-  return key_of({.random_seed = options_.random_seed,
-                 .epoch = options_.epoch,
-                 .purpose = Purpose::kNeighbors,
-                 .batch = static_cast<std::uint64_t>(batch_number(batch)),
-                 .hop = static_cast<std::uint8_t>(hop)});
+BatchSize SampleJob::largest_batch(std::size_t hops) const {
+  const auto items = static_cast<double>(std::min(batching_.batch_size, std::ssize(seeds_)));
+  double frontier = items * (links_ ? 2.0 + links_->negatives : 1.0);
+  const double copies = options().disjoint ? frontier : 1;
+  const double most_rows = frontier + copies * static_cast<double>(graph_->vertex_count());
+  BatchSize size{.rows = frontier};
+  for (std::size_t hop = 0; hop < hops; ++hop) {
+    double edges = 0;
+    for (const Route& route : rule_.routes) {
+      const Selection selection = route.selections[hop];
+      const double stored = copies * static_cast<double>(graph_->edges(route.edge_type).edge_count);
+      const bool repeats = selection.replace && selection.fanout != Selection::kAll;
+      edges +=
+          repeats ? frontier * selection.fanout : std::min(frontier * selection.fanout, stored);
+    }
+    frontier = std::min(edges, most_rows);
+    size = {.rows = std::min(size.rows + frontier, most_rows), .edges = size.edges + edges};
+  }
+  return size;
+}
+
+std::uint64_t SampleJob::memory_bytes() const {
+  std::uint64_t bytes = (seeds_.size() + targets_.size() + shuffled_.size()) * sizeof(Vertex) +
+                        times_.size() * sizeof(Time);
+  for (const Route& route : rule_.routes) bytes += route.excluded.size() * sizeof(Exclusion);
+  return bytes;
 }
 
 }  // namespace edgeloam::query

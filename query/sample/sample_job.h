@@ -5,42 +5,71 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <span>
+#include <optional>
 #include <vector>
 
-#include "query/sample/draw.h"
-#include "storage/graph/graph.h"
+#include "query/sample/sample_rule.h"
 
 namespace edgeloam::query {
+
+/// The size of a batch, or a bound on it.
+struct BatchSize {
+  double rows = 0;
+  double edges = 0;
+};
 
 /// A checked request for batches: everything that decides what they hold.
 class SampleJob {
  public:
-  /// Throws kInvalidArgument for a bad option, and kNotFound for a seed that is no vertex.
-  SampleJob(std::shared_ptr<const storage::Graph> graph, std::vector<Index> seeds,
-            SampleOptions options, const BatchOptions& batching, std::int64_t first_batch = 0);
+  struct LinkRule {
+    int edge_type;
+    int negatives;
+    bool exclude;
+  };
+
+  /// Each throws kInvalidArgument for a bad option, and kNotFound for a seed that is no vertex.
+  /// With `only_batch`, all the seeds are one batch of that number, even if there are none.
+  SampleJob(std::shared_ptr<const storage::Graph> graph, Seeds seeds, SampleOptions options,
+            const BatchOptions& batching, std::optional<std::int64_t> only_batch = {});
+  SampleJob(std::shared_ptr<const storage::Graph> graph, Links links, SampleOptions options,
+            const BatchOptions& batching);
 
   const storage::Graph& graph() const { return *graph_; }
-  storage::LiveAdjacency adjacency() const { return graph_->adjacency(options_.direction); }
-  const Device& device() const { return options_.device; }
-
-  std::size_t hop_count() const { return options_.fanouts.size(); }
-  Selection selection(std::size_t hop) const;
+  const SampleRule& rule() const { return rule_; }
+  const SampleOptions& options() const { return rule_.options; }
 
   /// Below, `batch` counts from 0 within the job.
-  std::size_t batch_count() const;
+  std::size_t batch_count() const { return batch_count_; }
   std::int64_t batch_number(std::size_t batch) const;
-  std::span<const Index> seeds(std::size_t batch) const;
-  StreamKey stream_key(std::size_t batch, std::size_t hop) const;
+  /// Of the batch's seeds or links, among those that were given.
+  std::vector<std::int64_t> positions(std::size_t batch) const;
+
+  /// By position: the seeds, or the links' sources; the links' targets; the times, if any.
+  std::span<const Vertex> seeds() const { return seeds_; }
+  std::span<const Vertex> targets() const { return targets_; }
+  std::span<const Time> times() const { return times_; }
+  int seed_type() const { return seed_type_; }
+  const std::optional<LinkRule>& links() const { return links_; }
+
+  /// No batch is larger after that many hops, before any edges are induced.
+  BatchSize largest_batch(std::size_t hops) const;
+  std::uint64_t memory_bytes() const;
 
  private:
-  void shuffle_seeds();
+  void plan_batches();
+  std::vector<Vertex> checked(std::vector<Index> indices, int type) const;
 
   std::shared_ptr<const storage::Graph> graph_;
-  std::vector<Index> seeds_;
-  SampleOptions options_;
-  std::size_t batch_size_;
-  std::int64_t first_batch_;
+  SampleRule rule_;
+  BatchOptions batching_;
+  std::optional<std::int64_t> only_batch_;
+  std::optional<LinkRule> links_;
+  int seed_type_ = 0;
+  std::vector<Vertex> seeds_;
+  std::vector<Vertex> targets_;
+  std::vector<Time> times_;
+  std::vector<std::uint32_t> shuffled_;
+  std::size_t batch_count_ = 0;
 };
 
 }  // namespace edgeloam::query

@@ -4,6 +4,8 @@
 #include <utility>
 #include <vector>
 
+#include "query/sample/closure.h"
+#include "query/sample/drawer.h"
 #include "storage/base/parallel.h"
 
 namespace edgeloam::query {
@@ -11,79 +13,96 @@ namespace {
 
 // The most memory that a batch can hold while it waits for its wave.
 double worst_batch_bytes(const SampleJob& job) {
-  const auto vertices = static_cast<double>(job.graph().vertex_count());
-  const auto stored_edges = static_cast<double>(job.graph().edge_count());
-  auto frontier = static_cast<double>(job.seeds(0).size());
-  double bytes = sizeof(BatchBuilder);
-  for (std::size_t hop = 0; hop < job.hop_count(); ++hop) {
-    const Selection selection = job.selection(hop);
-    double edges = frontier * selection.fanout;
-    if (!selection.replace || selection.fanout == Selection::kAll)
-      edges = std::min(edges, stored_edges);
-    bytes +=
-        frontier * (sizeof(FrontierList) + 2 * sizeof(ListShare) + sizeof(std::uint32_t)) +
-        edges * (2 * sizeof(Vertex) + (job.adjacency().overlay.empty() ? 0 : sizeof(ListShare)));
-    frontier = std::min(edges, vertices);
-  }
-  return bytes;
+  const SampleOptions& options = job.options();
+  const bool host_chooses = options.disjoint || options.edge_ids || options.weighted ||
+                            options.before || options.latest || job.links() ||
+                            std::ranges::any_of(job.rule().routes, [](const Route& route) {
+                              return !route.excluded.empty() || !route.lists.overlay.empty();
+                            });
+  const double expanded = job.largest_batch(job.rule().hops - 1).rows;
+  const double edges = job.largest_batch(job.rule().hops).edges;
+  return sizeof(WaveBatch) +
+         expanded * (sizeof(FrontierList) + 2 * sizeof(ListShare) + 2 * sizeof(std::uint32_t)) +
+         edges * (2 * sizeof(Vertex) + (host_chooses ? 2 * sizeof(ListShare) + sizeof(EdgeId) : 0));
 }
 
 class StreamingSource : public BatchSource {
  public:
-  StreamingSource(const SampleJob& job, const Budget& budget, std::unique_ptr<ChunkFetcher> fetcher)
-      : job_(job), budget_(budget), fetcher_(std::move(fetcher)) {
-    for (unsigned i = 0; i < budget.threads; ++i)
-      relabelers_.emplace_back(job.graph().index_count());
+  StreamingSource(const SampleJob& job, const SamplePlan& plan, std::size_t first_batch,
+                  ChunkFetcher& fetcher)
+      : job_(job),
+        plan_(plan),
+        fetcher_(fetcher),
+        bytes_before_(fetcher.bytes_read()),
+        wave_start_(first_batch),
+        delivered_(first_batch) {
+    for (unsigned i = 0; i < plan.workers(); ++i) {
+      relabelers_.push_back(plan.make_relabeler(job));
+      scanners_.push_back(plan.make_scanner());
+    }
   }
 
   void next(Subgraph& subgraph) override {
     if (delivered_ == wave_start_ + wave_.size()) sample_wave();
-    wave_[delivered_++ - wave_start_].finish(subgraph);
+    const BatchBuilder& builder = wave_[delivered_++ - wave_start_].builder;
+    builder.finish(subgraph);
+    close_subgraph(builder, scanners_[0], *relabelers_[0], subgraph);
   }
 
-  Device device() const override { return fetcher_->device(); }
-  std::uint64_t bytes_read() const override { return fetcher_->bytes_read(); }
+  std::uint64_t bytes_read() const override { return fetcher_.bytes_read() - bytes_before_; }
 
  private:
   void sample_wave() {
     const auto left = static_cast<double>(job_.batch_count() - delivered_);
-    const double fitting = static_cast<double>(budget_.memory_bytes) / worst_batch_bytes(job_);
+    const double fitting = static_cast<double>(plan_.wave_bytes) / worst_batch_bytes(job_);
     wave_start_ = delivered_;
-    wave_.resize(static_cast<std::size_t>(std::clamp(fitting, 1.0, left)));
+    wave_.resize(static_cast<std::size_t>(std::clamp(fitting + 1, 1.0, left)));
 
-    for_each_batch([&](std::size_t i, Relabeler& relabeler) {
-      wave_[i].start(job_, wave_start_ + i, relabeler);
+    parallel_for(plan_.workers(), wave_.size(), [&](std::size_t i, unsigned worker) {
+      wave_[i].builder.start(job_, wave_start_ + i, plan_.limit, scanners_[worker],
+                             *relabelers_[worker]);
     });
-    for (std::size_t hop = 0; hop < job_.hop_count(); ++hop) {
-      for_each_batch([&](std::size_t i, Relabeler& /*relabeler*/) { wave_[i].plan_hop(budget_); });
-      fetcher_->fetch(plan_chunk_visits(job_.adjacency().sealed, wave_), wave_);
-      for_each_batch([&](std::size_t i, Relabeler& relabeler) {
-        relabeler.load(wave_[i].vertices());
-        wave_[i].absorb_hop(relabeler);
+    for (std::size_t hop = 0; hop < job_.rule().hops; ++hop) {
+      for_each_batch([](WaveBatch& batch, unsigned /*worker*/) { batch.builder.begin_hop(); });
+      for (std::size_t i = 0; i < wave_[0].builder.expansions().size(); ++i) expand(i);
+      for_each_batch([&](WaveBatch& batch, unsigned worker) {
+        batch.builder.absorb_hop(*relabelers_[worker], /*loaded=*/false);
       });
     }
   }
 
+  void expand(std::size_t number) {
+    for_each_batch([&](WaveBatch& batch, unsigned /*worker*/) {
+      batch.expansion = &batch.builder.expansions()[number];
+      batch.lists.resize(batch.expansion->end_list - batch.expansion->first_list);
+      batch.builder.size_lists(*batch.expansion, batch.lists);
+      batch.builder.make_room(/*tight=*/true);
+    });
+    fetcher_.fetch(plan_chunk_visits(wave_), wave_);
+  }
+
   template <class Step>
   void for_each_batch(Step step) {
-    parallel_for(budget_.threads, wave_.size(),
-                 [&](std::size_t i, unsigned worker) { step(i, relabelers_[worker]); });
+    parallel_for(plan_.workers(), wave_.size(),
+                 [&](std::size_t i, unsigned worker) { step(wave_[i], worker); });
   }
 
   const SampleJob& job_;
-  Budget budget_;
-  std::unique_ptr<ChunkFetcher> fetcher_;
-  std::vector<Relabeler> relabelers_;
-  std::vector<BatchBuilder> wave_;
-  std::size_t wave_start_ = 0;
-  std::size_t delivered_ = 0;
+  const SamplePlan& plan_;
+  ChunkFetcher& fetcher_;
+  std::uint64_t bytes_before_;
+  std::vector<std::unique_ptr<Relabeler>> relabelers_;
+  std::vector<ListScanner> scanners_;
+  std::vector<WaveBatch> wave_;
+  std::size_t wave_start_;
+  std::size_t delivered_;
 };
 
 }  // namespace
 
-std::unique_ptr<BatchSource> streaming_source(const SampleJob& job, const Budget& budget,
-                                              std::unique_ptr<ChunkFetcher> fetcher) {
-  return std::make_unique<StreamingSource>(job, budget, std::move(fetcher));
+std::unique_ptr<BatchSource> streaming_source(const SampleJob& job, const SamplePlan& plan,
+                                              std::size_t first_batch, ChunkFetcher& fetcher) {
+  return std::make_unique<StreamingSource>(job, plan, first_batch, fetcher);
 }
 
 }  // namespace edgeloam::query

@@ -12,10 +12,13 @@ namespace {
 
 class ThreadedSource : public BatchSource {
  public:
-  ThreadedSource(const SampleJob& job, MemorySampler& sampler, unsigned threads)
-      : job_(job),
-        sampler_(sampler),
-        bytes_before_(job.adjacency().sealed.edge_bytes_checked()),
+  ThreadedSource(std::size_t first, std::size_t end, unsigned threads, MakeBatch make,
+                 std::unique_ptr<BatchSource> inner)
+      : end_(end),
+        make_(std::move(make)),
+        inner_(std::move(inner)),
+        claimed_(first),
+        delivered_(first),
         slots_(std::size_t{2} * threads) {
     for (unsigned i = 0; i < threads; ++i) {
       workers_.emplace_back([this](const std::stop_token& stop) { work(stop); });
@@ -27,7 +30,7 @@ class ThreadedSource : public BatchSource {
   }
 
   void next(Subgraph& subgraph) override {
-    if (workers_.empty()) return sampler_.sample(job_, delivered_++, subgraph);
+    if (workers_.empty()) return make_(delivered_++, subgraph);
     std::unique_lock lock(mutex_);
     Slot& slot = slots_[delivered_ % slots_.size()];
     slot_filled_.wait(lock, [&] { return slot.ready; });
@@ -38,10 +41,7 @@ class ThreadedSource : public BatchSource {
     slot_freed_.notify_one();
   }
 
-  Device device() const override { return DeviceKind::kCpu; }
-  std::uint64_t bytes_read() const override {
-    return job_.adjacency().sealed.edge_bytes_checked() - bytes_before_;
-  }
+  std::uint64_t bytes_read() const override { return inner_ ? inner_->bytes_read() : 0; }
 
  private:
   struct Slot {
@@ -53,39 +53,40 @@ class ThreadedSource : public BatchSource {
   void work(const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
     while (slot_freed_.wait(lock, stop, [&] { return claimed_ < delivered_ + slots_.size(); }) &&
-           !stop.stop_requested() && claimed_ < job_.batch_count()) {
+           !stop.stop_requested() && claimed_ < end_) {
       const std::size_t batch = claimed_++;
       Slot& slot = slots_[batch % slots_.size()];
       lock.unlock();
       try {
-        sampler_.sample(job_, batch, slot.subgraph);
+        make_(batch, slot.subgraph);
       } catch (...) {
         slot.error = std::current_exception();
       }
       lock.lock();
+      if (slot.error) end_ = std::min(end_, batch);
       slot.ready = true;
       if (batch == delivered_) slot_filled_.notify_one();
     }
   }
 
-  const SampleJob& job_;
-  MemorySampler& sampler_;
-  std::uint64_t bytes_before_;
+  std::size_t end_;
+  MakeBatch make_;
+  std::unique_ptr<BatchSource> inner_;
 
   std::mutex mutex_;  // guards the counters and each slot's `ready`
   std::condition_variable slot_filled_;
   std::condition_variable_any slot_freed_;
+  std::size_t claimed_;
+  std::size_t delivered_;
   std::vector<Slot> slots_;
-  std::size_t claimed_ = 0;
-  std::size_t delivered_ = 0;
   std::vector<std::jthread> workers_;  // last, so that they stop before the rest goes
 };
 
 }  // namespace
 
-std::unique_ptr<BatchSource> threaded_source(const SampleJob& job, MemorySampler& sampler,
-                                             unsigned threads) {
-  return std::make_unique<ThreadedSource>(job, sampler, threads);
+std::unique_ptr<BatchSource> threaded_source(std::size_t first, std::size_t end, unsigned threads,
+                                             MakeBatch make, std::unique_ptr<BatchSource> inner) {
+  return std::make_unique<ThreadedSource>(first, end, threads, std::move(make), std::move(inner));
 }
 
 }  // namespace edgeloam::query

@@ -1,16 +1,20 @@
 #pragma once
 
+#include <cstddef>
+#include <functional>
 #include <memory>
 
 #include "query/sample/batch_source.h"
-#include "query/sample/memory_sampler.h"
-#include "query/sample/sample_job.h"
 
 namespace edgeloam::query {
 
-/// Samples whole batches on `threads` threads, a few ahead of the reader. With none, it samples on
-/// the reader's thread. The job and the sampler must outlive it.
-std::unique_ptr<BatchSource> threaded_source(const SampleJob& job, MemorySampler& sampler,
-                                             unsigned threads);
+using MakeBatch = std::function<void(std::size_t batch, Subgraph&)>;
+
+/// Makes the batches from `first` up to `end` on `threads` threads, two each ahead of the reader.
+/// With none, it makes them on the reader's thread. It keeps `inner`, which may be null, for
+/// `make`.
+std::unique_ptr<BatchSource> threaded_source(std::size_t first, std::size_t end, unsigned threads,
+                                             MakeBatch make,
+                                             std::unique_ptr<BatchSource> inner = {});
 
 }  // namespace edgeloam::query

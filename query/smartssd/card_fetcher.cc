@@ -26,13 +26,13 @@ std::span<const std::uint32_t> checksums_of(const ChunkVisit& visit) {
 // One hop on one card.
 class CardPass {
  public:
-  CardPass(Card& card, std::span<BatchBuilder> batches) : card_(card), batches_(batches) {}
+  CardPass(Card& card, std::span<WaveBatch> batches) : card_(card), batches_(batches) {}
 
   // Returns the bytes that it read.
   std::uint64_t run(std::span<const ChunkVisit* const> visits) {
     if (visits.empty()) return 0;
     std::vector<StreamKey> keys;
-    for (const BatchBuilder& batch : batches_) keys.push_back(batch.stream_key());
+    for (const WaveBatch& batch : batches_) keys.push_back(batch.expansion->key);
     card_.set_keys(keys);
 
     read(*visits[0], 0);
@@ -50,8 +50,9 @@ class CardPass {
 
  private:
   void read(const ChunkVisit& visit, unsigned slot) {
-    const storage::Path& path = visit.partition->segment().path();
-    if (!file_ || file_->path() != path) file_.emplace(storage::File::open_direct(path));
+    const storage::Segment& segment = visit.partition->segment();
+    if (!file_ || file_->path() != segment.path())
+      file_.emplace(segment.open()).bypass_page_cache();
     const std::size_t bytes = checksums_of(visit).size() * storage::kPageBytes;
     file_->read(visit.chunk.first_page * storage::kPageBytes,
                 card_.chunk_buffer(slot).first(bytes));
@@ -65,7 +66,7 @@ class CardPass {
     std::uint64_t results = 0;
     for (const ListShare& share : shares) {
       if (results > 0 && results + share.draws > kResultsPerRun) break;
-      const FrontierList& list = batches_[share.batch].lists()[share.list];
+      const FrontierList& list = batches_[share.batch].lists[share.list];
       const bool chosen = share.chosen_edge != ListShare::kNotChosen;
       requests_.push_back(
           {.vertex = list.vertex,
@@ -79,7 +80,7 @@ class CardPass {
                  .checksums = checksums_of(visit),
                  .requests = requests_,
                  .result_count = static_cast<std::uint32_t>(results),
-                 .selection = batches_.front().selection()});
+                 .selection = batches_.front().expansion->selection});
     return shares.first(requests_.size());
   }
 
@@ -105,7 +106,7 @@ class CardPass {
   }
 
   Card& card_;
-  std::span<BatchBuilder> batches_;
+  std::span<WaveBatch> batches_;
   std::optional<storage::File> file_;
   std::vector<kernel::Request> requests_;
   PositionSet taken_;
@@ -114,10 +115,9 @@ class CardPass {
 
 class CardFetcher : public ChunkFetcher {
  public:
-  CardFetcher(Device device, std::vector<std::unique_ptr<Card>> cards)
-      : device_(std::move(device)), cards_(std::move(cards)) {}
+  explicit CardFetcher(std::vector<std::unique_ptr<Card>> cards) : cards_(std::move(cards)) {}
 
-  void fetch(std::span<const ChunkVisit> visits, std::span<BatchBuilder> batches) override {
+  void fetch(std::span<const ChunkVisit> visits, std::span<WaveBatch> batches) override {
     run_workers(static_cast<unsigned>(cards_.size()), [&](unsigned card) {
       std::vector<const ChunkVisit*> own;
       for (const ChunkVisit& visit : visits) {
@@ -127,20 +127,17 @@ class CardFetcher : public ChunkFetcher {
     });
   }
 
-  Device device() const override { return device_; }
   std::uint64_t bytes_read() const override { return bytes_read_; }
 
  private:
-  Device device_;
   std::vector<std::unique_ptr<Card>> cards_;
   std::atomic<std::uint64_t> bytes_read_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<ChunkFetcher> card_fetcher(Device device,
-                                           std::vector<std::unique_ptr<Card>> cards) {
-  return std::make_unique<CardFetcher>(std::move(device), std::move(cards));
+std::unique_ptr<ChunkFetcher> card_fetcher(std::vector<std::unique_ptr<Card>> cards) {
+  return std::make_unique<CardFetcher>(std::move(cards));
 }
 
 }  // namespace edgeloam::query

@@ -12,6 +12,6 @@ namespace edgeloam::query {
 
 /// Pushes draws down to cards, which split the partitions. Each chunk goes from the drive to a
 /// card's memory, while the kernel samples the one before it.
-std::unique_ptr<ChunkFetcher> card_fetcher(Device device, std::vector<std::unique_ptr<Card>> cards);
+std::unique_ptr<ChunkFetcher> card_fetcher(std::vector<std::unique_ptr<Card>> cards);
 
 }  // namespace edgeloam::query

@@ -1,6 +1,7 @@
 #include "storage/base/mapping.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <system_error>
@@ -22,10 +23,13 @@ Mapping Mapping::zeroed(std::size_t bytes, bool huge_pages) {
   return mapping;
 }
 
-Mapping Mapping::of_file(int descriptor, std::size_t bytes) {
+Mapping Mapping::of_file(int descriptor, std::size_t offset, std::size_t bytes) {
   Mapping mapping;
   if (bytes == 0) return mapping;
-  void* memory = mmap(nullptr, bytes, PROT_READ, MAP_SHARED, descriptor, 0);
+  mapping.skipped_ = offset % sysconf(_SC_PAGESIZE);
+  bytes += mapping.skipped_;
+  void* memory = mmap(nullptr, bytes, PROT_READ, MAP_SHARED, descriptor,
+                      static_cast<off_t>(offset - mapping.skipped_));
   if (memory == MAP_FAILED) throw std::system_error(errno, std::generic_category());
   madvise(memory, bytes, MADV_HUGEPAGE);
   mapping.memory_ = {static_cast<std::byte*>(memory), Unmap{bytes}};
@@ -33,7 +37,7 @@ Mapping Mapping::of_file(int descriptor, std::size_t bytes) {
 }
 
 void Mapping::release_pages() const {
-  if (memory_) madvise(data(), memory_.get_deleter().bytes, MADV_DONTNEED);
+  if (memory_) madvise(memory_.get(), memory_.get_deleter().bytes, MADV_DONTNEED);
 }
 
 void Mapping::Unmap::operator()(std::byte* memory) const { munmap(memory, bytes); }

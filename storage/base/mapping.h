@@ -14,10 +14,10 @@ class Mapping {
   Mapping() = default;
   /// Zero-filled memory that costs nothing until it is touched.
   static Mapping zeroed(std::size_t bytes, bool huge_pages = true);
-  /// The first `bytes` of an open file, read-only. Throws std::system_error.
-  static Mapping of_file(int descriptor, std::size_t bytes);
+  /// Part of an open file, read-only. Throws std::system_error.
+  static Mapping of_file(int descriptor, std::size_t offset, std::size_t bytes);
 
-  std::byte* data() const { return memory_.get(); }
+  std::byte* data() const { return memory_.get() + skipped_; }
 
   /// Requires a mapping of a file.
   void release_pages() const;
@@ -28,6 +28,7 @@ class Mapping {
     void operator()(std::byte* memory) const;
   };
   std::unique_ptr<std::byte, Unmap> memory_{nullptr, Unmap{0}};
+  std::size_t skipped_ = 0;  // the system's pages may be larger than ours
 };
 
 /// A fixed number of zeroed values in a Mapping.

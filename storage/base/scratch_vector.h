@@ -18,4 +18,15 @@ struct UnfilledAllocator : std::allocator<T> {
 template <class T>
 using ScratchVector = std::vector<T, UnfilledAllocator<T>>;
 
+/// For a result that is written again and again at about one size: with some room to spare it is
+/// allocated once, and its old values are not copied.
+template <class T>
+void resize_to_overwrite(std::vector<T>& values, std::size_t size) {
+  if (size > values.capacity()) {
+    values = std::vector<T>();
+    values.reserve(size + size / 4);
+  }
+  values.resize(size);
+}
+
 }  // namespace edgeloam

@@ -28,17 +28,34 @@ std::string commit_key(std::uint64_t number) { return fmt::format("commit/{:016x
 std::string encode_commit(const Commit& commit) {
   records::Commit record;
   record.number = static_cast<std::int64_t>(commit.number);
-  for (const Id& id : commit.new_ids) record.new_ids.push_back(to_string(id));
+  for (const std::vector<Id>& ids : commit.new_ids) {
+    auto& texts = record.new_ids.emplace_back();
+    for (const Id& id : ids) texts.push_back(to_string(id));
+  }
   record.edits = pack_array<Edit>(commit.edits);
+  record.edge_data = pack_array<EdgeData>(commit.edge_data);
+  record.edge_id_counts = pack_array<std::uint64_t>(commit.edge_id_counts);
+  for (const RowUpdates& updates : commit.row_updates) {
+    record.row_updates.emplace_back().rows = pack_array<std::uint64_t>(updates.rows);
+    record.row_updates.back().values = updates.values;
+  }
   return encode(record);
 }
 
 Commit decode_commit(std::string_view bytes, const Path& origin) {
-  const auto record = decode<records::Commit>(bytes, origin);
+  auto record = decode<records::Commit>(bytes, origin);
   Commit commit{.number = static_cast<std::uint64_t>(record.number),
-                .new_ids = {},
-                .edits = unpack_array<Edit>(record.edits)};
-  for (const std::string& id : record.new_ids) commit.new_ids.push_back(canonical(id));
+                .edits = unpack_array<Edit>(record.edits),
+                .edge_data = unpack_array<EdgeData>(record.edge_data),
+                .edge_id_counts = unpack_array<std::uint64_t>(record.edge_id_counts)};
+  for (const std::vector<std::string>& texts : record.new_ids) {
+    auto& ids = commit.new_ids.emplace_back();
+    for (const std::string& id : texts) ids.push_back(canonical(id));
+  }
+  for (records::RowUpdates& updates : record.row_updates) {
+    commit.row_updates.push_back(
+        {.rows = unpack_array<std::uint64_t>(updates.rows), .values = std::move(updates.values)});
+  }
   return commit;
 }
 
@@ -105,6 +122,8 @@ std::vector<records::SegmentFile> CatalogContents::segments() const {
   for (const auto& [key, list] : partitions) {
     for (const records::Partition& partition : list) files.push_back(partition.segment);
   }
+  for (const records::Column& column : manifest.columns)
+    files.insert(files.end(), column.segments.begin(), column.segments.end());
   return files;
 }
 

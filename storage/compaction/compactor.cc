@@ -11,89 +11,111 @@
 #include "storage/format/partition_writer.h"
 #include "storage/format/record_codec.h"
 #include "storage/format/store_layout.h"
+#include "storage/format/table_writer.h"
 #include "storage/io/file_system.h"
 
 namespace edgeloam::storage {
 namespace {
 
 struct Rewrite {
-  Direction direction;
+  AdjacencyKey key;
   Vertex first_vertex;
   Vertex end_vertex;
   std::vector<records::Partition> written;
 };
 
-void write_list(const LiveList& list, PartitionWriter& writer) {
+void write_list(const LiveList& list, bool with_data, PartitionWriter& writer) {
+  const auto write_one = [&](Place place) {
+    writer.append(list.neighbor(place), with_data ? list.data(place) : EdgeData{});
+  };
   list.for_each_piece(
       [&](std::uint32_t first, std::uint32_t count) {
         // A hub goes in slices, so that its mapped pages do not pile up in memory.
         constexpr std::uint32_t kSliceEdges = 1 << 20;
-        for (; count > kSliceEdges; first += kSliceEdges, count -= kSliceEdges) {
-          writer.append(list.partition->neighbors().slice(first, kSliceEdges));
-          list.partition->segment().release_pages();
+        for (std::uint32_t slice = 0; count > 0; first += slice, count -= slice) {
+          slice = std::min(count, kSliceEdges);
+          if (!with_data) writer.append(list.arrays->neighbors.slice(first, slice));
+          for (std::uint32_t i = 0; with_data && i < slice; ++i)
+            write_one({.added = nullptr, .edge = first + i});
+          if (slice < count) list.arrays->release_pages();
         }
-        writer.append(list.partition->neighbors().slice(first, count));
       },
-      [&](const Vertex neighbor, std::uint32_t copies) {
-        while (copies-- > 0) writer.append({&neighbor, 1});
-      });
+      [&](const ListEdit& edit) { write_one({.added = &edit, .edge = 0}); });
   writer.end_list();
 }
 
 // A range that has grown past one and a half partitions is cut into equal ones.
-void rewrite(const Path& store, const LiveAdjacency& lists, const records::Manifest& manifest,
+void rewrite(const Path& store, const EdgeSet& edges, const records::Manifest& manifest,
              std::atomic<std::int64_t>& next_segment_id, Rewrite& range) {
-  const auto words_of = [&](Vertex vertex) { return std::uint64_t{lists.list(vertex).degree} + 1; };
-  std::uint64_t words = 0;
+  const LiveAdjacency lists = edges.adjacency(range.key.direction);
+  const auto bytes_of = [&](Vertex vertex) {
+    return edges.columns.partition_bytes(1, lists.list(vertex).degree);
+  };
+  std::uint64_t bytes = 0;
   for (Vertex vertex = range.first_vertex; vertex < range.end_vertex; ++vertex)
-    words += words_of(vertex);
-  const std::uint64_t usual = manifest.partition_bytes / sizeof(Vertex);
+    bytes += bytes_of(vertex);
+  const std::uint64_t usual = manifest.partition_bytes;
   const std::uint64_t limit =
-      words <= usual + usual / 2 ? words : divide_up(words, divide_up(words, usual));
+      bytes <= usual + usual / 2 ? bytes : divide_up(bytes, divide_up(bytes, usual));
+  const std::uint64_t most = edges.columns.partition_bytes(0, kMaxPartitionEdges);
 
   for (Vertex vertex = range.first_vertex; vertex < range.end_vertex;) {
-    PartitionWriter writer(store, next_segment_id++, vertex);
+    PartitionWriter writer(store, next_segment_id++, vertex, edges.columns);
     for (std::uint64_t filled = 0; filled < limit && vertex < range.end_vertex; ++vertex) {
-      if (filled > 0 && filled + words_of(vertex) > kMaxPartitionEdges) break;
-      filled += words_of(vertex);
-      write_list(lists.list(vertex), writer);
+      if (filled > 0 && filled + bytes_of(vertex) > most) break;
+      filled += bytes_of(vertex);
+      write_list(lists.list(vertex), edges.columns.any(), writer);
     }
     range.written.push_back(writer.seal(manifest.chunk_bytes));
   }
-  if (const Partition* old = lists.list(range.first_vertex).partition)
-    old->segment().release_pages();
+  lists.sealed.release_pages(range.first_vertex, range.first_vertex);
 }
 
 // New vertices count as part of the last partition.
-std::vector<Rewrite> dirty_ranges(const Graph& graph) {
-  std::vector<Rewrite> ranges;
-  for (const Direction direction : {Direction::kOut, Direction::kIn}) {
-    const LiveAdjacency lists = graph.adjacency(direction);
-    std::vector<Vertex> bounds{0};
-    for (const auto& partition : lists.sealed.partitions()) {
-      if (partition->first_vertex() != 0) bounds.push_back(partition->first_vertex());
-    }
-    bounds.push_back(graph.index_count());
-    for (std::size_t i = 1; i < bounds.size(); ++i) {
-      if (!lists.overlay.touches(bounds[i - 1], bounds[i])) continue;
-      ranges.push_back({.direction = direction,
-                        .first_vertex = bounds[i - 1],
-                        .end_vertex = bounds[i],
-                        .written = {}});
-    }
+void add_dirty_ranges(const Graph& graph, AdjacencyKey key, std::vector<Rewrite>& ranges) {
+  const EdgeSet& edges = graph.edges(key.edge_type);
+  const LiveAdjacency lists = edges.adjacency(key.direction);
+  std::vector<Vertex> bounds{0};
+  for (const auto& partition : lists.sealed.partitions()) {
+    if (partition->first_vertex() != 0) bounds.push_back(partition->first_vertex());
   }
-  return ranges;
+  bounds.push_back(graph.vertices(edges.own_type(key.direction)).index_count);
+  for (std::size_t i = 1; i < bounds.size(); ++i) {
+    if (!lists.overlay.touches(bounds[i - 1], bounds[i])) continue;
+    ranges.push_back(
+        {.key = key, .first_vertex = bounds[i - 1], .end_vertex = bounds[i], .written = {}});
+  }
+}
+
+// Rewrites each piece that has a changed row, or that grows on the way to one.
+void seal_rows(const Path& store, const Table& table, records::Manifest& manifest,
+               records::Column& record, const ProgressHandler& on_progress) {
+  const auto changed = table.changed_rows();
+  if (changed.empty()) return;
+  const std::uint64_t rows = std::max(table.sealed_rows(), changed.back().row + 1);
+  ProgressMeter progress(on_progress, "compacting rows", rows);
+  for (std::uint64_t first = 0; first < rows; first += table.piece_rows()) {
+    const std::uint64_t end = std::min(first + table.piece_rows(), rows);
+    const auto next = std::ranges::lower_bound(changed, first, {}, &Table::ChangedRow::row);
+    progress.advance(end - first);
+    if (end <= table.sealed_rows() && (next == changed.end() || next->row >= end)) continue;
+    TableWriter writer(store, manifest, record, table.row_bytes(), first);
+    for (std::uint64_t row = first; row < end; ++row)
+      writer.append({table.row(row), table.row_bytes()});
+    writer.finish();
+    if (first < table.sealed_rows()) table.piece_of(first).release_pages();
+  }
 }
 
 // New ids take in the latest runs that are not much longer, so a store has few runs.
-void seal_new_ids(const Path& store, const Graph& graph, const Budget& budget,
-                  records::Manifest& manifest) {
+void seal_new_ids(const Path& store, const VertexSet& vertices, const Budget& budget,
+                  records::Manifest& manifest, std::vector<records::IdRun>& runs) {
   constexpr std::uint64_t kBytesPerId = 64;
-  std::vector<records::IdRun>& runs = manifest.vertex_types[0].id_runs;
-  Vertex first = graph.ids().sealed_size();
-  if (first == graph.index_count()) return;
+
+  Vertex first = vertices.ids->sealed_size();
+  if (first == vertices.index_count) return;
   for (; !runs.empty(); runs.pop_back()) {
-    const std::uint64_t count = graph.index_count() - first;
+    const std::uint64_t count = vertices.index_count - first;
     const auto last = static_cast<std::uint64_t>(runs.back().count);
     if (last > 2 * count || (last + count) * kBytesPerId > budget.memory_bytes / 2) break;
     first -= static_cast<Vertex>(last);
@@ -101,8 +123,8 @@ void seal_new_ids(const Path& store, const Graph& graph, const Budget& budget,
 
   std::vector<std::int64_t> integers;
   std::vector<std::string> texts;
-  for (Vertex vertex = first; vertex < graph.index_count(); ++vertex) {
-    Id id = graph.id_of(vertex);  // all of one kind
+  for (Vertex vertex = first; vertex < vertices.index_count; ++vertex) {
+    Id id = vertices.id_of(vertex);  // all of one kind
     if (auto* text = std::get_if<std::string>(&id)) {
       texts.push_back(std::move(*text));
     } else {
@@ -119,26 +141,44 @@ void seal_new_ids(const Path& store, const Graph& graph, const Budget& budget,
 }  // namespace
 
 Compacted write_compacted(const Path& store, const Graph& graph, const CatalogContents& sealed,
-                          const Budget& budget, const ProgressHandler& on_progress) {
+                          const Budget& budget, const ProgressHandler& on_progress,
+                          const Extension& extend) {
   Compacted result{.contents = sealed};
   records::Manifest& manifest = result.contents.manifest;
-  seal_new_ids(store, graph, budget, manifest);
+  if (extend) extend(store, graph, manifest);
+  for (int type = 0; type < std::ssize(manifest.vertex_types); ++type) {
+    seal_new_ids(store, graph.vertices(type), budget, manifest,
+                 manifest.vertex_types[type].id_runs);
+    manifest.vertex_types[type].removed = pack_array<Vertex>(*graph.vertices(type).removed);
+  }
+  for (int column = 0; column < std::ssize(sealed.manifest.columns); ++column) {
+    const bool replaced = manifest.columns[column] != sealed.manifest.columns[column];
+    if (!replaced)
+      seal_rows(store, graph.table(column), manifest, manifest.columns[column], on_progress);
+  }
+  std::vector<Rewrite> ranges;
+  for (int type = 0; type < std::ssize(manifest.edge_types); ++type) {
+    for (const Direction direction : {Direction::kOut, Direction::kIn})
+      add_dirty_ranges(graph, {.edge_type = type, .direction = direction}, ranges);
+    manifest.edge_types[type].edges = static_cast<std::int64_t>(graph.edges(type).edge_count);
+    manifest.edge_types[type].id_count = static_cast<std::int64_t>(graph.edges(type).id_count);
+  }
 
   // A thread holds the pages of the partition that it reads, and a buffer for the one it writes.
-  std::vector<Rewrite> ranges = dirty_ranges(graph);
+
   const std::uint64_t thread_bytes = 2 * static_cast<std::uint64_t>(manifest.partition_bytes);
   const auto threads = static_cast<unsigned>(
       std::clamp<std::uint64_t>(budget.memory_bytes / 2 / thread_bytes, 1, budget.threads));
   std::atomic<std::int64_t> next_segment_id = manifest.next_segment_id;
   ProgressMeter progress(on_progress, "compacting", ranges.size());
   parallel_for(threads, ranges.size(), [&](std::size_t i, unsigned /*worker*/) {
-    rewrite(store, graph.adjacency(ranges[i].direction), manifest, next_segment_id, ranges[i]);
+    rewrite(store, graph.edges(ranges[i].key.edge_type), manifest, next_segment_id, ranges[i]);
     progress.advance(1);
   });
   FileSystem::current().sync_folder(store / kSegmentsFolder);
 
   for (const Rewrite& range : ranges) {
-    auto& partitions = result.contents.partitions[{.edge_type = 0, .direction = range.direction}];
+    auto& partitions = result.contents.partitions[range.key];
     std::erase_if(partitions, [&](auto& old) { return old.first_vertex == range.first_vertex; });
     partitions.insert(partitions.end(), range.written.begin(), range.written.end());
     result.partitions_written += std::ssize(range.written);
@@ -148,8 +188,7 @@ Compacted write_compacted(const Path& store, const Graph& graph, const CatalogCo
   }
   manifest.next_segment_id = next_segment_id;
   manifest.sealed_commit = static_cast<std::int64_t>(graph.commit());
-  manifest.edge_types[0].edges = static_cast<std::int64_t>(graph.edge_count());
-  manifest.vertex_types[0].removed = pack_array(graph.removed());
+  ++manifest.generation;
   return result;
 }
 

@@ -3,6 +3,7 @@
 #include <edgeloam/types.h>
 
 #include <cstdint>
+#include <functional>
 
 #include "storage/base/budget.h"
 #include "storage/catalog/catalog.h"
@@ -10,15 +11,19 @@
 
 namespace edgeloam::storage {
 
+/// Writes the segments of a new or replaced column, and enters them in the next manifest.
+using Extension = std::function<void(const Path& store, const Graph&, records::Manifest&)>;
+
 struct Compacted {
   CatalogContents contents;
   std::int64_t partitions_written = 0;
 };
 
-/// Writes the graph's dirty partitions and new ids to new, durable segments, and returns the
-/// catalog that would name them. `sealed` is the catalog of the graph's generation. Progress is in
-/// partitions. Nothing that the store names is touched.
+/// Writes the graph's dirty partitions, changed rows and new ids to new, durable segments, and
+/// returns the catalog that would name them. `sealed` is the catalog of the graph's generation.
+/// Progress is in partitions. Nothing that the store names is touched.
 Compacted write_compacted(const Path& store, const Graph& graph, const CatalogContents& sealed,
-                          const Budget& budget, const ProgressHandler& on_progress);
+                          const Budget& budget, const ProgressHandler& on_progress,
+                          const Extension& extend);
 
 }  // namespace edgeloam::storage

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
 #include <span>
 
@@ -10,77 +9,118 @@
 
 namespace edgeloam::storage {
 
-/// A vertex's neighbors as a snapshot has them: its sealed list with its edits, in the order that
+/// Where a live edge is: in an edit if `added`, and else in the partition.
+struct Place {
+  const ListEdit* added;
+  std::uint32_t edge;
+};
+
+/// A vertex's edges as a snapshot has them: its sealed list with its edits, in the order that
 /// compaction would write.
 struct LiveList {
-  /// Where a live position's neighbor is: in an edit if `added`, and else in the partition.
-  struct Place {
-    const Vertex* added;
-    std::uint32_t edge;
-  };
-
-  const Partition* partition;  ///< Null for a vertex that is newer than the partitions.
-  const ListEdit* edits;
-  std::uint32_t edit_count;  ///< With the one at the end; 0 for a clean list.
-  std::uint32_t begin;       ///< Of the sealed list, in the partition.
+  const EdgeArrays* arrays;  ///< Null for a vertex that is newer than the partitions.
+  const EditedList* edited;
+  std::uint32_t begin;  ///< Of the sealed list, in the partition.
+  std::uint32_t sealed_degree;
   std::uint32_t degree;
 
-  /// Calls found(place) for each position. Requires an edited list. The searches go in step, so
-  /// that none waits for another and no branch depends on a position.
-  template <class Found>
-  void locate(std::span<const std::uint32_t> positions, Found found) const {
-    constexpr std::size_t kGroup = 32;
-    for (std::size_t first = 0; first < positions.size(); first += kGroup) {
-      const auto group = positions.subspan(first, std::min(kGroup, positions.size() - first));
-      std::array<std::uint32_t, kGroup> passed{};
-      for (std::uint32_t size = edit_count; size > 1; size -= size / 2) {
-        const std::uint32_t half = size / 2;
-        for (std::size_t i = 0; i < group.size(); ++i) {
-          passed[i] +=
-              half & (0U - std::uint32_t{edits[passed[i] + half - 1].live_end <= group[i]});
-        }
-      }
-      for (std::size_t i = 0; i < group.size(); ++i) {
-        const ListEdit& edit = edits[passed[i]];
-        if (group[i] >= edit.live_begin()) [[unlikely]] {
-          found(Place{.added = &edit.neighbor, .edge = 0});
-        } else {
-          found(Place{.added = nullptr,
-                      .edge = begin + edit.position - (edit.live_begin() - group[i])});
-        }
-      }
-    }
+  bool has_edits() const { return edited->count != 0; }
+
+  /// The last edit for which `comes_first` holds, or null.
+  template <class ComesFirst>
+  const ListEdit* last_edit(ComesFirst comes_first) const {
+    const auto edits = edited->edits();
+    const auto after = std::ranges::partition_point(edits, comes_first);
+    return after == edits.begin() ? nullptr : &after[-1];
   }
 
-  /// Walks the list in order: sealed(first edge, count) and added(neighbor, copies), never empty.
+  Place locate(std::uint32_t position) const {
+    const ListEdit* edit = last_edit([&](const ListEdit& one) { return one.live <= position; });
+    if (edit == nullptr) return {.added = nullptr, .edge = begin + position};
+    if (position < edit->next_live()) return {.added = edit, .edge = 0};
+    return {.added = nullptr, .edge = begin + edit->next_position() + position - edit->next_live()};
+  }
+
+  /// Each but the first requires that column.
+  const Vertex& neighbor(Place place) const {
+    return place.added != nullptr ? place.added->neighbor : arrays->neighbors[place.edge];
+  }
+  std::uint64_t id(Place place) const {
+    return place.added != nullptr ? edited->data(*place.added).edge.id : arrays->id(place.edge);
+  }
+  float weight(Place place) const {
+    return place.added != nullptr ? edited->data(*place.added).edge.weight
+                                  : arrays->weights[place.edge];
+  }
+  Time time(Place place) const {
+    return place.added != nullptr ? edited->data(*place.added).edge.time
+                                  : arrays->times[place.edge];
+  }
+  /// Requires a type with any column.
+  EdgeData data(Place place) const {
+    return place.added != nullptr ? edited->data(*place.added).edge : arrays->data(place.edge);
+  }
+
+  /// Walks the list in order: sealed(first edge, count), never empty, and added(edit).
   template <class Sealed, class Added>
   void for_each_piece(Sealed sealed, Added added) const {
-    if (edit_count == 0 && degree != 0) sealed(begin, degree);
     std::uint32_t done = 0;
-    for (const ListEdit& edit : std::span(edits, edit_count)) {
-      const std::uint32_t count = edit.live_begin() - done;
-      if (count != 0) sealed(begin + edit.position - count, count);
-      if (edit.added != 0) added(edit.neighbor, edit.added);
-      done = edit.live_end;
+    for (const ListEdit& edit : edited->edits()) {
+      if (edit.position > done) sealed(begin + done, edit.position - done);
+      if (edit.added) added(edit);
+      done = edit.next_position();
     }
+    if (sealed_degree > done) sealed(begin + done, sealed_degree - done);
   }
 
-  /// Returns the end of what it wrote.
-  template <class Out>
-  Out copy_to(Out out) const {
+  /// Calls visit(position, place) for each edge.
+  template <class Visit>
+  void for_each(Visit visit) const {
+    std::uint32_t position = 0;
     for_each_piece(
         [&](std::uint32_t first, std::uint32_t count) {
-          for (const Vertex neighbor : partition->neighbors().slice(first, count))
-            *out++ = neighbor;
+          for (std::uint32_t i = 0; i < count; ++i)
+            visit(position++, Place{.added = nullptr, .edge = first + i});
         },
-        [&](Vertex neighbor, std::uint32_t copies) {
-          while (copies-- > 0) *out++ = neighbor;
-        });
-    return out;
+        [&](const ListEdit& edit) { visit(position++, Place{.added = &edit, .edge = 0}); });
+  }
+
+  /// Calls visit(neighbor) for each edge.
+  template <class Visit>
+  void for_each_neighbor(Visit visit) const {
+    for_each_piece(
+        [&](std::uint32_t first, std::uint32_t count) {
+          for (const Vertex one : arrays->neighbors.slice(first, count)) visit(one);
+        },
+        [&](const ListEdit& edit) { visit(edit.neighbor); });
+  }
+
+  /// The first position whose neighbor is no lower. Requires a type with no times.
+  std::uint32_t lower_bound(Vertex wanted) const {
+    std::uint32_t low = 0;
+    for (std::uint32_t high = degree; low < high;) {
+      const std::uint32_t middle = low + (high - low) / 2;
+      neighbor(locate(middle)) < wanted ? low = middle + 1 : high = middle;
+    }
+    return low;
+  }
+
+  /// A list that is `by_time` has to be read through.
+  bool contains(Vertex wanted, bool by_time) const {
+    if (!by_time) {
+      const std::uint32_t position = lower_bound(wanted);
+      return position < degree && neighbor(locate(position)) == wanted;
+    }
+    bool found = false;
+    for_each_neighbor([&](Vertex one) { found |= one == wanted; });
+    return found;
   }
 };
 
-/// One direction of a snapshot. A view: the graph must outlive it.
+inline constexpr LiveList kEmptyList{
+    .arrays = nullptr, .edited = &kUnedited, .begin = 0, .sealed_degree = 0, .degree = 0};
+
+/// One edge type and direction of a snapshot. A view: the graph must outlive it.
 struct LiveAdjacency {
   const Adjacency& sealed;
   const Overlay& overlay;
@@ -91,22 +131,21 @@ struct LiveAdjacency {
     if (far < sealed.vertex_count()) sealed.partition_of(far).prefetch_list(far);
     if (overlay.empty()) return;
     overlay.prefetch(far);
-    __builtin_prefetch(overlay.find(near).entry);
+    __builtin_prefetch(&overlay.find(near));
   }
 
   LiveList list(Vertex vertex) const {
-    LiveList list{};
+    LiveList list = kEmptyList;
     if (vertex < sealed.vertex_count()) {
-      list.partition = &sealed.partition_of(vertex);
-      const ListExtent extent = list.partition->list(vertex);
+      const Partition& partition = sealed.partition_of(vertex);
+      const ListExtent extent = partition.list(vertex);
+      list.arrays = &partition.edges();
       list.begin = extent.begin;
-      list.degree = extent.degree;
+      list.degree = list.sealed_degree = extent.degree;
     }
-    if (const auto [entry, block_edits, mask] = overlay.find(vertex); entry != nullptr) {
-      list.edits = block_edits + (entry->first_edit & mask);
-      list.edit_count = (entry[1].first_edit - entry->first_edit) & mask;
-      list.degree = (entry->degree & mask) | (list.degree & ~mask);
-    }
+    if (overlay.empty()) return list;
+    list.edited = &overlay.find(vertex);
+    list.degree = list.edited->degree + list.sealed_degree * std::uint32_t{!list.has_edits()};
     return list;
   }
 };

@@ -5,21 +5,22 @@
 #include <vector>
 
 #include "storage/delta/commit.h"
-#include "storage/delta/overlay.h"
+#include "storage/delta/list_merger.h"
 
 namespace edgeloam::storage {
 
 class Graph;
 
-/// What a sequence of commits does to a graph, with the order of its edits worked out.
+/// What a sequence of commits does to a graph's topology, with the order of its edits worked out.
+/// It points into the commits.
 struct NetChanges {
   NetChanges(const Graph& before, std::span<const std::shared_ptr<const Commit>> commits);
 
-  /// Sorted, for each direction's overlay.
-  std::vector<Change> out;
-  std::vector<Change> in;
-  /// All the removed vertices afterwards, sorted; null where they are as before.
-  std::shared_ptr<const std::vector<Vertex>> removed;
+  /// By edge type, and sorted for each direction's overlay.
+  std::vector<std::vector<Change>> out;
+  std::vector<std::vector<Change>> in;
+  /// By vertex type: all the removed vertices afterwards, sorted; null where they are as before.
+  std::vector<std::shared_ptr<const std::vector<Vertex>>> removed;
 };
 
 }  // namespace edgeloam::storage

@@ -2,95 +2,10 @@
 
 #include <algorithm>
 
-#include "storage/base/fail.h"
 #include "storage/base/parallel.h"
 
 namespace edgeloam::storage {
 namespace {
-
-// Writes one vertex's new edits, from its old ones and its changes.
-class ListMerger {
- public:
-  ListMerger(Vertex vertex, const Adjacency& sealed, std::vector<ListEdit>& out)
-      : out_(out), first_out_(out.size()) {
-    if (vertex >= sealed.vertex_count()) return;
-    partition_ = &sealed.partition_of(vertex);
-    extent_ = partition_->list(vertex);
-  }
-
-  // Returns how many edges the list gains over its old edits.
-  std::int64_t merge(std::span<const ListEdit> old, std::span<const Change> changes) {
-    const std::int64_t old_degree = old.empty() ? extent_.degree : old.back().live_end;
-    std::size_t next = 0;
-    const auto has_old = [&] { return next + 1 < old.size(); };
-    const auto keep_old = [&] {
-      put(old[next].neighbor, old[next].position, old[next].removed(old[next + 1]),
-          old[next].added);
-      ++next;
-    };
-    for (const Change& change : changes) {
-      while (has_old() && old[next].neighbor < change.neighbor) keep_old();
-      const bool known = has_old() && old[next].neighbor == change.neighbor;
-      if (change.removes) {
-        const std::uint32_t first = count_below(change.neighbor);
-        put(change.neighbor, first, copies_at(first, change.neighbor), change.added);
-      } else if (known) {
-        put(change.neighbor, old[next].position, old[next].removed(old[next + 1]),
-            std::uint64_t{old[next].added} + change.added);
-      } else {
-        put(change.neighbor, count_below(std::uint64_t{change.neighbor} + 1), 0, change.added);
-      }
-      next += known ? 1 : 0;
-    }
-    while (has_old()) keep_old();
-
-    const std::int64_t degree = extent_.degree + surplus_;
-    if (degree >= static_cast<std::int64_t>(kMaxPartitionEdges)) {
-      fail(ErrorCode::kUnsupported, "a vertex has {} edges, which is past the limit", degree);
-    }
-    if (out_.size() > first_out_) {
-      out_.push_back({.live_end = static_cast<std::uint32_t>(degree),
-                      .added = 0,
-                      .position = extent_.degree,
-                      .neighbor = kNoVertex});
-    }
-    return degree - old_degree;
-  }
-
- private:
-  Vertex sealed_at(std::uint32_t position) const {
-    return partition_->neighbors()[std::uint64_t{extent_.begin} + position];
-  }
-
-  std::uint32_t count_below(std::uint64_t limit) const {
-    if (extent_.degree == 0) return 0;
-    std::uint32_t low = 0;
-    for (std::uint32_t size = extent_.degree; size > 1; size -= size / 2) {
-      low += sealed_at(low + size / 2 - 1) < limit ? size / 2 : 0;
-    }
-    return low + (sealed_at(low) < limit ? 1 : 0);
-  }
-
-  std::uint32_t copies_at(std::uint32_t first, Vertex neighbor) const {
-    if (first == extent_.degree || sealed_at(first) != neighbor) return 0;
-    return count_below(std::uint64_t{neighbor} + 1) - first;
-  }
-
-  void put(Vertex neighbor, std::uint32_t position, std::uint32_t removed, std::uint64_t added) {
-    if (removed == 0 && added == 0) return;
-    out_.push_back({.live_end = static_cast<std::uint32_t>(position + surplus_ + added),
-                    .added = static_cast<std::uint32_t>(added),
-                    .position = position,
-                    .neighbor = neighbor});
-    surplus_ += static_cast<std::int64_t>(added) - removed;
-  }
-
-  std::vector<ListEdit>& out_;
-  std::size_t first_out_;
-  const Partition* partition_ = nullptr;
-  ListExtent extent_{};
-  std::int64_t surplus_ = 0;
-};
 
 // Cuts off the leading changes that have the same key as the first.
 template <class Key>
@@ -102,50 +17,85 @@ std::span<const Change> take_equal(std::span<const Change>& changes, Key key) {
   return taken;
 }
 
-}  // namespace
-
-std::shared_ptr<const Overlay::Block> Overlay::merge_block(const Block* old,
-                                                           std::span<const Change> changes,
-                                                           const Adjacency& sealed) {
-  auto block = std::make_shared<Block>();
-  block->edits.reserve((old != nullptr ? old->edits.size() : 0) + 2 * changes.size());
-  block->edge_surplus = old != nullptr ? old->edge_surplus : 0;
-
-  const auto write_list = [&](std::uint32_t within, std::span<const ListEdit> old_edits) {
-    const auto first_edit = static_cast<std::uint32_t>(block->edits.size());
-    if (!changes.empty() && changes[0].vertex % kBlockVertices == within) {
-      const auto own = take_equal(changes, [](const Change& change) { return change.vertex; });
-      block->edge_surplus += ListMerger(own[0].vertex, sealed, block->edits).merge(old_edits, own);
-    } else {
-      block->edits.insert(block->edits.end(), old_edits.begin(), old_edits.end());
-    }
-    if (block->edits.size() == first_edit) return;
-    Block::Word& word = block->words[within / 32];
-    if (word.bits == 0) word.entries_before = static_cast<std::uint32_t>(block->entries.size());
-    word.bits |= 1U << (within % 32);
-    block->entries.push_back({.first_edit = first_edit, .degree = block->edits.back().live_end});
-  };
-  const auto write_new_lists_before = [&](std::uint32_t end) {
-    while (!changes.empty() && changes[0].vertex % kBlockVertices < end)
-      write_list(changes[0].vertex % kBlockVertices, {});
-  };
-  if (old != nullptr) {
-    old->for_each([&](std::uint32_t within, std::span<const ListEdit> edits) {
-      write_new_lists_before(within);
-      write_list(within, edits);
-    });
-  }
-  write_new_lists_before(kBlockVertices);
-  if (block->entries.empty()) return nullptr;
-  // One ends the last list; a clean vertex after it reads one further.
-  block->entries.insert(
-      block->entries.end(), 2,
-      {.first_edit = static_cast<std::uint32_t>(block->edits.size()), .degree = 0});
-  return block;
+template <class T>
+void append(std::vector<T>& to, const T* first, std::size_t count) {
+  to.insert(to.end(), first, first + count);
 }
 
+}  // namespace
+
+class Overlay::BlockBuilder {
+ public:
+  BlockBuilder(std::span<const Change> changes, const Adjacency& sealed, EdgeColumns columns)
+      : changes_(changes), merger_(sealed, columns) {}
+
+  std::shared_ptr<const Block> build(const Block* old) {
+    block_->arrays.edits.reserve((old != nullptr ? old->arrays.edits.size() : 0) + changes_.size());
+    if (old != nullptr) {
+      block_->edge_surplus = old->edge_surplus;
+      old->for_each([&](std::uint32_t within, const EditedList& list) {
+        merge_new_lists_before(within);
+        next_changed() == within ? merge(list) : copy(within, list);
+      });
+    }
+    merge_new_lists_before(kBlockVertices);
+    if (block_->lists.empty()) return nullptr;
+
+    block_->lists.shrink_to_fit();
+    const Stretch* next = block_->stretches.data();
+    for (EditedList& list : block_->lists) {
+      const std::size_t count = list.stretch_count();
+      list.arrays = &block_->arrays;
+      list.stretches = count == 1 ? &list.only_stretch : std::exchange(next, next + count);
+    }
+    return block_;
+  }
+
+ private:
+  std::uint32_t next_changed() const {
+    return changes_.empty() ? kBlockVertices : changes_[0].vertex % kBlockVertices;
+  }
+
+  void merge_new_lists_before(std::uint32_t end) {
+    while (next_changed() < end) merge(kUnedited);
+  }
+
+  void merge(const EditedList& old) {
+    const std::uint32_t within = next_changed();
+    const auto own = take_equal(changes_, [](const Change& change) { return change.vertex; });
+    EditedList list;
+    block_->edge_surplus += merger_.merge(old, own, list, block_->arrays);
+    if (list.count == 0) return;
+    build_stretches(list, std::span(block_->arrays.edits).last(list.count), block_->stretches);
+    if (list.stretch_count() == 1) {
+      list.only_stretch = block_->stretches.back();
+      block_->stretches.pop_back();
+    }
+    add(within, list);
+  }
+
+  void copy(std::uint32_t within, const EditedList& old) {
+    add(within, old).first_edit = static_cast<std::uint32_t>(block_->arrays.edits.size());
+    append(block_->arrays.edits, old.edits().data(), old.count);
+    if (!old.arrays->data.empty())
+      append(block_->arrays.data, &old.data(old.edits()[0]), old.count);
+    if (old.stretch_count() > 1) append(block_->stretches, old.stretches, old.stretch_count());
+  }
+
+  EditedList& add(std::uint32_t within, const EditedList& list) {
+    Block::Word& word = block_->words[within / 32];
+    if (word.bits == 0) word.lists_before = static_cast<std::uint32_t>(block_->lists.size());
+    word.bits |= 1U << (within % 32);
+    return block_->lists.emplace_back(list);
+  }
+
+  std::span<const Change> changes_;
+  ListMerger merger_;
+  std::shared_ptr<Block> block_ = std::make_shared<Block>();
+};
+
 Overlay Overlay::after(std::span<const Change> changes, const Adjacency& sealed,
-                       unsigned threads) const {
+                       EdgeColumns columns, unsigned threads, bool release) const {
   constexpr std::size_t kChangesPerThread = 1024;
   const auto index_of = [](const Change& change) { return change.vertex / kBlockVertices; };
   Overlay next = *this;
@@ -158,7 +108,8 @@ Overlay Overlay::after(std::span<const Change> changes, const Adjacency& sealed,
   while (!changes.empty()) by_block.push_back(take_equal(changes, index_of));
   parallel_for(threads, by_block.size(), [&](std::size_t i, unsigned /*worker*/) {
     auto& block = next.blocks_[index_of(by_block[i][0])];
-    block = merge_block(block.get(), by_block[i], sealed);
+    block = BlockBuilder(by_block[i], sealed, columns).build(block.get());
+    if (release) sealed.release_pages(by_block[i].front().vertex, by_block[i].back().vertex);
   });
   return next;
 }
@@ -174,7 +125,7 @@ bool Overlay::touches(Vertex first, Vertex end) const {
   for (std::uint64_t vertex = first; vertex < last; ++vertex) {
     if (!blocks_[vertex / kBlockVertices]) {
       vertex |= kBlockVertices - 1;
-    } else if (find(static_cast<Vertex>(vertex)).mask != 0) {
+    } else if (find(static_cast<Vertex>(vertex)).count != 0) {
       return true;
     }
   }

@@ -6,8 +6,9 @@
 
 namespace edgeloam::storage {
 
-PartitionWriter::PartitionWriter(const Path& store, std::int64_t segment_id, Vertex first_vertex)
-    : segment_(store, segment_id), first_vertex_(first_vertex) {}
+PartitionWriter::PartitionWriter(const Path& store, std::int64_t segment_id, Vertex first_vertex,
+                                 EdgeColumns columns)
+    : segment_(store, segment_id), first_vertex_(first_vertex), columns_(columns) {}
 
 void PartitionWriter::append(std::span<const Vertex> neighbors) {
   edges_ += neighbors.size();
@@ -16,6 +17,26 @@ void PartitionWriter::append(std::span<const Vertex> neighbors) {
          first_vertex_, first_vertex_ + offsets_.size() - 1, kMaxPartitionEdges);
   }
   segment_.append(neighbors);
+}
+
+void PartitionWriter::append(Vertex neighbor, const EdgeData& data) {
+  append({&neighbor, 1});
+  if (columns_.weights) weights_.push_back(data.weight);
+  if (columns_.times) times_.push_back(data.time);
+  for (unsigned bit = 0; bit < 8 * columns_.id_bytes; bit += 32)
+    id_words_.push_back(static_cast<std::uint32_t>(data.id >> bit));
+}
+
+void PartitionWriter::end_list() {
+  if (columns_.weights) {
+    const auto weights = std::span(weights_).subspan(offsets_.back());
+    std::uint8_t scale = 0;
+    for (const float weight : weights) scale = std::max(scale, weight_scale(weight));
+    weight_scales_.push_back(scale);
+    std::uint64_t sum = 0;
+    for (const float weight : weights) weight_sums_.push_back(sum += weight_units(weight, scale));
+  }
+  offsets_.push_back(static_cast<std::uint32_t>(edges_));
 }
 
 records::Partition PartitionWriter::seal(std::uint64_t chunk_bytes) {
@@ -32,8 +53,18 @@ records::Partition PartitionWriter::seal(std::uint64_t chunk_bytes) {
     chunk.edges = chunk.extent.bytes / std::int64_t{sizeof(Vertex)};
     chunk.encoding = records::Encoding::RAW;
   }
-  segment_.append(std::span(offsets_));
-  record.offsets = segment_.finish_extent();
+  const auto write = [&](const auto& values) {
+    segment_.append(std::span(values));
+    return segment_.finish_extent();
+  };
+  record.offsets = write(offsets_);
+  if (columns_.weights) {
+    record.__set_weights(write(weights_));
+    record.__set_weight_sums(write(weight_sums_));
+    record.__set_weight_scales(write(weight_scales_));
+  }
+  if (columns_.times) record.__set_times(write(times_));
+  if (columns_.id_bytes != 0) record.__set_edge_ids(write(id_words_));
   record.segment = segment_.seal();
   return record;
 }

@@ -39,6 +39,14 @@ struct Partition {
   /** vertices + 1 positions of 32 bits, counted from the partition's first edge. */
   4: required Extent offsets
   5: required list<Chunk> chunks
+  /** For each edge: a float32; the weight units of its list up to and including it, in 64 bits. */
+  6: optional Extent weights
+  7: optional Extent weight_sums
+  /** For each vertex, a byte: the highest exponent field of its weights. */
+  8: optional Extent weight_scales
+  /** For each edge: 64 bits; 32 or 64 bits. */
+  9: optional Extent times
+  10: optional Extent edge_ids
 }
 
 enum IdKind {
@@ -75,6 +83,26 @@ struct EdgeType {
   2: required i32 source_type
   3: required i32 target_type
   4: required i64 edges
+  5: required bool has_weights
+  6: required bool has_times
+  7: required bool has_ids
+  /** The next edge id. */
+  8: required i64 id_count
+}
+
+/** Fixed-width rows, one for each vertex index or edge id of a type. */
+struct Column {
+  1: required string name
+  /** A number of edgeloam::ValueType. */
+  2: required i32 value_type
+  3: required i64 width
+  4: required bool of_edges
+  5: required i32 type
+  /** How many the segments hold. Later rows are zeros. */
+  6: required i64 rows
+  /** A power of two: the rows of each segment but the last, back to back from its start. */
+  7: required i64 segment_rows
+  8: required list<SegmentFile> segments
 }
 
 struct Manifest {
@@ -90,18 +118,40 @@ struct Manifest {
   8: required i64 store_id
   /** The last commit that the segments include. */
   9: required i64 sealed_commit
+  /** Rises whenever the segments change. */
+  10: required i64 generation
+  /** A column keeps its place, by which commits name it. */
+  11: required list<Column> columns
+  /** A time is the user's number times 10 to this power. */
+  12: required i32 time_digits
+}
+
+struct RowUpdates {
+  /** 64-bit row numbers, in order, and the bytes of those rows. */
+  1: required binary rows
+  2: required binary values
 }
 
 /** One atomic batch of edits, until compaction has sealed it. */
 struct Commit {
   1: required i64 number
-  /** As text. They take the next vertex indices. */
-  2: required list<binary> new_ids
+  /** By vertex type, as text. They take the next indices. */
+  2: required list<list<binary>> new_ids
   /**
-   * In order, each three words of 32 bits: the kind (0 adds an edge, 1 removes its every copy,
-   * 2 adds a vertex, 3 removes it and its edges), the source and the target. A vertex is both.
+   * In order, 12 bytes each: the kind in 16 bits (0 adds an edge, 1 removes its every copy, 2 adds a
+   * vertex, 3 removes it and its edges), the type in 16, and the source and the target in 32 each.
+   * A vertex is both.
    */
   3: required binary edits
+  /**
+   * For each added edge of a type with weights, times or ids, 24 bytes: the time and the id in 64
+   * bits each, the weight as a float32, and zeros.
+   */
+  4: required binary edge_data
+  /** Each edge type's id_count afterwards, in 64 bits; empty where no type has ids. */
+  5: required binary edge_id_counts
+  /** By column; those at the end may be left out. */
+  6: required list<RowUpdates> row_updates
 }
 
 struct SealedFile {

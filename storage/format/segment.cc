@@ -14,48 +14,46 @@ Segment::Segment(Path path, const records::SegmentFile& record)
       pages_(record.pages),
       table_checksum_(record.table_checksum) {}
 
-const std::byte* Segment::mapped() const {
-  if (const std::byte* start = mapped_.load(std::memory_order_acquire)) return start;
-  const std::scoped_lock lock(mutex_);
-  if (mapping_.data() != nullptr) return mapping_.data();
-
-  if (!path_exists(path_)) fail_damaged(path_, "the file is missing");
-  const File file = File::open_to_read(path_);
-  if (file.size() != file_bytes()) {
+File Segment::open() const {
+  std::optional<File> file = File::open_if_present(path_);
+  if (!file) fail_damaged(path_, "the file is missing");
+  if (file->size() != file_bytes()) {
     fail_damaged(path_,
-                 fmt::format("it has {} bytes, and should have {}", file.size(), file_bytes()));
+                 fmt::format("it has {} bytes, and should have {}", file->size(), file_bytes()));
   }
-  Mapping mapping = file.map(file_bytes());
-  const std::span<const std::byte> whole(mapping.data(), file_bytes());
-  if (crc32c(whole.subspan(pages_ * kPageBytes)) != table_checksum_) {
-    fail_damaged(path_, "its table of checksums is not the one that the catalog names");
-  }
-  mapping_ = std::move(mapping);
-  mapped_.store(mapping_.data(), std::memory_order_release);
-  return mapping_.data();
+  return std::move(*file);
 }
 
 std::span<const std::uint32_t> Segment::checksums() const {
-  return {reinterpret_cast<const std::uint32_t*>(mapped() + pages_ * kPageBytes), pages_};
+  if (!has_table_.load(std::memory_order_acquire)) {
+    const std::scoped_lock lock(mutex_);
+    if (!has_table_) {
+      const std::size_t bytes = pages_ * sizeof(std::uint32_t);
+      table_ = open().map(pages_ * kPageBytes, bytes);
+      if (crc32c({table_.data(), bytes}) != table_checksum_) {
+        fail_damaged(path_, "its table of checksums is not the one that the catalog names");
+      }
+      has_table_ = true;
+    }
+  }
+  return {reinterpret_cast<const std::uint32_t*>(table_.data()), pages_};
 }
 
-const std::byte* Segment::read_page(std::uint64_t page) const {
-  const std::byte* start = mapped() + page * kPageBytes;
-  if (crc32c({start, kPageBytes}) != checksums()[page]) fail_page(page);
-  return start;
-}
-
-void Segment::release_pages() const {
-  const std::scoped_lock lock(mutex_);
-  mapping_.release_pages();
+void Segment::check_pages(std::uint64_t first_page, std::span<const std::byte> bytes) const {
+  const std::span<const std::uint32_t> table = checksums();
+  for (std::uint64_t page = first_page; !bytes.empty(); ++page, bytes = bytes.subspan(kPageBytes)) {
+    if (crc32c(bytes.first(kPageBytes)) != table[page]) fail_page(page);
+  }
 }
 
 void Segment::fail_page(std::uint64_t page) const {
   fail_damaged(path_, fmt::format("the page at byte {} fails its checksum", page * kPageBytes));
 }
 
-CheckedBytes::CheckedBytes(const Segment& segment, const records::Extent& extent)
-    : segment_(segment), first_page_(extent.offset / kPageBytes), bytes_(extent.bytes) {
+void CheckedBytes::place(const Segment& segment, const records::Extent& extent) {
+  segment_ = &segment;
+  first_page_ = extent.offset / kPageBytes;
+  bytes_ = extent.bytes;
   const std::uint64_t pages = divide_up(bytes_, kPageBytes);
   if (extent.offset % kPageBytes != 0 || first_page_ + pages > segment.pages()) {
     fail_damaged(segment.path(), "the catalog places an array outside it");
@@ -63,22 +61,60 @@ CheckedBytes::CheckedBytes(const Segment& segment, const records::Extent& extent
   checked_ = std::vector<std::atomic<std::uint64_t>>(divide_up(pages, 64));
 }
 
+void CheckedBytes::show_copy(const CheckedBytes& original, std::uint64_t offset,
+                             const std::byte* copy) {
+  segment_ = original.segment_;
+  bytes_ = original.bytes_;
+  start_offset_ = offset;
+  checked_start_ = copy;
+}
+
 std::span<const std::byte> CheckedBytes::range(std::uint64_t offset, std::uint64_t count) const {
-  if (offset > bytes_ || count > bytes_ - offset) {
-    fail_damaged(segment_.path(), "a position lies outside its array");
-  }
   if (count == 0) return {};
+  if (offset > bytes_ || count > bytes_ - offset) {
+    fail_damaged(segment_->path(), "a position lies outside its array");
+  }
+  if (const std::byte* start = address_if_checked(offset)) return {start, count};
   for (std::uint64_t at = round_up(offset + 1, kPageBytes); at < offset + count; at += kPageBytes) {
     address(at);
   }
   return {address(offset), count};
 }
 
-void CheckedBytes::check(std::uint64_t page) const {
-  start_.store(segment_.read_page(first_page_ + page) - page * kPageBytes,
-               std::memory_order_relaxed);
+void CheckedBytes::release_pages() const {
+  if (mapped_.load(std::memory_order_acquire) != nullptr) mapping_.release_pages();
+}
+
+const std::byte* CheckedBytes::mapped() const {
+  if (const std::byte* start = mapped_.load(std::memory_order_acquire)) return start;
+  const std::scoped_lock lock(mutex_);
+  if (mapped_ == nullptr) {
+    mapping_ = segment_->open().map(first_page_ * kPageBytes, round_up(bytes_, kPageBytes));
+    mapped_ = mapping_.data();
+  }
+  return mapped_;
+}
+
+// Returns how many pages are checked, or 0 if this one was already.
+std::uint64_t CheckedBytes::check(std::uint64_t page) const {
   const std::uint64_t bit = std::uint64_t{1} << (page % 64);
-  if ((checked_[page / 64].fetch_or(bit, std::memory_order_release) & bit) == 0) ++pages_checked_;
+  if ((checked_[page / 64].load(std::memory_order_acquire) & bit) != 0) return 0;
+  segment_->check_pages(first_page_ + page, {mapped() + page * kPageBytes, kPageBytes});
+  if ((checked_[page / 64].fetch_or(bit) & bit) != 0) return 0;
+  const std::uint64_t count = ++pages_checked_;
+  if (count * kPageBytes >= bytes_) checked_start_ = mapped();
+  return count;
+}
+
+// Once half of an array has been read the rest is checked too, and reads are plain from then on.
+// A hub's array is left alone, since it may not fit in memory.
+const std::byte* CheckedBytes::start_with(std::uint64_t page) const {
+  constexpr std::uint64_t kMostBytesAtOnce = 64 << 20;
+  const std::uint64_t pages = divide_up(bytes_, kPageBytes);
+  if (check(page) == pages / 2 + 1 && bytes_ <= kMostBytesAtOnce) {
+    for (std::uint64_t other = 0; other < pages; ++other) check(other);
+  }
+  return mapped();
 }
 
 }  // namespace edgeloam::storage

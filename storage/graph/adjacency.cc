@@ -28,4 +28,24 @@ std::uint64_t Adjacency::edge_bytes_checked() const {
   return bytes;
 }
 
+std::uint64_t Adjacency::offset_bytes() const {
+  return std::uint64_t{vertex_count_} * sizeof(std::uint32_t) + partitions_.size() * kPageBytes;
+}
+
+std::uint64_t Adjacency::array_bytes(unsigned names) const {
+  std::uint64_t bytes = 0;
+  for (const auto& partition : partitions_) {
+    partition->edges().for_each(
+        names, [&](unsigned /*number*/, const CheckedBytes& array) { bytes += array.bytes(); });
+  }
+  return bytes;
+}
+
+void Adjacency::release_pages(Vertex first, Vertex last) const {
+  if (first >= vertex_count_) return;
+  for (std::size_t i = partition_index(first);
+       i < partitions_.size() && partitions_[i]->first_vertex() <= last; ++i)
+    partitions_[i]->release_pages();
+}
+
 }  // namespace edgeloam::storage

@@ -23,6 +23,11 @@ class Adjacency {
   std::uint64_t edge_count() const;
   /// How much of the edge chunks has been read so far.
   std::uint64_t edge_bytes_checked() const;
+  /// The size of the offsets, and of the EdgeArrays that are named.
+  std::uint64_t offset_bytes() const;
+  std::uint64_t array_bytes(unsigned names) const;
+  /// Takes the partitions of these vertices, `last` included, out of resident memory.
+  void release_pages(Vertex first, Vertex last) const;
 
   /// Requires vertex < vertex_count().
   std::uint32_t partition_index(Vertex vertex) const {

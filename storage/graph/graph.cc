@@ -7,126 +7,234 @@
 #include "storage/catalog/catalog.h"
 #include "storage/delta/net_changes.h"
 #include "storage/format/record_codec.h"
+#include "storage/graph/schema.h"
 
 namespace edgeloam::storage {
 namespace {
 
-Adjacency load_adjacency(const Path& store, const CatalogContents& contents, Direction direction,
-                         const Graph* earlier) {
-  std::map<std::int64_t, std::shared_ptr<const Partition>> known;
-  if (earlier != nullptr) {
-    for (const auto& partition : earlier->adjacency(direction).sealed.partitions()) {
-      known[partition->segment().id()] = partition;
+// Makes the views of a catalog's records, or takes them from an earlier graph.
+class Loader {
+ public:
+  Loader(const Path& store, const CatalogContents& contents, const Graph* earlier)
+      : store_(store), contents_(contents) {
+    if (earlier == nullptr) return;
+    for (const EdgeSet& edges : earlier->edge_sets()) {
+      for (const auto& adjacency : {edges.out, edges.in}) {
+        for (const auto& one : adjacency->partitions()) partitions_[one->segment().id()] = one;
+      }
+    }
+    for (int column = 0; column < std::ssize(earlier->schema().columns); ++column) {
+      for (const auto& one : earlier->table(column).pieces()) pieces_[one->segment.id()] = one;
     }
   }
-  Adjacency::Partitions partitions;
-  std::int64_t next_vertex = 0;
-  for (const auto& record : contents.partitions.at({.edge_type = 0, .direction = direction})) {
-    if (record.first_vertex != next_vertex) break;
-    next_vertex += record.vertices;
-    auto& partition = known[record.segment.id];
-    if (!partition)
-      partition =
-          std::make_shared<const Partition>(store / contents.path_of(record.segment), record);
-    partitions.push_back(partition);
+
+  VertexSet vertices(const records::VertexType& record) const {
+    VertexSet set;
+    std::vector<std::shared_ptr<const IdRun>> runs;
+    for (const records::IdRun& run : record.id_runs) {
+      runs.push_back(std::make_shared<const IdRun>(path_of(run.segment), run));
+      set.text_ids = set.text_ids || run.kind == records::IdKind::TEXT;
+    }
+    set.ids = std::make_shared<IdMap>(std::move(runs));
+    set.index_count = set.ids->sealed_size();
+    set.removed = std::make_shared<const std::vector<Vertex>>(unpack_array<Vertex>(record.removed));
+    return set;
   }
-  Adjacency adjacency(std::move(partitions));
-  if (std::cmp_not_equal(adjacency.edge_count(), contents.manifest.edge_types.at(0).edges)) {
-    fail_damaged(store, "its partitions do not add up to the graph");
+
+  EdgeSet edges(int type) {
+    const records::EdgeType& record = contents_.manifest.edge_types[type];
+    return {.source_type = record.source_type,
+            .target_type = record.target_type,
+            .columns = columns_of(record),
+            .edge_count = static_cast<std::uint64_t>(record.edges),
+            .id_count = static_cast<std::uint64_t>(record.id_count),
+            .out = adjacency({.edge_type = type, .direction = Direction::kOut}),
+            .in = adjacency({.edge_type = type, .direction = Direction::kIn})};
   }
-  return adjacency;
-}
+
+  Table table(const records::Column& record, std::size_t row_bytes) {
+    Table::Pieces pieces;
+    std::int64_t left = record.rows;
+    for (const records::SegmentFile& segment : record.segments) {
+      const std::int64_t rows = std::min(left, record.segment_rows);
+      auto& piece = pieces_[segment.id];
+      if (!piece) piece = std::make_shared<TablePiece>(path_of(segment), segment, rows * row_bytes);
+      pieces.push_back(piece);
+      left -= rows;
+    }
+    return {std::move(pieces), static_cast<std::uint64_t>(record.segment_rows), row_bytes};
+  }
+
+ private:
+  Path path_of(const records::SegmentFile& segment) const {
+    return store_ / contents_.path_of(segment);
+  }
+
+  std::shared_ptr<const Adjacency> adjacency(AdjacencyKey key) {
+    Adjacency::Partitions partitions;
+    std::int64_t next_vertex = 0;
+    for (const auto& record : contents_.partitions.at(key)) {
+      if (record.first_vertex != next_vertex) break;
+      next_vertex += record.vertices;
+      auto& partition = partitions_[record.segment.id];
+      if (!partition)
+        partition = std::make_shared<const Partition>(path_of(record.segment), record);
+      partitions.push_back(partition);
+    }
+    auto lists = std::make_shared<const Adjacency>(std::move(partitions));
+    if (std::cmp_not_equal(lists->edge_count(), contents_.manifest.edge_types[key.edge_type].edges))
+      fail_damaged(store_, "its partitions do not add up to the graph");
+    return lists;
+  }
+
+  const Path& store_;
+  const CatalogContents& contents_;
+  std::map<std::int64_t, std::shared_ptr<const Partition>> partitions_;
+  std::map<std::int64_t, std::shared_ptr<const TablePiece>> pieces_;
+};
 
 }  // namespace
 
 Graph::Graph(const Path& store, const CatalogContents& contents, const Graph* earlier)
-    : commit_(contents.manifest.sealed_commit),
-      edge_count_(contents.manifest.edge_types.at(0).edges) {
+    : commit_(contents.manifest.sealed_commit) {
   const records::Manifest& manifest = contents.manifest;
-  if (earlier != nullptr && earlier->store_id() != manifest.store_id) {
+  if (earlier != nullptr && earlier->sealed_->store_id != manifest.store_id) {
     fail(ErrorCode::kNotFound, "{} was replaced by another store: open it again", store.string());
   }
-  sealed_ = std::make_shared<const Sealed>(
-      Sealed{.store_id = manifest.store_id,
-             .commit = commit_,
-             .chunk_bytes = static_cast<std::uint64_t>(manifest.chunk_bytes),
-             .out = load_adjacency(store, contents, Direction::kOut, earlier),
-             .in = load_adjacency(store, contents, Direction::kIn, earlier)});
+  Sealed sealed{.store_id = manifest.store_id,
+                .generation = manifest.generation,
+                .commit = commit_,
+                .chunk_bytes = static_cast<std::uint64_t>(manifest.chunk_bytes),
+                .bytes = 0,
+                .schema = schema_of(manifest)};
+  Loader loader(store, contents, earlier);
+  for (const records::VertexType& type : manifest.vertex_types)
+    vertex_sets_.push_back(loader.vertices(type));
+  for (int type = 0; type < std::ssize(manifest.edge_types); ++type)
+    edge_sets_.push_back(loader.edges(type));
+  for (const Column& column : sealed.schema.columns)
+    tables_.push_back(loader.table(manifest.columns[tables_.size()], column.row_bytes()));
+  for (const Segment* segment : segments()) sealed.bytes += segment->file_bytes();
+  sealed_ = std::make_shared<const Sealed>(std::move(sealed));
+}
 
-  const records::VertexType& vertices = manifest.vertex_types.at(0);
-  std::vector<std::shared_ptr<const IdRun>> runs;
-  for (const records::IdRun& run : vertices.id_runs) {
-    runs.push_back(std::make_shared<const IdRun>(store / contents.path_of(run.segment), run));
-    text_ids_ = text_ids_ || run.kind == records::IdKind::TEXT;
+bool Graph::is_generation_of(const records::Manifest& manifest) const {
+  return sealed_->store_id == manifest.store_id && sealed_->generation == manifest.generation;
+}
+
+void Graph::absorb(const Commit& commit) {
+  for (std::size_t type = 0; type < commit.new_ids.size(); ++type) {
+    VertexSet& set = vertex_sets_[type];
+    set.ids->append(set.index_count, commit.new_ids[type]);
+    set.index_count += static_cast<Vertex>(commit.new_ids[type].size());
+    for (const Id& id : commit.new_ids[type])
+      set.text_ids |= std::holds_alternative<std::string>(id);
   }
-  ids_ = std::make_shared<IdMap>(std::move(runs));
-  index_count_ = ids_->sealed_size();
-  removed_ = std::make_shared<const std::vector<Vertex>>(unpack_array<Vertex>(vertices.removed));
+  for (std::size_t type = 0; type < commit.edge_id_counts.size(); ++type) {
+    EdgeSet& set = edge_sets_[type];
+    set.id_count = commit.edge_id_counts[type];
+    if (set.columns.id_bytes != 0) set.columns.id_bytes = EdgeColumns::id_bytes_for(set.id_count);
+  }
+  pending_edits_ += commit.edit_count();
+  pending_bytes_ += pending_bytes_of(commit);
+  commit_ = commit.number;
 }
 
 std::shared_ptr<const Graph> Graph::after(std::span<const std::shared_ptr<const Commit>> log,
-                                          unsigned threads) const {
+                                          const Budget& budget) const {
   const auto first =
       std::ranges::upper_bound(log, commit_, {}, [](auto& commit) { return commit->number; });
   const std::span commits(first, log.end());
   if (commits.empty()) return shared_from_this();
 
   const auto next = std::make_shared<Graph>(*this);
-  for (const auto& commit : commits) {
-    ids_->append(next->index_count_, commit->new_ids);
-    next->index_count_ += static_cast<Vertex>(commit->new_ids.size());
-    next->text_ids_ = next->text_ids_ || std::ranges::any_of(commit->new_ids, [](const Id& id) {
-                        return std::holds_alternative<std::string>(id);
-                      });
-    next->pending_edits_ += commit->edits.size();
-    next->commit_ = commit->number;
-  }
+  for (const auto& commit : commits) next->absorb(*commit);
   const NetChanges changes(*this, commits);
-  next->out_edits_ = out_edits_.after(changes.out, sealed_->out, threads);
-  next->in_edits_ = in_edits_.after(changes.in, sealed_->in, threads);
-  next->edge_count_ = sealed_->out.edge_count() + next->out_edits_.edge_surplus();
-  if (changes.removed) next->removed_ = changes.removed;
+  const bool release = !budget.may_map(sealed_bytes());
+  for (std::size_t type = 0; type < edge_sets_.size(); ++type) {
+    EdgeSet& set = next->edge_sets_[type];
+    if (changes.out[type].empty()) continue;
+    set.out_edits =
+        set.out_edits.after(changes.out[type], *set.out, set.columns, budget.threads, release);
+    set.in_edits =
+        set.in_edits.after(changes.in[type], *set.in, set.columns, budget.threads, release);
+    set.edge_count = set.out->edge_count() + set.out_edits.edge_surplus();
+  }
+  for (std::size_t type = 0; type < vertex_sets_.size(); ++type) {
+    if (changes.removed[type]) next->vertex_sets_[type].removed = changes.removed[type];
+  }
+  for (std::size_t column = 0; column < tables_.size(); ++column)
+    next->tables_[column] = tables_[column].after(commits, column);
   return next;
 }
 
-std::vector<Vertex> Graph::neighbors(Vertex vertex, Direction direction) const {
-  const LiveList list = adjacency(direction).list(vertex);
-  std::vector<Vertex> neighbors(list.degree);
-  list.copy_to(neighbors.begin());
-  return neighbors;
+std::uint64_t Graph::vertex_count() const {
+  std::uint64_t count = 0;
+  for (const VertexSet& set : vertex_sets_) count += set.vertex_count();
+  return count;
 }
 
-std::optional<Vertex> Graph::find(const Id& id) const {
-  const Vertex vertex = ids_->find_all({&id, 1}).front();
-  if (vertex >= index_count_ || is_removed(vertex)) return std::nullopt;
-  return vertex;
+std::uint64_t Graph::edge_count() const {
+  std::uint64_t count = 0;
+  for (const EdgeSet& set : edge_sets_) count += set.edge_count;
+  return count;
 }
 
-Id Graph::id_of(Vertex vertex) const {
-  Id id = ids_->at(vertex);
-  if (text_ids_ && std::holds_alternative<std::int64_t>(id)) return to_string(id);
-  return id;
-}
-
-Vertex Graph::checked_vertex(Index index) const {
-  if (index < 0 || index >= index_count_) {
-    fail(ErrorCode::kNotFound, "index {} is not a vertex: the graph has {} indices", index,
-         index_count_);
+std::vector<Vertex> Graph::type_starts() const {
+  std::vector<Vertex> starts{0};
+  for (const VertexSet& set : vertex_sets_) {
+    if (std::uint64_t{starts.back()} + set.index_count > kMaxVertices) {
+      fail(ErrorCode::kUnsupported, "a query takes at most {} vertices of all types", kMaxVertices);
+    }
+    starts.push_back(starts.back() + set.index_count);
   }
-  if (is_removed(static_cast<Vertex>(index)))
-    fail(ErrorCode::kNotFound, "the vertex with index {} was removed", index);
-  return static_cast<Vertex>(index);
+  return starts;
 }
 
 std::vector<const Segment*> Graph::segments() const {
   std::vector<const Segment*> segments;
-  for (const auto& run : ids_->runs()) {
-    if (run->segment() != nullptr) segments.push_back(run->segment());
+  for (const VertexSet& set : vertex_sets_) {
+    for (const auto& run : set.ids->runs()) {
+      if (run->segment() != nullptr) segments.push_back(run->segment());
+    }
   }
-  for (const Adjacency* adjacency : {&sealed_->out, &sealed_->in}) {
-    for (const auto& partition : adjacency->partitions()) segments.push_back(&partition->segment());
+  for (const EdgeSet& set : edge_sets_) {
+    for (const auto& adjacency : {set.out, set.in}) {
+      for (const auto& partition : adjacency->partitions())
+        segments.push_back(&partition->segment());
+    }
+  }
+  for (const Table& table : tables_) {
+    for (const auto& piece : table.pieces()) segments.push_back(&piece->segment);
   }
   return segments;
+}
+
+std::uint64_t Graph::id_bytes() const {
+  std::uint64_t bytes = 0;
+  for (const VertexSet& set : vertex_sets_) {
+    for (const auto& run : set.ids->runs())
+      bytes += run->segment() != nullptr ? run->segment()->file_bytes() : 0;
+  }
+  return bytes;
+}
+
+void Graph::release_pages() const {
+  for (const VertexSet& set : vertex_sets_) {
+    for (const auto& run : set.ids->runs()) run->release_pages();
+  }
+  for (const EdgeSet& set : edge_sets_) {
+    set.out->release_pages(0, kNoVertex);
+    set.in->release_pages(0, kNoVertex);
+  }
+  for (const Table& table : tables_) table.release_pages();
+}
+
+std::uint64_t pending_bytes_of(const Commit& commit) {
+  std::uint64_t bytes = commit.edit_count() * kBytesPerEdit +
+                        commit.edge_data.size() * (sizeof(EdgeData) + 2 * sizeof(EditData));
+  for (const RowUpdates& column : commit.row_updates) bytes += column.values.size();
+  return bytes;
 }
 
 }  // namespace edgeloam::storage

@@ -1,21 +1,50 @@
 #pragma once
 
+#include <edgeloam/schema.h>
 #include <edgeloam/types.h>
 
-#include <algorithm>
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <span>
 #include <vector>
 
+#include "storage/base/budget.h"
 #include "storage/delta/commit.h"
 #include "storage/delta/live_list.h"
-#include "storage/graph/id_map.h"
+#include "storage/graph/table.h"
+#include "storage/graph/vertex_set.h"
 
 namespace edgeloam::storage {
 
 struct CatalogContents;
+namespace records {
+class Manifest;
+}
+
+/// The edges of one type, as a snapshot has them.
+struct EdgeSet {
+  LiveAdjacency adjacency(Direction direction) const {
+    if (direction == Direction::kOut) return {.sealed = *out, .overlay = out_edits};
+    return {.sealed = *in, .overlay = in_edits};
+  }
+  /// The type of the vertices that have lists in that direction, and of those in the lists.
+  int own_type(Direction direction) const {
+    return direction == Direction::kOut ? source_type : target_type;
+  }
+  int neighbor_type(Direction direction) const {
+    return direction == Direction::kOut ? target_type : source_type;
+  }
+
+  int source_type = 0;
+  int target_type = 0;
+  EdgeColumns columns{};
+  std::uint64_t edge_count = 0;
+  std::uint64_t id_count = 0;  ///< A removed edge's id is not used again.
+  std::shared_ptr<const Adjacency> out{};
+  std::shared_ptr<const Adjacency> in{};
+  Overlay out_edits{};
+  Overlay in_edits{};
+};
 
 /// The graph after one commit: a generation of sealed files, and an overlay of the edits since. It
 /// holds all that it needs of the catalog, and never calls RocksDB. Immutable, and safe from many
@@ -28,57 +57,67 @@ class Graph : public std::enable_shared_from_this<Graph> {
 
   /// With those of `log` that come after commit(). Requires the log of this generation.
   std::shared_ptr<const Graph> after(std::span<const std::shared_ptr<const Commit>> log,
-                                     unsigned threads) const;
+                                     const Budget& budget) const;
 
-  std::int64_t store_id() const { return sealed_->store_id; }
+  /// Whether the manifest names the sealed files that this graph has.
+  bool is_generation_of(const records::Manifest& manifest) const;
   std::uint64_t commit() const { return commit_; }
-  /// The last commit that is in the sealed files, which names the generation.
+  /// The last commit that is in the sealed files.
   std::uint64_t sealed_commit() const { return sealed_->commit; }
   std::uint64_t pending_edits() const { return pending_edits_; }
+  /// What they take of memory, at the most.
+  std::uint64_t pending_bytes() const { return pending_bytes_; }
   std::uint64_t chunk_bytes() const { return sealed_->chunk_bytes; }
+  /// The size of the segments.
+  std::uint64_t sealed_bytes() const { return sealed_->bytes; }
 
-  /// A removed vertex keeps its index.
-  Vertex index_count() const { return index_count_; }
-  Vertex vertex_count() const { return index_count_ - static_cast<Vertex>(removed_->size()); }
-  std::uint64_t edge_count() const { return edge_count_; }
-  std::span<const Vertex> removed() const { return *removed_; }
-  bool is_removed(Vertex vertex) const { return std::ranges::binary_search(*removed_, vertex); }
+  /// The size of those that hold ids.
+  std::uint64_t id_bytes() const;
 
-  LiveAdjacency adjacency(Direction direction) const {
-    if (direction == Direction::kOut) return {.sealed = sealed_->out, .overlay = out_edits_};
-    return {.sealed = sealed_->in, .overlay = in_edits_};
+  const Schema& schema() const { return sealed_->schema; }
+  const VertexSet& vertices(int type = 0) const { return vertex_sets_[type]; }
+  const EdgeSet& edges(int type = 0) const { return edge_sets_[type]; }
+  const Table& table(int column) const { return tables_[column]; }
+  std::span<const VertexSet> vertex_sets() const { return vertex_sets_; }
+  std::span<const EdgeSet> edge_sets() const { return edge_sets_; }
+  /// Indices for a column of vertices, and ids for one of edges.
+  std::uint64_t row_count(const Column& column) const {
+    return column.of_edges ? edges(column.type).id_count : vertices(column.type).index_count;
   }
-  std::vector<Vertex> neighbors(Vertex vertex, Direction direction) const;
 
-  /// Shared with the generation's other graphs, so it may know later ids.
-  IdMap& ids() const { return *ids_; }
-  std::optional<Vertex> find(const Id& id) const;
-  /// As text once the store has any text id.
-  Id id_of(Vertex vertex) const;
-  /// Throws kNotFound unless the index is a vertex.
-  Vertex checked_vertex(Index index) const;
+  /// Of all types.
+  std::uint64_t vertex_count() const;
+  std::uint64_t edge_count() const;
+  /// Where each type starts when all indices are numbered in one range, then their number. Throws
+  /// kUnsupported if that takes more than 32 bits.
+  std::vector<Vertex> type_starts() const;
 
   std::vector<const Segment*> segments() const;
+  /// Takes all of the store's mapped pages out of resident memory.
+  void release_pages() const;
 
  private:
   struct Sealed {
     std::int64_t store_id;
+    std::int64_t generation;
     std::uint64_t commit;
     std::uint64_t chunk_bytes;
-    Adjacency out;
-    Adjacency in;
+    std::uint64_t bytes;
+    Schema schema;
   };
 
+  void absorb(const Commit& commit);
+
   std::shared_ptr<const Sealed> sealed_;
-  std::shared_ptr<IdMap> ids_;
-  Overlay out_edits_;
-  Overlay in_edits_;
-  std::shared_ptr<const std::vector<Vertex>> removed_;
+  std::vector<VertexSet> vertex_sets_;
+  std::vector<EdgeSet> edge_sets_;
+  std::vector<Table> tables_;
   std::uint64_t commit_;
   std::uint64_t pending_edits_ = 0;
-  std::uint64_t edge_count_;
-  Vertex index_count_ = 0;
-  bool text_ids_ = false;
+  std::uint64_t pending_bytes_ = 0;
 };
+
+/// What a commit takes of memory while it is pending, less the edges of vertices that it removes.
+std::uint64_t pending_bytes_of(const Commit& commit);
 
 }  // namespace edgeloam::storage

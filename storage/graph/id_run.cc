@@ -30,11 +30,18 @@ IdRun::IdRun(const Path& file, const records::IdRun& record)
     : size_(static_cast<std::uint32_t>(record.count)), first_value_(record.first_value) {
   if (record.kind == records::IdKind::RANGE) return;
   const Segment& segment = segment_.emplace(file, record.segment);
-  if (record.kind == records::IdKind::TEXT) text_.emplace(segment, record.text);
-  if (record.__isset.order) order_.emplace(segment, record.order);
-  if (values_.emplace(segment, record.values).size() != std::uint64_t{size_} + (text_ ? 1 : 0)) {
+  if (record.kind == records::IdKind::TEXT) text_.emplace().place(segment, record.text);
+  if (record.__isset.order) order_.emplace().place(segment, record.order);
+  values_.emplace().place(segment, record.values);
+  if (values_->size() != std::uint64_t{size_} + (text_ ? 1 : 0)) {
     fail_damaged(file, "the catalog gives it the wrong number of ids");
   }
+}
+
+void IdRun::release_pages() const {
+  if (values_) values_->release_pages();
+  if (text_) text_->release_pages();
+  if (order_) order_->release_pages();
 }
 
 std::string_view IdRun::text_at(std::uint32_t position) const {

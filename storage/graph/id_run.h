@@ -29,6 +29,7 @@ class IdRun {
   void find_missing(std::span<const Id> ids, Vertex first, std::span<Vertex> indices) const;
 
   const Segment* segment() const { return segment_ ? &*segment_ : nullptr; }
+  void release_pages() const;
 
  private:
   template <class Value, class ValueAt>

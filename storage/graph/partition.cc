@@ -26,9 +26,14 @@ records::Extent join_chunks(const Path& file, const std::vector<records::Chunk>&
 Partition::Partition(const Path& file, const records::Partition& record)
     : first_vertex_(static_cast<Vertex>(record.first_vertex)),
       end_vertex_(static_cast<Vertex>(record.first_vertex + record.vertices)),
-      segment_(file, record.segment),
-      offsets_(segment_, record.offsets),
-      neighbors_(segment_, join_chunks(file, record.chunks)) {
+      segment_(file, record.segment) {
+  offsets_.place(segment_, record.offsets);
+  weight_scales_.place(segment_, record.weight_scales);
+  edges_.neighbors.place(segment_, join_chunks(file, record.chunks));
+  edges_.weights.place(segment_, record.weights);
+  edges_.weight_sums.place(segment_, record.weight_sums);
+  edges_.times.place(segment_, record.times);
+  edges_.ids.place(segment_, record.edge_ids);
   if (offsets_.size() != std::uint64_t{vertex_count()} + 1) {
     fail_damaged(file, "the catalog gives it the wrong number of offsets");
   }
@@ -39,6 +44,12 @@ Partition::Partition(const Path& file, const records::Partition& record)
                        .edges = static_cast<std::uint32_t>(chunk.edges)});
     first_edge += chunks_.back().edges;
   }
+}
+
+void Partition::release_pages() const {
+  offsets_.release_pages();
+  weight_scales_.release_pages();
+  edges_.release_pages();
 }
 
 }  // namespace edgeloam::storage

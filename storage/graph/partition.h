@@ -1,9 +1,11 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <vector>
 
+#include "storage/format/edge_data.h"
 #include "storage/format/page.h"
 #include "storage/format/segment.h"
 
@@ -25,6 +27,45 @@ struct Chunk {
   std::uint32_t edges;
 };
 
+/// The arrays that have a value for each edge of a partition. Those that its type lacks are empty.
+struct EdgeArrays {
+  /// Bits, in the order of all(), with which a query names those that it reads.
+  enum Name : unsigned { kNeighbors = 1, kWeights = 2, kWeightSums = 4, kTimes = 8, kIds = 16 };
+
+  std::array<CheckedBytes*, 5> all() { return {&neighbors, &weights, &weight_sums, &times, &ids}; }
+  std::array<const CheckedBytes*, 5> all() const {
+    return {&neighbors, &weights, &weight_sums, &times, &ids};
+  }
+  /// Calls visit(number, array) for each that is named and not empty.
+  template <class Visit>
+  void for_each(unsigned names, Visit visit) const {
+    for (unsigned i = 0; i < all().size(); ++i) {
+      if ((names >> i & 1) != 0 && all()[i]->bytes() != 0) visit(i, *all()[i]);
+    }
+  }
+
+  std::uint64_t id(std::uint64_t edge) const {
+    if (ids.size() == neighbors.size()) return ids[edge];
+    return ids[2 * edge] | std::uint64_t{ids[2 * edge + 1]} << 32;
+  }
+  EdgeData data(std::uint32_t edge) const {
+    return {.time = times.size() != 0 ? times[edge] : 0,
+            .id = ids.size() != 0 ? id(edge) : 0,
+            .weight = weights.size() != 0 ? weights[edge] : 1};
+  }
+  void release_pages() const {
+    for (const CheckedBytes* array : all()) array->release_pages();
+  }
+
+  CheckedArray<Vertex> neighbors;
+  CheckedArray<float> weights;
+  /// The weight_units() of a list's edges, up to and including each.
+  CheckedArray<std::uint64_t> weight_sums;
+  CheckedArray<Time> times;
+  /// One word for an edge, or two.
+  CheckedArray<std::uint32_t> ids;
+};
+
 /// The sealed lists of a range of vertices, in one direction. Safe from many threads.
 class Partition {
  public:
@@ -33,17 +74,20 @@ class Partition {
   Vertex first_vertex() const { return first_vertex_; }
   Vertex end_vertex() const { return end_vertex_; }
   std::uint32_t vertex_count() const { return end_vertex_ - first_vertex_; }
-  std::uint32_t edge_count() const { return static_cast<std::uint32_t>(neighbors_.size()); }
+  std::uint32_t edge_count() const { return static_cast<std::uint32_t>(edges_.neighbors.size()); }
 
-  /// Requires a vertex of this partition, as does the next.
+  /// Requires a vertex of this partition, as do the next two.
   ListExtent list(Vertex vertex) const {
     const std::uint32_t begin = offsets_[vertex - first_vertex_];
     return {.begin = begin, .degree = offsets_[vertex - first_vertex_ + 1] - begin};
   }
   void prefetch_list(Vertex vertex) const { __builtin_prefetch(&offsets_[vertex - first_vertex_]); }
+  std::uint8_t weight_scale(Vertex vertex) const { return weight_scales_[vertex - first_vertex_]; }
 
   const CheckedArray<std::uint32_t>& offsets() const { return offsets_; }
-  const CheckedArray<Vertex>& neighbors() const { return neighbors_; }
+  const CheckedArray<Vertex>& neighbors() const { return edges_.neighbors; }
+  const EdgeArrays& edges() const { return edges_; }
+  void release_pages() const;
 
   const Segment& segment() const { return segment_; }
   std::span<const Chunk> chunks() const { return chunks_; }
@@ -53,9 +97,10 @@ class Partition {
  private:
   Vertex first_vertex_;
   Vertex end_vertex_;
-  Segment segment_;
   CheckedArray<std::uint32_t> offsets_;
-  CheckedArray<Vertex> neighbors_;
+  EdgeArrays edges_;
+  CheckedArray<std::uint8_t> weight_scales_;
+  Segment segment_;
   std::vector<Chunk> chunks_;
 };
 

@@ -1,6 +1,7 @@
 #include "storage/import/append.h"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "storage/base/fail.h"
@@ -11,69 +12,146 @@
 namespace edgeloam::storage {
 namespace {
 
-// Drops the edges that the graph has, and all but one of each set of parallel ones.
-void drop_duplicates(const Graph& graph, std::span<const Vertex> indices,
-                     std::vector<Edit>& edges) {
-  const auto ends = [](const Edit& edit) { return std::pair(edit.source, edit.target); };
-  std::ranges::sort(edges, {}, ends);
-  edges.erase(std::ranges::unique(edges, {}, ends).begin(), edges.end());
-  Vertex listed = kNoVertex;
-  std::vector<Vertex> targets;
-  std::erase_if(edges, [&](const Edit& edge) {
-    const Vertex source = indices[edge.source];
-    if (source == kNoVertex) return false;
-    if (std::exchange(listed, source) != source) targets = graph.neighbors(source, Direction::kOut);
-    return std::ranges::binary_search(targets, indices[edge.target]);
-  });
-}
+// Makes one request of the parsed files, for the graph as it is at the commit.
+class Appender {
+ public:
+  Appender(const ParsedInput& input, std::span<const SortedIds> ids, const Graph& graph)
+      : input_(input), graph_(graph) {
+    for (const SortedIds& own : ids) add_vertices(own);
+    new_vertices_ = std::ssize(request_.edits);
+    for (const EdgeType& type : input.schema.edge_types) {
+      const std::string& source = input.schema.vertex_types[type.source_type];
+      const std::string& target = input.schema.vertex_types[type.target_type];
+      edge_types_.push_back(find_edge_type(
+          graph.schema(),
+          source.empty() ? type.name : fmt::format("{}:{}:{}", source, type.name, target)));
+    }
+    for (const EdgeBlock& block : input.blocks) add_edges(block);
+  }
 
-std::vector<Edit> edges_of(const ParsedInput& input, const Budget& budget) {
-  const std::uint64_t count = input.edge_count();
+  // Drops the edges that the graph has, and all but the first of each set of parallel ones.
+  void drop_duplicates() {
+    std::vector<Edge*> sorted;
+    for (Edge& edge : edges_) sorted.push_back(&edge);
+    const auto list_of = [](const Edge* edge) { return std::pair(edge->type, edge->source); };
+    const auto ends = [&](const Edge* edge) { return std::pair(list_of(edge), edge->target); };
+    std::ranges::stable_sort(sorted, {}, ends);
+    std::vector<Vertex> targets;
+    for (std::size_t i = 0; i < sorted.size(); ++i) {
+      Edge& edge = *sorted[i];
+      if (i == 0 || list_of(sorted[i - 1]) != list_of(&edge)) {
+        targets.clear();
+        const LiveList list =
+            graph_.edges(edge.type).adjacency(Direction::kOut).list(indices_[edge.source]);
+        list.for_each_neighbor([&](Vertex target) { targets.push_back(target); });
+        std::ranges::sort(targets);
+      }
+      edge.dropped = (i > 0 && ends(sorted[i - 1]) == ends(&edge)) ||
+                     std::ranges::binary_search(targets, indices_[edge.target]);
+    }
+  }
+
+  EditRequest finish(ImportSummary& summary) {
+    std::vector<std::uint16_t> names(graph_.edge_sets().size());
+    for (const int type : edge_types_)
+      names[type] = request_.type_number(edge_type_name(graph_.schema(), type));
+    bool last_dropped = false;
+    for (Edge& edge : edges_) {
+      edge.values.mirrors &= !std::exchange(last_dropped, edge.dropped);
+      if (edge.dropped) continue;
+      request_.edits.push_back({.kind = EditKind::kAddEdge,
+                                .type = names[edge.type],
+                                .source = edge.source,
+                                .target = edge.target});
+      request_.set_values_of_last(edge.values);
+    }
+    const std::int64_t edges = std::ssize(request_.edits) - new_vertices_;
+    summary = {.vertices = new_vertices_,
+               .edges = edges,
+               .duplicates_dropped = std::ssize(edges_) - edges};
+    return std::move(request_);
+  }
+
+ private:
+  // Its ends are positions in the request's ids.
+  struct Edge {
+    int type;
+    Vertex source;
+    Vertex target;
+    EditRequest::Values values;
+    bool dropped = false;
+  };
+
+  void add_vertices(const SortedIds& ids) {
+    const std::string& name = input_.schema.vertex_types[first_ids_.size()];
+    const VertexSet& known = graph_.vertices(find_vertex_type(graph_.schema(), name));
+    first_ids_.push_back(static_cast<Vertex>(request_.ids.size()));
+    request_.ids.insert(request_.ids.end(), ids.integers.begin(), ids.integers.end());
+    for (const std::string_view id : ids.texts) request_.ids.emplace_back(std::string(id));
+    const std::uint16_t type = request_.type_number(name);
+    for (const Vertex index :
+         known.ids->find_all(std::span(request_.ids).subspan(first_ids_.back()))) {
+      const auto at = static_cast<Vertex>(indices_.size());
+      indices_.push_back(index);
+      if (index != kNoVertex && !known.is_removed(index)) continue;
+      request_.edits.push_back(
+          {.kind = EditKind::kAddVertex, .type = type, .source = at, .target = at});
+    }
+  }
+
+  void add_edges(const EdgeBlock& block) {
+    const EdgeType& type = input_.schema.edge_types[block.type];
+    std::size_t last_row = SIZE_MAX;
+    for_each_edge(block, Direction::kOut, [&](Vertex source, Vertex target, std::size_t row) {
+      EditRequest::Values values{.mirrors = std::exchange(last_row, row) == row};
+      if (type.has_weights) values.weight = block.weights[row];
+      if (type.has_times) values.time = {.value = block.times[row], .digits = block.time_digits};
+      edges_.push_back({.type = edge_types_[block.type],
+                        .source = first_ids_[type.source_type] + source,
+                        .target = first_ids_[type.target_type] + target,
+                        .values = values});
+    });
+  }
+
+  const ParsedInput& input_;
+  const Graph& graph_;
+  EditRequest request_;
+  std::vector<Vertex> first_ids_;  // by the input's vertex type
+  std::vector<Vertex> indices_;    // of the request's ids; kNoVertex for a new one
+  std::vector<int> edge_types_;    // the store's, by the input's
+  std::vector<Edge> edges_;
+  std::int64_t new_vertices_ = 0;
+};
+
+}  // namespace
+
+ImportSummary append_to_store(Writer& writer, std::span<const EdgeFile> files,
+                              const ImportOptions& options) {
+  const Budget budget(options.resources);
+  const auto input = parse_files(files, options, budget, [&](const std::string& id) {
+    const auto graph = writer.latest();
+    return std::ranges::any_of(graph->vertex_sets(),
+                               [&](const VertexSet& set) { return set.find(id).has_value(); });
+  });
+  std::vector<SortedIds> ids;
+  while (ids.size() < input->vertices.size())
+    ids.push_back(number_vertices(*input, static_cast<int>(ids.size()), budget));
+  std::uint64_t count = 0;
+  for (int type = 0; type < std::ssize(input->rows); ++type) count += input->edge_count(type);
   if (count > kMaxCommitEdits) {
     fail(ErrorCode::kInvalidArgument, "an append takes at most {} edges, not {}", kMaxCommitEdits,
          count);
   }
-  budget.require(input.memory_bytes() + count * kBytesPerEdit, "this append");
-  std::vector<Edit> edges;
-  edges.reserve(count);
-  for (const EdgeBlock& block : input.blocks) {
-    for_each_edge(block, Direction::kOut, [&](Vertex source, Vertex target) {
-      edges.push_back({.kind = EditKind::kAddEdge, .source = source, .target = target});
-    });
-  }
-  return edges;
-}
-
-}  // namespace
-
-ImportSummary append_to_store(Writer& writer, std::span<const Path> files,
-                              const ImportOptions& options) {
-  const Budget budget(options.resources);
-  const auto input = parse_files(files, options, budget, [&](const std::string& id) {
-    return writer.latest()->find(id).has_value();
-  });
-  const SortedIds ids = number_vertices(*input, budget);
-  std::vector<Edit> edges = edges_of(*input, budget);
-  const std::int64_t edges_read = std::ssize(edges);
+  budget.require(input->memory_bytes() + count * kBytesPerEdit, "this append");
 
   ImportSummary summary;
   writer.commit([&](const Graph& graph) {
-    EditRequest request;
-    request.ids.assign(ids.integers.begin(), ids.integers.end());
-    for (const std::string_view id : ids.texts) request.ids.emplace_back(std::string(id));
-    const std::vector<Vertex> indices = graph.ids().find_all(request.ids);
-    for (Vertex position = 0; position < indices.size(); ++position) {
-      if (indices[position] != kNoVertex && !graph.is_removed(indices[position])) continue;
-      request.edits.push_back(
-          {.kind = EditKind::kAddVertex, .source = position, .target = position});
-    }
-    if (options.dedup) drop_duplicates(graph, indices, edges);
-    summary = {.vertices = std::ssize(request.edits),
-               .edges = std::ssize(edges),
-               .duplicates_dropped = edges_read - std::ssize(edges)};
-    request.edits.insert(request.edits.end(), edges.begin(), edges.end());
+    if (options.edge_ids && std::ranges::none_of(graph.schema().edge_types, &EdgeType::has_ids))
+      fail(ErrorCode::kInvalidArgument, "edge ids are chosen at import, and the store has none");
+    Appender appender(*input, ids, graph);
+    if (options.dedup) appender.drop_duplicates();
     ProgressMeter(options.on_progress, "committing", 0).advance(0);  // the last chance to cancel
-    return request;
+    return appender.finish(summary);
   });
   return summary;
 }

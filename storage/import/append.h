@@ -9,7 +9,7 @@
 namespace edgeloam::storage {
 
 /// Adds the files' vertices and edges to a store as one commit. The summary counts what is new.
-ImportSummary append_to_store(Writer& writer, std::span<const Path> files,
+ImportSummary append_to_store(Writer& writer, std::span<const EdgeFile> files,
                               const ImportOptions& options);
 
 }  // namespace edgeloam::storage

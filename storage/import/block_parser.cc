@@ -6,7 +6,8 @@
 
 #include "storage/base/fail.h"
 #include "storage/graph/id_text.h"
-#include "storage/import/edge_list_head.h"
+#include "storage/graph/schema.h"
+#include "storage/text/columns.h"
 #include "storage/text/row_scanner.h"
 
 namespace edgeloam::storage {
@@ -35,19 +36,31 @@ bool is_whole_decimal(std::string_view id) {
 
 class BlockParser {
  public:
-  BlockParser(std::string_view text, const RowLayout& layout, IdKeys& keys,
-              std::vector<InputEdge>& edges)
-      : rows_(text, layout.delimiter), layout_(layout), keys_(keys), edges_(edges) {}
+  BlockParser(std::string_view text, const RowLayout& layout, IdKeys& sources, IdKeys& targets,
+              ParsedRows& parsed)
+      : rows_(text, layout.delimiter),
+        layout_(layout),
+        sources_(sources),
+        targets_(targets),
+        parsed_(parsed),
+        edges_(parsed.block.edges),
+        cells_needed_(std::max(layout.source_column, layout.target_column) + 1) {
+    for (const auto column : layout.data_columns()) {
+      cells_needed_ = std::max(cells_needed_, column.value_or(0) + 1);
+      cells_read_ += column ? 1 : 0;
+    }
+  }
 
   BlockReport parse() {
-    const bool ids_come_first = layout_.source_column == 0 && layout_.target_column == 1;
+    const bool only_ids_first =
+        layout_.source_column == 0 && layout_.target_column == 1 && cells_read_ == 2;
     rows_.on_comment = [&](std::string_view comment) {
       if (!layout_.matrix && looks_like_row(comment, layout_.delimiter))
         sight(report_.row_like_comment, comment);
     };
     try {
       while (true) {
-        if (ids_come_first) read_simple_rows();
+        if (only_ids_first) read_simple_rows();
         if (!rows_.next()) break;
         if (layout_.matrix) {
           read_matrix_entry(*layout_.matrix);
@@ -96,10 +109,9 @@ class BlockParser {
 
   void read_edge() {
     const auto cells = rows_.cells();
-    const std::size_t needed = std::max(layout_.source_column, layout_.target_column) + 1;
-    if (cells.size() < needed) {
+    if (cells.size() < cells_needed_) {
       rows_.fail(fmt::format(
-          "expected {} columns separated by {}, found {} in {}{}", needed,
+          "expected {} columns separated by {}, found {} in {}{}", cells_needed_,
           describe_delimiter(layout_.delimiter), cells.size(), quote(rows_.row_text()),
           edges_.empty() ? "; start a title with #, or name the separator with --delimiter" : ""));
     }
@@ -108,9 +120,35 @@ class BlockParser {
       sight(report_.repeated_header, rows_.row_text());
       return;
     }
-    if (cells.size() > 2) sight(report_.extra_column, rows_.row_text());
-    const IdKey source = key_of(cells[layout_.source_column], "source");
-    edges_.push_back({.source = source, .target = key_of(cells[layout_.target_column], "target")});
+    if (cells.size() > cells_read_) sight(report_.extra_column, rows_.row_text());
+    const IdKey source = key_of(cells[layout_.source_column], sources_, "source");
+    const IdKey target = key_of(cells[layout_.target_column], targets_, "target");
+    read_data();
+    edges_.push_back({.source = source, .target = target});
+  }
+
+  void read_data() {
+    const auto cells = rows_.cells();
+    const bool commas = has_decimal_commas(layout_.delimiter);
+    if (layout_.weight_column)
+      parsed_.block.weights.push_back(parse_weight(cells[*layout_.weight_column], rows_, commas));
+    if (layout_.time_column) {
+      const std::string_view cell = cells[*layout_.time_column];
+      const std::optional<DecimalTime> time = parse_time(cell, commas);
+      if (!time || !parsed_.block.add_time(*time))
+        rows_.fail(fmt::format("the time {} {}", quote(cell), kTimeForms));
+    }
+    if (layout_.type_column) parsed_.types.push_back(type_number(cells[*layout_.type_column]));
+  }
+
+  std::uint16_t type_number(std::string_view name) {
+    auto& numbers = parsed_.type_numbers;
+    if (const auto known = numbers.find(name); known != numbers.end()) return known->second;
+    if (const std::string_view fault = id_fault(name); !fault.empty())
+      rows_.fail(fmt::format("the type {}, in {}", fault, quote(rows_.row_text())));
+    if (numbers.size() == kMaxTypes)
+      rows_.fail(fmt::format("{} is one type more than the limit of {}", quote(name), kMaxTypes));
+    return numbers.emplace(name, numbers.size()).first->second;
   }
 
   void check_width() {
@@ -128,10 +166,10 @@ class BlockParser {
       sight(report_.wider_than_header, rows_.row_text());
   }
 
-  IdKey key_of(std::string_view id, std::string_view role) {
+  IdKey key_of(std::string_view id, IdKeys& keys, std::string_view role) {
     if (const auto value = plain_integer(id)) {
       if (*value >= 0 && *value < IdKeys::kFirstInterned) return static_cast<IdKey>(*value);
-      return keys_.intern(id);
+      return keys.intern(id);
     }
     if (const std::string_view fault = id_fault(id); !fault.empty()) {
       rows_.fail(fmt::format("the {} {}, in {}", role, fault, quote(rows_.row_text())));
@@ -139,7 +177,7 @@ class BlockParser {
     if (!report_.decimal_id && is_whole_decimal(id)) sight(report_.decimal_id, id);
     ++report_.text_ids;
     sight(report_.text_id, id);
-    return keys_.intern(id);
+    return keys.intern(id);
   }
 
   void read_matrix_entry(const MatrixShape& shape) {
@@ -153,6 +191,7 @@ class BlockParser {
       rows_.fail(fmt::format("the value {} is not a number", quote(cells[2])));
     }
     const IdKey row = matrix_index(cells[0], shape.rows, "row");
+    read_data();
     edges_.push_back({.source = row, .target = matrix_index(cells[1], shape.columns, "column")});
   }
 
@@ -171,16 +210,20 @@ class BlockParser {
 
   RowScanner rows_;
   const RowLayout& layout_;
-  IdKeys& keys_;
+  IdKeys& sources_;
+  IdKeys& targets_;
+  ParsedRows& parsed_;
   std::vector<InputEdge>& edges_;
+  std::size_t cells_needed_;
+  std::size_t cells_read_ = 2;
   BlockReport report_;
 };
 
 }  // namespace
 
-BlockReport parse_block(std::string_view text, const RowLayout& layout, IdKeys& keys,
-                        std::vector<InputEdge>& edges) {
-  return BlockParser(text, layout, keys, edges).parse();
+BlockReport parse_block(std::string_view text, const RowLayout& layout, IdKeys& sources,
+                        IdKeys& targets, ParsedRows& parsed) {
+  return BlockParser(text, layout, sources, targets, parsed).parse();
 }
 
 }  // namespace edgeloam::storage

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -29,8 +30,16 @@ struct BlockReport {
   std::uint64_t text_ids = 0;
 };
 
+/// A block's edges, before they are dealt out by type.
+struct ParsedRows {
+  EdgeBlock block;
+  /// Where a column gives them: each edge's type, by its number in `type_numbers`.
+  std::vector<std::uint16_t> types;
+  std::map<std::string, std::uint16_t, std::less<>> type_numbers;
+};
+
 /// Appends the edges of a block of whole rows, up to the first fault. Requires a NUL after `text`.
-BlockReport parse_block(std::string_view text, const RowLayout& layout, IdKeys& keys,
-                        std::vector<InputEdge>& edges);
+BlockReport parse_block(std::string_view text, const RowLayout& layout, IdKeys& sources,
+                        IdKeys& targets, ParsedRows& parsed);
 
 }  // namespace edgeloam::storage

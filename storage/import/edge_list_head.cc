@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
+
 #include <optional>
 #include <span>
 #include <string>
@@ -12,6 +12,9 @@
 
 #include "storage/base/fail.h"
 #include "storage/graph/id_text.h"
+#include "storage/graph/time_text.h"
+#include "storage/graph/values.h"
+#include "storage/text/columns.h"
 
 namespace edgeloam::storage {
 namespace {
@@ -26,14 +29,6 @@ constexpr std::array<std::string_view, 11> kTargetNames{"target", "tgt",        
                                                         "dest",   "destination", "to",       "tail",
                                                         "end",    "receiver",    "recipient"};
 constexpr std::array<std::string_view, 5> kNameSuffixes{"id", "index", "name", "node", "vertex"};
-
-std::string simplified(std::string_view name) {
-  std::string simple;
-  for (const unsigned char c : name) {
-    if (std::isalnum(c) != 0 || c >= 0x80) simple += static_cast<char>(std::tolower(c));
-  }
-  return simple;
-}
 
 bool has_name(const std::string& cell, std::span<const std::string_view> names) {
   std::string stem = simplified(cell);
@@ -63,26 +58,8 @@ std::optional<Columns> usual_columns(const Row& row, std::size_t first) {
   return pair;
 }
 
-bool is_number(std::string_view cell) { return decimal_value(cell).has_value(); }
-
-char find_delimiter(std::string_view text) {
-  std::string bare;  // the first row, with no quoted text and no attributes
-  bool quoted = false;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const char c = text[at];
-    const bool starts_cell =
-        bare.empty() || std::string_view("\t;, \"").find(bare.back()) != std::string_view::npos;
-    if (!quoted && (c == '\r' || c == '\n' || (at > 0 && starts_with_attributes(text.substr(at)))))
-      break;
-    if (c == '"' && (quoted || starts_cell)) quoted = !quoted;
-    if (!quoted || c == '"') bare += c;
-  }
-  bare.erase(bare.find_last_not_of(" \t") + 1);
-  bare.erase(0, bare.find_first_not_of(" \t"));
-  for (const char delimiter : {'\t', ';', ','}) {
-    if (bare.find(delimiter) != std::string::npos) return delimiter;
-  }
-  return kBlanks;
+bool is_number(std::string_view cell) {
+  return parse_number(cell, /*decimal_comma=*/true).has_value();
 }
 
 char choose_delimiter(std::string_view text, const ImportOptions& options) {
@@ -92,8 +69,6 @@ char choose_delimiter(std::string_view text, const ImportOptions& options) {
   const char found = find_delimiter(text);
   return found == kBlanks && options.format == FileFormat::kCsv ? ',' : found;
 }
-
-bool is_column_name(const std::string& choice) { return !choice.empty() && !plain_integer(choice); }
 
 class HeadReader {
  public:
@@ -128,7 +103,9 @@ class HeadReader {
     const bool numbered = may_be_header && first_.size() > 2 && first_[0].empty();
     const std::size_t first_id = numbered ? 1 : 0;
     const auto usual = may_be_header ? usual_columns(first_, first_id) : std::nullopt;
-    choose_columns(usual.value_or(Columns(first_id, first_id + 1)));
+    choose_data_columns();
+    const std::size_t first_free = free_column(first_id);
+    choose_columns(usual.value_or(Columns(first_free, free_column(first_free + 1))));
     if (has_header(usual || (numbered && options_.source_column.empty()))) {
       check_header(text.starts_with('"'));
       layout_.header = first_;
@@ -148,6 +125,20 @@ class HeadReader {
     }
   }
 
+  void choose_data_columns() {
+    const auto choose = [&](const std::string& choice) {
+      return choice.empty() ? std::nullopt : std::optional(named_column(choice));
+    };
+    layout_.weight_column = choose(options_.weight_column);
+    layout_.time_column = choose(options_.time_column);
+    layout_.type_column = choose(options_.type_column);
+  }
+
+  std::size_t free_column(std::size_t from) const {
+    while (layout_.holds_data(from)) ++from;
+    return from;
+  }
+
   void choose_columns(Columns defaults) {
     const std::string& source = options_.source_column;
     const std::string& target = options_.target_column;
@@ -159,7 +150,14 @@ class HeadReader {
            "columns",
            layout_.source_column + 1, reader_.name());
     }
-    if ((source.empty() && defaults.first != 0) || (target.empty() && defaults.second != 1)) {
+    if (layout_.holds_data(layout_.source_column) || layout_.holds_data(layout_.target_column)) {
+      fail(ErrorCode::kInvalidArgument,
+           "columns {} and {} of {} are the source and the target, so neither can be the weight, "
+           "the time or the type",
+           layout_.source_column + 1, layout_.target_column + 1, reader_.name());
+    }
+    if ((source.empty() && defaults.first != free_column(0)) ||
+        (target.empty() && defaults.second != free_column(free_column(0) + 1))) {
       notify(fmt::format("edges run from column {} to column {}; --src and --dst choose others",
                          layout_.source_column + 1, layout_.target_column + 1));
     }
@@ -181,28 +179,28 @@ class HeadReader {
   }
 
   std::size_t named_column(const std::string& choice) const {
-    if (const auto number = plain_integer(choice)) {
-      if (*number < 1) fail(ErrorCode::kInvalidArgument, "columns count from 1, not {}", *number);
-      return *number - 1;
-    }
-    if (options_.header == false) {
+    if (options_.header == false && is_column_name(choice)) {
       fail(ErrorCode::kInvalidArgument, "with no header, give column {} by its number",
            quote(choice));
     }
-    auto found = std::ranges::find(first_, choice);
-    if (found == first_.end()) found = std::ranges::find(first_, simplified(choice), simplified);
-    if (found == first_.end()) {
+    const std::optional<std::size_t> found = chosen_column(choice, first_);
+    if (!found) {
       reader_.fail_at(line_,
                       fmt::format("the header {} has no column {}", first_text_, quote(choice)));
     }
-    return found - first_.begin();
+    return *found;
   }
 
   bool has_header(bool usual_names) const {
     if (options_.header) return *options_.header;
-    if (usual_names || is_column_name(options_.source_column) ||
-        is_column_name(options_.target_column)) {
-      return true;
+    const std::array choices{options_.source_column, options_.target_column, options_.weight_column,
+                             options_.time_column, options_.type_column};
+    if (usual_names || std::ranges::any_of(choices, is_column_name)) return true;
+    if (const auto time = layout_.time_column; time && *time < first_.size()) {
+      if (parse_time(first_[*time], has_decimal_commas(layout_.delimiter))) return false;
+      if (!sample_.empty() && first_[*time].find_first_of("0123456789") != 0 &&
+          std::ranges::none_of(first_, is_number))
+        return true;
     }
     if (std::max(layout_.source_column, layout_.target_column) >= first_.size() ||
         std::ranges::any_of(first_, is_number) ||
@@ -261,30 +259,9 @@ class HeadReader {
 RowLayout read_edge_list_head(BlockReader& reader, const ImportOptions& options,
                               const KnownId& is_known_id) {
   if (!reader.skip_comments()) return {};
-  // Excel's way to name the separator, on a line of its own.
-  if (RowScanner lines(reader.peek(), kWholeLine);
-      reader.peek().starts_with("sep=") && lines.next() && lines.row_text().size() == 5) {
-    ImportOptions told = options;
-    told.delimiter = lines.row_text().back();
-    reader.skip(lines.complete_bytes(), 1);
-    return HeadReader(reader, told, is_known_id).read();
-  }
-  return HeadReader(reader, options, is_known_id).read();
-}
-
-std::string describe_delimiter(char delimiter) {
-  switch (delimiter) {
-    case kBlanks:
-      return "spaces";
-    case '\t':
-      return "tabs";
-    case ',':
-      return "commas";
-    case ';':
-      return "semicolons";
-    default:
-      return quote({&delimiter, 1});
-  }
+  ImportOptions told = options;
+  if (const auto delimiter = skip_separator_line(reader)) told.delimiter = delimiter;
+  return HeadReader(reader, told, is_known_id).read();
 }
 
 }  // namespace edgeloam::storage

@@ -13,7 +13,4 @@ namespace edgeloam::storage {
 RowLayout read_edge_list_head(BlockReader& reader, const ImportOptions& options,
                               const KnownId& is_known_id);
 
-/// Such as "commas", for messages.
-std::string describe_delimiter(char delimiter);
-
 }  // namespace edgeloam::storage

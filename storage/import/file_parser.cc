@@ -31,7 +31,16 @@ RowLayout read_head(BlockReader& reader, const ImportOptions& options, const Kno
       fail(ErrorCode::kInvalidArgument, "{} is Matrix Market, where the row is always the source",
            reader.name());
     }
-    return read_matrix_market_head(reader);
+    RowLayout layout = read_matrix_market_head(reader);
+    const bool has_values = layout.matrix->cells_per_entry == 3;
+    if (!options.time_column.empty() || !options.type_column.empty() ||
+        !(options.weight_column.empty() || (has_values && options.weight_column == "3"))) {
+      fail(ErrorCode::kInvalidArgument, "{} is Matrix Market, whose {}", reader.name(),
+           has_values ? "one column of data can be read as --weight 3"
+                      : "entries have no real value to read");
+    }
+    if (!options.weight_column.empty()) layout.weight_column = 2;
+    return layout;
   } catch (const RowError& error) {
     reader.fail_at(reader.lines_skipped() + error.line + 1, error.what());
   }
@@ -39,14 +48,30 @@ RowLayout read_head(BlockReader& reader, const ImportOptions& options, const Kno
 
 class FileParser {
  public:
-  FileParser(BlockReader& reader, const ImportOptions& options, const Budget& budget,
-             ProgressMeter& progress, ParsedInput& input)
+  FileParser(BlockReader& reader, const EdgeFile& file, const ImportOptions& options,
+             const Budget& budget, ProgressMeter& progress, ParsedInput& input)
       : reader_(reader),
         options_(options),
         budget_(budget),
         progress_(progress),
         input_(input),
-        layout_(read_head(reader, options, input.is_known_id)) {}
+        layout_(read_head(reader, options, input.is_known_id)),
+        type_{.name = file.relation,
+              .source_type = input.vertex_type(file.source_type),
+              .target_type = input.vertex_type(file.target_type),
+              .has_weights = layout_.weight_column.has_value(),
+              .has_times = layout_.time_column.has_value(),
+              .has_ids = options.edge_ids},
+        sources_(input.vertices[type_.source_type]),
+        targets_(input.vertices[type_.target_type]),
+        mirrored_(options.undirected || (layout_.matrix && layout_.matrix->symmetric)) {
+    if (mirrored_ && &sources_ != &targets_) {
+      fail(ErrorCode::kInvalidArgument,
+           "{} joins two types of vertex, so it cannot be undirected: import it again with the "
+           "columns swapped, as a second relation",
+           reader.name());
+    }
+  }
 
   void parse() {
     run_workers(budget_.threads, [&](unsigned /*worker*/) {
@@ -64,27 +89,47 @@ class FileParser {
     check_row_count();
     if (options_.on_notice) send_notices();
 
-    const bool mirrored = options_.undirected || (layout_.matrix && layout_.matrix->symmetric);
-    for (Parsed& block : blocks_) {
-      input_.blocks.push_back({.edges = std::move(block.edges), .mirrored = mirrored});
-    }
-    input_.rows += rows_;
+    for (Parsed& block : blocks_) hand_over(std::move(block.rows));
     if (layout_.matrix) {
-      input_.declared_vertices =
-          std::max({input_.declared_vertices, layout_.matrix->rows, layout_.matrix->columns});
+      input_.edge_type(type_);  // it may have no entries
+      sources_.declared = std::max(sources_.declared, layout_.matrix->rows);
+      targets_.declared = std::max(targets_.declared, layout_.matrix->columns);
     }
   }
 
  private:
   struct Parsed {
-    std::vector<InputEdge> edges;
+    ParsedRows rows;
     BlockReport report;
   };
+
+  void hand_over(ParsedRows rows) {
+    EdgeBlock& all = rows.block;
+    all.mirrored = mirrored_;
+    if (!layout_.type_column) {
+      all.type = input_.edge_type(type_);
+      return input_.add(std::move(all));
+    }
+    std::vector<EdgeBlock> parts(rows.type_numbers.size(),
+                                 {.time_digits = all.time_digits, .mirrored = mirrored_});
+    for (std::size_t row = 0; row < all.edges.size(); ++row) {
+      EdgeBlock& part = parts[rows.types[row]];
+      part.edges.push_back(all.edges[row]);
+      if (type_.has_weights) part.weights.push_back(all.weights[row]);
+      if (type_.has_times) part.times.push_back(all.times[row]);
+    }
+    std::vector<EdgeType> types(parts.size(), type_);
+    for (const auto& [name, number] : rows.type_numbers) types[number].name = name;
+    for (std::size_t number = 0; number < parts.size(); ++number) {
+      parts[number].type = input_.edge_type(types[number]);
+      input_.add(std::move(parts[number]));
+    }
+  }
 
   // One thread reads and decompresses while the others parse.
   void parse_blocks() {
     std::vector<char> storage;
-    std::vector<InputEdge> scratch;
+    ParsedRows scratch;
     std::unique_lock lock(mutex_);
     while (!stopped_) {
       const std::string_view text = reader_.read_block(storage, layout_.delimiter);
@@ -94,14 +139,17 @@ class FileParser {
       progress_.advance(position - std::exchange(position_, position));
 
       lock.unlock();
-      scratch.clear();
-      block.report = parse_block(text, layout_, input_.keys, scratch);
-      block.edges = scratch;
+      block.report = parse_block(text, layout_, sources_.keys, targets_.keys, scratch);
+      block.rows = scratch;  // a copy takes no more memory than it needs
+      scratch = {
+          .block = {.edges = std::move(scratch.block.edges)}, .types = {}, .type_numbers = {}};
+      scratch.block.edges.clear();
       lock.lock();
 
       stopped_ = stopped_ || block.report.fault.has_value();
-      rows_ += block.edges.size();
-      budget_.require(input_.memory_bytes() + rows_ * sizeof(InputEdge), "this import");
+      rows_ += block.rows.block.edges.size();
+      bytes_ += block.rows.block.memory_bytes();
+      budget_.require(input_.memory_bytes() + bytes_, "this import");
     }
   }
 
@@ -136,7 +184,7 @@ class FileParser {
       }
     };
     notify(&BlockReport::extra_column, "only the source and the target of ",
-           " are read; other columns are ignored");
+           " are read, and any column that a flag names; other columns are ignored");
     notify(&BlockReport::repeated_header, "skipped ", ", which repeats the header");
     notify(&BlockReport::wider_than_header, "",
            " has more cells than the header; an id with the separator in it needs quotes");
@@ -159,19 +207,24 @@ class FileParser {
   ProgressMeter& progress_;
   ParsedInput& input_;
   const RowLayout layout_;
+  const EdgeType type_;
+  InputVertices& sources_;
+  InputVertices& targets_;
+  const bool mirrored_;
 
   std::mutex mutex_;  // guards reader_ and the rest, but for the block that a thread is parsing
   std::deque<Parsed> blocks_;
   std::uint64_t rows_ = 0;
+  std::uint64_t bytes_ = 0;
   std::uint64_t position_ = 0;
   bool stopped_ = false;
 };
 
 }  // namespace
 
-void parse_file(BlockReader& reader, const ImportOptions& options, const Budget& budget,
-                ProgressMeter& progress, ParsedInput& input) {
-  FileParser(reader, options, budget, progress, input).parse();
+void parse_file(BlockReader& reader, const EdgeFile& file, const ImportOptions& options,
+                const Budget& budget, ProgressMeter& progress, ParsedInput& input) {
+  FileParser(reader, file, options, budget, progress, input).parse();
 }
 
 }  // namespace edgeloam::storage

@@ -11,7 +11,7 @@ namespace edgeloam::storage {
 
 /// Adds a file's edges to `input`, parsing its blocks on all threads. Throws kBadInput for the
 /// first fault in the file. Progress is in bytes of the file.
-void parse_file(BlockReader& reader, const ImportOptions& options, const Budget& budget,
-                ProgressMeter& progress, ParsedInput& input);
+void parse_file(BlockReader& reader, const EdgeFile& file, const ImportOptions& options,
+                const Budget& budget, ProgressMeter& progress, ParsedInput& input);
 
 }  // namespace edgeloam::storage

@@ -7,6 +7,7 @@
 #include "storage/catalog/new_store.h"
 #include "storage/format/store_layout.h"
 #include "storage/graph/id_run.h"
+#include "storage/graph/schema.h"
 #include "storage/import/file_parser.h"
 #include "storage/import/numbering.h"
 #include "storage/import/partition_builder.h"
@@ -35,10 +36,11 @@ void check_options(const ImportOptions& options) {
 }
 
 // 0 where one is a pipe. A missing file is reported now, not after those before it are read.
-std::uint64_t total_bytes(std::span<const Path> files) {
+std::uint64_t total_bytes(std::span<const EdgeFile> files) {
   std::uint64_t total = 0;
   bool known = true;
-  for (const Path& file : files) {
+  for (const EdgeFile& edges : files) {
+    const Path& file = edges.path;
     std::error_code error;
     const auto status =
         file == "-" ? std::filesystem::file_status() : std::filesystem::status(file, error);
@@ -49,15 +51,14 @@ std::uint64_t total_bytes(std::span<const Path> files) {
   return known ? total : 0;
 }
 
-records::Manifest new_manifest(const ImportOptions& options) {
+records::Manifest new_manifest(const ImportOptions& options, const Schema& schema) {
   records::Manifest manifest;
   manifest.format_version = kFormatVersion;
   manifest.folders = {kSegmentsFolder};
   manifest.next_segment_id = 1;
   manifest.chunk_bytes = static_cast<std::int64_t>(options.chunk_bytes);
   manifest.partition_bytes = static_cast<std::int64_t>(options.partition_bytes);
-  manifest.vertex_types.resize(1);
-  manifest.edge_types.resize(1);
+  set_schema(manifest, schema);
   return manifest;
 }
 
@@ -66,60 +67,78 @@ records::IdRun seal_ids(const SortedIds& ids, const Path& store, std::int64_t se
                            : write_id_run(store, segment_id, ids.texts);
 }
 
-std::int64_t count_edges(std::span<const records::Partition> partitions) {
-  std::int64_t edges = 0;
-  for (const records::Partition& partition : partitions) {
-    for (const records::Chunk& chunk : partition.chunks) edges += chunk.edges;
+void check_types(std::span<const EdgeFile> files, const ImportOptions& options) {
+  for (const EdgeFile& file : files) {
+    if (!file.relation.empty() && !options.type_column.empty()) {
+      fail(ErrorCode::kInvalidArgument, "{} has a relation, so no column can give its type",
+           file.path.string());
+    }
+    if (file.source_type.empty() != files[0].source_type.empty() ||
+        file.target_type.empty() != files[0].source_type.empty() ||
+        file.relation.empty() != files[0].relation.empty()) {
+      fail(ErrorCode::kInvalidArgument,
+           "either all files have types or none has, and {} differs from {}", file.path.string(),
+           files[0].path.string());
+    }
   }
-  return edges;
 }
 
 }  // namespace
 
-std::unique_ptr<ParsedInput> parse_files(std::span<const Path> files, const ImportOptions& options,
-                                         const Budget& budget, KnownId is_known_id) {
+std::unique_ptr<ParsedInput> parse_files(std::span<const EdgeFile> files,
+                                         const ImportOptions& options, const Budget& budget,
+                                         KnownId is_known_id) {
   if (files.empty()) fail(ErrorCode::kInvalidArgument, "an import needs at least one file");
   check_options(options);
+  check_types(files, options);
   auto input = std::make_unique<ParsedInput>();
   input->is_known_id = std::move(is_known_id);
   ProgressMeter reading(options.on_progress, "reading", total_bytes(files));
-  for (const Path& file : files) {
-    BlockReader reader(file, [&] { reading.advance(0); });  // so that the handler can cancel
-    parse_file(reader, options, budget, reading, *input);
+  for (const EdgeFile& file : files) {
+    BlockReader reader(file.path, [&] { reading.advance(0); });  // so that the handler can cancel
+    parse_file(reader, file, options, budget, reading, *input);
   }
   return input;
 }
 
-void create_store(const Path& folder, const ImportOptions& options) {
-  check_options(options);
-  NewStore(folder).finish({.manifest = new_manifest(options), .partitions = {}});
+void create_store(const Path& folder, const Schema& schema) {
+  const CatalogContents contents{.manifest = new_manifest({}, schema), .partitions = {}};
+  NewStore(folder).finish(contents);
 }
 
-ImportSummary import_store(const Path& folder, std::span<const Path> files,
+ImportSummary import_store(const Path& folder, std::span<const EdgeFile> files,
                            const ImportOptions& options) {
   const Budget budget(options.resources);
   NewStore store(folder);
   const auto input = parse_files(files, options, budget);
+  const int digits = input->schema.time_digits;
+  for (EdgeBlock& block : input->blocks) {
+    if (!block.raise_time_digits(digits)) {
+      fail(ErrorCode::kBadInput,
+           "some times need {} decimals, with which others do not fit 64 bits", digits);
+    }
+  }
 
-  CatalogContents contents{.manifest = new_manifest(options), .partitions = {}};
+  CatalogContents contents{.manifest = new_manifest(options, input->schema), .partitions = {}};
   records::Manifest& manifest = contents.manifest;
-  const records::IdRun ids =
-      seal_ids(number_vertices(*input, budget), folder, manifest.next_segment_id++);
-  manifest.vertex_types[0].id_runs = {ids};
-
-  PartitionBuilder builder(*input, static_cast<Vertex>(ids.count), options, budget);
-  ProgressMeter writing(options.on_progress, "writing", 2 * builder.edge_count());
-  for (const Direction direction : {Direction::kOut, Direction::kIn}) {
-    auto& partitions = contents.partitions[{.edge_type = 0, .direction = direction}];
-    partitions = builder.build(direction, folder, manifest.next_segment_id, writing);
-    manifest.edge_types[0].edges = count_edges(partitions);
+  ImportSummary summary;
+  for (int type = 0; type < std::ssize(manifest.vertex_types); ++type) {
+    const records::IdRun ids =
+        seal_ids(number_vertices(*input, type, budget), folder, manifest.next_segment_id++);
+    manifest.vertex_types[type].id_runs = {ids};
+    summary.vertices += ids.count;
+  }
+  std::uint64_t edges_read = 0;
+  for (int type = 0; type < std::ssize(manifest.edge_types); ++type)
+    edges_read += input->edge_count(type);
+  ProgressMeter writing(options.on_progress, "writing", 2 * edges_read);
+  for (int type = 0; type < std::ssize(manifest.edge_types); ++type) {
+    build_partitions(*input, type, options, budget, folder, contents, writing);
+    summary.edges += manifest.edge_types[type].edges;
   }
   store.finish(contents);
-
-  const std::int64_t edges = manifest.edge_types[0].edges;
-  return {.vertices = ids.count,
-          .edges = edges,
-          .duplicates_dropped = static_cast<std::int64_t>(builder.edge_count()) - edges};
+  summary.duplicates_dropped = static_cast<std::int64_t>(edges_read) - summary.edges;
+  return summary;
 }
 
 }  // namespace edgeloam::storage

@@ -12,14 +12,15 @@
 namespace edgeloam::storage {
 
 /// Parses the files, numbers their ids, sorts the edges into partitions, and publishes the store.
-ImportSummary import_store(const Path& folder, std::span<const Path> files,
+ImportSummary import_store(const Path& folder, std::span<const EdgeFile> files,
                            const ImportOptions& options);
 
-/// A store with no vertices. Of the options, only the sizes count.
-void create_store(const Path& folder, const ImportOptions& options);
+/// A store with no vertices.
+void create_store(const Path& folder, const Schema& schema);
 
 /// The first step of an import or an append.
-std::unique_ptr<ParsedInput> parse_files(std::span<const Path> files, const ImportOptions& options,
-                                         const Budget& budget, KnownId is_known_id = {});
+std::unique_ptr<ParsedInput> parse_files(std::span<const EdgeFile> files,
+                                         const ImportOptions& options, const Budget& budget,
+                                         KnownId is_known_id = {});
 
 }  // namespace edgeloam::storage

@@ -18,25 +18,37 @@ namespace {
 
 constexpr IdKey kFirstInterned = IdKeys::kFirstInterned;
 
+// Calls visit(key) for each end of the block's edges that is of the type.
+template <class Visit>
+void for_each_key(ParsedInput& input, std::size_t block, int type, Visit visit) {
+  const EdgeType& edge_type = input.schema.edge_types[input.blocks[block].type];
+  const bool sources = edge_type.source_type == type;
+  const bool targets = edge_type.target_type == type;
+  if (!sources && !targets) return;
+  for (InputEdge& edge : input.blocks[block].edges) {
+    if (sources) visit(edge.source);
+    if (targets) visit(edge.target);
+  }
+}
+
 // The small integers that are ids, in rising order.
-std::vector<IdKey> small_ids_in(const ParsedInput& input, unsigned threads) {
+std::vector<IdKey> small_ids_in(ParsedInput& input, int type, unsigned threads) {
+  const std::uint32_t declared = input.vertices[type].declared;
   const LargeArray<std::uint64_t> seen(kFirstInterned / 64, /*huge_pages=*/false);
-  std::vector<IdKey> ends(threads, input.declared_vertices + 1);
+  std::vector<IdKey> ends(threads, declared + 1);
   const auto mark = [&](IdKey key) {
     const std::atomic_ref word(seen[key / 64]);
     const std::uint64_t bit = std::uint64_t{1} << (key % 64);
     if ((word.load(std::memory_order_relaxed) & bit) == 0) word.fetch_or(bit);
   };
-  for (IdKey key = 1; key <= input.declared_vertices; ++key) mark(key);
+  for (IdKey key = 1; key <= declared; ++key) mark(key);
   parallel_for(threads, input.blocks.size(), [&](std::size_t block, unsigned worker) {
     IdKey end = ends[worker];
-    for (const InputEdge edge : input.blocks[block].edges) {
-      for (const IdKey key : {edge.source, edge.target}) {
-        if (key >= kFirstInterned) continue;
-        mark(key);
-        end = std::max(end, key + 1);
-      }
-    }
+    for_each_key(input, block, type, [&](IdKey key) {
+      if (key >= kFirstInterned) return;
+      mark(key);
+      end = std::max(end, key + 1);
+    });
     ends[worker] = end;
   });
 
@@ -110,21 +122,20 @@ class Numbering {
 
 }  // namespace
 
-SortedIds number_vertices(ParsedInput& input, const Budget& budget) {
+SortedIds number_vertices(ParsedInput& input, int type, const Budget& budget) {
   constexpr std::uint64_t kBytesPerVertex = 40;
   const auto require_room = [&](std::uint64_t vertices) {
     budget.require(input.memory_bytes() + vertices * kBytesPerVertex, "this import");
   };
-  require_room(input.declared_vertices);
-  Numbering numbering(small_ids_in(input, budget.threads), input.keys.interned());
+  require_room(input.vertices[type].declared);
+  Numbering numbering(small_ids_in(input, type, budget.threads),
+                      input.vertices[type].keys.interned());
   if (numbering.size() == 0) fail(ErrorCode::kBadInput, "the input holds no vertices");
   require_room(numbering.size());
 
   SortedIds ids = numbering.sort();
   parallel_for(budget.threads, input.blocks.size(), [&](std::size_t block, unsigned /*worker*/) {
-    for (InputEdge& edge : input.blocks[block].edges) {
-      edge = {.source = numbering.index_of(edge.source), .target = numbering.index_of(edge.target)};
-    }
+    for_each_key(input, block, type, [&](IdKey& key) { key = numbering.index_of(key); });
   });
   return ids;
 }

@@ -17,7 +17,7 @@ struct SortedIds {
   std::vector<std::string> printed;
 };
 
-/// Numbers the ids in sorted order, and replaces each key in the edges by its index.
-SortedIds number_vertices(ParsedInput& input, const Budget& budget);
+/// Numbers one type's ids in sorted order, and replaces each of its keys in the edges by its index.
+SortedIds number_vertices(ParsedInput& input, int type, const Budget& budget);
 
 }  // namespace edgeloam::storage

@@ -5,9 +5,12 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <tuple>
 
+#include "storage/base/mapping.h"
 #include "storage/base/parallel.h"
 #include "storage/format/partition_writer.h"
+#include "storage/graph/schema.h"
 
 namespace edgeloam::storage {
 namespace {
@@ -15,117 +18,209 @@ namespace {
 // Counting edges by runs of vertices, not by vertex, keeps the counters in a core's cache.
 constexpr std::uint64_t kMaxGranules = 1 << 15;
 
+// An edge with no columns is its vertex, then its neighbor.
+using BareEdge = std::uint64_t;
+
+struct FullEdge {
+  Vertex vertex;
+  Vertex neighbor;
+  EdgeData data;  // its id gives the order of arrival, even where ids are not stored
+};
+
+Vertex vertex_of(BareEdge edge) { return static_cast<Vertex>(edge >> 32); }
+Vertex vertex_of(const FullEdge& edge) { return edge.vertex; }
+
+// Each returns the edges that stay.
+std::span<BareEdge> sort_edges(std::span<BareEdge> edges, bool dedup) {
+  if (!edges.empty()) hwy::Sorter()(edges.data(), edges.size(), hwy::SortAscending());
+  return dedup ? std::span(edges.begin(), std::ranges::unique(edges).begin()) : edges;
+}
+
+std::span<FullEdge> sort_edges(std::span<FullEdge> edges, bool dedup) {
+  if (dedup) {
+    const auto ends = [](const FullEdge& edge) { return std::pair(edge.vertex, edge.neighbor); };
+    std::ranges::sort(edges, {},
+                      [&](const FullEdge& edge) { return std::pair(ends(edge), edge.data.id); });
+    edges = {edges.begin(), std::ranges::unique(edges, {}, ends).begin()};
+  }
+  std::ranges::sort(edges, {}, [](const FullEdge& edge) {
+    return std::tuple(edge.vertex, edge.data.time, edge.neighbor, edge.data.id);
+  });
+  return edges;
+}
+
+void write_list(std::span<const BareEdge> list, PartitionWriter& writer) {
+  std::array<Vertex, 1024> neighbors;
+  for (std::size_t count = 0; !list.empty(); list = list.subspan(count)) {
+    count = std::min(list.size(), neighbors.size());
+    std::copy_n(list.begin(), count, neighbors.begin());
+    writer.append({neighbors.data(), count});
+  }
+}
+
+void write_list(std::span<const FullEdge> list, PartitionWriter& writer) {
+  for (const FullEdge& edge : list) writer.append(edge.neighbor, edge.data);
+}
+
+// One pass deals the edges into a bucket for each partition, and each bucket is then sorted and
+// written on a thread of its own.
+template <class Edge>
+class PartitionBuilder {
+ public:
+  PartitionBuilder(const ParsedInput& input, int type, EdgeColumns columns,
+                   const ImportOptions& options, const Budget& budget)
+      : columns_(columns), options_(options), threads_(budget.threads) {
+    for (const EdgeBlock& block : input.blocks) {
+      if (block.type == type) blocks_.push_back(&block);
+    }
+    const std::uint64_t edges = input.edge_count(type);
+    budget.require(input.memory_bytes() + edges * sizeof(Edge), "this import");
+    edges_ = LargeArray<Edge>(edges);
+  }
+
+  std::vector<records::Partition> build(Direction direction, Vertex vertices, const Path& store,
+                                        std::int64_t& next_segment_id, ProgressMeter& progress) {
+    vertices_ = vertices;
+    for (granule_shift_ = 0; (vertices >> granule_shift_) >= kMaxGranules;) ++granule_shift_;
+    const std::vector<Bucket> buckets = plan_buckets(direction);
+    deal(direction, buckets);
+    std::vector<records::Partition> partitions(buckets.size());
+    parallel_for(threads_, buckets.size(), [&](std::size_t i, unsigned /*worker*/) {
+      partitions[i] = write(buckets[i], store, next_segment_id + static_cast<std::int64_t>(i));
+      progress.advance(buckets[i].end_edge - buckets[i].first_edge);
+    });
+    next_segment_id += std::ssize(buckets);
+    return partitions;
+  }
+
+ private:
+  struct Bucket {
+    Vertex first_vertex;
+    Vertex end_vertex;
+    std::uint64_t first_edge;
+    std::uint64_t end_edge;
+  };
+
+  std::vector<Bucket> plan_buckets(Direction direction) const {
+    const std::size_t granules = ((vertices_ - 1) >> granule_shift_) + 1;
+    std::vector<std::vector<std::uint64_t>> counts(threads_);
+    parallel_for(threads_, blocks_.size(), [&](std::size_t block, unsigned worker) {
+      counts[worker].resize(granules);
+      for_each_edge(*blocks_[block], direction,
+                    [count = counts[worker].data(), shift = granule_shift_](
+                        Vertex vertex, Vertex /*neighbor*/, std::size_t /*row*/) {
+                      ++count[vertex >> shift];
+                    });
+    });
+
+    std::vector<Bucket> buckets(1);
+    for (std::uint64_t granule = 0; granule < granules; ++granule) {
+      std::uint64_t edges = 0;
+      for (const auto& count : counts) edges += count.empty() ? 0 : count[granule];
+      const auto end =
+          static_cast<Vertex>(std::min<std::uint64_t>((granule + 1) << granule_shift_, vertices_));
+      const Bucket last = buckets.back();
+      const std::uint64_t bytes = columns_.partition_bytes(end - last.first_vertex,
+                                                           last.end_edge + edges - last.first_edge);
+      if (granule > 0 && bytes > options_.partition_bytes) {
+        buckets.push_back({.first_vertex = last.end_vertex,
+                           .end_vertex = last.end_vertex,
+                           .first_edge = last.end_edge,
+                           .end_edge = last.end_edge});
+      }
+      buckets.back().end_vertex = end;
+      buckets.back().end_edge += edges;
+    }
+    return buckets;
+  }
+
+  void deal(Direction direction, std::span<const Bucket> buckets) {
+    std::vector<std::uint32_t> bucket_of_granule;
+    std::vector<std::atomic<std::uint64_t>> cursors(buckets.size());
+    for (std::uint32_t bucket = 0; bucket < buckets.size(); ++bucket) {
+      bucket_of_granule.resize(((buckets[bucket].end_vertex - 1) >> granule_shift_) + 1, bucket);
+      cursors[bucket] = buckets[bucket].first_edge;
+    }
+
+    // Each thread gathers a few edges for a bucket before it claims room for them.
+    struct Tray {
+      std::uint32_t size = 0;
+      std::array<Edge, 1023 / sizeof(Edge)> edges;
+    };
+    std::atomic<std::size_t> next_block = 0;
+    run_workers(std::min<std::size_t>(threads_, blocks_.size()), [&](unsigned /*worker*/) {
+      std::vector<Tray> trays(buckets.size());
+      const auto empty_tray = [&](std::size_t bucket) {
+        Tray& tray = trays[bucket];
+        std::copy_n(tray.edges.begin(), tray.size,
+                    edges_.data() + cursors[bucket].fetch_add(tray.size));
+        tray.size = 0;
+      };
+      for (std::size_t block = next_block++; block < blocks_.size(); block = next_block++) {
+        for_each_edge(
+            *blocks_[block], direction, [&](Vertex vertex, Vertex neighbor, std::size_t row) {
+              const std::uint32_t bucket = bucket_of_granule[vertex >> granule_shift_];
+              Tray& tray = trays[bucket];
+              if constexpr (std::is_same_v<Edge, BareEdge>) {
+                tray.edges[tray.size++] = std::uint64_t{vertex} << 32 | neighbor;
+              } else {
+                tray.edges[tray.size++] = {
+                    .vertex = vertex, .neighbor = neighbor, .data = blocks_[block]->data(row)};
+              }
+              if (tray.size == tray.edges.size()) empty_tray(bucket);
+            });
+      }
+      for (std::size_t bucket = 0; bucket < buckets.size(); ++bucket) empty_tray(bucket);
+    });
+  }
+
+  records::Partition write(const Bucket& bucket, const Path& store, std::int64_t segment_id) const {
+    std::span<const Edge> edges =
+        sort_edges(edges_.span().subspan(bucket.first_edge, bucket.end_edge - bucket.first_edge),
+                   options_.dedup);
+    PartitionWriter writer(store, segment_id, bucket.first_vertex, columns_);
+    for (Vertex vertex = bucket.first_vertex; vertex < bucket.end_vertex; ++vertex) {
+      std::size_t degree = 0;
+      while (degree < edges.size() && vertex_of(edges[degree]) == vertex) ++degree;
+      write_list(edges.first(degree), writer);
+      writer.end_list();
+      edges = edges.subspan(degree);
+    }
+    return writer.seal(options_.chunk_bytes);
+  }
+
+  std::vector<const EdgeBlock*> blocks_;
+  EdgeColumns columns_;
+  const ImportOptions& options_;
+  unsigned threads_;
+  Vertex vertices_ = 0;
+  unsigned granule_shift_ = 0;  // partitions end at multiples of 1 << this
+  LargeArray<Edge> edges_;
+};
+
 }  // namespace
 
-PartitionBuilder::PartitionBuilder(const ParsedInput& input, Vertex vertices,
-                                   const ImportOptions& options, const Budget& budget)
-    : input_(input), vertices_(vertices), options_(options), threads_(budget.threads) {
-  while ((vertices >> granule_shift_) >= kMaxGranules) ++granule_shift_;
-  const std::uint64_t edges = input.edge_count();
-  budget.require(input.memory_bytes() + edges * sizeof(std::uint64_t), "this import");
-  keys_ = LargeArray<std::uint64_t>(edges);
-}
-
-std::vector<PartitionBuilder::Bucket> PartitionBuilder::plan_buckets(Direction direction) const {
-  const std::size_t granules = ((vertices_ - 1) >> granule_shift_) + 1;
-  std::vector<std::vector<std::uint64_t>> counts(threads_);
-  parallel_for(threads_, input_.blocks.size(), [&](std::size_t block, unsigned worker) {
-    counts[worker].resize(granules);
-    for_each_edge(input_.blocks[block], direction,
-                  [count = counts[worker].data(), shift = granule_shift_](
-                      Vertex vertex, Vertex /*neighbor*/) { ++count[vertex >> shift]; });
-  });
-
-  // An edge and a vertex's offset each take one word of the file.
-  const std::uint64_t max_words = options_.partition_bytes / sizeof(Vertex);
-  std::vector<Bucket> buckets(1);
-  for (std::uint64_t granule = 0; granule < granules; ++granule) {
-    std::uint64_t edges = 0;
-    for (const auto& count : counts) edges += count.empty() ? 0 : count[granule];
-    const auto end =
-        static_cast<Vertex>(std::min<std::uint64_t>((granule + 1) << granule_shift_, vertices_));
-    const Bucket last = buckets.back();
-    const std::uint64_t words = (last.end_key + edges - last.first_key) + (end - last.first_vertex);
-    if (granule > 0 && words > max_words) {
-      buckets.push_back({.first_vertex = last.end_vertex,
-                         .end_vertex = last.end_vertex,
-                         .first_key = last.end_key,
-                         .end_key = last.end_key});
+void build_partitions(const ParsedInput& input, int type, const ImportOptions& options,
+                      const Budget& budget, const Path& store, CatalogContents& contents,
+                      ProgressMeter& progress) {
+  records::Manifest& manifest = contents.manifest;
+  records::EdgeType& record = manifest.edge_types[type];
+  record.id_count = record.has_ids ? static_cast<std::int64_t>(input.rows[type]) : 0;
+  const auto build_with = [&](auto builder) {
+    for (const Direction direction : {Direction::kOut, Direction::kIn}) {
+      const int own = direction == Direction::kOut ? record.source_type : record.target_type;
+      const auto vertices = static_cast<Vertex>(manifest.vertex_types[own].id_runs[0].count);
+      contents.partitions[{.edge_type = type, .direction = direction}] =
+          builder.build(direction, vertices, store, manifest.next_segment_id, progress);
     }
-    buckets.back().end_vertex = end;
-    buckets.back().end_key += edges;
-  }
-  return buckets;
-}
-
-void PartitionBuilder::deal(Direction direction, std::span<const Bucket> buckets) {
-  std::vector<std::uint32_t> bucket_of_granule;
-  std::vector<std::atomic<std::uint64_t>> cursors(buckets.size());
-  for (std::uint32_t bucket = 0; bucket < buckets.size(); ++bucket) {
-    bucket_of_granule.resize(((buckets[bucket].end_vertex - 1) >> granule_shift_) + 1, bucket);
-    cursors[bucket] = buckets[bucket].first_key;
-  }
-
-  // Each thread gathers a few keys for a bucket before it claims room for them.
-  struct Tray {
-    std::uint32_t size = 0;
-    std::array<std::uint64_t, 127> keys;
   };
-  std::atomic<std::size_t> next_block = 0;
-  run_workers(std::min<std::size_t>(threads_, input_.blocks.size()), [&](unsigned /*worker*/) {
-    std::vector<Tray> trays(buckets.size());
-    const auto empty_tray = [&](std::size_t bucket) {
-      Tray& tray = trays[bucket];
-      std::copy_n(tray.keys.begin(), tray.size,
-                  keys_.data() + cursors[bucket].fetch_add(tray.size));
-      tray.size = 0;
-    };
-    for (std::size_t block = next_block++; block < input_.blocks.size(); block = next_block++) {
-      for_each_edge(input_.blocks[block], direction, [&](Vertex vertex, Vertex neighbor) {
-        const std::uint32_t bucket = bucket_of_granule[vertex >> granule_shift_];
-        Tray& tray = trays[bucket];
-        tray.keys[tray.size++] = std::uint64_t{vertex} << 32 | neighbor;
-        if (tray.size == tray.keys.size()) empty_tray(bucket);
-      });
-    }
-    for (std::size_t bucket = 0; bucket < buckets.size(); ++bucket) empty_tray(bucket);
-  });
-}
-
-records::Partition PartitionBuilder::write(const Bucket& bucket, const Path& store,
-                                           std::int64_t segment_id) const {
-  std::uint64_t* key = keys_.data() + bucket.first_key;
-  std::uint64_t* end = keys_.data() + bucket.end_key;
-  if (key != end) hwy::Sorter()(key, end - key, hwy::SortAscending());
-  if (options_.dedup) end = std::unique(key, end);
-
-  PartitionWriter writer(store, segment_id, bucket.first_vertex);
-  std::array<Vertex, 1024> neighbors{};
-  for (Vertex vertex = bucket.first_vertex; vertex < bucket.end_vertex; ++vertex) {
-    const auto has_more = [&] { return key != end && *key >> 32 == vertex; };
-    while (has_more()) {
-      std::size_t count = 0;
-      while (count < neighbors.size() && has_more())
-        neighbors[count++] = static_cast<Vertex>(*key++);
-      writer.append({neighbors.data(), count});
-    }
-    writer.end_list();
+  const EdgeColumns columns = columns_of(record);
+  columns.any() ? build_with(PartitionBuilder<FullEdge>(input, type, columns, options, budget))
+                : build_with(PartitionBuilder<BareEdge>(input, type, columns, options, budget));
+  for (const auto& partition :
+       contents.partitions[{.edge_type = type, .direction = Direction::kOut}]) {
+    for (const records::Chunk& chunk : partition.chunks) record.edges += chunk.edges;
   }
-  return writer.seal(options_.chunk_bytes);
-}
-
-std::vector<records::Partition> PartitionBuilder::build(Direction direction, const Path& store,
-                                                        std::int64_t& next_segment_id,
-                                                        ProgressMeter& progress) {
-  const std::vector<Bucket> buckets = plan_buckets(direction);
-  deal(direction, buckets);
-  std::vector<records::Partition> partitions(buckets.size());
-  parallel_for(threads_, buckets.size(), [&](std::size_t i, unsigned /*worker*/) {
-    partitions[i] = write(buckets[i], store, next_segment_id + static_cast<std::int64_t>(i));
-    progress.advance(buckets[i].end_key - buckets[i].first_key);
-  });
-  next_segment_id += std::ssize(buckets);
-  return partitions;
 }
 
 }  // namespace edgeloam::storage

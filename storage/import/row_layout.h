@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -23,9 +25,19 @@ struct MatrixShape {
 
 /// How to read the rows of one file, as its first lines and the options decide.
 struct RowLayout {
+  std::array<std::optional<std::size_t>, 3> data_columns() const {
+    return {weight_column, time_column, type_column};
+  }
+  bool holds_data(std::size_t column) const {
+    return std::ranges::count(data_columns(), column) != 0;
+  }
+
   char delimiter = ' ';
   std::size_t source_column = 0;
   std::size_t target_column = 1;
+  std::optional<std::size_t> weight_column{};
+  std::optional<std::size_t> time_column{};
+  std::optional<std::size_t> type_column{};
   /// The header's cells, if there is one. Files that were joined repeat it.
   std::vector<std::string> header{};
   std::optional<MatrixShape> matrix{};

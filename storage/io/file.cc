@@ -48,10 +48,8 @@ File File::standard_input() {
   return file;
 }
 
-File File::open_direct(const Path& path) {
-  File file = open_to_read(path);
-  fcntl(file.descriptor_, F_SETFL, O_DIRECT);  // where it is refused, ordinary reads serve
-  return file;
+void File::bypass_page_cache() const {
+  fcntl(descriptor_, F_SETFL, O_DIRECT);  // where it is refused, ordinary reads serve
 }
 
 File::~File() {
@@ -81,9 +79,9 @@ std::string File::read_all() const {
   return contents;
 }
 
-Mapping File::map(std::size_t bytes) const {
+Mapping File::map(std::uint64_t offset, std::size_t bytes) const {
   try {
-    return Mapping::of_file(descriptor_, bytes);
+    return Mapping::of_file(descriptor_, offset, bytes);
   } catch (const std::system_error& error) {
     fail_io("map", path_, error.code());
   }

@@ -36,8 +36,6 @@ class File {
   static File open_to_read(const Path& path);
   static std::optional<File> open_if_present(const Path& path);
   static File standard_input();
-  /// Reads bypass the page cache, where the file system allows it, so they must be 4 KiB-aligned.
-  static File open_direct(const Path& path);
 
   File(File&& other) noexcept
       : path_(std::move(other.path_)), descriptor_(std::exchange(other.descriptor_, -1)) {}
@@ -51,7 +49,9 @@ class File {
   /// Fills all of `into`. A file that ends too soon is damaged.
   void read(std::uint64_t offset, std::span<std::byte> into) const;
   std::string read_all() const;
-  Mapping map(std::size_t bytes) const;
+  Mapping map(std::uint64_t offset, std::size_t bytes) const;
+  /// Where the file system allows it. Reads must then be 4 KiB-aligned.
+  void bypass_page_cache() const;
 
   /// The lock lasts until the file is closed or the process dies. False if it is held elsewhere.
   bool try_lock(LockKind kind) const;

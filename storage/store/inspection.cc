@@ -30,13 +30,14 @@ template <class Take>
 void read_checked(const Segment& segment, ProgressMeter& progress, Take take) {
   constexpr std::uint64_t kSlicePages = 512;
   const auto table = std::as_bytes(segment.checksums());
+  const File file = segment.open();
+  std::vector<std::byte> slice;
   for (std::uint64_t first = 0; first < segment.pages(); first += kSlicePages) {
-    const std::uint64_t count = std::min(kSlicePages, segment.pages() - first);
-    const std::byte* start = segment.read_page(first);
-    for (std::uint64_t page = 1; page < count; ++page) segment.read_page(first + page);
-    take(first * kPageBytes, std::span(start, count * kPageBytes));
-    segment.release_pages();
-    progress.advance(count);
+    slice.resize(std::min(kSlicePages, segment.pages() - first) * kPageBytes);
+    file.read(first * kPageBytes, slice);
+    segment.check_pages(first, slice);
+    take(first * kPageBytes, std::span(slice));
+    progress.advance(slice.size() / kPageBytes);
   }
   take(segment.pages() * kPageBytes, table);
 }

@@ -7,14 +7,14 @@
 #include "storage/base/fail.h"
 #include "storage/catalog/live_catalog.h"
 #include "storage/catalog/seal.h"
-#include "storage/format/record_codec.h"
+
 #include "storage/store/pinned_graph.h"
 #include "storage/store/writer.h"
 
 namespace edgeloam::storage {
 
 Reader::Reader(Path store, const Budget& budget, const NoticeHandler& on_notice)
-    : store_(std::move(store)), threads_(budget.threads) {
+    : store_(std::move(store)), budget_(budget) {
   std::string obstacle;
   if (catalog_is_unsealed(store_)) {
     try {
@@ -39,15 +39,14 @@ Reader::Reader(Path store, const Budget& budget, const NoticeHandler& on_notice)
 std::shared_ptr<const Graph> Reader::latest() {
   const std::scoped_lock lock(mutex_);
   SnapshotPin pin = SnapshotPin::latest(store_);
-  std::string seal = encode(read_seal(pin.folder()));
-  if (seal != seal_) {
+  const std::optional<File> seal_file = File::open_if_present(pin.folder() / kSealFile);
+  std::string seal = seal_file ? seal_file->read_all() : "";
+  if (!graph_ || seal != seal_) {
     const CatalogContents contents = pin.read();
-    const bool same_generation =
-        graph_ && graph_->store_id() == contents.manifest.store_id &&
-        std::cmp_equal(graph_->sealed_commit(), contents.manifest.sealed_commit);
+    const bool same_generation = graph_ && graph_->is_generation_of(contents.manifest);
     const auto base =
         same_generation ? graph_ : std::make_shared<const Graph>(store_, contents, graph_.get());
-    graph_ = base->after(contents.commits, threads_);
+    graph_ = base->after(contents.commits, budget_);
     seal_ = std::move(seal);
   }
   return with_pin(graph_, std::move(pin));

@@ -21,7 +21,7 @@ class Reader {
 
  private:
   Path store_;
-  unsigned threads_;
+  Budget budget_;
   std::mutex mutex_;
   std::shared_ptr<const Graph> graph_;
   std::string seal_;  // of the snapshot that graph_ was read from

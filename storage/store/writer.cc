@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "storage/base/fail.h"
-#include "storage/compaction/compactor.h"
+
 #include "storage/compaction/garbage.h"
 #include "storage/format/store_layout.h"
 #include "storage/store/pinned_graph.h"
@@ -13,14 +13,24 @@ namespace edgeloam::storage {
 namespace {
 
 std::uint64_t overlay_cost(const Commit& commit, const Graph& graph) {
-  std::uint64_t edits = commit.edits.size();
+  std::uint64_t edits = pending_bytes_of(commit) / kBytesPerEdit;
   for (const Edit& edit : commit.edits) {
     if (edit.kind != EditKind::kRemoveVertex) continue;
-    for (const Direction direction : {Direction::kOut, Direction::kIn}) {
-      edits += graph.adjacency(direction).list(edit.source).degree;
+    for (const EdgeSet& edges : graph.edge_sets()) {
+      for (const Direction direction : {Direction::kOut, Direction::kIn}) {
+        if (edges.own_type(direction) == edit.type)
+          edits += edges.adjacency(direction).list(edit.source).degree;
+      }
     }
   }
   return edits;
+}
+
+void enter_new_ids(const Commit& commit, const Graph& graph) {
+  for (int type = 0; type < std::ssize(commit.new_ids); ++type) {
+    IdMap& ids = *graph.vertices(type).ids;
+    ids.append(ids.size(), commit.new_ids[type]);
+  }
 }
 
 }  // namespace
@@ -61,8 +71,9 @@ void Writer::ensure_open(const Lock& held) {
     // Opening needs some room, and it may be our own leftovers that fill the disk.
     const Path live = store_ / kCatalogFolder;
     if (error.code() != ErrorCode::kIo || !path_exists(live)) throw;
+    check_catalog(store_, SnapshotPin::latest(store_).read());
     const CatalogContents contents = read_catalog(live);
-    collect_garbage(store_, contents, compacting_ ? contents.manifest.next_segment_id : INT64_MAX);
+    collect_garbage(store_, contents, first_unfinished(held, contents));
     open_catalog(held);
   }
   collect(held);
@@ -102,12 +113,12 @@ void Writer::publish(const Lock& held) {
 // Makes new snapshots start from a published one, and from the catalog's generation if that is new.
 void Writer::adopt(const Lock& /*held*/, Path published) {
   const Lock view(view_mutex_);
-  if (!graph_ || std::cmp_not_equal(graph_->sealed_commit(), sealed_.manifest.sealed_commit)) {
+  if (!graph_ || !graph_->is_generation_of(sealed_.manifest)) {
     const auto graph = std::make_shared<const Graph>(store_, sealed_, graph_.get());
     std::uint64_t pending = 0;
     for (const auto& commit : log_) {
       if (commit->number <= graph->commit()) continue;
-      graph->ids().append(graph->ids().size(), commit->new_ids);
+      enter_new_ids(*commit, *graph);
       pending += overlay_cost(*commit, *graph);
     }
     std::erase_if(log_, [&](const auto& commit) { return commit->number <= graph->commit(); });
@@ -118,11 +129,15 @@ void Writer::adopt(const Lock& /*held*/, Path published) {
   published_ = std::move(published);
 }
 
-void Writer::collect(const Lock& /*held*/) {
+// A compaction that is under way has segments that no catalog names yet.
+std::int64_t Writer::first_unfinished(const Lock& /*held*/, const CatalogContents& live) const {
+  return compacting_ ? live.manifest.next_segment_id : INT64_MAX;
+}
+
+void Writer::collect(const Lock& held) {
   if (!may_have_garbage_) return;
-  may_have_garbage_ = collect_garbage(store_, sealed_,
-                                      compacting_ ? sealed_.manifest.next_segment_id : INT64_MAX) ||
-                      compacting_;
+  may_have_garbage_ =
+      collect_garbage(store_, sealed_, first_unfinished(held, sealed_)) || compacting_;
 }
 
 void Writer::publish() {
@@ -149,7 +164,7 @@ std::shared_ptr<const Graph> Writer::latest() {
       log_.end());
   view.unlock();
 
-  std::shared_ptr<const Graph> folded = base->after(unfolded, budget_.threads);
+  std::shared_ptr<const Graph> folded = base->after(unfolded, budget_);
   view.lock();
   if (graph_ == base) graph_ = folded;
   return with_pin(std::move(folded), std::move(*pin));
@@ -169,9 +184,9 @@ std::uint64_t Writer::append(const Lock& held, const EditRequest& request) {
   Lock view(view_mutex_);
   const std::shared_ptr<const Graph> graph = graph_;
   view.unlock();
-  const auto commit =
-      std::make_shared<const Commit>(resolve(request, graph->ids(), last_commit_ + 1));
-  if (commit->edits.empty()) return last_commit_;
+  const auto commit = std::make_shared<const Commit>(
+      resolve(request, *graph, log_.empty() ? nullptr : log_.back().get()));
+  if (commit->edit_count() == 0) return last_commit_;
   const std::uint64_t cost = overlay_cost(*commit, *graph);
   budget_.require((pending_edits_ + cost) * kBytesPerEdit,
                   "this commit, with the edits that are pending,");
@@ -185,18 +200,19 @@ std::uint64_t Writer::append(const Lock& held, const EditRequest& request) {
     }
     throw;
   }
-  graph->ids().append(graph->ids().size(), commit->new_ids);
+  enter_new_ids(*commit, *graph);
   view.lock();
   log_.push_back(commit);
   pending_edits_ += cost;
   return ++last_commit_;
 }
 
-CompactionResult Writer::compact(const ProgressHandler& on_progress, std::uint64_t at_least) {
+CompactionResult Writer::compact(const ProgressHandler& on_progress, std::uint64_t at_least,
+                                 const Extension& extend) {
   const Lock compaction(compaction_mutex_);
   Lock held(write_mutex_);
   ensure_open(held);
-  if (pending_edits_ < std::max<std::uint64_t>(at_least, 1)) {
+  if (!extend && pending_edits_ < std::max<std::uint64_t>(at_least, 1)) {
     collect(held);
     return {};
   }
@@ -210,20 +226,14 @@ CompactionResult Writer::compact(const ProgressHandler& on_progress, std::uint64
   Compacted compacted;
   try {
     const std::shared_ptr<const Graph> graph = latest();
-    compacted = write_compacted(store_, *graph, sealed, budget_, on_progress);
+    compacted = write_compacted(store_, *graph, sealed, budget_, on_progress, extend);
     result = {.edits = graph->pending_edits(), .partitions_written = compacted.partitions_written};
-  } catch (...) {
     held.lock();
-    compacting_ = false;
-    if (catalog_) collect(held);  // on a full disk, this makes the room that commits need
-    throw;
-  }
-
-  held.lock();
-  try {
     ensure_open(held);  // while the new segments still count as unfinished
   } catch (...) {
+    if (!held) held.lock();
     compacting_ = false;
+    if (catalog_) collect(held);  // on a full disk, this makes the room that commits need
     throw;
   }
   compacting_ = false;

@@ -10,14 +10,12 @@
 
 #include "storage/base/budget.h"
 #include "storage/catalog/live_catalog.h"
-#include "storage/delta/commit.h"
+#include "storage/compaction/compactor.h"
+#include "storage/delta/edit_request.h"
 #include "storage/graph/graph.h"
 #include "storage/store/writer_lock.h"
 
 namespace edgeloam::storage {
-
-/// What a pending edit takes at the most: in the log, in both overlays, and while it is folded.
-inline constexpr std::uint64_t kBytesPerEdit = 128;
 
 struct CompactionResult {
   std::uint64_t edits = 0;
@@ -49,10 +47,13 @@ class Writer {
 
   /// Does nothing where all is published. It also frees what readers have let go of.
   void publish();
-  /// Does nothing if, once it is its turn, fewer than `at_least` edits are pending.
-  CompactionResult compact(const ProgressHandler& on_progress, std::uint64_t at_least = 0);
+  /// Does nothing if, once it is its turn, fewer than `at_least` edits are pending, and there is no
+  /// extension.
+  CompactionResult compact(const ProgressHandler& on_progress, std::uint64_t at_least = 0,
+                           const Extension& extend = {});
 
-  /// With the sealed edges of removed vertices, since each becomes an edit of the overlay.
+  /// With the sealed edges of removed vertices, since each becomes an edit of the overlay, and
+  /// one more for each kBytesPerEdit of values.
   std::uint64_t pending_edits() const { return pending_edits_; }
   std::uint64_t published_commit() const { return published_commit_; }
   std::uint64_t sealed_edges() const { return sealed_edges_; }
@@ -71,6 +72,7 @@ class Writer {
   void publish(const Lock& held);
   void adopt(const Lock& held, Path published);
   void collect(const Lock& held);
+  std::int64_t first_unfinished(const Lock& held, const CatalogContents& live) const;
 
   const Path store_;
   WriterLock lock_;

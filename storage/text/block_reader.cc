@@ -95,7 +95,7 @@ std::string_view BlockReader::read_block(std::vector<char>& storage, char delimi
 void BlockReader::for_each_row(char delimiter, RowScanner::Comments comments,
                                const std::function<void(const RowScanner&, std::uint64_t)>& visit) {
   std::vector<char> storage;
-  std::uint64_t first_line = 1;
+  std::uint64_t first_line = lines_skipped_ + 1;
   for (std::string_view block; !(block = read_block(storage, delimiter)).empty();) {
     RowScanner rows(block, delimiter, comments);
     try {

@@ -36,7 +36,7 @@ class BlockReader {
   /// The next block, held in `storage` with a NUL after it; empty at the end of the file.
   std::string_view read_block(std::vector<char>& storage, char delimiter);
 
-  /// Reads the whole file on one thread. `visit` gets each row and its line, and may throw
+  /// Reads the rest of the file on one thread. `visit` gets each row and its line, and may throw
   /// RowError.
   void for_each_row(char delimiter, RowScanner::Comments comments,
                     const std::function<void(const RowScanner&, std::uint64_t)>& visit);

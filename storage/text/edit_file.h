@@ -1,11 +1,11 @@
 #pragma once
 
-#include "storage/delta/commit.h"
+#include "storage/delta/edit_request.h"
 #include "storage/io/file.h"
 
 namespace edgeloam::storage {
 
-/// Reads lines of "+ SOURCE TARGET", "- SOURCE TARGET", "+v ID" and "-v ID".
+/// Reads the lines that WriteBatch::from_file() describes.
 EditRequest read_edit_file(const Path& file);
 
 }  // namespace edgeloam::storage

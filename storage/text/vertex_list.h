@@ -1,4 +1,4 @@
-// Lists of ids, as users give seeds.
+// Lists of ids, as users give seeds, links and earlier scores.
 #pragma once
 
 #include <edgeloam/types.h>
@@ -10,10 +10,19 @@
 
 namespace edgeloam::storage {
 
-/// Throws kNotFound, naming the id, unless it is a vertex.
-Vertex require_vertex(const Graph& graph, const Id& id);
+std::vector<Index> parse_vertex_list(const VertexSet& vertices, std::string_view list);
+std::vector<Index> read_vertex_file(const VertexSet& vertices, const Path& file);
 
-std::vector<Index> parse_vertex_list(const Graph& graph, std::string_view list);
-std::vector<Index> read_vertex_file(const Graph& graph, const Path& file);
+struct VertexRows {
+  std::vector<std::vector<Index>> vertices;  ///< By column.
+  std::vector<Time> times;
+};
+
+/// Rows of one id for each of the vertex types, and then either a time in all of them or in none.
+VertexRows read_vertex_rows(const Graph& graph, std::span<const int> types, const Path& file);
+
+/// By index over all types. A vertex that the file lacks gets an even part, and an id that the
+/// graph lacks is passed over.
+std::vector<double> read_score_file(const Graph& graph, const Path& file);
 
 }  // namespace edgeloam::storage

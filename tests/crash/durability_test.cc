@@ -1,4 +1,5 @@
 // Power cuts, failed writes and damaged files, at every point of a store's life.
+#include <numeric>
 #include <set>
 
 #include "storage/store/writer.h"
@@ -19,6 +20,9 @@ class DurabilityTest : public StoreTest {
     for (int number = 0; number <= kCommits + 2; ++number)
       history_.push_back(replay(PlainGraph(edges_), kSeed, number, kIds));
     create_directory(path("disk"));
+    std::string rows;
+    while (rows.size() < 3 * history_[0].ids.size()) rows += "-1\n";
+    write("rows", rows);
   }
 
   static Database open_writer(const Path& folder) {
@@ -31,15 +35,18 @@ class DurabilityTest : public StoreTest {
   std::vector<std::function<void()>> life() {
     const auto open = [this] { writer_ = open_writer(folder_); };
     const auto commit = [this] {
-      acknowledged_ = writer_->commit(to_batch(random_edits(kSeed, acknowledged_ + 1, kIds)));
+      const PlainEdits edits = random_edits(kSeed, acknowledged_ + 1, kIds);
+      acknowledged_ = writer_->commit(
+          to_batch(edits).set_row("x", edits[0].source, std::array{acknowledged_ + 1}));
     };
     const auto close = [this] { writer_.reset(); };
     acknowledged_ = -1;
     return {[this] {
-              import_files(folder_, {input_}, {.resources = {.threads = 1}});
+              import_files(folder_, {input_}, {.edge_ids = true, .resources = {.threads = 1}});
               acknowledged_ = 0;
             },
             open,
+            [this] { writer_->import_column("x", rows_); },
             commit,
             [this] { writer_->publish(); },
             commit,
@@ -58,7 +65,22 @@ class DurabilityTest : public StoreTest {
       return testing::AssertionFailure()
              << "at commit " << graph.commit() << ", with " << least << " acknowledged";
     }
+    if (!has_rows_of_its_commit(graph)) return testing::AssertionFailure() << "the rows differ";
     return same_graph(graph, history_.at(graph.commit()));
+  }
+
+  // The column comes before the first commit, and each commit of the store's life sets one row.
+  bool has_rows_of_its_commit(const Snapshot& graph) const {
+    if (graph.schema().columns.empty()) return graph.commit() == 0;
+    const std::vector<std::string>& ids = history_.at(graph.commit()).ids;
+    std::vector<std::int64_t> expected(history_[0].ids.size(), -1);
+    expected.resize(ids.size());
+    for (int number = 1; number <= std::min<std::int64_t>(graph.commit(), kCommits); ++number)
+      expected.at(std::ranges::find(ids, random_edits(kSeed, number, kIds)[0].source) -
+                  ids.begin()) = number;
+    std::vector<Index> indices(ids.size());
+    std::iota(indices.begin(), indices.end(), 0);
+    return std::ranges::equal(graph.gather("x", indices).values<std::int64_t>(), expected);
   }
 
   // What a user may do next: read, verify, and write some more.
@@ -109,6 +131,7 @@ class DurabilityTest : public StoreTest {
 
   const Edges edges_ = random_edges(kSeed, kIds, 300);
   const Path input_ = write("edges", edge_list_text(edges_));
+  const Path rows_ = path("rows");
   const Path folder_ = path("disk/store");
   std::vector<PlainGraph> history_;
   std::optional<Database> writer_;
@@ -129,7 +152,7 @@ TEST_F(DurabilityTest, APowerCutAtAnySyncLosesNoAcknowledgedCommit) {
     for (const PlainEdit& edit : random_edits(kSeed, kCommits + 1, kIds)) {
       const bool of_edge = edit.kind == PlainEdit::kAddEdge || edit.kind == PlainEdit::kRemoveEdge;
       request.add(static_cast<storage::EditKind>(edit.kind), edit.source,
-                  of_edge ? edit.target : edit.source);
+                  of_edge ? edit.target : edit.source, "");
     }
     acknowledged_ =
         static_cast<std::int64_t>(storage::Writer::open(folder_, Budget({}))->commit(request));
@@ -195,7 +218,7 @@ TEST_P(FailedWriteTest, LeavesTheOldStateWholeAndWritesGoOn) {
 TEST_F(DurabilityTest, ACommitWhoseSyncFailedIsAbsentAfterACrash) {
   import_files(folder_, {input_});
   storage::EditRequest request;
-  request.add(storage::EditKind::kAddEdge, 1, 2);
+  request.add(storage::EditKind::kAddEdge, 1, 2, "");
   auto writer = storage::Writer::open(folder_, Budget({}));
   writer->commit(request);
   EXPECT_EQ(Database::open(folder_).info().unpublished_commits, 1);

@@ -100,7 +100,7 @@ TEST_F(RealGraphsTest, EverySampledEdgeIsInTheFileAndTheDrawsAreUniform) {
     }
     if (batch.batch == 40) {
       const std::vector<Index> seeds(batch.vertices.begin(), batch.vertices.begin() + 1024);
-      EXPECT_TRUE(batch == plain_sample(plain, seeds, options, 40));
+      EXPECT_TRUE(batch == plain_sample(plain, seeds, options, 40, 40 * 1024));
     }
   }
   EXPECT_GT(counts[0], 10'000);

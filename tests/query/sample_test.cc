@@ -65,9 +65,10 @@ TEST_P(SampleTest, EpochsEqualTheReference) {
     for (std::int64_t batch = 0; batch < 10; ++batch) {
       const std::vector<Index> own(seeds.begin() + batch * 16,
                                    seeds.begin() + std::min<Index>(batch * 16 + 16, 150));
-      ASSERT_TRUE(batches[batch] == plain_sample(plain, own, options, batch)) << "seed " << seed;
+      ASSERT_TRUE(batches[batch] == plain_sample(plain, own, options, batch, batch * 16))
+          << "seed " << seed;
       if (batch == 9) {
-        ASSERT_TRUE(batches[batch] == graph.sample(own, options, batch));
+        ASSERT_TRUE(graph.sample(own, options, batch) == plain_sample(plain, own, options, batch));
       }
     }
   }

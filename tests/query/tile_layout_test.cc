@@ -1,6 +1,8 @@
 // The host's part of the GPU layout, which needs no GPU.
 #include "query/gpu/tile_layout.h"
 
+#include "query/pagerank/source_order.h"
+
 #include <gmock/gmock.h>
 
 #include <algorithm>

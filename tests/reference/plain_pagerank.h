@@ -2,9 +2,11 @@
 
 #include <cmath>
 #include <cstddef>
+#include <numeric>
 #include <vector>
 
 #include "tests/reference/plain_graph.h"
+#include "tests/reference/typed_graph.h"
 
 namespace edgeloam::test {
 
@@ -27,6 +29,50 @@ inline std::vector<double> plain_pagerank(const PlainGraph& graph, int iteration
     for (double& rank : next) rank += spread / count;
     for (const Index vertex : graph.removed) next[vertex] = 0;
     ranks = next;
+  }
+  return ranks;
+}
+
+/// The same with types, weights, personalization and a start. Requires a number of iterations.
+inline std::vector<double> plain_pagerank(const TypedGraph& graph, const PageRankOptions& options) {
+  const auto normalize = [](std::vector<double>& values) {
+    const double total = std::accumulate(values.begin(), values.end(), 0.0);
+    for (double& value : values) value /= total;
+  };
+  std::vector<Index> starts;
+  std::vector<double> even;
+  for (std::size_t type = 0; type < graph.ids.size(); ++type) {
+    starts.push_back(std::ssize(even));
+    for (Index vertex = 0; vertex < std::ssize(graph.ids[type]); ++vertex)
+      even.push_back(graph.removed[type].contains(vertex) ? 0 : 1);
+  }
+  normalize(even);
+  std::vector<double> jumps = options.personalize.empty() ? even : std::vector<double>(even.size());
+  for (const Teleport& one : options.personalize) jumps[one.vertex] += one.weight;
+  normalize(jumps);
+  std::vector<double> ranks = options.start.empty() ? jumps : even;
+  for (std::size_t vertex = 0; vertex < options.start.size(); ++vertex)
+    ranks[vertex] = even[vertex] > 0 ? options.start[vertex] : 0;
+  normalize(ranks);
+
+  const auto for_each_edge = [&](auto visit) {
+    for (std::size_t type = 0; type < graph.edges.size(); ++type) {
+      const EdgeType& ends = graph.schema.edge_types[type];
+      for (const TypedGraph::Edge& edge : graph.edges[type])
+        visit(starts[ends.source_type] + edge.source, starts[ends.target_type] + edge.target,
+              options.weighted ? edge.data.weight : 1.0);
+    }
+  };
+  std::vector<double> totals(ranks.size());
+  for_each_edge([&](Index source, Index /*target*/, double weight) { totals[source] += weight; });
+  for (int i = 0; i < *options.iterations; ++i) {
+    std::vector<double> next(ranks.size());
+    for_each_edge([&](Index source, Index target, double weight) {
+      if (weight > 0) next[target] += options.damping * ranks[source] * weight / totals[source];
+    });
+    const double spread = 1 - std::accumulate(next.begin(), next.end(), 0.0);
+    for (std::size_t vertex = 0; vertex < next.size(); ++vertex)
+      ranks[vertex] = next[vertex] + spread * jumps[vertex];
   }
   return ranks;
 }

@@ -170,9 +170,10 @@ class TinyBlocksTest : public StoreTest {
     storage::BlockReader reader(write("input.txt", text), {}, block_bytes);
     storage::ParsedInput input;
     ProgressMeter progress(options.on_progress, "", 0);
-    storage::parse_file(reader, options, Budget({.threads = 3}), progress, input);
+    storage::parse_file(reader, path("input.txt"), options, Budget({.threads = 3}), progress,
+                        input);
 
-    const auto interned = input.keys.interned();
+    const auto interned = input.vertices[0].keys.interned();
     const auto id = [&](storage::IdKey key) {
       constexpr storage::IdKey kFirst = storage::IdKeys::kFirstInterned;
       return key < kFirst ? std::to_string(key) : std::string(interned[key - kFirst]);

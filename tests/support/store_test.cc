@@ -120,6 +120,12 @@ std::string read_file(const Path& file) {
   return contents.str();
 }
 
+std::string npy_bytes(const std::string& items, std::span<const std::byte> values) {
+  std::string file = std::string("\x93NUMPY\1\0\x76\0{", 11) + items + ", }";
+  file.resize(127, ' ');
+  return file.append("\n").append(reinterpret_cast<const char*>(values.data()), values.size());
+}
+
 void flip_bit(const Path& file, std::uint64_t offset) {
   std::fstream stream(file, std::ios::binary | std::ios::in | std::ios::out);
   const int byte = stream.seekg(static_cast<std::streamoff>(offset)).get();

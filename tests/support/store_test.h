@@ -66,6 +66,8 @@ testing::AssertionResult same_graph(const Snapshot& graph, const PlainGraph& pla
 std::vector<Subgraph> all_batches(Epoch epoch);
 
 std::string read_file(const Path& file);
+/// A .npy file, with these items in its header's dictionary.
+std::string npy_bytes(const std::string& items, std::span<const std::byte> values);
 void flip_bit(const Path& file, std::uint64_t offset);
 /// In order, and with no folders.
 std::vector<Path> files_under(const Path& folder);

@@ -8,6 +8,7 @@ edgeloam_bench_worker(sample edgeloam_sample.cc edgeloam::edgeloam)
 edgeloam_bench_worker(pagerank edgeloam_pagerank.cc edgeloam::edgeloam)
 
 edgeloam_bench_worker(writes edgeloam_writes.cc edgeloam::edgeloam)
+edgeloam_bench_worker(direct direct_reads.cc uring)
 edgeloam_bench_worker(rocksdb rocksdb_writes.cc ${ROCKSDB_LIBRARY})
 
 find_path(GRAPHBLAS_INCLUDE_DIR GraphBLAS.h PATH_SUFFIXES suitesparse)

@@ -14,18 +14,32 @@ from pathlib import Path
 
 from contest import Contest
 from graph import Graph, GraphSource
-from jobs import gpu_pagerank, import_text, pagerank, pending, sample, writes
+from jobs import (
+    gather,
+    gpu_pagerank,
+    import_text,
+    out_of_core,
+    pagerank,
+    pending,
+    sample,
+    sample_modes,
+    writes,
+)
 from programs import PYTHON_PEERS, ContenderError, Programs, Settings
 
 JOBS = {
     "sample": sample.run,
+    "threads": sample.run_threads,
+    "modes": sample_modes.run,
+    "gather": gather.run,
+    "out-of-core": out_of_core.run,
     "pagerank": pagerank.run,
     "gpu-pagerank": gpu_pagerank.run,
     "import": import_text.run,
     "writes": writes.run,
     "pending": pending.run,
 }
-DEFAULT_JOBS = ["sample", "pagerank", "import", "writes", "pending"]
+DEFAULT_JOBS = [job for job in JOBS if job != "gpu-pagerank"]
 
 
 def job_name(text: str) -> str:
@@ -56,6 +70,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--threads", type=positive, default=len(os.sched_getaffinity(0)), help="(all cores)")
     add("--runs", type=positive, default=5, help="timed runs, after one that warms up (5)")
     add("--batches", type=positive, default=64, help="batches in a run of the sample job (64)")
+    add("--memory", type=positive, default=256, help="MiB for the out-of-core job (256)")
     add("--build", type=absolute, default="build", help="the folder with bin/edgeloam (build)")
     add("--work", type=absolute, help="where prepared graphs are kept (BUILD/bench)")
     add("--json", type=absolute, help="also write every run's figures to this file")
@@ -75,6 +90,7 @@ def benchmark(args: argparse.Namespace, scratch: Path) -> bool:
         threads=args.threads,
         runs=args.runs,
         batches=args.batches,
+        memory_bytes=args.memory << 20,
         build=args.build,
         scratch=scratch,
         gap=args.gap,

@@ -61,18 +61,17 @@ def read_edges(path: Path) -> Edges:
     return _number(np.array(rows, dtype=np.int64 if integers else np.str_))
 
 
-def write_edges(path: Path, pairs: NDArray[np.int32]) -> None:
+def write_edges(path: Path, rows: NDArray[np.int32]) -> None:
     """Writes tab-separated lines, far faster than numpy.savetxt."""
-    largest = int(pairs.max())
+    largest = int(rows.max())
     names = np.arange(largest + 1).astype(f"S{len(str(largest))}")
-    layout = [("source", names.dtype), ("tab", "S1"), ("target", names.dtype), ("end", "S1")]
     with path.open("wb") as file:
-        for start in range(0, len(pairs), WRITE_STEP):
-            step = pairs[start : start + WRITE_STEP]
-            lines = np.empty(len(step), layout)
-            lines["source"], lines["tab"] = names[step[:, 0]], b"\t"
-            lines["target"], lines["end"] = names[step[:, 1]], b"\n"
-            file.write(lines.tobytes().translate(None, b"\0"))
+        for start in range(0, len(rows), WRITE_STEP):
+            step = rows[start : start + WRITE_STEP]
+            cells = np.empty(step.shape, [("text", names.dtype), ("after", "S1")])
+            cells["text"], cells["after"] = names[step], b"\t"
+            cells["after"][:, -1] = b"\n"
+            file.write(cells.tobytes().translate(None, b"\0"))
 
 
 def _open(path: Path) -> TextIO:

@@ -16,6 +16,8 @@ from programs import Programs, WrongAnswerError
 
 EDGE_FACTOR = 16
 RANDOM_SEED = 1
+HEAVIEST = 100
+LATEST_TIME = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,23 @@ class Graph:
         """pack(target, source) of every edge, in rising order."""
         return pack(self.targets(), self.sources)
 
+    @cached_property
+    def time_keys(self) -> NDArray[np.int64]:
+        """pack(target, time) of every edge, in rising order."""
+
+        def write(path: Path) -> None:
+            keys = pack(self.targets(), time_of(self.edge_keys))
+            order = keys.argsort()
+            self.sources[order].tofile(self.folder / "sources_by_time.i32")
+            keys[order].tofile(path)
+
+        return np.fromfile(self.cached("time_keys.i64", write), np.int64)
+
+    @cached_property
+    def weights(self) -> NDArray[np.float32]:
+        file = self.cached("weights.f32", lambda path: weight_of(self.edge_keys).tofile(path))
+        return np.fromfile(file, np.float32)
+
     def targets(self) -> NDArray[np.int32]:
         return np.repeat(np.arange(self.vertex_count, dtype=np.int32), self.in_degrees)
 
@@ -123,6 +142,22 @@ def pack(high: NDArray[np.integer], low: NDArray[np.integer]) -> NDArray[np.int6
     keys <<= 32
     keys |= low
     return keys
+
+
+def weight_of(keys: NDArray[np.int64]) -> NDArray[np.float32]:
+    """An edge's weight and time follow from pack(target, source), so that a check can find them."""
+    return (_scrambled(keys, 1) % HEAVIEST + 1).astype(np.float32)
+
+
+def time_of(keys: NDArray[np.int64]) -> NDArray[np.int32]:
+    return (_scrambled(keys, 2) % LATEST_TIME).astype(np.int32)
+
+
+def _scrambled(keys: NDArray[np.int64], salt: int) -> NDArray[np.uint32]:
+    mixed = keys.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15 + 2 * salt)
+    mixed ^= mixed >> np.uint64(29)
+    mixed *= np.uint64(0xBF58476D1CE4E5B9)
+    return (mixed >> np.uint64(32)).astype(np.uint32)
 
 
 def group(

@@ -19,6 +19,7 @@ from typing import Any
 PYTHON_PEERS = {
     "dgl": "dgl",
     "pyg": "pyg_lib",
+    "torch": "torch",
     "networkit": "networkit",
     "duckdb": "duckdb",
     "kuzu": "kuzu",
@@ -44,6 +45,7 @@ class Settings:
     threads: int
     runs: int
     batches: int
+    memory_bytes: int
     build: Path
     scratch: Path  # Deleted when the benchmark ends.
     gap: Path | None
@@ -108,6 +110,7 @@ class Worker:
     def close(self) -> None:
         if self._process:
             self._process.communicate()  # The end of its input ends it.
+            self._process = None
 
 
 class Programs(contextlib.ExitStack):

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from graph import Graph, pack
+from graph import HEAVIEST, Graph, pack, time_of, weight_of
 from programs import WrongAnswerError
 
 DAMPING = 0.85
@@ -64,6 +64,7 @@ class Subgraph:
     expanded: NDArray[np.int64]
     vertices_per_hop: NDArray[np.int64]
     edges_per_hop: NDArray[np.int64]
+    seed_of: NDArray[np.int64]
 
     @staticmethod
     def load(folder: Path, batch: int) -> "Subgraph":
@@ -73,9 +74,17 @@ class Subgraph:
 
 
 def check_sample(
-    graph: Graph, sample: Subgraph, seeds: NDArray[np.int64], fanouts: list[int], resamples: bool
+    graph: Graph,
+    sample: Subgraph,
+    seeds: NDArray[np.int64],
+    fanouts: list[int],
+    resamples: bool,
+    times: NDArray[np.int64] | None,
 ) -> None:
-    """With `resamples`, a hop expands every vertex so far, and not only the new ones."""
+    """With `resamples`, a hop expands every vertex so far, and not only the new ones.
+
+    With `times`, each seed has a subgraph of its own, with nothing later than its time.
+    """
     vertices = sample.vertices
     vertex_ends = np.cumsum([0, *sample.vertices_per_hop])
     edge_ends = np.cumsum([0, *sample.edges_per_hop])
@@ -84,7 +93,16 @@ def check_sample(
     require(edge_ends[-1] == len(sample.neighbors) == len(sample.expanded), "edges do not add up")
     require(np.array_equal(vertices[: vertex_ends[1]], seeds), "the seeds do not come first")
     require(_within(vertices, 0, graph.vertex_count), "a vertex is not in the graph")
-    require(np.diff(np.sort(vertices)).all(), "a vertex appears twice")
+    seed_of = np.zeros_like(vertices) if times is None else sample.seed_of
+    require(np.diff(np.sort(pack(seed_of, vertices))).all(), "a vertex appears twice")
+    degrees = graph.in_degrees[vertices]
+    if times is not None:
+        ends = graph.time_keys.searchsorted(pack(vertices, times[seed_of]), "right")
+        degrees = ends - graph.offsets[vertices]
+        owners = seed_of[sample.expanded]
+        require((owners == seed_of[sample.neighbors]).all(), "an edge joins two subgraphs")
+        drawn = pack(vertices[sample.expanded], vertices[sample.neighbors])
+        require((time_of(drawn) <= times[owners]).all(), "an edge is from the future")
 
     for hop, fanout in enumerate(fanouts):
         first = 0 if resamples else vertex_ends[hop]
@@ -96,13 +114,24 @@ def check_sample(
         require(np.bincount(neighbors, minlength=reached)[known:].all(), "a vertex was not drawn")
 
         counts = np.bincount(expanded, minlength=known)[first:]
-        wanted = np.minimum(graph.in_degrees[vertices[first:known]], fanout)
+        wanted = np.minimum(degrees[first:known], fanout)
         require(np.array_equal(counts, wanted), "a count is not min(degree, fan-out)")
 
-        keys, draws = np.unique(pack(vertices[expanded], vertices[neighbors]), return_counts=True)
+        pairs, draws = np.unique(pack(expanded, neighbors), return_counts=True)
+        keys = pack(vertices[pairs >> 32], vertices[pairs & 0xFFFFFFFF])
         copies = graph.edge_keys.searchsorted(keys, "right") - graph.edge_keys.searchsorted(keys)
         require(copies.all(), "a sampled edge is not in the graph")
         require((draws <= copies).all(), "an edge was drawn twice")
+
+
+def check_weights(graph: Graph, sample: Subgraph, last_fanout: int) -> None:
+    """From long lists, the mean weight is about 2/3 of the heaviest, and 1/2 for even draws."""
+    last_hop = slice(len(sample.expanded) - sample.edges_per_hop[-1], None)
+    targets = sample.vertices[sample.expanded[last_hop]]
+    weights = weight_of(pack(targets, sample.vertices[sample.neighbors[last_hop]]))
+    weights = weights[graph.in_degrees[targets] > 20 * last_fanout]
+    if len(weights) >= 1000:
+        require(0.62 < weights.mean() / HEAVIEST < 0.72, "the draws do not follow the weights")
 
 
 def _within(values: NDArray[np.int64], low: int, high: int) -> bool:

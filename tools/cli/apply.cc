@@ -10,17 +10,21 @@
 namespace edgeloam::cli {
 namespace {
 
-struct Arguments {
+struct ApplyArguments {
   StoreArguments store;
   std::string file;
 };
 
-bool has_text_ids(const Snapshot& graph) {
-  const std::vector<Index> vertices = graph.vertices();
-  return !vertices.empty() && std::holds_alternative<std::string>(graph.id_of(vertices.front()));
+// False where there is no vertex.
+template <class Kind>
+bool has_ids_of(const Snapshot& graph, const std::string& type) {
+  Index vertex = 0;
+  while (vertex < graph.index_count(type) && !graph.has_vertex(vertex, type)) ++vertex;
+  return vertex < graph.index_count(type) &&
+         std::holds_alternative<Kind>(graph.id_of(vertex, type));
 }
 
-void run(Arguments& arguments) {
+void run(ApplyArguments& arguments) {
   // First, so that a slow pipe does not keep other writers out.
   const WriteBatch batch = WriteBatch::from_file(arguments.file);
   Database database = arguments.store.open_to_write();
@@ -32,9 +36,9 @@ void run(Arguments& arguments) {
         fmt::format("Applied {} edits ({:+} vertices, {:+} edges); the store is at commit {}\n",
                     batch.size(), after.vertex_count() - before.vertex_count(),
                     after.edge_count() - before.edge_count(), commit));
-    if (after.index_count() > before.index_count() && before.vertex_count() > 0 &&
-        !has_text_ids(before) && has_text_ids(after)) {
-      notice("the store's ids were all integers, and these edits added a text id");
+    for (const std::string& type : after.schema().vertex_types) {
+      if (has_ids_of<std::int64_t>(before, type) && has_ids_of<std::string>(after, type))
+        notice("the store's ids were all integers, and these edits added a text id");
     }
   } catch (const Error& error) {
     notice(
@@ -47,11 +51,12 @@ void run(Arguments& arguments) {
 void add_apply(CLI::App& program) {
   CLI::App& command =
       add_command(program, "apply", "Commit a file of edits, all or none", "graph.db edits.txt");
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<ApplyArguments>();
   arguments->store.add_to(command);
   command
       .add_option("FILE", arguments->file,
-                  "Lines of + SOURCE TARGET, - SOURCE TARGET, +v ID and -v ID; - is standard input")
+                  "Lines of + SOURCE TARGET [weight=W] [time=T], - SOURCE TARGET, +v ID, -v ID and "
+                  "= COLUMN ID VALUE..., each with type=NAME where needed; - is standard input")
       ->required();
   command.callback([arguments] { run(*arguments); });
 }

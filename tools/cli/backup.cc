@@ -10,18 +10,18 @@
 namespace edgeloam::cli {
 namespace {
 
-struct Arguments {
+struct BackupArguments {
   StoreArguments store;
   std::string destination;
 };
 
-void run(Arguments& arguments) {
+void run(BackupArguments& arguments) {
   const Database database = arguments.store.open();
   defer_interrupts();
   database.backup(arguments.destination, show_progress);
   const StoreInfo copy = Database::open(arguments.destination, arguments.store.options).info();
-  print(fmt::format("Copied commit {}, with {} vertices and {} edges, to {}\n", copy.commit,
-                    copy.vertices, copy.edges, arguments.destination));
+  print_summary(fmt::format("Copied commit {}, with {} vertices and {} edges, to {}\n", copy.commit,
+                            copy.vertices, copy.edges, arguments.destination));
 }
 
 }  // namespace
@@ -30,7 +30,7 @@ void add_backup(CLI::App& program) {
   CLI::App& command =
       add_command(program, "backup", "Copy the last published snapshot, even while a writer runs",
                   "graph.db copy.db");
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<BackupArguments>();
   arguments->store.add_to(command);
   command.add_option("DIR", arguments->destination, "A new or empty folder")->required();
   command.callback([arguments] { run(*arguments); });

@@ -8,9 +8,12 @@ class App;
 namespace edgeloam::cli {
 
 void add_import(CLI::App& program);
+void add_import_column(CLI::App& program);
 void add_info(CLI::App& program);
 void add_neighbors(CLI::App& program);
 void add_sample(CLI::App& program);
+void add_walk(CLI::App& program);
+void add_gather(CLI::App& program);
 void add_pagerank(CLI::App& program);
 void add_apply(CLI::App& program);
 void add_compact(CLI::App& program);

@@ -10,13 +10,13 @@
 namespace edgeloam::cli {
 namespace {
 
-void run(StoreArguments& store) {
+void compact_store(StoreArguments& store) {
   Database database = store.open_to_write();
   defer_interrupts();
   const Stopwatch stopwatch;
   const CompactionSummary summary = database.compact(show_progress);
-  print(fmt::format("Sealed {} edits into {} partitions in {:.2f} s\n", summary.edits,
-                    summary.partitions_written, stopwatch.seconds()));
+  print_summary(fmt::format("Sealed {} edits into {} partitions in {:.2f} s\n", summary.edits,
+                            summary.partitions_written, stopwatch.seconds()));
   if (const std::uint64_t held = database.info().reclaimable_bytes; held > 0) {
     notice(fmt::format("readers still pin {} bytes; the next writer frees them", held));
   }
@@ -30,7 +30,7 @@ void add_compact(CLI::App& program) {
                   "Seal pending edits into their partitions, and free old files", "graph.db");
   const auto store = std::make_shared<StoreArguments>();
   store->add_to(command);
-  command.callback([store] { run(*store); });
+  command.callback([store] { compact_store(*store); });
 }
 
 }  // namespace edgeloam::cli

@@ -10,7 +10,7 @@
 namespace edgeloam::cli {
 namespace {
 
-void run(bool as_json) {
+void print_devices(bool as_json) {
   nlohmann::ordered_json devices;
   std::string table;
   for (const DeviceInfo& info : list_devices()) {
@@ -30,7 +30,7 @@ void add_devices(CLI::App& program) {
       program, "devices", "List each CPU, GPU and SmartSSD, and why one cannot be used", "--json");
   const auto as_json = std::make_shared<bool>();
   command.add_flag("--json", *as_json, "Print JSON");
-  command.callback([as_json] { run(*as_json); });
+  command.callback([as_json] { print_devices(*as_json); });
 }
 
 }  // namespace edgeloam::cli

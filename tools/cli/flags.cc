@@ -24,6 +24,14 @@ std::uint64_t parse_size(const std::string& flag, const std::string& text) {
   return static_cast<std::uint64_t>(std::ceil(bytes));
 }
 
+char parse_delimiter(const std::string& text) {
+  if (text == "tab" || text == "\\t") return '\t';
+  if (text == "space") return ' ';
+  if (text.size() != 1)
+    throw CLI::ValidationError("--delimiter", "give one character, tab or space");
+  return text[0];
+}
+
 }  // namespace
 
 CLI::App& add_command(CLI::App& program, const std::string& name, const std::string& purpose,
@@ -72,6 +80,34 @@ CLI::Option* add_size_flag(CLI::App& command, const std::string& name, std::uint
                            const std::string& help) {
   const auto store = [&bytes, name](const std::string& text) { bytes = parse_size(name, text); };
   return command.add_option_function<std::string>(name, store, help)->type_name("SIZE");
+}
+
+void add_random_flags(CLI::App& command, std::uint64_t& random_seed, std::uint32_t& epoch) {
+  add_integer_flag(command, "--seed", random_seed, std::uint64_t{0}, "The generator's seed (0)");
+  add_integer_flag(command, "--epoch", epoch, std::uint32_t{0}, "Each epoch has its own draws (0)");
+}
+
+void add_text_flags(CLI::App& command, std::optional<char>& delimiter,
+                    std::optional<bool>& header) {
+  command.add_option_function<std::string>(
+      "--delimiter", [&delimiter](const std::string& text) { delimiter = parse_delimiter(text); },
+      "One character, tab or space (found from the first row)");
+  auto* with = command.add_flag_callback(
+      "--header", [&header] { header = true; }, "The first row names the columns");
+  command.add_flag_callback(
+             "--no-header", [&header] { header = false; }, "The first row is data")
+      ->excludes(with);
+}
+
+CLI::Option* add_list_flag(CLI::App& command, const std::string& name,
+                           std::vector<std::string>& items, const std::string& help) {
+  const auto store = [&items, name](const std::string& list) {
+    for (const std::string& item : CLI::detail::split(list + ",", ',')) {
+      if (items.emplace_back(CLI::detail::trim_copy(item)).empty())
+        throw CLI::ValidationError(name, "an item is empty");
+    }
+  };
+  return command.add_option_function<std::string>(name, store, help);
 }
 
 }  // namespace edgeloam::cli

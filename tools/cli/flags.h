@@ -7,8 +7,10 @@
 #include <charconv>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace edgeloam::cli {
 
@@ -30,6 +32,13 @@ void add_device_flag(CLI::App& command, Device& device, const std::string& choic
 void add_direction_flag(CLI::App& command, Direction& direction);
 CLI::Option* add_size_flag(CLI::App& command, const std::string& name, std::uint64_t& bytes,
                            const std::string& help);
+
+void add_random_flags(CLI::App& command, std::uint64_t& random_seed, std::uint32_t& epoch);
+/// --delimiter, --header and --no-header.
+void add_text_flags(CLI::App& command, std::optional<char>& delimiter, std::optional<bool>& header);
+/// One argument, with commas between its items.
+CLI::Option* add_list_flag(CLI::App& command, const std::string& name,
+                           std::vector<std::string>& items, const std::string& help);
 
 /// Strictly decimal: CLI11 itself would read 010 as octal, and let -1 wrap around.
 template <class Integer>

@@ -18,7 +18,7 @@ namespace {
 constexpr std::uint64_t kBlockEdges = 1 << 15;
 constexpr std::uint64_t kMaxLineBytes = 22;
 
-struct Arguments {
+struct GenerateArguments {
   std::filesystem::path file;
   int scale = 0;
   int edge_factor = 16;
@@ -49,7 +49,7 @@ std::uint64_t blocks_in_flight(const Resources& resources) {
   return std::max<std::uint64_t>(blocks, 1);
 }
 
-void run(const Arguments& arguments) {
+void run(const GenerateArguments& arguments) {
   if (arguments.scale > Kronecker::kMaxScale) {
     throw CLI::ValidationError("--scale", "the largest is " + std::to_string(Kronecker::kMaxScale));
   }
@@ -74,7 +74,7 @@ void run(const Arguments& arguments) {
 void add_generate(CLI::App& program) {
   CLI::App& command = add_command(program, "generate", "Write a Graph500 Kronecker edge list",
                                   "- --scale 20 | edgeloam import graph.db -");
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<GenerateArguments>();
   command.add_option("FILE", arguments->file, "- is standard output")->required();
   add_integer_flag(command, "--scale", arguments->scale, 1, "Ids are below 2^N")->required();
   add_integer_flag(command, "--edge-factor", arguments->edge_factor, 1, "Edges for each id (16)");

@@ -11,30 +11,37 @@
 namespace edgeloam::cli {
 namespace {
 
-struct Arguments {
+struct ImportArguments {
   std::string folder;
   std::vector<std::string> files;
+  std::vector<std::string> typed_files;
   ImportOptions options;
   bool append = false;
 };
 
-char parse_delimiter(const std::string& text) {
-  if (text == "tab" || text == "\\t") return '\t';
-  if (text == "space") return ' ';
-  if (text.size() != 1)
-    throw CLI::ValidationError("--delimiter", "give one character, tab or space");
-  return text[0];
+// A relation may have colons, and a path may have equals signs.
+EdgeFile parse_typed_file(const std::string& text) {
+  const std::string types = text.substr(0, text.find('='));
+  const std::size_t first = types.find(':');
+  const std::size_t last = types.rfind(':');
+  if (types == text || first == 0 || last == types.size() - 1 || last <= first + 1 ||
+      first == std::string::npos)
+    throw CLI::ValidationError("--edges",
+                               "\"" + text + "\" is not SOURCE_TYPE:RELATION:TARGET_TYPE=FILE");
+  return {text.substr(types.size() + 1), types.substr(0, first),
+          types.substr(first + 1, last - first - 1), types.substr(last + 1)};
 }
 
-ImportSummary build(const Arguments& arguments) {
-  const std::vector<std::filesystem::path> files(arguments.files.begin(), arguments.files.end());
+ImportSummary build(const ImportArguments& arguments) {
+  std::vector<EdgeFile> files(arguments.files.begin(), arguments.files.end());
+  for (const std::string& text : arguments.typed_files) files.push_back(parse_typed_file(text));
   if (!arguments.append) return import_files(arguments.folder, files, arguments.options);
   StoreArguments store{.folder = arguments.folder,
                        .options = {.resources = arguments.options.resources}};
   return store.open_to_write().append_files(files, arguments.options);
 }
 
-void run(Arguments& arguments) {
+void run(ImportArguments& arguments) {
   arguments.options.on_notice = notice;
   arguments.options.on_progress = show_progress;
   defer_interrupts();
@@ -55,13 +62,15 @@ void add_import(CLI::App& program) {
   CLI::App& command =
       add_command(program, "import", "Build a store from edge lists, CSV, TSV or Matrix Market",
                   "graph.db follows.csv.gz --src follower --dst followed");
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<ImportArguments>();
   ImportOptions& options = arguments->options;
   command.add_option("DB", arguments->folder, "A new or empty folder")->required();
+  command.add_option("FILE", arguments->files,
+                     "Plain, gzip, bzip2, xz, zstd or zip; - is standard input");
   command
-      .add_option("FILE", arguments->files,
-                  "Plain, gzip, bzip2, xz, zstd or zip; - is standard input")
-      ->required();
+      .add_option("--edges", arguments->typed_files,
+                  "SOURCE_TYPE:RELATION:TARGET_TYPE=FILE, in place of FILE, for each typed file")
+      ->allow_extra_args(false);
   add_choice_flag(command, "--format", options.format,
                   {{"auto", FileFormat::kAuto},
                    {"edgelist", FileFormat::kEdgeList},
@@ -69,21 +78,19 @@ void add_import(CLI::App& program) {
                    {"tsv", FileFormat::kTsv},
                    {"mtx", FileFormat::kMatrixMarket}},
                   "The files' format (auto)");
-  command.add_option_function<std::string>(
-      "--delimiter",
-      [&options](const std::string& text) { options.delimiter = parse_delimiter(text); },
-      "One character, tab or space (found from the first row)");
-  auto* header = command.add_flag_callback(
-      "--header", [&options] { options.header = true; }, "The first row names the columns");
-  command
-      .add_flag_callback(
-          "--no-header", [&options] { options.header = false; }, "The first row is an edge")
-      ->excludes(header);
+  add_text_flags(command, options.delimiter, options.header);
   command.add_option("--src", options.source_column,
                      "The source column's name, or its number from 1");
   command.add_option("--dst", options.target_column, "The same for the target");
+  command.add_option("--weight", options.weight_column,
+                     "The same for a weight, which is finite and not negative");
+  command.add_option("--time", options.time_column,
+                     "The same for a time: a number or an ISO 8601 date");
+  command.add_option("--type", options.type_column, "The same for the edge's type");
+  command.add_flag("--edge-ids", options.edge_ids,
+                   "Store each edge's row among those of its type, from 0");
   command.add_flag("--undirected", options.undirected, "Store each edge in both directions");
-  command.add_flag("--dedup", options.dedup, "Keep one of each set of parallel edges");
+  command.add_flag("--dedup", options.dedup, "Keep the first of each set of parallel edges");
   auto* append =
       command.add_flag("--append", arguments->append, "Add to a store that exists, as one commit");
   add_size_flag(command, "--chunk-size", options.chunk_bytes, "A multiple of 4KiB (4MiB)")

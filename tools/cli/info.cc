@@ -11,39 +11,91 @@
 namespace edgeloam::cli {
 namespace {
 
-struct Arguments {
+struct InfoArguments {
   StoreArguments store;
   bool json = false;
 };
 
-void run(Arguments& arguments) {
-  const StoreInfo info = arguments.store.open().info();
-  const nlohmann::ordered_json fields{{"vertices", info.vertices},
-                                      {"edges", info.edges},
-                                      {"bytes", info.bytes},
-                                      {"pending_edits", info.pending_edits},
-                                      {"commit", info.commit},
-                                      {"unpublished_commits", info.unpublished_commits},
-                                      {"pinned_snapshots", info.pinned_snapshots},
-                                      {"reclaimable_bytes", info.reclaimable_bytes},
-                                      {"partitions", info.partitions},
-                                      {"chunks", info.chunks},
-                                      {"chunk_bytes", info.chunk_bytes},
-                                      {"format_version", info.format_version}};
-  if (arguments.json) return print_json(fields);
+// Adds it to the fields, and returns it as lines, in which a plain graph has nothing to say.
+std::string describe_schema(const Snapshot& graph, nlohmann::ordered_json& fields) {
+  const Schema& schema = graph.schema();
+  std::string lines;
+  const auto add_line = [&](std::string_view kind, const std::string& name,
+                            const std::string& text) {
+    lines +=
+        fmt::format("{:<20} {}{}{}\n", kind, cell_text(name, '\n'), name.empty() ? "" : ": ", text);
+  };
+  for (const std::string& name : schema.vertex_types) {
+    fields["vertex_types"].push_back({{"name", name}, {"vertices", graph.vertex_count(name)}});
+    if (!name.empty())
+      add_line("vertex type", name, fmt::format("{} vertices", graph.vertex_count(name)));
+  }
+  for (int i = 0; i < std::ssize(schema.edge_types); ++i) {
+    const EdgeType& type = schema.edge_types[i];
+    const std::string name = edge_type_name(schema, i);
+    const std::string& source = schema.vertex_types[type.source_type];
+    const std::string& target = schema.vertex_types[type.target_type];
+    fields["edge_types"].push_back({{"name", name},
+                                    {"source", source},
+                                    {"target", target},
+                                    {"edges", graph.edge_count(name)},
+                                    {"weights", type.has_weights},
+                                    {"times", type.has_times},
+                                    {"edge_ids", graph.edge_id_count(name)}});
+    if (type == EdgeType{}) continue;
+    add_line("edge type", name,
+             fmt::format("{} edges{}{}{}{}", graph.edge_count(name),
+                         source.empty() ? "" : fmt::format(" from {} to {}", source, target),
+                         type.has_weights ? ", weights" : "", type.has_times ? ", times" : "",
+                         type.has_ids ? fmt::format(", {} ids", graph.edge_id_count(name)) : ""));
+  }
+  fields["columns"] = nlohmann::ordered_json::array();
+  for (const Column& column : schema.columns) {
+    const std::string type =
+        column.of_edges ? edge_type_name(schema, column.type) : schema.vertex_types[column.type];
+    fields["columns"].push_back({{"name", column.name},
+                                 {"of_edges", column.of_edges},
+                                 {"type", type},
+                                 {"dtype", to_string(column.value_type)},
+                                 {"width", column.width}});
+    add_line(column.of_edges ? "edge column" : "vertex column", column.name,
+             fmt::format("{} {}{}{}", column.width, to_string(column.value_type),
+                         type.empty() ? "" : " of ", type));
+  }
+  fields["time_digits"] = schema.time_digits;
+  return lines;
+}
+
+void run(InfoArguments& arguments) {
+  const Database database = arguments.store.open();
+  const StoreInfo info = database.info();
+  nlohmann::ordered_json fields{{"vertices", info.vertices},
+                                {"edges", info.edges},
+                                {"bytes", info.bytes},
+                                {"pending_edits", info.pending_edits},
+                                {"commit", info.commit},
+                                {"unpublished_commits", info.unpublished_commits},
+                                {"pinned_snapshots", info.pinned_snapshots},
+                                {"reclaimable_bytes", info.reclaimable_bytes},
+                                {"partitions", info.partitions},
+                                {"chunks", info.chunks},
+                                {"chunk_bytes", info.chunk_bytes},
+                                {"format_version", info.format_version}};
+
   std::string table;
   for (const auto& [name, value] : fields.items())
     table += fmt::format("{:<20} {}\n", name, value.dump());
   std::ranges::replace(table, '_', ' ');
-  print(table);
+  table += describe_schema(database.snapshot(), fields);
+  arguments.json ? print_json(fields) : print(table);
 }
 
 }  // namespace
 
 void add_info(CLI::App& program) {
-  CLI::App& command =
-      add_command(program, "info", "Show a store's counts and size", "graph.db --json");
-  const auto arguments = std::make_shared<Arguments>();
+  CLI::App& command = add_command(program, "info", "Show a store's counts, size, types and columns",
+                                  "graph.db --json");
+  const auto arguments = std::make_shared<InfoArguments>();
   arguments->store.add_to(command);
   command.add_flag("--json", arguments->json, "Print JSON");
   command.callback([arguments] { run(*arguments); });

@@ -15,14 +15,14 @@ namespace {
 constexpr int kFailed = 1;
 constexpr int kWrongUsage = 2;
 
-int run(int argc, char** argv) {
+int run_program(int argc, char** argv) {
   CLI::App program("Edgeloam stores graphs, samples their neighborhoods and ranks their vertices.",
                    "edgeloam");
   program.set_version_flag("--version", "edgeloam " + std::string(version()));
   program.require_subcommand(0, 1);
-  for (const auto add :
-       {add_import, add_info, add_neighbors, add_sample, add_pagerank, add_apply, add_compact,
-        add_verify, add_backup, add_export, add_generate, add_devices}) {
+  for (const auto add : {add_import, add_import_column, add_info, add_neighbors, add_sample,
+                         add_walk, add_gather, add_pagerank, add_apply, add_compact, add_verify,
+                         add_backup, add_export, add_generate, add_devices}) {
     add(program);
   }
   program.footer(
@@ -53,7 +53,7 @@ int main(int argc, char** argv) {
   namespace cli = edgeloam::cli;
   std::signal(SIGXFSZ, SIG_IGN);  // a file size limit is then an error that we can clean up after
   try {
-    return cli::run(argc, argv);
+    return cli::run_program(argc, argv);
   } catch (const cli::Interrupted& interrupt) {
     cli::report("interrupted; nothing was written");
     std::raise(interrupt.signal);

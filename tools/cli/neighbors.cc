@@ -7,17 +7,28 @@
 namespace edgeloam::cli {
 namespace {
 
-struct Arguments {
+struct NeighborsArguments {
   StoreArguments store;
   std::string id;
+  std::string type;
   Direction direction = Direction::kOut;
 };
 
-void run(Arguments& arguments) {
+void run(NeighborsArguments& arguments) {
   const Snapshot graph = arguments.store.open().snapshot();
   Output output;
-  for (const Index neighbor : graph.neighbors(graph.index_of(arguments.id), arguments.direction)) {
-    output.cell(graph.id_of(neighbor), '\n').text("\n");
+  const Schema& schema = graph.schema();
+  const EdgeType& ends =
+      schema
+          .edge_types[schema.vertex_types.size() == 1 ? 0 : find_edge_type(schema, arguments.type)];
+  const bool out = arguments.direction == Direction::kOut;
+  const Index vertex =
+      graph.index_of(arguments.id, schema.vertex_types[out ? ends.source_type : ends.target_type]);
+  for (const Index neighbor : graph.neighbors(vertex, arguments.direction, arguments.type)) {
+    output
+        .cell(graph.id_of(neighbor, schema.vertex_types[out ? ends.target_type : ends.source_type]),
+              '\n')
+        .text("\n");
   }
   output.finish();
 }
@@ -27,9 +38,11 @@ void run(Arguments& arguments) {
 void add_neighbors(CLI::App& program) {
   CLI::App& command = add_command(program, "neighbors", "List a vertex's neighbors, one id a line",
                                   "graph.db 42 --direction in");
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<NeighborsArguments>();
   arguments->store.add_to(command);
   command.add_option("ID", arguments->id, "The vertex, as the input named it")->required();
+  command.add_option("--type", arguments->type,
+                     "The edge type (each, if all vertices are of one type)");
   add_direction_flag(command, arguments->direction);
   command.callback([arguments] { run(*arguments); });
 }

@@ -16,19 +16,41 @@ namespace {
 
 constexpr std::size_t kDefaultTop = 10;
 
-struct Arguments {
+struct RankArguments {
   StoreArguments store;
   PageRankOptions options;
   std::optional<std::size_t> top;
   bool json = false;
   std::filesystem::path output;
+  std::optional<std::string> personalize;
+  std::string type;
+  std::string start_file;
 };
 
+// Where each vertex type starts among the scores.
+std::vector<Index> type_starts(const Snapshot& graph) {
+  std::vector<Index> starts{0};
+  for (const std::string& type : graph.schema().vertex_types)
+    starts.push_back(starts.back() + graph.index_count(type));
+  return starts;
+}
+
 struct Ranking {
-  std::vector<Index> top(std::size_t count) const {
-    const auto all = static_cast<std::size_t>(graph.vertex_count());  // removed ones rank last
-    return top_k(result.scores, count == 0 ? all : std::min(count, all));
+  // Calls visit(id, score, type), where the type is empty unless there are several.
+  template <class Visit>
+  void for_each_top(std::size_t count, Visit visit) const {
+    const std::vector<Index> starts = type_starts(graph);
+    const auto all = static_cast<std::size_t>(graph.vertex_count());
+    std::size_t left = count == 0 ? all : std::min(count, all);
+    for (const Index place : top_k(result.scores, left + (result.scores.size() - all))) {
+      const std::size_t number = std::ranges::upper_bound(starts, place) - starts.begin() - 1;
+      const std::string type = is_typed() ? graph.schema().vertex_types[number] : "";
+      if (left == 0 || !graph.has_vertex(place - starts[number], type)) continue;
+      visit(graph.id_of(place - starts[number], type), result.scores[place], type);
+      --left;
+    }
   }
+  bool is_typed() const { return graph.schema().vertex_types.size() > 1; }
 
   const Snapshot& graph;
   PageRankResult result;
@@ -37,10 +59,10 @@ struct Ranking {
 
 void write_json(const Ranking& ranking, std::size_t count, Output& output) {
   nlohmann::ordered_json top = nlohmann::ordered_json::array();
-  for (const Index vertex : ranking.top(count)) {
-    top.push_back(
-        {{"id", to_string(ranking.graph.id_of(vertex))}, {"score", ranking.result.scores[vertex]}});
-  }
+  ranking.for_each_top(count, [&](const Id& id, double score, const std::string& type) {
+    top.push_back({{"id", to_string(id)}, {"score", score}});
+    if (!type.empty()) top.back()["type"] = type;
+  });
   output.json({{"iterations", ranking.result.iterations},
                {"converged", ranking.result.converged},
                {"seconds", ranking.seconds},
@@ -49,24 +71,37 @@ void write_json(const Ranking& ranking, std::size_t count, Output& output) {
 }
 
 void write_rows(const Ranking& ranking, std::size_t count, char delimiter, Output& output) {
-  if (delimiter == ',') output.text("id,score\n");
-  for (const Index vertex : ranking.top(count)) {
-    output.cell(ranking.graph.id_of(vertex), delimiter);
-    output.text(fmt::format("{}{}\n", delimiter, ranking.result.scores[vertex]));
-  }
+  if (delimiter == ',') output.text(ranking.is_typed() ? "id,score,type\n" : "id,score\n");
+  ranking.for_each_top(count, [&](const Id& id, double score, const std::string& type) {
+    output.cell(id, delimiter).text(fmt::format("{}{}", delimiter, score));
+    if (!type.empty()) output.text({&delimiter, 1}).cell(type, delimiter);
+    output.text("\n");
+  });
 }
 
 void write_table(const Ranking& ranking, std::size_t count, Output& output) {
   output.text(fmt::format("{:>6}  {:<16}  id\n", "rank", "score"));
   std::size_t rank = 0;
-  for (const Index vertex : ranking.top(count)) {
-    output.text(fmt::format("{:>6}  {:<16.8g}  ", ++rank, ranking.result.scores[vertex]));
-    output.cell(ranking.graph.id_of(vertex), '\n').text("\n");
-  }
+  ranking.for_each_top(count, [&](const Id& id, double score, const std::string& type) {
+    output.text(fmt::format("{:>6}  {:<16.8g}  ", ++rank, score)).cell(id, '\n');
+    output.text(type.empty() ? "\n" : fmt::format(" ({})\n", cell_text(type, '\n')));
+  });
 }
 
-void run(Arguments& arguments) {
+void read_vertex_options(RankArguments& arguments, const Snapshot& graph) {
+  if (!arguments.start_file.empty())
+    arguments.options.start = graph.read_scores(arguments.start_file);
+  if (!arguments.personalize) return;
+  const Index start = type_starts(graph)[find_vertex_type(graph.schema(), arguments.type)];
+  for (const Index vertex : graph.parse_vertices(*arguments.personalize, arguments.type))
+    arguments.options.personalize.push_back({.vertex = start + vertex});
+  if (arguments.options.personalize.empty())
+    throw CLI::ValidationError("--personalize", "give at least one id");
+}
+
+void run(RankArguments& arguments) {
   const Snapshot graph = arguments.store.open().snapshot();
+  read_vertex_options(arguments, graph);
   const Stopwatch stopwatch;
   const Ranking ranking{
       .graph = graph, .result = graph.pagerank(arguments.options), .seconds = stopwatch.seconds()};
@@ -105,7 +140,7 @@ void run(Arguments& arguments) {
 void add_pagerank(CLI::App& program) {
   CLI::App& command = add_command(program, "pagerank", "Rank the vertices",
                                   "graph.db --device gpu --output ranks.csv");
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<RankArguments>();
   PageRankOptions& options = arguments->options;
   arguments->store.add_to(command);
   add_integer_flag(command, "--top", arguments->top, std::size_t{0},
@@ -120,6 +155,13 @@ void add_pagerank(CLI::App& program) {
                                "Give up after this many (1000)");
   add_integer_flag(command, "--iterations", options.iterations, 0, "Run exactly this many")
       ->excludes(cap);
+  command.add_flag("--weighted", options.weighted, "Follow edges in proportion to their weights");
+  auto* personalize = command.add_option_function<std::string>(
+      "--personalize", [&list = arguments->personalize](const std::string& ids) { list = ids; },
+      "Jump only to these ids, as in a,b");
+  command.add_option("--type", arguments->type, "Their vertex type")->needs(personalize);
+  command.add_option("--start", arguments->start_file,
+                     "Start from the ranks that --output wrote as CSV or tab-separated");
   add_device_flag(command, options.device, "cpu or gpu; gpu:1 is the second GPU");
   command.callback([arguments] { run(*arguments); });
 }

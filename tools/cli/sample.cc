@@ -1,75 +1,90 @@
-#include <fmt/core.h>
-
-#include <algorithm>
-#include <array>
 #include <memory>
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <vector>
 
+#include "tools/cli/batch_output.h"
 #include "tools/cli/commands.h"
-#include "tools/cli/flags.h"
-#include "tools/cli/output.h"
 #include "tools/cli/terminal.h"
+#include "tools/cli/vertex_flags.h"
 
 namespace edgeloam::cli {
 namespace {
 
-struct Arguments {
+struct SampleArguments {
   StoreArguments store;
-  std::string seed_list;
-  std::optional<std::string> seed_file;
-  bool all = false;
+  VertexFlags seeds;
+  std::string timed_seeds_file;
+  std::string links_file;
+  std::string type;
+  int negatives = 0;
+  bool keep_links = false;
+  std::optional<std::string> before;
+  std::string excluded_file;
+  std::string excluded_type;
   SampleOptions options{.fanouts = {20, 15, 10}};
   BatchOptions batching;
+  BatchFormat format;
+  bool json = false;
   bool stats = false;
 };
 
-std::vector<int> parse_fanouts(const std::string& list) {
-  std::vector<int> fanouts;
-  for (const std::string& item : CLI::detail::split(list + ",", ',')) {
-    fanouts.push_back(parse_integer("--fanout", CLI::detail::trim_copy(item), kAllNeighbors));
-  }
-  return fanouts;
-}
-
-std::vector<Index> seeds_of(const Arguments& arguments, const Snapshot& graph) {
-  if (arguments.seed_file) return graph.read_vertices(*arguments.seed_file);
-  return arguments.all ? graph.vertices() : graph.parse_vertices(arguments.seed_list);
-}
-
-void write_edges(const Subgraph& batch, const Snapshot& graph, Direction direction,
-                 Output& output) {
-  std::vector<std::string> ids;
-  ids.reserve(batch.vertices.size());
-  for (const Index vertex : batch.vertices) ids.push_back(cell_text(graph.id_of(vertex), '\n'));
-  const auto& sources = direction == Direction::kIn ? batch.neighbors : batch.expanded;
-  const auto& targets = direction == Direction::kIn ? batch.expanded : batch.neighbors;
-
-  std::size_t edge = 0;
-  for (std::size_t hop = 0; hop < batch.edges_per_hop.size(); ++hop) {
-    const std::string prefix = fmt::format("{}\t{}\t", batch.batch, hop + 1);
-    for (const std::size_t end = edge + batch.edges_per_hop[hop]; edge < end; ++edge) {
-      output.text(prefix).text(ids[sources[edge]]).text("\t").text(ids[targets[edge]]).text("\n");
-    }
+void set_fanouts(const std::vector<std::string>& lists, SampleOptions& options) {
+  options.fanouts.clear();
+  for (const std::string& list : lists) {
+    const std::size_t sign = list.rfind('=');
+    std::vector<int>& fanouts =
+        sign == std::string::npos ? options.fanouts : options.fanouts_by_type[list.substr(0, sign)];
+    if (!fanouts.empty())
+      throw CLI::ValidationError("--fanout",
+                                 "give one list for all types, and one for each that differs");
+    for (const std::string& item : CLI::detail::split(list.substr(sign + 1) + ",", ','))
+      fanouts.push_back(parse_integer("--fanout", CLI::detail::trim_copy(item), kAllNeighbors));
   }
 }
 
-void run(Arguments& arguments) {
+Epoch start_epoch(SampleArguments& arguments, const Snapshot& graph) {
+  SampleOptions& options = arguments.options;
+  options.vertex_ids = !arguments.stats;
+  options.disjoint |= arguments.format.with_seeds;
+  if (arguments.before) options.before = graph.parse_time(*arguments.before);
+  if (!arguments.excluded_file.empty()) {
+    const Links pairs = graph.read_links(arguments.excluded_file, arguments.excluded_type);
+    for (std::size_t i = 0; i < pairs.sources.size(); ++i)
+      options.excluded.push_back(
+          {.source = pairs.sources[i], .target = pairs.targets[i], .type = pairs.type});
+  }
+  if (!arguments.links_file.empty()) {
+    Links links = graph.read_links(arguments.links_file, arguments.type);
+    links.negatives = arguments.negatives;
+    links.exclude = !arguments.keep_links;
+    return graph.sample_links(std::move(links), options, arguments.batching);
+  }
+  Seeds seeds = arguments.timed_seeds_file.empty()
+                    ? Seeds(arguments.seeds.read(graph, arguments.type), arguments.type)
+                    : graph.read_timed_seeds(arguments.timed_seeds_file, arguments.type);
+  if (seeds.vertices.empty()) notice("there are no seeds, so the sample is empty");
+  return graph.sample_epoch(std::move(seeds), options, arguments.batching);
+}
+
+void run(SampleArguments& arguments) {
+  arguments.seeds.require_one((arguments.links_file.empty() ? 0 : 1) +
+                              (arguments.timed_seeds_file.empty() ? 0 : 1));
+  const SampleOptions& options = arguments.options;
+  if (options.columns.size() + options.seed_columns.size() > 0 && !arguments.json &&
+      !arguments.stats)
+    throw CLI::ValidationError("lines of edges have no place for columns: add --json or --stats");
   const Snapshot graph = arguments.store.open().snapshot();
-  std::vector<Index> seeds = seeds_of(arguments, graph);
-  if (seeds.empty()) notice("there are no seeds, so the sample is empty");
+  arguments.format.direction = options.direction;
   Output output;
+  Epoch epoch = start_epoch(arguments, graph);
   const Stopwatch stopwatch;
-  Epoch epoch = graph.sample_epoch(std::move(seeds), arguments.options, arguments.batching);
+  Progress progress{.stage = "sampling", .total = static_cast<std::uint64_t>(epoch.batch_count())};
   for (const Subgraph& batch : epoch) {
-    if (arguments.stats) {
-      show_progress({.stage = "sampling",
-                     .done = static_cast<std::uint64_t>(batch.batch),
-                     .total = static_cast<std::uint64_t>(epoch.batch_count())});
-    } else {
-      write_edges(batch, graph, arguments.options.direction, output);
-    }
+    ++progress.done;
+    arguments.stats  ? show_progress(progress)
+    : arguments.json ? write_batch_json(batch, graph.schema(), output)
+                     : write_batch_lines(batch, graph.schema(), arguments.format, output);
   }
   if (arguments.stats) {
     const SampleStats stats = epoch.stats();
@@ -82,43 +97,95 @@ void run(Arguments& arguments) {
   output.finish();
 }
 
+void add_seed_flags(CLI::App& command, SampleArguments& arguments) {
+  arguments.seeds.add_to(command, "seeds");
+  arguments.seeds.choices += ", or --timed-seeds or --links";
+  command.add_option("--timed-seeds", arguments.timed_seeds_file,
+                     "A file of ids and times; each seed sees nothing later");
+  auto* links =
+      command.add_option("--links", arguments.links_file,
+                         "A file of sources, targets and perhaps times, printed as hop 0");
+  add_integer_flag(command, "--negatives", arguments.negatives, 0,
+                   "Pairs that are no edges for each link, printed as hop -1 (0)")
+      ->needs(links);
+  command.add_flag("--keep-links", arguments.keep_links, "Let a batch's sample hold its own links")
+      ->needs(links);
+  command.add_option("--type", arguments.type, "The seeds' vertex type, or the links' edge type");
+}
+
+void add_draw_flags(CLI::App& command, SampleArguments& arguments) {
+  SampleOptions& options = arguments.options;
+  command
+      .add_option_function<std::vector<std::string>>(
+          "--fanout",
+          [&options](const std::vector<std::string>& lists) { set_fanouts(lists, options); },
+          "Neighbors to draw at each hop; -1 takes all (20,15,10). TYPE=10,5 is for one edge type")
+      ->allow_extra_args(false);
+  add_direction_flag(command, options.direction);
+  command.add_flag("--replace", options.replace, "Draw with replacement");
+  command.add_flag("--weighted", options.weighted, "Draw in proportion to the weights");
+  command.add_option_function<std::string>(
+      "--before", [&arguments](const std::string& time) { arguments.before = time; },
+      "Admit only what is at or before this time");
+  command.add_flag("--latest", options.latest, "Take the latest neighbors, and draw none");
+  command.add_option("--vertex-times", options.vertex_times,
+                     "An integer column whose times count in place of the edges'");
+  auto* excluded = command.add_option("--exclude", arguments.excluded_file,
+                                      "A file of sources and targets never to draw");
+  command.add_option("--exclude-type", arguments.excluded_type, "Their edge type (each)")
+      ->needs(excluded);
+  command.add_flag("--disjoint", options.disjoint, "Give each seed a subgraph of its own");
+  add_choice_flag(command, "--subgraph", options.kind,
+                  {{"directed", SubgraphKind::kDirected},
+                   {"bidirectional", SubgraphKind::kBidirectional},
+                   {"induced", SubgraphKind::kInduced}},
+                  "The drawn edges (directed), their reverses too, or all among the vertices");
+  add_random_flags(command, options.random_seed, options.epoch);
+}
+
+void add_batch_flags(CLI::App& command, BatchOptions& batching) {
+  add_integer_flag(command, "--batch-size", batching.batch_size, std::int64_t{1},
+                   "Seeds in a batch (1024)");
+  command.add_flag("--shuffle", batching.shuffle, "Shuffle the seeds before batching");
+  command.add_flag("--drop-last", batching.drop_last,
+                   "Leave out the last batches, unless they are full");
+  add_integer_flag(command, "--ranks", batching.ranks, 1,
+                   "Trainers that share the batches equally (1)");
+  add_integer_flag(command, "--rank", batching.rank, 0, "This one's number (0)");
+  add_integer_flag(command, "--skip", batching.skip, std::int64_t{0},
+                   "Resume after this many of its batches (0)");
+}
+
 }  // namespace
 
 void add_sample(CLI::App& program) {
   CLI::App& command = add_command(program, "sample",
                                   "Sample neighborhoods, as lines of batch, hop, source and target",
                                   "graph.db --all --fanout 15,10,5 --shuffle --stats");
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<SampleArguments>();
   SampleOptions& options = arguments->options;
   arguments->store.add_to(command);
-  const std::array seed_flags{
-      command.add_option("--seeds", arguments->seed_list, "Ids such as a,b,\"c,d\""),
-      command.add_option_function<std::string>(
-          "--seeds-file", [&file = arguments->seed_file](const std::string& name) { file = name; },
-          "One id a line; - is standard input"),
-      command.add_flag("--all", arguments->all, "Every vertex, by index")};
-  command.add_option_function<std::string>(
-      "--fanout", [&options](const std::string& list) { options.fanouts = parse_fanouts(list); },
-      "Neighbors to draw at each hop; -1 takes all (20,15,10)");
-  add_integer_flag(command, "--batch-size", arguments->batching.batch_size, std::int64_t{1},
-                   "Seeds in a batch (1024)");
-  add_integer_flag(command, "--seed", options.random_seed, std::uint64_t{0},
-                   "The generator's seed (0)");
-  add_integer_flag(command, "--epoch", options.epoch, std::uint32_t{0},
-                   "Each epoch has its own draws (0)");
-  add_direction_flag(command, options.direction);
-  command.add_flag("--replace", options.replace, "Draw with replacement");
-  command.add_flag("--shuffle", arguments->batching.shuffle, "Shuffle the seeds before batching");
+  command.option_defaults()->group("Seeds");
+  add_seed_flags(command, *arguments);
+  command.option_defaults()->group("Draws");
+  add_draw_flags(command, *arguments);
+  command.option_defaults()->group("Batches");
+  add_batch_flags(command, arguments->batching);
+  command.option_defaults()->group("Output");
+  command.add_flag("--edge-types", arguments->format.with_types, "Add each edge's type");
+  command.add_flag("--edge-ids", options.edge_ids, "Add each edge's id");
+  command.add_flag("--edge-seeds", arguments->format.with_seeds,
+                   "Add the place in its batch of each edge's seed; implies --disjoint");
+  add_list_flag(command, "--columns", options.columns,
+                "Columns whose rows come with each batch, as in x,y");
+  add_list_flag(command, "--seed-columns", options.seed_columns, "The same for its seeds alone");
+  command.add_flag("--json", arguments->json, "Print each batch as a line of JSON");
+  command.add_flag("--stats", arguments->stats, "Print only counts and the time, as JSON");
+  command.option_defaults()->group("Resources");
   add_device_flag(command, options.device,
                   "cpu, smartssd or smartssd-sim; smartssd:0,1 uses two cards");
   command.add_option("--xclbin", arguments->store.options.xclbin, "The SmartSSD's kernel");
-  command.add_flag("--stats", arguments->stats, "Print only counts and the time, as JSON");
-  command.callback([arguments, seed_flags] {
-    if (std::ranges::count_if(seed_flags, [](auto* flag) { return flag->count() > 0; }) != 1) {
-      throw CLI::ValidationError("give one of --seeds, --seeds-file and --all");
-    }
-    run(*arguments);
-  });
+  command.callback([arguments] { run(*arguments); });
 }
 
 }  // namespace edgeloam::cli

@@ -10,7 +10,7 @@
 namespace edgeloam::cli {
 namespace {
 
-void run(const StoreArguments& store) {
+void verify_store(const StoreArguments& store) {
   const std::vector<std::string> damage =
       verify(store.folder, store.options.resources, show_progress);
   if (damage.empty()) return report(fmt::format("{} is sound", store.folder));
@@ -25,7 +25,7 @@ void add_verify(CLI::App& program) {
                                   "Check every file, and list those that are damaged", "graph.db");
   const auto store = std::make_shared<StoreArguments>();
   store->add_to(command);
-  command.callback([store] { run(*store); });
+  command.callback([store] { verify_store(*store); });
 }
 
 }  // namespace edgeloam::cli

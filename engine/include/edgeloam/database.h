@@ -20,7 +20,7 @@ EDGELOAM_API std::string_view version();
 /// Builds a store in `folder`, which must be new or empty, from text files that may be compressed;
 /// "-" is standard input. The store is durable on return, and a failure leaves nothing behind.
 EDGELOAM_API ImportSummary import_files(const std::filesystem::path& folder,
-                                        const std::vector<std::filesystem::path>& files,
+                                        const std::vector<EdgeFile>& files,
                                         const ImportOptions& options = {});
 
 /// Reads every byte of a store, even one that does not open, and returns a line for each damaged
@@ -76,8 +76,10 @@ class EDGELOAM_API Database {
  public:
   /// After a writer's crash, any opening recovers the store.
   static Database open(const std::filesystem::path& folder, const OpenOptions& options = {});
-  /// Makes a store with no vertices in a new or empty folder, and opens it to write.
-  static Database create(const std::filesystem::path& folder, const OpenOptions& options = {});
+  /// Makes a store with no vertices in a new or empty folder, and opens it to write. Its
+  /// types are fixed from then on, as an import's are; columns can be added.
+  static Database create(const std::filesystem::path& folder, const OpenOptions& options = {},
+                         const Schema& schema = {});
 
   /// The writer gets its last commit, and a reader the last published one. A snapshot may outlive
   /// the Database, and keeps its files from being removed.
@@ -96,8 +98,12 @@ class EDGELOAM_API Database {
 
   /// Adds the vertices and edges of files such as import_files() reads, as one commit. With
   /// `dedup`, an edge that the store has is left out. The options' sizes are ignored.
-  ImportSummary append_files(const std::vector<std::filesystem::path>& files,
-                             const ImportOptions& options = {});
+  ImportSummary append_files(const std::vector<EdgeFile>& files, const ImportOptions& options = {});
+
+  /// Adds a column from a .npy file or from text, or replaces one of the same shape. It is all or
+  /// nothing, and durable on return, and it compacts the store on the way.
+  Column import_column(const std::string& name, const std::filesystem::path& file,
+                       const ColumnOptions& options = {});
 
   /// Shows all commits to other processes now. That also happens within about a second, and on
   /// close.

@@ -8,7 +8,10 @@
 #include <edgeloam/error.h>
 #include <edgeloam/import_options.h>
 #include <edgeloam/pagerank.h>
+#include <edgeloam/row_loader.h>
+#include <edgeloam/rows.h>
 #include <edgeloam/sample.h>
+#include <edgeloam/schema.h>
 #include <edgeloam/snapshot.h>
 #include <edgeloam/types.h>
 #include <edgeloam/write_batch.h>

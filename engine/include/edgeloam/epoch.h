@@ -1,38 +1,19 @@
 #pragma once
 
+#include <edgeloam/batch_iterator.h>
 #include <edgeloam/sample.h>
 
 #include <cstdint>
-#include <iterator>
+
 #include <memory>
 
 namespace edgeloam {
 
-/// One pass over a list of seeds: `for (const Subgraph& batch : snapshot.sample_epoch(...))`.
-/// It keeps its snapshot alive, belongs to one thread at a time, and may be dropped half-way.
+/// One pass over a list of seeds or links: `for (const Subgraph& batch :
+/// snapshot.sample_epoch(...))`. It keeps its snapshot alive, belongs to one thread at a time, and
+/// may be dropped half-way.
 class EDGELOAM_API Epoch {
  public:
-  class Iterator {
-   public:
-    using value_type = Subgraph;
-    using difference_type = std::ptrdiff_t;
-
-    Subgraph& operator*() const { return *batch_; }
-    Iterator& operator++() {
-      batch_ = epoch_->next();
-      return *this;
-    }
-    void operator++(int) { ++*this; }
-    bool operator==(std::default_sentinel_t /*end*/) const { return batch_ == nullptr; }
-
-   private:
-    friend class Epoch;
-    explicit Iterator(Epoch& epoch) : epoch_(&epoch), batch_(epoch.next()) {}
-
-    Epoch* epoch_;
-    Subgraph* batch_;
-  };
-
   Epoch(Epoch&& other) noexcept;
   Epoch& operator=(Epoch&& other) noexcept;
   ~Epoch();
@@ -41,9 +22,10 @@ class EDGELOAM_API Epoch {
   /// copy or move from it to keep it. Once it has thrown, it throws the same again.
   Subgraph* next();
 
-  Iterator begin() { return Iterator(*this); }
+  BatchIterator<Epoch, Subgraph> begin() { return BatchIterator<Epoch, Subgraph>(*this); }
   static std::default_sentinel_t end() { return {}; }
 
+  /// This rank's, less those that it skips.
   std::int64_t batch_count() const;
   /// Of the batches handed out so far.
   SampleStats stats() const;

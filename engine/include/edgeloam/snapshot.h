@@ -2,57 +2,105 @@
 
 #include <edgeloam/epoch.h>
 #include <edgeloam/pagerank.h>
+#include <edgeloam/row_loader.h>
 #include <edgeloam/sample.h>
+#include <edgeloam/schema.h>
 #include <edgeloam/types.h>
 
+#include <cstddef>
 #include <cstdint>
 #include <filesystem>
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
 namespace edgeloam {
 
+/// An edge as one of its ends sees it. What its type lacks has the default.
+struct Neighbor {
+  Index vertex = 0;
+  float weight = 1;
+  Time time = 0;
+  EdgeId id = 0;
+
+  bool operator==(const Neighbor&) const = default;
+};
+
 /// A graph that never changes. It is cheap to copy, and every call is safe from many threads.
-/// An index that is no vertex throws kNotFound, and a damaged page kCorruption.
+/// An index that is no vertex throws kNotFound, and a damaged page kCorruption. A `type` is a name
+/// in the schema, which a graph with only one may leave out.
 class EDGELOAM_API Snapshot {
  public:
   /// The number of the last commit that it includes; 0 after import.
   std::int64_t commit() const;
-  std::int64_t vertex_count() const;
-  std::int64_t edge_count() const;
+  const Schema& schema() const;
+  /// With no type, these two count all types.
+  std::int64_t vertex_count(std::string_view type = {}) const;
+  std::int64_t edge_count(std::string_view type = {}) const;
   /// The size of an array by vertex index: vertex_count(), plus the vertices that were removed.
-  std::int64_t index_count() const;
+  std::int64_t index_count(std::string_view type = {}) const;
+  /// The size of an array by edge id, and so the id that the next edge will get.
+  std::int64_t edge_id_count(std::string_view type = {}) const;
   /// The index of each vertex, in rising order.
-  std::vector<Index> vertices() const;
+  std::vector<Index> vertices(std::string_view type = {}) const;
+  /// False also for an index whose vertex was removed.
+  bool has_vertex(Index vertex, std::string_view type = {}) const;
 
-  std::optional<Index> find(const Id& id) const;
+  std::optional<Index> find(const Id& id, std::string_view type = {}) const;
   /// Like find(), but throws kNotFound, naming the id.
-  Index index_of(const Id& id) const;
-  /// An integer while all of the store's ids are, and else text.
-  Id id_of(Index vertex) const;
-  /// The vertices of a comma-separated list of ids, with CSV's quoting.
-  std::vector<Index> parse_vertices(std::string_view list) const;
-  /// The vertices of a file with one id a line. It may be compressed, or "-" for standard input.
-  /// A line that starts with "# " is a comment.
-  std::vector<Index> read_vertices(const std::filesystem::path& file) const;
+  Index index_of(const Id& id, std::string_view type = {}) const;
+  /// An integer while all of the type's ids are, and else text.
+  Id id_of(Index vertex, std::string_view type = {}) const;
 
-  std::int64_t degree(Index vertex, Direction direction = Direction::kOut) const;
-  /// In rising order, with one entry for each parallel edge.
-  std::vector<Index> neighbors(Index vertex, Direction direction = Direction::kOut) const;
+  /// These take an edge type. Where all vertices are of one type, none means each in turn.
+  std::int64_t degree(Index vertex, Direction direction = Direction::kOut,
+                      std::string_view type = {}) const;
+  /// By time if the edges have one, then by index, then by arrival. Parallel edges each count.
+  std::vector<Index> neighbors(Index vertex, Direction direction = Direction::kOut,
+                               std::string_view type = {}) const;
+  std::vector<Neighbor> edges(Index vertex, Direction direction = Direction::kOut,
+                              std::string_view type = {}) const;
 
-  /// Samples one batch. It equals the batch of that number in an epoch that
-  /// gives it the same seeds.
-  Subgraph sample(std::span<const Index> seeds, const SampleOptions& options,
-                  std::int64_t batch = 0) const;
-  /// Samples all the seeds batch by batch, on all threads, ahead of the caller.
-  Epoch sample_epoch(std::vector<Index> seeds, const SampleOptions& options,
+  /// Samples one batch. It equals the batch of that number in an epoch that gives it the same
+  /// seeds, but for its positions.
+  Subgraph sample(Seeds seeds, const SampleOptions& options, std::int64_t batch = 0) const;
+  /// Each samples batch by batch, on all threads, ahead of the caller.
+  Epoch sample_epoch(Seeds seeds, const SampleOptions& options,
                      const BatchOptions& batching = {}) const;
+  Epoch sample_links(Links links, const SampleOptions& options,
+                     const BatchOptions& batching = {}) const;
+  /// A row of steps + 1 for each start: itself, then the vertex after each step.
+  std::vector<Index> walk(std::span<const Index> starts, const WalkOptions& options = {}) const;
 
-  /// Unweighted: parallel edges count, and vertices without out-edges spread their rank evenly.
+  /// Copies a column's rows, by vertex index or edge id, into a buffer of exactly their size.
+  void gather(std::string_view column, std::span<const Index> indices, std::span<std::byte> into,
+              std::string_view type = {}) const;
+  Rows gather(std::string_view column, std::span<const Index> indices,
+              std::string_view type = {}) const;
+  /// One epoch, which gives the row of each vertex or edge id exactly once.
+  RowLoader load_rows(const RowLoaderOptions& options) const;
+
+  /// Parallel edges count, and vertices without out-edges spread their rank as the jumps do.
   PageRankResult pagerank(const PageRankOptions& options = {}) const;
+
+  // The rest read and write what users type. A file may be compressed, or "-" for standard input.
+
+  /// A comma-separated list of ids, with CSV's quoting.
+  std::vector<Index> parse_vertices(std::string_view list, std::string_view type = {}) const;
+  /// One id a line. A line that starts with "# " is a comment.
+  std::vector<Index> read_vertices(const std::filesystem::path& file,
+                                   std::string_view type = {}) const;
+  /// These three take the separators of an edge list, and a header or none. The rows are an id
+  /// and a time; a source, a target and perhaps a time; an id, a score and perhaps a vertex type.
+  Seeds read_timed_seeds(const std::filesystem::path& file, std::string_view type = {}) const;
+  Links read_links(const std::filesystem::path& file, std::string_view type = {}) const;
+  std::vector<double> read_scores(const std::filesystem::path& file) const;
+  /// A number or an ISO 8601 date, rounded down to the store's unit.
+  Time parse_time(std::string_view text) const;
+  std::string format_time(Time time) const;
 
  private:
   friend class Database;

@@ -1,12 +1,27 @@
 #pragma once
 
+#include <edgeloam/schema.h>
 #include <edgeloam/types.h>
 
 #include <cstddef>
 #include <filesystem>
 #include <memory>
+#include <optional>
+#include <ranges>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
 
 namespace edgeloam {
+
+/// A commit refuses a value that the edge's type has no column for.
+struct EdgeValues {
+  std::string type{};
+  std::optional<double>
+      weight{};                ///< Finite and not negative; 1 if unset. It is kept as a float32.
+  std::optional<Time> time{};  ///< A type with times needs one.
+};
 
 /// Edits that Database::commit() applies in order, all or none. It holds up to 100,000,000. Text
 /// that cannot be an id (empty, not UTF-8, or over 64 KiB) throws kInvalidArgument at once.
@@ -17,18 +32,31 @@ class EDGELOAM_API WriteBatch {
   WriteBatch& operator=(const WriteBatch& other);
   ~WriteBatch();
 
-  /// Reads lines of "+ SOURCE TARGET", "- SOURCE TARGET", "+v ID" and "-v ID". The file may be
-  /// compressed, or "-" for standard input.
+  /// Reads lines of "+ SOURCE TARGET [weight=W] [time=T]", "- SOURCE TARGET", "+v ID", "-v ID" and
+  /// "= COLUMN ID VALUE...", each of which may end in "type=NAME". The file may be compressed, or
+  /// "-" for standard input.
   static WriteBatch from_file(const std::filesystem::path& file);
 
   /// Also adds its ends. An edge that exists gains a parallel copy.
-  WriteBatch& add_edge(Id source, Id target);
-  /// Removes every copy, if there is any.
-  WriteBatch& remove_edge(Id source, Id target);
+  WriteBatch& add_edge(Id source, Id target, const EdgeValues& values = {});
+  /// Removes every copy, if there is any. Where all vertices are of one type, no type means each.
+  WriteBatch& remove_edge(Id source, Id target, std::string_view type = {});
   /// Does nothing to a vertex that exists. A new id takes the next index.
-  WriteBatch& add_vertex(Id vertex);
-  /// Removes its edges too. No other vertex takes its index, and it gets it back if it returns.
-  WriteBatch& remove_vertex(Id vertex);
+  WriteBatch& add_vertex(Id vertex, std::string_view type = {});
+  /// Removes its edges too. No other vertex takes its index, and it gets that and its rows back if
+  /// it returns.
+  WriteBatch& remove_vertex(Id vertex, std::string_view type = {});
+
+  /// Sets the row of a vertex's id, or of an EdgeId, after the batch's other edits. The values are
+  /// converted to the column's type, and one that does not fit it fails the commit.
+  template <std::ranges::contiguous_range Values>
+  WriteBatch& set_row(std::string column, Id id, const Values& values, std::string type = {}) {
+    return set_row(std::move(column), std::move(id),
+                   value_type_of<std::ranges::range_value_t<Values>>(),
+                   std::as_bytes(std::span(values)), std::move(type));
+  }
+  WriteBatch& set_row(std::string column, Id id, ValueType value_type,
+                      std::span<const std::byte> values, std::string type = {});
 
   std::size_t size() const;
   void clear();

@@ -11,6 +11,13 @@
 
 namespace edgeloam {
 
+struct Teleport {
+  Index vertex = 0;
+  double weight = 1;
+};
+
+/// Edges of all types count. Where there are several vertex types, their indices are numbered in
+/// one range, type after type, here and in the scores.
 struct PageRankOptions {
   double damping = 0.85;  ///< From 0 up to, but not including, 1.
   /// Stops once an iteration changes the scores by less than this in L1, whatever their number.
@@ -18,6 +25,12 @@ struct PageRankOptions {
   int max_iterations = 1000;
   /// Runs exactly this many synchronous steps instead of stopping at the tolerance.
   std::optional<int> iterations{};
+  /// A vertex's rank leaves in proportion to its edges' weights, which are 1 in a type with none.
+  bool weighted = false;
+  /// Jumps, and the rank of vertices with no out-edges, go only to these, and the run starts there.
+  std::vector<Teleport> personalize{};
+  /// Earlier scores to start from. Vertices that are newer start with an even part.
+  std::vector<double> start{};
   Device device{};
 };
 

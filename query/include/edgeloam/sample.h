@@ -1,9 +1,16 @@
 #pragma once
 
 #include <edgeloam/device.h>
+#include <edgeloam/rows.h>
 #include <edgeloam/types.h>
 
 #include <cstdint>
+#include <initializer_list>
+#include <map>
+#include <optional>
+#include <ranges>
+#include <string>
+#include <utility>
 #include <vector>
 
 namespace edgeloam {
@@ -11,37 +18,136 @@ namespace edgeloam {
 /// A fan-out that takes every neighbor once.
 inline constexpr int kAllNeighbors = -1;
 
-/// A sample depends on the graph, the seed vertices, the batch's number and these options, the
-/// device aside.
+/// The vertices at which a sample starts. Any range of indices converts to it.
+struct Seeds {
+  Seeds() = default;
+  Seeds(std::initializer_list<Index> indices) : vertices(indices) {}
+  Seeds(std::vector<Index> indices, std::string its_type = {}, std::vector<Time> its_times = {})
+      : vertices(std::move(indices)), type(std::move(its_type)), times(std::move(its_times)) {}
+  template <std::ranges::common_range Indices>
+    requires std::same_as<std::ranges::range_value_t<Indices>, Index>
+  Seeds(const Indices& indices) : vertices(indices.begin(), indices.end()) {}
+
+  std::vector<Index> vertices;
+  std::string type;
+  /// Empty, or one for each seed, whose subgraph is then disjoint and has nothing later.
+  std::vector<Time> times;
+};
+
+/// Pairs for link prediction, whose ends are the seeds. They need not be edges of the graph.
+struct Links {
+  std::vector<Index> sources{};
+  std::vector<Index> targets{};
+  std::string type{};         ///< The edge type.
+  std::vector<Time> times{};  ///< Empty, or one for each link, as in Seeds.
+  /// Pairs to draw for each link: its source, and a target that the source has no edge to, at any
+  /// time. A source with no such target gets none.
+  int negatives = 0;
+  /// Keeps a batch's links, and their reverses in that type, out of its sample.
+  bool exclude = true;
+};
+
+/// Every copy of an edge.
+struct EdgeEnds {
+  Index source = 0;
+  Index target = 0;
+  std::string type{};  ///< Empty means each type, where there is only one type of vertex.
+};
+
+enum class SubgraphKind {
+  kDirected,  ///< The edges that were drawn.
+  /// Those and their reverses, each pair once. A reverse has its edge's id, and is of the same
+  /// type, or else of the one with the ends swapped.
+  kBidirectional,
+  kInduced,  ///< Every edge between the vertices that is neither excluded nor too late.
+};
+
+/// A sample depends on the graph, the seeds, the batch's number and these options, the device
+/// aside.
 struct SampleOptions {
-  /// How many neighbors to draw for each vertex, hop by hop, starting at the seeds. 1 to 255 hops.
+  /// How many neighbors to draw for each vertex and edge type, hop by hop, starting at the seeds.
+  /// 1 to 255 hops.
   std::vector<int> fanouts{};
+  /// In place of those, for the edge types that are named. With no `fanouts`, others get none.
+  std::map<std::string, std::vector<int>> fanouts_by_type{};
   Direction direction = Direction::kIn;
   /// Whether one edge may be drawn twice for a vertex.
   bool replace = false;
+  /// Draws in proportion to the weights, and never an edge of weight 0.
+  bool weighted = false;
+
+  /// Admits only what is at or before this time. An edge type with no times admits all.
+  std::optional<Time> before{};
+  /// An integer column. If given, the time that counts is the neighbor's, and not the edge's.
+  std::string vertex_times{};
+  /// Takes the latest of what is admitted, as many as the fan-out.
+  bool latest = false;
+
+  std::vector<EdgeEnds> excluded{};
+  /// Gives each seed a subgraph of its own, in which a vertex may recur.
+  bool disjoint = false;
+  SubgraphKind kind = SubgraphKind::kDirected;
+
+  /// What a batch comes with: its edges' ids, its vertices' ids, the rows of these columns for
+  /// each of its vertices or edges, and the rows of these for its seeds alone.
+  bool edge_ids = false;
+  bool vertex_ids = false;
+  std::vector<std::string> columns{};
+  std::vector<std::string> seed_columns{};
+
   std::uint64_t random_seed = 0;
   /// Gives each pass over the data its own draws and its own shuffle.
   std::uint32_t epoch = 0;
   Device device{};
 };
 
-/// How an epoch cuts its seed vertices into batches.
+/// How an epoch cuts its seeds or links into batches.
 struct BatchOptions {
   std::int64_t batch_size = 1024;
   bool shuffle = false;
+  /// Leaves out the last batch of each rank, unless all of those are full.
+  bool drop_last = false;
+  /// Of `ranks` trainers, which get equally many batches, this one gets those whose number leaves
+  /// `rank`. Their last ones share what is left; one that would be empty repeats an early seed.
+  int rank = 0;
+  int ranks = 1;
+  /// Resumes after this many of the rank's batches.
+  std::int64_t skip = 0;
 };
 
 /// One batch's sample. Edge i joins vertices[neighbors[i]] and vertices[expanded[i]]: following
-/// in-edges the neighbor is the edge's source, and following out-edges its target.
+/// in-edges the neighbor is the edge's source, and following out-edges its target. Vertices and
+/// edges are grouped by type, and then by hop.
 struct Subgraph {
+  /// The rows that came with it, by the column's name and, where several have that, its type's
+  /// number. Throws kNotFound.
+  EDGELOAM_API const Rows& column(std::string_view name, std::optional<int> type = {}) const;
+
   std::int64_t batch = 0;
-  /// The seeds as given, then each other vertex in the order in which it was first drawn.
+  /// In each type, the seeds as given, then each other vertex in the order in which it was drawn.
   std::vector<Index> vertices{};
   std::vector<std::int64_t> neighbors{};
   std::vector<std::int64_t> expanded{};
-  /// The number of seeds, then the number of vertices that each hop added.
+  /// For each type: the number of seeds, then the number of vertices that each hop added.
   std::vector<std::int64_t> vertices_per_hop{};
+  /// For each type and hop. Unless the subgraph is kDirected, a type has one count more, for the
+  /// edges of the vertices that the last hop added.
   std::vector<std::int64_t> edges_per_hop{};
+  /// Where each type starts, and where the last one ends.
+  std::vector<std::int64_t> vertex_type_starts{};
+  std::vector<std::int64_t> edge_type_starts{};
+
+  /// Where the batch's seeds or links stand among those that were given.
+  std::vector<std::int64_t> positions{};
+  /// If disjoint: for each vertex, its seed's place in `vertices`.
+  std::vector<std::int64_t> seed_of{};
+  /// Places in `vertices`: the batch's links, one for each position, then the negative pairs.
+  std::vector<std::int64_t> link_sources{};
+  std::vector<std::int64_t> link_targets{};
+
+  std::vector<EdgeId> edge_ids{};
+  std::vector<Id> vertex_ids{};
+  std::vector<Rows> columns{};
 
   bool operator==(const Subgraph&) const = default;
 };
@@ -50,8 +156,26 @@ struct SampleStats {
   Device device{};  ///< The one that ran; never kAuto.
   std::int64_t batches = 0;
   std::int64_t sampled_edges = 0;
-  /// Bytes of edge chunks: those streamed to a card, or the pages that the snapshot first touched.
+  /// Bytes of edges and columns that were read from disk or streamed to a card. Of mapped edges,
+  /// the pages that the snapshot first touched.
   std::uint64_t bytes_read = 0;
+};
+
+/// In a walk, the steps after a vertex with no edges.
+inline constexpr Index kNoStep = -1;
+
+struct WalkOptions {
+  std::int64_t steps = 10;
+  /// As in node2vec: the chance of going back is divided by p, and that of going to a vertex that
+  /// the one before has no edge to, by q. At 1 and 1, each edge is as likely as another.
+  double p = 1;
+  double q = 1;
+  Direction direction = Direction::kOut;
+  std::string type{};  ///< An edge type whose two ends are of one vertex type.
+  std::uint64_t random_seed = 0;
+  std::uint32_t epoch = 0;
+  /// The first walk's number. A walk depends on its number, so a list may be walked in parts.
+  std::int64_t first_walk = 0;
 };
 
 }  // namespace edgeloam

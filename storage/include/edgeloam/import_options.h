@@ -1,10 +1,14 @@
 #pragma once
 
+#include <edgeloam/schema.h>
 #include <edgeloam/types.h>
 
 #include <cstdint>
+#include <filesystem>
 #include <optional>
 #include <string>
+#include <utility>
+#include <vector>
 
 namespace edgeloam {
 
@@ -16,6 +20,22 @@ enum class FileFormat {
   kMatrixMarket,  ///< Coordinate form; the row is the source.
 };
 
+/// A file of edges. Each vertex type has ids of its own.
+struct EdgeFile {
+  template <std::convertible_to<std::filesystem::path> Path>
+  EdgeFile(Path its_path, std::string its_source_type = {}, std::string its_relation = {},
+           std::string its_target_type = {})
+      : path(std::move(its_path)),
+        source_type(std::move(its_source_type)),
+        relation(std::move(its_relation)),
+        target_type(std::move(its_target_type)) {}
+
+  std::filesystem::path path;
+  std::string source_type;
+  std::string relation;
+  std::string target_type;
+};
+
 struct ImportOptions {
   FileFormat format = FileFormat::kAuto;
   /// Overrides the format's separator. A space stands for any run of spaces and tabs.
@@ -23,13 +43,20 @@ struct ImportOptions {
   /// Whether the first row names the columns. Unset, the first rows decide.
   std::optional<bool> header{};
   /// A column's name, or its number from 1. Empty means the columns that the header calls source
-  /// and target (or the like), else the first two.
+  /// and target (or the like), else the first two that are not named below.
   std::string source_column{};
   std::string target_column{};
+  /// The same, for what each edge carries; empty for none. A weight is finite and not negative. A
+  /// time is a number, or an ISO 8601 date. A type is the name of a relation.
+  std::string weight_column{};
+  std::string time_column{};
+  std::string type_column{};
+  /// Stores each edge's EdgeId, which samples can return and edge columns need.
+  bool edge_ids = false;
 
   /// Stores each edge in both directions, and a self loop once.
   bool undirected = false;
-  /// Keeps one of each set of parallel edges.
+  /// Keeps the first of each set of parallel edges.
   bool dedup = false;
 
   /// The unit in which edges travel to a device: a multiple of 4 KiB, up to 1 GiB.
@@ -46,6 +73,26 @@ struct ImportSummary {
   std::int64_t vertices = 0;
   std::int64_t edges = 0;               ///< As stored: an undirected edge counts twice.
   std::int64_t duplicates_dropped = 0;  ///< By ImportOptions::dedup.
+};
+
+struct ColumnOptions {
+  bool of_edges = false;
+  std::string type{};  ///< The vertex type, or the edge type.
+  /// Unset, an array's own. Text is float32, or int64 for one column of integers or of labels,
+  /// which are numbered in sorted order.
+  std::optional<ValueType> value_type{};
+
+  // The rest of the file's options are for text. A column is a name, or a number from 1.
+
+  /// Joins rows by id. Without it, they must be in the order of the vertex indices or edge ids.
+  std::string id_column{};
+  /// Also ranges, such as "2-101". Empty means all but the id.
+  std::vector<std::string> value_columns{};
+  std::optional<char> delimiter{};
+  std::optional<bool> header{};
+
+  ProgressHandler on_progress{};
+  NoticeHandler on_notice{};
 };
 
 }  // namespace edgeloam

@@ -20,6 +20,13 @@ EDGELOAM_API std::string to_string(const Id& id);
 /// numbers, and nothing renumbers them.
 using Index = std::int64_t;
 
+/// An edge's row among those of its type in the input, from 0. Later edges take the next numbers,
+/// and both directions of an undirected edge share one.
+using EdgeId = std::int64_t;
+
+/// In the unit that Schema::time_digits gives.
+using Time = std::int64_t;
+
 enum class Direction {
   kOut,  ///< From a vertex to the targets of its edges.
   kIn,   ///< From a vertex to the sources of the edges that reach it.
@@ -29,7 +36,8 @@ enum class Direction {
 struct Resources {
   /// At most 1,024. 0 means one for each core that the process may run on.
   int threads = 0;
-  /// Work that needs more is refused with the amount. 0 means 80% of the memory available.
+  /// Bounds what a call adds to resident memory, mapped files included. What does not fit is read
+  /// from disk as needed, or else refused with the amount. 0 means 80% of the memory available.
   std::uint64_t memory_bytes = 0;
 };
 

@@ -7,7 +7,7 @@ import numpy as np
 import torch  # type: ignore[import, unused-ignore]
 from numpy.typing import ArrayLike, NDArray
 
-from workers.protocol import Message, read_config, read_in_edges
+from workers.protocol import Message, read_config, read_in_edges, read_weights
 from workers.sampler_pool import serve_sampler
 
 
@@ -20,16 +20,27 @@ class DglSampler:
         arrays = [torch.from_numpy(a).to(self._type) for a in (offsets, sources)]
         no_edge_ids = torch.empty(0, dtype=self._type)
         self._graph = dgl.graph(("csc", (*arrays, no_edge_ids)), num_nodes=len(offsets) - 1)
+        self._options: dict[str, Any] = {}
+        if config["mode"] == "weighted":
+            self._graph.edata["weight"] = torch.from_numpy(read_weights(config))
+            self._options = {"prob": "weight"}
         self._mapping: dict[str, Any] = {}  # The fused sampler's table, kept between calls.
 
-    def sample(self, seeds: NDArray[np.int64], fanouts: list[int]) -> tuple[Any, int]:
+    def sample(
+        self, seeds: NDArray[np.int64], fanouts: list[int], _times: NDArray[np.int64]
+    ) -> tuple[Any, int]:
         frontier = torch.from_numpy(seeds).to(self._type)
         blocks = []
         for fanout in fanouts:
             if self._fused:
-                block = self._graph.sample_neighbors_fused(frontier, fanout, mapping=self._mapping)
+                block = self._graph.sample_neighbors_fused(
+                    frontier, fanout, mapping=self._mapping, copy_edata=False, **self._options
+                )
             else:
-                block = dgl.to_block(self._graph.sample_neighbors(frontier, fanout), frontier)
+                drawn = self._graph.sample_neighbors(
+                    frontier, fanout, copy_edata=False, **self._options
+                )
+                block = dgl.to_block(drawn, frontier)
             frontier = block.srcdata[dgl.NID]
             blocks.append(block)
         return blocks, sum(block.num_edges() for block in blocks)
@@ -44,6 +55,7 @@ class DglSampler:
             "expanded": torch.cat(expanded).numpy(),
             "vertices_per_hop": np.diff(ends),
             "edges_per_hop": [block.num_edges() for block in batch],
+            "seed_of": [],
         }
 
 

@@ -1,4 +1,5 @@
-// Samples an epoch through the public API, and takes every batch as a trainer would.
+// Samples an epoch through the public API, and takes every batch as a trainer would; or gathers
+// rows.
 #include <edgeloam/edgeloam.h>
 #include <fmt/format.h>
 
@@ -13,28 +14,49 @@
 namespace edgeloam::bench {
 namespace {
 
+std::size_t hash_of(const std::vector<std::int64_t>& values) {
+  return std::hash<std::string_view>()(
+      {reinterpret_cast<const char*>(values.data()), values.size() * sizeof values[0]});
+}
+
+std::uint64_t resident_bytes(std::string_view field) {
+  std::ifstream status("/proc/self/status");
+  for (std::string word; status >> word && word != field;) {
+  }
+  std::uint64_t kib = 0;
+  if (!(status >> kib)) throw std::runtime_error("cannot read the resident size");
+  return kib << 10;
+}
+
 class SampleWorker {
  public:
   explicit SampleWorker(const Message& config)
-      : snapshot_(Database::open(path_of(config, "store"),
-                                 {.resources = {.threads = config.at("threads").get<int>()}})
+      : snapshot_(Database::open(
+                      path_of(config, "store"),
+                      {.resources = {.threads = config.at("threads").get<int>(),
+                                     .memory_bytes = config.value("memory", std::uint64_t{0})}})
                       .snapshot()) {}
 
   Message handle(const Message& request) const {
-    auto seeds = read_array<Index>(path_of(request, "seeds"));
+    if (request.contains("column")) return gather(request);
+    Seeds seeds = read_array<Index>(path_of(request, "seeds"));
+    if (request.contains("times")) seeds.times = read_array<Time>(path_of(request, "times"));
     const auto keep = request.at("keep").get<std::set<std::int64_t>>();
+    const auto digest = request.value("digest", std::set<std::int64_t>());
     const SampleOptions options{.fanouts = request.at("fanouts").get<std::vector<int>>(),
+                                .weighted = request.value("weighted", false),
                                 .epoch = request.at("run").get<std::uint32_t>(),
                                 .device = DeviceKind::kCpu};
     const BatchOptions batching{.batch_size = request.at("batch_size").get<std::int64_t>()};
 
     std::vector<Subgraph> kept;
-    std::int64_t batches = 0;
-    std::int64_t edges = 0;
+    std::vector<std::size_t> digests;
     const Stopwatch stopwatch;
-    for (Subgraph& batch : snapshot_.sample_epoch(std::move(seeds), options, batching)) {
-      ++batches;
-      edges += std::ssize(batch.neighbors);
+    Epoch epoch = snapshot_.sample_epoch(std::move(seeds), options, batching);
+    for (Subgraph& batch : epoch) {
+      if (digest.contains(batch.batch))
+        digests.insert(digests.end(), {hash_of(batch.vertices), hash_of(batch.neighbors),
+                                       hash_of(batch.expanded)});
       if (keep.contains(batch.batch)) kept.push_back(std::move(batch));
     }
     const double seconds = stopwatch.seconds();
@@ -48,11 +70,31 @@ class SampleWorker {
       write("expanded", batch.expanded);
       write("vertices_per_hop", batch.vertices_per_hop);
       write("edges_per_hop", batch.edges_per_hop);
+      write("seed_of", batch.seed_of);
     }
-    return {{"seconds", seconds}, {"batches", batches}, {"edges", edges}};
+    const SampleStats stats = epoch.stats();
+    return {{"seconds", seconds},           {"batches", stats.batches},
+            {"edges", stats.sampled_edges}, {"bytes_read", stats.bytes_read},
+            {"digests", digests},           {"peak_bytes", resident_bytes("VmHWM:") - idle_bytes_}};
   }
 
  private:
+  // Each part goes into the same buffer, and the last is the answer.
+  Message gather(const Message& request) const {
+    const auto indices = read_array<Index>(path_of(request, "indices"));
+    const auto column = request.at("column").get<std::string>();
+    const auto rows = request.at("rows").get<std::size_t>();
+    std::vector<float> into(rows * snapshot_.schema().columns.at(0).width);
+    const Stopwatch stopwatch;
+    for (std::size_t first = 0; first < indices.size(); first += rows)
+      snapshot_.gather(column, std::span(indices).subspan(first, rows),
+                       std::as_writable_bytes(std::span(into)));
+    const double seconds = stopwatch.seconds();
+    write_answer(request, "rows", into);
+    return {{"seconds", seconds}};
+  }
+
+  std::uint64_t idle_bytes_ = resident_bytes("VmRSS:");
   Snapshot snapshot_;
 };
 

@@ -36,8 +36,8 @@ class WritesWorker {
     const Stopwatch stopwatch;
     WriteBatch batch;
     for (std::size_t edge = 0; edge < ends.size() / 2; ++edge) {
-      (batch.*(edge < removals ? &WriteBatch::remove_edge : &WriteBatch::add_edge))(
-          ends[2 * edge], ends[2 * edge + 1]);
+      edge < removals ? batch.remove_edge(ends[2 * edge], ends[2 * edge + 1])
+                      : batch.add_edge(ends[2 * edge], ends[2 * edge + 1]);
       if (batch.size() < batch_size && edge + 1 < ends.size() / 2) continue;
       writer.commit(batch);
       batch.clear();

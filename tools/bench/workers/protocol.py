@@ -23,6 +23,10 @@ def read_in_edges(config: Message) -> tuple[NDArray[np.int64], NDArray[np.int32]
     return offsets, np.fromfile(folder / "sources.i32", np.int32)
 
 
+def read_weights(config: Message) -> NDArray[np.float32]:
+    return np.fromfile(Path(config["graph"]) / "weights.f32", np.float32)
+
+
 def serve(handle: Callable[[Message], Message]) -> None:
     for line in sys.stdin:
         print(json.dumps(handle(json.loads(line))), flush=True)

@@ -1,5 +1,6 @@
 """pyg-lib's neighbor sampler, called directly and without edge ids."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -7,27 +8,42 @@ import pyg_lib  # type: ignore[import, unused-ignore]
 import torch  # type: ignore[import, unused-ignore]
 from numpy.typing import ArrayLike, NDArray
 
-from workers.protocol import Message, read_config, read_in_edges
+from workers.protocol import Message, read_config, read_in_edges, read_weights
 from workers.sampler_pool import serve_sampler
 
 
 class PygSampler:
     def __init__(self, config: Message) -> None:
         offsets, sources = read_in_edges(config)
+        self._timed = config["mode"] == "temporal"
+        self._options: dict[str, Any] = {"csc": True, "return_edge_id": False}
+        if config["mode"] == "weighted":
+            self._options["edge_weight"] = torch.from_numpy(read_weights(config))
+        if self._timed:
+            sources = np.fromfile(Path(config["graph"]) / "sources_by_time.i32", np.int32)
+            times = np.fromfile(Path(config["graph"]) / "time_keys.i64", np.int64) & 0xFFFFFFFF
+            self._options |= {"edge_time": torch.from_numpy(times), "disjoint": True}
         self._type = torch.int32 if len(sources) < 2**31 else torch.int64
         self._graph = [torch.from_numpy(a).to(self._type) for a in (offsets, sources)]
 
-    def sample(self, seeds: NDArray[np.int64], fanouts: list[int]) -> tuple[Any, int]:
-        frontier = torch.from_numpy(seeds).to(self._type)
+    def sample(
+        self, seeds: NDArray[np.int64], fanouts: list[int], times: NDArray[np.int64]
+    ) -> tuple[Any, int]:
         batch = pyg_lib.sampler.neighbor_sample(
-            *self._graph, frontier, fanouts, csc=True, return_edge_id=False
+            *self._graph,
+            torch.from_numpy(seeds).to(self._type),
+            fanouts,
+            seed_time=torch.from_numpy(times) if self._timed else None,
+            **self._options,
         )
         return batch, len(batch[0])
 
     def arrays(self, batch: Any) -> dict[str, ArrayLike]:
         neighbors, expanded, vertices, _, vertices_per_hop, edges_per_hop = batch
+        seed_of, vertices = vertices.numpy().T if self._timed else ([], vertices.numpy())
         return {
-            "vertices": vertices.numpy(),
+            "vertices": vertices,
+            "seed_of": seed_of,
             "neighbors": neighbors.numpy(),
             "expanded": expanded.numpy(),
             "vertices_per_hop": vertices_per_hop,

@@ -16,7 +16,9 @@ from workers.protocol import Message, serve
 
 
 class Sampler(Protocol):
-    def sample(self, seeds: NDArray[np.int64], fanouts: list[int]) -> tuple[Any, int]:
+    def sample(
+        self, seeds: NDArray[np.int64], fanouts: list[int], times: NDArray[np.int64]
+    ) -> tuple[Any, int]:
         """One batch in the peer's own form, and its number of edges. Only this is timed."""
 
     def arrays(self, batch: Any) -> dict[str, ArrayLike]:
@@ -36,11 +38,13 @@ def _take_batch() -> int:
 
 def _sample_share(request: Message) -> Message:
     seeds, size = np.fromfile(request["seeds"], np.int64), request["batch_size"]
+    times = np.fromfile(request["times"], np.int64) if "times" in request else seeds[:0]
     kept = {}
     batches = edges = 0
     start = time.monotonic()  # One clock for all processes.
     while (number := _take_batch()) * size < len(seeds):
-        batch, batch_edges = _sampler.sample(seeds[number * size :][:size], request["fanouts"])
+        own = slice(number * size, (number + 1) * size)
+        batch, batch_edges = _sampler.sample(seeds[own], request["fanouts"], times[own])
         batches += 1
         edges += batch_edges
         if number in request["keep"]:

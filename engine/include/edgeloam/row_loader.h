@@ -1,0 +1,32 @@
+#pragma once
+
+#include <edgeloam/batch_iterator.h>
+#include <edgeloam/rows.h>
+
+#include <memory>
+
+namespace edgeloam {
+
+/// One pass over a table: `for (const RowBatch& batch : snapshot.load_rows(...))`. Each batch but
+/// the last is full. It keeps its snapshot alive, and belongs to one thread at a time.
+class EDGELOAM_API RowLoader {
+ public:
+  RowLoader(RowLoader&& other) noexcept;
+  RowLoader& operator=(RowLoader&& other) noexcept;
+  ~RowLoader();
+
+  /// As Epoch::next().
+  RowBatch* next();
+
+  BatchIterator<RowLoader, RowBatch> begin() { return BatchIterator<RowLoader, RowBatch>(*this); }
+  static std::default_sentinel_t end() { return {}; }
+
+ private:
+  friend class Snapshot;
+  struct State;
+  explicit RowLoader(std::unique_ptr<State> state);
+
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace edgeloam

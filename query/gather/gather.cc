@@ -1,0 +1,102 @@
+#include "query/gather/gather.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "storage/base/arithmetic.h"
+#include "storage/base/parallel.h"
+
+namespace edgeloam::query {
+namespace {
+
+using storage::kPageBytes;
+
+// A fixed size makes the copy of a narrow row one instruction.
+template <std::size_t kFixedBytes>
+void copy_rows(const storage::Table& table, std::span<const Index> rows, std::byte* into) {
+  constexpr std::size_t kRing = 32;
+  constexpr std::size_t kLineBytes = 64;
+  const std::size_t bytes = kFixedBytes != 0 ? kFixedBytes : table.row_bytes();
+  const std::size_t fetched = std::min<std::size_t>(bytes, 1024);
+  const std::size_t ahead = std::clamp<std::size_t>(2048 / bytes, 2, kRing - 1);
+  std::array<const std::byte*, kRing> sources{};
+  for (std::size_t i = 0; i < rows.size() + ahead; ++i) {
+    if (i < rows.size()) {
+      const std::byte* source = sources[i % kRing] = table.row(rows[i]);
+      for (std::size_t at = 0; at < fetched; at += kLineBytes) __builtin_prefetch(source + at);
+      if (kFixedBytes == 0) __builtin_prefetch(source + fetched - 1);
+    }
+    if (i >= ahead) std::memcpy(into + (i - ahead) * bytes, sources[(i - ahead) % kRing], bytes);
+  }
+}
+
+}  // namespace
+
+void gather_mapped(const storage::Table& table, std::span<const Index> rows, std::byte* into,
+                   unsigned threads) {
+  constexpr std::size_t kTaskBytes = 1 << 20;
+  const std::size_t bytes = table.row_bytes();
+  const auto copy = bytes == 4 ? copy_rows<4> : bytes == 8 ? copy_rows<8> : copy_rows<0>;
+  const std::size_t step = kTaskBytes / std::max<std::size_t>(bytes, 64) + 1;
+  parallel_for(threads, divide_up(rows.size(), step), [&](std::size_t task, unsigned /*worker*/) {
+    const auto rest = rows.subspan(task * step);
+    copy(table, rest.first(std::min(step, rest.size())), into + task * step * bytes);
+  });
+}
+
+// Adds the row's pages to the reads, and returns where it will be; null if the buffer is full.
+const std::byte* TableReader::stage(const storage::Table& table, std::uint64_t row) {
+  const storage::Segment* segment = &table.piece_of(row).segment();
+  const std::uint64_t offset = table.offset_of(row);
+  const std::uint64_t first_page = offset / kPageBytes;
+  const std::size_t bytes =
+      round_up(offset + table.row_bytes(), kPageBytes) - first_page * kPageBytes;
+  std::size_t at = 0;
+  if (!reads_.empty()) {
+    const storage::PageRead& last = reads_.back();
+    const std::uint64_t distance = first_page - last.first_page;
+    const bool joins =
+        last.segment == segment && distance <= last.into.size() / kPageBytes + storage::kLongestGap;
+    at = (last.into.data() - buffer_.data()) + (joins ? distance * kPageBytes : last.into.size());
+  }
+  if (at + bytes > buffer_.size()) return nullptr;
+  storage::add_read(reads_,
+                    {.segment = segment, .first_page = first_page, .into = {&buffer_[at], bytes}});
+  return &buffer_[at + offset % kPageBytes];
+}
+
+void TableReader::gather(const storage::Table& table, std::span<const Index> rows, std::byte* into,
+                         RowCache* cache) {
+  constexpr std::size_t kMostStaged = 4096;
+  const std::size_t bytes = table.row_bytes();
+  const std::size_t room = std::max(buffer_bytes_, round_up(bytes, kPageBytes) + kPageBytes);
+  if (buffer_.size() < room) buffer_ = LargeArray<std::byte>(room);
+
+  std::vector<std::size_t> missing;
+  missing.reserve(rows.size());
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    const std::byte* values = table.unsealed(rows[i]);
+    if (values == nullptr && cache != nullptr) values = cache->find(rows[i]);
+    values != nullptr ? (void)std::memcpy(into + i * bytes, values, bytes) : missing.push_back(i);
+  }
+  std::ranges::sort(missing, {}, [&](std::size_t i) { return rows[i]; });
+
+  std::vector<const std::byte*> staged;
+  for (std::span<const std::size_t> left = missing; !left.empty();
+       left = left.subspan(staged.size())) {
+    reads_.clear();
+    staged.clear();
+    for (const std::size_t i : left.first(std::min(left.size(), kMostStaged))) {
+      const std::byte* place = stage(table, rows[i]);
+      if (place == nullptr) break;
+      staged.push_back(place);
+    }
+    reader_.read(reads_);
+    for (std::size_t i = 0; i < staged.size(); ++i) {
+      std::memcpy(into + left[i] * bytes, staged[i], bytes);
+      if (cache != nullptr) cache->offer(rows[left[i]], staged[i]);
+    }
+  }
+}
+
+}  // namespace edgeloam::query

@@ -1,0 +1,41 @@
+// Copying chosen rows of a column. Each requires rows that are not negative, and room for them.
+#pragma once
+
+#include <edgeloam/types.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "query/read/row_cache.h"
+#include "storage/format/page_reader.h"
+#include "storage/graph/table.h"
+
+namespace edgeloam::query {
+
+void gather_mapped(const storage::Table& table, std::span<const Index> rows, std::byte* into,
+                   unsigned threads);
+
+/// Reads rows from disk, in the order of the files, and those that lie close in one request. It
+/// belongs to one thread at a time.
+class TableReader {
+ public:
+  explicit TableReader(std::uint64_t buffer_bytes) : buffer_bytes_(buffer_bytes) {}
+
+  /// It takes 8 bytes a row. The cache may be null.
+  void gather(const storage::Table& table, std::span<const Index> rows, std::byte* into,
+              RowCache* cache);
+
+  std::uint64_t bytes_read() const { return reader_.bytes_read(); }
+
+ private:
+  const std::byte* stage(const storage::Table& table, std::uint64_t row);
+
+  std::uint64_t buffer_bytes_;
+  LargeArray<std::byte> buffer_;
+  std::vector<storage::PageRead> reads_;
+  storage::PageReader reader_;
+};
+
+}  // namespace edgeloam::query

@@ -1,0 +1,113 @@
+#include "query/gather/row_stream.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "query/read/edge_window.h"
+#include "storage/base/fail.h"
+
+namespace edgeloam::query {
+namespace {
+
+std::vector<int> checked_columns(const storage::Graph& graph, const RowLoaderOptions& options,
+                                 const Budget& budget) {
+  const Schema& schema = graph.schema();
+  if (options.columns.empty()) fail(ErrorCode::kInvalidArgument, "a row loader needs a column");
+  if (std::min({options.batch_size, options.run_rows, options.buffer_rows}) < 1)
+    fail(ErrorCode::kInvalidArgument, "a batch, a run and the buffer each take at least one row");
+  std::vector<int> columns;
+  std::uint64_t row_bytes = 3 * sizeof(Index);
+  for (const std::string& name : options.columns) {
+    const Column& column =
+        schema.columns[columns.emplace_back(find_column(schema, name, options.type))];
+    const Column& first = schema.columns[columns[0]];
+    if (column.of_edges != first.of_edges || column.type != first.type)
+      fail(ErrorCode::kInvalidArgument, "{} and {} are columns of two types", quote(first.name),
+           quote(name));
+    row_bytes += column.row_bytes();
+  }
+  const auto rows = static_cast<std::int64_t>(graph.row_count(schema.columns[columns[0]]));
+  const std::uint64_t runs = divide_up(rows, options.run_rows);
+  const std::uint64_t buffered = std::min(options.buffer_rows, rows);
+  if (std::max(runs, buffered) > UINT32_MAX)
+    fail(ErrorCode::kInvalidArgument, "a table has at most {0} runs, and a buffer {0} rows",
+         UINT32_MAX);
+  budget.require(graph.pending_bytes() + runs * sizeof(std::uint32_t) +
+                     window_bytes_within(budget.memory_bytes) +
+                     (2 * buffered + std::min(options.batch_size, rows)) * row_bytes,
+                 "a row loader with this buffer");
+  return columns;
+}
+
+}  // namespace
+
+RowStream::RowStream(std::shared_ptr<const storage::Graph> graph, const RowLoaderOptions& options,
+                     const Budget& budget)
+    : graph_(std::move(graph)),
+      options_(options),
+      columns_(checked_columns(*graph_, options, budget)),
+      runs_(graph_->row_count(graph_->schema().columns[columns_[0]]), options.run_rows,
+            key(Purpose::kRuns, 0)),
+      reader_(window_bytes_within(budget.memory_bytes)),
+      coming_(std::async(std::launch::async, &RowStream::fill, this, Buffer())) {}
+
+StreamKey RowStream::key(Purpose purpose, std::uint64_t number) const {
+  return key_of({.random_seed = options_.random_seed,
+                 .epoch = options_.epoch,
+                 .purpose = purpose,
+                 .batch = number});
+}
+
+// It comes back empty only at the end of the table.
+RowStream::Buffer RowStream::fill(Buffer buffer) {
+  const Column& first = graph_->schema().columns[columns_[0]];
+  std::vector<Index>& indices = buffer.rows.indices;
+  indices.clear();
+  for (std::vector<RowRun> runs;
+       indices.empty() && !(runs = runs_.take(options_.buffer_rows)).empty();) {
+    for (const RowRun run : runs) {
+      for (std::uint64_t row = run.first; row < run.first + run.count; ++row) {
+        if (first.of_edges ||
+            !graph_->vertices(first.type).is_removed(static_cast<storage::Vertex>(row)))
+          indices.push_back(static_cast<Index>(row));
+      }
+    }
+  }
+  buffer.rows.columns.resize(columns_.size());
+  for (std::size_t i = 0; i < columns_.size(); ++i) {
+    const storage::Table& table = graph_->table(columns_[i]);
+    std::vector<std::byte>& bytes = buffer.rows.columns[i].bytes;
+    bytes.resize(indices.size() * table.row_bytes());
+    reader_.gather(table, indices, bytes.data(), nullptr);
+  }
+  buffer.order = permutation(indices.size(), Draws(key(Purpose::kRows, fills_++), 0));
+  return buffer;
+}
+
+bool RowStream::next(RowBatch& batch) {
+  batch.indices.clear();
+  batch.columns.resize(columns_.size());
+  for (std::size_t i = 0; i < columns_.size(); ++i) {
+    batch.columns[i].column = graph_->schema().columns[columns_[i]];
+    batch.columns[i].bytes.clear();
+  }
+  while (std::ssize(batch.indices) < options_.batch_size) {
+    if (given_ == current_.order.size()) {
+      if (!coming_.valid()) break;
+      Buffer used = std::exchange(current_, coming_.get());
+      given_ = 0;
+      if (current_.order.empty()) break;
+      coming_ = std::async(std::launch::async, &RowStream::fill, this, std::move(used));
+    }
+    const std::size_t row = current_.order[given_++];
+    batch.indices.push_back(current_.rows.indices[row]);
+    for (std::size_t i = 0; i < columns_.size(); ++i) {
+      const std::size_t bytes = graph_->table(columns_[i]).row_bytes();
+      const std::byte* values = &current_.rows.columns[i].bytes[row * bytes];
+      batch.columns[i].bytes.insert(batch.columns[i].bytes.end(), values, values + bytes);
+    }
+  }
+  return !batch.indices.empty();
+}
+
+}  // namespace edgeloam::query

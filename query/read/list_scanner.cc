@@ -1,0 +1,65 @@
+#include "query/read/list_scanner.h"
+
+#include <algorithm>
+#include <numeric>
+#include <vector>
+
+namespace edgeloam::query {
+
+using storage::LiveList;
+using storage::Vertex;
+
+void ListScanner::scan(const storage::LiveAdjacency& lists, unsigned arrays,
+                       std::span<const Vertex> vertices, const Visit& visit) {
+  if (window_bytes_ != 0) return scan_windows(lists, arrays, vertices, visit);
+  for (std::size_t i = 0; i < vertices.size(); ++i) {
+    const auto ahead = [&](std::size_t steps) {
+      return vertices[std::min(i + steps, vertices.size() - 1)];
+    };
+    lists.prefetch(ahead(24), ahead(16));
+    if (const LiveList next = lists.list(ahead(8)); next.sealed_degree != 0)
+      __builtin_prefetch(next.arrays->neighbors.from_if_checked(next.begin));
+    visit(i, lists.list(vertices[i]));
+  }
+}
+
+void ListScanner::scan_windows(const storage::LiveAdjacency& lists, unsigned arrays,
+                               std::span<const Vertex> vertices, const Visit& visit) {
+  if (!buffer_) buffer_ = std::make_unique<WindowBuffer>();
+  std::vector<std::uint32_t> order(vertices.size());
+  std::iota(order.begin(), order.end(), 0);
+  const auto vertex_at = [&](std::uint32_t place) { return vertices[place]; };
+  std::ranges::sort(order, {}, vertex_at);
+
+  for (std::span<const std::uint32_t> left = order; !left.empty();) {
+    const Vertex first = vertices[left[0]];
+    const Window window = first < lists.sealed.vertex_count()
+                              ? window_from(lists.sealed, first, arrays, window_bytes_)
+                              : Window{.end_vertex = storage::kNoVertex};
+    const std::span inside(left.begin(),
+                           std::ranges::lower_bound(left, window.end_vertex, {}, vertex_at));
+    buffer_->open(window, arrays);
+    for (const std::uint32_t place : inside) {
+      const LiveList list = lists.list(vertices[place]);
+      buffer_->want(list.begin, list.sealed_degree);
+    }
+    buffer_->read();
+    buffer_->check();
+    for (const std::uint32_t place : inside) {
+      LiveList list = lists.list(vertices[place]);
+      list.arrays = &buffer_->arrays();
+      visit(place, list);
+    }
+    left = left.subspan(inside.size());
+  }
+}
+
+std::uint64_t buffer_bytes(const storage::Adjacency& lists, unsigned arrays,
+                           std::uint64_t window_bytes) {
+  std::uint64_t bytes = window_bytes;
+  for (const Window& window : cut_windows(lists, arrays, window_bytes))
+    bytes = std::max(bytes, window.bytes(arrays));
+  return std::max(bytes, std::min<std::uint64_t>(std::bit_ceil(bytes), 4 << 20));
+}
+
+}  // namespace edgeloam::query

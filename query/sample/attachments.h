@@ -1,0 +1,25 @@
+// The ids and the rows that come with a batch.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+#include "query/sample/batch_source.h"
+#include "query/sample/sample_plan.h"
+
+namespace edgeloam::query {
+
+inline bool has_attachments(const SampleJob& job) {
+  return job.options().vertex_ids || !job.rule().attachments.empty();
+}
+
+/// Through the mapping.
+void attach(const SampleJob& job, Subgraph& subgraph);
+
+/// Attaches to the batches of `inner`. Rows that are not mapped are read from disk, past a cache
+/// that knows the next batches. The job and the plan must outlive it.
+std::unique_ptr<BatchSource> attaching_source(const SampleJob& job, const SamplePlan& plan,
+                                              std::size_t first_batch,
+                                              std::unique_ptr<BatchSource> inner);
+
+}  // namespace edgeloam::query

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "query/read/list_scanner.h"
+#include "query/sample/sample_job.h"
+
+namespace edgeloam::query {
+
+/// Where one batch starts: its seeds, or the ends of its links and of their negatives.
+struct BatchSeeds {
+  /// The scanner reads the sources' lists, for negatives.
+  BatchSeeds(const SampleJob& job, std::size_t batch, ListScanner& scanner);
+  BatchSeeds() = default;
+
+  std::vector<std::int64_t> positions;
+  std::vector<Vertex> vertices;             ///< In the range that all types share.
+  std::vector<Time> times;                  ///< Parallel, or empty.
+  std::vector<std::uint32_t> link_sources;  ///< Places in `vertices`, as are the next.
+  std::vector<std::uint32_t> link_targets;
+  std::vector<Exclusion> excluded;  ///< Of the links' edge type, sorted.
+};
+
+}  // namespace edgeloam::query

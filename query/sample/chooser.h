@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "query/sample/batch_builder.h"
+#include "query/sample/candidates.h"
+#include "query/sample/position_set.h"
+#include "query/sample/searches.h"
+#include "query/sample/weighted_list.h"
+
+namespace edgeloam::query {
+
+/// Edges that were drawn, or one that was added, and where they go in the batch.
+struct Choice {
+  const FrontierList* list;
+  storage::Place place;
+  std::uint32_t first_draw;
+  std::uint32_t count;  ///< Consecutive in the partition.
+};
+
+/// Decides which edges some lists draw, in any mode, and leaves the neighbors to its caller.
+class Chooser {
+ public:
+  /// Writes the edge ids, and marks the places that stay empty. Valid until the next call.
+  std::span<const Choice> choose(BatchBuilder& batch, const Expansion& expansion,
+                                 std::span<const FrontierList> lists);
+
+ private:
+  struct Weighing {
+    const FrontierList* list = nullptr;
+    Draws draws{0, 0};
+    WeightedList weights;
+  };
+
+  void choose_uniformly(const Expansion& expansion, const FrontierList& list,
+                        const Candidates& candidates);
+  void choose_by_weight(const Expansion& expansion, std::span<const FrontierList> lists,
+                        std::span<const Candidates> candidates);
+  void add(const FrontierList& list, storage::Place place, std::uint32_t draw);
+
+  CandidateFinder finder_;
+  PositionSet taken_;
+  std::vector<Weighing> weighings_;
+  std::vector<Weighing*> going_;
+  Searches<std::uint64_t> searches_;
+  std::vector<Choice> choices_;
+};
+
+}  // namespace edgeloam::query

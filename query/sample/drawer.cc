@@ -1,0 +1,124 @@
+#include "query/sample/drawer.h"
+
+#include <algorithm>
+
+namespace edgeloam::query {
+namespace {
+
+using storage::LiveList;
+
+void fetch_choices(std::span<const Choice> choices, Vertex* drawn) {
+  constexpr std::size_t kLookAhead = 32;
+  for (std::size_t i = 0; i < choices.size(); ++i) {
+    const Choice& ahead = choices[std::min(i + kLookAhead, choices.size() - 1)];
+    __builtin_prefetch(&ahead.list->live.neighbor(ahead.place));
+    auto [list, place, first_draw, count] = choices[i];
+    for (std::uint32_t draw = first_draw; draw < first_draw + count; ++draw, ++place.edge)
+      drawn[draw] = list->live.neighbor(place);
+  }
+}
+
+void prefetch_whole(const LiveList& list) {
+  if (list.sealed_degree == 0) return;
+  __builtin_prefetch(&list.arrays->neighbors[list.begin]);
+  __builtin_prefetch(&list.arrays->neighbors[list.begin + list.sealed_degree - 1]);
+}
+
+// The slow way to a neighbor, which also checks its page.
+[[gnu::noinline]] const Vertex* address_of(const LiveList& list, std::uint32_t position) {
+  return &list.neighbor(list.locate(position));
+}
+
+template <bool kEdited>
+void locate(std::span<const FrontierList* const> lists, const LaneDraws& lanes,
+            std::uint32_t fanout, const Vertex** address) {
+  for (std::size_t lane = 0; lane < lists.size(); ++lane) {
+    const LiveList& live = lists[lane]->live;
+    const Vertex* sealed =
+        live.arrays != nullptr ? live.arrays->neighbors.from_if_checked(live.begin) : nullptr;
+    const storage::EditedList& edited = *live.edited;
+    for (std::uint32_t draw = 0; draw < fanout; ++draw) {
+      std::uint32_t position = lanes.positions[draw][lane];
+      const bool is_sealed = (!kEdited || edited.to_sealed(position)) && sealed != nullptr;
+      __builtin_prefetch(*address++ = is_sealed ? sealed + position
+                                                : address_of(live, lanes.positions[draw][lane]));
+    }
+  }
+}
+
+}  // namespace
+
+void Drawer::draw(BatchBuilder& batch, const Expansion& expansion,
+                  std::span<const FrontierList> lists) {
+  const Selection selection = expansion.selection;
+  if (selection.fanout == 0) return;
+  const bool fits_lanes =
+      selection.fanout <= LaneDraws::kMaxFanout || selection.fanout == Selection::kAll;
+  if (!fits_lanes || !is_plain(batch, *expansion.route))
+    return fetch_choices(chooser_.choose(batch, expansion, lists), batch.drawn());
+
+  // Sorted into two kinds with no branch, since which kind comes next cannot be predicted.
+  const std::uint32_t longest_whole = selection.longest_whole();
+  const FrontierList** next_whole = whole_.data();
+  const FrontierList** next_drawn = drawn_from_.data();
+  for (const FrontierList& list : lists) {
+    const std::uint32_t degree = list.live.degree;
+    *next_whole = *next_drawn = &list;
+    next_whole += degree - 1 < longest_whole ? 1 : 0;
+    next_drawn += degree > longest_whole ? 1 : 0;
+  }
+  const Lists whole(whole_.data(), next_whole);
+  for (const FrontierList* list : whole) prefetch_whole(list->live);
+  draw_in_lanes(expansion, {drawn_from_.data(), next_drawn}, batch.drawn());
+  for (const FrontierList* list : whole) {
+    list->live.for_each_neighbor(
+        [next = batch.drawn() + list->first_draw](Vertex neighbor) mutable { *next++ = neighbor; });
+  }
+}
+
+// Each turn selects for one group, locates for the one before, and reads the one before that.
+void Drawer::draw_in_lanes(const Expansion& expansion, Lists lists, Vertex* drawn) {
+  const std::uint32_t fanout = expansion.selection.fanout;
+  const bool edited = !expansion.route->lists.overlay.empty();
+  std::array stages{groups_.data(), &groups_[1], &groups_[2]};
+  for (Group* group : stages) group->lists = {};
+  do {
+    stages = {stages[2], stages[0], stages[1]};
+    auto [selecting, locating, reading] = stages;
+    selecting->lists = lists.first(std::min(LaneDraws::kLanes, lists.size()));
+    lists = lists.subspan(selecting->lists.size());
+    if (!selecting->lists.empty()) select(expansion, *selecting);
+    for (std::size_t lane = 0; edited && lane < selecting->lists.size(); ++lane) {
+      const storage::EditedList& edits = *selecting->lists[lane]->live.edited;
+      for (std::uint32_t draw = 0; draw < fanout; ++draw)
+        __builtin_prefetch(&edits.stretch_of(selecting->lanes.positions[draw][lane]));
+    }
+    (edited ? locate<true> : locate<false>)(locating->lists, locating->lanes, fanout,
+                                            locating->addresses.data());
+    const Vertex* const* address = reading->addresses.data();
+    for (const FrontierList* list : reading->lists) {
+      Vertex* const slots = drawn + list->first_draw;
+      for (std::uint32_t draw = 0; draw < fanout; ++draw) slots[draw] = **address++;
+    }
+  } while (!stages[0]->lists.empty() || !stages[1]->lists.empty());
+}
+
+void Drawer::select(const Expansion& expansion, Group& group) {
+  LaneDraws& lanes = group.lanes;
+  for (std::size_t lane = 0; lane < LaneDraws::kLanes; ++lane) {
+    const FrontierList& list = *group.lists[std::min(lane, group.lists.size() - 1)];
+    lanes.vertices[lane] = list.vertex;
+    lanes.seeds[lane] = list.seed;
+    lanes.degrees[lane] = list.live.degree;
+  }
+  if (select_in_lanes(expansion.selection, expansion.key, lanes)) return;
+  for (std::size_t lane = 0; lane < group.lists.size(); ++lane) {
+    select_positions(expansion.selection, lanes.degrees[lane],
+                     Draws(expansion.key, lanes.vertices[lane], lanes.seeds[lane]), taken_,
+                     [&, draw = 0](std::uint32_t position) mutable {
+                       lanes.positions[draw++][lane] = position;
+                     });
+  }
+}
+
+}  // namespace edgeloam::query

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <span>
+
+#include "query/sample/batch_builder.h"
+#include "query/sample/chooser.h"
+#include "query/sample/lane_draws.h"
+
+namespace edgeloam::query {
+
+/// Fills lists' draws from edges that are in memory. Nearly every neighbor is a cache miss, so each
+/// is prefetched well before it is read, and the misses overlap with the making of later draws.
+class Drawer {
+ public:
+  /// How many lists to give it at a time: few enough for the first-level cache.
+  static constexpr std::size_t kBlockLists = 256;
+
+  /// Whether a list's draws follow from its degree alone.
+  static bool is_plain(const BatchBuilder& batch, const Route& route) {
+    return !batch.is_filtered(route) && !batch.job().options().edge_ids;
+  }
+
+  /// Requires at most kBlockLists, with room made for their draws.
+  void draw(BatchBuilder& batch, const Expansion& expansion, std::span<const FrontierList> lists);
+
+ private:
+  using Lists = std::span<const FrontierList* const>;
+  // Some lists on their way from positions to addresses to neighbors.
+  struct Group {
+    Lists lists;
+    LaneDraws lanes;
+    std::array<const Vertex*, LaneDraws::kLanes * LaneDraws::kMaxFanout> addresses;
+  };
+
+  void draw_in_lanes(const Expansion& expansion, Lists lists, Vertex* drawn);
+  void select(const Expansion& expansion, Group& group);
+
+  Chooser chooser_;
+  PositionSet taken_;
+  std::array<const FrontierList*, kBlockLists> whole_{};
+  std::array<const FrontierList*, kBlockLists> drawn_from_{};
+  std::array<Group, 3> groups_{};
+};
+
+}  // namespace edgeloam::query

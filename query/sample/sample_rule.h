@@ -1,0 +1,64 @@
+#pragma once
+
+#include <edgeloam/sample.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "query/sample/draw.h"
+#include "storage/graph/graph.h"
+
+namespace edgeloam::query {
+
+using storage::Vertex;
+
+/// A vertex, and a neighbor that it may not draw.
+using Exclusion = std::pair<Vertex, Vertex>;
+
+/// How a sample follows one edge type. In a batch, the indices of all types share one range.
+struct Route {
+  bool draws() const;
+
+  int edge_type;
+  storage::LiveAdjacency lists;
+  storage::EdgeColumns columns;
+  int own_type;
+  int neighbor_type;
+  std::vector<Selection> selections{};  ///< By hop.
+  bool weighted = false;
+  bool by_edge_time = false;
+  const storage::Table* neighbor_times = nullptr;
+  ValueType neighbor_time_type = ValueType::kInt64;
+  std::vector<Exclusion> excluded{};  ///< Sorted.
+  /// The EdgeArrays that drawing reads.
+  unsigned arrays = storage::EdgeArrays::kNeighbors;
+};
+
+/// A column whose rows come with each batch.
+struct Attachment {
+  int column;
+  bool seeds_only;
+};
+
+/// Checked options, with their names looked up. The graph must outlive it.
+struct SampleRule {
+  /// Throws kInvalidArgument for a bad option, and kNotFound for an unknown name or vertex.
+  SampleRule(const storage::Graph& graph, SampleOptions its_options, bool seeds_have_times);
+
+  StreamKey stream_key(Purpose purpose, std::int64_t batch, std::size_t hop = 0,
+                       int edge_type = 0) const;
+
+  SampleOptions options;
+  std::size_t hops = 0;
+  std::vector<Vertex> type_starts;
+  std::vector<Route> routes;  ///< By edge type.
+  std::vector<Attachment> attachments;
+};
+
+/// The type that takes the reverses of an edge type in a bidirectional subgraph.
+int reverse_type(const Schema& schema, int type);
+
+}  // namespace edgeloam::query

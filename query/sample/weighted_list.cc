@@ -1,0 +1,80 @@
+#include "query/sample/weighted_list.h"
+
+#include <algorithm>
+
+namespace edgeloam::query {
+
+using storage::ListEdit;
+using storage::Place;
+
+void WeightedList::reset(const storage::LiveList& list, const Candidates& candidates) {
+  list_ = &list;
+  own_sums_ = list.edited->rescaled;
+  sums_ = {};
+  if (own_sums_) {
+    rescale();
+  } else if (list.sealed_degree != 0) {
+    sums_ = list.arrays->weight_sums.slice(list.begin, list.sealed_degree);
+  }
+  units_left_ = sum_before(candidates.end);
+  gaps_.clear();
+  for (const std::uint32_t hole : candidates.holes) {
+    gaps_.push_back({.start = sum_before(hole), .units = sum_before(hole + 1) - sum_before(hole)});
+    units_left_ -= gaps_.back().units;
+  }
+}
+
+// Gives the sums that compaction would write.
+void WeightedList::rescale() {
+  std::uint8_t scale = 0;
+  list_->for_each([&](std::uint32_t /*position*/, Place place) {
+    scale = std::max(scale, storage::weight_scale(list_->weight(place)));
+  });
+  rescaled_sums_.clear();
+  std::uint64_t sum = 0;
+  list_->for_each([&](std::uint32_t /*position*/, Place place) {
+    rescaled_sums_.push_back(sum += storage::weight_units(list_->weight(place), scale));
+  });
+  sums_ = rescaled_sums_;
+}
+
+std::uint64_t WeightedList::sum_before(std::uint32_t position) const {
+  const ListEdit* edit = own_sums_ ? nullptr : list_->last_edit([&](const ListEdit& one) {
+    return one.next_live() <= position;
+  });
+  if (edit == nullptr) return sealed_sum(position);
+  const storage::EditData& data = list_->edited->data(*edit);
+  return data.next_live_sum - data.next_sealed_sum +
+         sealed_sum(edit->next_position() + position - edit->next_live());
+}
+
+std::uint64_t WeightedList::aim(std::uint64_t unit) {
+  for (gaps_passed_ = 0; gaps_passed_ < gaps_.size() && gaps_[gaps_passed_].start <= unit;)
+    unit += gaps_[gaps_passed_++].units;
+  added_ = nullptr;
+  surplus_ = 0;
+  if (own_sums_ || !list_->has_edits()) return unit;
+  const storage::EditedList& edited = *list_->edited;
+  const ListEdit* edit =
+      list_->last_edit([&](const ListEdit& one) { return edited.data(one).live_sum <= unit; });
+  if (edit == nullptr) return unit;
+  const storage::EditData& data = edited.data(*edit);
+  if (unit < data.next_live_sum) added_ = edit;
+  surplus_ = data.next_live_sum - data.next_sealed_sum;
+  return unit - surplus_;
+}
+
+Place WeightedList::hit(std::uint32_t count, bool take) {
+  if (take) {
+    const storage::EditData* data = added_ != nullptr ? &list_->edited->data(*added_) : nullptr;
+    const Gap gap =
+        data != nullptr
+            ? Gap{.start = data->live_sum, .units = data->next_live_sum - data->live_sum}
+            : Gap{.start = sealed_sum(count) + surplus_, .units = sums_[count] - sealed_sum(count)};
+    gaps_.insert(gaps_.begin() + static_cast<std::ptrdiff_t>(gaps_passed_), gap);
+    units_left_ -= gap.units;
+  }
+  return own_sums_ ? list_->locate(count) : Place{.added = added_, .edge = list_->begin + count};
+}
+
+}  // namespace edgeloam::query

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "query/sample/candidates.h"
+#include "query/sample/draw.h"
+#include "storage/delta/live_list.h"
+
+namespace edgeloam::query {
+
+/// A list's candidates, laid end to end by their weight units. A draw picks one unit of those that
+/// are left, and finds its edge by a search in sums(), which the caller makes.
+class WeightedList {
+ public:
+  /// Requires a list that has an edge, and outlives this use.
+  void reset(const storage::LiveList& list, const Candidates& candidates);
+
+  std::uint64_t units_left() const { return units_left_; }
+  bool has_weight(std::uint32_t position) const {
+    return sum_before(position + 1) != sum_before(position);
+  }
+
+  /// Starts a draw, and returns what to search sums() for.
+  std::uint64_t aim(std::uint64_t unit);
+  std::span<const std::uint64_t> sums() const { return sums_; }
+  /// Ends it, given how many of the sums are at most that. If `take`, its edge is not drawn again.
+  storage::Place hit(std::uint32_t count, bool take);
+
+ private:
+  struct Gap {
+    std::uint64_t start;
+    std::uint64_t units;
+  };
+
+  void rescale();
+  std::uint64_t sealed_sum(std::uint32_t count) const { return count == 0 ? 0 : sums_[count - 1]; }
+  std::uint64_t sum_before(std::uint32_t position) const;
+
+  const storage::LiveList* list_ = nullptr;
+  bool own_sums_ = false;  // if so, sums_ are of the live list
+  std::span<const std::uint64_t> sums_;
+  std::vector<std::uint64_t> rescaled_sums_;
+  std::vector<Gap> gaps_;  // rising
+  std::uint64_t units_left_ = 0;
+
+  // Of the draw that is under way.
+  const storage::ListEdit* added_ = nullptr;
+  std::uint64_t surplus_ = 0;  // live units less sealed ones, before its edge
+  std::size_t gaps_passed_ = 0;
+};
+
+}  // namespace edgeloam::query

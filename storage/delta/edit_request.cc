@@ -1,0 +1,60 @@
+#include "storage/delta/edit_request.h"
+
+#include <utility>
+
+#include "storage/base/fail.h"
+#include "storage/graph/id_text.h"
+#include "storage/graph/schema.h"
+
+namespace edgeloam::storage {
+namespace {
+
+void check(const EditRequest& request, const Id& id) {
+  if (request.size() == kMaxCommitEdits) {
+    fail(ErrorCode::kInvalidArgument, "a commit takes at most {} edits", kMaxCommitEdits);
+  }
+  const auto* text = std::get_if<std::string>(&id);
+  if (const std::string_view fault = text != nullptr ? id_fault(*text) : ""; !fault.empty()) {
+    fail(ErrorCode::kInvalidArgument, "the id {} {}", quote(*text), fault);
+  }
+}
+
+}  // namespace
+
+std::uint16_t EditRequest::type_number(std::string_view name) {
+  if (name.empty()) return 0;
+  if (const auto known = type_numbers.find(name); known != type_numbers.end()) return known->second;
+  if (type_numbers.size() == 3 * kMaxTypes) {  // an edge type has two names
+    fail(ErrorCode::kInvalidArgument, "the edits name more types than a graph can have");
+  }
+  return type_numbers.emplace(name, type_numbers.size() + 1).first->second;
+}
+
+void EditRequest::add(EditKind kind, Id source, Id target, std::string_view type) {
+  check(*this, source);
+  check(*this, target);
+  const auto first = static_cast<Vertex>(ids.size());
+  edits.push_back({.kind = kind, .type = type_number(type), .source = first, .target = first + 1});
+  ids.push_back(std::move(source));
+  ids.push_back(std::move(target));
+}
+
+void EditRequest::add(EditKind kind, Id vertex, std::string_view type) {
+  check(*this, vertex);
+  const auto at = static_cast<Vertex>(ids.size());
+  edits.push_back({.kind = kind, .type = type_number(type), .source = at, .target = at});
+  ids.push_back(std::move(vertex));
+}
+
+void EditRequest::add(Row row) {
+  check(*this, row.id);
+  rows.push_back(std::move(row));
+}
+
+void EditRequest::set_values_of_last(const Values& its_values) {
+  if (!its_values.weight && !its_values.time && !its_values.mirrors) return;
+  values.resize(edits.size());
+  values.back() = its_values;
+}
+
+}  // namespace edgeloam::storage

@@ -1,0 +1,110 @@
+// How one vertex's live list differs from its sealed one.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "storage/format/edge_data.h"
+#include "storage/format/page.h"
+
+namespace edgeloam::storage {
+
+/// One edge that was added before the sealed one at `position`, or that one's removal.
+struct ListEdit {
+  std::uint32_t live;  ///< How many live edges come before it.
+  std::uint32_t position;
+  Vertex neighbor;
+  bool added;
+
+  /// Where the two lists go on alike.
+  std::uint32_t next_live() const { return live + (added ? 1 : 0); }
+  std::uint32_t next_position() const { return position + (added ? 0 : 1); }
+};
+
+/// An edit's columns, and the weight units of the edges before `live`, next_live() and
+/// next_position().
+struct EditData {
+  EdgeData edge;
+  std::uint64_t live_sum = 0;
+  std::uint64_t next_live_sum = 0;
+  std::uint64_t next_sealed_sum = 0;
+};
+
+struct EditArrays {
+  std::vector<ListEdit> edits;
+  std::vector<EditData> data;  ///< Parallel, or empty for a type with no columns.
+};
+
+/// Maps a stretch of live positions to sealed ones, with no search and no branch.
+struct Stretch {
+  static constexpr unsigned kMostBits = 14;
+  static constexpr unsigned kSteps = 8;
+  /// As a change: an added edge, or edits that do not fit here.
+  static constexpr std::int8_t kSearch = INT8_MIN;
+
+  /// The change at a position within the stretch. It counts the steps up to there in two words: a
+  /// lane keeps its top bit unless its step comes later.
+  std::int8_t change_at(std::uint32_t within) const {
+    constexpr std::uint64_t kOnes = 0x0001'0001'0001'0001;
+    const auto words = std::bit_cast<std::array<std::uint64_t, 2>>(steps);
+    const std::uint64_t lanes = (within | 0x8000) * kOnes;
+    const std::uint64_t passed =
+        ((lanes - words[0]) >> 15 & kOnes) + ((lanes - words[1]) >> 15 & kOnes);
+    return changes[passed * kOnes >> 48];
+  }
+
+  /// Where the change differs from the one before, rising.
+  std::array<std::uint16_t, kSteps> steps{0x7FFF, 0x7FFF, 0x7FFF, 0x7FFF,
+                                          0x7FFF, 0x7FFF, 0x7FFF, 0x7FFF};
+  /// A sealed position is the live one plus this, plus the change, modulo 2^32.
+  std::uint32_t shift = 0;
+  std::array<std::int8_t, kSteps + 1> changes{};
+};
+
+/// One cache line, which is all that a draw from a list with a few edits reads.
+struct alignas(64) EditedList {
+  std::span<const ListEdit> edits() const {
+    return count == 0 ? std::span<const ListEdit>()
+                      : std::span(arrays->edits).subspan(first_edit, count);
+  }
+  /// Requires a type with columns.
+  const EditData& data(const ListEdit& edit) const {
+    return arrays->data[&edit - arrays->edits.data()];
+  }
+
+  std::size_t stretch_count() const { return (std::uint64_t{degree} >> stretch_bits) + 1; }
+  const Stretch& stretch_of(std::uint32_t live) const {
+    return stretches[std::uint64_t{live} >> stretch_bits];
+  }
+  /// Turns a live position into a sealed one. False where the edits must be searched.
+  bool to_sealed(std::uint32_t& position) const {
+    const Stretch& stretch = stretch_of(position);
+    const std::uint64_t mask =
+        ((std::uint64_t{1} << stretch_bits) - 1) % (1U << Stretch::kMostBits);
+    const std::int8_t change = stretch.change_at(position & mask);
+    position += stretch.shift + change;
+    return change != Stretch::kSearch;
+  }
+
+  Stretch only_stretch{};
+  const Stretch* stretches = &only_stretch;
+  const EditArrays* arrays = nullptr;
+  std::uint32_t first_edit = 0;
+  std::uint32_t count = 0;
+  std::uint32_t degree = 0;  ///< Live.
+  std::uint8_t stretch_bits = 32;
+  std::uint8_t weight_scale = 0;
+  /// The edits change the list's scale, so neither the sealed sums nor their own hold.
+  bool rescaled = false;
+};
+
+/// Stands for a list with no edits, so that a reader needs no branch to tell the two apart.
+inline constexpr EditedList kUnedited{};
+
+/// Sets the list's stretch_bits, and appends its stretches. Requires its degree.
+void build_stretches(EditedList& list, std::span<const ListEdit> edits,
+                     std::vector<Stretch>& stretches);
+
+}  // namespace edgeloam::storage

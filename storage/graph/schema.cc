@@ -1,0 +1,231 @@
+#include "storage/graph/schema.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+#include <tuple>
+
+#include "storage/base/fail.h"
+#include "storage/format/records_types.h"
+#include "storage/graph/id_text.h"
+
+namespace edgeloam {
+namespace {
+
+std::string full_name(const Schema& schema, const EdgeType& type) {
+  return fmt::format("{}:{}:{}", schema.vertex_types.at(type.source_type), type.name,
+                     schema.vertex_types.at(type.target_type));
+}
+
+bool is_named(const Schema& schema, const EdgeType& type, std::string_view name) {
+  return name == type.name ||
+         (name.find(':') != std::string_view::npos &&
+          name.find(type.name) != std::string_view::npos && name == full_name(schema, type));
+}
+
+// The one of `count` things that fits.
+template <class Fits, class NameOf>
+int only_fit(std::string_view kind, std::string_view wanted, std::size_t count, Fits fits,
+             NameOf name_of) {
+  std::vector<int> found;
+  for (std::size_t i = 0; i < count; ++i) {
+    if (fits(i)) found.push_back(static_cast<int>(i));
+  }
+  if (found.size() == 1) return found[0];
+
+  constexpr std::size_t kMostListed = 12;
+  std::vector<std::string> names;
+  for (std::size_t i = 0; i < count && names.size() <= kMostListed; ++i) {
+    if ((found.empty() || fits(i)) && !name_of(i).empty()) names.push_back(quote(name_of(i)));
+  }
+  if (names.size() > kMostListed) names.back() = "...";
+  if (!found.empty()) {
+    fail(ErrorCode::kInvalidArgument, "more than one {} fits, so give a type: {}", kind,
+         fmt::join(names, ", "));
+  }
+  fail(ErrorCode::kNotFound, "the graph has no {} {}; it has {}", kind, quote(wanted),
+       names.empty() ? "none with a name" : fmt::to_string(fmt::join(names, ", ")));
+}
+
+void check_name(std::string_view kind, const std::string& name, bool may_be_empty) {
+  if (name.empty() && may_be_empty) return;
+  if (const std::string_view fault = storage::id_fault(name); !fault.empty()) {
+    fail(ErrorCode::kInvalidArgument, "the name {} of {} {}", quote(name), kind, fault);
+  }
+}
+
+void check_column(const Schema& schema, const Column& column) {
+  check_name("a column", column.name, /*may_be_empty=*/false);
+  const std::size_t types = column.of_edges ? schema.edge_types.size() : schema.vertex_types.size();
+  if (static_cast<std::size_t>(column.type) >= types) {
+    fail(ErrorCode::kInvalidArgument, "the column {} is of type {}, and there are {}",
+         quote(column.name), column.type, types);
+  }
+  if (column.width < 1 ||
+      static_cast<std::size_t>(column.width) > storage::kMaxRowBytes / size_of(column.value_type)) {
+    fail(ErrorCode::kInvalidArgument, "a row takes from one value to {}, and {} has {} values",
+         format_bytes(storage::kMaxRowBytes), quote(column.name), column.width);
+  }
+  if (column.of_edges && !schema.edge_types[column.type].has_ids) {
+    fail(ErrorCode::kInvalidArgument,
+         "an edge column is indexed by edge id, and {} has none: import it with --edge-ids",
+         storage::describe_edge_type(schema, column.type));
+  }
+}
+
+}  // namespace
+
+int find_vertex_type(const Schema& schema, std::string_view name) {
+  const auto& types = schema.vertex_types;
+  return only_fit(
+      "vertex type", name, types.size(),
+      [&](std::size_t i) { return name.empty() || types[i] == name; },
+      [&](std::size_t i) { return types[i]; });
+}
+
+int find_edge_type(const Schema& schema, std::string_view name) {
+  return only_fit(
+      "edge type", name, schema.edge_types.size(),
+      [&](std::size_t i) { return name.empty() || is_named(schema, schema.edge_types[i], name); },
+      [&](std::size_t i) { return edge_type_name(schema, static_cast<int>(i)); });
+}
+
+int find_column(const Schema& schema, std::string_view name, std::string_view type) {
+  const auto fits = [&](std::size_t i) {
+    const Column& column = schema.columns[i];
+    return column.name == name &&
+           (type.empty() ||
+            (column.of_edges ? is_named(schema, schema.edge_types[column.type], type)
+                             : schema.vertex_types[column.type] == type));
+  };
+  const auto described = [](std::string_view column, std::string_view owner) {
+    return fmt::format("{}{}{}", column, owner.empty() ? "" : " of ", owner);
+  };
+  return only_fit("column", described(name, type), schema.columns.size(), fits, [&](std::size_t i) {
+    const Column& column = schema.columns[i];
+    return described(column.name, column.of_edges ? edge_type_name(schema, column.type)
+                                                  : schema.vertex_types[column.type]);
+  });
+}
+
+std::string edge_type_name(const Schema& schema, int type) {
+  const EdgeType& own = schema.edge_types.at(type);
+  return std::ranges::count(schema.edge_types, own.name, &EdgeType::name) == 1
+             ? own.name
+             : full_name(schema, own);
+}
+
+namespace storage {
+
+void check_schema(const Schema& schema) {
+  for (const std::size_t count : {schema.vertex_types.size(), schema.edge_types.size()}) {
+    if (count < 1 || count > kMaxTypes) {
+      fail(ErrorCode::kInvalidArgument, "a graph has 1 to {} types of each kind, not {}", kMaxTypes,
+           count);
+    }
+  }
+  if (schema.time_digits < 0 || schema.time_digits > 9) {
+    fail(ErrorCode::kInvalidArgument, "times have 0 to 9 decimals, not {}", schema.time_digits);
+  }
+  std::set<std::tuple<std::string_view, std::string, std::string>> seen;
+  const auto require_new = [&](std::string_view kind, const std::string& name,
+                               const std::string& owner) {
+    if (!seen.emplace(kind, name, owner).second)
+      fail(ErrorCode::kInvalidArgument, "there is already {} named {}", kind, quote(name));
+  };
+  for (const std::string& name : schema.vertex_types) {
+    check_name("a vertex type", name, schema.vertex_types.size() == 1);
+    require_new("a vertex type", name, "");
+  }
+  for (const EdgeType& type : schema.edge_types) {
+    check_name("an edge type", type.name, schema.edge_types.size() == 1);
+    if (std::max<std::size_t>(type.source_type, type.target_type) >= schema.vertex_types.size()) {
+      fail(ErrorCode::kInvalidArgument, "an end of the edge type {} is no vertex type",
+           quote(type.name));
+    }
+    require_new("an edge type", full_name(schema, type), "");
+  }
+  for (const Column& column : schema.columns) {
+    check_column(schema, column);
+    require_new(
+        "a column", column.name,
+        column.of_edges ? edge_type_name(schema, column.type) : schema.vertex_types[column.type]);
+  }
+}
+
+Schema schema_of(const records::Manifest& manifest) {
+  Schema schema{.vertex_types = {}, .edge_types = {}, .time_digits = manifest.time_digits};
+  for (const records::VertexType& type : manifest.vertex_types)
+    schema.vertex_types.push_back(type.name);
+  for (const records::EdgeType& type : manifest.edge_types) {
+    schema.edge_types.push_back({.name = type.name,
+                                 .source_type = type.source_type,
+                                 .target_type = type.target_type,
+                                 .has_weights = type.has_weights,
+                                 .has_times = type.has_times,
+                                 .has_ids = type.has_ids});
+  }
+  for (const records::Column& column : manifest.columns) {
+    schema.columns.push_back({.name = column.name,
+                              .value_type = static_cast<ValueType>(column.value_type),
+                              .width = column.width,
+                              .of_edges = column.of_edges,
+                              .type = column.type});
+  }
+  return schema;
+}
+
+EdgeColumns columns_of(const records::EdgeType& type) {
+  return {.weights = type.has_weights,
+          .times = type.has_times,
+          .id_bytes = type.has_ids ? EdgeColumns::id_bytes_for(type.id_count) : 0};
+}
+
+void set_schema(records::Manifest& manifest, const Schema& schema) {
+  check_schema(schema);
+  manifest.time_digits = schema.time_digits;
+  for (const std::string& name : schema.vertex_types)
+    manifest.vertex_types.emplace_back().name = name;
+  for (const EdgeType& type : schema.edge_types) {
+    records::EdgeType& record = manifest.edge_types.emplace_back();
+    record.name = type.name;
+    record.source_type = type.source_type;
+    record.target_type = type.target_type;
+    record.has_weights = type.has_weights;
+    record.has_times = type.has_times;
+    record.has_ids = type.has_ids;
+  }
+  for (const Column& column : schema.columns)
+    manifest.columns.push_back(column_record(column, manifest));
+}
+
+records::Column column_record(const Column& column, const records::Manifest& manifest) {
+  records::Column record;
+  record.name = column.name;
+  record.value_type = static_cast<std::int32_t>(column.value_type);
+  record.width = column.width;
+  record.of_edges = column.of_edges;
+  record.type = column.type;
+  const std::size_t bytes = std::min<std::size_t>(2 * manifest.partition_bytes, kMaxRowBytes);
+  record.segment_rows = static_cast<std::int64_t>(
+      std::bit_floor(std::max<std::size_t>(bytes / column.row_bytes(), 1)));
+  return record;
+}
+
+std::vector<int> edge_types_named(const Schema& schema, std::string_view name) {
+  if (!name.empty()) return {find_edge_type(schema, name)};
+  std::vector<int> types(schema.edge_types.size());
+  std::iota(types.begin(), types.end(), 0);
+  return types;
+}
+
+std::string describe_edge_type(const Schema& schema, int type) {
+  if (schema.edge_types.size() == 1) return "the graph";
+  return "the edge type " + quote(edge_type_name(schema, type));
+}
+
+}  // namespace storage
+}  // namespace edgeloam

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <edgeloam/schema.h>
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "storage/format/edge_data.h"
+
+namespace edgeloam::storage {
+
+namespace records {
+class Manifest;
+class EdgeType;
+class Column;
+}  // namespace records
+
+/// Each type has files of its own, and offsets for all the vertices at its ends.
+inline constexpr std::size_t kMaxTypes = 4096;
+inline constexpr std::size_t kMaxRowBytes = std::size_t{64} << 20;
+
+/// Throws kInvalidArgument, naming what is wrong.
+void check_schema(const Schema& schema);
+
+Schema schema_of(const records::Manifest& manifest);
+EdgeColumns columns_of(const records::EdgeType& type);
+/// Requires a manifest with no types yet.
+void set_schema(records::Manifest& manifest, const Schema& schema);
+/// With no rows.
+records::Column column_record(const Column& column, const records::Manifest& manifest);
+
+/// The edge type of that name, or all of them for an empty one.
+std::vector<int> edge_types_named(const Schema& schema, std::string_view name);
+/// For messages: "the graph", or else the type by name.
+std::string describe_edge_type(const Schema& schema, int type);
+
+}  // namespace edgeloam::storage

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <edgeloam/types.h>
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace edgeloam::storage {
+
+/// A time as it was written: `value` over 10 to the power `digits`.
+struct DecimalTime {
+  /// As `digits`: the value is already in the store's unit.
+  static constexpr int kStoreUnit = -1;
+
+  /// Empty if it overflows. Where it has more digits, it is rounded down.
+  std::optional<Time> with_digits(int wanted) const;
+
+  Time value = 0;
+  int digits = 0;
+};
+
+/// An integer, a decimal, of which 9 places are kept, or an ISO 8601 date, as seconds since 1970.
+std::optional<DecimalTime> parse_time(std::string_view text, bool decimal_comma = false);
+/// The same, rounded down to that many decimals.
+std::optional<Time> parse_time_in_unit(std::string_view text, int digits,
+                                       bool decimal_comma = false);
+std::string format_time(Time time, int digits);
+
+inline constexpr std::string_view kTimeForms = "is no number or ISO 8601 date that fits 64 bits";
+
+}  // namespace edgeloam::storage

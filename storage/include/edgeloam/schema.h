@@ -1,0 +1,92 @@
+// What a store holds besides its edges' ends: types, and named columns of features.
+#pragma once
+
+#include <edgeloam/error.h>
+
+#include <bit>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace edgeloam {
+
+/// These numbers are stored.
+enum class ValueType {
+  kInt8,
+  kInt16,
+  kInt32,
+  kInt64,
+  kUint8,
+  kUint16,
+  kUint32,
+  kUint64,
+  kBfloat16,
+  kFloat16,
+  kFloat32,
+  kFloat64,
+};
+
+/// The names are NumPy's and PyTorch's, such as "float32".
+EDGELOAM_API ValueType parse_value_type(std::string_view name);
+EDGELOAM_API std::string to_string(ValueType type);
+EDGELOAM_API std::size_t size_of(ValueType type);
+
+template <class T>
+  requires(std::integral<T> || std::same_as<T, float> || std::same_as<T, double>)
+constexpr ValueType value_type_of() {
+  const ValueType of_one_byte = std::floating_point<T>    ? ValueType::kBfloat16
+                                : std::signed_integral<T> ? ValueType::kInt8
+                                                          : ValueType::kUint8;
+  return static_cast<ValueType>(static_cast<int>(of_one_byte) + std::countr_zero(sizeof(T)));
+}
+
+struct EdgeType {
+  /// The relation. Where several types share it, calls name one as "SOURCE:RELATION:TARGET".
+  std::string name{};
+  int source_type = 0;  ///< In Schema::vertex_types, as is the next.
+  int target_type = 0;
+  bool has_weights = false;
+  bool has_times = false;
+  bool has_ids = false;
+
+  bool operator==(const EdgeType&) const = default;
+};
+
+/// A table with a row for each vertex index, or each edge id, of one type. A row that was never
+/// set holds zeros.
+struct Column {
+  std::string name{};
+  ValueType value_type = ValueType::kFloat32;
+  std::int64_t width = 1;  ///< Values in a row.
+  bool of_edges = false;
+  int type = 0;  ///< In Schema::vertex_types, or in edge_types.
+
+  std::size_t row_bytes() const { return static_cast<std::size_t>(width) * size_of(value_type); }
+  bool operator==(const Column&) const = default;
+};
+
+/// A plain graph has one vertex type and one edge type, with empty names. Calls take a type by its
+/// name, which may be left empty where only one would fit.
+struct Schema {
+  std::vector<std::string> vertex_types{""};
+  std::vector<EdgeType> edge_types{EdgeType{}};
+  std::vector<Column> columns{};
+  /// A Time is the number in the user's file times 10 to this power, which is from 0 to 9.
+  int time_digits = 0;
+
+  bool operator==(const Schema&) const = default;
+};
+
+/// Each gives a number in the schema, or throws kNotFound and lists the names that there are.
+EDGELOAM_API int find_vertex_type(const Schema& schema, std::string_view name);
+EDGELOAM_API int find_edge_type(const Schema& schema, std::string_view name);
+EDGELOAM_API int find_column(const Schema& schema, std::string_view name,
+                             std::string_view type = {});
+
+/// The shortest name that tells the edge type from the others.
+EDGELOAM_API std::string edge_type_name(const Schema& schema, int type);
+
+}  // namespace edgeloam

@@ -1,0 +1,34 @@
+// How a text file's rows split into columns, and how a user names one.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "storage/text/block_reader.h"
+
+namespace edgeloam::storage {
+
+/// The first of tab, semicolon and comma that splits the first row outside quotes; else kBlanks.
+char find_delimiter(std::string_view text);
+/// Passes Excel's line "sep=;", if that comes next, and returns its separator.
+std::optional<char> skip_separator_line(BlockReader& reader);
+/// Such as "commas", for messages.
+std::string describe_delimiter(char delimiter);
+/// Spreadsheets that separate by semicolons write 1.5 as 1,5.
+inline bool has_decimal_commas(char delimiter) { return delimiter == ';'; }
+
+/// In lower case, with only letters and digits kept.
+std::string simplified(std::string_view name);
+/// Whether the user chose a column by its name, and not by its number or not at all.
+bool is_column_name(const std::string& choice);
+/// From 0, for a number from 1 or a name in the header. Empty if the header lacks the name.
+std::optional<std::size_t> chosen_column(const std::string& choice,
+                                         std::span<const std::string> header);
+
+/// Throws the row's RowError for a cell that is no weight.
+float parse_weight(std::string_view cell, const RowScanner& row, bool decimal_comma);
+
+}  // namespace edgeloam::storage

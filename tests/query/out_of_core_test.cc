@@ -1,0 +1,175 @@
+// Under a budget that the store does not fit, every answer is the one from memory.
+#include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+
+#include <future>
+#include <random>
+
+#include "query/read/row_cache.h"
+#include "tests/support/store_test.h"
+
+namespace edgeloam::test {
+namespace {
+
+constexpr int kVertices = 3000;
+constexpr std::uint64_t kBudget = 1600 << 10;
+
+// For this thread and those that it starts, as a container and tmpfs would.
+bool refuse_io_uring_and_direct_reads() {
+  std::array<sock_filter, 7> filter{{
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_io_uring_setup, 3, 0),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_fcntl, 0, 3),
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, args[1])),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, F_SETFL, 0, 1),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+  }};
+  const sock_fprog program{.len = filter.size(), .filter = filter.data()};
+  return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+         prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0;
+}
+
+class OutOfCoreTest : public StoreTest {
+ protected:
+  // 1.8 MB of edges each way, a hub among them, 2.4 MB of rows, and some pending edits.
+  OutOfCoreTest() {
+    std::mt19937 random(1);
+    std::string text;
+    for (int edge = 0; edge < 225'000; ++edge)
+      text.append(std::to_string(edge % kVertices))
+          .append(" ")
+          .append(std::to_string(edge % 20 == 0 ? 7 : random() % kVertices))
+          .append("\n");
+    import_text(text, {.undirected = true, .partition_bytes = 512 << 10});
+    std::vector<float> values(std::size_t{kVertices} * 200);
+    for (float& value : values) value = static_cast<float>(random() % 1000);
+    Database writer = Database::open(store(), {.access = Access::kWrite});
+    writer.import_column(
+        "x",
+        write("x.npy", npy_bytes("'descr': '<f4', 'fortran_order': False, 'shape': (3000, 200)",
+                                 std::as_bytes(std::span(values)))));
+    writer.commit(WriteBatch().remove_edge(20, 7).add_edge(5, 7).add_edge("new", 7).set_row(
+        "x", 7, std::vector(200, 0.5)));
+  }
+
+  Snapshot within(std::uint64_t bytes) const {
+    return reopen({.resources = {.threads = 2, .memory_bytes = bytes}});
+  }
+
+  void expect_same_epochs(std::uint64_t budget) const {
+    const Snapshot small = within(budget);
+    const Seeds seeds{7,  1,  2,  3,  4,  5,  6,  8,  9,  10,       11,
+                      12, 13, 14, 15, 16, 17, 18, 19, 20, kVertices};
+    for (const SampleOptions& options :
+         {SampleOptions{.fanouts = {4, 3}},
+          SampleOptions{.fanouts = {2, 2}, .vertex_ids = true, .columns = {"x"}}}) {
+      ASSERT_TRUE(all_batches(small.sample_epoch(seeds, options, {.batch_size = 2})) ==
+                  all_batches(reopen().sample_epoch(seeds, options, {.batch_size = 2})));
+    }
+    // Mapped pages count only the first time.
+    for (const std::uint32_t epoch : {1, 2}) {
+      Epoch again = small.sample_epoch(small.vertices(), {.fanouts = {1}, .epoch = epoch},
+                                       {.batch_size = 500});
+      while (again.next() != nullptr) {
+      }
+      EXPECT_GT(again.stats().bytes_read, 1'000'000);
+    }
+  }
+};
+
+TEST_F(OutOfCoreTest, EachQueryGivesTheAnswerFromMemory) {
+  expect_same_epochs(kBudget);
+  const Snapshot small = within(kBudget);
+  const Snapshot large = reopen();
+  EXPECT_TRUE(small.pagerank({.iterations = 3}).scores == large.pagerank({.iterations = 3}).scores);
+  std::vector<Index> some{kVertices, 7, 7};
+  for (Index vertex = 2999; vertex > 0; vertex -= 1 + vertex % 11) some.push_back(vertex);
+  EXPECT_TRUE(small.gather("x", some) == large.gather("x", some));
+  EXPECT_EQ(small.walk(some, {.steps = 3, .p = 2, .q = 0.5}),
+            large.walk(some, {.steps = 3, .p = 2, .q = 0.5}));
+  const Links links{.sources = {7, 1}, .targets = {2, 3}, .negatives = 2};
+  const SampleOptions induced{.fanouts = {3}, .kind = SubgraphKind::kInduced};
+  EXPECT_TRUE(all_batches(small.sample_links(links, induced)) ==
+              all_batches(large.sample_links(links, induced)));
+}
+
+TEST_F(OutOfCoreTest, OrdinaryReadsServeWhereIoUringAndDirectReadsAreRefused) {
+  const bool ran =
+      std::async(std::launch::async, [&] {
+        return refuse_io_uring_and_direct_reads() && (expect_same_epochs(kBudget), true);
+      }).get();
+  if (!ran) GTEST_SKIP() << "needs seccomp";
+}
+
+TEST_F(OutOfCoreTest, ABatchThatOutgrowsThePlanGetsAnotherOrSaysWhatItNeeds) {
+  std::vector<Index> seeds(40, 1);
+  seeds[25] = 7;
+  const SampleOptions options{.fanouts = {kAllNeighbors}};
+  const auto expected = all_batches(reopen().sample_epoch(seeds, options, {.batch_size = 1}));
+  for (const std::uint64_t budget : {2 * kBudget, kBudget}) {
+    EXPECT_TRUE(all_batches(within(budget).sample_epoch(seeds, options, {.batch_size = 1})) ==
+                expected);
+  }
+
+  const SampleOptions wide{.fanouts = {30, 30}, .columns = {"x"}};
+  std::string message;
+  try {
+    within(kBudget).sample({1, 2, 3}, wide);
+  } catch (const Error& error) {
+    message = error.what();
+  }
+  ASSERT_THAT(message, testing::MatchesRegex("sampling one batch needs at least .* budget is 1.6 "
+                                             "MiB; .* MiB is enough for any batch"));
+  const double enough = std::stod(message.substr(message.find(';') + 1)) * (1 << 20);
+  EXPECT_TRUE(within(static_cast<std::uint64_t>(enough)).sample({1, 2, 3}, wide) ==
+              reopen().sample({1, 2, 3}, wide));
+  EXPECT_TRUE(fails(ErrorCode::kOutOfMemory, {"PageRank", "needs at least"},
+                    [&] { within(64 << 10).pagerank(); }));
+  EXPECT_TRUE(fails(ErrorCode::kOutOfMemory, {"row loader", "needs at least"},
+                    [&] { within(kBudget).load_rows({.columns = {"x"}}); }));
+}
+
+TEST_F(OutOfCoreTest, ADamagedPageIsNeverUsed) {
+  const Snapshot graph = within(kBudget);
+  for (const Path& file : files_under(store() / "segments")) flip_bit(file, 4096);
+  const auto is_caught = [](const std::function<void()>& call) {
+    return fails(ErrorCode::kCorruption, {".seg", "page at byte 4096"}, call);
+  };
+  EXPECT_TRUE(
+      is_caught([&] { all_batches(graph.sample_epoch(graph.vertices(), {.fanouts = {1}})); }));
+  EXPECT_TRUE(is_caught([&] { graph.pagerank(); }));
+  EXPECT_TRUE(is_caught([&] { graph.gather("x", std::array<Index, 1>{6}); }));
+  EXPECT_TRUE(is_caught([&] {
+    for (RowLoader rows =
+             graph.load_rows({.columns = {"x"}, .batch_size = 100, .buffer_rows = 256});
+         rows.next() != nullptr;) {
+    }
+  }));
+}
+
+// Batches that go round more rows than fit would always miss a cache that kept the latest.
+TEST(RowCacheTest, KeepsWhatTheNextBatchesNeed) {
+  query::RowCache cache(1, 4 * (1 + query::RowCache::kBytesPerKey));
+  const auto batch = [](std::int64_t number) {
+    return std::array{number % 3 * 2, number % 3 * 2 + 1, 100 + number};
+  };
+  for (std::int64_t number = 0; number < 3; ++number) cache.announce(batch(number));
+  int hits = 0;
+  for (std::int64_t number = 0; number < 30; ++number) {
+    cache.announce(batch(number + 3));
+    cache.begin(batch(number));
+    for (const std::int64_t key : batch(number)) {
+      const auto value = static_cast<std::byte>(key);
+      const std::byte* cached = cache.find(key);
+      cached != nullptr ? (void)(hits += *cached == value ? 1 : -100) : cache.offer(key, &value);
+    }
+  }
+  EXPECT_GE(hits, 36);
+}
+
+}  // namespace
+}  // namespace edgeloam::test

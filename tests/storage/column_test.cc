@@ -1,0 +1,153 @@
+// Columns of features: from arrays and text, and through edits.
+#include "tests/support/store_test.h"
+
+namespace edgeloam::test {
+namespace {
+
+using testing::ElementsAre;
+
+class ColumnTest : public StoreTest {
+ protected:
+  Database open_writer() {
+    import_text("10 20\n20 30\n");
+    return Database::open(store(), {.access = Access::kWrite});
+  }
+
+  // The type and the values, as text.
+  std::string imported(const std::string& file, std::string_view contents,
+                       const ColumnOptions& options = {}) {
+    const std::string name = "c" + std::to_string(++columns_);
+    writer_.import_column(name, write(file, contents), options);
+    return shown(name);
+  }
+
+  std::string shown(const std::string& name) const {
+    const Rows rows = writer_.snapshot().gather(name, writer_.snapshot().vertices());
+    std::string text = to_string(rows.column.value_type);
+    for (std::int64_t i = 0; i < rows.count() * rows.column.width; ++i)
+      text.append(i % rows.column.width == 0 ? "|" : " ")
+          .append(rows.text(i / rows.column.width, i % rows.column.width));
+    return text;
+  }
+
+  template <class T>
+  static std::string npy(const std::string& type, const std::string& shape,
+                         const std::vector<T>& values, bool column_major = false) {
+    return npy_bytes("'descr': '" + type + "', 'fortran_order': " +
+                         (column_major ? "True" : "False") + ", 'shape': " + shape,
+                     std::as_bytes(std::span(values)));
+  }
+
+  Database writer_ = open_writer();
+  int columns_ = 0;
+};
+
+TEST_F(ColumnTest, ArraysOfAnyLayoutGiveTheSameRows) {
+  EXPECT_EQ(imported("a.npy", npy<float>("<f4", "(3, 2)", {1, 2, 3, 4, 5, 6.5})),
+            "float32|1 2|3 4|5 6.5");
+  EXPECT_EQ(imported("a.npy", npy<double>("<f8", "(3, 2)", {1, 3, 5, 2, 4, 6.5}, true)),
+            "float64|1 2|3 4|5 6.5");
+  EXPECT_EQ(imported("a.NPY", npy<std::uint16_t>(">i2", "(3,)", {0x0100, 0xFFFF, 1})),
+            "int16|1|-1|256");
+  EXPECT_EQ(imported("a.npy", npy<std::uint8_t>("|b1", "(3, 1, 2)", {1, 0, 0, 0, 0, 1})),
+            "uint8|1 0|0 0|0 1");
+  EXPECT_EQ(imported("a.npy", npy<std::uint16_t>("<f2", "(3,)", {0x3C00, 0xC100, 0x7C00})),
+            "float16|1|-2.5|inf");
+  EXPECT_EQ(imported("a.npy", npy<std::uint16_t>("<V2", "(3,)", {0x3F80, 0xC020, 0}),
+                     {.value_type = ValueType::kBfloat16}),
+            "bfloat16|1|-2.5|0");
+  // Ties go to the even neighbor.
+  EXPECT_EQ(imported("a.npy", npy<int>("<i4", "(3,)", {257, 259, 2049}),
+                     {.value_type = ValueType::kBfloat16}),
+            "bfloat16|256|260|2048");
+  EXPECT_EQ(imported("a.npy", npy<int>("<i4", "(3,)", {257, 2051, 2049}),
+                     {.value_type = ValueType::kFloat16}),
+            "float16|257|2052|2048");
+}
+
+TEST_F(ColumnTest, TextAsPeopleSaveItGivesTheSameRows) {
+  const std::string expected = "float32|1 2|3 4|5 6.5";
+  for (const char* text : {"1 2\n3 4\n5 6.5",
+                           "\xEF\xBB\xBF"
+                           "a,b\r\n1,2\r\n\r\n3, 4\r\n5,6.5\r\n",
+                           "sep=;\nA;B\n1;2\n3;4\n5;6,5\n", ",0,1\n0,1,2\n1,3,4\n2,5,6.5\n",
+                           "# from savetxt\n1.0e+00\t2\n3\t4\n5\t\"6.5\"\n"}) {
+    EXPECT_EQ(imported("a.csv", text), expected) << text;
+  }
+  EXPECT_EQ(imported("a.csv", "b,Paper,a,note\n6.5,30,5,x\n2,10,1,\n4,20,3,z\n",
+                     {.id_column = "paper", .value_columns = {"a", "1"}}),
+            expected);
+  EXPECT_EQ(imported("a.txt", "20 3 4 cat\n10 1 2 dog\n30 5 6.5 ant\n",
+                     {.id_column = "1", .value_columns = {"2-3"}}),
+            expected);
+  EXPECT_EQ(imported("a.txt", "id kind\n20 cat\n10 dog\n30 ant\n", {.id_column = "1"}),
+            "int64|2|1|0");
+  EXPECT_EQ(imported("a.txt", "label\n9007199254740993\n-1\n0\n"), "int64|9007199254740993|-1|0");
+}
+
+TEST_F(ColumnTest, ABadTableNamesTheCauseAndLeavesNothing) {
+  const auto refused = [&](const std::string& file, const std::string& contents,
+                           std::string_view cause, const ColumnOptions& options = {}) {
+    return fails(ErrorCode::kBadInput, {file, cause}, [&] { imported(file, contents, options); });
+  };
+  const std::vector<Path> before = files_under(store() / "segments");
+  EXPECT_TRUE(refused("a.npy", npy<float>("<f4", "(2,)", {1, 2}),
+                      "has 2 rows, and needs one for each of the 3 vertices"));
+  EXPECT_TRUE(refused("a.npy", npy<float>("<f4", "(3, 999999999999)", {1, 2}), "truncated"));
+  EXPECT_TRUE(refused("a.npy", npy<float>("|O", "(3,)", {1, 2, 3}), "not integers or floats"));
+  EXPECT_TRUE(refused("a.npy", npy<float>("<f4", "(3,)", {1, 2.5, 3}), "2.5 does not fit int8",
+                      {.value_type = ValueType::kInt8}));
+  EXPECT_TRUE(refused("a.npy", "1 2 3 4 5 6 7 8", "numpy.save"));
+  EXPECT_TRUE(refused("a.csv", "0,1\n1,2\n3,4\n5,6\n", "has 4 rows"));
+  EXPECT_TRUE(refused("a.csv", "1,2\n3\n5,6\n", "line 2: expected 2 cells"));
+  EXPECT_TRUE(refused("a.csv", "1,2\n3,\n5,6\n", "line 2: \"\" in column 2"));
+  EXPECT_TRUE(refused("a.csv", "1\n70000\n3\n",
+                      "line 2: \"70000\" in column 1 does not fit float16",
+                      {.value_type = ValueType::kFloat16}));
+  EXPECT_TRUE(refused("a.csv", "30,1\n10,2\n20,3\n", "looks like ids"));
+  EXPECT_TRUE(refused("a.csv", "10,1\n30,2\n", "the id \"20\" has none", {.id_column = "1"}));
+  EXPECT_TRUE(refused("a.csv", "10,1\n10,2\n", "line 2: the id \"10\" has a row already",
+                      {.id_column = "1"}));
+  EXPECT_TRUE(
+      refused("a.csv", "10,1\n40,2\n", "line 2: the graph has no vertex", {.id_column = "1"}));
+  EXPECT_TRUE(refused("a.csv", "", "no rows"));
+  EXPECT_THAT(writer_.snapshot().schema().columns, testing::IsEmpty());
+  EXPECT_EQ(files_under(store() / "segments"), before);
+}
+
+TEST_F(ColumnTest, RowsChangeWithTheirCommitAndOldSnapshotsKeepTheirs) {
+  writer_.import_column("y", write("y", "1\n2\n3\n"), {.value_type = ValueType::kUint8});
+  const Snapshot before = writer_.snapshot();
+  const auto refused = [&](ErrorCode code, std::string_view cause, WriteBatch batch) {
+    return fails(code, {cause}, [&] { writer_.commit(batch.add_edge(10, 99)); });
+  };
+  EXPECT_TRUE(refused(ErrorCode::kInvalidArgument, "256 does not fit uint8",
+                      WriteBatch().set_row("y", 10, std::array{256})));
+  EXPECT_TRUE(refused(ErrorCode::kInvalidArgument, "has 1 values, not 2",
+                      WriteBatch().set_row("y", 10, std::array{1, 2})));
+  EXPECT_TRUE(
+      refused(ErrorCode::kNotFound, "no vertex", WriteBatch().set_row("y", 11, std::array{1})));
+  writer_.commit(WriteBatch()
+                     .set_row("y", 50, std::array{7.0})
+                     .add_edge(40, 50)
+                     .set_row("y", 10, std::array{8})
+                     .set_row("y", 10, std::array{9}));
+  EXPECT_EQ(shown("y"), "uint8|9|2|3|0|7");
+
+  EXPECT_TRUE(fails(ErrorCode::kAlreadyExists, {"1 uint8"},
+                    [&] { writer_.import_column("y", path("y")); }));
+  writer_.import_column("y", write("y", "5\n4\n3\n2\n1\n"), {.value_type = ValueType::kUint8});
+  EXPECT_EQ(shown("y"), "uint8|5|4|3|2|1");
+  std::array<std::byte, 2> two{};
+  before.gather("y", std::array<Index, 2>{2, 0}, two);
+  EXPECT_THAT(two, ElementsAre(std::byte{3}, std::byte{1}));
+  EXPECT_TRUE(fails(ErrorCode::kInvalidArgument, {"take 1 bytes"},
+                    [&] { before.gather("y", std::array<Index, 1>{0}, two); }));
+  EXPECT_TRUE(fails(ErrorCode::kNotFound, {"no row 3"},
+                    [&] { before.gather("y", std::array<Index, 2>{0, 3}, two); }));
+  EXPECT_TRUE(fails(ErrorCode::kInvalidArgument, {"--edge-ids"},
+                    [&] { writer_.import_column("e", path("y"), {.of_edges = true}); }));
+}
+
+}  // namespace
+}  // namespace edgeloam::test

@@ -1,0 +1,96 @@
+// The commands and flags for types, weights, times, links, walks and columns.
+#include <nlohmann/json.hpp>
+
+#include "tests/support/command_test.h"
+
+namespace edgeloam::test {
+namespace {
+
+using testing::HasSubstr;
+
+class CliModesTest : public CommandTest {
+ protected:
+  CliModesTest() {
+    write("edges.csv",
+          "src,dst,kind,w,t\na,c,likes,1,10.5\nb,c,likes,0,20\nd,c,knows,3,30\nc,a,knows,1,5\n");
+    output("edgeloam import g edges.csv --type kind --weight w --time t --edge-ids");
+  }
+};
+
+TEST_F(CliModesTest, EachModeOfSampling) {
+  const auto sample = [&](const std::string& flags) {
+    return output("edgeloam sample g " + flags);
+  };
+  EXPECT_EQ(sample("--seeds c --fanout 5 --weighted"), "0\t1\ta\tc\n0\t1\td\tc\n");
+  EXPECT_EQ(sample("--seeds c --fanout -1 --before 10.5 --edge-types --edge-ids"),
+            "0\t1\ta\tc\tlikes\t0\n");
+  EXPECT_EQ(sample("--seeds c --fanout likes=1 --latest"), "0\t1\tb\tc\n");
+  EXPECT_EQ(sample("--seeds c --fanout 0 --fanout knows=1 --subgraph bidirectional"),
+            "0\t1\td\tc\n0\t2\tc\td\n");
+  EXPECT_EQ(sample("--seeds a,c --fanout 0 --subgraph induced"), "0\t1\ta\tc\n0\t1\tc\ta\n");
+  EXPECT_EQ(sample("--seeds c --fanout 9 --exclude <(echo a,c; echo d,c)"), "0\t1\tb\tc\n");
+  EXPECT_EQ(sample("--timed-seeds <(printf 'id,time\\nc,10\\nc,11\\n') --fanout 9 --edge-seeds"),
+            "0\t1\ta\tc\t1\n");
+  EXPECT_THAT(sample("--links <(echo a c) --type likes --negatives 1 --fanout likes=9"),
+              testing::MatchesRegex("0\t0\ta\tc\n0\t-1\ta\t[bd]\n0\t1\tb\tc\n"));
+  EXPECT_EQ(sample("--seeds a,a,a,a,a --fanout 1 --batch-size 1 --ranks 2 --rank 1 --skip 1"),
+            "3\t1\tc\ta\n5\t1\tc\ta\n");
+  expect_failure("edgeloam sample g --all --fanout loves=1", 1, "no edge type \"loves\"");
+  expect_failure("edgeloam sample g --all --before noon", 2, "the time \"noon\"");
+  expect_failure("edgeloam sample g --links <(printf 'a c\\nzz c\\n') --type likes", 1,
+                 "line 2: the graph has no vertex");
+  expect_failure("edgeloam sample g --all --memory 100KiB", 1, "one batch needs at least");
+}
+
+TEST_F(CliModesTest, ColumnsAreImportedEditedGatheredAndAttached) {
+  output(
+      "printf 'id,f,g\\nd,7,8\\na,1,2\\nb,3,4\\nc,5,6\\n' | edgeloam import-column g x - "
+      "--id-column id --dtype float16");
+  output("printf '5\\n6\\n' | edgeloam import-column g cost - --edges --type knows");
+  output("printf '+ e a type=knows time=1\\n= x e 0.5 -1\\n= cost 2 9\\n' | edgeloam apply g -");
+  EXPECT_EQ(output("edgeloam gather g x --ids e,b"), "e\t0.5\t-1\nb\t3\t4\n");
+  EXPECT_EQ(output("edgeloam gather g cost --all"), "0\t5\n1\t6\n2\t9\n");
+  EXPECT_EQ(output("edgeloam gather g x --all --shuffle --run-rows 2 --buffer-rows 3 | sort"),
+            output("edgeloam gather g x --all"));
+  const auto batch = nlohmann::json::parse(
+      output("edgeloam sample g --seeds a --fanout 9 --columns cost --seed-columns x --json"));
+  EXPECT_EQ(batch["ids"].dump(), R"(["a","e","c"])");
+  EXPECT_EQ(batch["columns"][0]["values"].dump(), "[9,6]");
+  EXPECT_EQ(batch["columns"][1]["values"].dump(), "[1,2]");
+  EXPECT_THAT(output("edgeloam info g"),
+              testing::AllOf(HasSubstr("knows: 3 edges, weights, times, 3 ids"),
+                             HasSubstr("x: 2 float16")));
+  expect_failure("edgeloam gather g y --all", 1, "no column \"y\"");
+}
+
+TEST_F(CliModesTest, WalksRanksAndExport) {
+  EXPECT_EQ(output("edgeloam walk g --seeds d,b --type knows --steps 5 --walks 2"),
+            "d\tc\ta\nd\tc\ta\nb\nb\n");
+  // b's only edge has no weight, so all of the rank stays there.
+  EXPECT_EQ(output("edgeloam pagerank g --weighted --personalize b --top 2 --output -"),
+            "b\t1\na\t0\n");
+  output("edgeloam pagerank g --tolerance 1e-9 --output ranks.csv");
+  EXPECT_EQ(
+      nlohmann::json::parse(output("edgeloam pagerank g --start ranks.csv --json"))["iterations"],
+      1);
+  EXPECT_EQ(output("edgeloam export g - --edge-data --format csv"),
+            "source,target,type,weight,time\na,c,likes,1,10.5\nb,c,likes,0,20\nc,a,knows,1,5\nd,c,"
+            "knows,3,30\n");
+}
+
+TEST_F(CliModesTest, TypedFiles) {
+  output(
+      "edgeloam import h --edges user:buys:item=<(echo 1 1; echo 2 1) --edges "
+      "item:rev_buys:user=<(echo 1 2)");
+  output("edgeloam import h --append --edges user:buys:item=<(echo 3 1)");
+  EXPECT_EQ(output("edgeloam sample h --seeds 1 --type item --fanout 9,9 --edge-types"),
+            "0\t1\t1\t1\tbuys\n0\t1\t2\t1\tbuys\n0\t1\t3\t1\tbuys\n0\t2\t1\t2\trev_buys\n");
+  EXPECT_EQ(output("edgeloam neighbors h 1 --type rev_buys"), "2\n");
+  EXPECT_THAT(output("edgeloam pagerank h --top 1"), HasSubstr("1 (item)"));
+  expect_failure("edgeloam sample h --seeds 1", 2, "give a type");
+  expect_failure("edgeloam import i --edges user:item=edges.csv", 2,
+                 "SOURCE_TYPE:RELATION:TARGET_TYPE=FILE");
+}
+
+}  // namespace
+}  // namespace edgeloam::test

@@ -1,0 +1,101 @@
+"""An epoch under a small budget from a cold page cache, against memory and plain direct reads."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from contest import Contest, Measurement, run_contest
+from graph import Graph
+from jobs.sample import BATCH_SIZE, FANOUTS
+from programs import Programs, Worker
+from reference import Subgraph, check_sample, require
+
+# A read for each vertex is so slow that it is timed on the epoch's first batches.
+READ_BATCHES = 4
+
+
+class Epochs:
+    def __init__(self, graph: Graph, programs: Programs) -> None:
+        self._graph = graph
+        self._scratch = programs.settings.scratch
+        self._seed_count = min(8 * programs.settings.batches * BATCH_SIZE, graph.vertex_count)
+        self.batches = -(-self._seed_count // BATCH_SIZE)
+        # A copy, since pages that another process has mapped cannot be made cold.
+        self._cold = shutil.copytree(graph.store, self._scratch / "cold")
+        start = partial(programs.worker, programs.ours("edgeloam-bench-sample"))
+        self._on_disk = start(store=self._cold, memory=programs.settings.memory_bytes)
+        self._in_memory = start(store=graph.store)
+        self._reader = programs.worker(programs.built_peer("edgeloam-bench-direct"))
+        self._digests: dict[str, list[int]] = {}
+
+    def _ask(self, worker: Worker, fanouts: list[int], run: int, keep: int = 0) -> dict[str, Any]:
+        seeds = np.random.default_rng(run).choice(self._graph.vertex_count, self._seed_count, False)
+        seeds[: keep * BATCH_SIZE or None].tofile(self._scratch / "seeds.i64")
+        reply = worker.ask(
+            seeds=self._scratch / "seeds.i64",
+            batch_size=BATCH_SIZE,
+            fanouts=fanouts,
+            keep=list(range(keep)),
+            digest=list(range(0, self.batches, 16)),
+            run=run,
+        )
+        if keep:
+            first = Subgraph.load(worker.answer, 0)
+            check_sample(self._graph, first, seeds[:BATCH_SIZE], fanouts, False, None)
+        else:
+            known = self._digests.setdefault(f"{fanouts} {run}", reply["digests"])
+            require(known and known == reply["digests"], "the samples differ")
+        return reply
+
+    def in_memory(self, fanouts: list[int], run: int) -> Measurement:
+        reply = self._ask(self._in_memory, fanouts, run)
+        return Measurement(reply["seconds"], reply["edges"])
+
+    def on_disk(self, fanouts: list[int], run: int) -> Measurement:
+        segments = sorted(self._cold.glob("segments/*"))
+        os.sync()
+        for segment in segments:
+            with segment.open("rb") as file:
+                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+        drive = self._reader.ask(files=segments)
+        reply = self._ask(self._on_disk, fanouts, run)
+        self._on_disk.close()  # Each run is a new process, with its own peak and no cache.
+        figures = {
+            "GB read": reply["bytes_read"] / 1e9,
+            "GB/s": reply["bytes_read"] / 1e9 / reply["seconds"],
+            "drive's GB/s": drive["bytes"] / 1e9 / drive["seconds"],
+            "peak MiB": reply["peak_bytes"] / 2**20,
+        }
+        return Measurement(reply["seconds"], reply["edges"], figures)
+
+    def read_each_vertex(self, fanouts: list[int], run: int) -> Measurement:
+        """Only the reads are timed, each of the one page where its list starts."""
+        keep = min(READ_BATCHES, self.batches)
+        reply = self._ask(self._in_memory, fanouts, run, keep)
+        samples = [Subgraph.load(self._in_memory.answer, batch) for batch in range(keep)]
+        expanded = np.concatenate([s.vertices[np.unique(s.expanded)] for s in samples])
+        (self._graph.offsets[expanded] * 4 // 4096).tofile(self._scratch / "pages.i64")
+        reads = self._reader.ask(
+            files=[self._graph.folder / "sources.i32"], pages=self._scratch / "pages.i64"
+        )
+        figures = {"GB/s": reads["bytes"] / 1e9 / reads["seconds"]}
+        return Measurement(reads["seconds"], reply["edges"], figures)
+
+
+def run(graph: Graph, programs: Programs) -> Iterator[Contest]:
+    epochs = Epochs(graph, programs)
+    budget = programs.settings.memory_bytes >> 20
+    for fanouts in FANOUTS:
+        yield run_contest(
+            f"out of core: fan-outs {fanouts}, {epochs.batches} batches, {budget} MiB",
+            partial(epochs.on_disk, fanouts),
+            {
+                "the same in memory": partial(epochs.in_memory, fanouts),
+                "a read for each vertex": partial(epochs.read_each_vertex, fanouts),
+            },
+            programs.settings.runs,
+        )

@@ -1,0 +1,100 @@
+// What the drive gives with O_DIRECT and io_uring: whole files in order, or chosen pages.
+#include <fcntl.h>
+#include <liburing.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstdint>
+#include <stdexcept>
+#include <vector>
+
+#include "protocol.h"
+
+namespace edgeloam::bench {
+namespace {
+
+constexpr std::size_t kBufferBytes = 16 << 20;
+
+struct Read {
+  int file;
+  std::uint64_t offset;
+};
+
+void require(bool holds, const std::string& what) {
+  if (!holds) throw std::runtime_error("cannot " + what);
+}
+
+class DirectWorker {
+ public:
+  explicit DirectWorker(const Message& /*config*/)
+      : buffer_(static_cast<char*>(mmap(nullptr, kBufferBytes, PROT_READ | PROT_WRITE,
+                                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0))) {
+    require(buffer_ != MAP_FAILED, "map a buffer");
+    madvise(buffer_, kBufferBytes, MADV_HUGEPAGE);
+    has_ring_ = io_uring_queue_init(32, &ring_, 0) == 0;
+  }
+
+  Message handle(const Message& request) {
+    const bool by_page = request.contains("pages");
+    const unsigned bytes = by_page ? 4096 : 4 << 20;
+    std::vector<Read> reads;
+    std::vector<int> files;
+    for (const std::string& name : request.at("files").get<std::vector<std::string>>()) {
+      const int file = files.emplace_back(open(name.c_str(), O_RDONLY));
+      require(file >= 0, "open " + name);
+      fcntl(file, F_SETFL, O_DIRECT);
+      for (std::uint64_t at = 0; !by_page && at < std::filesystem::file_size(name); at += bytes)
+        reads.push_back({.file = file, .offset = at});
+    }
+    for (const auto page : by_page ? read_array<std::uint64_t>(path_of(request, "pages"))
+                                   : std::vector<std::uint64_t>())
+      reads.push_back({.file = files[0], .offset = page * bytes});
+
+    const Stopwatch stopwatch;
+    const std::uint64_t got =
+        has_ring_ ? read_in_ring(reads, bytes, by_page ? 32 : 4) : read_in_turn(reads, bytes);
+    const double seconds = stopwatch.seconds();
+    for (const int file : files) close(file);
+    if (!has_ring_)
+      std::cerr << "io_uring is refused here, so the drive was read at queue depth 1\n";
+    return {{"seconds", seconds}, {"bytes", got}};
+  }
+
+ private:
+  std::uint64_t read_in_ring(const std::vector<Read>& reads, unsigned bytes, std::size_t depth) {
+    std::uint64_t got = 0;
+    for (std::size_t queued = 0, done = 0; done < reads.size();) {
+      for (; queued < reads.size() && queued - done < depth; ++queued)
+        io_uring_prep_read(io_uring_get_sqe(&ring_), reads[queued].file,
+                           buffer_ + queued % depth * bytes, bytes, reads[queued].offset);
+      require(io_uring_submit_and_wait(&ring_, 1) >= 0, "submit a read");
+      for (io_uring_cqe* result = nullptr; io_uring_peek_cqe(&ring_, &result) == 0; ++done) {
+        require(result->res > 0, "read");
+        got += result->res;
+        io_uring_cqe_seen(&ring_, result);
+      }
+    }
+    return got;
+  }
+
+  std::uint64_t read_in_turn(const std::vector<Read>& reads, unsigned bytes) const {
+    std::uint64_t got = 0;
+    for (const Read& one : reads) {
+      const ssize_t count = pread(one.file, buffer_, bytes, static_cast<off_t>(one.offset));
+      require(count > 0, "read");
+      got += count;
+    }
+    return got;
+  }
+
+  char* buffer_;
+  io_uring ring_{};
+  bool has_ring_ = false;
+};
+
+}  // namespace
+}  // namespace edgeloam::bench
+
+int main(int argc, char** argv) {
+  return edgeloam::bench::serve<edgeloam::bench::DirectWorker>(argc, argv);
+}

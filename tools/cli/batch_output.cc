@@ -1,0 +1,85 @@
+#include "tools/cli/batch_output.h"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+namespace edgeloam::cli {
+namespace {
+
+// JSON has no NaN and no infinity, so those become null.
+nlohmann::ordered_json rows_json(const Rows& rows, const Schema& schema) {
+  const Column& column = rows.column;
+  nlohmann::ordered_json values = nlohmann::ordered_json::array();
+  for (std::int64_t i = 0; i < rows.count() * column.width; ++i) {
+    const auto value = nlohmann::ordered_json::parse(rows.text(i / column.width, i % column.width),
+                                                     nullptr, false);
+    values.push_back(value.is_discarded() ? nullptr : value);
+  }
+  return {
+      {"name", column.name},
+      {column.of_edges ? "edge_type" : "vertex_type",
+       column.of_edges ? edge_type_name(schema, column.type) : schema.vertex_types[column.type]},
+      {"width", column.width},
+      {"values", std::move(values)}};
+}
+
+}  // namespace
+
+void write_batch_lines(const Subgraph& batch, const Schema& schema, const BatchFormat& format,
+                       Output& output) {
+  const auto write_pair = [&](std::string_view prefix, std::int64_t source, std::int64_t target) {
+    output.text(prefix)
+        .cell(batch.vertex_ids[source], '\n')
+        .text("\t")
+        .cell(batch.vertex_ids[target], '\n');
+  };
+  for (std::size_t link = 0; link < batch.link_sources.size(); ++link) {
+    write_pair(fmt::format("{}\t{}\t", batch.batch, link < batch.positions.size() ? 0 : -1),
+               batch.link_sources[link], batch.link_targets[link]);
+    output.text("\n");
+  }
+
+  const auto& sources = format.direction == Direction::kIn ? batch.neighbors : batch.expanded;
+  const auto& targets = format.direction == Direction::kIn ? batch.expanded : batch.neighbors;
+  const std::size_t hops = batch.edges_per_hop.size() / schema.edge_types.size();
+  std::size_t edge = 0;
+  for (std::size_t group = 0; group < batch.edges_per_hop.size(); ++group) {
+    if (batch.edges_per_hop[group] == 0) continue;
+    const std::string prefix = fmt::format("{}\t{}\t", batch.batch, group % hops + 1);
+    const std::string type =
+        cell_text(edge_type_name(schema, static_cast<int>(group / hops)), '\n');
+    for (const std::size_t end = edge + batch.edges_per_hop[group]; edge < end; ++edge) {
+      write_pair(prefix, sources[edge], targets[edge]);
+      if (format.with_types) output.text("\t").text(type);
+      if (!batch.edge_ids.empty()) output.text("\t").integer(batch.edge_ids[edge]);
+      if (format.with_seeds) output.text("\t").integer(batch.seed_of[sources[edge]]);
+      output.text("\n");
+    }
+  }
+}
+
+void write_batch_json(const Subgraph& batch, const Schema& schema, Output& output) {
+  nlohmann::ordered_json document{{"batch", batch.batch}, {"ids", nlohmann::ordered_json::array()}};
+  for (const Id& id : batch.vertex_ids) document["ids"].push_back(to_string(id));
+  const auto add = [&](const char* name, const std::vector<std::int64_t>& values) {
+    document[name] = values;
+  };
+  add("vertices", batch.vertices);
+  add("neighbors", batch.neighbors);
+  add("expanded", batch.expanded);
+  add("vertices_per_hop", batch.vertices_per_hop);
+  add("edges_per_hop", batch.edges_per_hop);
+  add("vertex_type_starts", batch.vertex_type_starts);
+  add("edge_type_starts", batch.edge_type_starts);
+  add("positions", batch.positions);
+  add("seed_of", batch.seed_of);
+  add("link_sources", batch.link_sources);
+  add("link_targets", batch.link_targets);
+  add("edge_ids", batch.edge_ids);
+  document["columns"] = nlohmann::ordered_json::array();
+  for (const Rows& rows : batch.columns) document["columns"].push_back(rows_json(rows, schema));
+  output.json(document);
+}
+
+}  // namespace edgeloam::cli

@@ -1,0 +1,22 @@
+// How `sample` prints a batch. It must have come with its vertices' ids.
+#pragma once
+
+#include <edgeloam/edgeloam.h>
+
+#include "tools/cli/output.h"
+
+namespace edgeloam::cli {
+
+struct BatchFormat {
+  Direction direction = Direction::kIn;
+  bool with_types = false;
+  bool with_seeds = false;
+};
+
+/// A line for each link (hop 0), each negative pair (hop -1) and each edge.
+void write_batch_lines(const Subgraph& batch, const Schema& schema, const BatchFormat& format,
+                       Output& output);
+/// One line, with the fields of a Subgraph.
+void write_batch_json(const Subgraph& batch, const Schema& schema, Output& output);
+
+}  // namespace edgeloam::cli

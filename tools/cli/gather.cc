@@ -1,0 +1,106 @@
+#include <algorithm>
+#include <memory>
+#include <numeric>
+
+#include "tools/cli/commands.h"
+#include "tools/cli/output.h"
+#include "tools/cli/vertex_flags.h"
+
+namespace edgeloam::cli {
+namespace {
+
+struct GatherArguments {
+  StoreArguments store;
+  VertexFlags ids;
+  RowLoaderOptions options;
+  bool shuffle = false;
+};
+
+void write_row_batch(const RowBatch& batch, const Snapshot& graph, Output& output) {
+  const Column& first = batch.columns[0].column;
+  for (std::int64_t row = 0; row < std::ssize(batch.indices); ++row) {
+    const Index index = batch.indices[row];
+    output.cell(
+        first.of_edges ? Id(index) : graph.id_of(index, graph.schema().vertex_types[first.type]),
+        '\t');
+    for (const Rows& rows : batch.columns) {
+      for (std::int64_t place = 0; place < rows.column.width; ++place)
+        output.text("\t").text(rows.text(row, place));
+    }
+    output.text("\n");
+  }
+}
+
+std::vector<Index> edge_ids_of(const VertexFlags& flags, std::int64_t count) {
+  if (flags.file) throw CLI::ValidationError("--ids-file", "edge ids are given by --ids or --all");
+  std::vector<Index> ids(flags.all ? count : 0);
+  std::iota(ids.begin(), ids.end(), 0);
+  if (!flags.list) return ids;
+  for (const std::string& id : CLI::detail::split(*flags.list, ','))
+    ids.push_back(parse_integer("--ids", CLI::detail::trim_copy(id), Index{0}));
+  return ids;
+}
+
+void gather_in_order(const GatherArguments& arguments, const Snapshot& graph, Output& output) {
+  constexpr std::size_t kBytesAtOnce = 1 << 20;
+  const RowLoaderOptions& options = arguments.options;
+  const Schema& schema = graph.schema();
+  const Column& first = schema.columns[find_column(schema, options.columns[0], options.type)];
+  const std::string type =
+      first.of_edges ? edge_type_name(schema, first.type) : schema.vertex_types[first.type];
+  for (const std::string& name : options.columns) {
+    if (schema.columns[find_column(schema, name, type)].of_edges != first.of_edges)
+      throw CLI::ValidationError("COLUMNS", "give columns of vertices, or of edges");
+  }
+  const std::vector<Index> indices = first.of_edges
+                                         ? edge_ids_of(arguments.ids, graph.edge_id_count(type))
+                                         : arguments.ids.read(graph, type);
+  for (std::span<const Index> left = indices; !left.empty();) {
+    const auto part = left.first(std::min(left.size(), kBytesAtOnce / first.row_bytes() + 1));
+    RowBatch batch{.indices = {part.begin(), part.end()}};
+    for (const std::string& name : options.columns)
+      batch.columns.push_back(graph.gather(name, part, type));
+    write_row_batch(batch, graph, output);
+    left = left.subspan(part.size());
+  }
+}
+
+void run(GatherArguments& arguments) {
+  arguments.ids.require_one();
+  const Snapshot graph = arguments.store.open().snapshot();
+  Output output;
+  if (arguments.shuffle) {
+    for (const RowBatch& batch : graph.load_rows(arguments.options))
+      write_row_batch(batch, graph, output);
+  } else {
+    gather_in_order(arguments, graph, output);
+  }
+  output.finish();
+}
+
+}  // namespace
+
+void add_gather(CLI::App& program) {
+  CLI::App& command =
+      add_command(program, "gather", "Print rows of columns, as lines of an id and its values",
+                  "graph.db x,label --ids 42,7");
+  const auto arguments = std::make_shared<GatherArguments>();
+  RowLoaderOptions& options = arguments->options;
+  arguments->store.add_to(command);
+  add_list_flag(command, "COLUMNS", options.columns, "Their names, as in x,label")->required();
+  arguments->ids.add_to(command, "ids");
+  command.add_option("--type", options.type, "Their vertex or edge type");
+  auto* shuffle = command
+                      .add_flag("--shuffle", arguments->shuffle,
+                                "Read randomly placed runs into a buffer, and shuffle that")
+                      ->needs("--all");
+  add_integer_flag(command, "--run-rows", options.run_rows, std::int64_t{1}, "Rows in a run (256)")
+      ->needs(shuffle);
+  add_integer_flag(command, "--buffer-rows", options.buffer_rows, std::int64_t{1},
+                   "Rows in the buffer (65536)")
+      ->needs(shuffle);
+  add_random_flags(command, options.random_seed, options.epoch);
+  command.callback([arguments] { run(*arguments); });
+}
+
+}  // namespace edgeloam::cli

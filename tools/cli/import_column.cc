@@ -1,0 +1,62 @@
+#include <fmt/core.h>
+
+#include <memory>
+
+#include "tools/cli/commands.h"
+#include "tools/cli/flags.h"
+#include "tools/cli/output.h"
+#include "tools/cli/terminal.h"
+
+namespace edgeloam::cli {
+namespace {
+
+struct ColumnArguments {
+  StoreArguments store;
+  std::string name;
+  std::string file;
+  ColumnOptions options{.on_progress = show_progress, .on_notice = notice};
+};
+
+void run(ColumnArguments& arguments) {
+  if (arguments.name.find(',') != std::string::npos)
+    throw CLI::ValidationError("NAME", "commas separate the names of columns, so one has none");
+  Database database = arguments.store.open_to_write();
+  defer_interrupts();
+  const Column column = database.import_column(arguments.name, arguments.file, arguments.options);
+  print_summary(fmt::format("Imported the column {}: {} {} for each {}\n", column.name,
+                            column.width, to_string(column.value_type),
+                            column.of_edges ? "edge" : "vertex"));
+}
+
+}  // namespace
+
+void add_import_column(CLI::App& program) {
+  CLI::App& command = add_command(program, "import-column",
+                                  "Add features or labels from .npy or text, all or nothing",
+                                  "graph.db x features.csv --id-column paper --dtype float16");
+  const auto arguments = std::make_shared<ColumnArguments>();
+  ColumnOptions& options = arguments->options;
+  arguments->store.add_to(command);
+  command.add_option("NAME", arguments->name, "The column; one of the same shape is replaced")
+      ->required();
+  command
+      .add_option("FILE", arguments->file,
+                  "A row for each vertex, in the order of `gather --all`: ids as sorted by import, "
+                  "then later ones")
+      ->required();
+  command.add_flag("--edges", options.of_edges, "The rows are of edges, by edge id");
+  command.add_option("--type", options.type, "The vertex type, or the edge type");
+  command.add_option_function<std::string>(
+      "--dtype",
+      [&options](const std::string& name) { options.value_type = parse_value_type(name); },
+      "float16, bfloat16, float32, float64, or int8 to uint64 (an array's own; for text, float32, "
+      "or int64 for one column of integers or labels)");
+  command.add_option("--id-column", options.id_column,
+                     "Join rows by the ids in this column: a name, or a number from 1");
+  add_list_flag(command, "--columns", options.value_columns,
+                "The columns of values, as in age,3-10 (all but the ids)");
+  add_text_flags(command, options.delimiter, options.header);
+  command.callback([arguments] { run(*arguments); });
+}
+
+}  // namespace edgeloam::cli

@@ -1,0 +1,66 @@
+#include <algorithm>
+#include <memory>
+
+#include "tools/cli/commands.h"
+#include "tools/cli/output.h"
+#include "tools/cli/vertex_flags.h"
+
+namespace edgeloam::cli {
+namespace {
+
+struct WalkArguments {
+  StoreArguments store;
+  VertexFlags starts;
+  WalkOptions options;
+  std::int64_t walks = 1;
+};
+
+void run(WalkArguments& arguments) {
+  constexpr std::int64_t kStepsAtOnce = 1 << 18;
+  arguments.starts.require_one();
+  const Snapshot graph = arguments.store.open().snapshot();
+  WalkOptions& options = arguments.options;
+  const Schema& schema = graph.schema();
+  const std::string& type =
+      schema.vertex_types[schema.edge_types[find_edge_type(schema, options.type)].source_type];
+  const std::vector<Index> starts = arguments.starts.read(graph, type);
+  const std::int64_t count = std::ssize(starts) * arguments.walks;
+  Output output;
+  for (std::vector<Index> part; options.first_walk < count;
+       options.first_walk += std::ssize(part)) {
+    part.resize(std::min(count - options.first_walk, kStepsAtOnce / (options.steps + 1) + 1));
+    for (std::size_t i = 0; i < part.size(); ++i)
+      part[i] = starts[(options.first_walk + i) / arguments.walks];
+    std::int64_t step = 0;
+    for (const Index vertex : graph.walk(part, options)) {
+      if (vertex != kNoStep)
+        output.text(step == 0 ? "" : "\t").cell(graph.id_of(vertex, type), '\n');
+      if (step++ < options.steps) continue;
+      output.text("\n");
+      step = 0;
+    }
+  }
+  output.finish();
+}
+
+}  // namespace
+
+void add_walk(CLI::App& program) {
+  CLI::App& command =
+      add_command(program, "walk", "Take random walks, one a line; a dead end cuts one short",
+                  "graph.db --all --steps 80 --walks 10 --p 1 --q 0.5");
+  const auto arguments = std::make_shared<WalkArguments>();
+  WalkOptions& options = arguments->options;
+  arguments->store.add_to(command);
+  arguments->starts.add_to(command, "seeds");
+  add_integer_flag(command, "--steps", options.steps, 0, "Steps in a walk (10)");
+  add_integer_flag(command, "--walks", arguments->walks, 1, "Walks from each seed (1)");
+  command.add_option("--p", options.p, "node2vec: divides the chance of going back (1)");
+  command.add_option("--q", options.q, "node2vec: divides the chance of going further away (1)");
+  command.add_option("--type", options.type, "The edge type");
+  add_direction_flag(command, options.direction);
+  add_random_flags(command, options.random_seed, options.epoch);
+  command.callback([arguments] { run(*arguments); });
+}
+
+}  // namespace edgeloam::cli
