@@ -190,11 +190,15 @@ Seeds Snapshot::read_timed_seeds(const std::filesystem::path& file, std::string_
   return {std::move(rows.vertices[0]), std::string(type), std::move(rows.times)};
 }
 
-Links Snapshot::read_links(const std::filesystem::path& file, std::string_view type) const {
+Links Snapshot::read_links(const std::filesystem::path& file, std::string_view type,
+                           const NoticeHandler& on_unknown) const {
   const bool each = type.empty() && schema().vertex_types.size() == 1;
   const EdgeType& ends = schema().edge_types[each ? 0 : find_edge_type(schema(), type)];
   storage::VertexRows rows = storage::read_vertex_rows(
-      *state_->graph, std::array{ends.source_type, ends.target_type}, file);
+      *state_->graph, std::array{ends.source_type, ends.target_type}, file, on_unknown != nullptr);
+  if (rows.skipped > 0)
+    on_unknown(fmt::format("{}: passed over {} rows with an id that the graph lacks", file.string(),
+                           rows.skipped));
   return {.sources = std::move(rows.vertices[0]),
           .targets = std::move(rows.vertices[1]),
           .type = std::string(type),

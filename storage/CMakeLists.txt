@@ -30,6 +30,7 @@ add_library(edgeloam_storage STATIC
   delta/edit_request.cc
   delta/edited_list.cc
   delta/list_merger.cc
+  delta/live_list.cc
   delta/net_changes.cc
   delta/overlay.cc
   delta/resolver.cc

@@ -1,6 +1,7 @@
 #include "query/read/list_scanner.h"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 #include <vector>
 
@@ -12,14 +13,15 @@ using storage::Vertex;
 void ListScanner::scan(const storage::LiveAdjacency& lists, unsigned arrays,
                        std::span<const Vertex> vertices, const Visit& visit) {
   if (window_bytes_ != 0) return scan_windows(lists, arrays, vertices, visit);
-  for (std::size_t i = 0; i < vertices.size(); ++i) {
-    const auto ahead = [&](std::size_t steps) {
-      return vertices[std::min(i + steps, vertices.size() - 1)];
-    };
-    lists.prefetch(ahead(24), ahead(16));
-    if (const LiveList next = lists.list(ahead(8)); next.sealed_degree != 0)
-      __builtin_prefetch(next.arrays->neighbors.from_if_checked(next.begin));
-    visit(i, lists.list(vertices[i]));
+  std::array<LiveList, storage::LiveAdjacency::kMostAtOnce> found;
+  for (std::size_t first = 0; first < vertices.size(); first += found.size()) {
+    const auto block = std::span(found).first(std::min(found.size(), vertices.size() - first));
+    lists.find_lists(vertices.subspan(first, block.size()), block.data());
+    for (const LiveList& list : block) {
+      if (list.sealed_degree != 0)
+        __builtin_prefetch(list.arrays->neighbors.from_if_checked(list.begin));
+    }
+    for (std::size_t i = 0; i < block.size(); ++i) visit(first + i, block[i]);
   }
 }
 

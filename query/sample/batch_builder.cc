@@ -1,16 +1,12 @@
 #include "query/sample/batch_builder.h"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 
 #include "storage/base/fail.h"
 
 namespace edgeloam::query {
-namespace {
-
-constexpr std::size_t kLookAhead = 32;
-
-}  // namespace
 
 void BatchLimit::check(BatchSize size) const {
   if (std::max(size.rows, size.edges) > Relabeler::kMaxRows / 2.0) {
@@ -76,44 +72,53 @@ std::span<const Expansion> BatchBuilder::begin_hop() {
   return expansions();
 }
 
-inline FrontierList BatchBuilder::find_list(const Expansion& expansion, std::uint32_t list) const {
-  const std::uint32_t row = row_of(list);
-  const Vertex vertex = vertex_of(expansion, list);
-  const bool repeated = row < hop_ends_[0] && repeated_seed_[row];
-  return {.live = repeated ? storage::kEmptyList : expansion.route->lists.list(vertex),
-          .vertex = vertex,
-          .seed = rows_.seeds.empty() ? 0 : rows_.seeds[row],
-          .first_draw = first_draws_[list]};
+// All but their first draws.
+template <class NumberAt>
+void BatchBuilder::look_up(const Expansion& expansion, NumberAt number_at,
+                           std::span<FrontierList> lists) const {
+  constexpr std::size_t kStep = storage::LiveAdjacency::kMostAtOnce;
+  const Vertex start = job_->rule().type_starts[expansion.route->own_type];
+  const Vertex* const rows = rows_.vertices.data();
+  std::array<Vertex, kStep> vertices;
+  std::array<storage::LiveList, kStep> found;
+  for (std::size_t first = 0; first < lists.size(); first += kStep) {
+    const std::size_t count = std::min(kStep, lists.size() - first);
+    for (std::size_t i = 0; i < count; ++i)
+      vertices[i] = rows[row_of(number_at(first + i))] - start;
+    expansion.route->lists.find_lists({vertices.data(), count}, found.data());
+    for (std::size_t i = 0; i < count; ++i)
+      lists[first + i] = {.live = found[i], .vertex = vertices[i], .seed = 0, .first_draw = 0};
+  }
+  for (std::size_t i = 0; i < lists.size() && (expansion.hop == 0 || !rows_.seeds.empty()); ++i) {
+    const std::uint32_t row = row_of(number_at(i));
+    if (!rows_.seeds.empty()) lists[i].seed = rows_.seeds[row];
+    if (expansion.hop == 0 && repeated_seed_[row]) lists[i].live = storage::kEmptyList;
+  }
 }
 
 void BatchBuilder::size_lists(const Expansion& expansion, std::span<FrontierList> lists) {
-  auto number = static_cast<std::uint32_t>(first_draws_.size() - 1);
+  const std::size_t first = first_draws_.size() - 1;
+  look_up(
+      expansion, [first](std::size_t i) { return static_cast<std::uint32_t>(first + i); }, lists);
   std::uint64_t draws = first_draws_.back();
   first_draws_.resize(first_draws_.size() + lists.size());
-  const auto ahead = [&](std::size_t steps) {
-    return vertex_of(expansion, std::min<std::uint32_t>(number + steps, expansion.end_list - 1));
-  };
+  std::uint32_t* next = &first_draws_[first];
+  const std::uint32_t fanout = expansion.selection.fanout;
+  const std::uint32_t longest_whole = expansion.selection.longest_whole();
   for (FrontierList& list : lists) {
-    expansion.route->lists.prefetch(ahead(kLookAhead), ahead(kLookAhead / 2));
-    list = find_list(expansion, number);
-    draws += expansion.selection.count(list.live.degree);
-    first_draws_[++number] = static_cast<std::uint32_t>(draws);
+    list.first_draw = static_cast<std::uint32_t>(draws);
+    draws += std::array{fanout,
+                        list.live.degree}[list.live.degree <= longest_whole ? 1 : 0];  // no branch
+    *++next = static_cast<std::uint32_t>(draws);
   }
   if (draws > Relabeler::kMaxRows) limit_->check({.edges = static_cast<double>(draws)});
 }
 
 void BatchBuilder::find_lists(const Expansion& expansion, std::span<const std::uint32_t> numbers,
                               std::span<FrontierList> lists) const {
-  for (const std::uint32_t number : numbers) {
-    __builtin_prefetch(&rows_.vertices[row_of(number)]);
-    __builtin_prefetch(&first_draws_[number]);
-  }
-  for (const std::uint32_t number : numbers) {
-    const Vertex vertex = vertex_of(expansion, number);
-    expansion.route->lists.prefetch(vertex, vertex);
-    __builtin_prefetch(edges_.data() + first_draws_[number], 1);
-  }
-  for (std::size_t i = 0; i < numbers.size(); ++i) lists[i] = find_list(expansion, numbers[i]);
+  look_up(expansion, [numbers](std::size_t i) { return numbers[i]; }, lists);
+  for (std::size_t i = 0; i < numbers.size(); ++i) lists[i].first_draw = first_draws_[numbers[i]];
+  for (const FrontierList& list : lists) __builtin_prefetch(edges_.data() + list.first_draw, 1);
 }
 
 void BatchBuilder::make_room(bool tight) {
@@ -128,8 +133,8 @@ void BatchBuilder::make_room(bool tight) {
 }
 
 std::span<const Exclusion> BatchBuilder::links_excluded(const Route& route) const {
-  if (job_->links() && job_->links()->edge_type == route.edge_type) return seeds_.excluded;
-  return {};
+  const auto own = seeds_.excluded.find(route.edge_type);
+  return own != seeds_.excluded.end() ? own->second : std::span<const Exclusion>();
 }
 
 Time BatchBuilder::time_limit(std::uint32_t seed) const {

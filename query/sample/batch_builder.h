@@ -105,11 +105,17 @@ class BatchBuilder {
   BatchSize size() const;
   /// What it holds once it has made room tightly.
   std::uint64_t memory_bytes() const;
+  /// What absorbing this hop can add to that.
+  std::uint64_t most_bytes_absorbed() const {
+    return std::uint64_t{first_draws_.back() - first_draws_[hop_first_list_]} *
+           (rows_.seeds.empty() ? 4 : 8);
+  }
   void shrink();
 
  private:
   std::uint32_t row_of(std::uint32_t list) const { return typed_ ? list_rows_[list] : list; }
-  FrontierList find_list(const Expansion& expansion, std::uint32_t list) const;
+  template <class NumberAt>
+  void look_up(const Expansion& expansion, NumberAt number_at, std::span<FrontierList> lists) const;
   void close_gaps();
   void write_edges(const Expansion& expansion, std::size_t at, Subgraph& subgraph) const;
   std::vector<std::uint32_t> write_vertices(Subgraph& subgraph) const;

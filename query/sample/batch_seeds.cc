@@ -75,15 +75,15 @@ std::vector<Vertex> draw_negatives(const SampleJob& job, std::size_t batch,
   return negatives;
 }
 
-std::vector<Exclusion> exclusions_of(const SampleJob& job,
-                                     std::span<const std::int64_t> positions) {
-  const storage::EdgeSet& edges = job.graph().edges(job.links()->edge_type);
-  const bool both_ways = edges.source_type == edges.target_type;
+std::vector<Exclusion> exclusions_of(const SampleJob& job, std::span<const std::int64_t> positions,
+                                     bool forward, bool reverse) {
   const bool out = job.options().direction == Direction::kOut;
   std::vector<Exclusion> excluded;
   for (const std::int64_t position : positions) {
-    if (out || both_ways) excluded.emplace_back(job.seeds()[position], job.targets()[position]);
-    if (!out || both_ways) excluded.emplace_back(job.targets()[position], job.seeds()[position]);
+    if (out ? forward : reverse)
+      excluded.emplace_back(job.seeds()[position], job.targets()[position]);
+    if (out ? reverse : forward)
+      excluded.emplace_back(job.targets()[position], job.seeds()[position]);
   }
   std::ranges::sort(excluded);
   return excluded;
@@ -121,7 +121,16 @@ BatchSeeds::BatchSeeds(const SampleJob& job, std::size_t batch, ListScanner& sca
     link_sources.push_back(link_sources[link]);
     link_targets.push_back(add(target_type, negatives[i], positions[link]));
   }
-  if (job.links()->exclude) excluded = exclusions_of(job, positions);
+  if (!job.links()->exclude) return;
+  const int type = job.links()->edge_type;
+  if (!times.empty() && job.rule().routes[type].by_edge_time) {
+    for (Time& time : times)
+      time -= time != INT64_MIN ? 1 : 0;  // earlier copies of a link are its history
+    return;
+  }
+  excluded[type] = exclusions_of(job, positions, true, job.seed_type() == target_type);
+  if (const auto mirror = mirror_type(job.graph().schema(), type))
+    excluded[*mirror] = exclusions_of(job, positions, job.seed_type() == target_type, true);
 }
 
 }  // namespace edgeloam::query

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <vector>
 
 #include "query/read/list_scanner.h"
@@ -20,7 +21,7 @@ struct BatchSeeds {
   std::vector<Time> times;                  ///< Parallel, or empty.
   std::vector<std::uint32_t> link_sources;  ///< Places in `vertices`, as are the next.
   std::vector<std::uint32_t> link_targets;
-  std::vector<Exclusion> excluded;  ///< Of the links' edge type, sorted.
+  std::map<int, std::vector<Exclusion>> excluded;  ///< By edge type, sorted.
 };
 
 }  // namespace edgeloam::query

@@ -1,7 +1,9 @@
 #include "query/sample/candidates.h"
 
 #include <algorithm>
+#include <utility>
 
+#include "storage/graph/time_text.h"
 #include "storage/graph/values.h"
 
 namespace edgeloam::query {
@@ -12,11 +14,12 @@ using storage::Place;
 std::span<const Candidates> CandidateFinder::find(const BatchBuilder& batch, const Route& route,
                                                   std::span<const FrontierList> lists,
                                                   std::uint32_t latest) {
+  for (Candidates& old : std::span(candidates_).first(std::exchange(used_, lists.size())))
+    clear_and_trim(old.holes);
   if (candidates_.size() < lists.size()) candidates_.resize(lists.size());
   for (std::size_t i = 0; i < lists.size(); ++i) {
     candidates_[i].first = 0;
     candidates_[i].end = lists[i].live.degree;
-    candidates_[i].holes.clear();
   }
   if (route.by_edge_time) cut_at_times(batch, lists);
 
@@ -85,6 +88,10 @@ void CandidateFinder::exclude(const Route& route, std::span<const Exclusion> all
 void CandidateFinder::filter_by_neighbor_time(const Route& route, const LiveList& list, Time limit,
                                               std::uint32_t latest, Candidates& candidates) {
   std::vector<std::uint32_t>& holes = candidates.holes;
+  const Time whole_limit =
+      limit == INT64_MAX
+          ? limit
+          : *storage::DecimalTime{.value = limit, .digits = route.time_digits}.with_digits(0);
   const std::ptrdiff_t excluded = std::ssize(holes);
   admitted_.clear();
   std::uint32_t position = 0;
@@ -92,8 +99,8 @@ void CandidateFinder::filter_by_neighbor_time(const Route& route, const LiveList
     const storage::Number time =
         storage::load_value(route.neighbor_time_type, route.neighbor_times->row(neighbor));
     if (!std::binary_search(holes.begin(), holes.begin() + excluded, position)) {
-      time <= limit ? (void)admitted_.emplace_back(static_cast<Time>(time), position)
-                    : holes.push_back(position);
+      time <= whole_limit ? (void)admitted_.emplace_back(static_cast<Time>(time), position)
+                          : holes.push_back(position);
     }
     ++position;
   });

@@ -42,6 +42,7 @@ class CandidateFinder {
                                std::uint32_t latest, Candidates& candidates);
 
   std::vector<Candidates> candidates_;
+  std::size_t used_ = 0;
   Searches<Time> searches_;
   std::vector<std::pair<Time, std::uint32_t>> admitted_;
 };

@@ -6,6 +6,16 @@ namespace edgeloam::query {
 
 using storage::Place;
 
+std::size_t Chooser::lists_at_once(const Route& route, std::span<const FrontierList> lists) {
+  std::uint64_t edges = 0;
+  for (std::size_t i = 0; i < lists.size() && may_read_through(route); ++i) {
+    if (route.neighbor_times != nullptr || lists[i].live.edited->rescaled)
+      edges += lists[i].live.degree;
+    if (edges > kEdgesAtOnce && i > 0) return i;
+  }
+  return lists.size();
+}
+
 std::span<const Choice> Chooser::choose(BatchBuilder& batch, const Expansion& expansion,
                                         std::span<const FrontierList> lists) {
   const Route& route = *expansion.route;
@@ -93,6 +103,7 @@ void Chooser::choose_by_weight(const Expansion& expansion, std::span<const Front
     for (std::size_t i = 0; i < going_.size(); ++i)
       add(*going_[i]->list, going_[i]->weights.hit(searches_.count(i), !selection.replace), draw);
   }
+  for (std::size_t i = 0; i < lists.size(); ++i) weighings_[i].weights.release();
 }
 
 }  // namespace edgeloam::query

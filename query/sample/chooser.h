@@ -23,6 +23,16 @@ struct Choice {
 /// Decides which edges some lists draw, in any mode, and leaves the neighbors to its caller.
 class Chooser {
  public:
+  /// What it holds for each edge of the lists that it reads through, which are as many as have
+  /// kEdgesAtOnce, or one.
+  static constexpr std::uint64_t kBytesPerEdgeRead = 40;
+  static constexpr std::uint64_t kEdgesAtOnce = 1 << 12;
+
+  static bool may_read_through(const Route& route) {
+    return route.neighbor_times != nullptr || (route.weighted && !route.lists.overlay.empty());
+  }
+  static std::size_t lists_at_once(const Route& route, std::span<const FrontierList> lists);
+
   /// Writes the edge ids, and marks the places that stay empty. Valid until the next call.
   std::span<const Choice> choose(BatchBuilder& batch, const Expansion& expansion,
                                  std::span<const FrontierList> lists);

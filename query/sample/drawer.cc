@@ -36,13 +36,21 @@ void locate(std::span<const FrontierList* const> lists, const LaneDraws& lanes,
     const LiveList& live = lists[lane]->live;
     const Vertex* sealed =
         live.arrays != nullptr ? live.arrays->neighbors.from_if_checked(live.begin) : nullptr;
-    const storage::EditedList& edited = *live.edited;
+    const storage::StretchTable table = live.edited->table();
     for (std::uint32_t draw = 0; draw < fanout; ++draw) {
       std::uint32_t position = lanes.positions[draw][lane];
-      const bool is_sealed = (!kEdited || edited.to_sealed(position)) && sealed != nullptr;
-      __builtin_prefetch(*address++ = is_sealed ? sealed + position
-                                                : address_of(live, lanes.positions[draw][lane]));
+      const bool is_sealed = (!kEdited || table.to_sealed(position)) && sealed != nullptr;
+      *address++ = is_sealed ? sealed + position : address_of(live, lanes.positions[draw][lane]);
     }
+  }
+}
+
+void prefetch_stretches(std::span<const FrontierList* const> lists, const LaneDraws& lanes,
+                        std::uint32_t fanout) {
+  for (std::size_t lane = 0; lane < lists.size(); ++lane) {
+    const storage::StretchTable table = lists[lane]->live.edited->table();
+    for (std::uint32_t draw = 0; draw < fanout; ++draw)
+      __builtin_prefetch(&table.stretch_of(lanes.positions[draw][lane]));
   }
 }
 
@@ -54,8 +62,13 @@ void Drawer::draw(BatchBuilder& batch, const Expansion& expansion,
   if (selection.fanout == 0) return;
   const bool fits_lanes =
       selection.fanout <= LaneDraws::kMaxFanout || selection.fanout == Selection::kAll;
-  if (!fits_lanes || !is_plain(batch, *expansion.route))
-    return fetch_choices(chooser_.choose(batch, expansion, lists), batch.drawn());
+  if (!fits_lanes || !is_plain(batch, *expansion.route)) {
+    for (std::size_t count = 0; !lists.empty(); lists = lists.subspan(count)) {
+      count = Chooser::lists_at_once(*expansion.route, lists);
+      fetch_choices(chooser_.choose(batch, expansion, lists.first(count)), batch.drawn());
+    }
+    return;
+  }
 
   // Sorted into two kinds with no branch, since which kind comes next cannot be predicted.
   const std::uint32_t longest_whole = selection.longest_whole();
@@ -76,43 +89,49 @@ void Drawer::draw(BatchBuilder& batch, const Expansion& expansion,
   }
 }
 
-// Each turn selects for one group, locates for the one before, and reads the one before that.
 void Drawer::draw_in_lanes(const Expansion& expansion, Lists lists, Vertex* drawn) {
+  constexpr std::size_t kLookAhead = 64;
+  if (lists.empty()) return;
   const std::uint32_t fanout = expansion.selection.fanout;
   const bool edited = !expansion.route->lists.overlay.empty();
-  std::array stages{groups_.data(), &groups_[1], &groups_[2]};
-  for (Group* group : stages) group->lists = {};
-  do {
-    stages = {stages[2], stages[0], stages[1]};
-    auto [selecting, locating, reading] = stages;
-    selecting->lists = lists.first(std::min(LaneDraws::kLanes, lists.size()));
-    lists = lists.subspan(selecting->lists.size());
-    if (!selecting->lists.empty()) select(expansion, *selecting);
-    for (std::size_t lane = 0; edited && lane < selecting->lists.size(); ++lane) {
-      const storage::EditedList& edits = *selecting->lists[lane]->live.edited;
-      for (std::uint32_t draw = 0; draw < fanout; ++draw)
-        __builtin_prefetch(&edits.stretch_of(selecting->lanes.positions[draw][lane]));
+  const auto group_at = [&](std::size_t first) {
+    return lists.subspan(first, std::min(LaneDraws::kLanes, lists.size() - first));
+  };
+  addresses_.resize(lists.size() * fanout + kLookAhead);
+  std::fill_n(addresses_.end() - kLookAhead, kLookAhead, drawn);
+
+  // Each turn selects for one group, and locates for the one before.
+  for (std::size_t first = 0, turn = 0; first < lists.size() + LaneDraws::kLanes;
+       first += LaneDraws::kLanes, ++turn) {
+    if (first < lists.size()) select(expansion, group_at(first), lanes_[turn % 2]);
+    if (first < lists.size() && edited)
+      prefetch_stretches(group_at(first), lanes_[turn % 2], fanout);
+    if (first == 0) continue;
+    const std::size_t earlier = first - LaneDraws::kLanes;
+    (edited ? locate<true> : locate<false>)(group_at(earlier), lanes_[1 - turn % 2], fanout,
+                                            &addresses_[earlier * fanout]);
+  }
+
+  const Vertex* const* address = addresses_.data();
+  for (std::size_t i = 0; i < kLookAhead; ++i) __builtin_prefetch(address[i]);
+  for (const FrontierList* list : lists) {
+    Vertex* const slots = drawn + list->first_draw;
+    for (std::uint32_t draw = 0; draw < fanout; ++draw, ++address) {
+      __builtin_prefetch(address[kLookAhead]);
+      slots[draw] = **address;
     }
-    (edited ? locate<true> : locate<false>)(locating->lists, locating->lanes, fanout,
-                                            locating->addresses.data());
-    const Vertex* const* address = reading->addresses.data();
-    for (const FrontierList* list : reading->lists) {
-      Vertex* const slots = drawn + list->first_draw;
-      for (std::uint32_t draw = 0; draw < fanout; ++draw) slots[draw] = **address++;
-    }
-  } while (!stages[0]->lists.empty() || !stages[1]->lists.empty());
+  }
 }
 
-void Drawer::select(const Expansion& expansion, Group& group) {
-  LaneDraws& lanes = group.lanes;
+void Drawer::select(const Expansion& expansion, Lists group, LaneDraws& lanes) {
   for (std::size_t lane = 0; lane < LaneDraws::kLanes; ++lane) {
-    const FrontierList& list = *group.lists[std::min(lane, group.lists.size() - 1)];
+    const FrontierList& list = *group[std::min(lane, group.size() - 1)];
     lanes.vertices[lane] = list.vertex;
     lanes.seeds[lane] = list.seed;
     lanes.degrees[lane] = list.live.degree;
   }
   if (select_in_lanes(expansion.selection, expansion.key, lanes)) return;
-  for (std::size_t lane = 0; lane < group.lists.size(); ++lane) {
+  for (std::size_t lane = 0; lane < group.size(); ++lane) {
     select_positions(expansion.selection, lanes.degrees[lane],
                      Draws(expansion.key, lanes.vertices[lane], lanes.seeds[lane]), taken_,
                      [&, draw = 0](std::uint32_t position) mutable {

@@ -10,8 +10,8 @@
 
 namespace edgeloam::query {
 
-/// Fills lists' draws from edges that are in memory. Nearly every neighbor is a cache miss, so each
-/// is prefetched well before it is read, and the misses overlap with the making of later draws.
+/// Fills lists' draws from edges that are in memory. Nearly every neighbor is a cache miss, so
+/// their addresses are worked out first, and one tight loop then has many misses going.
 class Drawer {
  public:
   /// How many lists to give it at a time: few enough for the first-level cache.
@@ -27,21 +27,16 @@ class Drawer {
 
  private:
   using Lists = std::span<const FrontierList* const>;
-  // Some lists on their way from positions to addresses to neighbors.
-  struct Group {
-    Lists lists;
-    LaneDraws lanes;
-    std::array<const Vertex*, LaneDraws::kLanes * LaneDraws::kMaxFanout> addresses;
-  };
 
   void draw_in_lanes(const Expansion& expansion, Lists lists, Vertex* drawn);
-  void select(const Expansion& expansion, Group& group);
+  void select(const Expansion& expansion, Lists group, LaneDraws& lanes);
 
   Chooser chooser_;
   PositionSet taken_;
   std::array<const FrontierList*, kBlockLists> whole_{};
   std::array<const FrontierList*, kBlockLists> drawn_from_{};
-  std::array<Group, 3> groups_{};
+  std::array<LaneDraws, 2> lanes_{};
+  ScratchVector<const Vertex*> addresses_;
 };
 
 }  // namespace edgeloam::query

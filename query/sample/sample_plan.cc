@@ -31,6 +31,13 @@ class Planner {
     for (const Route& route : job.rule().routes) {
       if (!route.draws() && options_.kind != SubgraphKind::kInduced) continue;
       lists_.emplace_back(&route.lists.sealed, route.arrays);
+      if (Chooser::may_read_through(route)) {
+        const std::uint64_t longest =
+            buffer_bytes(route.lists.sealed, storage::EdgeArrays::kNeighbors,
+                         std::min<std::uint64_t>(window_bytes_, 256 << 10)) /
+            sizeof(Vertex);
+        scratch_bytes_ = std::max(scratch_bytes_, longest * Chooser::kBytesPerEdgeRead);
+      }
       if (route.neighbor_times != nullptr) always_mapped_ += route.neighbor_times->sealed_bytes();
     }
     if (job.links() && job.links()->negatives > 0)
@@ -46,7 +53,8 @@ class Planner {
     if (options_.vertex_ids) always_mapped_ += graph.id_bytes();
   }
 
-  std::optional<SamplePlan> fastest_for(BatchSize size) {
+  // If `greedy`, one batch may take the room of all caches.
+  std::optional<SamplePlan> fastest_for(BatchSize size, bool greedy) {
     const auto most_threads =
         static_cast<unsigned>(std::min<std::size_t>(budget_.threads, job_.batch_count()));
     for (const EdgePath edges :
@@ -58,7 +66,7 @@ class Planner {
             .columns_mapped = columns_mapped,
             .threads = job_.batch_count() > 1 || edges != EdgePath::kMapped ? most_threads : 0,
             .batches_ahead = columns_mapped || job_.batch_count() == 1 ? 0U : 16U};
-        while (!fits(plan, size)) {
+        while (!fits(plan, size, greedy)) {
           if (plan.threads == 0 && plan.batches_ahead == 0) break;
           plan.batches_ahead > 0 ? plan.batches_ahead /= 2 : plan.threads /= 2;
         }
@@ -71,12 +79,13 @@ class Planner {
   // A budget under which some plan fits. A larger one has larger windows.
   std::uint64_t budget_for(BatchSize size) const {
     for (Budget more = budget_;; more.memory_bytes += more.memory_bytes / 32 + 4096) {
-      if (Planner(job_, more, on_cards_).fastest_for(size)) return more.memory_bytes;
+      if (Planner(job_, more, on_cards_).fastest_for(size, /*greedy=*/true))
+        return more.memory_bytes;
     }
   }
 
  private:
-  bool fits(SamplePlan& plan, BatchSize size) {
+  bool fits(SamplePlan& plan, BatchSize size, bool greedy) {
     plan.window_bytes = window_bytes_;
     plan.mapped_bytes = always_mapped_ + (plan.edges == EdgePath::kMapped ? edge_bytes_ : 0) +
                         (plan.edges == EdgePath::kOnCards ? host_array_bytes() : 0) +
@@ -84,7 +93,8 @@ class Planner {
     double room =
         static_cast<double>(budget_.memory_bytes) * kUsableShare -
         static_cast<double>(plan.mapped_bytes + job_.graph().pending_bytes() + job_.memory_bytes());
-    if (room <= 0) return false;
+    // The seeds came as 64-bit indices, which were there beside the job for a moment.
+    if (room <= 0 || 3 * job_.seeds().size() * sizeof(Vertex) > budget_.memory_bytes) return false;
     room -= static_cast<double>(buffers_of(plan));
     const double labels = 4.0 * job_.rule().type_starts.back() * plan.workers();
     plan.array_labels =
@@ -97,8 +107,9 @@ class Planner {
     if (need * (plan.batches_ahead > 0 || (caches > 0 && plan.threads > 1) ? 1.5 : 1) >= room)
       return false;
     const double most = plan.limit.cost(job_.largest_batch(job_.rule().hops)) *
-                        (options_.kind == SubgraphKind::kDirected ? 1 : 4);
-    plan.limit.bytes = caches == 0 ? room : std::max({need, std::min(most, room / 5), 1.0});
+                        (options_.kind == SubgraphKind::kDirected ? 1.01 : 4);
+    plan.limit.bytes =
+        caches == 0 || greedy ? room : std::max({need, std::min(most, room / 5), 1.0});
     const auto share = static_cast<std::uint64_t>((room - plan.limit.bytes) / std::max(caches, 1));
     if (plan.edges == EdgePath::kSwept)
       plan.hot_page_bytes = std::bit_floor(budget_.memory_bytes / 32);
@@ -130,7 +141,8 @@ class Planner {
       buffer_bytes_ =
           std::max(buffer_bytes_, buffer_bytes(*lists_[i].first, lists_[i].second, window_bytes_));
     buffer_bytes_known_ |= windows > 0;
-    return windows * buffer_bytes_ + std::max(readers, plan.workers()) * kThreadBytes +
+    return windows * buffer_bytes_ +
+           std::max(readers, plan.workers()) * (kThreadBytes + scratch_bytes_) +
            (plan.columns_mapped ? 0 : 2 * window_bytes_);
   }
 
@@ -188,6 +200,7 @@ class Planner {
   std::uint64_t edge_bytes_ = 0;
   std::uint64_t table_bytes_ = 0;
   std::uint64_t buffer_bytes_ = 0;
+  std::uint64_t scratch_bytes_ = 0;  // of each chooser
   bool buffer_bytes_known_ = false;
 };
 
@@ -204,8 +217,8 @@ SamplePlan plan_sampling(const SampleJob& job, const Budget& budget, bool on_car
   const BatchSize usual = outgrown ? scaled(least, kGrowth)
                                    : BatchSize{.rows = std::max(least.rows, most.rows * share),
                                                .edges = most.edges * share};
-  if (const auto plan = planner.fastest_for(usual)) return *plan;
-  if (auto plan = planner.fastest_for(least)) return *plan;
+  if (const auto plan = planner.fastest_for(usual, /*greedy=*/false)) return *plan;
+  if (auto plan = planner.fastest_for(least, /*greedy=*/true)) return *plan;
 
   std::string enough;
   if (job.options().kind != SubgraphKind::kInduced && most.edges < Relabeler::kMaxRows) {

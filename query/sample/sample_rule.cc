@@ -91,6 +91,7 @@ void set_vertex_times(SampleRule& rule, const storage::Graph& graph) {
       if (route.neighbor_type != column.type) continue;
       route.neighbor_times = &graph.table(number);
       route.neighbor_time_type = column.value_type;
+      route.time_digits = graph.schema().time_digits;
     }
   }
 }
@@ -119,6 +120,16 @@ void set_attachments(SampleRule& rule, const Schema& schema) {
           fail(ErrorCode::kInvalidArgument, "seeds are vertices, and {} is of edges", quote(name));
         if (std::ranges::count(rule.attachments, column, &Attachment::column) != 0)
           fail(ErrorCode::kInvalidArgument, "the column {} is asked for twice", quote(name));
+        if (const EdgeType* type = schema.columns[column].of_edges
+                                       ? &schema.edge_types[schema.columns[column].type]
+                                       : nullptr;
+            type != nullptr && type->source_type != type->target_type &&
+            rule.options.kind == SubgraphKind::kBidirectional) {
+          fail(ErrorCode::kInvalidArgument,
+               "a reverse has the id of an edge of another type, so {} cannot come with a "
+               "bidirectional subgraph",
+               quote(name));
+        }
         rule.attachments.push_back({.column = column, .seeds_only = seeds_only});
         rule.options.edge_ids |= schema.columns[column].of_edges;
       }
@@ -182,10 +193,9 @@ StreamKey SampleRule::stream_key(Purpose purpose, std::int64_t batch, std::size_
                  .edge_type = static_cast<std::uint16_t>(edge_type)});
 }
 
-// Of several with the ends swapped, PyG's naming decides: "rev_" and the relation.
-int reverse_type(const Schema& schema, int type) {
+// PyG's naming decides: "rev_" and the relation.
+std::optional<int> mirror_type(const Schema& schema, int type) {
   const EdgeType& own = schema.edge_types[type];
-  if (own.source_type == own.target_type) return type;
   std::vector<int> swapped;
   for (int i = 0; i < std::ssize(schema.edge_types); ++i) {
     const EdgeType& other = schema.edge_types[i];
@@ -195,7 +205,14 @@ int reverse_type(const Schema& schema, int type) {
       return i;
     swapped.push_back(i);
   }
-  if (swapped.size() == 1) return swapped[0];
+  return swapped.size() == 1 && own.source_type != own.target_type ? std::optional(swapped[0])
+                                                                   : std::nullopt;
+}
+
+int reverse_type(const Schema& schema, int type) {
+  const EdgeType& own = schema.edge_types[type];
+  if (own.source_type == own.target_type) return type;
+  if (const auto mirror = mirror_type(schema, type)) return *mirror;
   fail(ErrorCode::kInvalidArgument,
        "a bidirectional subgraph needs a type for the reverses of {}: import one named rev_{}",
        storage::describe_edge_type(schema, type), own.name);

@@ -32,6 +32,7 @@ struct Route {
   bool by_edge_time = false;
   const storage::Table* neighbor_times = nullptr;
   ValueType neighbor_time_type = ValueType::kInt64;
+  int time_digits = 0;                ///< Of a Time; those in the column have none.
   std::vector<Exclusion> excluded{};  ///< Sorted.
   /// The EdgeArrays that drawing reads.
   unsigned arrays = storage::EdgeArrays::kNeighbors;
@@ -58,6 +59,9 @@ struct SampleRule {
   std::vector<Attachment> attachments;
 };
 
+/// Another type that stores the reverses of this one: by its name, or the only one between two
+/// vertex types that could.
+std::optional<int> mirror_type(const Schema& schema, int type);
 /// The type that takes the reverses of an edge type in a bidirectional subgraph.
 int reverse_type(const Schema& schema, int type);
 

@@ -128,8 +128,10 @@ class SweepingSource : public BatchSource {
   }
 
   bool has_room_for(const Flight& flight) const {
+    const std::uint64_t limit =
+        flight.state == Flight::kFilled ? plan_.wave_bytes : plan_.wave_bytes / 8 * 7;
     return &flight == &flights_.front() ||
-           held_bytes_ - flight.bytes + flight.bytes_wanted <= plan_.wave_bytes;
+           held_bytes_ - flight.bytes + flight.bytes_wanted <= limit;
   }
 
   // As many batches may start in one round as fit at each hop at once.
@@ -143,29 +145,25 @@ class SweepingSource : public BatchSource {
       bytes += hop_bytes_[hop] != 0 ? hop_bytes_[hop]
                                     : std::min(most, static_cast<double>(plan_.wave_bytes) / 4);
     }
-    const auto wave = static_cast<double>(plan_.wave_bytes);
+    const double wave = static_cast<double>(plan_.wave_bytes) / 8 * 7;
     return static_cast<double>(starting_ + 1) * bytes <= wave &&
            static_cast<double>(held_bytes_) + bytes <= wave;
   }
 
   Flight* next_to_advance() {
-    if (!filled_.empty()) return take_front(filled_);
-    const auto oldest = std::ranges::min_element(sized_, {}, &Flight::batch);
-    if (oldest != sized_.end()) {
-      if (!has_room_for(**oldest)) return nullptr;
-      std::swap(*oldest, sized_.front());
-      return take_front(sized_);
+    // Absorbing adds rows, so a flight needs room for that too.
+    for (std::deque<Flight*>* queue : {&filled_, &sized_}) {
+      const auto found =
+          std::ranges::find_if(*queue, [&](const Flight* flight) { return has_room_for(*flight); });
+      if (found == queue->end()) continue;
+      Flight* flight = *found;
+      queue->erase(found);
+      return flight;
     }
-    if (!may_start_batch()) return nullptr;
+    if (!filled_.empty() || !sized_.empty() || !may_start_batch()) return nullptr;
     ++starting_;
     flights_.emplace_back().batch = next_batch_++;
     return &flights_.back();
-  }
-
-  static Flight* take_front(std::deque<Flight*>& queue) {
-    Flight* flight = queue.front();
-    queue.pop_front();
-    return flight;
   }
 
   void charge(Flight& flight) {
@@ -175,6 +173,7 @@ class SweepingSource : public BatchSource {
   void advance(Flight& flight, Lock& lock) {
     --free_cores_;
     if (std::exchange(flight.state, Flight::kBusy) == Flight::kFilled) {
+      charge(flight);
       Tools tools = std::move(tools_.back());
       tools_.pop_back();
       lock.unlock();
@@ -182,6 +181,7 @@ class SweepingSource : public BatchSource {
       lock.lock();
       tools_.push_back(std::move(tools));
       flight.hop = flight.builder.hops_done();
+      if (flight.bytes > flight.bytes_wanted) charge(flight);
       starting_ -= flight.hop == 1 ? 1 : 0;
     }
     if (flight.hop == job_.rule().hops) {
@@ -273,6 +273,7 @@ class SweepingSource : public BatchSource {
     for (Flight* flight : served) {
       if (--flight->windows_to_finish != 0) continue;
       flight->state = Flight::kFilled;
+      flight->bytes_wanted = flight->bytes + flight->builder.most_bytes_absorbed();
       filled_.push_back(flight);
     }
   }

@@ -18,6 +18,12 @@ class WeightedList {
   /// Requires a list that has an edge, and outlives this use.
   void reset(const storage::LiveList& list, const Candidates& candidates);
 
+  /// Frees what a long list made it hold.
+  void release() {
+    clear_and_trim(rescaled_sums_);
+    clear_and_trim(gaps_);
+  }
+
   std::uint64_t units_left() const { return units_left_; }
   bool has_weight(std::uint32_t position) const {
     return sum_before(position + 1) != sum_before(position);

@@ -29,4 +29,11 @@ void resize_to_overwrite(std::vector<T>& values, std::size_t size) {
   values.resize(size);
 }
 
+/// Empties one of many vectors, of which only a small one keeps its memory.
+template <class T>
+void clear_and_trim(std::vector<T>& values) {
+  constexpr std::size_t kKeptBytes = 256;
+  values.capacity() * sizeof(T) > kKeptBytes ? std::vector<T>().swap(values) : values.clear();
+}
+
 }  // namespace edgeloam

@@ -52,6 +52,7 @@ void build_stretches(EditedList& list, std::span<const ListEdit> edits,
   auto edit = edits.begin();
   for (std::uint64_t i = 0; i < list.stretch_count(); ++i) {
     StretchFiller filler(stretches.emplace_back(), shift);
+    stretches.back().edits_before = std::min<std::ptrdiff_t>(edit - edits.begin(), UINT16_MAX);
     const std::uint64_t start = i << list.stretch_bits;
     for (; edit != edits.end() && std::uint64_t{edit->live} >> list.stretch_bits == i; ++edit) {
       shift = edit->next_position() - edit->next_live();

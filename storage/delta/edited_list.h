@@ -44,15 +44,13 @@ struct Stretch {
   /// As a change: an added edge, or edits that do not fit here.
   static constexpr std::int8_t kSearch = INT8_MIN;
 
-  /// The change at a position within the stretch. It counts the steps up to there in two words: a
-  /// lane keeps its top bit unless its step comes later.
+  /// The change at a position within the stretch. It compares all the steps at once, and a
+  /// multiplication adds up the lanes.
   std::int8_t change_at(std::uint32_t within) const {
-    constexpr std::uint64_t kOnes = 0x0001'0001'0001'0001;
-    const auto words = std::bit_cast<std::array<std::uint64_t, 2>>(steps);
-    const std::uint64_t lanes = (within | 0x8000) * kOnes;
-    const std::uint64_t passed =
-        ((lanes - words[0]) >> 15 & kOnes) + ((lanes - words[1]) >> 15 & kOnes);
-    return changes[passed * kOnes >> 48];
+    using Lanes = std::int16_t __attribute__((vector_size(16)));
+    const Lanes passed = std::bit_cast<Lanes>(steps) <= static_cast<std::int16_t>(within);
+    const auto words = std::bit_cast<std::array<std::uint64_t, 2>>(-passed);
+    return changes[(words[0] + words[1]) * 0x0001'0001'0001'0001 >> 48];
   }
 
   /// Where the change differs from the one before, rising.
@@ -60,7 +58,27 @@ struct Stretch {
                                           0x7FFF, 0x7FFF, 0x7FFF, 0x7FFF};
   /// A sealed position is the live one plus this, plus the change, modulo 2^32.
   std::uint32_t shift = 0;
+  /// How many of the list's edits come before the stretch, up to the largest number that fits.
+  std::uint16_t edits_before = 0;
   std::array<std::int8_t, kSteps + 1> changes{};
+};
+
+/// A list's stretches, each of 2^bits positions.
+struct StretchTable {
+  const Stretch& stretch_of(std::uint32_t live) const {
+    return stretches[std::uint64_t{live} >> bits];
+  }
+  /// Turns a live position into a sealed one. False where the edits must be searched.
+  bool to_sealed(std::uint32_t& position) const {
+    const Stretch& stretch = stretch_of(position);
+    const std::int8_t change = stretch.change_at(position & mask);
+    position += stretch.shift + change;
+    return change != Stretch::kSearch;
+  }
+
+  const Stretch* stretches;
+  unsigned bits;
+  std::uint32_t mask;
 };
 
 /// One cache line, which is all that a draw from a list with a few edits reads.
@@ -75,17 +93,11 @@ struct alignas(64) EditedList {
   }
 
   std::size_t stretch_count() const { return (std::uint64_t{degree} >> stretch_bits) + 1; }
-  const Stretch& stretch_of(std::uint32_t live) const {
-    return stretches[std::uint64_t{live} >> stretch_bits];
-  }
-  /// Turns a live position into a sealed one. False where the edits must be searched.
-  bool to_sealed(std::uint32_t& position) const {
-    const Stretch& stretch = stretch_of(position);
-    const std::uint64_t mask =
-        ((std::uint64_t{1} << stretch_bits) - 1) % (1U << Stretch::kMostBits);
-    const std::int8_t change = stretch.change_at(position & mask);
-    position += stretch.shift + change;
-    return change != Stretch::kSearch;
+  StretchTable table() const {
+    return {.stretches = stretches,
+            .bits = stretch_bits,
+            .mask = static_cast<std::uint32_t>((std::uint64_t{1} << stretch_bits) - 1) %
+                    (1U << Stretch::kMostBits)};
   }
 
   Stretch only_stretch{};
@@ -99,6 +111,8 @@ struct alignas(64) EditedList {
   /// The edits change the list's scale, so neither the sealed sums nor their own hold.
   bool rescaled = false;
 };
+
+static_assert(sizeof(EditedList) == 64);
 
 /// Stands for a list with no edits, so that a reader needs no branch to tell the two apart.
 inline constexpr EditedList kUnedited{};

@@ -26,6 +26,9 @@ struct LiveList {
 
   bool has_edits() const { return edited->count != 0; }
 
+  /// Sets the degree, with no branch.
+  void apply_edits() { degree = edited->degree + sealed_degree * std::uint32_t{!has_edits()}; }
+
   /// The last edit for which `comes_first` holds, or null.
   template <class ComesFirst>
   const ListEdit* last_edit(ComesFirst comes_first) const {
@@ -35,8 +38,15 @@ struct LiveList {
   }
 
   Place locate(std::uint32_t position) const {
-    const ListEdit* edit = last_edit([&](const ListEdit& one) { return one.live <= position; });
-    if (edit == nullptr) return {.added = nullptr, .edge = begin + position};
+    std::uint32_t sealed = position;
+    const StretchTable table = edited->table();
+    if (!has_edits() || table.to_sealed(sealed)) return {.added = nullptr, .edge = begin + sealed};
+
+    // The edit is nearly always among the stretch's first few.
+    constexpr std::size_t kNear = 16;
+    auto edits = edited->edits().subspan(table.stretch_of(position).edits_before);
+    if (edits.size() > kNear && edits[kNear].live > position) edits = edits.first(kNear);
+    const ListEdit* edit = &std::ranges::upper_bound(edits, position, {}, &ListEdit::live)[-1];
     if (position < edit->next_live()) return {.added = edit, .edge = 0};
     return {.added = nullptr, .edge = begin + edit->next_position() + position - edit->next_live()};
   }
@@ -125,14 +135,10 @@ struct LiveAdjacency {
   const Adjacency& sealed;
   const Overlay& overlay;
 
-  /// Two stages, for a vertex that is far ahead and one that is near, of fetching what list()
-  /// reads.
-  void prefetch(Vertex far, Vertex near) const {
-    if (far < sealed.vertex_count()) sealed.partition_of(far).prefetch_list(far);
-    if (overlay.empty()) return;
-    overlay.prefetch(far);
-    __builtin_prefetch(&overlay.find(near));
-  }
+  static constexpr std::size_t kMostAtOnce = 256;
+
+  /// list() of up to that many vertices, faster.
+  void find_lists(std::span<const Vertex> vertices, LiveList* lists) const;
 
   LiveList list(Vertex vertex) const {
     LiveList list = kEmptyList;
@@ -145,7 +151,7 @@ struct LiveAdjacency {
     }
     if (overlay.empty()) return list;
     list.edited = &overlay.find(vertex);
-    list.degree = list.edited->degree + list.sealed_degree * std::uint32_t{!list.has_edits()};
+    list.apply_edits();
     return list;
   }
 };

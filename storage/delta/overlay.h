@@ -60,12 +60,18 @@ class Overlay {
       std::uint32_t lists_before = 0;
     };
 
+    // std::popcount is a call, unless the build assumes a newer processor.
+    static std::uint32_t count_bits(std::uint32_t bits) {
+      bits -= bits >> 1 & 0x5555'5555;
+      bits = (bits & 0x3333'3333) + (bits >> 2 & 0x3333'3333);
+      return ((bits + (bits >> 4)) & 0x0F0F'0F0F) * 0x0101'0101 >> 24;
+    }
+
     // About half of a frontier has edits, so a branch on that would often be mispredicted.
     const EditedList& find(std::uint32_t within) const {
       const Word word = words[within / 32];
       const std::uint32_t before = word.bits & ((1U << (within % 32)) - 1);
-      const std::array choices{&kUnedited,
-                               lists.data() + word.lists_before + std::popcount(before)};
+      const std::array choices{&kUnedited, lists.data() + word.lists_before + count_bits(before)};
       return *choices[word.bits >> (within % 32) & 1];
     }
 

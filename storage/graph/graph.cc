@@ -150,6 +150,10 @@ std::shared_ptr<const Graph> Graph::after(std::span<const std::shared_ptr<const 
   const auto next = std::make_shared<Graph>(*this);
   for (const auto& commit : commits) next->absorb(*commit);
   const NetChanges changes(*this, commits);
+  std::uint64_t changed_edges = 0;  // a removed vertex brings one for each of its edges
+  for (const std::vector<Change>& own : changes.out) changed_edges += own.size();
+  next->pending_bytes_ =
+      std::max(next->pending_bytes_, pending_bytes_ + changed_edges * kBytesPerEdit);
   const bool release = !budget.may_map(sealed_bytes());
   for (std::size_t type = 0; type < edge_sets_.size(); ++type) {
     EdgeSet& set = next->edge_sets_[type];

@@ -77,11 +77,14 @@ class Partition {
   std::uint32_t edge_count() const { return static_cast<std::uint32_t>(edges_.neighbors.size()); }
 
   /// Requires a vertex of this partition, as do the next two.
-  ListExtent list(Vertex vertex) const {
-    const std::uint32_t begin = offsets_[vertex - first_vertex_];
-    return {.begin = begin, .degree = offsets_[vertex - first_vertex_ + 1] - begin};
+  const std::uint32_t* list_bounds(Vertex vertex) const {
+    const std::uint32_t* bounds = offsets_.from_if_checked(vertex - first_vertex_);
+    return bounds != nullptr ? bounds : offsets_.slice(vertex - first_vertex_, 2).data();
   }
-  void prefetch_list(Vertex vertex) const { __builtin_prefetch(&offsets_[vertex - first_vertex_]); }
+  ListExtent list(Vertex vertex) const {
+    const std::uint32_t* bounds = list_bounds(vertex);
+    return {.begin = bounds[0], .degree = bounds[1] - bounds[0]};
+  }
   std::uint8_t weight_scale(Vertex vertex) const { return weight_scales_[vertex - first_vertex_]; }
 
   const CheckedArray<std::uint32_t>& offsets() const { return offsets_; }

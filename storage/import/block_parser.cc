@@ -110,10 +110,12 @@ class BlockParser {
   void read_edge() {
     const auto cells = rows_.cells();
     if (cells.size() < cells_needed_) {
-      rows_.fail(fmt::format(
-          "expected {} columns separated by {}, found {} in {}{}", cells_needed_,
-          describe_delimiter(layout_.delimiter), cells.size(), quote(rows_.row_text()),
-          edges_.empty() ? "; start a title with #, or name the separator with --delimiter" : ""));
+      rows_.fail(fmt::format("expected {} columns separated by {}, found {} in {}{}", cells_needed_,
+                             describe_delimiter(layout_.delimiter), cells.size(),
+                             quote(rows_.row_text()),
+                             edges_.empty() && cells.size() < 2
+                                 ? "; start a title with #, or name the separator with --delimiter"
+                                 : ""));
     }
     check_width();
     if (std::ranges::equal(cells, layout_.header)) {

@@ -39,11 +39,62 @@ class ColumnImporter {
     const auto is_npy = [](const Path& path) {
       return simplified(path.extension().string()) == "npy";
     };
+    if (simplified(file.extension().string()) == "npz")
+      fail(ErrorCode::kBadInput, "{} is an archive: save one of its arrays as .npy", file.string());
+    if (options_.id_column.empty()) check_order(file);
     is_npy(file) || is_npy(file.stem()) ? read_npy(file) : read_text(file);
     return column_;
   }
 
  private:
+  bool is_by_id() const { return options_.order == RowOrder::kById && !column_.of_edges; }
+
+  // Negative unless the vertex has an id that can number a row.
+  std::int64_t number_of(std::uint64_t vertex) const {
+    const Id id = graph_.vertices(column_.type).id_of(static_cast<Vertex>(vertex));
+    return std::holds_alternative<std::int64_t>(id) ? std::get<std::int64_t>(id) : -1;
+  }
+
+  void check_order(const Path& file) const {
+    if (options_.order != RowOrder::kAuto || column_.of_edges) return;
+    bool permuted = false;
+    for (std::uint64_t vertex = 0; vertex < rows_; ++vertex) {
+      const auto number = static_cast<std::uint64_t>(number_of(vertex));
+      if (number >= rows_) return;
+      permuted |= number != vertex;
+    }
+    if (!permuted) return;
+    fail(ErrorCode::kBadInput,
+         "the ids count from 0, but not in the order of the indices, so the rows of {} may follow "
+         "either: give --order id or --order index",
+         file.string());
+  }
+
+  void note_skipped(const std::string& file, std::uint64_t rows) const {
+    if (rows > 0 && options_.on_notice)
+      options_.on_notice(
+          fmt::format("{}: passed over {} rows whose ids the graph lacks", file, rows));
+  }
+
+  // Reads the rows of consecutive vertices, in one call where their ids are consecutive too.
+  void read_by_id(const NpyFile& file, const Path& path, std::uint64_t first,
+                  std::span<std::byte> into) const {
+    const std::size_t row_bytes = file.width() * size_of(file.value_type());
+    for (std::uint64_t count = 0; !into.empty();
+         first += count, into = into.subspan(count * row_bytes)) {
+      const auto row = static_cast<std::uint64_t>(number_of(first));
+      if (row >= file.rows()) {
+        fail(ErrorCode::kBadInput, "{} has {} rows, and so none for the id {}", path.string(),
+             file.rows(),
+             quote(to_string(graph_.vertices(column_.type).id_of(static_cast<Vertex>(first)))));
+      }
+      for (count = 1; count * row_bytes < into.size() && row + count < file.rows() &&
+                      std::cmp_equal(number_of(first + count), row + count);)
+        ++count;
+      file.read(row, into.first(count * row_bytes));
+    }
+  }
+
   TableWriter start_table(ValueType value_type, std::uint64_t width) {
     column_.value_type = value_type;
     column_.width = static_cast<std::int64_t>(width);
@@ -69,6 +120,8 @@ class ColumnImporter {
 
   void check_row_count(const std::string& file, std::uint64_t rows, std::string_view hint) const {
     if (rows == rows_) return;
+    if (hint.empty() && rows > rows_ && !column_.of_edges)
+      hint = "; if row i is for the id i, and some ids are in no edge, pass --order id";
     fail(ErrorCode::kBadInput, "{} has {} rows, and needs one for each of the {} {}{}", file, rows,
          rows_, column_.of_edges ? "edge ids" : "vertices", hint);
   }
@@ -81,10 +134,7 @@ class ColumnImporter {
     }
     const NpyFile file(path, options_.value_type);
     TableWriter table = start_table(options_.value_type.value_or(file.value_type()), file.width());
-    check_row_count(path, file.rows(),
-                    file.rows() > rows_ && !column_.of_edges
-                        ? "; an id that is in no edge is a vertex only once it is added"
-                        : "");
+    if (!is_by_id()) check_row_count(path, file.rows(), "");
     const std::size_t row_bytes = file.width() * size_of(file.value_type());
     std::vector<std::byte> read;
     std::vector<std::byte> converted;
@@ -92,7 +142,7 @@ class ColumnImporter {
       count = std::min(kSliceBytes / row_bytes + 1, rows_ - first);
       read.resize(count * row_bytes);
       converted.resize(count * column_.row_bytes());
-      file.read(first, read);
+      is_by_id() ? read_by_id(file, path, first, read) : file.read(first, read);
       try {
         convert_values(file.value_type(), read, column_.value_type, converted.data());
       } catch (const Error& error) {
@@ -101,6 +151,7 @@ class ColumnImporter {
       table.append(converted);
       progress_.advance(count);
     }
+    note_skipped(path, file.rows() - rows_);
     table.finish();
   }
 
@@ -114,7 +165,7 @@ class ColumnImporter {
     BlockReader reader(path, [&] { progress_.advance(0); });
     TextTable text(reader, options_, [&](const std::string& id) { return row_of(id).has_value(); });
     TableWriter table = start_table(text.value_type(), text.width());
-    const bool joins = !options_.id_column.empty();
+    const bool joins = !options_.id_column.empty() || is_by_id();
     const bool holds = joins || text.has_labels();
     const std::size_t row_bytes = column_.row_bytes();
     if (holds) budget_.require(rows_ * row_bytes, "joining or numbering this table");
@@ -123,13 +174,17 @@ class ColumnImporter {
 
     std::uint64_t count = 0;
     text.for_each_row([&](std::string_view id, std::span<const std::byte> values) {
-      const std::uint64_t row = joins ? claim_row(id, given) : count;
+      const std::uint64_t row =
+          !joins ? count
+                 : claim_row(options_.id_column.empty() ? std::to_string(count) : std::string(id),
+                             given);
       if (++count % 1024 == 0) progress_.advance(1024);
       if (row >= rows_) return;
       holds ? (void)std::ranges::copy(values, &held[row * row_bytes]) : table.append(values);
     });
     if (joins) {
       require_all(reader.name(), given);
+      note_skipped(reader.name(), count - std::ranges::count(given, true));
     } else {
       check_row_count(reader.name(), count,
                       count == rows_ + 1 && !text.has_header() ? "; for a header, pass --header"
@@ -144,8 +199,10 @@ class ColumnImporter {
 
   std::uint64_t claim_row(std::string_view id, std::vector<bool>& given) const {
     const std::optional<std::uint64_t> row = row_of(id);
+    if (!row && (options_.skip_unknown || options_.id_column.empty())) return rows_;
     if (!row) {
-      fail(ErrorCode::kBadInput, "the graph has no {} with the id {}",
+      fail(ErrorCode::kBadInput,
+           "the graph has no {} with the id {}; --skip-unknown passes over such rows",
            column_.of_edges ? "edge" : "vertex", quote(id));
     }
     if (given[*row]) fail(ErrorCode::kBadInput, "the id {} has a row already", quote(id));

@@ -21,43 +21,6 @@ namespace {
 
 using Row = std::vector<std::string>;
 
-// Compared in lower case, with only letters and digits kept, and less a suffix such as "node_id".
-// Single letters are left out: "u,v" is as likely an edge.
-constexpr std::array<std::string_view, 7> kSourceNames{"source", "src",    "from",  "head",
-                                                       "start",  "origin", "sender"};
-constexpr std::array<std::string_view, 11> kTargetNames{"target", "tgt",         "trg",      "dst",
-                                                        "dest",   "destination", "to",       "tail",
-                                                        "end",    "receiver",    "recipient"};
-constexpr std::array<std::string_view, 5> kNameSuffixes{"id", "index", "name", "node", "vertex"};
-
-bool has_name(const std::string& cell, std::span<const std::string_view> names) {
-  std::string stem = simplified(cell);
-  for (const std::string_view suffix : kNameSuffixes) {
-    if (stem.ends_with(suffix)) stem.resize(stem.size() - suffix.size());
-  }
-  return std::ranges::find(names, stem) != names.end();
-}
-
-using Columns = std::pair<std::size_t, std::size_t>;
-
-// The source and the target, where the row has the usual names for them. Past the first two
-// columns only the plainest names count: "start" and "end" are as likely times.
-std::optional<Columns> usual_columns(const Row& row, std::size_t first) {
-  for (const Columns& pair : {Columns(first, first + 1), Columns(first + 1, first)}) {
-    if (row.size() > first + 1 && has_name(row[pair.first], kSourceNames) &&
-        has_name(row[pair.second], kTargetNames))
-      return pair;
-  }
-  const auto column_of = [&](std::span<const std::string_view> names) -> std::size_t {
-    return std::ranges::find_if(row, [&](auto& cell) { return has_name(cell, names); }) -
-           row.begin();
-  };
-  const Columns pair(column_of(std::span(kSourceNames).first(2)),
-                     column_of(std::span(kTargetNames).first(4)));
-  if (std::max(pair.first, pair.second) == row.size()) return std::nullopt;
-  return pair;
-}
-
 bool is_number(std::string_view cell) {
   return parse_number(cell, /*decimal_comma=*/true).has_value();
 }
@@ -72,8 +35,9 @@ char choose_delimiter(std::string_view text, const ImportOptions& options) {
 
 class HeadReader {
  public:
-  HeadReader(BlockReader& reader, const ImportOptions& options, const KnownId& is_known_id)
-      : reader_(reader), options_(options), is_known_id_(is_known_id) {}
+  HeadReader(BlockReader& reader, const EdgeFile& file, const ImportOptions& options,
+             const KnownId& is_known_id)
+      : reader_(reader), file_(file), options_(options), is_known_id_(is_known_id) {}
 
   RowLayout read() {
     const std::string_view text = reader_.peek();
@@ -102,7 +66,7 @@ class HeadReader {
     const bool may_be_header = options_.header != false;
     const bool numbered = may_be_header && first_.size() > 2 && first_[0].empty();
     const std::size_t first_id = numbered ? 1 : 0;
-    const auto usual = may_be_header ? usual_columns(first_, first_id) : std::nullopt;
+    const auto usual = may_be_header ? columns_by_name(first_id) : std::nullopt;
     choose_data_columns();
     const std::size_t first_free = free_column(first_id);
     choose_columns(usual.value_or(Columns(first_free, free_column(first_free + 1))));
@@ -125,8 +89,28 @@ class HeadReader {
     }
   }
 
+  // Those that are named after the file's two vertex types, or else have the usual names.
+  std::optional<Columns> columns_by_name(std::size_t first_id) const {
+    const auto column_of = [&](const std::string& type) -> std::size_t {
+      return std::ranges::find_if(first_,
+                                  [&](const std::string& cell) {
+                                    return simplified(cell) == simplified(type) ||
+                                           simplified(cell) == simplified(type).append("id");
+                                  }) -
+             first_.begin();
+    };
+    const Columns typed(column_of(file_.source_type), column_of(file_.target_type));
+    if (typed.first != typed.second && std::max(typed.first, typed.second) < first_.size())
+      return typed;
+    return usual_columns(first_, first_id);
+  }
+
   void choose_data_columns() {
-    const auto choose = [&](const std::string& choice) {
+    const auto choose = [&](const std::string& choice) -> std::optional<std::size_t> {
+      if (!file_.relation.empty() && is_column_name(choice) && !chosen_column(choice, first_)) {
+        notify(fmt::format("there is no column {}, so this relation goes without", quote(choice)));
+        return std::nullopt;
+      }
       return choice.empty() ? std::nullopt : std::optional(named_column(choice));
     };
     layout_.weight_column = choose(options_.weight_column);
@@ -193,8 +177,9 @@ class HeadReader {
 
   bool has_header(bool usual_names) const {
     if (options_.header) return *options_.header;
-    const std::array choices{options_.source_column, options_.target_column, options_.weight_column,
-                             options_.time_column, options_.type_column};
+    const std::array choices{options_.source_column, options_.target_column,
+                             layout_.weight_column ? options_.weight_column : "",
+                             layout_.time_column ? options_.time_column : "", options_.type_column};
     if (usual_names || std::ranges::any_of(choices, is_column_name)) return true;
     if (const auto time = layout_.time_column; time && *time < first_.size()) {
       if (parse_time(first_[*time], has_decimal_commas(layout_.delimiter))) return false;
@@ -245,6 +230,7 @@ class HeadReader {
   }
 
   BlockReader& reader_;
+  const EdgeFile& file_;
   const ImportOptions& options_;
   const KnownId& is_known_id_;
   RowLayout layout_;
@@ -256,12 +242,12 @@ class HeadReader {
 
 }  // namespace
 
-RowLayout read_edge_list_head(BlockReader& reader, const ImportOptions& options,
-                              const KnownId& is_known_id) {
+RowLayout read_edge_list_head(BlockReader& reader, const EdgeFile& file,
+                              const ImportOptions& options, const KnownId& is_known_id) {
   if (!reader.skip_comments()) return {};
   ImportOptions told = options;
   if (const auto delimiter = skip_separator_line(reader)) told.delimiter = delimiter;
-  return HeadReader(reader, told, is_known_id).read();
+  return HeadReader(reader, file, told, is_known_id).read();
 }
 
 }  // namespace edgeloam::storage

@@ -10,7 +10,7 @@
 namespace edgeloam::storage {
 
 /// Finds an edge list's separator, header and columns, and leaves the reader at its first edge.
-RowLayout read_edge_list_head(BlockReader& reader, const ImportOptions& options,
-                              const KnownId& is_known_id);
+RowLayout read_edge_list_head(BlockReader& reader, const EdgeFile& file,
+                              const ImportOptions& options, const KnownId& is_known_id);
 
 }  // namespace edgeloam::storage

@@ -22,11 +22,12 @@ bool is_matrix_market(BlockReader& reader, FileFormat format) {
          name.stem().extension() == ".mtx";
 }
 
-RowLayout read_head(BlockReader& reader, const ImportOptions& options, const KnownId& is_known_id) {
+RowLayout read_head(BlockReader& reader, const EdgeFile& file, const ImportOptions& options,
+                    const KnownId& is_known_id) {
   if (reader.peek().empty()) fail(ErrorCode::kBadInput, "{} is empty", reader.name());
   try {
     if (!is_matrix_market(reader, options.format))
-      return read_edge_list_head(reader, options, is_known_id);
+      return read_edge_list_head(reader, file, options, is_known_id);
     if (!options.source_column.empty() || !options.target_column.empty()) {
       fail(ErrorCode::kInvalidArgument, "{} is Matrix Market, where the row is always the source",
            reader.name());
@@ -55,7 +56,7 @@ class FileParser {
         budget_(budget),
         progress_(progress),
         input_(input),
-        layout_(read_head(reader, options, input.is_known_id)),
+        layout_(read_head(reader, file, options, input.is_known_id)),
         type_{.name = file.relation,
               .source_type = input.vertex_type(file.source_type),
               .target_type = input.vertex_type(file.target_type),

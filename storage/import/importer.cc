@@ -1,5 +1,6 @@
 #include "storage/import/importer.h"
 
+#include <algorithm>
 #include <cctype>
 #include <utility>
 
@@ -97,6 +98,11 @@ std::unique_ptr<ParsedInput> parse_files(std::span<const EdgeFile> files,
   for (const EdgeFile& file : files) {
     BlockReader reader(file.path, [&] { reading.advance(0); });  // so that the handler can cancel
     parse_file(reader, file, options, budget, reading, *input);
+  }
+  for (const auto& [name, has] : {std::pair(options.weight_column, &EdgeType::has_weights),
+                                  std::pair(options.time_column, &EdgeType::has_times)}) {
+    if (!name.empty() && std::ranges::none_of(input->schema.edge_types, has))
+      fail(ErrorCode::kBadInput, "no file has a column {}", quote(name));
   }
   return input;
 }

@@ -74,7 +74,9 @@ void NpyFile::parse_type(std::string_view code, std::optional<ValueType> expecte
   const auto known = code.empty() ? types.end() : types.find(code.substr(1));
   if (known == types.end()) {
     refuse(fmt::format("its values are {}, and not integers or floats{}", quote(code),
-                       code.ends_with("V2") ? "; for bfloat16, give --dtype" : ""));
+                       code.ends_with("V2")   ? "; for bfloat16, give --dtype"
+                       : code.find("M8") == 1 ? "; save dates as int64 seconds"
+                                              : ""));
   }
   value_type_ = known->second;
   big_endian_ = code[0] == '>';

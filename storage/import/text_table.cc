@@ -5,7 +5,7 @@
 
 #include "storage/base/fail.h"
 #include "storage/graph/id_text.h"
-#include "storage/graph/values.h"
+#include "storage/graph/time_text.h"
 #include "storage/text/columns.h"
 
 namespace edgeloam::storage {
@@ -64,9 +64,15 @@ void TextTable::choose_columns(const Row& first) {
   if (value_columns_.empty()) reader_.fail_at(reader_.lines_skipped() + 1, "there are only ids");
 }
 
+// A date counts as its whole seconds.
+std::optional<Number> TextTable::value_of(std::string_view cell) const {
+  if (const auto number = parse_number(cell, has_decimal_commas(delimiter_))) return number;
+  return parse_time_in_unit(cell, 0);
+}
+
 void TextTable::inspect(std::span<const Row> sample, const KnownId& is_known_id) {
   const auto is_number = [&](const Row& row, std::size_t cell) {
-    return cell < row.size() && parse_number(row[cell], has_decimal_commas(delimiter_));
+    return cell < row.size() && value_of(row[cell]);
   };
   const Row& first = sample[0];
   const auto body = sample.subspan(sample.size() > 1 ? 1 : 0);
@@ -81,20 +87,21 @@ void TextTable::inspect(std::span<const Row> sample, const KnownId& is_known_id)
 
   const bool whole_numbers =
       width() == 1 && std::ranges::all_of(sample.subspan(has_header_ ? 1 : 0), [&](const Row& row) {
-        return lone < row.size() && plain_integer(row[lone]);
+        return lone < row.size() && (plain_integer(row[lone]) ||
+                                     (is_number(row, lone) && !parse_number(row[lone], true)));
       });
   value_type_ = options_.value_type.value_or(has_labels_ || whole_numbers ? ValueType::kInt64
                                                                           : ValueType::kFloat32);
   const bool starts_with_ids =
-      !id_column_ && options_.value_columns.empty() && lone == 0 && width() > 1 &&
+      !id_column_ && options_.order == RowOrder::kAuto && cells_in_row_ > 1 && !first[0].empty() &&
       body.size() > 1 && std::ranges::all_of(body, [&](const Row& row) {
         return is_known_id(row[0]) &&
                std::ranges::count(body, row[0], [](auto& other) { return other[0]; }) == 1;
       });
   if (starts_with_ids) {
-    reader_.fail_at(reader_.lines_skipped() + 1,
-                    "the first column looks like ids: name it with --id-column, or list the "
-                    "columns of values with --columns");
+    reader_.fail_at(
+        reader_.lines_skipped() + 1,
+        "the first column looks like ids: name it with --id-column, or pass --order index");
   }
 }
 
@@ -110,9 +117,12 @@ void TextTable::read_values(const RowScanner& row, std::span<std::byte> into) {
     const std::string_view cell = at < cells.size() ? cells[at] : "";
     const std::optional<Number> value = has_labels_ && !cell.empty()
                                             ? labels_.emplace(cell, labels_.size()).first->second
-                                            : parse_number(cell, has_decimal_commas(delimiter_));
+                                            : value_of(cell);
     if (!value) row.fail(fmt::format("{} in column {} is not a number", quote(cell), at + 1));
-    if (!store_value(*value, value_type_, &into[i * size])) {
+    const bool stored = store_value(*value, value_type_, &into[i * size]);
+    const bool rounds_integer = stored && !options_.value_type && plain_integer(cell) &&
+                                load_value(value_type_, &into[i * size]) != *value;
+    if (!stored || rounds_integer) {
       row.fail(fmt::format("{} in column {} does not fit {}; --dtype chooses another type",
                            quote(cell), at + 1, to_string(value_type_)));
     }

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "storage/graph/values.h"
 #include "storage/import/row_layout.h"
 #include "storage/text/block_reader.h"
 
@@ -38,6 +39,7 @@ class TextTable {
   std::vector<Row> read_sample();
   std::size_t column(const std::string& choice, const Row& first);
   void choose_columns(const Row& first);
+  std::optional<Number> value_of(std::string_view cell) const;
   void inspect(std::span<const Row> sample, const KnownId& is_known_id);
   void read_values(const RowScanner& row, std::span<std::byte> into);
 

@@ -1,6 +1,7 @@
 #include "storage/text/columns.h"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <cmath>
 
@@ -9,6 +10,42 @@
 #include "storage/graph/values.h"
 
 namespace edgeloam::storage {
+namespace {
+
+// Compared in lower case, with only letters and digits kept, and less a suffix such as "node_id".
+// Single letters are left out: "u,v" is as likely an edge.
+constexpr std::array<std::string_view, 7> kSourceNames{"source", "src",    "from",  "head",
+                                                       "start",  "origin", "sender"};
+constexpr std::array<std::string_view, 11> kTargetNames{"target", "tgt",         "trg",      "dst",
+                                                        "dest",   "destination", "to",       "tail",
+                                                        "end",    "receiver",    "recipient"};
+constexpr std::array<std::string_view, 5> kNameSuffixes{"id", "index", "name", "node", "vertex"};
+
+bool has_name(const std::string& cell, std::span<const std::string_view> names) {
+  std::string stem = simplified(cell);
+  for (const std::string_view suffix : kNameSuffixes) {
+    if (stem.ends_with(suffix)) stem.resize(stem.size() - suffix.size());
+  }
+  return std::ranges::find(names, stem) != names.end();
+}
+
+}  // namespace
+
+std::optional<Columns> usual_columns(std::span<const std::string> row, std::size_t first) {
+  for (const Columns& pair : {Columns(first, first + 1), Columns(first + 1, first)}) {
+    if (row.size() > first + 1 && has_name(row[pair.first], kSourceNames) &&
+        has_name(row[pair.second], kTargetNames))
+      return pair;
+  }
+  const auto column_of = [&](std::span<const std::string_view> names) -> std::size_t {
+    return std::ranges::find_if(row, [&](auto& cell) { return has_name(cell, names); }) -
+           row.begin();
+  };
+  const Columns pair(column_of(std::span(kSourceNames).first(2)),
+                     column_of(std::span(kTargetNames).first(4)));
+  if (std::max(pair.first, pair.second) == row.size()) return std::nullopt;
+  return pair;
+}
 
 char find_delimiter(std::string_view text) {
   std::string bare;  // the first row, with no quoted text and no attributes

@@ -28,6 +28,12 @@ bool is_column_name(const std::string& choice);
 std::optional<std::size_t> chosen_column(const std::string& choice,
                                          std::span<const std::string> header);
 
+using Columns = std::pair<std::size_t, std::size_t>;
+
+/// The source and the target, where the row has the usual names for them. Past the first two
+/// columns only the plainest names count: "start" and "end" are as likely times.
+std::optional<Columns> usual_columns(std::span<const std::string> row, std::size_t first);
+
 /// Throws the row's RowError for a cell that is no weight.
 float parse_weight(std::string_view cell, const RowScanner& row, bool decimal_comma);
 

@@ -41,10 +41,11 @@ class EditLine {
     } else if ((sign == "+v" || sign == "-v") && cells_.size() == 2) {
       request.add(sign == "+v" ? EditKind::kAddVertex : EditKind::kRemoveVertex, id(1), type);
     } else {
-      row_.fail(fmt::format(
-          "expected + SOURCE TARGET, - SOURCE TARGET, +v ID, -v ID or = COLUMN ID VALUES, with "
-          "quotes around an id that has a space; found {}",
-          quote(row_.row_text())));
+      row_.fail(
+          fmt::format("expected + SOURCE TARGET [weight=W] [time=T], - SOURCE TARGET, +v ID, -v ID "
+                      "or = COLUMN ID VALUES, with "
+                      "quotes around an id that has a space; found {}",
+                      quote(row_.row_text())));
     }
     if (!options_.empty()) row_.fail(fmt::format("only + takes {}", options_.begin()->first));
     request.lines.resize(request.edits.size(), line);

@@ -32,20 +32,78 @@ void for_each_table_row(const Path& file, Visit visit) {
                       });
 }
 
-// Only the usual names make a header, so that a mistyped id in the first row is an error.
-bool is_header(const RowScanner& row, const VertexSet& vertices) {
-  constexpr std::array<std::string_view, 10> kWords{"id",   "source", "src",  "from", "head",
-                                                    "node", "vertex", "seed", "user", "name"};
-  const std::string first = simplified(row.cells()[0]);
-  return !vertices.find(std::string(row.cells()[0])) &&
-         std::ranges::none_of(row.cells(),
-                              [](auto cell) { return parse_time(cell, true).has_value(); }) &&
-         std::ranges::any_of(kWords,
-                             [&](std::string_view word) {
-                               return first.starts_with(word) || first.ends_with(word);
-                             }) &&
-         first.find_first_of("0123456789") == std::string::npos;
-}
+class VertexRowReader {
+ public:
+  VertexRowReader(const Graph& graph, std::span<const int> types, bool skip_unknown)
+      : graph_(graph),
+        types_(types),
+        skip_unknown_(skip_unknown),
+        rows_{.vertices = std::vector<std::vector<Index>>(types.size())} {}
+
+  // A header has no number and no vertex in it. Returns whether this is one.
+  bool choose_columns(std::span<const std::string_view> cells) {
+    const std::vector<std::string> names(cells.begin(), cells.end());
+    const auto is_data = [&](const std::string& cell) {
+      return parse_time(cell, true) || std::ranges::any_of(types_, [&](int type) {
+               return graph_.vertices(type).find(cell).has_value();
+             });
+    };
+    const bool is_header = names.size() > 1 && std::ranges::none_of(names, is_data);
+    if (!is_header && names.size() > types_.size()) time_column_ = types_.size();
+    width_ = is_header ? 0 : types_.size() + (time_column_ ? 1 : 0);
+    for (std::size_t i = names.size(); is_header && i-- > 0;) {
+      const std::string name = simplified(names[i]);
+      if (name.find("time") != std::string::npos || name.find("date") != std::string::npos ||
+          name == "ts" || name == "t" || name == "year")
+        time_column_ = i;
+    }
+    const std::size_t first = names[0].empty() ? 1 : 0;  // pandas' row numbers
+    for (std::size_t i = first; id_columns_.size() < types_.size(); ++i) {
+      if (i != time_column_) id_columns_.push_back(i);
+    }
+    if (const auto usual =
+            is_header && types_.size() == 2 ? usual_columns(names, first) : std::nullopt)
+      id_columns_ = {usual->first, usual->second};
+    if (is_header && types_.size() == 1 && !time_column_) time_column_ = id_columns_[0] + 1;
+    return is_header;
+  }
+
+  void read(const RowScanner& row, bool commas) {
+    const auto cells = row.cells();
+    if (cells.size() <= std::max(std::ranges::max(id_columns_), time_column_.value_or(0)) ||
+        (width_ != 0 && cells.size() != width_)) {
+      row.fail(fmt::format("expected {}{}, found {} cells in {}; other columns need a header",
+                           types_.size() == 1 ? "an id" : "a source and a target",
+                           time_column_ ? ", and a time" : "", cells.size(),
+                           quote(row.row_text())));
+    }
+    std::array<Index, 2> found{};
+    for (std::size_t i = 0; i < types_.size(); ++i) {
+      const Id id = std::string(cells[id_columns_[i]]);
+      const std::optional<Vertex> vertex = graph_.vertices(types_[i]).find(id);
+      if (!vertex && !skip_unknown_) fail_unknown_id(id);
+      if (!vertex) return (void)++rows_.skipped;
+      found.at(i) = *vertex;
+    }
+    for (std::size_t i = 0; i < types_.size(); ++i) rows_.vertices[i].push_back(found.at(i));
+    if (!time_column_) return;
+    const std::optional<Time> time =
+        parse_time_in_unit(cells[*time_column_], graph_.schema().time_digits, commas);
+    if (!time) row.fail(fmt::format("the time {} {}", quote(cells[*time_column_]), kTimeForms));
+    rows_.times.push_back(*time);
+  }
+
+  VertexRows take() { return std::move(rows_); }
+
+ private:
+  const Graph& graph_;
+  std::span<const int> types_;
+  bool skip_unknown_;
+  std::vector<std::size_t> id_columns_;
+  std::optional<std::size_t> time_column_;
+  std::size_t width_ = 0;  // 0 where a header names the columns
+  VertexRows rows_;
+};
 
 }  // namespace
 
@@ -81,38 +139,20 @@ std::vector<Index> read_vertex_file(const VertexSet& vertices, const Path& file)
   return indices;
 }
 
-VertexRows read_vertex_rows(const Graph& graph, std::span<const int> types, const Path& file) {
-  VertexRows rows{.vertices = std::vector<std::vector<Index>>(types.size()), .times = {}};
-  std::size_t width = 0;
+VertexRows read_vertex_rows(const Graph& graph, std::span<const int> types, const Path& file,
+                            bool skip_unknown) {
+  VertexRowReader reader(graph, types, skip_unknown);
   for_each_table_row(file, [&](const RowScanner& row, bool is_first, bool commas) {
-    const auto cells = row.cells();
-    if (is_first) width = std::clamp(cells.size(), types.size(), types.size() + 1);
-    if (cells.size() != width) {
-      row.fail(fmt::format("expected {}{}, found {} cells in {}",
-                           types.size() == 1 ? "an id" : "a source and a target",
-                           width > types.size() ? ", then a time" : "", cells.size(),
-                           quote(row.row_text())));
-    }
-    if (is_first && is_header(row, graph.vertices(types[0]))) {
-      const std::string last = simplified(cells.back());
-      if (width > types.size() && last.find("time") == std::string::npos &&
-          last.find("date") == std::string::npos && last != "ts" && last != "t" && last != "year")
-        row.fail(
-            fmt::format("the last column is read as a time, and is named {}", quote(cells.back())));
-      return;
-    }
-    for (std::size_t i = 0; i < types.size(); ++i)
-      rows.vertices[i].push_back(graph.vertices(types[i]).index_of(std::string(cells[i])));
-    if (width == types.size()) return;
-    const std::optional<Time> time =
-        parse_time_in_unit(cells.back(), graph.schema().time_digits, commas);
-    if (!time) row.fail(fmt::format("the time {} {}", quote(cells.back()), kTimeForms));
-    rows.times.push_back(*time);
+    if (is_first && reader.choose_columns(row.cells())) return;
+    reader.read(row, commas);
   });
-  return rows;
+  return reader.take();
 }
 
 std::vector<double> read_score_file(const Graph& graph, const Path& file) {
+  if (file.extension() == ".json")
+    fail(ErrorCode::kBadInput, "{} is JSON, and scores are read from CSV or tab-separated text",
+         file.string());
   const std::vector<Vertex> starts = graph.type_starts();
   std::vector<double> scores(starts.back(), 1.0 / static_cast<double>(graph.vertex_count()));
   bool found_any = false;
@@ -132,7 +172,8 @@ std::vector<double> read_score_file(const Graph& graph, const Path& file) {
     found_any |= vertex.has_value();
   });
   if (!found_any)
-    fail(ErrorCode::kBadInput, "{} has no score for a vertex of this graph", file.string());
+    fail(ErrorCode::kBadInput, "{} has no row of an id of this graph and then its score",
+         file.string());
   return scores;
 }
 

@@ -15,11 +15,14 @@ std::vector<Index> read_vertex_file(const VertexSet& vertices, const Path& file)
 
 struct VertexRows {
   std::vector<std::vector<Index>> vertices;  ///< By column.
-  std::vector<Time> times;
+  std::vector<Time> times{};
+  std::uint64_t skipped = 0;  ///< Rows with an id that the graph lacks.
 };
 
-/// Rows of one id for each of the vertex types, and then either a time in all of them or in none.
-VertexRows read_vertex_rows(const Graph& graph, std::span<const int> types, const Path& file);
+/// Rows of one id for each of the vertex types, and then either a time in all of them or in none. A
+/// header may name them in another order, among other columns.
+VertexRows read_vertex_rows(const Graph& graph, std::span<const int> types, const Path& file,
+                            bool skip_unknown = false);
 
 /// By index over all types. A vertex that the file lacks gets an even part, and an id that the
 /// graph lacks is passed over.

@@ -96,10 +96,12 @@ TEST_F(DistributionTest, TimesAndExclusionsLeaveTheRestEquallyLikely) {
 }
 
 TEST_F(DistributionTest, VertexTimesLeaveTheRestEquallyLikely) {
-  import_star({"1", "1", "1", "1"});
+  import_text("1 0 0.5\n2 0 1\n3 0 1\n4 0 1\n",
+              {.time_column = "3"});  // the edges' decimals are not the column's
   Database writer = Database::open(store(), {.access = Access::kWrite});
   writer.import_column("year", write("years", "0\n2021\n2024\n2019\n2020\n"));
-  SampleOptions options{.fanouts = {2}, .before = 2021, .vertex_times = "year"};
+  SampleOptions options{
+      .fanouts = {2}, .before = writer.snapshot().parse_time("2021"), .vertex_times = "year"};
   EXPECT_TRUE(
       follow(draws(writer.snapshot(), options, false), {{{1, 3}, 1}, {{1, 4}, 1}, {{3, 4}, 1}}));
   options.latest = true;

@@ -151,7 +151,9 @@ class ModesTest : public StoreTest, public testing::WithParamInterface<unsigned>
                                               : schema.edge_types[type].name});
     }
     if (chance(3)) (chance(2) ? options.columns : options.seed_columns).emplace_back("x");
-    if (options.edge_ids && chance(2)) options.columns.emplace_back("e");
+    if (options.edge_ids && chance(2) &&
+        (options.kind != SubgraphKind::kBidirectional || schema.vertex_types.size() == 1))
+      options.columns.emplace_back("e");
     return options;
   }
 
@@ -183,6 +185,12 @@ class ModesTest : public StoreTest, public testing::WithParamInterface<unsigned>
     return request;
   }
 
+  bool is_strictly_before(const Request& request) const {
+    return request.links && request.links->exclude && !request.links->times.empty() &&
+           request.options.vertex_times.empty() &&
+           model_.schema.edge_types[find_edge_type(model_.schema, request.links->type)].has_times;
+  }
+
   // The negatives are the engine's own, once they have been checked.
   std::vector<PlainSeed> seeds_of(const Request& request, const Subgraph& batch,
                                   SampleOptions& options) const {
@@ -194,9 +202,12 @@ class ModesTest : public StoreTest, public testing::WithParamInterface<unsigned>
       const std::vector<Time>& times = request.seeds.times;
       if (request.links && times.empty() && !options.disjoint && std::ranges::any_of(seeds, is_it))
         return;
-      seeds.push_back({.type = type,
-                       .vertex = vertex,
-                       .time = times.empty() ? std::nullopt : std::optional(times[position])});
+      seeds.push_back(
+          {.type = type,
+           .vertex = vertex,
+           .time = times.empty()
+                       ? std::nullopt
+                       : std::optional(times[position] - (is_strictly_before(request) ? 1 : 0))});
     };
     for (const std::int64_t position : batch.positions)
       add(find_vertex_type(model_.schema, request.seeds.type), request.seeds.vertices[position],
@@ -214,10 +225,13 @@ class ModesTest : public StoreTest, public testing::WithParamInterface<unsigned>
         EXPECT_EQ(std::pair(source, target),
                   std::pair(links.sources[position], links.targets[position]));
         add(ends.target_type, target, position);
-        if (links.exclude)
-          options.excluded.push_back({.source = source, .target = target, .type = links.type});
-        if (links.exclude && ends.source_type == ends.target_type)
-          options.excluded.push_back({.source = target, .target = source, .type = links.type});
+        if (!links.exclude || is_strictly_before(request)) continue;
+        options.excluded.push_back({.source = source, .target = target, .type = links.type});
+        options.excluded.push_back({.source = target,
+                                    .target = source,
+                                    .type = links.type == "sold"   ? "buys"
+                                            : links.type == "buys" ? "sold"
+                                                                   : links.type});
         continue;
       }
       for (; std::cmp_equal(of_link, links.negatives) ||

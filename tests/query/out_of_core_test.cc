@@ -9,6 +9,9 @@
 #include <random>
 
 #include "query/read/row_cache.h"
+#include "query/sample/attachments.h"
+#include "query/sample/sweeping_source.h"
+#include "storage/store/reader.h"
 #include "tests/support/store_test.h"
 
 namespace edgeloam::test {
@@ -131,6 +134,36 @@ TEST_F(OutOfCoreTest, ABatchThatOutgrowsThePlanGetsAnotherOrSaysWhatItNeeds) {
                     [&] { within(64 << 10).pagerank(); }));
   EXPECT_TRUE(fails(ErrorCode::kOutOfMemory, {"row loader", "needs at least"},
                     [&] { within(kBudget).load_rows({.columns = {"x"}}); }));
+}
+
+TEST_F(OutOfCoreTest, AnInducedSubgraphNearTheBudgetIsGivenOrRefused) {
+  const SampleOptions options{.fanouts = {10, 10}, .kind = SubgraphKind::kInduced};
+  const Seeds seeds{1, 2, 3, 4, 5, 6};
+  EXPECT_TRUE(within(2 * kBudget).sample(seeds, options) == reopen().sample(seeds, options));
+  EXPECT_TRUE(fails(ErrorCode::kOutOfMemory, {"needs at least"},
+                    [&] { within(kBudget).sample(seeds, options); }));
+}
+
+TEST_F(OutOfCoreTest, KnowingTheNextBatchesSavesReads) {
+  std::vector<Index> seeds;
+  for (Index i = 0; i < 600; ++i)
+    seeds.push_back(i % 2 == 0 ? i * 4
+                               : 2400 + i % 40 * 15);  // 20 rows recur, among others that never do
+  const query::SampleJob job(storage::Reader(store(), Budget({}), {}).latest(), seeds,
+                             {.fanouts = {0}, .columns = {"x"}}, {.batch_size = 10});
+  const auto bytes_read = [&](unsigned ahead) {
+    const query::SamplePlan plan{.edges = query::EdgePath::kSwept,
+                                 .columns_mapped = false,
+                                 .batches_ahead = ahead,
+                                 .window_bytes = 64 << 10,
+                                 .row_cache_bytes = 21 * 900};
+    const auto source =
+        query::attaching_source(job, plan, 0, query::sweeping_source(job, plan, 0, nullptr));
+    Subgraph batch;
+    for (std::size_t i = 0; i < job.batch_count(); ++i) source->next(batch);
+    return source->bytes_read();
+  };
+  EXPECT_LT(bytes_read(8), bytes_read(0) * 3 / 4);
 }
 
 TEST_F(OutOfCoreTest, ADamagedPageIsNeverUsed) {

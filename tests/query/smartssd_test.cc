@@ -46,7 +46,7 @@ TEST_F(SmartSsdTest, ReadsEachNeededChunkOnceAHopForTheWholeEpoch) {
 
 TEST_F(SmartSsdTest, ASmallBudgetTakesMoreWaves) {
   const std::vector<Index> seeds = import_complete_graph().vertices();
-  const Snapshot graph = reopen({.resources = {.memory_bytes = 64 << 10}});
+  const Snapshot graph = reopen({.resources = {.threads = 1, .memory_bytes = 280 << 10}});
   EXPECT_GT(bytes_read(graph.sample_epoch(seeds, on_card({9, 9}), {.batch_size = 8})),
             4 * 64 * 4096);
 }

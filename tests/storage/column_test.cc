@@ -85,6 +85,25 @@ TEST_F(ColumnTest, TextAsPeopleSaveItGivesTheSameRows) {
   EXPECT_EQ(imported("a.txt", "label\n9007199254740993\n-1\n0\n"), "int64|9007199254740993|-1|0");
 }
 
+TEST_F(ColumnTest, RowsFollowIdsWhereThatIsMeant) {
+  EXPECT_EQ(imported("a.csv", "id,t\n30,1970-01-02\n40,2000-01-01\n10,1970-01-01T00:01\n20,5\n",
+                     {.id_column = "id", .skip_unknown = true}),
+            "int64|60|5|86400");
+  import_text("0 1\n1 3\n");
+  writer_ = Database::open(store(), {.access = Access::kWrite});
+  const std::string array = npy<int>("<i4", "(4,)", {5, 6, 7, 8});
+  EXPECT_TRUE(fails(ErrorCode::kBadInput, {"--order id"}, [&] { imported("a.npy", array); }));
+  EXPECT_EQ(imported("a.npy", array, {.order = RowOrder::kById}), "int32|5|6|8");
+  writer_.commit(WriteBatch().add_vertex(2));
+  EXPECT_TRUE(
+      fails(ErrorCode::kBadInput, {"may follow either"}, [&] { imported("a.npy", array); }));
+  EXPECT_EQ(imported("a.npy", array, {.order = RowOrder::kByIndex}), "int32|5|6|7|8");
+  EXPECT_EQ(imported("a.txt", "5\n6\n7\n8\n9\n", {.order = RowOrder::kById}), "int64|5|6|8|7");
+  EXPECT_TRUE(fails(ErrorCode::kBadInput, {"none for the id \"3\""}, [&] {
+    imported("a.npy", npy<int>("<i4", "(3,)", {5, 6, 7}), {.order = RowOrder::kById});
+  }));
+}
+
 TEST_F(ColumnTest, ABadTableNamesTheCauseAndLeavesNothing) {
   const auto refused = [&](const std::string& file, const std::string& contents,
                            std::string_view cause, const ColumnOptions& options = {}) {
@@ -105,6 +124,8 @@ TEST_F(ColumnTest, ABadTableNamesTheCauseAndLeavesNothing) {
                       "line 2: \"70000\" in column 1 does not fit float16",
                       {.value_type = ValueType::kFloat16}));
   EXPECT_TRUE(refused("a.csv", "30,1\n10,2\n20,3\n", "looks like ids"));
+  EXPECT_TRUE(refused("a.csv", "30,1\n10,2\n20,3\n", "looks like ids", {.value_columns = {"2"}}));
+  EXPECT_TRUE(refused("a.csv", "1,1700000001\n1,2\n1,3\n", "does not fit float32"));
   EXPECT_TRUE(refused("a.csv", "10,1\n30,2\n", "the id \"20\" has none", {.id_column = "1"}));
   EXPECT_TRUE(refused("a.csv", "10,1\n10,2\n", "line 2: the id \"10\" has a row already",
                       {.id_column = "1"}));

@@ -12,18 +12,22 @@ std::string contents(const Snapshot& graph) {
   const Schema& schema = graph.schema();
   const auto add_row = [&](const std::string& column, Index index) {
     const Rows rows = graph.gather(column, std::array{index});
-    for (std::int64_t place = 0; place < rows.column.width; ++place) text << ' ' << rows.text(0, place);
+    for (std::int64_t place = 0; place < rows.column.width; ++place)
+      text << ' ' << rows.text(0, place);
   };
   for (int type = 0; type < std::ssize(schema.vertex_types); ++type) {
     const std::string& name = schema.vertex_types[type];
     for (const Index vertex : graph.vertices(name)) {
-      text << name << ' ' << graph.index_of(graph.id_of(vertex, name), name) << ' ' << to_string(graph.id_of(vertex, name));
+      text << name << ' ' << graph.index_of(graph.id_of(vertex, name), name) << ' '
+           << to_string(graph.id_of(vertex, name));
       if (name == "user") add_row("x", vertex);
       for (const EdgeType& edges : schema.edge_types) {
         for (const bool out : {true, false}) {
           if ((out ? edges.source_type : edges.target_type) != type) continue;
-          for (const Neighbor& edge : graph.edges(vertex, out ? Direction::kOut : Direction::kIn, edges.name)) {
-            text << (out ? " >" : " <") << edges.name << ':' << edge.vertex << ',' << edge.weight << ',' << graph.format_time(edge.time) << ',' << edge.id;
+          for (const Neighbor& edge :
+               graph.edges(vertex, out ? Direction::kOut : Direction::kIn, edges.name)) {
+            text << (out ? " >" : " <") << edges.name << ':' << edge.vertex << ',' << edge.weight
+                 << ',' << graph.format_time(edge.time) << ',' << edge.id;
             if (edges.name == "buys" && out) add_row("price", edge.id);
           }
         }

@@ -35,6 +35,10 @@ TEST_F(CliModesTest, EachModeOfSampling) {
               testing::MatchesRegex("0\t0\ta\tc\n0\t-1\ta\t[bd]\n0\t1\tb\tc\n"));
   EXPECT_EQ(sample("--seeds a,a,a,a,a --fanout 1 --batch-size 1 --ranks 2 --rank 1 --skip 1"),
             "3\t1\tc\ta\n5\t1\tc\ta\n");
+  EXPECT_EQ(sample("--links <(printf ',ts,dst,src,label\\n0,20,c,b,1\\n1,1,zz,a,0\\n') --type "
+                   "likes --fanout likes=9 --skip-unknown"),
+            "0\t0\tb\tc\n0\t1\ta\tc\n");
+  EXPECT_THAT(shell("edgeloam sample g --all --before 1").err, HasSubstr("no edge was admitted"));
   expect_failure("edgeloam sample g --all --fanout loves=1", 1, "no edge type \"loves\"");
   expect_failure("edgeloam sample g --all --before noon", 2, "the time \"noon\"");
   expect_failure("edgeloam sample g --links <(printf 'a c\\nzz c\\n') --type likes", 1,
@@ -87,6 +91,12 @@ TEST_F(CliModesTest, TypedFiles) {
             "0\t1\t1\t1\tbuys\n0\t1\t2\t1\tbuys\n0\t1\t3\t1\tbuys\n0\t2\t1\t2\trev_buys\n");
   EXPECT_EQ(output("edgeloam neighbors h 1 --type rev_buys"), "2\n");
   EXPECT_THAT(output("edgeloam pagerank h --top 1"), HasSubstr("1 (item)"));
+  write("both.csv", "Item ID,user,price\n7,1,3\n7,2,4\n");
+  output(
+      "edgeloam import j --edges user:buys:item=both.csv --edges item:rev_buys:user=both.csv "
+      "--edges user:knows:user=<(echo 1 2) --weight price");
+  EXPECT_EQ(output("edgeloam sample j --links <(echo 1 7) --type buys --fanout -1 --weighted"),
+            "0\t0\t1\t7\n0\t1\t2\t7\n");
   expect_failure("edgeloam sample h --seeds 1", 2, "give a type");
   expect_failure("edgeloam import i --edges user:item=edges.csv", 2,
                  "SOURCE_TYPE:RELATION:TARGET_TYPE=FILE");

@@ -65,8 +65,10 @@ class Contest:
         results = [self.ours, *self.peers]
         timed = [result for result in results if result.problem is None]
         headings = list(dict.fromkeys(key for result in timed for key in result.runs[0].figures))
-        rows = [["", "M edges/s", "min-max", *headings]] if timed else []
-        rows += [[result.name, *result.cells(headings)] for result in timed]
+        rows = [["", "M edges/s", "min-max", *headings, "ours/this"]] if timed else []
+        for result in timed:
+            ratio = f"{self.ours.rate / result.rate:.2f}" if self.ratio and result.rate else ""
+            rows.append([result.name, *result.cells(headings), ratio])
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         lines = [
             "   ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip()

@@ -51,6 +51,11 @@ void add_import_column(CLI::App& program) {
       [&options](const std::string& name) { options.value_type = parse_value_type(name); },
       "float16, bfloat16, float32, float64, or int8 to uint64 (an array's own; for text, float32, "
       "or int64 for one column of integers or labels)");
+  add_choice_flag(command, "--order", options.order,
+                  {{"index", RowOrder::kByIndex}, {"id", RowOrder::kById}},
+                  "Row i is of the vertex with that index, or with that id (index)");
+  command.add_flag("--skip-unknown", options.skip_unknown,
+                   "Pass over rows whose ids the graph lacks");
   command.add_option("--id-column", options.id_column,
                      "Join rows by the ids in this column: a name, or a number from 1");
   add_list_flag(command, "--columns", options.value_columns,

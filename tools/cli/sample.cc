@@ -19,6 +19,8 @@ struct SampleArguments {
   std::string type;
   int negatives = 0;
   bool keep_links = false;
+  bool skip_unknown = false;
+  bool timed = false;
   std::optional<std::string> before;
   std::string excluded_file;
   std::string excluded_type;
@@ -47,15 +49,19 @@ Epoch start_epoch(SampleArguments& arguments, const Snapshot& graph) {
   SampleOptions& options = arguments.options;
   options.vertex_ids = !arguments.stats;
   options.disjoint |= arguments.format.with_seeds;
+  arguments.timed = arguments.before || !arguments.timed_seeds_file.empty();
   if (arguments.before) options.before = graph.parse_time(*arguments.before);
   if (!arguments.excluded_file.empty()) {
-    const Links pairs = graph.read_links(arguments.excluded_file, arguments.excluded_type);
+    const Links pairs = graph.read_links(arguments.excluded_file, arguments.excluded_type, notice);
     for (std::size_t i = 0; i < pairs.sources.size(); ++i)
       options.excluded.push_back(
           {.source = pairs.sources[i], .target = pairs.targets[i], .type = pairs.type});
   }
   if (!arguments.links_file.empty()) {
-    Links links = graph.read_links(arguments.links_file, arguments.type);
+    Links links = graph.read_links(arguments.links_file, arguments.type,
+                                   arguments.skip_unknown ? notice : NoticeHandler());
+    if (links.sources.empty()) notice("there are no links, so the sample is empty");
+    arguments.timed |= !links.times.empty();
     links.negatives = arguments.negatives;
     links.exclude = !arguments.keep_links;
     return graph.sample_links(std::move(links), options, arguments.batching);
@@ -86,6 +92,8 @@ void run(SampleArguments& arguments) {
     : arguments.json ? write_batch_json(batch, graph.schema(), output)
                      : write_batch_lines(batch, graph.schema(), arguments.format, output);
   }
+  if (arguments.timed && progress.done > 0 && epoch.stats().sampled_edges == 0)
+    notice("no edge was admitted: are the times written in the unit of the imported ones?");
   if (arguments.stats) {
     const SampleStats stats = epoch.stats();
     output.json({{"batches", stats.batches},
@@ -109,6 +117,10 @@ void add_seed_flags(CLI::App& command, SampleArguments& arguments) {
                    "Pairs that are no edges for each link, printed as hop -1 (0)")
       ->needs(links);
   command.add_flag("--keep-links", arguments.keep_links, "Let a batch's sample hold its own links")
+      ->needs(links);
+  command
+      .add_flag("--skip-unknown", arguments.skip_unknown,
+                "Pass over links with an id that the graph lacks")
       ->needs(links);
   command.add_option("--type", arguments.type, "The seeds' vertex type, or the links' edge type");
 }

@@ -96,7 +96,9 @@ class EDGELOAM_API Snapshot {
   /// These three take the separators of an edge list, and a header or none. The rows are an id
   /// and a time; a source, a target and perhaps a time; an id, a score and perhaps a vertex type.
   Seeds read_timed_seeds(const std::filesystem::path& file, std::string_view type = {}) const;
-  Links read_links(const std::filesystem::path& file, std::string_view type = {}) const;
+  /// With a handler, it passes over rows with an id that the graph lacks, and says how many.
+  Links read_links(const std::filesystem::path& file, std::string_view type = {},
+                   const NoticeHandler& on_unknown = {}) const;
   std::vector<double> read_scores(const std::filesystem::path& file) const;
   /// A number or an ISO 8601 date, rounded down to the store's unit.
   Time parse_time(std::string_view text) const;

@@ -43,7 +43,8 @@ struct Links {
   /// Pairs to draw for each link: its source, and a target that the source has no edge to, at any
   /// time. A source with no such target gets none.
   int negatives = 0;
-  /// Keeps a batch's links, and their reverses in that type, out of its sample.
+  /// Keeps a batch's links and their reverses out of its sample. Where links and edges have times,
+  /// it admits only what is strictly earlier instead.
   bool exclude = true;
 };
 
@@ -78,7 +79,8 @@ struct SampleOptions {
 
   /// Admits only what is at or before this time. An edge type with no times admits all.
   std::optional<Time> before{};
-  /// An integer column. If given, the time that counts is the neighbor's, and not the edge's.
+  /// An integer column, whose values have no decimals. If given, the time that counts is the
+  /// neighbor's, and not the edge's.
   std::string vertex_times{};
   /// Takes the latest of what is admitted, as many as the fan-out.
   bool latest = false;

@@ -75,6 +75,13 @@ struct ImportSummary {
   std::int64_t duplicates_dropped = 0;  ///< By ImportOptions::dedup.
 };
 
+/// Whose a file's rows are, where it has no column of ids.
+enum class RowOrder {
+  kAuto,     ///< By index, but refused where it looks as if ids were meant.
+  kByIndex,  ///< Row i is of the vertex with index i, or the edge with id i.
+  kById,     ///< Row i is of the vertex with the id i, as in PyG and OGB. Some rows may have none.
+};
+
 struct ColumnOptions {
   bool of_edges = false;
   std::string type{};  ///< The vertex type, or the edge type.
@@ -82,10 +89,14 @@ struct ColumnOptions {
   /// which are numbered in sorted order.
   std::optional<ValueType> value_type{};
 
+  RowOrder order = RowOrder::kAuto;
+
   // The rest of the file's options are for text. A column is a name, or a number from 1.
 
-  /// Joins rows by id. Without it, they must be in the order of the vertex indices or edge ids.
+  /// Joins rows by id.
   std::string id_column{};
+  /// Passes over the rows of ids that the graph lacks, with a notice.
+  bool skip_unknown = false;
   /// Also ranges, such as "2-101". Empty means all but the id.
   std::vector<std::string> value_columns{};
   std::optional<char> delimiter{};

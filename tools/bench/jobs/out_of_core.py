@@ -1,5 +1,7 @@
 """An epoch under a small budget from a cold page cache, against memory and plain direct reads."""
 
+import contextlib
+import math
 import os
 import shutil
 from collections.abc import Iterator
@@ -11,7 +13,7 @@ import numpy as np
 from contest import Contest, Measurement, run_contest
 from graph import Graph
 from jobs.sample import BATCH_SIZE, FANOUTS
-from programs import Programs, Worker
+from programs import ContenderError, Programs, Worker
 from reference import Subgraph, check_sample, require
 
 # A read for each vertex is so slow that it is timed on the epoch's first batches.
@@ -22,12 +24,13 @@ class Epochs:
     def __init__(self, graph: Graph, programs: Programs) -> None:
         self._graph = graph
         self._scratch = programs.settings.scratch
+        self._budget = programs.settings.memory_bytes
         self._seed_count = min(8 * programs.settings.batches * BATCH_SIZE, graph.vertex_count)
         self.batches = -(-self._seed_count // BATCH_SIZE)
         # A copy, since pages that another process has mapped cannot be made cold.
         self._cold = shutil.copytree(graph.store, self._scratch / "cold")
         start = partial(programs.worker, programs.ours("edgeloam-bench-sample"))
-        self._on_disk = start(store=self._cold, memory=programs.settings.memory_bytes)
+        self._on_disk = start(store=self._cold, memory=self._budget)
         self._in_memory = start(store=graph.store)
         self._reader = programs.worker(programs.built_peer("edgeloam-bench-direct"))
         self._digests: dict[str, list[int]] = {}
@@ -61,13 +64,17 @@ class Epochs:
         for segment in segments:
             with segment.open("rb") as file:
                 os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
-        drive = self._reader.ask(files=segments)
+        drive_rate = math.nan
+        with contextlib.suppress(ContenderError):  # Direct reads may be refused here.
+            drive = self._reader.ask(files=segments)
+            drive_rate = drive["bytes"] / drive["seconds"]
         reply = self._ask(self._on_disk, fanouts, run)
         self._on_disk.close()  # Each run is a new process, with its own peak and no cache.
+        require(reply["peak_bytes"] <= 1.1 * self._budget, f"it took {reply['peak_bytes']} bytes")
         figures = {
             "GB read": reply["bytes_read"] / 1e9,
             "GB/s": reply["bytes_read"] / 1e9 / reply["seconds"],
-            "drive's GB/s": drive["bytes"] / 1e9 / drive["seconds"],
+            "of the drive's": reply["bytes_read"] / reply["seconds"] / drive_rate,
             "peak MiB": reply["peak_bytes"] / 2**20,
         }
         return Measurement(reply["seconds"], reply["edges"], figures)

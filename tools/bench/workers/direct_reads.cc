@@ -31,7 +31,7 @@ class DirectWorker {
                                         MAP_PRIVATE | MAP_ANONYMOUS, -1, 0))) {
     require(buffer_ != MAP_FAILED, "map a buffer");
     madvise(buffer_, kBufferBytes, MADV_HUGEPAGE);
-    has_ring_ = io_uring_queue_init(32, &ring_, 0) == 0;
+    require(io_uring_queue_init(32, &ring_, 0) == 0, "use io_uring");
   }
 
   Message handle(const Message& request) {
@@ -40,9 +40,8 @@ class DirectWorker {
     std::vector<Read> reads;
     std::vector<int> files;
     for (const std::string& name : request.at("files").get<std::vector<std::string>>()) {
-      const int file = files.emplace_back(open(name.c_str(), O_RDONLY));
-      require(file >= 0, "open " + name);
-      fcntl(file, F_SETFL, O_DIRECT);
+      const int file = files.emplace_back(open(name.c_str(), O_RDONLY | O_DIRECT));
+      require(file >= 0, "read " + name + " directly");
       for (std::uint64_t at = 0; !by_page && at < std::filesystem::file_size(name); at += bytes)
         reads.push_back({.file = file, .offset = at});
     }
@@ -51,12 +50,9 @@ class DirectWorker {
       reads.push_back({.file = files[0], .offset = page * bytes});
 
     const Stopwatch stopwatch;
-    const std::uint64_t got =
-        has_ring_ ? read_in_ring(reads, bytes, by_page ? 32 : 4) : read_in_turn(reads, bytes);
+    const std::uint64_t got = read_in_ring(reads, bytes, by_page ? 32 : 4);
     const double seconds = stopwatch.seconds();
     for (const int file : files) close(file);
-    if (!has_ring_)
-      std::cerr << "io_uring is refused here, so the drive was read at queue depth 1\n";
     return {{"seconds", seconds}, {"bytes", got}};
   }
 
@@ -77,19 +73,8 @@ class DirectWorker {
     return got;
   }
 
-  std::uint64_t read_in_turn(const std::vector<Read>& reads, unsigned bytes) const {
-    std::uint64_t got = 0;
-    for (const Read& one : reads) {
-      const ssize_t count = pread(one.file, buffer_, bytes, static_cast<off_t>(one.offset));
-      require(count > 0, "read");
-      got += count;
-    }
-    return got;
-  }
-
   char* buffer_;
   io_uring ring_{};
-  bool has_ring_ = false;
 };
 
 }  // namespace
