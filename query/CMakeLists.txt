@@ -33,6 +33,9 @@ add_library(edgeloam_query STATIC
   sample/weighted_list.cc
   sample/window_ring.cc
   walk/walks.cc)
+# Highway includes each of these again for every instruction set.
+set_source_files_properties(pagerank/update_ranks.cc sample/lane_draws.cc
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(edgeloam_query PUBLIC include)
 target_link_libraries(edgeloam_query PUBLIC edgeloam_storage PRIVATE PkgConfig::highway)
 

@@ -116,6 +116,10 @@ void BatchBuilder::size_lists(const Expansion& expansion, std::span<FrontierList
 
 void BatchBuilder::find_lists(const Expansion& expansion, std::span<const std::uint32_t> numbers,
                               std::span<FrontierList> lists) const {
+  for (const std::uint32_t number : numbers) {
+    __builtin_prefetch(&rows_.vertices[row_of(number)]);
+    __builtin_prefetch(&first_draws_[number]);
+  }
   look_up(expansion, [numbers](std::size_t i) { return numbers[i]; }, lists);
   for (std::size_t i = 0; i < numbers.size(); ++i) lists[i].first_draw = first_draws_[numbers[i]];
   for (const FrontierList& list : lists) __builtin_prefetch(edges_.data() + list.first_draw, 1);

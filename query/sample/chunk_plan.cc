@@ -16,9 +16,9 @@ void for_each_drawn_edge(const WaveBatch& batch, const FrontierList& list, Posit
                    [&](std::uint32_t position) { emit(list.live.begin + position); });
 }
 
-class Planner {
+class ChunkPlanner {
  public:
-  explicit Planner(const storage::Adjacency& adjacency) : adjacency_(adjacency) {
+  explicit ChunkPlanner(const storage::Adjacency& adjacency) : adjacency_(adjacency) {
     for (const auto& partition : adjacency.partitions()) {
       const auto index = static_cast<std::uint32_t>(first_visit_.size());
       first_visit_.push_back(visits_.size());
@@ -84,7 +84,7 @@ class Planner {
 
 std::vector<ChunkVisit> plan_chunk_visits(std::span<WaveBatch> batches) {
   const Route& route = *batches[0].expansion->route;
-  Planner planner(route.lists.sealed);
+  ChunkPlanner planner(route.lists.sealed);
   for (std::uint32_t b = 0; b < batches.size(); ++b) {
     WaveBatch& batch = batches[b];
     const bool kernel_draws =

@@ -109,7 +109,7 @@ class Planner {
     const double most = plan.limit.cost(job_.largest_batch(job_.rule().hops)) *
                         (options_.kind == SubgraphKind::kDirected ? 1.01 : 4);
     plan.limit.bytes =
-        caches == 0 || greedy ? room : std::max({need, std::min(most, room / 5), 1.0});
+        caches == 0 || greedy ? room : std::max({need, std::min(most, room / 8), 1.0});
     const auto share = static_cast<std::uint64_t>((room - plan.limit.bytes) / std::max(caches, 1));
     if (plan.edges == EdgePath::kSwept)
       plan.hot_page_bytes = std::bit_floor(budget_.memory_bytes / 32);

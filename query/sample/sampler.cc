@@ -81,8 +81,10 @@ std::uint64_t Sampler::mapped_bytes_touched() const {
 }
 
 std::uint64_t Sampler::bytes_read() const {
-  return bytes_of_earlier_plans_ + (source_ ? source_->bytes_read() : 0) + mapped_bytes_touched() -
-         bytes_before_;
+    // Other calls touch the same mappings, so those count only where they are this one's path.
+  const std::uint64_t mapped =
+      plan_.edges == EdgePath::kMapped ? mapped_bytes_touched() - bytes_before_ : 0;
+  return bytes_of_earlier_plans_ + (source_ ? source_->bytes_read() : 0) + mapped;
 }
 
 }  // namespace edgeloam::query

@@ -6,7 +6,7 @@ namespace edgeloam::storage {
 namespace {
 
 // Stretches hold this many steps on average at the most, so that few overflow.
-constexpr std::uint64_t kUsualSteps = 5;
+constexpr std::uint64_t kUsualSteps = 4;
 
 class StretchFiller {
  public:

@@ -1,5 +1,6 @@
 #include "storage/format/segment.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "storage/base/arithmetic.h"
@@ -42,6 +43,10 @@ std::span<const std::uint32_t> Segment::checksums() const {
 void Segment::check_pages(std::uint64_t first_page, std::span<const std::byte> bytes) const {
   const std::span<const std::uint32_t> table = checksums();
   for (std::uint64_t page = first_page; !bytes.empty(); ++page, bytes = bytes.subspan(kPageBytes)) {
+    // Pages that came from the drive are in no cache, and the processor's own prefetching stops at
+    // each.
+    for (std::size_t at = kPageBytes; at < std::min(bytes.size(), 2 * kPageBytes); at += 64)
+      __builtin_prefetch(&bytes[at]);
     if (crc32c(bytes.first(kPageBytes)) != table[page]) fail_page(page);
   }
 }

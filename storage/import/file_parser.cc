@@ -69,7 +69,7 @@ class FileParser {
     if (mirrored_ && &sources_ != &targets_) {
       fail(ErrorCode::kInvalidArgument,
            "{} joins two types of vertex, so it cannot be undirected: import it again with the "
-           "columns swapped, as a second relation",
+           "ends swapped, as a second relation",
            reader.name());
     }
   }

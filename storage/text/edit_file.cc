@@ -43,8 +43,7 @@ class EditLine {
     } else {
       row_.fail(
           fmt::format("expected + SOURCE TARGET [weight=W] [time=T], - SOURCE TARGET, +v ID, -v ID "
-                      "or = COLUMN ID VALUES, with "
-                      "quotes around an id that has a space; found {}",
+                      "or = COLUMN ID VALUES, with quotes around an id that has a space; found {}",
                       quote(row_.row_text())));
     }
     if (!options_.empty()) row_.fail(fmt::format("only + takes {}", options_.begin()->first));

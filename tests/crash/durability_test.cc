@@ -10,7 +10,7 @@
 namespace edgeloam::test {
 namespace {
 
-constexpr int kIds = 40;
+constexpr int kLifeIds = 40;
 constexpr int kSeed = 1;
 constexpr int kCommits = 5;
 
@@ -18,7 +18,7 @@ class DurabilityTest : public StoreTest {
  protected:
   DurabilityTest() {
     for (int number = 0; number <= kCommits + 2; ++number)
-      history_.push_back(replay(PlainGraph(edges_), kSeed, number, kIds));
+      history_.push_back(replay(PlainGraph(edges_), kSeed, number, kLifeIds));
     create_directory(path("disk"));
     std::string rows;
     while (rows.size() < 3 * history_[0].ids.size()) rows += "-1\n";
@@ -35,7 +35,7 @@ class DurabilityTest : public StoreTest {
   std::vector<std::function<void()>> life() {
     const auto open = [this] { writer_ = open_writer(folder_); };
     const auto commit = [this] {
-      const PlainEdits edits = random_edits(kSeed, acknowledged_ + 1, kIds);
+      const PlainEdits edits = random_edits(kSeed, acknowledged_ + 1, kLifeIds);
       acknowledged_ = writer_->commit(
           to_batch(edits).set_row("x", edits[0].source, std::array{acknowledged_ + 1}));
     };
@@ -76,7 +76,7 @@ class DurabilityTest : public StoreTest {
     std::vector<std::int64_t> expected(history_[0].ids.size(), -1);
     expected.resize(ids.size());
     for (int number = 1; number <= std::min<std::int64_t>(graph.commit(), kCommits); ++number)
-      expected.at(std::ranges::find(ids, random_edits(kSeed, number, kIds)[0].source) -
+      expected.at(std::ranges::find(ids, random_edits(kSeed, number, kLifeIds)[0].source) -
                   ids.begin()) = number;
     std::vector<Index> indices(ids.size());
     std::iota(indices.begin(), indices.end(), 0);
@@ -129,7 +129,7 @@ class DurabilityTest : public StoreTest {
     }
   }
 
-  const Edges edges_ = random_edges(kSeed, kIds, 300);
+  const Edges edges_ = random_edges(kSeed, kLifeIds, 300);
   const Path input_ = write("edges", edge_list_text(edges_));
   const Path rows_ = path("rows");
   const Path folder_ = path("disk/store");
@@ -149,7 +149,7 @@ TEST_F(DurabilityTest, APowerCutAtAnySyncLosesNoAcknowledgedCommit) {
     }
     // A writer that dies, its recovery, a commit during a compaction, and a backup.
     storage::EditRequest request;
-    for (const PlainEdit& edit : random_edits(kSeed, kCommits + 1, kIds)) {
+    for (const PlainEdit& edit : random_edits(kSeed, kCommits + 1, kLifeIds)) {
       const bool of_edge = edit.kind == PlainEdit::kAddEdge || edit.kind == PlainEdit::kRemoveEdge;
       request.add(static_cast<storage::EditKind>(edit.kind), edit.source,
                   of_edge ? edit.target : edit.source, "");
@@ -159,7 +159,7 @@ TEST_F(DurabilityTest, APowerCutAtAnySyncLosesNoAcknowledgedCommit) {
     Database writer = open_writer(folder_);
     writer.compact([&](const Progress& now) {
       if (now.done == 1)
-        acknowledged_ = writer.commit(to_batch(random_edits(kSeed, kCommits + 2, kIds)));
+        acknowledged_ = writer.commit(to_batch(random_edits(kSeed, kCommits + 2, kLifeIds)));
     });
     writer.backup(path("disk/copy"));
   }

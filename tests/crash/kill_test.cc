@@ -15,14 +15,14 @@
 namespace edgeloam::test {
 namespace {
 
-constexpr int kIds = 200;
+constexpr int kKilledIds = 200;
 
 std::string setting(const char* name, const char* otherwise) {
   const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe)
   return value != nullptr ? value : otherwise;
 }
 
-Edges first_edges(std::uint64_t seed) { return random_edges(seed, kIds, 9000); }
+Edges first_edges(std::uint64_t seed) { return random_edges(seed, kKilledIds, 9000); }
 
 // This program again, running one of the roles below. It reports numbers on descriptor 3.
 class Child {
@@ -84,7 +84,7 @@ TEST(KillRole, DISABLED_Writer) {
     Database writer = Database::open(setting("EDGELOAM_STORE", ""),
                                      {.access = Access::kWrite, .max_pending_edits = 600});
     for (std::int64_t number = writer.snapshot().commit() + 1; !HasFailure(); ++number) {
-      report(writer.commit(to_batch(random_edits(seed, number, kIds))));
+      report(writer.commit(to_batch(random_edits(seed, number, kKilledIds))));
       if (number % 7 == 0) writer.publish();
       if (number % 23 == 0) break;
     }
@@ -99,7 +99,7 @@ TEST(KillRole, DISABLED_Reader) {
   for (std::int64_t number = 0;; std::this_thread::sleep_for(std::chrono::milliseconds(5))) {
     held = reader.snapshot();
     ASSERT_GE(held->commit(), number);
-    while (number < held->commit()) apply_edits(model, random_edits(seed, ++number, kIds));
+    while (number < held->commit()) apply_edits(model, random_edits(seed, ++number, kKilledIds));
     ASSERT_TRUE(same_graph(*held, model));
     report(number);
   }
@@ -128,7 +128,7 @@ class KillTest : public StoreTest {
 
       const Snapshot graph = reopen();
       ASSERT_GE(graph.commit(), acknowledged);
-      while (commits < graph.commit()) apply_edits(model, random_edits(seed, ++commits, kIds));
+      while (commits < graph.commit()) apply_edits(model, random_edits(seed, ++commits, kKilledIds));
       ASSERT_TRUE(same_graph(graph, model));
       ASSERT_THAT(verify(store()), testing::IsEmpty());
     }

@@ -51,7 +51,12 @@ def trial(
         own = slice(batch * BATCH_SIZE, (batch + 1) * BATCH_SIZE)
         sample = Subgraph.load(worker.answer, batch)
         check_sample(
-            graph, sample, seeds[own], fanouts, resamples, times[own] if mode == "temporal" else None
+            graph,
+            sample,
+            seeds[own],
+            fanouts,
+            resamples,
+            times[own] if mode == "temporal" else None,
         )
         if mode == "weighted":
             check_weights(graph, sample, fanouts[-1])
