@@ -81,7 +81,7 @@ std::uint64_t Sampler::mapped_bytes_touched() const {
 }
 
 std::uint64_t Sampler::bytes_read() const {
-    // Other calls touch the same mappings, so those count only where they are this one's path.
+  // Other calls touch the same mappings, so those count only where they are this one's path.
   const std::uint64_t mapped =
       plan_.edges == EdgePath::kMapped ? mapped_bytes_touched() - bytes_before_ : 0;
   return bytes_of_earlier_plans_ + (source_ ? source_->bytes_read() : 0) + mapped;

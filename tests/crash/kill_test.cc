@@ -128,7 +128,8 @@ class KillTest : public StoreTest {
 
       const Snapshot graph = reopen();
       ASSERT_GE(graph.commit(), acknowledged);
-      while (commits < graph.commit()) apply_edits(model, random_edits(seed, ++commits, kKilledIds));
+      while (commits < graph.commit())
+        apply_edits(model, random_edits(seed, ++commits, kKilledIds));
       ASSERT_TRUE(same_graph(graph, model));
       ASSERT_THAT(verify(store()), testing::IsEmpty());
     }
