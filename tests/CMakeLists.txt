@@ -42,7 +42,9 @@ if(EDGELOAM_TOOLS)
   target_sources(edgeloam_tests PRIVATE tools/cli_modes_test.cc tools/cli_test.cc)
   add_dependencies(edgeloam_tests edgeloam_cli)
 endif()
-gtest_discover_tests(edgeloam_tests DISCOVERY_MODE PRE_TEST TEST_FILTER "-KillRole.*")
+# The longest tests come first, so that the others run beside them.
+gtest_discover_tests(edgeloam_tests DISCOVERY_MODE PRE_TEST TEST_FILTER "*FailedWrite*")
+gtest_discover_tests(edgeloam_tests DISCOVERY_MODE PRE_TEST TEST_FILTER "-KillRole.*:*FailedWrite*")
 
 # A sanitized library would need a sanitized application.
 if(EDGELOAM_TOOLS AND NOT EDGELOAM_SANITIZE)

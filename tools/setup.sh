@@ -41,7 +41,9 @@ build() {
   local folder=$1
   shift
   export CCACHE_BASEDIR=$root # lets builds in different folders share objects
+  # Files are compiled in batches, since their common headers take longer than they do.
   cmake -S "$root" -B "$folder" -G Ninja --log-level=WARNING \
+    -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=16 \
     -DCMAKE_{CXX,CUDA}_COMPILER_LAUNCHER=ccache --no-warn-unused-cli "$@" >&2
   cmake --build "$folder" --parallel "$(nproc)" >&2
 }

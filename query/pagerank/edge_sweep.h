@@ -26,7 +26,7 @@ class EdgeSweep {
 
   std::size_t task_count() const { return tasks_.size(); }
   /// The buffer is null for mapped edges.
-  void run(std::size_t task, const Share* shares, std::uint64_t* incoming, WindowBuffer* buffer);
+  void run(std::size_t number, const Share* shares, std::uint64_t* incoming, WindowBuffer* buffer);
 
  private:
   struct Task {

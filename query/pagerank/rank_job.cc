@@ -55,6 +55,7 @@ std::vector<Teleport> teleports_of(const storage::Graph& graph,
   if (total == 0 && !given.empty())
     fail(ErrorCode::kInvalidArgument, "the vertices to personalize on all have weight 0");
   std::vector<Teleport> teleports;
+  teleports.reserve(weights.size());
   for (const auto& [vertex, weight] : weights)
     teleports.push_back({.vertex = vertex, .weight = weight / total});
   return teleports;

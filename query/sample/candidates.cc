@@ -9,7 +9,6 @@
 namespace edgeloam::query {
 
 using storage::LiveList;
-using storage::Place;
 
 std::span<const Candidates> CandidateFinder::find(const BatchBuilder& batch, const Route& route,
                                                   std::span<const FrontierList> lists,

@@ -32,6 +32,7 @@ class Appender {
   // Drops the edges that the graph has, and all but the first of each set of parallel ones.
   void drop_duplicates() {
     std::vector<Edge*> sorted;
+    sorted.reserve(edges_.size());
     for (Edge& edge : edges_) sorted.push_back(&edge);
     const auto list_of = [](const Edge* edge) { return std::pair(edge->type, edge->source); };
     const auto ends = [&](const Edge* edge) { return std::pair(list_of(edge), edge->target); };
