@@ -24,6 +24,27 @@ void write_order_if_unsorted(std::span<const Value> ids, SegmentWriter& segment,
   record.__set_order(segment.finish_extent());
 }
 
+// IdRun::search for a plain array, whose next probes can be prefetched.
+void search_sorted(std::span<const std::int64_t> ids, std::span<const std::int64_t> wanted,
+                   std::span<Vertex> positions) {
+  constexpr std::size_t kGroup = 64;
+  for (std::size_t first = 0; first < wanted.size(); first += kGroup) {
+    const std::size_t end = std::min(first + kGroup, wanted.size());
+    std::fill(positions.begin() + first, positions.begin() + end, 0);
+    for (auto size = static_cast<Vertex>(ids.size()); size > 1;) {
+      const Vertex half = size / 2;
+      size -= half;
+      for (std::size_t i = first; i < end; ++i) {
+        positions[i] += half * Vertex{ids[positions[i] + half] <= wanted[i]};
+        __builtin_prefetch(&ids[positions[i] + size / 2]);
+      }
+    }
+    for (std::size_t i = first; i < end; ++i) {
+      if (ids[positions[i]] != wanted[i]) positions[i] = kNoVertex;
+    }
+  }
+}
+
 }  // namespace
 
 IdRun::IdRun(const Path& file, const records::IdRun& record)
@@ -93,6 +114,8 @@ void IdRun::find_missing(std::span<const Id> ids, Vertex first, std::span<Vertex
   std::vector<Vertex> positions(asked.size());
   if (text_) {
     search<std::string>(texts, [&](std::uint32_t at) { return text_at(at); }, positions);
+  } else if (const std::int64_t* all = values_ && !order_ ? values_->from_if_checked(0) : nullptr) {
+    search_sorted({all, size_}, integers, positions);
   } else if (values_) {
     search<std::int64_t>(integers, [&](std::uint32_t at) { return (*values_)[at]; }, positions);
   } else {
