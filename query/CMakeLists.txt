@@ -4,6 +4,7 @@ add_library(edgeloam_query STATIC
   gather/gather.cc
   gather/row_stream.cc
   gpu/tile_layout.cc
+  pagerank/core_tiles.cc
   pagerank/cpu_pagerank.cc
   pagerank/edge_sweep.cc
   pagerank/rank_job.cc

@@ -30,7 +30,10 @@ Executor::Executor(const Budget& budget, std::filesystem::path xclbin, NoticeHan
     : budget_(budget),
       xclbin_(std::move(xclbin)),
       on_notice_(std::move(on_notice)),
-      residency_(budget, [this] { sample_caches_.release(); }) {}
+      residency_(budget, [this] {
+        sample_caches_.release();
+        core_tiles_.release();
+      }) {}
 
 void Executor::notify(std::string_view text) const {
   if (on_notice_) on_notice_(text);
@@ -108,7 +111,7 @@ PageRankResult Executor::pagerank(const std::shared_ptr<const storage::Graph>& g
       }
     }
   }
-  return cpu_pagerank(*graph, job, budget_);
+  return cpu_pagerank(*graph, job, budget_, core_tiles_);
 }
 
 PageRankResult Executor::rank_on_gpu(const std::shared_ptr<const storage::Graph>& graph,

@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "query/gpu/gpu.h"
+#include "query/pagerank/core_tiles.h"
 #include "query/residency.h"
 #include "query/sample/sampler.h"
 #include "storage/base/budget.h"
@@ -42,6 +43,7 @@ class Executor {
   std::filesystem::path xclbin_;
   NoticeHandler on_notice_;
   SampleCaches sample_caches_;
+  CoreTileCache core_tiles_;
   Residency residency_;
 
   std::mutex gpus_mutex_;

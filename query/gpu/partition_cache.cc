@@ -15,7 +15,7 @@ const DeviceGraph& PartitionCache::load(const std::shared_ptr<const storage::Gra
   const std::vector<std::uint32_t> degrees = out_degrees(*graph);
   out_degrees_.assign(degrees, stream_);
   extend_order(degrees);
-  deltas_.assign(pending_deltas(graph->edges()), stream_);
+  deltas_.assign(PendingEdges(graph->edges()).deltas, stream_);
   load_partitions(*graph->edges().in);
   schedule(*graph->edges().in);
   loaded_ = graph->weak_from_this();

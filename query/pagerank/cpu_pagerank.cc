@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "query/pagerank/edge_sweep.h"
-#include "query/pagerank/source_order.h"
 #include "query/pagerank/update_ranks.h"
 #include "query/read/list_scanner.h"
 #include "storage/base/arithmetic.h"
@@ -26,21 +25,8 @@ constexpr std::size_t kRunVertices = 4096;
 struct RankPlan {
   unsigned threads;
   std::uint64_t window_bytes = 0;  // 0 for mapped edges
-  bool may_copy_edges = false;
+  std::shared_ptr<const CoreTiles> tiles{};
 };
-
-// An order in which most reads of shares stay in a core's cache. Empty where it would gain little.
-std::vector<Vertex> place_sources(std::span<const std::uint32_t> degrees, std::uint64_t edges) {
-  constexpr std::size_t kCachedSources = 1 << 17;
-  if (degrees.size() <= 2 * kCachedSources) return {};
-  std::vector<Vertex> places = order_sources(degrees);
-  std::uint64_t busy_edges = 0;
-  for (std::size_t vertex = 0; vertex < degrees.size(); ++vertex)
-    busy_edges += places[vertex] < degrees.size() / 8 && degrees[vertex] != kRemovedVertex
-                      ? degrees[vertex]
-                      : 0;
-  return busy_edges >= edges / 3 ? std::move(places) : std::vector<Vertex>();
-}
 
 // Each vertex's out-weight, added up in the order of its lists, which compaction keeps.
 std::vector<double> out_weights(const storage::Graph& graph, const RankJob& job,
@@ -68,7 +54,8 @@ std::vector<double> out_weights(const storage::Graph& graph, const RankJob& job,
   return totals;
 }
 
-// An iteration is a round for each edge type, which adds up shares, and one that updates vertices.
+// An iteration has rounds that add up shares, one for each edge type and one for the tiles, and a
+// last one that updates vertices.
 template <class Word, class Share>
 class CpuRanker {
  public:
@@ -76,26 +63,27 @@ class CpuRanker {
       : graph_(graph),
         job_(job),
         threads_(plan.threads),
+        tiles_(plan.tiles),
         degrees_(out_degrees(graph)),
         ranks_(degrees_.size()),
         shares_(degrees_.size()),
         incoming_(degrees_.size()),
         totals_(threads_) {
-    if (plan.may_copy_edges) {
-      places_ = place_sources(degrees_, graph.edge_count());
-    } else {
-      graph.release_pages();
-    }
+    if (!tiles_) graph.release_pages();
     if (job.weighted) out_weights_ = out_weights(graph, job, plan);
     for (std::size_t vertex = 0; vertex < out_weights_.size(); ++vertex) {
       if (degrees_[vertex] != kRemovedVertex) degrees_[vertex] = out_weights_[vertex] > 0 ? 1 : 0;
     }
     for (const storage::EdgeSet& edges : graph.edge_sets()) {
-      sweeps_.emplace_back(
-          edges,
-          std::span(places_).subspan(places_.empty() ? 0 : job.type_starts[edges.source_type]),
-          plan.window_bytes);
+      PendingEdges pending(edges);
+      for (EdgeDelta& delta : pending.deltas) {
+        if (tiles_)
+          delta.source = tiles_->place_of(job.type_starts[edges.source_type] + delta.source);
+      }
+      sweeps_.emplace_back(tiles_ ? nullptr : edges.in.get(), std::move(pending),
+                           plan.window_bytes);
     }
+    if (tiles_) tile_sums_ = LargeArray<std::uint64_t>(std::size_t{threads_} * CoreTiles::kSlots);
     for (unsigned i = 0; i < threads_; ++i)
       buffers_.push_back(plan.window_bytes != 0 ? std::make_unique<WindowBuffer>() : nullptr);
   }
@@ -115,13 +103,20 @@ class CpuRanker {
  private:
   void work(std::size_t worker) {
     if (round_ == sweeps_.size()) {
+      if constexpr (std::is_same_v<Share, Word>) {
+        for (std::size_t tile = 0; tiles_ && (tile = next_task_++) < tiles_->tile_count();)
+          tiles_->add(tile, shares_.data(), &tile_sums_[worker * CoreTiles::kSlots],
+                      incoming_.data());
+      }
+      return;
+    }
+    if (round_ > sweeps_.size()) {
       for (std::size_t first = 0; (first = next_task_++ * kRunVertices) < ranks_.size();)
         update(first, totals_[worker]);
       return;
     }
     const storage::EdgeSet& edges = graph_.edges(static_cast<int>(round_));
-    const Share* shares =
-        shares_.data() + (places_.empty() ? job_.type_starts[edges.source_type] : 0);
+    const Share* shares = shares_.data() + (tiles_ ? 0 : job_.type_starts[edges.source_type]);
     for (std::size_t task = 0; (task = next_task_++) < sweeps_[round_].task_count();)
       sweeps_[round_].run(task, shares, incoming_.data() + job_.type_starts[edges.target_type],
                           buffers_[worker].get());
@@ -129,7 +124,8 @@ class CpuRanker {
 
   bool end_round() {
     next_task_ = 0;
-    if (round_++ < sweeps_.size()) return true;
+    if (++round_ == sweeps_.size() && !tiles_) ++round_;
+    if (round_ <= sweeps_.size() + 1) return true;
     round_ = 0;
     last_ = {};
     for (RankTotals& own : totals_) {
@@ -144,7 +140,7 @@ class CpuRanker {
       shares_[vertex] =
           degrees_[vertex] == 1 ? static_cast<double>(share) / out_weights_[vertex] : 0;
     } else {
-      shares_[places_.empty() ? vertex : places_[vertex]] = share;
+      shares_[tiles_ ? tiles_->place_of(vertex) : vertex] = share;
     }
   }
 
@@ -202,9 +198,10 @@ class CpuRanker {
   const storage::Graph& graph_;
   const RankJob& job_;
   unsigned threads_;
+  std::shared_ptr<const CoreTiles> tiles_;
   std::vector<std::uint32_t> degrees_;  // 1 or 0 where edges are weighted
   std::vector<double> out_weights_;
-  std::vector<Vertex> places_;
+  LargeArray<std::uint64_t> tile_sums_;  // by worker
   LargeArray<Word> ranks_;
   LargeArray<Share> shares_;
   LargeArray<std::uint64_t> incoming_;
@@ -219,7 +216,8 @@ class CpuRanker {
 };
 
 template <class Word, class Share>
-PageRankResult rank_with(const storage::Graph& graph, const RankJob& job, const Budget& budget) {
+PageRankResult rank_with(const storage::Graph& graph, const RankJob& job, const Budget& budget,
+                         CoreTileCache& cache) {
   const std::uint64_t vertices = job.type_starts.back();
   std::uint64_t fixed = graph.pending_bytes() +
                         vertices * (sizeof(Word) + sizeof(Share) + sizeof(std::uint64_t) +
@@ -236,8 +234,11 @@ PageRankResult rank_with(const storage::Graph& graph, const RankJob& job, const 
   constexpr std::uint64_t kEdgesPerThread = 1 << 15;
   RankPlan plan{.threads = static_cast<unsigned>(std::min<std::uint64_t>(
                     budget.threads, (graph.edge_count() + vertices) / kEdgesPerThread + 1))};
-  plan.may_copy_edges = !job.weighted && job.max_iterations > 3 &&
-                        fixed + out_offsets + 4 * vertices + 2 * edge_bytes <= budget.memory_bytes;
+  if (!job.weighted && job.max_iterations > 3 && CoreTiles::pays_for(graph) &&
+      fixed + out_offsets + edge_bytes + CoreTiles::most_bytes(graph, plan.threads) <=
+          budget.memory_bytes) {
+    plan.tiles = cache.tiles_of(graph, plan.threads);
+  }
   if (fixed + edge_bytes > budget.memory_bytes) {
     plan.window_bytes = window_bytes_within(budget.memory_bytes);
     std::uint64_t buffer = 0;
@@ -260,10 +261,12 @@ PageRankResult rank_with(const storage::Graph& graph, const RankJob& job, const 
 
 }  // namespace
 
-PageRankResult cpu_pagerank(const storage::Graph& graph, const RankJob& job, const Budget& budget) {
-  PageRankResult result = job.weighted ? rank_with<ExactWord, double>(graph, job, budget)
-                          : job.exact  ? rank_with<ExactWord, ExactWord>(graph, job, budget)
-                                       : rank_with<CompactWord, CompactWord>(graph, job, budget);
+PageRankResult cpu_pagerank(const storage::Graph& graph, const RankJob& job, const Budget& budget,
+                            CoreTileCache& cache) {
+  PageRankResult result = job.weighted ? rank_with<ExactWord, double>(graph, job, budget, cache)
+                          : job.exact
+                              ? rank_with<ExactWord, ExactWord>(graph, job, budget, cache)
+                              : rank_with<CompactWord, CompactWord>(graph, job, budget, cache);
   result.device = DeviceKind::kCpu;
   return result;
 }

@@ -2,6 +2,7 @@
 
 #include <edgeloam/pagerank.h>
 
+#include "query/pagerank/core_tiles.h"
 #include "query/pagerank/rank_job.h"
 #include "storage/base/budget.h"
 #include "storage/graph/graph.h"
@@ -10,6 +11,7 @@ namespace edgeloam::query {
 
 /// Pulls shares along the in-edges: a copy in a better order, the mapped chunks, or windows that
 /// are read from disk, as the budget allows.
-PageRankResult cpu_pagerank(const storage::Graph& graph, const RankJob& job, const Budget& budget);
+PageRankResult cpu_pagerank(const storage::Graph& graph, const RankJob& job, const Budget& budget,
+                            CoreTileCache& cache);
 
 }  // namespace edgeloam::query

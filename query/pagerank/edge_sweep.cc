@@ -4,14 +4,13 @@
 #include <array>
 #include <utility>
 
-#include "query/pagerank/rank_job.h"
-
 namespace edgeloam::query {
 namespace {
 
 using storage::Vertex;
 
 constexpr std::uint64_t kMappedTaskBytes = 512 << 10;
+constexpr std::size_t kTaskDeltas = 1 << 14;
 
 template <class Word>
 std::uint64_t units_of(Word share, const float* /*weights*/, std::size_t /*edge*/) {
@@ -55,74 +54,53 @@ void sum_lists(std::span<const std::uint32_t> offsets, std::span<const Vertex> s
 }  // namespace
 
 template <class Share>
-EdgeSweep<Share>::EdgeSweep(const storage::EdgeSet& edges, std::span<const Vertex> places,
+EdgeSweep<Share>::EdgeSweep(const storage::Adjacency* sealed, PendingEdges pending,
                             std::uint64_t window_bytes)
-    : places_(places),
-      deltas_(pending_deltas(edges)),
-      copy_(places.empty() ? 0 : edges.in->edge_count()) {
-  if (std::is_same_v<Share, double> && edges.columns.weights) {
-    edges.in_edits.for_each([&](Vertex /*target*/, const storage::EditedList& list) {
-      for (const storage::ListEdit& edit : list.edits())
-        delta_weights_.push_back(list.data(edit).edge.weight);
-    });
-  }
-  for (std::size_t i = 0; !places.empty() && i < deltas_.size(); ++i)
-    deltas_[i].source = places[deltas_[i].source];
-
-  std::uint64_t copied = 0;
-  for (const Window& window :
-       cut_windows(*edges.in, kArrays, window_bytes != 0 ? window_bytes : kMappedTaskBytes)) {
-    const auto end = std::ranges::lower_bound(deltas_, window.end_vertex, {}, &EdgeDelta::target);
+    : pending_(std::move(pending)) {
+  const std::vector<EdgeDelta>& deltas = pending_.deltas;
+  const auto add_task = [&](const Window& window, Vertex end_vertex) {
+    const auto end = std::ranges::lower_bound(deltas, end_vertex, {}, &EdgeDelta::target);
     tasks_.push_back({.window = window,
                       .first_delta = tasks_.empty() ? 0 : tasks_.back().end_delta,
-                      .end_delta = static_cast<std::size_t>(end - deltas_.begin()),
-                      .first_copied = copied});
-    copied += window.end_edge - window.first_edge;
+                      .end_delta = static_cast<std::size_t>(end - deltas.begin())});
+  };
+  if (sealed != nullptr) {
+    for (const Window& window :
+         cut_windows(*sealed, kArrays, window_bytes != 0 ? window_bytes : kMappedTaskBytes))
+      add_task(window, window.end_vertex);
+  } else {
+    for (std::size_t i = kTaskDeltas; i < deltas.size(); i += kTaskDeltas)
+      add_task({}, deltas[i].target);
   }
-  tasks_.back().end_delta = deltas_.size();
+  add_task({}, storage::kNoVertex);
 }
 
 template <class Share>
 void EdgeSweep<Share>::run(std::size_t number, const Share* shares, std::uint64_t* incoming,
-                           WindowBuffer* buffer) {
-  Task& task = tasks_[number];
-  if (task.window.first_edge != task.window.end_edge) {
+                           WindowBuffer* buffer) const {
+  const Task& task = tasks_[number];
+  const auto& [partition, first_vertex, end_vertex, first_edge, end_edge] = task.window;
+  if (const std::uint32_t count = end_edge - first_edge; count != 0) {
     if (buffer != nullptr) {
       buffer->open(task.window, kArrays);
       buffer->want_all();
       buffer->read();
       buffer->check();
     }
-    add_sealed(task, buffer != nullptr ? buffer->arrays() : task.window.partition->edges(), shares,
-               incoming);
+    const storage::EdgeArrays& arrays = buffer != nullptr ? buffer->arrays() : partition->edges();
+    const bool weighted = std::is_same_v<Share, double> && partition->edges().weights.size() != 0;
+    sum_lists(partition->offsets().slice(first_vertex - partition->first_vertex(),
+                                         end_vertex - first_vertex + 1),
+              arrays.neighbors.slice(first_edge, count),
+              weighted ? arrays.weights.slice(first_edge, count).data() : nullptr, shares,
+              incoming + first_vertex);
   }
-  const float* weights = delta_weights_.empty() ? nullptr : delta_weights_.data();
+  const std::vector<EdgeDelta>& deltas = pending_.deltas;
+  const float* weights = pending_.weights.empty() ? nullptr : pending_.weights.data();
   for (std::size_t i = task.first_delta; i < task.end_delta; ++i) {
-    __builtin_prefetch(&shares[deltas_[std::min(i + 32, task.end_delta - 1)].source]);
-    incoming[deltas_[i].target] +=
-        deltas_[i].copies * units_of(shares[deltas_[i].source], weights, i);
+    __builtin_prefetch(&shares[deltas[std::min(i + 32, task.end_delta - 1)].source]);
+    incoming[deltas[i].target] += deltas[i].copies * units_of(shares[deltas[i].source], weights, i);
   }
-}
-
-template <class Share>
-void EdgeSweep<Share>::add_sealed(Task& task, const storage::EdgeArrays& arrays,
-                                  const Share* shares, std::uint64_t* incoming) {
-  const auto& [partition, first_vertex, end_vertex, first_edge, end_edge] = task.window;
-  std::span<const Vertex> sources = arrays.neighbors.slice(first_edge, end_edge - first_edge);
-  if (!places_.empty()) {
-    Vertex* copy = &copy_[task.first_copied];
-    for (std::size_t i = 0; !task.copied && i < sources.size(); ++i) {
-      __builtin_prefetch(&places_[sources[std::min(i + 128, sources.size() - 1)]]);
-      copy[i] = places_[sources[i]];
-    }
-    task.copied = true;
-    sources = {copy, sources.size()};
-  }
-  const bool weighted = std::is_same_v<Share, double> && partition->edges().weights.size() != 0;
-  sum_lists(partition->offsets().slice(first_vertex - partition->first_vertex(),
-                                       end_vertex - first_vertex + 1),
-            sources, weighted ? arrays.weights.slice(first_edge, sources.size()).data() : nullptr,
-            shares, incoming + first_vertex);
 }
 
 template class EdgeSweep<CompactWord>;

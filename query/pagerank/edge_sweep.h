@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "query/pagerank/rank_rule.h"
+#include "query/pagerank/rank_job.h"
 #include "query/read/edge_window.h"
 #include "storage/graph/graph.h"
 
@@ -15,10 +15,9 @@ namespace edgeloam::query {
 template <class Share>
 class EdgeSweep {
  public:
-  /// With `places`, a source's share is at its place, and it keeps a copy of the edges that names
-  /// those. With `window_bytes`, the edges are read from disk. It takes at most one of the two.
-  EdgeSweep(const storage::EdgeSet& edges, std::span<const storage::Vertex> places,
-            std::uint64_t window_bytes);
+  /// `sealed` is null where only the pending edits are left to add. With `window_bytes`, it is read
+  /// from disk.
+  EdgeSweep(const storage::Adjacency* sealed, PendingEdges pending, std::uint64_t window_bytes);
 
   static constexpr unsigned kArrays =
       storage::EdgeArrays::kNeighbors |
@@ -26,25 +25,18 @@ class EdgeSweep {
 
   std::size_t task_count() const { return tasks_.size(); }
   /// The buffer is null for mapped edges.
-  void run(std::size_t number, const Share* shares, std::uint64_t* incoming, WindowBuffer* buffer);
+  void run(std::size_t number, const Share* shares, std::uint64_t* incoming,
+           WindowBuffer* buffer) const;
 
  private:
   struct Task {
     Window window;
     std::size_t first_delta = 0;
     std::size_t end_delta = 0;
-    std::uint64_t first_copied = 0;
-    bool copied = false;
   };
 
-  void add_sealed(Task& task, const storage::EdgeArrays& arrays, const Share* shares,
-                  std::uint64_t* incoming);
-
-  std::span<const storage::Vertex> places_;
   std::vector<Task> tasks_;
-  std::vector<EdgeDelta> deltas_;
-  std::vector<float> delta_weights_;
-  LargeArray<storage::Vertex> copy_;
+  PendingEdges pending_;
 };
 
 }  // namespace edgeloam::query

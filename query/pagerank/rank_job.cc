@@ -113,17 +113,26 @@ PageRankResult RankJob::result(std::span<const Word> ranks, int iterations,
 template PageRankResult RankJob::result(std::span<const CompactWord>, int, const RankTotals&) const;
 template PageRankResult RankJob::result(std::span<const ExactWord>, int, const RankTotals&) const;
 
-std::vector<std::uint32_t> out_degrees(const storage::Graph& graph) {
+std::vector<std::uint32_t> sealed_degrees(const storage::Graph& graph, Direction direction) {
   const std::vector<storage::Vertex> starts = graph.type_starts();
   std::vector<std::uint32_t> degrees(starts.back());
   for (const storage::EdgeSet& edges : graph.edge_sets()) {
-    std::uint32_t* own = degrees.data() + starts[edges.source_type];
-    for (const auto& partition : edges.out->partitions()) {
+    for (const auto& partition : edges.adjacency(direction).sealed.partitions()) {
+      std::uint32_t* own =
+          degrees.data() + starts[edges.own_type(direction)] + partition->first_vertex();
       const auto offsets = partition->offsets().all();
-      for (std::size_t i = 0; i + 1 < offsets.size(); ++i)
-        own[partition->first_vertex() + i] += offsets[i + 1] - offsets[i];
+      for (std::size_t i = 0; i + 1 < offsets.size(); ++i) own[i] += offsets[i + 1] - offsets[i];
       if (graph.edge_sets().size() > 1) partition->release_pages();
     }
+  }
+  return degrees;
+}
+
+std::vector<std::uint32_t> out_degrees(const storage::Graph& graph) {
+  const std::vector<storage::Vertex> starts = graph.type_starts();
+  std::vector<std::uint32_t> degrees = sealed_degrees(graph, Direction::kOut);
+  for (const storage::EdgeSet& edges : graph.edge_sets()) {
+    std::uint32_t* own = degrees.data() + starts[edges.source_type];
     edges.out_edits.for_each([&](storage::Vertex vertex, const storage::EditedList& list) {
       own[vertex] += list.edits().back().next_live() - list.edits().back().next_position();
     });
@@ -135,13 +144,13 @@ std::vector<std::uint32_t> out_degrees(const storage::Graph& graph) {
   return degrees;
 }
 
-std::vector<EdgeDelta> pending_deltas(const storage::EdgeSet& edges) {
-  std::vector<EdgeDelta> deltas;
+PendingEdges::PendingEdges(const storage::EdgeSet& edges) {
   edges.in_edits.for_each([&](storage::Vertex target, const storage::EditedList& list) {
-    for (const storage::ListEdit& edit : list.edits())
+    for (const storage::ListEdit& edit : list.edits()) {
       deltas.push_back({.target = target, .source = edit.neighbor, .copies = edit.added ? 1 : -1});
+      if (edges.columns.weights) weights.push_back(list.data(edit).edge.weight);
+    }
   });
-  return deltas;
 }
 
 }  // namespace query

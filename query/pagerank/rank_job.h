@@ -42,9 +42,16 @@ struct RankJob {
   std::string_view cpu_only;
 };
 
-/// Over all edge types, with pending edits.
+/// Each is over all edge types. The second counts pending edits too.
+std::vector<std::uint32_t> sealed_degrees(const storage::Graph& graph, Direction direction);
 std::vector<std::uint32_t> out_degrees(const storage::Graph& graph);
-/// One for each edit, sorted by target, with indices within their types.
-std::vector<EdgeDelta> pending_deltas(const storage::EdgeSet& edges);
+
+/// One type's edits, sorted by target, with indices within their types.
+struct PendingEdges {
+  explicit PendingEdges(const storage::EdgeSet& edges);
+
+  std::vector<EdgeDelta> deltas;
+  std::vector<float> weights;  ///< Parallel, or empty for a type with none.
+};
 
 }  // namespace edgeloam::query

@@ -19,6 +19,21 @@ constexpr hn::Rebind<std::uint32_t, Wide> kNarrow;
 
 HWY_INLINE auto to_real(Units units) { return hn::ConvertTo(kReal, hn::BitCast(kSigned, units)); }
 
+// Requires a value from 0 up to 2^63. Without AVX-512, the general conversion is three times as
+// long.
+HWY_INLINE Units truncated(hn::Vec<decltype(kReal)> real) {
+  const Units bits = hn::BitCast(kWide, hn::Max(real, hn::Set(kReal, 0.5)));
+  const Units mantissa =
+      hn::ShiftRight<1>(hn::Or(hn::ShiftLeft<11>(bits), hn::Set(kWide, 1ULL << 63)));
+  return hn::Shr(mantissa, hn::Sub(hn::Set(kWide, 1023 + 62), hn::ShiftRight<52>(bits)));
+}
+
+// Requires a value below 2^52.
+HWY_INLINE auto small_to_real(Units units) {
+  const auto two_to_52 = hn::Set(kReal, 0x1p52);
+  return hn::Sub(hn::Or(hn::BitCast(kReal, units), two_to_52), two_to_52);
+}
+
 HWY_INLINE Units unpacked(Units words) {
   return hn::Shl(hn::ShiftRight<kShiftBits>(words), hn::And(words, hn::Set(kWide, kShiftMask)));
 }
@@ -28,7 +43,7 @@ HWY_INLINE Units packed(Units units) {
   const Units one = hn::Set(kWide, 1);
   const Units odd = hn::Or(hn::ShiftRight<kSignificantBits - 1>(units), one);
   const Units shift =
-      hn::Sub(hn::ShiftRight<52>(hn::BitCast(kWide, to_real(odd))), hn::Set(kWide, 1023));
+      hn::Sub(hn::ShiftRight<52>(hn::BitCast(kWide, small_to_real(odd))), hn::Set(kWide, 1023));
   const Units rounded = hn::Shr(hn::Add(units, hn::ShiftRight<1>(hn::Shl(one, shift))), shift);
   return hn::Or(
       hn::ShiftLeft<kShiftBits>(hn::Sub(rounded, hn::ShiftRight<kSignificantBits>(rounded))),
@@ -40,8 +55,6 @@ std::size_t update_vectors(double damping, std::uint64_t base, VertexRun<Compact
                            RankTotals* totals) {
   const auto load = [](const std::uint32_t* from)
                         HWY_ATTR { return hn::PromoteTo(kWide, hn::LoadU(kNarrow, from)); };
-  const auto truncated = [](auto real)
-                             HWY_ATTR { return hn::BitCast(kWide, hn::ConvertTo(kSigned, real)); };
   Units change = hn::Zero(kWide);
   Units dangling = hn::Zero(kWide);
   std::size_t i = 0;
@@ -57,8 +70,9 @@ std::size_t update_vectors(double damping, std::uint64_t base, VertexRun<Compact
 
     const auto is_dangling = hn::Eq(degree, hn::Zero(kWide));
     dangling = hn::Add(dangling, hn::IfThenElseZero(is_dangling, units));
-    const auto share = hn::Div(to_real(hn::Add(units, hn::ShiftRight<1>(degree))),
-                               to_real(hn::IfThenElse(is_dangling, hn::Set(kWide, 1), degree)));
+    const auto share =
+        hn::Div(to_real(hn::Add(units, hn::ShiftRight<1>(degree))),
+                small_to_real(hn::IfThenElse(is_dangling, hn::Set(kWide, 1), degree)));
     hn::StoreU(hn::TruncateTo(kNarrow, rank), kNarrow, run.ranks + i);
     hn::StoreU(hn::TruncateTo(kNarrow, packed(truncated(share))), kNarrow, run.shares + i);
   }

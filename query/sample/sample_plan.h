@@ -11,6 +11,12 @@ namespace edgeloam::query {
 
 enum class EdgePath { kMapped, kSwept, kOnCards };
 
+/// What a thread needs to advance a batch.
+struct BatchTools {
+  std::unique_ptr<Relabeler> relabeler;
+  ListScanner scanner;
+};
+
 /// How a job shares out the memory budget. No sample depends on it.
 struct SamplePlan {
   /// The threads that wait for the drive, beyond those that compute.
@@ -19,8 +25,9 @@ struct SamplePlan {
   std::unique_ptr<Relabeler> make_relabeler(const SampleJob& job) const {
     return array_labels ? array_relabeler(job.rule().type_starts.back()) : hash_relabeler();
   }
-  ListScanner make_scanner() const {
-    return ListScanner(edges == EdgePath::kMapped ? 0 : window_bytes);
+  BatchTools make_tools(const SampleJob& job) const {
+    return {.relabeler = make_relabeler(job),
+            .scanner = ListScanner(edges == EdgePath::kMapped ? 0 : window_bytes)};
   }
   unsigned workers() const { return std::max(threads, 1U); }
   unsigned sweepers() const { return threads == 0 ? 1 : threads + kReadingThreads; }

@@ -36,17 +36,14 @@ class StreamingSource : public BatchSource {
         bytes_before_(fetcher.bytes_read()),
         wave_start_(first_batch),
         delivered_(first_batch) {
-    for (unsigned i = 0; i < plan.workers(); ++i) {
-      relabelers_.push_back(plan.make_relabeler(job));
-      scanners_.push_back(plan.make_scanner());
-    }
+    for (unsigned i = 0; i < plan.workers(); ++i) tools_.push_back(plan.make_tools(job));
   }
 
   void next(Subgraph& subgraph) override {
     if (delivered_ == wave_start_ + wave_.size()) sample_wave();
     const BatchBuilder& builder = wave_[delivered_++ - wave_start_].builder;
     builder.finish(subgraph);
-    close_subgraph(builder, scanners_[0], *relabelers_[0], subgraph);
+    close_subgraph(builder, tools_[0].scanner, *tools_[0].relabeler, subgraph);
   }
 
   std::uint64_t bytes_read() const override { return fetcher_.bytes_read() - bytes_before_; }
@@ -59,14 +56,14 @@ class StreamingSource : public BatchSource {
     wave_.resize(static_cast<std::size_t>(std::clamp(fitting + 1, 1.0, left)));
 
     parallel_for(plan_.workers(), wave_.size(), [&](std::size_t i, unsigned worker) {
-      wave_[i].builder.start(job_, wave_start_ + i, plan_.limit, scanners_[worker],
-                             *relabelers_[worker]);
+      wave_[i].builder.start(job_, wave_start_ + i, plan_.limit, tools_[worker].scanner,
+                             *tools_[worker].relabeler);
     });
     for (std::size_t hop = 0; hop < job_.rule().hops; ++hop) {
       for_each_batch([](WaveBatch& batch, unsigned /*worker*/) { batch.builder.begin_hop(); });
       for (std::size_t i = 0; i < wave_[0].builder.expansions().size(); ++i) expand(i);
       for_each_batch([&](WaveBatch& batch, unsigned worker) {
-        batch.builder.absorb_hop(*relabelers_[worker], /*loaded=*/false);
+        batch.builder.absorb_hop(*tools_[worker].relabeler, /*loaded=*/false);
       });
     }
   }
@@ -91,8 +88,7 @@ class StreamingSource : public BatchSource {
   const SamplePlan& plan_;
   ChunkFetcher& fetcher_;
   std::uint64_t bytes_before_;
-  std::vector<std::unique_ptr<Relabeler>> relabelers_;
-  std::vector<ListScanner> scanners_;
+  std::vector<BatchTools> tools_;
   std::vector<WaveBatch> wave_;
   std::size_t wave_start_;
   std::size_t delivered_;

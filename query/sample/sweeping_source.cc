@@ -29,19 +29,12 @@ struct Flight {
   std::size_t batch = 0;
   State state = kFilled;
   bool started = false;
-  std::size_t hop = 0;
   BatchBuilder builder;
   ListsByWindow lists;
   std::size_t windows_to_start = 0;
   std::size_t windows_to_finish = 0;
   std::uint64_t bytes = 0;
   std::uint64_t bytes_wanted = 0;
-};
-
-// What a thread needs to advance a batch.
-struct Tools {
-  std::unique_ptr<Relabeler> relabeler;
-  ListScanner scanner;
 };
 
 class SweepingSource : public BatchSource {
@@ -52,12 +45,12 @@ class SweepingSource : public BatchSource {
         plan_(plan),
         hot_(std::move(hot)),
         ring_(job.rule(), plan.window_bytes),
-        reader_tools_{plan.make_relabeler(job), plan.make_scanner()},
+        launch_bytes_(plan.wave_bytes / 8 * 7),
+        reader_tools_(plan.make_tools(job)),
         next_batch_(first_batch),
         free_cores_(plan.workers()),
         hop_bytes_(job.rule().hops) {
-    for (unsigned i = 0; i < plan.workers(); ++i)
-      tools_.push_back({plan.make_relabeler(job), plan.make_scanner()});
+    for (unsigned i = 0; i < plan.workers(); ++i) tools_.push_back(plan.make_tools(job));
     for (unsigned i = 0; i < plan.sweepers(); ++i)
       threads_.emplace_back([this](const std::stop_token& stop) { work(stop); });
   }
@@ -128,8 +121,7 @@ class SweepingSource : public BatchSource {
   }
 
   bool has_room_for(const Flight& flight) const {
-    const std::uint64_t limit =
-        flight.state == Flight::kFilled ? plan_.wave_bytes : plan_.wave_bytes / 8 * 7;
+    const std::uint64_t limit = flight.state == Flight::kFilled ? plan_.wave_bytes : launch_bytes_;
     return &flight == &flights_.front() ||
            held_bytes_ - flight.bytes + flight.bytes_wanted <= limit;
   }
@@ -145,7 +137,7 @@ class SweepingSource : public BatchSource {
       bytes += hop_bytes_[hop] != 0 ? hop_bytes_[hop]
                                     : std::min(most, static_cast<double>(plan_.wave_bytes) / 4);
     }
-    const double wave = static_cast<double>(plan_.wave_bytes) / 8 * 7;
+    const auto wave = static_cast<double>(launch_bytes_);
     return static_cast<double>(starting_ + 1) * bytes <= wave &&
            static_cast<double>(held_bytes_) + bytes <= wave;
   }
@@ -174,17 +166,17 @@ class SweepingSource : public BatchSource {
     --free_cores_;
     if (std::exchange(flight.state, Flight::kBusy) == Flight::kFilled) {
       charge(flight);
-      Tools tools = std::move(tools_.back());
+      BatchTools tools = std::move(tools_.back());
       tools_.pop_back();
       lock.unlock();
       size_next_hop(flight, tools);
       lock.lock();
       tools_.push_back(std::move(tools));
-      flight.hop = flight.builder.hops_done();
+
       if (flight.bytes > flight.bytes_wanted) charge(flight);
-      starting_ -= flight.hop == 1 ? 1 : 0;
+      starting_ -= flight.builder.hops_done() == 1 ? 1 : 0;
     }
-    if (flight.hop == job_.rule().hops) {
+    if (flight.builder.hops_done() == job_.rule().hops) {
       charge(flight);
       done_bytes_ += flight.bytes;
       flight.state = Flight::kDone;
@@ -198,7 +190,7 @@ class SweepingSource : public BatchSource {
     ++free_cores_;
   }
 
-  void size_next_hop(Flight& flight, Tools& tools) {
+  void size_next_hop(Flight& flight, BatchTools& tools) {
     BatchBuilder& builder = flight.builder;
     flight.lists = {};
     if (std::exchange(flight.started, true)) {
@@ -226,7 +218,7 @@ class SweepingSource : public BatchSource {
 
   void launch(Flight& flight, Lock& lock) {
     charge(flight);
-    double& usual = hop_bytes_[flight.hop];
+    double& usual = hop_bytes_[flight.builder.hops_done()];
     usual += (static_cast<double>(flight.bytes) - usual) / (usual == 0 ? 1 : 8);
     lock.unlock();
     flight.builder.make_room(/*tight=*/true);
@@ -282,7 +274,8 @@ class SweepingSource : public BatchSource {
   const SamplePlan& plan_;
   const std::shared_ptr<HotPages> hot_;
   const WindowRing ring_;
-  Tools reader_tools_;
+  const std::uint64_t launch_bytes_;  // the rest of a wave is left for absorbing
+  BatchTools reader_tools_;
   std::atomic<std::uint64_t> bytes_read_ = 0;
 
   std::mutex mutex_;  // guards the rest, but for a flight's batch while a thread has it
@@ -299,7 +292,7 @@ class SweepingSource : public BatchSource {
   unsigned free_cores_;
   unsigned reads_ = 0;         // windows that are being read, or wait for a core
   unsigned windows_read_ = 0;  // those that wait
-  std::vector<Tools> tools_;
+  std::vector<BatchTools> tools_;
   std::vector<double> hop_bytes_;  // what a flight usually holds; 0 until one has
   std::uint64_t held_bytes_ = 0;
   std::uint64_t done_bytes_ = 0;

@@ -7,30 +7,32 @@ namespace edgeloam::query {
 
 WindowRing::WindowRing(const SampleRule& rule, std::uint64_t window_bytes) : first_windows_{0} {
   for (const Route& route : rule.routes) {
+    std::vector<Vertex> ends;
     for (const Window& window : route.draws()
                                     ? cut_windows(route.lists.sealed, route.arrays, window_bytes)
                                     : std::vector<Window>(1)) {
       windows_.push_back(window);
       routes_.push_back(&route);
-      first_vertices_.push_back(window.first_vertex);
+      ends.push_back(window.end_vertex);
     }
+
+    // Vertices that are newer than the partitions go with the last window.
+    windows_by_vertex_.emplace_back(std::move(ends));
     first_windows_.push_back(windows_.size());
   }
 }
 
-// Vertices that are newer than the partitions go with the last window.
 ListsByWindow WindowRing::group(const BatchBuilder& batch) const {
   ListsByWindow grouped{.numbers = {}, .starts = std::vector<std::uint32_t>(size() + 2)};
   std::vector<std::pair<std::uint32_t, std::uint32_t>> found;
   for (const Expansion& expansion : batch.expansions()) {
     const std::size_t first = first_windows_[expansion.route->edge_type];
-    const std::size_t count = first_windows_[expansion.route->edge_type + 1] - first;
+    const RangeIndex& windows = windows_by_vertex_[expansion.route->edge_type];
     for (std::uint32_t list = expansion.first_list; list < expansion.end_list; ++list) {
       if (batch.most_draws(list) == 0) continue;
       const Vertex vertex = batch.vertex_of(expansion, list);
-      std::size_t window = first;
-      for (std::size_t left = count; left > 1; left -= left / 2)
-        window += left / 2 * std::size_t{first_vertices_[window + left / 2] <= vertex};
+      const std::size_t window =
+          first + (vertex < windows.end() ? windows.range_of(vertex) : windows.size() - 1);
       found.emplace_back(window, list);
       ++grouped.starts[window + 2];
     }

@@ -7,6 +7,7 @@
 
 #include "query/read/edge_window.h"
 #include "query/sample/drawer.h"
+#include "storage/base/range_index.h"
 
 namespace edgeloam::query {
 
@@ -35,8 +36,8 @@ class WindowRing {
  private:
   std::vector<Window> windows_;
   std::vector<const Route*> routes_;
-  std::vector<Vertex> first_vertices_;
-  std::vector<std::size_t> first_windows_;  // by edge type, then the end
+  std::vector<RangeIndex> windows_by_vertex_;  // by edge type
+  std::vector<std::size_t> first_windows_;     // by edge type, then the end
 };
 
 /// Reads one window, and fills the draws that some batches make in it.

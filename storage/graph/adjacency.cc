@@ -5,15 +5,9 @@
 namespace edgeloam::storage {
 
 Adjacency::Adjacency(Partitions partitions) : partitions_(std::move(partitions)) {
-  for (const auto& partition : partitions_) ends_.push_back(partition->end_vertex());
-  if (!ends_.empty()) vertex_count_ = ends_.back();
-  constexpr std::uint64_t kEntriesPerPartition = 64;
-  while ((vertex_count() >> shift_) > kEntriesPerPartition * ends_.size()) ++shift_;
-  std::uint32_t index = 0;
-  for (std::uint64_t vertex = 0; vertex < vertex_count(); vertex += std::uint64_t{1} << shift_) {
-    while (vertex >= ends_[index]) ++index;
-    first_candidate_.push_back(index);
-  }
+  std::vector<Vertex> ends;
+  for (const auto& partition : partitions_) ends.push_back(partition->end_vertex());
+  ranges_ = RangeIndex(std::move(ends));
 }
 
 std::uint64_t Adjacency::edge_count() const {
@@ -29,7 +23,7 @@ std::uint64_t Adjacency::edge_bytes_checked() const {
 }
 
 std::uint64_t Adjacency::offset_bytes() const {
-  return std::uint64_t{vertex_count_} * sizeof(std::uint32_t) + partitions_.size() * kPageBytes;
+  return std::uint64_t{vertex_count()} * sizeof(std::uint32_t) + partitions_.size() * kPageBytes;
 }
 
 std::uint64_t Adjacency::array_bytes(unsigned names) const {
@@ -42,7 +36,7 @@ std::uint64_t Adjacency::array_bytes(unsigned names) const {
 }
 
 void Adjacency::release_pages(Vertex first, Vertex last) const {
-  if (first >= vertex_count_) return;
+  if (first >= vertex_count()) return;
   for (std::size_t i = partition_index(first);
        i < partitions_.size() && partitions_[i]->first_vertex() <= last; ++i)
     partitions_[i]->release_pages();

@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "storage/base/range_index.h"
 #include "storage/graph/partition.h"
 
 namespace edgeloam::storage {
@@ -19,7 +20,7 @@ class Adjacency {
   explicit Adjacency(Partitions partitions);
 
   const Partitions& partitions() const { return partitions_; }
-  Vertex vertex_count() const { return vertex_count_; }
+  Vertex vertex_count() const { return ranges_.end(); }
   std::uint64_t edge_count() const;
   /// How much of the edge chunks has been read so far.
   std::uint64_t edge_bytes_checked() const;
@@ -30,22 +31,14 @@ class Adjacency {
   void release_pages(Vertex first, Vertex last) const;
 
   /// Requires vertex < vertex_count().
-  std::uint32_t partition_index(Vertex vertex) const {
-    std::uint32_t index = first_candidate_[vertex >> shift_];
-    while (vertex >= ends_[index]) ++index;
-    return index;
-  }
+  std::uint32_t partition_index(Vertex vertex) const { return ranges_.range_of(vertex); }
   const Partition& partition_of(Vertex vertex) const {
     return *partitions_[partition_index(vertex)];
   }
 
  private:
   Partitions partitions_;
-  std::vector<Vertex> ends_;
-  // By a vertex's high bits. A binary search would mispredict several times for each vertex.
-  std::vector<std::uint32_t> first_candidate_;
-  unsigned shift_ = 0;
-  Vertex vertex_count_ = 0;
+  RangeIndex ranges_;
 };
 
 }  // namespace edgeloam::storage

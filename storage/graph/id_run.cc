@@ -24,27 +24,6 @@ void write_order_if_unsorted(std::span<const Value> ids, SegmentWriter& segment,
   record.__set_order(segment.finish_extent());
 }
 
-// IdRun::search for a plain array, whose next probes can be prefetched.
-void search_sorted(std::span<const std::int64_t> ids, std::span<const std::int64_t> wanted,
-                   std::span<Vertex> positions) {
-  constexpr std::size_t kGroup = 64;
-  for (std::size_t first = 0; first < wanted.size(); first += kGroup) {
-    const std::size_t end = std::min(first + kGroup, wanted.size());
-    std::fill(positions.begin() + first, positions.begin() + end, 0);
-    for (auto size = static_cast<Vertex>(ids.size()); size > 1;) {
-      const Vertex half = size / 2;
-      size -= half;
-      for (std::size_t i = first; i < end; ++i) {
-        positions[i] += half * Vertex{ids[positions[i] + half] <= wanted[i]};
-        __builtin_prefetch(&ids[positions[i] + size / 2]);
-      }
-    }
-    for (std::size_t i = first; i < end; ++i) {
-      if (ids[positions[i]] != wanted[i]) positions[i] = kNoVertex;
-    }
-  }
-}
-
 }  // namespace
 
 IdRun::IdRun(const Path& file, const records::IdRun& record)
@@ -71,25 +50,25 @@ std::string_view IdRun::text_at(std::uint32_t position) const {
   return {text.data(), text.size()};
 }
 
-// A group of binary searches in step, so that their cache misses overlap.
-template <class Value, class ValueAt>
-void IdRun::search(std::span<const Value> wanted, ValueAt value_at,
+// A group of binary searches in step, so that their cache misses overlap. `probe` is given each
+// rank before it is asked for.
+template <class Value, class ValueAt, class Probe>
+void IdRun::search(std::span<const Value> wanted, ValueAt value_at, Probe probe,
                    std::span<Vertex> positions) const {
-  constexpr std::size_t kGroup = 32;
-  const auto position_of = [&](std::uint32_t rank) { return order_ ? (*order_)[rank] : rank; };
+  constexpr std::size_t kGroup = 64;
   for (std::size_t first = 0; first < wanted.size(); first += kGroup) {
     const auto group = wanted.subspan(first, std::min(kGroup, wanted.size() - first));
     std::array<std::uint32_t, kGroup> ranks{};
-    for (std::uint32_t size = size_; size > 1; size -= size / 2) {
+    for (std::uint32_t size = size_; size > 1;) {
+      const std::uint32_t half = size / 2;
+      size -= half;
       for (std::size_t i = 0; i < group.size(); ++i) {
-        ranks[i] +=
-            size / 2 * std::uint32_t{value_at(position_of(ranks[i] + size / 2)) <= group[i]};
+        ranks[i] += half * std::uint32_t{value_at(ranks[i] + half) <= group[i]};
+        probe(ranks[i] + size / 2);
       }
     }
-    for (std::size_t i = 0; i < group.size(); ++i) {
-      const std::uint32_t position = position_of(ranks[i]);
-      positions[first + i] = value_at(position) == group[i] ? position : kNoVertex;
-    }
+    for (std::size_t i = 0; i < group.size(); ++i)
+      positions[first + i] = value_at(ranks[i]) == group[i] ? position_of(ranks[i]) : kNoVertex;
   }
 }
 
@@ -112,12 +91,18 @@ void IdRun::find_missing(std::span<const Id> ids, Vertex first, std::span<Vertex
   }
 
   std::vector<Vertex> positions(asked.size());
+  const auto no_probe = [](std::uint32_t /*rank*/) {};
   if (text_) {
-    search<std::string>(texts, [&](std::uint32_t at) { return text_at(at); }, positions);
+    search<std::string>(
+        texts, [&](std::uint32_t rank) { return text_at(position_of(rank)); }, no_probe, positions);
   } else if (const std::int64_t* all = values_ && !order_ ? values_->from_if_checked(0) : nullptr) {
-    search_sorted({all, size_}, integers, positions);
+    search<std::int64_t>(
+        integers, [all](std::uint32_t rank) { return all[rank]; },
+        [all](std::uint32_t rank) { __builtin_prefetch(all + rank); }, positions);
   } else if (values_) {
-    search<std::int64_t>(integers, [&](std::uint32_t at) { return (*values_)[at]; }, positions);
+    search<std::int64_t>(
+        integers, [&](std::uint32_t rank) { return (*values_)[position_of(rank)]; }, no_probe,
+        positions);
   } else {
     std::ranges::transform(integers, positions.begin(), [&](std::int64_t value) {
       const auto position =

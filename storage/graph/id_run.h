@@ -32,8 +32,10 @@ class IdRun {
   void release_pages() const;
 
  private:
-  template <class Value, class ValueAt>
-  void search(std::span<const Value> wanted, ValueAt value_at, std::span<Vertex> positions) const;
+  template <class Value, class ValueAt, class Probe>
+  void search(std::span<const Value> wanted, ValueAt value_at, Probe probe,
+              std::span<Vertex> positions) const;
+  std::uint32_t position_of(std::uint32_t rank) const { return order_ ? (*order_)[rank] : rank; }
   std::string_view text_at(std::uint32_t position) const;
 
   std::uint32_t size_;

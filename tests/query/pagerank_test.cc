@@ -80,6 +80,37 @@ TEST_P(PageRankTest, RandomGraphsMatchTheReferenceStepByStepAndTheCpuBitForBit) 
   }
 }
 
+// A budget of 16 MiB has no room for tiles, so the CPU then pulls along the stored lists.
+TEST_P(PageRankTest, TilesOfALargeTypedGraphEqualItsListsThroughEditsAndCompaction) {
+  constexpr int kUsers = 200'000;
+  std::mt19937 random(1);
+  std::ostringstream buys;
+  std::ostringstream knows;
+  for (int user = 0; user < kUsers; ++user) {
+    buys << user << ' ' << user / 2 << '\n';
+    knows << (random() % kUsers >> random() % 18) << ' ' << (random() % kUsers >> random() % 9)
+          << '\n';
+  }
+  import_files(next_store(), {{write("buys", buys.str()), "user", "buys", "item"},
+                              {write("knows", knows.str()), "user", "knows", "user"}});
+  Database writer = Database::open(store(), {.access = Access::kWrite});
+  const auto expect_same = [&](double tolerance) {
+    writer.publish();
+    const PageRankOptions options{
+        .tolerance = tolerance, .iterations = 4, .device = DeviceKind::kCpu};
+    const auto scores = rank(writer.snapshot(), options).scores;
+    EXPECT_TRUE(scores ==
+                reopen({.resources = {.memory_bytes = 16 << 20}}).pagerank(options).scores);
+  };
+  expect_same(1e-6);
+  writer.commit(WriteBatch().add_edge(kUsers, 3, {.type = "knows"}).remove_vertex(7, "user"));
+  expect_same(1e-12);
+  writer.commit(WriteBatch().add_edge(5, kUsers, {.type = "buys"}));
+  expect_same(1e-6);
+  writer.compact();
+  expect_same(1e-6);
+}
+
 TEST_P(PageRankTest, AFineToleranceOrAHighDampingIsMet) {
   const Edges edges = random_edges(7, 3000, 9000);
   const Snapshot graph = import_edges(edges);
