@@ -37,7 +37,8 @@ struct Database::State {
       : folder(std::filesystem::absolute(its_folder)),
         budget(options.resources),
         on_notice(options.on_notice),
-        executor(std::make_shared<query::Executor>(budget, options.xclbin, on_notice)) {
+        executor(std::make_shared<query::Executor>(budget, options.gpu_cache_bytes, options.xclbin,
+                                                   on_notice)) {
     if (options.access == Access::kRead) {
       reader.emplace(folder, budget, on_notice);
       return;
@@ -143,6 +144,8 @@ StoreInfo Database::info() const {
   }
   return info;
 }
+
+GpuStats Database::gpu_stats() const { return state_->executor->gpu_stats(); }
 
 void Database::backup(const std::filesystem::path& folder,
                       const ProgressHandler& on_progress) const {

@@ -8,17 +8,23 @@ Epoch& Epoch::operator=(Epoch&& other) noexcept = default;
 Epoch::~Epoch() = default;
 
 Subgraph* Epoch::next() {
-  if (state_->error) std::rethrow_exception(state_->error);
-  if (state_->batches == batch_count()) return nullptr;
-  try {
-    state_->source->next(state_->current);
-  } catch (...) {
-    state_->error = std::current_exception();
-    throw;
-  }
-  ++state_->batches;
-  state_->sampled_edges += std::ssize(state_->current.neighbors);
-  return &state_->current;
+  Subgraph& batch = state_->current;
+  return state_->advance([&] {
+    state_->source->next(batch);
+    return batch.neighbors.size();
+  })
+             ? &batch
+             : nullptr;
+}
+
+GpuSubgraph* Epoch::next_on_gpu() {
+  GpuSubgraph& batch = state_->current_on_gpu;
+  return state_->advance([&] {
+    state_->source->next_on_gpu(batch);
+    return batch.neighbors.size;
+  })
+             ? &batch
+             : nullptr;
 }
 
 std::int64_t Epoch::batch_count() const {

@@ -149,6 +149,20 @@ Epoch Snapshot::sample_links(Links links, const SampleOptions& options,
       state_->executor, query::SampleJob(state_->graph, std::move(links), options, batching)));
 }
 
+Hop Snapshot::sample_hop(std::span<const Index> keys, const SampleOptions& options,
+                         std::string_view type, std::int64_t batch) const {
+  const query::HopJob job(*state_->graph, options, type, batch);
+  const int key_type = job.rule.routes[job.edge_type].own_type;
+  const Seeds seeds({keys.begin(), keys.end()}, schema().vertex_types[key_type]);
+  return query::hop_of(sample(seeds, job.options, batch), key_type, keys, options.disjoint);
+}
+
+GpuHop Snapshot::sample_hop_on_gpu(GpuSpan<const Index> keys, const SampleOptions& options,
+                                   std::string_view type, std::int64_t batch) const {
+  return state_->executor->sample_hop(*state_->graph,
+                                      query::HopJob(*state_->graph, options, type, batch), keys);
+}
+
 std::vector<Index> Snapshot::walk(std::span<const Index> starts, const WalkOptions& options) const {
   return query::random_walks(*state_->graph, starts, options, state_->executor->budget(),
                              state_->executor->residency());
@@ -169,8 +183,15 @@ Rows Snapshot::gather(std::string_view column, std::span<const Index> indices,
   return rows;
 }
 
+void Snapshot::gather_on_gpu(std::string_view column, GpuSpan<const Index> indices,
+                             GpuSpan<std::byte> into, std::string_view type,
+                             const Device& device) const {
+  state_->executor->gather(*state_->graph, find_column(schema(), column, type), indices, into,
+                           device);
+}
+
 PageRankResult Snapshot::pagerank(const PageRankOptions& options) const {
-  return state_->executor->pagerank(state_->graph, options);
+  return state_->executor->pagerank(*state_->graph, options);
 }
 
 std::vector<Index> Snapshot::parse_vertices(std::string_view list, std::string_view type) const {

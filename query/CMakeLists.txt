@@ -3,10 +3,14 @@ add_library(edgeloam_query STATIC
   executor.cc
   gather/gather.cc
   gather/row_stream.cc
-  gpu/tile_layout.cc
+  gpu/plan/choice.cc
+  gpu/plan/pinning_cache.cc
+  gpu/plan/sharding.cc
+  gpu/plan/tile_layout.cc
   pagerank/core_tiles.cc
   pagerank/cpu_pagerank.cc
   pagerank/edge_sweep.cc
+  pagerank/out_weights.cc
   pagerank/rank_job.cc
   pagerank/update_ranks.cc
   read/edge_window.cc
@@ -24,6 +28,7 @@ add_library(edgeloam_query STATIC
   sample/hash_relabeler.cc
   sample/lane_draws.cc
   sample/memory_sampler.cc
+  sample/one_hop.cc
   sample/sample_job.cc
   sample/sample_plan.cc
   sample/sample_rule.cc
@@ -42,12 +47,33 @@ target_link_libraries(edgeloam_query PUBLIC edgeloam_storage PRIVATE PkgConfig::
 
 if(EDGELOAM_HAS_CUDA)
   target_sources(edgeloam_query PRIVATE
-    gpu/cuda_gpu.cc
-    gpu/cuda_support.cc
-    gpu/gpu_ranker.cc
+    gpu/cuda/context.cc
+    gpu/cuda/cub_calls.cu
+    gpu/cuda/primitives.cu
+    gpu/cuda_gpus.cc
+    gpu/gpu_table.cu
+    gpu/hot_rows.cu
     gpu/partition_cache.cc
-    gpu/rank_kernels.cu
-    gpu/tile_builder.cu)
+    gpu/placed_lists.cc
+    gpu/rank/gpu_pagerank.cc
+    gpu/rank/list_sweep.cu
+    gpu/rank/rank_inputs.cu
+    gpu/rank/scores.cu
+    gpu/rank/shard_ranker.cu
+    gpu/rank/tile_builder.cu
+    gpu/rank/tile_sweep.cu
+    gpu/sample/assembly.cu
+    gpu/sample/device_edits.cu
+    gpu/sample/gpu_hop.cu
+    gpu/sample/gpu_source.cc
+    gpu/sample/hop_drawer.cu
+    gpu/sample/sharded_drawer.cu
+    gpu/sample/wave.cu
+    gpu/sample/wave_rows.cu
+    gpu/turn.cc
+    gpu/uploader.cc)
+  target_compile_options(edgeloam_query PRIVATE
+    "$<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda;--expt-relaxed-constexpr>")
   target_link_libraries(edgeloam_query PRIVATE CUDA::cudart_static)
 else()
   message(STATUS "No GPU path: CUDA 12 or later is missing, or EDGELOAM_CUDA is off")

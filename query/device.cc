@@ -8,6 +8,7 @@
 #include <charconv>
 #include <utility>
 
+#include "query/device_units.h"
 #include "query/gpu/gpu.h"
 #include "query/smartssd/card_loader.h"
 #include "storage/base/budget.h"
@@ -30,6 +31,13 @@ DeviceInfo describe_cpu() {
 }
 
 }  // namespace
+
+std::vector<int> query::units_of(const Device& device) {
+  if (std::ranges::any_of(device.units, [](int unit) { return unit < 0; })) {
+    fail(ErrorCode::kInvalidArgument, "{} is not a device: they count from 0", to_string(device));
+  }
+  return device.units.empty() ? std::vector{0} : device.units;
+}
 
 Device parse_device(std::string_view name) {
   const std::size_t colon = std::min(name.find(':'), name.size());

@@ -4,7 +4,9 @@
 #include <utility>
 #include <vector>
 
+#include "query/device_units.h"
 #include "query/gather/gather.h"
+#include "query/gpu/plan/choice.h"
 #include "query/pagerank/cpu_pagerank.h"
 
 #include "query/smartssd/card_fetcher.h"
@@ -14,20 +16,28 @@
 namespace edgeloam::query {
 namespace {
 
-// Below this, the CPU is done in about the time that CUDA takes to start.
-constexpr std::uint64_t kAutoGpuEdges = std::uint64_t{1} << 27;
+// About what the default tolerance takes.
+constexpr int kUsualIterations = 20;
 
-std::vector<int> units_of(const Device& device) {
-  if (std::ranges::any_of(device.units, [](int unit) { return unit < 0; })) {
-    fail(ErrorCode::kInvalidArgument, "{} is not a device: they count from 0", to_string(device));
+void require_gpu(const Device& device) {
+  if (device.kind != DeviceKind::kGpu && device.kind != DeviceKind::kAuto)
+    fail(ErrorCode::kInvalidArgument, "memory on a GPU goes with the device gpu, not {}",
+         to_string(device));
+}
+
+void check_buffer(const Column& column, std::size_t rows, std::size_t bytes) {
+  if (bytes != rows * column.row_bytes()) {
+    fail(ErrorCode::kInvalidArgument, "{} rows of {} take {} bytes, and the buffer has {}", rows,
+         quote(column.name), rows * column.row_bytes(), bytes);
   }
-  return device.units.empty() ? std::vector{0} : device.units;
 }
 
 }  // namespace
 
-Executor::Executor(const Budget& budget, std::filesystem::path xclbin, NoticeHandler on_notice)
+Executor::Executor(const Budget& budget, std::uint64_t gpu_cache_bytes,
+                   std::filesystem::path xclbin, NoticeHandler on_notice)
     : budget_(budget),
+      gpu_cache_bytes_(gpu_cache_bytes),
       xclbin_(std::move(xclbin)),
       on_notice_(std::move(on_notice)),
       residency_(budget, [this] {
@@ -39,10 +49,14 @@ void Executor::notify(std::string_view text) const {
   if (on_notice_) on_notice_(text);
 }
 
-std::unique_ptr<Sampler> Executor::sample(const SampleJob& job) {
+std::unique_ptr<BatchSource> Executor::sample(const SampleJob& job) {
   const DeviceKind kind = job.options().device.kind;
   if (kind == DeviceKind::kGpu) {
-    fail(ErrorCode::kUnsupported, "sampling does not run on gpu: choose cpu or a SmartSSD");
+    check_gpu_modes(job);
+    return gpus().sample(
+        job, [this, &job](int column, std::span<const Index> rows, std::span<std::byte> into) {
+          gather(job.graph(), column, rows, into);
+        });
   }
   const bool on_cpu = kind == DeviceKind::kAuto || kind == DeviceKind::kCpu;
   return std::make_unique<Sampler>(job, budget_, sample_caches_, residency_,
@@ -68,15 +82,10 @@ void Executor::gather(const storage::Graph& graph, int column, std::span<const I
                       std::span<std::byte> into) {
   const storage::Table& table = graph.table(column);
   const Column& described = graph.schema().columns[column];
-  if (into.size() != rows.size() * table.row_bytes()) {
-    fail(ErrorCode::kInvalidArgument, "{} rows of {} take {} bytes, and the buffer has {}",
-         rows.size(), quote(described.name), rows.size() * table.row_bytes(), into.size());
-  }
+  check_buffer(described, rows.size(), into.size());
   const std::uint64_t count = graph.row_count(described);
   for (const Index row : rows) {
-    if (static_cast<std::uint64_t>(row) >= count)
-      fail(ErrorCode::kNotFound, "there is no row {} of {}: it has {}", row, quote(described.name),
-           count);
+    if (static_cast<std::uint64_t>(row) >= count) fail_missing_row(described, row, count);
   }
   if (budget_.may_map(table.sealed_bytes() + graph.pending_bytes())) {
     residency_.turn_to(graph, &table.pieces(), table.sealed_bytes());
@@ -89,20 +98,34 @@ void Executor::gather(const storage::Graph& graph, int column, std::span<const I
                   &into[first * table.row_bytes()], nullptr);
 }
 
-PageRankResult Executor::pagerank(const std::shared_ptr<const storage::Graph>& graph,
-                                  const PageRankOptions& options) {
-  const RankJob job(*graph, options);
+void Executor::gather(const storage::Graph& graph, int column, GpuSpan<const Index> rows,
+                      GpuSpan<std::byte> into, const Device& device) {
+  require_gpu(device);
+  check_buffer(graph.schema().columns[column], rows.size, into.size);
+  gpus().gather(graph, column, rows, into.data, device);
+}
+
+GpuHop Executor::sample_hop(const storage::Graph& graph, const HopJob& job,
+                            GpuSpan<const Index> keys) {
+  require_gpu(job.options.device);
+  check_gpu_modes(job.rule);
+  return gpus().sample_hop(graph, job, keys);
+}
+
+PageRankResult Executor::pagerank(const storage::Graph& graph, const PageRankOptions& options) {
+  const RankJob job(graph, options);
   const Device& device = options.device;
-  residency_.turn_to(*graph, this, budget_.memory_bytes);
+  residency_.turn_to(graph, this, budget_.memory_bytes);
   if (device.kind == DeviceKind::kGpu) return rank_on_gpu(graph, job, device);
   if (device.kind != DeviceKind::kAuto && device.kind != DeviceKind::kCpu) {
     fail(ErrorCode::kUnsupported, "PageRank does not run on {}: choose cpu or gpu",
          to_string(device));
   }
-  if (device.kind == DeviceKind::kAuto && job.cpu_only.empty() &&
-      graph->edge_count() >= kAutoGpuEdges) {
+  if (device.kind == DeviceKind::kAuto && gpu_would_win(graph, job)) {
+    Device gpu = device;
+    gpu.kind = DeviceKind::kGpu;
     try {
-      return rank_on_gpu(graph, job, DeviceKind::kGpu);
+      return rank_on_gpu(graph, job, gpu);
     } catch (const Error& error) {
       if (error.code() == ErrorCode::kOutOfMemory) {
         notify(fmt::format("ranking on the CPU, since {}", error.what()));
@@ -111,35 +134,40 @@ PageRankResult Executor::pagerank(const std::shared_ptr<const storage::Graph>& g
       }
     }
   }
-  return cpu_pagerank(*graph, job, budget_, core_tiles_);
+  return cpu_pagerank(graph, job, budget_, core_tiles_);
 }
 
-PageRankResult Executor::rank_on_gpu(const std::shared_ptr<const storage::Graph>& graph,
-                                     const RankJob& job, const Device& device) {
-  const std::vector<int> units = units_of(device);
-  if (units.size() > 1) {
-    fail(ErrorCode::kUnsupported, "PageRank runs on one GPU, not on {}", to_string(device));
-  }
-  if (!job.cpu_only.empty())
-    fail(ErrorCode::kUnsupported, "PageRank with {} does not run on gpu: choose cpu", job.cpu_only);
-  const storage::Adjacency& in_edges = *graph->edges().in;
-  budget_.require(2 * in_edges.offset_bytes() +
-                      graph->vertices().index_count * (sizeof(ExactWord) + sizeof(double)),
-                  "PageRank on this graph");
+bool Executor::gpu_would_win(const storage::Graph& graph, const RankJob& job) {
+  const std::scoped_lock lock(gpus_mutex_);
+  return gpu_ranks_sooner({.edges = graph.edge_count(),
+                           .vertices = graph.vertex_count(),
+                           .iterations = job.stop_below == 0
+                                             ? job.max_iterations
+                                             : std::min(job.max_iterations, kUsualIterations),
+                           .threads = budget_.threads,
+                           .gpu_started = gpus_ != nullptr,
+                           .gpu_has_edges = ranked_on_gpu_.lock() == graph.edges().in});
+}
+
+PageRankResult Executor::rank_on_gpu(const storage::Graph& graph, const RankJob& job,
+                                     const Device& device) {
+  PageRankResult result = gpus().pagerank(graph, job, device);
+  const std::scoped_lock lock(gpus_mutex_);
+  ranked_on_gpu_ = graph.edges().in;
+  return result;
+}
+
+Gpus& Executor::gpus() {
+  const std::scoped_lock lock(gpus_mutex_);
+  if (!gpus_) gpus_ = open_gpus(budget_, gpu_cache_bytes_);
+  return *gpus_;
+}
+
+GpuStats Executor::gpu_stats() {
   std::unique_lock lock(gpus_mutex_);
-  std::shared_ptr<Gpu>& slot = gpus_[units[0]];
-  if (!slot) slot = open_gpu(units[0]);
-  const std::shared_ptr<Gpu> gpu = slot;
+  Gpus* started = gpus_.get();
   lock.unlock();
-  try {
-    PageRankResult result = gpu->pagerank(graph, job);
-    result.device = device;
-    return result;
-  } catch (const Error&) {
-    lock.lock();
-    slot.reset();  // frees a half-filled cache
-    throw;
-  }
+  return started != nullptr ? started->stats() : GpuStats();
 }
 
 }  // namespace edgeloam::query

@@ -3,7 +3,6 @@
 #include <edgeloam/pagerank.h>
 
 #include <filesystem>
-#include <map>
 #include <memory>
 #include <mutex>
 
@@ -19,27 +18,34 @@ namespace edgeloam::query {
 /// Safe from many threads.
 class Executor {
  public:
-  Executor(const Budget& budget, std::filesystem::path xclbin, NoticeHandler on_notice);
+  Executor(const Budget& budget, std::uint64_t gpu_cache_bytes, std::filesystem::path xclbin,
+           NoticeHandler on_notice);
 
   const Budget& budget() const { return budget_; }
   Residency& residency() { return residency_; }
 
   /// The job and the executor must outlive the sampler.
-  std::unique_ptr<Sampler> sample(const SampleJob& job);
+  std::unique_ptr<BatchSource> sample(const SampleJob& job);
+  GpuHop sample_hop(const storage::Graph& graph, const HopJob& job, GpuSpan<const Index> keys);
 
-  PageRankResult pagerank(const std::shared_ptr<const storage::Graph>& graph,
-                          const PageRankOptions& options);
+  PageRankResult pagerank(const storage::Graph& graph, const PageRankOptions& options);
 
   void gather(const storage::Graph& graph, int column, std::span<const Index> rows,
               std::span<std::byte> into);
+  void gather(const storage::Graph& graph, int column, GpuSpan<const Index> rows,
+              GpuSpan<std::byte> into, const Device& device);
+
+  GpuStats gpu_stats();
 
  private:
   std::unique_ptr<ChunkFetcher> open_cards(const SampleJob& job);
-  PageRankResult rank_on_gpu(const std::shared_ptr<const storage::Graph>& graph, const RankJob& job,
-                             const Device& device);
+  Gpus& gpus();
+  bool gpu_would_win(const storage::Graph& graph, const RankJob& job);
+  PageRankResult rank_on_gpu(const storage::Graph& graph, const RankJob& job, const Device& device);
   void notify(std::string_view text) const;
 
   Budget budget_;
+  std::uint64_t gpu_cache_bytes_;
   std::filesystem::path xclbin_;
   NoticeHandler on_notice_;
   SampleCaches sample_caches_;
@@ -47,7 +53,8 @@ class Executor {
   Residency residency_;
 
   std::mutex gpus_mutex_;
-  std::map<int, std::shared_ptr<Gpu>> gpus_;
+  std::unique_ptr<Gpus> gpus_;  // null until one is asked for
+  std::weak_ptr<const storage::Adjacency> ranked_on_gpu_;
 };
 
 }  // namespace edgeloam::query

@@ -11,12 +11,12 @@ add_executable(edgeloam_tests
   query/distribution_test.cc
   query/draw_test.cc
   query/epoch_test.cc
+  query/gpu_plan_test.cc
   query/modes_test.cc
   query/out_of_core_test.cc
   query/pagerank_test.cc
   query/sample_test.cc
   query/smartssd_test.cc
-  query/tile_layout_test.cc
   reference/edit_model.cc
   reference/plain_graph.cc
   reference/plain_sampler.cc
@@ -38,13 +38,23 @@ set_property(SOURCE query/smartssd_test.cc storage/fixture_test.cc support/store
 target_link_libraries(edgeloam_tests PRIVATE
   edgeloam_engine GTest::gmock_main nlohmann_json::nlohmann_json PkgConfig::highway
   PkgConfig::test_codecs)
+if(EDGELOAM_HAS_CUDA)
+  target_sources(edgeloam_tests PRIVATE query/gpu_test.cc)
+  target_link_libraries(edgeloam_tests PRIVATE CUDA::cudart_static)
+else()
+  add_test(NAME GpuTest COMMAND ${CMAKE_COMMAND} -E echo "Skipped: this build has no CUDA")
+  set_tests_properties(GpuTest PROPERTIES SKIP_REGULAR_EXPRESSION Skipped)
+endif()
 if(EDGELOAM_TOOLS)
   target_sources(edgeloam_tests PRIVATE tools/cli_modes_test.cc tools/cli_test.cc)
   add_dependencies(edgeloam_tests edgeloam_cli)
 endif()
 # The longest tests come first, so that the others run beside them.
 gtest_discover_tests(edgeloam_tests DISCOVERY_MODE PRE_TEST TEST_FILTER "*FailedWrite*")
-gtest_discover_tests(edgeloam_tests DISCOVERY_MODE PRE_TEST TEST_FILTER "-KillRole.*:*FailedWrite*")
+gtest_discover_tests(edgeloam_tests DISCOVERY_MODE PRE_TEST TEST_FILTER "*ApplicationFilled*"
+  PROPERTIES RUN_SERIAL ON)  # it takes all of the GPU's memory
+gtest_discover_tests(edgeloam_tests DISCOVERY_MODE PRE_TEST
+  TEST_FILTER "-KillRole.*:*FailedWrite*:*ApplicationFilled*")
 
 # A sanitized library would need a sanitized application.
 if(EDGELOAM_TOOLS AND NOT EDGELOAM_SANITIZE)

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "storage/base/arithmetic.h"
+#include "storage/base/fail.h"
 #include "storage/base/parallel.h"
 
 namespace edgeloam::query {
@@ -31,6 +32,10 @@ void copy_rows(const storage::Table& table, std::span<const Index> rows, std::by
 }
 
 }  // namespace
+
+void fail_missing_row(const Column& column, Index row, std::uint64_t count) {
+  fail(ErrorCode::kNotFound, "there is no row {} of {}: it has {}", row, quote(column.name), count);
+}
 
 void gather_mapped(const storage::Table& table, std::span<const Index> rows, std::byte* into,
                    unsigned threads) {

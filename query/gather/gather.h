@@ -1,6 +1,7 @@
 // Copying chosen rows of a column. Each requires rows that are not negative, and room for them.
 #pragma once
 
+#include <edgeloam/schema.h>
 #include <edgeloam/types.h>
 
 #include <cstddef>
@@ -13,6 +14,8 @@
 #include "storage/graph/table.h"
 
 namespace edgeloam::query {
+
+[[noreturn]] void fail_missing_row(const Column& column, Index row, std::uint64_t count);
 
 void gather_mapped(const storage::Table& table, std::span<const Index> rows, std::byte* into,
                    unsigned threads);

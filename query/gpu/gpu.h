@@ -1,30 +1,38 @@
 // The GPU path as the rest of the library sees it, with no CUDA type.
 #pragma once
 
-#include <edgeloam/device.h>
+#include <edgeloam/gpu.h>
 #include <edgeloam/pagerank.h>
 
 #include <memory>
 #include <vector>
 
 #include "query/pagerank/rank_job.h"
-#include "storage/graph/graph.h"
+#include "query/sample/attachments.h"
+#include "query/sample/one_hop.h"
 
 namespace edgeloam::query {
 
-/// One GPU and what it has cached of one store. Safe from many threads, which take turns.
-class Gpu {
+/// The machine's GPUs, and what they have cached of one store. Safe from many threads, which take
+/// turns. Each call leaves the thread's current device as it was, and throws kDeviceUnavailable for
+/// a GPU that is missing. Graphs are owned by a shared_ptr.
+class Gpus {
  public:
-  virtual ~Gpu() = default;
+  virtual ~Gpus() = default;
 
-  /// Throws kOutOfMemory where the graph does not fit. Leaves the thread's current device as it
-  /// was.
-  virtual PageRankResult pagerank(const std::shared_ptr<const storage::Graph>& graph,
-                                  const RankJob& job) = 0;
+  virtual PageRankResult pagerank(const storage::Graph& graph, const RankJob& job,
+                                  const Device& device) = 0;
+  /// Requires a job that check_gpu_modes() accepts. It and this must outlive the source.
+  virtual std::unique_ptr<BatchSource> sample(const SampleJob& job, GatherRows gather_on_host) = 0;
+  virtual GpuHop sample_hop(const storage::Graph& graph, const HopJob& job,
+                            GpuSpan<const Index> keys) = 0;
+  virtual void gather(const storage::Graph& graph, int column, GpuSpan<const Index> rows,
+                      std::byte* into, const Device& device) = 0;
+  virtual GpuStats stats() = 0;
 };
 
-/// Throws kDeviceUnavailable, with the cause.
-std::unique_ptr<Gpu> open_gpu(int index);
+/// `cache_bytes` is OpenOptions::gpu_cache_bytes. Throws kDeviceUnavailable, with the cause.
+std::unique_ptr<Gpus> open_gpus(const Budget& budget, std::uint64_t cache_bytes);
 
 std::vector<DeviceInfo> list_gpus();
 

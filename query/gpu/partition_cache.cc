@@ -1,89 +1,135 @@
 #include "query/gpu/partition_cache.h"
 
 #include <algorithm>
-#include <set>
-#include <vector>
 
-#include "query/pagerank/rank_job.h"
-#include "query/pagerank/source_order.h"
+#include "storage/base/fail.h"
 
 namespace edgeloam::query {
+namespace {
 
-const DeviceGraph& PartitionCache::load(const std::shared_ptr<const storage::Graph>& graph) {
-  if (loaded_.lock().get() == graph.get()) return view_;
-  loaded_.reset();
-  const std::vector<std::uint32_t> degrees = out_degrees(*graph);
-  out_degrees_.assign(degrees, stream_);
-  extend_order(degrees);
-  deltas_.assign(PendingEdges(graph->edges()).deltas, stream_);
-  load_partitions(*graph->edges().in);
-  schedule(*graph->edges().in);
-  loaded_ = graph->weak_from_this();
-  return view_;
+bool find_in(PinningCache& cache, PlacedArray::Where where, PlacedArray& array) {
+  const auto memory = cache.find<const std::byte>(key_for(Derived::kNothing, array.sealed));
+  if (memory) array = {.sealed = array.sealed, .where = where, .data = memory.get(), .pin = memory};
+  return memory != nullptr;
 }
 
-// New vertices go last, so the cached layouts stay right, until they are half of all.
-void PartitionCache::extend_order(std::span<const std::uint32_t> degrees) {
-  if (degrees.size() <= host_places_.size()) return;
-  if (degrees.size() > 2 * ordered_vertices_) {
-    partitions_.clear();
-    host_places_ = order_sources(degrees);
-    ordered_vertices_ = degrees.size();
+// False where there is no memory.
+template <class Allocate>
+bool allocate_into(PlacedArray& array, PlacedArray::Where where, Allocate allocate) {
+  try {
+    array.pin = allocate(array.sealed->bytes());
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kOutOfMemory) throw;
+    return false;
   }
-  while (host_places_.size() < degrees.size())
-    host_places_.push_back(static_cast<std::uint32_t>(host_places_.size()));
-  source_places_.assign(host_places_, stream_);
+  array.where = where;
+  array.data = static_cast<const std::byte*>(array.pin.get());
+  return true;
 }
 
-void PartitionCache::load_partitions(const storage::Adjacency& in_edges) {
-  std::set<std::int64_t> wanted;
-  for (const auto& partition : in_edges.partitions()) wanted.insert(partition->segment().id());
-  std::erase_if(partitions_, [&](const auto& entry) { return !wanted.contains(entry.first); });
+std::shared_ptr<const void> device_bytes(const GpuContext& gpu, std::uint64_t bytes) {
+  return std::shared_ptr<void>(gpu.allocate_lasting(bytes), cudaFree);
+}
 
-  // Tiles take half of shared memory, since the first-level cache gets what is left and the reads
-  // of shares need it. A small graph gets small ones, to spread over the multiprocessors.
-  const std::uint32_t fitting = std::min(limits_.shared_bytes_per_block / 2 / 4, kPaddingSlot);
-  const std::uint32_t max_slots = std::clamp(in_edges.vertex_count() / 32, 1024U, fitting);
-  TileBuilder builder(source_places_, max_slots, stream_);
-  for (const auto& partition : in_edges.partitions()) {
-    const std::int64_t id = partition->segment().id();
-    if (partitions_.contains(id)) continue;
-    partitions_.emplace(id, builder.build(*partition));
-    partition->release_pages();  // the host has no more use for them
+}  // namespace
+
+PartitionCache::PartitionCache(int index, const Budget& budget, std::uint64_t cache_bytes,
+                               PinningCache& host)
+    : gpu(index, [this] { kept.evict_all(); }),
+      uploader(gpu, budget),
+
+      budget_bytes_(cache_bytes != 0 ? cache_bytes : gpu.free_bytes() / 4 * 3),
+      host_(host) {}
+
+void PartitionCache::begin_turn(cudaStream_t callers) {
+  gpu.use_stream(callers);
+  kept.begin_turn(budget_bytes_);
+}
+
+std::vector<PlacedArray> PartitionCache::place(std::span<const SealedArray> arrays,
+                                               Overflow overflow, std::uint64_t spare_bytes) {
+  std::vector<PlacedArray> placed(arrays.size());
+  std::uint64_t missing = 0;
+  for (std::size_t i = 0; i < arrays.size(); ++i) {
+    placed[i].sealed = arrays[i].bytes;
+    if (arrays[i].bytes->bytes() == 0)
+      placed[i].where = PlacedArray::kDevice;
+    else if (!find_in(kept, PlacedArray::kDevice, placed[i]))
+      missing += arrays[i].bytes->bytes();
   }
-  stream_.synchronize();
-  bytes_uploaded_ += builder.bytes_uploaded();
-}
+  if (missing == 0) return placed;
 
-void PartitionCache::schedule(const storage::Adjacency& in_edges) {
-  std::vector<TileView> tiles;
-  std::vector<TileSize> sizes;
-  std::uint32_t max_slots = kGroupEdges;  // for padding
-  for (const auto& partition : in_edges.partitions()) {
-    for (const TileView& tile : partitions_.at(partition->segment().id()).tiles) {
-      tiles.push_back(tile);
-      sizes.push_back({.pieces = tile.pieces, .slots = tile.slots});
-      max_slots = std::max(max_slots, tile.slots);
+  // The application may have taken memory since the budget was set, and the call needs some too.
+  const std::uint64_t unpinned = kept.bytes() - std::min(kept.bytes(), kept.budget() - kept.room());
+  std::uint64_t room = std::min(kept.room(), (gpu.free_bytes() + unpinned) / 4 * 3);
+  room -= std::min(room, spare_bytes);
+  if (overflow == Overflow::kAllToHost && missing > room) room = 0;
+
+  std::vector<std::size_t> fresh;
+  std::vector<std::size_t> left_over;
+  std::uint64_t device_bytes_added = 0;
+  for (std::size_t i = 0; i < arrays.size(); ++i) {
+    if (placed[i].where == PlacedArray::kDevice) continue;
+    const std::uint64_t bytes = arrays[i].bytes->bytes();
+    if (device_bytes_added + bytes <= room &&
+        kept.make_room(device_bytes_added + bytes + spare_bytes) &&
+        allocate_into(placed[i], PlacedArray::kDevice,
+                      [&](std::uint64_t size) { return device_bytes(gpu, size); })) {
+      device_bytes_added += bytes;
+      fresh.push_back(i);
+    } else if (overflow == Overflow::kUncached ||
+               !find_in(host_, PlacedArray::kPinnedHost, placed[i])) {
+      left_over.push_back(i);
     }
   }
-  const SweepSchedule schedule = schedule_sweep(sizes, limits_.multiprocessors);
-  tiles_.assign(tiles, stream_);
-  first_share_.assign(schedule.first_share, stream_);
-  shares_.assign(schedule.shares, stream_);
-  steps_.assign(schedule.steps, stream_);
-  view_ = {.indices = static_cast<std::uint32_t>(out_degrees_.size()),
-           .places = source_places_.size(),
-           .deltas = deltas_.data(),
-           .delta_count = deltas_.size(),
-           .out_degrees = out_degrees_.data(),
-           .source_places = source_places_.data(),
-           .tiles = tiles_.data(),
-           .first_share = first_share_.data(),
-           .shares = shares_.data(),
-           .steps = steps_.data(),
-           .sweep_blocks = static_cast<std::uint32_t>(schedule.first_share.size() - 1),
-           .max_slots = max_slots,
-           .multiprocessors = limits_.multiprocessors};
+  const std::size_t cached_on_device = fresh.size();
+  place_left_over(placed, left_over, overflow, fresh);
+
+  std::vector<Uploader::Transfer> transfers;
+  for (const std::size_t i : fresh) {
+    const bool to_host = placed[i].where == PlacedArray::kPinnedHost;
+    transfers.push_back({.from = placed[i].sealed,
+                         .to = const_cast<std::byte*>(placed[i].data),
+                         .to_host = to_host});
+    stats.bytes_uploaded += to_host ? 0 : placed[i].sealed->bytes();
+  }
+  uploader.copy(transfers);
+  // Only now, since an array may turn out to be damaged.
+  fresh.resize(overflow == Overflow::kUncached ? cached_on_device : fresh.size());
+  for (const std::size_t i : fresh) {
+    (placed[i].where == PlacedArray::kDevice ? kept : host_)
+        .insert(key_for(Derived::kNothing, placed[i].sealed),
+                std::const_pointer_cast<void>(placed[i].pin), placed[i].sealed->bytes(),
+                arrays[i].origin);
+  }
+  return placed;
+}
+
+void PartitionCache::place_left_over(std::span<PlacedArray> placed,
+                                     std::span<const std::size_t> left_over, Overflow overflow,
+                                     std::vector<std::size_t>& fresh) {
+  std::uint64_t wanted = 0;
+  for (const std::size_t i : left_over) wanted += placed[i].sealed->bytes();
+  std::uint64_t added = 0;
+  for (const std::size_t i : left_over) {
+    PlacedArray& array = placed[i];
+    if (overflow == Overflow::kUncached) {
+      array.pin = device_bytes(gpu, array.sealed->bytes());
+      array.data = static_cast<const std::byte*>(array.pin.get());
+      array.where = PlacedArray::kDevice;
+    } else if (!host_.make_room(overflow == Overflow::kStream ? added + array.sealed->bytes()
+                                                              : wanted) ||
+               !allocate_into(array, PlacedArray::kPinnedHost, allocate_pinned)) {
+      if (overflow == Overflow::kStream) return;
+      fail(ErrorCode::kOutOfMemory,
+           "{} do not fit the GPU's cache of {}, nor the {} that may be pinned on the host, which "
+           "is "
+           "half the memory budget: raise either, or choose cpu",
+           format_bytes(wanted), format_bytes(kept.budget()), format_bytes(host_.budget()));
+    }
+    added += array.sealed->bytes();
+    fresh.push_back(i);
+  }
 }
 
 }  // namespace edgeloam::query

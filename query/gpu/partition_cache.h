@@ -1,59 +1,97 @@
 #pragma once
 
+#include <edgeloam/gpu.h>
+
 #include <cstdint>
-#include <map>
 #include <memory>
 #include <span>
 #include <vector>
 
-#include "query/gpu/cuda_support.h"
-#include "query/gpu/rank_kernels.h"
-#include "query/gpu/tile_builder.h"
-#include "storage/graph/graph.h"
+#include "query/gpu/cuda/device_array.h"
+#include "query/gpu/plan/pinning_cache.h"
+#include "query/gpu/uploader.h"
 
 namespace edgeloam::query {
 
-struct GpuLimits {
-  std::uint32_t multiprocessors;
-  std::uint32_t shared_bytes_per_block;
+/// An array of a partition, or a piece of a column. Later generations share those that they do not
+/// rewrite, so its address is its key.
+struct SealedArray {
+  const storage::CheckedBytes* bytes;
+  PinningCache::Origin origin;
 };
 
-/// Keeps a store's partitions in GPU memory between calls, laid out for PageRank. They are keyed by
-/// segment, which tells both the partition and its generation, so a snapshot uploads only those
-/// that the one before it did not have.
+struct PlacedArray {
+  enum Where { kDevice, kPinnedHost, kFile };
+
+  const storage::CheckedBytes* sealed = nullptr;
+  Where where = kFile;
+  const std::byte* data = nullptr;
+  std::shared_ptr<const void> pin;
+};
+
+/// Where arrays go that the cache has no room for.
+enum class Overflow {
+  kUncached,   ///< To GPU memory all the same, for this call.
+  kStream,     ///< To pinned host memory while that lasts; the rest stay in their files.
+  kHost,       ///< To pinned host memory, or else it throws kOutOfMemory.
+  kAllToHost,  ///< The same, and with them those that would have fitted.
+};
+
+/// What is made on the GPU from sealed arrays or from a snapshot. It starts a key.
+enum class Derived : std::uint8_t {
+  kNothing,
+  kTiles,
+  kRankInputs,
+  kOutWeights,
+  kEdits,
+  kChangedRows,
+  kHotRows
+};
+
+template <class... Parts>
+PinningCache::Key key_for(Derived kind, const void* address, Parts... parts) {
+  return {static_cast<std::uint64_t>(kind), reinterpret_cast<std::uint64_t>(address),
+          static_cast<std::uint64_t>(parts)...};
+}
+
+/// One GPU, and what it keeps of a store between calls. It belongs to one thread at a time.
 class PartitionCache {
  public:
-  /// The stream must outlive the cache.
-  PartitionCache(GpuLimits limits, const CudaStream& stream) : limits_(limits), stream_(stream) {}
+  /// `host` keeps pinned host memory for all GPUs. It must outlive this.
+  PartitionCache(int index, const Budget& budget, std::uint64_t cache_bytes, PinningCache& host);
 
-  /// Valid until the next call. Drops the partitions that the graph does not have.
-  const DeviceGraph& load(const std::shared_ptr<const storage::Graph>& graph);
+  void begin_turn(cudaStream_t callers);
 
-  std::uint64_t bytes_uploaded() const { return bytes_uploaded_; }
+  /// What is there already stays, and the others are added in order while they fit, with
+  /// `spare_bytes` of the budget left over.
+  std::vector<PlacedArray> place(std::span<const SealedArray> arrays, Overflow overflow,
+                                 std::uint64_t spare_bytes = 0);
+
+  /// The T of that key, which make() returns where it is missing. It is kept if its bytes() fit.
+  template <class T, class Make>
+  std::shared_ptr<T> derived(PinningCache::Key key, const PinningCache::Origin& origin, Make make) {
+    std::shared_ptr<T> value = kept.find<T>(key);
+    if (value) return value;
+    value = std::make_shared<T>(make());
+    if (kept.make_room(value->bytes())) kept.insert(std::move(key), value, value->bytes(), origin);
+    return value;
+  }
+
+  GpuContext gpu;
+  Uploader uploader;
+  PinningCache kept;
+  GpuStats stats;  ///< But for what the caches count.
 
  private:
-  void extend_order(std::span<const std::uint32_t> degrees);
-  void load_partitions(const storage::Adjacency& in_edges);
-  void schedule(const storage::Adjacency& in_edges);
+  // Adds those that got memory to `fresh`.
+  void place_left_over(std::span<PlacedArray> placed, std::span<const std::size_t> left_over,
+                       Overflow overflow, std::vector<std::size_t>& fresh);
 
-  GpuLimits limits_;
-  const CudaStream& stream_;
-  std::uint64_t bytes_uploaded_ = 0;
-
-  // Any order of the sources is right, so it outlives commits.
-  std::vector<std::uint32_t> host_places_;
-  std::size_t ordered_vertices_ = 0;
-  DeviceArray<std::uint32_t> source_places_;
-  std::map<std::int64_t, TiledPartition> partitions_;
-
-  std::weak_ptr<const storage::Graph> loaded_;  // what the rest describes
-  DeviceArray<std::uint32_t> out_degrees_;
-  DeviceArray<EdgeDelta> deltas_;
-  DeviceArray<TileView> tiles_;
-  DeviceArray<std::uint32_t> first_share_;
-  DeviceArray<TileShare> shares_;
-  DeviceArray<std::uint32_t> steps_;
-  DeviceGraph view_{};
+  std::uint64_t budget_bytes_;
+  PinningCache& host_;
 };
+
+/// The GPUs of a call, in the order in which they were named.
+using Shards = std::span<PartitionCache* const>;
 
 }  // namespace edgeloam::query

@@ -4,21 +4,19 @@
 #include <array>
 #include <atomic>
 
-#include <numeric>
 #include <utility>
 #include <vector>
 
 #include "query/pagerank/edge_sweep.h"
+#include "query/pagerank/out_weights.h"
 #include "query/pagerank/update_ranks.h"
 #include "query/read/list_scanner.h"
-#include "storage/base/arithmetic.h"
 #include "storage/base/parallel.h"
 
 namespace edgeloam::query {
 namespace {
 
 using storage::EdgeArrays;
-using storage::Vertex;
 
 constexpr std::size_t kRunVertices = 4096;
 
@@ -27,32 +25,6 @@ struct RankPlan {
   std::uint64_t window_bytes = 0;  // 0 for mapped edges
   std::shared_ptr<const CoreTiles> tiles{};
 };
-
-// Each vertex's out-weight, added up in the order of its lists, which compaction keeps.
-std::vector<double> out_weights(const storage::Graph& graph, const RankJob& job,
-                                const RankPlan& plan) {
-  constexpr Vertex kTaskVertices = 1 << 14;
-  std::vector<double> totals(job.type_starts.back());
-  for (const storage::EdgeSet& edges : graph.edge_sets()) {
-    const Vertex count = graph.vertices(edges.source_type).index_count;
-    parallel_for(
-        plan.threads, divide_up(count, kTaskVertices), [&](std::size_t task, unsigned /*worker*/) {
-          std::vector<Vertex> vertices(
-              std::min<std::size_t>(kTaskVertices, count - task * kTaskVertices));
-          std::iota(vertices.begin(), vertices.end(), task * kTaskVertices);
-          ListScanner(plan.window_bytes)
-              .scan(edges.adjacency(Direction::kOut), EdgeArrays::kWeights, vertices,
-                    [&](std::size_t i, const storage::LiveList& list) {
-                      double& total = totals[job.type_starts[edges.source_type] + vertices[i]];
-                      list.for_each([&](std::uint32_t /*position*/, storage::Place place) {
-                        total += edges.columns.weights ? list.weight(place) : 1;
-                      });
-                    });
-        });
-    edges.out->release_pages(0, storage::kNoVertex);
-  }
-  return totals;
-}
 
 // An iteration has rounds that add up shares, one for each edge type and one for the tiles, and a
 // last one that updates vertices.
@@ -70,7 +42,7 @@ class CpuRanker {
         incoming_(degrees_.size()),
         totals_(threads_) {
     if (!tiles_) graph.release_pages();
-    if (job.weighted) out_weights_ = out_weights(graph, job, plan);
+    if (job.weighted) out_weights_ = out_weights(graph, threads_, plan.window_bytes);
     for (std::size_t vertex = 0; vertex < out_weights_.size(); ++vertex) {
       if (degrees_[vertex] != kRemovedVertex) degrees_[vertex] = out_weights_[vertex] > 0 ? 1 : 0;
     }
@@ -97,7 +69,7 @@ class CpuRanker {
     shares_ = {};
     incoming_ = {};
     sweeps_.clear();
-    return job_.result<Word>(ranks_.span(), iterations_, last_);
+    return job_.result<Word>(graph_, ranks_.span(), iterations_, last_);
   }
 
  private:
@@ -144,21 +116,13 @@ class CpuRanker {
     }
   }
 
-  // A vertex that is newer than the earlier scores starts with an even part.
   void set_first_ranks() {
-    const auto weight_of = [&](std::size_t vertex) {
-      return degrees_[vertex] == kRemovedVertex ? 0
-             : vertex < job_.start.size()       ? job_.start[vertex]
-                                                : 1.0 / job_.rule.vertices;
-    };
-    double total = 0;
-    for (std::size_t vertex = 0; !job_.start.empty() && vertex < ranks_.size(); ++vertex)
-      total += weight_of(vertex);
+    const bool warm = job_.warm_ranks(graph_, incoming_.span());
     auto teleport = job_.teleports.begin();
     for (std::size_t vertex = 0; vertex < ranks_.size(); ++vertex) {
       std::uint64_t units = job_.teleports.empty() ? job_.rule.initial_rank() : 0;
-      if (total > 0) {
-        units = RankRule::part_of(job_.rule.total_units, weight_of(vertex) / total);
+      if (warm) {
+        units = std::exchange(incoming_[vertex], 0);
       } else if (teleport != job_.teleports.end() && std::cmp_equal(teleport->vertex, vertex)) {
         units = RankRule::part_of(job_.rule.total_units, teleport++->weight);
       }

@@ -68,12 +68,8 @@ RankJob::RankJob(const storage::Graph& graph, const PageRankOptions& options)
       type_starts(graph.type_starts()),
       weighted(options.weighted),
       teleports(teleports_of(graph, type_starts, options.personalize)),
-      start(options.start),
-      cpu_only(weighted                                                         ? "weights"
-               : !teleports.empty()                                             ? "personalization"
-               : !start.empty()                                                 ? "a warm start"
-               : graph.edge_sets().size() > 1 || graph.vertex_sets().size() > 1 ? "several types"
-                                                                                : "") {
+      start(options.start) {
+  if (options.top) top = std::min<std::uint64_t>(*options.top, graph.vertex_count());
   check_options(options);
   if (weighted && std::ranges::none_of(graph.schema().edge_types, &EdgeType::has_weights))
     fail(ErrorCode::kInvalidArgument, "the graph has no weights: import it with --weight");
@@ -95,23 +91,54 @@ RankJob::RankJob(const storage::Graph& graph, const PageRankOptions& options)
   stop_below = options.iterations ? 0 : tolerance_units;
 }
 
+// A vertex that is newer than the earlier scores starts with an even part.
+bool RankJob::warm_ranks(const storage::Graph& graph, std::span<std::uint64_t> into) const {
+  if (start.empty()) return false;
+  const std::vector<storage::Vertex> removed = removed_vertices(graph);
+  const auto weight_of = [&](std::size_t vertex) {
+    return std::ranges::binary_search(removed, vertex) ? 0
+           : vertex < start.size()                     ? start[vertex]
+                                                       : 1.0 / rule.vertices;
+  };
+  double total = 0;
+  for (std::size_t vertex = 0; vertex < into.size(); ++vertex) total += weight_of(vertex);
+  for (std::size_t vertex = 0; total > 0 && vertex < into.size(); ++vertex)
+    into[vertex] = RankRule::part_of(rule.total_units, weight_of(vertex) / total);
+  return total > 0;
+}
+
 template <class Word>
-PageRankResult RankJob::result(std::span<const Word> ranks, int iterations,
-                               const RankTotals& last) const {
-  PageRankResult result{.iterations = iterations,
-                        .converged = iterations > 0 && last.change < tolerance_units};
+PageRankResult RankJob::result(const storage::Graph& graph, std::span<const Word> ranks,
+                               int iterations, const RankTotals& last) const {
+  PageRankResult result;
+  conclude(iterations, last, result);
   std::uint64_t total = 0;
   for (const Word rank : ranks) total += unpack(rank);
-  if (total == 0) total = 1;  // every vertex was removed
   result.scores.reserve(ranks.size());
-  for (const Word rank : ranks) {
-    result.scores.push_back(static_cast<double>(unpack(rank)) / static_cast<double>(total));
-  }
+  for (const Word rank : ranks) result.scores.push_back(score_of(unpack(rank), total));
+  if (!top) return result;
+
+  std::vector<double> scores = std::exchange(result.scores, {});
+  for (const storage::Vertex vertex : removed_vertices(graph)) scores[vertex] = -1;
+  for (const Index vertex : top_k(scores, *top))
+    result.top.push_back({.vertex = vertex, .score = scores[vertex]});
   return result;
 }
 
-template PageRankResult RankJob::result(std::span<const CompactWord>, int, const RankTotals&) const;
-template PageRankResult RankJob::result(std::span<const ExactWord>, int, const RankTotals&) const;
+template PageRankResult RankJob::result(const storage::Graph&, std::span<const CompactWord>, int,
+                                        const RankTotals&) const;
+template PageRankResult RankJob::result(const storage::Graph&, std::span<const ExactWord>, int,
+                                        const RankTotals&) const;
+
+std::vector<storage::Vertex> removed_vertices(const storage::Graph& graph) {
+  const std::vector<storage::Vertex> starts = graph.type_starts();
+  std::vector<storage::Vertex> removed;
+  for (int type = 0; type + 1 < std::ssize(starts); ++type) {
+    for (const storage::Vertex vertex : *graph.vertices(type).removed)
+      removed.push_back(starts[type] + vertex);
+  }
+  return removed;
+}
 
 std::vector<std::uint32_t> sealed_degrees(const storage::Graph& graph, Direction direction) {
   const std::vector<storage::Vertex> starts = graph.type_starts();
@@ -137,10 +164,7 @@ std::vector<std::uint32_t> out_degrees(const storage::Graph& graph) {
       own[vertex] += list.edits().back().next_live() - list.edits().back().next_position();
     });
   }
-  for (int type = 0; type + 1 < std::ssize(starts); ++type) {
-    for (const storage::Vertex vertex : *graph.vertices(type).removed)
-      degrees[starts[type] + vertex] = kRemovedVertex;
-  }
+  for (const storage::Vertex vertex : removed_vertices(graph)) degrees[vertex] = kRemovedVertex;
   return degrees;
 }
 

@@ -3,8 +3,8 @@
 #include <edgeloam/pagerank.h>
 
 #include <cstdint>
+#include <optional>
 #include <span>
-#include <string_view>
 #include <vector>
 
 #include "query/pagerank/rank_rule.h"
@@ -22,8 +22,17 @@ struct RankJob {
     return iterations < max_iterations && (iterations == 0 || last.change >= stop_below);
   }
 
+  /// Each vertex's first rank, where the run starts from earlier scores; else false.
+  bool warm_ranks(const storage::Graph& graph, std::span<std::uint64_t> into) const;
+
+  void conclude(int iterations, const RankTotals& last, PageRankResult& result) const {
+    result.iterations = iterations;
+    result.converged = iterations > 0 && last.change < tolerance_units;
+  }
+  /// Concluded, and with the scores.
   template <class Word>
-  PageRankResult result(std::span<const Word> ranks, int iterations, const RankTotals& last) const;
+  PageRankResult result(const storage::Graph& graph, std::span<const Word> ranks, int iterations,
+                        const RankTotals& last) const;
 
   RankRule rule{};
   /// Whether the tolerance is too fine for CompactWord, or the edges are weighted.
@@ -38,10 +47,11 @@ struct RankJob {
   /// By vertex, each once, with weights that add up to 1. Empty where all vertices get the same.
   std::vector<Teleport> teleports;
   std::span<const double> start;
-  /// What of this request only the CPU can do, or empty.
-  std::string_view cpu_only;
+  std::optional<std::size_t> top;  ///< At most the number of vertices.
 };
 
+/// Rising.
+std::vector<storage::Vertex> removed_vertices(const storage::Graph& graph);
 /// Each is over all edge types. The second counts pending edits too.
 std::vector<std::uint32_t> sealed_degrees(const storage::Graph& graph, Direction direction);
 std::vector<std::uint32_t> out_degrees(const storage::Graph& graph);

@@ -3,6 +3,7 @@
 // expression here has both a product and a sum, which a compiler could fuse.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 
 #include "query/host_device.h"
@@ -28,17 +29,20 @@ EDGELOAM_HOST_DEVICE Word pack(std::uint64_t units) {
   if constexpr (sizeof(Word) == sizeof(ExactWord)) {
     return units;
   } else {
-    const std::uint64_t at_least_27_bits = units | ((1U << kSignificantBits) - 1);
+    const auto excess = static_cast<std::uint32_t>(units >> kSignificantBits);
 #ifdef __CUDA_ARCH__
-    const unsigned shift =
-        64 - kSignificantBits - __clzll(static_cast<long long>(at_least_27_bits));
+    const unsigned shift = 32 - __clz(static_cast<int>(excess));
 #else
-    const unsigned shift = 64 - kSignificantBits - __builtin_clzll(at_least_27_bits);
+    const unsigned shift = std::bit_width(excess);
 #endif
-    const auto rounded =
-        static_cast<std::uint32_t>((units + (std::uint64_t{1} << shift >> 1)) >> shift);
+    const std::uint32_t rounded = (static_cast<std::uint32_t>(units << 1 >> shift) + 1) >> 1;
     return (rounded - (rounded >> kSignificantBits)) << kShiftBits | shift;
   }
+}
+
+/// The total is 0 only where every vertex was removed.
+EDGELOAM_HOST_DEVICE double score_of(std::uint64_t units, std::uint64_t total) {
+  return static_cast<double>(units) / static_cast<double>(total != 0 ? total : 1);
 }
 
 /// The out-degree that stands for a removed vertex, whose rank is 0.

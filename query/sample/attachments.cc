@@ -11,13 +11,9 @@ namespace {
 
 std::span<const Index> rows_wanted(const SampleJob& job, Attachment attached,
                                    const Subgraph& subgraph) {
-  const Column& column = job.graph().schema().columns[attached.column];
-  const auto& starts = column.of_edges ? subgraph.edge_type_starts : subgraph.vertex_type_starts;
-  const std::int64_t count = attached.seeds_only
-                                 ? subgraph.vertices_per_hop[column.type * (job.rule().hops + 1)]
-                                 : starts[column.type + 1] - starts[column.type];
-  return std::span(column.of_edges ? subgraph.edge_ids : subgraph.vertices)
-      .subspan(starts[column.type], count);
+  const auto [first, count] = rows_attached(job, attached, subgraph);
+  const bool of_edges = job.graph().schema().columns[attached.column].of_edges;
+  return std::span(of_edges ? subgraph.edge_ids : subgraph.vertices).subspan(first, count);
 }
 
 // gather(number of the attachment, table, rows, into)
@@ -101,6 +97,24 @@ class AttachingSource : public BatchSource {
 };
 
 }  // namespace
+
+std::pair<std::size_t, std::size_t> rows_attached(const SampleJob& job, Attachment attached,
+                                                  const Subgraph& subgraph) {
+  const Column& column = job.graph().schema().columns[attached.column];
+  const auto& starts = column.of_edges ? subgraph.edge_type_starts : subgraph.vertex_type_starts;
+  return {starts[column.type], attached.seeds_only
+                                   ? subgraph.vertices_per_hop[column.type * (job.rule().hops + 1)]
+                                   : starts[column.type + 1] - starts[column.type]};
+}
+
+void attach(const SampleJob& job, Subgraph& subgraph, const GatherRows& gather) {
+  attach_with(job, subgraph,
+              [&](std::size_t number, const storage::Table& table, std::span<const Index> rows,
+                  std::byte* into) {
+                gather(job.rule().attachments[number].column, rows,
+                       {into, rows.size() * table.row_bytes()});
+              });
+}
 
 void attach(const SampleJob& job, Subgraph& subgraph) {
   attach_with(job, subgraph,

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
+#include <utility>
 
 #include "query/sample/batch_source.h"
 #include "query/sample/sample_plan.h"
@@ -13,6 +15,14 @@ inline bool has_attachments(const SampleJob& job) {
   return job.options().vertex_ids || !job.rule().attachments.empty();
 }
 
+/// Which of a batch's vertices or edges have rows attached: the first, and how many.
+std::pair<std::size_t, std::size_t> rows_attached(const SampleJob& job, Attachment attached,
+                                                  const Subgraph& subgraph);
+
+using GatherRows =
+    std::function<void(int column, std::span<const Index> rows, std::span<std::byte> into)>;
+
+void attach(const SampleJob& job, Subgraph& subgraph, const GatherRows& gather);
 /// Through the mapping.
 void attach(const SampleJob& job, Subgraph& subgraph);
 

@@ -123,9 +123,8 @@ BatchSeeds::BatchSeeds(const SampleJob& job, std::size_t batch, ListScanner& sca
   }
   if (!job.links()->exclude) return;
   const int type = job.links()->edge_type;
-  if (!times.empty() && job.rule().routes[type].by_edge_time) {
-    for (Time& time : times)
-      time -= time != INT64_MIN ? 1 : 0;  // earlier copies of a link are its history
+  if (job.links_exclude_by_time()) {
+    for (Time& time : times) time -= time != INT64_MIN ? 1 : 0;
     return;
   }
   excluded[type] = exclusions_of(job, positions, true, job.seed_type() == target_type);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <edgeloam/sample.h>
+#include <edgeloam/gpu.h>
 
 #include <cstdint>
 
@@ -14,6 +14,12 @@ class BatchSource {
   /// Requires that a batch is left. The subgraph's old memory is used again.
   virtual void next(Subgraph& subgraph) = 0;
 
+  /// The same, for a source on a GPU.
+  virtual void next_on_gpu(GpuSubgraph& /*subgraph*/) {
+    throw Error(ErrorCode::kInvalidArgument, "batches stay on a GPU only where the device is gpu");
+  }
+
+  virtual Device device() const { return DeviceKind::kCpu; }
   /// From disk, or to a card. Safe from any thread.
   virtual std::uint64_t bytes_read() const = 0;
 };

@@ -93,7 +93,7 @@ std::vector<std::int64_t> SampleJob::positions(std::size_t batch) const {
   std::vector<std::int64_t> positions;
   for (std::int64_t i = shared * batching_.rank / ranks; i < shared * (batching_.rank + 1) / ranks;
        ++i) {
-    const std::int64_t place = (start + i) % count;
+    const std::int64_t place = start + i < count ? start + i : (start + i) % count;
     positions.push_back(shuffled_.empty() ? place : shuffled_[place]);
   }
   return positions;

@@ -51,6 +51,11 @@ class SampleJob {
   int seed_type() const { return seed_type_; }
   const std::optional<LinkRule>& links() const { return links_; }
 
+  /// Whether links are kept out by admitting only earlier edges, which are their history.
+  bool links_exclude_by_time() const {
+    return !times_.empty() && links_ && rule_.routes[links_->edge_type].by_edge_time;
+  }
+
   /// No batch is larger after that many hops, before any edges are induced.
   BatchSize largest_batch(std::size_t hops) const;
   std::uint64_t memory_bytes() const;

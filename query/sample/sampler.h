@@ -34,7 +34,7 @@ class Sampler : public BatchSource {
 
   void next(Subgraph& subgraph) override;
   std::uint64_t bytes_read() const override;
-  Device device() const { return cards_ ? job_.options().device : DeviceKind::kCpu; }
+  Device device() const override { return cards_ ? job_.options().device : DeviceKind::kCpu; }
 
  private:
   void start(std::optional<BatchSize> outgrown);

@@ -12,7 +12,9 @@ void WeightedList::reset(const storage::LiveList& list, const Candidates& candid
   own_sums_ = list.edited->rescaled;
   sums_ = {};
   if (own_sums_) {
-    rescale();
+    rescaled_sums_.clear();
+    append_weight_sums(list, rescaled_sums_);
+    sums_ = rescaled_sums_;
   } else if (list.sealed_degree != 0) {
     sums_ = list.arrays->weight_sums.slice(list.begin, list.sealed_degree);
   }
@@ -24,18 +26,15 @@ void WeightedList::reset(const storage::LiveList& list, const Candidates& candid
   }
 }
 
-// Gives the sums that compaction would write.
-void WeightedList::rescale() {
+void append_weight_sums(const storage::LiveList& list, std::vector<std::uint64_t>& sums) {
   std::uint8_t scale = 0;
-  list_->for_each([&](std::uint32_t /*position*/, Place place) {
-    scale = std::max(scale, storage::weight_scale(list_->weight(place)));
+  list.for_each([&](std::uint32_t /*position*/, Place place) {
+    scale = std::max(scale, storage::weight_scale(list.weight(place)));
   });
-  rescaled_sums_.clear();
   std::uint64_t sum = 0;
-  list_->for_each([&](std::uint32_t /*position*/, Place place) {
-    rescaled_sums_.push_back(sum += storage::weight_units(list_->weight(place), scale));
+  list.for_each([&](std::uint32_t /*position*/, Place place) {
+    sums.push_back(sum += storage::weight_units(list.weight(place), scale));
   });
-  sums_ = rescaled_sums_;
 }
 
 std::uint64_t WeightedList::sum_before(std::uint32_t position) const {

@@ -11,6 +11,9 @@
 
 namespace edgeloam::query {
 
+/// The weight sums that compaction would write for the list.
+void append_weight_sums(const storage::LiveList& list, std::vector<std::uint64_t>& sums);
+
 /// A list's candidates, laid end to end by their weight units. A draw picks one unit of those that
 /// are left, and finds its edge by a search in sums(), which the caller makes.
 class WeightedList {
@@ -41,7 +44,6 @@ class WeightedList {
     std::uint64_t units;
   };
 
-  void rescale();
   std::uint64_t sealed_sum(std::uint32_t count) const { return count == 0 ? 0 : sums_[count - 1]; }
   std::uint64_t sum_before(std::uint32_t position) const;
 

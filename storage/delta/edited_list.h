@@ -19,8 +19,8 @@ struct ListEdit {
   bool added;
 
   /// Where the two lists go on alike.
-  std::uint32_t next_live() const { return live + (added ? 1 : 0); }
-  std::uint32_t next_position() const { return position + (added ? 0 : 1); }
+  constexpr std::uint32_t next_live() const { return live + (added ? 1 : 0); }
+  constexpr std::uint32_t next_position() const { return position + (added ? 0 : 1); }
 };
 
 /// An edit's columns, and the weight units of the edges before `live`, next_live() and

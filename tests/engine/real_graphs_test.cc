@@ -14,6 +14,22 @@ class RealGraphsTest : public StoreTest {
  protected:
   void SetUp() override { SKIP_WITHOUT_DATA(); }
 
+  void for_each_graph(const std::function<void(const Snapshot&, const nlohmann::json&)>& check) {
+    const auto expected = nlohmann::json::parse(read_file(data_folder() / "expected.json"));
+    int checked = 0;
+    for (const auto& [name, known] : expected["graphs"].items()) {
+      const std::string format = known["format"];
+      if (format != "edgelist" && format != "csv" && format != "mtx" && format != "triples")
+        continue;
+      SCOPED_TRACE(name);
+      const Snapshot graph =
+          import_file(data_folder() / name, {.target_column = format == "triples" ? "3" : ""});
+      check(graph, known);
+      ++checked;
+    }
+    EXPECT_GE(checked, 18);
+  }
+
   void expect_reference_ranks(DeviceKind kind) {
     for (const char* name : {kSlashdot, "mtx/aug2d.mtx"}) {
       const auto scores = import_file(data_folder() / name).pagerank({.device = kind}).scores;
@@ -39,14 +55,7 @@ class RealGraphsTest : public StoreTest {
 };
 
 TEST_F(RealGraphsTest, CountsAndTopRanksAreTheExpectedOnes) {
-  const auto expected = nlohmann::json::parse(read_file(data_folder() / "expected.json"));
-  int checked = 0;
-  for (const auto& [name, known] : expected["graphs"].items()) {
-    const std::string format = known["format"];
-    if (format != "edgelist" && format != "csv" && format != "mtx" && format != "triples") continue;
-    SCOPED_TRACE(name);
-    const Snapshot graph =
-        import_file(data_folder() / name, {.target_column = format == "triples" ? "3" : ""});
+  for_each_graph([](const Snapshot& graph, const nlohmann::json& known) {
     EXPECT_EQ(graph.vertex_count(), known["vertices"]);
     EXPECT_EQ(graph.edge_count(), known["edges"]);
     const std::vector<double> scores = graph.pagerank().scores;
@@ -56,9 +65,7 @@ TEST_F(RealGraphsTest, CountsAndTopRanksAreTheExpectedOnes) {
       EXPECT_NEAR(scores[vertex], known["top5"][place]["score"], 2e-6);
       EXPECT_NEAR(scores[top[place]], scores[vertex], known["ties_in_top6"] ? 1e-9 : 0);
     }
-    ++checked;
-  }
-  EXPECT_GE(checked, 18);
+  });
 }
 
 TEST_F(RealGraphsTest, CpuRanksMatchTheReference) { expect_reference_ranks(DeviceKind::kCpu); }
@@ -66,6 +73,21 @@ TEST_F(RealGraphsTest, CpuRanksMatchTheReference) { expect_reference_ranks(Devic
 TEST_F(RealGraphsTest, GpuRanksMatchTheReference) {
   SKIP_WITHOUT_DEVICE(DeviceKind::kGpu);
   expect_reference_ranks(DeviceKind::kGpu);
+}
+
+TEST_F(RealGraphsTest, OnEachGraphTheGpusSamplesAndRanksAreTheCpus) {
+  SKIP_WITHOUT_DEVICE(DeviceKind::kGpu);
+  for_each_graph([](const Snapshot& graph, const nlohmann::json& /*known*/) {
+    const std::vector<double> scores = graph.pagerank({.device = DeviceKind::kCpu}).scores;
+    for (const Device& device : {parse_device("gpu"), parse_device("gpu:0,0")}) {
+      EXPECT_TRUE(graph.pagerank({.device = device}).scores == scores);
+      Epoch expected = graph.sample_epoch(graph.vertices(), {.fanouts = {15, 10, 5}});
+      for (const Subgraph& batch :
+           graph.sample_epoch(graph.vertices(), {.fanouts = {15, 10, 5}, .device = device}))
+        ASSERT_TRUE(batch == *expected.next()) << "batch " << batch.batch;
+      EXPECT_EQ(expected.next(), nullptr);
+    }
+  });
 }
 
 TEST_F(RealGraphsTest, AnEpochIsTheSameOnTwoThreads) {

@@ -31,9 +31,21 @@ TEST_F(DeviceTest, WhatADeviceCannotDoIsRefusedByName) {
   const Snapshot graph = import_text("1 2\n");
   EXPECT_TRUE(fails(ErrorCode::kUnsupported, {"smartssd-sim"},
                     [&] { graph.pagerank({.device = parse_device("smartssd-sim")}); }));
-  EXPECT_TRUE(fails(ErrorCode::kUnsupported, {"gpu"}, [&] {
-    graph.sample_epoch({0}, {.fanouts = {1}, .device = parse_device("gpu")});
+  for (auto [mode, options] : std::vector<std::pair<const char*, SampleOptions>>{
+           {"induced", {.fanouts = {1}, .kind = SubgraphKind::kInduced}},
+           {"bidirectional", {.fanouts = {1}, .kind = SubgraphKind::kBidirectional}},
+           {"excluded edges", {.fanouts = {1}, .excluded = {{.source = 0, .target = 1}}}},
+           {"fan-out above 4096", {.fanouts = {4097}}}}) {
+    options.device = DeviceKind::kGpu;
+    EXPECT_TRUE(fails(ErrorCode::kUnsupported, {mode, "gpu"},
+                      [&, &own = options] { graph.sample_epoch({0}, own); }));
+  }
+  EXPECT_TRUE(fails(ErrorCode::kUnsupported, {"links", "gpu"}, [&] {
+    graph.sample_links({.sources = {0}, .targets = {1}},
+                       {.fanouts = {1}, .device = DeviceKind::kGpu});
   }));
+  EXPECT_TRUE(fails(ErrorCode::kInvalidArgument, {"device is gpu"},
+                    [&] { graph.sample_epoch({0}, {.fanouts = {1}}).next_on_gpu(); }));
 }
 
 TEST_F(DeviceTest, AutoSaysWhatItChoseAndNeverSimulates) {

@@ -283,7 +283,7 @@ class ModesTest : public StoreTest, public testing::WithParamInterface<unsigned>
   }
 
   static std::vector<Subgraph> sample(const Snapshot& graph, const Request& request,
-                                      DeviceKind device) {
+                                      const Device& device) {
     SampleOptions options = request.options;
     options.device = device;
     return all_batches(request.links
@@ -389,6 +389,33 @@ TEST_P(ModesTest, RandomRequestsEqualTheReferenceOnEveryPathBeforeAndAfterCompac
     ASSERT_TRUE(compacted.pagerank(ranking).scores == scores);
   }
   EXPECT_THAT(verify(store()), testing::IsEmpty());
+}
+
+TEST_P(ModesTest, TheGpuEqualsTheCpuOnOneShardAndOnSeveral) {
+  SKIP_WITHOUT_DEVICE(DeviceKind::kGpu);
+  Database writer = make_store();
+  for (int round = 0; round < 4; ++round) {
+    round == 2 ? (void)writer.compact()
+               : (void)writer.commit(model_.edit_at_random(random_, 150, kIds));
+    const Snapshot graph = writer.snapshot();
+    for (int i = 0; i < 8; ++i) {
+      SCOPED_TRACE("round " + std::to_string(round) + ", request " + std::to_string(i));
+      const Device device = parse_device(i % 2 == 0 ? "gpu" : "gpu:0,0");
+      Request request = random_request();
+      if (!model_.schema.edge_types[0].has_times && !request.options.vertex_times.empty()) continue;
+      request.options.kind = SubgraphKind::kDirected;
+      request.options.vertex_times.clear();
+      request.options.excluded.clear();
+      if (request.links) request.links->exclude = is_strictly_before(request);
+      ASSERT_TRUE(sample(graph, request, device) == sample(graph, request, DeviceKind::kCpu));
+
+      PageRankOptions ranking = random_ranking();
+      ranking.device = DeviceKind::kCpu;
+      const std::vector<double> scores = graph.pagerank(ranking).scores;
+      ranking.device = device;
+      ASSERT_TRUE(graph.pagerank(ranking).scores == scores);
+    }
+  }
 }
 
 }  // namespace

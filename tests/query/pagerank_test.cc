@@ -4,6 +4,7 @@
 #include <numeric>
 #include <random>
 
+#include "query/pagerank/source_order.h"
 #include "query/pagerank/update_ranks.h"
 #include "tests/reference/plain_pagerank.h"
 #include "tests/support/store_test.h"
@@ -22,8 +23,8 @@ class PageRankTest : public StoreTest, public testing::WithParamInterface<const 
   }
 };
 
-INSTANTIATE_TEST_SUITE_P(Devices, PageRankTest, testing::Values("cpu", "gpu"),
-                         [](const auto& test) { return std::string(test.param); });
+INSTANTIATE_TEST_SUITE_P(Devices, PageRankTest, testing::Values("cpu", "gpu", "gpu:0,0,0"),
+                         device_test_name);
 
 // Each input shows a fault that another graph system had. Scores are in the order of the ids.
 TEST_P(PageRankTest, InputsThatBrokeOtherSystems) {
@@ -148,6 +149,26 @@ TEST_P(PageRankTest, AGraphWithNoEdgesIsUniform) {
   EXPECT_THAT(rank(graph).scores, testing::ElementsAre(0.25, 0.25, 0.25, 0.25));
 }
 
+// Personalizing leaves many scores of 0, with which a removed vertex must not tie.
+TEST_P(PageRankTest, TheTopIsThatOfAllTheScoresWithNoRemovedVertex) {
+  import_edges(random_edges(2, 3000, 4000));
+  Database writer = Database::open(store(), {.access = Access::kWrite});
+  writer.commit(WriteBatch().remove_vertex(writer.snapshot().id_of(5)));
+  PageRankOptions options{.tolerance = 1e-12, .personalize = {{.vertex = 0}}};
+  const std::vector<double> scores = rank(writer.snapshot(), options).scores;
+  std::vector<RankedVertex> all;
+  for (const Index vertex : top_k(scores, scores.size())) {
+    if (vertex != 5) all.push_back({.vertex = vertex, .score = scores[vertex]});
+  }
+  ASSERT_EQ(all.back().score, 0);
+  for (const std::size_t count : {std::size_t{0}, std::size_t{7}, SIZE_MAX}) {
+    options.top = count;
+    const PageRankResult result = rank(writer.snapshot(), options);
+    EXPECT_THAT(result.scores, testing::IsEmpty());
+    EXPECT_TRUE(std::ranges::equal(result.top, std::span(all).first(std::min(count, all.size()))));
+  }
+}
+
 TEST_P(PageRankTest, PartitionsAreUploadedOnce) {
   import_edges(random_edges(1, 2000, 30'000));
   const Database database = Database::open(store());
@@ -212,6 +233,11 @@ TEST(UpdateRanksTest, EachInstructionSetFollowsTheRuleBitForBit) {
     EXPECT_EQ(totals.dangling, expected.dangling);
   }
   hwy::SetSupportedTargetsForTest(0);
+}
+
+TEST(SourceOrderTest, BusySourcesComeFirstAndTiesKeepTheirOrder) {
+  EXPECT_THAT(query::order_sources(std::vector<std::uint32_t>{0, 2, 900, 3, 1, 0}),
+              testing::ElementsAre(4, 1, 0, 2, 3, 5));
 }
 
 TEST(TopKTest, OrdersByScoreThenIndex) {

@@ -38,7 +38,9 @@ class SampleTest : public StoreTest, public testing::WithParamInterface<const ch
 };
 
 INSTANTIATE_TEST_SUITE_P(Devices, SampleTest,
-                         testing::Values("cpu", "smartssd-sim", "smartssd-sim:2,0,1"));
+                         testing::Values("cpu", "smartssd-sim", "smartssd-sim:2,0,1", "gpu",
+                                         "gpu:0,0,0"),
+                         device_test_name);
 
 TEST_P(SampleTest, EpochsEqualTheReference) {
   for (unsigned seed = 0; seed < 12; ++seed) {
@@ -72,6 +74,23 @@ TEST_P(SampleTest, EpochsEqualTheReference) {
       }
     }
   }
+}
+
+TEST_P(SampleTest, OneHopPacksEachKeysDraws) {
+  const Edges edges = random_edges(4, 300, 3000);
+  const PlainGraph plain(edges);
+  const std::vector<Index> keys{7, 0, 7, 250, 1};
+  Hop expected;
+  for (const Index key : keys) {
+    const Subgraph alone = plain_sample(plain, {key}, with({6}), 9);
+    expected.counts.push_back(std::ssize(alone.neighbors));
+    for (const std::int64_t row : alone.neighbors)
+      expected.neighbors.push_back(alone.vertices[row]);
+  }
+  const Snapshot graph = import_edges(edges);
+  EXPECT_TRUE(graph.sample_hop(keys, with({6}), {}, 9) == expected);
+  EXPECT_TRUE(fails(ErrorCode::kInvalidArgument, {"one fan-out"},
+                    [&] { graph.sample_hop(keys, with({6, 2})); }));
 }
 
 TEST_P(SampleTest, ASeedWithNoNeighborsGivesNoEdgesEvenWithReplacement) {

@@ -30,7 +30,7 @@ class WriteTest : public StoreTest {
           .fanouts = fanouts,
           .direction = graph.commit() % 2 == 0 ? Direction::kIn : Direction::kOut,
           .replace = graph.commit() % 3 == 0,
-          .device = device == DeviceKind::kGpu ? DeviceKind::kCpu : device};
+          .device = device};
       ASSERT_TRUE(graph.sample(seeds, options) == plain_sample(model, seeds, options, 0));
     }
     const auto scores = graph.pagerank({.iterations = 5, .device = DeviceKind::kCpu}).scores;

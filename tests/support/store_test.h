@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <filesystem>
 #include <functional>
@@ -55,6 +56,14 @@ class StoreTest : public testing::Test {
 /// $EDGELOAM_DATA, or else shared/data beside the checkout.
 Path data_folder();
 std::string why_unavailable(DeviceKind kind);
+
+/// For tests whose parameter is a device, so that a filter can name it.
+inline std::string device_test_name(const testing::TestParamInfo<const char*>& test) {
+  std::string name = test.param;
+  std::ranges::replace_if(
+      name, [](char letter) { return letter == ':' || letter == ',' || letter == '-'; }, '_');
+  return name;
+}
 
 /// Whether the call throws this code, with a message of one line that has each of the parts.
 testing::AssertionResult fails(ErrorCode code, std::initializer_list<std::string_view> parts,

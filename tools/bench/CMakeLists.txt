@@ -18,6 +18,9 @@ if(GRAPHBLAS_INCLUDE_DIR AND GRAPHBLAS_LIBRARY)
   target_include_directories(edgeloam-bench-graphblas SYSTEM PRIVATE ${GRAPHBLAS_INCLUDE_DIR})
 endif()
 
+if(EDGELOAM_HAS_CUDA)
+  edgeloam_bench_worker(gpu edgeloam_gpu.cc edgeloam::edgeloam CUDA::cudart_static)
+endif()
 # cusparseSpMV_preprocess came with CUDA 12.4.
 if(TARGET CUDA::cusparse AND NOT CUDAToolkit_VERSION VERSION_LESS 12.4)
   edgeloam_bench_worker(cusparse cusparse_spmv.cc CUDA::cusparse CUDA::cudart_static)

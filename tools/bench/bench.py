@@ -16,7 +16,6 @@ from contest import Contest
 from graph import Graph, GraphSource
 from jobs import (
     gather,
-    gpu_pagerank,
     import_text,
     out_of_core,
     pagerank,
@@ -34,12 +33,10 @@ JOBS = {
     "gather": gather.run,
     "out-of-core": out_of_core.run,
     "pagerank": pagerank.run,
-    "gpu-pagerank": gpu_pagerank.run,
     "import": import_text.run,
     "writes": writes.run,
     "pending": pending.run,
 }
-DEFAULT_JOBS = [job for job in JOBS if job != "gpu-pagerank"]
 
 
 def job_name(text: str) -> str:
@@ -61,7 +58,7 @@ def absolute(text: str) -> Path:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("jobs", nargs="*", type=job_name, help=f"{', '.join(JOBS)} (all that need no GPU)")
+    add("jobs", nargs="*", type=job_name, help=f"{', '.join(JOBS)} (all)")
     source = parser.add_mutually_exclusive_group(required=True).add_argument
     source("--scale", type=positive, help="a Kronecker graph of 2^SCALE ids and 16 edges an id")
     source("--graph", type=absolute, help="an edge list, CSV or Matrix Market file, maybe gzipped")
@@ -108,7 +105,7 @@ def benchmark(args: argparse.Namespace, scratch: Path) -> bool:
     print(", ".join(f"{key}: {value}" for key, value in setup.items()), flush=True)
 
     contests: list[Contest] = []
-    for job in args.jobs or DEFAULT_JOBS:
+    for job in args.jobs or JOBS:
         with Programs(settings) as programs:
             for contest in JOBS[job](graph, programs):
                 print(f"\n{contest.report()}", flush=True)

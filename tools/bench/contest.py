@@ -54,6 +54,7 @@ class Contest:
     peers: list[Result]
     fastest_peer: str | None
     ratio: float | None  # Our median rate over the fastest peer's.
+    unit: str  # Of a million a second of what the measurements count.
 
     @property
     def passed(self) -> bool:
@@ -65,7 +66,7 @@ class Contest:
         results = [self.ours, *self.peers]
         timed = [result for result in results if result.problem is None]
         headings = list(dict.fromkeys(key for result in timed for key in result.runs[0].figures))
-        rows = [["", "M edges/s", "min-max", *headings, "ours/this"]] if timed else []
+        rows = [["", self.unit, "min-max", *headings, "ours/this"]] if timed else []
         for result in timed:
             ratio = f"{self.ours.rate / result.rate:.2f}" if self.ratio and result.rate else ""
             rows.append([result.name, *result.cells(headings), ratio])
@@ -82,7 +83,9 @@ class Contest:
         return "\n  ".join([self.title, *lines])
 
 
-def run_contest(title: str, ours: Trial, peers: dict[str, Trial], runs: int) -> Contest:
+def run_contest(
+    title: str, ours: Trial, peers: dict[str, Trial], runs: int, unit: str = "M edges/s"
+) -> Contest:
     """Run 0 warms up: it is checked like the others, but stays out of the medians."""
     entries = [(Result(name), trial) for name, trial in ({"Edgeloam": ours} | peers).items()]
     for run in range(runs + 1):
@@ -104,8 +107,8 @@ def run_contest(title: str, ours: Trial, peers: dict[str, Trial], runs: int) -> 
     us, *others = (result for result, _ in entries)
     fastest = max((r for r in others if r.problem is None), key=lambda r: r.rate, default=None)
     if us.problem or fastest is None or fastest.rate == 0:
-        return Contest(title, us, others, None, None)
-    return Contest(title, us, others, fastest.name, us.rate / fastest.rate)
+        return Contest(title, us, others, None, None, unit)
+    return Contest(title, us, others, fastest.name, us.rate / fastest.rate, unit)
 
 
 def _number(value: float) -> str:

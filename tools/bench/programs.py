@@ -11,7 +11,7 @@ import os
 import shutil
 import subprocess
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -44,12 +44,12 @@ class WrongAnswerError(ContenderError):
 class Settings:
     threads: int
     runs: int
-    batches: int
-    memory_bytes: int
     build: Path
     scratch: Path  # Deleted when the benchmark ends.
-    gap: Path | None
-    pythons: dict[str, str]
+    batches: int = 0
+    memory_bytes: int = 0
+    gap: Path | None = None
+    pythons: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -33,10 +33,9 @@ def pagerank(
     iterations: int,
     *,
     spread_dangling: bool = True,
-    start: NDArray[np.float64] | None = None,
 ) -> NDArray[np.float64]:
     count = graph.vertex_count
-    scores = np.full(count, 1 / count) if start is None else start
+    scores = np.full(count, 1 / count)
     for _ in range(iterations):
         dangling = scores[graph.out_degrees == 0].sum() if spread_dangling else 0
         sums = sum_over_in_edges(graph, scores / np.maximum(graph.out_degrees, 1))

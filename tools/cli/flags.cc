@@ -45,6 +45,12 @@ void StoreArguments::add_to(CLI::App& command) {
   add_resource_flags(command, options.resources);
 }
 
+void StoreArguments::add_gpu_flag(CLI::App& command) {
+  add_size_flag(command, "--gpu-cache", options.gpu_cache_bytes,
+                "What each GPU may keep of the store (75% of what is free)")
+      ->group("Resources");
+}
+
 Database StoreArguments::open() {
   options.on_notice = notice;
   return Database::open(folder, options);

@@ -20,6 +20,7 @@ CLI::App& add_command(CLI::App& program, const std::string& name, const std::str
 /// The DB argument, and the options with which it is opened.
 struct StoreArguments {
   void add_to(CLI::App& command);
+  void add_gpu_flag(CLI::App& command);
   Database open();
   Database open_to_write();
 

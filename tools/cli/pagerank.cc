@@ -40,14 +40,12 @@ struct Ranking {
   template <class Visit>
   void for_each_top(std::size_t count, Visit visit) const {
     const std::vector<Index> starts = type_starts(graph);
-    const auto all = static_cast<std::size_t>(graph.vertex_count());
-    std::size_t left = count == 0 ? all : std::min(count, all);
-    for (const Index place : top_k(result.scores, left + (result.scores.size() - all))) {
+    for (const auto [place, score] :
+         std::span(result.top)
+             .first(count == 0 ? result.top.size() : std::min(count, result.top.size()))) {
       const std::size_t number = std::ranges::upper_bound(starts, place) - starts.begin() - 1;
       const std::string type = is_typed() ? graph.schema().vertex_types[number] : "";
-      if (left == 0 || !graph.has_vertex(place - starts[number], type)) continue;
-      visit(graph.id_of(place - starts[number], type), result.scores[place], type);
-      --left;
+      visit(graph.id_of(place - starts[number], type), score, type);
     }
   }
   bool is_typed() const { return graph.schema().vertex_types.size() > 1; }
@@ -102,6 +100,8 @@ void read_vertex_options(RankArguments& arguments, const Snapshot& graph) {
 void run(RankArguments& arguments) {
   const Snapshot graph = arguments.store.open().snapshot();
   read_vertex_options(arguments, graph);
+  const std::size_t wanted = arguments.top.value_or(arguments.output.empty() ? kDefaultTop : 0);
+  arguments.options.top = wanted == 0 ? SIZE_MAX : wanted;
   const Stopwatch stopwatch;
   const Ranking ranking{
       .graph = graph, .result = graph.pagerank(arguments.options), .seconds = stopwatch.seconds()};
@@ -162,7 +162,8 @@ void add_pagerank(CLI::App& program) {
   command.add_option("--type", arguments->type, "Their vertex type")->needs(personalize);
   command.add_option("--start", arguments->start_file,
                      "Start from the ranks that --output wrote as CSV or tab-separated");
-  add_device_flag(command, options.device, "cpu or gpu; gpu:1 is the second GPU");
+  add_device_flag(command, options.device, "cpu or gpu; gpu:1 is the second GPU, and gpu:0,1 both");
+  arguments->store.add_gpu_flag(command);
   command.callback([arguments] { run(*arguments); });
 }
 

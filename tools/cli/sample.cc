@@ -195,7 +195,8 @@ void add_sample(CLI::App& program) {
   command.add_flag("--stats", arguments->stats, "Print only counts and the time, as JSON");
   command.option_defaults()->group("Resources");
   add_device_flag(command, options.device,
-                  "cpu, smartssd or smartssd-sim; smartssd:0,1 uses two cards");
+                  "cpu, gpu, smartssd or smartssd-sim; gpu:0,1 or smartssd:0,1 uses two");
+  arguments->store.add_gpu_flag(command);
   command.add_option("--xclbin", arguments->store.options.xclbin, "The SmartSSD's kernel");
   command.callback([arguments] { run(*arguments); });
 }

@@ -43,6 +43,10 @@ struct OpenOptions {
   std::uint64_t max_pending_edits = 0;
   /// Whether a writer compacts on a thread of its own, from half of that number on.
   bool background_compaction = true;
+  /// What each GPU may keep of the store. A call's own arrays come on top. 0 means three quarters
+  /// of
+  /// what is free when it is first used.
+  std::uint64_t gpu_cache_bytes = 0;
   /// The sampling kernel for a SmartSSD. The simulated card brings its own.
   std::filesystem::path xclbin{};
   /// A writer may call it from its own threads.
@@ -86,6 +90,7 @@ class EDGELOAM_API Database {
   Snapshot snapshot() const;
 
   StoreInfo info() const;
+  GpuStats gpu_stats() const;
 
   /// Copies what snapshot() would give to a new or empty folder, which then opens as a store.
   void backup(const std::filesystem::path& folder, const ProgressHandler& on_progress = {}) const;

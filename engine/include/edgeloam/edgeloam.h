@@ -6,6 +6,7 @@
 #include <edgeloam/device.h>
 #include <edgeloam/epoch.h>
 #include <edgeloam/error.h>
+#include <edgeloam/gpu.h>
 #include <edgeloam/import_options.h>
 #include <edgeloam/pagerank.h>
 #include <edgeloam/row_loader.h>

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <edgeloam/batch_iterator.h>
+#include <edgeloam/gpu.h>
 #include <edgeloam/sample.h>
 
 #include <cstdint>
@@ -21,6 +22,8 @@ class EDGELOAM_API Epoch {
   /// The next batch in order, or null after the last. The following call reuses its memory, so
   /// copy or move from it to keep it. Once it has thrown, it throws the same again.
   Subgraph* next();
+  /// The same for an epoch on a GPU, whose arrays and columns stay there. A copy keeps them alive.
+  GpuSubgraph* next_on_gpu();
 
   BatchIterator<Epoch, Subgraph> begin() { return BatchIterator<Epoch, Subgraph>(*this); }
   static std::default_sentinel_t end() { return {}; }

@@ -72,6 +72,13 @@ class EDGELOAM_API Snapshot {
                      const BatchOptions& batching = {}) const;
   Epoch sample_links(Links links, const SampleOptions& options,
                      const BatchOptions& batching = {}) const;
+  /// Draws once from each key's edges of one type, as the first hop of that batch would. It takes
+  /// one
+  /// fan-out, and no columns. The second is for keys and results in a GPU's memory.
+  Hop sample_hop(std::span<const Index> keys, const SampleOptions& options,
+                 std::string_view type = {}, std::int64_t batch = 0) const;
+  GpuHop sample_hop_on_gpu(GpuSpan<const Index> keys, const SampleOptions& options,
+                           std::string_view type = {}, std::int64_t batch = 0) const;
   /// A row of steps + 1 for each start: itself, then the vertex after each step.
   std::vector<Index> walk(std::span<const Index> starts, const WalkOptions& options = {}) const;
 
@@ -80,6 +87,9 @@ class EDGELOAM_API Snapshot {
               std::string_view type = {}) const;
   Rows gather(std::string_view column, std::span<const Index> indices,
               std::string_view type = {}) const;
+  /// The same in a GPU's memory. Of several GPUs, the first does it all.
+  void gather_on_gpu(std::string_view column, GpuSpan<const Index> indices, GpuSpan<std::byte> into,
+                     std::string_view type = {}, const Device& device = {}) const;
   /// One epoch, which gives the row of each vertex or edge id exactly once.
   RowLoader load_rows(const RowLoaderOptions& options) const;
 

@@ -10,7 +10,7 @@
 namespace edgeloam {
 
 enum class DeviceKind {
-  kAuto,  ///< The CPU, or a GPU for PageRank on a large graph. Never a simulated card.
+  kAuto,  ///< The CPU, or a GPU where PageRank ends sooner there. Never a simulated card.
   kCpu,
   kGpu,
   kSmartSsd,
@@ -23,7 +23,10 @@ struct Device {
       : kind(its_kind), units(std::move(its_units)) {}
 
   DeviceKind kind;
-  std::vector<int> units;  ///< Which GPU or cards, from 0. Empty means the first.
+  std::vector<int> units;  ///< Which GPUs or cards, from 0. Empty means the first.
+  /// A cudaStream_t of the first GPU, on which the work is queued. It must outlive what the call
+  /// leaves on the GPU. With none, the work is ordered with CUDA's default stream.
+  void* stream = nullptr;
 
   bool operator==(const Device&) const = default;
 };

@@ -31,13 +31,24 @@ struct PageRankOptions {
   std::vector<Teleport> personalize{};
   /// Earlier scores to start from. Vertices that are newer start with an even part.
   std::vector<double> start{};
+  /// Returns only this many of the highest scores, in `top`. A GPU then keeps the rest to itself.
+  std::optional<std::size_t> top{};
   Device device{};
+};
+
+struct RankedVertex {
+  Index vertex = 0;
+  double score = 0;
+
+  bool operator==(const RankedVertex&) const = default;
 };
 
 struct PageRankResult {
   /// By vertex index, and 0 for a removed vertex. They sum to 1, and have the same bits on every
   /// device and thread count.
   std::vector<double> scores{};
+  /// In place of those, if it was asked for: in the order of top_k(), with no removed vertex.
+  std::vector<RankedVertex> top{};
   int iterations = 0;
   bool converged = false;  ///< Whether the last iteration's change was below the tolerance.
   Device device{};         ///< The one that ran; never kAuto.

@@ -154,12 +154,21 @@ struct Subgraph {
   bool operator==(const Subgraph&) const = default;
 };
 
+/// What some keys drew in one hop, with no relabeling.
+struct Hop {
+  std::vector<std::int64_t> counts{};  ///< For each key.
+  std::vector<Index> neighbors{};      ///< Those of each key in turn, with no padding.
+  std::vector<EdgeId> edge_ids{};
+
+  bool operator==(const Hop&) const = default;
+};
+
 struct SampleStats {
   Device device{};  ///< The one that ran; never kAuto.
   std::int64_t batches = 0;
   std::int64_t sampled_edges = 0;
-  /// Bytes of edges and columns that were read from disk or streamed to a card. Of mapped edges,
-  /// the pages that the snapshot first touched.
+  /// Bytes of edges and columns that were read from disk, or sent to a card or a GPU. Of mapped
+  /// edges, the pages that the snapshot first touched.
   std::uint64_t bytes_read = 0;
 };
 

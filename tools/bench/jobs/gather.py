@@ -38,8 +38,9 @@ def run(graph: Graph, programs: Programs) -> Iterator[Contest]:
 
     torch = programs.worker(programs.python_peer("torch", "torch_gather"), features=features)
     yield run_contest(
-        f"gather: {rows} rows of {WIDTH} float32 at a time, each counted as an edge",
+        f"gather: {rows} rows of {WIDTH} float32 at a time",
         partial(trial, programs.worker(programs.ours("edgeloam-bench-sample"), store=store)),
         {"torch.index_select": partial(trial, torch)},
         programs.settings.runs,
+        unit="M rows/s",
     )

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <limits>
 #include <memory>
 #include <source_location>
 #include <stdexcept>
@@ -13,6 +12,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "cuda_memory.h"
 #include "protocol.h"
 
 namespace edgeloam::bench {
@@ -22,11 +22,7 @@ constexpr float kOne = 1;
 constexpr float kZero = 0;
 constexpr int kWarmUpProducts = 10;
 
-void check(cudaError_t status, std::source_location where = std::source_location::current()) {
-  if (status != cudaSuccess) {
-    throw std::runtime_error(fmt::format("{} (line {})", cudaGetErrorString(status), where.line()));
-  }
-}
+using bench::check;
 
 void check(cusparseStatus_t status, std::source_location where = std::source_location::current()) {
   if (status != CUSPARSE_STATUS_SUCCESS) {
@@ -36,7 +32,6 @@ void check(cusparseStatus_t status, std::source_location where = std::source_loc
 }
 
 struct Destroy {
-  void operator()(void* memory) const { cudaFree(memory); }
   void operator()(cudaEvent_t event) const { cudaEventDestroy(event); }
   void operator()(cusparseHandle_t handle) const { cusparseDestroy(handle); }
   void operator()(cusparseSpMatDescr_t matrix) const { cusparseDestroySpMat(matrix); }
@@ -54,13 +49,6 @@ Owned<Handle> create(Status (*function)(Handle*, Parameters...),
   return Owned<Handle>(handle);
 }
 
-template <typename T>
-Owned<void*> upload(const std::vector<T>& values) {
-  auto memory = create(cudaMalloc, values.size() * sizeof(T));
-  check(cudaMemcpy(memory.get(), values.data(), values.size() * sizeof(T), cudaMemcpyHostToDevice));
-  return memory;
-}
-
 cusparseSpMVAlg_t parse_algorithm(const std::string& name) {
   if (name == "ALG_DEFAULT") return CUSPARSE_SPMV_ALG_DEFAULT;
   if (name == "CSR_ALG1") return CUSPARSE_SPMV_CSR_ALG1;
@@ -68,61 +56,34 @@ cusparseSpMVAlg_t parse_algorithm(const std::string& name) {
   throw std::invalid_argument("no such algorithm: " + name);
 }
 
-/// A row for each target. Parallel edges are one entry that counts them, so there is less to read.
-struct HostMatrix {
-  explicit HostMatrix(const InEdges& graph) {
-    if (graph.sources.size() > std::numeric_limits<std::int32_t>::max()) {
-      throw std::length_error("the graph has too many edges for 32-bit offsets");
-    }
-    for (std::size_t row = 0; row < graph.vertex_count(); ++row) {
-      for (auto edge = graph.offsets[row]; edge < graph.offsets[row + 1]; ++edge) {
-        if (edge > graph.offsets[row] && graph.sources[edge] == graph.sources[edge - 1]) {
-          ++values.back();
-        } else {
-          columns.push_back(static_cast<std::int32_t>(graph.sources[edge]));
-          values.push_back(1);
-        }
-      }
-      offsets.push_back(static_cast<std::int32_t>(columns.size()));
-    }
-  }
-
-  std::vector<std::int32_t> offsets{0};
-  std::vector<std::int32_t> columns;
-  std::vector<float> values;
-};
-
+// The matrix has a row for each target. Parallel edges are one entry, so there is less to read.
 class CusparseWorker {
  public:
-  explicit CusparseWorker(const Message& config)
-      : algorithm_(parse_algorithm(config.at("algorithm").get<std::string>())) {
-    cudaDeviceProp properties{};
-    check(cudaGetDeviceProperties(&properties, 0));
-    device_name_ = properties.name;
-    library_ = create(cusparseCreate);
-
-    const HostMatrix host{InEdges(config)};
-    const auto input = read_array<float>(path_of(config, "vector"));
-    size_ = input.size();
-    const std::int64_t rows = std::ssize(host.offsets) - 1;
-    offsets_ = upload(host.offsets);
-    columns_ = upload(host.columns);
-    values_ = upload(host.values);
-    input_memory_ = upload(input);
-    output_memory_ = upload(std::vector<float>(size_));
-    matrix_ = create(cusparseCreateCsr, rows, rows, std::ssize(host.columns), offsets_.get(),
-                     columns_.get(), values_.get(), CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I,
-                     CUSPARSE_INDEX_BASE_ZERO, CUDA_R_32F);
-    input_ = create(cusparseCreateDnVec, std::ssize(input), input_memory_.get(), CUDA_R_32F);
-    output_ = create(cusparseCreateDnVec, std::ssize(input), output_memory_.get(), CUDA_R_32F);
-
-    std::size_t buffer_bytes = 0;
-    call(cusparseSpMV_bufferSize, &buffer_bytes);
-    buffer_ = create(cudaMalloc, std::max<std::size_t>(buffer_bytes, 1));
-    call(cusparseSpMV_preprocess, buffer_.get());
+  explicit CusparseWorker(const Message& config) : library_(create(cusparseCreate)) {
+    const auto load = [&](const char* name, std::shared_ptr<void>& into) {
+      const auto words = read_array<std::uint32_t>(path_of(config, "matrix") / name);
+      into = upload(words);
+      return std::ssize(words);
+    };
+    size_ = load("vector", input_memory_);
+    entries_ = load("columns", columns_);
+    load("offsets", offsets_);
+    load("values", values_);
+    output_memory_ = allocate(size_ * sizeof(float));
+    input_ = create(cusparseCreateDnVec, size_, input_memory_.get(), CUDA_R_32F);
+    output_ = create(cusparseCreateDnVec, size_, output_memory_.get(), CUDA_R_32F);
   }
 
-  Message handle(const Message& request) const {
+  Message handle(const Message& request) {
+    algorithm_ = parse_algorithm(request.at("algorithm").get<std::string>());
+    matrix_ = create(cusparseCreateCsr, size_, size_, entries_, offsets_.get(), columns_.get(),
+                     values_.get(), CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I,
+                     CUSPARSE_INDEX_BASE_ZERO, CUDA_R_32F);
+    std::size_t buffer_bytes = 0;
+    call(cusparseSpMV_bufferSize, &buffer_bytes);
+    buffer_ = allocate(std::max<std::size_t>(buffer_bytes, 1));
+    call(cusparseSpMV_preprocess, buffer_.get());
+
     const int products = request.at("products").get<int>();
     const auto start = create(cudaEventCreate);
     const auto stop = create(cudaEventCreate);
@@ -135,11 +96,9 @@ class CusparseWorker {
     float milliseconds = 0;
     check(cudaEventElapsedTime(&milliseconds, start.get(), stop.get()));
 
-    std::vector<float> product(size_);
-    check(cudaMemcpy(product.data(), output_memory_.get(), size_ * sizeof(float),
-                     cudaMemcpyDeviceToHost));
+    const auto product = download<float>(output_memory_.get(), size_);
     write_answer(request, "product", std::vector<double>(product.begin(), product.end()));
-    return {{"seconds", static_cast<double>(milliseconds) / 1e3}, {"device", device_name_}};
+    return {{"seconds", static_cast<double>(milliseconds) / 1e3}};
   }
 
  private:
@@ -149,11 +108,11 @@ class CusparseWorker {
                    input_.get(), &kZero, output_.get(), CUDA_R_32F, algorithm_, last));
   }
 
-  cusparseSpMVAlg_t algorithm_;
-  std::string device_name_;
-  std::size_t size_ = 0;
+  cusparseSpMVAlg_t algorithm_{};
+  std::int64_t size_ = 0;
+  std::int64_t entries_ = 0;
   Owned<cusparseHandle_t> library_;
-  Owned<void*> offsets_, columns_, values_, input_memory_, output_memory_, buffer_;
+  std::shared_ptr<void> offsets_, columns_, values_, input_memory_, output_memory_, buffer_;
   Owned<cusparseSpMatDescr_t> matrix_;
   Owned<cusparseDnVecDescr_t> input_, output_;
 };

@@ -1,8 +1,10 @@
 // Times whole calls of Snapshot::pagerank, on the CPU or the GPU.
 #include <edgeloam/edgeloam.h>
 
+#include <algorithm>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 #include "protocol.h"
 
@@ -18,32 +20,42 @@ std::string describe(const Device& device) {
 
 class PageRankWorker {
  public:
-  // Listing the devices starts the GPU's driver, which the peers do not pay for either.
   explicit PageRankWorker(const Message& config)
       : device_(parse_device(config.at("device").get<std::string>())),
-        description_(describe(device_)),
-        snapshot_(Database::open(path_of(config, "store"),
-                                 {.resources = {.threads = config.at("threads").get<int>()}})
-                      .snapshot()) {}
+        database_(Database::open(path_of(config, "store"),
+                                 {.resources = {.threads = config.at("threads").get<int>()},
+                                  .gpu_cache_bytes = config.value("gpu_cache", std::uint64_t{0})})),
+        snapshot_(database_.snapshot()) {}
 
+  // Of several repeats, the median counts.
   Message handle(const Message& request) const {
-    const int iterations = request.at("iterations").get<int>();
-    const Stopwatch stopwatch;
-    const PageRankResult result = snapshot_.pagerank({.iterations = iterations, .device = device_});
-    const double seconds = stopwatch.seconds();
+    PageRankOptions options{.iterations = request.at("iterations").get<int>(), .device = device_};
+    if (request.contains("top")) options.top = request.at("top").get<std::size_t>();
+    const GpuStats before = database_.gpu_stats();
+    PageRankResult result;
+    std::vector<double> times(request.value("repeats", 1));
+    for (double& seconds : times) {
+      const Stopwatch stopwatch;
+      result = snapshot_.pagerank(options);
+      seconds = stopwatch.seconds();
+    }
+    std::ranges::sort(times);
 
     // Converged scores would hide a call that stopped early.
-    if (result.iterations != iterations || result.device.kind != device_.kind) {
+    if (result.iterations != options.iterations || result.device.kind != device_.kind) {
       throw std::runtime_error("PageRank ran another number of iterations, or on another device");
     }
     write_answer(request, "scores", result.scores);
-    return {
-        {"seconds", seconds}, {"bytes_uploaded", result.bytes_uploaded}, {"device", description_}};
+    return {{"seconds", times.at(times.size() / 2)},
+            {"top_score", result.top.empty() ? 0 : result.top[0].score},
+            {"bytes_uploaded", result.bytes_uploaded},
+            {"bytes_streamed", database_.gpu_stats().bytes_streamed - before.bytes_streamed},
+            {"device", device_.kind == DeviceKind::kGpu ? describe(device_) : "cpu"}};
   }
 
  private:
   Device device_;
-  std::string description_;
+  Database database_;
   Snapshot snapshot_;
 };
 

@@ -1,0 +1,125 @@
+#include "query/gpu/cuda/context.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "storage/base/fail.h"
+
+namespace edgeloam::query {
+
+void check_cuda(cudaError_t status, std::string_view action) {
+  if (status == cudaSuccess) return;
+  cudaGetLastError();  // or the next launch would report it again
+  fail(status == cudaErrorMemoryAllocation ? ErrorCode::kOutOfMemory : ErrorCode::kDeviceFailure,
+       "the GPU could not {}: {} ({})", action, cudaGetErrorString(status),
+       cudaGetErrorName(status));
+}
+
+CudaOwned<cudaStream_t> make_stream(unsigned flags) {
+  cudaStream_t stream = nullptr;
+  check_cuda(cudaStreamCreateWithFlags(&stream, flags), "create a stream");
+  return {stream, cudaStreamDestroy};
+}
+
+CudaOwned<cudaEvent_t> make_event() {
+  cudaEvent_t event = nullptr;
+  check_cuda(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "create an event");
+  return {event, cudaEventDestroy};
+}
+
+CudaOwned<void*> allocate_pinned(std::size_t bytes) {
+  void* memory = nullptr;
+  check_cuda(cudaHostAlloc(&memory, bytes, cudaHostAllocPortable | cudaHostAllocMapped),
+             "pin " + format_bytes(bytes) + " of host memory");
+  return {memory, cudaFreeHost};
+}
+
+GpuContext::GpuContext(int index, std::function<void()> free_memory)
+    : index_(index), free_memory_(std::move(free_memory)) {
+  check_cuda(cudaSetDevice(index), "be selected");
+  const auto attribute = [&](cudaDeviceAttr which) {
+    int value = 0;
+    check_cuda(cudaDeviceGetAttribute(&value, which, index), "be queried");
+    return static_cast<std::uint32_t>(value);
+  };
+  multiprocessors_ = attribute(cudaDevAttrMultiProcessorCount);
+  shared_bytes_per_block_ = attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
+  own_ = make_stream(cudaStreamDefault);
+  slices_ = allocate_pinned(2 * kSliceBytes);
+
+  cudaMemPoolProps properties{};
+  properties.allocType = cudaMemAllocationTypePinned;
+  properties.location.type = cudaMemLocationTypeDevice;
+  properties.location.id = index;
+  cudaMemPool_t pool = nullptr;
+  check_cuda(cudaMemPoolCreate(&pool, &properties), "create a pool of memory");
+  pool_.reset(pool);
+  // Getting memory from the driver takes longer than most calls do, so the pool keeps some.
+  std::uint64_t kept_bytes = free_bytes() / 16;
+  check_cuda(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept_bytes),
+             "create a pool of memory");
+}
+
+cudaStream_t GpuContext::stream() const {
+  cudaSetDevice(index_);
+  return callers_ != nullptr ? callers_ : own_.get();
+}
+
+void GpuContext::synchronize() const {
+  check_cuda(cudaStreamSynchronize(stream()), "finish its work");
+}
+
+void* GpuContext::allocate_with(const std::function<cudaError_t(void**)>& attempt,
+                                std::size_t bytes) const {
+  void* memory = nullptr;
+  if (bytes == 0 || attempt(&memory) == cudaSuccess) return memory;
+  cudaGetLastError();
+  synchronize();
+  free_memory_();
+  check_cuda(cudaMemPoolTrimTo(pool_.get(), 0), "free memory");
+  check_cuda(attempt(&memory), fmt::format("allocate {} with {} free", format_bytes(bytes),
+                                           format_bytes(free_bytes())));
+  return memory;
+}
+
+void* GpuContext::allocate(std::size_t bytes) const {
+  return allocate_with(
+      [&](void** memory) { return cudaMallocFromPoolAsync(memory, bytes, pool_.get(), stream()); },
+      bytes);
+}
+
+void* GpuContext::allocate_lasting(std::size_t bytes) const {
+  stream();
+  return allocate_with([&](void** memory) { return cudaMalloc(memory, bytes); }, bytes);
+}
+
+void GpuContext::copy(void* to, const void* from, std::size_t bytes) const {
+  if (bytes != 0) check_cuda(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream()), "copy");
+}
+
+// One slice is copied while the one before it is taken.
+void GpuContext::download_slices(const std::byte* from, std::size_t bytes, std::size_t slice_bytes,
+                                 const std::function<void(const void*, std::size_t)>& take) const {
+  const auto slice_at = [&](std::size_t offset) {
+    return static_cast<std::byte*>(slices_.get()) + offset / slice_bytes % 2 * kSliceBytes;
+  };
+  const auto size_at = [&](std::size_t offset) { return std::min(slice_bytes, bytes - offset); };
+  copy(slice_at(0), from, size_at(0));
+  std::size_t offset = 0;
+  do {
+    synchronize();
+    if (const std::size_t next = offset + slice_bytes; next < bytes)
+      copy(slice_at(next), from + next, size_at(next));
+    take(slice_at(offset), size_at(offset));
+  } while ((offset += slice_bytes) < bytes);
+}
+
+std::uint64_t GpuContext::free_bytes() const {
+  stream();
+  std::size_t free = 0;
+  std::size_t total = 0;
+  check_cuda(cudaMemGetInfo(&free, &total), "be queried");
+  return free;
+}
+
+}  // namespace edgeloam::query

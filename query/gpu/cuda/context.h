@@ -1,0 +1,94 @@
+// Owners for CUDA's resources, and the one way in which its calls are checked.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+namespace edgeloam::query {
+
+/// Throws kOutOfMemory or kDeviceFailure: "the GPU could not <action>: <cause>".
+void check_cuda(cudaError_t status, std::string_view action);
+
+template <class Handle>
+using CudaOwned = std::unique_ptr<std::remove_pointer_t<Handle>, cudaError_t (*)(Handle)>;
+
+/// These are made on the current GPU.
+CudaOwned<cudaStream_t> make_stream(unsigned flags);
+CudaOwned<cudaEvent_t> make_event();
+/// Host memory that every GPU can read.
+CudaOwned<void*> allocate_pinned(std::size_t bytes);
+
+/// Puts back the GPU that the application had made current.
+class DeviceRestorer {
+ public:
+  DeviceRestorer() { cudaGetDevice(&previous_); }
+  DeviceRestorer(const DeviceRestorer&) = delete;
+  DeviceRestorer& operator=(const DeviceRestorer&) = delete;
+  ~DeviceRestorer() { cudaSetDevice(previous_); }
+
+ private:
+  int previous_ = 0;
+};
+
+/// A GPU, the stream that work goes to, and a pool of memory for that work.
+class GpuContext {
+ public:
+  /// `free_memory` is called once before an allocation fails.
+  GpuContext(int index, std::function<void()> free_memory);
+
+  int index() const { return index_; }
+  std::uint32_t multiprocessors() const { return multiprocessors_; }
+  std::uint32_t shared_bytes_per_block() const { return shared_bytes_per_block_; }
+
+  /// Also makes the GPU current, so that whatever is queued goes to the right one.
+  cudaStream_t stream() const;
+  /// Null stands for its own, which waits for CUDA's default stream.
+  void use_stream(cudaStream_t callers) { callers_ = callers; }
+  cudaStream_t callers_stream() const { return callers_; }
+  void synchronize() const;
+
+  /// In the order of the stream.
+  void* allocate(std::size_t bytes) const;
+  /// Outside the pool, for cudaFree. It is ready on any stream.
+  void* allocate_lasting(std::size_t bytes) const;
+  /// From any memory to any other. It is done with pageable memory when it returns.
+  void copy(void* to, const void* from, std::size_t bytes) const;
+  /// Waits for the stream. It goes through pinned memory, which is faster than CUDA's own way, and
+  /// spares filling the vector first.
+  template <class T>
+  void download(const T* from, std::size_t count, std::vector<T>& into) const {
+    into.clear();
+    into.reserve(count);
+    download_slices(reinterpret_cast<const std::byte*>(from), count * sizeof(T),
+                    kSliceBytes / sizeof(T) * sizeof(T), [&](const void* slice, std::size_t bytes) {
+                      into.insert(into.end(), static_cast<const T*>(slice),
+                                  static_cast<const T*>(slice) + bytes / sizeof(T));
+                    });
+  }
+  std::uint64_t free_bytes() const;
+
+ private:
+  static constexpr std::size_t kSliceBytes = 512 << 10;
+
+  void download_slices(const std::byte* from, std::size_t bytes, std::size_t slice_bytes,
+                       const std::function<void(const void*, std::size_t)>& take) const;
+  void* allocate_with(const std::function<cudaError_t(void**)>& attempt, std::size_t bytes) const;
+
+  int index_;
+  std::function<void()> free_memory_;
+  std::uint32_t multiprocessors_ = 0;
+  std::uint32_t shared_bytes_per_block_ = 0;
+  CudaOwned<cudaStream_t> own_{nullptr, cudaStreamDestroy};
+  CudaOwned<cudaMemPool_t> pool_{nullptr, cudaMemPoolDestroy};
+  CudaOwned<void*> slices_{nullptr, cudaFreeHost};  // two
+  cudaStream_t callers_ = nullptr;
+};
+
+}  // namespace edgeloam::query

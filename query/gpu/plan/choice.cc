@@ -1,0 +1,51 @@
+#include "query/gpu/plan/choice.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "storage/base/fail.h"
+
+namespace edgeloam::query {
+namespace {
+
+void refuse_if(bool asked, std::string_view mode) {
+  if (asked)
+    fail(ErrorCode::kUnsupported, "sampling with {} does not run on gpu: choose cpu", mode);
+}
+
+}  // namespace
+
+void check_gpu_modes(const SampleRule& rule) {
+  refuse_if(rule.options.kind == SubgraphKind::kInduced, "induced subgraphs");
+  refuse_if(rule.options.kind == SubgraphKind::kBidirectional, "bidirectional subgraphs");
+  refuse_if(!rule.options.vertex_times.empty(), "vertex times");
+  for (const Route& route : rule.routes) {
+    refuse_if(!route.excluded.empty(), "excluded edges");
+    for (const auto [fanout, replace] : route.selections) {
+      refuse_if(fanout > kMostGpuFanout && fanout != Selection::kAll && !replace,
+                fmt::format("a fan-out above {} and no replacement", kMostGpuFanout));
+    }
+  }
+}
+
+void check_gpu_modes(const SampleJob& job) {
+  check_gpu_modes(job.rule());
+  refuse_if(job.links() && job.links()->exclude && !job.links_exclude_by_time(),
+            "links that are excluded from their own batch");
+}
+
+// The rates are an H100's and a server's, rounded in the CPU's favor. Its cores share their
+// memory, so they do not add up.
+bool gpu_ranks_sooner(const RankWork& work) {
+  const auto edges = static_cast<double>(work.edges);
+  const auto vertices = static_cast<double>(work.vertices);
+  const double cpu = work.iterations * (edges + 4 * vertices) / (1.2e9 * std::sqrt(work.threads));
+
+  const double start = work.gpu_started ? 0 : 0.5;
+  const double upload_rate = std::min(work.threads, 8U) * 0.3e9;
+  const double upload = work.gpu_has_edges ? 0 : 0.01 + (edges + 2 * vertices) / upload_rate;
+  const double iteration = 10e-6 + (edges + 4 * vertices) / 100e9;
+  return start + upload + 100e-6 + vertices / 1e9 + work.iterations * iteration < cpu;
+}
+
+}  // namespace edgeloam::query

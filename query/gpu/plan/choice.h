@@ -1,0 +1,29 @@
+// What runs on a GPU, and when that pays.
+#pragma once
+
+#include <cstdint>
+
+#include "query/sample/sample_job.h"
+
+namespace edgeloam::query {
+
+/// A thread compares each draw of a list with those before it.
+inline constexpr std::uint32_t kMostGpuFanout = 4096;
+
+/// Each throws kUnsupported, naming a mode that the GPU lacks.
+void check_gpu_modes(const SampleRule& rule);
+void check_gpu_modes(const SampleJob& job);
+
+struct RankWork {
+  std::uint64_t edges = 0;
+  std::uint64_t vertices = 0;
+  int iterations = 0;
+  unsigned threads = 1;
+  bool gpu_started = false;
+  bool gpu_has_edges = false;
+};
+
+/// Whether a GPU would be done before the CPU, with its start, the upload and the ranks' return.
+bool gpu_ranks_sooner(const RankWork& work);
+
+}  // namespace edgeloam::query

@@ -1,0 +1,103 @@
+#include "query/gpu/rank/gpu_pagerank.h"
+
+#include <algorithm>
+#include <deque>
+
+#include "query/gpu/rank/shard_ranker.h"
+#include "storage/base/parallel.h"
+
+namespace edgeloam::query {
+namespace {
+
+// They depend on the sealed edges and on the number of vertices, so most commits keep them.
+std::shared_ptr<const GpuTiles> cached_tiles(PartitionCache& cache, const storage::Graph& graph,
+                                             std::span<const VertexRange> ranges,
+                                             std::size_t shard) {
+  PinningCache::Key key = key_for(Derived::kTiles, graph.edges().in.get(), ranges.size(), shard);
+  const std::size_t alike = key.size();
+  for (const Vertex start : graph.type_starts()) key.push_back(start);
+
+  cache.kept.evict_variants(key, alike);
+  return cache.derived<GpuTiles>(key, graph.edges().in,
+                                 [&] { return build_tiles(cache, graph, ranges, shard); });
+}
+
+template <class Word>
+PageRankResult rank_on_shards(Shards shards, const storage::Graph& graph, const RankJob& job,
+                              const Budget& budget, std::span<const VertexRange> ranges,
+                              bool tiled) {
+  std::deque<ShardRanker<Word>> rankers;
+  for (std::size_t i = 0; i < shards.size(); ++i) {
+    rankers.emplace_back(
+        *shards[i],
+        RankSetup{.graph = graph,
+                  .job = job,
+                  .budget = budget,
+                  .shard_count = shards.size(),
+                  .range = ranges[i],
+                  .tiles = tiled ? cached_tiles(*shards[i], graph, ranges, i) : nullptr});
+  }
+  // Streaming keeps the host busy, so each shard then has a thread.
+  const bool streams =
+      std::ranges::any_of(rankers, [](const auto& one) { return one.burst_length() == 1; });
+
+  PageRankResult result;
+  bool scored = false;
+  int iterations = 0;
+  RankTotals last;
+  while (job.goes_on(iterations, last)) {
+    const int count = std::min(shards.size() > 1 ? 1 : rankers[0].burst_length(),
+                               job.max_iterations - iterations);
+    parallel_for(
+        streams ? shards.size() : 1, shards.size(),
+        [&](std::size_t i, unsigned /*worker*/) { rankers[i].launch(iterations, count, last); });
+    // Queueing the scores at once saves a wait, which is much of a small graph's call.
+    scored = shards.size() == 1 && iterations + count == job.max_iterations;
+    if (scored) rankers[0].write_scores(result);
+    std::vector<RankStep> steps = rankers[0].finish(count);
+    for (std::size_t i = 1; i < rankers.size(); ++i) {
+      const RankTotals more = rankers[i].finish(1)[0].totals;
+      steps[0].totals.change += more.change;
+      steps[0].totals.dangling += more.dangling;
+    }
+    for (int i = 0; i < count && job.goes_on(iterations, last); ++i, ++iterations)
+      last = steps[i].totals;
+    for (const auto& to : rankers) {
+      for (const auto& from : rankers) {
+        if (&to != &from) to.take_shares(from, iterations);
+      }
+    }
+  }
+
+  for (std::size_t i = 1; i < rankers.size(); ++i) {
+    shards[i]->gpu.synchronize();
+    rankers[0].take_ranks(rankers[i]);
+  }
+  if (!scored) rankers[0].write_scores(result);
+  job.conclude(iterations, last, result);
+  return result;
+}
+
+}  // namespace
+
+PageRankResult gpu_pagerank(Shards shards, const storage::Graph& graph, const RankJob& job,
+                            const Budget& budget) {
+  const std::uint64_t vertex_bytes =
+      (job.top ? 0 : 8) + (job.start.empty() && !job.weighted ? 0 : 8);
+  budget.require(graph.pending_bytes() + job.type_starts.back() * vertex_bytes +
+                     job.top.value_or(0) * sizeof(RankedVertex),
+                 "PageRank on this graph");
+  const std::vector<VertexRange> ranges = shard_vertices(graph, Direction::kIn, shards.size());
+  const auto rank = job.exact ? rank_on_shards<ExactWord> : rank_on_shards<CompactWord>;
+  bool tiled = !job.weighted;
+  for (std::size_t i = 0; i < shards.size(); ++i)
+    tiled &= bytes_to_build_tiles(graph, ranges[i]) <= shards[i]->kept.budget();
+  try {
+    if (tiled) return rank(shards, graph, job, budget, ranges, true);
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kOutOfMemory) throw;
+  }
+  return rank(shards, graph, job, budget, ranges, false);
+}
+
+}  // namespace edgeloam::query

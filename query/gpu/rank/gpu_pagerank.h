@@ -1,0 +1,15 @@
+#pragma once
+
+#include <edgeloam/pagerank.h>
+
+#include "query/gpu/partition_cache.h"
+#include "query/pagerank/rank_job.h"
+
+namespace edgeloam::query {
+
+/// From tiles where every shard has room for them, and else from the stored lists. Throws
+/// kOutOfMemory only where a GPU cannot hold the vertices' ranks and a few partitions.
+PageRankResult gpu_pagerank(Shards shards, const storage::Graph& graph, const RankJob& job,
+                            const Budget& budget);
+
+}  // namespace edgeloam::query

@@ -1,0 +1,124 @@
+#include "query/gpu/rank/shard_ranker.h"
+
+#include "query/gpu/cuda/primitives.h"
+#include "query/gpu/rank/scores.h"
+#include "query/pagerank/out_weights.h"
+#include "query/read/edge_window.h"
+
+namespace edgeloam::query {
+namespace {
+
+DeviceArray<double> spread_jumps(const GpuContext& gpu, const RankJob& job,
+                                 const std::uint32_t* places) {
+  DeviceArray<double> jumps =
+      zeros<double>(gpu, job.teleports.empty() ? 0 : job.type_starts.back());
+  const DeviceArray<Teleport> teleports(gpu, job.teleports);
+  for_each(gpu, teleports.size(),
+           [=, given = teleports.data(), all = jumps.data()] __device__(std::size_t i) {
+             all[place_of(places, given[i].vertex)] = given[i].weight;
+           });
+  return jumps;
+}
+
+// False where the run does not start from earlier scores.
+bool set_warm_start(const RankSetup& setup, const std::uint32_t* places, const Keys& sums) {
+  std::vector<std::uint64_t> units(setup.job.start.empty() ? 0 : sums.size());
+  if (!setup.job.warm_ranks(setup.graph, units)) return false;
+  const Keys by_index(sums.gpu(), units);
+  for_each(sums.gpu(), sums.size(),
+           [=, from = by_index.data(), to = sums.data()] __device__(std::size_t vertex) {
+             to[place_of(places, vertex)] = from[vertex];
+           });
+  return true;
+}
+
+}  // namespace
+
+template <class Word>
+ShardRanker<Word>::ShardRanker(PartitionCache& cache, const RankSetup& setup)
+    : gpu_(cache.gpu), job_(setup.job), tiles_(setup.tiles) {
+  const storage::Graph& graph = setup.graph;
+  const Vertex indices = job_.type_starts.back();
+  inputs_ = cache.derived<RankInputs>(
+      key_for(Derived::kRankInputs, &graph, tiles_ ? setup.shard_count : 0), graph.weak_from_this(),
+      [&] { return make_rank_inputs(cache, graph, places()); });
+  if (job_.weighted) {
+    out_weights_ = cache.derived<DeviceArray<double>>(
+        key_for(Derived::kOutWeights, &graph), graph.weak_from_this(), [&] {
+          const std::uint64_t window =
+              setup.budget.may_map(graph.sealed_bytes())
+                  ? 0
+                  : window_bytes_within(setup.budget.memory_bytes / setup.budget.threads);
+          return DeviceArray<double>(gpu_, out_weights(graph, setup.budget.threads, window),
+                                     Lifetime::kCached);
+        });
+  }
+  jumps_ = spread_jumps(gpu_, job_, places());
+  ranks_ = {gpu_, indices};
+  even_shares_ = {gpu_, indices};
+  odd_shares_ = {gpu_, indices};
+  sums_ = zeros<std::uint64_t>(gpu_, indices);
+  steps_ = zeros<RankStep>(gpu_, kLongestBurst + 2);
+  state_ = {.rule = job_.rule,
+            .own = setup.range,
+            .ranks = ranks_.data(),
+            .even_shares = even_shares_.data(),
+            .odd_shares = odd_shares_.data(),
+            .sums = sums_.data(),
+            .out_degrees = inputs_->out_degrees.data(),
+            .jumps = jumps_.data(),
+            .out_weights = out_weights_ ? out_weights_->data() : nullptr,
+            .deltas = inputs_->deltas.data(),
+            .delta_weights = inputs_->delta_weights.data(),
+            .delta_count = inputs_->deltas.size()};
+  launch_first_ranks(gpu_, state_, indices, set_warm_start(setup, places(), sums_), steps_.data());
+  if (!tiles_) lists_.emplace(cache, graph, setup.range, job_.weighted);
+}
+
+template <class Word>
+void ShardRanker<Word>::launch(int first, int count, const RankTotals& last) {
+  RankStep* steps = steps_.data() + 1;
+  if (first > 0) {
+    steps_.fill_bytes(0);
+    gpu_.copy(&steps->totals, &last, sizeof last);
+  }
+  if (tiles_)
+    return launch_iterations(
+        gpu_, tiles_.get(), state_,
+        {.first = first, .count = count, .steps = steps, .stop_below = job_.stop_below});
+  for (int i = 0; i < count; ++i) {
+    const Burst one{
+        .first = first + i, .count = 1, .steps = steps + i, .stop_below = job_.stop_below};
+    lists_->add(state_, one);
+    launch_iterations(gpu_, nullptr, state_, one);
+  }
+}
+
+template <class Word>
+void ShardRanker<Word>::take_shares(const ShardRanker& other, int next_iteration) const {
+  const auto shares =
+      next_iteration % 2 == 0 ? &ShardRanker::even_shares_ : &ShardRanker::odd_shares_;
+  const VertexRange range = other.state_.own;
+  (this->*shares).copy_from(range.first, other.*shares, range.first, range.size());
+}
+
+template <class Word>
+void ShardRanker<Word>::take_ranks(const ShardRanker& other) const {
+  const VertexRange range = other.state_.own;
+  ranks_.copy_from(range.first, other.ranks_, range.first, range.size());
+}
+
+template <class Word>
+void ShardRanker<Word>::write_scores(PageRankResult& result) const {
+  const DeviceArray<double> scores = scores_of(ranks_, places());
+  if (!job_.top) {
+    result.scores = scores.to_host();
+  } else {
+    result.top = highest_scores(scores, *job_.top, state_.out_degrees, places());
+  }
+}
+
+template class ShardRanker<CompactWord>;
+template class ShardRanker<ExactWord>;
+
+}  // namespace edgeloam::query

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <edgeloam/pagerank.h>
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "query/gpu/rank/list_sweep.h"
+#include "query/gpu/rank/rank_inputs.h"
+
+namespace edgeloam::query {
+
+/// What a shard's run is made from.
+struct RankSetup {
+  const storage::Graph& graph;
+  const RankJob& job;
+  const Budget& budget;
+  std::size_t shard_count;
+  VertexRange range;
+  std::shared_ptr<const GpuTiles> tiles;  ///< Null for all shards, or for none.
+};
+
+/// One GPU's part in a run of PageRank. It has every vertex's share, and ranks those of its range.
+template <class Word>
+class ShardRanker {
+ public:
+  static constexpr int kLongestBurst = 256;
+
+  /// Queues the first ranks.
+  ShardRanker(PartitionCache& cache, const RankSetup& setup);
+
+  /// How many iterations are worth queueing before the host looks.
+  int burst_length() const { return !lists_ ? kLongestBurst : lists_->streams() ? 1 : 16; }
+  /// `last` is of all shards, and is ignored before the first iteration.
+  void launch(int first, int count, const RankTotals& last);
+  /// Waits, and returns this shard's totals after each of them.
+  std::vector<RankStep> finish(int count) const { return steps_.to_host(2, count); }
+
+  /// Each requires that the other has finished.
+  void take_shares(const ShardRanker& other, int next_iteration) const;
+  void take_ranks(const ShardRanker& other) const;
+  /// Requires every shard's ranks.
+  void write_scores(PageRankResult& result) const;
+
+ private:
+  const std::uint32_t* places() const { return tiles_ ? tiles_->places.data() : nullptr; }
+
+  const GpuContext& gpu_;
+  const RankJob& job_;
+  std::shared_ptr<const GpuTiles> tiles_;
+  std::shared_ptr<const RankInputs> inputs_;
+  std::shared_ptr<const DeviceArray<double>> out_weights_;
+  DeviceArray<double> jumps_;
+  DeviceArray<Word> ranks_;
+  DeviceArray<Word> even_shares_;
+  DeviceArray<Word> odd_shares_;
+  DeviceArray<std::uint64_t> sums_;
+  DeviceArray<RankStep> steps_;  // the start's, then a burst's
+  RankState<Word> state_{};
+  std::optional<ListSweep> lists_;
+};
+
+}  // namespace edgeloam::query

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <edgeloam/gpu.h>
+
+#include "query/gpu/partition_cache.h"
+#include "query/sample/one_hop.h"
+
+namespace edgeloam::query {
+
+/// Throws kNotFound for a key that is no index.
+GpuHop gpu_hop(Shards shards, const storage::Graph& graph, const HopJob& job,
+               GpuSpan<const Index> keys);
+
+}  // namespace edgeloam::query

@@ -1,0 +1,175 @@
+#include "query/gpu/sample/gpu_source.h"
+
+#include <algorithm>
+#include <atomic>
+#include <future>
+#include <optional>
+#include <utility>
+
+#include "query/gpu/gpu_table.h"
+#include "query/gpu/sample/wave.h"
+#include "storage/base/fail.h"
+
+namespace edgeloam::query {
+namespace {
+
+// In rows and edges: enough that the waits between steps count for little.
+constexpr double kWaveWork = 36 << 20;
+constexpr std::size_t kWaveGroups = 1 << 15;
+
+class GpuSource : public BatchSource {
+ public:
+  GpuSource(GpuCaches& caches, const SampleJob& job, GatherRows gather_on_host)
+      : caches_(caches), job_(job), gather_on_host_(std::move(gather_on_host)) {
+    const Turn turn(caches, device());  // a missing GPU is an error at once
+    const SampleRule& rule = job.rule();
+    most_batches_ = std::max<std::size_t>(
+        kWaveGroups / ((rule.routes.size() + rule.type_starts.size()) * (rule.hops + 1)), 1);
+    const BatchSize largest = job.largest_batch(rule.hops);
+    batch_work_ = (largest.edges + largest.rows) / 4;
+  }
+  GpuSource(const GpuSource&) = delete;
+  GpuSource& operator=(const GpuSource&) = delete;
+
+  // The caller's stream may be gone by now.
+  ~GpuSource() override {
+    const std::scoped_lock lock(caches_.mutex);
+    const DeviceRestorer restorer;
+    tables_.clear();
+    drawer_.reset();
+  }
+
+  void next(Subgraph& subgraph) override {
+    {
+      const Turn turn(caches_, device());
+      GpuSubgraph batch = take(turn);
+      caches_.budget.require(sizeof(Index) * (batch.vertices.size + batch.seed_of.size +
+                                              2 * batch.neighbors.size + batch.edge_ids.size),
+                             "sampling one batch");
+      const auto fetch = [&](auto host, GpuSpan<const std::int64_t> values) {
+        batch.host.*host = std::move(subgraph.*host);
+        turn.first().gpu.download(values.data, values.size, batch.host.*host);
+      };
+      fetch(&Subgraph::vertices, batch.vertices);
+      fetch(&Subgraph::neighbors, batch.neighbors);
+      fetch(&Subgraph::expanded, batch.expanded);
+      fetch(&Subgraph::seed_of, batch.seed_of);
+      fetch(&Subgraph::edge_ids, batch.edge_ids);
+
+      batch.host.columns = std::move(subgraph.columns);
+      subgraph = std::move(batch.host);
+    }
+    attach(job_, subgraph, gather_on_host_);
+  }
+
+  void next_on_gpu(GpuSubgraph& batch) override {
+    if (job_.options().vertex_ids)
+      fail(ErrorCode::kUnsupported,
+           "vertex ids do not stay on a GPU: take these batches with next()");
+    batch = {};
+    if (taken_ < wave_.size() && job_.rule().attachments.empty()) {
+      batch = std::move(wave_[taken_++]);
+      return;
+    }
+    const Turn turn(caches_, device());
+    batch = take(turn);
+    gather_columns(turn.first(), batch);
+    count_uploads();
+  }
+
+  std::uint64_t bytes_read() const override { return bytes_read_; }
+  Device device() const override { return job_.options().device; }
+
+ private:
+  GpuSubgraph take(const Turn& turn) {
+    uploaded_before_ = caches_.stats().bytes_uploaded;
+    if (!drawer_) drawer_.emplace(turn.shards(), job_.graph(), job_.rule());
+    if (taken_ == wave_.size()) sample_next_wave();
+    count_uploads();
+    return std::move(wave_[taken_++]);
+  }
+
+  void count_uploads() {
+    bytes_read_ += caches_.stats().bytes_uploaded -
+                   std::exchange(uploaded_before_, caches_.stats().bytes_uploaded);
+  }
+
+  std::size_t wave_size(std::size_t first_batch) const {
+    return std::min({static_cast<std::size_t>(kWaveWork / (batch_work_ + 1)) + 1, most_batches_,
+                     job_.batch_count() - first_batch});
+  }
+
+  std::vector<BatchSeeds> seeds_of(std::size_t first_batch, std::size_t count) const {
+    const Budget& budget = caches_.budget;
+    ListScanner scanner(
+        budget.may_map(job_.graph().sealed_bytes()) ? 0 : window_bytes_within(budget.memory_bytes));
+    std::vector<BatchSeeds> seeds;
+    while (seeds.size() < count) seeds.emplace_back(job_, first_batch + seeds.size(), scanner);
+    return seeds;
+  }
+
+  // The host takes half as long for a wave's seeds as the GPU for its draws, so it works ahead.
+  void sample_next_wave() {
+    first_batch_ += std::exchange(taken_, 0);
+    wave_.clear();
+    while (wave_.empty()) {
+      std::vector<BatchSeeds> seeds =
+          next_seeds_.valid() ? next_seeds_.get() : seeds_of(first_batch_, wave_size(first_batch_));
+      const std::size_t count = seeds.size();
+      if (const std::size_t next = first_batch_ + count;
+          next < job_.batch_count() && caches_.budget.threads > 1)
+        next_seeds_ =
+            std::async(std::launch::async, &GpuSource::seeds_of, this, next, wave_size(next));
+      try {
+        wave_ = assemble(job_, sample_wave(job_, *drawer_, first_batch_, std::move(seeds)));
+      } catch (const Error& error) {
+        if (error.code() != ErrorCode::kOutOfMemory || count == 1) throw;
+        most_batches_ = count / 2;
+        next_seeds_ = {};
+      }
+    }
+    batch_work_ = static_cast<double>(wave_[0].vertices.size + wave_[0].neighbors.size);
+  }
+
+  void gather_columns(PartitionCache& cache, GpuSubgraph& batch) {
+    const std::vector<Attachment>& attachments = job_.rule().attachments;
+    auto memory = std::make_shared<std::vector<GpuMemory>>(1, batch.memory);
+    for (std::size_t i = 0; i < attachments.size(); ++i) {
+      if (i == tables_.size()) tables_.emplace_back(cache, job_.graph(), attachments[i].column);
+      const Column& column = job_.graph().schema().columns[attachments[i].column];
+      const auto [first, count] = rows_attached(job_, attachments[i], batch.host);
+      DeviceArray<std::byte> bytes(cache.gpu, count * column.row_bytes());
+      tables_[i].gather(
+          {.data = (column.of_edges ? batch.edge_ids : batch.vertices).data + first, .size = count},
+          bytes.data());
+      batch.columns.push_back(
+          {.column = column, .bytes = {.data = bytes.data(), .size = bytes.size()}});
+      memory->push_back(std::move(bytes).hand_over());
+    }
+    batch.memory = std::move(memory);
+  }
+
+  GpuCaches& caches_;
+  const SampleJob& job_;
+  GatherRows gather_on_host_;
+  std::optional<ShardedDrawer> drawer_;
+  std::vector<GpuTable> tables_;  // by attachment
+
+  std::size_t most_batches_;
+  double batch_work_;  // the rows and edges that one is expected to have
+  std::size_t first_batch_ = 0;
+  std::vector<GpuSubgraph> wave_;
+  std::size_t taken_ = 0;
+  std::uint64_t uploaded_before_ = 0;
+  std::atomic<std::uint64_t> bytes_read_ = 0;
+  std::future<std::vector<BatchSeeds>> next_seeds_;
+};
+
+}  // namespace
+
+std::unique_ptr<BatchSource> gpu_source(GpuCaches& caches, const SampleJob& job,
+                                        GatherRows gather_on_host) {
+  return std::make_unique<GpuSource>(caches, job, std::move(gather_on_host));
+}
+
+}  // namespace edgeloam::query

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+
+#include "query/gpu/turn.h"
+#include "query/sample/attachments.h"
+
+namespace edgeloam::query {
+
+/// Samples a wave whenever its reader has had the last one. It pins what it reads until it goes.
+std::unique_ptr<BatchSource> gpu_source(GpuCaches& caches, const SampleJob& job,
+                                        GatherRows gather_on_host);
+
+}  // namespace edgeloam::query

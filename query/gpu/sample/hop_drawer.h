@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "query/gpu/sample/device_edits.h"
+#include "query/sample/sample_rule.h"
+
+namespace edgeloam::query {
+
+/// One list to draw from.
+struct HopRequest {
+  StreamKey key;
+  Time latest_time;
+  Vertex vertex;  ///< Within its type, or kNoVertex for no draws.
+  std::uint32_t seed;
+  std::uint32_t edge_type;
+  std::uint32_t fanout;
+};
+
+/// The draws of some requests, packed in their order.
+struct HopDraws {
+  DeviceArray<std::uint64_t> starts;  ///< By request, and the end.
+  DeviceArray<std::uint32_t> requests;
+  DeviceArray<Vertex> neighbors;  ///< Within their type.
+  DeviceArray<EdgeId> ids;        ///< Empty unless the rule wants them.
+};
+
+struct RouteView {
+  ListsView lists;
+  EditsView edits;
+  bool weighted;
+  bool by_time;
+};
+
+/// Makes the draws from one shard's lists, which it pins. The rule must outlive it.
+class HopDrawer {
+ public:
+  HopDrawer(PartitionCache& cache, const storage::Graph& graph, const SampleRule& rule,
+            VertexRange range);
+
+  const GpuContext& gpu() const { return routes_.gpu(); }
+  /// Throws kOutOfMemory, also for more draws than a batch may have.
+  HopDraws draw(const DeviceArray<HopRequest>& requests) const;
+
+ private:
+  const SampleRule* rule_;
+  std::vector<PlacedLists> lists_;
+  std::vector<std::shared_ptr<const DeviceEdits>> edits_;
+  DeviceArray<RouteView> routes_;
+};
+
+}  // namespace edgeloam::query

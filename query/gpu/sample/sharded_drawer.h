@@ -1,0 +1,31 @@
+#pragma once
+
+#include <vector>
+
+#include "query/gpu/sample/hop_drawer.h"
+
+namespace edgeloam::query {
+
+/// Sends each request to the shard that owns its vertex. Requests and draws are on the first.
+class ShardedDrawer {
+ public:
+  /// The graph and the rule must outlive it.
+  ShardedDrawer(Shards shards, const storage::Graph& graph, const SampleRule& rule)
+      : shards_(shards.begin(), shards.end()), graph_(graph), rule_(rule) {}
+
+  const GpuContext& gpu() const { return shards_[0]->gpu; }
+  /// The first request pins the lists, and uploads those that are missing.
+  HopDraws draw(const DeviceArray<HopRequest>& requests);
+
+ private:
+  void place_lists();
+
+  std::vector<PartitionCache*> shards_;
+  const storage::Graph& graph_;
+  const SampleRule& rule_;
+  std::vector<HopDrawer> drawers_;
+  DeviceArray<Vertex> shard_starts_;
+  DeviceArray<Vertex> own_starts_;  // by edge type
+};
+
+}  // namespace edgeloam::query

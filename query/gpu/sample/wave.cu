@@ -1,0 +1,139 @@
+#include "query/gpu/sample/wave.h"
+
+#include <algorithm>
+
+#include "query/gpu/cuda/primitives.h"
+#include "query/sample/batch_builder.h"
+
+namespace edgeloam::query {
+namespace {
+
+// What the requests of one batch and edge type have in common.
+struct WaveSegment {
+  HopRequest usual;
+  std::uint64_t first_request;
+  std::uint32_t first_row;
+  std::uint32_t first_seed;
+  Vertex own_start;
+  Vertex own_count;
+  Vertex neighbor_start;
+};
+
+std::vector<WaveSegment> segments_of(const SampleJob& job, const Wave& wave,
+                                     std::span<const int> edge_types, std::uint64_t& requests) {
+  const SampleRule& rule = job.rule();
+  const std::vector<std::uint64_t>& frontier = wave.rows.level_starts().back();
+  const std::size_t hop = wave.hops.size();
+  std::vector<WaveSegment> segments;
+  for (std::size_t batch = 0; batch < wave.seeds.size(); ++batch) {
+    for (const int type : edge_types) {
+      const Route& route = rule.routes[type];
+      segments.push_back(
+          {.usual = {.key = rule.stream_key(Purpose::kNeighbors,
+                                            job.batch_number(wave.first_batch + batch), hop, type),
+                     .latest_time = rule.options.before.value_or(INT64_MAX),
+                     .vertex = storage::kNoVertex,
+                     .seed = 0,
+                     .edge_type = static_cast<std::uint32_t>(type),
+                     .fanout = route.selections[hop].fanout},
+           .first_request = requests,
+           .first_row = static_cast<std::uint32_t>(frontier[batch]),
+           .first_seed = static_cast<std::uint32_t>(wave.rows.level_starts()[0][batch]),
+           .own_start = rule.type_starts[route.own_type],
+           .own_count = rule.type_starts[route.own_type + 1] - rule.type_starts[route.own_type],
+           .neighbor_start = rule.type_starts[route.neighbor_type]});
+      requests += frontier[batch + 1] - frontier[batch];
+    }
+  }
+  return segments;
+}
+
+// `first_seeds` is null after the first hop, and `seed_times` where there are none.
+DeviceArray<HopRequest> make_requests(const DeviceArray<WaveSegment>& segments, WaveRows::View rows,
+                                      const std::uint32_t* first_seeds, const Time* seed_times,
+                                      const Keys& origins) {
+  DeviceArray<HopRequest> requests(origins.gpu(), origins.size());
+  for_each(
+      origins.gpu(), origins.size(),
+      [=, all = segments.data(), count = static_cast<std::uint32_t>(segments.size()),
+       from = origins.data(), out = requests.data()] __device__(std::size_t i) {
+        const std::uint32_t number =
+            first_not(1U, count, [&](std::uint32_t at) { return all[at].first_request <= i; }) - 1;
+        const WaveSegment& segment = all[number];
+        const std::uint32_t row = segment.first_row + (i - segment.first_request);
+        const std::uint64_t key = rows.keys[row];
+        HopRequest request = segment.usual;
+        if (low_half(key) - segment.own_start < segment.own_count &&
+            (first_seeds == nullptr || first_seeds[row] == row))
+          request.vertex = low_half(key) - segment.own_start;
+        if (rows.seed_batches != nullptr) request.seed = high_half(key) - segment.first_seed;
+        if (seed_times != nullptr)
+          request.latest_time = std::min(request.latest_time, seed_times[high_half(key)]);
+        out[i] = request;
+        from[i] = halves(number, row);
+      });
+  return requests;
+}
+
+WaveHop expand(const SampleJob& job, ShardedDrawer& drawer, const Time* seed_times, Wave& wave) {
+  const GpuContext& gpu = drawer.gpu();
+  WaveHop hop;
+  for (const Route& route : job.rule().routes) {
+    if (route.selections[wave.hops.size()].fanout != 0) hop.edge_types.push_back(route.edge_type);
+  }
+  std::uint64_t request_count = 0;
+  const std::vector<WaveSegment> own_segments =
+      segments_of(job, wave, hop.edge_types, request_count);
+  BatchLimit().check({.rows = static_cast<double>(std::max(request_count, wave.rows.size()))});
+  const DeviceArray<WaveSegment> segments(gpu, own_segments);
+  const DeviceArray<std::uint32_t> first_seeds =
+      wave.hops.empty() ? wave.rows.first_seeds() : DeviceArray<std::uint32_t>();
+  hop.origins = {gpu, request_count};
+  HopDraws drawn = drawer.draw(
+      make_requests(segments, wave.rows.view(), first_seeds.data(), seed_times, hop.origins));
+
+  const Keys keys = wave.rows.with_room_for(drawn.neighbors.size());
+  for_each(gpu, drawn.neighbors.size(),
+           [all = keys.data(), old = wave.rows.size(), origins = hop.origins.data(),
+            of = segments.data(), requests = drawn.requests.data(),
+            neighbors = drawn.neighbors.data()] __device__(std::size_t draw) {
+             const std::uint64_t origin = origins[requests[draw]];
+             all[old + draw] = halves(high_half(all[low_half(origin)]),
+                                      of[high_half(origin)].neighbor_start + neighbors[draw]);
+           });
+  std::vector<std::uint64_t> first_requests;
+  for (const WaveSegment& segment : own_segments) first_requests.push_back(segment.first_request);
+  first_requests.push_back(request_count);
+  hop.segment_starts = pick(drawn.starts, first_requests);
+  std::vector<std::uint64_t> draw_starts;
+  for (std::size_t batch = 0; batch <= wave.seeds.size(); ++batch)
+    draw_starts.push_back(hop.segment_starts[batch * hop.edge_types.size()]);
+  hop.neighbor_rows = wave.rows.absorb(keys, draw_starts);
+  hop.requests = std::move(drawn.requests);
+  hop.ids = std::move(drawn.ids);
+  return hop;
+}
+
+}  // namespace
+
+Wave sample_wave(const SampleJob& job, ShardedDrawer& drawer, std::size_t first_batch,
+                 std::vector<BatchSeeds> seeds) {
+  std::vector<Vertex> vertices;
+  std::vector<Time> times;
+  std::vector<std::uint64_t> starts{0};
+  for (const BatchSeeds& own : seeds) {
+    vertices.insert(vertices.end(), own.vertices.begin(), own.vertices.end());
+    times.insert(times.end(), own.times.begin(), own.times.end());
+    starts.push_back(vertices.size());
+  }
+  Wave wave{.first_batch = first_batch,
+            .seeds = std::move(seeds),
+            .rows = {drawer.gpu(), vertices, starts, job.options().disjoint},
+            .hops = {}};
+  const DeviceArray<Time> seed_times(drawer.gpu(), times);
+  while (wave.hops.size() < job.rule().hops)
+    wave.hops.push_back(expand(job, drawer, seed_times.data(), wave));
+  return wave;
+}
+
+}  // namespace edgeloam::query

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "query/gpu/cuda/context.h"
+#include "storage/base/budget.h"
+#include "storage/format/segment.h"
+
+namespace edgeloam::query {
+
+/// Reads sealed arrays on several threads, and checks them on their way through pinned buffers. It
+/// maps nothing, so they do not become resident. Its copies do not wait for the context's stream.
+class Uploader {
+ public:
+  struct Transfer {
+    const storage::CheckedBytes* from;
+    std::byte* to;
+    bool to_host;
+  };
+
+  /// The context must outlive it.
+  Uploader(const GpuContext& gpu, const Budget& budget);
+
+  /// Done when it returns or throws.
+  void copy(std::span<const Transfer> transfers);
+  cudaStream_t stream() const { return stream_.get(); }
+
+ private:
+  struct Buffer {
+    CudaOwned<void*> memory{nullptr, cudaFreeHost};
+    CudaOwned<cudaEvent_t> copied{nullptr, cudaEventDestroy};
+  };
+
+  void copy_slice(const Transfer& transfer, std::uint64_t offset, Buffer& buffer) const;
+
+  const GpuContext& gpu_;
+  std::size_t slice_bytes_;
+  CudaOwned<cudaStream_t> stream_;
+  std::vector<Buffer> buffers_;  // by thread
+};
+
+}  // namespace edgeloam::query

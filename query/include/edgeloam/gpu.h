@@ -1,0 +1,65 @@
+// Results that stay in a GPU's memory. Each is complete when its call returns.
+#pragma once
+
+#include <edgeloam/sample.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+namespace edgeloam {
+
+/// Values in the memory of the first GPU that the call's Device names.
+template <class T>
+struct GpuSpan {
+  T* data = nullptr;
+  std::size_t size = 0;
+};
+
+/// Keeps a result's spans valid. When its last copy goes, the memory is freed in the order of the
+/// Device's stream, so kernels that are queued there may still read it.
+using GpuMemory = std::shared_ptr<const void>;
+
+struct GpuRows {
+  Column column{};
+  GpuSpan<const std::byte> bytes{};
+};
+
+/// As Subgraph.
+struct GpuSubgraph {
+  /// The number, the counts, the positions and the links. What is below is empty there.
+  Subgraph host{};
+  GpuSpan<const Index> vertices{};
+  GpuSpan<const std::int64_t> neighbors{};
+  GpuSpan<const std::int64_t> expanded{};
+  GpuSpan<const std::int64_t> seed_of{};
+  GpuSpan<const EdgeId> edge_ids{};
+  std::vector<GpuRows> columns{};
+  GpuMemory memory{};
+};
+
+/// As Hop.
+struct GpuHop {
+  GpuSpan<const std::int64_t> counts{};
+  GpuSpan<const Index> neighbors{};
+  GpuSpan<const EdgeId> edge_ids{};
+  GpuMemory memory{};
+};
+
+/// Over all GPUs, since the store was opened.
+struct GpuStats {
+  std::uint64_t cached_bytes = 0;  ///< In GPU memory now.
+  std::uint64_t pinned_bytes = 0;  ///< In pinned host memory now, for what did not fit there.
+  /// Each counts arrays of partitions, pieces of columns, and what is derived from them.
+  std::uint64_t hits = 0;
+  std::uint64_t uploads = 0;
+  std::uint64_t evictions = 0;
+  std::uint64_t bytes_uploaded = 0;  ///< Of sealed files.
+  std::uint64_t edit_bytes_uploaded = 0;
+  std::uint64_t bytes_streamed = 0;  ///< By PageRank, again in each iteration.
+  std::uint64_t rows_gathered = 0;
+  std::uint64_t rows_from_host = 0;  ///< Those of them that were not cached.
+};
+
+}  // namespace edgeloam

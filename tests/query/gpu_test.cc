@@ -1,0 +1,289 @@
+// What only a GPU does: its cache, streaming, results in its memory, and sharing it.
+#include <cuda_runtime_api.h>
+
+#include <numeric>
+#include <random>
+
+#include "tests/support/store_test.h"
+
+namespace edgeloam::test {
+namespace {
+
+template <class T>
+std::vector<std::remove_const_t<T>> on_host(GpuSpan<T> span) {
+  std::vector<std::remove_const_t<T>> values(span.size);
+  EXPECT_EQ(cudaMemcpy(values.data(), span.data, span.size * sizeof(T), cudaMemcpyDefault),
+            cudaSuccess);
+  return values;
+}
+
+class GpuTest : public StoreTest {
+ protected:
+  static constexpr int kVertices = 6000;
+
+  void SetUp() override { SKIP_WITHOUT_DEVICE(DeviceKind::kGpu); }
+
+  // A weighted graph with edge ids, in many partitions, and a column "x" of that width.
+  void make_store(int width = 4) {
+    std::ostringstream edges;
+    for (int edge = 0; edge < 40 * kVertices; ++edge)
+      edges << (edge < kVertices ? edge : skewed()) << ' ' << skewed() << ' ' << random_() % 5
+            << '\n';
+    import_text(
+        edges.str(),
+        {.weight_column = "3", .edge_ids = true, .chunk_bytes = 4096, .partition_bytes = 64 << 10});
+    std::ostringstream rows;
+    for (int value = 1; value <= width * kVertices; ++value)
+      rows << random_() % 256 << (value % width == 0 ? '\n' : ' ');
+    open().import_column("x", write("rows", rows.str()), {.value_type = ValueType::kUint8});
+  }
+
+  Database open(std::uint64_t cache_bytes = 0, std::uint64_t memory_bytes = 0) const {
+    return Database::open(store(), {.access = Access::kWrite,
+                                    .resources = {.memory_bytes = memory_bytes},
+                                    .background_compaction = false,
+                                    .gpu_cache_bytes = cache_bytes});
+  }
+
+  Index skewed() { return static_cast<Index>(random_() % kVertices >> random_() % 8); }
+  std::vector<Index> some_vertices(std::size_t count) {
+    std::vector<Index> vertices(count);
+    for (Index& vertex : vertices) vertex = skewed();
+    return vertices;
+  }
+
+  template <class T>
+  GpuSpan<T> allocate(std::size_t size) {
+    void* memory = nullptr;
+    EXPECT_EQ(cudaMalloc(&memory, size * sizeof(T)), cudaSuccess);
+    allocations_.emplace_back(memory, cudaFree);
+    return {.data = static_cast<T*>(memory), .size = size};
+  }
+  GpuSpan<const Index> on_gpu(const std::vector<Index>& values) {
+    const GpuSpan<Index> span = allocate<Index>(values.size());
+    EXPECT_EQ(cudaMemcpy(span.data, values.data(), span.size * sizeof(Index), cudaMemcpyDefault),
+              cudaSuccess);
+    return {.data = span.data, .size = span.size};
+  }
+
+  void expect_same_rows(const Snapshot& graph, const std::vector<Index>& indices) {
+    const Rows expected = graph.gather("x", indices);
+    const auto into = allocate<std::byte>(expected.bytes.size());
+    graph.gather_on_gpu("x", on_gpu(indices), into);
+    EXPECT_TRUE(on_host(into) == expected.bytes);
+  }
+
+  static void expect_same_ranks(const Snapshot& graph, PageRankOptions options,
+                                const Device& device) {
+    options.device = DeviceKind::kCpu;
+    const PageRankResult expected = graph.pagerank(options);
+    options.device = device;
+    const PageRankResult found = graph.pagerank(options);
+    EXPECT_EQ(found.iterations, expected.iterations);
+    EXPECT_TRUE(found.scores == expected.scores);
+  }
+
+  void expect_same_epoch(const Snapshot& graph, SampleOptions options, const Device& device) {
+    const std::vector<Index> seeds = some_vertices(100);
+    options.device = DeviceKind::kCpu;
+    const auto expected = all_batches(graph.sample_epoch(seeds, options, {.batch_size = 30}));
+    options.device = device;
+    std::vector<GpuSubgraph> kept;
+    for (Epoch epoch = graph.sample_epoch(seeds, options, {.batch_size = 30});
+         const GpuSubgraph* batch = epoch.next_on_gpu();)
+      kept.push_back(*batch);
+    std::vector<Subgraph> found;
+    for (const GpuSubgraph& batch : kept) {
+      Subgraph& copy = found.emplace_back(batch.host);
+      copy.vertices = on_host(batch.vertices);
+      copy.neighbors = on_host(batch.neighbors);
+      copy.expanded = on_host(batch.expanded);
+      copy.seed_of = on_host(batch.seed_of);
+      copy.edge_ids = on_host(batch.edge_ids);
+      for (const GpuRows& rows : batch.columns)
+        copy.columns.push_back({.column = rows.column, .bytes = on_host(rows.bytes)});
+    }
+    EXPECT_TRUE(found == expected);
+  }
+
+  std::mt19937 random_{1};
+  std::vector<std::shared_ptr<void>> allocations_;
+};
+
+TEST_F(GpuTest, RankingAndSamplingShareTheCacheAndACommitUploadsOnlyItsEdits) {
+  make_store();
+  Database writer = open();
+  expect_same_ranks(writer.snapshot(), {}, DeviceKind::kGpu);
+  const GpuStats first = writer.gpu_stats();
+  EXPECT_GT(first.bytes_uploaded, 40 * kVertices * 4);
+  EXPECT_GT(first.cached_bytes, first.bytes_uploaded);
+
+  writer.commit(WriteBatch().add_edge(1, "new").remove_edge(0, 0).remove_vertex(kVertices - 1));
+  expect_same_ranks(writer.snapshot(), {}, DeviceKind::kGpu);
+  expect_same_epoch(writer.snapshot(), {.fanouts = {5, 5}}, DeviceKind::kGpu);
+  const GpuStats second = writer.gpu_stats();
+  EXPECT_EQ(second.bytes_uploaded, first.bytes_uploaded);
+  EXPECT_GT(second.hits, first.hits);
+  EXPECT_THAT(second.edit_bytes_uploaded,
+              testing::AllOf(testing::Gt(0), testing::Lt(first.bytes_uploaded / 4)));
+}
+
+TEST_F(GpuTest, WhatDoesNotFitStreamsFromPinnedMemoryOrFromTheFiles) {
+  make_store();
+  for (const std::uint64_t memory_bytes : {0, 900 << 10}) {
+    Database writer = open(300 << 10, memory_bytes);
+    writer.commit(WriteBatch().add_edge(1, "new"));
+    for (const char* device : {"gpu", "gpu:0,0"}) {
+      for (const bool weighted : {false, true})
+        expect_same_ranks(writer.snapshot(), {.weighted = weighted}, parse_device(device));
+    }
+    const GpuStats before = writer.gpu_stats();
+    EXPECT_LE(before.cached_bytes, 2 * (300 << 10));
+    EXPECT_LE(before.pinned_bytes, memory_bytes != 0 ? memory_bytes / 2 : UINT64_MAX);
+    EXPECT_GT(before.evictions, 0);
+
+    writer.snapshot().pagerank({.iterations = 1, .device = DeviceKind::kGpu});
+    const std::uint64_t streamed = writer.gpu_stats().bytes_streamed;
+    EXPECT_EQ(
+        writer.snapshot().pagerank({.iterations = 1, .device = DeviceKind::kGpu}).bytes_uploaded,
+        0);
+    EXPECT_THAT(writer.gpu_stats().bytes_streamed - streamed,
+                testing::AllOf(testing::Gt(600 << 10), testing::Lt(40 * kVertices * 4)));
+  }
+}
+
+TEST_F(GpuTest, SamplingReadsPinnedMemoryForWhatDoesNotFitOrSaysWhatItNeeds) {
+  make_store();
+  {
+    const Database database = open(300 << 10);
+    expect_same_epoch(database.snapshot(), {.fanouts = {5, 5}, .weighted = true, .columns = {"x"}},
+                      DeviceKind::kGpu);
+    EXPECT_GT(database.gpu_stats().pinned_bytes, 0);
+    EXPECT_LE(database.gpu_stats().cached_bytes, 300 << 10);
+  }
+  EXPECT_TRUE(fails(ErrorCode::kOutOfMemory, {"GPU's cache of 300", "choose cpu"}, [&] {
+    open(300 << 10, 300 << 10).snapshot().sample({0}, {.fanouts = {5}, .device = DeviceKind::kGpu});
+  }));
+}
+
+TEST_F(GpuTest, BatchesAndHopsInGpuMemoryEqualTheCpus) {
+  make_store();
+  Database writer = open();
+  writer.commit(
+      WriteBatch().add_edge(2, 0, {.weight = 1e6}).set_row("x", 2, std::array{1, 2, 3, 4}));
+  const Snapshot graph = writer.snapshot();
+  const std::vector<Index> keys = some_vertices(500);
+  for (int mode = 0; mode < 8; ++mode) {
+    const Device device = parse_device(mode % 3 == 0 ? "gpu" : "gpu:0,0,0");
+    SampleOptions options{.fanouts = {mode == 7 ? -1 : 6},
+                          .replace = (mode & 1) != 0,
+                          .weighted = (mode & 2) != 0,
+                          .disjoint = mode == 5,
+                          .edge_ids = (mode & 4) != 0};
+    const Hop expected = graph.sample_hop(keys, options, {}, mode);
+    options.device = device;
+    const GpuHop found = graph.sample_hop_on_gpu(on_gpu(keys), options, {}, mode);
+    EXPECT_TRUE((Hop{on_host(found.counts), on_host(found.neighbors), on_host(found.edge_ids)}) ==
+                expected)
+        << mode;
+    options.fanouts.push_back(3);
+    (mode % 2 == 0 ? options.columns : options.seed_columns) = {"x"};
+    expect_same_epoch(graph, options, device);
+  }
+  EXPECT_EQ(graph.sample_hop_on_gpu({}, {.fanouts = {3}}).counts.size, 0);
+}
+
+TEST_F(GpuTest, GatherEqualsTheCpusAtEachAlignmentAndAfterEdits) {
+  for (const int width : {1, 3, 12, 48}) {
+    make_store(width);
+    Database writer = open();
+    expect_same_rows(writer.snapshot(), some_vertices(1001));
+    writer.commit(WriteBatch().add_vertex("new").set_row("x", 3, std::vector<int>(width, 7)));
+    expect_same_rows(writer.snapshot(), {kVertices, 3, 2, kVertices - 1, 3});
+    EXPECT_EQ(writer.gpu_stats().rows_from_host, 0);
+  }
+}
+
+TEST_F(GpuTest, HotRowsMoveToTheGpuAndFollowACompaction) {
+  make_store(256);
+  Database writer = open(600 << 10);
+  for (int call = 0; call < 4; ++call) expect_same_rows(writer.snapshot(), some_vertices(3000));
+  const GpuStats before = writer.gpu_stats();
+  expect_same_rows(writer.snapshot(), some_vertices(3000));
+  EXPECT_LT(writer.gpu_stats().rows_from_host - before.rows_from_host, 1200);
+  EXPECT_GE(before.rows_from_host, 3000);
+  EXPECT_LE(before.cached_bytes, 600 << 10);
+
+  writer.commit(WriteBatch().set_row("x", 0, std::vector<int>(256, 9)));
+  expect_same_rows(writer.snapshot(), {0, 1});
+  writer.compact();
+  expect_same_rows(writer.snapshot(), {0, 1});
+}
+
+TEST_F(GpuTest, BadIndicesAndHostMemoryAreErrorsThatHarmNothing) {
+  make_store();
+  const Snapshot graph = reopen();
+  const auto into = allocate<std::byte>(8);
+  for (const Index bad : {Index{-1}, Index{kVertices}, Index{1} << 32}) {
+    const std::string name = std::to_string(bad);
+    EXPECT_TRUE(fails(ErrorCode::kNotFound, {"row " + name},
+                      [&] { graph.gather_on_gpu("x", on_gpu({0, bad}), into); }));
+    EXPECT_TRUE(fails(ErrorCode::kNotFound, {"index " + name},
+                      [&] { graph.sample_hop_on_gpu(on_gpu({0, bad}), {.fanouts = {2}}); }));
+  }
+  const std::array<Index, 2> host{};
+  EXPECT_TRUE(fails(ErrorCode::kInvalidArgument, {"indices", "memory of gpu:0"},
+                    [&] { graph.gather_on_gpu("x", {host.data(), 2}, into); }));
+  EXPECT_TRUE(fails(ErrorCode::kInvalidArgument, {"take 4 bytes"},
+                    [&] { graph.gather_on_gpu("x", on_gpu({0}), into); }));
+  expect_same_rows(graph, {1, 2});
+}
+
+TEST_F(GpuTest, WorkFollowsTheCallersStreamAndResultsOutliveTheStore) {
+  make_store();
+  cudaStream_t stream = nullptr;
+  ASSERT_EQ(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), cudaSuccess);
+  SampleOptions options{.fanouts = {4}, .device = DeviceKind::kGpu};
+  options.device.stream = stream;
+  const std::vector<Index> keys(64, 0);
+  GpuHop found;
+  {
+    const Snapshot graph = reopen();
+    expect_same_ranks(graph, {}, options.device);
+    expect_same_epoch(graph, {.fanouts = {3, 3}}, options.device);
+    // The keys are bad until the stream gets past much other work.
+    const GpuSpan<const Index> late = on_gpu(std::vector<Index>(keys.size(), -1));
+    const auto busy = allocate<std::byte>(64 << 20);
+    for (int i = 0; i < 50; ++i)
+      ASSERT_EQ(cudaMemsetAsync(busy.data, i, busy.size, stream), cudaSuccess);
+    ASSERT_EQ(cudaMemsetAsync(const_cast<Index*>(late.data), 0, late.size * sizeof(Index), stream),
+              cudaSuccess);
+    found = graph.sample_hop_on_gpu(late, options);
+  }
+  EXPECT_EQ(on_host(found.neighbors), reopen().sample_hop(keys, {.fanouts = {4}}).neighbors);
+  found = {};
+  EXPECT_EQ(cudaStreamSynchronize(stream), cudaSuccess);
+  EXPECT_EQ(cudaStreamDestroy(stream), cudaSuccess);
+}
+
+TEST_F(GpuTest, AGpuThatTheApplicationFilledGivesTheAnswerOrAClearError) {
+  make_store();
+  const Database database = open();
+  const Snapshot graph = database.snapshot();
+  reopen().pagerank({.top = 1, .device = DeviceKind::kGpu});  // loads the kernels
+  const std::vector<double> expected = graph.pagerank({.device = DeviceKind::kCpu}).scores;
+  graph.sample_epoch({}, {.fanouts = {1}, .device = DeviceKind::kGpu});
+  for (std::size_t bytes = std::size_t{1} << 36; bytes >= 1 << 16;) {
+    void* memory = nullptr;
+    cudaMalloc(&memory, bytes) == cudaSuccess ? (void)allocations_.emplace_back(memory, cudaFree)
+                                              : (void)(bytes /= 2);
+  }
+  cudaGetLastError();
+  EXPECT_TRUE(fails(ErrorCode::kOutOfMemory, {"the GPU could not allocate"},
+                    [&] { graph.pagerank({.device = DeviceKind::kGpu}); }));
+  allocations_.clear();
+  EXPECT_TRUE(graph.pagerank({.device = DeviceKind::kGpu}).scores == expected);
+}
+
+}  // namespace
+}  // namespace edgeloam::test

@@ -1,0 +1,1 @@
+"""The jobs of gpu_bench.py. They need PyTorch with CUDA."""
