@@ -121,13 +121,13 @@ PageRankResult Executor::pagerank(const storage::Graph& graph, const PageRankOpt
     fail(ErrorCode::kUnsupported, "PageRank does not run on {}: choose cpu or gpu",
          to_string(device));
   }
-  if (device.kind == DeviceKind::kAuto && gpu_would_win(graph, job)) {
+  if (device.kind == DeviceKind::kAuto) {
     Device gpu = device;
     gpu.kind = DeviceKind::kGpu;
     try {
-      return rank_on_gpu(graph, job, gpu);
+      if (gpu_would_win(graph, job, gpu)) return rank_on_gpu(graph, job, gpu);
     } catch (const Error& error) {
-      if (error.code() == ErrorCode::kOutOfMemory) {
+      if (error.code() == ErrorCode::kOutOfMemory || error.code() == ErrorCode::kDeviceFailure) {
         notify(fmt::format("ranking on the CPU, since {}", error.what()));
       } else if (error.code() != ErrorCode::kDeviceUnavailable) {
         throw;
@@ -137,16 +137,23 @@ PageRankResult Executor::pagerank(const storage::Graph& graph, const PageRankOpt
   return cpu_pagerank(graph, job, budget_, core_tiles_);
 }
 
-bool Executor::gpu_would_win(const storage::Graph& graph, const RankJob& job) {
-  const std::scoped_lock lock(gpus_mutex_);
-  return gpu_ranks_sooner({.edges = graph.edge_count(),
-                           .vertices = graph.vertex_count(),
-                           .iterations = job.stop_below == 0
-                                             ? job.max_iterations
-                                             : std::min(job.max_iterations, kUsualIterations),
-                           .threads = budget_.threads,
-                           .gpu_started = gpus_ != nullptr,
-                           .gpu_has_edges = ranked_on_gpu_.lock() == graph.edges().in});
+// Learning a GPU's size starts it, so that is left until one of any size could win.
+bool Executor::gpu_would_win(const storage::Graph& graph, const RankJob& job, const Device& gpu) {
+  std::unique_lock lock(gpus_mutex_);
+  RankWork work{.edges = graph.edge_count(),
+                .vertices = graph.vertex_count(),
+                .iterations = job.stop_below == 0 ? job.max_iterations
+                                                  : std::min(job.max_iterations, kUsualIterations),
+                .threads = budget_.threads,
+                .weighted = job.weighted,
+                .pinnable_bytes = budget_.memory_bytes / 2,
+                .gpu_started = gpus_ != nullptr,
+                .gpu_has_edges = ranked_on_gpu_.lock() == graph.edges().in};
+  lock.unlock();
+  if (!gpu_ranks_sooner(work)) return false;
+  work.cache_bytes = gpus().cache_bytes(gpu);
+  work.gpu_started = true;
+  return gpu_ranks_sooner(work);
 }
 
 PageRankResult Executor::rank_on_gpu(const storage::Graph& graph, const RankJob& job,

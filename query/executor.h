@@ -40,7 +40,7 @@ class Executor {
  private:
   std::unique_ptr<ChunkFetcher> open_cards(const SampleJob& job);
   Gpus& gpus();
-  bool gpu_would_win(const storage::Graph& graph, const RankJob& job);
+  bool gpu_would_win(const storage::Graph& graph, const RankJob& job, const Device& gpu);
   PageRankResult rank_on_gpu(const storage::Graph& graph, const RankJob& job, const Device& device);
   void notify(std::string_view text) const;
 

@@ -5,26 +5,24 @@ set -euo pipefail
 # shellcheck source=tools/setup.sh
 source "$(dirname "$0")/setup.sh"
 
-gpu_tests='*Gpu*:*/gpu*'
+small_graph=${EDGELOAM_DATA:-$root/../shared/data}/mtx/aug2d.mtx
 
-run_gpu_tests() { "$BUILD/bin/edgeloam_tests" --gtest_brief=1 --gtest_filter="$gpu_tests"; }
+run_gpu_tests() { "$BUILD/bin/edgeloam_tests" --gtest_brief=1 --gtest_filter='*Gpu*:*/gpu*'; }
 
-# It leaves out the longest tests, and the one whose allocations are meant to fail.
+# Each kernel and each path runs in these, on graphs small enough for the tools.
 run_sanitizers() {
-  local slow='*RealGraphs*:*EquallyLikely*:*FourBillion*:*ApplicationFilled*' tool jobs=() status=0
-  for tool in memcheck racecheck initcheck synccheck; do
+  local tests='GpuTest.*:*OnSeveral/0:*OnSeveral/2:*TilesOfALarge*/gpu:*TheTopIs*/gpu*-*Filled*:*Halved' tool
+  for tool in 'memcheck --track-stream-ordered-races all' racecheck initcheck synccheck; do
+    echo "$tool (at $SECONDS s)"
+    # shellcheck disable=SC2086 # a tool comes with its options
     compute-sanitizer --tool $tool --error-exitcode 1 "$BUILD/bin/edgeloam_tests" \
-      --gtest_brief=1 --gtest_filter="$gpu_tests-$slow" 2>&1 | sed -u "s/^/$tool: /" &
-    jobs+=($!)
+      --gtest_brief=1 --gtest_filter="$tests"
   done
-  for tool in "${jobs[@]}"; do wait "$tool" || status=1; done
-  return $status
 }
 
 run_benchmark() {
-  local small=${EDGELOAM_DATA:-$root/../shared/data}/mtx/aug2d.mtx
   python3 -c 'import numpy, torch' || { echo "The benchmark needs NumPy, and PyTorch with CUDA" >&2 && return 1; }
-  [[ ! -f $small ]] || python3 "$root/tools/bench/gpu_bench.py" --build "$BUILD" "$small:iteration,calls"
+  [[ ! -f $small_graph ]] || python3 "$root/tools/bench/gpu_bench.py" --build "$BUILD" "$small_graph:iteration,calls"
   python3 "$root/tools/bench/gpu_bench.py" --build "$BUILD"
 }
 
@@ -42,6 +40,7 @@ fi
 # Without this, every test would skip and the run would pass.
 "$BUILD/bin/edgeloam" devices | grep -E '^gpu:0 ' ||
   { "$BUILD/bin/edgeloam" devices | grep '^gpu' >&2 && exit 1; }
+[[ -f $small_graph ]] || echo "Skipping the real graphs: set EDGELOAM_DATA to their folder" >&2
 
 for stage; do
   echo "=== $stage (at $SECONDS s)"

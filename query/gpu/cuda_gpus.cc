@@ -78,6 +78,13 @@ class CudaGpus : public Gpus {
     GpuTable(turn.first(), graph, column).gather(rows, into);
   }
 
+  std::uint64_t cache_bytes(const Device& device) override {
+    const Turn turn(caches_, device);
+    std::uint64_t bytes = 0;
+    for (const PartitionCache* shard : turn.shards()) bytes += shard->kept.budget();
+    return bytes;
+  }
+
   GpuStats stats() override {
     const std::scoped_lock lock(caches_.mutex);
     return caches_.stats();

@@ -28,6 +28,8 @@ class Gpus {
                             GpuSpan<const Index> keys) = 0;
   virtual void gather(const storage::Graph& graph, int column, GpuSpan<const Index> rows,
                       std::byte* into, const Device& device) = 0;
+  /// The budget of all the GPUs that are named. It starts them.
+  virtual std::uint64_t cache_bytes(const Device& device) = 0;
   virtual GpuStats stats() = 0;
 };
 

@@ -74,7 +74,13 @@ void HotRows::after_gathering(std::uint64_t rows, const SealedRows& sealed) {
   gathered_ += rows;
   if (gathered_ < next_choice_) return;
   next_choice_ = gathered_ + std::min(gathered_, 16 * capacity_);
-  copy_rows(choose_rows(uses_, slots_.data(), sealed, capacity_), sealed.row_bytes, values_.data());
+  try {
+    copy_rows(choose_rows(uses_, slots_.data(), sealed, capacity_), sealed.row_bytes,
+              values_.data());
+  } catch (const Error& error) {
+    // With no memory to sort in, the rows that were chosen before stay.
+    if (error.code() != ErrorCode::kOutOfMemory) throw;
+  }
 }
 
 }  // namespace edgeloam::query

@@ -198,9 +198,10 @@ PageRankResult rank_with(const storage::Graph& graph, const RankJob& job, const 
   constexpr std::uint64_t kEdgesPerThread = 1 << 15;
   RankPlan plan{.threads = static_cast<unsigned>(std::min<std::uint64_t>(
                     budget.threads, (graph.edge_count() + vertices) / kEdgesPerThread + 1))};
-  if (!job.weighted && job.max_iterations > 3 && CoreTiles::pays_for(graph) &&
-      fixed + out_offsets + edge_bytes + CoreTiles::most_bytes(graph, plan.threads) <=
-          budget.memory_bytes) {
+  if (fixed + out_offsets + edge_bytes + CoreTiles::most_bytes(graph, plan.threads) >
+      budget.memory_bytes) {
+    cache.release();
+  } else if (!job.weighted && job.max_iterations > 3 && CoreTiles::pays_for(graph)) {
     plan.tiles = cache.tiles_of(graph, plan.threads);
   }
   if (fixed + edge_bytes > budget.memory_bytes) {

@@ -13,7 +13,7 @@ namespace edgeloam::query {
 
 struct HopJob {
   /// Throws as SampleRule does, and kInvalidArgument for an option that needs a subgraph.
-  HopJob(const storage::Graph& graph, const SampleOptions& options, std::string_view type,
+  HopJob(const storage::Graph& graph, const SampleOptions& given, std::string_view type,
          std::int64_t its_batch);
 
   int edge_type;

@@ -143,7 +143,7 @@ TEST_F(GpuPlanTest, TilesCoverEachPlaceAndPartsEachPieceOnce) {
   }
 }
 
-TEST_F(GpuPlanTest, AutoCountsTheStartAndTheUpload) {
+TEST_F(GpuPlanTest, AutoCountsTheStartTheUploadAndStreaming) {
   query::RankWork work{.edges = 1 << 26, .vertices = 1 << 21, .iterations = 20, .threads = 16};
   EXPECT_FALSE(gpu_ranks_sooner(work));
   work.iterations = 1000;
@@ -152,6 +152,12 @@ TEST_F(GpuPlanTest, AutoCountsTheStartAndTheUpload) {
   work.gpu_started = true;
   EXPECT_FALSE(gpu_ranks_sooner(work));
   work.gpu_has_edges = true;
+  EXPECT_TRUE(gpu_ranks_sooner(work));
+  work.iterations = 1000;
+  work.cache_bytes = 1 << 20;
+  EXPECT_FALSE(gpu_ranks_sooner(work));
+  work.threads = 2;
+  work.pinnable_bytes = 1 << 30;
   EXPECT_TRUE(gpu_ranks_sooner(work));
   work.edges = work.vertices = 1000;
   EXPECT_FALSE(gpu_ranks_sooner(work));

@@ -139,7 +139,7 @@ TEST_F(GpuTest, WhatDoesNotFitStreamsFromPinnedMemoryOrFromTheFiles) {
     }
     const GpuStats before = writer.gpu_stats();
     EXPECT_LE(before.cached_bytes, 2 * (300 << 10));
-    EXPECT_LE(before.pinned_bytes, memory_bytes != 0 ? memory_bytes / 2 : UINT64_MAX);
+    EXPECT_EQ(before.pinned_bytes > (450 << 10), memory_bytes == 0);
     EXPECT_GT(before.evictions, 0);
 
     writer.snapshot().pagerank({.iterations = 1, .device = DeviceKind::kGpu});
@@ -164,6 +164,20 @@ TEST_F(GpuTest, SamplingReadsPinnedMemoryForWhatDoesNotFitOrSaysWhatItNeeds) {
   EXPECT_TRUE(fails(ErrorCode::kOutOfMemory, {"GPU's cache of 300", "choose cpu"}, [&] {
     open(300 << 10, 300 << 10).snapshot().sample({0}, {.fanouts = {5}, .device = DeviceKind::kGpu});
   }));
+}
+
+// The first wave has nothing to draw, so a later one is planned far too large.
+TEST_F(GpuTest, AWaveThatOutgrowsItsPlanIsHalved) {
+  const Snapshot graph = import_text("0 1\n");
+  std::vector<Index> seeds(2000, 0);
+  seeds.resize(3000, 1);
+  Epoch epoch = graph.sample_epoch(
+      seeds, {.fanouts = {80'000}, .replace = true, .device = DeviceKind::kGpu}, {.batch_size = 1});
+  for (std::int64_t number = 0; const GpuSubgraph* batch = epoch.next_on_gpu(); ++number) {
+    ASSERT_EQ(batch->host.batch, number);
+    ASSERT_EQ(batch->neighbors.size, seeds[number] * 80'000);
+  }
+  EXPECT_EQ(epoch.stats().batches, 3000);
 }
 
 TEST_F(GpuTest, BatchesAndHopsInGpuMemoryEqualTheCpus) {
@@ -266,7 +280,7 @@ TEST_F(GpuTest, WorkFollowsTheCallersStreamAndResultsOutliveTheStore) {
   EXPECT_EQ(cudaStreamDestroy(stream), cudaSuccess);
 }
 
-TEST_F(GpuTest, AGpuThatTheApplicationFilledGivesTheAnswerOrAClearError) {
+TEST_F(GpuTest, AGpuThatTheApplicationFilledIsAClearErrorUntilItHasRoomAgain) {
   make_store();
   const Database database = open();
   const Snapshot graph = database.snapshot();

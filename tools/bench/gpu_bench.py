@@ -10,9 +10,11 @@ import os
 import sys
 import tempfile
 from pathlib import Path
+from statistics import geometric_mean
 
 import torch  # type: ignore[import, unused-ignore]
 
+from contest import Contest
 from gpu import pagerank, sample
 from gpu.graph import GpuGraph
 from programs import ContenderError, Programs, Settings
@@ -50,32 +52,40 @@ def parse_arguments() -> argparse.Namespace:
     return parser.parse_intermixed_args()
 
 
-def benchmark(args: argparse.Namespace, name: str, jobs: list[str], scratch: Path) -> bool:
+def benchmark(args: argparse.Namespace, name: str, jobs: list[str], scratch: Path) -> list[Contest]:
     threads = len(os.sched_getaffinity(0))
     settings = Settings(threads, args.runs, build=args.build.absolute(), scratch=scratch.absolute())
     graph = GpuGraph(name, Programs(settings))
     print(f"\n{name}: {graph.vertex_count} vertices, {graph.edge_count} edges, {threads} threads")
-    passed = True
+    contests = []
     for job in jobs:
         torch.cuda.empty_cache()
         with Programs(settings) as programs:
             for contest in JOBS[job](graph, programs):
                 print(contest.report(), flush=True)
-                passed &= contest.passed
-    return passed
+                contests.append(contest)
+    return contests
 
 
 def main() -> int:
     args = parse_arguments()
     passed = True
+    ratios = []
     try:
         for name, jobs in args.plans or map(plan, USUAL):
             with tempfile.TemporaryDirectory(dir=args.work or args.build) as scratch:
-                passed &= benchmark(args, name, jobs, Path(scratch))
+                contests = benchmark(args, name, jobs, Path(scratch))
+            passed &= all(contest.passed for contest in contests)
+            if name.startswith("kronecker-"):
+                ratios += [c.ratio for c in contests if c.ratio and c.title.endswith("as stored")]
             gc.collect()  # A graph and its cache of ranks refer to each other.
     except (ContenderError, OSError, ValueError) as error:
         print(f"gpu_bench.py: {error}", file=sys.stderr)
         return 1
+    if len(ratios) > 1:
+        print(
+            f"\nKronecker iterations: {geometric_mean(ratios):.2f}x cuSPARSE, as a geometric mean"
+        )
     return 0 if passed else 1
 
 

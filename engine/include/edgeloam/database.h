@@ -43,9 +43,8 @@ struct OpenOptions {
   std::uint64_t max_pending_edits = 0;
   /// Whether a writer compacts on a thread of its own, from half of that number on.
   bool background_compaction = true;
-  /// What each GPU may keep of the store. A call's own arrays come on top. 0 means three quarters
-  /// of
-  /// what is free when it is first used.
+  /// What each GPU may keep of the store, each time that a Device names it. A call's own arrays
+  /// come on top. 0 means three quarters of what is free when it is first used.
   std::uint64_t gpu_cache_bytes = 0;
   /// The sampling kernel for a SmartSSD. The simulated card brings its own.
   std::filesystem::path xclbin{};

@@ -73,8 +73,7 @@ class EDGELOAM_API Snapshot {
   Epoch sample_links(Links links, const SampleOptions& options,
                      const BatchOptions& batching = {}) const;
   /// Draws once from each key's edges of one type, as the first hop of that batch would. It takes
-  /// one
-  /// fan-out, and no columns. The second is for keys and results in a GPU's memory.
+  /// one fan-out, and no columns. The second is for keys and results in a GPU's memory.
   Hop sample_hop(std::span<const Index> keys, const SampleOptions& options,
                  std::string_view type = {}, std::int64_t batch = 0) const;
   GpuHop sample_hop_on_gpu(GpuSpan<const Index> keys, const SampleOptions& options,

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <span>
 #include <string_view>
 #include <type_traits>
 #include <vector>
@@ -68,8 +69,8 @@ class GpuContext {
     into.reserve(count);
     download_slices(reinterpret_cast<const std::byte*>(from), count * sizeof(T),
                     kSliceBytes / sizeof(T) * sizeof(T), [&](const void* slice, std::size_t bytes) {
-                      into.insert(into.end(), static_cast<const T*>(slice),
-                                  static_cast<const T*>(slice) + bytes / sizeof(T));
+                      const std::span values(static_cast<const T*>(slice), bytes / sizeof(T));
+                      into.insert(into.end(), values.begin(), values.end());
                     });
   }
   std::uint64_t free_bytes() const;

@@ -29,7 +29,7 @@ class DeviceArray {
   DeviceArray(const GpuContext& gpu, const std::vector<T>& values,
               Lifetime lifetime = Lifetime::kCall)
       : DeviceArray(gpu, values.size(), lifetime) {
-    gpu.copy(data(), values.data(), bytes());
+    gpu.copy(static_cast<void*>(data()), static_cast<const void*>(values.data()), bytes());
   }
 
   T* data() const { return memory_.get(); }
@@ -71,7 +71,7 @@ class DeviceArray {
 
  private:
   struct Free {
-    void operator()(T* memory) const {
+    void operator()(void* memory) const {
       lifetime == Lifetime::kCall ? cudaFreeAsync(memory, gpu->stream()) : cudaFree(memory);
     }
 

@@ -42,9 +42,16 @@ bool gpu_ranks_sooner(const RankWork& work) {
   const double cpu = work.iterations * (edges + 4 * vertices) / (1.2e9 * std::sqrt(work.threads));
 
   const double start = work.gpu_started ? 0 : 0.5;
-  const double upload_rate = std::min(work.threads, 8U) * 0.3e9;
-  const double upload = work.gpu_has_edges ? 0 : 0.01 + (edges + 2 * vertices) / upload_rate;
-  const double iteration = 10e-6 + (edges + 4 * vertices) / 100e9;
+  const double read_rate = std::min(work.threads, 8U) * 1.2e9;
+  const double bytes = edges * (work.weighted ? 8 : 4) + vertices * 8;
+  const double upload = work.gpu_has_edges ? 0 : 0.01 + bytes / read_rate;
+
+  const auto cache = static_cast<double>(work.cache_bytes);
+  const double streamed = std::max(bytes - cache, 0.0);
+  const double from_files = std::max(streamed - static_cast<double>(work.pinnable_bytes), 0.0);
+  const double edge_rate = !work.weighted && 2 * bytes <= cache ? 200e9 : 30e9;
+  const double iteration =
+      10e-6 + (edges + 4 * vertices) / edge_rate + streamed / 20e9 + from_files / read_rate;
   return start + upload + 100e-6 + vertices / 1e9 + work.iterations * iteration < cpu;
 }
 

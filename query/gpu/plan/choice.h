@@ -19,6 +19,9 @@ struct RankWork {
   std::uint64_t vertices = 0;
   int iterations = 0;
   unsigned threads = 1;
+  bool weighted = false;
+  std::uint64_t cache_bytes = UINT64_MAX;
+  std::uint64_t pinnable_bytes = 0;
   bool gpu_started = false;
   bool gpu_has_edges = false;
 };

@@ -9,33 +9,45 @@
 namespace edgeloam::query {
 namespace {
 
-// They depend on the sealed edges and on the number of vertices, so most commits keep them.
-std::shared_ptr<const GpuTiles> cached_tiles(PartitionCache& cache, const storage::Graph& graph,
-                                             std::span<const VertexRange> ranges,
-                                             std::size_t shard) {
-  PinningCache::Key key = key_for(Derived::kTiles, graph.edges().in.get(), ranges.size(), shard);
-  const std::size_t alike = key.size();
-  for (const Vertex start : graph.type_starts()) key.push_back(start);
+using ShardTiles = std::vector<std::shared_ptr<const GpuTiles>>;
 
-  cache.kept.evict_variants(key, alike);
-  return cache.derived<GpuTiles>(key, graph.edges().in,
-                                 [&] { return build_tiles(cache, graph, ranges, shard); });
+// Empty unless each shard has its tiles, or room to build them. They depend on the sealed edges and
+// on the number of vertices, so most commits keep them.
+ShardTiles cached_tiles(Shards shards, const storage::Graph& graph,
+                        std::span<const VertexRange> ranges) {
+  ShardTiles tiles;
+  std::vector<PinningCache::Key> keys;
+  for (std::size_t i = 0; i < shards.size(); ++i) {
+    PinningCache& kept = shards[i]->kept;
+    PinningCache::Key& key =
+        keys.emplace_back(key_for(Derived::kTiles, graph.edges().in.get(), shards.size(), i));
+    const std::size_t alike = key.size();
+    for (const Vertex start : graph.type_starts()) key.push_back(start);
+    kept.evict_variants(key, alike);
+    if (!tiles.emplace_back(kept.find<GpuTiles>(key)) &&
+        bytes_to_build_tiles(graph, ranges[i]) > kept.room())
+      return {};
+  }
+  for (std::size_t i = 0; i < shards.size(); ++i) {
+    if (!tiles[i])
+      tiles[i] = shards[i]->derived<GpuTiles>(
+          keys[i], graph.edges().in, [&] { return build_tiles(*shards[i], graph, ranges, i); });
+  }
+  return tiles;
 }
 
 template <class Word>
 PageRankResult rank_on_shards(Shards shards, const storage::Graph& graph, const RankJob& job,
                               const Budget& budget, std::span<const VertexRange> ranges,
-                              bool tiled) {
+                              const ShardTiles& tiles) {
   std::deque<ShardRanker<Word>> rankers;
   for (std::size_t i = 0; i < shards.size(); ++i) {
-    rankers.emplace_back(
-        *shards[i],
-        RankSetup{.graph = graph,
-                  .job = job,
-                  .budget = budget,
-                  .shard_count = shards.size(),
-                  .range = ranges[i],
-                  .tiles = tiled ? cached_tiles(*shards[i], graph, ranges, i) : nullptr});
+    rankers.emplace_back(*shards[i], RankSetup{.graph = graph,
+                                               .job = job,
+                                               .budget = budget,
+                                               .shard_count = shards.size(),
+                                               .range = ranges[i],
+                                               .tiles = tiles.empty() ? nullptr : tiles[i]});
   }
   // Streaming keeps the host busy, so each shard then has a thread.
   const bool streams =
@@ -48,9 +60,9 @@ PageRankResult rank_on_shards(Shards shards, const storage::Graph& graph, const 
   while (job.goes_on(iterations, last)) {
     const int count = std::min(shards.size() > 1 ? 1 : rankers[0].burst_length(),
                                job.max_iterations - iterations);
-    parallel_for(
-        streams ? shards.size() : 1, shards.size(),
-        [&](std::size_t i, unsigned /*worker*/) { rankers[i].launch(iterations, count, last); });
+    const auto launch = [&](unsigned i) { rankers[i].launch(iterations, count, last); };
+    if (streams) run_workers(shards.size(), launch);
+    for (unsigned i = 0; !streams && i < shards.size(); ++i) launch(i);
     // Queueing the scores at once saves a wait, which is much of a small graph's call.
     scored = shards.size() == 1 && iterations + count == job.max_iterations;
     if (scored) rankers[0].write_scores(result);
@@ -89,15 +101,13 @@ PageRankResult gpu_pagerank(Shards shards, const storage::Graph& graph, const Ra
                  "PageRank on this graph");
   const std::vector<VertexRange> ranges = shard_vertices(graph, Direction::kIn, shards.size());
   const auto rank = job.exact ? rank_on_shards<ExactWord> : rank_on_shards<CompactWord>;
-  bool tiled = !job.weighted;
-  for (std::size_t i = 0; i < shards.size(); ++i)
-    tiled &= bytes_to_build_tiles(graph, ranges[i]) <= shards[i]->kept.budget();
   try {
-    if (tiled) return rank(shards, graph, job, budget, ranges, true);
+    const ShardTiles tiles = job.weighted ? ShardTiles() : cached_tiles(shards, graph, ranges);
+    if (!tiles.empty()) return rank(shards, graph, job, budget, ranges, tiles);
   } catch (const Error& error) {
     if (error.code() != ErrorCode::kOutOfMemory) throw;
   }
-  return rank(shards, graph, job, budget, ranges, false);
+  return rank(shards, graph, job, budget, ranges, {});
 }
 
 }  // namespace edgeloam::query

@@ -118,6 +118,7 @@ PartitionView ListSweep::stage(Item item, const Buffer& buffer) {
 template <class Word>
 void ListSweep::add(const RankState<Word>& state, Burst burst) {
   const GpuContext& gpu = cache_.gpu;
+  gpu.stream();  // this thread may be new
   std::size_t done = 0;
   const auto add_resident = [&](std::size_t end) {
     for (; done < end; ++done) {

@@ -49,6 +49,7 @@ ShardRanker<Word>::ShardRanker(PartitionCache& cache, const RankSetup& setup)
               setup.budget.may_map(graph.sealed_bytes())
                   ? 0
                   : window_bytes_within(setup.budget.memory_bytes / setup.budget.threads);
+          cache.stats.edit_bytes_uploaded += std::uint64_t{indices} * sizeof(double);
           return DeviceArray<double>(gpu_, out_weights(graph, setup.budget.threads, window),
                                      Lifetime::kCached);
         });

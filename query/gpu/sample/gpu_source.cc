@@ -13,8 +13,6 @@
 namespace edgeloam::query {
 namespace {
 
-// In rows and edges: enough that the waits between steps count for little.
-constexpr double kWaveWork = 36 << 20;
 constexpr std::size_t kWaveGroups = 1 << 15;
 
 class GpuSource : public BatchSource {
@@ -31,7 +29,6 @@ class GpuSource : public BatchSource {
   GpuSource(const GpuSource&) = delete;
   GpuSource& operator=(const GpuSource&) = delete;
 
-  // The caller's stream may be gone by now.
   ~GpuSource() override {
     const std::scoped_lock lock(caches_.mutex);
     const DeviceRestorer restorer;
@@ -83,8 +80,10 @@ class GpuSource : public BatchSource {
  private:
   GpuSubgraph take(const Turn& turn) {
     uploaded_before_ = caches_.stats().bytes_uploaded;
-    if (!drawer_) drawer_.emplace(turn.shards(), job_.graph(), job_.rule());
-    if (taken_ == wave_.size()) sample_next_wave();
+    if (taken_ == wave_.size()) {
+      if (!drawer_) drawer_.emplace(turn.shards(), job_.graph(), job_.rule());
+      sample_next_wave();
+    }
     count_uploads();
     return std::move(wave_[taken_++]);
   }
@@ -128,7 +127,11 @@ class GpuSource : public BatchSource {
         next_seeds_ = {};
       }
     }
-    batch_work_ = static_cast<double>(wave_[0].vertices.size + wave_[0].neighbors.size);
+    batch_work_ = 0;
+    for (const GpuSubgraph& batch : wave_)
+      batch_work_ =
+          std::max(batch_work_, static_cast<double>(batch.vertices.size + batch.neighbors.size));
+    if (first_batch_ + wave_.size() == job_.batch_count()) drawer_.reset();
   }
 
   void gather_columns(PartitionCache& cache, GpuSubgraph& batch) {
@@ -147,6 +150,7 @@ class GpuSource : public BatchSource {
       memory->push_back(std::move(bytes).hand_over());
     }
     batch.memory = std::move(memory);
+    if (first_batch_ + taken_ == job_.batch_count()) tables_.clear();
   }
 
   GpuCaches& caches_;

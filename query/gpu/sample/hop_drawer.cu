@@ -1,7 +1,6 @@
 #include "query/gpu/sample/hop_drawer.h"
 
 #include "query/gpu/sample/device_list.h"
-#include "query/sample/batch_builder.h"
 
 namespace edgeloam::query {
 namespace {
@@ -110,22 +109,23 @@ class ListDrawer {
   std::uint32_t end_;
 };
 
-// A thread for each list counts, and then selects. A thread for each draw then fetches it, so that
-// the random reads all overlap.
-HopDraws draw_lists(const GpuContext& gpu, HopView hop, std::size_t count,
-                    const SampleOptions& options) {
-  HopDraws drawn;
-  drawn.starts = {gpu, count + 1};
-  std::uint64_t* starts = drawn.starts.data();
-  for_each(gpu, count + 1, [=] __device__(std::size_t i) {
-    starts[i] = i < count && hop.requests[i].vertex != storage::kNoVertex
-                    ? ListDrawer(hop, hop.requests[i]).count()
-                    : 0;
-  });
-  sum_before(drawn.starts);
-  const std::uint64_t total = drawn.starts.to_host(count, 1)[0];
-  BatchLimit().check({.edges = static_cast<double>(total)});
+HopView view_of(const DeviceArray<RouteView>& routes, const DeviceArray<HopRequest>& requests,
+                const SampleOptions& options) {
+  return {.routes = routes.data(),
+          .requests = requests.data(),
+          .replace = options.replace,
+          .latest = options.latest};
+}
 
+// A thread for each list selects. A thread for each draw then fetches it, so that the random reads
+// all overlap.
+HopDraws draw_lists(HopView hop, Keys list_starts, std::uint64_t total,
+                    const SampleOptions& options) {
+  const GpuContext& gpu = list_starts.gpu();
+  const std::size_t count = list_starts.size() - 1;
+  const std::uint64_t* starts = list_starts.data();
+  HopDraws drawn;
+  drawn.starts = std::move(list_starts);
   drawn.requests = {gpu, total};
   drawn.neighbors = {gpu, total};
   drawn.ids = {gpu, options.edge_ids ? total : 0};
@@ -175,14 +175,23 @@ HopDrawer::HopDrawer(PartitionCache& cache, const storage::Graph& graph, const S
   routes_ = {cache.gpu, routes};
 }
 
-HopDraws HopDrawer::draw(const DeviceArray<HopRequest>& requests) const {
-  const SampleOptions& options = rule_->options;
-  return draw_lists(gpu(),
-                    {.routes = routes_.data(),
-                     .requests = requests.data(),
-                     .replace = options.replace,
-                     .latest = options.latest},
-                    requests.size(), options);
+Keys HopDrawer::count(const DeviceArray<HopRequest>& requests) const {
+  Keys starts(gpu(), requests.size() + 1);
+  for_each(gpu(), starts.size(),
+           [hop = view_of(routes_, requests, rule_->options), size = requests.size(),
+            out = starts.data()] __device__(std::size_t i) {
+             out[i] = i < size && hop.requests[i].vertex != storage::kNoVertex
+                          ? ListDrawer(hop, hop.requests[i]).count()
+                          : 0;
+           });
+  sum_before(starts);
+  return starts;
+}
+
+HopDraws HopDrawer::draw(const DeviceArray<HopRequest>& requests, Keys starts,
+                         std::uint64_t total) const {
+  return draw_lists(view_of(routes_, requests, rule_->options), std::move(starts), total,
+                    rule_->options);
 }
 
 }  // namespace edgeloam::query

@@ -41,8 +41,10 @@ class HopDrawer {
             VertexRange range);
 
   const GpuContext& gpu() const { return routes_.gpu(); }
-  /// Throws kOutOfMemory, also for more draws than a batch may have.
-  HopDraws draw(const DeviceArray<HopRequest>& requests) const;
+  /// Each only queues its work. The first gives HopDraws::starts, whose last is the total.
+  DeviceArray<std::uint64_t> count(const DeviceArray<HopRequest>& requests) const;
+  HopDraws draw(const DeviceArray<HopRequest>& requests, DeviceArray<std::uint64_t> starts,
+                std::uint64_t total) const;
 
  private:
   const SampleRule* rule_;

@@ -1,10 +1,11 @@
 #include "query/gpu/sample/sharded_drawer.h"
 
+#include <algorithm>
 #include <bit>
+#include <numeric>
 
 #include "query/gpu/cuda/primitives.h"
 #include "query/sample/batch_builder.h"
-#include "storage/base/parallel.h"
 
 namespace edgeloam::query {
 namespace {
@@ -50,6 +51,13 @@ HopDraws copy_to(const GpuContext& gpu, const HopDraws& from) {
           .ids = copy_to(gpu, from.ids, 0, from.ids.size())};
 }
 
+std::uint64_t last_of(const Keys& starts) { return starts.to_host(starts.size() - 1, 1)[0]; }
+
+void check_draws(std::uint64_t total, std::uint64_t most) {
+  BatchLimit().check({.edges = static_cast<double>(total)});
+  if (total > most) throw Error(ErrorCode::kOutOfMemory, "too many draws at once");
+}
+
 // Puts the shards' draws back into the order of the requests.
 HopDraws merge(const Keys& order, std::span<const std::uint64_t> firsts,
                std::span<const HopDraws> parts, bool with_ids) {
@@ -64,7 +72,7 @@ HopDraws merge(const Keys& order, std::span<const std::uint64_t> firsts,
              [=, keys = order.data() + firsts[shard], own = parts[shard].starts.data()] __device__(
                  std::size_t i) { starts[low_half(keys[i])] = own[i + 1] - own[i]; });
   }
-  BatchLimit().check({.edges = static_cast<double>(total)});
+
   sum_before(all.starts);
   all.requests = {gpu, total};
   all.neighbors = {gpu, total};
@@ -102,25 +110,40 @@ void ShardedDrawer::place_lists() {
   drawers_ = std::move(drawers);
 }
 
-HopDraws ShardedDrawer::draw(const DeviceArray<HopRequest>& requests) {
+HopDraws ShardedDrawer::draw(const DeviceArray<HopRequest>& requests, std::uint64_t most_draws) {
   if (requests.size() == 0)
     return {.starts = zeros<std::uint64_t>(gpu(), 1), .requests = {}, .neighbors = {}, .ids = {}};
   if (drawers_.empty()) place_lists();
-  if (drawers_.size() == 1) return drawers_[0].draw(requests);
+  if (drawers_.size() == 1) {
+    Keys starts = drawers_[0].count(requests);
+    const std::uint64_t total = last_of(starts);
+    check_draws(total, most_draws);
+    return drawers_[0].draw(requests, std::move(starts), total);
+  }
+
   const Keys order = sort_by_owner(requests, shard_starts_, own_starts_.data());
   const DeviceArray<HopRequest> sorted = requests_in(order, requests);
   const std::vector<std::uint64_t> firsts = group_starts(order, drawers_.size()).to_host();
 
-  std::vector<HopDraws> remote(drawers_.size());
-  run_workers(drawers_.size(), [&](unsigned shard) {
-    const HopDrawer& drawer = drawers_[shard];
-    remote[shard] = drawer.draw(
-        copy_to(drawer.gpu(), sorted, firsts[shard], firsts[shard + 1] - firsts[shard]));
-    drawer.gpu().synchronize();
-  });
+  // Each step is queued on every GPU before any is waited for.
+  std::vector<DeviceArray<HopRequest>> sent;
+  std::vector<Keys> starts;
+  for (std::size_t shard = 0; shard < drawers_.size(); ++shard) {
+    sent.push_back(
+        copy_to(drawers_[shard].gpu(), sorted, firsts[shard], firsts[shard + 1] - firsts[shard]));
+    starts.push_back(drawers_[shard].count(sent.back()));
+  }
+  std::vector<std::uint64_t> totals(starts.size());
+  std::ranges::transform(starts, totals.begin(), last_of);
+  check_draws(std::reduce(totals.begin(), totals.end()), most_draws);
+  std::vector<HopDraws> remote;
+  for (std::size_t shard = 0; shard < drawers_.size(); ++shard)
+    remote.push_back(drawers_[shard].draw(sent[shard], std::move(starts[shard]), totals[shard]));
   std::vector<HopDraws> parts;
-  for (HopDraws& part : remote)
+  for (HopDraws& part : remote) {
+    part.starts.gpu().synchronize();
     parts.push_back(parts.empty() ? std::move(part) : copy_to(gpu(), part));
+  }
   gpu().synchronize();  // before the other shards' memory goes
   return merge(order, firsts, parts, rule_.options.edge_ids);
 }

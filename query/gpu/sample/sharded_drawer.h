@@ -14,8 +14,9 @@ class ShardedDrawer {
       : shards_(shards.begin(), shards.end()), graph_(graph), rule_(rule) {}
 
   const GpuContext& gpu() const { return shards_[0]->gpu; }
-  /// The first request pins the lists, and uploads those that are missing.
-  HopDraws draw(const DeviceArray<HopRequest>& requests);
+  /// The first request pins the lists, and uploads those that are missing. Throws kOutOfMemory,
+  /// also for more draws than `most_draws` or than a batch may have, before it takes their memory.
+  HopDraws draw(const DeviceArray<HopRequest>& requests, std::uint64_t most_draws = UINT64_MAX);
 
  private:
   void place_lists();

@@ -90,7 +90,8 @@ WaveHop expand(const SampleJob& job, ShardedDrawer& drawer, const Time* seed_tim
       wave.hops.empty() ? wave.rows.first_seeds() : DeviceArray<std::uint32_t>();
   hop.origins = {gpu, request_count};
   HopDraws drawn = drawer.draw(
-      make_requests(segments, wave.rows.view(), first_seeds.data(), seed_times, hop.origins));
+      make_requests(segments, wave.rows.view(), first_seeds.data(), seed_times, hop.origins),
+      wave.seeds.size() > 1 ? 2 * kWaveWork : UINT64_MAX);
 
   const Keys keys = wave.rows.with_room_for(drawn.neighbors.size());
   for_each(gpu, drawn.neighbors.size(),

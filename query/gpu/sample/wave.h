@@ -13,6 +13,9 @@
 
 namespace edgeloam::query {
 
+/// The rows and edges to aim for: enough that the waits between steps count for little.
+inline constexpr std::uint64_t kWaveWork = 36 << 20;
+
 /// A hop's edges, by batch, then edge type, then expanded row. A segment is one batch and type.
 struct WaveHop {
   std::vector<int> edge_types;                ///< Those that it draws from.
@@ -30,7 +33,7 @@ struct Wave {
   std::vector<WaveHop> hops;
 };
 
-/// Throws kOutOfMemory where that many batches do not fit.
+/// Throws kOutOfMemory where that many batches do not fit, or draw far more than kWaveWork.
 Wave sample_wave(const SampleJob& job, ShardedDrawer& drawer, std::size_t first_batch,
                  std::vector<BatchSeeds> seeds);
 

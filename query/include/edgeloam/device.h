@@ -24,8 +24,8 @@ struct Device {
 
   DeviceKind kind;
   std::vector<int> units;  ///< Which GPUs or cards, from 0. Empty means the first.
-  /// A cudaStream_t of the first GPU, on which the work is queued. It must outlive what the call
-  /// leaves on the GPU. With none, the work is ordered with CUDA's default stream.
+  /// A cudaStream_t of the first GPU, on which the work is queued. It must outlive an Epoch, and
+  /// results in GPU memory. With none, the work is ordered with CUDA's default stream.
   void* stream = nullptr;
 
   bool operator==(const Device&) const = default;

@@ -56,6 +56,7 @@ struct GpuStats {
   std::uint64_t uploads = 0;
   std::uint64_t evictions = 0;
   std::uint64_t bytes_uploaded = 0;  ///< Of sealed files.
+  /// For each new snapshot: its pending edits, and for weighted PageRank 8 bytes a vertex.
   std::uint64_t edit_bytes_uploaded = 0;
   std::uint64_t bytes_streamed = 0;  ///< By PageRank, again in each iteration.
   std::uint64_t rows_gathered = 0;

@@ -40,6 +40,7 @@ class GpuWorker {
     bool as_on_cpu = !kept.empty();
     for (const GpuSubgraph& batch : kept) {
       std::vector<Index> own;
+      own.reserve(batch.host.positions.size());
       for (const std::int64_t position : batch.host.positions) own.push_back(seeds[position]);
       const Subgraph expected = snapshot_.sample(std::move(own), options, batch.host.batch);
       const auto on_host = [](GpuSpan<const Index> values) {
