@@ -12,11 +12,14 @@ std::unique_ptr<PartitionCache> open_shard(GpuCaches& caches, int index) {
   int count = 0;
   check_cuda(cudaGetDeviceCount(&count), "be counted");
   if (index >= count)
-    fail(ErrorCode::kDeviceUnavailable, "gpu:{} is not available: the GPUs are 0 to {}", index,
-         count - 1);
+    fail(ErrorCode::kDeviceUnavailable,
+         "gpu:{} is not available: they count from 0, and this machine has {}", index, count);
   try {
     return std::make_unique<PartitionCache>(index, caches.budget, caches.cache_bytes, caches.host);
   } catch (const Error& error) {
+    if (error.code() == ErrorCode::kOutOfMemory)
+      fail(error.code(), "gpu:{} has too little free memory to start, which takes about 0.5 GiB",
+           index);
     fail(ErrorCode::kDeviceUnavailable, "gpu:{} is not available: {}", index, error.what());
   }
 }

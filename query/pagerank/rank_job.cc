@@ -115,6 +115,7 @@ PageRankResult RankJob::result(const storage::Graph& graph, std::span<const Word
   std::uint64_t total = 0;
   for (const Word rank : ranks) total += unpack(rank);
   result.scores.reserve(ranks.size());
+  prefer_huge_pages(result.scores.data(), ranks.size() * sizeof(double));
   for (const Word rank : ranks) result.scores.push_back(score_of(unpack(rank), total));
   if (!top) return result;
 

@@ -36,6 +36,12 @@ Mapping Mapping::of_file(int descriptor, std::size_t offset, std::size_t bytes) 
   return mapping;
 }
 
+void prefer_huge_pages(void* memory, std::size_t bytes) {
+  constexpr std::size_t kHugePage = 2 << 20;
+  if (bytes >= 4 * kHugePage && std::align(kHugePage, kHugePage, memory, bytes) != nullptr)
+    madvise(memory, bytes - bytes % kHugePage, MADV_HUGEPAGE);  // only a hint
+}
+
 void Mapping::release_pages() const {
   if (memory_) madvise(memory_.get(), memory_.get_deleter().bytes, MADV_DONTNEED);
 }

@@ -31,6 +31,10 @@ class Mapping {
   std::size_t skipped_ = 0;  // the system's pages may be larger than ours
 };
 
+/// For memory from the heap that is about to be filled, whose page faults would take longer than
+/// that.
+void prefer_huge_pages(void* memory, std::size_t bytes);
+
 /// A fixed number of zeroed values in a Mapping.
 template <class T>
   requires std::is_trivially_copyable_v<T>

@@ -14,6 +14,7 @@ std::vector<std::remove_const_t<T>> on_host(GpuSpan<T> span) {
   std::vector<std::remove_const_t<T>> values(span.size);
   EXPECT_EQ(cudaMemcpy(values.data(), span.data, span.size * sizeof(T), cudaMemcpyDefault),
             cudaSuccess);
+  EXPECT_EQ(cudaDeviceSynchronize(), cudaSuccess);  // memcheck overlooks that the copy waits
   return values;
 }
 
@@ -293,7 +294,7 @@ TEST_F(GpuTest, AGpuThatTheApplicationFilledIsAClearErrorUntilItHasRoomAgain) {
                                               : (void)(bytes /= 2);
   }
   cudaGetLastError();
-  EXPECT_TRUE(fails(ErrorCode::kOutOfMemory, {"the GPU could not allocate"},
+  EXPECT_TRUE(fails(ErrorCode::kOutOfMemory, {"the GPU could not", "is in use", "choose cpu"},
                     [&] { graph.pagerank({.device = DeviceKind::kGpu}); }));
   allocations_.clear();
   EXPECT_TRUE(graph.pagerank({.device = DeviceKind::kGpu}).scores == expected);

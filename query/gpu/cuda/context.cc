@@ -69,28 +69,34 @@ void GpuContext::synchronize() const {
   check_cuda(cudaStreamSynchronize(stream()), "finish its work");
 }
 
-void* GpuContext::allocate_with(const std::function<cudaError_t(void**)>& attempt,
-                                std::size_t bytes) const {
-  void* memory = nullptr;
-  if (bytes == 0 || attempt(&memory) == cudaSuccess) return memory;
+void GpuContext::free_all() const {
   cudaGetLastError();
   synchronize();
   free_memory_();
   check_cuda(cudaMemPoolTrimTo(pool_.get(), 0), "free memory");
-  check_cuda(attempt(&memory), fmt::format("allocate {} with {} free", format_bytes(bytes),
-                                           format_bytes(free_bytes())));
-  return memory;
+}
+
+void GpuContext::fail_out_of_memory(std::string_view action) const {
+  cudaGetLastError();
+  fail(ErrorCode::kOutOfMemory,
+       "the GPU could not {}: all but {} of its memory is in use; free some of it, or choose cpu",
+       action, format_bytes(free_bytes()));
 }
 
 void* GpuContext::allocate(std::size_t bytes) const {
-  return allocate_with(
-      [&](void** memory) { return cudaMallocFromPoolAsync(memory, bytes, pool_.get(), stream()); },
-      bytes);
+  void* memory = nullptr;
+  if (bytes != 0)
+    attempt("allocate memory for this call",
+            [&] { return cudaMallocFromPoolAsync(&memory, bytes, pool_.get(), stream()); });
+  return memory;
 }
 
 void* GpuContext::allocate_lasting(std::size_t bytes) const {
   stream();
-  return allocate_with([&](void** memory) { return cudaMalloc(memory, bytes); }, bytes);
+  void* memory = nullptr;
+  if (bytes != 0)
+    attempt("allocate memory for the graph", [&] { return cudaMalloc(&memory, bytes); });
+  return memory;
 }
 
 void GpuContext::copy(void* to, const void* from, std::size_t bytes) const {

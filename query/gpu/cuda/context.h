@@ -12,6 +12,8 @@
 #include <type_traits>
 #include <vector>
 
+#include "storage/base/mapping.h"
+
 namespace edgeloam::query {
 
 /// Throws kOutOfMemory or kDeviceFailure: "the GPU could not <action>: <cause>".
@@ -41,7 +43,7 @@ class DeviceRestorer {
 /// A GPU, the stream that work goes to, and a pool of memory for that work.
 class GpuContext {
  public:
-  /// `free_memory` is called once before an allocation fails.
+  /// `free_memory` is called when a call runs out of memory.
   GpuContext(int index, std::function<void()> free_memory);
 
   int index() const { return index_; }
@@ -55,6 +57,20 @@ class GpuContext {
   cudaStream_t callers_stream() const { return callers_; }
   void synchronize() const;
 
+  /// Checks a call that may need memory, as even a kernel's first launch does. Where there is none,
+  /// it
+  /// frees what it can and makes the call again.
+  template <class Call>
+  void attempt(std::string_view action, Call call) const {
+    cudaError_t status = call();
+    if (status == cudaErrorMemoryAllocation) {
+      free_all();
+      status = call();
+    }
+    if (status == cudaErrorMemoryAllocation) fail_out_of_memory(action);
+    check_cuda(status, action);
+  }
+
   /// In the order of the stream.
   void* allocate(std::size_t bytes) const;
   /// Outside the pool, for cudaFree. It is ready on any stream.
@@ -67,6 +83,7 @@ class GpuContext {
   void download(const T* from, std::size_t count, std::vector<T>& into) const {
     into.clear();
     into.reserve(count);
+    prefer_huge_pages(into.data(), count * sizeof(T));
     download_slices(reinterpret_cast<const std::byte*>(from), count * sizeof(T),
                     kSliceBytes / sizeof(T) * sizeof(T), [&](const void* slice, std::size_t bytes) {
                       const std::span values(static_cast<const T*>(slice), bytes / sizeof(T));
@@ -80,7 +97,8 @@ class GpuContext {
 
   void download_slices(const std::byte* from, std::size_t bytes, std::size_t slice_bytes,
                        const std::function<void(const void*, std::size_t)>& take) const;
-  void* allocate_with(const std::function<cudaError_t(void**)>& attempt, std::size_t bytes) const;
+  void free_all() const;
+  [[noreturn]] void fail_out_of_memory(std::string_view action) const;
 
   int index_;
   std::function<void()> free_memory_;

@@ -11,9 +11,9 @@ namespace {
 template <class Call>
 void call_cub(const GpuContext& gpu, Call call) {
   std::size_t bytes = 0;
-  check_cuda(call(nullptr, bytes), "size its scratch memory");
+  gpu.attempt("load a kernel", [&] { return call(nullptr, bytes); });
   const DeviceArray<std::byte> scratch(gpu, bytes);
-  check_cuda(call(scratch.data(), bytes), "sort or add up");
+  gpu.attempt("sort or add up", [&] { return call(scratch.data(), bytes); });
 }
 
 }  // namespace

@@ -23,8 +23,10 @@ template <class Work>
 void for_each(const GpuContext& gpu, std::size_t count, Work work) {
   if (count == 0) return;
   const auto blocks = static_cast<unsigned>(divide_up(count, kEachThreads));
-  each_index<<<blocks, kEachThreads, 0, gpu.stream()>>>(count, work);
-  check_cuda(cudaGetLastError(), "start a kernel");
+  gpu.attempt("start a kernel", [&] {
+    each_index<<<blocks, kEachThreads, 0, gpu.stream()>>>(count, work);
+    return cudaGetLastError();
+  });
 }
 
 /// Queues blocks that all run at once, so that they may call sync_grid().
@@ -33,11 +35,13 @@ void launch_together(const GpuContext& gpu, void (*kernel)(Arguments), unsigned 
                      unsigned threads, std::size_t shared_bytes, Arguments arguments) {
   cudaStream_t stream = gpu.stream();
   void* address = &arguments;
-  check_cuda(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                  static_cast<int>(gpu.shared_bytes_per_block())),
-             "load a kernel");
-  check_cuda(cudaLaunchCooperativeKernel(kernel, blocks, threads, &address, shared_bytes, stream),
-             "start a kernel");
+  const auto most_shared = static_cast<int>(gpu.shared_bytes_per_block());
+  gpu.attempt("load a kernel", [&] {
+    return cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, most_shared);
+  });
+  gpu.attempt("start a kernel", [&] {
+    return cudaLaunchCooperativeKernel(kernel, blocks, threads, &address, shared_bytes, stream);
+  });
 }
 
 inline __device__ void sync_grid() { cooperative_groups::this_grid().sync(); }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 #include <vector>
 
 #include "query/gpu/cuda/device_array.h"
@@ -37,8 +38,14 @@ __device__ std::uint32_t range_with(const T* starts, std::uint32_t count, std::u
   return first_not(1U, count, [&](std::uint32_t i) { return starts[i] <= value; }) - 1;
 }
 
+/// CUDA's intrinsics take its own name for a word of 64 bits.
+template <class Word>
+__device__ auto* cuda_word(Word* word) {
+  return reinterpret_cast<std::conditional_t<sizeof(Word) == 8, unsigned long long, Word>*>(word);
+}
+
 inline __device__ void add_to(std::uint64_t* sum, std::uint64_t units) {
-  atomicAdd(reinterpret_cast<unsigned long long*>(sum), units);  // NOLINT(*-runtime-int)
+  atomicAdd(cuda_word(sum), units);
 }
 
 /// For sorted keys: where each high half from 0 to `groups` starts.

@@ -31,7 +31,7 @@ void check_gpu_modes(const SampleRule& rule) {
 void check_gpu_modes(const SampleJob& job) {
   check_gpu_modes(job.rule());
   refuse_if(job.links() && job.links()->exclude && !job.links_exclude_by_time(),
-            "links that are excluded from their own batch");
+            "links that are left out of their own batch (--keep-links keeps them)");
 }
 
 // The rates are an H100's and a server's, rounded in the CPU's favor. Its cores share their

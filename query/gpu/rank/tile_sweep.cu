@@ -79,7 +79,8 @@ __global__ __launch_bounds__(kMostThreads,
   for (int i = 0; i < sweep.burst.count; ++i) {
     RankStep* step = sweep.burst.steps + i;
     if (i > 0) sync_grid();
-    if (sweep.burst.stop_below != 0 && sweep.burst.stops_at(i, __ldcg(&step->totals.change)))
+    if (sweep.burst.stop_below != 0 &&
+        sweep.burst.stops_at(i, __ldcg(cuda_word(&step->totals.change))))
       return;
     const Word* shares = state.shares_before(sweep.burst.first + i);
     if (state.delta_count != 0) {
@@ -87,7 +88,7 @@ __global__ __launch_bounds__(kMostThreads,
       sync_grid();
     }
     Updater<Word, kPlain> updater(state, sweep.burst.first + i, sweep.warm,
-                                  __ldcg(&step->totals.dangling));
+                                  __ldcg(cuda_word(&step->totals.dangling)));
     take_parts(sweep, shares, &step->parts_taken, updater);
     if (sweep.shared_end > state.own.first) {
       if (sweep.part_count != 0) sync_grid();

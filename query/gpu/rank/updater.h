@@ -48,8 +48,8 @@ class Updater {
       for (unsigned i = 0; i < kAtOnce; ++i) {
         const std::uint32_t place = first + offset + (i < left ? i * step : 0);
         degrees[i] = __ldcs(state_.out_degrees + place);
-        ranks[i] = starting_ ? 0 : __ldcs(state_.ranks + place);
-        sums[i] = in_global ? __ldcg(state_.sums + place) : 0;
+        ranks[i] = starting_ ? 0 : __ldcs(cuda_word(state_.ranks + place));
+        sums[i] = in_global ? __ldcg(cuda_word(state_.sums + place)) : 0;
       }
 #pragma unroll
       for (unsigned i = 0; i < kAtOnce; ++i) {
@@ -96,7 +96,7 @@ class Updater {
     if (weighted)
       share = __double_as_longlong(degree == 1 ? static_cast<double>(share) / weight : 0);
     shares_[place] = share;
-    __stcs(state_.ranks + place, rank);
+    state_.ranks[place] = rank;
   }
 
   __device__ void add_up_warp() {

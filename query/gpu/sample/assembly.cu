@@ -106,6 +106,7 @@ void write_links(const BatchSeeds& seeds, const std::vector<Vertex>& type_starts
   if (seeds.link_sources.empty()) return;
   std::vector<std::int64_t> next = subgraph.vertex_type_starts;
   std::vector<std::int64_t> places;
+  places.reserve(seeds.vertices.size());
   for (const Vertex vertex : seeds.vertices)
     places.push_back(
         next[std::ranges::upper_bound(type_starts, vertex) - type_starts.begin() - 1]++);

@@ -104,6 +104,7 @@ void ShardedDrawer::place_lists() {
     shard_starts.push_back(range.first);
   }
   std::vector<Vertex> own_starts;
+  own_starts.reserve(rule_.routes.size());
   for (const Route& route : rule_.routes) own_starts.push_back(rule_.type_starts[route.own_type]);
   shard_starts_ = {gpu(), shard_starts};
   own_starts_ = {gpu(), own_starts};
@@ -137,6 +138,7 @@ HopDraws ShardedDrawer::draw(const DeviceArray<HopRequest>& requests, std::uint6
   std::ranges::transform(starts, totals.begin(), last_of);
   check_draws(std::reduce(totals.begin(), totals.end()), most_draws);
   std::vector<HopDraws> remote;
+  remote.reserve(drawers_.size());
   for (std::size_t shard = 0; shard < drawers_.size(); ++shard)
     remote.push_back(drawers_[shard].draw(sent[shard], std::move(starts[shard]), totals[shard]));
   std::vector<HopDraws> parts;

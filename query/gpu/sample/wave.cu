@@ -103,6 +103,7 @@ WaveHop expand(const SampleJob& job, ShardedDrawer& drawer, const Time* seed_tim
                                       of[high_half(origin)].neighbor_start + neighbors[draw]);
            });
   std::vector<std::uint64_t> first_requests;
+  first_requests.reserve(own_segments.size() + 1);
   for (const WaveSegment& segment : own_segments) first_requests.push_back(segment.first_request);
   first_requests.push_back(request_count);
   hop.segment_starts = pick(drawn.starts, first_requests);

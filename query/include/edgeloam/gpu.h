@@ -26,7 +26,7 @@ struct GpuRows {
   GpuSpan<const std::byte> bytes{};
 };
 
-/// As Subgraph.
+/// As Subgraph, but with no vertex ids: asking for those is refused.
 struct GpuSubgraph {
   /// The number, the counts, the positions and the links. What is below is empty there.
   Subgraph host{};
@@ -35,7 +35,7 @@ struct GpuSubgraph {
   GpuSpan<const std::int64_t> expanded{};
   GpuSpan<const std::int64_t> seed_of{};
   GpuSpan<const EdgeId> edge_ids{};
-  std::vector<GpuRows> columns{};
+  std::vector<GpuRows> columns{};  ///< The options' `columns`, then their `seed_columns`.
   GpuMemory memory{};
 };
 

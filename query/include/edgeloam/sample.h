@@ -167,8 +167,8 @@ struct SampleStats {
   Device device{};  ///< The one that ran; never kAuto.
   std::int64_t batches = 0;
   std::int64_t sampled_edges = 0;
-  /// Bytes of edges and columns that were read from disk, or sent to a card or a GPU. Of mapped
-  /// edges, the pages that the snapshot first touched.
+  /// Bytes of edges and columns that were read from disk or streamed to a card. Of mapped edges,
+  /// the pages that the snapshot first touched. On a GPU, what was uploaded to it.
   std::uint64_t bytes_read = 0;
 };
 
