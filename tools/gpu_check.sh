@@ -9,15 +9,19 @@ small_graph=${EDGELOAM_DATA:-$root/../shared/data}/mtx/aug2d.mtx
 
 run_gpu_tests() { "$BUILD/bin/edgeloam_tests" --gtest_brief=1 --gtest_filter='*Gpu*:*/gpu*'; }
 
-# Each kernel and each path runs in these, on graphs small enough for the tools.
+# sanitize FILTER TOOL [OPTIONS...]
+sanitize() {
+  echo "$2 (at $SECONDS s)"
+  compute-sanitizer --tool "${@:2}" --error-exitcode 1 "$BUILD/bin/edgeloam_tests" --gtest_filter="$1"
+}
+
+# Each kernel and each path runs in these tests. Racecheck is so slow that it gets one short one.
 run_sanitizers() {
-  local tests='GpuTest.*:*OnSeveral/0:*OnSeveral/2:*TilesOfALarge*/gpu:*TheTopIs*/gpu*-*Filled*:*Halved' tool
-  for tool in 'memcheck --track-stream-ordered-races all' racecheck initcheck synccheck; do
-    echo "$tool (at $SECONDS s)"
-    # shellcheck disable=SC2086 # a tool comes with its options
-    compute-sanitizer --tool $tool --error-exitcode 1 "$BUILD/bin/edgeloam_tests" \
-      --gtest_brief=1 --gtest_filter="$tests"
-  done
+  local tests='GpuTest.*:*OnSeveral/0:*OnSeveral/2:*TilesOfALarge*/gpu:*TheTopIs*/gpu*-*Filled*:*Halved'
+  sanitize "$tests" memcheck --track-stream-ordered-races all
+  sanitize "$tests" initcheck
+  sanitize "$tests" synccheck
+  sanitize 'GpuTest.EachKernelWithSharedMemory*' racecheck
 }
 
 run_benchmark() {

@@ -46,6 +46,12 @@ void PartitionCache::begin_turn(cudaStream_t callers) {
   kept.begin_turn(budget_bytes_);
 }
 
+// The application may have taken memory since the budget was set, and the call needs some too.
+std::uint64_t PartitionCache::usable_room() const {
+  const std::uint64_t unpinned = kept.bytes() - std::min(kept.bytes(), kept.budget() - kept.room());
+  return std::min(kept.room(), (gpu.free_bytes() + unpinned) / 4 * 3);
+}
+
 std::vector<PlacedArray> PartitionCache::place(std::span<const SealedArray> arrays,
                                                Overflow overflow, std::uint64_t spare_bytes) {
   std::vector<PlacedArray> placed(arrays.size());
@@ -59,9 +65,7 @@ std::vector<PlacedArray> PartitionCache::place(std::span<const SealedArray> arra
   }
   if (missing == 0) return placed;
 
-  // The application may have taken memory since the budget was set, and the call needs some too.
-  const std::uint64_t unpinned = kept.bytes() - std::min(kept.bytes(), kept.budget() - kept.room());
-  std::uint64_t room = std::min(kept.room(), (gpu.free_bytes() + unpinned) / 4 * 3);
+  std::uint64_t room = usable_room();
   room -= std::min(room, spare_bytes);
   if (overflow == Overflow::kAllToHost && missing > room) room = 0;
 

@@ -61,6 +61,8 @@ class PartitionCache {
   PartitionCache(int index, const Budget& budget, std::uint64_t cache_bytes, PinningCache& host);
 
   void begin_turn(cudaStream_t callers);
+  /// What could be added within both the budget and the GPU's free memory.
+  std::uint64_t usable_room() const;
 
   /// What is there already stays, and the others are added in order while they fit, with
   /// `spare_bytes` of the budget left over.

@@ -129,6 +129,18 @@ TEST_F(GpuTest, RankingAndSamplingShareTheCacheAndACommitUploadsOnlyItsEdits) {
               testing::AllOf(testing::Gt(0), testing::Lt(first.bytes_uploaded / 4)));
 }
 
+// For racecheck. The hub's tile is shared, and the other vertices are in blocks' own.
+TEST_F(GpuTest, EachKernelWithSharedMemoryAgreesWithTheCpuInAShortRun) {
+  make_store();
+  Database writer = open();
+  writer.commit(WriteBatch().add_edge(1, 2));
+  for (const PageRankOptions& options : {PageRankOptions{.iterations = 2},
+                                         {.iterations = 1, .personalize = {{.vertex = 1}}},
+                                         {.iterations = 1, .weighted = true}})
+    expect_same_ranks(writer.snapshot(), options, DeviceKind::kGpu);
+  expect_same_epoch(writer.snapshot(), {.fanouts = {3}}, DeviceKind::kGpu);
+}
+
 TEST_F(GpuTest, WhatDoesNotFitStreamsFromPinnedMemoryOrFromTheFiles) {
   make_store();
   for (const std::uint64_t memory_bytes : {0, 900 << 10}) {

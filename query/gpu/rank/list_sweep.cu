@@ -57,7 +57,7 @@ ListSweep::ListSweep(PartitionCache& cache, const storage::Graph& graph, VertexR
       largest = std::max(largest, bytes);
     }
   }
-  const std::uint64_t spare = all <= cache.kept.room() ? 0 : kBuffers * largest;
+  const std::uint64_t spare = all <= cache.usable_room() ? 0 : kBuffers * largest;
   types_.reserve(graph.edge_sets().size());
   std::uint64_t buffer_bytes = 0;
   for (int type = 0; type < std::ssize(graph.edge_sets()); ++type) {

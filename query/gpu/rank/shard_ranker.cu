@@ -110,7 +110,9 @@ void ShardRanker<Word>::take_ranks(const ShardRanker& other) const {
 }
 
 template <class Word>
-void ShardRanker<Word>::write_scores(PageRankResult& result) const {
+void ShardRanker<Word>::write_scores(PageRankResult& result) {
+  // On a full GPU, the scores need the memory of the partitions that were pinned.
+  lists_.reset();
   const DeviceArray<double> scores = scores_of(ranks_, places());
   if (!job_.top) {
     result.scores = scores.to_host();

@@ -41,8 +41,8 @@ class ShardRanker {
   /// Each requires that the other has finished.
   void take_shares(const ShardRanker& other, int next_iteration) const;
   void take_ranks(const ShardRanker& other) const;
-  /// Requires every shard's ranks.
-  void write_scores(PageRankResult& result) const;
+  /// Ends the run, and requires every shard's ranks.
+  void write_scores(PageRankResult& result);
 
  private:
   const std::uint32_t* places() const { return tiles_ ? tiles_->places.data() : nullptr; }
