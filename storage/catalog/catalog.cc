@@ -137,6 +137,11 @@ std::vector<std::string> CatalogContents::segment_paths() const {
   return paths;
 }
 
+std::vector<Path> CatalogContents::drives() const {
+  if (manifest.folders.empty()) return {};
+  return {manifest.folders.begin() + 1, manifest.folders.end()};
+}
+
 CatalogContents read_catalog(const Path& folder) {
   rocksdb::DB* opened = nullptr;
   check(rocksdb::DB::OpenForReadOnly(common_options(), folder, &opened), folder);

@@ -32,6 +32,8 @@ struct CatalogContents {
   /// To be joined to the store's folder.
   Path path_of(const records::SegmentFile& segment) const;
   std::vector<std::string> segment_paths() const;
+  /// The store's subfolder in each folder that the user gave, to be joined likewise.
+  std::vector<Path> drives() const;
 
   records::Manifest manifest;
   /// The chunk index, in vertex order.

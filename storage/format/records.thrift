@@ -107,7 +107,10 @@ struct Column {
 
 struct Manifest {
   1: required i32 format_version
-  /** Where segments lie, relative to the store unless absolute. */
+  /**
+   * Where segments lie, relative to the store unless absolute. The first is the store's own. Any
+   * others are its drives, in the user's order, and hold all partitions.
+   */
   2: required list<string> folders
   3: required i64 next_segment_id
   4: required i64 chunk_bytes

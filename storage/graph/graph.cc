@@ -106,7 +106,8 @@ Graph::Graph(const Path& store, const CatalogContents& contents, const Graph* ea
                 .commit = commit_,
                 .chunk_bytes = static_cast<std::uint64_t>(manifest.chunk_bytes),
                 .bytes = 0,
-                .schema = schema_of(manifest)};
+                .schema = schema_of(manifest),
+                .drives = contents.drives()};
   Loader loader(store, contents, earlier);
   for (const records::VertexType& type : manifest.vertex_types)
     vertex_sets_.push_back(loader.vertices(type));

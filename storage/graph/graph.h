@@ -74,6 +74,9 @@ class Graph : public std::enable_shared_from_this<Graph> {
   /// The size of those that hold ids.
   std::uint64_t id_bytes() const;
 
+  /// How many folders the user gave for the partitions; 0 for an ordinary store and a backup.
+  unsigned drive_count() const { return static_cast<unsigned>(sealed_->drives.size()); }
+
   const Schema& schema() const { return sealed_->schema; }
   const VertexSet& vertices(int type = 0) const { return vertex_sets_[type]; }
   const EdgeSet& edges(int type = 0) const { return edge_sets_[type]; }
@@ -104,6 +107,7 @@ class Graph : public std::enable_shared_from_this<Graph> {
     std::uint64_t chunk_bytes;
     std::uint64_t bytes;
     Schema schema;
+    std::vector<Path> drives;
   };
 
   void absorb(const Commit& commit);

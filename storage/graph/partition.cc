@@ -1,5 +1,7 @@
 #include "storage/graph/partition.h"
 
+#include <algorithm>
+
 #include "storage/format/records_types.h"
 
 namespace edgeloam::storage {
@@ -26,6 +28,7 @@ records::Extent join_chunks(const Path& file, const std::vector<records::Chunk>&
 Partition::Partition(const Path& file, const records::Partition& record)
     : first_vertex_(static_cast<Vertex>(record.first_vertex)),
       end_vertex_(static_cast<Vertex>(record.first_vertex + record.vertices)),
+      drive_(static_cast<unsigned>(std::max(record.segment.folder - 1, 0))),
       segment_(file, record.segment) {
   offsets_.place(segment_, record.offsets);
   weight_scales_.place(segment_, record.weight_scales);

@@ -93,6 +93,8 @@ class Partition {
   void release_pages() const;
 
   const Segment& segment() const { return segment_; }
+  /// Its position among the folders that the user gave; 0 where the store has none.
+  unsigned drive() const { return drive_; }
   std::span<const Chunk> chunks() const { return chunks_; }
   /// The index of the chunk that holds an edge position.
   std::uint32_t chunk_of(std::uint32_t position) const { return position / chunks_[0].edges; }
@@ -100,6 +102,7 @@ class Partition {
  private:
   Vertex first_vertex_;
   Vertex end_vertex_;
+  unsigned drive_;
   CheckedArray<std::uint32_t> offsets_;
   EdgeArrays edges_;
   CheckedArray<std::uint8_t> weight_scales_;
