@@ -103,10 +103,11 @@ Database Database::open(const std::filesystem::path& folder, const OpenOptions& 
 }
 
 Database Database::create(const std::filesystem::path& folder, const OpenOptions& options,
-                          const Schema& schema) {
+                          const Schema& schema,
+                          const std::vector<std::filesystem::path>& partition_folders) {
   OpenOptions to_write = options;
   to_write.access = Access::kWrite;
-  storage::create_store(folder, schema);
+  storage::create_store(folder, schema, partition_folders);
   return open(folder, to_write);
 }
 
@@ -117,7 +118,8 @@ Snapshot Database::snapshot() const {
 
 StoreInfo Database::info() const {
   const std::filesystem::path& folder = state_->folder;
-  const storage::Garbage garbage = storage::measure_garbage(folder);  // before we pin one ourselves
+  const std::vector<std::filesystem::path> drives = state_->latest()->drives();
+  const storage::Garbage garbage = storage::measure_garbage(folder, drives);  // while we pin none
   const auto graph = state_->latest();
   const std::uint64_t published =
       state_->writer ? state_->writer->published_commit() : graph->commit();
@@ -133,6 +135,10 @@ StoreInfo Database::info() const {
                  .chunk_bytes = graph->chunk_bytes(),
                  .bytes = storage::bytes_under(folder),
                  .reclaimable_bytes = garbage.bytes};
+  for (const std::filesystem::path& drive : drives) {
+    info.folders.push_back({.path = folder / drive, .bytes = storage::bytes_under(folder / drive)});
+    if (drive.is_absolute()) info.bytes += info.folders.back().bytes;  // else it is counted already
+  }
   // So that a missing or shortened file is an error.
   for (const storage::Segment* segment : graph->segments()) segment->checksums();
   for (const storage::EdgeSet& edges : graph->edge_sets()) {

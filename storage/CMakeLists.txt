@@ -20,6 +20,8 @@ add_library(edgeloam_storage STATIC
   base/mapping.cc
   base/parallel.cc
   catalog/catalog.cc
+  catalog/drive_owner.cc
+  catalog/drives.cc
   catalog/live_catalog.cc
   catalog/new_store.cc
   catalog/published.cc
@@ -27,6 +29,7 @@ add_library(edgeloam_storage STATIC
   catalog/seal.cc
   compaction/compactor.cc
   compaction/garbage.cc
+  compaction/placement.cc
   delta/edit_request.cc
   delta/edited_list.cc
   delta/list_merger.cc
@@ -64,6 +67,7 @@ add_library(edgeloam_storage STATIC
   import/npy_file.cc
   import/numbering.cc
   import/partition_builder.cc
+  import/partition_plan.cc
   import/text_table.cc
   io/file.cc
   io/file_system.cc

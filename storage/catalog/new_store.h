@@ -1,6 +1,8 @@
 #pragma once
 
 #include <optional>
+#include <span>
+#include <vector>
 
 #include "storage/catalog/catalog.h"
 #include "storage/io/file.h"
@@ -18,6 +20,10 @@ class NewStore {
   NewStore& operator=(const NewStore&) = delete;
   ~NewStore();
 
+  /// Makes the store's subfolder in each of the user's folders, and enters them in the manifest.
+  /// They are removed with the rest. Call it at most once.
+  void add_drives(std::span<const Path> folders, records::Manifest& manifest);
+
   /// Requires that the segments which `contents` names are sealed. The store gets an id of its own.
   void finish(CatalogContents contents);
 
@@ -28,6 +34,7 @@ class NewStore {
 
   Path folder_;
   std::optional<File> lock_;
+  std::vector<Path> drives_;
   bool made_folder_ = false;
   bool owns_contents_ = false;
 };

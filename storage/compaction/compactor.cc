@@ -2,12 +2,16 @@
 
 #include <algorithm>
 #include <atomic>
+#include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "storage/base/arithmetic.h"
 #include "storage/base/parallel.h"
 #include "storage/base/progress_meter.h"
+#include "storage/catalog/drives.h"
+#include "storage/compaction/placement.h"
 #include "storage/format/partition_writer.h"
 #include "storage/format/record_codec.h"
 #include "storage/format/store_layout.h"
@@ -46,7 +50,7 @@ void write_list(const LiveList& list, bool with_data, PartitionWriter& writer) {
 
 // A range that has grown past one and a half partitions is cut into equal ones.
 void rewrite(const Path& store, const EdgeSet& edges, const records::Manifest& manifest,
-             std::atomic<std::int64_t>& next_segment_id, Rewrite& range) {
+             std::atomic<std::int64_t>& next_segment_id, Placement& placement, Rewrite& range) {
   const LiveAdjacency lists = edges.adjacency(range.key.direction);
   const auto bytes_of = [&](Vertex vertex) {
     return edges.columns.partition_bytes(1, lists.list(vertex).degree);
@@ -54,18 +58,24 @@ void rewrite(const Path& store, const EdgeSet& edges, const records::Manifest& m
   std::uint64_t bytes = 0;
   for (Vertex vertex = range.first_vertex; vertex < range.end_vertex; ++vertex)
     bytes += bytes_of(vertex);
-  const std::uint64_t usual = manifest.partition_bytes;
+  const std::uint64_t usual = placement.usual_bytes();
   const std::uint64_t limit =
       bytes <= usual + usual / 2 ? bytes : divide_up(bytes, divide_up(bytes, usual));
   const std::uint64_t most = edges.columns.partition_bytes(0, kMaxPartitionEdges);
 
+  std::optional<int> previous_folder;
   for (Vertex vertex = range.first_vertex; vertex < range.end_vertex;) {
-    PartitionWriter writer(store, next_segment_id++, vertex, edges.columns);
-    for (std::uint64_t filled = 0; filled < limit && vertex < range.end_vertex; ++vertex) {
-      if (filled > 0 && filled + bytes_of(vertex) > most) break;
-      filled += bytes_of(vertex);
-      write_list(lists.list(vertex), edges.columns.any(), writer);
+    Vertex end = vertex;
+    std::uint64_t filled = 0;
+    for (; filled < limit && end < range.end_vertex; ++end) {
+      const std::uint64_t more = bytes_of(end);
+      if (filled > 0 && filled + more > most) break;
+      filled += more;
     }
+    const SegmentFolder folder = placement.place(vertex, filled, previous_folder);
+    previous_folder = folder.index;
+    PartitionWriter writer(store, next_segment_id++, vertex, edges.columns, folder);
+    for (; vertex < end; ++vertex) write_list(lists.list(vertex), edges.columns.any(), writer);
     range.written.push_back(writer.seal(manifest.chunk_bytes));
   }
   lists.sealed.release_pages(range.first_vertex, range.first_vertex);
@@ -143,6 +153,7 @@ void seal_new_ids(const Path& store, const VertexSet& vertices, const Budget& bu
 Compacted write_compacted(const Path& store, const Graph& graph, const CatalogContents& sealed,
                           const Budget& budget, const ProgressHandler& on_progress,
                           const Extension& extend) {
+  check_drives(store, sealed);
   Compacted result{.contents = sealed};
   records::Manifest& manifest = result.contents.manifest;
   if (extend) extend(store, graph, manifest);
@@ -163,19 +174,22 @@ Compacted write_compacted(const Path& store, const Graph& graph, const CatalogCo
     manifest.edge_types[type].edges = static_cast<std::int64_t>(graph.edges(type).edge_count);
     manifest.edge_types[type].id_count = static_cast<std::int64_t>(graph.edges(type).id_count);
   }
+  std::map<AdjacencyKey, Placement> placements;
+  for (const Rewrite& range : ranges) placements.try_emplace(range.key, graph, manifest, range.key);
 
   // A thread holds the pages of the partition that it reads, and a buffer for the one it writes.
-
   const std::uint64_t thread_bytes = 2 * static_cast<std::uint64_t>(manifest.partition_bytes);
   const auto threads = static_cast<unsigned>(
       std::clamp<std::uint64_t>(budget.memory_bytes / 2 / thread_bytes, 1, budget.threads));
   std::atomic<std::int64_t> next_segment_id = manifest.next_segment_id;
   ProgressMeter progress(on_progress, "compacting", ranges.size());
   parallel_for(threads, ranges.size(), [&](std::size_t i, unsigned /*worker*/) {
-    rewrite(store, graph.edges(ranges[i].key.edge_type), manifest, next_segment_id, ranges[i]);
+    rewrite(store, graph.edges(ranges[i].key.edge_type), manifest, next_segment_id,
+            placements.at(ranges[i].key), ranges[i]);
     progress.advance(1);
   });
-  FileSystem::current().sync_folder(store / kSegmentsFolder);
+  for (const std::string& folder : manifest.folders)
+    FileSystem::current().sync_folder(store / folder);
 
   for (const Rewrite& range : ranges) {
     auto& partitions = result.contents.partitions[range.key];

@@ -3,6 +3,7 @@
 #include <set>
 #include <string>
 
+#include "storage/catalog/drives.h"
 #include "storage/catalog/published.h"
 #include "storage/catalog/seal.h"
 #include "storage/format/store_layout.h"
@@ -11,7 +12,8 @@
 namespace edgeloam::storage {
 namespace {
 
-std::vector<Path> segments_outside(const Path& store, std::span<const Path> snapshots,
+std::vector<Path> segments_outside(const Path& store, std::span<const Path> drives,
+                                   std::span<const Path> snapshots,
                                    const std::vector<std::string>& others_named = {}) {
   std::set<Path> named;
   for (const std::string& segment : others_named) named.insert(store / segment);
@@ -19,10 +21,13 @@ std::vector<Path> segments_outside(const Path& store, std::span<const Path> snap
     for (const std::string& segment : read_seal(snapshot).segments) named.insert(store / segment);
   }
   std::vector<Path> others;
-  for (const std::string& name : list_folder(store / kSegmentsFolder)) {
-    const Path path = store / kSegmentsFolder / name;
-    if (segment_id(name) && !named.contains(path)) others.push_back(path);
-  }
+  const auto look_in = [&](const Path& folder) {
+    for (const std::string& name : list_folder(folder)) {
+      if (segment_id(name) && !named.contains(folder / name)) others.push_back(folder / name);
+    }
+  };
+  look_in(store / kSegmentsFolder);
+  for (const Path& drive : drives) look_in(store / drive);
   return others;
 }
 
@@ -30,6 +35,7 @@ std::vector<Path> segments_outside(const Path& store, std::span<const Path> snap
 
 bool collect_garbage(const Path& store, const CatalogContents& live,
                      std::int64_t first_unfinished) {
+  check_drives(store, live);
   FileSystem& files = FileSystem::current();
   const Path trash = store / kSnapshotsFolder / "trash";
   files.remove_tree(trash);
@@ -43,13 +49,13 @@ bool collect_garbage(const Path& store, const CatalogContents& live,
     files.remove_tree(trash);
     return true;
   });
-  for (const Path& segment : segments_outside(store, kept, live.segment_paths())) {
+  for (const Path& segment : segments_outside(store, live.drives(), kept, live.segment_paths())) {
     if (segment_id(segment.filename().string()) < first_unfinished) files.remove(segment);
   }
   return kept.size() > 1;
 }
 
-Garbage measure_garbage(const Path& store) {
+Garbage measure_garbage(const Path& store, std::span<const Path> drives) {
   Garbage garbage;
   for (const Path& snapshot : list_snapshots(store)) {
     if (!claim_unpinned(snapshot) && path_exists(snapshot)) ++garbage.pinned_snapshots;
@@ -58,7 +64,7 @@ Garbage measure_garbage(const Path& store) {
   for (const Path& snapshot : list_snapshots(store)) {
     if (snapshot < latest.folder()) garbage.bytes += bytes_under(snapshot);
   }
-  for (const Path& segment : segments_outside(store, {&latest.folder(), 1})) {
+  for (const Path& segment : segments_outside(store, drives, {&latest.folder(), 1})) {
     if (const auto file = File::open_if_present(segment)) garbage.bytes += file->size();
   }
   return garbage;

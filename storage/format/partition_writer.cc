@@ -7,8 +7,8 @@
 namespace edgeloam::storage {
 
 PartitionWriter::PartitionWriter(const Path& store, std::int64_t segment_id, Vertex first_vertex,
-                                 EdgeColumns columns)
-    : segment_(store, segment_id), first_vertex_(first_vertex), columns_(columns) {}
+                                 EdgeColumns columns, const SegmentFolder& folder)
+    : segment_(store, segment_id, folder), first_vertex_(first_vertex), columns_(columns) {}
 
 void PartitionWriter::append(std::span<const Vertex> neighbors) {
   edges_ += neighbors.size();

@@ -16,7 +16,7 @@ namespace edgeloam::storage {
 class PartitionWriter {
  public:
   PartitionWriter(const Path& store, std::int64_t segment_id, Vertex first_vertex,
-                  EdgeColumns columns);
+                  EdgeColumns columns, const SegmentFolder& folder = {});
 
   /// Each adds to the list of the current vertex. The first requires a type with no columns.
   void append(std::span<const Vertex> neighbors);

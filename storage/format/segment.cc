@@ -17,6 +17,8 @@ Segment::Segment(Path path, const records::SegmentFile& record)
 
 File Segment::open() const {
   std::optional<File> file = File::open_if_present(path_);
+  if (!file && !path_exists(path_.parent_path()))
+    fail_damaged(path_, "the file is missing, and so is its folder: is its drive mounted?");
   if (!file) fail_damaged(path_, "the file is missing");
   if (file->size() != file_bytes()) {
     fail_damaged(path_,

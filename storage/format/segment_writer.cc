@@ -4,7 +4,6 @@
 
 #include "storage/base/arithmetic.h"
 #include "storage/format/page.h"
-#include "storage/format/store_layout.h"
 #include "storage/io/file_system.h"
 
 namespace edgeloam::storage {
@@ -15,8 +14,10 @@ constexpr std::size_t kWriteBytes = std::size_t{2} << 20;
 
 }  // namespace
 
-SegmentWriter::SegmentWriter(const Path& store, std::int64_t id)
-    : id_(id), file_(FileSystem::current().create(store / kSegmentsFolder / segment_name(id))) {}
+SegmentWriter::SegmentWriter(const Path& store, std::int64_t id, const SegmentFolder& folder)
+    : id_(id),
+      folder_(folder.index),
+      file_(FileSystem::current().create(store / folder.path / segment_name(id))) {}
 
 void SegmentWriter::append_bytes(std::span<const std::byte> bytes) {
   while (!bytes.empty()) {
@@ -53,7 +54,7 @@ records::SegmentFile SegmentWriter::seal() {
 
   records::SegmentFile record;
   record.id = id_;
-  record.folder = 0;
+  record.folder = folder_;
   record.name = file_.path().filename();
   record.pages = std::ssize(checksums_);
   record.table_checksum = static_cast<std::int32_t>(crc32c(table));

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "storage/format/records_types.h"
+#include "storage/format/store_layout.h"
 #include "storage/io/file.h"
 
 namespace edgeloam::storage {
@@ -13,7 +14,7 @@ namespace edgeloam::storage {
 /// Writes one segment from front to back: any number of extents, then seal().
 class SegmentWriter {
  public:
-  SegmentWriter(const Path& store, std::int64_t id);
+  SegmentWriter(const Path& store, std::int64_t id, const SegmentFolder& folder = {});
 
   /// Adds to the extent that is being written.
   template <class T>
@@ -31,6 +32,7 @@ class SegmentWriter {
   void flush();
 
   std::int64_t id_;
+  int folder_;
   File file_;
   std::vector<std::byte> buffer_;
   std::vector<std::uint32_t> checksums_;

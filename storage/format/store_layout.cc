@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "storage/base/fail.h"
+#include "storage/format/records_types.h"
 
 namespace edgeloam::storage {
 namespace {
@@ -11,6 +12,12 @@ namespace {
 constexpr std::string_view kMarkerPrefix = "Edgeloam store, format ";
 
 }  // namespace
+
+SegmentFolder drive_folder(const records::Manifest& manifest, std::size_t drive) {
+  if (manifest.folders.size() <= 1) return {};
+  const std::size_t index = 1 + drive % (manifest.folders.size() - 1);
+  return {.index = static_cast<int>(index), .path = manifest.folders[index]};
+}
 
 std::string segment_name(std::int64_t id) { return fmt::format("{:08}.seg", id); }
 

@@ -76,6 +76,8 @@ class Graph : public std::enable_shared_from_this<Graph> {
 
   /// How many folders the user gave for the partitions; 0 for an ordinary store and a backup.
   unsigned drive_count() const { return static_cast<unsigned>(sealed_->drives.size()); }
+  /// The store's subfolder in each, to be joined to the store's folder.
+  const std::vector<Path>& drives() const { return sealed_->drives; }
 
   const Schema& schema() const { return sealed_->schema; }
   const VertexSet& vertices(int type = 0) const { return vertex_sets_[type]; }

@@ -128,6 +128,8 @@ class Appender {
 
 ImportSummary append_to_store(Writer& writer, std::span<const EdgeFile> files,
                               const ImportOptions& options) {
+  if (!options.folders.empty())
+    fail(ErrorCode::kInvalidArgument, "a store's folders are chosen when it is made");
   const Budget budget(options.resources);
   const auto input = parse_files(files, options, budget, [&](const std::string& id) {
     const auto graph = writer.latest();

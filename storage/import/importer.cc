@@ -52,14 +52,13 @@ std::uint64_t total_bytes(std::span<const EdgeFile> files) {
   return known ? total : 0;
 }
 
-records::Manifest new_manifest(const ImportOptions& options, const Schema& schema) {
+records::Manifest new_manifest(const ImportOptions& options) {
   records::Manifest manifest;
   manifest.format_version = kFormatVersion;
   manifest.folders = {kSegmentsFolder};
   manifest.next_segment_id = 1;
   manifest.chunk_bytes = static_cast<std::int64_t>(options.chunk_bytes);
   manifest.partition_bytes = static_cast<std::int64_t>(options.partition_bytes);
-  set_schema(manifest, schema);
   return manifest;
 }
 
@@ -107,15 +106,22 @@ std::unique_ptr<ParsedInput> parse_files(std::span<const EdgeFile> files,
   return input;
 }
 
-void create_store(const Path& folder, const Schema& schema) {
-  const CatalogContents contents{.manifest = new_manifest({}, schema), .partitions = {}};
-  NewStore(folder).finish(contents);
+void create_store(const Path& folder, const Schema& schema,
+                  std::span<const Path> partition_folders) {
+  CatalogContents contents{.manifest = new_manifest({}), .partitions = {}};
+  set_schema(contents.manifest, schema);
+  NewStore store(folder);
+  store.add_drives(partition_folders, contents.manifest);
+  store.finish(contents);
 }
 
 ImportSummary import_store(const Path& folder, std::span<const EdgeFile> files,
                            const ImportOptions& options) {
   const Budget budget(options.resources);
   NewStore store(folder);
+  CatalogContents contents{.manifest = new_manifest(options), .partitions = {}};
+  records::Manifest& manifest = contents.manifest;
+  store.add_drives(options.folders, manifest);
   const auto input = parse_files(files, options, budget);
   const int digits = input->schema.time_digits;
   for (EdgeBlock& block : input->blocks) {
@@ -125,8 +131,7 @@ ImportSummary import_store(const Path& folder, std::span<const EdgeFile> files,
     }
   }
 
-  CatalogContents contents{.manifest = new_manifest(options, input->schema), .partitions = {}};
-  records::Manifest& manifest = contents.manifest;
+  set_schema(manifest, input->schema);
   ImportSummary summary;
   for (int type = 0; type < std::ssize(manifest.vertex_types); ++type) {
     const records::IdRun ids =

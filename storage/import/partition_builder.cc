@@ -11,6 +11,7 @@
 #include "storage/base/parallel.h"
 #include "storage/format/partition_writer.h"
 #include "storage/graph/schema.h"
+#include "storage/import/partition_plan.h"
 
 namespace edgeloam::storage {
 namespace {
@@ -79,17 +80,19 @@ class PartitionBuilder {
   }
 
   std::vector<records::Partition> build(Direction direction, Vertex vertices, const Path& store,
-                                        std::int64_t& next_segment_id, ProgressMeter& progress) {
+                                        records::Manifest& manifest, std::size_t first_drive,
+                                        ProgressMeter& progress) {
     vertices_ = vertices;
     for (granule_shift_ = 0; (vertices >> granule_shift_) >= kMaxGranules;) ++granule_shift_;
     const std::vector<Bucket> buckets = plan_buckets(direction);
     deal(direction, buckets);
     std::vector<records::Partition> partitions(buckets.size());
     parallel_for(threads_, buckets.size(), [&](std::size_t i, unsigned /*worker*/) {
-      partitions[i] = write(buckets[i], store, next_segment_id + static_cast<std::int64_t>(i));
+      partitions[i] = write(buckets[i], store, drive_folder(manifest, first_drive + i),
+                            manifest.next_segment_id + static_cast<std::int64_t>(i));
       progress.advance(buckets[i].end_edge - buckets[i].first_edge);
     });
-    next_segment_id += std::ssize(buckets);
+    manifest.next_segment_id += std::ssize(buckets);
     return partitions;
   }
 
@@ -113,23 +116,30 @@ class PartitionBuilder {
                     });
     });
 
-    std::vector<Bucket> buckets(1);
+    const auto first_vertex_of = [&](std::uint64_t granule) {
+      return static_cast<Vertex>(std::min<std::uint64_t>(granule << granule_shift_, vertices_));
+    };
+    std::vector<std::uint64_t> first_edges{0};
+    std::vector<std::uint64_t> bytes;
     for (std::uint64_t granule = 0; granule < granules; ++granule) {
       std::uint64_t edges = 0;
       for (const auto& count : counts) edges += count.empty() ? 0 : count[granule];
-      const auto end =
-          static_cast<Vertex>(std::min<std::uint64_t>((granule + 1) << granule_shift_, vertices_));
-      const Bucket last = buckets.back();
-      const std::uint64_t bytes = columns_.partition_bytes(end - last.first_vertex,
-                                                           last.end_edge + edges - last.first_edge);
-      if (granule > 0 && bytes > options_.partition_bytes) {
-        buckets.push_back({.first_vertex = last.end_vertex,
-                           .end_vertex = last.end_vertex,
-                           .first_edge = last.end_edge,
-                           .end_edge = last.end_edge});
-      }
-      buckets.back().end_vertex = end;
-      buckets.back().end_edge += edges;
+      first_edges.push_back(first_edges.back() + edges);
+      bytes.push_back(
+          columns_.partition_bytes(first_vertex_of(granule + 1) - first_vertex_of(granule), edges));
+    }
+
+    const std::size_t drives = options_.folders.size();
+    std::vector<Bucket> buckets;
+    std::size_t first = 0;
+    for (const std::size_t end : drives > 1
+                                     ? cut_for_drives(bytes, options_.partition_bytes, drives)
+                                     : cut_by_size(bytes, options_.partition_bytes)) {
+      buckets.push_back({.first_vertex = first_vertex_of(first),
+                         .end_vertex = first_vertex_of(end),
+                         .first_edge = first_edges[first],
+                         .end_edge = first_edges[end]});
+      first = end;
     }
     return buckets;
   }
@@ -174,11 +184,12 @@ class PartitionBuilder {
     });
   }
 
-  records::Partition write(const Bucket& bucket, const Path& store, std::int64_t segment_id) const {
+  records::Partition write(const Bucket& bucket, const Path& store, const SegmentFolder& folder,
+                           std::int64_t segment_id) const {
     std::span<const Edge> edges =
         sort_edges(edges_.span().subspan(bucket.first_edge, bucket.end_edge - bucket.first_edge),
                    options_.dedup);
-    PartitionWriter writer(store, segment_id, bucket.first_vertex, columns_);
+    PartitionWriter writer(store, segment_id, bucket.first_vertex, columns_, folder);
     for (Vertex vertex = bucket.first_vertex; vertex < bucket.end_vertex; ++vertex) {
       std::size_t degree = 0;
       while (degree < edges.size() && vertex_of(edges[degree]) == vertex) ++degree;
@@ -210,8 +221,11 @@ void build_partitions(const ParsedInput& input, int type, const ImportOptions& o
     for (const Direction direction : {Direction::kOut, Direction::kIn}) {
       const int own = direction == Direction::kOut ? record.source_type : record.target_type;
       const auto vertices = static_cast<Vertex>(manifest.vertex_types[own].id_runs[0].count);
+      // The drives' turns go on from type to type, so that small ones spread out.
+      std::size_t dealt = 0;
+      for (const auto& [key, partitions] : contents.partitions) dealt += partitions.size();
       contents.partitions[{.edge_type = type, .direction = direction}] =
-          builder.build(direction, vertices, store, manifest.next_segment_id, progress);
+          builder.build(direction, vertices, store, manifest, dealt, progress);
     }
   };
   const EdgeColumns columns = columns_of(record);

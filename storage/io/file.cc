@@ -108,6 +108,20 @@ bool path_exists(const Path& path) {
   return exists;
 }
 
+bool same_file(const Path& one, const Path& other) {
+  std::error_code missing;
+  return std::filesystem::equivalent(one, other, missing);
+}
+
+std::string folder_identity(const Path& folder) {
+  struct statx status{};
+  if (statx(AT_FDCWD, folder.c_str(), 0, STATX_INO | STATX_BTIME, &status) != 0)
+    fail_errno("inspect", folder);
+  if ((status.stx_mask & STATX_BTIME) == 0) status.stx_btime = {};
+  return fmt::format("inode {}, born {}.{:09}", status.stx_ino, status.stx_btime.tv_sec,
+                     status.stx_btime.tv_nsec);
+}
+
 std::vector<std::string> list_folder(const Path& folder) {
   std::vector<std::string> names;
   std::error_code error;

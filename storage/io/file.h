@@ -65,6 +65,11 @@ class File {
 };
 
 bool path_exists(const Path& path);
+/// Whether both exist and are one file or folder.
+bool same_file(const Path& one, const Path& other);
+/// Its inode and its time of birth, as text: a folder keeps them when it is renamed, and its copy
+/// gets others. The device is left out, since its number may change at each boot.
+std::string folder_identity(const Path& folder);
 /// The names in a folder, sorted.
 std::vector<std::string> list_folder(const Path& folder);
 /// The total size of the files in a folder and below it.

@@ -5,9 +5,12 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <utility>
 
 #include "storage/base/parallel.h"
 #include "storage/base/progress_meter.h"
+#include "storage/catalog/drive_owner.h"
+#include "storage/catalog/drives.h"
 #include "storage/catalog/live_catalog.h"
 #include "storage/catalog/new_store.h"
 #include "storage/catalog/published.h"
@@ -51,10 +54,14 @@ class DamageList {
       return true;
     } catch (const Error& error) {
       if (error.code() != ErrorCode::kCorruption && error.code() != ErrorCode::kIo) throw;
-      const std::scoped_lock lock(mutex_);
-      lines_.emplace_back(error.what());
+      add(error.what());
       return false;
     }
+  }
+
+  void add(std::string line) {
+    const std::scoped_lock lock(mutex_);
+    lines_.push_back(std::move(line));
   }
 
   std::vector<std::string> sorted() {
@@ -66,6 +73,29 @@ class DamageList {
   std::mutex mutex_;
   std::vector<std::string> lines_;
 };
+
+// A missing drive gets one line, in place of one for each of its segments.
+void verify_drives(const Path& store, const CatalogContents& contents,
+                   std::map<Path, records::SegmentFile>& named, DamageList& damage) {
+  const std::vector<Path> drives = contents.drives();
+  for (std::size_t drive = 0; drive < drives.size(); ++drive) {
+    const auto why = why_drive_is_missing(store, contents, drive);
+    if (!why) continue;
+    damage.add(*why);
+    std::erase_if(named, [&](const auto& segment) {
+      return segment.first.parent_path() == store / drives[drive];
+    });
+  }
+  if (const auto why = why_not_owner(store, drives)) damage.add(*why);
+}
+
+CatalogContents in_one_folder(CatalogContents contents) {
+  contents.manifest.folders = {kSegmentsFolder};
+  for (auto& [key, partitions] : contents.partitions) {
+    for (records::Partition& partition : partitions) partition.segment.folder = 0;
+  }
+  return contents;
+}
 
 }  // namespace
 
@@ -93,6 +123,7 @@ std::vector<std::string> verify_store(const Path& store, const Budget& budget,
   }
   if (lock) damage.attempt([&] { check_catalog(store, latest); });
   lock.reset();
+  damage.attempt([&] { verify_drives(store, latest, named, damage); });
 
   std::vector<Path> paths;
   std::vector<records::SegmentFile> segments;
@@ -114,20 +145,20 @@ void back_up_store(const Path& store, const Path& destination, const Budget& bud
                    const ProgressHandler& on_progress) {
   const SnapshotPin pin = SnapshotPin::latest(store);
   const CatalogContents contents = pin.read();
+  check_drives(store, contents);
   NewStore copy(destination);
   FileSystem& files = FileSystem::current();
   const std::vector<records::SegmentFile> segments = contents.segments();
   ProgressMeter progress(on_progress, "copying", total_pages(segments));
   parallel_for(budget.threads, segments.size(), [&](std::size_t i, unsigned /*worker*/) {
-    const Path name = contents.path_of(segments[i]);
-    const File file = files.create(destination / name);
-    read_checked(Segment(store / name, segments[i]), progress,
+    const File file = files.create(destination / kSegmentsFolder / segments[i].name);
+    read_checked(Segment(store / contents.path_of(segments[i]), segments[i]), progress,
                  [&](std::uint64_t offset, std::span<const std::byte> bytes) {
                    files.write(file, offset, bytes);
                  });
     files.sync(file);
   });
-  copy.finish(contents);
+  copy.finish(in_one_folder(contents));
 }
 
 }  // namespace edgeloam::storage

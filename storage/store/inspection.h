@@ -15,7 +15,8 @@ namespace edgeloam::storage {
 std::vector<std::string> verify_store(const Path& store, const Budget& budget,
                                       const ProgressHandler& on_progress);
 
-/// Makes a new store of the latest published snapshot, checking each page that it copies.
+/// Makes a new store, all in one folder, of the latest published snapshot. It checks each page that
+/// it copies.
 void back_up_store(const Path& store, const Path& destination, const Budget& budget,
                    const ProgressHandler& on_progress);
 

@@ -5,6 +5,8 @@
 #include <utility>
 
 #include "storage/base/fail.h"
+#include "storage/catalog/drive_owner.h"
+#include "storage/catalog/drives.h"
 #include "storage/catalog/live_catalog.h"
 #include "storage/catalog/seal.h"
 
@@ -23,16 +25,21 @@ Reader::Reader(Path store, const Budget& budget, const NoticeHandler& on_notice)
         Writer::recover(store_, std::move(*lock), budget);
       }
     } catch (const Error& error) {
-      if (error.code() != ErrorCode::kIo) throw;
+      const bool is_copy =
+          error.code() == ErrorCode::kAlreadyExists || error.code() == ErrorCode::kBusy;
+      if (error.code() != ErrorCode::kIo && !is_copy) throw;
       obstacle = error.what();
     }
   }
-  const std::uint64_t commit = latest()->commit();
-  if (!obstacle.empty() && on_notice) {
+  const std::shared_ptr<const Graph> graph = latest();
+  if (!on_notice) return;
+  if (!obstacle.empty()) {
     on_notice(
         fmt::format("the last writer did not close the store, so any commit after {} shows only "
                     "once it can be recovered: {}",
-                    commit, obstacle));
+                    graph->commit(), obstacle));
+  } else if (const auto why = why_not_owner(store_, graph->drives())) {
+    on_notice(*why);
   }
 }
 
@@ -43,6 +50,7 @@ std::shared_ptr<const Graph> Reader::latest() {
   std::string seal = seal_file ? seal_file->read_all() : "";
   if (!graph_ || seal != seal_) {
     const CatalogContents contents = pin.read();
+    check_drives(store_, contents);
     const bool same_generation = graph_ && graph_->is_generation_of(contents.manifest);
     const auto base =
         same_generation ? graph_ : std::make_shared<const Graph>(store_, contents, graph_.get());

@@ -70,7 +70,7 @@ void Writer::ensure_open(const Lock& held) {
   } catch (const Error& error) {
     // Opening needs some room, and it may be our own leftovers that fill the disk.
     const Path live = store_ / kCatalogFolder;
-    if (error.code() != ErrorCode::kIo || !path_exists(live)) throw;
+    if (error.code() != ErrorCode::kIo || !drives_ || !path_exists(live)) throw;
     check_catalog(store_, SnapshotPin::latest(store_).read());
     const CatalogContents contents = read_catalog(live);
     collect_garbage(store_, contents, first_unfinished(held, contents));
@@ -83,6 +83,7 @@ void Writer::open_catalog(const Lock& held) {
   write_or_drop(held, [&] {
     const SnapshotPin latest = SnapshotPin::latest(store_);
     const CatalogContents published = latest.read();
+    if (!drives_) drives_.emplace(store_, published);
     catalog_ = std::make_unique<LiveCatalog>(store_, published);
     const bool first_opening = published_.empty();
     // A commit that failed may have reached the log.

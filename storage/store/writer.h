@@ -7,8 +7,10 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
 
 #include "storage/base/budget.h"
+#include "storage/catalog/drive_owner.h"
 #include "storage/catalog/live_catalog.h"
 #include "storage/compaction/compactor.h"
 #include "storage/delta/edit_request.h"
@@ -76,6 +78,7 @@ class Writer {
 
   const Path store_;
   WriterLock lock_;
+  std::optional<DriveClaim> drives_;  // from the first opening on; released before the lock
   const Budget budget_;
 
   // They are taken in this order.

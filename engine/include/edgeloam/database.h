@@ -52,6 +52,12 @@ struct OpenOptions {
   NoticeHandler on_notice{};
 };
 
+/// A store's subfolder in one of ImportOptions::folders.
+struct FolderInfo {
+  std::filesystem::path path;
+  std::uint64_t bytes = 0;
+};
+
 struct StoreInfo {
   int format_version = 0;
   std::int64_t commit = 0;
@@ -63,8 +69,9 @@ struct StoreInfo {
   std::int64_t partitions = 0;           ///< Of both directions, as are the chunks.
   std::int64_t chunks = 0;
   std::uint64_t chunk_bytes = 0;
-  std::uint64_t bytes = 0;              ///< The size of the store's files.
+  std::uint64_t bytes = 0;              ///< The size of the store's files, in all folders.
   std::uint64_t reclaimable_bytes = 0;  ///< A writer frees these once no snapshot pins them.
+  std::vector<FolderInfo> folders{};    ///< In the order in which they were given.
 };
 
 struct CompactionSummary {
@@ -80,9 +87,11 @@ class EDGELOAM_API Database {
   /// After a writer's crash, any opening recovers the store.
   static Database open(const std::filesystem::path& folder, const OpenOptions& options = {});
   /// Makes a store with no vertices in a new or empty folder, and opens it to write. Its
-  /// types are fixed from then on, as an import's are; columns can be added.
+  /// types are fixed from then on, as an import's are; columns can be added. `partition_folders` is
+  /// as ImportOptions::folders.
   static Database create(const std::filesystem::path& folder, const OpenOptions& options = {},
-                         const Schema& schema = {});
+                         const Schema& schema = {},
+                         const std::vector<std::filesystem::path>& partition_folders = {});
 
   /// The writer gets its last commit, and a reader the last published one. A snapshot may outlive
   /// the Database, and keeps its files from being removed.
@@ -91,7 +100,8 @@ class EDGELOAM_API Database {
   StoreInfo info() const;
   GpuStats gpu_stats() const;
 
-  /// Copies what snapshot() would give to a new or empty folder, which then opens as a store.
+  /// Copies what snapshot() would give to a new or empty folder, which then opens as a store and
+  /// needs no other folder.
   void backup(const std::filesystem::path& folder, const ProgressHandler& on_progress = {}) const;
 
   // The rest need Access::kWrite. A progress or notice handler must not call them.
@@ -101,7 +111,8 @@ class EDGELOAM_API Database {
   std::int64_t commit(const WriteBatch& batch);
 
   /// Adds the vertices and edges of files such as import_files() reads, as one commit. With
-  /// `dedup`, an edge that the store has is left out. The options' sizes are ignored.
+  /// `dedup`, an edge that the store has is left out. The options' sizes are ignored, and they
+  /// may name no folders.
   ImportSummary append_files(const std::vector<EdgeFile>& files, const ImportOptions& options = {});
 
   /// Adds a column from a .npy file or from text, or replaces one of the same shape. It is all or

@@ -1,0 +1,87 @@
+#include "storage/catalog/drives.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <random>
+
+#include "storage/base/fail.h"
+#include "storage/format/store_layout.h"
+
+namespace edgeloam::storage {
+namespace {
+
+// Symbolic links stay, so that the user can point one elsewhere when a mount point changes.
+Path absolute_folder(const Path& folder) {
+  if (folder.empty()) fail(ErrorCode::kInvalidArgument, "a folder for partitions has no name");
+  if (!path_exists(folder)) {
+    fail(ErrorCode::kNotFound,
+         "cannot put partitions in {}: no such folder; make it, or mount its drive",
+         folder.string());
+  }
+  if (!std::filesystem::is_directory(folder))
+    fail(ErrorCode::kInvalidArgument, "cannot put partitions in {}: it is a file", folder.string());
+  const Path tidy = std::filesystem::absolute(folder).lexically_normal();
+  return same_file(tidy, folder) ? tidy : std::filesystem::canonical(folder);  // as in "link/.."
+}
+
+bool lies_inside(const Path& folder, const Path& store) {
+  const Path relative = std::filesystem::relative(folder, store);
+  return !relative.empty() && *relative.begin() != "..";
+}
+
+bool has_partition_in(const CatalogContents& contents, int folder) {
+  return std::ranges::any_of(contents.partitions, [&](const auto& entry) {
+    return std::ranges::any_of(entry.second, [&](const records::Partition& partition) {
+      return partition.segment.folder == folder;
+    });
+  });
+}
+
+}  // namespace
+
+std::vector<Path> name_drives(const Path& store, std::span<const Path> folders) {
+  std::random_device entropy;
+  const std::uint64_t tag = std::uniform_int_distribution<std::uint64_t>()(entropy);
+  std::vector<Path> drives;
+  for (const Path& given : folders) {
+    const Path folder = absolute_folder(given);
+    for (const Path& earlier : folders.first(drives.size())) {
+      if (!same_file(earlier, folder)) continue;
+      fail(ErrorCode::kInvalidArgument, "{} and {} are the same folder: name each once",
+           earlier.string(), given.string());
+    }
+    const bool is_own = same_file(folder, store);
+    if (!is_own && lies_inside(folder, store)) {
+      fail(ErrorCode::kInvalidArgument, "cannot put partitions in {}: it lies inside the store",
+           given.string());
+    }
+    // The number shows drives that have changed places. A relative name moves with the store.
+    const Path name = fmt::format("{}{:016x}-{}", kDrivePrefix, tag, drives.size());
+    drives.push_back(is_own ? name : folder / name);
+  }
+  return drives;
+}
+
+std::optional<std::string> why_drive_is_missing(const Path& store, const CatalogContents& contents,
+                                                std::size_t drive) {
+  const int index = static_cast<int>(drive) + 1;
+  const Path folder = store / contents.manifest.folders.at(index);
+  const bool exists = path_exists(folder);
+  std::error_code unreadable;  // whoever reads a segment reports that
+  if (exists &&
+      !(std::filesystem::is_empty(folder, unreadable) && has_partition_in(contents, index)))
+    return std::nullopt;
+  return fmt::format(
+      "{} keeps partitions in {}, which is {}: its drive may not be mounted; mount it, or if it is "
+      "now elsewhere, make {} a symbolic link to there",
+      store.string(), folder.string(), exists ? "empty" : "missing", folder.parent_path().string());
+}
+
+void check_drives(const Path& store, const CatalogContents& contents) {
+  for (std::size_t drive = 0; drive + 1 < contents.manifest.folders.size(); ++drive) {
+    if (const auto why = why_drive_is_missing(store, contents, drive))
+      throw Error(ErrorCode::kNotFound, *why);
+  }
+}
+
+}  // namespace edgeloam::storage
