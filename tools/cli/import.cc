@@ -15,6 +15,7 @@ struct ImportArguments {
   std::string folder;
   std::vector<std::string> files;
   std::vector<std::string> typed_files;
+  std::vector<std::string> folders;
   ImportOptions options;
   bool append = false;
 };
@@ -42,6 +43,7 @@ ImportSummary build(const ImportArguments& arguments) {
 }
 
 void run(ImportArguments& arguments) {
+  arguments.options.folders.assign(arguments.folders.begin(), arguments.folders.end());
   arguments.options.on_notice = notice;
   arguments.options.on_progress = show_progress;
   defer_interrupts();
@@ -97,6 +99,9 @@ void add_import(CLI::App& program) {
       ->excludes(append);
   add_size_flag(command, "--partition-size", options.partition_bytes,
                 "The size of a partition's file (32MiB)")
+      ->excludes(append);
+  add_list_flag(command, "--folders", arguments->folders,
+                "Deal the partitions among these folders, such as /mnt/a,/mnt/b")
       ->excludes(append);
   add_resource_flags(command, options.resources);
   command.callback([arguments] { run(*arguments); });

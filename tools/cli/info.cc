@@ -66,6 +66,17 @@ std::string describe_schema(const Snapshot& graph, nlohmann::ordered_json& field
   return lines;
 }
 
+// Likewise.
+std::string describe_folders(const StoreInfo& info, nlohmann::ordered_json& fields) {
+  std::string lines;
+  fields["folders"] = nlohmann::ordered_json::array();
+  for (const FolderInfo& folder : info.folders) {
+    fields["folders"].push_back({{"path", folder.path.string()}, {"bytes", folder.bytes}});
+    lines += fmt::format("{:<20} {}: {} bytes\n", "folder", folder.path.string(), folder.bytes);
+  }
+  return lines;
+}
+
 void run(InfoArguments& arguments) {
   const Database database = arguments.store.open();
   const StoreInfo info = database.info();
@@ -87,6 +98,7 @@ void run(InfoArguments& arguments) {
     table += fmt::format("{:<20} {}\n", name, value.dump());
   std::ranges::replace(table, '_', ' ');
   table += describe_schema(database.snapshot(), fields);
+  table += describe_folders(info, fields);
   arguments.json ? print_json(fields) : print(table);
 }
 

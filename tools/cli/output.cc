@@ -58,7 +58,9 @@ Output& Output::cell(const Id& id, char delimiter) {
 }
 
 Output& Output::json(const nlohmann::ordered_json& document) {
-  return text(document.dump()).text("\n");
+  // A path need not be UTF-8.
+  return text(document.dump(-1, ' ', false, nlohmann::ordered_json::error_handler_t::replace))
+      .text("\n");
 }
 
 void Output::flush() {
