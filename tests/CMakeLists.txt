@@ -30,6 +30,7 @@ add_executable(edgeloam_tests
   storage/matrix_market_test.cc
   storage/open_test.cc
   storage/write_test.cc
+  storage/folders_test.cc
   support/store_test.cc)
 target_compile_options(edgeloam_tests PRIVATE $<$<CONFIG:Release>:-O1>)  # halves their compile time
 set_property(SOURCE query/smartssd_test.cc storage/fixture_test.cc support/store_test.cc

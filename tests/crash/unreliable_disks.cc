@@ -11,6 +11,9 @@ using storage::File;
 using storage::Path;
 
 void FailingDisk::change(const Path& path) {
+  for (const std::string& prefix : spared_) {
+    if (path.string().starts_with(prefix)) return;
+  }
   const int left = left_--;
   if (left == 0 || (left < 0 && lasting_))
     storage::fail_io("change", path, make_error_code(cause_));

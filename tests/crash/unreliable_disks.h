@@ -13,6 +13,8 @@
 #include <random>
 #include <string>
 #include <system_error>
+#include <utility>
+#include <vector>
 
 #include "storage/io/file_system.h"
 
@@ -36,6 +38,8 @@ class FailingDisk : public QuickDisk {
 
   bool has_failed() const { return left_ < 0; }
   void heal() { lasting_ = false; }
+  /// Changes to the paths that start so neither count nor fail.
+  void spare(std::vector<std::string> prefixes) { spared_ = std::move(prefixes); }
 
   storage::File create(const storage::Path& path) override;
   void write(const storage::File& file, std::uint64_t offset,
@@ -53,6 +57,7 @@ class FailingDisk : public QuickDisk {
   std::atomic<int> left_;
   std::errc cause_;
   std::atomic<bool> lasting_;
+  std::vector<std::string> spared_;
 };
 
 /// Files by their relative paths; a folder has no contents.

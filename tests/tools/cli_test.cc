@@ -28,6 +28,22 @@ TEST_F(CliTest, InfoAndNeighbors) {
   EXPECT_EQ(output("edgeloam neighbors db 10 --direction in --threads 1 --memory 1.5GiB"), "40\n");
 }
 
+TEST_F(CliTest, ImportIntoFoldersClearsUpAfterAKill) {
+  output(R"(mkdir a b; mkfifo never
+            edgeloam import spread never --folders a,b &
+            for _ in $(seq 3000); do compgen -G 'b/*/OWNER' && break; sleep 0.01; done
+            kill -9 $!; wait $! || true; ls b/*/OWNER
+            edgeloam import spread edges.csv --folders a,./b/)");
+  EXPECT_EQ(output("ls -d a/* b/* | wc -l; cd a; edgeloam neighbors ../spread 10"), "2\n20\n30\n");
+  const json folders = json::parse(output("edgeloam info spread --json"))["folders"];
+  ASSERT_EQ(folders.size(), 2);
+  const std::string subfolder = folders[1]["path"];
+  EXPECT_EQ(Path(subfolder).parent_path(), canonical(path("b")));
+  EXPECT_THAT(output("edgeloam info spread"),
+              HasSubstr(subfolder + ": " + folders[1]["bytes"].dump() + " bytes"));
+  expect_failure("edgeloam import spread edges.csv --append --folders a", 2, "--folders");
+}
+
 TEST_F(CliTest, SamplePrintsEdgesAsTheyAreStored) {
   EXPECT_EQ(output("edgeloam sample db --seeds 20,10 --fanout -1,5 --batch-size 1"),
             "0\t1\t10\t20\n0\t2\t40\t10\n1\t1\t40\t10\n");
