@@ -3,6 +3,7 @@ project(edgeloam VERSION 0.1.0 DESCRIPTION "An embedded graph storage engine" LA
 
 option(EDGELOAM_CUDA "Build the GPU path, if CUDA 12 or later is found" ON)
 option(EDGELOAM_XRT "Build the SmartSSD path, if XRT is found" ON)
+option(EDGELOAM_RTL "Simulate the SmartSSD's kernel from its RTL, if Verilator 5 is found" ON)
 option(EDGELOAM_TOOLS "Build the command line and the example" ON)
 option(EDGELOAM_TESTS "Build the tests" OFF)
 option(EDGELOAM_BENCH "Build the benchmark's workers" OFF)

@@ -37,8 +37,11 @@ struct Database::State {
       : folder(std::filesystem::absolute(its_folder)),
         budget(options.resources),
         on_notice(options.on_notice),
-        executor(std::make_shared<query::Executor>(budget, options.gpu_cache_bytes, options.xclbin,
-                                                   on_notice)) {
+        executor(std::make_shared<query::Executor>(
+            budget, options.gpu_cache_bytes,
+            query::CardOptions{.xclbin = options.xclbin,
+                               .timeout_seconds = options.card_timeout_seconds},
+            on_notice)) {
     if (options.access == Access::kRead) {
       reader.emplace(folder, budget, on_notice);
       return;

@@ -35,7 +35,8 @@ SampleStats Epoch::stats() const {
   return {.device = state_->source->device(),
           .batches = state_->batches,
           .sampled_edges = state_->sampled_edges,
-          .bytes_read = state_->source->bytes_read()};
+          .bytes_read = state_->source->bytes_read(),
+          .cards = state_->source->card_stats()};
 }
 
 }  // namespace edgeloam

@@ -22,7 +22,6 @@ add_library(edgeloam_query STATIC
   sample/batch_seeds.cc
   sample/candidates.cc
   sample/chooser.cc
-  sample/chunk_plan.cc
   sample/closure.cc
   sample/drawer.cc
   sample/hash_relabeler.cc
@@ -33,7 +32,6 @@ add_library(edgeloam_query STATIC
   sample/sample_plan.cc
   sample/sample_rule.cc
   sample/sampler.cc
-  sample/streaming_source.cc
   sample/sweeping_source.cc
   sample/threaded_source.cc
   sample/weighted_list.cc

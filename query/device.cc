@@ -18,7 +18,8 @@ namespace edgeloam {
 namespace {
 
 // In the order of DeviceKind.
-constexpr std::array<std::string_view, 5> kNames{"auto", "cpu", "gpu", "smartssd", "smartssd-sim"};
+constexpr std::array<std::string_view, 6> kNames{"auto",     "cpu",          "gpu",
+                                                 "smartssd", "smartssd-sim", "smartssd-rtl"};
 
 DeviceInfo describe_cpu() {
   const Budget budget({});

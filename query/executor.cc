@@ -1,6 +1,8 @@
 #include "query/executor.h"
 
 #include <algorithm>
+#include <bit>
+#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -8,9 +10,7 @@
 #include "query/gather/gather.h"
 #include "query/gpu/plan/choice.h"
 #include "query/pagerank/cpu_pagerank.h"
-
-#include "query/smartssd/card_fetcher.h"
-#include "query/smartssd/card_loader.h"
+#include "query/smartssd/projection.h"
 #include "storage/base/fail.h"
 
 namespace edgeloam::query {
@@ -34,11 +34,11 @@ void check_buffer(const Column& column, std::size_t rows, std::size_t bytes) {
 
 }  // namespace
 
-Executor::Executor(const Budget& budget, std::uint64_t gpu_cache_bytes,
-                   std::filesystem::path xclbin, NoticeHandler on_notice)
+Executor::Executor(const Budget& budget, std::uint64_t gpu_cache_bytes, CardOptions card_options,
+                   NoticeHandler on_notice)
     : budget_(budget),
       gpu_cache_bytes_(gpu_cache_bytes),
-      xclbin_(std::move(xclbin)),
+      card_options_(std::move(card_options)),
       on_notice_(std::move(on_notice)),
       residency_(budget, [this] {
         sample_caches_.release();
@@ -58,24 +58,60 @@ std::unique_ptr<BatchSource> Executor::sample(const SampleJob& job) {
           gather(job.graph(), column, rows, into);
         });
   }
-  const bool on_cpu = kind == DeviceKind::kAuto || kind == DeviceKind::kCpu;
-  return std::make_unique<Sampler>(job, budget_, sample_caches_, residency_,
-                                   on_cpu ? nullptr : open_cards(job));
+  std::unique_ptr<CardTeam> cards = kind == DeviceKind::kCpu ? nullptr
+                                    : kind == DeviceKind::kAuto
+                                        ? cards_if_sooner(job)
+                                        : open_cards(job, job.options().device);
+  return std::make_unique<Sampler>(job, budget_, sample_caches_, residency_, std::move(cards));
 }
 
-std::unique_ptr<ChunkFetcher> Executor::open_cards(const SampleJob& job) {
-  const Device& device = job.options().device;
+std::unique_ptr<CardTeam> Executor::open_cards(const SampleJob& job, Device device) {
+  const unsigned drives = job.graph().drive_count();
+  if (device.units.empty() && drives > 1) {
+    device.units.resize(drives);
+    std::iota(device.units.begin(), device.units.end(), 0);
+  }
+  const std::vector<int> units = units_of(device);
+  if (drives != 0 && units.size() != drives) {
+    notify(fmt::format(
+        "the store has {} folders and the device names {} cards, so {}", drives, units.size(),
+        units.size() < drives ? "a card reads other cards' drives, across the host's link"
+                              : "the last cards stay idle"));
+  }
+  const CardBuffers buffers{
+      std::clamp<std::size_t>(std::bit_floor(budget_.memory_bytes / 32 / units.size()),
+                              CardBuffers::kLeastChunkBytes, CardBuffers::kMostChunkBytes)};
   std::vector<std::unique_ptr<Card>> cards;
-  for (const int unit : units_of(device)) {
-    cards.push_back(open_card(device.kind, unit, xclbin_, job.graph().chunk_bytes()));
-    if (!cards.back()->peer_to_peer()) {
+  for (const int unit : units) {
+    const Card& card = *cards.emplace_back(open_card(device.kind, unit, card_options_, buffers));
+    if (!card.peer_to_peer()) {
       notify(
-          fmt::format("card {} has no P2P, so chunks pass through host memory; "
+          fmt::format("{} has no P2P, so chunks pass through host memory; "
                       "`xbutil configure --p2p enable` turns it on",
-                      unit));
+                      card.name()));
+    }
+    if (card.buffers().chunk_bytes < buffers.chunk_bytes) {
+      notify(
+          fmt::format("{} has little free memory, so it reads only {} at a time; "
+                      "another program may be using it",
+                      card.name(), format_bytes(card.buffers().chunk_bytes)));
     }
   }
-  return card_fetcher(std::move(cards));
+  return std::make_unique<CardTeam>(std::move(device), std::move(cards));
+}
+
+// Only a store in folders is known to lie on the cards' own drives.
+std::unique_ptr<CardTeam> Executor::cards_if_sooner(const SampleJob& job) {
+  if (!cards_sample_sooner(job, budget_) ||
+      std::cmp_less(usable_real_cards(card_options_), job.graph().drive_count()))
+    return nullptr;
+  try {
+    std::unique_ptr<CardTeam> cards = open_cards(job, DeviceKind::kSmartSsd);
+    return cards->peer_to_peer() ? std::move(cards) : nullptr;
+  } catch (const Error& error) {
+    notify(fmt::format("sampling on the CPU, since {}", error.what()));
+    return nullptr;
+  }
 }
 
 void Executor::gather(const storage::Graph& graph, int column, std::span<const Index> rows,

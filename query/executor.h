@@ -2,7 +2,6 @@
 
 #include <edgeloam/pagerank.h>
 
-#include <filesystem>
 #include <memory>
 #include <mutex>
 
@@ -10,6 +9,7 @@
 #include "query/pagerank/core_tiles.h"
 #include "query/residency.h"
 #include "query/sample/sampler.h"
+#include "query/smartssd/card_loader.h"
 #include "storage/base/budget.h"
 
 namespace edgeloam::query {
@@ -18,7 +18,7 @@ namespace edgeloam::query {
 /// Safe from many threads.
 class Executor {
  public:
-  Executor(const Budget& budget, std::uint64_t gpu_cache_bytes, std::filesystem::path xclbin,
+  Executor(const Budget& budget, std::uint64_t gpu_cache_bytes, CardOptions card_options,
            NoticeHandler on_notice);
 
   const Budget& budget() const { return budget_; }
@@ -38,7 +38,8 @@ class Executor {
   GpuStats gpu_stats();
 
  private:
-  std::unique_ptr<ChunkFetcher> open_cards(const SampleJob& job);
+  std::unique_ptr<CardTeam> open_cards(const SampleJob& job, Device device);
+  std::unique_ptr<CardTeam> cards_if_sooner(const SampleJob& job);
   Gpus& gpus();
   bool gpu_would_win(const storage::Graph& graph, const RankJob& job, const Device& gpu);
   PageRankResult rank_on_gpu(const storage::Graph& graph, const RankJob& job, const Device& device);
@@ -46,7 +47,7 @@ class Executor {
 
   Budget budget_;
   std::uint64_t gpu_cache_bytes_;
-  std::filesystem::path xclbin_;
+  CardOptions card_options_;
   NoticeHandler on_notice_;
   SampleCaches sample_caches_;
   CoreTileCache core_tiles_;

@@ -16,7 +16,10 @@ add_executable(edgeloam_tests
   query/out_of_core_test.cc
   query/pagerank_test.cc
   query/sample_test.cc
-  query/smartssd_test.cc
+  query/smartssd/fault_test.cc
+  query/smartssd/kernel_job.cc
+  query/smartssd/kernel_test.cc
+  query/smartssd/pushdown_test.cc
   reference/edit_model.cc
   reference/plain_graph.cc
   reference/plain_sampler.cc
@@ -33,12 +36,15 @@ add_executable(edgeloam_tests
   storage/folders_test.cc
   support/store_test.cc)
 target_compile_options(edgeloam_tests PRIVATE $<$<CONFIG:Release>:-O1>)  # halves their compile time
-set_property(SOURCE query/smartssd_test.cc storage/fixture_test.cc support/store_test.cc
+set_property(SOURCE query/smartssd/fault_test.cc storage/fixture_test.cc support/store_test.cc
   tools/cli_modes_test.cc tools/cli_test.cc PROPERTY COMPILE_DEFINITIONS
   EDGELOAM_SOURCE_DIR="${PROJECT_SOURCE_DIR}" EDGELOAM_BINARY_DIR="${PROJECT_BINARY_DIR}")
 target_link_libraries(edgeloam_tests PRIVATE
   edgeloam_engine GTest::gmock_main nlohmann_json::nlohmann_json PkgConfig::highway
   PkgConfig::test_codecs)
+if(TARGET edgeloam_rtl)
+  target_link_libraries(edgeloam_tests PRIVATE edgeloam_rtl)
+endif()
 if(EDGELOAM_HAS_CUDA)
   target_sources(edgeloam_tests PRIVATE query/gpu_test.cc)
   target_link_libraries(edgeloam_tests PRIVATE CUDA::cudart_static)

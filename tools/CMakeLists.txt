@@ -22,7 +22,7 @@ set(commands
 set_source_files_properties(${commands} PROPERTIES UNITY_GROUP commands)
 
 add_executable(edgeloam_cli
-  ${commands} cli/batch_output.cc cli/kronecker.cc cli/output.cc cli/terminal.cc)
+  ${commands} cli/batch_output.cc cli/card_check.cc cli/kronecker.cc cli/output.cc cli/terminal.cc)
 set_target_properties(edgeloam_cli PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 target_compile_options(edgeloam_cli PRIVATE $<$<CONFIG:Release>:-O2>)
 target_include_directories(edgeloam_cli PRIVATE ${PROJECT_SOURCE_DIR})

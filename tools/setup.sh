@@ -34,6 +34,7 @@ install_dependencies() {
   fi
   install_packages "${build_packages[@]}" "$@"
   install_packages libxrt-dev || echo "XRT could not be installed: building without the SmartSSD" >&2
+  install_packages verilator || echo "Verilator could not be installed: building without smartssd-rtl" >&2
 }
 
 # build FOLDER [CMAKE_OPTIONS...]

@@ -20,6 +20,7 @@ class BatchSource {
   }
 
   virtual Device device() const { return DeviceKind::kCpu; }
+  virtual CardStats card_stats() const { return {}; }
   /// From disk, or to a card. Safe from any thread.
   virtual std::uint64_t bytes_read() const = 0;
 };

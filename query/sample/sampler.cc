@@ -5,6 +5,7 @@
 #include "query/sample/attachments.h"
 #include "query/sample/sweeping_source.h"
 #include "query/sample/threaded_source.h"
+#include "query/smartssd/wave_source.h"
 
 namespace edgeloam::query {
 
@@ -21,7 +22,7 @@ void SampleCaches::release() {
 }
 
 Sampler::Sampler(const SampleJob& job, const Budget& budget, SampleCaches& caches,
-                 Residency& residency, std::unique_ptr<ChunkFetcher> cards)
+                 Residency& residency, std::unique_ptr<CardTeam> cards)
     : job_(job),
       budget_(budget),
       caches_(caches),
@@ -32,7 +33,7 @@ Sampler::Sampler(const SampleJob& job, const Budget& budget, SampleCaches& cache
 }
 
 void Sampler::start(std::optional<BatchSize> outgrown) {
-  plan_ = plan_sampling(job_, budget_, cards_ != nullptr, outgrown);
+  plan_ = plan_sampling(job_, budget_, cards_ ? cards_->host_bytes() : 0, outgrown);
   const bool all_mapped = plan_.edges == EdgePath::kMapped && plan_.columns_mapped;
   residency_.turn_to(job_.graph(), &job_.rule().routes[0].lists.sealed,
                      plan_.mapped_bytes + (all_mapped ? 0 : budget_.memory_bytes));
@@ -45,7 +46,7 @@ void Sampler::start(std::optional<BatchSize> outgrown) {
                                 if (all_mapped) attach(job_, subgraph);
                               });
   } else if (cards_) {
-    source_ = streaming_source(job_, plan_, delivered_, *cards_);
+    source_ = wave_source(job_, plan_, delivered_, *cards_);
   } else {
     source_ = sweeping_source(job_, plan_, delivered_, caches_.hot_pages(plan_.hot_page_bytes));
   }

@@ -8,7 +8,8 @@
 #include "query/residency.h"
 #include "query/sample/batch_source.h"
 #include "query/sample/memory_sampler.h"
-#include "query/sample/streaming_source.h"
+#include "query/sample/sample_plan.h"
+#include "query/smartssd/card_team.h"
 
 namespace edgeloam::query {
 
@@ -30,11 +31,12 @@ class SampleCaches {
 class Sampler : public BatchSource {
  public:
   Sampler(const SampleJob& job, const Budget& budget, SampleCaches& caches, Residency& residency,
-          std::unique_ptr<ChunkFetcher> cards);
+          std::unique_ptr<CardTeam> cards);
 
   void next(Subgraph& subgraph) override;
   std::uint64_t bytes_read() const override;
-  Device device() const override { return cards_ ? job_.options().device : DeviceKind::kCpu; }
+  Device device() const override { return cards_ ? cards_->device() : DeviceKind::kCpu; }
+  CardStats card_stats() const override { return cards_ ? cards_->stats() : CardStats(); }
 
  private:
   void start(std::optional<BatchSize> outgrown);
@@ -44,7 +46,7 @@ class Sampler : public BatchSource {
   Budget budget_;
   SampleCaches& caches_;
   Residency& residency_;
-  std::unique_ptr<ChunkFetcher> cards_;
+  std::unique_ptr<CardTeam> cards_;
   std::size_t delivered_ = 0;
   std::uint64_t bytes_before_;
   std::uint64_t bytes_of_earlier_plans_ = 0;

@@ -1,9 +1,17 @@
+set(EDGELOAM_LANES 4 CACHE STRING "The sampling kernel's lanes, from 1 to 16")
+if(NOT EDGELOAM_LANES MATCHES "^([1-9]|1[0-6])$")
+  message(FATAL_ERROR "EDGELOAM_LANES is ${EDGELOAM_LANES}, and must be from 1 to 16")
+endif()
+
 # Debian's pkg-config file for XRT is wrong, so its parts are found one by one.
 if(EDGELOAM_XRT)
   find_path(XRT_INCLUDE_DIR xclbin.h HINTS $ENV{XILINX_XRT}/include PATH_SUFFIXES xrt)
   find_library(XRT_LIBRARY xrt_coreutil HINTS $ENV{XILINX_XRT}/lib)
   find_library(XRT_EMULATOR_ARCHIVE libxrt_swemu.a)
   find_library(UUID_LIBRARY uuid)
+endif()
+if(EDGELOAM_RTL)
+  find_package(verilator 5 QUIET)
 endif()
 
 set(why_no_xrt "")
@@ -18,10 +26,28 @@ else()
         "it relies on private parts of XRT 2.13 and its libxrt_swemu.a, which this build lacks")
   endif()
 endif()
+set(why_no_rtl_card "${why_no_simulated_card}")
+if(NOT verilator_FOUND)
+  set(why_no_rtl_card
+      "this build has no Verilated kernel; install Verilator 5 and build with EDGELOAM_RTL=ON")
+endif()
 configure_file(build_config.h.in ${PROJECT_BINARY_DIR}/generated/query/smartssd/build_config.h)
 
-target_sources(edgeloam_query PRIVATE card_fetcher.cc card_loader.cc sim/sampler_model.cc)
+target_sources(edgeloam_query PRIVATE
+  card_loader.cc card_team.cc chunk_plan.cc packed_run.cc projection.cc wave_source.cc
+  sim/sampler_model.cc sim/simulated_cards.cc)
 target_link_libraries(edgeloam_query PRIVATE ${CMAKE_DL_LIBS})
+
+set(module_folder ${PROJECT_BINARY_DIR}/lib/edgeloam)
+set(described ${PROJECT_BINARY_DIR}/generated/kernel)
+file(MAKE_DIRECTORY ${module_folder} ${described})
+file(GLOB rtl_sources CONFIGURE_DEPENDS rtl/*.sv)
+list(PREPEND rtl_sources ${described}/edgeloam_abi.sv)
+add_subdirectory(vitis)
+if(verilator_FOUND)
+  add_subdirectory(rtl)
+endif()
+
 if(why_no_simulated_card)
   message(STATUS "No simulated SmartSSD: ${why_no_simulated_card}")
 endif()
@@ -33,7 +59,6 @@ add_library(xrt INTERFACE)
 target_include_directories(xrt SYSTEM INTERFACE ${XRT_INCLUDE_DIR})
 target_link_libraries(xrt INTERFACE ${XRT_LIBRARY} ${UUID_LIBRARY})
 
-set(module_folder ${PROJECT_BINARY_DIR}/lib/edgeloam)
 add_library(edgeloam_xrt MODULE xclbin_file.cc xrt_card.cc)
 target_link_libraries(edgeloam_xrt PRIVATE edgeloam_storage xrt)
 target_link_options(edgeloam_xrt PRIVATE LINKER:--as-needed)

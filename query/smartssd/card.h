@@ -2,6 +2,7 @@
 // starts on a machine without XRT.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -11,49 +12,73 @@
 
 #include "query/sample/draw.h"
 #include "query/smartssd/kernel_abi.h"
+#include "storage/format/page.h"
+#include "storage/io/file.h"
 
 namespace edgeloam::query {
 
+/// The sizes of a card's buffers.
+struct CardBuffers {
+  /// The most is where the drive's rate levels off. The least holds any one slice.
+  static constexpr std::size_t kMostChunkBytes = 16 << 20;
+  static constexpr std::size_t kLeastChunkBytes = 64 << 10;
+
+  std::size_t request_bytes() const { return chunk_bytes / 4; }
+  std::size_t result_bytes() const { return chunk_bytes + storage::kPageBytes; }
+  /// What they take of the host's memory, even with no P2P.
+  std::size_t host_bytes() const { return 2 * chunk_bytes + request_bytes() + result_bytes(); }
+
+  std::size_t chunk_bytes = 0;  ///< Of each slot; a power of two.
+};
+
+struct CardSetup {
+  std::string name;  ///< For messages.
+  int index = 0;     ///< XRT's.
+  std::filesystem::path xclbin;
+  CardBuffers buffers;  ///< Smaller ones are taken where the card lacks the room.
+  std::chrono::duration<double> timeout{};
+  storage::File::ReadCall read_call = nullptr;
+};
+
 struct KernelRun {
-  unsigned slot;
-  std::uint32_t chunk_edges;
-  std::span<const std::uint32_t> checksums;
-  std::span<const kernel::Request> requests;
-  std::uint32_t result_count;
-  Selection selection;
+  unsigned slot = 0;
+  std::uint32_t edge_count = 0;
+  std::span<const std::uint32_t> checksums{};
+  std::uint32_t slice_count = 0;
+  std::uint32_t request_lines = 0;
+  std::uint32_t result_lines = 1;
 };
 
-struct KernelOutput {
-  kernel::Status status;
-  std::span<const std::uint32_t> results;  ///< Valid until the next run starts.
-};
-
-/// A card with the sampling kernel loaded. It has two chunk buffers, so that the drive can fill one
-/// while the kernel reads the other. One thread at a time; failures throw edgeloam::Error.
+/// A card with the sampling kernel loaded. It has two slots for chunks, so that the drive can fill
+/// one while the kernel reads the other. Failures throw edgeloam::Error.
 class Card {
  public:
   static constexpr unsigned kSlots = 2;
 
   virtual ~Card() = default;
 
-  /// Whether the chunk buffers are the card's own memory. If not, chunks cross the host's link.
+  virtual const std::string& name() const = 0;
+  virtual CardBuffers buffers() const = 0;
+  /// Whether the slots are the card's own memory. If not, chunks cross the host's link.
   virtual bool peer_to_peer() const = 0;
-  /// Page-aligned memory to read a chunk into. Requires that no run uses the slot.
-  virtual std::span<std::byte> chunk_buffer(unsigned slot) = 0;
 
-  /// These two require that no run is in flight.
+  /// The one call that may run beside the others, on a slot that they do not use.
+  virtual void fill(unsigned slot, const storage::File& file, std::uint64_t offset,
+                    std::size_t bytes) = 0;
+
   virtual void set_keys(std::span<const StreamKey> keys) = 0;
-  virtual void start(const KernelRun& run) = 0;
-  virtual KernelOutput wait() = 0;
+  /// Where the next run's requests go.
+  virtual std::span<std::byte> requests() = 0;
+  /// Returns the results' buffer, which starts with a Status of this version.
+  virtual std::span<const std::byte> run(const KernelRun& run) = 0;
 };
 
 class CardDriver {
  public:
   virtual ~CardDriver() = default;
 
-  virtual std::string card_name(int index) const = 0;
-  virtual std::unique_ptr<Card> open(int index, const std::filesystem::path& xclbin,
-                                     std::size_t chunk_bytes) const = 0;
+  virtual std::string model_name(const std::string& name, int index) const = 0;
+  virtual std::unique_ptr<Card> open(const CardSetup& setup) const = 0;
 };
 
 }  // namespace edgeloam::query

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -38,13 +39,14 @@ int real_card_count() {
   }));
 }
 
-int card_count(DeviceKind kind) {
-  return kind == DeviceKind::kSmartSsd ? real_card_count() : sim::kCardCount;
+Path default_xclbin(DeviceKind kind) {
+  return module_folder() / (kind == DeviceKind::kSmartSsd ? "" : "sim") / "edgeloam_sample.xclbin";
 }
 
 // Empty where the kind can be used.
 std::string_view obstacle(DeviceKind kind) {
   if (kind == DeviceKind::kSmartSsdSim) return kWhyNoSimulatedCard;
+  if (kind == DeviceKind::kSmartSsdRtl) return kWhyNoRtlCard;
   if (!kWhyNoXrt.empty()) return kWhyNoXrt;
   return real_card_count() == 0 ? "no card is bound to XRT's xocl driver" : "";
 }
@@ -85,54 +87,74 @@ const CardDriver& load_module() {
 const CardDriver& driver_for(DeviceKind kind) {
   static std::mutex mutex;
   static const CardDriver* driver = nullptr;
-  static DeviceKind bound_kind{};
+  static bool bound_to_simulation = false;
+  const bool simulated = kind != DeviceKind::kSmartSsd;
   const std::scoped_lock lock(mutex);
   if (driver == nullptr) {
     std::optional<ScopedVariable> root;
     std::optional<ScopedVariable> emulation;
-    if (kind == DeviceKind::kSmartSsdSim) {
+    if (simulated) {
       root.emplace("XILINX_XRT", (module_folder() / "sim").c_str());
       emulation.emplace("XCL_EMULATION_MODE", nullptr);
     }
     const CardDriver& loaded = load_module();
-    loaded.card_name(0);  // makes XRT load its driver while the variables are set
+    // This makes XRT load its driver while the variables are set.
+    loaded.model_name(to_string(Device(kind, {0})), 0);
     driver = &loaded;
-    bound_kind = kind;
+    bound_to_simulation = simulated;
   }
-  if (bound_kind != kind) {
-    fail(ErrorCode::kDeviceUnavailable, "this process already uses {}, and XRT allows one kind",
-         to_string(Device(bound_kind)));
+  if (bound_to_simulation != simulated) {
+    fail(ErrorCode::kDeviceUnavailable,
+         "this process already uses {} cards, and XRT allows one kind",
+         bound_to_simulation ? "simulated" : "real");
   }
   return *driver;
 }
 
 }  // namespace
 
-std::unique_ptr<Card> open_card(DeviceKind kind, int index, Path xclbin, std::size_t chunk_bytes) {
-  const std::string name = to_string(Device(kind));
-  if (!xclbin.empty() && !storage::path_exists(xclbin)) {
-    fail(ErrorCode::kNotFound, "the xclbin {} does not exist", xclbin.string());
+std::unique_ptr<Card> open_card(DeviceKind kind, int unit, const CardOptions& options,
+                                CardBuffers buffers) {
+  const bool real = kind == DeviceKind::kSmartSsd;
+  const bool rtl = kind == DeviceKind::kSmartSsdRtl;
+  const double default_seconds = rtl ? 600 : 20;
+  const CardSetup setup{
+      .name = to_string(Device(kind, {unit})),
+      .index = unit + (rtl ? sim::kCardCount : 0),
+      .xclbin = options.xclbin.empty() ? default_xclbin(kind) : options.xclbin,
+      .buffers = buffers,
+      .timeout = std::chrono::duration<double>(options.timeout_seconds > 0 ? options.timeout_seconds
+                                                                           : default_seconds),
+      .read_call = real ? pread : sim::read_drive};
+  if (!options.xclbin.empty() && !storage::path_exists(setup.xclbin))
+    fail(ErrorCode::kNotFound, "the xclbin {} does not exist", setup.xclbin.string());
+  if (const std::string_view cause = obstacle(kind); !cause.empty())
+    fail(ErrorCode::kDeviceUnavailable, "{} is not available: {}", to_string(Device(kind)), cause);
+  if (const int count = real ? real_card_count() : sim::kCardCount; unit >= count) {
+    fail(ErrorCode::kDeviceUnavailable, "{} is not available: the cards are 0 to {}", setup.name,
+         count - 1);
   }
-  if (const std::string_view cause = obstacle(kind); !cause.empty()) {
-    fail(ErrorCode::kDeviceUnavailable, "{} is not available: {}", name, cause);
+  if (!storage::path_exists(setup.xclbin)) {
+    fail(ErrorCode::kNotFound,
+         "{} has no kernel, since {} does not exist: build the CMake target `xclbin`, or pass "
+         "--xclbin",
+         setup.name, setup.xclbin.string());
   }
-  if (index >= card_count(kind)) {
-    fail(ErrorCode::kDeviceUnavailable, "{}:{} is not available: the cards are 0 to {}", name,
-         index, card_count(kind) - 1);
-  }
-  if (xclbin.empty()) {
-    if (kind == DeviceKind::kSmartSsd) {
-      fail(ErrorCode::kInvalidArgument,
-           "smartssd needs an xclbin with the kernel {}: pass --xclbin", kernel::kName);
-    }
-    xclbin = module_folder() / "sim/edgeloam_sample.xclbin";
-  }
-  return driver_for(kind).open(index, xclbin, chunk_bytes);
+  if (!real) sim::Fault::current();  // XRT would hide the message about an unknown one
+  return driver_for(kind).open(setup);
+}
+
+int usable_real_cards(const CardOptions& options) {
+  const bool usable =
+      obstacle(DeviceKind::kSmartSsd).empty() &&
+      (!options.xclbin.empty() || storage::path_exists(default_xclbin(DeviceKind::kSmartSsd)));
+  return usable ? real_card_count() : 0;
 }
 
 std::vector<DeviceInfo> list_cards() {
   std::vector<DeviceInfo> cards;
-  for (const DeviceKind kind : {DeviceKind::kSmartSsd, DeviceKind::kSmartSsdSim}) {
+  for (const DeviceKind kind :
+       {DeviceKind::kSmartSsd, DeviceKind::kSmartSsdSim, DeviceKind::kSmartSsdRtl}) {
     const auto add = [&](const Device& device, const auto& describe) {
       try {
         cards.push_back({.device = device, .available = true, .detail = describe()});
@@ -142,15 +164,17 @@ std::vector<DeviceInfo> list_cards() {
     };
     if (const std::string_view cause = obstacle(kind); !cause.empty()) {
       cards.push_back({.device = kind, .available = false, .detail = std::string(cause)});
-    } else if (kind == DeviceKind::kSmartSsdSim) {
-      add(kind, [] {
+    } else if (kind != DeviceKind::kSmartSsd) {
+      add(kind, [kind] {
         load_module();
-        return fmt::format("{} simulated cards that run a C++ model of the kernel",
-                           sim::kCardCount);
+        return fmt::format("{} simulated cards that run {}", sim::kCardCount,
+                           kind == DeviceKind::kSmartSsdSim ? "a C++ model of the kernel"
+                                                            : "the kernel's RTL under Verilator");
       });
     } else {
       for (int index = 0; index < real_card_count(); ++index) {
-        add(Device(kind, {index}), [&] { return driver_for(kind).card_name(index); });
+        const Device card(kind, {index});
+        add(card, [&] { return driver_for(kind).model_name(to_string(card), index); });
       }
     }
   }

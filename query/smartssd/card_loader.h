@@ -2,7 +2,6 @@
 
 #include <edgeloam/device.h>
 
-#include <cstddef>
 #include <filesystem>
 #include <memory>
 #include <vector>
@@ -11,10 +10,18 @@
 
 namespace edgeloam::query {
 
-/// Opens a card of kind kSmartSsd or kSmartSsdSim; the latter has its own xclbin by default.
-/// XRT takes one driver for the life of a process, so a process can use only one of the kinds.
-std::unique_ptr<Card> open_card(DeviceKind kind, int index, std::filesystem::path xclbin,
-                                std::size_t chunk_bytes);
+/// As in OpenOptions.
+struct CardOptions {
+  std::filesystem::path xclbin;
+  double timeout_seconds = 0;
+};
+
+/// XRT takes one driver for the life of a process, which thus uses real cards or simulated ones.
+std::unique_ptr<Card> open_card(DeviceKind kind, int unit, const CardOptions& options,
+                                CardBuffers buffers);
+
+/// How many real cards there are, or 0 where there is no xclbin for them.
+int usable_real_cards(const CardOptions& options);
 
 std::vector<DeviceInfo> list_cards();
 

@@ -1,8 +1,10 @@
 // The contract between the host and the sampling kernel: its registers, and what its buffers hold.
-// The host code, the C++ model and the kernel's XML all follow from this file.
+// The host code and the C++ model include this file, and vitis/describe_kernel.cc writes it out for
+// the RTL and for Vitis.
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <string_view>
 
@@ -10,57 +12,96 @@ namespace edgeloam::query::kernel {
 
 inline constexpr std::string_view kName = "edgeloam_sample";
 /// Rises with any change to this file or to the sampling rule.
-inline constexpr std::uint32_t kVersion = 2;
+inline constexpr std::uint32_t kVersion = 3;
+
+/// The kernel reads and writes whole lines. Each buffer starts at a multiple of 4,096.
+inline constexpr std::size_t kLineBytes = 64;
+inline constexpr std::uint32_t kMostPages = 1 << 15;
+/// The largest fan-out without replacement, but for Selection::kAll.
+inline constexpr std::uint32_t kMostDistinctDraws = 64;
 
 /// In the order of the kernel's signature. Buffers come first.
 enum Argument : std::uint8_t {
-  kChunk,      ///< Edge pages, straight from the drive.
+  kChunks,     ///< Whole pages of edges, straight from the drive.
   kChecksums,  ///< The CRC32C of each of those pages.
   kKeys,       ///< A StreamKey for each batch.
-  kRequests,   ///< Request[kRequestCount].
-  kResults,    ///< Out: each request's neighbors in this chunk, in draw order, with no padding.
-  kStatus,     ///< Out: Status.
-  kChunkEdges,
+  kRequests,   ///< Slice[kSliceCount], and the slices' packed requests.
+  kResults,    ///< Out: a line with the Status, and the slices' packed results.
+  kEdgeCount,
   kKeyCount,
-  kRequestCount,
-  kResultCapacity,
-  kFanout,   ///< Selection::fanout.
-  kReplace,  ///< 0 or 1.
+  kSliceCount,
+  kRequestLines,
+  kResultLines,
   kArgumentCount
 };
-inline constexpr int kBufferCount = kChunkEdges;
+inline constexpr int kBufferCount = kEdgeCount;
 
 inline constexpr std::array<std::string_view, kArgumentCount> kArgumentNames{
-    "chunk",       "checksums", "keys",          "requests",        "results", "status",
-    "chunk_edges", "key_count", "request_count", "result_capacity", "fanout",  "replace"};
+    "chunks",     "checksums", "keys",        "requests",      "results",
+    "edge_count", "key_count", "slice_count", "request_lines", "result_lines"};
+
+constexpr std::string_view port_of(int argument) {
+  return argument <= kChecksums    ? "m_axi_edges"
+         : argument < kBufferCount ? "m_axi_work"
+                                   : "s_axi_control";
+}
 
 /// A buffer's register holds a 64-bit address, and any other 32 bits. XRT owns those below 0x10.
-constexpr std::uint32_t register_offset(int argument) { return 0x10 + 8 * argument; }
 constexpr std::uint32_t register_bytes(int argument) { return argument < kBufferCount ? 8 : 4; }
+constexpr std::uint32_t register_offset(int argument) {
+  return 0x10 + 4 * argument + 4 * (argument < kBufferCount ? argument : kBufferCount);
+}
+/// Where the last run's Status can be read as registers.
+inline constexpr std::uint32_t kStatusOffset = 0x80;
 
-/// "Draw from this list, and return what lies in this chunk."
-struct Request {
-  /// As a key index: make no draws, and return the whole list, which is a run that the host chose.
-  static constexpr std::uint32_t kGather = UINT32_MAX;
-
-  std::uint32_t vertex;
-  std::uint32_t key_index;
-  /// The list's start less the chunk's, modulo 2^32: a list may start in an earlier chunk.
-  std::uint32_t list_begin;
-  std::uint32_t degree;
+/// Requests that one lane serves in order. Fields are packed from the lowest bit up, with no
+/// padding, and a spare 32-bit word follows the one in which the last request ends. A request is:
+///
+///   same    1 bit        Whether its list is that of the request before it. If so, the vertex,
+///   key     key_bits     the begin and the degree are left out.
+///   vertex  vertex_bits  Added to the one before, modulo 2^32.
+///   begin   begin_bits   The same. It counts from the buffer's first edge, and may lie before it.
+///   degree  degree_bits  How many edges may be drawn: the list, up to its temporal cut-off.
+///   seed    seed_bits    The seed's row where subgraphs are disjoint.
+///
+/// A list that is taken whole must lie in the buffer; of any other, the draws that do are returned.
+/// A result is the neighbor, then its position in the list.
+struct Slice {
+  std::uint32_t first_request_line;
+  std::uint32_t request_lines;
+  std::uint32_t request_count;
+  std::uint32_t first_result_line;
+  std::uint32_t result_lines;
+  std::uint32_t fanout;   ///< As in Selection.
+  std::uint32_t replace;  ///< 0 or 1.
+  std::uint32_t first_vertex;
+  std::uint32_t first_begin;
+  std::uint32_t key_bits;  ///< Below 32. The others are from 0 to 32.
+  std::uint32_t vertex_bits;
+  std::uint32_t begin_bits;
+  std::uint32_t degree_bits;
+  std::uint32_t seed_bits;
+  std::uint32_t neighbor_bits;
+  std::uint32_t position_bits;
 };
+static_assert(sizeof(Slice) == kLineBytes);
 
 enum class Outcome : std::uint32_t {
   kDone,
-  kBadPage,     ///< `detail` is the page within the chunk.
-  kBadRequest,  ///< `detail` is the request: its key or list is out of range, or results are full.
+  kBadPage,       ///< `detail` is the page within the buffer.
+  kBadRequest,    ///< `detail` is the slice. It, a key, a list or a result is out of range.
+  kBadArguments,  ///< A buffer is misaligned, or a count is too large.
+  kBusError,      ///< The memory refused a transfer.
 };
 
+/// The version comes first in every version.
 struct Status {
   std::uint32_t version;
   Outcome outcome;
   std::uint32_t detail;
   std::uint32_t result_count;
+  std::uint32_t pages_checked;
+  std::uint32_t cycles;  ///< 0 from the C++ model.
 };
 
 }  // namespace edgeloam::query::kernel

@@ -11,10 +11,12 @@
 
 namespace edgeloam::query {
 
-std::vector<char> read_xclbin(const std::filesystem::path& path) {
+std::vector<char> read_xclbin(const std::filesystem::path& path, std::string_view cure) {
   const std::string bytes = storage::File::open_to_read(path).read_all();
   const auto require = [&](bool holds, std::string_view cause) {
-    if (!holds) fail(ErrorCode::kBadInput, "{} is not a usable xclbin: {}", path.string(), cause);
+    if (!holds)
+      fail(ErrorCode::kBadInput, "{} is not a usable xclbin, since {}: {}", path.string(), cause,
+           cure);
   };
   require(!bytes.empty(), "it is empty");
   require(bytes.starts_with("xclbin2"), "it does not start with \"xclbin2\"");

@@ -7,48 +7,72 @@
 #include <array>
 #include <chrono>
 #include <cstring>
-#include <optional>
+#include <mutex>
+#include <thread>
 #include <utility>
+#include <vector>
 
 #include "query/smartssd/card.h"
 #include "query/smartssd/xclbin_file.h"
 #include "storage/base/arithmetic.h"
 #include "storage/base/fail.h"
-#include "storage/format/page.h"
 
 namespace edgeloam::query {
 namespace {
 
+using kernel::kLineBytes;
 using storage::kPageBytes;
 
-constexpr std::chrono::seconds kRunTimeout{60};
+constexpr std::string_view kRebuild = "build this version's with the CMake target `xclbin`";
+constexpr std::string_view kReset =
+    "reset it with `xbutil reset`, or choose another device; an epoch can resume at its next batch";
+constexpr std::string_view kLookForIt =
+    "if `xbutil examine` no longer lists it, power the host off and on, or choose another device; "
+    "an epoch can resume at its next batch";
 
 // XRT throws standard exceptions that do not say which card, or what was being done.
 template <class Call>
-auto xrt_call(ErrorCode code, int card, std::string_view action, Call call) {
+auto xrt_call(ErrorCode code, std::string_view card, std::string_view action, std::string_view cure,
+              Call call) {
   try {
     return call();
   } catch (const Error&) {
     throw;
   } catch (const std::bad_alloc&) {
-    fail(ErrorCode::kOutOfMemory, "SmartSSD {} has too little memory to {}", card, action);
+    fail(ErrorCode::kOutOfMemory,
+         "{} has too little free memory to {}: stop the other programs that use the card", card,
+         action);
   } catch (const std::exception& error) {
-    fail(code, "SmartSSD {}: cannot {}: {}", card, action, error.what());
+    fail(code, "{} cannot {} ({}): {}", card, action, error.what(), cure);
   }
 }
 
-xrt::device open_device(int index) {
-  return xrt_call(ErrorCode::kDeviceUnavailable, index, "open the card",
+xrt::device open_device(const std::string& name, int index) {
+  return xrt_call(ErrorCode::kDeviceUnavailable, name, "be opened",
+                  "see whether `xbutil examine` lists it as ready",
                   [&] { return xrt::device(static_cast<unsigned>(index)); });
 }
 
-xrt::xclbin parse_xclbin(int card, const std::filesystem::path& path) {
-  return xrt_call(ErrorCode::kBadInput, card, "read " + path.string(), [&] {
-    xrt::xclbin xclbin(read_xclbin(path));
+bool has_our_arguments(const xrt::xclbin::kernel& sampler) {
+  if (sampler.get_num_args() != kernel::kArgumentCount) return false;
+  for (int id = 0; id < kernel::kArgumentCount; ++id) {
+    if (sampler.get_arg(id).get_name() != kernel::kArgumentNames.at(id) ||
+        sampler.get_arg(id).get_offset() != kernel::register_offset(id))
+      return false;
+  }
+  return true;
+}
+
+xrt::xclbin parse_xclbin(const CardSetup& setup) {
+  const std::string path = setup.xclbin.string();
+  return xrt_call(ErrorCode::kBadInput, setup.name, "read " + path, kRebuild, [&] {
+    xrt::xclbin xclbin(read_xclbin(setup.xclbin, kRebuild));
     const auto sampler = xclbin.get_kernel(std::string(kernel::kName));
-    if (!sampler || sampler.get_num_args() != kernel::kArgumentCount) {
-      fail(ErrorCode::kBadInput, "{} does not hold this version's kernel, {}", path.string(),
-           kernel::kName);
+    if (!sampler)
+      fail(ErrorCode::kBadInput, "{} has no kernel {}: {}", path, kernel::kName, kRebuild);
+    if (!has_our_arguments(sampler)) {
+      fail(ErrorCode::kBadInput, "the kernel in {} has another version's arguments: {}", path,
+           kRebuild);
     }
     return xclbin;
   });
@@ -56,76 +80,65 @@ xrt::xclbin parse_xclbin(int card, const std::filesystem::path& path) {
 
 class XrtCard : public Card {
  public:
-  XrtCard(int index, const xrt::xclbin& xclbin, std::size_t chunk_bytes) : index_(index) {
-    held_->device = open_device(index);
-    call("load the kernel", [&] {
-      held_->sampler =
-          xrt::kernel(held_->device, held_->device.load_xclbin(xclbin), std::string(kernel::kName));
-      held_->run = xrt::run(held_->sampler);
-    });
-    call("hold two chunks", [&] {
-      try {
-        allocate_chunks(chunk_bytes, xrt::bo::flags::p2p);
-      } catch (const std::bad_alloc&) {  // what XRT throws where P2P is not enabled
-        peer_to_peer_ = false;
-        allocate_chunks(chunk_bytes, xrt::bo::flags::normal);
-      }
-    });
+  explicit XrtCard(CardSetup setup) : setup_(std::move(setup)) {
+    const xrt::xclbin xclbin = parse_xclbin(setup_);
+    held_->device = open_device(setup_.name, setup_.index);
+    xrt_call(ErrorCode::kDeviceFailure, setup_.name, "load " + setup_.xclbin.string(),
+             "it must be built for the platform that `xbutil examine` shows, and no other program "
+             "may be using the card with another xclbin",
+             [&] {
+               held_->sampler = xrt::kernel(held_->device, held_->device.load_xclbin(xclbin),
+                                            std::string(kernel::kName));
+               held_->run = xrt::run(held_->sampler);
+             });
+    call("hold its buffers", [&] { allocate_what_fits(); });
+    XrtCard::set_keys(std::array<StreamKey, 1>{});
+    XrtCard::run({});  // shows the kernel's version before it is given any work
   }
 
-  ~XrtCard() override {
-    if (!running_) return;
-    try {
-      await_run();
-    } catch (const std::exception&) {
-      // The card may still write to its buffers, so they must never be freed.
-      [[maybe_unused]] const Held* abandoned = held_.release();
-    }
-  }
-
+  const std::string& name() const override { return setup_.name; }
+  CardBuffers buffers() const override { return setup_.buffers; }
   bool peer_to_peer() const override { return peer_to_peer_; }
 
-  std::span<std::byte> chunk_buffer(unsigned slot) override {
-    xrt::bo& chunk = held_->chunks.at(slot);
-    return call("map a buffer", [&] { return std::span(chunk.map<std::byte*>(), chunk.size()); });
+  void fill(unsigned slot, const storage::File& file, std::uint64_t offset,
+            std::size_t bytes) override {
+    try {
+      file.read(offset, {slots_.at(slot), bytes}, setup_.read_call);
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::kIo) throw;
+      fail(ErrorCode::kIo, "{}, into the memory of {}: {}", error.what(), setup_.name, kLookForIt);
+    }
+    if (peer_to_peer_) return;
+    call("take a chunk", [&] { held_->slots.at(slot).sync(XCL_BO_SYNC_BO_TO_DEVICE, bytes, 0); });
   }
 
   void set_keys(std::span<const StreamKey> keys) override {
     call("take the batches' keys", [&] {
+      xrt::bo& buffer = held_->buffers[kernel::kKeys];
+      if (!buffer || buffer.size() < keys.size_bytes()) allocate(kernel::kKeys, keys.size_bytes());
       upload(kernel::kKeys, std::as_bytes(keys));
       set(kernel::kKeyCount, keys.size());
     });
   }
 
-  void start(const KernelRun& run) override {
-    call("start the kernel", [&] {
-      xrt::bo& chunk = held_->chunks.at(run.slot);
-      if (!peer_to_peer_)
-        chunk.sync(XCL_BO_SYNC_BO_TO_DEVICE, run.checksums.size() * kPageBytes, 0);
-      held_->run.set_arg(kernel::kChunk, chunk);
-      upload(kernel::kChecksums, std::as_bytes(run.checksums));
-      upload(kernel::kRequests, std::as_bytes(run.requests));
-      result_count_ = run.result_count;
-      reserve(kernel::kResults, result_count_ * sizeof(std::uint32_t));
-      reserve(kernel::kStatus, sizeof(kernel::Status));
-      set(kernel::kChunkEdges, run.chunk_edges);
-      set(kernel::kRequestCount, run.requests.size());
-      set(kernel::kResultCapacity, run.result_count);
-      set(kernel::kFanout, run.selection.fanout);
-      set(kernel::kReplace, run.selection.replace ? 1 : 0);
-      held_->run.start();
-      running_ = true;
-    });
+  std::span<std::byte> requests() override {
+    return {held_->buffers[kernel::kRequests].map<std::byte*>(), setup_.buffers.request_bytes()};
   }
 
-  KernelOutput wait() override {
-    return call("finish a run", [&] {
-      if (const ert_cmd_state state = await_run(); state != ERT_CMD_STATE_COMPLETED) {
-        fail(ErrorCode::kDeviceFailure, "SmartSSD {}: the kernel ended in XRT's state {}", index_,
-             static_cast<int>(state));
+  std::span<const std::byte> run(const KernelRun& run) override {
+    return call("run its kernel", [&] {
+      start(run);
+      await_run();
+      xrt::bo& results = held_->buffers[kernel::kResults];
+      results.sync(XCL_BO_SYNC_BO_FROM_DEVICE, run.result_lines * kLineBytes, 0);
+      if (const std::uint32_t version = results.map<const kernel::Status*>()->version;
+          version != kernel::kVersion) {
+        fail(ErrorCode::kDeviceFailure,
+             "the kernel in {} {}, and this Edgeloam needs version {}: {}", setup_.xclbin.string(),
+             version == 0 ? "reports no version" : fmt::format("is version {}", version),
+             kernel::kVersion, kRebuild);
       }
-      return KernelOutput{.status = download<kernel::Status>(kernel::kStatus, 1).front(),
-                          .results = download<std::uint32_t>(kernel::kResults, result_count_)};
+      return std::span(results.map<const std::byte*>(), run.result_lines * kLineBytes);
     });
   }
 
@@ -134,77 +147,135 @@ class XrtCard : public Card {
   struct Held {
     xrt::device device;
     xrt::kernel sampler;
-    std::array<xrt::bo, kSlots> chunks;
-    std::array<std::optional<xrt::bo>, kernel::kBufferCount> buffers;
+    std::array<xrt::bo, kSlots> slots;
+    std::array<xrt::bo, kernel::kBufferCount> buffers;
     xrt::run run;
+  };
+  struct FreeUnlessRunning {
+    void operator()(Held* held) const {
+      if (!running) return delete held;
+      // The card may still write to them, so they stay for the life of the process.
+      static std::mutex mutex;
+      static auto& abandoned = *new std::vector<Held*>;
+      const std::scoped_lock lock(mutex);
+      abandoned.push_back(held);
+    }
+    bool running;
   };
 
   template <class Call>
   std::invoke_result_t<Call> call(std::string_view action, Call body) const {
-    return xrt_call(ErrorCode::kDeviceFailure, index_, action, body);
+    return xrt_call(ErrorCode::kDeviceFailure, setup_.name, action, kLookForIt, body);
   }
 
-  void allocate_chunks(std::size_t bytes, xrt::bo::flags flags) {
-    for (xrt::bo& chunk : held_->chunks) {
-      chunk = xrt::bo(held_->device, bytes, flags, held_->sampler.group_id(kernel::kChunk));
+  // XRT throws std::bad_alloc both where the card is full and where P2P is not enabled.
+  void allocate_what_fits() {
+    try {
+      const xrt::bo probe = new_buffer(kernel::kChunks, kPageBytes, xrt::bo::flags::p2p);
+    } catch (const std::bad_alloc&) {
+      peer_to_peer_ = false;
+    }
+    for (CardBuffers& sizes = setup_.buffers;; sizes.chunk_bytes /= 2) {
+      try {
+        return allocate_all(sizes);
+      } catch (const std::bad_alloc&) {
+        if (sizes.chunk_bytes <= CardBuffers::kLeastChunkBytes) throw;
+        held_->slots = {};
+        held_->buffers = {};
+      }
     }
   }
 
-  xrt::bo& reserve(kernel::Argument argument, std::size_t bytes) {
-    std::optional<xrt::bo>& buffer = held_->buffers.at(argument);
-    if (!buffer || buffer->size() < bytes) {
-      buffer.emplace(held_->device, round_up(bytes + bytes / 2, kPageBytes),
-                     held_->sampler.group_id(argument));
-      held_->run.set_arg(argument, *buffer);
+  void allocate_all(CardBuffers sizes) {
+    for (unsigned slot = 0; slot < kSlots; ++slot) {
+      held_->slots.at(slot) =
+          new_buffer(kernel::kChunks, sizes.chunk_bytes,
+                     peer_to_peer_ ? xrt::bo::flags::p2p : xrt::bo::flags::normal);
+      slots_.at(slot) = held_->slots.at(slot).map<std::byte*>();
     }
-    return *buffer;
+    allocate(kernel::kChecksums, sizes.chunk_bytes / kPageBytes * sizeof(std::uint32_t));
+    allocate(kernel::kKeys, kPageBytes);
+    allocate(kernel::kRequests, sizes.request_bytes());
+    allocate(kernel::kResults, sizes.result_bytes());
+  }
+
+  xrt::bo new_buffer(kernel::Argument argument, std::size_t bytes, xrt::bo::flags flags) const {
+    return {held_->device, round_up(bytes, kPageBytes), flags,
+            static_cast<xrt::memory_group>(held_->sampler.group_id(argument))};
+  }
+  void allocate(kernel::Argument argument, std::size_t bytes) {
+    held_->buffers.at(argument) = new_buffer(argument, bytes, xrt::bo::flags::normal);
   }
 
   void upload(kernel::Argument argument, std::span<const std::byte> bytes) {
-    xrt::bo& buffer = reserve(argument, bytes.size());
-    std::memcpy(buffer.map(), bytes.data(), bytes.size());
-    buffer.sync(XCL_BO_SYNC_BO_TO_DEVICE, bytes.size(), 0);
-  }
-
-  template <class T>
-  std::span<const T> download(kernel::Argument argument, std::size_t count) {
-    xrt::bo& buffer = reserve(argument, count * sizeof(T));
-    buffer.sync(XCL_BO_SYNC_BO_FROM_DEVICE, count * sizeof(T), 0);
-    return {buffer.map<const T*>(), count};
+    if (bytes.empty()) return;
+    std::memcpy(held_->buffers.at(argument).map(), bytes.data(), bytes.size());
+    held_->buffers.at(argument).sync(XCL_BO_SYNC_BO_TO_DEVICE, bytes.size(), 0);
   }
 
   void set(kernel::Argument argument, std::size_t value) {
     held_->run.set_arg(argument, static_cast<std::uint32_t>(value));
   }
 
-  ert_cmd_state await_run() {
-    const ert_cmd_state state = held_->run.wait(kRunTimeout);
-    if (state < ERT_CMD_STATE_COMPLETED || state == ERT_CMD_STATE_TIMEOUT) {
-      fail(ErrorCode::kDeviceFailure,
-           "SmartSSD {}: the kernel did not finish in {} s; reset the card", index_,
-           kRunTimeout.count());
+  void start(const KernelRun& run) {
+    upload(kernel::kChecksums, std::as_bytes(run.checksums));
+    if (run.request_lines != 0) {
+      held_->buffers[kernel::kRequests].sync(XCL_BO_SYNC_BO_TO_DEVICE,
+                                             run.request_lines * kLineBytes, 0);
     }
-    running_ = false;
-    return state;
+    // Or a run that reports nothing would pass for the one before it.
+    upload(kernel::kResults, std::array<std::byte, kLineBytes>{});
+    for (int id = 0; id < kernel::kBufferCount; ++id)
+      held_->run.set_arg(id,
+                         id == kernel::kChunks ? held_->slots.at(run.slot) : held_->buffers.at(id));
+    set(kernel::kEdgeCount, run.edge_count);
+    set(kernel::kSliceCount, run.slice_count);
+    set(kernel::kRequestLines, run.request_lines);
+    set(kernel::kResultLines, run.result_lines);
+    held_->run.start();
+    held_.get_deleter().running = true;
   }
 
-  int index_;
-  std::unique_ptr<Held> held_ = std::make_unique<Held>();
+  // It polls, because xrt::run::wait() starts its time-out anew whenever the driver wakes it, which
+  // on a card that has gone is for ever.
+  void await_run() {
+    using Clock = std::chrono::steady_clock;
+    const Clock::time_point began = Clock::now();
+    while (true) {
+      const Clock::duration waited = Clock::now() - began;
+      const ert_cmd_state state = held_->run.state();
+      if (state == ERT_CMD_STATE_COMPLETED || state == ERT_CMD_STATE_ERROR ||
+          state == ERT_CMD_STATE_ABORT) {
+        held_.get_deleter().running = false;
+        if (state == ERT_CMD_STATE_COMPLETED) return;
+        fail(ErrorCode::kDeviceFailure, "{} ended a run in XRT's {} state: see `dmesg`, and {}",
+             setup_.name, state == ERT_CMD_STATE_ERROR ? "error" : "abort", kReset);
+      }
+      if (waited > setup_.timeout) break;
+      std::this_thread::sleep_for(
+          std::min<Clock::duration>(waited / 16, std::chrono::milliseconds(5)));
+    }
+    call("be reached, and seems lost",
+         [&] { held_->buffers[kernel::kResults].sync(XCL_BO_SYNC_BO_FROM_DEVICE, kLineBytes, 0); });
+    fail(ErrorCode::kDeviceFailure, "{} did not finish a run within the time-out of {} s: {}",
+         setup_.name, setup_.timeout.count(), kReset);
+  }
+
+  CardSetup setup_;
+  std::unique_ptr<Held, FreeUnlessRunning> held_{new Held, {.running = false}};
+  std::array<std::byte*, kSlots> slots_{};
   bool peer_to_peer_ = true;
-  bool running_ = false;
-  std::size_t result_count_ = 0;
 };
 
 class XrtDriver : public CardDriver {
  public:
-  std::string card_name(int index) const override {
-    return xrt_call(ErrorCode::kDeviceUnavailable, index, "read the card's name",
-                    [&] { return open_device(index).get_info<xrt::info::device::name>(); });
+  std::string model_name(const std::string& name, int index) const override {
+    return xrt_call(ErrorCode::kDeviceUnavailable, name, "give its name", kLookForIt,
+                    [&] { return open_device(name, index).get_info<xrt::info::device::name>(); });
   }
 
-  std::unique_ptr<Card> open(int index, const std::filesystem::path& xclbin,
-                             std::size_t chunk_bytes) const override {
-    return std::make_unique<XrtCard>(index, parse_xclbin(index, xclbin), chunk_bytes);
+  std::unique_ptr<Card> open(const CardSetup& setup) const override {
+    return std::make_unique<XrtCard>(setup);
   }
 };
 

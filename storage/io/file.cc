@@ -62,9 +62,9 @@ std::uint64_t File::size() const {
   return status.st_size;
 }
 
-void File::read(std::uint64_t offset, std::span<std::byte> into) const {
+void File::read(std::uint64_t offset, std::span<std::byte> into, ReadCall call) const {
   while (!into.empty()) {
-    const ssize_t got = pread(descriptor_, into.data(), into.size(), static_cast<off_t>(offset));
+    const ssize_t got = call(descriptor_, into.data(), into.size(), static_cast<off_t>(offset));
     if (got < 0 && errno == EINTR) continue;
     if (got < 0) fail_errno("read", path_);
     if (got == 0) fail_damaged(path_, fmt::format("it ends at byte {}", offset));

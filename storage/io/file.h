@@ -2,6 +2,7 @@
 #pragma once
 
 #include <edgeloam/error.h>
+#include <unistd.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -46,8 +47,9 @@ class File {
   int descriptor() const { return descriptor_; }
   std::uint64_t size() const;
 
+  using ReadCall = ssize_t (*)(int, void*, std::size_t, off_t);
   /// Fills all of `into`. A file that ends too soon is damaged.
-  void read(std::uint64_t offset, std::span<std::byte> into) const;
+  void read(std::uint64_t offset, std::span<std::byte> into, ReadCall call = pread) const;
   std::string read_all() const;
   Mapping map(std::uint64_t offset, std::size_t bytes) const;
   /// Where the file system allows it. Reads must then be 4 KiB-aligned.

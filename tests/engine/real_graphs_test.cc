@@ -101,6 +101,20 @@ TEST_F(RealGraphsTest, AnEpochIsTheSameOnTheSimulatedCard) {
   expect_same_epoch(DeviceKind::kSmartSsdSim, 4096);
 }
 
+TEST_F(RealGraphsTest, AnEpochIsTheSameOnTheSimulatedRtl) {
+  SKIP_WITHOUT_DEVICE(DeviceKind::kSmartSsdRtl);
+  const Snapshot graph = import_file(data_folder() / kSlashdot);
+  const BatchOptions batching{.shuffle = true, .ranks = 16};
+  Epoch epoch = graph.sample_epoch(
+      graph.vertices(), {.fanouts = {20, 15, 10}, .device = DeviceKind::kSmartSsdRtl}, batching);
+  for (const Subgraph& expected :
+       graph.sample_epoch(graph.vertices(), {.fanouts = {20, 15, 10}}, batching))
+    ASSERT_TRUE(*epoch.next() == expected) << "batch " << expected.batch;
+  EXPECT_GT(epoch.stats().sampled_edges, 500'000);
+  EXPECT_GT(epoch.stats().cards.kernel_cycles, 0);
+  EXPECT_EQ(epoch.stats().cards.host_chosen_edges, 0);
+}
+
 TEST_F(RealGraphsTest, EverySampledEdgeIsInTheFileAndTheDrawsAreUniform) {
   const PlainGraph plain = read_plain_graph(data_folder() / kSlashdot);
   const Snapshot graph = import_file(data_folder() / kSlashdot);

@@ -6,7 +6,8 @@ namespace {
 using DeviceTest = StoreTest;
 
 TEST_F(DeviceTest, NamesRoundTrip) {
-  for (const char* name : {"auto", "cpu", "gpu", "gpu:1", "smartssd:0,12", "smartssd-sim"}) {
+  for (const char* name :
+       {"auto", "cpu", "gpu", "gpu:1", "smartssd:0,12", "smartssd-sim", "smartssd-rtl:1"}) {
     EXPECT_EQ(to_string(parse_device(name)), name);
   }
   for (const char* name : {"", "tpu", "gpu:", "gpu:x", "gpu:0,", "gpu:-1", "gpu:0;1", "cpu:0"}) {
@@ -20,7 +21,7 @@ TEST_F(DeviceTest, AMissingDeviceIsAnErrorAndNeverAFallback) {
   const Snapshot graph = import_text("1 2\n");
   EXPECT_TRUE(fails(ErrorCode::kDeviceUnavailable, {"gpu", "not available"},
                     [&] { graph.pagerank({.device = parse_device("gpu:99")}); }));
-  for (const char* name : {"smartssd:99", "smartssd-sim:99"}) {
+  for (const char* name : {"smartssd:99", "smartssd-sim:8", "smartssd-rtl:8"}) {
     EXPECT_TRUE(fails(ErrorCode::kDeviceUnavailable, {"smartssd", "not available"}, [&] {
       graph.sample_epoch({}, {.fanouts = {1}, .device = parse_device(name)});
     }));

@@ -356,6 +356,7 @@ INSTANTIATE_TEST_SUITE_P(Seeds, ModesTest, testing::Range(0U, 12U));
 TEST_P(ModesTest, RandomRequestsEqualTheReferenceOnEveryPathBeforeAndAfterCompaction) {
   Database writer = make_store();
   const bool has_card = why_unavailable(DeviceKind::kSmartSsdSim).empty();
+  const bool has_rtl = why_unavailable(DeviceKind::kSmartSsdRtl).empty();
   for (int round = 0; round < 3; ++round) {
     for (int commit = 0; commit < 3; ++commit) {
       writer.commit(model_.edit_at_random(random_, round == 1 ? 10 : 150, kIds));
@@ -376,6 +377,8 @@ TEST_P(ModesTest, RandomRequestsEqualTheReferenceOnEveryPathBeforeAndAfterCompac
       ASSERT_TRUE(sample_from_disk(request) == batches);
       ASSERT_TRUE(!has_card || i > 2 ||
                   sample(pending, request, DeviceKind::kSmartSsdSim) == batches);
+      ASSERT_TRUE(!has_rtl || i > 0 ||
+                  sample(pending, request, DeviceKind::kSmartSsdRtl) == batches);
     }
     const PageRankOptions ranking = random_ranking();
     const std::vector<double> scores = pending.pagerank(ranking).scores;

@@ -38,8 +38,8 @@ class SampleTest : public StoreTest, public testing::WithParamInterface<const ch
 };
 
 INSTANTIATE_TEST_SUITE_P(Devices, SampleTest,
-                         testing::Values("cpu", "smartssd-sim", "smartssd-sim:2,0,1", "gpu",
-                                         "gpu:0,0,0"),
+                         testing::Values("cpu", "smartssd-sim", "smartssd-sim:2,0,1",
+                                         "smartssd-rtl", "gpu", "gpu:0,0,0"),
                          device_test_name);
 
 TEST_P(SampleTest, EpochsEqualTheReference) {

@@ -56,6 +56,7 @@ Path data_folder() {
 std::string why_unavailable(DeviceKind kind) {
   // Where the simulated card was built, a failure to load it must fail the tests.
   if (kind == DeviceKind::kSmartSsdSim && query::kWhyNoSimulatedCard.empty()) return "";
+  if (kind == DeviceKind::kSmartSsdRtl && query::kWhyNoRtlCard.empty()) return "";
   for (const DeviceInfo& info : list_devices()) {
     if (info.device.kind == kind && !info.available) {
       return "needs " + to_string(info.device) + ": " + info.detail;

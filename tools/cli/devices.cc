@@ -1,36 +1,104 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <memory>
 #include <nlohmann/json.hpp>
 
+#include "tools/cli/card_check.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/output.h"
+#include "tools/cli/terminal.h"
 
 namespace edgeloam::cli {
 namespace {
 
-void print_devices(bool as_json) {
-  nlohmann::ordered_json devices;
+struct DevicesArguments {
+  bool json = false;
+  bool check = false;
+  Device device;
+  std::string folder;
+  OpenOptions options;
+};
+
+// `flag` names DeviceInfo::available in JSON, and the words stand for it in text.
+void print_devices(const std::vector<DeviceInfo>& devices, bool as_json, const char* flag,
+                   const char* if_set, const char* if_not) {
+  nlohmann::ordered_json rows;
   std::string table;
-  for (const DeviceInfo& info : list_devices()) {
-    const std::string name = to_string(info.device);
-    devices.push_back({{"device", name}, {"available", info.available}, {"detail", info.detail}});
-    table += fmt::format("{:<14}{:<13}{}\n", name, info.available ? "ready" : "unavailable",
-                         info.detail);
+  for (const auto& [device, set, detail] : devices) {
+    rows.push_back({{"device", to_string(device)}, {flag, set}, {"detail", detail}});
+    table += fmt::format("{:<16}{:<13}{}\n", to_string(device), set ? if_set : if_not, detail);
   }
-  if (as_json) return print_json({{"devices", devices}});
-  print(table);
+  as_json ? print_json({{"devices", rows}}) : print(table);
+}
+
+// The real cards or, with none, the first simulated one of each kind; or those that were named.
+std::vector<Device> cards_to_check(const Device& named) {
+  std::vector<Device> cards;
+  if (named.kind == DeviceKind::kCpu || named.kind == DeviceKind::kGpu)
+    throw CLI::ValidationError("--device", "--check is for SmartSSDs");
+  for (const int unit : named.units) cards.emplace_back(named.kind, std::vector{unit});
+  if (!cards.empty()) return cards;
+  for (const auto& [device, available, detail] : list_devices()) {
+    if (named.kind == DeviceKind::kAuto ? device.kind < DeviceKind::kSmartSsd
+                                        : device.kind != named.kind)
+      continue;
+    const bool has_real = !cards.empty() && cards[0].kind == DeviceKind::kSmartSsd;
+    if (device.kind == DeviceKind::kSmartSsd && !device.units.empty()) {
+      cards.push_back(device);
+    } else if (!has_real) {
+      available ? (void)cards.emplace_back(device.kind, std::vector{0})
+                : notice(fmt::format("{} is not available: {}", to_string(device), detail));
+    }
+  }
+  if (cards.empty()) throw Error(ErrorCode::kDeviceUnavailable, "there is no card to check");
+  return cards;
+}
+
+void check_cards(const DevicesArguments& arguments) {
+  const std::vector<Device> cards = cards_to_check(arguments.device);
+  defer_interrupts();
+  const CardCheck check(
+      arguments.folder.empty() ? std::filesystem::temp_directory_path().string() : arguments.folder,
+      arguments.options);
+  std::vector<DeviceInfo> results;
+  for (const Device& card : cards) {
+    try {
+      results.push_back({.device = card, .available = true, .detail = check.run(card)});
+    } catch (const Error& error) {
+      results.push_back({.device = card, .available = false, .detail = error.what()});
+    }
+  }
+  print_devices(results, arguments.json, "passed", "passed", "FAILED");
+  if (const auto failed = std::ranges::count(results, false, &DeviceInfo::available); failed != 0) {
+    throw Error(ErrorCode::kDeviceFailure,
+                fmt::format("{} of {} cards failed the check", failed, results.size()));
+  }
 }
 
 }  // namespace
 
 void add_devices(CLI::App& program) {
   CLI::App& command = add_command(
-      program, "devices", "List each CPU, GPU and SmartSSD, and why one cannot be used", "--json");
-  const auto as_json = std::make_shared<bool>();
-  command.add_flag("--json", *as_json, "Print JSON");
-  command.callback([as_json] { print_devices(*as_json); });
+      program, "devices", "List each CPU, GPU and SmartSSD, and why one cannot be used", "--check");
+  const auto arguments = std::make_shared<DevicesArguments>();
+  command.add_flag("--json", arguments->json, "Print JSON");
+  auto* check = command.add_flag("--check", arguments->check,
+                                 "Sample a small graph on each SmartSSD, and compare with the CPU");
+  command.option_defaults()->group("With --check");
+  add_device_flag(command, arguments->device, "Only these, as in smartssd:1 or smartssd-rtl");
+  command.add_option(
+      "--folder", arguments->folder,
+      "Where the graph lies meanwhile: best on the card's drive (the temporary folder)");
+  add_card_flags(command, arguments->options);
+  for (const char* name : {"--device", "--folder", "--xclbin", "--card-timeout"})
+    command.get_option(name)->needs(check);
+  command.callback([arguments] {
+    arguments->check
+        ? check_cards(*arguments)
+        : print_devices(list_devices(), arguments->json, "available", "ready", "unavailable");
+  });
 }
 
 }  // namespace edgeloam::cli

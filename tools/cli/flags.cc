@@ -76,6 +76,12 @@ void add_device_flag(CLI::App& command, Device& device, const std::string& choic
       "auto (the default), " + choices);
 }
 
+void add_card_flags(CLI::App& command, OpenOptions& options) {
+  command.add_option("--xclbin", options.xclbin, "The SmartSSD's kernel (the installed one)");
+  add_integer_flag(command, "--card-timeout", options.card_timeout_seconds, 1,
+                   "Seconds that one run of it may take (20; 600 on smartssd-rtl)");
+}
+
 void add_direction_flag(CLI::App& command, Direction& direction) {
   add_choice_flag(command, "--direction", direction,
                   {{"in", Direction::kIn}, {"out", Direction::kOut}},

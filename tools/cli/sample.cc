@@ -73,6 +73,24 @@ Epoch start_epoch(SampleArguments& arguments, const Snapshot& graph) {
   return graph.sample_epoch(std::move(seeds), options, arguments.batching);
 }
 
+nlohmann::ordered_json stats_json(const SampleStats& stats, double seconds) {
+  nlohmann::ordered_json json{{"batches", stats.batches},
+                              {"sampled_edges", stats.sampled_edges},
+                              {"seconds", seconds},
+                              {"device", to_string(stats.device)},
+                              {"bytes_read", stats.bytes_read}};
+  const DeviceKind kind = stats.device.kind;
+  if (kind == DeviceKind::kCpu || kind == DeviceKind::kGpu) return json;
+  json["simulated"] = kind != DeviceKind::kSmartSsd;
+  json["reads"] = stats.cards.reads;
+  json["link_bytes"] = stats.cards.link_bytes;
+  json["host_chosen_edges"] = stats.cards.host_chosen_edges;
+  json["kernel_edges"] = stats.cards.kernel_edges;
+  json["pages_checked"] = stats.cards.pages_checked;
+  if (kind != DeviceKind::kSmartSsdSim) json["kernel_cycles"] = stats.cards.kernel_cycles;
+  return json;
+}
+
 void run(SampleArguments& arguments) {
   arguments.seeds.require_one((arguments.links_file.empty() ? 0 : 1) +
                               (arguments.timed_seeds_file.empty() ? 0 : 1));
@@ -94,14 +112,7 @@ void run(SampleArguments& arguments) {
   }
   if (arguments.timed && progress.done > 0 && epoch.stats().sampled_edges == 0)
     notice("no edge was admitted: are the times written in the unit of the imported ones?");
-  if (arguments.stats) {
-    const SampleStats stats = epoch.stats();
-    output.json({{"batches", stats.batches},
-                 {"sampled_edges", stats.sampled_edges},
-                 {"seconds", stopwatch.seconds()},
-                 {"device", to_string(stats.device)},
-                 {"bytes_read", stats.bytes_read}});
-  }
+  if (arguments.stats) output.json(stats_json(epoch.stats(), stopwatch.seconds()));
   output.finish();
 }
 
@@ -195,9 +206,10 @@ void add_sample(CLI::App& program) {
   command.add_flag("--stats", arguments->stats, "Print only counts and the time, as JSON");
   command.option_defaults()->group("Resources");
   add_device_flag(command, options.device,
-                  "cpu, gpu, smartssd or smartssd-sim; gpu:0,1 or smartssd:0,1 uses two");
+                  "cpu, gpu, smartssd, or the simulated smartssd-sim or smartssd-rtl; gpu:0,1 or "
+                  "smartssd:0,1 uses two");
   arguments->store.add_gpu_flag(command);
-  command.add_option("--xclbin", arguments->store.options.xclbin, "The SmartSSD's kernel");
+  add_card_flags(command, arguments->store.options);
   command.callback([arguments] { run(*arguments); });
 }
 

@@ -46,8 +46,10 @@ struct OpenOptions {
   /// What each GPU may keep of the store, each time that a Device names it. A call's own arrays
   /// come on top. 0 means three quarters of what is free when it is first used.
   std::uint64_t gpu_cache_bytes = 0;
-  /// The sampling kernel for a SmartSSD. The simulated card brings its own.
+  /// The sampling kernel for a SmartSSD, in place of the one in lib/edgeloam/.
   std::filesystem::path xclbin{};
+  /// How long one run of that kernel may take. 0 means 20, or 600 for its simulated RTL.
+  double card_timeout_seconds = 0;
   /// A writer may call it from its own threads.
   NoticeHandler on_notice{};
 };

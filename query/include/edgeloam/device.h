@@ -10,11 +10,12 @@
 namespace edgeloam {
 
 enum class DeviceKind {
-  kAuto,  ///< The CPU, or a GPU where PageRank ends sooner there. Never a simulated card.
+  kAuto,  ///< The CPU, or a device on which the query would end sooner. Never a simulated card.
   kCpu,
   kGpu,
   kSmartSsd,
-  kSmartSsdSim,  ///< A simulated card under the real XRT library.
+  kSmartSsdSim,  ///< A simulated card under the real XRT library, with a C++ model of the kernel.
+  kSmartSsdRtl,  ///< The same with the kernel's RTL, which is far slower and counts cycles.
 };
 
 /// Where a query runs. Every device gives the same answer; one that is missing is an error.
@@ -23,7 +24,8 @@ struct Device {
       : kind(its_kind), units(std::move(its_units)) {}
 
   DeviceKind kind;
-  std::vector<int> units;  ///< Which GPUs or cards, from 0. Empty means the first.
+  /// Which GPUs or cards, from 0. Empty means the first, or a card for each of a store's folders.
+  std::vector<int> units;
   /// A cudaStream_t of the first GPU, on which the work is queued. It must outlive an Epoch, and
   /// results in GPU memory. With none, the work is ordered with CUDA's default stream.
   void* stream = nullptr;
@@ -31,7 +33,8 @@ struct Device {
   bool operator==(const Device&) const = default;
 };
 
-/// Reads "auto", "cpu", "gpu", "smartssd" or "smartssd-sim", with optional units: "gpu:1".
+/// Reads "auto", "cpu", "gpu", "smartssd", "smartssd-sim" or "smartssd-rtl", with optional units:
+/// "gpu:1".
 EDGELOAM_API Device parse_device(std::string_view name);
 EDGELOAM_API std::string to_string(const Device& device);
 

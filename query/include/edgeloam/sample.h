@@ -163,6 +163,19 @@ struct Hop {
   bool operator==(const Hop&) const = default;
 };
 
+/// What SmartSSDs did, all together.
+struct CardStats {
+  std::uint64_t reads = 0;  ///< From a drive, each of adjacent chunks.
+  std::uint64_t link_bytes =
+      0;  ///< Between the host and the cards: requests, results and checksums.
+  /// Edges that the host chose, since their vertex has pending edits or the kernel lacks the mode.
+  std::uint64_t host_chosen_edges = 0;
+  std::uint64_t kernel_edges =
+      0;  ///< Sent back. A whole list comes once for all of a wave's batches.
+  std::uint64_t pages_checked = 0;
+  std::uint64_t kernel_cycles = 0;  ///< The C++ model counts none.
+};
+
 struct SampleStats {
   Device device{};  ///< The one that ran; never kAuto.
   std::int64_t batches = 0;
@@ -170,6 +183,7 @@ struct SampleStats {
   /// Bytes of edges and columns that were read from disk or streamed to a card. Of mapped edges,
   /// the pages that the snapshot first touched. On a GPU, what was uploaded to it.
   std::uint64_t bytes_read = 0;
+  CardStats cards{};
 };
 
 /// In a walk, the steps after a vertex with no edges.

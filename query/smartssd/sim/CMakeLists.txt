@@ -14,6 +14,9 @@ file(GENERATE OUTPUT ${unsimulated} CONTENT "$<JOIN:${calls},$<SEMICOLON>\n>;\n"
 
 add_library(edgeloam_sim_driver MODULE card_memory.cc command_queue.cc driver_shim.cc ${adapters})
 target_link_libraries(edgeloam_sim_driver PRIVATE ${unsimulated} edgeloam_query xrt)
+if(TARGET edgeloam_rtl)
+  target_link_libraries(edgeloam_sim_driver PRIVATE edgeloam_rtl)
+endif()
 target_link_options(edgeloam_sim_driver PRIVATE LINKER:--as-needed)
 set_target_properties(edgeloam_sim_driver PROPERTIES
   OUTPUT_NAME xrt_core SUFFIX .so.2 LIBRARY_OUTPUT_DIRECTORY ${module_folder}/sim/lib)

@@ -1,5 +1,9 @@
 #include "query/smartssd/sim/card_memory.h"
 
+#include <fmt/core.h>
+#include <xrt_mem.h>
+
+#include <cstdlib>
 #include <new>
 #include <stdexcept>
 
@@ -10,7 +14,12 @@ namespace edgeloam::query::sim {
 
 CardMemory::Handle CardMemory::allocate(std::size_t bytes, unsigned flags, std::byte* host_copy) {
   const std::scoped_lock lock(mutex_);
-  if (bytes == 0 || bytes > kMemoryBytes - bytes_in_use_) throw std::bad_alloc();
+  const Fault fault = Fault::current();
+  // Commands are in the host's memory.
+  const bool squeezed = fault.kind == Fault::kLittleMemory && (flags & XCL_BO_FLAGS_EXECBUF) == 0;
+  if (bytes == 0 || bytes_in_use_ + bytes > (squeezed ? fault.number << 10 : kMemoryBytes) ||
+      (fault.kind == Fault::kNoPeerToPeer && (flags & XCL_BO_FLAGS_P2P) != 0))
+    throw std::bad_alloc();
   auto buffer = std::make_shared<CardBuffer>();
   buffer->address = next_address_;
   buffer->flags = flags;
@@ -24,7 +33,13 @@ CardMemory::Handle CardMemory::allocate(std::size_t bytes, unsigned flags, std::
 
 void CardMemory::release(Handle handle) {
   const std::scoped_lock lock(mutex_);
-  if (const auto entry = buffers_.extract(handle)) bytes_in_use_ -= entry.mapped()->on_card.size();
+  const auto entry = buffers_.extract(handle);
+  if (!entry) return;
+  if (entry.mapped()->commands_using != 0) {
+    fmt::print(stderr, "simulated card: the host freed a buffer that a live command uses\n");
+    std::abort();
+  }
+  bytes_in_use_ -= entry.mapped()->on_card.size();
 }
 
 std::shared_ptr<CardBuffer> CardMemory::find(Handle handle) const {
@@ -32,15 +47,27 @@ std::shared_ptr<CardBuffer> CardMemory::find(Handle handle) const {
   return buffers_.contains(handle) ? buffers_.at(handle) : nullptr;
 }
 
-std::span<std::byte> CardMemory::Port::access(std::uint64_t address, std::size_t bytes) {
+CardMemory::Port::Port(CardMemory& memory, Registers registers) : memory_(memory) {
   const std::scoped_lock lock(memory_.mutex_);
-  for (const auto& [handle, buffer] : memory_.buffers_) {
-    if (address >= buffer->address && address + bytes <= buffer->address + buffer->on_card.size()) {
-      return reached_.emplace_back(buffer)->on_card.span().subspan(address - buffer->address,
-                                                                   bytes);
+  for (int argument = 0; argument < kernel::kBufferCount; ++argument) {
+    for (const auto& [handle, buffer] : memory_.buffers_) {
+      if (buffer->address == value_of(registers, argument))
+        ++buffers_.emplace_back(buffer.get())->commands_using;
     }
   }
-  throw std::out_of_range("no buffer at this address");
+}
+
+CardMemory::Port::~Port() {
+  const std::scoped_lock lock(memory_.mutex_);
+  for (CardBuffer* buffer : buffers_) --buffer->commands_using;
+}
+
+std::span<std::byte> CardMemory::Port::access(std::uint64_t address, std::size_t bytes) {
+  for (CardBuffer* buffer : buffers_) {
+    if (address >= buffer->address && address + bytes <= buffer->address + buffer->on_card.size())
+      return buffer->on_card.span().subspan(address - buffer->address, bytes);
+  }
+  throw std::out_of_range("the kernel reached outside its buffers");
 }
 
 }  // namespace edgeloam::query::sim

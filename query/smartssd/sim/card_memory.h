@@ -7,7 +7,7 @@
 #include <mutex>
 #include <vector>
 
-#include "query/smartssd/sim/sampler_model.h"
+#include "query/smartssd/sim/compute_unit.h"
 #include "query/smartssd/sim/simulated_cards.h"
 #include "storage/base/mapping.h"
 
@@ -20,6 +20,7 @@ struct CardBuffer {
   unsigned flags = 0;
   LargeArray<std::byte> on_card;
   std::byte* host_view = nullptr;
+  int commands_using = 0;
 };
 
 /// A simulated card's DDR. Safe from many threads.
@@ -29,19 +30,24 @@ class CardMemory {
 
   /// `host_copy` may be null. Throws std::bad_alloc where the bank is full.
   Handle allocate(std::size_t bytes, unsigned flags, std::byte* host_copy);
+  /// Ends the process if a command still uses the buffer, which on a card would corrupt memory.
   void release(Handle handle);
   /// Null for an unknown handle.
   std::shared_ptr<CardBuffer> find(Handle handle) const;
 
-  /// One run's way in. What it has reached stays in memory even if the host frees it meanwhile.
+  /// The buffers that a command names, which are the card's for as long as this lives.
   class Port : public MemoryPort {
    public:
-    explicit Port(const CardMemory& memory) : memory_(memory) {}
+    Port(CardMemory& memory, Registers registers);
+    Port(const Port&) = delete;
+    Port& operator=(const Port&) = delete;
+    ~Port() override;
+
     std::span<std::byte> access(std::uint64_t address, std::size_t bytes) override;
 
    private:
-    const CardMemory& memory_;
-    std::vector<std::shared_ptr<CardBuffer>> reached_;
+    CardMemory& memory_;
+    std::vector<CardBuffer*> buffers_;
   };
 
  private:

@@ -8,7 +8,6 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <cstdlib>
 #include <stdexcept>
 #include <string_view>
 
@@ -32,9 +31,24 @@ namespace {
 
 namespace sim = edgeloam::query::sim;
 
+#ifdef EDGELOAM_HAS_RTL
+constexpr unsigned kAllCards = 2 * sim::kCardCount;
+#else
+constexpr unsigned kAllCards = sim::kCardCount;
+#endif
+
+std::unique_ptr<sim::ComputeUnit> unit_for([[maybe_unused]] unsigned index) {
+#ifdef EDGELOAM_HAS_RTL
+  if (index >= sim::kCardCount) return sim::rtl_kernel();
+#endif
+  return sim::sampler_model();
+}
+
 struct SimulatedCard {
+  explicit SimulatedCard(unsigned index) : queue(memory, [index] { return unit_for(index); }) {}
+
   sim::CardMemory memory;
-  sim::CommandQueue queue{memory};
+  sim::CommandQueue queue;
   std::shared_ptr<xrt_core::device> in_xrt;  // XRT itself does not keep this alive
 };
 
@@ -66,15 +80,15 @@ extern "C" {
   throw std::logic_error("the simulated card lacks this XRT call");
 }
 
-unsigned xclProbe() { return sim::kCardCount; }
+unsigned xclProbe() { return kAllCards; }
 
 xclDeviceHandle xclOpen(unsigned index, const char* /*log*/, xclVerbosityLevel /*level*/) {
   // A card stays for good, since XRT uses a closed handle to free the buffers that outlive it.
-  static std::array<SimulatedCard*, sim::kCardCount> cards{};
-  static std::array<std::once_flag, sim::kCardCount> plugged_in;
+  static std::array<SimulatedCard*, kAllCards> cards{};
+  static std::array<std::once_flag, kAllCards> plugged_in;
   if (index >= cards.size()) return nullptr;
   std::call_once(plugged_in.at(index), [&] {
-    SimulatedCard* card = cards.at(index) = new SimulatedCard;
+    SimulatedCard* card = cards.at(index) = new SimulatedCard(index);
     card->in_xrt = xrt_core::get_userpf_device(card, index);
   });
   return cards.at(index);
@@ -89,6 +103,8 @@ int xclGetDeviceInfo2(xclDeviceHandle /*handle*/, xclDeviceInfo2* info) {
 }
 
 int xclLoadXclBin(xclDeviceHandle handle, const axlf* image) {
+  if (sim::Fault::current().kind == sim::Fault::kWrongPlatform) return -EOPNOTSUPP;
+  card_at(handle).queue.reset();
   card_at(handle).in_xrt->register_axlf(image);  // how XRT learns of the compute unit
   return 0;
 }
@@ -104,10 +120,6 @@ int xclCloseContext(xclDeviceHandle /*handle*/, const xuid_t /*xclbin*/, unsigne
 
 // For P2P and command buffers. XRT brings the host's copy of any other to the next call.
 xclBufferHandle xclAllocBO(xclDeviceHandle handle, size_t bytes, int /*unused*/, unsigned flags) {
-  // NOLINTNEXTLINE(concurrency-mt-unsafe)
-  if ((flags & XCL_BO_FLAGS_P2P) != 0 && std::getenv(sim::kNoPeerToPeerVariable) != nullptr) {
-    return XRT_NULL_BO;
-  }
   return allocate(handle, bytes, flags, nullptr);
 }
 
@@ -141,6 +153,7 @@ int xclGetBOProperties(xclDeviceHandle handle, xclBufferHandle buffer,
 
 int xclSyncBO(xclDeviceHandle handle, xclBufferHandle buffer, xclBOSyncDirection direction,
               size_t bytes, size_t offset) {
+  if (card_at(handle).queue.lost()) return -ENODEV;
   const auto found = card_at(handle).memory.find(buffer);
   if (!found || offset + bytes > found->on_card.size()) return -EINVAL;
   std::byte* on_host = found->host_view + offset;
@@ -157,10 +170,6 @@ int xclSyncBO(xclDeviceHandle handle, xclBufferHandle buffer, xclBOSyncDirection
 int xclExecBuf(xclDeviceHandle handle, xclBufferHandle buffer) {
   const auto command = card_at(handle).memory.find(buffer);
   return command && card_at(handle).queue.submit(command) ? 0 : -EINVAL;
-}
-
-int xclExecWait(xclDeviceHandle handle, int milliseconds) {
-  return card_at(handle).queue.await_completion(std::chrono::milliseconds(milliseconds)) ? 1 : 0;
 }
 
 }  // extern "C"

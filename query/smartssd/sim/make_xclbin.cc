@@ -12,6 +12,7 @@
 
 #include "query/smartssd/kernel_abi.h"
 #include "query/smartssd/sim/simulated_cards.h"
+#include "query/smartssd/vitis/kernel_xml.h"
 #include "storage/base/arithmetic.h"
 
 namespace {
@@ -27,27 +28,14 @@ std::string raw(const T& value) {
 }
 
 std::string kernel_xml() {
-  std::string arguments;
-  for (int id = 0; id < kernel::kArgumentCount; ++id) {
-    const bool buffer = id < kernel::kBufferCount;
-    arguments +=
-        fmt::format(R"(<arg id="{0}" name="{1}" type="{2}" addressQualifier="{3}" port="{4}" )"
-                    R"(offset="{5:#x}" size="{6:#x}" hostOffset="0x0" hostSize="{6:#x}"/>)",
-                    id, kernel::kArgumentNames.at(id), buffer ? "void*" : "uint", buffer ? 1 : 0,
-                    buffer ? "m_axi" : "s_axi_control", kernel::register_offset(id),
-                    kernel::register_bytes(id));
-  }
+  const std::string instance = fmt::format(
+      R"(<instance name="{}_1"><addrRemap base="{:#x}" port="s_axi_control"/></instance>)",
+      kernel::kName, kControlAddress);
   return fmt::format(R"(<?xml version="1.0"?>
 <project name="edgeloam"><platform><device name="simulated"><core name="fabric">
-<kernel name="{0}">
-<port name="s_axi_control" mode="slave" range="0x1000" dataWidth="32"/>
-<port name="m_axi" mode="master" range="0xFFFFFFFF" dataWidth="512"/>
-{1}
-<instance name="{0}_1"><addrRemap base="{2:#x}" port="s_axi_control"/></instance>
-</kernel>
-</core></device></platform></project>
+{}</core></device></platform></project>
 )",
-                     kernel::kName, arguments, kControlAddress);
+                     kernel::kernel_element(instance));
 }
 
 std::map<axlf_section_kind, std::string> sections() {

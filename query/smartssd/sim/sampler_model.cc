@@ -1,114 +1,173 @@
-#include "query/smartssd/sim/sampler_model.h"
-
-#include <stdexcept>
+#include <algorithm>
+#include <cstring>
 #include <vector>
 
 #include "query/sample/draw.h"
 #include "query/sample/position_set.h"
-#include "query/smartssd/kernel_abi.h"
+#include "query/smartssd/bit_stream.h"
+#include "query/smartssd/sim/compute_unit.h"
 #include "storage/base/arithmetic.h"
 #include "storage/format/page.h"
 
 namespace edgeloam::query::sim {
 namespace {
 
+using kernel::kLineBytes;
 using kernel::Outcome;
 using storage::kEdgesPerPage;
 
-class SamplerModel {
+class ModelRun {
  public:
-  SamplerModel(std::span<const std::uint32_t> registers, MemoryPort& memory)
-      : registers_(registers),
-        memory_(memory),
-        chunk_edges_(scalar(kernel::kChunkEdges)),
-        page_passed_(divide_up<std::size_t>(chunk_edges_, kEdgesPerPage)),
-        chunk_(buffer<std::uint32_t>(kernel::kChunk, page_passed_.size() * kEdgesPerPage)),
-        checksums_(buffer<std::uint32_t>(kernel::kChecksums, page_passed_.size())),
-        keys_(buffer<StreamKey>(kernel::kKeys, scalar(kernel::kKeyCount))),
-        results_(buffer<std::uint32_t>(kernel::kResults, scalar(kernel::kResultCapacity))),
-        selection_{.fanout = scalar(kernel::kFanout), .replace = scalar(kernel::kReplace) != 0} {}
+  ModelRun(Registers registers, MemoryPort& memory) : registers_(registers), memory_(memory) {}
 
-  void run() {
-    const auto requests = buffer<kernel::Request>(kernel::kRequests, scalar(kernel::kRequestCount));
-    for (; request_ < requests.size() && status_.outcome == Outcome::kDone; ++request_) {
-      serve(requests[request_]);
+  kernel::Status run() {
+    const bool can_report = aligned(kernel::kResults) && count(kernel::kResultLines) != 0;
+    try {
+      require(can_report && aligned(kernel::kChunks) && aligned(kernel::kChecksums) &&
+                  aligned(kernel::kKeys) && aligned(kernel::kRequests) &&
+                  count(kernel::kEdgeCount) <= kernel::kMostPages * kEdgesPerPage &&
+                  count(kernel::kSliceCount) <= count(kernel::kRequestLines),
+              Outcome::kBadArguments, 0);
+      edge_count_ = count(kernel::kEdgeCount);
+      page_checked_.resize(divide_up<std::size_t>(edge_count_, kEdgesPerPage));
+      chunks_ = array<std::uint32_t>(kernel::kChunks, page_checked_.size() * kEdgesPerPage);
+      checksums_ = array<std::uint32_t>(kernel::kChecksums, page_checked_.size());
+      keys_ = array<StreamKey>(kernel::kKeys, count(kernel::kKeyCount));
+      for (const kernel::Slice& slice :
+           array<kernel::Slice>(kernel::kRequests, count(kernel::kSliceCount))) {
+        serve(slice);
+        ++slice_number_;
+      }
+    } catch (const Stop& stop) {
+      status_.outcome = stop.outcome;
+      status_.detail = stop.detail;
     }
-    buffer<kernel::Status>(kernel::kStatus, 1).front() = status_;
+    if (can_report) array<kernel::Status>(kernel::kResults, 1).front() = status_;
+    return status_;
   }
 
  private:
-  std::uint32_t word(std::size_t offset) const {
-    if (offset / 4 >= registers_.size()) throw std::out_of_range("no such register");
-    return registers_[offset / 4];
+  struct Stop {
+    Outcome outcome;
+    std::uint32_t detail;
+  };
+
+  static void require(bool holds, Outcome outcome, std::uint32_t detail) {
+    if (!holds) throw Stop{outcome, detail};
   }
-  std::uint32_t scalar(kernel::Argument argument) const {
-    return word(kernel::register_offset(argument));
+  void require_in_range(bool holds) const { require(holds, Outcome::kBadRequest, slice_number_); }
+
+  std::uint32_t count(kernel::Argument argument) const {
+    return static_cast<std::uint32_t>(value_of(registers_, argument));
+  }
+  bool aligned(kernel::Argument argument) const {
+    return value_of(registers_, argument) % storage::kPageBytes == 0;
   }
   template <class T>
-  std::span<T> buffer(kernel::Argument argument, std::size_t count) const {
-    const std::uint64_t address =
-        std::uint64_t{word(kernel::register_offset(argument) + 4)} << 32 | scalar(argument);
-    return {reinterpret_cast<T*>(memory_.access(address, count * sizeof(T)).data()), count};
+  std::span<T> array(kernel::Argument buffer, std::size_t size,
+                     std::uint64_t first_line = 0) const {
+    const std::uint64_t address = value_of(registers_, buffer) + first_line * kLineBytes;
+    return {reinterpret_cast<T*>(memory_.access(address, size * sizeof(T)).data()), size};
   }
 
-  void serve(const kernel::Request& request) {
-    const std::uint32_t first_here =
-        request.list_begin < chunk_edges_ ? 0 : 0U - request.list_begin;
-    const bool chosen = request.key_index == kernel::Request::kGather;
-    if ((!chosen && request.key_index >= keys_.size()) || first_here >= request.degree) {
-      return stop(Outcome::kBadRequest, request_);
-    }
-    if (chosen || selection_.takes_all(request.degree)) {
-      // Only this chunk's part of a hub's list is walked.
-      for (std::uint32_t position = first_here;
-           position < request.degree && request.list_begin + position < chunk_edges_; ++position) {
-        gather(request.list_begin + position);
+  void serve(const kernel::Slice& slice) {
+    const Selection selection{.fanout = slice.fanout, .replace = slice.replace != 0};
+    require_in_range(std::uint64_t{slice.first_request_line} + slice.request_lines <=
+                         count(kernel::kRequestLines) &&
+                     std::uint64_t{slice.first_result_line} + slice.result_lines <=
+                         count(kernel::kResultLines) &&
+                     slice.first_result_line != 0 && slice.key_bits < 32 &&
+                     std::max({slice.vertex_bits, slice.begin_bits, slice.degree_bits,
+                               slice.seed_bits, slice.neighbor_bits, slice.position_bits}) <= 32 &&
+                     (selection.replace || slice.fanout == Selection::kAll ||
+                      slice.fanout <= kernel::kMostDistinctDraws));
+    requests_ = array<std::byte>(kernel::kRequests, slice.request_lines * kLineBytes,
+                                 slice.first_request_line);
+    next_bit_ = 0;
+    const std::span results = array<std::byte>(kernel::kResults, slice.result_lines * kLineBytes,
+                                               slice.first_result_line);
+    BitWriter writer(results.data());
+    std::uint64_t bits_written = 0;
+
+    std::uint32_t vertex = slice.first_vertex;
+    std::uint32_t begin = slice.first_begin;
+    std::uint32_t degree = 0;
+    for (std::uint32_t request = 0; request < slice.request_count; ++request) {
+      const std::uint32_t head = field(slice.key_bits + 1);
+      if ((head & 1) == 0) {
+        if (slice.vertex_bits != 0) vertex += field(slice.vertex_bits);
+        begin += field(slice.begin_bits);
+        degree = field(slice.degree_bits);
       }
-      return;
+      const std::uint32_t seed = slice.seed_bits != 0 ? field(slice.seed_bits) : 0;
+      const std::uint64_t end = std::uint64_t{begin} + degree;
+      const bool whole = selection.takes_all(degree);
+      require_in_range(whole
+                           ? degree != 0 && end <= edge_count_
+                           : head >> 1 < keys_.size() && (begin < edge_count_ || end > 1ULL << 32));
+      select_positions(selection, degree, Draws(whole ? 0 : keys_[head >> 1], vertex, seed), taken_,
+                       [&](std::uint32_t position) {
+                         if (begin + position >= edge_count_) return;
+                         bits_written += slice.neighbor_bits + slice.position_bits;
+                         require_in_range(bits_written <= 8 * results.size());
+                         put(writer, neighbor_at(begin + position), slice.neighbor_bits);
+                         put(writer, position, slice.position_bits);
+                         ++status_.result_count;
+                       });
     }
-    select_positions(selection_, request.degree, Draws(keys_[request.key_index], request.vertex),
-                     taken_, [&](std::uint32_t position) {
-                       const std::uint32_t edge = request.list_begin + position;
-                       if (edge < chunk_edges_) gather(edge);
-                     });
+    if (bits_written % 32 != 0) writer.flush();
   }
 
-  void gather(std::uint32_t edge) {
-    const std::uint32_t page = edge / kEdgesPerPage;
-    if (!page_passed_[page]) {
-      const auto bytes = std::as_bytes(chunk_.subspan(page * kEdgesPerPage, kEdgesPerPage));
-      if (storage::crc32c(bytes) != checksums_[page]) return stop(Outcome::kBadPage, page);
-      page_passed_[page] = true;
+  // The kernel looks at the word in which a field starts, and at the next.
+  std::uint32_t field(unsigned bits) {
+    require_in_range((next_bit_ / 32 + 2) * 4 <= requests_.size());
+    const std::uint32_t value = bits_at(&requests_[next_bit_ / 32 * 4], next_bit_ % 32, bits);
+    next_bit_ += bits;
+    return value;
+  }
+
+  static void put(BitWriter& writer, std::uint32_t value, unsigned bits) {
+    writer.put(static_cast<std::uint32_t>(value & ((1ULL << bits) - 1)), bits);
+  }
+
+  std::uint32_t neighbor_at(std::uint32_t edge) {
+    if (const std::uint32_t page = edge / kEdgesPerPage; !page_checked_[page]) {
+      page_checked_[page] = true;
+      ++status_.pages_checked;
+      const auto bytes = std::as_bytes(chunks_.subspan(page * kEdgesPerPage, kEdgesPerPage));
+      require(storage::crc32c(bytes) == checksums_[page], Outcome::kBadPage, page);
     }
-    if (status_.result_count == results_.size()) return stop(Outcome::kBadRequest, request_);
-    results_[status_.result_count++] = chunk_[edge];
+    return chunks_[edge];
   }
 
-  void stop(Outcome outcome, std::uint32_t detail) {
-    if (status_.outcome != Outcome::kDone) return;
-    status_.outcome = outcome;
-    status_.detail = detail;
-  }
-
-  std::span<const std::uint32_t> registers_;
+  Registers registers_;
   MemoryPort& memory_;
-  std::uint32_t chunk_edges_;
-  std::vector<bool> page_passed_;
-  std::span<const std::uint32_t> chunk_;
+  kernel::Status status_{.version = kernel::kVersion,
+                         .outcome = Outcome::kDone,
+                         .detail = 0,
+                         .result_count = 0,
+                         .pages_checked = 0,
+                         .cycles = 0};
+  std::uint32_t edge_count_ = 0;
+  std::vector<bool> page_checked_;
+  std::span<const std::uint32_t> chunks_;
   std::span<const std::uint32_t> checksums_;
   std::span<const StreamKey> keys_;
-  std::span<std::uint32_t> results_;
-  Selection selection_;
+  std::uint32_t slice_number_ = 0;
+  std::span<const std::byte> requests_;
+  std::uint64_t next_bit_ = 0;
   PositionSet taken_;
-  std::uint32_t request_ = 0;
-  kernel::Status status_{
-      .version = kernel::kVersion, .outcome = Outcome::kDone, .detail = 0, .result_count = 0};
+};
+
+class SamplerModel : public ComputeUnit {
+ public:
+  kernel::Status run(Registers registers, MemoryPort& memory) override {
+    return ModelRun(registers, memory).run();
+  }
 };
 
 }  // namespace
 
-void run_sampler_model(std::span<const std::uint32_t> registers, MemoryPort& memory) {
-  SamplerModel(registers, memory).run();
-}
+std::unique_ptr<ComputeUnit> sampler_model() { return std::make_unique<SamplerModel>(); }
 
 }  // namespace edgeloam::query::sim

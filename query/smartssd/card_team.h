@@ -1,0 +1,42 @@
+#pragma once
+
+#include <edgeloam/sample.h>
+
+#include <memory>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "query/smartssd/chunk_plan.h"
+
+namespace edgeloam::query {
+
+/// The cards that share an epoch. Each samples the partitions on its own drive, or its share of
+/// them where the store has one folder.
+class CardTeam {
+ public:
+  CardTeam(Device device, std::vector<std::unique_ptr<Card>> cards);
+
+  const Device& device() const { return device_; }
+  /// The smallest of any card.
+  CardBuffers buffers() const { return buffers_; }
+  std::uint64_t host_bytes() const;
+  bool peer_to_peer() const;
+
+  /// Fills the draws of each batch's expansion, for which it has made room.
+  void fetch(std::span<WaveBatch> batches, unsigned workers);
+
+  /// Safe from any thread.
+  std::uint64_t bytes_read() const;
+  CardStats stats() const;
+
+ private:
+  Device device_;
+  std::vector<std::unique_ptr<Card>> cards_;
+  CardBuffers buffers_{CardBuffers::kMostChunkBytes};
+  mutable std::mutex mutex_;
+  std::uint64_t bytes_read_ = 0;
+  CardStats stats_;
+};
+
+}  // namespace edgeloam::query

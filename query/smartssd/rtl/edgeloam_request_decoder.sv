@@ -1,0 +1,153 @@
+// Unpacks a slice's requests, a field a cycle, and lets only those through that are in range. An
+// item with `out_end` follows the last.
+module edgeloam_request_decoder (
+    input logic clk,
+    input logic clear,
+
+    input logic        start,
+    input logic [31:0] request_count,
+    input logic [31:0] first_vertex,
+    input logic [31:0] first_begin,
+    input logic [ 5:0] key_bits,
+    input logic [ 5:0] vertex_bits,
+    input logic [ 5:0] begin_bits,
+    input logic [ 5:0] degree_bits,
+    input logic [ 5:0] seed_bits,
+    input logic [31:0] longest_whole,
+    input logic [31:0] key_count,
+    input logic [31:0] edge_count,
+
+    input  logic        word_valid,
+    output logic        word_ready,
+    input  logic [31:0] word,
+    input  logic        words_dry,
+
+    output logic        out_valid,
+    input  logic        out_ready,
+    output logic        out_end,
+    output logic        out_whole,
+    output logic [31:0] out_key,
+    output logic [31:0] out_vertex,
+    output logic [31:0] out_seed,
+    output logic [31:0] out_begin,
+    output logic [31:0] out_degree,
+
+    output logic fault
+);
+  typedef enum logic [2:0] {None, Head, Vertex, Begin, Degree, Seed, End} field_t;
+
+  wire advance = !out_valid || out_ready;
+
+  // Stage 1 cuts the next field out of a window of two words.
+  field_t field, next_field;
+  logic [63:0] window;
+  logic [1:0] words_held;
+  logic [4:0] offset;
+  logic [5:0] width, next_width;
+  logic [31:0] requests_left;
+  logic ends_request;
+
+  wire unpacking = field != None && field != End;
+  wire cut = unpacking && words_held == 2 && advance;
+  wire [5:0] next_offset = offset + width;
+  wire crossed = cut && next_offset[5];
+  wire shift_in = word_valid && word_ready;
+  wire list_known = field == Degree || (field == Head && window[6'(offset)]);
+  assign word_ready = unpacking && (words_held != 2 || crossed);
+  assign ends_request = field == Seed || (list_known && seed_bits == 0);
+
+  always_comb begin
+    if (ends_request) {next_field, next_width} = {requests_left == 1 ? End : Head, key_bits + 6'd1};
+    else if (list_known) {next_field, next_width} = {Seed, seed_bits};
+    else if (field == Begin) {next_field, next_width} = {Degree, degree_bits};
+    else if (field == Head && vertex_bits != 0) {next_field, next_width} = {Vertex, vertex_bits};
+    else {next_field, next_width} = {Begin, begin_bits};
+  end
+
+  always_ff @(posedge clk) begin
+    if (shift_in) window <= {word, window[63:32]};
+    if (clear) begin
+      field <= None;
+    end else if (start) begin
+      field <= request_count == 0 ? End : Head;
+      width <= key_bits + 1;
+      requests_left <= request_count;
+      words_held <= 0;
+      offset <= 0;
+    end else begin
+      words_held <= words_held + 2'(shift_in) - 2'(crossed);
+      if (cut) begin
+        field  <= next_field;
+        width  <= next_width;
+        offset <= next_offset[4:0];
+        if (ends_request) requests_left <= requests_left - 1;
+      end else if (field == End && advance) begin
+        field <= None;
+      end
+    end
+  end
+
+  // Stage 2 holds the field, and stage 3 the request so far.
+  field_t cut_field;
+  logic cut_ends, complete, complete_end;
+  logic [31:0] value, key, vertex, seed, list_begin, degree;
+
+  always_ff @(posedge clk) begin
+    if (advance) begin
+      value <= window[6'(offset)+:32] & ~(32'hffffffff << width);
+      case (cut_field)
+        Head: key <= value >> 1;
+        Vertex: vertex <= vertex + value;
+        Begin: list_begin <= list_begin + value;
+        Degree: degree <= value;
+        Seed: seed <= value;
+        default: ;
+      endcase
+    end
+    if (start) begin
+      vertex <= first_vertex;
+      list_begin <= first_begin;
+      degree <= 0;
+      seed <= 0;
+    end
+  end
+
+  // Stage 4 measures it, and the last judges it.
+  logic measured, measured_end, whole, key_known, starts_inside;
+  logic [32:0] list_end;
+  logic [31:0] measured_key, measured_vertex, measured_seed, measured_begin, measured_degree;
+
+  wire wraps_inside = list_end[32] && list_end[31:0] != 0;
+  wire in_range = whole ? measured_degree != 0 && list_end <= 33'(edge_count)
+                        : key_known && (starts_inside || wraps_inside);
+
+  always_ff @(posedge clk) begin
+    if (advance) begin
+      {out_end, out_whole, out_key, out_vertex} <= {measured_end, whole, measured_key, measured_vertex};
+      {out_seed, out_begin, out_degree} <= {measured_seed, measured_begin, measured_degree};
+      {measured_end, measured_key, measured_vertex} <= {complete_end, key, vertex};
+      {measured_seed, measured_begin, measured_degree} <= {seed, list_begin, degree};
+      whole <= degree <= longest_whole;
+      key_known <= key < key_count;
+      starts_inside <= list_begin < edge_count;
+      list_end <= 33'(list_begin) + 33'(degree);
+      complete_end <= cut_field == End;
+    end
+  end
+
+  always_ff @(posedge clk) begin
+    if (clear) begin
+      cut_field <= None;
+      {cut_ends, complete, measured, out_valid, fault} <= 0;
+    end else begin
+      if (advance) begin
+        cut_field <= cut || field == End ? field : None;
+        cut_ends <= (cut && ends_request) || field == End;
+        complete <= cut_ends;
+        measured <= complete;
+        out_valid <= measured && (measured_end || in_range);
+      end
+      fault <= (measured && !measured_end && !in_range) || (unpacking && words_held != 2 && words_dry);
+    end
+  end
+endmodule

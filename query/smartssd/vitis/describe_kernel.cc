@@ -1,0 +1,108 @@
+// describe_kernel FOLDER LANES: writes kernel_abi.h out as a SystemVerilog package, as Vitis's
+// kernel.xml, and as a Tcl list of the registers.
+#include <fmt/core.h>
+
+#include <cctype>
+#include <cstddef>
+#include <filesystem>
+#include <fstream>
+#include <string>
+
+#include "query/smartssd/kernel_abi.h"
+#include "query/smartssd/vitis/kernel_xml.h"
+
+namespace {
+
+using namespace edgeloam::query::kernel;
+
+std::string camel_case(std::string_view name) {
+  std::string camel;
+  for (std::size_t i = 0; i < name.size(); ++i) {
+    if (name[i] != '_') camel += i == 0 || name[i - 1] == '_' ? std::toupper(name[i]) : name[i];
+  }
+  return camel;
+}
+
+// A place in a record is given as its lowest bit.
+std::string package(std::string_view lanes) {
+  std::string text = fmt::format(
+      "// Generated from kernel_abi.h.\npackage edgeloam_abi;\n"
+      "  localparam int DefaultLanes = {};\n",
+      lanes);
+  const auto add = [&](std::string_view name, auto value) {
+    text += fmt::format("  localparam int {} = {};\n", camel_case(name),
+                        static_cast<std::uint32_t>(value));
+  };
+  add("Version", kVersion);
+  add("MostPages", kMostPages);
+  add("MostDistinctDraws", kMostDistinctDraws);
+  add("ArgumentOffset", register_offset(0));
+  add("ArgumentBits", 8 * (register_offset(kArgumentCount) - register_offset(0)));
+  for (int id = 0; id < kArgumentCount; ++id)
+    add(fmt::format("Argument_{}", kArgumentNames.at(id)),
+        8 * (register_offset(id) - register_offset(0)));
+  add("StatusOffset", kStatusOffset);
+  add("StatusBits", 8 * sizeof(Status));
+  add("OutcomeDone", Outcome::kDone);
+  add("OutcomeBadPage", Outcome::kBadPage);
+  add("OutcomeBadRequest", Outcome::kBadRequest);
+  add("OutcomeBadArguments", Outcome::kBadArguments);
+  add("OutcomeBusError", Outcome::kBusError);
+#define ADD_FIELD(Record, field) add(#Record "_" #field, 8 * offsetof(Record, field))
+  ADD_FIELD(Status, version);
+  ADD_FIELD(Status, outcome);
+  ADD_FIELD(Status, detail);
+  ADD_FIELD(Status, result_count);
+  ADD_FIELD(Status, pages_checked);
+  ADD_FIELD(Status, cycles);
+  ADD_FIELD(Slice, first_request_line);
+  ADD_FIELD(Slice, request_lines);
+  ADD_FIELD(Slice, request_count);
+  ADD_FIELD(Slice, first_result_line);
+  ADD_FIELD(Slice, result_lines);
+  ADD_FIELD(Slice, fanout);
+  ADD_FIELD(Slice, replace);
+  ADD_FIELD(Slice, first_vertex);
+  ADD_FIELD(Slice, first_begin);
+  ADD_FIELD(Slice, key_bits);
+  ADD_FIELD(Slice, vertex_bits);
+  ADD_FIELD(Slice, begin_bits);
+  ADD_FIELD(Slice, degree_bits);
+  ADD_FIELD(Slice, seed_bits);
+  ADD_FIELD(Slice, neighbor_bits);
+  ADD_FIELD(Slice, position_bits);
+#undef ADD_FIELD
+  return text + "endpackage\n";
+}
+
+std::string kernel_xml() {
+  return fmt::format(R"(<?xml version="1.0" encoding="UTF-8"?>
+<root versionMajor="1" versionMinor="6">
+{}</root>
+)",
+                     kernel_element());
+}
+
+std::string register_list() {
+  std::string text =
+      fmt::format("# Generated from kernel_abi.h.\nset kernel {}\nset arguments {{\n", kName);
+  for (int id = 0; id < kArgumentCount; ++id) {
+    text += fmt::format("  {} {:#x} {} {}\n", kArgumentNames.at(id), register_offset(id),
+                        8 * register_bytes(id), port_of(id));
+  }
+  return text + "}\n";
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): that fails the build too
+  if (argc != 3) return 2;
+  const std::filesystem::path folder = argv[1];
+  const auto write = [&](const char* name, const std::string& text) {
+    return (std::ofstream(folder / name) << text).flush().good();
+  };
+  return write("edgeloam_abi.sv", package(argv[2])) && write("kernel.xml", kernel_xml()) &&
+                 write("registers.tcl", register_list())
+             ? 0
+             : 1;
+}

@@ -1,0 +1,225 @@
+#include <condition_variable>
+#include <functional>
+#include <mutex>
+
+#include "query/sample/sampler.h"
+#include "query/smartssd/card_loader.h"
+#include "storage/store/reader.h"
+#include "tests/query/smartssd/card_test.h"
+
+namespace edgeloam::test {
+namespace {
+
+using PushdownTest = CardTest;
+
+TEST_F(PushdownTest, ReadsEachNeededChunkOnceAHopAndAdjacentOnesInOneCall) {
+  const Snapshot graph = import_complete_graph();
+  const SampleStats sparse =
+      checked_epoch(graph, {0, 3, 4, 11, 200}, on_card({5}), {.batch_size = 1});
+  EXPECT_EQ(sparse.bytes_read, 4 * 4096);
+  EXPECT_EQ(sparse.cards.reads, 2);
+  const SampleStats dense =
+      checked_epoch(graph, graph.vertices(), on_card({9, 9}), {.batch_size = 8});
+  EXPECT_EQ(dense.bytes_read, 2 * 64 * 4096);
+  EXPECT_EQ(dense.cards.reads, 2);
+  EXPECT_EQ(checked_epoch(graph, graph.vertices(), on_card({0})).bytes_read, 0);
+}
+
+TEST_F(PushdownTest, ASmallBudgetTakesMoreWaves) {
+  const std::vector<Index> seeds = import_complete_graph().vertices();
+  const Snapshot graph = reopen({.resources = {.threads = 1, .memory_bytes = 580 << 10}});
+  EXPECT_GT(checked_epoch(graph, seeds, on_card({9, 9}), {.batch_size = 8}).bytes_read,
+            4 * 64 * 4096);
+}
+
+TEST_F(PushdownTest, AChunkWithMoreDrawsThanOneRunHoldsIsStillReadOnce) {
+  import_complete_graph();
+  const Snapshot graph = reopen({.resources = {.threads = 1, .memory_bytes = 64 << 20}});
+  SampleOptions options = on_card({100'000});
+  options.replace = true;
+  const SampleStats stats =
+      checked_epoch(graph, std::vector<Index>(24, 1), options, {.batch_size = 1});
+  EXPECT_EQ(stats.bytes_read, 4096);
+  EXPECT_EQ(stats.cards.host_chosen_edges, 0);
+  EXPECT_GT(stats.cards.pages_checked, 1);
+}
+
+TEST_F(PushdownTest, AHubThatSpansReadsComesBackInOrder) {
+  std::string text;
+  for (int leaf = 0; leaf < 70'000; ++leaf)
+    text += std::to_string(leaf) + " " + std::to_string(leaf % 50 == 0 ? leaf : 5) + "\n";
+  import_text(text, {.edge_ids = true, .chunk_bytes = 12 << 10});
+  const Snapshot graph = reopen({.resources = {.threads = 1, .memory_bytes = 7 << 20}});
+  for (const DeviceKind kind : {DeviceKind::kSmartSsdSim, DeviceKind::kSmartSsdRtl}) {
+    if (!why_unavailable(kind).empty()) continue;
+    for (const int fanout : {1, 64, kAllNeighbors}) {
+      const SampleStats stats = checked_epoch(
+          graph, {0, 5, 50}, {.fanouts = {fanout}, .edge_ids = fanout > 0, .device = kind});
+      EXPECT_EQ(stats.cards.host_chosen_edges, 0);
+      EXPECT_TRUE(fanout == 1 || stats.cards.reads >= 3);
+    }
+  }
+}
+
+TEST_F(PushdownTest, TheKernelDrawsAllButWhatItLacksAndTheStatisticsSayHowMany) {
+  import_complete_graph({.weight_column = "weight", .time_column = "time", .edge_ids = true});
+  Database writer = Database::open(store(), {.access = Access::kWrite});
+  const auto chosen_with = [&](int fanout, const std::function<void(SampleOptions&)>& set) {
+    SampleOptions options = on_card({fanout});
+    set(options);
+    return checked_epoch(writer.snapshot(), {1, 2, 3}, options).cards.host_chosen_edges;
+  };
+  EXPECT_EQ(chosen_with(64, [](SampleOptions& one) { one.edge_ids = one.disjoint = true; }), 0);
+  EXPECT_EQ(chosen_with(10, [](SampleOptions& one) { one.before = 500; }), 0);
+  EXPECT_EQ(chosen_with(10, [](SampleOptions& one) { one.before = 500, one.latest = true; }), 0);
+  EXPECT_EQ(chosen_with(65, [](SampleOptions& one) { one.replace = true; }), 0);
+  EXPECT_EQ(chosen_with(65, [](SampleOptions& /*one*/) {}), 3 * 65);
+  EXPECT_EQ(chosen_with(10, [](SampleOptions& one) { one.weighted = true; }), 30);
+  EXPECT_EQ(
+      chosen_with(10, [](SampleOptions& one) { one.excluded = {{.source = 9, .target = 2}}; }), 10);
+  writer.commit(WriteBatch().remove_edge(7, 3));
+  EXPECT_EQ(chosen_with(10, [](SampleOptions& /*one*/) {}), 10);
+}
+
+TEST_F(PushdownTest, AResultTakesTheBitsOfAVertexAndAWholeListCrossesTheLinkOnce) {
+  const Snapshot graph = import_complete_graph();
+  const CardStats drawn = checked_epoch(graph, graph.vertices(), on_card({64})).cards;
+  EXPECT_EQ(drawn.kernel_edges, 256 * 64);
+  EXPECT_THAT(drawn.link_bytes,
+              testing::AllOf(testing::Gt(256 * 64), testing::Lt(256 * 64 + 2000)));
+  EXPECT_EQ(
+      checked_epoch(graph, std::vector<Index>(50, 7), on_card({kAllNeighbors}), {.batch_size = 1})
+          .cards.kernel_edges,
+      256);
+}
+
+// A real card's calls, with a test's hook before each read and run.
+class WatchedCard : public query::Card {
+ public:
+  struct Hooks {
+    std::function<void(unsigned slot, const Path& file)> on_fill;
+    std::function<void(unsigned slot)> on_run;
+  };
+
+  WatchedCard(int unit, Hooks hooks)
+      : card_(query::open_card(DeviceKind::kSmartSsdSim, unit, {},
+                               {query::CardBuffers::kLeastChunkBytes})),
+        hooks_(std::move(hooks)) {}
+
+  const std::string& name() const override { return card_->name(); }
+  query::CardBuffers buffers() const override { return card_->buffers(); }
+  bool peer_to_peer() const override { return card_->peer_to_peer(); }
+  void set_keys(std::span<const query::StreamKey> keys) override { card_->set_keys(keys); }
+  std::span<std::byte> requests() override { return card_->requests(); }
+  void fill(unsigned slot, const storage::File& file, std::uint64_t offset,
+            std::size_t bytes) override {
+    hooks_.on_fill(slot, file.path());
+    card_->fill(slot, file, offset, bytes);
+  }
+  std::span<const std::byte> run(const query::KernelRun& run) override {
+    hooks_.on_run(run.slot);
+    return card_->run(run);
+  }
+
+ private:
+  std::unique_ptr<query::Card> card_;
+  Hooks hooks_;
+};
+
+class WatchedCardTest : public CardTest {
+ protected:
+  void sample_all(const std::vector<WatchedCard::Hooks>& hooks) {
+    std::vector<std::unique_ptr<query::Card>> cards;
+    cards.reserve(hooks.size());
+    for (const auto& own : hooks) cards.push_back(std::make_unique<WatchedCard>(cards.size(), own));
+    const Budget budget({});
+    const query::SampleJob job(storage::Reader(store(), budget, {}).latest(), reopen().vertices(),
+                               {.fanouts = {3}}, {});
+    query::SampleCaches caches;
+    query::Residency residency(budget, [] {});
+    Subgraph batch;
+    query::Sampler(job, budget, caches, residency,
+                   std::make_unique<query::CardTeam>(Device(), std::move(cards)))
+        .next(batch);
+    EXPECT_TRUE(batch == reopen().sample(reopen().vertices(), {.fanouts = {3}}));
+  }
+
+  void count_up(int& count) {
+    const std::scoped_lock lock(mutex_);
+    ++count;
+    changed_.notify_all();
+  }
+  // The limit only turns a deadlock into a failure.
+  void await(const int& count, int least) {
+    std::unique_lock lock(mutex_);
+    EXPECT_TRUE(changed_.wait_for(lock, std::chrono::seconds(60), [&] { return count >= least; }));
+  }
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable changed_;
+};
+
+TEST_F(WatchedCardTest, TheNextReadOverlapsTheKernelRunInTheOtherSlot) {
+  import_complete_graph();
+  int fills = 0;
+  int runs = 0;
+  sample_all({{.on_fill =
+                   [&](unsigned slot, const Path& /*file*/) {
+                     EXPECT_EQ(slot, fills % 2);
+                     count_up(fills);
+                     await(runs, fills - 1);
+                   },
+               .on_run =
+                   [&](unsigned slot) {
+                     EXPECT_EQ(slot, runs % 2);
+                     count_up(runs);
+                     await(fills, std::min(runs + 1, 4));
+                   }}});
+  EXPECT_EQ(runs, 4);
+}
+
+TEST_F(WatchedCardTest, EachCardSamplesItsOwnDriveAtTheSameTime) {
+  const std::vector<Path> drives{path("a"), path("b"), path("c")};
+  for (const Path& drive : drives) std::filesystem::create_directory(drive);
+  import_complete_graph({.partition_bytes = 32 << 10, .folders = drives});
+  int running = 0;
+  std::array<bool, 3> started{};
+  std::vector<WatchedCard::Hooks> hooks;
+  hooks.reserve(drives.size());
+  for (std::size_t card = 0; card < drives.size(); ++card) {
+    hooks.push_back({.on_fill =
+                         [&, card](unsigned /*slot*/, const Path& file) {
+                           EXPECT_EQ(file.parent_path().parent_path(), drives[card]);
+                         },
+                     .on_run =
+                         [&, card](unsigned /*slot*/) {
+                           if (!std::exchange(started.at(card), true)) count_up(running);
+                           await(running, 3);
+                         }});
+  }
+  sample_all(hooks);
+  EXPECT_EQ(running, 3);
+}
+
+TEST_F(PushdownTest, AStoreInFoldersTakesACardForEachThroughEditsAndCompaction) {
+  for (const char* drive : {"a", "b"}) std::filesystem::create_directory(path(drive));
+  import_complete_graph({.folders = {path("a"), path("b")}});
+  std::string said;
+  Database writer = Database::open(
+      store(),
+      {.access = Access::kWrite, .on_notice = [&](std::string_view text) { said += text; }});
+  const Snapshot before = writer.snapshot();
+  writer.commit(WriteBatch().add_edge(300, 1).remove_edge(4, 255));
+  const Snapshot pending = writer.snapshot();
+  writer.compact();
+  for (const Snapshot& graph : {before, pending, writer.snapshot()})
+    EXPECT_EQ(to_string(checked_epoch(graph, graph.vertices(), on_card({4, 4})).device),
+              "smartssd-sim:0,1");
+  EXPECT_EQ(said, "");
+  checked_epoch(before, {1}, {.fanouts = {2}, .device = parse_device("smartssd-sim:5")});
+  EXPECT_THAT(said, testing::HasSubstr("other cards' drives"));
+}
+
+}  // namespace
+}  // namespace edgeloam::test
