@@ -19,6 +19,7 @@ add_executable(edgeloam_tests
   query/smartssd/fault_test.cc
   query/smartssd/kernel_job.cc
   query/smartssd/kernel_test.cc
+  query/smartssd/projection_test.cc
   query/smartssd/pushdown_test.cc
   reference/edit_model.cc
   reference/plain_graph.cc
@@ -62,6 +63,11 @@ gtest_discover_tests(edgeloam_tests DISCOVERY_MODE PRE_TEST TEST_FILTER "*Applic
   PROPERTIES RUN_SERIAL ON)  # it takes all of the GPU's memory
 gtest_discover_tests(edgeloam_tests DISCOVERY_MODE PRE_TEST
   TEST_FILTER "-KillRole.*:*FailedWrite*:*ApplicationFilled*")
+
+add_test(NAME XclbinRecipe.SaysWhatIsMissingAndCallsVitisInOrder
+         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/query/smartssd/recipe_test.sh ${PROJECT_BINARY_DIR})
+set_tests_properties(XclbinRecipe.SaysWhatIsMissingAndCallsVitisInOrder
+  PROPERTIES SKIP_REGULAR_EXPRESSION Skipped)
 
 # A sanitized library would need a sanitized application.
 if(EDGELOAM_TOOLS AND NOT EDGELOAM_SANITIZE)

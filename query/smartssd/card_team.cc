@@ -58,7 +58,8 @@ class CardPass {
     if (!card_.peer_to_peer()) stats_.link_bytes += read.pages() * storage::kPageBytes;
     const auto checksums =
         read.partition->segment().checksums().subspan(read.first_page, read.pages());
-    for (std::span<const ListShare> left = read.shares; !left.empty();) {
+    const std::vector<ListShare> shares(read.shares.begin(), read.shares.end());
+    for (std::span<const ListShare> left = shares; !left.empty();) {
       const PackedRun packed(read, left, batches_, card_.buffers());
       left = left.subspan(packed.share_count());
       packed.write_requests(card_.requests());
@@ -140,9 +141,8 @@ void CardTeam::fetch(std::span<WaveBatch> batches, unsigned workers) {
     reads[(placed ? read.partition->drive() : read.partition_index) % cards_.size()].push_back(
         &read);
 
-  const auto cards = static_cast<unsigned>(cards_.size());
-  run_workers(cards, [&](unsigned card) {
-    CardPass pass(*cards_[card], batches, std::max(workers / cards, 1U));
+  run_workers(size(), [&](unsigned card) {
+    CardPass pass(*cards_[card], batches, std::max(workers / size(), 1U));
     pass.run(reads[card]);
     const std::scoped_lock lock(mutex_);
     bytes_read_ += pass.bytes_read();

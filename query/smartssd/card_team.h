@@ -20,6 +20,7 @@ class CardTeam {
   const Device& device() const { return device_; }
   /// The smallest of any card.
   CardBuffers buffers() const { return buffers_; }
+  unsigned size() const { return static_cast<unsigned>(cards_.size()); }
   std::uint64_t host_bytes() const;
   bool peer_to_peer() const;
 

@@ -54,10 +54,10 @@ class Regions {
   }
 
   /// Requires the region's shares in the order of their begins.
-  std::vector<ChunkRead> cut_into_reads(std::size_t number, std::vector<ListShare> shares) const {
+  std::list<ChunkRead> cut_into_reads(std::size_t number, std::vector<ListShare> shares) const {
     const Region& region = all_[number];
     const storage::Partition* partition = adjacency_.partitions()[region.partition].get();
-    std::vector<ChunkRead> reads;
+    std::list<ChunkRead> reads;
     for (auto first = shares.begin(), next = first; first != shares.end(); first = next) {
       const std::uint32_t page = std::max(first->begin, region.first_edge) / kEdgesPerPage;
       std::uint32_t end = 0;
@@ -73,7 +73,6 @@ class Regions {
                                        .first_edge = first_edge,
                                        .edges = end - first_edge,
                                        .shares = {}});
-      read.shares.reserve(next - first);
       for (const bool drawn : {true, false})
         std::copy_if(first, next, std::back_inserter(read.shares),
                      [&](const ListShare& share) { return share.drawn == drawn; });
@@ -256,6 +255,15 @@ std::uint32_t most_shares(const WaveBatch& batch, const FrontierList& list, Card
   return host_may_choose ? draws : std::min(draws, 1U);
 }
 
+double bytes_per_share(double edges, CardBuffers buffers, unsigned threads) {
+  constexpr double kKept = sizeof(ListShare) + 2;
+  constexpr double kWhileSorted = 2 * sizeof(ListShare) + sizeof(std::uint64_t);
+  constexpr double kSkew = 4;  // of a busy region, over the mean
+  const double regions =
+      std::max(edges * sizeof(Vertex) / static_cast<double>(buffers.chunk_bytes), 1.0);
+  return kKept + kWhileSorted * std::min(kSkew * threads / regions, 1.0);
+}
+
 ChunkPlan plan_chunk_reads(std::span<WaveBatch> batches, CardBuffers buffers, unsigned workers) {
   const Regions regions(batches[0].expansion->route->lists.sealed,
                         batches[0].builder.job().graph().chunk_bytes(), buffers);
@@ -265,12 +273,12 @@ ChunkPlan plan_chunk_reads(std::span<WaveBatch> batches, CardBuffers buffers, un
     makers[worker].add_batch(batches[batch], static_cast<std::uint32_t>(batch));
   });
 
-  std::vector<std::vector<ChunkRead>> reads(regions.size());
+  std::vector<std::list<ChunkRead>> reads(regions.size());
   parallel_for(workers, regions.size(), [&](std::size_t region, unsigned /*worker*/) {
     reads[region] = regions.cut_into_reads(region, shares_by_begin(makers, region));
   });
   ChunkPlan plan;
-  for (auto& some : reads) std::ranges::move(some, std::back_inserter(plan.reads));
+  for (auto& some : reads) plan.reads.splice(plan.reads.end(), some);
   for (const ShareMaker& maker : makers) plan.host_chosen_edges += maker.chosen_edges();
   return plan;
 }

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
+#include <list>
 #include <span>
 #include <vector>
 
@@ -39,16 +41,17 @@ struct ChunkRead {
   std::uint64_t first_page;  ///< In the segment.
   std::uint32_t first_edge;  ///< In the partition.
   std::uint32_t edges;
-  std::vector<ListShare> shares;  ///< Those that are drawn, then the others, each by begin.
+  /// Those that are drawn, then the others, each by begin. Its blocks are ones that planning freed.
+  std::deque<ListShare> shares;
 };
 
 struct ChunkPlan {
-  std::vector<ChunkRead> reads;  ///< In the order of the files.
+  std::list<ChunkRead> reads;  ///< In the order of the files.
   std::uint64_t host_chosen_edges = 0;
 };
 
-/// What planning holds for each share, at its peak.
-inline constexpr std::size_t kBytesPerShare = 2 * sizeof(ListShare) + 16;
+/// The most that planning holds for each share, where `threads` sort or sample side by side.
+double bytes_per_share(double edges, CardBuffers buffers, unsigned threads);
 
 /// How many shares a list can have, but for the few that a hub gains by spanning reads.
 std::uint32_t most_shares(const WaveBatch& batch, const FrontierList& list, CardBuffers buffers);

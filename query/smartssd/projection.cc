@@ -12,10 +12,9 @@ namespace {
 
 // A SmartSSD's published rate to the host, which is also all that its link carries.
 constexpr double kDriveRate = 3.3e9;
-// What one thread takes in from a drive, checks and draws from; and its time for each edge that a
-// card draws, to pack the request and place the result. The benchmark measures both.
+// What one thread takes in from a drive and checks.
 constexpr double kThreadRate = 2e9;
-constexpr double kHostSecondsPerEdge = 0;
+constexpr double kKernelHertz = 250e6;
 constexpr double kCyclesPerEdge = 0.35;
 
 // How many of `places` are hit by that many random throws.
@@ -75,7 +74,9 @@ Traffic estimate_traffic(const EpochShape& shape) {
   double share_bytes = 0;
   for (const HopLoad& load : loads) {
     batch_bytes += 8 * load.draws;
-    share_bytes = std::max(share_bytes, load.lists * kBytesPerShare);
+    share_bytes =
+        std::max(share_bytes,
+                 load.lists * bytes_per_share(load.type->edges, {CardBuffers::kMostChunkBytes}, 4));
   }
   const auto waves_for = [&](double bytes) {
     return std::clamp(std::ceil(shape.batches * bytes / (0.7 * shape.memory_bytes)), 1.0,
@@ -130,12 +131,12 @@ double peer_to_peer_rate(double read_bytes) {
          std::lerp(low / low_rate, high / high_rate, (read_bytes - low) / (high - low));
 }
 
-double seconds_on_cards(const Traffic& traffic, unsigned cards, unsigned threads) {
+double seconds_on_cards(const Traffic& traffic, unsigned cards) {
   if (traffic.card_reads == 0) return 0;
   const double flash =
       traffic.card_bytes / peer_to_peer_rate(traffic.card_bytes / traffic.card_reads);
   const double kernel = traffic.kernel_cycles / kKernelHertz + traffic.link_bytes / kDriveRate;
-  return std::max(flash, kernel) / cards + traffic.sampled_edges * kHostSecondsPerEdge / threads;
+  return std::max(flash, kernel) / cards;
 }
 
 double seconds_on_cpu(const Traffic& traffic, unsigned drives, unsigned threads) {
@@ -145,7 +146,7 @@ double seconds_on_cpu(const Traffic& traffic, unsigned drives, unsigned threads)
 bool cards_sample_sooner(const EpochShape& shape, unsigned cards, unsigned threads) {
   const Traffic traffic = estimate_traffic(shape);
   return traffic.link_bytes < traffic.cpu_bytes &&
-         seconds_on_cards(traffic, cards, threads) < seconds_on_cpu(traffic, cards, threads);
+         seconds_on_cards(traffic, cards) < seconds_on_cpu(traffic, cards, threads);
 }
 
 bool cards_sample_sooner(const SampleJob& job, const Budget& budget) {

@@ -39,10 +39,10 @@ Traffic estimate_traffic(const EpochShape& shape);
 
 /// In bytes a second, for peer-to-peer reads of this size.
 double peer_to_peer_rate(double read_bytes);
-inline constexpr double kKernelHertz = 250e6;
 
-/// Each is the time to fetch the neighbors. Relabeling is the same either way, and is left out.
-double seconds_on_cards(const Traffic& traffic, unsigned cards, unsigned threads);
+/// Each is the time to fetch the neighbors. The host's work for each sampled edge, relabeling above
+/// all, comes on top of both.
+double seconds_on_cards(const Traffic& traffic, unsigned cards);
 double seconds_on_cpu(const Traffic& traffic, unsigned drives, unsigned threads);
 
 /// Whether the cards on a store's own drives would end an epoch before the CPU.

@@ -86,7 +86,10 @@ class WaveSource : public BatchSource {
     }
     const std::uint64_t growth =
         batch.builder.most_bytes_absorbed() * (expansion.hop + 1 < job_.rule().hops ? 3 : 1);
-    return batch.builder.memory_bytes() + std::max(shares * kBytesPerShare, growth);
+    const auto share_bytes = static_cast<std::uint64_t>(
+        bytes_per_share(static_cast<double>(expansion.route->lists.sealed.edge_count()),
+                        cards_.buffers(), std::max(plan_.workers(), cards_.size())));
+    return batch.builder.memory_bytes() + std::max(shares * share_bytes, growth);
   }
 
   template <class Step>

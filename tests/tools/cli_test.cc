@@ -172,6 +172,27 @@ TEST_F(CliTest, GenerateIsRepeatableAndSkewed) {
               HasSubstr("8192 edges"));
 }
 
+TEST_F(CliTest, TheCardCheckPassesOrNamesTheFaultAndLeavesNothing) {
+  SKIP_WITHOUT_DEVICE(DeviceKind::kSmartSsdRtl);
+  output("mkdir drive");
+  EXPECT_THAT(output("edgeloam devices --check --folder drive --device smartssd-sim:0,7"),
+              testing::ContainsRegex("sim:0 +passed.*simulated.*\nsmartssd-sim:7 +passed"));
+  EXPECT_THAT(output("edgeloam devices --check --folder drive --device smartssd-rtl --json"),
+              testing::HasSubstr(R"("passed":true)"));
+  const Outcome failed = shell(
+      "EDGELOAM_SIM_FAULT=bit-flip edgeloam devices --check --folder drive --device smartssd-sim");
+  EXPECT_EQ(failed.status, 1);
+  EXPECT_THAT(failed.out, testing::ContainsRegex("FAILED.*damaged copy"));
+  EXPECT_EQ(output("ls drive"), "");
+  expect_failure("edgeloam devices --check --folder none --device smartssd-sim", 1, "none");
+
+  const auto stats =
+      nlohmann::json::parse(output("edgeloam sample db --all --stats --device smartssd-rtl"));
+  EXPECT_EQ(stats["simulated"], true);
+  EXPECT_EQ(stats["host_chosen_edges"], 0);
+  EXPECT_GT(stats["kernel_cycles"], 60);
+}
+
 TEST_F(CliTest, DevicesAndHelp) {
   const json devices = json::parse(output("edgeloam devices --json"))["devices"];
   EXPECT_EQ(devices[0]["device"], "cpu");

@@ -7,9 +7,10 @@ function(add_model name lanes)
   set(archive ${built}/${name}/${name}__ALL.a)
   add_custom_command(OUTPUT ${archive} ${built}/${name}/${name}.h
     COMMAND verilator --cc -O3 --x-assign fast --x-initial unique --output-split 0
+            --output-split-cfuncs 300  # compiles six times as fast
             --top-module edgeloam_sample -GLanes=${lanes} --prefix ${name} --Mdir ${name}
             -CFLAGS "-fPIC -fvisibility=hidden -w" ${CMAKE_CURRENT_SOURCE_DIR}/waivers.vlt ${rtl_sources}
-    COMMAND make --silent -C ${name} -f ${name}.mk ${name}__ALL.a OPT_FAST=-O2
+    COMMAND make --silent -C ${name} -f ${name}.mk ${name}__ALL.a OPT_FAST=-O2 VM_PARALLEL_BUILDS=0
             CXX=${CMAKE_CXX_COMPILER} OBJCACHE=${launcher}
     DEPENDS ${rtl_sources} waivers.vlt edgeloam_kernel_description
     COMMENT "Verilating the kernel with ${lanes} lanes" VERBATIM)

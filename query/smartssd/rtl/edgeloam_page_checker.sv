@@ -29,7 +29,7 @@ module edgeloam_page_checker #(
 );
   localparam int InFlight = 4;
 
-  logic seen[1<<PageBits];
+  (* ram_style = "block" *) logic seen[1<<PageBits];
   logic sweeping, looked, was_seen;
   logic [PageBits-1:0] swept_page, looked_page;
   logic [9:0] unchecked;

@@ -31,10 +31,10 @@ class CardFaultTest : public CardTest {
   void expect_error_mid_epoch(const std::string& fault,
                               std::initializer_list<std::string_view> parts) {
     const std::vector<Index> seeds = import_complete_graph().vertices();
-    const Resources small{.threads = 2, .memory_bytes = 900 << 10};
+    const Resources small{.threads = 1, .memory_bytes = 760 << 10};
     SampleOptions options = on_card({9, 9});
     options.device.units = {0, 1};
-    inject((fault + "=9").c_str());
+    inject((fault + "=20").c_str());
     std::int64_t done = 0;
     EXPECT_TRUE(fails(ErrorCode::kDeviceFailure, parts, [&] {
       const Snapshot graph = reopen({.resources = small, .card_timeout_seconds = 2});

@@ -49,12 +49,15 @@ TEST_F(PushdownTest, AHubThatSpansReadsComesBackInOrder) {
   for (int leaf = 0; leaf < 70'000; ++leaf)
     text += std::to_string(leaf) + " " + std::to_string(leaf % 50 == 0 ? leaf : 5) + "\n";
   import_text(text, {.edge_ids = true, .chunk_bytes = 12 << 10});
-  const Snapshot graph = reopen({.resources = {.threads = 1, .memory_bytes = 7 << 20}});
+  // Eight cards share the budget, so each one's slots are small.
+  const Snapshot graph = reopen({.resources = {.threads = 1, .memory_bytes = 30 << 20}});
   for (const DeviceKind kind : {DeviceKind::kSmartSsdSim, DeviceKind::kSmartSsdRtl}) {
     if (!why_unavailable(kind).empty()) continue;
     for (const int fanout : {1, 64, kAllNeighbors}) {
-      const SampleStats stats = checked_epoch(
-          graph, {0, 5, 50}, {.fanouts = {fanout}, .edge_ids = fanout > 0, .device = kind});
+      const SampleStats stats = checked_epoch(graph, {0, 5, 50},
+                                              {.fanouts = {fanout},
+                                               .edge_ids = fanout > 0,
+                                               .device = {kind, {0, 1, 2, 3, 4, 5, 6, 7}}});
       EXPECT_EQ(stats.cards.host_chosen_edges, 0);
       EXPECT_TRUE(fanout == 1 || stats.cards.reads >= 3);
     }

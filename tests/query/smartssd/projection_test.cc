@@ -1,0 +1,82 @@
+#include "query/smartssd/projection.h"
+
+#include "storage/store/reader.h"
+#include "tests/query/smartssd/card_test.h"
+
+namespace edgeloam::test {
+namespace {
+
+using ProjectionTest = StoreTest;
+
+query::EpochShape papers(double batches) {
+  return {.edge_types = {{.vertices = 111e6, .edges = 1.6e9, .selections = {{20}, {15}, {10}}}},
+          .vertices = 111e6,
+          .batches = batches,
+          .batch_size = 1024,
+          .chunk_bytes = 4 << 20,
+          .memory_bytes = 4e9};
+}
+
+TEST_F(ProjectionTest, ReadRatesAreThePublishedOnesAndLieBetweenThem) {
+  EXPECT_NEAR(query::peer_to_peer_rate(4 << 10), 0.05e9, 1);
+  EXPECT_NEAR(query::peer_to_peer_rate(4 << 20), 2.15e9, 1);
+  EXPECT_NEAR(query::peer_to_peer_rate(1e12), 2.36e9, 1);
+  EXPECT_THAT(query::peer_to_peer_rate(2 << 20),
+              testing::AllOf(testing::Gt(1.59e9), testing::Lt(2.15e9)));
+}
+
+TEST_F(ProjectionTest, CardsWinForAThickFrontierOnMoreDrivesThanTheCoresKeepUpWith) {
+  EXPECT_TRUE(query::cards_sample_sooner(papers(1200), /*cards=*/4, /*threads=*/2));
+  EXPECT_FALSE(query::cards_sample_sooner(papers(1200), /*cards=*/4, /*threads=*/64));
+  EXPECT_FALSE(query::cards_sample_sooner(papers(1200), /*cards=*/1, /*threads=*/4));
+  EXPECT_FALSE(query::cards_sample_sooner(papers(1), /*cards=*/4, /*threads=*/2));
+}
+
+TEST_F(CardTest, TheEstimateOfAnEpochsTrafficIsNearWhatTheCardMoves) {
+  std::string text;
+  for (std::uint64_t i = 0; i < 1'000'000; ++i)
+    text +=
+        std::to_string(i * 2654435761 % 1'000'003 % 50'000) + " " + std::to_string(i / 20) + "\n";
+  const Snapshot graph = import_text(text, {.chunk_bytes = 64 << 10});
+  const Budget budget({});
+  for (const Index step : {5000, 499, 7}) {
+    std::vector<Index> seeds;
+    for (Index seed = 0; seed < 50'000; seed += step) seeds.push_back(seed * seed * 7919 % 49'999);
+    const BatchOptions batching{.batch_size = 10};
+    const SampleStats real = checked_epoch(graph, seeds, on_card({8, 4}), batching);
+    const query::SampleJob job(storage::Reader(store(), budget, {}).latest(), seeds,
+                               on_card({8, 4}), batching);
+    const query::Traffic guess = query::estimate_traffic(query::shape_of(job, budget.memory_bytes));
+    EXPECT_NEAR(guess.sampled_edges / real.sampled_edges, 1, 0.1) << step;
+    EXPECT_NEAR(guess.card_bytes / real.bytes_read, 1, 0.3) << step;
+    EXPECT_TRUE(step > 1000 || std::abs(guess.link_bytes / real.cards.link_bytes - 1) < 0.3)
+        << step;
+  }
+}
+
+TEST_F(ProjectionTest, AutoWantsCardsOnlyForAStoreOnTheirDrivesThatOutgrowsTheBudget) {
+  std::vector<Path> drives;
+  for (const char* name : {"a", "b", "c", "d"})
+    std::filesystem::create_directory(drives.emplace_back(path(name)));
+  std::string text;
+  for (int i = 0; i < 2'000'000; ++i)
+    text += std::to_string(i % 997) + " " + std::to_string(i / 200) + " 1\n";
+  const auto wants_cards = [&](std::uint64_t memory_bytes, bool weighted) {
+    const Budget budget({.threads = 1, .memory_bytes = memory_bytes});
+    const query::SampleJob job(storage::Reader(store(), budget, {}).latest(), reopen().vertices(),
+                               {.fanouts = {2}, .weighted = weighted}, {});
+    return query::cards_sample_sooner(job, budget);
+  };
+  import_text(text, {.weight_column = "3", .folders = drives});
+  EXPECT_TRUE(wants_cards(6 << 20, false));
+  EXPECT_FALSE(wants_cards(6 << 20, true));
+  EXPECT_FALSE(wants_cards(1 << 30, false));
+  const Snapshot graph = reopen({.resources = {.threads = 1, .memory_bytes = 6 << 20}});
+  EXPECT_NE(graph.sample_epoch(graph.vertices(), {.fanouts = {2}}).stats().device.kind,
+            DeviceKind::kSmartSsdSim);
+  import_text(text);
+  EXPECT_FALSE(wants_cards(6 << 20, false));
+}
+
+}  // namespace
+}  // namespace edgeloam::test

@@ -1,0 +1,56 @@
+#!/usr/bin/env python3
+"""Figures for the SmartSSD's kernel. Each is simulated, projected or synthesized: none is from a card.
+
+The status is 1 if a job fails or misses a target.
+"""
+
+import argparse
+import sys
+import tempfile
+from pathlib import Path
+
+from cards import cycles, epoch, synthesis
+from programs import ContenderError, Programs, Settings
+
+JOBS = {
+    "cycles": cycles.run,
+    "epoch": epoch.run_kernel_time,
+    "link": epoch.run_link,
+    "synthesis": synthesis.run,
+}
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("jobs", nargs="*", help=f"{', '.join(JOBS)} (all)")
+    add("--shrink", type=int, default=256, help="how much smaller the simulated graph is (256)")
+    add("--threads", type=int, default=2, help="the cores that the projected host spares (2)")
+    add("--build", type=Path, default="build", help="the folder with bin/edgeloam (build)")
+    args = parser.parse_args()
+    if unknown := set(args.jobs) - set(JOBS):
+        parser.error(f"{', '.join(sorted(unknown))}: choose from {', '.join(JOBS)}")
+    if args.shrink < 4 or args.threads < 1:
+        parser.error("--shrink is at least 4, and --threads at least 1")
+    return args
+
+
+def main() -> int:
+    args = parse_arguments()
+    missed = False
+    try:
+        with tempfile.TemporaryDirectory(prefix="scratch-", dir=args.build) as scratch:
+            settings = Settings(args.threads, 1, args.build.absolute(), Path(scratch).absolute())
+            for job in args.jobs or JOBS:
+                with Programs(settings) as programs:
+                    report = JOBS[job](programs, args.shrink)
+                print(report, end="\n\n", flush=True)
+                missed |= bool(report.missed)
+    except (ContenderError, OSError) as error:
+        print(f"card_bench.py: {error}", file=sys.stderr)
+        return 1
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,1 @@
+"""The jobs of card_bench.py. Nothing here has run on a card."""

@@ -1,0 +1,42 @@
+"""The RTL's cycles for each neighbor, on the lists that are easiest and hardest for it."""
+
+import numpy as np
+
+from cards.graphs import from_degrees
+from cards.report import Report
+from programs import Programs
+
+# Degree, lists, batches that each ask for all of them, fan-out, flags.
+CASES = {
+    "lists of 30": (30, 100_000, 1, "10", []),
+    "lists of 200": (200, 10_000, 1, "64", []),
+    "lists of 30, with replacement": (30, 100_000, 1, "10", ["--replace"]),
+    "whole lists of 30": (30, 50_000, 1, "-1", []),
+    "whole lists of 1": (1, 500_000, 1, "10", []),
+    "one draw from lists of 4": (4, 500_000, 1, "1", []),
+    "hubs of 1 M, where the cache never hits": (1 << 20, 4, 8192, "64", []),
+}
+
+
+def run(programs: Programs, shrink: int) -> Report:
+    report = Report("Simulated cycles at 60 cycles of memory latency, checksums included")
+    for name, (degree, lists, batches, fanout, flags) in CASES.items():
+        # Only the smoke test's shrink, which is larger than the default, makes these smaller.
+        part = max(shrink // 1024, 1)
+        degree, lists, batches = (
+            (degree // part, lists, batches // part) if batches > 1 else (degree, lists // part, 1)
+        )
+        graph = from_degrees(programs, f"regular-{degree}", np.full(lists, degree))
+        seeds = programs.settings.scratch / "seeds"
+        np.savetxt(seeds, np.tile(np.arange(lists), batches), "%d")
+        stats = graph.sample_file("smartssd-rtl", seeds, lists, fanout, *flags)
+        each = stats["kernel_cycles"] / stats["kernel_edges"]
+        report.row(
+            lists=name,
+            fanout=fanout,
+            neighbors=stats["kernel_edges"],
+            cycles_each=each,
+            of_them_reading_for_checksums=65 * stats["pages_checked"] / stats["kernel_edges"],
+        )
+        report.expect(each <= 2, f"at most 2 cycles a neighbor for {name}")
+    return report

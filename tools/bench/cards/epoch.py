@@ -1,0 +1,135 @@
+"""Projects epochs on a graph of papers100M's size from simulated ones on a smaller graph.
+
+Vertices, edges, seeds and the batch size are all divided by the same number. So there are as many
+batches, a batch reaches the same share of the graph, and each chunk gets as many requests and draws
+as at full size: there are only fewer chunks. Counts are multiplied by that number again, and a
+result is given the bits that a vertex then needs.
+"""
+
+import math
+
+from cards.graphs import (
+    PAPERS_BATCH,
+    PAPERS_EDGES,
+    PAPERS_SEEDS,
+    PAPERS_VERTICES,
+    CardGraph,
+    papers_like,
+)
+from cards.report import Report
+from programs import Programs, Worker
+
+FANOUTS = [20, 15, 10]
+CARDS = [1, 2, 4, 8]
+KERNEL_HERTZ = 250e6
+BEST_FLASH_RATE = 2.36e9  # The fastest that is published, which is the hardest to keep up with.
+MEMORY_BYTES = 64 << 30  # Of the projected host; enough for one wave.
+
+Traffic = dict[str, float]
+
+
+def hops_at_full_size(
+    graph: CardGraph, device: str, seeds: int, fanouts: list[int]
+) -> list[Traffic]:
+    """What each hop adds, from epochs that end one hop later each."""
+    shrink = PAPERS_VERTICES / graph.vertices
+    more_bits = (PAPERS_VERTICES - 1).bit_length() - (graph.vertices - 1).bit_length()
+    hops: list[Traffic] = []
+    before: Traffic = {}
+    for count in range(1, len(fanouts) + 1):
+        stats = graph.sample(
+            device,
+            round(seeds / shrink),
+            max(round(PAPERS_BATCH / shrink), 1),
+            ",".join(map(str, fanouts[:count])),
+        )
+        more_bytes = stats["kernel_edges"] * more_bits / 8
+        so_far = {
+            "sampled_edges": stats["sampled_edges"],
+            "kernel_edges": stats["kernel_edges"],
+            "card_bytes": stats["bytes_read"],
+            "card_reads": stats["reads"],
+            "link_bytes": stats["link_bytes"] + more_bytes,
+            "kernel_cycles": stats.get("kernel_cycles", 0) + more_bytes / 64,
+            "cpu_bytes": min(stats["pages_checked"] * 4096, stats["bytes_read"]),
+        }
+        hops.append({key: (value - before.get(key, 0)) * shrink for key, value in so_far.items()})
+        before = so_far
+    return hops
+
+
+def total(hops: list[Traffic], key: str) -> float:
+    return math.fsum(hop[key] for hop in hops)
+
+
+def project(model: Worker, hops: list[Traffic], cards: int) -> tuple[float, float]:
+    """Seconds on that many cards, and on the CPU with as many drives."""
+    replies = [model.ask(traffic=hop, cards=cards) for hop in hops]
+    return total(replies, "card_seconds"), total(replies, "cpu_seconds")
+
+
+def projection_model(programs: Programs) -> Worker:
+    return programs.worker(programs.ours("edgeloam-bench-projection"))
+
+
+def run_kernel_time(programs: Programs, shrink: int) -> Report:
+    report = Report(
+        f"A papers100M-shaped epoch, projected from the simulated RTL on 1/{shrink} of the graph"
+    )
+    model = projection_model(programs)
+    for shape, skewed in {"even": False, "power law": True}.items():
+        graph = papers_like(programs, shrink, skewed)
+        hops = hops_at_full_size(graph, "smartssd-rtl", PAPERS_SEEDS, FANOUTS)
+        for name, part in [*((str(i + 1), [hop]) for i, hop in enumerate(hops)), ("all", hops)]:
+            kernel = total(part, "kernel_cycles") / KERNEL_HERTZ
+            flash = total(part, "card_bytes") / BEST_FLASH_RATE
+            report.row(
+                degrees=shape,
+                hop=name,
+                M_edges=total(part, "sampled_edges") / 1e6,
+                cycles_each=total(part, "kernel_cycles") / total(part, "sampled_edges"),
+                kernel_s=kernel,
+                flash_s=flash,
+                **{f"s_on_{cards}": project(model, part, cards)[0] for cards in CARDS},
+            )
+        report.expect(kernel < flash, f"the kernel takes less than the flash, for {shape} degrees")
+    return report
+
+
+def run_link(programs: Programs, shrink: int) -> Report:
+    shrink //= 4  # The model is fast, and thin frontiers need more chunks.
+    threads = programs.settings.threads
+    report = Report(
+        f"Bytes over the host's link, projected from the simulated card on 1/{shrink} of the graph,"
+        f" and seconds on cards / on {threads} threads with as many drives; * where auto picks cards"
+    )
+    model = projection_model(programs)
+    graph = papers_like(programs, shrink, skewed=True)
+    for fanouts in [[10], [10, 5], FANOUTS]:
+        for seeds in [PAPERS_BATCH, 12_000, 120_000, PAPERS_SEEDS, 4 * PAPERS_SEEDS]:
+            if seeds < shrink:
+                continue
+            hops = hops_at_full_size(graph, "smartssd-sim", seeds, fanouts)
+            shape = {
+                "vertices": PAPERS_VERTICES,
+                "edges": PAPERS_EDGES,
+                "batches": math.ceil(seeds / PAPERS_BATCH),
+                "batch_size": PAPERS_BATCH,
+                "fanouts": fanouts,
+                "memory_bytes": MEMORY_BYTES,
+            }
+            times = {}
+            for cards in CARDS:
+                on_cards, on_cpu = project(model, hops, cards)
+                mark = "*" if model.ask(shape=shape, cards=cards)["auto_picks_cards"] else " "
+                times[f"with_{cards}"] = f"{on_cards:.3g}/{on_cpu:.3g}{mark}"
+            report.row(
+                fanouts=",".join(map(str, fanouts)),
+                seeds=seeds,
+                link_MB=total(hops, "link_bytes") / 1e6,
+                streamed_MB=total(hops, "card_bytes") / 1e6,
+                ratio=total(hops, "card_bytes") / total(hops, "link_bytes"),
+                used_pages_MB=total(hops, "cpu_bytes") / 1e6,
+                **times,
+            )
+    return report
