@@ -79,7 +79,7 @@ std::unique_ptr<CardTeam> Executor::open_cards(const SampleJob& job, Device devi
                               : "the last cards stay idle"));
   }
   const CardBuffers buffers{
-      std::clamp<std::size_t>(std::bit_floor(budget_.memory_bytes / 32 / units.size()),
+      std::clamp<std::size_t>(std::bit_floor(budget_.memory_bytes / 64 / units.size()),
                               CardBuffers::kLeastChunkBytes, CardBuffers::kMostChunkBytes)};
   std::vector<std::unique_ptr<Card>> cards;
   for (const int unit : units) {

@@ -17,7 +17,11 @@
 
 namespace edgeloam::query {
 
-/// The sizes of a card's buffers.
+/// A card has this many slots, so that the drive can fill one while the kernel samples another, and
+/// the host takes the results of a third.
+inline constexpr unsigned kCardSlots = 3;
+
+/// The sizes of a slot's buffers.
 struct CardBuffers {
   /// The most is where the drive's rate levels off. The least holds any one slice.
   static constexpr std::size_t kMostChunkBytes = 16 << 20;
@@ -25,10 +29,12 @@ struct CardBuffers {
 
   std::size_t request_bytes() const { return chunk_bytes / 4; }
   std::size_t result_bytes() const { return chunk_bytes + storage::kPageBytes; }
-  /// What they take of the host's memory, even with no P2P.
-  std::size_t host_bytes() const { return 2 * chunk_bytes + request_bytes() + result_bytes(); }
+  /// What all of a card's slots take of the host's memory, even with no P2P.
+  std::size_t host_bytes() const {
+    return kCardSlots * (chunk_bytes + request_bytes() + result_bytes());
+  }
 
-  std::size_t chunk_bytes = 0;  ///< Of each slot; a power of two.
+  std::size_t chunk_bytes = 0;  ///< A power of two.
 };
 
 struct CardSetup {
@@ -41,7 +47,6 @@ struct CardSetup {
 };
 
 struct KernelRun {
-  unsigned slot = 0;
   std::uint32_t edge_count = 0;
   std::span<const std::uint32_t> checksums{};
   std::uint32_t slice_count = 0;
@@ -49,12 +54,10 @@ struct KernelRun {
   std::uint32_t result_lines = 1;
 };
 
-/// A card with the sampling kernel loaded. It has two slots for chunks, so that the drive can fill
-/// one while the kernel reads the other. Failures throw edgeloam::Error.
+/// A card with the sampling kernel loaded. Each slot may have a thread of its own, and their runs
+/// take turns. Failures throw edgeloam::Error.
 class Card {
  public:
-  static constexpr unsigned kSlots = 2;
-
   virtual ~Card() = default;
 
   virtual const std::string& name() const = 0;
@@ -62,15 +65,15 @@ class Card {
   /// Whether the slots are the card's own memory. If not, chunks cross the host's link.
   virtual bool peer_to_peer() const = 0;
 
-  /// The one call that may run beside the others, on a slot that they do not use.
+  /// Requires that no slot is in use.
+  virtual void set_keys(std::span<const StreamKey> keys) = 0;
+
   virtual void fill(unsigned slot, const storage::File& file, std::uint64_t offset,
                     std::size_t bytes) = 0;
-
-  virtual void set_keys(std::span<const StreamKey> keys) = 0;
   /// Where the next run's requests go.
-  virtual std::span<std::byte> requests() = 0;
+  virtual std::span<std::byte> requests(unsigned slot) = 0;
   /// Returns the results' buffer, which starts with a Status of this version.
-  virtual std::span<const std::byte> run(const KernelRun& run) = 0;
+  virtual std::span<const std::byte> run(unsigned slot, const KernelRun& run) = 0;
 };
 
 class CardDriver {

@@ -1,8 +1,8 @@
 #include "query/smartssd/card_team.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
-#include <future>
 #include <optional>
 #include <utility>
 
@@ -13,29 +13,40 @@
 namespace edgeloam::query {
 namespace {
 
-// One expansion on one card.
-class CardPass {
+// The reads of one expansion on one card, which its slots take in turn.
+struct ReadQueue {
+  const ChunkRead* take() {
+    const std::size_t number = taken++;
+    return number < reads.size() ? reads[number] : nullptr;
+  }
+  void abandon() { taken = reads.size(); }
+
+  std::vector<const ChunkRead*> reads;
+  std::atomic<std::size_t> taken = 0;
+};
+
+// One slot's thread.
+class SlotPass {
  public:
-  CardPass(Card& card, std::span<WaveBatch> batches, unsigned workers)
-      : card_(card), batches_(batches), workers_(workers) {}
+  SlotPass(Card& card, unsigned slot, std::span<WaveBatch> batches, unsigned workers)
+      : card_(card), slot_(slot), batches_(batches), workers_(workers) {}
 
-  // The drive fills one slot while the other is sampled, and its results are placed.
-  void run(std::span<const ChunkRead* const> reads) {
-    if (reads.empty()) return;
-    std::vector<StreamKey> keys;
-    for (const WaveBatch& batch : batches_) keys.push_back(batch.expansion->key);
-    card_.set_keys(keys);
-    stats_.link_bytes += keys.size() * sizeof(StreamKey);
+  void serve(const ChunkRead& read) {
+    const storage::Segment& segment = read.partition->segment();
+    if (!file_ || file_->path() != segment.path())
+      file_.emplace(segment.open()).bypass_page_cache();
+    const std::size_t bytes = read.pages() * storage::kPageBytes;
+    card_.fill(slot_, *file_, read.first_page * storage::kPageBytes, bytes);
+    bytes_read_ += bytes;
+    ++stats_.reads;
+    if (!card_.peer_to_peer()) stats_.link_bytes += bytes;
 
-    fill(0, *reads[0]);
-    for (std::size_t i = 0; i < reads.size(); ++i) {
-      std::future<void> next;
-      if (i + 1 < reads.size()) {
-        next =
-            std::async(std::launch::async, [&, i] { fill((i + 1) % Card::kSlots, *reads[i + 1]); });
-      }
-      sample(i % Card::kSlots, *reads[i]);
-      if (next.valid()) next.get();
+    // A read with more requests or results than the slot holds takes several runs.
+    const std::vector<ListShare> shares(read.shares.begin(), read.shares.end());
+    for (std::span<const ListShare> left = shares; !left.empty();) {
+      const PackedRun packed(read, left, batches_, card_.buffers());
+      run(read, packed);
+      left = left.subspan(packed.share_count());
     }
   }
 
@@ -43,47 +54,30 @@ class CardPass {
   const CardStats& stats() const { return stats_; }
 
  private:
-  void fill(unsigned slot, const ChunkRead& read) {
-    const storage::Segment& segment = read.partition->segment();
-    if (!file_ || file_->path() != segment.path())
-      file_.emplace(segment.open()).bypass_page_cache();
-    card_.fill(slot, *file_, read.first_page * storage::kPageBytes,
-               read.pages() * storage::kPageBytes);
-  }
-
-  // A read with more requests or results than the card's buffers hold takes several runs.
-  void sample(unsigned slot, const ChunkRead& read) {
-    bytes_read_ += read.pages() * storage::kPageBytes;
-    ++stats_.reads;
-    if (!card_.peer_to_peer()) stats_.link_bytes += read.pages() * storage::kPageBytes;
+  void run(const ChunkRead& read, const PackedRun& packed) {
     const auto checksums =
         read.partition->segment().checksums().subspan(read.first_page, read.pages());
-    const std::vector<ListShare> shares(read.shares.begin(), read.shares.end());
-    for (std::span<const ListShare> left = shares; !left.empty();) {
-      const PackedRun packed(read, left, batches_, card_.buffers());
-      left = left.subspan(packed.share_count());
-      packed.write_requests(card_.requests());
-      const std::span<const std::byte> results = card_.run({.slot = slot,
-                                                            .edge_count = read.edges,
-                                                            .checksums = checksums,
-                                                            .slice_count = packed.slice_count(),
-                                                            .request_lines = packed.request_lines(),
-                                                            .result_lines = packed.result_lines()});
-      kernel::Status status{};
-      std::memcpy(&status, results.data(), sizeof status);
-      check(status, read, packed);
-      // The status goes up blank, too.
-      stats_.link_bytes += checksums.size_bytes() + results.size() +
-                           (packed.request_lines() + 1) * kernel::kLineBytes;
-      stats_.kernel_cycles += status.cycles;
-      stats_.kernel_edges += status.result_count;
-      stats_.pages_checked += status.pages_checked;
+    packed.write_requests(card_.requests(slot_));
+    const std::span<const std::byte> results =
+        card_.run(slot_, {.edge_count = read.edges,
+                          .checksums = checksums,
+                          .slice_count = packed.slice_count(),
+                          .request_lines = packed.request_lines(),
+                          .result_lines = packed.result_lines()});
+    kernel::Status status{};
+    std::memcpy(&status, results.data(), sizeof status);
+    check(status, read, packed);
+    // The status goes up blank, too.
+    stats_.link_bytes +=
+        checksums.size_bytes() + results.size() + (packed.request_lines() + 1) * kernel::kLineBytes;
+    stats_.kernel_cycles += status.cycles;
+    stats_.kernel_edges += status.result_count;
+    stats_.pages_checked += status.pages_checked;
 
-      constexpr std::uint32_t kSlicesForAThread = 16;
-      parallel_for(
-          std::min(workers_, packed.slice_count() / kSlicesForAThread + 1), packed.slice_count(),
-          [&](std::size_t slice, unsigned /*worker*/) { packed.place_results(slice, results); });
-    }
+    constexpr std::uint32_t kSlicesForAThread = 16;
+    parallel_for(
+        std::min(workers_, packed.slice_count() / kSlicesForAThread + 1), packed.slice_count(),
+        [&](std::size_t slice, unsigned /*worker*/) { packed.place_results(slice, results); });
   }
 
   void check(const kernel::Status& status, const ChunkRead& read, const PackedRun& packed) const {
@@ -110,6 +104,7 @@ class CardPass {
   }
 
   Card& card_;
+  unsigned slot_;
   std::span<WaveBatch> batches_;
   unsigned workers_;
   std::optional<storage::File> file_;
@@ -136,16 +131,33 @@ bool CardTeam::peer_to_peer() const { return std::ranges::all_of(cards_, &Card::
 void CardTeam::fetch(std::span<WaveBatch> batches, unsigned workers) {
   const ChunkPlan plan = plan_chunk_reads(batches, buffers_, workers);
   const bool placed = batches[0].builder.job().graph().drive_count() != 0;
-  std::vector<std::vector<const ChunkRead*>> reads(cards_.size());
+  std::vector<ReadQueue> queues(size());
   for (const ChunkRead& read : plan.reads)
-    reads[(placed ? read.partition->drive() : read.partition_index) % cards_.size()].push_back(
+    queues[(placed ? read.partition->drive() : read.partition_index) % size()].reads.push_back(
         &read);
 
-  run_workers(size(), [&](unsigned card) {
-    CardPass pass(*cards_[card], batches, std::max(workers / size(), 1U));
-    pass.run(reads[card]);
+  std::vector<StreamKey> keys;
+  for (const WaveBatch& batch : batches) keys.push_back(batch.expansion->key);
+  std::vector<std::pair<unsigned, unsigned>> slots;
+  for (unsigned card = 0; card < size(); ++card) {
+    if (!queues[card].reads.empty()) cards_[card]->set_keys(keys);
+    for (unsigned slot = 0; slot < kCardSlots && slot < queues[card].reads.size(); ++slot)
+      slots.emplace_back(card, slot);
+  }
+
+  const auto threads = static_cast<unsigned>(slots.size());
+  parallel_for(threads, threads, [&](std::size_t task, unsigned /*worker*/) {
+    const auto [card, slot] = slots[task];
+    SlotPass pass(*cards_[card], slot, batches, std::max(workers / threads, 1U));
+    try {
+      while (const ChunkRead* read = queues[card].take()) pass.serve(*read);
+    } catch (...) {
+      for (ReadQueue& queue : queues) queue.abandon();
+      throw;
+    }
     const std::scoped_lock lock(mutex_);
     bytes_read_ += pass.bytes_read();
+    if (slot == 0) stats_.link_bytes += keys.size() * sizeof(StreamKey);
     for (const auto count : {&CardStats::reads, &CardStats::link_bytes, &CardStats::kernel_edges,
                              &CardStats::pages_checked, &CardStats::kernel_cycles})
       stats_.*count += pass.stats().*count;

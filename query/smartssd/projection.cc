@@ -135,8 +135,8 @@ double seconds_on_cards(const Traffic& traffic, unsigned cards) {
   if (traffic.card_reads == 0) return 0;
   const double flash =
       traffic.card_bytes / peer_to_peer_rate(traffic.card_bytes / traffic.card_reads);
-  const double kernel = traffic.kernel_cycles / kKernelHertz + traffic.link_bytes / kDriveRate;
-  return std::max(flash, kernel) / cards;
+  return std::max({flash, traffic.kernel_cycles / kKernelHertz, traffic.link_bytes / kDriveRate}) /
+         cards;
 }
 
 double seconds_on_cpu(const Traffic& traffic, unsigned drives, unsigned threads) {

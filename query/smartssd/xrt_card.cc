@@ -4,9 +4,9 @@
 #include <xrt/xrt_device.h>
 #include <xrt/xrt_kernel.h>
 
+#include <algorithm>
 #include <array>
 #include <chrono>
-#include <cstring>
 #include <mutex>
 #include <thread>
 #include <utility>
@@ -27,7 +27,8 @@ constexpr std::string_view kRebuild = "build this version's with the CMake targe
 constexpr std::string_view kReset =
     "reset it with `xbutil reset`, or choose another device; an epoch can resume at its next batch";
 constexpr std::string_view kLookForIt =
-    "if `xbutil examine` no longer lists it, power the host off and on, or choose another device; "
+    "the card may be lost; if `xbutil examine` no longer lists it, power the host off and on, or "
+    "choose another device; "
     "an epoch can resume at its next batch";
 
 // XRT throws standard exceptions that do not say which card, or what was being done.
@@ -78,6 +79,15 @@ xrt::xclbin parse_xclbin(const CardSetup& setup) {
   });
 }
 
+// The buffers and the command of one slot.
+struct XrtSlot {
+  xrt::bo& operator[](int argument) { return buffers.at(argument); }
+
+  std::array<xrt::bo, kernel::kBufferCount> buffers;
+  xrt::run run;
+  bool running = false;
+};
+
 class XrtCard : public Card {
  public:
   explicit XrtCard(CardSetup setup) : setup_(std::move(setup)) {
@@ -89,47 +99,51 @@ class XrtCard : public Card {
              [&] {
                held_->sampler = xrt::kernel(held_->device, held_->device.load_xclbin(xclbin),
                                             std::string(kernel::kName));
-               held_->run = xrt::run(held_->sampler);
+               for (XrtSlot& slot : held_->slots) slot.run = xrt::run(held_->sampler);
              });
     call("hold its buffers", [&] { allocate_what_fits(); });
-    XrtCard::set_keys(std::array<StreamKey, 1>{});
-    XrtCard::run({});  // shows the kernel's version before it is given any work
+    XrtCard::run(0, {});  // shows the kernel's version before it is given any work
   }
 
   const std::string& name() const override { return setup_.name; }
   CardBuffers buffers() const override { return setup_.buffers; }
   bool peer_to_peer() const override { return peer_to_peer_; }
 
-  void fill(unsigned slot, const storage::File& file, std::uint64_t offset,
-            std::size_t bytes) override {
-    try {
-      file.read(offset, {slots_.at(slot), bytes}, setup_.read_call);
-    } catch (const Error& error) {
-      if (error.code() != ErrorCode::kIo) throw;
-      fail(ErrorCode::kIo, "{}, into the memory of {}: {}", error.what(), setup_.name, kLookForIt);
-    }
-    if (peer_to_peer_) return;
-    call("take a chunk", [&] { held_->slots.at(slot).sync(XCL_BO_SYNC_BO_TO_DEVICE, bytes, 0); });
-  }
-
   void set_keys(std::span<const StreamKey> keys) override {
     call("take the batches' keys", [&] {
-      xrt::bo& buffer = held_->buffers[kernel::kKeys];
-      if (!buffer || buffer.size() < keys.size_bytes()) allocate(kernel::kKeys, keys.size_bytes());
-      upload(kernel::kKeys, std::as_bytes(keys));
-      set(kernel::kKeyCount, keys.size());
+      if (held_->slots[0][kernel::kKeys].size() < keys.size_bytes())
+        allocate_keys(keys.size_bytes());
+      upload(held_->slots[0][kernel::kKeys], std::as_bytes(keys));
+      key_count_ = keys.size();
     });
   }
 
-  std::span<std::byte> requests() override {
-    return {held_->buffers[kernel::kRequests].map<std::byte*>(), setup_.buffers.request_bytes()};
+  void fill(unsigned slot, const storage::File& file, std::uint64_t offset,
+            std::size_t bytes) override {
+    call("take a chunk", [&] {
+      xrt::bo& chunks = held_->slots.at(slot)[kernel::kChunks];
+      try {
+        file.read(offset, {chunks.map<std::byte*>(), bytes}, setup_.read_call);
+      } catch (const Error& error) {
+        if (error.code() != ErrorCode::kIo) throw;
+        fail(ErrorCode::kIo, "{}, into the memory of {}: {}", error.what(), setup_.name,
+             kLookForIt);
+      }
+      if (!peer_to_peer_) chunks.sync(XCL_BO_SYNC_BO_TO_DEVICE, bytes, 0);
+    });
   }
 
-  std::span<const std::byte> run(const KernelRun& run) override {
+  std::span<std::byte> requests(unsigned slot) override {
+    return {held_->slots.at(slot)[kernel::kRequests].map<std::byte*>(),
+            setup_.buffers.request_bytes()};
+  }
+
+  std::span<const std::byte> run(unsigned number, const KernelRun& run) override {
     return call("run its kernel", [&] {
-      start(run);
-      await_run();
-      xrt::bo& results = held_->buffers[kernel::kResults];
+      XrtSlot& slot = held_->slots.at(number);
+      start(slot, run);
+      await_run(slot);
+      xrt::bo& results = slot[kernel::kResults];
       results.sync(XCL_BO_SYNC_BO_FROM_DEVICE, run.result_lines * kLineBytes, 0);
       if (const std::uint32_t version = results.map<const kernel::Status*>()->version;
           version != kernel::kVersion) {
@@ -147,20 +161,17 @@ class XrtCard : public Card {
   struct Held {
     xrt::device device;
     xrt::kernel sampler;
-    std::array<xrt::bo, kSlots> slots;
-    std::array<xrt::bo, kernel::kBufferCount> buffers;
-    xrt::run run;
+    std::array<XrtSlot, kCardSlots> slots;
   };
   struct FreeUnlessRunning {
     void operator()(Held* held) const {
-      if (!running) return delete held;
-      // The card may still write to them, so they stay for the life of the process.
+      if (std::ranges::none_of(held->slots, &XrtSlot::running)) return delete held;
+      // The card may still write to the buffers, so they stay for the life of the process.
       static std::mutex mutex;
       static auto& abandoned = *new std::vector<Held*>;
       const std::scoped_lock lock(mutex);
       abandoned.push_back(held);
     }
-    bool running;
   };
 
   template <class Call>
@@ -171,7 +182,7 @@ class XrtCard : public Card {
   // XRT throws std::bad_alloc both where the card is full and where P2P is not enabled.
   void allocate_what_fits() {
     try {
-      const xrt::bo probe = new_buffer(kernel::kChunks, kPageBytes, xrt::bo::flags::p2p);
+      const xrt::bo probe = new_buffer(kernel::kChunks, kPageBytes);
     } catch (const std::bad_alloc&) {
       peer_to_peer_ = false;
     }
@@ -180,73 +191,70 @@ class XrtCard : public Card {
         return allocate_all(sizes);
       } catch (const std::bad_alloc&) {
         if (sizes.chunk_bytes <= CardBuffers::kLeastChunkBytes) throw;
-        held_->slots = {};
-        held_->buffers = {};
+        for (XrtSlot& slot : held_->slots) slot.buffers = {};
       }
     }
   }
 
   void allocate_all(CardBuffers sizes) {
-    for (unsigned slot = 0; slot < kSlots; ++slot) {
-      held_->slots.at(slot) =
-          new_buffer(kernel::kChunks, sizes.chunk_bytes,
-                     peer_to_peer_ ? xrt::bo::flags::p2p : xrt::bo::flags::normal);
-      slots_.at(slot) = held_->slots.at(slot).map<std::byte*>();
+    allocate_keys(kPageBytes);
+    for (XrtSlot& slot : held_->slots) {
+      for (const auto& [argument, bytes] :
+           {std::pair(kernel::kChunks, sizes.chunk_bytes),
+            std::pair(kernel::kChecksums, sizes.chunk_bytes / kPageBytes * sizeof(std::uint32_t)),
+            std::pair(kernel::kRequests, sizes.request_bytes()),
+            std::pair(kernel::kResults, sizes.result_bytes())})
+        slot[argument] = new_buffer(argument, bytes);
     }
-    allocate(kernel::kChecksums, sizes.chunk_bytes / kPageBytes * sizeof(std::uint32_t));
-    allocate(kernel::kKeys, kPageBytes);
-    allocate(kernel::kRequests, sizes.request_bytes());
-    allocate(kernel::kResults, sizes.result_bytes());
   }
 
-  xrt::bo new_buffer(kernel::Argument argument, std::size_t bytes, xrt::bo::flags flags) const {
-    return {held_->device, round_up(bytes, kPageBytes), flags,
+  void allocate_keys(std::size_t bytes) {
+    const xrt::bo keys = new_buffer(kernel::kKeys, bytes);
+    for (XrtSlot& slot : held_->slots) slot[kernel::kKeys] = keys;
+  }
+
+  xrt::bo new_buffer(kernel::Argument argument, std::size_t bytes) const {
+    const bool direct = argument == kernel::kChunks && peer_to_peer_;
+    return {held_->device, round_up(bytes, kPageBytes),
+            direct ? xrt::bo::flags::p2p : xrt::bo::flags::normal,
             static_cast<xrt::memory_group>(held_->sampler.group_id(argument))};
   }
-  void allocate(kernel::Argument argument, std::size_t bytes) {
-    held_->buffers.at(argument) = new_buffer(argument, bytes, xrt::bo::flags::normal);
+
+  static void send(xrt::bo& buffer, std::size_t bytes) {
+    if (bytes != 0) buffer.sync(XCL_BO_SYNC_BO_TO_DEVICE, bytes, 0);
+  }
+  static void upload(xrt::bo& buffer, std::span<const std::byte> bytes) {
+    std::ranges::copy(bytes, buffer.map<std::byte*>());
+    send(buffer, bytes.size());
   }
 
-  void upload(kernel::Argument argument, std::span<const std::byte> bytes) {
-    if (bytes.empty()) return;
-    std::memcpy(held_->buffers.at(argument).map(), bytes.data(), bytes.size());
-    held_->buffers.at(argument).sync(XCL_BO_SYNC_BO_TO_DEVICE, bytes.size(), 0);
-  }
-
-  void set(kernel::Argument argument, std::size_t value) {
-    held_->run.set_arg(argument, static_cast<std::uint32_t>(value));
-  }
-
-  void start(const KernelRun& run) {
-    upload(kernel::kChecksums, std::as_bytes(run.checksums));
-    if (run.request_lines != 0) {
-      held_->buffers[kernel::kRequests].sync(XCL_BO_SYNC_BO_TO_DEVICE,
-                                             run.request_lines * kLineBytes, 0);
-    }
+  void start(XrtSlot& slot, const KernelRun& run) const {
+    upload(slot[kernel::kChecksums], std::as_bytes(run.checksums));
+    send(slot[kernel::kRequests], run.request_lines * kLineBytes);
     // Or a run that reports nothing would pass for the one before it.
-    upload(kernel::kResults, std::array<std::byte, kLineBytes>{});
-    for (int id = 0; id < kernel::kBufferCount; ++id)
-      held_->run.set_arg(id,
-                         id == kernel::kChunks ? held_->slots.at(run.slot) : held_->buffers.at(id));
-    set(kernel::kEdgeCount, run.edge_count);
-    set(kernel::kSliceCount, run.slice_count);
-    set(kernel::kRequestLines, run.request_lines);
-    set(kernel::kResultLines, run.result_lines);
-    held_->run.start();
-    held_.get_deleter().running = true;
+    upload(slot[kernel::kResults], std::array<std::byte, kLineBytes>{});
+    for (int id = 0; id < kernel::kBufferCount; ++id) slot.run.set_arg(id, slot[id]);
+    for (auto [argument, value] :
+         {std::pair(kernel::kEdgeCount, run.edge_count), std::pair(kernel::kKeyCount, key_count_),
+          std::pair(kernel::kSliceCount, run.slice_count),
+          std::pair(kernel::kRequestLines, run.request_lines),
+          std::pair(kernel::kResultLines, run.result_lines)})
+      slot.run.set_arg(argument, value);
+    slot.run.start();
+    slot.running = true;
   }
 
   // It polls, because xrt::run::wait() starts its time-out anew whenever the driver wakes it, which
-  // on a card that has gone is for ever.
-  void await_run() {
+  // on a card that has gone may be for ever.
+  void await_run(XrtSlot& slot) const {
     using Clock = std::chrono::steady_clock;
     const Clock::time_point began = Clock::now();
     while (true) {
       const Clock::duration waited = Clock::now() - began;
-      const ert_cmd_state state = held_->run.state();
+      const ert_cmd_state state = slot.run.state();
       if (state == ERT_CMD_STATE_COMPLETED || state == ERT_CMD_STATE_ERROR ||
           state == ERT_CMD_STATE_ABORT) {
-        held_.get_deleter().running = false;
+        slot.running = false;
         if (state == ERT_CMD_STATE_COMPLETED) return;
         fail(ErrorCode::kDeviceFailure, "{} ended a run in XRT's {} state: see `dmesg`, and {}",
              setup_.name, state == ERT_CMD_STATE_ERROR ? "error" : "abort", kReset);
@@ -255,15 +263,15 @@ class XrtCard : public Card {
       std::this_thread::sleep_for(
           std::min<Clock::duration>(waited / 16, std::chrono::milliseconds(5)));
     }
-    call("be reached, and seems lost",
-         [&] { held_->buffers[kernel::kResults].sync(XCL_BO_SYNC_BO_FROM_DEVICE, kLineBytes, 0); });
+    call("be reached",
+         [&] { slot[kernel::kResults].sync(XCL_BO_SYNC_BO_FROM_DEVICE, kLineBytes, 0); });
     fail(ErrorCode::kDeviceFailure, "{} did not finish a run within the time-out of {} s: {}",
          setup_.name, setup_.timeout.count(), kReset);
   }
 
   CardSetup setup_;
-  std::unique_ptr<Held, FreeUnlessRunning> held_{new Held, {.running = false}};
-  std::array<std::byte*, kSlots> slots_{};
+  std::unique_ptr<Held, FreeUnlessRunning> held_{new Held};
+  std::uint32_t key_count_ = 0;
   bool peer_to_peer_ = true;
 };
 

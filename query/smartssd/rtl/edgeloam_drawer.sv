@@ -30,20 +30,20 @@ module edgeloam_drawer (
   localparam int SourceBits = 128;  // A list's key, seed and vertex.
 
   // Blocks. A redraw takes the generator for a cycle.
-  logic issuing, lists_ready, has_block, block_used, redraw_asks;
+  logic issuing, on_last_block, draws_any, lists_ready, has_block, block_used, redraw_asks;
   logic [SourceBits-1:0] issued_source, doubted_source;
-  logic [29:0] issued_block;
+  logic [29:0] issued_block, last_but_one_block;
   logic [31:0] last_draw, attempt;
   logic [6:0] blocks_owed;
   logic [1:0] marks;
   logic [127:0] made, block;
 
-  wire issue = issuing && !redraw_asks && blocks_owed != 7'(BlocksAhead);
-  wire issuer_free = !issuing || (issue && issued_block == last_draw[31:2]);
+  wire issue = issuing && !redraw_asks && !blocks_owed[$clog2(BlocksAhead)];
+  wire issuer_free = !issuing || (issue && on_last_block);
   wire [SourceBits-1:0] source = redraw_asks ? doubted_source : issued_source;
   assign in_ready = lists_ready && issuer_free;
   // With a fan-out of 0, a list that is not taken whole gives nothing.
-  wire accept = in_valid && in_ready && (in_end || in_whole || fanout != 0);
+  wire accept = in_valid && in_ready && (in_end || in_whole || draws_any);
 
   edgeloam_philox philox (
       .clk, .clear,
@@ -61,12 +61,16 @@ module edgeloam_drawer (
 
   always_ff @(posedge clk) begin
     last_draw <= fanout - 1;
+    draws_any <= fanout != 0;
+    last_but_one_block <= last_draw[31:2] - 1;
     if (issuer_free) begin
       issuing <= accept && !in_end && !in_whole;
       issued_source <= {in_key, in_seed, in_vertex};
       issued_block <= 0;
+      on_last_block <= last_draw[31:2] == 0;
     end else if (issue) begin
       issued_block <= issued_block + 1;
+      on_last_block <= issued_block == last_but_one_block;
     end
     blocks_owed <= blocks_owed + 7'(issue) - 7'(block_used);
     if (clear) {issuing, blocks_owed} <= 0;

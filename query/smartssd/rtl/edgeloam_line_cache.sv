@@ -31,6 +31,17 @@ module edgeloam_line_cache #(
   localparam int SlotBits = 9;
   localparam int TagBits = 32 - PlaceBits - SlotBits;
 
+  // An inbox keeps the stages before it from waiting on this one's logic.
+  logic offered, offered_wanted, taking;
+  logic [31:0] offered_index;
+  logic [NoteBits-1:0] offered_note;
+
+  edgeloam_fifo #(.Width(33 + NoteBits), .Depth(4)) inbox (
+      .clk, .clear, .in_valid, .in_ready, .in_data({in_wanted, in_index, in_note}),
+      .out_valid(offered), .out_ready(taking),
+      .out_data({offered_wanted, offered_index, offered_note}), .empty()
+  );
+
   // Tags. After a clear, `index` sweeps the slots to empty them.
   logic [TagBits:0] tags[1<<SlotBits];
   logic sweeping, asking, wanted, queue_ready, misses_ready;
@@ -41,7 +52,7 @@ module edgeloam_line_cache #(
   wire [TagBits:0] tag = {!sweeping, index[31-:TagBits]};
   wire missed = wanted && tags[slot] != tag;
   wire enqueue = asking && queue_ready && misses_ready;
-  assign in_ready = !sweeping && (!asking || enqueue);
+  assign taking = !sweeping && (!asking || enqueue);
 
   always_ff @(posedge clk) begin
     if (sweeping || (enqueue && wanted)) tags[slot] <= tag;
@@ -55,11 +66,11 @@ module edgeloam_line_cache #(
     end else if (sweeping) begin
       index[PlaceBits+:SlotBits] <= slot + 1;
       sweeping <= !(&slot);
-    end else if (in_ready) begin
-      asking <= in_valid;
-      index  <= in_index;
-      wanted <= in_wanted;
-      note   <= in_note;
+    end else if (taking) begin
+      asking <= offered;
+      index  <= offered_index;
+      wanted <= offered_wanted;
+      note   <= offered_note;
     end
   end
 

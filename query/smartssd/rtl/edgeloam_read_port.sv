@@ -13,7 +13,7 @@ module edgeloam_read_port #(
     input  logic [32*Clients-1:0] line,
     output logic [   Clients-1:0] granted,
 
-    // Who was granted what, one cycle later.
+    // Each read, as it goes out.
     output logic [Clients-1:0] asked,
     output logic [       31:0] asked_line,
 
@@ -32,30 +32,35 @@ module edgeloam_read_port #(
     input  logic [  1:0] rresp,
     input  logic         rlast
 );
-  logic has_room, holding, asked_page;
-  logic [51:0] granted_base, asked_base;
-  logic [31:0] granted_line;
-  logic [Clients-1:0] owner;
+  logic has_room, holding, asked_page, unanswered_none;
+  logic [Clients-1:0] pending, chosen, owner;
+  logic [32*Clients-1:0] pending_line;
+  logic [51:0] chosen_base, asked_base;
+  logic [31:0] chosen_line;
 
+  // Each client has a register of its own here, which keeps the arbiter out of its timing.
   wire advance = !arvalid || arready;
+  wire choosing = has_room && advance;
+  assign granted = want & ~pending;
+  assign idle = pending == 0 && unanswered_none;
 
   edgeloam_arbiter #(.Clients(Clients)) arbiter (
-      .clk, .reset, .open(has_room && advance), .want, .granted
+      .clk, .reset, .open(choosing), .want(pending), .first(chosen)
   );
 
   edgeloam_fifo #(.Width(Clients), .Depth(InFlight)) owners (
       .clk, .clear(reset),
-      .in_valid(granted != 0), .in_ready(has_room), .in_data(granted),
+      .in_valid(advance && pending != 0), .in_ready(has_room), .in_data(chosen),
       .out_valid(rready), .out_ready(rvalid && rlast), .out_data(owner),
-      .empty(idle)
+      .empty(unanswered_none)
   );
 
   always_comb begin
-    granted_base = 0;
-    granted_line = 0;
+    chosen_base = 0;
+    chosen_line = 0;
     for (int i = 0; i < Clients; i++) begin
-      granted_base = granted_base | (granted[i] ? base_page[52*i+:52] : 52'b0);
-      granted_line = granted_line | (granted[i] ? line[32*i+:32] : 32'b0);
+      chosen_base = chosen_base | (chosen[i] ? base_page[52*i+:52] : 52'b0);
+      chosen_line = chosen_line | (chosen[i] ? pending_line[32*i+:32] : 32'b0);
     end
   end
 
@@ -63,10 +68,11 @@ module edgeloam_read_port #(
     if (advance) begin
       araddr <= {asked_base + 52'(asked_line[31:6]), asked_line[5:0], 6'b0};
       arlen <= asked_page ? 63 : 0;
-      asked_base <= granted_base;
-      asked_line <= granted_line;
-      asked_page <= (granted & whole_page) != 0;
+      asked_base <= chosen_base;
+      asked_line <= chosen_line;
+      asked_page <= (chosen & whole_page) != 0;
     end
+    for (int i = 0; i < Clients; i++) if (!pending[i]) pending_line[32*i+:32] <= line[32*i+:32];
     if (rvalid) data <= rdata;
   end
 
@@ -74,15 +80,17 @@ module edgeloam_read_port #(
     if (reset) begin
       arvalid <= 0;
       holding <= 0;
+      pending <= 0;
       asked <= 0;
       delivered <= 0;
       failed <= 0;
     end else begin
       if (advance) begin
         arvalid <= holding;
-        holding <= granted != 0;
+        holding <= has_room && pending != 0;
       end
-      asked <= granted;
+      asked <= choosing ? chosen : 0;
+      pending <= granted | (choosing ? pending & ~chosen : pending);
       delivered <= rvalid && rready ? owner : 0;
       failed <= rvalid && rready && rresp != 0;
     end

@@ -45,7 +45,7 @@ module edgeloam_request_decoder (
   logic [4:0] offset;
   logic [5:0] width, next_width;
   logic [31:0] requests_left;
-  logic ends_request;
+  logic ends_request, has_seeds, has_vertices, on_last;
 
   wire unpacking = field != None && field != End;
   wire cut = unpacking && words_held == 2 && advance;
@@ -54,13 +54,13 @@ module edgeloam_request_decoder (
   wire shift_in = word_valid && word_ready;
   wire list_known = field == Degree || (field == Head && window[6'(offset)]);
   assign word_ready = unpacking && (words_held != 2 || crossed);
-  assign ends_request = field == Seed || (list_known && seed_bits == 0);
+  assign ends_request = field == Seed || (list_known && !has_seeds);
 
   always_comb begin
-    if (ends_request) {next_field, next_width} = {requests_left == 1 ? End : Head, key_bits + 6'd1};
+    if (ends_request) {next_field, next_width} = {on_last ? End : Head, key_bits + 6'd1};
     else if (list_known) {next_field, next_width} = {Seed, seed_bits};
     else if (field == Begin) {next_field, next_width} = {Degree, degree_bits};
-    else if (field == Head && vertex_bits != 0) {next_field, next_width} = {Vertex, vertex_bits};
+    else if (field == Head && has_vertices) {next_field, next_width} = {Vertex, vertex_bits};
     else {next_field, next_width} = {Begin, begin_bits};
   end
 
@@ -72,6 +72,7 @@ module edgeloam_request_decoder (
       field <= request_count == 0 ? End : Head;
       width <= key_bits + 1;
       requests_left <= request_count;
+      {on_last, has_seeds, has_vertices} <= {request_count == 1, seed_bits != 0, vertex_bits != 0};
       words_held <= 0;
       offset <= 0;
     end else begin
@@ -80,7 +81,7 @@ module edgeloam_request_decoder (
         field  <= next_field;
         width  <= next_width;
         offset <= next_offset[4:0];
-        if (ends_request) requests_left <= requests_left - 1;
+        if (ends_request) {requests_left, on_last} <= {requests_left - 32'd1, requests_left == 2};
       end else if (field == End && advance) begin
         field <= None;
       end

@@ -18,6 +18,7 @@ module edgeloam_result_packer (
     output logic [511:0] out_line
 );
   logic on_position, masked, masked_end, shifted, shifted_end, word_full, word_valid, word_end;
+  logic with_positions;
   logic [5:0] width;
   logic [4:0] offset;
   logic [3:0] place;
@@ -26,12 +27,13 @@ module edgeloam_result_packer (
 
   wire [5:0] field_bits = on_position ? position_bits : neighbor_bits;
   wire [5:0] next_offset = offset + width;
-  wire last_field = in_end || on_position || position_bits == 0;
+  wire last_field = in_end || on_position || !with_positions;
   assign in_ready = out_ready && last_field;
 
   always_ff @(posedge clk) begin
+    with_positions <= position_bits != 0;
     if (out_ready) begin
-      if (word_valid) out_line[32*place+:32] <= word;
+      for (int i = 0; i < 16; i++) if (word_valid && place == 4'(i)) out_line[32*i+:32] <= word;
       out_valid <= word_valid ? place == 15 || word_end : word_end && place != 0;
       out_end <= word_end;
       place <= word_end ? 0 : place + 4'(word_valid);

@@ -36,10 +36,12 @@ module edgeloam_sequencer #(
   typedef enum logic [2:0] {Idle, Checking, Serving, Draining, Reporting, Closing, Finished} state_t;
 
   state_t state;
-  logic [31:0] outcome, detail, result_count, pages_checked, cycles;
+  logic [31:0] outcome, detail, result_count, pages_checked, cycles, last_slice;
   logic [7:0] gathered;
+  logic [Lanes-1:0] next_lane;
   logic slices_left, was_idle;
 
+  wire dealing = state == Serving && slices_left;
   assign finished = state == Finished;
   assign serving = state == Serving;
   assign report_want = state == Reporting;
@@ -52,8 +54,9 @@ module edgeloam_sequencer #(
   assign status[edgeloam_abi::StatusCycles+:32] = cycles;
 
   edgeloam_arbiter #(.Clients(Lanes)) dealer (
-      .clk, .reset, .open(serving && slices_left), .want(lane_idle), .granted(lane_start)
+      .clk, .reset, .open(dealing), .want(lane_idle), .first(next_lane)
   );
+  assign lane_start = dealing ? next_lane : 0;
 
   always_comb begin
     gathered = 0;
@@ -81,11 +84,15 @@ module edgeloam_sequencer #(
       outcome <= arguments_valid ? edgeloam_abi::OutcomeDone : edgeloam_abi::OutcomeBadArguments;
       {detail, result_count, pages_checked, cycles, next_slice} <= 0;
       slices_left <= slice_count != 0;
+      last_slice <= slice_count - 1;
     end else if (working) begin
       result_count <= result_count + 32'(gathered);
       pages_checked <= pages_checked + 32'(page_checked);
       cycles <= cycles + 1;
-      if (lane_start != 0) {next_slice, slices_left} <= {next_slice + 32'd1, next_slice + 32'd1 != slice_count};
+      if (dealing && lane_idle != 0) begin
+        next_slice  <= next_slice + 1;
+        slices_left <= next_slice != last_slice;
+      end
       if (!faulted) begin
         for (int i = 0; i < Lanes; i++)
           if (lane_fault[i]) {outcome, detail} <= {edgeloam_abi::OutcomeBadRequest, lane_slice[32*i+:32]};

@@ -21,15 +21,15 @@ module edgeloam_word_stream (
   localparam int Ahead = 16;
 
   logic [31:0] unread;
-  logic more, arrived;
+  logic more, arrived, has_room, handed_on;
   logic [4:0] unclaimed;
   logic [3:0] place;
   logic [511:0] line;
 
-  wire take = arrived && (!out_valid || out_ready);
+  wire take = arrived && has_room;
   wire line_done = take && place == 15;
-  assign read_want = more && unclaimed != 5'(Ahead);
-  assign dry = !more && unclaimed == 0 && !out_valid;
+  assign read_want = more && !unclaimed[$clog2(Ahead)];
+  assign dry = !more && unclaimed == 0 && handed_on;
 
   edgeloam_fifo #(.Width(512), .Depth(Ahead)) arrivals (
       .clk, .clear,
@@ -38,12 +38,16 @@ module edgeloam_word_stream (
       .empty()
   );
 
+  edgeloam_fifo #(.Width(32), .Depth(4)) outbox (
+      .clk, .clear, .in_valid(arrived), .in_ready(has_room), .in_data(line[32*place+:32]),
+      .out_valid, .out_ready, .out_data(out_word), .empty(handed_on)
+  );
+
   always_ff @(posedge clk) begin
     if (clear) begin
       more <= 0;
       unclaimed <= 0;
       place <= 0;
-      out_valid <= 0;
     end else begin
       if (start) begin
         read_line <= first_line;
@@ -55,11 +59,7 @@ module edgeloam_word_stream (
         more <= unread != 1;
       end
       unclaimed <= unclaimed + 5'(read_granted) - 5'(line_done);
-      if (take) begin
-        out_word <= line[32*place+:32];
-        place <= place + 1;
-      end
-      out_valid <= take || (out_valid && !out_ready);
+      if (take) place <= place + 1;
     end
   end
 endmodule

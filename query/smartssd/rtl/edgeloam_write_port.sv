@@ -30,22 +30,24 @@ module edgeloam_write_port #(
     input  logic [  1:0] bresp
 );
   logic [Clients-1:0] owner;  // Zero between bursts.
+  logic [Clients-1:0] chosen;
   logic [31:0] first_line;
   logic [3:0] lines_left;
-  logic starting;
+  logic starting, addressing;
   logic [5:0] unanswered;
 
-  wire send = !starting && (!wvalid || wready) && (owner & data_valid) != 0;
+  wire send = !starting && !addressing && (!wvalid || wready) && (owner & data_valid) != 0;
   assign data_ready = send ? owner : 0;
   assign bready = 1;
   assign idle = owner == 0 && unanswered == 0;
 
-  edgeloam_arbiter #(.Clients(Clients)) arbiter (
-      .clk, .reset, .open(owner == 0 && !awvalid && !unanswered[5]), .want, .granted
-  );
+  wire open = owner == 0 && !awvalid && !unanswered[5];
+  assign granted = starting ? owner : 0;
+
+  edgeloam_arbiter #(.Clients(Clients)) arbiter (.clk, .reset, .open, .want, .first(chosen));
 
   always_ff @(posedge clk) begin
-    if (starting) begin
+    if (addressing) begin
       awaddr <= {base_page + 52'(first_line[31:6]), first_line[5:0], 6'b0};
       awlen  <= 8'(lines_left) - 1;
     end
@@ -65,16 +67,17 @@ module edgeloam_write_port #(
   always_ff @(posedge clk) begin
     if (reset) begin
       owner <= 0;
-      starting <= 0;
+      {starting, addressing} <= 0;
       awvalid <= 0;
       wvalid <= 0;
       unanswered <= 0;
       failed <= 0;
     end else begin
-      if (owner == 0) owner <= granted;
+      if (open) owner <= chosen;
       else if (send && lines_left == 1) owner <= 0;
-      starting <= granted != 0;
-      awvalid <= starting || (awvalid && !awready);
+      starting <= open && want != 0;
+      addressing <= starting;
+      awvalid <= addressing || (awvalid && !awready);
       wvalid <= send || (wvalid && !wready);
       unanswered <= unanswered + 6'(starting) - 6'(bvalid);
       failed <= bvalid && bresp != 0;

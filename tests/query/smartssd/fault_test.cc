@@ -31,10 +31,12 @@ class CardFaultTest : public CardTest {
   void expect_error_mid_epoch(const std::string& fault,
                               std::initializer_list<std::string_view> parts) {
     const std::vector<Index> seeds = import_complete_graph().vertices();
-    const Resources small{.threads = 1, .memory_bytes = 760 << 10};
+    const Resources small{.threads = 1, .memory_bytes = 1300 << 10};
     SampleOptions options = on_card({9, 9});
     options.device.units = {0, 1};
-    inject((fault + "=20").c_str());
+    const std::uint64_t runs =
+        checked_epoch(reopen({.resources = small}), seeds, options, {.batch_size = 4}).cards.reads;
+    inject((fault + "=" + std::to_string(runs - 2)).c_str());
     std::int64_t done = 0;
     EXPECT_TRUE(fails(ErrorCode::kDeviceFailure, parts, [&] {
       const Snapshot graph = reopen({.resources = small, .card_timeout_seconds = 2});
@@ -68,7 +70,7 @@ TEST_F(CardFaultTest, WithoutPeerToPeerChunksPassThroughTheHostAndItSaysSo) {
 TEST_F(CardFaultTest, AShortReadIsContinued) { EXPECT_EQ(expect_right_answer("short-read"), ""); }
 
 TEST_F(CardFaultTest, LittleMemoryMeansSmallerReadsAndTooLittleIsAnError) {
-  EXPECT_THAT(expect_right_answer("little-memory=400"), testing::HasSubstr("only 64"));
+  EXPECT_THAT(expect_right_answer("little-memory=600"), testing::HasSubstr("only 64"));
   expect_error_at_once("little-memory=100", ErrorCode::kOutOfMemory,
                        {"smartssd-sim:0", "too little free memory", "stop the other programs"});
 }

@@ -105,6 +105,7 @@ def run_link(programs: Programs, shrink: int) -> Report:
     )
     model = projection_model(programs)
     graph = papers_like(programs, shrink, skewed=True)
+    losses = []
     for fanouts in [[10], [10, 5], FANOUTS]:
         for seeds in [PAPERS_BATCH, 12_000, 120_000, PAPERS_SEEDS, 4 * PAPERS_SEEDS]:
             if seeds < shrink:
@@ -122,6 +123,8 @@ def run_link(programs: Programs, shrink: int) -> Report:
             for cards in CARDS:
                 on_cards, on_cpu = project(model, hops, cards)
                 mark = "*" if model.ask(shape=shape, cards=cards)["auto_picks_cards"] else " "
+                taken = on_cards if mark == "*" else on_cpu
+                losses.append(taken / min(on_cards, on_cpu))
                 times[f"with_{cards}"] = f"{on_cards:.3g}/{on_cpu:.3g}{mark}"
             report.row(
                 fanouts=",".join(map(str, fanouts)),
@@ -132,4 +135,7 @@ def run_link(programs: Programs, shrink: int) -> Report:
                 used_pages_MB=total(hops, "cpu_bytes") / 1e6,
                 **times,
             )
-    return report
+    return report.note(
+        f"auto, which knows only the mean degree, picks the faster in {losses.count(1)} of"
+        f" {len(losses)} cases, and at worst takes {max(losses):.2f} times as long"
+    )
