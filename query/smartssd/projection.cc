@@ -14,6 +14,9 @@ namespace {
 constexpr double kDriveRate = 3.3e9;
 // What one thread takes in from a drive and checks.
 constexpr double kThreadRate = 2e9;
+// What an edge from a card costs the host beyond one that it draws itself. README.md has the
+// method.
+constexpr double kHostSecondsPerEdge = 25e-9;
 constexpr double kKernelHertz = 250e6;
 constexpr double kCyclesPerEdge = 0.35;
 
@@ -139,14 +142,18 @@ double seconds_on_cards(const Traffic& traffic, unsigned cards) {
          cards;
 }
 
+double host_seconds_for_cards(const Traffic& traffic, unsigned threads) {
+  return traffic.sampled_edges * kHostSecondsPerEdge / threads;
+}
+
 double seconds_on_cpu(const Traffic& traffic, unsigned drives, unsigned threads) {
   return traffic.cpu_bytes / std::min(drives * kDriveRate, threads * kThreadRate);
 }
 
 bool cards_sample_sooner(const EpochShape& shape, unsigned cards, unsigned threads) {
   const Traffic traffic = estimate_traffic(shape);
-  return traffic.link_bytes < traffic.cpu_bytes &&
-         seconds_on_cards(traffic, cards) < seconds_on_cpu(traffic, cards, threads);
+  return seconds_on_cards(traffic, cards) + host_seconds_for_cards(traffic, threads) <
+         seconds_on_cpu(traffic, cards, threads);
 }
 
 bool cards_sample_sooner(const SampleJob& job, const Budget& budget) {

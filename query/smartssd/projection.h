@@ -40,9 +40,10 @@ Traffic estimate_traffic(const EpochShape& shape);
 /// In bytes a second, for peer-to-peer reads of this size.
 double peer_to_peer_rate(double read_bytes);
 
-/// Each is the time to fetch the neighbors. The host's work for each sampled edge, relabeling above
-/// all, comes on top of both.
+/// The time to fetch the neighbors, either way. Relabeling comes on top of both, and on top of the
+/// cards' time comes what it costs the host to sort and pack the requests and to place the results.
 double seconds_on_cards(const Traffic& traffic, unsigned cards);
+double host_seconds_for_cards(const Traffic& traffic, unsigned threads);
 double seconds_on_cpu(const Traffic& traffic, unsigned drives, unsigned threads);
 
 /// Whether the cards on a store's own drives would end an epoch before the CPU.

@@ -1,6 +1,8 @@
 # The kernel as a library of C++ classes, in its testbench. Verilator's own verilate() runs while
 # CMake configures, when the generated package does not exist yet.
 set(built ${CMAKE_CURRENT_BINARY_DIR})
+file(GLOB rtl_sources CONFIGURE_DEPENDS *.sv)
+list(PREPEND rtl_sources ${described}/edgeloam_abi.sv)
 list(JOIN CMAKE_CXX_COMPILER_LAUNCHER " " launcher)
 
 function(add_model name lanes)

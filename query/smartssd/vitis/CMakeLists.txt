@@ -16,7 +16,6 @@ add_custom_target(edgeloam_kernel_description ALL DEPENDS ${described}/edgeloam_
 set(xclbin ${module_folder}/edgeloam_sample.xclbin)
 add_custom_target(xclbin
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/build_xclbin.sh ${xclbin} ${EDGELOAM_PLATFORM} ${described}
-          ${rtl_sources}
   USES_TERMINAL VERBATIM)
 add_dependencies(xclbin edgeloam_kernel_description)
 install(FILES ${xclbin} DESTINATION lib/edgeloam OPTIONAL)

@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
-# build_xclbin.sh XCLBIN PLATFORM GENERATED_FOLDER SOURCES...: the CMake target `xclbin` runs this,
+# build_xclbin.sh XCLBIN PLATFORM GENERATED_FOLDER: the CMake target `xclbin` runs this,
 # in a folder for Vitis's own files.
 set -euo pipefail
 xclbin=$1 platform=$2 generated=$3
-shift 3
+here=$(dirname "$0")
 
 missing() {
   echo "The xclbin cannot be built here: $1" >&2
@@ -17,8 +17,8 @@ done
 platforminfo --platform "$platform" >platforminfo.log 2>&1 ||
   missing "Vitis does not find the platform $platform. Install the SmartSSD's development package, or give the path of its .xpfm file as EDGELOAM_PLATFORM"
 
-vivado -mode batch -notrace -source "$(dirname "$0")/package.tcl" \
-  -tclargs "$PWD/edgeloam_sample.xo" "$generated" "$@"
+vivado -mode batch -notrace -source "$here/package.tcl" \
+  -tclargs "$PWD/edgeloam_sample.xo" "$generated" "$generated/edgeloam_abi.sv" "$here"/../rtl/*.sv
 v++ --link --target hw --platform "$platform" --kernel_frequency 250 \
   --output linked.xclbin edgeloam_sample.xo
 cp linked.xclbin "$xclbin"

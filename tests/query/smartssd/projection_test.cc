@@ -8,8 +8,8 @@ namespace {
 
 using ProjectionTest = StoreTest;
 
-query::EpochShape papers(double batches) {
-  return {.edge_types = {{.vertices = 111e6, .edges = 1.6e9, .selections = {{20}, {15}, {10}}}},
+query::EpochShape papers(double batches, std::vector<query::Selection> selections) {
+  return {.edge_types = {{.vertices = 111e6, .edges = 1.6e9, .selections = std::move(selections)}},
           .vertices = 111e6,
           .batches = batches,
           .batch_size = 1024,
@@ -25,11 +25,14 @@ TEST_F(ProjectionTest, ReadRatesAreThePublishedOnesAndLieBetweenThem) {
               testing::AllOf(testing::Gt(1.59e9), testing::Lt(2.15e9)));
 }
 
-TEST_F(ProjectionTest, CardsWinForAThickFrontierOnMoreDrivesThanTheCoresKeepUpWith) {
-  EXPECT_TRUE(query::cards_sample_sooner(papers(1200), /*cards=*/4, /*threads=*/2));
-  EXPECT_FALSE(query::cards_sample_sooner(papers(1200), /*cards=*/4, /*threads=*/64));
-  EXPECT_FALSE(query::cards_sample_sooner(papers(1200), /*cards=*/1, /*threads=*/4));
-  EXPECT_FALSE(query::cards_sample_sooner(papers(1), /*cards=*/4, /*threads=*/2));
+TEST_F(ProjectionTest, CardsWinWhereFewDrawsTouchMostPagesOfMoreDrivesThanTheCoresKeepUpWith) {
+  const query::EpochShape spread = papers(1200, {{10}, {5}});
+  EXPECT_TRUE(query::cards_sample_sooner(spread, /*cards=*/8, /*threads=*/2));
+  EXPECT_FALSE(query::cards_sample_sooner(spread, /*cards=*/8, /*threads=*/64));
+  EXPECT_FALSE(query::cards_sample_sooner(spread, /*cards=*/1, /*threads=*/2));
+  EXPECT_FALSE(query::cards_sample_sooner(papers(1, {{10}, {5}}), /*cards=*/8, /*threads=*/2));
+  EXPECT_FALSE(
+      query::cards_sample_sooner(papers(1200, {{20}, {15}, {10}}), /*cards=*/8, /*threads=*/2));
 }
 
 TEST_F(CardTest, TheEstimateOfAnEpochsTrafficIsNearWhatTheCardMoves) {

@@ -12,7 +12,7 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 
-build() { "$recipe" "$scratch/out.xclbin" the_platform "$described" "a file.sv" >log 2>&1; }
+build() { "$recipe" "$scratch/out.xclbin" the_platform "$described" >log 2>&1; }
 expect() { grep -qF -- "$2" "$1" || { echo "$1 lacks: $2" && cat "$1" && exit 1; }; }
 stand_in() { printf '#!/usr/bin/env bash\n%s\n' "$2" >"bin/$1" && chmod +x "bin/$1"; }
 
@@ -36,7 +36,8 @@ expect log "does not find the platform the_platform"
 
 stand_in platforminfo true
 build
-expect log "add_files -norecurse {{a file.sv}}"
+expect log "edgeloam_abi.sv"
+expect log "rtl/edgeloam_sample.sv"
 expect log "set_property address_offset 0x30 results"
 expect log "set_property value m_axi_work ASSOCIATED_BUSIF"
 expect log "package_xo -xo_path $PWD/edgeloam_sample.xo -kernel_name edgeloam_sample"

@@ -62,10 +62,10 @@ def total(hops: list[Traffic], key: str) -> float:
     return math.fsum(hop[key] for hop in hops)
 
 
-def project(model: Worker, hops: list[Traffic], cards: int) -> tuple[float, float]:
-    """Seconds on that many cards, and on the CPU with as many drives."""
+def project(model: Worker, hops: list[Traffic], cards: int) -> Traffic:
+    """Seconds on that many cards, of the host for them, and of the CPU with as many drives."""
     replies = [model.ask(traffic=hop, cards=cards) for hop in hops]
-    return total(replies, "card_seconds"), total(replies, "cpu_seconds")
+    return {key: total(replies, f"{key}_seconds") for key in ("card", "host", "cpu")}
 
 
 def projection_model(programs: Programs) -> Worker:
@@ -90,7 +90,8 @@ def run_kernel_time(programs: Programs, shrink: int) -> Report:
                 cycles_each=total(part, "kernel_cycles") / total(part, "sampled_edges"),
                 kernel_s=kernel,
                 flash_s=flash,
-                **{f"s_on_{cards}": project(model, part, cards)[0] for cards in CARDS},
+                **{f"s_on_{cards}": project(model, part, cards)["card"] for cards in CARDS},
+                host_s_more=project(model, part, 1)["host"],
             )
         report.expect(kernel < flash, f"the kernel takes less than the flash, for {shape} degrees")
     return report
@@ -121,7 +122,8 @@ def run_link(programs: Programs, shrink: int) -> Report:
             }
             times = {}
             for cards in CARDS:
-                on_cards, on_cpu = project(model, hops, cards)
+                seconds = project(model, hops, cards)
+                on_cards, on_cpu = seconds["card"] + seconds["host"], seconds["cpu"]
                 mark = "*" if model.ask(shape=shape, cards=cards)["auto_picks_cards"] else " "
                 taken = on_cards if mark == "*" else on_cpu
                 losses.append(taken / min(on_cards, on_cpu))

@@ -23,6 +23,7 @@ class Projector {
                                  .kernel_cycles = counts.at("kernel_cycles"),
                                  .cpu_bytes = counts.at("cpu_bytes")};
     return {{"card_seconds", query::seconds_on_cards(traffic, cards)},
+            {"host_seconds", query::host_seconds_for_cards(traffic, threads_)},
             {"cpu_seconds", query::seconds_on_cpu(traffic, cards, threads_)}};
   }
 
