@@ -21,7 +21,7 @@ COSTS: dict[str, dict[str, float]] = {
     **{name: {"LUTs": 4} for name in ["RAM32M", "RAM64M"]},
     **{name: {"LUTs": 8} for name in ["RAM32M16", "RAM64M8", "RAM32X16DR8", "RAM64X8SW"]},
     **{name: {"flip-flops": 1} for name in ["FDRE", "FDSE"]},
-    **{name: {} for name in ["CARRY4", "CARRY8", "MUXF7", "MUXF8", "MUXF9"]},
+    **{name: {} for name in ["CARRY4", "CARRY8"]},
     "DSP48E2": {"DSPs": 1},
     "RAMB18E2": {"block RAMs": 0.5},
     "RAMB36E2": {"block RAMs": 1},
@@ -52,8 +52,6 @@ def _logic_of(cell: Cell) -> tuple[str, float, list[int]]:
         inputs = {port: nets for port, nets in inputs.items() if port.startswith("A")}
     elif kind.startswith("CARRY"):
         name, weight = kind, 0.1
-    elif kind.startswith("MUXF"):
-        name, weight = "wide multiplexer", 0.25
     else:
         name, weight = ("DSP", 5.0) if kind.startswith("DSP") else ("LUT", 1.0)
     return name, weight, [net for nets in inputs.values() for net in nets if isinstance(net, int)]
@@ -93,7 +91,7 @@ def run(programs: Programs, _shrink: int) -> Report:
         return report.note("skipped: yosys is not installed")
     settings = programs.settings
     sources = [settings.build / "generated/kernel/edgeloam_abi.sv", *sorted(RTL.glob("*.sv"))]
-    script = "synth_xilinx -family xcup -top edgeloam_sample -noiopad -noclkbuf; flatten; opt_clean"
+    script = "synth_xilinx -family xcup -top edgeloam_sample -flatten -nowidelut -noiopad -noclkbuf"
     netlist = settings.scratch / "netlist.json"
     command = ["yosys", "-qq", "-f", "verilog -sv", "-p", script, "-o", netlist, *sources]
     if subprocess.call([str(part) for part in command]) != 0:
