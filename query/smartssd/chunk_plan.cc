@@ -63,8 +63,8 @@ class Regions {
       std::uint32_t end = 0;
       do {
         end = std::max(end, std::min(next->begin + next->degree, region.end_edge));
-      } while (++next != shares.end() &&
-               next->begin / chunk_edges_ <= (end - 1) / chunk_edges_ + 1);
+        ++next;
+      } while (next != shares.end() && next->begin / chunk_edges_ <= (end - 1) / chunk_edges_ + 1);
       const auto first_edge = static_cast<std::uint32_t>(page * kEdgesPerPage);
       ChunkRead& read =
           reads.emplace_back(ChunkRead{.partition = partition,

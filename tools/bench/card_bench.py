@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Figures for the SmartSSD's kernel. Each is simulated, projected or synthesized: none is from a card.
+"""Figures for the SmartSSD: simulated, projected or synthesized, and none from a card.
 
 The status is 1 if a job fails or misses a target.
 """

@@ -38,6 +38,7 @@ std::vector<Device> cards_to_check(const Device& named) {
   std::vector<Device> cards;
   if (named.kind == DeviceKind::kCpu || named.kind == DeviceKind::kGpu)
     throw CLI::ValidationError("--device", "--check is for SmartSSDs");
+  cards.reserve(named.units.size());
   for (const int unit : named.units) cards.emplace_back(named.kind, std::vector{unit});
   if (!cards.empty()) return cards;
   for (const auto& [device, available, detail] : list_devices()) {

@@ -18,14 +18,9 @@ CASES = {
 }
 
 
-def run(programs: Programs, shrink: int) -> Report:
+def run(programs: Programs, _shrink: int) -> Report:
     report = Report("Simulated cycles at 60 cycles of memory latency, checksums included")
     for name, (degree, lists, batches, fanout, flags) in CASES.items():
-        # Only the smoke test's shrink, which is larger than the default, makes these smaller.
-        part = max(shrink // 1024, 1)
-        degree, lists, batches = (
-            (degree // part, lists, batches // part) if batches > 1 else (degree, lists // part, 1)
-        )
         graph = from_degrees(programs, f"regular-{degree}", np.full(lists, degree))
         seeds = programs.settings.scratch / "seeds"
         np.savetxt(seeds, np.tile(np.arange(lists), batches), "%d")

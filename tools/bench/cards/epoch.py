@@ -102,7 +102,7 @@ def run_link(programs: Programs, shrink: int) -> Report:
     threads = programs.settings.threads
     report = Report(
         f"Bytes over the host's link, projected from the simulated card on 1/{shrink} of the graph,"
-        f" and seconds on cards / on {threads} threads with as many drives; * where auto picks cards"
+        f" and seconds on cards / on {threads} threads with as many drives (* for auto's cards)"
     )
     model = projection_model(programs)
     graph = papers_like(programs, shrink, skewed=True)

@@ -72,7 +72,9 @@ def longest_path(module: Cell) -> str:
             return Arrival(0, (), net)
         if net not in arrivals:
             name, weight, inputs = drivers[net]
-            last = max(map(arrival, inputs), key=lambda one: one.weight, default=Arrival(0, (), net))
+            last = max(
+                map(arrival, inputs), key=lambda one: one.weight, default=Arrival(0, (), net)
+            )
             arrivals[net] = Arrival(last.weight + weight, (*last.kinds, name), last.start)
         return arrivals[net]
 
