@@ -1,7 +1,6 @@
 #include "query/executor.h"
 
 #include <algorithm>
-#include <bit>
 #include <numeric>
 #include <utility>
 #include <vector>
@@ -72,15 +71,7 @@ std::unique_ptr<CardTeam> Executor::open_cards(const SampleJob& job, Device devi
     std::iota(device.units.begin(), device.units.end(), 0);
   }
   const std::vector<int> units = units_of(device);
-  if (drives != 0 && units.size() != drives) {
-    notify(fmt::format(
-        "the store has {} folders and the device names {} cards, so {}", drives, units.size(),
-        units.size() < drives ? "a card reads other cards' drives, across the host's link"
-                              : "the last cards stay idle"));
-  }
-  const CardBuffers buffers{
-      std::clamp<std::size_t>(std::bit_floor(budget_.memory_bytes / 64 / units.size()),
-                              CardBuffers::kLeastChunkBytes, CardBuffers::kMostChunkBytes)};
+  const CardBuffers buffers = CardBuffers::within(budget_.memory_bytes, units.size());
   std::vector<std::unique_ptr<Card>> cards;
   for (const int unit : units) {
     const Card& card = *cards.emplace_back(open_card(device.kind, unit, card_options_, buffers));
@@ -97,6 +88,17 @@ std::unique_ptr<CardTeam> Executor::open_cards(const SampleJob& job, Device devi
                       card.name(), format_bytes(card.buffers().chunk_bytes)));
     }
   }
+  if (drives != 0 && units.size() != drives) {
+    notify(fmt::format(
+        "the store's folders number {} and the cards {}, so {}", drives, units.size(),
+        units.size() < drives ? "a card reads other cards' drives, across the host's link"
+                              : "the last cards stay idle"));
+  }
+  if (const auto path = file_without_direct_reads(job.graph())) {
+    notify(fmt::format(
+        "{} is on a file system with no direct reads, so chunks pass through host memory",
+        path->string()));
+  }
   return std::make_unique<CardTeam>(std::move(device), std::move(cards));
 }
 
@@ -107,7 +109,8 @@ std::unique_ptr<CardTeam> Executor::cards_if_sooner(const SampleJob& job) {
     return nullptr;
   try {
     std::unique_ptr<CardTeam> cards = open_cards(job, DeviceKind::kSmartSsd);
-    return cards->peer_to_peer() ? std::move(cards) : nullptr;
+    return cards->peer_to_peer() && !file_without_direct_reads(job.graph()) ? std::move(cards)
+                                                                            : nullptr;
   } catch (const Error& error) {
     notify(fmt::format("sampling on the CPU, since {}", error.what()));
     return nullptr;

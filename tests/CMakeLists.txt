@@ -16,6 +16,7 @@ add_executable(edgeloam_tests
   query/out_of_core_test.cc
   query/pagerank_test.cc
   query/sample_test.cc
+  query/smartssd/card_team_test.cc
   query/smartssd/fault_test.cc
   query/smartssd/kernel_job.cc
   query/smartssd/kernel_test.cc

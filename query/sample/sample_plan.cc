@@ -5,6 +5,7 @@
 
 #include "query/read/row_cache.h"
 #include "query/sample/drawer.h"
+#include "query/smartssd/card.h"
 #include "storage/base/fail.h"
 
 namespace edgeloam::query {
@@ -21,11 +22,11 @@ BatchSize scaled(BatchSize size, double factor) {
 
 class Planner {
  public:
-  Planner(const SampleJob& job, const Budget& budget, std::uint64_t card_bytes)
+  Planner(const SampleJob& job, const Budget& budget, unsigned cards)
       : job_(job),
         options_(job.options()),
         budget_(budget),
-        card_bytes_(card_bytes),
+        cards_(cards),
         window_bytes_(window_bytes_within(budget.memory_bytes)) {
     const storage::Graph& graph = job.graph();
     for (const Route& route : job.rule().routes) {
@@ -58,8 +59,8 @@ class Planner {
     const auto most_threads =
         static_cast<unsigned>(std::min<std::size_t>(budget_.threads, job_.batch_count()));
     for (const EdgePath edges :
-         {EdgePath::kMapped, card_bytes_ != 0 ? EdgePath::kOnCards : EdgePath::kSwept}) {
-      if (card_bytes_ != 0 && edges == EdgePath::kMapped) continue;
+         {EdgePath::kMapped, cards_ != 0 ? EdgePath::kOnCards : EdgePath::kSwept}) {
+      if (cards_ != 0 && edges == EdgePath::kMapped) continue;
       for (const bool columns_mapped : {true, false}) {
         SamplePlan plan{
             .edges = edges,
@@ -79,8 +80,7 @@ class Planner {
   // A budget under which some plan fits. A larger one has larger windows.
   std::uint64_t budget_for(BatchSize size) const {
     for (Budget more = budget_;; more.memory_bytes += more.memory_bytes / 32 + 4096) {
-      if (Planner(job_, more, card_bytes_).fastest_for(size, /*greedy=*/true))
-        return more.memory_bytes;
+      if (Planner(job_, more, cards_).fastest_for(size, /*greedy=*/true)) return more.memory_bytes;
     }
   }
 
@@ -141,7 +141,9 @@ class Planner {
       buffer_bytes_ =
           std::max(buffer_bytes_, buffer_bytes(*lists_[i].first, lists_[i].second, window_bytes_));
     buffer_bytes_known_ |= windows > 0;
-    return card_bytes_ + windows * buffer_bytes_ +
+    return (cards_ != 0 ? cards_ * CardBuffers::within(budget_.memory_bytes, cards_).host_bytes()
+                        : 0) +
+           windows * buffer_bytes_ +
            std::max(readers, plan.workers()) * (kThreadBytes + scratch_bytes_) +
            (plan.columns_mapped ? 0 : 2 * window_bytes_);
   }
@@ -192,7 +194,7 @@ class Planner {
   const SampleJob& job_;
   const SampleOptions& options_;
   Budget budget_;
-  std::uint64_t card_bytes_;
+  unsigned cards_;
   std::uint64_t window_bytes_;
   std::vector<std::pair<const storage::Adjacency*, unsigned>>
       lists_;  // with the arrays that are read
@@ -206,11 +208,11 @@ class Planner {
 
 }  // namespace
 
-SamplePlan plan_sampling(const SampleJob& job, const Budget& budget, std::uint64_t card_bytes,
+SamplePlan plan_sampling(const SampleJob& job, const Budget& budget, unsigned cards,
                          std::optional<BatchSize> outgrown) {
   constexpr double kUsualEdgesPerSeed = 256;
   constexpr double kGrowth = 1.4;
-  Planner planner(job, budget, card_bytes);
+  Planner planner(job, budget, cards);
   const BatchSize least = outgrown.value_or(job.largest_batch(0));
   const BatchSize most = job.largest_batch(job.rule().hops);
   const double share = std::min(0.3, kUsualEdgesPerSeed * least.rows / std::max(most.edges, 1.0));

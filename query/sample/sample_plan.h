@@ -49,9 +49,8 @@ struct SamplePlan {
 };
 
 /// The fastest plan that fits, for batches like the one that outgrew the last plan, if any. Throws
-/// kOutOfMemory, with what the job needs. `card_bytes` is what cards hold on the host: 0 for the
-/// CPU.
-SamplePlan plan_sampling(const SampleJob& job, const Budget& budget, std::uint64_t card_bytes,
+/// kOutOfMemory, with what the job needs. `cards` is 0 for the CPU.
+SamplePlan plan_sampling(const SampleJob& job, const Budget& budget, unsigned cards,
                          std::optional<BatchSize> outgrown);
 
 }  // namespace edgeloam::query

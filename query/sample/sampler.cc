@@ -33,7 +33,14 @@ Sampler::Sampler(const SampleJob& job, const Budget& budget, SampleCaches& cache
 }
 
 void Sampler::start(std::optional<BatchSize> outgrown) {
-  plan_ = plan_sampling(job_, budget_, cards_ ? cards_->host_bytes() : 0, outgrown);
+  try {
+    plan_ = plan_sampling(job_, budget_, cards_ ? cards_->size() : 0, outgrown);
+  } catch (const Error&) {
+    // Cards need more memory than the CPU, and `auto` must not fail for having tried them.
+    if (!cards_ || job_.options().device.kind != DeviceKind::kAuto) throw;
+    cards_.reset();
+    return start(outgrown);
+  }
   const bool all_mapped = plan_.edges == EdgePath::kMapped && plan_.columns_mapped;
   residency_.turn_to(job_.graph(), &job_.rule().routes[0].lists.sealed,
                      plan_.mapped_bytes + (all_mapped ? 0 : budget_.memory_bytes));

@@ -2,6 +2,8 @@
 // starts on a machine without XRT.
 #pragma once
 
+#include <algorithm>
+#include <bit>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -26,6 +28,12 @@ struct CardBuffers {
   /// The most is where the drive's rate levels off. The least holds any one slice.
   static constexpr std::size_t kMostChunkBytes = 16 << 20;
   static constexpr std::size_t kLeastChunkBytes = 64 << 10;
+
+  /// For each of that many cards.
+  static CardBuffers within(std::uint64_t memory_bytes, unsigned cards) {
+    return {std::clamp<std::size_t>(std::bit_floor(memory_bytes / 64 / cards), kLeastChunkBytes,
+                                    kMostChunkBytes)};
+  }
 
   std::size_t request_bytes() const { return chunk_bytes / 4; }
   std::size_t result_bytes() const { return chunk_bytes + storage::kPageBytes; }

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstring>
 #include <optional>
+#include <set>
 #include <utility>
 
 #include "query/smartssd/packed_run.h"
@@ -34,12 +35,12 @@ class SlotPass {
   void serve(const ChunkRead& read) {
     const storage::Segment& segment = read.partition->segment();
     if (!file_ || file_->path() != segment.path())
-      file_.emplace(segment.open()).bypass_page_cache();
+      direct_ = file_.emplace(segment.open()).bypass_page_cache();
     const std::size_t bytes = read.pages() * storage::kPageBytes;
     card_.fill(slot_, *file_, read.first_page * storage::kPageBytes, bytes);
     bytes_read_ += bytes;
     ++stats_.reads;
-    if (!card_.peer_to_peer()) stats_.link_bytes += bytes;
+    if (!direct_ || !card_.peer_to_peer()) stats_.link_bytes += bytes;
 
     // A read with more requests or results than the slot holds takes several runs.
     const std::vector<ListShare> shares(read.shares.begin(), read.shares.end());
@@ -108,11 +109,24 @@ class SlotPass {
   std::span<WaveBatch> batches_;
   unsigned workers_;
   std::optional<storage::File> file_;
+  bool direct_ = false;
   std::uint64_t bytes_read_ = 0;
   CardStats stats_;
 };
 
 }  // namespace
+
+std::optional<storage::Path> file_without_direct_reads(const storage::Graph& graph) {
+  std::set<unsigned> tried;
+  for (const storage::EdgeSet& edges : graph.edge_sets()) {
+    for (const auto& partition : edges.in->partitions()) {
+      if (tried.insert(partition->drive()).second &&
+          !partition->segment().open().bypass_page_cache())
+        return partition->segment().path();
+    }
+  }
+  return std::nullopt;
+}
 
 CardTeam::CardTeam(Device device, std::vector<std::unique_ptr<Card>> cards)
     : device_(std::move(device)), cards_(std::move(cards)) {
@@ -120,13 +134,12 @@ CardTeam::CardTeam(Device device, std::vector<std::unique_ptr<Card>> cards)
     buffers_.chunk_bytes = std::min(buffers_.chunk_bytes, card->buffers().chunk_bytes);
 }
 
-std::uint64_t CardTeam::host_bytes() const {
-  std::uint64_t bytes = 0;
-  for (const auto& card : cards_) bytes += card->buffers().host_bytes();
-  return bytes;
-}
-
 bool CardTeam::peer_to_peer() const { return std::ranges::all_of(cards_, &Card::peer_to_peer); }
+
+void CardTeam::count_wave() {
+  const std::scoped_lock lock(mutex_);
+  ++stats_.waves;
+}
 
 void CardTeam::fetch(std::span<WaveBatch> batches, unsigned workers) {
   const ChunkPlan plan = plan_chunk_reads(batches, buffers_, workers);

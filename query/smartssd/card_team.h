@@ -4,12 +4,16 @@
 
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "query/smartssd/chunk_plan.h"
 
 namespace edgeloam::query {
+
+/// Tries a partition on each drive.
+std::optional<storage::Path> file_without_direct_reads(const storage::Graph& graph);
 
 /// The cards that share an epoch. Each samples the partitions on its own drive, or its share of
 /// them where the store has one folder.
@@ -21,9 +25,9 @@ class CardTeam {
   /// The smallest of any card.
   CardBuffers buffers() const { return buffers_; }
   unsigned size() const { return static_cast<unsigned>(cards_.size()); }
-  std::uint64_t host_bytes() const;
   bool peer_to_peer() const;
 
+  void count_wave();
   /// Fills the draws of each batch's expansion, for which it has made room.
   void fetch(std::span<WaveBatch> batches, unsigned workers);
 

@@ -4,13 +4,12 @@
 #include <array>
 #include <cmath>
 
-#include "query/sample/sample_plan.h"
 #include "query/smartssd/chunk_plan.h"
 
 namespace edgeloam::query {
 namespace {
 
-// A SmartSSD's published rate to the host, which is also all that its link carries.
+// Assumed for a drive's reads by the host: about all that its PCIe 3.0 x4 link carries.
 constexpr double kDriveRate = 3.3e9;
 // What one thread takes in from a drive and checks.
 constexpr double kThreadRate = 2e9;
@@ -151,9 +150,15 @@ double seconds_on_cpu(const Traffic& traffic, unsigned drives, unsigned threads)
 }
 
 bool cards_sample_sooner(const EpochShape& shape, unsigned cards, unsigned threads) {
+  double edge_bytes = 0;
+  for (const EpochShape::Lists& type : shape.edge_types) {
+    if (std::ranges::any_of(type.selections, &Selection::fanout))
+      edge_bytes += type.edges * sizeof(Vertex);
+  }
   const Traffic traffic = estimate_traffic(shape);
-  return seconds_on_cards(traffic, cards) + host_seconds_for_cards(traffic, threads) <
-         seconds_on_cpu(traffic, cards, threads);
+  return edge_bytes > shape.memory_bytes &&
+         seconds_on_cards(traffic, cards) + host_seconds_for_cards(traffic, threads) <
+             seconds_on_cpu(traffic, cards, threads);
 }
 
 bool cards_sample_sooner(const SampleJob& job, const Budget& budget) {
@@ -166,7 +171,6 @@ bool cards_sample_sooner(const SampleJob& job, const Budget& budget) {
            });
   });
   return job.graph().drive_count() > 0 && !host_chooses && job.batch_count() > 0 &&
-         plan_sampling(job, budget, 0, std::nullopt).edges != EdgePath::kMapped &&
          cards_sample_sooner(shape_of(job, budget.memory_bytes), job.graph().drive_count(),
                              budget.threads);
 }

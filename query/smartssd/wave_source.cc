@@ -40,6 +40,7 @@ class WaveSource : public BatchSource {
   // many, and leaves its last ones to the next wave when they turn out not to fit.
   void sample_wave() {
     wave_start_ = delivered_;
+    cards_.count_wave();
     wave_.clear();
     wave_.resize(std::min(most_batches_, job_.batch_count() - delivered_));
     for_each_batch([&](std::size_t i, BatchTools& tools) {

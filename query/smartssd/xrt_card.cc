@@ -24,12 +24,10 @@ using kernel::kLineBytes;
 using storage::kPageBytes;
 
 constexpr std::string_view kRebuild = "build this version's with the CMake target `xclbin`";
-constexpr std::string_view kReset =
-    "reset it with `xbutil reset`, or choose another device; an epoch can resume at its next batch";
+constexpr std::string_view kReset = "reset it with `xbutil reset`, or choose another device";
 constexpr std::string_view kLookForIt =
     "the card may be lost; if `xbutil examine` no longer lists it, power the host off and on, or "
-    "choose another device; "
-    "an epoch can resume at its next batch";
+    "choose another device";
 
 // XRT throws standard exceptions that do not say which card, or what was being done.
 template <class Call>
@@ -100,6 +98,8 @@ class XrtCard : public Card {
                held_->sampler = xrt::kernel(held_->device, held_->device.load_xclbin(xclbin),
                                             std::string(kernel::kName));
                for (XrtSlot& slot : held_->slots) slot.run = xrt::run(held_->sampler);
+               for (int id = 0; id < kernel::kBufferCount; ++id)
+                 banks_.at(id) = held_->sampler.group_id(id);
              });
     call("hold its buffers", [&] { allocate_what_fits(); });
     XrtCard::run(0, {});  // shows the kernel's version before it is given any work
@@ -126,8 +126,10 @@ class XrtCard : public Card {
         file.read(offset, {chunks.map<std::byte*>(), bytes}, setup_.read_call);
       } catch (const Error& error) {
         if (error.code() != ErrorCode::kIo) throw;
-        fail(ErrorCode::kIo, "{}, into the memory of {}: {}", error.what(), setup_.name,
-             kLookForIt);
+        fail(ErrorCode::kIo,
+             "{}, into the memory of {}: P2P needs a file system with direct reads, such as ext4 "
+             "or XFS, on that card's drive; if it has one, {}",
+             error.what(), setup_.name, kLookForIt);
       }
       if (!peer_to_peer_) chunks.sync(XCL_BO_SYNC_BO_TO_DEVICE, bytes, 0);
     });
@@ -216,8 +218,7 @@ class XrtCard : public Card {
   xrt::bo new_buffer(kernel::Argument argument, std::size_t bytes) const {
     const bool direct = argument == kernel::kChunks && peer_to_peer_;
     return {held_->device, round_up(bytes, kPageBytes),
-            direct ? xrt::bo::flags::p2p : xrt::bo::flags::normal,
-            static_cast<xrt::memory_group>(held_->sampler.group_id(argument))};
+            direct ? xrt::bo::flags::p2p : xrt::bo::flags::normal, banks_.at(argument)};
   }
 
   static void send(xrt::bo& buffer, std::size_t bytes) {
@@ -259,7 +260,7 @@ class XrtCard : public Card {
         fail(ErrorCode::kDeviceFailure, "{} ended a run in XRT's {} state: see `dmesg`, and {}",
              setup_.name, state == ERT_CMD_STATE_ERROR ? "error" : "abort", kReset);
       }
-      if (waited > setup_.timeout) break;
+      if (waited > setup_.timeout || state == ERT_CMD_STATE_TIMEOUT) break;
       std::this_thread::sleep_for(
           std::min<Clock::duration>(waited / 16, std::chrono::milliseconds(5)));
     }
@@ -271,6 +272,7 @@ class XrtCard : public Card {
 
   CardSetup setup_;
   std::unique_ptr<Held, FreeUnlessRunning> held_{new Held};
+  std::array<xrt::memory_group, kernel::kBufferCount> banks_{};
   std::uint32_t key_count_ = 0;
   bool peer_to_peer_ = true;
 };

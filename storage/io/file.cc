@@ -48,9 +48,7 @@ File File::standard_input() {
   return file;
 }
 
-void File::bypass_page_cache() const {
-  fcntl(descriptor_, F_SETFL, O_DIRECT);  // where it is refused, ordinary reads serve
-}
+bool File::bypass_page_cache() const { return fcntl(descriptor_, F_SETFL, O_DIRECT) == 0; }
 
 File::~File() {
   if (descriptor_ >= 0) close(descriptor_);

@@ -52,8 +52,8 @@ class File {
   void read(std::uint64_t offset, std::span<std::byte> into, ReadCall call = pread) const;
   std::string read_all() const;
   Mapping map(std::uint64_t offset, std::size_t bytes) const;
-  /// Where the file system allows it. Reads must then be 4 KiB-aligned.
-  void bypass_page_cache() const;
+  /// Returns whether the file system allows it. Reads must then be 4 KiB-aligned.
+  bool bypass_page_cache() const;
 
   /// The lock lasts until the file is closed or the process dies. False if it is held elsewhere.
   bool try_lock(LockKind kind) const;

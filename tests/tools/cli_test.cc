@@ -175,22 +175,40 @@ TEST_F(CliTest, GenerateIsRepeatableAndSkewed) {
 TEST_F(CliTest, TheCardCheckPassesOrNamesTheFaultAndLeavesNothing) {
   SKIP_WITHOUT_DEVICE(DeviceKind::kSmartSsdRtl);
   output("mkdir drive");
-  EXPECT_THAT(output("edgeloam devices --check --folder drive --device smartssd-sim:0,7"),
+  EXPECT_THAT(output("edgeloam devices --check --folders drive,. --device smartssd-sim:0,7"),
               testing::ContainsRegex("sim:0 +passed.*simulated.*\nsmartssd-sim:7 +passed"));
-  EXPECT_THAT(output("edgeloam devices --check --folder drive --device smartssd-rtl --json"),
+  EXPECT_THAT(output("edgeloam devices --check --folders drive --device smartssd-rtl --json"),
               testing::HasSubstr(R"("passed":true)"));
   const Outcome failed = shell(
-      "EDGELOAM_SIM_FAULT=bit-flip edgeloam devices --check --folder drive --device smartssd-sim");
+      "EDGELOAM_SIM_FAULT=bit-flip edgeloam devices --check --folders drive --device smartssd-sim");
   EXPECT_EQ(failed.status, 1);
   EXPECT_THAT(failed.out, testing::ContainsRegex("FAILED.*damaged copy"));
   EXPECT_EQ(output("ls drive"), "");
-  expect_failure("edgeloam devices --check --folder none --device smartssd-sim", 1, "none");
+  expect_failure("edgeloam devices --check --folders none --device smartssd-sim", 1, "none");
+  expect_failure("edgeloam devices --check --folders drive --device smartssd-sim:0,1", 2,
+                 "each of the 2");
 
   const auto stats =
       nlohmann::json::parse(output("edgeloam sample db --all --stats --device smartssd-rtl"));
   EXPECT_EQ(stats["simulated"], true);
   EXPECT_EQ(stats["host_chosen_edges"], 0);
   EXPECT_GT(stats["kernel_cycles"], 60);
+}
+
+TEST_F(CliTest, AnEpochThatACardBreaksOffResumesWhereTheErrorSays) {
+  SKIP_WITHOUT_DEVICE(DeviceKind::kSmartSsdSim);
+  output("edgeloam generate - --scale 11 | edgeloam import big -");
+  for (const std::string format : {"", " --json"}) {
+    const std::string sample =
+        "edgeloam sample big --all --batch-size 16 --fanout 9,9 --ranks 2 --rank 1 --threads 1" +
+        format;
+    const Outcome broken = shell("EDGELOAM_SIM_FAULT=error-state=12 " + sample +
+                                 " --skip 3 --memory 900KiB --device smartssd-sim");
+    ASSERT_THAT(broken.err, testing::ContainsRegex("error state.* --skip [0-9]+\n"));
+    EXPECT_NE(broken.out, "");
+    EXPECT_TRUE(broken.out + output(sample + broken.err.substr(broken.err.rfind(" --skip"))) ==
+                output(sample + " --skip 3"));
+  }
 }
 
 TEST_F(CliTest, DevicesAndHelp) {

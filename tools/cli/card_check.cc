@@ -4,11 +4,11 @@
 
 #include <cerrno>
 #include <cstdlib>
-#include <fstream>
 #include <system_error>
 #include <utility>
 #include <vector>
 
+#include "tools/cli/output.h"
 #include "tools/cli/terminal.h"
 
 namespace edgeloam::cli {
@@ -18,13 +18,13 @@ constexpr int kVertices = 3000;
 
 // Degrees from 0 to 39, and a hub that spans chunks.
 void write_known_graph(const std::filesystem::path& file) {
-  std::ofstream edges(file);
+  Output edges(file.string());
   for (int target = 0; target < kVertices; ++target) {
     for (int i = 0; i < (target == 0 ? 20'000 : target % 40); ++i)
-      edges << (target * 31 + i * 977) % kVertices << ' ' << target << ' '
-            << (target + i * 13) % 100 << '\n';
+      edges.text(fmt::format("{} {} {}\n", (target * 31 + i * 977) % kVertices, target,
+                             (target + i * 13) % 100));
   }
-  if (!edges.flush()) throw Error(ErrorCode::kIo, "cannot write " + file.string());
+  edges.finish();
 }
 
 std::filesystem::path new_folder_in(const std::filesystem::path& parent) {
@@ -46,12 +46,13 @@ CardCheck::~CardCheck() {
   std::filesystem::remove_all(folder_, ignored);
 }
 
+void CardCheck::build_store() const {
+  write_known_graph(folder_ / "edges.txt");
+  import_files(folder_ / "store", {folder_ / "edges.txt"},
+               {.time_column = "3", .edge_ids = true, .chunk_bytes = 32 << 10});
+}
+
 std::string CardCheck::run(const Device& card) const {
-  if (!std::filesystem::exists(folder_ / "store")) {
-    write_known_graph(folder_ / "edges.txt");
-    import_files(folder_ / "store", {folder_ / "edges.txt"},
-                 {.time_column = "3", .edge_ids = true, .chunk_bytes = 32 << 10});
-  }
   std::string notices;
   OpenOptions options = options_;
   options.on_notice = [&](std::string_view text) {

@@ -15,8 +15,9 @@ class CardCheck {
   CardCheck& operator=(const CardCheck&) = delete;
   ~CardCheck();
 
-  /// Samples it in each of the kernel's modes, and says what passed. Throws Error unless the card
-  /// gives the CPU's answers.
+  void build_store() const;
+  /// Samples it in each of the kernel's modes, and says what passed. Throws Error unless
+  /// the card gives the CPU's answers.
   std::string run(const Device& card) const;
 
  private:

@@ -17,7 +17,7 @@ struct DevicesArguments {
   bool json = false;
   bool check = false;
   Device device;
-  std::string folder;
+  std::vector<std::string> folders;
   OpenOptions options;
 };
 
@@ -59,12 +59,21 @@ std::vector<Device> cards_to_check(const Device& named) {
 
 void check_cards(const DevicesArguments& arguments) {
   const std::vector<Device> cards = cards_to_check(arguments.device);
+  if (!arguments.folders.empty() && arguments.folders.size() != cards.size()) {
+    throw CLI::ValidationError("--folders",
+                               fmt::format("it needs a folder for each of the {} cards, and has {}",
+                                           cards.size(), arguments.folders.size()));
+  }
+  if (arguments.folders.empty() && cards[0].kind == DeviceKind::kSmartSsd)
+    notice("without --folders, no card is tested with its own drive");
   defer_interrupts();
-  const CardCheck check(
-      arguments.folder.empty() ? std::filesystem::temp_directory_path().string() : arguments.folder,
-      arguments.options);
   std::vector<DeviceInfo> results;
   for (const Device& card : cards) {
+    const CardCheck check(arguments.folders.empty()
+                              ? std::filesystem::temp_directory_path().string()
+                              : arguments.folders[results.size()],
+                          arguments.options);
+    check.build_store();
     try {
       results.push_back({.device = card, .available = true, .detail = check.run(card)});
     } catch (const Error& error) {
@@ -88,12 +97,12 @@ void add_devices(CLI::App& program) {
   auto* check = command.add_flag("--check", arguments->check,
                                  "Sample a small graph on each SmartSSD, and compare with the CPU");
   command.option_defaults()->group("With --check");
-  add_device_flag(command, arguments->device, "Only these, as in smartssd:1 or smartssd-rtl");
-  command.add_option(
-      "--folder", arguments->folder,
-      "Where the graph lies meanwhile: best on the card's drive (the temporary folder)");
+  add_device_flag(command, arguments->device,
+                  "which is every card, or some, as in smartssd:1 or smartssd-rtl");
+  add_list_flag(command, "--folders", arguments->folders,
+                "For each card, a folder on its drive to hold the graph meanwhile");
   add_card_flags(command, arguments->options);
-  for (const char* name : {"--device", "--folder", "--xclbin", "--card-timeout"})
+  for (const char* name : {"--device", "--folders", "--xclbin", "--card-timeout"})
     command.get_option(name)->needs(check);
   command.callback([arguments] {
     arguments->check

@@ -73,6 +73,18 @@ Epoch start_epoch(SampleArguments& arguments, const Snapshot& graph) {
   return graph.sample_epoch(std::move(seeds), options, arguments.batching);
 }
 
+// A failure leaves whole batches behind, so that a second run's output can follow them.
+const Subgraph* next_batch(Epoch& epoch, const BatchOptions& batching, Output& output) {
+  try {
+    return epoch.next();
+  } catch (const Error& error) {
+    if (epoch.stats().batches == 0) throw;
+    output.finish();
+    throw Error(error.code(), fmt::format("{}. Then resume with --skip {}", error.what(),
+                                          batching.skip + epoch.stats().batches));
+  }
+}
+
 nlohmann::ordered_json stats_json(const SampleStats& stats, double seconds) {
   nlohmann::ordered_json json{{"batches", stats.batches},
                               {"sampled_edges", stats.sampled_edges},
@@ -82,6 +94,7 @@ nlohmann::ordered_json stats_json(const SampleStats& stats, double seconds) {
   const DeviceKind kind = stats.device.kind;
   if (kind == DeviceKind::kCpu || kind == DeviceKind::kGpu) return json;
   json["simulated"] = kind != DeviceKind::kSmartSsd;
+  json["waves"] = stats.cards.waves;
   json["reads"] = stats.cards.reads;
   json["link_bytes"] = stats.cards.link_bytes;
   json["host_chosen_edges"] = stats.cards.host_chosen_edges;
@@ -104,7 +117,8 @@ void run(SampleArguments& arguments) {
   Epoch epoch = start_epoch(arguments, graph);
   const Stopwatch stopwatch;
   Progress progress{.stage = "sampling", .total = static_cast<std::uint64_t>(epoch.batch_count())};
-  for (const Subgraph& batch : epoch) {
+  while (const Subgraph* next = next_batch(epoch, arguments.batching, output)) {
+    const Subgraph& batch = *next;
     ++progress.done;
     arguments.stats  ? show_progress(progress)
     : arguments.json ? write_batch_json(batch, graph.schema(), output)

@@ -163,8 +163,11 @@ struct Hop {
   bool operator==(const Hop&) const = default;
 };
 
-/// What SmartSSDs did, all together.
+/// What SmartSSDs did, all together. It includes the early hops of batches that turned out not to
+/// fit their wave, and were begun again in the next.
 struct CardStats {
+  /// Groups of batches, each of which reads the chunks anew. A larger budget makes them fewer.
+  std::uint64_t waves = 0;
   std::uint64_t reads = 0;  ///< From a drive, each of adjacent chunks.
   std::uint64_t link_bytes =
       0;  ///< Between the host and the cards: requests, results and checksums.

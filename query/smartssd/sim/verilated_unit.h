@@ -43,7 +43,8 @@ class VerilatedUnit : public ComputeUnit {
         pins_(context_.get()),
         memory_({EDGELOAM_MASTER_PINS(m_axi_edges), EDGELOAM_MASTER_PINS(m_axi_work)}, timing),
         random_(timing.seed),
-        most_delay_(timing.stall_percent / 16) {
+        most_delay_(timing.stall_percent / 16),
+        polls_(timing.seed % 4 >= 2) {
     pins_.s_axi_control_awvalid = pins_.s_axi_control_wvalid = pins_.s_axi_control_arvalid = 0;
     pins_.s_axi_control_bready = pins_.s_axi_control_rready = 0;
     memory_.drive();
@@ -69,12 +70,17 @@ class VerilatedUnit : public ComputeUnit {
          offset += 4)
       write(offset, registers[offset / 4]);
     write(kControl, kStart);
-    for (std::uint64_t still = 0, transfers = 0; pins_.__SYM__interrupt == 0; tick()) {
+    std::uint32_t control = 0;
+    for (std::uint64_t still = 0, transfers = 0; (control & kDone) == 0;) {
       still = std::exchange(transfers, memory_.transfers()) == memory_.transfers() ? still + 1 : 0;
       expect(still < kMostStillCycles, "it never hangs");
+      const bool interrupted = pins_.__SYM__interrupt != 0;
+      polls_ || interrupted ? (void)(control = read(kControl)) : tick();
+      expect(!interrupted || (control & kDone) != 0, "it interrupts only when it is done");
     }
-    expect(memory_.quiet(), "it is done only once its transfers are");
-    expect((read(kControl) & (kStart | kDone)) == kDone, "it shows that it is done");
+    expect(memory_.quiet() && (control & kStart) == 0, "it is done only once its transfers are");
+    expect(read(kControl) == kIdle && pins_.__SYM__interrupt != 0,
+           "a read clears done, and not the interrupt");
     write(kPending, 1);
 
     std::array<std::uint32_t, sizeof(kernel::Status) / 4> status{};
@@ -170,6 +176,7 @@ class VerilatedUnit : public ComputeUnit {
   AxiMemory memory_;
   std::minstd_rand random_;
   unsigned most_delay_;
+  bool polls_;  // as XRT may, in place of waiting for the interrupt
 };
 
 }  // namespace edgeloam::query::sim

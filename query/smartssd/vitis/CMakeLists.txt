@@ -7,7 +7,8 @@ target_link_libraries(edgeloam_describe_kernel PRIVATE fmt::fmt)
 set_target_properties(edgeloam_describe_kernel PROPERTIES RUNTIME_OUTPUT_DIRECTORY .)
 
 add_custom_command(
-  OUTPUT ${described}/edgeloam_abi.sv ${described}/kernel.xml ${described}/registers.tcl
+  OUTPUT ${described}/edgeloam_abi.sv ${described}/edgeloam_sample.v ${described}/kernel.xml
+         ${described}/registers.tcl
   COMMAND edgeloam_describe_kernel ${described} ${EDGELOAM_LANES}
   DEPENDS edgeloam_describe_kernel)
 add_custom_target(edgeloam_kernel_description ALL DEPENDS ${described}/edgeloam_abi.sv)

@@ -1,5 +1,5 @@
 // describe_kernel FOLDER LANES: writes kernel_abi.h out as a SystemVerilog package, as Vitis's
-// kernel.xml, and as a Tcl list of the registers.
+// kernel.xml, and as a Tcl list of the registers; and the kernel's top module.
 #include <fmt/core.h>
 
 #include <cctype>
@@ -24,11 +24,8 @@ std::string camel_case(std::string_view name) {
 }
 
 // A place in a record is given as its lowest bit.
-std::string package(std::string_view lanes) {
-  std::string text = fmt::format(
-      "// Generated from kernel_abi.h.\npackage edgeloam_abi;\n"
-      "  localparam int DefaultLanes = {};\n",
-      lanes);
+std::string package() {
+  std::string text = "// Generated from kernel_abi.h.\npackage edgeloam_abi;\n";
   const auto add = [&](std::string_view name, auto value) {
     text += fmt::format("  localparam int {} = {};\n", camel_case(name),
                         static_cast<std::uint32_t>(value));
@@ -75,6 +72,46 @@ std::string package(std::string_view lanes) {
   return text + "endpackage\n";
 }
 
+// Vivado's IP packager wants plain Verilog at the top, and evaluates its parameters by itself.
+std::string top_module(std::string_view lanes) {
+  std::string ports = "    input wire ap_clk,\n    input wire ap_rst_n,\n    output wire interrupt";
+  std::string wiring = ".ap_clk(ap_clk), .ap_rst_n(ap_rst_n), .interrupt(interrupt)";
+  for (const int argument : {kEdgeCount, kChunks, kResults}) {
+    const bool master = argument < kBufferCount;
+    const int address_bits = master ? 64 : 12;
+    const int data_bits = master ? 8 * kLineBytes : 32;
+    const auto add = [&](std::string_view channel, std::string_view signal, int bits) {
+      const bool from_slave = (channel == "b" || channel == "r") != (signal == "ready");
+      const std::string name = fmt::format("{}_{}{}", port_of(argument), channel, signal);
+      ports += fmt::format(",\n    {} wire {}{}", from_slave == master ? "input" : "output",
+                           bits > 1 ? fmt::format("[{}:0] ", bits - 1) : "", name);
+      wiring += fmt::format(",\n      .{0}({0})", name);
+    };
+    for (const char* channel : {"aw", "w", "b", "ar", "r"}) {
+      add(channel, "valid", 1);
+      add(channel, "ready", 1);
+    }
+    for (const char* channel : {"aw", "ar"}) {
+      add(channel, "addr", address_bits);
+      for (const auto& [signal, bits] :
+           {std::pair("len", 8), {"size", 3}, {"burst", 2}, {"cache", 4}}) {
+        if (master) add(channel, signal, bits);
+      }
+    }
+    for (const char* channel : {"w", "r"}) {
+      add(channel, "data", data_bits);
+      if (master) add(channel, "last", 1);
+    }
+    add("w", "strb", data_bits / 8);
+    add("b", "resp", 2);
+    add("r", "resp", 2);
+  }
+  return fmt::format(
+      "// Generated from kernel_abi.h.\nmodule {} (\n{}\n);\n"
+      "  edgeloam_kernel #(.Lanes({})) kernel (\n      {}\n  );\nendmodule\n",
+      kName, ports, lanes, wiring);
+}
+
 std::string kernel_xml() {
   return fmt::format(R"(<?xml version="1.0" encoding="UTF-8"?>
 <root versionMajor="1" versionMinor="6">
@@ -101,8 +138,8 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): that fa
   const auto write = [&](const char* name, const std::string& text) {
     return (std::ofstream(folder / name) << text).flush().good();
   };
-  return write("edgeloam_abi.sv", package(argv[2])) && write("kernel.xml", kernel_xml()) &&
-                 write("registers.tcl", register_list())
+  return write("edgeloam_abi.sv", package()) && write("edgeloam_sample.v", top_module(argv[2])) &&
+                 write("kernel.xml", kernel_xml()) && write("registers.tcl", register_list())
              ? 0
              : 1;
 }

@@ -13,11 +13,6 @@ ipx::package_project -root_dir $ip_folder -vendor edgeloam -library kernel -taxo
   -import_files
 set core [ipx::current_core]
 
-# The lanes are fixed here, so the linker has nothing to configure.
-foreach parameter [ipx::get_user_parameters -of_objects $core] {
-  ipx::remove_user_parameter [get_property NAME $parameter] $core
-}
-
 set control_map [ipx::add_memory_map -quiet s_axi_control $core]
 set block [ipx::add_address_block -quiet reg0 $control_map]
 set_property slave_memory_map_ref s_axi_control \
@@ -42,7 +37,7 @@ foreach port [array names ports] {
 foreach {port reads} {m_axi_edges 256 m_axi_work 64} {
   set interface [ipx::get_bus_interfaces $port -of_objects $core]
   foreach {name value} [list NUM_READ_OUTSTANDING $reads NUM_WRITE_OUTSTANDING 32 \
-                             MAX_BURST_LENGTH 64 SUPPORTS_NARROW_BURST 0] {
+                             MAX_BURST_LENGTH 64 HAS_BURST 0 SUPPORTS_NARROW_BURST 0] {
     set_property value $value [ipx::add_bus_parameter $name $interface]
   }
 }

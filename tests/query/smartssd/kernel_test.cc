@@ -157,6 +157,18 @@ TEST_P(KernelTest, LongListsLargeFanOutsAndLinesThatEvictEachOther) {
                  evicting}});
 }
 
+// Cycles are counted, not timed, so this holds on any machine.
+TEST_P(KernelTest, EvenWhereEveryDrawMissesItTakesFewCyclesAtALatencyOf60) {
+  if (is_model()) GTEST_SKIP() << "the model counts no cycles";
+  use_memory({.latency = 60});
+  PlainSlice slice{.fanout = 64};
+  for (std::uint32_t i = 0; i < 64; ++i) slice.requests.push_back({.degree = 1 << 18, .vertex = i});
+  KernelJob job(1 << 18, 1, std::vector(8, slice));
+  const kernel::Status status = job.run_on(*unit_);
+  EXPECT_TRUE(job.answered(status));
+  EXPECT_LT(status.cycles, (std::string_view(GetParam()) == "rtl" ? 2 : 3) * job.result_count());
+}
+
 TEST_P(KernelTest, OnlyAPageThatIsUsedMustPassItsChecksum) {
   for (const std::uint32_t word : {1024, 1500, 2047}) {
     KernelJob job = three_slices({.degree = 1});

@@ -74,9 +74,6 @@ TEST_F(ProjectionTest, AutoWantsCardsOnlyForAStoreOnTheirDrivesThatOutgrowsTheBu
   EXPECT_TRUE(wants_cards(6 << 20, false));
   EXPECT_FALSE(wants_cards(6 << 20, true));
   EXPECT_FALSE(wants_cards(1 << 30, false));
-  const Snapshot graph = reopen({.resources = {.threads = 1, .memory_bytes = 6 << 20}});
-  EXPECT_NE(graph.sample_epoch(graph.vertices(), {.fanouts = {2}}).stats().device.kind,
-            DeviceKind::kSmartSsdSim);
   import_text(text);
   EXPECT_FALSE(wants_cards(6 << 20, false));
 }

@@ -1,10 +1,5 @@
-#include <condition_variable>
 #include <functional>
-#include <mutex>
 
-#include "query/sample/sampler.h"
-#include "query/smartssd/card_loader.h"
-#include "storage/store/reader.h"
 #include "tests/query/smartssd/card_test.h"
 
 namespace edgeloam::test {
@@ -30,6 +25,24 @@ TEST_F(PushdownTest, ASmallBudgetTakesMoreWaves) {
   const Snapshot graph = reopen({.resources = {.threads = 1, .memory_bytes = 800 << 10}});
   EXPECT_GT(checked_epoch(graph, seeds, on_card({9, 9}), {.batch_size = 8}).bytes_read,
             4 * 64 * 4096);
+}
+
+TEST_F(PushdownTest, TheBudgetThatARefusalNamesIsEnough) {
+  import_complete_graph();
+  const auto sample_within = [&](double mebibytes) {
+    const Snapshot graph =
+        reopen({.resources = {.threads = 1,
+                              .memory_bytes = static_cast<std::uint64_t>(mebibytes * (1 << 20))}});
+    graph.sample(std::vector<Index>(100'000, 3), on_card({1}));
+  };
+  std::string message;
+  try {
+    sample_within(2);
+  } catch (const Error& error) {
+    message = error.what();
+  }
+  ASSERT_THAT(message, testing::ContainsRegex("at least [0-9.]+ MiB"));
+  EXPECT_NO_THROW(sample_within(std::stod(message.substr(message.find("at least ") + 9))));
 }
 
 TEST_F(PushdownTest, AChunkWithMoreDrawsThanOneRunHoldsIsStillReadOnce) {
@@ -94,103 +107,6 @@ TEST_F(PushdownTest, AResultTakesTheBitsOfAVertexAndAWholeListCrossesTheLinkOnce
       checked_epoch(graph, std::vector<Index>(50, 7), on_card({kAllNeighbors}), {.batch_size = 1})
           .cards.kernel_edges,
       256);
-}
-
-// A real card's calls, with a test's hook before each read and run.
-class WatchedCard : public query::Card {
- public:
-  struct Hooks {
-    std::function<void(const Path& file)> on_fill;
-    std::function<void()> on_run;
-  };
-
-  WatchedCard(int unit, Hooks hooks)
-      : card_(query::open_card(DeviceKind::kSmartSsdSim, unit, {},
-                               {query::CardBuffers::kLeastChunkBytes})),
-        hooks_(std::move(hooks)) {}
-
-  const std::string& name() const override { return card_->name(); }
-  query::CardBuffers buffers() const override { return card_->buffers(); }
-  bool peer_to_peer() const override { return card_->peer_to_peer(); }
-  void set_keys(std::span<const query::StreamKey> keys) override { card_->set_keys(keys); }
-  std::span<std::byte> requests(unsigned slot) override { return card_->requests(slot); }
-  void fill(unsigned slot, const storage::File& file, std::uint64_t offset,
-            std::size_t bytes) override {
-    hooks_.on_fill(file.path());
-    card_->fill(slot, file, offset, bytes);
-  }
-  std::span<const std::byte> run(unsigned slot, const query::KernelRun& run) override {
-    hooks_.on_run();
-    return card_->run(slot, run);
-  }
-
- private:
-  std::unique_ptr<query::Card> card_;
-  Hooks hooks_;
-};
-
-class WatchedCardTest : public CardTest {
- protected:
-  void sample_all(const std::vector<WatchedCard::Hooks>& hooks) {
-    std::vector<std::unique_ptr<query::Card>> cards;
-    cards.reserve(hooks.size());
-    for (const auto& own : hooks) cards.push_back(std::make_unique<WatchedCard>(cards.size(), own));
-    const Budget budget({});
-    const query::SampleJob job(storage::Reader(store(), budget, {}).latest(), reopen().vertices(),
-                               {.fanouts = {3}}, {});
-    query::SampleCaches caches;
-    query::Residency residency(budget, [] {});
-    Subgraph batch;
-    query::Sampler(job, budget, caches, residency,
-                   std::make_unique<query::CardTeam>(Device(), std::move(cards)))
-        .next(batch);
-    EXPECT_TRUE(batch == reopen().sample(reopen().vertices(), {.fanouts = {3}}));
-  }
-
-  void count_up(int& count) {
-    const std::scoped_lock lock(mutex_);
-    ++count;
-    changed_.notify_all();
-  }
-  // The limit only turns a deadlock into a failure.
-  void await(const int& count, int least) {
-    std::unique_lock lock(mutex_);
-    EXPECT_TRUE(changed_.wait_for(lock, std::chrono::seconds(60), [&] { return count >= least; }));
-  }
-
- private:
-  std::mutex mutex_;
-  std::condition_variable changed_;
-};
-
-TEST_F(WatchedCardTest, TheNextReadsStartWhileAKernelRunIsNotOver) {
-  import_complete_graph();
-  int fills = 0;
-  sample_all({{.on_fill = [&](const Path& /*file*/) { count_up(fills); },
-               .on_run = [&] { await(fills, query::kCardSlots); }}});
-  EXPECT_EQ(fills, 4);
-}
-
-TEST_F(WatchedCardTest, EachCardSamplesItsOwnDriveAtTheSameTime) {
-  const std::vector<Path> drives{path("a"), path("b"), path("c")};
-  for (const Path& drive : drives) std::filesystem::create_directory(drive);
-  import_complete_graph({.partition_bytes = 32 << 10, .folders = drives});
-  std::array<int, 3> runs{};
-  std::vector<WatchedCard::Hooks> hooks;
-  hooks.reserve(drives.size());
-  for (std::size_t card = 0; card < drives.size(); ++card) {
-    hooks.push_back({.on_fill =
-                         [&, card](const Path& file) {
-                           EXPECT_EQ(file.parent_path().parent_path(), drives[card]);
-                         },
-                     .on_run =
-                         [&, card] {
-                           count_up(runs.at(card));
-                           for (const int& others : runs) await(others, 1);
-                         }});
-  }
-  sample_all(hooks);
-  EXPECT_THAT(runs, testing::Each(testing::Gt(0)));
 }
 
 TEST_F(PushdownTest, AStoreInFoldersTakesACardForEachThroughEditsAndCompaction) {

@@ -37,7 +37,8 @@ expect log "does not find the platform the_platform"
 stand_in platforminfo true
 build
 expect log "edgeloam_abi.sv"
-expect log "rtl/edgeloam_sample.sv"
+expect log "edgeloam_sample.v"
+expect log "rtl/edgeloam_kernel.sv"
 expect log "set_property address_offset 0x30 results"
 expect log "set_property value m_axi_work ASSOCIATED_BUSIF"
 expect log "package_xo -xo_path $PWD/edgeloam_sample.xo -kernel_name edgeloam_sample"

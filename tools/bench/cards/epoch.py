@@ -14,6 +14,7 @@ from cards.graphs import (
     PAPERS_SEEDS,
     PAPERS_VERTICES,
     CardGraph,
+    Stats,
     papers_like,
 )
 from cards.report import Report
@@ -23,26 +24,28 @@ FANOUTS = [20, 15, 10]
 CARDS = [1, 2, 4, 8]
 KERNEL_HERTZ = 250e6
 BEST_FLASH_RATE = 2.36e9  # The fastest that is published, which is the hardest to keep up with.
-MEMORY_BYTES = 64 << 30  # Of the projected host; enough for one wave.
+MEMORY_BYTES = 4 << 30  # For the link's table. The edges must outgrow it, or no drive is read.
 
 Traffic = dict[str, float]
 
 
+def sample_shrunk(
+    graph: CardGraph, device: str, seeds: float, fanouts: list[int], *flags: str
+) -> Stats:
+    batch = max(round(PAPERS_BATCH / graph.shrink), 1)
+    text = ",".join(map(str, fanouts))
+    return graph.sample(device, round(seeds / graph.shrink), batch, text, *flags)
+
+
 def hops_at_full_size(
-    graph: CardGraph, device: str, seeds: int, fanouts: list[int]
+    graph: CardGraph, device: str, seeds: int, fanouts: list[int], waves: int = 1
 ) -> list[Traffic]:
-    """What each hop adds, from epochs that end one hop later each."""
-    shrink = PAPERS_VERTICES / graph.vertices
+    """What each hop adds to equal waves, from single waves that end one hop later each."""
     more_bits = (PAPERS_VERTICES - 1).bit_length() - (graph.vertices - 1).bit_length()
     hops: list[Traffic] = []
     before: Traffic = {}
     for count in range(1, len(fanouts) + 1):
-        stats = graph.sample(
-            device,
-            round(seeds / shrink),
-            max(round(PAPERS_BATCH / shrink), 1),
-            ",".join(map(str, fanouts[:count])),
-        )
+        stats = sample_shrunk(graph, device, seeds / waves, fanouts[:count])
         more_bytes = stats["kernel_edges"] * more_bits / 8
         so_far = {
             "sampled_edges": stats["sampled_edges"],
@@ -51,9 +54,10 @@ def hops_at_full_size(
             "card_reads": stats["reads"],
             "link_bytes": stats["link_bytes"] + more_bytes,
             "kernel_cycles": stats.get("kernel_cycles", 0) + more_bytes / 64,
-            "cpu_bytes": min(stats["pages_checked"] * 4096, stats["bytes_read"]),
+            "cpu_bytes": 0,
         }
-        hops.append({key: (value - before.get(key, 0)) * shrink for key, value in so_far.items()})
+        factor = graph.shrink * waves
+        hops.append({key: (value - before.get(key, 0)) * factor for key, value in so_far.items()})
         before = so_far
     return hops
 
@@ -74,7 +78,7 @@ def projection_model(programs: Programs) -> Worker:
 
 def run_kernel_time(programs: Programs, shrink: int) -> Report:
     report = Report(
-        f"A papers100M-shaped epoch, projected from the simulated RTL on 1/{shrink} of the graph"
+        f"A papers100M-shaped epoch in one wave, from the simulated RTL on 1/{shrink} of it"
     )
     model = projection_model(programs)
     for shape, skewed in {"even": False, "power law": True}.items():
@@ -98,7 +102,7 @@ def run_kernel_time(programs: Programs, shrink: int) -> Report:
 
 
 def run_link(programs: Programs, shrink: int) -> Report:
-    shrink //= 4  # The model is fast, and thin frontiers need more chunks.
+    shrink = min(shrink // 4, 256)  # Thin frontiers need more chunks, and the budget some room.
     threads = programs.settings.threads
     report = Report(
         f"Bytes over the host's link, projected from the simulated card on 1/{shrink} of the graph,"
@@ -109,9 +113,11 @@ def run_link(programs: Programs, shrink: int) -> Report:
     losses = []
     for fanouts in [[10], [10, 5], FANOUTS]:
         for seeds in [PAPERS_BATCH, 12_000, 120_000, PAPERS_SEEDS, 4 * PAPERS_SEEDS]:
-            if seeds < shrink:
-                continue
-            hops = hops_at_full_size(graph, "smartssd-sim", seeds, fanouts)
+            # A shrunk budget shrinks the reads too, so it gives only the waves and the CPU's bytes.
+            budget = ["--memory", str(MEMORY_BYTES // shrink), "--threads", str(threads)]
+            bounded = sample_shrunk(graph, "smartssd-sim", seeds, fanouts, *budget)
+            hops = hops_at_full_size(graph, "smartssd-sim", seeds, fanouts, bounded["waves"])
+            hops[0]["cpu_bytes"] = bounded["cpu_bytes_read"] * graph.shrink
             shape = {
                 "vertices": PAPERS_VERTICES,
                 "edges": PAPERS_EDGES,
@@ -131,10 +137,11 @@ def run_link(programs: Programs, shrink: int) -> Report:
             report.row(
                 fanouts=",".join(map(str, fanouts)),
                 seeds=seeds,
+                waves=bounded["waves"],
                 link_MB=total(hops, "link_bytes") / 1e6,
                 streamed_MB=total(hops, "card_bytes") / 1e6,
                 ratio=total(hops, "card_bytes") / total(hops, "link_bytes"),
-                used_pages_MB=total(hops, "cpu_bytes") / 1e6,
+                CPU_reads_MB=total(hops, "cpu_bytes") / 1e6,
                 **times,
             )
     return report.note(

@@ -25,8 +25,12 @@ class CardGraph:
     store: Path
     vertices: int
 
+    @property
+    def shrink(self) -> float:
+        return PAPERS_VERTICES / self.vertices
+
     def sample(self, device: str, seeds: int, batch: int, fanouts: str, *flags: str) -> Stats:
-        """The statistics of an epoch of random seeds, in one wave."""
+        """The statistics of an epoch of random seeds."""
         seeds_file = self.store.with_suffix(".seeds")
         np.savetxt(seeds_file, np.random.default_rng(1).permutation(self.vertices)[:seeds], "%d")
         return self.sample_file(device, seeds_file, batch, fanouts, *flags)
@@ -41,7 +45,7 @@ class CardGraph:
         )
         # A later hop's count depends on every neighbor before it. The tests compare the bytes.
         require(ours["sampled_edges"] == cpu["sampled_edges"], "the CPU drew other edges")
-        return dict(ours)
+        return dict(ours) | {"cpu_bytes_read": cpu["bytes_read"]}
 
 
 def from_degrees(

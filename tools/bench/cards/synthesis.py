@@ -92,7 +92,12 @@ def run(programs: Programs, _shrink: int) -> Report:
     if not shutil.which("yosys"):
         return report.note("skipped: yosys is not installed")
     settings = programs.settings
-    sources = [settings.build / "generated/kernel/edgeloam_abi.sv", *sorted(RTL.glob("*.sv"))]
+    described = settings.build / "generated/kernel"
+    sources = [
+        described / "edgeloam_abi.sv",
+        described / "edgeloam_sample.v",
+        *sorted(RTL.glob("*.sv")),
+    ]
     script = "synth_xilinx -family xcup -top edgeloam_sample -flatten -nowidelut -noiopad -noclkbuf"
     netlist = settings.scratch / "netlist.json"
     command = ["yosys", "-qq", "-f", "verilog -sv", "-p", script, "-o", netlist, *sources]

@@ -1,6 +1,6 @@
-// The sampling kernel, as Vitis wants an RTL kernel. ../kernel_abi.h is its contract.
-module edgeloam_sample #(
-    parameter int Lanes = edgeloam_abi::DefaultLanes
+// The sampling kernel, with the ports that Vitis wants. ../kernel_abi.h is its contract.
+module edgeloam_kernel #(
+    parameter int Lanes = 4
 ) (
     input  logic ap_clk,
     input  logic ap_rst_n,
