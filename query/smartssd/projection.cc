@@ -15,7 +15,7 @@ constexpr double kDriveRate = 3.3e9;
 constexpr double kThreadRate = 2e9;
 // What an edge from a card costs the host beyond one that it draws itself. README.md has the
 // method.
-constexpr double kHostSecondsPerEdge = 25e-9;
+constexpr double kHostSecondsPerEdge = 40e-9;
 constexpr double kKernelHertz = 250e6;
 constexpr double kCyclesPerEdge = 0.35;
 
