@@ -63,6 +63,7 @@ add_library(edgeloam_storage STATIC
   import/file_parser.cc
   import/id_keys.cc
   import/importer.cc
+  import/input_files.cc
   import/matrix_market_head.cc
   import/npy_file.cc
   import/numbering.cc

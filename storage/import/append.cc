@@ -6,7 +6,7 @@
 
 #include "storage/base/fail.h"
 #include "storage/base/progress_meter.h"
-#include "storage/import/importer.h"
+#include "storage/import/input_files.h"
 #include "storage/import/numbering.h"
 
 namespace edgeloam::storage {
@@ -131,11 +131,13 @@ ImportSummary append_to_store(Writer& writer, std::span<const EdgeFile> files,
   if (!options.folders.empty())
     fail(ErrorCode::kInvalidArgument, "a store's folders are chosen when it is made");
   const Budget budget(options.resources);
-  const auto input = parse_files(files, options, budget, [&](const std::string& id) {
+  const auto input = std::make_unique<ParsedInput>();
+  input->is_known_id = [&](const std::string& id) {
     const auto graph = writer.latest();
     return std::ranges::any_of(graph->vertex_sets(),
                                [&](const VertexSet& set) { return set.find(id).has_value(); });
-  });
+  };
+  read_input_files(files, options, budget, *input);
   std::vector<SortedIds> ids;
   while (ids.size() < input->vertices.size())
     ids.push_back(number_vertices(*input, static_cast<int>(ids.size()), budget));

@@ -19,9 +19,4 @@ ImportSummary import_store(const Path& folder, std::span<const EdgeFile> files,
 void create_store(const Path& folder, const Schema& schema,
                   std::span<const Path> partition_folders);
 
-/// The first step of an import or an append.
-std::unique_ptr<ParsedInput> parse_files(std::span<const EdgeFile> files,
-                                         const ImportOptions& options, const Budget& budget,
-                                         KnownId is_known_id = {});
-
 }  // namespace edgeloam::storage
