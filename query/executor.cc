@@ -94,7 +94,8 @@ std::unique_ptr<CardTeam> Executor::open_cards(const SampleJob& job, Device devi
         units.size() < drives ? "a card reads other cards' drives, across the host's link"
                               : "the last cards stay idle"));
   }
-  if (const auto path = file_without_direct_reads(job.graph())) {
+  const auto path = job.seeds().empty() ? std::nullopt : file_without_direct_reads(job.graph());
+  if (path) {
     notify(fmt::format(
         "{} is on a file system with no direct reads, so chunks pass through host memory",
         path->string()));
