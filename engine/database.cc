@@ -11,7 +11,7 @@
 #include "storage/compaction/garbage.h"
 #include "storage/format/store_layout.h"
 #include "storage/import/append.h"
-#include "storage/import/column_import.h"
+#include "storage/import/columns/column_import.h"
 #include "storage/import/importer.h"
 #include "storage/store/inspection.h"
 #include "storage/store/maintenance.h"

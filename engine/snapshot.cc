@@ -1,3 +1,5 @@
+#include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "engine/epoch_state.h"
@@ -6,6 +8,7 @@
 #include "storage/base/fail.h"
 #include "storage/graph/schema.h"
 #include "storage/graph/time_text.h"
+#include "storage/graph/values.h"
 #include "storage/text/vertex_list.h"
 
 namespace edgeloam {
@@ -79,6 +82,29 @@ std::vector<Index> Snapshot::vertices(std::string_view type) const {
 bool Snapshot::has_vertex(Index vertex, std::string_view type) const {
   const storage::VertexSet& set = vertices_of(*state_->graph, type);
   return vertex >= 0 && vertex < set.index_count && !set.is_removed(static_cast<Vertex>(vertex));
+}
+
+Seeds Snapshot::split(std::string_view name, std::string_view type) const {
+  constexpr Index kStep = 1 << 16;
+  const Column& mask = schema().columns[find_column(schema(), fmt::format("{}_mask", name), type)];
+  if (mask.of_edges || mask.width != 1)
+    fail(ErrorCode::kInvalidArgument, "{} is no column with one value for each vertex",
+         quote(mask.name));
+  const storage::VertexSet& set = state_->graph->vertices(mask.type);
+  Seeds seeds(std::vector<Index>(), schema().vertex_types[mask.type]);
+  std::vector<Index> rows;
+  for (Index first = 0; first < set.index_count; first += kStep) {
+    rows.resize(std::min(kStep, set.index_count - first));
+    std::iota(rows.begin(), rows.end(), first);
+    const Rows values = gather(mask.name, rows, seeds.type);
+    for (const Index row : rows) {
+      const storage::Number value =
+          storage::load_value(mask.value_type, &values.bytes[(row - first) * mask.row_bytes()]);
+      if (std::abs(value) > 0 && !set.is_removed(static_cast<Vertex>(row)))
+        seeds.vertices.push_back(row);
+    }
+  }
+  return seeds;
 }
 
 std::optional<Index> Snapshot::find(const Id& id, std::string_view type) const {

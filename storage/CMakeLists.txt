@@ -15,6 +15,7 @@ set_source_files_properties(${records}.cpp PROPERTIES COMPILE_OPTIONS -w)
 
 add_library(edgeloam_storage STATIC
   ${records}.cpp
+  arrow/load_module.cc
   base/budget.cc
   base/fail.cc
   base/mapping.cc
@@ -48,6 +49,7 @@ add_library(edgeloam_storage STATIC
   graph/graph.cc
   graph/id_map.cc
   graph/id_run.cc
+  graph/id_run_writer.cc
   graph/id_text.cc
   graph/partition.cc
   graph/schema.cc
@@ -56,22 +58,44 @@ add_library(edgeloam_storage STATIC
   graph/values.cc
   graph/vertex_set.cc
   import/append.cc
+  import/arrays/array_stream.cc
+  import/arrays/array_table.cc
+  import/arrays/npy_header.cc
+  import/arrays/zip_reader.cc
   import/block_parser.cc
-  import/column_import.cc
+  import/columns/column_import.cc
+  import/columns/column_target.cc
+  import/columns/feature_plan.cc
+  import/columns/row_join.cc
+  import/columns/text_table.cc
+  import/columns/vertex_features.cc
+  import/disk_room.cc
   import/edge_blocks.cc
-  import/edge_list_head.cc
+  import/edge_sort.cc
   import/file_parser.cc
+  import/formats/edge_array.cc
+  import/formats/edge_list_head.cc
+  import/formats/graphalytics.cc
+  import/formats/konect.cc
+  import/formats/matrix_market_head.cc
+  import/formats/ogb.cc
+  import/formats/ogb_columns.cc
+  import/formats/shards.cc
+  import/formats/triples.cc
+  import/formats/vertex_file.cc
   import/id_keys.cc
   import/importer.cc
   import/input_files.cc
-  import/matrix_market_head.cc
-  import/npy_file.cc
+  import/input_vertices.cc
   import/numbering.cc
+  import/parsed_input.cc
   import/partition_builder.cc
   import/partition_plan.cc
-  import/text_table.cc
+  import/reading.cc
   io/file.cc
   io/file_system.cc
+  io/module_folder.cc
+  io/scratch_file.cc
   store/inspection.cc
   store/maintenance.cc
   store/reader.cc
@@ -91,6 +115,9 @@ find_path(FP16_INCLUDE_DIR fp16.h REQUIRED)
 target_include_directories(edgeloam_storage SYSTEM PRIVATE ${UTFCPP_INCLUDE_DIR} ${FP16_INCLUDE_DIR})
 target_link_libraries(edgeloam_storage
   PUBLIC fmt::fmt PkgConfig::thrift Threads::Threads
-  PRIVATE ${ROCKSDB_LIBRARY} PkgConfig::codecs PkgConfig::highway)
+  PRIVATE ${ROCKSDB_LIBRARY} PkgConfig::codecs PkgConfig::highway ${CMAKE_DL_LIBS})
+if(EDGELOAM_ARROW)
+  add_subdirectory(arrow)
+endif()
 
 install(DIRECTORY include/ DESTINATION include)

@@ -26,6 +26,9 @@ add_executable(edgeloam_tests
   reference/plain_graph.cc
   reference/plain_sampler.cc
   reference/typed_graph.cc
+  storage/array_import_test.cc
+  storage/bad_lines_test.cc
+  storage/bounded_import_test.cc
   storage/column_test.cc
   storage/compressed_input_test.cc
   storage/edge_data_test.cc
@@ -33,19 +36,29 @@ add_executable(edgeloam_tests
   storage/fixture_test.cc
   storage/import_test.cc
   storage/matrix_market_test.cc
+  storage/ogb_test.cc
   storage/open_test.cc
+  storage/published_formats_test.cc
+  storage/vertex_file_test.cc
   storage/write_test.cc
   storage/folders_test.cc
+  support/files.cc
   support/store_test.cc)
 target_compile_options(edgeloam_tests PRIVATE $<$<CONFIG:Release>:-O1>)  # halves their compile time
+set(command_tests
+  tools/cli_modes_test.cc tools/cli_test.cc tools/export_test.cc tools/parquet_test.cc)
 set_property(SOURCE query/smartssd/fault_test.cc storage/fixture_test.cc support/store_test.cc
-  tools/cli_modes_test.cc tools/cli_test.cc PROPERTY COMPILE_DEFINITIONS
-  EDGELOAM_SOURCE_DIR="${PROJECT_SOURCE_DIR}" EDGELOAM_BINARY_DIR="${PROJECT_BINARY_DIR}")
+  ${command_tests} PROPERTY COMPILE_DEFINITIONS
+  EDGELOAM_SOURCE_DIR="${PROJECT_SOURCE_DIR}" EDGELOAM_BINARY_DIR="${PROJECT_BINARY_DIR}"
+  EDGELOAM_ARROW_DIR="${EDGELOAM_ARROW}")
 target_link_libraries(edgeloam_tests PRIVATE
   edgeloam_engine GTest::gmock_main nlohmann_json::nlohmann_json PkgConfig::highway
   PkgConfig::test_codecs)
 if(TARGET edgeloam_rtl)
   target_link_libraries(edgeloam_tests PRIVATE edgeloam_rtl)
+endif()
+if(TARGET edgeloam_arrow)
+  add_dependencies(edgeloam_tests edgeloam_arrow)
 endif()
 if(EDGELOAM_HAS_CUDA)
   target_sources(edgeloam_tests PRIVATE query/gpu_test.cc)
@@ -55,7 +68,7 @@ else()
   set_tests_properties(GpuTest PROPERTIES SKIP_REGULAR_EXPRESSION Skipped)
 endif()
 if(EDGELOAM_TOOLS)
-  target_sources(edgeloam_tests PRIVATE tools/cli_modes_test.cc tools/cli_test.cc)
+  target_sources(edgeloam_tests PRIVATE ${command_tests})
   add_dependencies(edgeloam_tests edgeloam_cli)
 endif()
 # The longest tests come first, so that the others run beside them.

@@ -21,13 +21,25 @@ set(commands
   cli/walk.cc)
 set_source_files_properties(${commands} PROPERTIES UNITY_GROUP commands)
 
-add_executable(edgeloam_cli
-  ${commands} cli/batch_output.cc cli/card_check.cc cli/kronecker.cc cli/output.cc cli/terminal.cc)
+set(helpers
+  cli/batch_output.cc
+  cli/card_check.cc
+  cli/edge_export.cc
+  cli/kronecker.cc
+  cli/output.cc
+  cli/table_output.cc
+  cli/terminal.cc
+  ../storage/arrow/load_module.cc
+  ../storage/io/module_folder.cc)
+set_source_files_properties(${helpers} PROPERTIES UNITY_GROUP helpers)
+
+add_executable(edgeloam_cli ${commands} ${helpers})
 set_target_properties(edgeloam_cli PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 target_compile_options(edgeloam_cli PRIVATE $<$<CONFIG:Release>:-O2>)
 target_include_directories(edgeloam_cli PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(edgeloam_cli PRIVATE
-  edgeloam::edgeloam CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+  edgeloam::edgeloam CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
+  ${CMAKE_DL_LIBS})
 set_target_properties(edgeloam_cli PROPERTIES OUTPUT_NAME edgeloam)
 install(TARGETS edgeloam_cli DESTINATION bin)
 

@@ -35,12 +35,23 @@ install_dependencies() {
   install_packages "${build_packages[@]}" "$@"
   install_packages libxrt-dev || echo "XRT could not be installed: building without the SmartSSD" >&2
   install_packages verilator || echo "Verilator could not be installed: building without smartssd-rtl" >&2
+  install_arrow || echo "Apache Arrow could not be installed: building without Parquet" >&2
+}
+
+# Debian has no Arrow, and its makers' wheel holds the C++ library and its headers.
+arrow_folder=$root/build/arrow/pyarrow
+install_arrow() {
+  [[ ! -d $arrow_folder ]] || return 0
+  install_packages python3-pip &&
+    PIP_ROOT_USER_ACTION=ignore python3 -m pip install --quiet --disable-pip-version-check --no-deps --no-compile \
+      --only-binary=:all: --target "$root/build/arrow" 'pyarrow>=21,<28' >&2
 }
 
 # build FOLDER [CMAKE_OPTIONS...]
 build() {
   local folder=$1
   shift
+  [[ ! -d $arrow_folder ]] || set -- -DEDGELOAM_ARROW="$arrow_folder" "$@"
   export CCACHE_BASEDIR=$root # lets builds in different folders share objects
   # Files are compiled in batches, since their common headers take longer than they do.
   cmake -S "$root" -B "$folder" -G Ninja --log-level=WARNING \

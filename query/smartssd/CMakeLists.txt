@@ -38,7 +38,6 @@ target_sources(edgeloam_query PRIVATE
   sim/sampler_model.cc sim/simulated_cards.cc)
 target_link_libraries(edgeloam_query PRIVATE ${CMAKE_DL_LIBS})
 
-set(module_folder ${PROJECT_BINARY_DIR}/lib/edgeloam)
 set(described ${PROJECT_BINARY_DIR}/generated/kernel)
 file(MAKE_DIRECTORY ${module_folder} ${described})
 add_subdirectory(vitis)

@@ -1,7 +1,6 @@
 #include "query/smartssd/card_loader.h"
 
 #include <dlfcn.h>
-#include <link.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -14,21 +13,13 @@
 #include "query/smartssd/sim/simulated_cards.h"
 #include "storage/base/fail.h"
 #include "storage/io/file.h"
+#include "storage/io/module_folder.h"
 
 namespace edgeloam::query {
 namespace {
 
+using storage::module_folder;
 using storage::Path;
-
-// lib/edgeloam/, whether this code is in lib/ or in a program in bin/.
-Path module_folder() {
-  Dl_info self{};
-  link_map* object = nullptr;
-  dladdr1(reinterpret_cast<void*>(&module_folder), &self, reinterpret_cast<void**>(&object),
-          RTLD_DL_LINKMAP);
-  const Path file = object->l_name[0] != '\0' ? object->l_name : "/proc/self/exe";
-  return std::filesystem::weakly_canonical(file).parent_path().parent_path() / "lib/edgeloam";
-}
 
 // Asks the kernel, since asking XRT would bind this process to the real driver.
 int real_card_count() {

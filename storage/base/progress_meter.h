@@ -17,10 +17,17 @@ class ProgressMeter {
   }
 
   void advance(std::uint64_t amount) {
-    if (!handler_) return;
     const std::scoped_lock lock(mutex_);
     progress_.done += amount;
-    handler_(progress_);
+    if (handler_) handler_(progress_);
+  }
+
+  /// 0 where the total is unknown.
+  double share_done() {
+    const std::scoped_lock lock(mutex_);
+    return progress_.total == 0
+               ? 0
+               : static_cast<double>(progress_.done) / static_cast<double>(progress_.total);
   }
 
  private:

@@ -16,6 +16,7 @@
 #include "storage/format/record_codec.h"
 #include "storage/format/store_layout.h"
 #include "storage/format/table_writer.h"
+#include "storage/graph/id_run_writer.h"
 #include "storage/io/file_system.h"
 
 namespace edgeloam::storage {
@@ -142,10 +143,10 @@ void seal_new_ids(const Path& store, const VertexSet& vertices, const Budget& bu
     }
   }
   const std::int64_t segment_id = manifest.next_segment_id++;
-  runs.push_back(texts.empty()
-                     ? write_id_run(store, segment_id, integers)
-                     : write_id_run(store, segment_id,
-                                    std::vector<std::string_view>(texts.begin(), texts.end())));
+  runs.push_back(texts.empty() ? write_id_run<std::int64_t>(store, segment_id, integers)
+                               : write_id_run<std::string_view>(
+                                     store, segment_id,
+                                     std::vector<std::string_view>(texts.begin(), texts.end())));
 }
 
 }  // namespace

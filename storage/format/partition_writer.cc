@@ -1,6 +1,8 @@
 #include "storage/format/partition_writer.h"
 
 #include <algorithm>
+#include <utility>
+#include <vector>
 
 #include "storage/base/fail.h"
 
@@ -8,7 +10,12 @@ namespace edgeloam::storage {
 
 PartitionWriter::PartitionWriter(const Path& store, std::int64_t segment_id, Vertex first_vertex,
                                  EdgeColumns columns, const SegmentFolder& folder)
-    : segment_(store, segment_id, folder), first_vertex_(first_vertex), columns_(columns) {}
+    : folder_(store / folder.path),
+      segment_(store, segment_id, folder),
+      first_vertex_(first_vertex),
+      columns_(columns) {
+  offsets_.add(0);
+}
 
 void PartitionWriter::append(std::span<const Vertex> neighbors) {
   edges_ += neighbors.size();
@@ -21,28 +28,42 @@ void PartitionWriter::append(std::span<const Vertex> neighbors) {
 
 void PartitionWriter::append(Vertex neighbor, const EdgeData& data) {
   append({&neighbor, 1});
-  if (columns_.weights) weights_.push_back(data.weight);
-  if (columns_.times) times_.push_back(data.time);
+  if (columns_.weights) {
+    weights_.add(data.weight);
+    list_scale_ = std::max(list_scale_, weight_scale(data.weight));
+  }
+  if (columns_.times) times_.add(data.time);
   for (unsigned bit = 0; bit < 8 * columns_.id_bytes; bit += 32)
-    id_words_.push_back(static_cast<std::uint32_t>(data.id >> bit));
+    id_words_.add(static_cast<std::uint32_t>(data.id >> bit));
 }
 
 void PartitionWriter::end_list() {
-  if (columns_.weights) {
-    const auto weights = std::span(weights_).subspan(offsets_.back());
-    std::uint8_t scale = 0;
-    for (const float weight : weights) scale = std::max(scale, weight_scale(weight));
-    weight_scales_.push_back(scale);
+  if (columns_.weights) weight_scales_.add(std::exchange(list_scale_, 0));
+  offsets_.add(static_cast<std::uint32_t>(edges_));
+}
+
+records::Extent PartitionWriter::write_weight_sums() {
+  ScratchReader<std::uint32_t> ends = offsets_.reader();
+  ScratchReader<float> weights = weights_.reader();
+  std::vector<std::uint64_t> sums;
+  std::uint32_t edge = ends.next();
+  for (ScratchReader<std::uint8_t> scales = weight_scales_.reader(); !scales.ended();) {
+    const std::uint8_t scale = scales.next();
     std::uint64_t sum = 0;
-    for (const float weight : weights) weight_sums_.push_back(sum += weight_units(weight, scale));
+    for (const std::uint32_t end = ends.next(); edge < end; edge += sums.size()) {
+      sums.clear();
+      for (const float weight : weights.take(end - edge))
+        sums.push_back(sum += weight_units(weight, scale));
+      segment_.append(std::span(sums));
+    }
   }
-  offsets_.push_back(static_cast<std::uint32_t>(edges_));
+  return segment_.finish_extent();
 }
 
 records::Partition PartitionWriter::seal(std::uint64_t chunk_bytes) {
   records::Partition record;
   record.first_vertex = first_vertex_;
-  record.vertices = std::ssize(offsets_) - 1;
+  record.vertices = static_cast<std::int64_t>(offsets_.size()) - 1;
 
   const records::Extent edges = segment_.finish_extent();
   const auto step = static_cast<std::int64_t>(chunk_bytes);
@@ -54,13 +75,13 @@ records::Partition PartitionWriter::seal(std::uint64_t chunk_bytes) {
     chunk.encoding = records::Encoding::RAW;
   }
   const auto write = [&](const auto& values) {
-    segment_.append(std::span(values));
+    for (auto reader = values.reader(); !reader.ended();) segment_.append(reader.take());
     return segment_.finish_extent();
   };
   record.offsets = write(offsets_);
   if (columns_.weights) {
     record.__set_weights(write(weights_));
-    record.__set_weight_sums(write(weight_sums_));
+    record.__set_weight_sums(write_weight_sums());
     record.__set_weight_scales(write(weight_scales_));
   }
   if (columns_.times) record.__set_times(write(times_));

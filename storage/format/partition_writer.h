@@ -2,17 +2,17 @@
 
 #include <cstdint>
 #include <span>
-#include <vector>
 
 #include "storage/format/edge_data.h"
 #include "storage/format/page.h"
 #include "storage/format/records_types.h"
 #include "storage/format/segment_writer.h"
+#include "storage/io/scratch_file.h"
 
 namespace edgeloam::storage {
 
-/// Streams lists into a partition's segment. It holds the offsets and the edges' columns until the
-/// end, but not the neighbors.
+/// Streams lists into a partition's segment. The offsets and the edges' columns wait in spools, so
+/// a list of any length takes a few MiB.
 class PartitionWriter {
  public:
   PartitionWriter(const Path& store, std::int64_t segment_id, Vertex first_vertex,
@@ -27,16 +27,19 @@ class PartitionWriter {
   records::Partition seal(std::uint64_t chunk_bytes);
 
  private:
+  records::Extent write_weight_sums();
+
+  Path folder_;
   SegmentWriter segment_;
   Vertex first_vertex_;
   EdgeColumns columns_;
   std::uint64_t edges_ = 0;
-  std::vector<std::uint32_t> offsets_{0};
-  std::vector<float> weights_;
-  std::vector<std::uint64_t> weight_sums_;
-  std::vector<std::uint8_t> weight_scales_;
-  std::vector<Time> times_;
-  std::vector<std::uint32_t> id_words_;
+  std::uint8_t list_scale_ = 0;
+  Spool<std::uint32_t> offsets_{folder_};
+  Spool<float> weights_{folder_};
+  Spool<std::uint8_t> weight_scales_{folder_};
+  Spool<Time> times_{folder_};
+  Spool<std::uint32_t> id_words_{folder_};
 };
 
 }  // namespace edgeloam::storage

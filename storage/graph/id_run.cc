@@ -2,29 +2,13 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
 #include <string>
 #include <vector>
 
 #include "storage/format/records_types.h"
-#include "storage/format/segment_writer.h"
 #include "storage/graph/id_text.h"
 
 namespace edgeloam::storage {
-namespace {
-
-template <class Value>
-void write_order_if_unsorted(std::span<const Value> ids, SegmentWriter& segment,
-                             records::IdRun& record) {
-  if (std::ranges::is_sorted(ids)) return;
-  std::vector<std::uint32_t> order(ids.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {}, [&](std::uint32_t position) { return ids[position]; });
-  segment.append(std::span(order));
-  record.__set_order(segment.finish_extent());
-}
-
-}  // namespace
 
 IdRun::IdRun(const Path& file, const records::IdRun& record)
     : size_(static_cast<std::uint32_t>(record.count)), first_value_(record.first_value) {
@@ -118,45 +102,6 @@ void IdRun::find_missing(std::span<const Id> ids, Vertex first, std::span<Vertex
 Id IdRun::at(std::uint32_t position) const {
   if (text_) return std::string(text_at(position));
   return values_ ? (*values_)[position] : first_value_ + position;
-}
-
-records::IdRun write_id_run(const Path& store, std::int64_t segment_id,
-                            std::span<const std::int64_t> ids) {
-  records::IdRun record;
-  record.count = std::ssize(ids);
-  const auto width = static_cast<std::uint64_t>(ids.back()) - static_cast<std::uint64_t>(ids[0]);
-  if (width == ids.size() - 1 && std::ranges::is_sorted(ids)) {
-    record.kind = records::IdKind::RANGE;
-    record.__set_first_value(ids.front());
-    return record;
-  }
-  record.kind = records::IdKind::INTEGER;
-  SegmentWriter segment(store, segment_id);
-  segment.append(ids);
-  record.__set_values(segment.finish_extent());
-  write_order_if_unsorted(ids, segment, record);
-  record.__set_segment(segment.seal());
-  return record;
-}
-
-records::IdRun write_id_run(const Path& store, std::int64_t segment_id,
-                            std::span<const std::string_view> ids) {
-  records::IdRun record;
-  record.count = std::ssize(ids);
-  record.kind = records::IdKind::TEXT;
-  SegmentWriter segment(store, segment_id);
-  std::int64_t end = 0;
-  segment.append(std::span(&end, 1));
-  for (const std::string_view id : ids) {
-    end += std::ssize(id);
-    segment.append(std::span(&end, 1));
-  }
-  record.__set_values(segment.finish_extent());
-  for (const std::string_view id : ids) segment.append(std::span(id));
-  record.__set_text(segment.finish_extent());
-  write_order_if_unsorted(ids, segment, record);
-  record.__set_segment(segment.seal());
-  return record;
 }
 
 }  // namespace edgeloam::storage

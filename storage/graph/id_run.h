@@ -46,10 +46,4 @@ class IdRun {
   std::optional<CheckedArray<std::uint32_t>> order_;
 };
 
-/// Each requires distinct ids, and at least one. Consecutive integers need no file.
-records::IdRun write_id_run(const Path& store, std::int64_t segment_id,
-                            std::span<const std::int64_t> ids);
-records::IdRun write_id_run(const Path& store, std::int64_t segment_id,
-                            std::span<const std::string_view> ids);
-
 }  // namespace edgeloam::storage

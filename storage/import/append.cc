@@ -12,6 +12,8 @@
 namespace edgeloam::storage {
 namespace {
 
+using SortedIds = std::vector<Id>;
+
 // Makes one request of the parsed files, for the graph as it is at the commit.
 class Appender {
  public:
@@ -26,7 +28,7 @@ class Appender {
           graph.schema(),
           source.empty() ? type.name : fmt::format("{}:{}:{}", source, type.name, target)));
     }
-    for (const EdgeBlock& block : input.blocks) add_edges(block);
+    input.read_blocks_in_order([&](const EdgeBlock& block) { add_edges(block); });
   }
 
   // Drops the edges that the graph has, and all but the first of each set of parallel ones.
@@ -87,8 +89,7 @@ class Appender {
     const std::string& name = input_.schema.vertex_types[first_ids_.size()];
     const VertexSet& known = graph_.vertices(find_vertex_type(graph_.schema(), name));
     first_ids_.push_back(static_cast<Vertex>(request_.ids.size()));
-    request_.ids.insert(request_.ids.end(), ids.integers.begin(), ids.integers.end());
-    for (const std::string_view id : ids.texts) request_.ids.emplace_back(std::string(id));
+    request_.ids.insert(request_.ids.end(), ids.begin(), ids.end());
     const std::uint16_t type = request_.type_number(name);
     for (const Vertex index :
          known.ids->find_all(std::span(request_.ids).subspan(first_ids_.back()))) {
@@ -131,18 +132,22 @@ ImportSummary append_to_store(Writer& writer, std::span<const EdgeFile> files,
   if (!options.folders.empty())
     fail(ErrorCode::kInvalidArgument, "a store's folders are chosen when it is made");
   const Budget budget(options.resources);
-  const auto input = std::make_unique<ParsedInput>();
+  const auto input = std::make_unique<ParsedInput>(Path(), ImportLimits{.threads = budget.threads});
   input->is_known_id = [&](const std::string& id) {
     const auto graph = writer.latest();
     return std::ranges::any_of(graph->vertex_sets(),
                                [&](const VertexSet& set) { return set.find(id).has_value(); });
   };
   read_input_files(files, options, budget, *input);
-  std::vector<SortedIds> ids;
-  while (ids.size() < input->vertices.size())
-    ids.push_back(number_vertices(*input, static_cast<int>(ids.size()), budget));
-  std::uint64_t count = 0;
-  for (int type = 0; type < std::ssize(input->rows); ++type) count += input->edge_count(type);
+  input->end_generation();
+  std::vector<SortedIds> ids(input->vertices.size());
+  for (int type = 0; type < std::ssize(ids); ++type) {
+    number_vertices(
+        *input, type, budget,
+        {.integer = [&](std::int64_t id) { ids[type].emplace_back(id); },
+         .text = [&](std::string_view id) { ids[type].emplace_back(std::string(id)); }});
+  }
+  const std::uint64_t count = input->edge_count();
   if (count > kMaxCommitEdits) {
     fail(ErrorCode::kInvalidArgument, "an append takes at most {} edges, not {}", kMaxCommitEdits,
          count);
@@ -158,6 +163,7 @@ ImportSummary append_to_store(Writer& writer, std::span<const EdgeFile> files,
     ProgressMeter(options.on_progress, "committing", 0).advance(0);  // the last chance to cancel
     return appender.finish(summary);
   });
+  summary.bad_lines = input->bad_lines;
   return summary;
 }
 

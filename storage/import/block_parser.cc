@@ -51,25 +51,21 @@ class BlockParser {
     }
   }
 
-  BlockReport parse() {
+  BlockReport parse(const FaultHandler& on_fault) {
     const bool only_ids_first =
         layout_.source_column == 0 && layout_.target_column == 1 && cells_read_ == 2;
     rows_.on_comment = [&](std::string_view comment) {
       if (!layout_.matrix && looks_like_row(comment, layout_.delimiter))
         sight(report_.row_like_comment, comment);
     };
-    try {
-      while (true) {
+    while (true) {
+      try {
         if (only_ids_first) read_simple_rows();
         if (!rows_.next()) break;
-        if (layout_.matrix) {
-          read_matrix_entry(*layout_.matrix);
-        } else {
-          read_edge();
-        }
+        layout_.matrix ? read_matrix_entry(*layout_.matrix) : read_edge();
+      } catch (const RowError& error) {
+        if (!on_fault(error, rows_.pass_bad_row())) break;
       }
-    } catch (const RowError& error) {
-      report_.fault = {.line = error.line, .text = error.what()};
     }
     report_.lines = rows_.complete_lines();
     return report_;
@@ -107,49 +103,65 @@ class BlockParser {
     rows_.pass(row - start, edges_.size() - edges_before);
   }
 
+  // Nothing of a row is kept until all of it is known to be good.
   void read_edge() {
     const auto cells = rows_.cells();
-    if (cells.size() < cells_needed_) {
-      rows_.fail(fmt::format("expected {} columns separated by {}, found {} in {}{}", cells_needed_,
-                             describe_delimiter(layout_.delimiter), cells.size(),
-                             quote(rows_.row_text()),
-                             edges_.empty() && cells.size() < 2
-                                 ? "; start a title with #, or name the separator with --delimiter"
-                                 : ""));
-    }
+    if (cells.size() < cells_needed_) fail_short_row();
     check_width();
-    if (std::ranges::equal(cells, layout_.header)) {
+    if (std::ranges::equal(cells, layout_.header) &&
+        rows_.row_text().starts_with('"') == layout_.header_is_quoted) {
       sight(report_.repeated_header, rows_.row_text());
       return;
     }
-    if (cells.size() > cells_read_) sight(report_.extra_column, rows_.row_text());
-    const IdKey source = key_of(cells[layout_.source_column], sources_, "source");
-    const IdKey target = key_of(cells[layout_.target_column], targets_, "target");
+    const std::optional<std::int64_t> source = checked_id(layout_.source_column, "source");
+    const std::optional<std::int64_t> target = checked_id(layout_.target_column, "target");
     read_data();
-    edges_.push_back({.source = source, .target = target});
+    if (cells.size() > cells_read_) sight(report_.extra_column, rows_.row_text());
+    edges_.push_back({.source = key_of(cells[layout_.source_column], source, sources_),
+                      .target = key_of(cells[layout_.target_column], target, targets_)});
+  }
+
+  [[noreturn]] void fail_short_row() const {
+    const std::size_t found = rows_.cells().size();
+    if (rows_.width() >= cells_needed_)
+      rows_.fail(cells_needed_ - 1,
+                 fmt::format("the cell is empty, in {}", quote(rows_.row_text())));
+    rows_.fail(found,
+               fmt::format("expected {} columns separated by {}, found {} in {}{}", cells_needed_,
+                           describe_delimiter(layout_.delimiter), found, quote(rows_.row_text()),
+                           edges_.size() < 2 && found < 2
+                               ? "; start a title with #, or name the separator with --delimiter"
+                               : ""));
   }
 
   void read_data() {
     const auto cells = rows_.cells();
     const bool commas = has_decimal_commas(layout_.delimiter);
-    if (layout_.weight_column)
-      parsed_.block.weights.push_back(parse_weight(cells[*layout_.weight_column], rows_, commas));
-    if (layout_.time_column) {
-      const std::string_view cell = cells[*layout_.time_column];
-      const std::optional<DecimalTime> time = parse_time(cell, commas);
+    float weight = 0;
+    if (const auto column = layout_.weight_column)
+      weight = parse_weight(cells[*column], rows_, *column, commas);
+    if (const auto column = layout_.type_column) check_type(*column);
+    if (const auto column = layout_.time_column) {
+      const std::optional<DecimalTime> time = parse_time(cells[*column], commas);
       if (!time || !parsed_.block.add_time(*time))
-        rows_.fail(fmt::format("the time {} {}", quote(cell), kTimeForms));
+        rows_.fail(*column, fmt::format("the time {} {}", quote(cells[*column]), kTimeForms));
     }
+    if (layout_.weight_column) parsed_.block.weights.push_back(weight);
     if (layout_.type_column) parsed_.types.push_back(type_number(cells[*layout_.type_column]));
+  }
+
+  void check_type(std::size_t column) const {
+    const std::string_view name = rows_.cells()[column];
+    if (const std::string_view fault = id_fault(name); !fault.empty())
+      rows_.fail(column, fmt::format("the type {}, in {}", fault, quote(rows_.row_text())));
+    if (parsed_.type_numbers.size() == kMaxTypes && !parsed_.type_numbers.contains(name))
+      rows_.fail(column,
+                 fmt::format("{} is one type more than the limit of {}", quote(name), kMaxTypes));
   }
 
   std::uint16_t type_number(std::string_view name) {
     auto& numbers = parsed_.type_numbers;
     if (const auto known = numbers.find(name); known != numbers.end()) return known->second;
-    if (const std::string_view fault = id_fault(name); !fault.empty())
-      rows_.fail(fmt::format("the type {}, in {}", fault, quote(rows_.row_text())));
-    if (numbers.size() == kMaxTypes)
-      rows_.fail(fmt::format("{} is one type more than the limit of {}", quote(name), kMaxTypes));
     return numbers.emplace(name, numbers.size()).first->second;
   }
 
@@ -168,14 +180,17 @@ class BlockParser {
       sight(report_.wider_than_header, rows_.row_text());
   }
 
-  IdKey key_of(std::string_view id, IdKeys& keys, std::string_view role) {
-    if (const auto value = plain_integer(id)) {
-      if (*value >= 0 && *value < IdKeys::kFirstInterned) return static_cast<IdKey>(*value);
-      return keys.intern(id);
-    }
-    if (const std::string_view fault = id_fault(id); !fault.empty()) {
-      rows_.fail(fmt::format("the {} {}, in {}", role, fault, quote(rows_.row_text())));
-    }
+  // Its value, if it is a plain integer.
+  std::optional<std::int64_t> checked_id(std::size_t column, std::string_view role) const {
+    const std::string_view id = rows_.cells()[column];
+    const std::optional<std::int64_t> value = plain_integer(id);
+    if (const std::string_view fault = value ? "" : id_fault(id); !fault.empty())
+      rows_.fail(column, fmt::format("the {} {}, in {}", role, fault, quote(rows_.row_text())));
+    return value;
+  }
+
+  IdKey key_of(std::string_view id, std::optional<std::int64_t> value, IdKeys& keys) {
+    if (value) return IdKeys::is_small(*value) ? static_cast<IdKey>(*value) : keys.intern(id);
     if (!report_.decimal_id && is_whole_decimal(id)) sight(report_.decimal_id, id);
     ++report_.text_ids;
     sight(report_.text_id, id);
@@ -185,23 +200,27 @@ class BlockParser {
   void read_matrix_entry(const MatrixShape& shape) {
     const auto cells = rows_.cells();
     if (cells.size() < shape.cells_per_entry) {
-      rows_.fail(fmt::format("expected {} numbers, found {} in {}", shape.cells_per_entry,
+      rows_.fail(cells.size(),
+                 fmt::format("expected {} numbers, found {} in {}", shape.cells_per_entry,
                              cells.size(), quote(rows_.row_text())));
     }
     if (shape.cells_per_entry > 2 && !starts_number(cells[2].empty() ? ' ' : cells[2].front()) &&
         !decimal_value(cells[2])) {
-      rows_.fail(fmt::format("the value {} is not a number", quote(cells[2])));
+      rows_.fail(2, fmt::format("the value {} is not a number", quote(cells[2])));
     }
-    const IdKey row = matrix_index(cells[0], shape.rows, "row");
+    const InputEdge edge{.source = matrix_index(0, shape.rows, "row"),
+                         .target = matrix_index(1, shape.columns, "column")};
     read_data();
-    edges_.push_back({.source = row, .target = matrix_index(cells[1], shape.columns, "column")});
+    edges_.push_back(edge);
   }
 
-  IdKey matrix_index(std::string_view cell, std::uint32_t size, std::string_view role) const {
+  IdKey matrix_index(std::size_t column, std::uint32_t size, std::string_view role) const {
+    const std::string_view cell = rows_.cells()[column];
     std::uint32_t index = 0;
     const char* end = cell.data() + cell.size();
     if (std::from_chars(cell.data(), end, index).ptr != end || index < 1 || index > size) {
-      rows_.fail(fmt::format("the {} must be from 1 to {}, not {}", role, size, quote(cell)));
+      rows_.fail(column,
+                 fmt::format("the {} must be from 1 to {}, not {}", role, size, quote(cell)));
     }
     return index;
   }
@@ -224,8 +243,8 @@ class BlockParser {
 }  // namespace
 
 BlockReport parse_block(std::string_view text, const RowLayout& layout, IdKeys& sources,
-                        IdKeys& targets, ParsedRows& parsed) {
-  return BlockParser(text, layout, sources, targets, parsed).parse();
+                        IdKeys& targets, ParsedRows& parsed, const FaultHandler& on_fault) {
+  return BlockParser(text, layout, sources, targets, parsed).parse(on_fault);
 }
 
 }  // namespace edgeloam::storage

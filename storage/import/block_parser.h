@@ -8,7 +8,9 @@
 #include <vector>
 
 #include "storage/import/edge_blocks.h"
+#include "storage/import/id_keys.h"
 #include "storage/import/row_layout.h"
+#include "storage/text/row_scanner.h"
 
 namespace edgeloam::storage {
 
@@ -20,7 +22,6 @@ struct Sighting {
 
 struct BlockReport {
   std::uint64_t lines = 0;
-  std::optional<Sighting> fault;
   std::optional<Sighting> extra_column;
   std::optional<Sighting> repeated_header;
   std::optional<Sighting> wider_than_header;
@@ -38,8 +39,11 @@ struct ParsedRows {
   std::map<std::string, std::uint16_t, std::less<>> type_numbers;
 };
 
-/// Appends the edges of a block of whole rows, up to the first fault. Requires a NUL after `text`.
+/// Takes a row that adds nothing, and returns whether to go on.
+using FaultHandler = std::function<bool(const RowError& error, std::string_view row)>;
+
+/// Appends the edges of a block of whole rows. Requires a NUL after `text`.
 BlockReport parse_block(std::string_view text, const RowLayout& layout, IdKeys& sources,
-                        IdKeys& targets, ParsedRows& parsed);
+                        IdKeys& targets, ParsedRows& parsed, const FaultHandler& on_fault);
 
 }  // namespace edgeloam::storage

@@ -1,17 +1,12 @@
 #pragma once
 
-#include <edgeloam/schema.h>
 #include <edgeloam/types.h>
 
 #include <cstdint>
-#include <deque>
-#include <string>
 #include <vector>
 
 #include "storage/format/edge_data.h"
 #include "storage/graph/time_text.h"
-#include "storage/import/id_keys.h"
-#include "storage/import/row_layout.h"
 
 namespace edgeloam::storage {
 
@@ -32,10 +27,11 @@ struct EdgeBlock {
     return edges.size() * sizeof(InputEdge) + weights.size() * sizeof(float) +
            times.size() * sizeof(Time);
   }
-  /// Each is false if a time would overflow. Times get 0, 6 or 9 decimals, which leaves room for
-  /// later ones that have a few more than these.
+  /// Each is false, and changes nothing, if a time would overflow. Times get 0, 6 or 9 decimals,
+  /// which leaves room for later ones that have a few more than these.
   bool add_time(DecimalTime time);
   bool raise_time_digits(int digits);
+  void drop_rows();
 
   std::vector<InputEdge> edges{};
   std::vector<float> weights{};  ///< Parallel or empty, as is the next.
@@ -43,6 +39,7 @@ struct EdgeBlock {
   int time_digits = 0;
   int type = 0;
   std::uint64_t first_id = 0;
+  std::size_t generation = 0;  ///< Of its id keys.
   /// Whether each edge but a self loop also stands for its reverse.
   bool mirrored = false;
 };
@@ -60,32 +57,5 @@ void for_each_edge(const EdgeBlock& block, Direction direction, Visit visit) {
     ++row;
   }
 }
-
-struct InputVertices {
-  IdKeys keys;
-  /// The ids from 1 to this are vertices even with no edge, as in Matrix Market.
-  std::uint32_t declared = 0;
-};
-
-/// All that an import has read.
-struct ParsedInput {
-  /// Each numbers a type as it first appears.
-  int vertex_type(const std::string& name);
-  int edge_type(const EdgeType& type);
-  /// Gives its rows their edge ids.
-  void add(EdgeBlock block);
-
-  /// With the reverses of mirrored edges.
-  std::uint64_t edge_count(int type) const;
-  std::uint64_t memory_bytes() const;
-
-  /// In an append, whether the store has an id, which tells an edge from a header.
-  KnownId is_known_id;
-  Schema schema{.vertex_types = {}, .edge_types = {}};
-  std::deque<InputVertices> vertices;  ///< By type.
-  std::vector<std::uint64_t> rows;     ///< By edge type.
-  std::vector<EdgeBlock> blocks;       ///< In the order of the input.
-  std::uint64_t block_bytes = 0;
-};
 
 }  // namespace edgeloam::storage

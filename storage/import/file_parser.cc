@@ -1,6 +1,7 @@
 #include "storage/import/file_parser.h"
 
 #include <algorithm>
+#include <condition_variable>
 #include <deque>
 #include <mutex>
 #include <string>
@@ -9,8 +10,8 @@
 #include "storage/base/fail.h"
 #include "storage/base/parallel.h"
 #include "storage/import/block_parser.h"
-#include "storage/import/edge_list_head.h"
-#include "storage/import/matrix_market_head.h"
+#include "storage/import/formats/edge_list_head.h"
+#include "storage/import/formats/matrix_market_head.h"
 
 namespace edgeloam::storage {
 namespace {
@@ -24,7 +25,10 @@ bool is_matrix_market(BlockReader& reader, FileFormat format) {
 
 RowLayout read_head(BlockReader& reader, const EdgeFile& file, const ImportOptions& options,
                     const KnownId& is_known_id) {
-  if (reader.peek().empty()) fail(ErrorCode::kBadInput, "{} is empty", reader.name());
+  if (reader.peek().empty() && !reader.is_table())
+    fail(ErrorCode::kBadInput, "{} is empty", reader.name());
+  if (options.format == FileFormat::kParquet && !reader.is_table())
+    fail(ErrorCode::kBadInput, "{} does not start as a Parquet or Arrow file does", reader.name());
   try {
     if (!is_matrix_market(reader, options.format))
       return read_edge_list_head(reader, file, options, is_known_id);
@@ -43,65 +47,68 @@ RowLayout read_head(BlockReader& reader, const EdgeFile& file, const ImportOptio
     if (!options.weight_column.empty()) layout.weight_column = 2;
     return layout;
   } catch (const RowError& error) {
-    reader.fail_at(reader.lines_skipped() + error.line + 1, error.what());
+    reader.fail_ahead(error);
   }
 }
 
 class FileParser {
  public:
   FileParser(BlockReader& reader, const EdgeFile& file, const ImportOptions& options,
-             const Budget& budget, ProgressMeter& progress, ParsedInput& input)
+             const Reading& reading)
       : reader_(reader),
         options_(options),
-        budget_(budget),
-        progress_(progress),
-        input_(input),
-        layout_(read_head(reader, file, options, input.is_known_id)),
+        reading_(reading),
+        input_(reading.input),
+        layout_(read_head(reader, file, options, input_.is_known_id)),
+        first_line_(reader.lines_skipped() + 1),
         type_{.name = file.relation,
-              .source_type = input.vertex_type(file.source_type),
-              .target_type = input.vertex_type(file.target_type),
+              .source_type = input_.vertex_type(file.source_type),
+              .target_type = input_.vertex_type(file.target_type),
               .has_weights = layout_.weight_column.has_value(),
               .has_times = layout_.time_column.has_value(),
               .has_ids = options.edge_ids},
-        sources_(input.vertices[type_.source_type]),
-        targets_(input.vertices[type_.target_type]),
+        sources_(input_.vertices[type_.source_type]),
+        targets_(input_.vertices[type_.target_type]),
         mirrored_(options.undirected || (layout_.matrix && layout_.matrix->symmetric)) {
-    if (mirrored_ && &sources_ != &targets_) {
-      fail(ErrorCode::kInvalidArgument,
-           "{} joins two types of vertex, so it cannot be undirected: import it again with the "
-           "ends swapped, as a second relation",
-           reader.name());
-    }
+    if (mirrored_) check_undirected(type_, reader.name());
   }
 
-  void parse() {
-    run_workers(budget_.threads, [&](unsigned /*worker*/) {
-      try {
-        parse_blocks();
-      } catch (...) {
-        const std::scoped_lock lock(mutex_);
-        stopped_ = true;
-        throw;
-      }
-    });
-    if (const auto fault = first_sighting(&BlockReport::fault)) {
-      reader_.fail_at(fault->line, fault->text);
+  std::uint64_t parse() {
+    // The threads pause whenever the ids outgrow their room.
+    while (!ended_) {
+      run_workers(input_.limits().threads, [&](unsigned /*worker*/) {
+        try {
+          parse_blocks();
+        } catch (...) {
+          const std::scoped_lock lock(mutex_);
+          ended_ = failed_ = true;
+          turn_passed_.notify_all();
+          throw;
+        }
+      });
+      if (!ended_) input_.end_generation();
     }
     check_row_count();
     if (options_.on_notice) send_notices();
 
-    for (Parsed& block : blocks_) hand_over(std::move(block.rows));
     if (layout_.matrix) {
       input_.edge_type(type_);  // it may have no entries
-      sources_.declared = std::max(sources_.declared, layout_.matrix->rows);
-      targets_.declared = std::max(targets_.declared, layout_.matrix->columns);
+      input_.declare_range(type_.source_type, 1, layout_.matrix->rows + std::int64_t{1});
+      input_.declare_range(type_.target_type, 1, layout_.matrix->columns + std::int64_t{1});
     }
+    return rows_ + bad_rows_;
   }
 
  private:
+  struct Fault {
+    RowError error;
+    std::string row;
+  };
   struct Parsed {
     ParsedRows rows;
+    std::vector<Fault> faults;
     BlockReport report;
+    bool done = false;
   };
 
   void hand_over(ParsedRows rows) {
@@ -132,30 +139,71 @@ class FileParser {
     std::vector<char> storage;
     ParsedRows scratch;
     std::unique_lock lock(mutex_);
-    while (!stopped_) {
+    while (!ended_ && !input_.ids_need_room()) {
       const std::string_view text = reader_.read_block(storage, layout_.delimiter);
-      if (text.empty()) return;
+      ended_ = text.empty();
+      if (ended_) return;
       Parsed& block = blocks_.emplace_back();
       const std::uint64_t position = reader_.position();
-      progress_.advance(position - std::exchange(position_, position));
+      reading_.progress.advance(position - std::exchange(position_, position));
 
       lock.unlock();
-      block.report = parse_block(text, layout_, sources_.keys, targets_.keys, scratch);
+      block.report = parse_block(text, layout_, *sources_.keys, *targets_.keys, scratch,
+                                 [&](const RowError& error, std::string_view row) {
+                                   return keep_fault(block, {error, std::string(row)});
+                                 });
       block.rows = scratch;  // a copy takes no more memory than it needs
       scratch = {
           .block = {.edges = std::move(scratch.block.edges)}, .types = {}, .type_numbers = {}};
       scratch.block.edges.clear();
       lock.lock();
 
-      stopped_ = stopped_ || block.report.fault.has_value();
-      rows_ += block.rows.block.edges.size();
-      bytes_ += block.rows.block.memory_bytes();
-      budget_.require(input_.memory_bytes() + bytes_, "this import");
+      block.done = true;
+      reading_.budget.require(
+          input_.memory_bytes() + 2 * (text.size() + block.rows.block.memory_bytes()),
+          "this import");
+      hand_over_done();
     }
   }
 
-  // With its line in the file. Blocks are started in order and each that is started is finished,
-  // so the first fault is the same for any number of threads.
+  // Faults are reported in the file's order, so a block with many waits for those before it.
+  bool keep_fault(Parsed& block, Fault fault) {
+    constexpr std::size_t kMostKept = 4096;
+    block.faults.push_back(std::move(fault));
+    if (!options_.on_bad_line) return false;
+    if (block.faults.size() < kMostKept) return true;
+    std::unique_lock lock(mutex_);
+    turn_passed_.wait(lock, [&] { return failed_ || &blocks_[handed_over_] == &block; });
+    if (!failed_) report_faults(block);
+    return !failed_;
+  }
+
+  void report_faults(Parsed& block) {
+    for (const auto& [error, row] : block.faults) {
+      const std::string message = reader_.describe(error, first_line_);
+      if (!options_.on_bad_line) throw Error(ErrorCode::kBadInput, message);
+      if (bad_rows_++ == 0) first_fault_ = message;
+      reading_.skip({.message = message, .text = row});
+    }
+    block.faults = std::vector<Fault>();
+  }
+
+  void hand_over_done() {
+    for (; !failed_ && handed_over_ < blocks_.size() && blocks_[handed_over_].done;
+         ++handed_over_) {
+      Parsed& block = blocks_[handed_over_];
+      failed_ = true;  // if the next two throw, no thread may try the block again
+      report_faults(block);
+      rows_ += block.rows.block.edges.size();
+      hand_over(std::exchange(block.rows, {}));
+      failed_ = false;
+      first_line_ += block.report.lines;
+    }
+    turn_passed_.notify_all();
+    if (!failed_) reading_.check_disk_ahead();
+  }
+
+  // With its line in the file.
   std::optional<Sighting> first_sighting(std::optional<Sighting> BlockReport::* kind) const {
     std::uint64_t first_line = reader_.lines_skipped() + 1;
     for (const Parsed& block : blocks_) {
@@ -168,20 +216,24 @@ class FileParser {
   }
 
   void check_row_count() const {
+    const std::uint64_t found = rows_ + bad_rows_;
+    if (rows_ == 0 && bad_rows_ > 0)
+      fail(ErrorCode::kBadInput, "every row is bad; the first is {}", first_fault_);
     if (!layout_.matrix) {
-      if (rows_ == 0) fail(ErrorCode::kBadInput, "{} holds no edges", reader_.name());
-    } else if (rows_ != layout_.matrix->entries) {
-      fail(ErrorCode::kBadInput, "{}, line {}: {} entries declared, {} found{}", reader_.name(),
-           reader_.lines_skipped(), layout_.matrix->entries, rows_,
-           rows_ < layout_.matrix->entries ? ": the file is truncated" : "");
+      if (found == 0) fail(ErrorCode::kBadInput, "{} holds no edges", reader_.name());
+    } else if (found != layout_.matrix->entries) {
+      reader_.fail_at(
+          reader_.lines_skipped(),
+          fmt::format("{} entries declared, {} found{}", layout_.matrix->entries, found,
+                      found < layout_.matrix->entries ? ": the file is truncated" : ""));
     }
   }
 
   void send_notices() const {
     const auto notify = [&](auto kind, std::string_view before, std::string_view after) {
       if (const auto seen = first_sighting(kind)) {
-        options_.on_notice(fmt::format("{}, line {}: {}{}{}", reader_.name(), seen->line, before,
-                                       seen->text, after));
+        options_.on_notice(
+            fmt::format("{}: {}{}{}", reader_.place(seen->line), before, seen->text, after));
       }
     };
     notify(&BlockReport::extra_column, "only the source and the target of ",
@@ -204,28 +256,32 @@ class FileParser {
 
   BlockReader& reader_;
   const ImportOptions& options_;
-  const Budget& budget_;
-  ProgressMeter& progress_;
+  const Reading& reading_;
   ParsedInput& input_;
   const RowLayout layout_;
+  std::uint64_t first_line_;  // of the next block to hand over
   const EdgeType type_;
   InputVertices& sources_;
   InputVertices& targets_;
   const bool mirrored_;
 
   std::mutex mutex_;  // guards reader_ and the rest, but for the block that a thread is parsing
+  std::condition_variable turn_passed_;
   std::deque<Parsed> blocks_;
   std::uint64_t rows_ = 0;
-  std::uint64_t bytes_ = 0;
+  std::uint64_t bad_rows_ = 0;
+  std::string first_fault_;
+  std::size_t handed_over_ = 0;
   std::uint64_t position_ = 0;
-  bool stopped_ = false;
+  bool ended_ = false;
+  bool failed_ = false;
 };
 
 }  // namespace
 
-void parse_file(BlockReader& reader, const EdgeFile& file, const ImportOptions& options,
-                const Budget& budget, ProgressMeter& progress, ParsedInput& input) {
-  FileParser(reader, file, options, budget, progress, input).parse();
+std::uint64_t parse_file(BlockReader& reader, const EdgeFile& file, const ImportOptions& options,
+                         const Reading& reading) {
+  return FileParser(reader, file, options, reading).parse();
 }
 
 }  // namespace edgeloam::storage

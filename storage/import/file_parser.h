@@ -2,16 +2,16 @@
 
 #include <edgeloam/import_options.h>
 
-#include "storage/base/budget.h"
-#include "storage/base/progress_meter.h"
-#include "storage/import/edge_blocks.h"
-#include "storage/text/block_reader.h"
+#include <cstdint>
+
+#include "storage/import/reading.h"
 
 namespace edgeloam::storage {
 
-/// Adds a file's edges to `input`, parsing its blocks on all threads. Throws kBadInput for the
-/// first fault in the file. Progress is in bytes of the file.
-void parse_file(BlockReader& reader, const EdgeFile& file, const ImportOptions& options,
-                const Budget& budget, ProgressMeter& progress, ParsedInput& input);
+/// Adds the edges in the rest of a text file, parsing its blocks on all threads, and returns how
+/// many rows it had, skipped ones too. Throws kBadInput for the first fault in the file. `options`
+/// take the place of the reading's own.
+std::uint64_t parse_file(BlockReader& reader, const EdgeFile& file, const ImportOptions& options,
+                         const Reading& reading);
 
 }  // namespace edgeloam::storage

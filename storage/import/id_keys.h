@@ -20,7 +20,9 @@ class IdKeys {
  public:
   static constexpr IdKey kFirstInterned = IdKey{1} << 28;
 
-  /// Requires an id that is not a plain integer from 0 up to kFirstInterned.
+  static bool is_small(std::int64_t id) { return id >= 0 && id < kFirstInterned; }
+
+  /// Requires an id that is no small plain integer.
   IdKey intern(std::string_view id);
 
   std::uint64_t memory_bytes() const { return memory_bytes_; }

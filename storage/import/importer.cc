@@ -1,13 +1,16 @@
 #include "storage/import/importer.h"
 
 #include <algorithm>
+#include <memory>
 #include <utility>
 
 #include "storage/base/fail.h"
 #include "storage/catalog/new_store.h"
 #include "storage/format/store_layout.h"
-#include "storage/graph/id_run.h"
+#include "storage/graph/id_run_writer.h"
 #include "storage/graph/schema.h"
+#include "storage/import/columns/column_target.h"
+#include "storage/import/disk_room.h"
 #include "storage/import/input_files.h"
 #include "storage/import/numbering.h"
 #include "storage/import/partition_builder.h"
@@ -25,9 +28,43 @@ records::Manifest new_manifest(const ImportOptions& options) {
   return manifest;
 }
 
-records::IdRun seal_ids(const SortedIds& ids, const Path& store, std::int64_t segment_id) {
-  return ids.texts.empty() ? write_id_run(store, segment_id, ids.integers)
-                           : write_id_run(store, segment_id, ids.texts);
+void raise_time_digits(ParsedInput& input) {
+  const int digits = input.schema.time_digits;
+  input.update_blocks([&](const EdgeBlock& block) { return block.time_digits != digits; },
+                      [&](EdgeBlock& block) {
+                        if (block.raise_time_digits(digits)) return;
+                        fail(ErrorCode::kBadInput,
+                             "some times need {} decimals, with which others do not fit 64 bits",
+                             digits);
+                      });
+}
+
+records::IdRun seal_ids(ParsedInput& input, int type, const Budget& budget, const Path& store,
+                        std::int64_t segment_id) {
+  IdRunWriter writer(store, segment_id);
+  const auto add = [&](auto id) { writer.add(id); };
+  number_vertices(input, type, budget, {.integer = add, .text = add});
+  return writer.seal();
+}
+
+void seal_graph(ParsedInput& input, const ImportOptions& options, const Budget& budget,
+                const Path& folder, CatalogContents& contents) {
+  records::Manifest& manifest = contents.manifest;
+  ProgressMeter writing(options.on_progress, "writing", 2 * input.edge_count());
+  input.between_blocks = [&] { writing.advance(0); };  // so that the handler can cancel
+  input.end_generation();
+  raise_time_digits(input);
+  set_schema(manifest, input.schema);
+  for (int type = 0; type < std::ssize(manifest.vertex_types); ++type)
+    manifest.vertex_types[type].id_runs = {
+        seal_ids(input, type, budget, folder, manifest.next_segment_id++)};
+  for (int type = 0; type < std::ssize(manifest.edge_types); ++type)
+    build_partitions(input, type, options, folder, contents, writing);
+}
+
+// Each type is sorted by itself, so with several no room on disk is surely needed for it.
+std::uint64_t memory_to_sort(const ParsedInput& input) {
+  return input.schema.edge_types.size() > 1 ? UINT64_MAX : input.limits().sort_bytes;
 }
 
 }  // namespace
@@ -42,39 +79,43 @@ void create_store(const Path& folder, const Schema& schema,
 }
 
 ImportSummary import_store(const Path& folder, std::span<const EdgeFile> files,
-                           const ImportOptions& options) {
+                           const ImportOptions& options, std::optional<ImportLimits> limits) {
   const Budget budget(options.resources);
   NewStore store(folder);
   CatalogContents contents{.manifest = new_manifest(options), .partitions = {}};
   records::Manifest& manifest = contents.manifest;
   store.add_drives(options.folders, manifest);
-  const auto input = std::make_unique<ParsedInput>();
+  auto input = std::make_unique<ParsedInput>(folder / kSegmentsFolder,
+                                             limits.value_or(ImportLimits::within(budget)));
+  input->column_jobs.emplace();
+  input->on_expected_edges = [&](std::uint64_t edges) {
+    require_disk_room(folder, edges, options, memory_to_sort(*input));
+  };
   read_input_files(files, options, budget, *input);
-  const int digits = input->schema.time_digits;
-  for (EdgeBlock& block : input->blocks) {
-    if (!block.raise_time_digits(digits)) {
-      fail(ErrorCode::kBadInput,
-           "some times need {} decimals, with which others do not fit 64 bits", digits);
-    }
-  }
+  const std::uint64_t edges_read = input->edge_count();
+  input->expect_edges(edges_read);
+  seal_graph(*input, options, budget, folder, contents);
 
-  set_schema(manifest, input->schema);
-  ImportSummary summary;
-  for (int type = 0; type < std::ssize(manifest.vertex_types); ++type) {
-    const records::IdRun ids =
-        seal_ids(number_vertices(*input, type, budget), folder, manifest.next_segment_id++);
-    manifest.vertex_types[type].id_runs = {ids};
-    summary.vertices += ids.count;
-  }
-  std::uint64_t edges_read = 0;
-  for (int type = 0; type < std::ssize(manifest.edge_types); ++type)
-    edges_read += input->edge_count(type);
-  ProgressMeter writing(options.on_progress, "writing", 2 * edges_read);
-  for (int type = 0; type < std::ssize(manifest.edge_types); ++type) {
-    build_partitions(*input, type, options, budget, folder, contents, writing);
-    summary.edges += manifest.edge_types[type].edges;
+  ImportSummary summary{.bad_lines = input->bad_lines};
+  const std::vector<ColumnJob> column_jobs = std::move(*input->column_jobs);
+  const std::uint64_t join_bytes = input->limits().sort_bytes;
+  input.reset();
+  const Graph graph(folder, contents, nullptr);
+  for (const ColumnJob& job : column_jobs) {
+    job({.store = folder,
+         .graph = graph,
+         .manifest = manifest,
+         .memory_bytes = join_bytes,
+         .on_progress = options.on_progress,
+         .on_notice = options.on_notice,
+         .on_bad_line = !options.on_bad_line ? BadLineHandler() : [&](const BadLine& line) {
+           ++summary.bad_lines;
+           options.on_bad_line(line);
+         }});
   }
   store.finish(contents);
+  summary.vertices = static_cast<std::int64_t>(graph.vertex_count());
+  summary.edges = static_cast<std::int64_t>(graph.edge_count());
   summary.duplicates_dropped = static_cast<std::int64_t>(edges_read) - summary.edges;
   return summary;
 }

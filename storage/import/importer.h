@@ -2,18 +2,19 @@
 
 #include <edgeloam/import_options.h>
 
-#include <memory>
+#include <optional>
 #include <span>
 
 #include "storage/base/budget.h"
-#include "storage/import/edge_blocks.h"
+#include "storage/import/import_limits.h"
 #include "storage/io/file.h"
 
 namespace edgeloam::storage {
 
 /// Parses the files, numbers their ids, sorts the edges into partitions, and publishes the store.
+/// `limits` replace those that follow from the budget.
 ImportSummary import_store(const Path& folder, std::span<const EdgeFile> files,
-                           const ImportOptions& options);
+                           const ImportOptions& options, std::optional<ImportLimits> limits = {});
 
 /// A store with no vertices.
 void create_store(const Path& folder, const Schema& schema,

@@ -1,15 +1,14 @@
 #include "storage/import/numbering.h"
 
 #include <algorithm>
-#include <atomic>
+#include <array>
 #include <bit>
-#include <optional>
+#include <memory_resource>
+#include <queue>
 #include <string>
 #include <utility>
 
 #include "storage/base/fail.h"
-#include "storage/base/mapping.h"
-#include "storage/base/parallel.h"
 #include "storage/format/page.h"
 #include "storage/graph/id_text.h"
 
@@ -18,126 +17,232 @@ namespace {
 
 constexpr IdKey kFirstInterned = IdKeys::kFirstInterned;
 
+bool touches(const Schema& schema, const EdgeBlock& block, int type) {
+  const EdgeType& edge_type = schema.edge_types[block.type];
+  return edge_type.source_type == type || edge_type.target_type == type;
+}
+
 // Calls visit(key) for each end of the block's edges that is of the type.
-template <class Visit>
-void for_each_key(ParsedInput& input, std::size_t block, int type, Visit visit) {
-  const EdgeType& edge_type = input.schema.edge_types[input.blocks[block].type];
-  const bool sources = edge_type.source_type == type;
-  const bool targets = edge_type.target_type == type;
-  if (!sources && !targets) return;
-  for (InputEdge& edge : input.blocks[block].edges) {
+template <class Block, class Visit>
+void for_each_key(const Schema& schema, Block& block, int type, Visit visit) {
+  const bool sources = schema.edge_types[block.type].source_type == type;
+  const bool targets = schema.edge_types[block.type].target_type == type;
+  for (auto& edge : block.edges) {
     if (sources) visit(edge.source);
     if (targets) visit(edge.target);
   }
 }
 
-// The small integers that are ids, in rising order.
-std::vector<IdKey> small_ids_in(ParsedInput& input, int type, unsigned threads) {
-  const std::uint32_t declared = input.vertices[type].declared;
-  const LargeArray<std::uint64_t> seen(kFirstInterned / 64, /*huge_pages=*/false);
-  std::vector<IdKey> ends(threads, declared + 1);
-  const auto mark = [&](IdKey key) {
-    const std::atomic_ref word(seen[key / 64]);
-    const std::uint64_t bit = std::uint64_t{1} << (key % 64);
-    if ((word.load(std::memory_order_relaxed) & bit) == 0) word.fetch_or(bit);
-  };
-  for (IdKey key = 1; key <= declared; ++key) mark(key);
-  parallel_for(threads, input.blocks.size(), [&](std::size_t block, unsigned worker) {
-    IdKey end = ends[worker];
-    for_each_key(input, block, type, [&](IdKey key) {
-      if (key >= kFirstInterned) return;
-      mark(key);
-      end = std::max(end, key + 1);
-    });
-    ends[worker] = end;
-  });
-
-  std::vector<IdKey> ids;
-  const IdKey end = *std::ranges::max_element(ends);
-  for (IdKey first = 0; first < end; first += 64) {
-    for (std::uint64_t word = seen[first / 64]; word != 0; word &= word - 1) {
-      ids.push_back(first + std::countr_zero(word));
-    }
-  }
-  return ids;
-}
-
-class Numbering {
+// The small integers that are ids. An id's rank among them is a count of bits, which takes a
+// twentieth of the memory of a table, and so of the cache.
+class SmallIds {
  public:
-  Numbering(std::vector<IdKey> small_ids, std::vector<std::string_view> interned)
-      : small_ids_(std::move(small_ids)), interned_(std::move(interned)) {
-    const std::size_t range = small_ids_.empty() ? 0 : small_ids_.back() + 1;
-    index_of_small_ = LargeArray<Vertex>(range, /*huge_pages=*/range < 16 * small_ids_.size());
-    index_of_interned_.resize(interned_.size());
-  }
-
-  std::size_t size() const { return small_ids_.size() + interned_.size(); }
-
-  Vertex& index_of(IdKey key) {
-    return key < kFirstInterned ? index_of_small_[key] : index_of_interned_[key - kFirstInterned];
-  }
-
-  SortedIds sort() {
-    SortedIds ids;
-    if (std::ranges::all_of(interned_, [](auto id) { return plain_integer(id).has_value(); })) {
-      ids.integers =
-          number<std::int64_t>([](std::size_t /*position*/, IdKey key) { return key; },
-                               [](std::string_view id) { return plain_integer(id).value_or(0); });
-    } else {
-      ids.printed.resize(small_ids_.size());
-      ids.texts = number<std::string_view>(
-          [&](std::size_t position, IdKey key) -> auto& {
-            return ids.printed[position] = std::to_string(key);
-          },
-          [](std::string_view id) { return id; });
+  SmallIds(const ParsedInput& input, int type) {
+    const InputVertices& vertices = input.vertices[type];
+    std::vector<IdKey> ends(input.limits().threads, vertices.small_end);
+    input.read_blocks([&](const EdgeBlock& block) { return touches(input.schema, block, type); },
+                      [&](const EdgeBlock& block, unsigned worker) {
+                        IdKey end = ends[worker];
+                        for_each_key(input.schema, block, type, [&](IdKey key) {
+                          if (key >= kFirstInterned) return;
+                          vertices.mark_small(key);
+                          end = std::max(end, key + 1);
+                        });
+                        ends[worker] = end;
+                      });
+    words_ = vertices.small_ids.span().first((std::ranges::max(ends) + 63) / 64);
+    ranks_ = LargeArray<Vertex>(words_.size(), /*huge_pages=*/false);
+    for (std::size_t word = 0; word < words_.size(); ++word) {
+      if (words_[word] != 0)
+        ranks_[word] = std::exchange(count_, count_ + std::popcount(words_[word]));
     }
-    return ids;
+  }
+
+  Vertex count() const { return count_; }
+  /// Only pages with an id are resident.
+  std::uint64_t memory_bytes() const {
+    return std::min(words_.size() * 12, std::uint64_t{count_} * 2 * kPageBytes);
+  }
+  Vertex rank_of(IdKey key) const {
+    return ranks_[key / 64] +
+           std::popcount(words_[key / 64] & ((std::uint64_t{1} << key % 64) - 1));
+  }
+  template <class Visit>
+  void for_each(Visit visit) const {
+    for (std::size_t word = 0; word < words_.size(); ++word) {
+      for (std::uint64_t bits = words_[word]; bits != 0; bits &= bits - 1)
+        visit(static_cast<IdKey>(64 * word + std::countr_zero(bits)));
+    }
   }
 
  private:
-  // Returns the ids in sorted order.
-  template <class Value>
-  std::vector<Value> number(auto value_of_small, auto value_of_interned) {
-    std::vector<std::pair<Value, IdKey>> order;
-    order.reserve(size());
-    for (const IdKey key : small_ids_) order.emplace_back(value_of_small(order.size(), key), key);
-    IdKey key = kFirstInterned;
-    for (const std::string_view id : interned_) order.emplace_back(value_of_interned(id), key++);
-    if (!interned_.empty()) std::ranges::sort(order);
+  std::span<const std::uint64_t> words_;
+  LargeArray<Vertex> ranks_;
+  Vertex count_ = 0;
+};
 
-    std::vector<Value> ids;
-    ids.reserve(size());
-    for (const auto& [value, its_key] : order) {
-      index_of(its_key) = static_cast<Vertex>(ids.size());
-      ids.push_back(value);
+// An integer as eight bytes that sort as it does, so that one merge serves both kinds of id.
+using SortableInteger = std::array<char, 8>;
+constexpr std::uint64_t kSignBit = std::uint64_t{1} << 63;
+
+SortableInteger sortable(std::int64_t id) {
+  return std::bit_cast<SortableInteger>(__builtin_bswap64(id ^ kSignBit));
+}
+
+std::int64_t from_sortable(std::string_view bytes) {
+  SortableInteger copy{};
+  std::ranges::copy(bytes, copy.begin());
+  return static_cast<std::int64_t>(__builtin_bswap64(std::bit_cast<std::uint64_t>(copy)) ^
+                                   kSignBit);
+}
+
+// Sorts each generation of interned ids, and the small ids in pieces, into a run on disk. Merging
+// the runs gives each id its index, and each run a list of its keys' indices.
+class IdMerger {
+ public:
+  IdMerger(ParsedInput& input, int type, const SmallIds& small)
+      : input_(input), file_(input.scratch_folder()), as_text_(input.vertices[type].has_text) {
+    for (const IdList& generation : input.vertices[type].generations) {
+      for (IdListReader reader(input.id_file(), generation, kMostBufferBytes); reader.next();)
+        hold(reader.key(), reader.id());
+      end_run();
     }
-    return ids;
+    first_small_run_ = runs_.size();
+    constexpr std::uint64_t kBytesPerSmallId = 64;
+    IdKey rank = 0;
+    small.for_each([&](IdKey id) {
+      hold(rank++, std::to_string(id));
+      if (held_.size() > input.limits().id_bytes / kBytesPerSmallId) end_run();
+    });
+    end_run();
   }
 
-  std::vector<IdKey> small_ids_;
-  std::vector<std::string_view> interned_;
-  LargeArray<Vertex> index_of_small_;
-  std::vector<Vertex> index_of_interned_;
+  void merge(const SortedIdSink& sink) {
+    const std::size_t buffer_bytes = std::clamp<std::uint64_t>(
+        input_.limits().id_bytes / 4 / runs_.size(), 256, kMostBufferBytes);
+    std::deque<IdListReader> readers;
+    std::vector<ScratchWriter<KeyIndex>> writers;
+    const auto later = [&](std::size_t a, std::size_t b) {
+      return readers[a].id() > readers[b].id();
+    };
+    std::priority_queue<std::size_t, std::vector<std::size_t>, decltype(later)> heads(later);
+    for (Run& run : runs_) {
+      run.indices_at = file_.reserve(run.ids.count * sizeof(KeyIndex));
+      writers.emplace_back(file_, run.indices_at, buffer_bytes / sizeof(KeyIndex));
+      if (readers.emplace_back(file_, run.ids, buffer_bytes).next()) heads.push(readers.size() - 1);
+    }
+    std::uint64_t count = 0;
+    for (std::string last; !heads.empty();) {
+      const std::size_t run = heads.top();
+      heads.pop();
+      if (count == 0 || readers[run].id() != last) {
+        last = readers[run].id();
+        if (++count > kMaxVertices)
+          fail(ErrorCode::kUnsupported, "the input has more vertices than the limit of {}",
+               kMaxVertices);
+        as_text_ ? sink.text(last) : sink.integer(from_sortable(last));
+        if (count % (1 << 20) == 0 && input_.between_blocks) input_.between_blocks();
+      }
+      writers[run].add({readers[run].key(), static_cast<Vertex>(count - 1)});
+      if (readers[run].next()) heads.push(run);
+    }
+    for (auto& writer : writers) writer.flush();
+  }
+
+  /// By key less kFirstInterned, and by rank.
+  std::vector<Vertex> indices_of_generation(std::size_t generation) const {
+    return indices_of(std::span(runs_).subspan(generation, 1));
+  }
+  std::vector<Vertex> indices_of_small() const {
+    return indices_of(std::span(runs_).subspan(first_small_run_));
+  }
+
+ private:
+  static constexpr std::size_t kMostBufferBytes = 1 << 18;
+
+  struct KeyIndex {
+    IdKey key;
+    Vertex index;
+  };
+  struct Run {
+    IdList ids;
+    std::uint64_t indices_at = 0;
+  };
+
+  void hold(IdKey key, std::string_view id) {
+    const SortableInteger bytes = sortable(as_text_ ? 0 : *plain_integer(id));
+    if (!as_text_) id = {bytes.data(), bytes.size()};
+    auto* copy = static_cast<char*>(text_.allocate(id.size(), 1));
+    std::ranges::copy(id, copy);
+    held_.push_back({.key = key, .id = {copy, id.size()}});
+  }
+
+  void end_run() {
+    if (input_.between_blocks) input_.between_blocks();
+    std::ranges::sort(held_, {}, &IdList::Entry::id);
+    runs_.push_back({.ids = IdList::write(file_, std::exchange(held_, {}))});
+    text_.release();
+  }
+
+  std::vector<Vertex> indices_of(std::span<const Run> runs) const {
+    std::uint64_t count = 0;
+    for (const Run& run : runs) count += run.ids.count;
+    std::vector<Vertex> indices(count);
+    for (const Run& run : runs) {
+      for (ScratchReader<KeyIndex> pairs(file_, run.indices_at, run.ids.count, 1 << 15);
+           !pairs.ended();) {
+        for (const auto [key, index] : pairs.take()) indices[key] = index;
+      }
+    }
+    return indices;
+  }
+
+  ParsedInput& input_;
+  ScratchFile file_;
+  bool as_text_;
+  std::pmr::monotonic_buffer_resource text_;
+  std::vector<IdList::Entry> held_;
+  std::vector<Run> runs_;
+  std::size_t first_small_run_ = 0;
 };
 
 }  // namespace
 
-SortedIds number_vertices(ParsedInput& input, int type, const Budget& budget) {
-  constexpr std::uint64_t kBytesPerVertex = 40;
-  const auto require_room = [&](std::uint64_t vertices) {
-    budget.require(input.memory_bytes() + vertices * kBytesPerVertex, "this import");
-  };
-  require_room(input.vertices[type].declared);
-  Numbering numbering(small_ids_in(input, type, budget.threads),
-                      input.vertices[type].keys.interned());
-  if (numbering.size() == 0) fail(ErrorCode::kBadInput, "the input holds no vertices");
-  require_room(numbering.size());
+void number_vertices(ParsedInput& input, int type, const Budget& budget, const SortedIdSink& sink) {
+  const SmallIds small(input, type);
+  const std::vector<IdList>& generations = input.vertices[type].generations;
+  const bool only_small = std::ranges::none_of(generations, &IdList::count);
+  if (only_small && small.count() == 0) fail(ErrorCode::kBadInput, "the input holds no vertices");
+  budget.require(input.memory_bytes() + small.memory_bytes() +
+                     (only_small ? 0 : small.count() * sizeof(Vertex)),
+                 "this import");
 
-  SortedIds ids = numbering.sort();
-  parallel_for(budget.threads, input.blocks.size(), [&](std::size_t block, unsigned /*worker*/) {
-    for_each_key(input, block, type, [&](IdKey& key) { key = numbering.index_of(key); });
-  });
-  return ids;
+  if (only_small) {
+    small.for_each(sink.integer);
+    input.update_blocks([&](const EdgeBlock& block) { return touches(input.schema, block, type); },
+                        [&](EdgeBlock& block) {
+                          for_each_key(input.schema, block, type,
+                                       [&](IdKey& key) { key = small.rank_of(key); });
+                        });
+  } else {
+    IdMerger merger(input, type, small);
+    merger.merge(sink);
+    const std::vector<Vertex> of_small = merger.indices_of_small();
+    for (std::size_t generation = 0; generation < generations.size(); ++generation) {
+      const std::vector<Vertex> of_interned = merger.indices_of_generation(generation);
+      input.update_blocks(
+          [&](const EdgeBlock& block) {
+            return block.generation == generation && touches(input.schema, block, type);
+          },
+          [&](EdgeBlock& block) {
+            for_each_key(input.schema, block, type, [&](IdKey& key) {
+              key = key < kFirstInterned ? of_small[small.rank_of(key)]
+                                         : of_interned[key - kFirstInterned];
+            });
+          });
+    }
+  }
+  input.vertices[type].small_ids = {};
 }
 
 }  // namespace edgeloam::storage

@@ -1,23 +1,22 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
+#include <functional>
 #include <string_view>
-#include <vector>
 
 #include "storage/base/budget.h"
-#include "storage/import/edge_blocks.h"
+#include "storage/import/parsed_input.h"
 
 namespace edgeloam::storage {
 
-/// The ids in the order of their indices: as integers if all are, and else as text.
-struct SortedIds {
-  std::vector<std::int64_t> integers;
-  std::vector<std::string_view> texts;  ///< They point into the input's keys, and into `printed`.
-  std::vector<std::string> printed;
+/// Takes ids in the order of their indices: as integers if all are, and else as text.
+struct SortedIdSink {
+  std::function<void(std::int64_t)> integer;
+  std::function<void(std::string_view)> text;
 };
 
 /// Numbers one type's ids in sorted order, and replaces each of its keys in the edges by its index.
-SortedIds number_vertices(ParsedInput& input, int type, const Budget& budget);
+/// Requires that the input's last generation has ended.
+void number_vertices(ParsedInput& input, int type, const Budget& budget, const SortedIdSink& sink);
 
 }  // namespace edgeloam::storage

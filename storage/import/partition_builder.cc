@@ -1,16 +1,15 @@
 #include "storage/import/partition_builder.h"
 
-#include <hwy/contrib/sort/vqsort.h>
-
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <tuple>
+#include <optional>
 
 #include "storage/base/mapping.h"
 #include "storage/base/parallel.h"
 #include "storage/format/partition_writer.h"
 #include "storage/graph/schema.h"
+#include "storage/import/edge_sort.h"
 #include "storage/import/partition_plan.h"
 
 namespace edgeloam::storage {
@@ -18,37 +17,6 @@ namespace {
 
 // Counting edges by runs of vertices, not by vertex, keeps the counters in a core's cache.
 constexpr std::uint64_t kMaxGranules = 1 << 15;
-
-// An edge with no columns is its vertex, then its neighbor.
-using BareEdge = std::uint64_t;
-
-struct FullEdge {
-  Vertex vertex;
-  Vertex neighbor;
-  EdgeData data;  // its id gives the order of arrival, even where ids are not stored
-};
-
-Vertex vertex_of(BareEdge edge) { return static_cast<Vertex>(edge >> 32); }
-Vertex vertex_of(const FullEdge& edge) { return edge.vertex; }
-
-// Each returns the edges that stay.
-std::span<BareEdge> sort_edges(std::span<BareEdge> edges, bool dedup) {
-  if (!edges.empty()) hwy::Sorter()(edges.data(), edges.size(), hwy::SortAscending());
-  return dedup ? std::span(edges.begin(), std::ranges::unique(edges).begin()) : edges;
-}
-
-std::span<FullEdge> sort_edges(std::span<FullEdge> edges, bool dedup) {
-  if (dedup) {
-    const auto ends = [](const FullEdge& edge) { return std::pair(edge.vertex, edge.neighbor); };
-    std::ranges::sort(edges, {},
-                      [&](const FullEdge& edge) { return std::pair(ends(edge), edge.data.id); });
-    edges = {edges.begin(), std::ranges::unique(edges, {}, ends).begin()};
-  }
-  std::ranges::sort(edges, {}, [](const FullEdge& edge) {
-    return std::tuple(edge.vertex, edge.data.time, edge.neighbor, edge.data.id);
-  });
-  return edges;
-}
 
 void write_list(std::span<const BareEdge> list, PartitionWriter& writer) {
   std::array<Vertex, 1024> neighbors;
@@ -63,20 +31,19 @@ void write_list(std::span<const FullEdge> list, PartitionWriter& writer) {
   for (const FullEdge& edge : list) writer.append(edge.neighbor, edge.data);
 }
 
-// One pass deals the edges into a bucket for each partition, and each bucket is then sorted and
-// written on a thread of its own.
+// One pass deals the edges into a bucket for each partition, in memory if all fit and else on disk.
+// Each bucket is then sorted and written on a thread of its own.
 template <class Edge>
 class PartitionBuilder {
  public:
   PartitionBuilder(const ParsedInput& input, int type, EdgeColumns columns,
-                   const ImportOptions& options, const Budget& budget)
-      : columns_(columns), options_(options), threads_(budget.threads) {
-    for (const EdgeBlock& block : input.blocks) {
-      if (block.type == type) blocks_.push_back(&block);
+                   const ImportOptions& options)
+      : input_(input), type_(type), columns_(columns), options_(options), limits_(input.limits()) {
+    if (input.edge_count(type) <= limits_.sort_bytes / sizeof(Edge)) {
+      edges_ = LargeArray<Edge>(input.edge_count(type));
+    } else {
+      file_.emplace(input.scratch_folder());
     }
-    const std::uint64_t edges = input.edge_count(type);
-    budget.require(input.memory_bytes() + edges * sizeof(Edge), "this import");
-    edges_ = LargeArray<Edge>(edges);
   }
 
   std::vector<records::Partition> build(Direction direction, Vertex vertices, const Path& store,
@@ -87,7 +54,7 @@ class PartitionBuilder {
     const std::vector<Bucket> buckets = plan_buckets(direction);
     deal(direction, buckets);
     std::vector<records::Partition> partitions(buckets.size());
-    parallel_for(threads_, buckets.size(), [&](std::size_t i, unsigned /*worker*/) {
+    parallel_for(limits_.threads, buckets.size(), [&](std::size_t i, unsigned /*worker*/) {
       partitions[i] = write(buckets[i], store, drive_folder(manifest, first_drive + i),
                             manifest.next_segment_id + static_cast<std::int64_t>(i));
       progress.advance(buckets[i].end_edge - buckets[i].first_edge);
@@ -104,12 +71,16 @@ class PartitionBuilder {
     std::uint64_t end_edge;
   };
 
+  void read_blocks(const std::function<void(const EdgeBlock&, unsigned worker)>& visit) const {
+    input_.read_blocks([&](const EdgeBlock& block) { return block.type == type_; }, visit);
+  }
+
   std::vector<Bucket> plan_buckets(Direction direction) const {
     const std::size_t granules = ((vertices_ - 1) >> granule_shift_) + 1;
-    std::vector<std::vector<std::uint64_t>> counts(threads_);
-    parallel_for(threads_, blocks_.size(), [&](std::size_t block, unsigned worker) {
+    std::vector<std::vector<std::uint64_t>> counts(limits_.threads);
+    read_blocks([&](const EdgeBlock& block, unsigned worker) {
       counts[worker].resize(granules);
-      for_each_edge(*blocks_[block], direction,
+      for_each_edge(block, direction,
                     [count = counts[worker].data(), shift = granule_shift_](
                         Vertex vertex, Vertex /*neighbor*/, std::size_t /*row*/) {
                       ++count[vertex >> shift];
@@ -152,72 +123,89 @@ class PartitionBuilder {
       cursors[bucket] = buckets[bucket].first_edge;
     }
 
-    // Each thread gathers a few edges for a bucket before it claims room for them.
-    struct Tray {
-      std::uint32_t size = 0;
-      std::array<Edge, 1023 / sizeof(Edge)> edges;
+    // Each thread gathers some edges for a bucket before it claims room for them.
+    const std::size_t tray_bytes =
+        file_ ? std::clamp<std::uint64_t>(limits_.sort_bytes / 2 / limits_.threads / buckets.size(),
+                                          1 << 10, 1 << 16)
+              : 1 << 10;
+    const std::size_t tray_size =
+        tray_bytes / sizeof(Edge) - 1;  // odd, to spread over the cache's sets
+    struct Trays {
+      LargeArray<Edge> edges;
+      std::vector<std::uint32_t> sizes;
     };
-    std::atomic<std::size_t> next_block = 0;
-    run_workers(std::min<std::size_t>(threads_, blocks_.size()), [&](unsigned /*worker*/) {
-      std::vector<Tray> trays(buckets.size());
-      const auto empty_tray = [&](std::size_t bucket) {
-        Tray& tray = trays[bucket];
-        std::copy_n(tray.edges.begin(), tray.size,
-                    edges_.data() + cursors[bucket].fetch_add(tray.size));
-        tray.size = 0;
-      };
-      for (std::size_t block = next_block++; block < blocks_.size(); block = next_block++) {
-        for_each_edge(
-            *blocks_[block], direction, [&](Vertex vertex, Vertex neighbor, std::size_t row) {
-              const std::uint32_t bucket = bucket_of_granule[vertex >> granule_shift_];
-              Tray& tray = trays[bucket];
-              if constexpr (std::is_same_v<Edge, BareEdge>) {
-                tray.edges[tray.size++] = std::uint64_t{vertex} << 32 | neighbor;
-              } else {
-                tray.edges[tray.size++] = {
-                    .vertex = vertex, .neighbor = neighbor, .data = blocks_[block]->data(row)};
-              }
-              if (tray.size == tray.edges.size()) empty_tray(bucket);
-            });
-      }
-      for (std::size_t bucket = 0; bucket < buckets.size(); ++bucket) empty_tray(bucket);
+    std::vector<Trays> trays_of(limits_.threads);
+    const auto empty_tray = [&](Trays& trays, std::size_t bucket) {
+      const std::span tray(&trays.edges[bucket * tray_size], std::exchange(trays.sizes[bucket], 0));
+      const std::uint64_t first = cursors[bucket].fetch_add(tray.size());
+      file_ ? file_->write(first * sizeof(Edge), tray)
+            : (void)std::ranges::copy(tray, edges_.data() + first);
+    };
+    read_blocks([&](const EdgeBlock& block, unsigned worker) {
+      Trays& trays = trays_of[worker];
+      if (trays.sizes.empty())
+        trays = {LargeArray<Edge>(buckets.size() * tray_size),
+                 std::vector<std::uint32_t>(buckets.size())};
+      for_each_edge(block, direction, [&](Vertex vertex, Vertex neighbor, std::size_t row) {
+        const std::uint32_t bucket = bucket_of_granule[vertex >> granule_shift_];
+        Edge& place = trays.edges[bucket * tray_size + trays.sizes[bucket]];
+        if constexpr (std::is_same_v<Edge, BareEdge>) {
+          place = std::uint64_t{vertex} << 32 | neighbor;
+        } else {
+          place = {.vertex = vertex, .neighbor = neighbor, .data = block.data(row)};
+        }
+        if (++trays.sizes[bucket] == tray_size) empty_tray(trays, bucket);
+      });
     });
+    for (Trays& trays : trays_of) {
+      for (std::size_t bucket = 0; bucket < trays.sizes.size(); ++bucket) empty_tray(trays, bucket);
+    }
   }
 
   records::Partition write(const Bucket& bucket, const Path& store, const SegmentFolder& folder,
-                           std::int64_t segment_id) const {
-    std::span<const Edge> edges =
-        sort_edges(edges_.span().subspan(bucket.first_edge, bucket.end_edge - bucket.first_edge),
-                   options_.dedup);
+                           std::int64_t segment_id) {
     PartitionWriter writer(store, segment_id, bucket.first_vertex, columns_, folder);
-    for (Vertex vertex = bucket.first_vertex; vertex < bucket.end_vertex; ++vertex) {
-      std::size_t degree = 0;
-      while (degree < edges.size() && vertex_of(edges[degree]) == vertex) ++degree;
-      write_list(edges.first(degree), writer);
-      writer.end_list();
-      edges = edges.subspan(degree);
+    Vertex vertex = bucket.first_vertex;
+    const auto write_sorted = [&](std::span<const Edge> edges) {
+      if (input_.between_blocks) input_.between_blocks();
+      for (std::size_t count = 0; !edges.empty(); edges = edges.subspan(count)) {
+        for (; vertex < vertex_of(edges[0]); ++vertex) writer.end_list();
+        for (count = 1; count < edges.size() && vertex_of(edges[count]) == vertex;) ++count;
+        write_list(edges.first(count), writer);
+      }
+    };
+    const std::uint64_t count = bucket.end_edge - bucket.first_edge;
+    if (file_) {
+      sort_edges_on_disk<Edge>(
+          {*file_, input_.scratch_folder(), bucket.first_edge, count},
+          std::max<std::size_t>(limits_.sort_bytes / limits_.threads / sizeof(Edge), 1),
+          options_.dedup, write_sorted);
+    } else {
+      write_sorted(sort_edges(edges_.span().subspan(bucket.first_edge, count), options_.dedup));
     }
+    for (; vertex < bucket.end_vertex; ++vertex) writer.end_list();
     return writer.seal(options_.chunk_bytes);
   }
 
-  std::vector<const EdgeBlock*> blocks_;
+  const ParsedInput& input_;
+  int type_;
   EdgeColumns columns_;
   const ImportOptions& options_;
-  unsigned threads_;
+  ImportLimits limits_;
   Vertex vertices_ = 0;
   unsigned granule_shift_ = 0;  // partitions end at multiples of 1 << this
   LargeArray<Edge> edges_;
+  std::optional<ScratchFile> file_;
 };
 
 }  // namespace
 
 void build_partitions(const ParsedInput& input, int type, const ImportOptions& options,
-                      const Budget& budget, const Path& store, CatalogContents& contents,
-                      ProgressMeter& progress) {
+                      const Path& store, CatalogContents& contents, ProgressMeter& progress) {
   records::Manifest& manifest = contents.manifest;
   records::EdgeType& record = manifest.edge_types[type];
-  record.id_count = record.has_ids ? static_cast<std::int64_t>(input.rows[type]) : 0;
-  const auto build_with = [&](auto builder) {
+  record.id_count = record.has_ids ? static_cast<std::int64_t>(input.row_count(type)) : 0;
+  const auto build_with = [&](auto&& builder) {
     for (const Direction direction : {Direction::kOut, Direction::kIn}) {
       const int own = direction == Direction::kOut ? record.source_type : record.target_type;
       const auto vertices = static_cast<Vertex>(manifest.vertex_types[own].id_runs[0].count);
@@ -229,8 +217,8 @@ void build_partitions(const ParsedInput& input, int type, const ImportOptions& o
     }
   };
   const EdgeColumns columns = columns_of(record);
-  columns.any() ? build_with(PartitionBuilder<FullEdge>(input, type, columns, options, budget))
-                : build_with(PartitionBuilder<BareEdge>(input, type, columns, options, budget));
+  columns.any() ? build_with(PartitionBuilder<FullEdge>(input, type, columns, options))
+                : build_with(PartitionBuilder<BareEdge>(input, type, columns, options));
   for (const auto& partition :
        contents.partitions[{.edge_type = type, .direction = Direction::kOut}]) {
     for (const records::Chunk& chunk : partition.chunks) record.edges += chunk.edges;

@@ -5,18 +5,16 @@
 #include <cstdint>
 #include <span>
 
-#include "storage/base/budget.h"
 #include "storage/base/progress_meter.h"
 #include "storage/catalog/catalog.h"
-#include "storage/import/edge_blocks.h"
+#include "storage/import/parsed_input.h"
 
 namespace edgeloam::storage {
 
 /// Sorts one type's numbered edges into sealed partitions, in both directions, and enters them in
-/// `contents`. The files depend on the edges and the options alone, not on the threads. Progress is
+/// `contents`. The files depend on the edges and the options alone, not on the limits. Progress is
 /// in edges.
 void build_partitions(const ParsedInput& input, int type, const ImportOptions& options,
-                      const Budget& budget, const Path& store, CatalogContents& contents,
-                      ProgressMeter& progress);
+                      const Path& store, CatalogContents& contents, ProgressMeter& progress);
 
 }  // namespace edgeloam::storage

@@ -41,6 +41,13 @@ std::optional<File> File::open_if_present(const Path& path) {
   }
 }
 
+File File::adopt(Path path, int descriptor) {
+  File file;
+  file.path_ = std::move(path);
+  file.descriptor_ = descriptor;
+  return file;
+}
+
 File File::standard_input() {
   File file;
   file.descriptor_ = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);

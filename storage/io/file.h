@@ -37,6 +37,8 @@ class File {
   static File open_to_read(const Path& path);
   static std::optional<File> open_if_present(const Path& path);
   static File standard_input();
+  /// Takes over an open descriptor.
+  static File adopt(Path path, int descriptor);
 
   File(File&& other) noexcept
       : path_(std::move(other.path_)), descriptor_(std::exchange(other.descriptor_, -1)) {}

@@ -36,8 +36,10 @@ void BlockReader::fill() {
   if (ended_ || size_ == block_bytes_) return;
   const std::size_t got = input_.read({&buffer_[size_], block_bytes_ - size_});
   if (std::memchr(&buffer_[size_], '\0', got) != nullptr) {
-    fail(ErrorCode::kBadInput,
-         "{} holds NUL bytes, so it is binary or UTF-16: save it as UTF-8 text", name());
+    fail(ErrorCode::kBadInput, "{} {}", name(),
+         table_format({buffer_.data(), size_ + got})
+             ? "is Parquet or Arrow, which is read from a file of its own: unpack or save it first"
+             : "holds NUL bytes, so it is binary or UTF-16: save it as UTF-8 text");
   }
   size_ += got;
   ended_ = size_ < block_bytes_;
@@ -93,22 +95,42 @@ std::string_view BlockReader::read_block(std::vector<char>& storage, char delimi
 }
 
 void BlockReader::for_each_row(char delimiter, RowScanner::Comments comments,
-                               const std::function<void(const RowScanner&, std::uint64_t)>& visit) {
+                               const std::function<void(const RowScanner&, std::uint64_t)>& visit,
+                               const BadLineHandler& on_bad_line) {
   std::vector<char> storage;
   std::uint64_t first_line = lines_skipped_ + 1;
   for (std::string_view block; !(block = read_block(storage, delimiter)).empty();) {
     RowScanner rows(block, delimiter, comments);
-    try {
-      while (rows.next()) visit(rows, first_line + rows.row_line());
-    } catch (const RowError& error) {
-      fail_at(first_line + error.line, error.what());
+    while (!rows.rest().empty()) {
+      try {
+        while (rows.next()) visit(rows, first_line + rows.row_line());
+      } catch (const RowError& error) {
+        if (!on_bad_line) throw Error(ErrorCode::kBadInput, describe(error, first_line));
+        on_bad_line({.message = describe(error, first_line), .text = rows.pass_bad_row()});
+      }
     }
     first_line += rows.complete_lines();
   }
 }
 
+std::string BlockReader::place(std::uint64_t line, std::size_t column) const {
+  const std::string row = !is_table() ? fmt::format("line {}", line)
+                          : line > 1  ? fmt::format("row {}", line - 1)
+                                      : "its columns";
+  return fmt::format("{}, {}{}", name(), row,
+                     column == 0 ? "" : fmt::format(", column {}", column));
+}
+
+std::string BlockReader::describe(const RowError& error, std::uint64_t first_line) const {
+  return fmt::format("{}: {}", place(first_line + error.line, error.column), error.what());
+}
+
 void BlockReader::fail_at(std::uint64_t line, std::string_view cause) const {
-  fail(ErrorCode::kBadInput, "{}, line {}: {}", name(), line, cause);
+  fail(ErrorCode::kBadInput, "{}: {}", place(line), cause);
+}
+
+void BlockReader::fail_ahead(const RowError& error) const {
+  throw Error(ErrorCode::kBadInput, describe(error, lines_skipped_ + 1));
 }
 
 }  // namespace edgeloam::storage

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <edgeloam/import_options.h>
+
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -22,6 +24,8 @@ class BlockReader {
 
   const std::string& name() const { return input_.name(); }
   std::uint64_t position() const { return input_.position(); }
+  /// Whether the text stands for a Parquet or Arrow table, and so surely has a header.
+  bool is_table() const { return input_.is_table(); }
 
   /// Up to a block of the unread text. Where more follows, it ends at a line ending.
   std::string_view peek();
@@ -37,12 +41,18 @@ class BlockReader {
   std::string_view read_block(std::vector<char>& storage, char delimiter);
 
   /// Reads the rest of the file on one thread. `visit` gets each row and its line, and may throw
-  /// RowError.
+  /// RowError. With `on_bad_line`, such a row goes there, and the rest are read.
   void for_each_row(char delimiter, RowScanner::Comments comments,
-                    const std::function<void(const RowScanner&, std::uint64_t)>& visit);
+                    const std::function<void(const RowScanner&, std::uint64_t)>& visit,
+                    const BadLineHandler& on_bad_line = {});
 
-  /// Throws kBadInput, naming the file and the line, which counts from 1.
+  /// Such as "a.csv, line 7, column 2". Both count from 1, and a column of 0 is left out.
+  std::string place(std::uint64_t line, std::size_t column = 0) const;
+  /// The message for a fault in a piece of text that starts at `first_line`.
+  std::string describe(const RowError& error, std::uint64_t first_line) const;
+  /// Each throws kBadInput, naming the place. The second is for a fault in what peek() gave.
   [[noreturn]] void fail_at(std::uint64_t line, std::string_view cause) const;
+  [[noreturn]] void fail_ahead(const RowError& error) const;
 
  private:
   void fill();

@@ -68,6 +68,7 @@ char find_delimiter(std::string_view text) {
 }
 
 std::optional<char> skip_separator_line(BlockReader& reader) {
+  if (reader.is_table()) return ',';
   RowScanner lines(reader.peek(), kWholeLine);
   if (!reader.peek().starts_with("sep=") || !lines.next() || lines.row_text().size() != 5)
     return std::nullopt;
@@ -112,10 +113,11 @@ std::optional<std::size_t> chosen_column(const std::string& choice,
   return found != header.end() ? std::optional(found - header.begin()) : std::nullopt;
 }
 
-float parse_weight(std::string_view cell, const RowScanner& row, bool decimal_comma) {
+float parse_weight(std::string_view cell, const RowScanner& row, std::size_t column,
+                   bool decimal_comma) {
   const std::optional<Number> weight = parse_number(cell, decimal_comma);
   const std::string_view fault = weight ? weight_fault(*weight) : "is not a number";
-  if (!fault.empty()) row.fail(fmt::format("the weight {} {}", quote(cell), fault));
+  if (!fault.empty()) row.fail(column, fmt::format("the weight {} {}", quote(cell), fault));
   return std::abs(static_cast<float>(*weight));  // -0 is 0
 }
 

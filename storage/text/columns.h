@@ -13,7 +13,7 @@ namespace edgeloam::storage {
 
 /// The first of tab, semicolon and comma that splits the first row outside quotes; else kBlanks.
 char find_delimiter(std::string_view text);
-/// Passes Excel's line "sep=;", if that comes next, and returns its separator.
+/// Passes Excel's line "sep=;", if that comes next, and returns its separator; or a table's.
 std::optional<char> skip_separator_line(BlockReader& reader);
 /// Such as "commas", for messages.
 std::string describe_delimiter(char delimiter);
@@ -34,7 +34,8 @@ using Columns = std::pair<std::size_t, std::size_t>;
 /// columns only the plainest names count: "start" and "end" are as likely times.
 std::optional<Columns> usual_columns(std::span<const std::string> row, std::size_t first);
 
-/// Throws the row's RowError for a cell that is no weight.
-float parse_weight(std::string_view cell, const RowScanner& row, bool decimal_comma);
+/// Throws the row's RowError for text that is no weight, which is in that column.
+float parse_weight(std::string_view cell, const RowScanner& row, std::size_t column,
+                   bool decimal_comma);
 
 }  // namespace edgeloam::storage

@@ -61,7 +61,9 @@ class EditLine {
   std::optional<float> weight() {
     const auto text = take("weight=");
     if (!text) return std::nullopt;
-    return parse_weight(*text, row_, /*decimal_comma=*/false);
+    const auto cell =
+        std::ranges::find_if(row_.cells(), [](auto one) { return one.starts_with("weight="); });
+    return parse_weight(*text, row_, cell - row_.cells().begin(), /*decimal_comma=*/false);
   }
 
   std::optional<DecimalTime> time() {

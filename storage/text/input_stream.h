@@ -5,16 +5,18 @@
 #include <exception>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 
+#include "storage/arrow/arrow_module.h"
 #include "storage/text/raw_input.h"
 
 struct archive;  // NOLINT(readability-identifier-naming): libarchive's
 
 namespace edgeloam::storage {
 
-/// The bytes of a user's file, with any compression undone.
+/// The bytes of a user's file, with any compression undone. A Parquet or Arrow file comes as CSV.
 class InputStream {
  public:
   /// The arguments and the next two calls are RawInput's.
@@ -23,12 +25,15 @@ class InputStream {
   InputStream& operator=(const InputStream&) = delete;
 
   const std::string& name() const { return raw_.name(); }
-  std::uint64_t position() const { return raw_.position(); }
+  std::uint64_t position() const { return table_ ? table_->position() : raw_.position(); }
+  bool is_table() const { return table_ != nullptr; }
 
   /// Fills `into`, unless the input ends first. Returns how many bytes it got.
   std::size_t read(std::span<char> into);
 
  private:
+  void open_archive();
+  std::size_t read_table(std::span<char> into);
   bool next_member();
   void check_end();
   [[noreturn]] void fail_to_read() const;
@@ -38,6 +43,11 @@ class InputStream {
   std::exception_ptr raw_error_;  // it cannot pass through libarchive
   std::unique_ptr<archive, int (*)(archive*)> archive_;
   bool ended_ = false;
+  std::unique_ptr<TableText> table_;
+  std::string_view table_text_;
 };
+
+/// By a file's first bytes.
+std::optional<TableFormat> table_format(std::string_view start);
 
 }  // namespace edgeloam::storage

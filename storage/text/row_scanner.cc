@@ -44,6 +44,17 @@ bool RowScanner::next() {
   return false;
 }
 
+std::string_view RowScanner::pass_bad_row() {
+  if (row_end_ <= row_start_) {
+    at_ = row_start_;
+    lines_ = row_line_;
+    skip_to_line_end();
+    row_end_ = at_;
+    pass_line_ending();
+  }
+  return row_text();
+}
+
 // An indented sign starts a comment only with a space after it: " #tag" is a padded id.
 bool RowScanner::at_comment() const {
   std::size_t sign = at_;
@@ -95,7 +106,8 @@ std::string_view RowScanner::read_quoted_cell() {
   while (true) {
     const std::size_t closing = text_.find('"', at_);
     if (closing == std::string_view::npos) {
-      fail(fmt::format("the quote before {} is never closed", quote(text_.substr(start))));
+      fail(cells_.size(),
+           fmt::format("the quote before {} is never closed", quote(text_.substr(start))));
     }
     const bool doubled = text_.substr(closing + 1).starts_with('"');
     if (doubled && unescaped == nullptr) unescaped = &unescaped_.emplace_back();
@@ -109,7 +121,8 @@ std::string_view RowScanner::read_quoted_cell() {
 
   if (delimiter_ != kBlanks) skip_padding();
   if (!at_line_end() && !at_delimiter()) {
-    fail(fmt::format("text follows the closing quote of {}; a quote inside quotes is written twice",
+    fail(cells_.size(),
+         fmt::format("text follows the closing quote of {}; a quote inside quotes is written twice",
                      quote(cell)));
   }
   return cell;

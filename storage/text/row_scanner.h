@@ -19,10 +19,11 @@ inline constexpr char kWholeLine = '\n';
 
 /// A fault in a piece of text. Whoever knows where the piece lies in its file reports it.
 struct RowError : std::runtime_error {
-  RowError(std::uint64_t lines_before, const std::string& cause)
-      : std::runtime_error(cause), line(lines_before) {}
+  RowError(std::uint64_t lines_before, const std::string& cause, std::size_t its_column = 0)
+      : std::runtime_error(cause), line(lines_before), column(its_column) {}
 
   std::uint64_t line;  ///< From 0, within the piece.
+  std::size_t column;  ///< From 1; 0 for a fault of the whole row.
 };
 
 /// Cuts text into rows and cells. It knows CSV's quoting, all three line endings, comments, empty
@@ -46,6 +47,12 @@ class RowScanner {
   std::size_t row_offset() const { return row_start_; }
   std::uint64_t row_line() const { return row_line_; }
   [[noreturn]] void fail(const std::string& cause) const { throw RowError(row_line_, cause); }
+  /// `column` counts from 0.
+  [[noreturn]] void fail(std::size_t column, const std::string& cause) const {
+    throw RowError(row_line_, cause, column + 1);
+  }
+  /// After a fault: passes the row, and returns it. Of one with a stray quote it takes one line.
+  std::string_view pass_bad_row();
 
   /// Where the text after the last line ending that was passed starts, and how many that makes.
   std::size_t complete_bytes() const { return complete_bytes_; }

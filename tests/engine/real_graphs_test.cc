@@ -1,5 +1,6 @@
 // The whole path on real graphs, where they are at hand.
 #include <nlohmann/json.hpp>
+#include <sstream>
 
 #include "tests/reference/plain_pagerank.h"
 #include "tests/reference/plain_sampler.h"
@@ -19,15 +20,15 @@ class RealGraphsTest : public StoreTest {
     int checked = 0;
     for (const auto& [name, known] : expected["graphs"].items()) {
       const std::string format = known["format"];
-      if (format != "edgelist" && format != "csv" && format != "mtx" && format != "triples")
-        continue;
+      if (format == "parquet" && arrow_folder().empty()) continue;
       SCOPED_TRACE(name);
       const Snapshot graph =
-          import_file(data_folder() / name, {.target_column = format == "triples" ? "3" : ""});
+          import_file(data_folder() / name,
+                      {.format = format == "triples" ? FileFormat::kTriples : FileFormat::kAuto});
       check(graph, known);
       ++checked;
     }
-    EXPECT_GE(checked, 18);
+    EXPECT_GE(checked, arrow_folder().empty() ? 24 : 25);
   }
 
   void expect_reference_ranks(DeviceKind kind) {
@@ -66,6 +67,33 @@ TEST_F(RealGraphsTest, CountsAndTopRanksAreTheExpectedOnes) {
       EXPECT_NEAR(scores[top[place]], scores[vertex], known["ties_in_top6"] ? 1e-9 : 0);
     }
   });
+}
+
+TEST_F(RealGraphsTest, GraphalyticsRanksAreWithinThatBenchmarksTolerance) {
+  for (const auto& [name, iterations] :
+       {std::pair("example-directed", 2), std::pair("example-undirected", 2),
+        std::pair("test-pr-directed", 14), std::pair("test-pr-undirected", 26)}) {
+    const std::string stem = data_folder() / "graphalytics" / name;
+    const Snapshot graph = import_file(stem + ".e");
+    const std::vector<double> scores = graph.pagerank({.iterations = iterations}).scores;
+    std::istringstream reference(read_file(stem + "-PR"));
+    std::size_t checked = 0;
+    std::string id;
+    for (double score = 0; reference >> id >> score; ++checked)
+      EXPECT_NEAR(scores[graph.index_of(id)], score, 1e-4 * score) << name << " " << id;
+    EXPECT_EQ(checked, scores.size());
+  }
+}
+
+TEST_F(RealGraphsTest, CorasContentIsAVertexFile) {
+  const Snapshot graph =
+      import_file(data_folder() / "cora/cora.cites",
+                  {.vertex_files = {{.path = data_folder() / "cora/cora.content.gz"}}});
+  EXPECT_THAT(graph.schema().columns,
+              testing::ElementsAre(Column{.name = "x", .width = 1433},
+                                   Column{.name = "y", .value_type = ValueType::kInt64}));
+  EXPECT_EQ(graph.gather("y", std::array{graph.index_of(31336)}).text(0, 0),
+            "2");  // Neural_Networks
 }
 
 TEST_F(RealGraphsTest, CpuRanksMatchTheReference) { expect_reference_ranks(DeviceKind::kCpu); }

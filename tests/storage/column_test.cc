@@ -1,4 +1,5 @@
 // Columns of features: from arrays and text, and through edits.
+#include "tests/support/files.h"
 #include "tests/support/store_test.h"
 
 namespace edgeloam::test {
@@ -21,22 +22,7 @@ class ColumnTest : public StoreTest {
     return shown(name);
   }
 
-  std::string shown(const std::string& name) const {
-    const Rows rows = writer_.snapshot().gather(name, writer_.snapshot().vertices());
-    std::string text = to_string(rows.column.value_type);
-    for (std::int64_t i = 0; i < rows.count() * rows.column.width; ++i)
-      text.append(i % rows.column.width == 0 ? "|" : " ")
-          .append(rows.text(i / rows.column.width, i % rows.column.width));
-    return text;
-  }
-
-  template <class T>
-  static std::string npy(const std::string& type, const std::string& shape,
-                         const std::vector<T>& values, bool column_major = false) {
-    return npy_bytes("'descr': '" + type + "', 'fortran_order': " +
-                         (column_major ? "True" : "False") + ", 'shape': " + shape,
-                     std::as_bytes(std::span(values)));
-  }
+  std::string shown(const std::string& name) const { return column_text(writer_.snapshot(), name); }
 
   Database writer_ = open_writer();
   int columns_ = 0;
@@ -63,6 +49,22 @@ TEST_F(ColumnTest, ArraysOfAnyLayoutGiveTheSameRows) {
   EXPECT_EQ(imported("a.npy", npy<int>("<i4", "(3,)", {257, 2051, 2049}),
                      {.value_type = ValueType::kFloat16}),
             "float16|257|2052|2048");
+}
+
+TEST_F(ColumnTest, PackedArraysAreStreamedOrCopiedAsTheirOrderNeeds) {
+  const std::string by_rows = npy<int>("<i4", "(3, 2)", {1, 2, 3, 4, 5, 6});
+  const std::string by_columns = npy<int>("<i4", "(3, 2)", {1, 3, 5, 2, 4, 6}, true);
+  for (const std::string& array : {by_rows, by_columns}) {
+    EXPECT_EQ(imported("a.npz", zipped({{"any.npy", array}})), "int32|1 2|3 4|5 6");
+    EXPECT_EQ(imported("a.npy.gz", gzipped(array)), "int32|1 2|3 4|5 6");
+    EXPECT_TRUE(fails(ErrorCode::kBadInput, {"truncated"},
+                      [&] { imported("a.npy.gz", gzipped(array.substr(0, 140))); }));
+  }
+  const Path two =
+      write("two.npz", zipped({{"x.npy", by_rows}, {"y.npy", npy<int>("<i4", "(3,)", {7, 8, 9})}}));
+  writer_.import_column("y", two);
+  EXPECT_EQ(shown("y"), "int32|7|8|9");
+  EXPECT_TRUE(fails(ErrorCode::kBadInput, {"[x, y]"}, [&] { writer_.import_column("z", two); }));
 }
 
 TEST_F(ColumnTest, TextAsPeopleSaveItGivesTheSameRows) {
@@ -119,9 +121,8 @@ TEST_F(ColumnTest, ABadTableNamesTheCauseAndLeavesNothing) {
   EXPECT_TRUE(refused("a.npy", "1 2 3 4 5 6 7 8", "numpy.save"));
   EXPECT_TRUE(refused("a.csv", "0,1\n1,2\n3,4\n5,6\n", "has 4 rows"));
   EXPECT_TRUE(refused("a.csv", "1,2\n3\n5,6\n", "line 2: expected 2 cells"));
-  EXPECT_TRUE(refused("a.csv", "1,2\n3,\n5,6\n", "line 2: \"\" in column 2"));
-  EXPECT_TRUE(refused("a.csv", "1\n70000\n3\n",
-                      "line 2: \"70000\" in column 1 does not fit float16",
+  EXPECT_TRUE(refused("a.csv", "1,2\n3,\n5,6\n", "line 2, column 2: \"\" is not a number"));
+  EXPECT_TRUE(refused("a.csv", "1\n70000\n3\n", "line 2, column 1: \"70000\" does not fit float16",
                       {.value_type = ValueType::kFloat16}));
   EXPECT_TRUE(refused("a.csv", "30,1\n10,2\n20,3\n", "looks like ids"));
   EXPECT_TRUE(refused("a.csv", "30,1\n10,2\n20,3\n", "looks like ids", {.value_columns = {"2"}}));

@@ -1,8 +1,4 @@
-#include <archive.h>
-#include <archive_entry.h>
-
-#include <memory>
-
+#include "tests/support/files.h"
 #include "tests/support/store_test.h"
 
 namespace edgeloam::test {
@@ -12,25 +8,9 @@ class CompressedInputTest : public StoreTest {
  protected:
   std::string pack(const char* format, const char* filter,
                    const std::vector<std::string>& members) {
-    std::string packed(1 << 20, '\0');
-    std::size_t size = 0;
-    const std::unique_ptr<archive, int (*)(archive*)> writer(archive_write_new(),
-                                                             archive_write_free);
-    archive_write_set_format_by_name(writer.get(), format);
-    if (filter != nullptr) archive_write_add_filter_by_name(writer.get(), filter);
-    archive_write_set_bytes_in_last_block(writer.get(), 1);
-    archive_write_open_memory(writer.get(), packed.data(), packed.size(), &size);
-    for (const std::string& name : members) {
-      const std::unique_ptr<archive_entry, void (*)(archive_entry*)> entry(archive_entry_new(),
-                                                                           archive_entry_free);
-      archive_entry_set_pathname(entry.get(), name.c_str());
-      archive_entry_set_filetype(entry.get(), AE_IFREG);
-      archive_entry_set_size(entry.get(), std::ssize(text_));
-      archive_write_header(writer.get(), entry.get());
-      archive_write_data(writer.get(), text_.data(), text_.size());
-    }
-    EXPECT_EQ(archive_write_close(writer.get()), ARCHIVE_OK);
-    return packed.substr(0, size);
+    Members all;
+    for (const std::string& name : members) all.emplace_back(name, text_);
+    return archive_bytes(format, filter, all);
   }
 
   std::vector<std::string> every_kind() {

@@ -53,7 +53,7 @@ TEST_F(EdgeDataTest, BadValuesNameTheLineAndTheCause) {
     EXPECT_TRUE(fails(ErrorCode::kBadInput, {"line 2", time},
                       [&] { import_text("1 2 1\n2 3 " + time, {.time_column = "3"}); }));
   }
-  EXPECT_TRUE(fails(ErrorCode::kBadInput, {"line 2", "3 columns"},
+  EXPECT_TRUE(fails(ErrorCode::kBadInput, {"line 2, column 3", "empty"},
                     [&] { import_text("1,2,1\n2,3,\n", {.weight_column = "3"}); }));
   EXPECT_TRUE(fails(ErrorCode::kBadInput, {"no column \"w\""},
                     [&] { import_text("a,b,c\n2,3,1\n", {.weight_column = "w"}); }));

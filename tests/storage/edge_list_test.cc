@@ -40,6 +40,9 @@ TEST_F(EdgeListTest, EverySpellingGivesTheSameGraph) {
            "id,source,target\n7,1,2\n8,2,30\n9,30,1\n",
            "u,v\n1,2\nu,v\n2,30\n30,1\n",
            "sep=|\n1|2\n2|30\n30|1\n",
+           "Who follows whom\nExported "
+           "2024-01-31\n\nSOURCE;Target;Weight\n1;2;0,5\n2;30;1\n30;1;2\n",
+           "Follows,,\nsource,target,weight\n1,2,1\n2,30,1\n30,1,1\n",
            "target,source\n2,1\n30,2\n1,30\n",
            "src,dst\n1,2\n\xEF\xBB\xBFsrc,dst\n2,30\n30,1\n",
        }) {
@@ -125,18 +128,21 @@ TEST_F(EdgeListTest, FaultsNameTheFileTheLineAndTheCause) {
            {"", " is empty"},
            {"# nothing\n\n", " holds no edges"},
            {"source,target\n", " holds no edges"},
-           {"# c\n1 2\n\n3\n", ", line 4: expected 2 columns separated by spaces, found 1"},
-           {"src,dst\r\n1,2\r\n3,", ", line 3: expected 2 columns separated by commas"},
-           {"1\t2\n3 4\n", ", line 2: expected 2 columns separated by tabs"},
+           {"# c\n1 2\n\n3\n",
+            ", line 4, column 2: expected 2 columns separated by spaces, found 1"},
+           {"src,dst\r\n1,2\r\n3,", ", line 3, column 2: the cell is empty"},
+           {"1\t2\n3 4\n", ", line 2, column 2: expected 2 columns separated by tabs"},
            {"src,dst,w\n1,22,3\n333,2", ", line 3: the last row, \"333,2\", is unfinished"},
            {"\"from\" \"to\"\n\"1\" 10 20\n",
             ", line 1: each row has one cell more than the header"},
            {"Ann Lee E1 {}\n", ", line 1: an id has a space in it"},
-           {"1,2\n,4\n", ", line 2: the source is empty"},
-           {"\"a\nb\",c\n\"d,e\nf,g\n", ", line 3: the quote before"},
-           {"a,b\n\"c\"d,e\n", ", line 2: text follows the closing quote"},
-           {"a,b\nZo\xEB,b\n", ", line 2: the source is not UTF-8"},
-           {"a," + std::string(70'000, 'b'), ", line 1: the target is longer than the limit"},
+           {"My graph\nsource target\n1 2\n", ", line 2: \"source target\" looks like a header"},
+           {"1,2\n,4\n", ", line 2, column 1: the source is empty"},
+           {"\"a\nb\",c\n\"d,e\nf,g\n", ", line 3, column 1: the quote before"},
+           {"a,b\n\"c\"d,e\n", ", line 2, column 1: text follows the closing quote"},
+           {"a,b\nZo\xEB,b\n", ", line 2, column 1: the source is not UTF-8"},
+           {"a," + std::string(70'000, 'b'),
+            ", line 1, column 2: the target is longer than the limit"},
            {std::string(5 << 20, 'a'), ": the line that starts with"},
            {"\xFF\xFE"
             "1\0,\0"
@@ -168,20 +174,22 @@ class TinyBlocksTest : public StoreTest {
   Edges parse(const std::string& text, std::size_t block_bytes) {
     const ImportOptions options{.delimiter = ',', .header = false};
     storage::BlockReader reader(write("input.txt", text), {}, block_bytes);
-    storage::ParsedInput input;
+    storage::ParsedInput input({}, {.threads = 3});
     ProgressMeter progress(options.on_progress, "", 0);
-    storage::parse_file(reader, path("input.txt"), options, Budget({.threads = 3}), progress,
-                        input);
+    const Budget budget({});
+    storage::parse_file(
+        reader, path("input.txt"), options,
+        {.options = options, .budget = budget, .progress = progress, .input = input});
 
-    const auto interned = input.vertices[0].keys.interned();
+    const auto interned = input.vertices[0].keys->interned();
     const auto id = [&](storage::IdKey key) {
       constexpr storage::IdKey kFirst = storage::IdKeys::kFirstInterned;
       return key < kFirst ? std::to_string(key) : std::string(interned[key - kFirst]);
     };
     Edges edges;
-    for (const auto& block : input.blocks) {
+    input.read_blocks_in_order([&](const storage::EdgeBlock& block) {
       for (const auto edge : block.edges) edges.emplace_back(id(edge.source), id(edge.target));
-    }
+    });
     return edges;
   }
 };
@@ -203,7 +211,7 @@ TEST_F(TinyBlocksTest, WhereBlocksEndChangesNeitherEdgesNorLineNumbers) {
       text += source.second + "," + target.second + endings[random() % endings.size()];
     }
     ASSERT_EQ(parse(text, 32 + seed), expected) << "seed " << seed;
-    const std::string line = "line " + std::to_string(std::ranges::count(text, '\n') + 1) + ":";
+    const std::string line = "line " + std::to_string(std::ranges::count(text, '\n') + 1) + ",";
     ASSERT_TRUE(
         fails(ErrorCode::kBadInput, {line}, [&] { parse(text + "7\n" + text + "8\n", 32 + seed); }))
         << "seed " << seed;

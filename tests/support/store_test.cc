@@ -23,6 +23,7 @@ StoreTest::~StoreTest() {
 }
 
 Path StoreTest::write(const std::string& name, std::string_view contents) const {
+  create_directories(path(name).parent_path());
   std::ofstream(path(name), std::ios::binary) << contents;
   return path(name);
 }
@@ -107,6 +108,20 @@ testing::AssertionResult same_graph(const Snapshot& graph, const PlainGraph& pla
     edges += std::ssize(plain.out[vertex]);
   }
   return testing::AssertionResult(graph.edge_count() == edges) << graph.edge_count() << " edges";
+}
+
+Path arrow_folder() { return EDGELOAM_ARROW_DIR; }
+
+std::string column_text(const Snapshot& graph, const std::string& name, const std::string& type) {
+  const Column& column = graph.schema().columns[find_column(graph.schema(), name, type)];
+  std::vector<Index> all(column.of_edges ? graph.edge_id_count(type) : graph.index_count(type));
+  std::iota(all.begin(), all.end(), 0);
+  const Rows rows = graph.gather(name, all, type);
+  std::string text = to_string(column.value_type);
+  for (std::int64_t i = 0; i < rows.count() * column.width; ++i)
+    text.append(i % column.width == 0 ? "|" : " ")
+        .append(rows.text(i / column.width, i % column.width));
+  return text;
 }
 
 std::vector<Subgraph> all_batches(Epoch epoch) {

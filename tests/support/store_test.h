@@ -19,6 +19,9 @@
   if (!std::filesystem::exists(data_folder())) \
   GTEST_SKIP() << "needs the real graphs in " << data_folder()
 
+#define SKIP_WITHOUT_ARROW() \
+  if (arrow_folder().empty()) GTEST_SKIP() << "this build has no Apache Arrow"
+
 #define SKIP_WITHOUT_DEVICE(kind) \
   if (const std::string why = why_unavailable(kind); !why.empty()) GTEST_SKIP() << why
 
@@ -56,6 +59,8 @@ class StoreTest : public testing::Test {
 /// $EDGELOAM_DATA, or else shared/data beside the checkout.
 Path data_folder();
 std::string why_unavailable(DeviceKind kind);
+/// Where the build found Apache Arrow; empty if it has none.
+Path arrow_folder();
 
 /// For tests whose parameter is a device, so that a filter can name it.
 inline std::string device_test_name(const testing::TestParamInfo<const char*>& test) {
@@ -71,6 +76,10 @@ testing::AssertionResult fails(ErrorCode code, std::initializer_list<std::string
 
 /// Whether ids, lookups, degrees and lists in both directions are those of the plain graph.
 testing::AssertionResult same_graph(const Snapshot& graph, const PlainGraph& plain);
+
+/// The type of its values, then each row after a bar.
+std::string column_text(const Snapshot& graph, const std::string& name,
+                        const std::string& type = {});
 
 std::vector<Subgraph> all_batches(Epoch epoch);
 

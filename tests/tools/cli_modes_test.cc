@@ -82,6 +82,27 @@ TEST_F(CliModesTest, WalksRanksAndExport) {
             "knows,3,30\n");
 }
 
+TEST_F(CliModesTest, SkippedLinesGoToASideFileThatCanBeMendedAndAppended) {
+  write("e.csv", "1,2\n3\n4,5\n");
+  expect_failure("edgeloam import h e.csv", 1, "e.csv, line 2, column 2");
+  write("h.bad-lines.txt", "mine");
+  EXPECT_THAT(output("edgeloam import h/ e.csv --skip-bad-lines"),
+              testing::HasSubstr("skipped 1 bad lines, which are in "));
+  EXPECT_EQ(read_file(path("h.bad-lines.txt")), "mine");
+  EXPECT_THAT(read_file(path("h.bad-lines-2.txt")),
+              testing::MatchesRegex("# e.csv, line 2, column 2: [^\n]*\n3\n"));
+  EXPECT_EQ(output("sed 's/^3$/3,9/' h.bad-lines-2.txt | edgeloam import h - --append >&2; "
+                   "edgeloam export h -"),
+            "1\t2\n4\t5\n3\t9\n");
+}
+
+TEST_F(CliModesTest, ASplitGivesTheSeeds) {
+  write("v.csv", "id,split\n1,test\n2,train\n3,test\n");
+  output("printf '1 2\\n2 3\\n' | edgeloam import h - --vertices v.csv");
+  EXPECT_EQ(output("edgeloam sample h --split train --fanout 5"), "0\t1\t1\t2\n");
+  expect_failure("edgeloam sample h --split valid", 1, "\"train_mask\"");
+}
+
 TEST_F(CliModesTest, TypedFiles) {
   output(
       "edgeloam import h --edges user:buys:item=<(echo 1 1; echo 2 1) --edges "

@@ -111,6 +111,28 @@ void add_text_flags(CLI::App& command, std::optional<char>& delimiter,
       ->excludes(with);
 }
 
+void add_vertex_files_flag(CLI::App& command, std::vector<VertexFile>& files,
+                           const std::string& help) {
+  const auto store = [&files](const std::vector<std::string>& texts) {
+    for (const std::string& text : texts) {
+      const std::size_t sign = text.find('=');
+      std::error_code ignored;
+      const bool is_path = sign == std::string::npos || text.find('/') < sign ||
+                           std::filesystem::exists(text, ignored);
+      files.push_back(
+          is_path ? VertexFile{.path = text}
+                  : VertexFile{.path = text.substr(sign + 1), .type = text.substr(0, sign)});
+    }
+  };
+  command.add_option_function<std::vector<std::string>>("--vertices", store, help)
+      ->allow_extra_args(false);
+}
+
+CLI::Option* add_spreadsheet_flag(CLI::App& command, bool& for_spreadsheet) {
+  return command.add_flag("--spreadsheet", for_spreadsheet,
+                          "Write CSV with an apostrophe before text that starts with = + - or @");
+}
+
 CLI::Option* add_list_flag(CLI::App& command, const std::string& name,
                            std::vector<std::string>& items, const std::string& help) {
   const auto store = [&items, name](const std::string& list) {

@@ -39,6 +39,10 @@ CLI::Option* add_size_flag(CLI::App& command, const std::string& name, std::uint
 void add_random_flags(CLI::App& command, std::uint64_t& random_seed, std::uint32_t& epoch);
 /// --delimiter, --header and --no-header.
 void add_text_flags(CLI::App& command, std::optional<char>& delimiter, std::optional<bool>& header);
+/// --vertices, which may be repeated.
+void add_vertex_files_flag(CLI::App& command, std::vector<VertexFile>& files,
+                           const std::string& help);
+CLI::Option* add_spreadsheet_flag(CLI::App& command, bool& for_spreadsheet);
 /// One argument, with commas between its items.
 CLI::Option* add_list_flag(CLI::App& command, const std::string& name,
                            std::vector<std::string>& items, const std::string& help);

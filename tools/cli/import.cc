@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "tools/cli/bad_line_file.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/output.h"
@@ -15,9 +16,12 @@ struct ImportArguments {
   std::string folder;
   std::vector<std::string> files;
   std::vector<std::string> typed_files;
+  std::string id_column;
   std::vector<std::string> folders;
   ImportOptions options;
   bool append = false;
+  bool skip_bad_lines = false;
+  std::string bad_line_file;
 };
 
 // A relation may have colons, and a path may have equals signs.
@@ -44,41 +48,64 @@ ImportSummary build(const ImportArguments& arguments) {
 
 void run(ImportArguments& arguments) {
   arguments.options.folders.assign(arguments.folders.begin(), arguments.folders.end());
+  for (VertexFile& file : arguments.options.vertex_files) file.id_column = arguments.id_column;
+  BadLineFile bad_lines(arguments.folder, arguments.bad_line_file);
+  if (arguments.skip_bad_lines)
+    arguments.options.on_bad_line = [&](const BadLine& line) { bad_lines.add(line); };
   arguments.options.on_notice = notice;
   arguments.options.on_progress = show_progress;
   defer_interrupts();
   const Stopwatch stopwatch;
   const ImportSummary summary = build(arguments);
   const double seconds = stopwatch.seconds();
-  print_summary(fmt::format(
-      "{} {} vertices and {} edges into {} in {:.2f} s ({:.0f} edges/s){}\n",
-      arguments.append ? "Appended" : "Imported", summary.vertices, summary.edges, arguments.folder,
-      seconds, static_cast<double>(summary.edges) / seconds,
-      arguments.options.dedup ? fmt::format("; dropped {} duplicates", summary.duplicates_dropped)
-                              : ""));
+  bad_lines.finish();
+  std::string text =
+      fmt::format("{} {} vertices and {} edges into {} in {:.2f} s ({:.0f} edges/s)",
+                  arguments.append ? "Appended" : "Imported", summary.vertices, summary.edges,
+                  arguments.folder, seconds, static_cast<double>(summary.edges) / seconds);
+  if (arguments.options.dedup)
+    text += fmt::format("; dropped {} duplicates", summary.duplicates_dropped);
+  if (arguments.skip_bad_lines) text += fmt::format("; skipped {} bad lines", summary.bad_lines);
+  if (summary.bad_lines > 0) text += fmt::format(", which are in {}", bad_lines.path().string());
+  print_summary(text + "\n");
 }
 
 }  // namespace
 
 void add_import(CLI::App& program) {
   CLI::App& command =
-      add_command(program, "import", "Build a store from edge lists, CSV, TSV or Matrix Market",
+      add_command(program, "import",
+                  "Build a store from edge lists, CSV, Parquet, arrays or a data set's folder",
                   "graph.db follows.csv.gz --src follower --dst followed");
   const auto arguments = std::make_shared<ImportArguments>();
   ImportOptions& options = arguments->options;
   command.add_option("DB", arguments->folder, "A new or empty folder")->required();
   command.add_option("FILE", arguments->files,
-                     "Plain, gzip, bzip2, xz, zstd or zip; - is standard input");
+                     "Plain, gzip, bzip2, xz, zstd or zip, or a folder; - is standard input");
   command
       .add_option("--edges", arguments->typed_files,
                   "SOURCE_TYPE:RELATION:TARGET_TYPE=FILE, in place of FILE, for each typed file")
       ->allow_extra_args(false);
+  add_vertex_files_flag(command, options.vertex_files,
+                        "FILE or TYPE=FILE: vertices, even with no edge, and their features");
+  command
+      .add_option("--id-column", arguments->id_column,
+                  "Its column of ids: a name, or a number from 1")
+      ->needs("--vertices");
   add_choice_flag(command, "--format", options.format,
                   {{"auto", FileFormat::kAuto},
                    {"edgelist", FileFormat::kEdgeList},
                    {"csv", FileFormat::kCsv},
                    {"tsv", FileFormat::kTsv},
-                   {"mtx", FileFormat::kMatrixMarket}},
+                   {"mtx", FileFormat::kMatrixMarket},
+                   {"npy", FileFormat::kNumpy},
+                   {"npz", FileFormat::kNumpy},
+                   {"graphalytics", FileFormat::kGraphalytics},
+                   {"konect", FileFormat::kKonect},
+                   {"triples", FileFormat::kTriples},
+                   {"parquet", FileFormat::kParquet},
+                   {"arrow", FileFormat::kParquet},
+                   {"ogb", FileFormat::kOgb}},
                   "The files' format (auto)");
   add_text_flags(command, options.delimiter, options.header);
   command.add_option("--src", options.source_column,
@@ -93,6 +120,11 @@ void add_import(CLI::App& program) {
                    "Store each edge's row among those of its type, from 0");
   command.add_flag("--undirected", options.undirected, "Store each edge in both directions");
   command.add_flag("--dedup", options.dedup, "Keep the first of each set of parallel edges");
+  auto* skip =
+      command.add_flag("--skip-bad-lines", arguments->skip_bad_lines,
+                       "Go on past rows that cannot be read, and write them to a side file");
+  command.add_option("--bad-lines", arguments->bad_line_file, "That file (DB.bad-lines.txt)")
+      ->needs(skip);
   auto* append =
       command.add_flag("--append", arguments->append, "Add to a store that exists, as one commit");
   add_size_flag(command, "--chunk-size", options.chunk_bytes, "A multiple of 4KiB (4MiB)")

@@ -31,9 +31,10 @@ void run(ColumnArguments& arguments) {
 }  // namespace
 
 void add_import_column(CLI::App& program) {
-  CLI::App& command = add_command(program, "import-column",
-                                  "Add features or labels from .npy or text, all or nothing",
-                                  "graph.db x features.csv --id-column paper --dtype float16");
+  CLI::App& command =
+      add_command(program, "import-column",
+                  "Add features or labels from .npy, .npz, Parquet or text, all or nothing",
+                  "graph.db x features.csv --id-column paper --dtype float16");
   const auto arguments = std::make_shared<ColumnArguments>();
   ColumnOptions& options = arguments->options;
   arguments->store.add_to(command);

@@ -24,13 +24,15 @@ bool needs_quotes(std::string_view text, char delimiter) {
 
 }  // namespace
 
-Output::Output(std::filesystem::path path) : path_(std::move(path)) {
+Output::Output(std::filesystem::path path, std::string_view format) : path_(std::move(path)) {
   if (path_ == "-") return;
-  const std::set<std::string> not_text{".gz", ".bz2", ".xz", ".zst", ".zip", ".npy", ".parquet"};
-  if (not_text.contains(extension_of(path_))) {
+  const std::set<std::string> binary{".gz",  ".bz2",     ".xz",    ".zst",     ".zip", ".npy",
+                                     ".npz", ".parquet", ".arrow", ".feather", ".xlsx"};
+  if (const std::string extension = extension_of(path_);
+      extension != format && binary.contains(extension)) {
     throw Error(ErrorCode::kInvalidArgument,
-                fmt::format("cannot write {}: the output is plain text, which - sends to a pipe",
-                            path_.string()));
+                fmt::format("cannot write {}: the output is {}, which - sends to a pipe",
+                            path_.string(), format.empty() ? "plain text" : format));
   }
   std::error_code ignored;
   const auto status = std::filesystem::symlink_status(path_, ignored);
@@ -106,8 +108,13 @@ std::string extension_of(const std::filesystem::path& path) {
 
 std::string cell_text(const Id& id, char delimiter) {
   std::string text = to_string(id);
-  const bool looks_like_comment = text.starts_with('#') || text.starts_with('%');
-  if (!needs_quotes(text, delimiter) && !(looks_like_comment && delimiter != '\n')) return text;
+  // In a row, these may start a comment or NetworkX's attributes.
+  const bool misleads =
+      text.starts_with('#') || text.starts_with('%') || text.find('{') != std::string::npos;
+  return needs_quotes(text, delimiter) || (misleads && delimiter != '\n') ? in_quotes(text) : text;
+}
+
+std::string in_quotes(std::string_view text) {
   std::string quoted = "\"";
   for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
   return quoted + '"';

@@ -10,11 +10,12 @@
 
 namespace edgeloam::cli {
 
-/// Buffered text for standard output ("-") or a file. A file takes its name only in finish(), so a
+/// Buffered bytes for standard output ("-") or a file. A file takes its name only in finish(), so a
 /// failed command leaves neither half a file nor a lost one.
 class Output {
  public:
-  explicit Output(std::filesystem::path path = "-");
+  /// A name with the extension of a binary format is refused, unless that is `format`.
+  explicit Output(std::filesystem::path path = "-", std::string_view format = {});
   Output(const Output&) = delete;
   Output& operator=(const Output&) = delete;
   ~Output();
@@ -55,5 +56,6 @@ std::string extension_of(const std::filesystem::path& path);
 
 /// The id as Output::cell() writes it.
 std::string cell_text(const Id& id, char delimiter);
+std::string in_quotes(std::string_view text);
 
 }  // namespace edgeloam::cli

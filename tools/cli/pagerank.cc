@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <memory>
 #include <nlohmann/json.hpp>
@@ -9,6 +10,7 @@
 #include "tools/cli/commands.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/output.h"
+#include "tools/cli/table_output.h"
 #include "tools/cli/terminal.h"
 
 namespace edgeloam::cli {
@@ -21,6 +23,7 @@ struct RankArguments {
   PageRankOptions options;
   std::optional<std::size_t> top;
   bool json = false;
+  bool for_spreadsheet = false;
   std::filesystem::path output;
   std::optional<std::string> personalize;
   std::string type;
@@ -68,13 +71,22 @@ void write_json(const Ranking& ranking, std::size_t count, Output& output) {
                {"top", std::move(top)}});
 }
 
-void write_rows(const Ranking& ranking, std::size_t count, char delimiter, Output& output) {
-  if (delimiter == ',') output.text(ranking.is_typed() ? "id,score,type\n" : "id,score\n");
+void write_rows(const Ranking& ranking, std::size_t count, const std::filesystem::path& file,
+                TableStyle style) {
+  using enum TableField::Kind;
+  const bool text_ids = std::ranges::any_of(
+      ranking.graph.schema().vertex_types,
+      [&](const std::string& type) { return has_text_ids(ranking.graph, type); });
+  std::vector<TableField> fields{{.name = "id", .kind = text_ids ? kText : kInteger},
+                                 {.name = "score", .kind = kFloat64}};
+  if (ranking.is_typed()) fields.push_back({.name = "type", .kind = kText});
+  TableOutput output(file, style, fields);
   ranking.for_each_top(count, [&](const Id& id, double score, const std::string& type) {
-    output.cell(id, delimiter).text(fmt::format("{}{}", delimiter, score));
-    if (!type.empty()) output.text({&delimiter, 1}).cell(type, delimiter);
-    output.text("\n");
+    const Id shown = text_ids ? Id(to_string(id)) : id;
+    const std::array<TableCell, 3> row{cell_of(shown), score, std::string_view(type)};
+    output.add(std::span(row).first(fields.size()));
   });
+  output.finish();
 }
 
 void write_table(const Ranking& ranking, std::size_t count, Output& output) {
@@ -84,6 +96,17 @@ void write_table(const Ranking& ranking, std::size_t count, Output& output) {
     output.text(fmt::format("{:>6}  {:<16.8g}  ", ++rank, score)).cell(id, '\n');
     output.text(type.empty() ? "\n" : fmt::format(" ({})\n", cell_text(type, '\n')));
   });
+}
+
+void write_ranks(const Ranking& ranking, const RankArguments& arguments) {
+  const std::size_t count = arguments.top.value_or(0);
+  if (extension_of(arguments.output) != ".json" && !(arguments.json && arguments.output == "-"))
+    return write_rows(
+        ranking, count, arguments.output,
+        arguments.for_spreadsheet ? TableStyle::kSpreadsheet : style_of(arguments.output));
+  Output file(arguments.output);
+  write_json(ranking, count, file);
+  file.finish();
 }
 
 void read_vertex_options(RankArguments& arguments, const Snapshot& graph) {
@@ -98,6 +121,8 @@ void read_vertex_options(RankArguments& arguments, const Snapshot& graph) {
 }
 
 void run(RankArguments& arguments) {
+  if (style_of(arguments.output) == TableStyle::kParquet)
+    storage::arrow_module(arguments.output);  // fail early
   const Snapshot graph = arguments.store.open().snapshot();
   read_vertex_options(arguments, graph);
   const std::size_t wanted = arguments.top.value_or(arguments.output.empty() ? kDefaultTop : 0);
@@ -107,16 +132,7 @@ void run(RankArguments& arguments) {
       .graph = graph, .result = graph.pagerank(arguments.options), .seconds = stopwatch.seconds()};
   const PageRankResult& result = ranking.result;
 
-  if (!arguments.output.empty()) {
-    Output file(arguments.output);
-    const std::string extension = extension_of(arguments.output);
-    if (extension == ".json" || (arguments.json && arguments.output == "-")) {
-      write_json(ranking, arguments.top.value_or(0), file);
-    } else {
-      write_rows(ranking, arguments.top.value_or(0), extension == ".csv" ? ',' : '\t', file);
-    }
-    file.finish();
-  }
+  if (!arguments.output.empty()) write_ranks(ranking, arguments);
   if (arguments.output != "-") {
     Output output;
     (arguments.json ? write_json : write_table)(ranking, arguments.top.value_or(kDefaultTop),
@@ -146,9 +162,10 @@ void add_pagerank(CLI::App& program) {
   add_integer_flag(command, "--top", arguments->top, std::size_t{0},
                    "Vertices to show; 0 for all (10)");
   command.add_flag("--json", arguments->json, "Print JSON");
-  command.add_option(
-      "--output", arguments->output,
-      "Also write all ranks, or the --top ones, to a file: .csv, .json, or else tab-separated");
+  auto* output = command.add_option("--output", arguments->output,
+                                    "Also write all ranks, or the --top ones, to a file: .csv, "
+                                    ".parquet, .json, or else tab-separated");
+  add_spreadsheet_flag(command, arguments->for_spreadsheet)->needs(output);
   command.add_option("--damping", options.damping, "The chance of following an edge (0.85)");
   command.add_option("--tolerance", options.tolerance, "Stop below this change in L1 (1e-6)");
   auto* cap = add_integer_flag(command, "--max-iterations", options.max_iterations, 1,
@@ -161,7 +178,7 @@ void add_pagerank(CLI::App& program) {
       "Jump only to these ids, as in a,b");
   command.add_option("--type", arguments->type, "Their vertex type")->needs(personalize);
   command.add_option("--start", arguments->start_file,
-                     "Start from the ranks that --output wrote as CSV or tab-separated");
+                     "Start from the ranks that --output wrote in any form but JSON");
   add_device_flag(command, options.device, "cpu or gpu; gpu:1 is the second GPU, and gpu:0,1 both");
   arguments->store.add_gpu_flag(command);
   command.callback([arguments] { run(*arguments); });

@@ -15,6 +15,7 @@ struct SampleArguments {
   StoreArguments store;
   VertexFlags seeds;
   std::string timed_seeds_file;
+  std::string split;
   std::string links_file;
   std::string type;
   int negatives = 0;
@@ -66,7 +67,8 @@ Epoch start_epoch(SampleArguments& arguments, const Snapshot& graph) {
     links.exclude = !arguments.keep_links;
     return graph.sample_links(std::move(links), options, arguments.batching);
   }
-  Seeds seeds = arguments.timed_seeds_file.empty()
+  Seeds seeds = !arguments.split.empty() ? graph.split(arguments.split, arguments.type)
+                : arguments.timed_seeds_file.empty()
                     ? Seeds(arguments.seeds.read(graph, arguments.type), arguments.type)
                     : graph.read_timed_seeds(arguments.timed_seeds_file, arguments.type);
   if (seeds.vertices.empty()) notice("there are no seeds, so the sample is empty");
@@ -106,6 +108,7 @@ nlohmann::ordered_json stats_json(const SampleStats& stats, double seconds) {
 
 void run(SampleArguments& arguments) {
   arguments.seeds.require_one((arguments.links_file.empty() ? 0 : 1) +
+                              (arguments.split.empty() ? 0 : 1) +
                               (arguments.timed_seeds_file.empty() ? 0 : 1));
   const SampleOptions& options = arguments.options;
   if (options.columns.size() + options.seed_columns.size() > 0 && !arguments.json &&
@@ -132,7 +135,9 @@ void run(SampleArguments& arguments) {
 
 void add_seed_flags(CLI::App& command, SampleArguments& arguments) {
   arguments.seeds.add_to(command, "seeds");
-  arguments.seeds.choices += ", or --timed-seeds or --links";
+  arguments.seeds.choices += ", or --split, --timed-seeds or --links";
+  command.add_option("--split", arguments.split,
+                     "Those of a split, such as train: the column train_mask");
   command.add_option("--timed-seeds", arguments.timed_seeds_file,
                      "A file of ids and times; each seed sees nothing later");
   auto* links =

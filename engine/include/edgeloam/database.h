@@ -17,7 +17,7 @@ namespace edgeloam {
 /// The library's version, such as "0.1.0".
 EDGELOAM_API std::string_view version();
 
-/// Builds a store in `folder`, which must be new or empty, from text files that may be compressed;
+/// Builds a store in `folder`, which must be new or empty, from files or folders of any FileFormat;
 /// "-" is standard input. The store is durable on return, and a failure leaves nothing behind.
 EDGELOAM_API ImportSummary import_files(const std::filesystem::path& folder,
                                         const std::vector<EdgeFile>& files,
@@ -117,7 +117,7 @@ class EDGELOAM_API Database {
   /// may name no folders.
   ImportSummary append_files(const std::vector<EdgeFile>& files, const ImportOptions& options = {});
 
-  /// Adds a column from a .npy file or from text, or replaces one of the same shape. It is all or
+  /// Adds a column from an array, Parquet or text, or replaces one of the same shape. It is all or
   /// nothing, and durable on return, and it compacts the store on the way.
   Column import_column(const std::string& name, const std::filesystem::path& file,
                        const ColumnOptions& options = {});

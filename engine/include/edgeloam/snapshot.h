@@ -49,6 +49,9 @@ class EDGELOAM_API Snapshot {
   /// False also for an index whose vertex was removed.
   bool has_vertex(Index vertex, std::string_view type = {}) const;
 
+  /// The vertices whose value in the column NAME_mask is not zero, such as OGB's "train".
+  Seeds split(std::string_view name, std::string_view type = {}) const;
+
   std::optional<Index> find(const Id& id, std::string_view type = {}) const;
   /// Like find(), but throws kNotFound, naming the id.
   Index index_of(const Id& id, std::string_view type = {}) const;

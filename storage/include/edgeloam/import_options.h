@@ -13,14 +13,20 @@
 namespace edgeloam {
 
 enum class FileFormat {
-  kAuto,          ///< Matrix Market where the file's banner or name says so, else an edge list.
+  kAuto,          ///< What the file's start or name shows, else an edge list.
   kEdgeList,      ///< One edge a row; the first row shows the separator.
   kCsv,           ///< The same, but never separated by spaces.
   kTsv,           ///< An edge list separated by tabs.
   kMatrixMarket,  ///< Coordinate form; the row is the source.
+  kNumpy,         ///< A .npy or .npz array of integers, 2 by E or E by 2.
+  kGraphalytics,  ///< An .e file, with the .v and .properties beside it.
+  kKonect,        ///< An out.* file, which starts with "% sym", "% asym" or "% bip".
+  kTriples,  ///< Head, relation and tail; the relation is the edge's type. Never chosen by kAuto.
+  kParquet,  ///< Also Arrow and Feather. Its columns are chosen as those of a CSV.
+  kOgb,      ///< The folder of an Open Graph Benchmark data set.
 };
 
-/// A file of edges. Each vertex type has ids of its own.
+/// A file of edges, or a folder of its shards. Each vertex type has ids of its own.
 struct EdgeFile {
   template <std::convertible_to<std::filesystem::path> Path>
   EdgeFile(Path its_path, std::string its_source_type = {}, std::string its_relation = {},
@@ -35,6 +41,23 @@ struct EdgeFile {
   std::string relation;
   std::string target_type;
 };
+
+/// A table, or a folder of its shards, whose ids are vertices even with no edge. Its other columns
+/// become columns of the store.
+struct VertexFile {
+  std::filesystem::path path;
+  std::string type{};  ///< Needed where the edges have several vertex types.
+  /// A name, or a number from 1. Empty means the one called "id" or the like, or else the first.
+  std::string id_column{};
+};
+
+struct BadLine {
+  std::string message;  ///< The file, the line, the column and the cause.
+  std::string_view text;
+};
+
+/// Called from any thread, one call at a time, and for edges in the order of the input.
+using BadLineHandler = std::function<void(const BadLine&)>;
 
 struct ImportOptions {
   FileFormat format = FileFormat::kAuto;
@@ -53,6 +76,7 @@ struct ImportOptions {
   std::string type_column{};
   /// Stores each edge's EdgeId, which samples can return and edge columns need.
   bool edge_ids = false;
+  std::vector<VertexFile> vertex_files{};
 
   /// Stores each edge in both directions, and a self loop once.
   bool undirected = false;
@@ -70,12 +94,16 @@ struct ImportOptions {
   Resources resources{};
   ProgressHandler on_progress{};
   NoticeHandler on_notice{};
+  /// If set, a row that cannot be read goes here, and the import goes on. A damaged archive or
+  /// array is an error all the same.
+  BadLineHandler on_bad_line{};
 };
 
 struct ImportSummary {
   std::int64_t vertices = 0;
   std::int64_t edges = 0;               ///< As stored: an undirected edge counts twice.
   std::int64_t duplicates_dropped = 0;  ///< By ImportOptions::dedup.
+  std::int64_t bad_lines = 0;
 };
 
 /// Whose a file's rows are, where it has no column of ids.

@@ -5,9 +5,14 @@
 #include <string>
 
 #include "storage/base/budget.h"
+#include "storage/import/columns/column_target.h"
 #include "storage/store/writer.h"
 
 namespace edgeloam::storage {
+
+/// `array` is a name in an .npz; without one, the column's name or else its only array serves.
+Column add_column(const ColumnTarget& target, const std::string& name, const Path& file,
+                  const ColumnOptions& options, const std::string& array = {});
 
 /// Adds a column to the store from a file, or replaces one of the same shape, all or nothing.
 Column import_column(Writer& writer, const std::string& name, const Path& file,

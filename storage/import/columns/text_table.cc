@@ -1,4 +1,4 @@
-#include "storage/import/text_table.h"
+#include "storage/import/columns/text_table.h"
 
 #include <algorithm>
 #include <utility>
@@ -14,7 +14,7 @@ TextTable::TextTable(BlockReader& reader, const ColumnOptions& options, const Kn
     : reader_(reader), options_(options) {
   if (!reader.skip_comments()) fail(ErrorCode::kBadInput, "{} holds no rows", reader.name());
   const std::optional<char> declared = skip_separator_line(reader);
-  delimiter_ = options.delimiter.value_or(declared.value_or(find_delimiter(reader.peek())));
+  delimiter_ = declared.value_or(options.delimiter.value_or(find_delimiter(reader.peek())));
   const std::vector<Row> sample = read_sample();
   cells_in_row_ = sample[0].size();
   choose_columns(sample[0]);
@@ -28,7 +28,7 @@ std::vector<TextTable::Row> TextTable::read_sample() {
     for (RowScanner rows(reader_.peek(), delimiter_); sample.size() < kSampleRows && rows.next();)
       sample.emplace_back(rows.cells().begin(), rows.cells().end());
   } catch (const RowError& error) {
-    if (sample.empty()) reader_.fail_at(reader_.lines_skipped() + error.line + 1, error.what());
+    if (sample.empty()) reader_.fail_ahead(error);
   }
   if (sample.empty()) fail(ErrorCode::kBadInput, "{} holds no rows", reader_.name());
   return sample;
@@ -83,7 +83,7 @@ void TextTable::inspect(std::span<const Row> sample, const KnownId& is_known_id)
   const bool looks_like_header = id_column_ && is_known_id(first[*id_column_]) ? false
                                  : has_labels_ ? id_column_.has_value()
                                                : std::ranges::all_of(value_columns_, is_name);
-  has_header_ = options_.header.value_or(has_header_ || looks_like_header);
+  has_header_ = reader_.is_table() || options_.header.value_or(has_header_ || looks_like_header);
 
   const bool whole_numbers =
       width() == 1 && std::ranges::all_of(sample.subspan(has_header_ ? 1 : 0), [&](const Row& row) {
@@ -118,13 +118,13 @@ void TextTable::read_values(const RowScanner& row, std::span<std::byte> into) {
     const std::optional<Number> value = has_labels_ && !cell.empty()
                                             ? labels_.emplace(cell, labels_.size()).first->second
                                             : value_of(cell);
-    if (!value) row.fail(fmt::format("{} in column {} is not a number", quote(cell), at + 1));
+    if (!value) row.fail(at, fmt::format("{} is not a number", quote(cell)));
     const bool stored = store_value(*value, value_type_, &into[i * size]);
     const bool rounds_integer = stored && !options_.value_type && plain_integer(cell) &&
                                 load_value(value_type_, &into[i * size]) != *value;
     if (!stored || rounds_integer) {
-      row.fail(fmt::format("{} in column {} does not fit {}; --dtype chooses another type",
-                           quote(cell), at + 1, to_string(value_type_)));
+      row.fail(at, fmt::format("{} does not fit {}; --dtype chooses another type", quote(cell),
+                               to_string(value_type_)));
     }
   }
 }

@@ -4,12 +4,12 @@
 
 #include <cstddef>
 #include <functional>
-#include <map>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "storage/graph/values.h"
+#include "storage/import/columns/labels.h"
 #include "storage/import/row_layout.h"
 #include "storage/text/block_reader.h"
 
@@ -31,7 +31,7 @@ class TextTable {
   /// The id is empty where the file has no id column. An Error from `visit` gets the file and the
   /// line. Labels are numbered as they first appear.
   void for_each_row(const Visit& visit);
-  const std::map<std::string, std::size_t, std::less<>>& labels() const { return labels_; }
+  const Labels& labels() const { return labels_; }
 
  private:
   using Row = std::vector<std::string>;
@@ -52,7 +52,7 @@ class TextTable {
   ValueType value_type_ = ValueType::kFloat32;
   bool has_header_ = false;
   bool has_labels_ = false;
-  std::map<std::string, std::size_t, std::less<>> labels_;
+  Labels labels_;
 };
 
 }  // namespace edgeloam::storage

@@ -1,4 +1,4 @@
-#include "storage/import/matrix_market_head.h"
+#include "storage/import/formats/matrix_market_head.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -11,7 +11,7 @@
 
 #include "storage/base/fail.h"
 #include "storage/graph/id_text.h"
-#include "storage/import/id_keys.h"
+#include "storage/import/parsed_input.h"
 
 namespace edgeloam::storage {
 namespace {
@@ -19,7 +19,7 @@ namespace {
 // The words of the first line that is not blank, in lower case.
 std::vector<std::string> banner_words(RowScanner& rows) {
   std::vector<std::string> words;
-  if (!rows.next()) return words;
+  if (!rows.next() || rows.row_text().starts_with('"')) return words;
   for (const std::string_view cell : rows.cells()) {
     std::string& word = words.emplace_back(cell);
     for (char& c : word) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
@@ -70,9 +70,9 @@ void read_size_line(BlockReader& reader, MatrixShape& shape) {
     }
   }
   const auto [height, width, entries] = sizes;
-  if (std::max(height, width) >= IdKeys::kFirstInterned) {
-    rows.fail(fmt::format("a matrix may have at most {} rows and columns, not {}",
-                          IdKeys::kFirstInterned - 1, std::max(height, width)));
+  if (std::max(height, width) > kMostDeclared) {
+    rows.fail(fmt::format("a matrix may have at most {} rows and columns, not {}", kMostDeclared,
+                          std::max(height, width)));
   }
   if (shape.symmetric && height != width) {
     rows.fail(fmt::format("a symmetric matrix is square, not {} by {}", height, width));

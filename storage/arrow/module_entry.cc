@@ -1,0 +1,7 @@
+#include "storage/arrow/arrow_module.h"
+
+const edgeloam::storage::ArrowModule* edgeloam_arrow_module() {
+  static constexpr edgeloam::storage::ArrowModule kModule{
+      .read = edgeloam::storage::read_table_text, .write = edgeloam::storage::make_parquet_encoder};
+  return &kModule;
+}

@@ -1,0 +1,69 @@
+#include "storage/graph/id_run_writer.h"
+
+#include <algorithm>
+#include <numeric>
+#include <vector>
+
+namespace edgeloam::storage {
+
+IdRunWriter::IdRunWriter(const Path& store, std::int64_t segment_id)
+    : store_(store), segment_id_(segment_id), text_(store / kSegmentsFolder) {
+  record_.kind = records::IdKind::RANGE;
+}
+
+void IdRunWriter::add(std::int64_t id) {
+  if (record_.count == 0) record_.first_value = id;
+  if (!segment_ &&
+      (id < record_.first_value || static_cast<std::uint64_t>(id) - record_.first_value !=
+                                       static_cast<std::uint64_t>(record_.count))) {
+    record_.kind = records::IdKind::INTEGER;
+    segment_.emplace(store_, segment_id_);
+    for (std::int64_t i = 0; i < record_.count; ++i) append(record_.first_value + i);
+  }
+  if (segment_) append(id);
+  ++record_.count;
+}
+
+void IdRunWriter::add(std::string_view id) {
+  if (!segment_) {
+    record_.kind = records::IdKind::TEXT;
+    segment_.emplace(store_, segment_id_);
+    append(0);
+  }
+  text_.add(id);
+  append(static_cast<std::int64_t>(text_.size()));
+  ++record_.count;
+}
+
+records::IdRun IdRunWriter::seal(std::span<const std::uint32_t> order) {
+  record_.__isset.first_value = !segment_;
+  if (!segment_) return record_;
+  record_.first_value = 0;
+  record_.__set_values(segment_->finish_extent());
+  if (record_.kind == records::IdKind::TEXT) {
+    for (ScratchReader<char> text = text_.reader(); !text.ended();) segment_->append(text.take());
+    record_.__set_text(segment_->finish_extent());
+  }
+  if (!order.empty()) {
+    segment_->append(order);
+    record_.__set_order(segment_->finish_extent());
+  }
+  record_.__set_segment(segment_->seal());
+  return record_;
+}
+
+template <class Value>
+records::IdRun write_id_run(const Path& store, std::int64_t segment_id,
+                            std::span<const Value> ids) {
+  IdRunWriter writer(store, segment_id);
+  for (const Value id : ids) writer.add(id);
+  std::vector<std::uint32_t> order(std::ranges::is_sorted(ids) ? 0 : ids.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](std::uint32_t position) { return ids[position]; });
+  return writer.seal(order);
+}
+
+template records::IdRun write_id_run(const Path&, std::int64_t, std::span<const std::int64_t>);
+template records::IdRun write_id_run(const Path&, std::int64_t, std::span<const std::string_view>);
+
+}  // namespace edgeloam::storage

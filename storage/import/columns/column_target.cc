@@ -1,0 +1,53 @@
+#include "storage/import/columns/column_target.h"
+
+#include <algorithm>
+
+#include "storage/base/fail.h"
+#include "storage/format/store_layout.h"
+#include "storage/graph/id_text.h"
+#include "storage/graph/schema.h"
+
+namespace edgeloam::storage {
+
+TableWriter ColumnTarget::start(const Column& column) const {
+  Schema schema = schema_of(manifest);
+  const auto old = std::ranges::find_if(schema.columns, [&](const Column& other) {
+    return other.name == column.name && other.of_edges == column.of_edges &&
+           other.type == column.type;
+  });
+  const std::size_t number = old - schema.columns.begin();
+  if (old == schema.columns.end() || number >= graph.schema().columns.size()) {
+    schema.columns.push_back(column);
+    check_schema(schema);
+  } else if (*old != column) {
+    fail(ErrorCode::kAlreadyExists,
+         "the column {} has rows of {} {}, which rows of {} {} cannot replace: choose another name",
+         quote(old->name), old->width, to_string(old->value_type), column.width,
+         to_string(column.value_type));
+  }
+  manifest.columns.resize(schema.columns.size());
+  manifest.columns[number] = column_record(column, manifest);
+  return {store, manifest, manifest.columns[number], column.row_bytes()};
+}
+
+Path ColumnTarget::scratch_folder() const { return store / kSegmentsFolder; }
+
+RowFinder::RowFinder(const ColumnTarget& target, const Column& column)
+    : graph_(target.graph),
+      vertices_(column.of_edges ? nullptr : &graph_.vertices(column.type)),
+      rows_(graph_.row_count(column)),
+      releases_(graph_.id_bytes() > target.memory_bytes / 2) {}
+
+std::optional<std::uint64_t> RowFinder::row_of(std::string_view id) {
+  constexpr std::uint64_t kLookupsBetweenReleases = 64;
+  if (vertices_ == nullptr) {
+    const auto number = static_cast<std::uint64_t>(plain_integer(id).value_or(-1));
+    return number < rows_ ? std::optional(number) : std::nullopt;
+  }
+  if (releases_ && ++lookups_ % kLookupsBetweenReleases == 0) {
+    for (const auto& run : vertices_->ids->runs()) run->release_pages();
+  }
+  return vertices_->find(std::string(id));
+}
+
+}  // namespace edgeloam::storage

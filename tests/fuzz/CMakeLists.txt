@@ -1,0 +1,10 @@
+# Without libFuzzer it is only compiled, so that it keeps up with the parsers and is linted.
+add_library(edgeloam_fuzz_target OBJECT parsers.cc)
+target_link_libraries(edgeloam_fuzz_target PUBLIC edgeloam_engine)
+if(EDGELOAM_FUZZ)
+  add_executable(edgeloam_fuzz)
+  target_link_libraries(edgeloam_fuzz PRIVATE edgeloam_fuzz_target edgeloam_engine)
+  target_link_options(edgeloam_fuzz PRIVATE -fsanitize=fuzzer)
+else()
+  target_compile_options(edgeloam_fuzz_target PRIVATE -O0)
+endif()

@@ -1,0 +1,142 @@
+// libFuzzer's target. An input's first byte chooses the parser, its second the options, and the
+// rest is the file. A parser may refuse it with an Error of one line; all else is a finding.
+#include <edgeloam/edgeloam.h>
+
+#include <array>
+#include <fstream>
+
+#include "storage/import/arrays/array_table.h"
+#include "storage/import/columns/text_table.h"
+#include "storage/import/input_files.h"
+
+namespace edgeloam::test {
+namespace {
+
+using storage::Path;
+
+Path put(const Path& file, std::string_view text) {
+  std::ofstream(file, std::ios::binary) << text;
+  return file;
+}
+
+const Snapshot& small_graph() {
+  static const Snapshot kGraph = [] {
+    std::filesystem::remove_all("small.db");
+    import_files("small.db", {put("small.txt", "1 2 5\n2 a 6.5\n")}, {.time_column = "3"});
+    return Database::open("small.db").snapshot();
+  }();
+  return kGraph;
+}
+
+ImportOptions options_of(FileFormat format, unsigned bits) {
+  const auto bit = [&](int number) { return (bits >> number & 1) != 0; };
+  return {.format = format,
+          .weight_column = bit(0) ? "3" : "",
+          .time_column = bit(1) ? "4" : "",
+          .type_column = bit(2) ? "kind" : "",
+          .undirected = bit(3),
+          .resources = {.threads = 1},
+          .on_notice = [](std::string_view /*text*/) {},
+          .on_bad_line = bit(4) ? [](const BadLine& /*line*/) {} : BadLineHandler()};
+}
+
+void read_edges(const Path& file, FileFormat format, unsigned bits) {
+  storage::ParsedInput input({}, {});
+  input.column_jobs.emplace();
+  const ImportOptions options = options_of(format, bits);
+  storage::read_input_files({{EdgeFile(file)}}, options, Budget(options.resources), input);
+}
+
+void read_vertices(const Path& file, unsigned bits) {
+  std::filesystem::remove_all("vertices.db");
+  ImportOptions options = options_of(FileFormat::kAuto, bits & 16);
+  options.vertex_files = {{.path = file}};
+  import_files("vertices.db", {put("edges.txt", "1 2\n")}, options);
+}
+
+void read_table(const Path& file, unsigned bits) {
+  storage::BlockReader reader(file);
+  const ColumnOptions options{.id_column = (bits & 1) != 0 ? "1" : ""};
+  storage::TextTable(reader, options, [](const std::string& id) {
+    return id.size() == 1;
+  }).for_each_row([](std::string_view /*id*/, std::span<const std::byte> /*values*/) {});
+}
+
+void read_array(const Path& file) {
+  storage::ArrayStream stream(file, "", {});
+  const storage::ArrayTable table(stream, {});
+  std::vector<std::byte> row(table.rows() > 0 ? table.row_bytes() : 0);
+  for (std::uint64_t i = 0; i < table.rows(); ++i) table.read(i, row);
+  stream.finish();
+}
+
+void read_graphalytics(std::string_view properties, unsigned bits) {
+  put("g.properties", properties);
+  put("g.v", "1\n2\n");
+  read_edges(put("g.e", "1 2 3\n"), FileFormat::kAuto, bits);
+}
+
+void read_ogb(std::string_view text, unsigned bits) {
+  const std::array<std::pair<const char*, const char*>, 4> files{
+      {{"num-node-dict.csv", "a\n3\n"},
+       {"triplet-type-list.csv", "a,r,a\n"},
+       {"relations/a___r___a/num-edge-list.csv", "1\n"},
+       {"relations/a___r___a/edge.csv", "0,1\n"}}};
+  std::filesystem::create_directories("ogb/relations/a___r___a");
+  for (const auto& file : files)
+    put(Path("ogb") / file.first, &file == &files.at(bits % files.size()) ? text : file.second);
+  read_edges("ogb", FileFormat::kOgb, 0);
+}
+
+void parse(char parser, unsigned bits, std::string_view text) {
+  const Path file = put("input", text);
+  switch (parser) {
+    case 'e':
+      return read_edges(file, FileFormat::kAuto, bits);
+    case 'm':
+      return read_edges(file, FileFormat::kMatrixMarket, bits);
+    case 'k':
+      return read_edges(file, FileFormat::kKonect, bits);
+    case 't':
+      return read_edges(file, FileFormat::kTriples, bits);
+    case 'n':
+      return read_edges(file, FileFormat::kNumpy, 0);
+    case 'g':
+      return read_graphalytics(text, bits);
+    case 'o':
+      return read_ogb(text, bits);
+    case 'v':
+      return read_vertices(file, bits);
+    case 'c':
+      return read_table(file, bits);
+    case 'a':
+      return read_array(file);
+    case '+':
+      return (void)WriteBatch::from_file(file);
+    case 'l':
+      return (void)small_graph().read_links(file);
+    case 's':
+      return (void)small_graph().read_scores(file);
+    case 'i':
+      return (void)small_graph().read_vertices(file);
+    case 'd':
+      return (void)small_graph().parse_time(text);
+    default:
+      return;
+  }
+}
+
+}  // namespace
+}  // namespace edgeloam::test
+
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  if (size < 2) return -1;
+  try {
+    edgeloam::test::parse(static_cast<char>(data[0]), data[1],
+                          {reinterpret_cast<const char*>(data) + 2, size - 2});
+  } catch (const edgeloam::Error& error) {
+    if (std::string_view(error.what()).find('\n') != std::string_view::npos) throw;
+  }
+  return 0;
+}

@@ -1,0 +1,232 @@
+#include "tools/cli/edge_export.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "tools/cli/terminal.h"
+
+namespace edgeloam::cli {
+namespace {
+
+using Kind = TableField::Kind;
+
+// NumPy wants the values to start at a multiple of 64 bytes.
+std::string npy_header(std::int64_t edges) {
+  constexpr char kLength = 128 - 10;
+  return fmt::format(
+      "\x93NUMPY\x01{0}{1}{0}{2:<{3}}\n", '\0', kLength,
+      fmt::format("{{'descr': '<i8', 'fortran_order': False, 'shape': (2, {}), }}", edges),
+      kLength - 1);
+}
+
+}  // namespace
+
+EdgeExport::EdgeExport(const Snapshot& graph, ExportOptions options)
+    : graph_(graph), schema_(graph.schema()), options_(std::move(options)) {
+  for (int type = 0; type < std::ssize(schema_.edge_types); ++type) {
+    if (options_.type.empty() || type == find_edge_type(schema_, options_.type))
+      types_.push_back(type);
+  }
+  for (const auto& [name, present] :
+       {std::pair("types", types_.size() > 1), std::pair("weights", has(&EdgeType::has_weights)),
+        std::pair("times", has(&EdgeType::has_times))}) {
+    if (present) left_out_.emplace_back(name);
+  }
+}
+
+bool EdgeExport::has(bool EdgeType::* data) const {
+  return std::ranges::any_of(types_, [&](int type) { return schema_.edge_types[type].*data; });
+}
+
+bool EdgeExport::any_end(int EdgeType::* end,
+                         const std::function<bool(const std::string&)>& holds) const {
+  return std::ranges::any_of(
+      types_, [&](int type) { return holds(schema_.vertex_types[schema_.edge_types[type].*end]); });
+}
+
+Id EdgeExport::id_of(Index vertex, const std::string& type) const {
+  return options_.renumber ? Id(vertex) : graph_.id_of(vertex, type);
+}
+
+void EdgeExport::for_each_edge(const std::filesystem::path& file, const Visit& visit) {
+  Progress progress{.stage = "writing",
+                    .total = static_cast<std::uint64_t>(graph_.edge_count(options_.type))};
+  const auto written_of = [&](const std::string& type) -> std::vector<bool>& {
+    return written_.try_emplace(type, graph_.index_count(type)).first->second;
+  };
+  for (const int number : types_) {
+    const std::string name = edge_type_name(schema_, number);
+    const std::string& sources = schema_.vertex_types[schema_.edge_types[number].source_type];
+    const std::string& targets = schema_.vertex_types[schema_.edge_types[number].target_type];
+    std::vector<bool>& written_sources = written_of(sources);
+    std::vector<bool>& written_targets = written_of(targets);
+    for (Index vertex = 0; vertex < std::ssize(written_sources); ++vertex) {
+      if (file != "-" && vertex % 1024 == 0) show_progress(progress);
+      if (!graph_.has_vertex(vertex, sources)) continue;
+      const Id source = id_of(vertex, sources);
+      for (const Neighbor& edge : graph_.edges(vertex, Direction::kOut, name)) {
+        visit(source, id_of(edge.vertex, targets), edge, name);
+        written_sources[vertex] = written_targets[edge.vertex] = true;
+        ++progress.done;
+      }
+    }
+  }
+}
+
+TableField EdgeExport::id_field(std::string name, int EdgeType::* end) const {
+  const bool is_text = !options_.renumber && any_end(end, [&](const std::string& type) {
+    return has_text_ids(graph_, type);
+  });
+  return {.name = std::move(name), .kind = is_text ? Kind::kText : Kind::kInteger};
+}
+
+void EdgeExport::write_table(const std::filesystem::path& file, TableStyle style) {
+  const bool types = options_.with_data && types_.size() > 1;
+  const bool weights = options_.with_data && has(&EdgeType::has_weights);
+  const bool times = options_.with_data && has(&EdgeType::has_times);
+  std::vector fields{id_field("source", &EdgeType::source_type),
+                     id_field("target", &EdgeType::target_type)};
+  if (types) fields.push_back({.name = "type", .kind = Kind::kText});
+  if (weights) fields.push_back({.name = "weight", .kind = Kind::kFloat32});
+  if (times)
+    fields.push_back({.name = "time", .kind = Kind::kInteger, .decimals = schema_.time_digits});
+  if (options_.with_data) left_out_.clear();
+  if (style == TableStyle::kTsv) import_flags_ = " --no-header";
+  for (std::size_t i = 2; i < fields.size(); ++i)
+    import_flags_ += fmt::format(" --{} {}", fields[i].name, i + 1);
+  if (fields.size() == 2 && (file == "-" || fields[0].kind == Kind::kInteger))
+    import_flags_.clear();
+
+  TableOutput output(file, style, fields);
+  std::vector<TableCell> row;
+  std::array<std::string, 3> texts;
+  const auto add_id = [&](const Id& id) {
+    const std::size_t at = row.size();
+    const bool needs_text =
+        fields[at].kind == Kind::kText && !std::holds_alternative<std::string>(id);
+    row.push_back(needs_text ? TableCell(std::string_view(texts.at(at) = to_string(id)))
+                             : cell_of(id));
+  };
+  for_each_edge(file, [&](const Id& source, const Id& target, const Neighbor& edge,
+                          const std::string& type) {
+    row.clear();
+    add_id(source);
+    add_id(target);
+    if (types) row.emplace_back(std::string_view(type));
+    if (weights) row.emplace_back(edge.weight);
+    if (times)
+      row.push_back(style == TableStyle::kParquet
+                        ? TableCell(edge.time)
+                        : TableCell(std::string_view(texts[2] = graph_.format_time(edge.time))));
+    output.add(row);
+  });
+  output.finish();
+}
+
+// Every number up to it is a vertex of the matrix, so the ids must be exactly those.
+std::int64_t EdgeExport::matrix_size(int EdgeType::* end) const {
+  const std::string& type = schema_.vertex_types[schema_.edge_types[types_[0]].*end];
+  if (any_end(end, [&](const std::string& other) { return other != type; }))
+    throw Error(ErrorCode::kUnsupported,
+                "a matrix has one type of vertex on each side: choose the edges with --type");
+  if (options_.renumber) return graph_.index_count(type);
+  const std::int64_t size = graph_.vertex_count(type);
+  for (Index vertex = 0; vertex < graph_.index_count(type); ++vertex) {
+    const Id id =
+        graph_.has_vertex(vertex, type) ? graph_.id_of(vertex, type) : Id(std::int64_t{1});
+    if (const auto* number = std::get_if<std::int64_t>(&id);
+        number != nullptr && *number >= 1 && *number <= size)
+      continue;
+    throw Error(
+        ErrorCode::kUnsupported,
+        fmt::format("Matrix Market names vertices 1 to {}, and this graph's ids are others: "
+                    "pass --renumber, or export it as csv or tsv",
+                    size));
+  }
+  return size;
+}
+
+void EdgeExport::write_matrix_market(const std::filesystem::path& file) {
+  const bool weights = options_.with_data && has(&EdgeType::has_weights);
+  const std::string head =
+      fmt::format("%%MatrixMarket matrix coordinate {} general\n{} {} {}\n",
+                  weights ? "real" : "pattern", matrix_size(&EdgeType::source_type),
+                  matrix_size(&EdgeType::target_type), graph_.edge_count(options_.type));
+  if (weights) {
+    std::erase(left_out_, "weights");
+    import_flags_ = " --weight 3";
+  }
+  Output output(file);
+  output.text(head);
+  const std::int64_t shift = options_.renumber ? 1 : 0;
+  for_each_edge(file, [&](const Id& source, const Id& target, const Neighbor& edge,
+                          const std::string& /*type*/) {
+    output.integer(std::get<std::int64_t>(source) + shift)
+        .text(" ")
+        .integer(std::get<std::int64_t>(target) + shift);
+    output.text(weights ? fmt::format(" {}\n", edge.weight) : "\n");
+  });
+  output.finish();
+  written_.clear();  // its size line declares every vertex
+  first_number_ = 1;
+}
+
+void EdgeExport::write_npy(const std::filesystem::path& file) {
+  if (id_field("", &EdgeType::source_type).kind == Kind::kText ||
+      id_field("", &EdgeType::target_type).kind == Kind::kText)
+    throw Error(ErrorCode::kUnsupported,
+                "an array holds integers, and this graph's ids are text: pass --renumber");
+  Output output(file, ".npy");
+  output.text(npy_header(graph_.edge_count(options_.type)));
+  for (const bool of_sources : {true, false}) {
+    for_each_edge(file, [&](const Id& source, const Id& target, const Neighbor& /*edge*/,
+                            const std::string& /*type*/) {
+      output.text(
+          {reinterpret_cast<const char*>(&std::get<std::int64_t>(of_sources ? source : target)),
+           sizeof(std::int64_t)});
+    });
+  }
+  output.finish();
+}
+
+void EdgeExport::write_vertices(const std::filesystem::path& file, const std::string& type,
+                                TableStyle style) {
+  const Kind kind = has_text_ids(graph_, type) ? Kind::kText : Kind::kInteger;
+  std::vector<TableField> fields{{.name = "id", .kind = options_.renumber ? Kind::kInteger : kind}};
+  if (options_.renumber) fields.push_back({.name = "old_id", .kind = kind});
+  TableOutput output(file, style, fields);
+  for (Index vertex = 0; vertex < graph_.index_count(type); ++vertex) {
+    if (!graph_.has_vertex(vertex, type)) continue;
+    const Id id = graph_.id_of(vertex, type);
+    const std::array row{TableCell(vertex + first_number_), cell_of(id)};
+    output.add(std::span(row).last(fields.size()));
+  }
+  output.finish();
+  written_.erase(schema_.vertex_types[find_vertex_type(schema_, type)]);
+}
+
+void EdgeExport::report_losses() const {
+  if (!left_out_.empty()) {
+    notice(fmt::format(
+        "the edges' {} are not written; {}", fmt::join(left_out_, " and "),
+        options_.with_data ? "csv, tsv and parquet can hold them" : "--edge-data adds them"));
+  }
+  if (types_.size() > 1 && schema_.vertex_types.size() > 1)
+    notice(
+        "the vertex types share one file, and their ids may collide: export each --type by itself");
+  std::int64_t isolated = 0;
+  for (const auto& [type, written] : written_)
+    isolated += graph_.vertex_count(type) - std::ranges::count(written, true);
+  if (isolated > 0 && options_.type.empty())
+    notice(fmt::format(
+        "{} vertices have no edge, so they are not in the edge list; --vertices writes them",
+        isolated));
+  if (!import_flags_.empty())
+    notice(fmt::format("to import the file again, pass{}", import_flags_));
+}
+
+}  // namespace edgeloam::cli

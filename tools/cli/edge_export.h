@@ -1,0 +1,57 @@
+#pragma once
+
+#include <edgeloam/edgeloam.h>
+
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "tools/cli/table_output.h"
+
+namespace edgeloam::cli {
+
+struct ExportOptions {
+  std::string type;        ///< Of the edges; empty for all.
+  bool with_data = false;  ///< Types, weights and times.
+  bool renumber = false;   ///< Indices take the place of ids.
+};
+
+/// Writes a graph's edges in the formats that import reads.
+class EdgeExport {
+ public:
+  EdgeExport(const Snapshot& graph, ExportOptions options);
+
+  void write_table(const std::filesystem::path& file, TableStyle style);
+  void write_matrix_market(const std::filesystem::path& file);
+  void write_npy(const std::filesystem::path& file);
+  /// Each vertex of the type, and with `renumber` the id that its index stands for.
+  void write_vertices(const std::filesystem::path& file, const std::string& type, TableStyle style);
+
+  /// Says what the files that were written lack of the graph.
+  void report_losses() const;
+
+ private:
+  using Visit = std::function<void(const Id& source, const Id& target, const Neighbor& edge,
+                                   const std::string& type)>;
+
+  void for_each_edge(const std::filesystem::path& file, const Visit& visit);
+  Id id_of(Index vertex, const std::string& type) const;
+  bool any_end(int EdgeType::* end,
+               const std::function<bool(const std::string& type)>& holds) const;
+  TableField id_field(std::string name, int EdgeType::* end) const;
+  std::int64_t matrix_size(int EdgeType::* end) const;
+  bool has(bool EdgeType::* data) const;
+
+  const Snapshot& graph_;
+  const Schema& schema_;
+  ExportOptions options_;
+  std::vector<int> types_;
+  std::map<std::string, std::vector<bool>> written_;  // by vertex type
+  std::vector<std::string> left_out_;
+  std::string import_flags_;
+  std::int64_t first_number_ = 0;  // of renumbered vertices
+};
+
+}  // namespace edgeloam::cli

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <edgeloam/snapshot.h>
+
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "storage/arrow/arrow_module.h"
+#include "tools/cli/output.h"
+
+namespace edgeloam::cli {
+
+using storage::TableCell;
+using storage::TableField;
+
+enum class TableStyle {
+  kTsv,  ///< With no header.
+  kCsv,
+  kSpreadsheet,  ///< CSV in which no text can be taken for a formula.
+  kParquet,
+};
+
+/// By the extension; TSV for any other.
+TableStyle style_of(const std::filesystem::path& path);
+
+/// Whether the type's ids come as text.
+bool has_text_ids(const Snapshot& graph, const std::string& type);
+/// Refers to the id's text.
+TableCell cell_of(const Id& id);
+
+/// Rows of cells, in a file that takes its name only in finish().
+class TableOutput {
+ public:
+  TableOutput(const std::filesystem::path& path, TableStyle style, std::vector<TableField> fields);
+
+  /// In text, a number that is already written out may stand in a field of numbers.
+  void add(std::span<const TableCell> row);
+  void finish();
+
+ private:
+  void add_text(std::string_view text, bool is_first);
+
+  TableStyle style_;
+  std::vector<TableField> fields_;
+  std::unique_ptr<storage::ParquetEncoder> parquet_;
+  Output output_;
+};
+
+}  // namespace edgeloam::cli
