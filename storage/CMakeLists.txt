@@ -110,6 +110,9 @@ add_library(edgeloam_storage STATIC
   text/vertex_list.cc)
 target_include_directories(edgeloam_storage PUBLIC include ${PROJECT_SOURCE_DIR})
 target_include_directories(edgeloam_storage SYSTEM PUBLIC ${generated})
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  target_compile_options(edgeloam_storage PRIVATE -mpopcnt)  # ids are numbered by counting bits
+endif()
 find_path(UTFCPP_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
 find_path(FP16_INCLUDE_DIR fp16.h REQUIRED)
 target_include_directories(edgeloam_storage SYSTEM PRIVATE ${UTFCPP_INCLUDE_DIR} ${FP16_INCLUDE_DIR})

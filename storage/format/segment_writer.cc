@@ -24,7 +24,9 @@ void SegmentWriter::append_bytes(std::span<const std::byte> bytes) {
     const auto part = bytes.first(std::min(bytes.size(), kWriteBytes - buffer_.size()));
     buffer_.insert(buffer_.end(), part.begin(), part.end());
     bytes = bytes.subspan(part.size());
-    if (buffer_.size() == kWriteBytes) flush();
+    if (buffer_.size() < kWriteBytes) continue;
+    flush();
+    file_.start_writeback(flushed_ - kWriteBytes, kWriteBytes);
   }
 }
 

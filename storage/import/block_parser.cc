@@ -1,8 +1,10 @@
 #include "storage/import/block_parser.h"
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
 #include <cmath>
+#include <cstring>
 
 #include "storage/base/fail.h"
 #include "storage/graph/id_text.h"
@@ -14,7 +16,24 @@ namespace edgeloam::storage {
 namespace {
 
 // Reads a plain integer that is its own key. On false, `at` is of no further use.
-bool read_small_integer(const char*& at, std::uint32_t& value) {
+[[gnu::always_inline]] inline bool read_small_integer(const char*& at, const char* end,
+                                                      std::uint32_t& value) {
+  // Up to eight digits are read as one word, since a loop's end would often be mispredicted.
+  constexpr std::uint64_t kEachByte = 0x0101010101010101;
+  if (std::uint64_t word = 0; end - at >= 8) {
+    std::memcpy(&word, at, sizeof word);
+    word ^= '0' * kEachByte;
+    const int digits = std::countr_zero((word | (word + 6 * kEachByte)) & 0xF0 * kEachByte) / 8;
+    if (digits == 0 || (*at == '0' && digits > 1)) return false;
+    if (digits < 8 || at[8] < '0' || at[8] > '9') {
+      word <<= 64 - 8 * digits;
+      word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FF;
+      word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFF;
+      value = static_cast<std::uint32_t>(word * 10000 + (word >> 32));
+      at += digits;
+      return true;
+    }
+  }
   const char* start = at;
   value = 0;
   for (unsigned digit = 0; (digit = static_cast<unsigned char>(*at) - '0') < 10; ++at) {
@@ -82,12 +101,13 @@ class BlockParser {
     const bool may_have_more = matrix != nullptr || report_.extra_column.has_value();
 
     const char* start = rows_.rest().data();
+    const char* end = start + rows_.rest().size();
     const char* row = start;
     const std::size_t edges_before = edges_.size();
     for (const char* at = row;; row = ++at) {
       InputEdge edge{};
-      if (!read_small_integer(at, edge.source) || *at != delimiter) break;
-      if (!read_small_integer(++at, edge.target)) break;
+      if (!read_small_integer(at, end, edge.source) || *at != delimiter) break;
+      if (!read_small_integer(++at, end, edge.target)) break;
       if (matrix != nullptr &&
           (edge.source - 1 >= matrix->rows || edge.target - 1 >= matrix->columns))
         break;

@@ -3,7 +3,9 @@
 #include <hwy/contrib/sort/vqsort.h>
 
 #include <algorithm>
+#include <bit>
 #include <deque>
+#include <numeric>
 #include <optional>
 #include <queue>
 #include <tuple>
@@ -14,6 +16,8 @@
 
 namespace edgeloam::storage {
 namespace {
+
+constexpr std::size_t kPiece = 1 << 13;
 
 // Parallel edges are side by side in this order, and for bare edges it is the canonical one.
 struct ByEnds {
@@ -42,6 +46,56 @@ void sort_by(std::span<BareEdge> edges, Order /*order*/) {
 template <class Order>
 void sort_by(std::span<FullEdge> edges, Order order) {
   std::ranges::sort(edges, {}, order);
+}
+
+// Deals the edges into groups of so few vertices that an edge fits 32 bits, in which they sort more
+// than twice as fast. False, with nothing done, where the groups would be too small to gain.
+bool sort_packed(std::span<const BareEdge> edges, bool dedup, const TakeEdges<BareEdge>& take) {
+  constexpr std::size_t kLeastInGroup = 64;
+  if (edges.size() < kLeastInGroup || edges.size() > UINT32_MAX) return false;
+  Vertex lowest = UINT32_MAX;
+  Vertex highest = 0;
+  Vertex neighbor_mask = 1;
+  for (const BareEdge edge : edges) {
+    lowest = std::min(lowest, vertex_of(edge));
+    highest = std::max(highest, vertex_of(edge));
+    neighbor_mask |= static_cast<Vertex>(edge);
+  }
+  const int neighbor_bits = std::bit_width(neighbor_mask);
+  // A group of at most 256 vertices mostly stays in the first-level cache.
+  const int shift = std::min(32 - neighbor_bits, 8);
+  const std::size_t first_group = lowest >> shift;
+  const std::size_t groups = (highest >> shift) - first_group + 1;
+  if (groups > edges.size() / kLeastInGroup) return false;
+
+  std::vector<std::uint32_t> cursors(groups);
+  for (const BareEdge edge : edges) ++cursors[(vertex_of(edge) >> shift) - first_group];
+  std::exclusive_scan(cursors.begin(), cursors.end(), cursors.begin(), std::uint32_t{0});
+  const LargeArray<std::uint32_t> storage(edges.size());
+  const std::span packed = storage.span();
+  const std::uint64_t low_vertex = (1U << shift) - 1;
+  for (const BareEdge edge : edges) {
+    packed[cursors[(vertex_of(edge) >> shift) - first_group]++] =
+        static_cast<std::uint32_t>((vertex_of(edge) & low_vertex) << neighbor_bits | edge);
+  }
+
+  const hwy::Sorter sorter;
+  const std::uint64_t neighbors = (std::uint64_t{1} << neighbor_bits) - 1;
+  std::vector<BareEdge> piece(kPiece);
+  for (std::size_t group = 0, first = 0; group < groups; first = cursors[group++]) {
+    std::span keys = packed.subspan(first, cursors[group] - first);
+    sorter(keys.data(), keys.size(), hwy::SortAscending());
+    if (dedup) keys = keys.first(keys.size() - std::ranges::unique(keys).size());
+    const std::uint64_t base = (first_group + group) << shift;
+    for (std::size_t count = 0; !keys.empty(); keys = keys.subspan(count)) {
+      count = std::min(keys.size(), kPiece);
+      std::ranges::transform(keys.first(count), piece.begin(), [&](std::uint64_t key) {
+        return (base | key >> neighbor_bits) << 32 | (key & neighbors);
+      });
+      take(std::span(piece).first(count));
+    }
+  }
+  return true;
 }
 
 // Sorts runs in place, and calls visit(edge) in order as it merges them.
@@ -76,7 +130,10 @@ void merge_sort(const EdgesOnDisk& edges, std::size_t most, Order order, Visit v
 }  // namespace
 
 template <class Edge>
-std::span<Edge> sort_edges(std::span<Edge> edges, bool dedup) {
+void sort_edges(std::span<Edge> edges, bool dedup, const TakeEdges<Edge>& take) {
+  if constexpr (std::is_same_v<Edge, BareEdge>) {
+    if (sort_packed(edges, dedup, take)) return;
+  }
   if (dedup) {
     sort_by(edges, ByEnds());
     const auto repeats =
@@ -84,17 +141,16 @@ std::span<Edge> sort_edges(std::span<Edge> edges, bool dedup) {
     edges = edges.first(edges.size() - repeats.size());
   }
   if (!dedup || std::is_same_v<Edge, FullEdge>) sort_by(edges, Canonical());
-  return edges;
+  take(edges);
 }
 
 template <class Edge>
 void sort_edges_on_disk(const EdgesOnDisk& edges, std::size_t most, bool dedup,
-                        const std::function<void(std::span<const Edge>)>& take) {
-  constexpr std::size_t kPiece = 1 << 13;
+                        const TakeEdges<Edge>& take) {
   if (edges.count <= most) {
     const LargeArray<Edge> buffer(edges.count);
     edges.file.read(edges.first * sizeof(Edge), buffer.span());
-    return take(sort_edges(buffer.span(), dedup));
+    return sort_edges(buffer.span(), dedup, take);
   }
   if (dedup) {
     ScratchFile file(edges.folder);
@@ -117,11 +173,9 @@ void sort_edges_on_disk(const EdgesOnDisk& edges, std::size_t most, bool dedup,
   take(piece);
 }
 
-template std::span<BareEdge> sort_edges(std::span<BareEdge>, bool);
-template std::span<FullEdge> sort_edges(std::span<FullEdge>, bool);
-template void sort_edges_on_disk(const EdgesOnDisk&, std::size_t, bool,
-                                 const std::function<void(std::span<const BareEdge>)>&);
-template void sort_edges_on_disk(const EdgesOnDisk&, std::size_t, bool,
-                                 const std::function<void(std::span<const FullEdge>)>&);
+template void sort_edges(std::span<BareEdge>, bool, const TakeEdges<BareEdge>&);
+template void sort_edges(std::span<FullEdge>, bool, const TakeEdges<FullEdge>&);
+template void sort_edges_on_disk(const EdgesOnDisk&, std::size_t, bool, const TakeEdges<BareEdge>&);
+template void sort_edges_on_disk(const EdgesOnDisk&, std::size_t, bool, const TakeEdges<FullEdge>&);
 
 }  // namespace edgeloam::storage

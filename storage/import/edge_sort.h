@@ -23,9 +23,17 @@ struct FullEdge {
 inline Vertex vertex_of(BareEdge edge) { return static_cast<Vertex>(edge >> 32); }
 inline Vertex vertex_of(const FullEdge& edge) { return edge.vertex; }
 
-/// Returns the edges that stay: with `dedup`, the first to arrive of each set of parallel ones.
+/// What an edge takes of memory while it is sorted.
 template <class Edge>
-std::span<Edge> sort_edges(std::span<Edge> edges, bool dedup);
+inline constexpr std::size_t kSortBytes = sizeof(Edge) + (std::is_same_v<Edge, BareEdge> ? 4 : 0);
+
+/// Gets the sorted edges, piece by piece.
+template <class Edge>
+using TakeEdges = std::function<void(std::span<const Edge>)>;
+
+/// Into the canonical order. `dedup` keeps the first of each set of parallel edges.
+template <class Edge>
+void sort_edges(std::span<Edge> edges, bool dedup, const TakeEdges<Edge>& take);
 
 /// Edges in a scratch file.
 struct EdgesOnDisk {
@@ -39,6 +47,6 @@ struct EdgesOnDisk {
 /// file's range in no useful order.
 template <class Edge>
 void sort_edges_on_disk(const EdgesOnDisk& edges, std::size_t most, bool dedup,
-                        const std::function<void(std::span<const Edge>)>& take);
+                        const TakeEdges<Edge>& take);
 
 }  // namespace edgeloam::storage

@@ -39,7 +39,7 @@ class PartitionBuilder {
   PartitionBuilder(const ParsedInput& input, int type, EdgeColumns columns,
                    const ImportOptions& options)
       : input_(input), type_(type), columns_(columns), options_(options), limits_(input.limits()) {
-    if (input.edge_count(type) <= limits_.sort_bytes / sizeof(Edge)) {
+    if (input.edge_count(type) <= limits_.sort_bytes / kSortBytes<Edge>) {
       edges_ = LargeArray<Edge>(input.edge_count(type));
     } else {
       file_.emplace(input.scratch_folder());
@@ -127,7 +127,7 @@ class PartitionBuilder {
     const std::size_t tray_bytes =
         file_ ? std::clamp<std::uint64_t>(limits_.sort_bytes / 2 / limits_.threads / buckets.size(),
                                           1 << 10, 1 << 16)
-              : 1 << 10;
+              : 1 << 12;
     const std::size_t tray_size =
         tray_bytes / sizeof(Edge) - 1;  // odd, to spread over the cache's sets
     struct Trays {
@@ -146,16 +146,21 @@ class PartitionBuilder {
       if (trays.sizes.empty())
         trays = {LargeArray<Edge>(buckets.size() * tray_size),
                  std::vector<std::uint32_t>(buckets.size())};
-      for_each_edge(block, direction, [&](Vertex vertex, Vertex neighbor, std::size_t row) {
-        const std::uint32_t bucket = bucket_of_granule[vertex >> granule_shift_];
-        Edge& place = trays.edges[bucket * tray_size + trays.sizes[bucket]];
-        if constexpr (std::is_same_v<Edge, BareEdge>) {
-          place = std::uint64_t{vertex} << 32 | neighbor;
-        } else {
-          place = {.vertex = vertex, .neighbor = neighbor, .data = block.data(row)};
-        }
-        if (++trays.sizes[bucket] == tray_size) empty_tray(trays, bucket);
-      });
+      // Copies, which no store of an edge can change, stay in registers.
+      for_each_edge(block, direction,
+                    [&, tray_size, shift = granule_shift_, buckets_of = bucket_of_granule.data(),
+                     edges = trays.edges.data(),
+                     sizes = trays.sizes.data()](Vertex vertex, Vertex neighbor, std::size_t row) {
+                      const std::uint32_t bucket = buckets_of[vertex >> shift];
+                      const std::uint32_t size = sizes[bucket]++;
+                      Edge& place = edges[bucket * tray_size + size];
+                      if constexpr (std::is_same_v<Edge, BareEdge>) {
+                        place = std::uint64_t{vertex} << 32 | neighbor;
+                      } else {
+                        place = {.vertex = vertex, .neighbor = neighbor, .data = block.data(row)};
+                      }
+                      if (size + 1 == tray_size) empty_tray(trays, bucket);
+                    });
     });
     for (Trays& trays : trays_of) {
       for (std::size_t bucket = 0; bucket < trays.sizes.size(); ++bucket) empty_tray(trays, bucket);
@@ -166,8 +171,9 @@ class PartitionBuilder {
                            std::int64_t segment_id) {
     PartitionWriter writer(store, segment_id, bucket.first_vertex, columns_, folder);
     Vertex vertex = bucket.first_vertex;
+    std::uint64_t pieces = 0;
     const auto write_sorted = [&](std::span<const Edge> edges) {
-      if (input_.between_blocks) input_.between_blocks();
+      if (input_.between_blocks && ++pieces % 64 == 1) input_.between_blocks();
       for (std::size_t count = 0; !edges.empty(); edges = edges.subspan(count)) {
         for (; vertex < vertex_of(edges[0]); ++vertex) writer.end_list();
         for (count = 1; count < edges.size() && vertex_of(edges[count]) == vertex;) ++count;
@@ -178,10 +184,11 @@ class PartitionBuilder {
     if (file_) {
       sort_edges_on_disk<Edge>(
           {*file_, input_.scratch_folder(), bucket.first_edge, count},
-          std::max<std::size_t>(limits_.sort_bytes / limits_.threads / sizeof(Edge), 1),
+          std::max<std::size_t>(limits_.sort_bytes / limits_.threads / kSortBytes<Edge>, 1),
           options_.dedup, write_sorted);
     } else {
-      write_sorted(sort_edges(edges_.span().subspan(bucket.first_edge, count), options_.dedup));
+      sort_edges<Edge>(edges_.span().subspan(bucket.first_edge, count), options_.dedup,
+                       write_sorted);
     }
     for (; vertex < bucket.end_vertex; ++vertex) writer.end_list();
     return writer.seal(options_.chunk_bytes);

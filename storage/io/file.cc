@@ -55,6 +55,11 @@ File File::standard_input() {
   return file;
 }
 
+void File::start_writeback(std::uint64_t offset, std::size_t bytes) const {
+  sync_file_range(descriptor_, static_cast<off_t>(offset), static_cast<off_t>(bytes),
+                  SYNC_FILE_RANGE_WRITE);
+}
+
 bool File::bypass_page_cache() const { return fcntl(descriptor_, F_SETFL, O_DIRECT) == 0; }
 
 File::~File() {

@@ -54,6 +54,8 @@ class File {
   void read(std::uint64_t offset, std::span<std::byte> into, ReadCall call = pread) const;
   std::string read_all() const;
   Mapping map(std::uint64_t offset, std::size_t bytes) const;
+  /// A hint that shortens the wait in a later sync, which also reports any failure.
+  void start_writeback(std::uint64_t offset, std::size_t bytes) const;
   /// Returns whether the file system allows it. Reads must then be 4 KiB-aligned.
   bool bypass_page_cache() const;
 
