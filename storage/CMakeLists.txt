@@ -107,6 +107,7 @@ add_library(edgeloam_storage STATIC
   text/input_stream.cc
   text/raw_input.cc
   text/row_scanner.cc
+  text/title.cc
   text/vertex_list.cc)
 target_include_directories(edgeloam_storage PUBLIC include ${PROJECT_SOURCE_DIR})
 target_include_directories(edgeloam_storage SYSTEM PUBLIC ${generated})

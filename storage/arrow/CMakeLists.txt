@@ -13,7 +13,7 @@ add_library(edgeloam_arrow MODULE
 target_include_directories(edgeloam_arrow PRIVATE ../include ${PROJECT_SOURCE_DIR})
 target_include_directories(edgeloam_arrow SYSTEM PRIVATE ${EDGELOAM_ARROW}/include)
 target_compile_options(edgeloam_arrow PRIVATE $<$<CONFIG:Release>:-O2>)
-target_link_libraries(edgeloam_arrow PRIVATE ${libraries} fmt::fmt)
+target_link_libraries(edgeloam_arrow PRIVATE ${libraries} fmt::fmt nlohmann_json::nlohmann_json)
 target_link_options(edgeloam_arrow PRIVATE LINKER:--no-undefined)
 set_target_properties(edgeloam_arrow PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${module_folder})
 install(TARGETS edgeloam_arrow DESTINATION lib/edgeloam)

@@ -2,19 +2,46 @@
 #include <arrow/ipc/reader.h>
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
+#include <arrow/util/key_value_metadata.h>
 #include <parquet/arrow/reader.h>
 #include <parquet/metadata.h>
 
 #include <algorithm>
 #include <functional>
+#include <nlohmann/json.hpp>
+#include <optional>
 #include <vector>
 
 #include "storage/arrow/arrow_module.h"
 #include "storage/arrow/cell_text.h"
 #include "storage/base/fail.h"
+#include "storage/text/columns.h"
 
 namespace edgeloam::storage {
 namespace {
+
+struct RangeIndex {
+  std::string name;
+  std::uint64_t start;  // they wrap around, and so may stand for negative numbers
+  std::uint64_t step;
+};
+
+std::optional<RangeIndex> range_index_of(const arrow::Schema& schema) {
+  if (!schema.metadata()) return std::nullopt;
+  try {
+    const auto index = nlohmann::json::parse(schema.metadata()->Get("pandas").ValueOr("{}"))
+                           .at("index_columns")
+                           .at(0);
+    const bool named = index.at("name").is_string();
+    const RangeIndex range{
+        .name = named ? index.at("name").get<std::string>() : std::string(kPandasIndex),
+        .start = index.at("start"),
+        .step = index.at("step")};
+    return named || range.start != 0 || range.step != 1 ? std::optional(range) : std::nullopt;
+  } catch (const nlohmann::json::exception&) {
+    return std::nullopt;  // another writer, or an index that has a column
+  }
+}
 
 class ArrowTableText : public TableText {
  public:
@@ -119,15 +146,27 @@ class ArrowTableText : public TableText {
     for (int column = 0; column < batch_->num_columns(); ++column) {
       const arrow::Array& array = *batch_->columns()[column];
       if (is_first) list_widths_.push_back(list_width_of(array));
-      if (batch_->column_name(column).starts_with("__index_level_"))
-        continue;  // pandas' row numbers
       const CellWriter writer = cell_writer(array, list_widths_[column]);
       writers_.push_back(writer ? writer : [](std::int64_t /*row*/, std::string& /*text*/) {});
       if (is_first) add_to_header(column, writer != nullptr);
     }
     if (writers_.empty()) fail(ErrorCode::kBadInput, "{} has no columns", name_);
+    add_range_index(is_first);
     if (is_first) text_.back() = '\n';
     return true;
+  }
+
+  // Of an index that counts evenly, pandas keeps only its description. The default one is left out.
+  void add_range_index(bool is_first) {
+    if (is_first) range_index_ = range_index_of(*batch_->schema());
+    if (!range_index_) return;
+    writers_.emplace_back([this](std::int64_t row, std::string& text) {
+      text += std::to_string(static_cast<std::int64_t>(range_index_->start +
+                                                       range_index_->step * (rows_before_ + row)));
+    });
+    if (!is_first) return;
+    append_text_cell(range_index_->name, text_);
+    text_ += ',';
   }
 
   void add_to_header(int column, bool readable) {
@@ -151,6 +190,7 @@ class ArrowTableText : public TableText {
   std::function<std::uint64_t()> position_;
   int batches_ = 0;
 
+  std::optional<RangeIndex> range_index_;
   Batch batch_;
   std::vector<std::int64_t> list_widths_;  // by column, as the first batch has them
   std::vector<CellWriter> writers_;

@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "storage/base/fail.h"
-#include "storage/format/page.h"
+#include "storage/import/edge_sort.h"
 
 namespace edgeloam::storage {
 
-void require_disk_room(const Path& store, std::uint64_t edges, const ImportOptions& options,
-                       std::uint64_t sort_bytes) {
+void require_disk_room(const Path& store, std::uint64_t edges, const ParsedInput& input,
+                       const ImportOptions& options) {
   const auto require = [&](const Path& folder, std::uint64_t bytes) {
     const std::uint64_t available = std::filesystem::space(folder).available;
     if (bytes <= available) return;
@@ -16,11 +16,22 @@ void require_disk_room(const Path& store, std::uint64_t edges, const ImportOptio
          "importing {} edges or more needs at least {} on the drive of {}, which has {} free",
          edges, format_bytes(bytes), folder.string(), format_bytes(available));
   };
-  constexpr std::uint64_t kMostCounted = std::uint64_t{1} << 58;
-  const std::uint64_t ends = std::min(edges, kMostCounted) * 2 * sizeof(Vertex);
+  const std::vector<EdgeType>& types = input.schema.edge_types;
+  const auto all = [&](bool EdgeType::* has) {
+    return !types.empty() && std::ranges::all_of(types, has);
+  };
+  const EdgeColumns columns{.weights = all(&EdgeType::has_weights),
+                            .times = all(&EdgeType::has_times),
+                            .id_bytes = all(&EdgeType::has_ids) ? EdgeColumns::id_bytes_for(0) : 0};
+  constexpr std::uint64_t kMostCounted = std::uint64_t{1} << 54;
+  const std::uint64_t counted = std::min(edges, kMostCounted);
   // How many edges stay after deduplication shows only once they are sorted.
-  const std::uint64_t sealed = options.dedup ? 0 : ends * (options.edge_ids ? 2 : 1);
-  require(store, (ends > sort_bytes ? ends : 0) + (options.folders.empty() ? sealed : 0));
+  const std::uint64_t sealed = options.dedup ? 0 : 2 * columns.partition_bytes(0, counted);
+  // Each type is sorted by itself, so one of several may well fit in memory.
+  const std::uint64_t to_sort =
+      types.size() > 1 ? 0 : counted * (columns.any() ? sizeof(FullEdge) : sizeof(BareEdge));
+  const std::uint64_t scratch = to_sort > input.limits().sort_bytes ? to_sort : 0;
+  require(store, std::max(scratch, input.column_bytes) + (options.folders.empty() ? sealed : 0));
   for (const Path& folder : options.folders) require(folder, sealed / options.folders.size());
 }
 

@@ -4,13 +4,13 @@
 
 #include <cstdint>
 
-#include "storage/io/file.h"
+#include "storage/import/parsed_input.h"
 
 namespace edgeloam::storage {
 
-/// Throws kIo, with the amounts, where a drive surely lacks the room for a store of that many
-/// edges, and for sorting those beyond `sort_bytes` of memory.
-void require_disk_room(const Path& store, std::uint64_t edges, const ImportOptions& options,
-                       std::uint64_t sort_bytes);
+/// Throws kIo, with the amounts, where a drive surely lacks the room to sort and store that many
+/// edges of the kind that `input` has, and its columns.
+void require_disk_room(const Path& store, std::uint64_t edges, const ParsedInput& input,
+                       const ImportOptions& options);
 
 }  // namespace edgeloam::storage

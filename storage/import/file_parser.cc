@@ -71,6 +71,7 @@ class FileParser {
         targets_(input_.vertices[type_.target_type]),
         mirrored_(options.undirected || (layout_.matrix && layout_.matrix->symmetric)) {
     if (mirrored_) check_undirected(type_, reader.name());
+    check_against_earlier_header();
   }
 
   std::uint64_t parse() {
@@ -110,6 +111,20 @@ class FileParser {
     BlockReport report;
     bool done = false;
   };
+
+  // A file that was split has its header only in the first piece.
+  void check_against_earlier_header() {
+    if (layout_.matrix || !options_.source_column.empty() || options_.header == false) return;
+    const Columns own(layout_.source_column, layout_.target_column);
+    if (!layout_.header_text.empty()) {
+      input_.last_header = {reader_.name(), own};
+    } else if (const auto& last = input_.last_header; last && last->second != own) {
+      fail(ErrorCode::kBadInput,
+           "{} has no header, and by that of {} edges run from column {} to column {}: give --src "
+           "and --dst by number, or join the files",
+           reader_.name(), last->first, last->second.first + 1, last->second.second + 1);
+    }
+  }
 
   void hand_over(ParsedRows rows) {
     EdgeBlock& all = rows.block;
@@ -183,7 +198,7 @@ class FileParser {
       const std::string message = reader_.describe(error, first_line_);
       if (!options_.on_bad_line) throw Error(ErrorCode::kBadInput, message);
       if (bad_rows_++ == 0) first_fault_ = message;
-      reading_.skip({.message = message, .text = row});
+      reading_.skip({.message = message, .text = row, .header = layout_.header_text});
     }
     block.faults = std::vector<Fault>();
   }

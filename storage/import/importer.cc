@@ -62,11 +62,6 @@ void seal_graph(ParsedInput& input, const ImportOptions& options, const Budget& 
     build_partitions(input, type, options, folder, contents, writing);
 }
 
-// Each type is sorted by itself, so with several no room on disk is surely needed for it.
-std::uint64_t memory_to_sort(const ParsedInput& input) {
-  return input.schema.edge_types.size() > 1 ? UINT64_MAX : input.limits().sort_bytes;
-}
-
 }  // namespace
 
 void create_store(const Path& folder, const Schema& schema,
@@ -89,7 +84,7 @@ ImportSummary import_store(const Path& folder, std::span<const EdgeFile> files,
                                              limits.value_or(ImportLimits::within(budget)));
   input->column_jobs.emplace();
   input->on_expected_edges = [&](std::uint64_t edges) {
-    require_disk_room(folder, edges, options, memory_to_sort(*input));
+    require_disk_room(folder, edges, *input, options);
   };
   read_input_files(files, options, budget, *input);
   const std::uint64_t edges_read = input->edge_count();

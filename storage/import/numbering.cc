@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <memory_resource>
+#include <optional>
 #include <queue>
 #include <string>
 #include <utility>
@@ -143,12 +144,15 @@ class IdMerger {
         as_text_ ? sink.text(last) : sink.integer(from_sortable(last));
         if (count % (1 << 20) == 0 && input_.between_blocks) input_.between_blocks();
       }
+      if (run >= first_small_run_ && !first_small_index_) first_small_index_ = count - 1;
       writers[run].add({readers[run].key(), static_cast<Vertex>(count - 1)});
       if (readers[run].next()) heads.push(run);
     }
     for (auto& writer : writers) writer.flush();
   }
 
+  /// Among integers the small ones are consecutive, from this index on.
+  Vertex first_small_index() const { return first_small_index_.value_or(0); }
   /// By key less kFirstInterned, and by rank.
   std::vector<Vertex> indices_of_generation(std::size_t generation) const {
     return indices_of(std::span(runs_).subspan(generation, 1));
@@ -204,6 +208,7 @@ class IdMerger {
   std::vector<IdList::Entry> held_;
   std::vector<Run> runs_;
   std::size_t first_small_run_ = 0;
+  std::optional<Vertex> first_small_index_;
 };
 
 }  // namespace
@@ -213,9 +218,10 @@ void number_vertices(ParsedInput& input, int type, const Budget& budget, const S
   const std::vector<IdList>& generations = input.vertices[type].generations;
   const bool only_small = std::ranges::none_of(generations, &IdList::count);
   if (only_small && small.count() == 0) fail(ErrorCode::kBadInput, "the input holds no vertices");
-  budget.require(input.memory_bytes() + small.memory_bytes() +
-                     (only_small ? 0 : small.count() * sizeof(Vertex)),
-                 "this import");
+  const bool as_text = input.vertices[type].has_text;
+  budget.require(
+      input.memory_bytes() + small.memory_bytes() + (as_text ? small.count() * sizeof(Vertex) : 0),
+      "this import");
 
   if (only_small) {
     small.for_each(sink.integer);
@@ -227,7 +233,11 @@ void number_vertices(ParsedInput& input, int type, const Budget& budget, const S
   } else {
     IdMerger merger(input, type, small);
     merger.merge(sink);
-    const std::vector<Vertex> of_small = merger.indices_of_small();
+    const std::vector<Vertex> of_small =
+        as_text ? merger.indices_of_small() : std::vector<Vertex>();
+    const auto index_of_small = [&, first = merger.first_small_index()](IdKey key) {
+      return as_text ? of_small[small.rank_of(key)] : first + small.rank_of(key);
+    };
     for (std::size_t generation = 0; generation < generations.size(); ++generation) {
       const std::vector<Vertex> of_interned = merger.indices_of_generation(generation);
       input.update_blocks(
@@ -236,8 +246,7 @@ void number_vertices(ParsedInput& input, int type, const Budget& budget, const S
           },
           [&](EdgeBlock& block) {
             for_each_key(input.schema, block, type, [&](IdKey& key) {
-              key = key < kFirstInterned ? of_small[small.rank_of(key)]
-                                         : of_interned[key - kFirstInterned];
+              key = key < kFirstInterned ? index_of_small(key) : of_interned[key - kFirstInterned];
             });
           });
     }

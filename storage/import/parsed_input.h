@@ -15,6 +15,7 @@
 #include "storage/import/import_limits.h"
 #include "storage/import/input_vertices.h"
 #include "storage/import/row_layout.h"
+#include "storage/text/columns.h"
 
 namespace edgeloam::storage {
 
@@ -82,7 +83,10 @@ class ParsedInput {
   std::deque<InputVertices> vertices;  ///< By type.
   /// Unset in an append, which adds no columns.
   std::optional<std::vector<ColumnJob>> column_jobs;
+  std::uint64_t column_bytes = 0;  ///< Of those whose size is known ahead.
   std::int64_t bad_lines = 0;
+  /// The last file that had a header, and the source and the target by it.
+  std::optional<std::pair<std::string, Columns>> last_header;
 
  private:
   struct HeldBlock {

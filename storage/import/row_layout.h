@@ -40,6 +40,7 @@ struct RowLayout {
   std::optional<std::size_t> type_column{};
   /// The header's cells, if there is one. Files that were joined repeat it.
   std::vector<std::string> header{};
+  std::string header_text{};  ///< As it is written.
   /// A row that differs in this is an edge whose ids are such names.
   bool header_is_quoted = false;
   std::optional<MatrixShape> matrix{};

@@ -39,6 +39,8 @@ void BlockReader::fill() {
     fail(ErrorCode::kBadInput, "{} {}", name(),
          table_format({buffer_.data(), size_ + got})
              ? "is Parquet or Arrow, which is read from a file of its own: unpack or save it first"
+         : std::string_view(buffer_.data(), size_ + got).starts_with("\x93NUMPY")
+             ? "is an array: pass --format npy, or end its name in .npy"
              : "holds NUL bytes, so it is binary or UTF-16: save it as UTF-8 text");
   }
   size_ += got;

@@ -67,6 +67,15 @@ char find_delimiter(std::string_view text) {
   return kBlanks;
 }
 
+std::vector<std::string> first_cells(std::string_view text, char delimiter) {
+  RowScanner rows(text, delimiter);
+  try {
+    if (rows.next()) return {rows.cells().begin(), rows.cells().end()};
+  } catch (const RowError&) {  // NOLINT(bugprone-empty-catch): whoever reads the row reports it
+  }
+  return {""};
+}
+
 std::optional<char> skip_separator_line(BlockReader& reader) {
   if (reader.is_table()) return ',';
   RowScanner lines(reader.peek(), kWholeLine);

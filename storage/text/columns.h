@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "storage/text/block_reader.h"
 
@@ -13,6 +14,8 @@ namespace edgeloam::storage {
 
 /// The first of tab, semicolon and comma that splits the first row outside quotes; else kBlanks.
 char find_delimiter(std::string_view text);
+/// Those of the first row; one empty cell where that is missing or bad.
+std::vector<std::string> first_cells(std::string_view text, char delimiter);
 /// Passes Excel's line "sep=;", if that comes next, and returns its separator; or a table's.
 std::optional<char> skip_separator_line(BlockReader& reader);
 /// Such as "commas", for messages.
@@ -27,6 +30,9 @@ bool is_column_name(const std::string& choice);
 /// From 0, for a number from 1 or a name in the header. Empty if the header lacks the name.
 std::optional<std::size_t> chosen_column(const std::string& choice,
                                          std::span<const std::string> header);
+
+/// What pandas calls an index with no name when it writes Parquet.
+inline constexpr std::string_view kPandasIndex = "__index_level_0__";
 
 using Columns = std::pair<std::size_t, std::size_t>;
 

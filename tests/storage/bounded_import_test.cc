@@ -2,6 +2,7 @@
 #include <random>
 
 #include "storage/import/disk_room.h"
+#include "storage/import/edge_sort.h"
 #include "storage/import/importer.h"
 #include "storage/import/parsed_input.h"
 #include "storage/import/partition_plan.h"
@@ -95,16 +96,33 @@ TEST_F(BoundedImportTest, AHubWhoseColumnsOutgrowTheirSpoolsKeepsThemAll) {
               testing::UnorderedElementsAre(Id("hub"), Id("v199999"), Id("v299999")));
 }
 
-TEST_F(BoundedImportTest, ScratchPositionsPassFourBillion) {
-  storage::ScratchFile file(path(""));
-  const std::uint64_t offset = (std::uint64_t{5} << 32) * sizeof(std::uint64_t);
-  storage::ScratchWriter<std::uint64_t> writer(file, offset, 2);
-  for (const std::uint64_t value : {1, 2, 3}) writer.add(value);
-  writer.flush();
-  EXPECT_EQ(storage::ScratchReader<std::uint64_t>(file, 0, 1, 1).next(), 0);
-  EXPECT_THAT(storage::ScratchReader<std::uint64_t>(file, offset, 3, 9).take(),
-              testing::ElementsAre(1, 2, 3));
-  EXPECT_THAT(files_under(path("")), testing::IsEmpty());
+TEST_F(BoundedImportTest, ThreadsThatShareAFileWhileIdsSpillGiveTheSameSegments) {
+  const std::string padding(1000, ' ');  // so that the file has four blocks
+  std::string text;
+  for (int row = 0; row < 13'000; ++row)
+    text += "v" + std::to_string(random_() % 9000) + "," + random_id(2) + padding + "\n";
+  const std::vector<EdgeFile> files{write("edges", text)};
+  const ImportOptions options{.header = false, .edge_ids = true};
+  EXPECT_TRUE(
+      segments_within(files, options, {.threads = 3, .block_bytes = 40'000, .id_bytes = 9000}) ==
+      segments_within(files, options, {}));
+}
+
+TEST_F(BoundedImportTest, ABucketPastFourBillionEdgesIsSortedInASparseFile) {
+  constexpr std::uint64_t kFirst = std::uint64_t{5} << 32;
+  std::vector<storage::BareEdge> edges(3000);
+  std::ranges::generate(
+      edges, [&] { return (UINT32_MAX - random_() % 3) << 32 | (UINT32_MAX - random_() % 700); });
+  for (const std::size_t most : {100, 3000}) {
+    storage::ScratchFile file(path(""));
+    file.write(kFirst * sizeof(storage::BareEdge), std::span(edges));
+    std::vector<storage::BareEdge> sorted;
+    storage::sort_edges_on_disk<storage::BareEdge>(
+        {file, path(""), kFirst, edges.size()}, most, /*dedup=*/true,
+        [&](auto piece) { sorted.insert(sorted.end(), piece.begin(), piece.end()); });
+    EXPECT_THAT(sorted, testing::ElementsAreArray(std::set(edges.begin(), edges.end())));
+    EXPECT_THAT(files_under(path("")), testing::IsEmpty());
+  }
 }
 
 TEST_F(BoundedImportTest, EdgeCountsAndIdsPassFourBillion) {
@@ -118,9 +136,25 @@ TEST_F(BoundedImportTest, EdgeCountsAndIdsPassFourBillion) {
 }
 
 TEST_F(BoundedImportTest, TooSmallADiskIsNamedWithTheAmounts) {
-  EXPECT_TRUE(fails(ErrorCode::kIo, {"needs at least", path("").string(), "free"},
-                    [&] { storage::require_disk_room(path(""), std::uint64_t{1} << 62, {}, 0); }));
-  EXPECT_NO_THROW(storage::require_disk_room(path(""), 1000, {}, 0));
+  storage::ParsedInput input({}, {});
+  const auto refused = [&](std::uint64_t edges) {
+    return fails(ErrorCode::kIo, {"needs at least", path("").string(), "free"},
+                 [&] { storage::require_disk_room(path(""), edges, input, {}); });
+  };
+  EXPECT_TRUE(refused(std::uint64_t{1} << 62));
+  EXPECT_FALSE(refused(1000));
+  input.column_bytes = std::uint64_t{1} << 60;
+  EXPECT_TRUE(refused(1000));
+}
+
+TEST_F(BoundedImportTest, AFileThatCannotFitIsRefusedAfterItsFirstBlock) {
+  std::string text;
+  while (text.size() < 5 << 20) text += "1 2\n";
+  resize_file(write("huge", text),
+              2 * space(path("")).available);  // a hole, which is never reached
+  EXPECT_TRUE(fails(ErrorCode::kIo, {"needs at least"},
+                    [&] { import_file(path("huge"), {.resources = {.threads = 1}}); }));
+  EXPECT_FALSE(exists(store()));
 }
 
 }  // namespace

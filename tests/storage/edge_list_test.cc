@@ -43,6 +43,8 @@ TEST_F(EdgeListTest, EverySpellingGivesTheSameGraph) {
            "Who follows whom\nExported "
            "2024-01-31\n\nSOURCE;Target;Weight\n1;2;0,5\n2;30;1\n30;1;2\n",
            "Follows,,\nsource,target,weight\n1,2,1\n2,30,1\n30,1,1\n",
+           "Our follower graph\nuser\titem\n1\t2\n2\t30\n30\t1\n",
+           "Follower graph\n1,2\n2,30\n30,1\n",
            "target,source\n2,1\n30,2\n1,30\n",
            "src,dst\n1,2\n\xEF\xBB\xBFsrc,dst\n2,30\n30,1\n",
        }) {
@@ -137,6 +139,8 @@ TEST_F(EdgeListTest, FaultsNameTheFileTheLineAndTheCause) {
             ", line 1: each row has one cell more than the header"},
            {"Ann Lee E1 {}\n", ", line 1: an id has a space in it"},
            {"My graph\nsource target\n1 2\n", ", line 2: \"source target\" looks like a header"},
+           {"1,2\nsrc,dst,w\n5,6,1\n", ", line 2: \"src,dst,w\" looks like a header"},
+           {"Follower graph\nuser\titem\n1\t5\n", ", line 2: \"user\\titem\" looks like a table's"},
            {"1,2\n,4\n", ", line 2, column 1: the source is empty"},
            {"\"a\nb\",c\n\"d,e\nf,g\n", ", line 3, column 1: the quote before"},
            {"a,b\n\"c\"d,e\n", ", line 2, column 1: text follows the closing quote"},
@@ -166,6 +170,9 @@ TEST_F(EdgeListTest, UndirectedStoresASelfLoopOnceAndDedupFollowsIt) {
 TEST_F(EdgeListTest, EachFileHasItsOwnLayout) {
   import_files(store(), {write("a", "src,dst\n1,2\n"), write("b", "2\tx\n")});
   EXPECT_TRUE(same_graph(reopen(), PlainGraph(Edges{{"1", "2"}, {"2", "x"}})));
+  EXPECT_TRUE(fails(ErrorCode::kBadInput, {"has no header", "from column 2 to column 1"}, [&] {
+    import_files(next_store(), {write("a", "dst,src\n2,1\n"), path("b")});
+  }));
 }
 
 class TinyBlocksTest : public StoreTest {

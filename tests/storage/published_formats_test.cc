@@ -59,6 +59,9 @@ TEST_F(PublishedFormatsTest, AFolderIsItsShardsLessWhatWritersLeaveBeside) {
   for (const char* name : {"_SUCCESS", ".part-1.csv.crc", "README.md"})
     write(std::string("edges/") + name, "8 9\n");
   EXPECT_TRUE(same_graph(import_file(path("edges")), PlainGraph(Edges{{"1", "2"}, {"2", "3"}})));
+  write("by/src=1/part.csv", "dst,w\n2,3\n");
+  EXPECT_TRUE(
+      fails(ErrorCode::kBadInput, {"partitioned by \"src\""}, [&] { import_file(path("by")); }));
   write("edges/notes.txt", "8 9\n");
   EXPECT_TRUE(fails(ErrorCode::kBadInput, {"several kinds", "notes.txt"},
                     [&] { import_file(path("edges")); }));

@@ -26,6 +26,8 @@ class VertexFileTest : public StoreTest {
 TEST_F(VertexFileTest, AListOfIdsAddsIsolatedVertices) {
   for (const char* text : {"1\n9\n9\n", "ID\r\n9\r\n", "# vertices\nnode_id\n 9 \n\n"})
     EXPECT_TRUE(same_graph(with_vertices(text), PlainGraph(Edges{{"1", "2"}}, {"9"}))) << text;
+  EXPECT_TRUE(same_graph(with_vertices("id\n10 Downing St\n"),
+                         PlainGraph(Edges{{"1", "2"}}, {"10 Downing St"})));
   EXPECT_TRUE(same_graph(with_vertices("name\nNew York\nSan Juan\n"),
                          PlainGraph(Edges{{"1", "2"}}, {"New York", "San Juan"})));
 }
@@ -34,12 +36,19 @@ TEST_F(VertexFileTest, EverySpellingGivesTheSameColumns) {
   for (const char* text :
        {"id,x0,x1,y\n9,5,6.5,cat\n1,1,2,dog\n2,3,4,cat\n",
         "\xEF\xBB\xBFx_1;x_2;y;Node\r\n5;6,5;cat;9\r\n;;;\r\n1; 2;dog;1\r\n3;4;\"cat\";2",
+        "My vertices\nuser_id,x0,x1,y\n9,5,6.5,cat\n1,1,2,dog\n2,3,4,cat\n",
         ",id,0,1,y\n0,9,5,6.5,cat\n1,1,1,2,dog\n2,2,3,4,cat\n",
         "id,x0,x1,y\n9,5,6.5,cat\nid,x0,x1,y\n1,1,2,dog\n2,3,4,cat\n",
         "9\t5\t6.5\tcat\n1\t1\t2\tdog\n2\t3\t4\tcat\n", "9 5 6.5 cat\n1 1 2 dog\n2 3 4 cat\n"}) {
     EXPECT_EQ(columns_of(with_vertices(text)), "x:float32|1 2|3 4|5 6.5\ny:int64|1|0|0\n") << text;
   }
   EXPECT_EQ(columns_of(with_vertices("age,paper\n30,2\n40,1\n", "Paper")), "age:int64|40|30\n");
+}
+
+TEST_F(VertexFileTest, AGuessedColumnOfIdsMustMeetTheEdges) {
+  EXPECT_EQ(with_vertices("user_id,name\n1,Ann\n2,Bob\n").vertex_count(), 2);
+  EXPECT_TRUE(fails(ErrorCode::kBadInput, {"its column 2", "--id-column"},
+                    [&] { with_vertices("key,name\n1,Ann\n2,Bob\n"); }));
 }
 
 TEST_F(VertexFileTest, EachColumnGetsATypeThatHoldsAllOfIt) {
@@ -81,17 +90,18 @@ TEST_F(VertexFileTest, ABadRowIsNamedOrSkipped) {
 
 TEST_F(VertexFileTest, ShardsOfOneTypeJoinOnDiskAsInMemory) {
   constexpr int kItems = 500;
-  std::array<std::string, 2> shards{"id,f0,f1,n\n", "id,f0,f1,n\n"};
+  std::array<std::string, 3> shards{"id,f0,f1,n\n", "ID,F0,F1,N\n", ""};
   std::string pairs = "float32";
   std::string numbers = "int64";
   for (int i = 0; i < kItems; ++i) {
     const std::string id = std::to_string(i * 7 % kItems);
-    shards.at(i % 2) += id + "," + id + ",0.5,-" + id + "\n";
+    shards.at(i % 3) += id + "," + id + ",0.5,-" + id + "\n";
     pairs += "|" + std::to_string(i) + " 0.5";
     numbers += "|" + std::to_string(-i);
   }
   write("items/a.csv", shards[0]);
   write("items/b.csv.gz", gzipped(shards[1]));
+  write("items/c.csv", shards[2]);
   for (const std::uint64_t memory : {100, 1 << 20}) {
     storage::import_store(
         next_store(), std::vector<EdgeFile>{{write("buys", "ann 1\n"), "user", "buys", "item"}},

@@ -83,15 +83,17 @@ TEST_F(CliModesTest, WalksRanksAndExport) {
 }
 
 TEST_F(CliModesTest, SkippedLinesGoToASideFileThatCanBeMendedAndAppended) {
-  write("e.csv", "1,2\n3\n4,5\n");
-  expect_failure("edgeloam import h e.csv", 1, "e.csv, line 2, column 2");
+  write("e.csv", "dst,src\n2,1\n9\n5,4\n");
+  expect_failure("edgeloam import h e.csv --src src --dst dst", 1, "e.csv, line 3, column 2");
+  write("v.csv", "id,f\n1,5\n2,6,9\n");
   write("h.bad-lines.txt", "mine");
-  EXPECT_THAT(output("edgeloam import h/ e.csv --skip-bad-lines"),
-              testing::HasSubstr("skipped 1 bad lines, which are in "));
+  EXPECT_THAT(output("edgeloam import h/ e.csv --vertices v.csv --skip-bad-lines"),
+              testing::HasSubstr("skipped 2 bad lines, which are in "));
   EXPECT_EQ(read_file(path("h.bad-lines.txt")), "mine");
   EXPECT_THAT(read_file(path("h.bad-lines-2.txt")),
-              testing::MatchesRegex("# e.csv, line 2, column 2: [^\n]*\n3\n"));
-  EXPECT_EQ(output("sed 's/^3$/3,9/' h.bad-lines-2.txt | edgeloam import h - --append >&2; "
+              testing::MatchesRegex(
+                  "dst,src\n# e.csv, line 3, [^\n]*\n9\n# v.csv, line 3[^\n]*\n# 2,6,9\n"));
+  EXPECT_EQ(output("sed 's/^9$/9,3/' h.bad-lines-2.txt | edgeloam import h - --append >&2; "
                    "edgeloam export h -"),
             "1\t2\n4\t5\n3\t9\n");
 }

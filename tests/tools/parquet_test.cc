@@ -52,6 +52,17 @@ p.write_table(a.table({'id': [3, 2, 1], 'emb': [[5, 6.5], [3, 4], [1, 2]], 'kind
   EXPECT_EQ(column_text(graph, "kind"), "int64|-1|0|1");
 }
 
+TEST_F(ParquetTest, PandasIndexGivesTheIds) {
+  python(R"(
+p.write_table(a.table({'f': [30, 10], '__index_level_0__': [3, 1]}), 'column.parquet')
+about = {'pandas': '{"index_columns": [{"kind": "range", "name": "id", "start": 3, "stop": 0, "step": -2}]}'}
+p.write_table(a.table({'f': [30, 10]}, metadata=about), 'range.parquet')
+)");
+  for (const char* name : {"column.parquet", "range.parquet"})
+    EXPECT_EQ(column_text(import_text("1 3\n", {.vertex_files = {{.path = path(name)}}}), "f"),
+              "int64|10|30");
+}
+
 TEST_F(ParquetTest, PyarrowReadsOurEdgesAndRanks) {
   output(
       "echo 1 2 0.5 | edgeloam import g - --weight 3; edgeloam export g e.parquet --edge-data; "

@@ -2,7 +2,6 @@
 
 #include <edgeloam/import_options.h>
 
-#include <algorithm>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -31,17 +30,26 @@ class BadLineFile {
 
   void add(const BadLine& line) {
     if (!output_) output_.emplace(path_);
-    std::string cause = line.message;
-    std::ranges::replace_if(
-        cause, [](char c) { return c == '\n' || c == '\r'; }, ' ');  // from a file's name
-    output_->text("# ").text(cause).text("\n").text(line.text).text("\n");
+    if (!line.is_vertex && !header_ && !header_.emplace(line.header).empty())
+      output_->text(line.header).text("\n");
+    write_comment(line.message);
+    // Any other row would be misread under that header.
+    !line.is_vertex&& line.header == header_ ? (void)output_->text(line.text).text("\n")
+                                             : write_comment(line.text);
   }
   void finish() {
     if (output_) output_->finish();
   }
 
  private:
+  void write_comment(std::string_view text) {
+    output_->text("# ");
+    for (const char& c : text) output_->text({&c, 1}).text(c == '\n' || c == '\r' ? "# " : "");
+    output_->text("\n");
+  }
+
   std::filesystem::path path_;
+  std::optional<std::string> header_;
   std::optional<Output> output_;
 };
 

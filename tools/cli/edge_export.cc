@@ -32,10 +32,15 @@ EdgeExport::EdgeExport(const Snapshot& graph, ExportOptions options)
       types_.push_back(type);
   }
   for (const auto& [name, present] :
-       {std::pair("types", types_.size() > 1), std::pair("weights", has(&EdgeType::has_weights)),
+       {std::pair("types", has_types()), std::pair("weights", has(&EdgeType::has_weights)),
         std::pair("times", has(&EdgeType::has_times))}) {
     if (present) left_out_.emplace_back(name);
   }
+}
+
+bool EdgeExport::has_types() const {
+  return options_.type.empty() && !schema_.edge_types[0].name.empty() &&
+         (types_.size() > 1 || schema_.vertex_types[0].empty());
 }
 
 bool EdgeExport::has(bool EdgeType::* data) const {
@@ -85,7 +90,7 @@ TableField EdgeExport::id_field(std::string name, int EdgeType::* end) const {
 }
 
 void EdgeExport::write_table(const std::filesystem::path& file, TableStyle style) {
-  const bool types = options_.with_data && types_.size() > 1;
+  const bool types = options_.with_data && has_types();
   const bool weights = options_.with_data && has(&EdgeType::has_weights);
   const bool times = options_.with_data && has(&EdgeType::has_times);
   std::vector fields{id_field("source", &EdgeType::source_type),

@@ -42,6 +42,7 @@ class EdgeExport {
                const std::function<bool(const std::string& type)>& holds) const;
   TableField id_field(std::string name, int EdgeType::* end) const;
   std::int64_t matrix_size(int EdgeType::* end) const;
+  bool has_types() const;
   bool has(bool EdgeType::* data) const;
 
   const Snapshot& graph_;

@@ -113,7 +113,8 @@ std::vector<Feature> FeaturePlan::group_cells(const NoticeHandler& notify) const
   const auto is_numeric = [&](const Feature& group) { return !surveys_[group.cells[0]].is_word; };
   for (std::size_t i = 0; i < head_.width; ++i) {
     const Survey& seen = surveys_[i];
-    if (i == head_.id_column || (i == 0 && !names.empty() && names[0].empty()))
+    if (i == head_.id_column ||
+        (!names.empty() && ((i == 0 && names[0].empty()) || names[i] == kPandasIndex)))
       continue;  // row numbers
     if (seen.is_prose || !(seen.is_word || seen.has_value)) {
       notify(fmt::format("column {} is not imported, since it holds {}",

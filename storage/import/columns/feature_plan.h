@@ -20,6 +20,7 @@ struct FeatureHead {
   char delimiter = kWholeLine;
   std::size_t width = 1;
   std::size_t id_column = 0;
+  bool is_id_guessed = false;
   std::vector<std::string> names{};  ///< Empty with no header.
 
   bool operator==(const FeatureHead&) const = default;

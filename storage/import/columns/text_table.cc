@@ -7,6 +7,7 @@
 #include "storage/graph/id_text.h"
 #include "storage/graph/time_text.h"
 #include "storage/text/columns.h"
+#include "storage/text/title.h"
 
 namespace edgeloam::storage {
 
@@ -14,6 +15,10 @@ TextTable::TextTable(BlockReader& reader, const ColumnOptions& options, const Kn
     : reader_(reader), options_(options) {
   if (!reader.skip_comments()) fail(ErrorCode::kBadInput, "{} holds no rows", reader.name());
   const std::optional<char> declared = skip_separator_line(reader);
+  if (options.header != false)
+    skip_title(
+        reader, declared ? declared : options.delimiter, [](auto /*row*/) { return false; },
+        options.on_notice);
   delimiter_ = declared.value_or(options.delimiter.value_or(find_delimiter(reader.peek())));
   const std::vector<Row> sample = read_sample();
   cells_in_row_ = sample[0].size();
@@ -59,7 +64,7 @@ void TextTable::choose_columns(const Row& first) {
   const bool numbered = first[0].empty() && options_.header != false;
   has_header_ |= numbered;
   for (std::size_t i = numbered ? 1 : 0; options_.value_columns.empty() && i < first.size(); ++i) {
-    if (i != id_column_) value_columns_.push_back(i);
+    if (i != id_column_ && first[i] != kPandasIndex) value_columns_.push_back(i);
   }
   if (value_columns_.empty()) reader_.fail_at(reader_.lines_skipped() + 1, "there are only ids");
 }

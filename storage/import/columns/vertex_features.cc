@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 
 #include "storage/base/fail.h"
@@ -11,6 +12,19 @@
 #include "storage/import/columns/row_join.h"
 
 namespace edgeloam::storage {
+namespace {
+
+bool has_any_edge(const Graph& graph, int type, Vertex vertex) {
+  return std::ranges::any_of(graph.edge_sets(), [&](const EdgeSet& edges) {
+    return std::ranges::any_of(std::array{Direction::kOut, Direction::kIn},
+                               [&](Direction direction) {
+                                 return edges.own_type(direction) == type &&
+                                        edges.adjacency(direction).list(vertex).degree > 0;
+                               });
+  });
+}
+
+}  // namespace
 
 void VertexFeatures::add(const RowScanner& row, std::uint64_t number) {
   plan_.survey(row);
@@ -44,16 +58,18 @@ void VertexFeatures::refuse_repeat(const Row& row, const ColumnTarget& target) c
   if (!target.on_bad_line) throw Error(ErrorCode::kBadInput, message);
   target.on_bad_line(
       {.message = message,
-       .text = fmt::to_string(fmt::join(row.cells, std::string_view(&head.delimiter, 1)))});
+       .text = fmt::to_string(fmt::join(row.cells, std::string_view(&head.delimiter, 1))),
+       .is_vertex = true});
 }
 
 void VertexFeatures::write(const ColumnTarget& target) {
+  const std::string file = places_[0].substr(0, places_[0].rfind(','));
   const auto notify = [&](std::string_view text) {
-    if (target.on_notice)
-      target.on_notice(fmt::format("{}: {}", places_[0].substr(0, places_[0].rfind(',')), text));
+    if (target.on_notice) target.on_notice(fmt::format("{}: {}", file, text));
   };
   const std::vector<Feature> features = plan_.features(type_, notify);
   if (features.empty()) return;
+  bool ids_fit = !plan_.head().is_id_guessed;
   const std::uint64_t vertices = target.graph.vertices(type_).index_count;
   std::vector<std::byte> values(features.back().offset + features.back().column.row_bytes());
   RowJoin join(target, vertices, values.size());
@@ -62,6 +78,7 @@ void VertexFeatures::write(const ColumnTarget& target) {
   for (ScratchReader<char> reader = rows_.reader(); !reader.ended();) {
     const Row row = next_row(reader);
     const std::uint64_t vertex = finder.row_of(row.cells[plan_.head().id_column]).value();
+    ids_fit = ids_fit || has_any_edge(target.graph, type_, static_cast<Vertex>(vertex));
     if (join.has(vertex)) {
       refuse_repeat(row, target);
       continue;
@@ -70,6 +87,11 @@ void VertexFeatures::write(const ColumnTarget& target) {
       plan_.encode(feature, row.cells, &values[feature.offset]);
     join.put(vertex, values);
     if (join.count() % 1024 == 0) progress.advance(1024);
+  }
+  if (!ids_fit) {
+    fail(ErrorCode::kBadInput,
+         "{}: no edge has an id from its column {}: name the column of ids with --id-column", file,
+         plan_.head().id_column + 1);
   }
   if (join.count() < vertices)
     notify(fmt::format("it has no row for {} vertices of the edges, which get zeros",

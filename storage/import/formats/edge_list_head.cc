@@ -15,6 +15,7 @@
 #include "storage/graph/time_text.h"
 #include "storage/graph/values.h"
 #include "storage/text/columns.h"
+#include "storage/text/title.h"
 
 namespace edgeloam::storage {
 namespace {
@@ -33,7 +34,7 @@ char choose_delimiter(std::string_view text, const ImportOptions& options) {
   return found == kBlanks && options.format == FileFormat::kCsv ? ',' : found;
 }
 
-bool names_the_columns(const Row& row, const ImportOptions& options) {
+bool names_the_columns(std::span<const std::string> row, const ImportOptions& options) {
   bool any_named = false;
   for (const std::string& choice :
        {options.source_column, options.target_column, options.weight_column, options.time_column,
@@ -43,50 +44,6 @@ bool names_the_columns(const Row& row, const ImportOptions& options) {
     any_named = true;
   }
   return any_named ? row.size() > 1 : usual_columns(row, row[0].empty() ? 1 : 0).has_value();
-}
-
-Row first_row(std::string_view text, char delimiter) {
-  RowScanner rows(text, delimiter);
-  try {
-    return rows.next() ? Row(rows.cells().begin(), rows.cells().end()) : Row{""};
-  } catch (const RowError&) {
-    return {""};
-  }
-}
-
-// Passes the lines above a header that shows itself by its names, unless they could be edges.
-void skip_title(BlockReader& reader, const ImportOptions& options) {
-  constexpr std::size_t kLongestTitle = 10;
-  const std::string_view text = reader.peek();
-  std::vector<std::string_view> above;
-  for (RowScanner lines(text, kWholeLine); above.size() <= kLongestTitle;) {
-    try {
-      if (!lines.next()) return;
-    } catch (const RowError&) {
-      lines.pass_bad_row();  // its first cell is quoted
-    }
-    const char delimiter = choose_delimiter(lines.row_text(), options);
-    const Row header = first_row(lines.row_text(), delimiter);
-    if (!names_the_columns(header, options)) {
-      above.push_back(lines.row_text());
-      continue;
-    }
-    if (above.empty()) return;
-    const auto fits = [&](std::string_view line) {
-      return first_row(line, delimiter).size() == header.size();
-    };
-    const std::uint64_t line = reader.lines_skipped() + lines.row_line() + 1;
-    if (std::ranges::any_of(above, fits)) {
-      reader.fail_at(line,
-                     fmt::format("{} looks like a header, but what is above it could be edges: "
-                                 "start a title's lines with #, or pass --no-header",
-                                 quote(lines.row_text())));
-    }
-    if (options.on_notice)
-      options.on_notice(
-          fmt::format("{}: took what is above this header for a title", reader.place(line)));
-    return reader.skip(lines.row_offset(), lines.row_line());
-  }
 }
 
 class HeadReader {
@@ -103,7 +60,8 @@ class HeadReader {
     line_ = reader_.lines_skipped() + rows.row_line() + 1;
     first_.assign(rows.cells().begin(), rows.cells().end());
     first_text_ = quote(rows.row_text());
-    const bool first_is_quoted = rows.row_text().starts_with('"');
+    const std::string header_text(rows.row_text());
+    const bool first_is_quoted = header_text.starts_with('"');
     const std::size_t first_bytes = text.size() - rows.rest().size();
     const std::uint64_t first_lines = rows.complete_lines();
     read_sample(rows);
@@ -129,6 +87,7 @@ class HeadReader {
     choose_columns(usual.value_or(Columns(first_free, free_column(first_free + 1))));
     if (has_header(usual || (numbered && options_.source_column.empty()))) {
       layout_.header_is_quoted = first_is_quoted;
+      layout_.header_text = header_text;
       if (!reader_.is_table()) {
         check_header(first_is_quoted);
         layout_.header = first_;
@@ -307,7 +266,11 @@ RowLayout read_edge_list_head(BlockReader& reader, const EdgeFile& file,
   ImportOptions told = options;
   if (const auto delimiter = skip_separator_line(reader)) told.delimiter = delimiter;
   if (reader.is_table()) told.header = true;
-  if (told.header != false && !reader.is_table()) skip_title(reader, told);
+  if (told.header != false) {
+    skip_title(
+        reader, told.format == FileFormat::kTsv ? told.delimiter.value_or('\t') : told.delimiter,
+        [&](auto row) { return names_the_columns(row, told); }, told.on_notice);
+  }
   return HeadReader(reader, file, told, is_known_id).read();
 }
 

@@ -54,8 +54,6 @@ class OgbReader {
     } else {
       read_npz();
     }
-    for (const auto& [type, count] : vertices_)
-      columns_.add_of_vertices(type, count, type != folder_.source_type);
     notify_left_out(reading_.options, folder_.path, left_out());
   }
 
@@ -124,6 +122,7 @@ class OgbReader {
     }
     reading_.input.declare_range(reading_.input.vertex_type(type), 0, count);
     vertices_[type] = count;
+    columns_.add_of_vertices(type, count, type != folder_.source_type);
   }
 
   std::pair<std::int64_t, std::int64_t> vertices_of(const EdgeFile& file) const {

@@ -36,13 +36,11 @@ std::string pyg_name_of(const std::string& name) {
                                 : name;
 }
 
-// OGB writes with pandas, where every float has a point, so the first row decides.
+// OGB writes with pandas, where every float has a point, so the first block decides.
 ValueType type_of_ogb_csv(const Path& file) {
-  BlockReader reader(file);
-  const std::string_view text = reader.peek();
-  const std::string_view row = text.substr(0, text.find_first_of("\r\n"));
-  return row.find_first_not_of("-0123456789,") == std::string_view::npos ? ValueType::kInt64
-                                                                         : ValueType::kFloat32;
+  const bool integers =
+      BlockReader(file).peek().find_first_not_of("-0123456789,\r\n") == std::string_view::npos;
+  return integers ? ValueType::kInt64 : ValueType::kFloat32;
 }
 
 void add_mask(const ColumnTarget& target, const Column& column, const Path& file) {
@@ -88,6 +86,10 @@ std::vector<OgbColumns::Source> OgbColumns::sources(std::string_view prefix, con
 
 void OgbColumns::add(const Source& source, const ColumnOptions& options) {
   used_.emplace(source.file, source.array);
+  if (!source.array.empty()) {  // which also shows a damaged one early
+    const ArrayStream array(source.file, source.array, {});
+    reading_.input.column_bytes += array.header().value_bytes(array.value_type());
+  }
   reading_.input.column_jobs->emplace_back([source, options](const ColumnTarget& target) {
     ColumnOptions told = options;
     told.order = RowOrder::kByIndex;

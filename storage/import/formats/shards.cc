@@ -1,6 +1,7 @@
 #include "storage/import/formats/shards.h"
 
 #include <algorithm>
+#include <set>
 #include <string>
 
 #include "storage/base/fail.h"
@@ -23,6 +24,28 @@ void collect_visible(const Path& folder, std::vector<Path>& paths) {
     } else {
       paths.push_back(path);
     }
+  }
+}
+
+// A column by which a table is partitioned is in the folders' names, and not in the files.
+void check_partition_keys(const Path& folder, std::span<const Path> paths,
+                          const ImportOptions& options) {
+  std::set<std::string> keys;
+  for (const Path& path : paths) {
+    for (const std::string name : path.parent_path().lexically_relative(folder)) {
+      if (name.find('=') != std::string::npos) keys.insert(name.substr(0, name.find('=')));
+    }
+  }
+  for (const std::string& key : keys) {
+    if (usual_columns(std::vector<std::string>{key, "target"}, 0) ||
+        usual_columns(std::vector<std::string>{"source", key}, 0)) {
+      fail(ErrorCode::kBadInput,
+           "{} is partitioned by {}, so its files lack that end of the edges: save it without that",
+           folder.string(), quote(key));
+    }
+    if (options.on_notice)
+      options.on_notice(fmt::format("{}: {} is only in the names of its folders, and is not read",
+                                    folder.string(), quote(key)));
   }
 }
 
@@ -77,6 +100,7 @@ std::vector<Path> list_data_files(const Path& folder) {
 std::vector<Path> list_shards(const EdgeFile& folder, const ImportOptions& options) {
   std::vector<Path> paths;
   collect_visible(folder.path, paths);
+  check_partition_keys(folder.path, paths, options);
   const auto is_published = [](const Path& path) {
     return is_graphalytics(path) || is_konect_edges(path);
   };

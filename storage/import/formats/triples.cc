@@ -6,6 +6,7 @@
 
 #include "storage/base/fail.h"
 #include "storage/text/columns.h"
+#include "storage/text/title.h"
 
 namespace edgeloam::storage {
 namespace {
@@ -16,23 +17,17 @@ constexpr std::array<std::array<std::string_view, 6>, 3> kTripleNames{
      {"relation", "predicate", "rel", "type", "label", "r"},
      {"tail", "object", "target", "dst", "to", "t"}}};
 
-// The numbers of those columns, from 1, if the first row names all three.
-std::vector<std::string> named_triple_columns(std::string_view text, char delimiter) {
-  RowScanner rows(text, delimiter);
-  try {
-    if (!rows.next()) return {};
-  } catch (const RowError&) {
-    return {};  // the parser reports it
-  }
+// The numbers of those columns, from 1, if the row names all three.
+std::vector<std::string> named_triple_columns(std::span<const std::string> row) {
   std::vector<std::string> columns;
   for (const auto& names : kTripleNames) {
-    const auto found = std::ranges::find_if(rows.cells(), [&](std::string_view cell) {
+    const auto found = std::ranges::find_if(row, [&](std::string_view cell) {
       std::string name = simplified(cell);
       if (name.ends_with("id")) name.resize(name.size() - 2);
       return std::ranges::count(names, name) != 0;
     });
-    if (found == rows.cells().end()) return {};
-    columns.push_back(std::to_string(found - rows.cells().begin() + 1));
+    if (found == row.end()) return {};
+    columns.push_back(std::to_string(found - row.begin() + 1));
   }
   return columns;
 }
@@ -47,8 +42,13 @@ void read_triples(BlockReader& reader, const EdgeFile& file, const Reading& read
   told.format = FileFormat::kEdgeList;
   if (!reader.skip_comments()) fail(ErrorCode::kBadInput, "{} holds no edges", reader.name());
   if (const auto declared = skip_separator_line(reader)) told.delimiter = declared;
+  if (told.header != false)
+    skip_title(
+        reader, told.delimiter, [](auto row) { return !named_triple_columns(row).empty(); },
+        told.on_notice);
   const std::string_view text = reader.peek();
-  const auto named = named_triple_columns(text, told.delimiter.value_or(find_delimiter(text)));
+  const auto named =
+      named_triple_columns(first_cells(text, told.delimiter.value_or(find_delimiter(text))));
 
   // Every cell of a triple may be text, so only names can tell a header.
   if (!told.header) {

@@ -13,6 +13,7 @@
 #include "storage/import/columns/vertex_features.h"
 #include "storage/import/formats/shards.h"
 #include "storage/text/columns.h"
+#include "storage/text/title.h"
 
 namespace edgeloam::storage {
 namespace {
@@ -24,18 +25,30 @@ bool holds_number(std::string_view cell) {
 // The plainest name wins: a table with "id" may have "name" too.
 std::optional<std::size_t> named_id_column(std::span<const std::string> row,
                                            const std::string& type) {
-  for (const std::string& name :
-       std::array<std::string, 8>{"id", simplified(type) + "id", "nodeid", "vertexid", "node",
-                                  "vertex", simplified(type), "name"}) {
-    const auto found = std::ranges::find(row, name, simplified);
-    if (!name.empty() && found != row.end()) return found - row.begin();
+  const auto column_of =
+      [&](std::initializer_list<std::string> names) -> std::optional<std::size_t> {
+    for (const std::string& name : names) {
+      const auto found = std::ranges::find(row, name, simplified);
+      if (!name.empty() && found != row.end()) return found - row.begin();
+    }
+    return std::nullopt;
+  };
+  const auto plain = column_of(
+      {"id", simplified(type) + "id", "nodeid", "vertexid", "node", "vertex", simplified(type)});
+  if (plain) return plain;
+  for (const std::string_view ending : {"_id", "_ID", " id", " ID", "Id"}) {
+    if (row[0].ends_with(ending)) return 0;
   }
-  return std::nullopt;
+  return column_of({"name", simplified(kPandasIndex)});
 }
 
 // Spaces separate only where rows hold numbers, since a list of names has them within its ids.
-char vertex_delimiter(BlockReader& reader, const ImportOptions& options) {
+char vertex_delimiter(BlockReader& reader, const VertexFile& file, const ImportOptions& options) {
   if (const auto declared = skip_separator_line(reader)) return *declared;
+  if (!named_id_column(first_cells(reader.peek(), kWholeLine), file.type))
+    skip_title(
+        reader, {}, [&](auto row) { return row.size() > 1 && named_id_column(row, file.type); },
+        options.on_notice);
   const std::string_view text = reader.peek();
   const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
   if (options.delimiter && line.find(*options.delimiter) != std::string_view::npos)
@@ -44,6 +57,7 @@ char vertex_delimiter(BlockReader& reader, const ImportOptions& options) {
   if (found != kBlanks) return found;
   RowScanner rows(text, kBlanks);
   const std::size_t width = rows.next() ? rows.width() : 0;
+  if (width == 1) return kWholeLine;
   bool has_more = false;
   for (int row = 0; row < 100 && rows.next(); ++row) {
     has_more = true;
@@ -57,7 +71,7 @@ char vertex_delimiter(BlockReader& reader, const ImportOptions& options) {
 // Leaves the reader at the first vertex.
 FeatureHead read_vertex_head(BlockReader& reader, const VertexFile& file,
                              const ImportOptions& options) {
-  FeatureHead head{.delimiter = vertex_delimiter(reader, options)};
+  FeatureHead head{.delimiter = vertex_delimiter(reader, file, options)};
   const std::string_view text = reader.peek();
   RowScanner rows(text, head.delimiter);
   if (!rows.next()) return head;
@@ -88,9 +102,11 @@ FeatureHead read_vertex_head(BlockReader& reader, const VertexFile& file,
                              first_text)
                : fmt::format("took {} for a vertex; if it is a header, call the ids' column \"id\"",
                              first_text));
-  } else if (has_header && !named && file.id_column.empty() && head.width > 1) {
-    notify("took the first column for the ids; --id-column chooses another");
   }
+  head.is_id_guessed = file.id_column.empty() && simplified(first[head.id_column]) != "id";
+  if (has_header && head.is_id_guessed && head.width > 1)
+    notify(fmt::format("the ids are read from column {}, {}; --id-column chooses another",
+                       head.id_column + 1, quote(first[head.id_column])));
   if (has_header) {
     head.names = std::move(first);
     reader.skip(first_bytes, first_lines);
@@ -116,6 +132,7 @@ class VertexFileReader {
     std::error_code ignored;
     const bool is_folder = file.path != "-" && std::filesystem::is_directory(file.path, ignored);
     std::uint64_t rows = 0;
+    first_head_.reset();
     for (const Path& shard : is_folder ? list_data_files(file.path) : std::vector{file.path})
       rows += read_shard(shard, file, type);
     if (rows == 0) fail(ErrorCode::kBadInput, "{} holds no vertices", file.path.string());
@@ -132,11 +149,13 @@ class VertexFileReader {
     } catch (const RowError& error) {
       reader.fail_ahead(error);
     }
+    if (first_head_) head = like_first_shard(reader, head);
+    first_head_ = first_head_.value_or(head);
     VertexFeatures* features = features_of(reader, head, type);
     std::uint64_t count = 0;
     const auto skip = [&](const BadLine& line) {
       ++count;
-      reading_.skip(line);
+      reading_.skip({.message = line.message, .text = line.text, .is_vertex = true});
     };
     reader.for_each_row(
         head.delimiter, RowScanner::Comments::kSkip,
@@ -156,6 +175,19 @@ class VertexFileReader {
         },
         reading_.options.on_bad_line ? skip : BadLineHandler());
     return count;
+  }
+
+  // A file that was split has its header only in the first shard.
+  FeatureHead like_first_shard(const BlockReader& reader, const FeatureHead& head) const {
+    if (head.width != first_head_->width ||
+        !(head.names.empty() ||
+          std::ranges::equal(head.names, first_head_->names, {}, simplified, simplified)))
+      fail(ErrorCode::kBadInput,
+           "{} has other columns than the first file of its folder, or another order of them",
+           reader.name());
+    FeatureHead like = *first_head_;
+    like.delimiter = head.delimiter;
+    return like;
   }
 
   // Shards with the same head share them. Null where there are none to keep.
@@ -183,6 +215,7 @@ class VertexFileReader {
 
   const Reading& reading_;
   ParsedInput& input_;
+  std::optional<FeatureHead> first_head_;  // of the folder that is being read
   std::vector<std::shared_ptr<VertexFeatures>> features_;
 };
 

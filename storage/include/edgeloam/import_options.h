@@ -54,6 +54,8 @@ struct VertexFile {
 struct BadLine {
   std::string message;  ///< The file, the line, the column and the cause.
   std::string_view text;
+  std::string_view header{};  ///< That of its file of edges, if there is one.
+  bool is_vertex = false;     ///< Whether it is from a vertex file.
 };
 
 /// Called from any thread, one call at a time, and for edges in the order of the input.
