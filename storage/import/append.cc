@@ -139,7 +139,7 @@ ImportSummary append_to_store(Writer& writer, std::span<const EdgeFile> files,
                                [&](const VertexSet& set) { return set.find(id).has_value(); });
   };
   read_input_files(files, options, budget, *input);
-  input->end_generation();
+  input->end_reading();
   std::vector<SortedIds> ids(input->vertices.size());
   for (int type = 0; type < std::ssize(ids); ++type) {
     number_vertices(

@@ -52,7 +52,7 @@ void seal_graph(ParsedInput& input, const ImportOptions& options, const Budget& 
   records::Manifest& manifest = contents.manifest;
   ProgressMeter writing(options.on_progress, "writing", 2 * input.edge_count());
   input.between_blocks = [&] { writing.advance(0); };  // so that the handler can cancel
-  input.end_generation();
+  input.end_reading();
   raise_time_digits(input);
   set_schema(manifest, input.schema);
   for (int type = 0; type < std::ssize(manifest.vertex_types); ++type)

@@ -44,6 +44,26 @@ void IdListReader::read(std::span<char> into) {
     next = std::ranges::copy(bytes_.take(into.end() - next), next).out;
 }
 
+void InputVertices::mark_small(std::span<const InputEdge> edges, IdKey InputEdge::* end) {
+  const std::span words = small_ids.span();
+  IdKey above = 0;
+  for (const InputEdge& edge : edges) {
+    const IdKey key = edge.*end;
+    if (key >= IdKeys::kFirstInterned) continue;
+    const std::atomic_ref word(words[key / 64]);
+    const std::uint64_t bit = std::uint64_t{1} << (key % 64);
+    if ((word.load(std::memory_order_relaxed) & bit) != 0) continue;
+    word.fetch_or(bit);
+    above = std::max(above, key + 1);
+  }
+  raise_small_end(above);
+}
+
+void InputVertices::raise_small_end(IdKey end) {
+  for (IdKey old = small_end; old < end && !small_end.compare_exchange_weak(old, end);) {
+  }
+}
+
 void InputVertices::end_generation(ScratchFile& file) {
   std::vector<IdList::Entry> entries;
   const std::vector<std::string_view> ids = keys->interned();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -7,6 +8,7 @@
 #include <vector>
 
 #include "storage/base/mapping.h"
+#include "storage/import/edge_blocks.h"
 #include "storage/import/id_keys.h"
 #include "storage/io/scratch_file.h"
 
@@ -47,17 +49,17 @@ class IdListReader {
 /// The ids of one vertex type that an import has met. When the interned ones outgrow their room
 /// they go to disk, and keys start afresh: a key means something only within its *generation*.
 struct InputVertices {
-  /// Safe from many threads.
-  void mark_small(IdKey key) const {
-    const std::atomic_ref word(small_ids[key / 64]);
-    const std::uint64_t bit = std::uint64_t{1} << (key % 64);
-    if ((word.load(std::memory_order_relaxed) & bit) == 0) word.fetch_or(bit);
-  }
+  explicit InputVertices(bool huge) : huge_pages(huge) {}
+
+  /// Both are safe from many threads.
+  void mark_small(std::span<const InputEdge> edges, IdKey InputEdge::* end);
+  void raise_small_end(IdKey end);
   void end_generation(ScratchFile& file);
 
-  /// A bit for each small integer that is an id. Those of edges are marked when they are numbered.
-  LargeArray<std::uint64_t> small_ids{IdKeys::kFirstInterned / 64, /*huge_pages=*/false};
-  IdKey small_end = 0;  ///< Above all that are marked.
+  bool huge_pages;  ///< For the arrays by small id: faster, but whole pages of 2 MiB are resident.
+  /// A bit for each small integer that is an id.
+  LargeArray<std::uint64_t> small_ids{IdKeys::kFirstInterned / 64, huge_pages};
+  std::atomic<IdKey> small_end = 0;  ///< Above all that are marked.
   std::unique_ptr<IdKeys> keys = std::make_unique<IdKeys>();
   std::vector<IdList> generations;
   bool has_text = false;  ///< Whether any id in them is no plain integer.

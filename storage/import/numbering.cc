@@ -38,21 +38,9 @@ void for_each_key(const Schema& schema, Block& block, int type, Visit visit) {
 // twentieth of the memory of a table, and so of the cache.
 class SmallIds {
  public:
-  SmallIds(const ParsedInput& input, int type) {
-    const InputVertices& vertices = input.vertices[type];
-    std::vector<IdKey> ends(input.limits().threads, vertices.small_end);
-    input.read_blocks([&](const EdgeBlock& block) { return touches(input.schema, block, type); },
-                      [&](const EdgeBlock& block, unsigned worker) {
-                        IdKey end = ends[worker];
-                        for_each_key(input.schema, block, type, [&](IdKey key) {
-                          if (key >= kFirstInterned) return;
-                          vertices.mark_small(key);
-                          end = std::max(end, key + 1);
-                        });
-                        ends[worker] = end;
-                      });
-    words_ = vertices.small_ids.span().first((std::ranges::max(ends) + 63) / 64);
-    ranks_ = LargeArray<Vertex>(words_.size(), /*huge_pages=*/false);
+  explicit SmallIds(const InputVertices& vertices)
+      : words_(vertices.small_ids.span().first((vertices.small_end + 63) / 64)) {
+    ranks_ = LargeArray<Vertex>(words_.size(), vertices.huge_pages);
     for (std::size_t word = 0; word < words_.size(); ++word) {
       if (words_[word] != 0)
         ranks_[word] = std::exchange(count_, count_ + std::popcount(words_[word]));
@@ -214,7 +202,7 @@ class IdMerger {
 }  // namespace
 
 void number_vertices(ParsedInput& input, int type, const Budget& budget, const SortedIdSink& sink) {
-  const SmallIds small(input, type);
+  const SmallIds small(input.vertices[type]);
   const std::vector<IdList>& generations = input.vertices[type].generations;
   const bool only_small = std::ranges::none_of(generations, &IdList::count);
   if (only_small && small.count() == 0) fail(ErrorCode::kBadInput, "the input holds no vertices");

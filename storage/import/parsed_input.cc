@@ -20,7 +20,9 @@ int ParsedInput::vertex_type(const std::string& name) {
   const auto number = std::ranges::find(schema.vertex_types, name) - schema.vertex_types.begin();
   if (number == std::ssize(vertices)) {
     schema.vertex_types.push_back(name);
-    vertices.emplace_back().generations.resize(generation_);
+    constexpr std::uint64_t kRoomForEachType = 256 << 20;
+    const bool huge_pages = number < 4 && limits_.id_bytes / (number + 1) >= kRoomForEachType;
+    vertices.emplace_back(huge_pages).generations.resize(generation_);
   }
   return static_cast<int>(number);
 }
@@ -54,10 +56,25 @@ void ParsedInput::add(EdgeBlock block) {
     block_bytes_ += bytes;
     return;
   }
+  mark_small_ids(held.block);  // now, which saves reading it back for that
   held.offset = block_file_.reserve(bytes);
   held.rows_on_disk = rows;
   store(held.block, held.offset);
   held.block.drop_rows();
+}
+
+void ParsedInput::mark_small_ids(const EdgeBlock& block) {
+  const EdgeType& type = schema.edge_types[block.type];
+  vertices[type.source_type].mark_small(block.edges, &InputEdge::source);
+  vertices[type.target_type].mark_small(block.edges, &InputEdge::target);
+}
+
+void ParsedInput::end_reading() {
+  end_generation();
+  parallel_for(limits_.threads, blocks_.size(), [&](std::size_t number, unsigned /*worker*/) {
+    if (between_blocks) between_blocks();
+    mark_small_ids(blocks_[number].block);
+  });
 }
 
 void ParsedInput::add_rows(int edge_type, std::span<const std::int64_t> sources,
@@ -84,7 +101,7 @@ void ParsedInput::declare_range(int vertex_type, std::int64_t first, std::int64_
     const std::int64_t count = std::min(64 - id % 64, end - id);
     own.small_ids[id / 64] |= UINT64_MAX >> (64 - count) << id % 64;
     id += count;
-    own.small_end = std::max(own.small_end, static_cast<IdKey>(id));
+    own.raise_small_end(static_cast<IdKey>(id));
   }
 }
 

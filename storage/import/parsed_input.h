@@ -52,6 +52,8 @@ class ParsedInput {
   bool ids_need_room() const;
   /// Requires that no block with the present keys is still to be added.
   void end_generation();
+  /// After the last block, and before vertices are numbered.
+  void end_reading();
   std::size_t generation() const { return generation_; }
 
   /// Each visits blocks on the limits' threads, and the second keeps what `visit` changes.
@@ -95,6 +97,7 @@ class ParsedInput {
     std::size_t rows_on_disk = 0;
   };
 
+  void mark_small_ids(const EdgeBlock& block);
   std::uint64_t id_bytes() const;
   IdKey key_of(int vertex_type, std::int64_t id);
   void load(const HeldBlock& held, EdgeBlock& into) const;

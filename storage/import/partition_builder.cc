@@ -18,6 +18,19 @@ namespace {
 // Counting edges by runs of vertices, not by vertex, keeps the counters in a core's cache.
 constexpr std::uint64_t kMaxGranules = 1 << 15;
 
+// The vertices that have lists in one direction, in granules, at whose ends partitions may end.
+struct Side {
+  Side(Direction its_direction, Vertex count) : direction(its_direction), vertices(count) {
+    while ((vertices >> shift) >= kMaxGranules) ++shift;
+    edges.resize(((vertices - 1) >> shift) + 1);
+  }
+
+  Direction direction;
+  Vertex vertices;
+  unsigned shift = 0;
+  std::vector<std::uint64_t> edges;  // by granule
+};
+
 void write_list(std::span<const BareEdge> list, PartitionWriter& writer) {
   std::array<Vertex, 1024> neighbors;
   for (std::size_t count = 0; !list.empty(); list = list.subspan(count)) {
@@ -37,8 +50,14 @@ template <class Edge>
 class PartitionBuilder {
  public:
   PartitionBuilder(const ParsedInput& input, int type, EdgeColumns columns,
-                   const ImportOptions& options)
-      : input_(input), type_(type), columns_(columns), options_(options), limits_(input.limits()) {
+                   const ImportOptions& options, Vertex sources, Vertex targets)
+      : input_(input),
+        type_(type),
+        columns_(columns),
+        options_(options),
+        limits_(input.limits()),
+        sides_{Side(Direction::kOut, sources), Side(Direction::kIn, targets)} {
+    count_edges();
     if (input.edge_count(type) <= limits_.sort_bytes / kSortBytes<Edge>) {
       edges_ = LargeArray<Edge>(input.edge_count(type));
     } else {
@@ -46,13 +65,12 @@ class PartitionBuilder {
     }
   }
 
-  std::vector<records::Partition> build(Direction direction, Vertex vertices, const Path& store,
+  std::vector<records::Partition> build(Direction direction, const Path& store,
                                         records::Manifest& manifest, std::size_t first_drive,
                                         ProgressMeter& progress) {
-    vertices_ = vertices;
-    for (granule_shift_ = 0; (vertices >> granule_shift_) >= kMaxGranules;) ++granule_shift_;
-    const std::vector<Bucket> buckets = plan_buckets(direction);
-    deal(direction, buckets);
+    const Side& side = sides_.at(direction == Direction::kOut ? 0 : 1);
+    const std::vector<Bucket> buckets = plan_buckets(side);
+    deal(side, buckets);
     std::vector<records::Partition> partitions(buckets.size());
     parallel_for(limits_.threads, buckets.size(), [&](std::size_t i, unsigned /*worker*/) {
       partitions[i] = write(buckets[i], store, drive_folder(manifest, first_drive + i),
@@ -75,26 +93,37 @@ class PartitionBuilder {
     input_.read_blocks([&](const EdgeBlock& block) { return block.type == type_; }, visit);
   }
 
-  std::vector<Bucket> plan_buckets(Direction direction) const {
-    const std::size_t granules = ((vertices_ - 1) >> granule_shift_) + 1;
-    std::vector<std::vector<std::uint64_t>> counts(limits_.threads);
+  // One pass counts for both directions, since the blocks may have to come from disk.
+  void count_edges() {
+    std::vector<std::array<std::vector<std::uint64_t>, 2>> counts(limits_.threads);
     read_blocks([&](const EdgeBlock& block, unsigned worker) {
-      counts[worker].resize(granules);
-      for_each_edge(block, direction,
-                    [count = counts[worker].data(), shift = granule_shift_](
-                        Vertex vertex, Vertex /*neighbor*/, std::size_t /*row*/) {
-                      ++count[vertex >> shift];
-                    });
+      for (std::size_t side = 0; side < sides_.size(); ++side) {
+        std::vector<std::uint64_t>& own = counts[worker].at(side);
+        own.resize(sides_.at(side).edges.size());
+        for_each_edge(block, sides_.at(side).direction,
+                      [count = own.data(), shift = sides_.at(side).shift](
+                          Vertex vertex, Vertex /*neighbor*/, std::size_t /*row*/) {
+                        ++count[vertex >> shift];
+                      });
+      }
     });
+    for (const auto& of_worker : counts) {
+      for (std::size_t side = 0; side < sides_.size(); ++side) {
+        std::vector<std::uint64_t>& total = sides_.at(side).edges;
+        std::transform(of_worker.at(side).begin(), of_worker.at(side).end(), total.begin(),
+                       total.begin(), std::plus());
+      }
+    }
+  }
 
+  std::vector<Bucket> plan_buckets(const Side& side) const {
     const auto first_vertex_of = [&](std::uint64_t granule) {
-      return static_cast<Vertex>(std::min<std::uint64_t>(granule << granule_shift_, vertices_));
+      return static_cast<Vertex>(std::min<std::uint64_t>(granule << side.shift, side.vertices));
     };
     std::vector<std::uint64_t> first_edges{0};
     std::vector<std::uint64_t> bytes;
-    for (std::uint64_t granule = 0; granule < granules; ++granule) {
-      std::uint64_t edges = 0;
-      for (const auto& count : counts) edges += count.empty() ? 0 : count[granule];
+    for (std::uint64_t granule = 0; granule < side.edges.size(); ++granule) {
+      const std::uint64_t edges = side.edges[granule];
       first_edges.push_back(first_edges.back() + edges);
       bytes.push_back(
           columns_.partition_bytes(first_vertex_of(granule + 1) - first_vertex_of(granule), edges));
@@ -115,11 +144,11 @@ class PartitionBuilder {
     return buckets;
   }
 
-  void deal(Direction direction, std::span<const Bucket> buckets) {
+  void deal(const Side& side, std::span<const Bucket> buckets) {
     std::vector<std::uint32_t> bucket_of_granule;
     std::vector<std::atomic<std::uint64_t>> cursors(buckets.size());
     for (std::uint32_t bucket = 0; bucket < buckets.size(); ++bucket) {
-      bucket_of_granule.resize(((buckets[bucket].end_vertex - 1) >> granule_shift_) + 1, bucket);
+      bucket_of_granule.resize(((buckets[bucket].end_vertex - 1) >> side.shift) + 1, bucket);
       cursors[bucket] = buckets[bucket].first_edge;
     }
 
@@ -147,8 +176,8 @@ class PartitionBuilder {
         trays = {LargeArray<Edge>(buckets.size() * tray_size),
                  std::vector<std::uint32_t>(buckets.size())};
       // Copies, which no store of an edge can change, stay in registers.
-      for_each_edge(block, direction,
-                    [&, tray_size, shift = granule_shift_, buckets_of = bucket_of_granule.data(),
+      for_each_edge(block, side.direction,
+                    [&, tray_size, shift = side.shift, buckets_of = bucket_of_granule.data(),
                      edges = trays.edges.data(),
                      sizes = trays.sizes.data()](Vertex vertex, Vertex neighbor, std::size_t row) {
                       const std::uint32_t bucket = buckets_of[vertex >> shift];
@@ -199,8 +228,7 @@ class PartitionBuilder {
   EdgeColumns columns_;
   const ImportOptions& options_;
   ImportLimits limits_;
-  Vertex vertices_ = 0;
-  unsigned granule_shift_ = 0;  // partitions end at multiples of 1 << this
+  std::array<Side, 2> sides_;
   LargeArray<Edge> edges_;
   std::optional<ScratchFile> file_;
 };
@@ -214,18 +242,21 @@ void build_partitions(const ParsedInput& input, int type, const ImportOptions& o
   record.id_count = record.has_ids ? static_cast<std::int64_t>(input.row_count(type)) : 0;
   const auto build_with = [&](auto&& builder) {
     for (const Direction direction : {Direction::kOut, Direction::kIn}) {
-      const int own = direction == Direction::kOut ? record.source_type : record.target_type;
-      const auto vertices = static_cast<Vertex>(manifest.vertex_types[own].id_runs[0].count);
       // The drives' turns go on from type to type, so that small ones spread out.
       std::size_t dealt = 0;
       for (const auto& [key, partitions] : contents.partitions) dealt += partitions.size();
       contents.partitions[{.edge_type = type, .direction = direction}] =
-          builder.build(direction, vertices, store, manifest, dealt, progress);
+          builder.build(direction, store, manifest, dealt, progress);
     }
   };
+  const auto sources =
+      static_cast<Vertex>(manifest.vertex_types[record.source_type].id_runs[0].count);
+  const auto targets =
+      static_cast<Vertex>(manifest.vertex_types[record.target_type].id_runs[0].count);
   const EdgeColumns columns = columns_of(record);
-  columns.any() ? build_with(PartitionBuilder<FullEdge>(input, type, columns, options))
-                : build_with(PartitionBuilder<BareEdge>(input, type, columns, options));
+  columns.any()
+      ? build_with(PartitionBuilder<FullEdge>(input, type, columns, options, sources, targets))
+      : build_with(PartitionBuilder<BareEdge>(input, type, columns, options, sources, targets));
   for (const auto& partition :
        contents.partitions[{.edge_type = type, .direction = Direction::kOut}]) {
     for (const records::Chunk& chunk : partition.chunks) record.edges += chunk.edges;

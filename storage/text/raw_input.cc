@@ -1,5 +1,6 @@
 #include "storage/text/raw_input.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -30,6 +31,7 @@ RawInput::RawInput(const Path& path, std::function<void()> while_idle)
       file_(open_input(path)),
       while_idle_(std::move(while_idle)),
       buffer_(kBufferBytes) {
+  fcntl(file_.descriptor(), F_SETPIPE_SZ, 1 << 20);  // so that a pipe's writer waits less often
   refill();
   if (unread_.size() < 2 || unread_[0] != 0x1F || unread_[1] != 0x8B) return;
   inflated_.resize(kBufferBytes);
