@@ -3,6 +3,7 @@
 #include <hwy/contrib/sort/vqsort.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <deque>
 #include <numeric>
@@ -13,6 +14,7 @@
 
 #include "storage/base/arithmetic.h"
 #include "storage/base/mapping.h"
+#include "storage/base/scratch_vector.h"
 
 namespace edgeloam::storage {
 namespace {
@@ -48,6 +50,37 @@ void sort_by(std::span<FullEdge> edges, Order order) {
   std::ranges::sort(edges, {}, order);
 }
 
+// By three digits, lowest first, which beats a vector quicksort while the keys fit the cache.
+// Returns the sorted keys, which lie in `keys` or in `spare`.
+std::span<std::uint32_t> sort_keys(std::span<std::uint32_t> keys, int bits,
+                                   ScratchVector<std::uint32_t>& spare) {
+  constexpr std::size_t kLeastForDigits = 512;
+  constexpr std::size_t kMostForDigits = 1 << 20;
+  if (keys.size() < kLeastForDigits || keys.size() > kMostForDigits) {
+    hwy::Sorter()(keys.data(), keys.size(), hwy::SortAscending());
+    return keys;
+  }
+  const int width = divide_up(bits, 3);
+  const std::uint32_t mask = (1U << width) - 1;
+  std::array<std::array<std::uint32_t, 1 << 11>, 3> places;
+  for (auto& of_digit : places) std::fill_n(of_digit.begin(), mask + 1, 0);
+  for (const std::uint32_t key : keys) {
+    ++places[0][key & mask];
+    ++places[1][key >> width & mask];
+    ++places[2][key >> 2 * width];
+  }
+  spare.resize(std::max(spare.size(), keys.size()));
+  std::span into = std::span(spare).first(keys.size());
+  int shift = 0;
+  for (auto& next : places) {
+    std::exclusive_scan(next.begin(), next.begin() + mask + 1, next.begin(), std::uint32_t{0});
+    for (const std::uint32_t key : keys) into[next[key >> shift & mask]++] = key;
+    std::swap(keys, into);
+    shift += width;
+  }
+  return keys;
+}
+
 // Deals the edges into groups of so few vertices that an edge fits 32 bits, in which they sort more
 // than twice as fast. False, with nothing done, where the groups would be too small to gain.
 bool sort_packed(std::span<const BareEdge> edges, bool dedup, const TakeEdges<BareEdge>& take) {
@@ -71,20 +104,23 @@ bool sort_packed(std::span<const BareEdge> edges, bool dedup, const TakeEdges<Ba
   std::vector<std::uint32_t> cursors(groups);
   for (const BareEdge edge : edges) ++cursors[(vertex_of(edge) >> shift) - first_group];
   std::exclusive_scan(cursors.begin(), cursors.end(), cursors.begin(), std::uint32_t{0});
-  const LargeArray<std::uint32_t> storage(edges.size());
+  constexpr std::size_t kKeysInLine = 16;
+  const LargeArray<std::uint32_t> storage(edges.size() + kKeysInLine);
   const std::span packed = storage.span();
   const std::uint64_t low_vertex = (1U << shift) - 1;
   for (const BareEdge edge : edges) {
-    packed[cursors[(vertex_of(edge) >> shift) - first_group]++] =
+    const std::size_t place = cursors[(vertex_of(edge) >> shift) - first_group]++;
+    packed[place] =
         static_cast<std::uint32_t>((vertex_of(edge) & low_vertex) << neighbor_bits | edge);
+    __builtin_prefetch(&packed[place + kKeysInLine], 1);  // too many streams for the hardware's
   }
 
-  const hwy::Sorter sorter;
+  ScratchVector<std::uint32_t> spare;
   const std::uint64_t neighbors = (std::uint64_t{1} << neighbor_bits) - 1;
   std::vector<BareEdge> piece(kPiece);
   for (std::size_t group = 0, first = 0; group < groups; first = cursors[group++]) {
-    std::span keys = packed.subspan(first, cursors[group] - first);
-    sorter(keys.data(), keys.size(), hwy::SortAscending());
+    std::span keys =
+        sort_keys(packed.subspan(first, cursors[group] - first), shift + neighbor_bits, spare);
     if (dedup) keys = keys.first(keys.size() - std::ranges::unique(keys).size());
     const std::uint64_t base = (first_group + group) << shift;
     for (std::size_t count = 0; !keys.empty(); keys = keys.subspan(count)) {
