@@ -13,8 +13,10 @@ target_compile_features(edgeloam PUBLIC cxx_std_20)
 foreach(layer engine query storage)
   target_include_directories(edgeloam PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/${layer}/include>)
 endforeach()
-set_target_properties(edgeloam PROPERTIES
-  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+if(NOT SKBUILD)  # a wheel would hold a copy for each link
+  set_target_properties(edgeloam PROPERTIES
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+endif()
 
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(edgeloam-config-version.cmake COMPATIBILITY AnyNewerVersion)

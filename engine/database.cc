@@ -13,6 +13,7 @@
 #include "storage/import/append.h"
 #include "storage/import/columns/column_import.h"
 #include "storage/import/importer.h"
+#include "storage/import/memory_arrays.h"
 #include "storage/store/inspection.h"
 #include "storage/store/maintenance.h"
 #include "storage/store/reader.h"
@@ -26,6 +27,11 @@ ImportSummary import_files(const std::filesystem::path& folder, const std::vecto
   return storage::import_store(folder, files, options);
 }
 
+ImportSummary import_arrays(const std::filesystem::path& folder, const ArrayGraph& graph,
+                            const ImportOptions& options) {
+  return storage::import_array_graph(folder, graph, options);
+}
+
 std::vector<std::string> verify(const std::filesystem::path& folder, const Resources& resources,
                                 const ProgressHandler& on_progress) {
   return storage::verify_store(folder, Budget(resources), on_progress);
@@ -37,11 +43,7 @@ struct Database::State {
       : folder(std::filesystem::absolute(its_folder)),
         budget(options.resources),
         on_notice(options.on_notice),
-        executor(std::make_shared<query::Executor>(
-            budget, options.gpu_cache_bytes,
-            query::CardOptions{.xclbin = options.xclbin,
-                               .timeout_seconds = options.card_timeout_seconds},
-            on_notice)) {
+        executor(make_executor(options)) {
     if (options.access == Access::kRead) {
       reader.emplace(folder, budget, on_notice);
       return;
@@ -119,6 +121,12 @@ Snapshot Database::snapshot() const {
       Snapshot::State{.graph = state_->latest(), .executor = state_->executor}));
 }
 
+Snapshot Database::snapshot(std::string_view key) const {
+  return Snapshot(std::make_shared<const Snapshot::State>(
+      Snapshot::State{.graph = storage::find_graph(state_->folder, key, state_->budget),
+                      .executor = state_->executor}));
+}
+
 StoreInfo Database::info() const {
   const std::filesystem::path& folder = state_->folder;
   const std::vector<std::filesystem::path> drives = state_->latest()->drives();
@@ -175,7 +183,17 @@ ImportSummary Database::append_files(const std::vector<EdgeFile>& files,
 
 Column Database::import_column(const std::string& name, const std::filesystem::path& file,
                                const ColumnOptions& options) {
-  return storage::import_column(state_->require_writer(), name, file, options, state_->budget);
+  const auto add = [&](const storage::ColumnTarget& target) {
+    return storage::add_column(target, name, file, options);
+  };
+  return storage::import_column(state_->require_writer(), add, options, state_->budget);
+}
+
+Column Database::import_column(const ArrayColumn& rows, const ColumnOptions& options) {
+  const auto add = [&](const storage::ColumnTarget& target) {
+    return storage::add_array_column(target, rows, options);
+  };
+  return storage::import_column(state_->require_writer(), add, options, state_->budget);
 }
 
 void Database::publish() { state_->require_writer().publish(); }

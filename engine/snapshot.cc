@@ -43,9 +43,23 @@ void for_each_list(const Graph& graph, query::Residency& residency, Index index,
 
 }  // namespace
 
+std::shared_ptr<query::Executor> make_executor(const OpenOptions& options) {
+  return std::make_shared<query::Executor>(
+      Budget(options.resources), options.gpu_cache_bytes,
+      query::CardOptions{.xclbin = options.xclbin, .timeout_seconds = options.card_timeout_seconds},
+      options.on_notice);
+}
+
 Snapshot::Snapshot(std::shared_ptr<const State> state) : state_(std::move(state)) {}
 
 std::int64_t Snapshot::commit() const { return static_cast<std::int64_t>(state_->graph->commit()); }
+
+std::string Snapshot::key() const { return state_->graph->key(); }
+
+Snapshot Snapshot::with_options(const OpenOptions& options) const {
+  return Snapshot(std::make_shared<const State>(
+      State{.graph = state_->graph, .executor = make_executor(options)}));
+}
 
 const Schema& Snapshot::schema() const { return state_->graph->schema(); }
 

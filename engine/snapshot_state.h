@@ -1,6 +1,6 @@
 #pragma once
 
-#include <edgeloam/snapshot.h>
+#include <edgeloam/database.h>
 
 #include <memory>
 
@@ -8,6 +8,8 @@
 #include "storage/graph/graph.h"
 
 namespace edgeloam {
+
+std::shared_ptr<query::Executor> make_executor(const OpenOptions& options);
 
 struct Snapshot::State {
   std::shared_ptr<const storage::Graph> graph;

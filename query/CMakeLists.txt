@@ -27,6 +27,7 @@ add_library(edgeloam_query STATIC
   sample/hash_relabeler.cc
   sample/lane_draws.cc
   sample/memory_sampler.cc
+  sample/negatives.cc
   sample/one_hop.cc
   sample/sample_job.cc
   sample/sample_plan.cc
@@ -47,6 +48,7 @@ if(EDGELOAM_HAS_CUDA)
   target_sources(edgeloam_query PRIVATE
     gpu/cuda/context.cc
     gpu/cuda/cub_calls.cu
+    gpu/cuda/other_stream.cc
     gpu/cuda/primitives.cu
     gpu/cuda_gpus.cc
     gpu/gpu_table.cu

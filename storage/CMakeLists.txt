@@ -18,6 +18,7 @@ add_library(edgeloam_storage STATIC
   arrow/load_module.cc
   base/budget.cc
   base/fail.cc
+  base/fork_gate.cc
   base/mapping.cc
   base/parallel.cc
   catalog/catalog.cc
@@ -87,6 +88,7 @@ add_library(edgeloam_storage STATIC
   import/importer.cc
   import/input_files.cc
   import/input_vertices.cc
+  import/memory_arrays.cc
   import/numbering.cc
   import/parsed_input.cc
   import/partition_builder.cc

@@ -83,6 +83,19 @@ add_test(NAME XclbinRecipe.SaysWhatIsMissingAndCallsVitisInOrder
 set_tests_properties(XclbinRecipe.SaysWhatIsMissingAndCallsVitisInOrder
   PROPERTIES SKIP_REGULAR_EXPRESSION Skipped)
 
+if(EDGELOAM_PYTHON)
+  # Those that need PyTorch share a process, since it takes seconds to load.
+  foreach(group "Package;test_create.py;test_processes.py;test_queries.py;test_writes.py"
+                "Pyg;test_gpu.py;test_pyg_back_end.py;test_pyg_links.py;test_pyg_nodes.py"
+                "Examples;test_examples.py")
+    list(POP_FRONT group name)
+    add_test(NAME Python.${name} COMMAND ${Python_EXECUTABLE} -m pytest --quiet ${group}
+             WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/python)
+    set_tests_properties(Python.${name} PROPERTIES COST 100 SKIP_RETURN_CODE 5
+                         ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/python;PYTHONDONTWRITEBYTECODE=")
+  endforeach()
+endif()
+
 # A sanitized library would need a sanitized application.
 if(EDGELOAM_TOOLS AND NOT EDGELOAM_SANITIZE)
   add_test(NAME InstalledPackage.BuildsTheExample

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# gpu_check.sh [tests] [sanitizer] [benchmark]: runs those on this machine's GPU, or all three.
+# gpu_check.sh [tests] [sanitizer] [benchmark] [python]: runs those on this machine's GPU, or the first three.
 # With BUILD set to a folder that has bin/ and lib/, it builds nothing.
 set -euo pipefail
 # shellcheck source=tools/setup.sh
@@ -8,6 +8,12 @@ source "$(dirname "$0")/setup.sh"
 small_graph=${EDGELOAM_DATA:-$root/../shared/data}/mtx/aug2d.mtx
 
 run_gpu_tests() { "$BUILD/bin/edgeloam_tests" --gtest_brief=1 --gtest_filter='*Gpu*:*/gpu*'; }
+
+run_python_tests() {
+  python3 -c 'import edgeloam.pyg, pytest, torch; assert torch.cuda.is_available()' ||
+    { echo "These need python3 to have the package, pytest, PyG, and PyTorch with CUDA" >&2 && return 1; }
+  python3 -m pytest "$root"/tests/python/test_{gpu,examples}.py -k 'gpu or cuda' --capture=no
+}
 
 # sanitize FILTER TOOL [OPTIONS...]
 sanitize() {
@@ -30,10 +36,10 @@ run_benchmark() {
   python3 "$root/tools/bench/gpu_bench.py" --build "$BUILD"
 }
 
-declare -A stages=([tests]=run_gpu_tests [sanitizer]=run_sanitizers [benchmark]=run_benchmark)
+declare -A stages=([tests]=run_gpu_tests [sanitizer]=run_sanitizers [benchmark]=run_benchmark [python]=run_python_tests)
 (($# > 0)) || set -- tests sanitizer benchmark
 for stage; do
-  [[ -v stages[$stage] ]] || { echo "Usage: gpu_check.sh [tests] [sanitizer] [benchmark]" >&2 && exit 2; }
+  [[ -v stages[$stage] ]] || { echo "Usage: gpu_check.sh [tests] [sanitizer] [benchmark] [python]" >&2 && exit 2; }
 done
 
 if [[ -z ${BUILD:-} ]]; then

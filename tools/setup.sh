@@ -47,6 +47,14 @@ install_arrow() {
       --only-binary=:all: --target "$root/build/arrow" 'pyarrow>=21,<28' >&2
 }
 
+# install_python [PACKAGES...]: into a virtual environment of the build's own.
+python=$root/build/venv/bin/python
+install_python() {
+  if command -v apt-get >/dev/null; then install_packages python3-dev python3-venv; fi
+  [[ -x $python ]] || python3 -m venv "$root/build/venv"
+  "$python" -m pip install --quiet --disable-pip-version-check --no-compile "$@" >&2
+}
+
 # build FOLDER [CMAKE_OPTIONS...]
 build() {
   local folder=$1

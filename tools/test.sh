@@ -5,5 +5,7 @@ set -euo pipefail
 source "$(dirname "$0")/setup.sh"
 
 install_dependencies libgmock-dev libgtest-dev tcl
-build "$root/build" -DEDGELOAM_TESTS=ON -DEDGELOAM_BENCH=ON -DEDGELOAM_WERROR="${EDGELOAM_WERROR:-OFF}"
+install_python 'nanobind>=3.1,<4' numpy pandas pyarrow pytest scipy
+build "$root/build" -DEDGELOAM_{TESTS,BENCH,PYTHON}=ON -DPython_EXECUTABLE="$python" \
+  -DEDGELOAM_WERROR="${EDGELOAM_WERROR:-OFF}"
 run_tests "$root/build" "$@"

@@ -19,3 +19,9 @@ std::vector<DeviceInfo> list_gpus() {
 }
 
 }  // namespace edgeloam::query
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): with CUDA it keeps the memory
+edgeloam::GpuMemory edgeloam::use_on_stream(GpuMemory /*memory*/, const Device& /*device*/,
+                                            void* /*stream*/) {
+  fail(ErrorCode::kDeviceUnavailable, "gpu is not available: {}", query::kCause);
+}

@@ -104,7 +104,8 @@ class CpuRanker {
       last_.change += std::exchange(own.change, 0);
       last_.dangling += std::exchange(own.dangling, 0);
     }
-    return job_.goes_on(++iterations_, last_);
+    job_.report(++iterations_);
+    return job_.goes_on(iterations_, last_);
   }
 
   void set_share(std::size_t vertex, Word share) {

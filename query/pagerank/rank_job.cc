@@ -68,7 +68,8 @@ RankJob::RankJob(const storage::Graph& graph, const PageRankOptions& options)
       type_starts(graph.type_starts()),
       weighted(options.weighted),
       teleports(teleports_of(graph, type_starts, options.personalize)),
-      start(options.start) {
+      start(options.start),
+      on_progress(options.on_progress) {
   if (options.top) top = std::min<std::uint64_t>(*options.top, graph.vertex_count());
   check_options(options);
   if (weighted && std::ranges::none_of(graph.schema().edge_types, &EdgeType::has_weights))

@@ -22,6 +22,13 @@ struct RankJob {
     return iterations < max_iterations && (iterations == 0 || last.change >= stop_below);
   }
 
+  void report(int iterations) const {
+    if (!on_progress) return;
+    on_progress({.stage = "ranking",
+                 .done = static_cast<std::uint64_t>(iterations),
+                 .total = static_cast<std::uint64_t>(stop_below == 0 ? max_iterations : 0)});
+  }
+
   /// Each vertex's first rank, where the run starts from earlier scores; else false.
   bool warm_ranks(const storage::Graph& graph, std::span<std::uint64_t> into) const;
 
@@ -48,6 +55,7 @@ struct RankJob {
   std::vector<Teleport> teleports;
   std::span<const double> start;
   std::optional<std::size_t> top;  ///< At most the number of vertices.
+  ProgressHandler on_progress;
 };
 
 /// Rising.

@@ -3,77 +3,10 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "query/sample/negatives.h"
+
 namespace edgeloam::query {
 namespace {
-
-using storage::kNoVertex;
-
-// Draws the targets of one link's negatives.
-class NegativeDrawer {
- public:
-  NegativeDrawer(const storage::Graph& graph, int type, Vertex source, Vertex target,
-                 const storage::LiveList& list)
-      : edges_(graph.edges(type)),
-        targets_(graph.vertices(edges_.target_type)),
-        itself_(edges_.source_type == edges_.target_type ? source : kNoVertex),
-        target_(target),
-        list_(list) {}
-
-  // kNoVertex if there is none.
-  Vertex draw(Draws& draws) {
-    constexpr int kMostTries = 32;
-    for (int attempt = 0; !listed_ && attempt < kMostTries; ++attempt) {
-      const Vertex vertex = draws.below(targets_.index_count);
-      if (is_free(vertex) && !list_.contains(vertex, edges_.columns.times)) return vertex;
-    }
-    if (!listed_) list_all();
-    return all_.empty() ? kNoVertex : all_[draws.below(static_cast<std::uint32_t>(all_.size()))];
-  }
-
- private:
-  bool is_free(Vertex vertex) const {
-    return vertex != itself_ && vertex != target_ && !targets_.is_removed(vertex);
-  }
-
-  // So many tries fail only for a source that has an edge to nearly every vertex.
-  void list_all() {
-    std::vector<bool> linked(targets_.index_count);
-    list_.for_each_neighbor([&](Vertex vertex) { linked[vertex] = true; });
-    for (Vertex vertex = 0; vertex < targets_.index_count; ++vertex) {
-      if (!linked[vertex] && is_free(vertex)) all_.push_back(vertex);
-    }
-    listed_ = true;
-  }
-
-  const storage::EdgeSet& edges_;
-  const storage::VertexSet& targets_;
-  Vertex itself_;
-  Vertex target_;
-  const storage::LiveList& list_;
-  std::vector<Vertex> all_;
-  bool listed_ = false;
-};
-
-std::vector<Vertex> draw_negatives(const SampleJob& job, std::size_t batch,
-                                   std::span<const std::int64_t> positions, ListScanner& scanner) {
-  const int type = job.links()->edge_type;
-  const std::size_t each = job.links()->negatives;
-  std::vector<Vertex> negatives(positions.size() * each);
-  if (each == 0) return negatives;
-  std::vector<Vertex> sources;
-  for (const std::int64_t position : positions) sources.push_back(job.seeds()[position]);
-  const StreamKey key =
-      job.rule().stream_key(Purpose::kNegatives, job.batch_number(batch), 0, type);
-  scanner.scan(job.graph().edges(type).adjacency(Direction::kOut), storage::EdgeArrays::kNeighbors,
-               sources, [&](std::size_t link, const storage::LiveList& list) {
-                 NegativeDrawer drawer(job.graph(), type, sources[link],
-                                       job.targets()[positions[link]], list);
-                 Draws draws(key, sources[link], static_cast<std::uint32_t>(link));
-                 for (std::size_t i = 0; i < each; ++i)
-                   negatives[link * each + i] = drawer.draw(draws);
-               });
-  return negatives;
-}
 
 std::vector<Exclusion> exclusions_of(const SampleJob& job, std::span<const std::int64_t> positions,
                                      bool forward, bool reverse) {
@@ -114,12 +47,11 @@ BatchSeeds::BatchSeeds(const SampleJob& job, std::size_t batch, ListScanner& sca
   const int target_type = job.graph().edges(job.links()->edge_type).target_type;
   for (const std::int64_t position : positions)
     link_targets.push_back(add(target_type, job.targets()[position], position));
-  const std::vector<Vertex> negatives = draw_negatives(job, batch, positions, scanner);
-  for (std::size_t i = 0; i < negatives.size(); ++i) {
-    if (negatives[i] == kNoVertex) continue;
-    const std::size_t link = i / job.links()->negatives;
-    link_sources.push_back(link_sources[link]);
-    link_targets.push_back(add(target_type, negatives[i], positions[link]));
+  for (const auto [link, source, target] : draw_negatives(job, batch, positions, scanner)) {
+    link_sources.push_back(source == storage::kNoVertex
+                               ? link_sources[link]
+                               : add(job.seed_type(), source, positions[link]));
+    link_targets.push_back(add(target_type, target, positions[link]));
   }
   if (!job.links()->exclude) return;
   const int type = job.links()->edge_type;

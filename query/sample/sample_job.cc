@@ -1,8 +1,10 @@
 #include "query/sample/sample_job.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
+#include "query/sample/negatives.h"
 #include "query/sample/permutation.h"
 #include "storage/base/arithmetic.h"
 #include "storage/base/fail.h"
@@ -30,6 +32,7 @@ SampleJob::SampleJob(std::shared_ptr<const storage::Graph> graph, Links links,
       batching_(batching),
       links_({.edge_type = find_edge_type(graph_->schema(), links.type),
               .negatives = links.negatives,
+              .negative_kind = links.negative_kind,
               .exclude = links.exclude}),
       seed_type_(graph_->edges(links_->edge_type).source_type),
       seeds_(checked(std::move(links.sources), seed_type_)),
@@ -39,8 +42,22 @@ SampleJob::SampleJob(std::shared_ptr<const storage::Graph> graph, Links links,
     fail(ErrorCode::kInvalidArgument, "the links have {} sources and {} targets", seeds_.size(),
          targets_.size());
   }
-  if (links.negatives < 0)
-    fail(ErrorCode::kInvalidArgument, "a link has 0 or more negatives, not {}", links.negatives);
+  constexpr double kMostNegatives = 1 << 20;
+  if (!(links.negatives >= 0 && links.negatives <= kMostNegatives) ||
+      (links.negatives != std::floor(links.negatives) &&
+       links.negative_kind != NegativeKind::kAnyPair)) {
+    fail(ErrorCode::kInvalidArgument,
+         "a link has 0 to {} negatives, and a fraction only if they are any pairs, not {}",
+         kMostNegatives, links.negatives);
+  }
+  if (links.negative_kind == NegativeKind::kNonEdge &&
+      !(links.source_weights.empty() && links.target_weights.empty()))
+    fail(ErrorCode::kInvalidArgument, "negatives that are no edges take no weights");
+  links_->source_weight_sums =
+      negative_weight_sums(std::move(links.source_weights), graph_->vertices(seed_type_));
+  links_->target_weight_sums =
+      negative_weight_sums(std::move(links.target_weights),
+                           graph_->vertices(graph_->edges(links_->edge_type).target_type));
   plan_batches();
 }
 
@@ -101,7 +118,8 @@ std::vector<std::int64_t> SampleJob::positions(std::size_t batch) const {
 
 BatchSize SampleJob::largest_batch(std::size_t hops) const {
   const auto items = static_cast<double>(std::min(batching_.batch_size, std::ssize(seeds_)));
-  double frontier = items * (links_ ? 2.0 + links_->negatives : 1.0);
+  const double ends_of_negative = links_ && links_->negative_kind == NegativeKind::kAnyPair ? 2 : 1;
+  double frontier = items * (links_ ? 2 + ends_of_negative * std::ceil(links_->negatives) : 1);
   const double copies = options().disjoint ? frontier : 1;
   const double most_rows = frontier + copies * static_cast<double>(graph_->vertex_count());
   BatchSize size{.rows = frontier};
@@ -123,6 +141,9 @@ BatchSize SampleJob::largest_batch(std::size_t hops) const {
 std::uint64_t SampleJob::memory_bytes() const {
   std::uint64_t bytes = (seeds_.size() + targets_.size() + shuffled_.size()) * sizeof(Vertex) +
                         times_.size() * sizeof(Time);
+  if (links_)
+    bytes +=
+        (links_->source_weight_sums.size() + links_->target_weight_sums.size()) * sizeof(double);
   for (const Route& route : rule_.routes) bytes += route.excluded.size() * sizeof(Exclusion);
   return bytes;
 }

@@ -22,8 +22,13 @@ struct BatchSize {
 class SampleJob {
  public:
   struct LinkRule {
+    bool reads_lists() const { return negatives > 0 && negative_kind == NegativeKind::kNonEdge; }
+
     int edge_type;
-    int negatives;
+    double negatives;
+    NegativeKind negative_kind;
+    std::vector<double> source_weight_sums{};
+    std::vector<double> target_weight_sums{};
     bool exclude;
   };
 

@@ -41,7 +41,7 @@ class Planner {
       }
       if (route.neighbor_times != nullptr) always_mapped_ += route.neighbor_times->sealed_bytes();
     }
-    if (job.links() && job.links()->negatives > 0)
+    if (job.links() && job.links()->reads_lists())
       lists_.emplace_back(graph.edges(job.links()->edge_type).out.get(),
                           storage::EdgeArrays::kNeighbors);
     for (const auto& [lists, arrays] : lists_) {
@@ -133,7 +133,7 @@ class Planner {
 
   std::uint64_t buffers_of(const SamplePlan& plan) {
     const bool scans =
-        options_.kind == SubgraphKind::kInduced || (job_.links() && job_.links()->negatives > 0);
+        options_.kind == SubgraphKind::kInduced || (job_.links() && job_.links()->reads_lists());
     const unsigned readers = plan.edges == EdgePath::kSwept ? plan.sweepers() : 0;
     const unsigned windows =
         readers + (scans && plan.edges != EdgePath::kMapped ? plan.workers() + 1 : 0);

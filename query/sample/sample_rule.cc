@@ -87,6 +87,7 @@ void set_vertex_times(SampleRule& rule, const storage::Graph& graph) {
       fail(ErrorCode::kInvalidArgument,
            "vertex times are one integer for each vertex, and {} is not", quote(column.name));
     }
+    rule.time_columns[column.type] = number;
     for (Route& route : rule.routes) {
       if (route.neighbor_type != column.type) continue;
       route.neighbor_times = &graph.table(number);
@@ -154,7 +155,9 @@ bool Route::draws() const {
 
 SampleRule::SampleRule(const storage::Graph& graph, SampleOptions its_options,
                        bool seeds_have_times)
-    : options(std::move(its_options)), type_starts(graph.type_starts()) {
+    : options(std::move(its_options)),
+      type_starts(graph.type_starts()),
+      time_columns(graph.vertex_sets().size()) {
   const Schema& schema = graph.schema();
   for (const storage::EdgeSet& edges : graph.edge_sets()) {
     routes.push_back({.edge_type = static_cast<int>(routes.size()),

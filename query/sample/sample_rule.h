@@ -57,6 +57,7 @@ struct SampleRule {
   std::vector<Vertex> type_starts;
   std::vector<Route> routes;  ///< By edge type.
   std::vector<Attachment> attachments;
+  std::vector<std::optional<int>> time_columns;  ///< By vertex type.
 };
 
 /// Another type that stores the reverses of this one: by its name, or the only one between two

@@ -103,6 +103,9 @@ struct Column {
   /** A power of two: the rows of each segment but the last, back to back from its start. */
   7: required i64 segment_rows
   8: required list<SegmentFile> segments
+  /** How to show a row, as in edgeloam::Column. */
+  9: list<i64> shape
+  10: bool is_boolean
 }
 
 struct Manifest {
@@ -127,6 +130,9 @@ struct Manifest {
   11: required list<Column> columns
   /** A time is the user's number times 10 to this power. */
   12: required i32 time_digits
+  /** What the input called the edges' weights and times. */
+  13: string weight_name
+  14: string time_name
 }
 
 struct RowUpdates {

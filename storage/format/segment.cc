@@ -5,6 +5,7 @@
 
 #include "storage/base/arithmetic.h"
 #include "storage/base/fail.h"
+#include "storage/base/fork_gate.h"
 #include "storage/format/records_types.h"
 
 namespace edgeloam::storage {
@@ -29,6 +30,7 @@ File Segment::open() const {
 
 std::span<const std::uint32_t> Segment::checksums() const {
   if (!has_table_.load(std::memory_order_acquire)) {
+    const auto no_fork = hold_off_forks();
     const std::scoped_lock lock(mutex_);
     if (!has_table_) {
       const std::size_t bytes = pages_ * sizeof(std::uint32_t);
@@ -94,6 +96,7 @@ void CheckedBytes::release_pages() const {
 
 const std::byte* CheckedBytes::mapped() const {
   if (const std::byte* start = mapped_.load(std::memory_order_acquire)) return start;
+  const auto no_fork = hold_off_forks();
   const std::scoped_lock lock(mutex_);
   if (mapped_ == nullptr) {
     mapping_ = segment_->open().map(first_page_ * kPageBytes, round_up(bytes_, kPageBytes));

@@ -93,6 +93,10 @@ class Loader {
   std::map<std::int64_t, std::shared_ptr<const TablePiece>> pieces_;
 };
 
+std::string graph_key(std::uint64_t store_id, std::int64_t generation, std::uint64_t commit) {
+  return fmt::format("{:016x}-{}-{}", store_id, generation, commit);
+}
+
 }  // namespace
 
 Graph::Graph(const Path& store, const CatalogContents& contents, const Graph* earlier)
@@ -117,6 +121,14 @@ Graph::Graph(const Path& store, const CatalogContents& contents, const Graph* ea
     tables_.push_back(loader.table(manifest.columns[tables_.size()], column.row_bytes()));
   for (const Segment* segment : segments()) sealed.bytes += segment->file_bytes();
   sealed_ = std::make_shared<const Sealed>(std::move(sealed));
+}
+
+std::string Graph::key() const {
+  return graph_key(sealed_->store_id, sealed_->generation, commit_);
+}
+
+std::string Graph::key_of(const records::Manifest& manifest, std::uint64_t commit) {
+  return graph_key(manifest.store_id, manifest.generation, commit);
 }
 
 bool Graph::is_generation_of(const records::Manifest& manifest) const {

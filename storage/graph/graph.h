@@ -61,6 +61,10 @@ class Graph : public std::enable_shared_from_this<Graph> {
 
   /// Whether the manifest names the sealed files that this graph has.
   bool is_generation_of(const records::Manifest& manifest) const;
+  /// Tells it from every other graph of any store.
+  std::string key() const;
+  /// The same for a graph that is not loaded.
+  static std::string key_of(const records::Manifest& manifest, std::uint64_t commit);
   std::uint64_t commit() const { return commit_; }
   /// The last commit that is in the sealed files.
   std::uint64_t sealed_commit() const { return sealed_->commit; }

@@ -3,6 +3,7 @@
 #include <mutex>
 #include <utility>
 
+#include "storage/base/fork_gate.h"
 #include "storage/graph/id_text.h"
 
 namespace edgeloam::storage {
@@ -18,6 +19,7 @@ Vertex IdMap::size() const {
 
 void IdMap::append(Vertex first, std::span<const Id> ids) {
   if (ids.empty()) return;
+  const auto no_fork = hold_off_forks();
   const std::unique_lock lock(mutex_);
   for (std::size_t i = sealed_size_ + added_.size() - first; i < ids.size(); ++i) {
     added_indices_.emplace(ids[i], first + i);

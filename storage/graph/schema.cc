@@ -69,6 +69,17 @@ void check_column(const Schema& schema, const Column& column) {
     fail(ErrorCode::kInvalidArgument, "a row takes from one value to {}, and {} has {} values",
          format_bytes(storage::kMaxRowBytes), quote(column.name), column.width);
   }
+  const double shaped = std::accumulate(
+      column.shape.begin(), column.shape.end(), 1.0, [](double product, std::int64_t size) {
+        return product * static_cast<double>(std::max<std::int64_t>(size, 0));
+      });
+  if (!column.shape.empty() && shaped != static_cast<double>(column.width)) {
+    fail(ErrorCode::kInvalidArgument, "the column {} has rows of {} values, and the shape ({})",
+         quote(column.name), column.width, fmt::join(column.shape, ", "));
+  }
+  if (column.is_boolean && column.value_type != ValueType::kUint8)
+    fail(ErrorCode::kInvalidArgument, "the column {} is boolean, and so of uint8",
+         quote(column.name));
   if (column.of_edges && !schema.edge_types[column.type].has_ids) {
     fail(ErrorCode::kInvalidArgument,
          "an edge column is indexed by edge id, and {} has none: import it with --edge-ids",
@@ -157,7 +168,11 @@ void check_schema(const Schema& schema) {
 }
 
 Schema schema_of(const records::Manifest& manifest) {
-  Schema schema{.vertex_types = {}, .edge_types = {}, .time_digits = manifest.time_digits};
+  Schema schema{.vertex_types = {},
+                .edge_types = {},
+                .time_digits = manifest.time_digits,
+                .weight_name = manifest.weight_name,
+                .time_name = manifest.time_name};
   for (const records::VertexType& type : manifest.vertex_types)
     schema.vertex_types.push_back(type.name);
   for (const records::EdgeType& type : manifest.edge_types) {
@@ -173,7 +188,9 @@ Schema schema_of(const records::Manifest& manifest) {
                               .value_type = static_cast<ValueType>(column.value_type),
                               .width = column.width,
                               .of_edges = column.of_edges,
-                              .type = column.type});
+                              .type = column.type,
+                              .shape = column.shape,
+                              .is_boolean = column.is_boolean});
   }
   return schema;
 }
@@ -187,6 +204,8 @@ EdgeColumns columns_of(const records::EdgeType& type) {
 void set_schema(records::Manifest& manifest, const Schema& schema) {
   check_schema(schema);
   manifest.time_digits = schema.time_digits;
+  manifest.weight_name = schema.weight_name;
+  manifest.time_name = schema.time_name;
   for (const std::string& name : schema.vertex_types)
     manifest.vertex_types.emplace_back().name = name;
   for (const EdgeType& type : schema.edge_types) {
@@ -209,6 +228,8 @@ records::Column column_record(const Column& column, const records::Manifest& man
   record.width = column.width;
   record.of_edges = column.of_edges;
   record.type = column.type;
+  record.shape = column.shape;
+  record.is_boolean = column.is_boolean;
   const std::size_t bytes = std::min<std::size_t>(2 * manifest.partition_bytes, kMaxRowBytes);
   record.segment_rows = static_cast<std::int64_t>(
       std::bit_floor(std::max<std::size_t>(bytes / column.row_bytes(), 1)));

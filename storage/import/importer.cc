@@ -6,12 +6,14 @@
 
 #include "storage/base/fail.h"
 #include "storage/catalog/new_store.h"
+#include "storage/format/page.h"
 #include "storage/format/store_layout.h"
 #include "storage/graph/id_run_writer.h"
 #include "storage/graph/schema.h"
 #include "storage/import/columns/column_target.h"
 #include "storage/import/disk_room.h"
 #include "storage/import/input_files.h"
+#include "storage/import/memory_arrays.h"
 #include "storage/import/numbering.h"
 #include "storage/import/partition_builder.h"
 
@@ -19,6 +21,17 @@ namespace edgeloam::storage {
 namespace {
 
 records::Manifest new_manifest(const ImportOptions& options) {
+  constexpr std::uint64_t kGiB = std::uint64_t{1} << 30;
+  if (options.chunk_bytes == 0 || options.chunk_bytes % kPageBytes != 0 ||
+      options.chunk_bytes > kGiB) {
+    fail(ErrorCode::kInvalidArgument,
+         "the chunk size must be a multiple of 4 KiB, up to 1 GiB, not {} bytes",
+         options.chunk_bytes);
+  }
+  if (options.partition_bytes < kPageBytes || options.partition_bytes > 4 * kGiB) {
+    fail(ErrorCode::kInvalidArgument,
+         "the partition size must be from 4 KiB to 4 GiB, not {} bytes", options.partition_bytes);
+  }
   records::Manifest manifest;
   manifest.format_version = kFormatVersion;
   manifest.folders = {kSegmentsFolder};
@@ -62,22 +75,12 @@ void seal_graph(ParsedInput& input, const ImportOptions& options, const Budget& 
     build_partitions(input, type, options, folder, contents, writing);
 }
 
-}  // namespace
-
-void create_store(const Path& folder, const Schema& schema,
-                  std::span<const Path> partition_folders) {
-  CatalogContents contents{.manifest = new_manifest({}), .partitions = {}};
-  set_schema(contents.manifest, schema);
-  NewStore store(folder);
-  store.add_drives(partition_folders, contents.manifest);
-  store.finish(contents);
-}
-
-ImportSummary import_store(const Path& folder, std::span<const EdgeFile> files,
-                           const ImportOptions& options, std::optional<ImportLimits> limits) {
+ImportSummary build_store(const Path& folder, const ImportOptions& options,
+                          std::optional<ImportLimits> limits,
+                          const std::function<void(const Budget&, ParsedInput&)>& read) {
   const Budget budget(options.resources);
-  NewStore store(folder);
   CatalogContents contents{.manifest = new_manifest(options), .partitions = {}};
+  NewStore store(folder);
   records::Manifest& manifest = contents.manifest;
   store.add_drives(options.folders, manifest);
   auto input = std::make_unique<ParsedInput>(folder / kSegmentsFolder,
@@ -86,7 +89,9 @@ ImportSummary import_store(const Path& folder, std::span<const EdgeFile> files,
   input->on_expected_edges = [&](std::uint64_t edges) {
     require_disk_room(folder, edges, *input, options);
   };
-  read_input_files(files, options, budget, *input);
+  read(budget, *input);
+  input->schema.weight_name = options.weight_column;
+  input->schema.time_name = options.time_column;
   const std::uint64_t edges_read = input->edge_count();
   input->expect_edges(edges_read);
   seal_graph(*input, options, budget, folder, contents);
@@ -113,6 +118,31 @@ ImportSummary import_store(const Path& folder, std::span<const EdgeFile> files,
   summary.edges = static_cast<std::int64_t>(graph.edge_count());
   summary.duplicates_dropped = static_cast<std::int64_t>(edges_read) - summary.edges;
   return summary;
+}
+
+}  // namespace
+
+void create_store(const Path& folder, const Schema& schema,
+                  std::span<const Path> partition_folders) {
+  CatalogContents contents{.manifest = new_manifest({}), .partitions = {}};
+  set_schema(contents.manifest, schema);
+  NewStore store(folder);
+  store.add_drives(partition_folders, contents.manifest);
+  store.finish(contents);
+}
+
+ImportSummary import_store(const Path& folder, std::span<const EdgeFile> files,
+                           const ImportOptions& options, std::optional<ImportLimits> limits) {
+  return build_store(folder, options, limits, [&](const Budget& budget, ParsedInput& input) {
+    read_input_files(files, options, budget, input);
+  });
+}
+
+ImportSummary import_array_graph(const Path& folder, const ArrayGraph& graph,
+                                 const ImportOptions& options) {
+  return build_store(folder, options, {}, [&](const Budget& /*budget*/, ParsedInput& input) {
+    read_array_graph(graph, options, input);
+  });
 }
 
 }  // namespace edgeloam::storage

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <edgeloam/arrays.h>
 #include <edgeloam/import_options.h>
 
 #include <optional>
@@ -15,6 +16,8 @@ namespace edgeloam::storage {
 /// `limits` replace those that follow from the budget.
 ImportSummary import_store(const Path& folder, std::span<const EdgeFile> files,
                            const ImportOptions& options, std::optional<ImportLimits> limits = {});
+ImportSummary import_array_graph(const Path& folder, const ArrayGraph& graph,
+                                 const ImportOptions& options);
 
 /// A store with no vertices.
 void create_store(const Path& folder, const Schema& schema,

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "storage/base/fail.h"
-#include "storage/format/page.h"
 #include "storage/import/arrays/array_stream.h"
 #include "storage/import/formats/edge_array.h"
 #include "storage/import/formats/graphalytics.h"
@@ -19,18 +18,7 @@
 namespace edgeloam::storage {
 namespace {
 
-void check_options(const ImportOptions& options) {
-  constexpr std::uint64_t kGiB = std::uint64_t{1} << 30;
-  if (options.chunk_bytes == 0 || options.chunk_bytes % kPageBytes != 0 ||
-      options.chunk_bytes > kGiB) {
-    fail(ErrorCode::kInvalidArgument,
-         "the chunk size must be a multiple of 4 KiB, up to 1 GiB, not {} bytes",
-         options.chunk_bytes);
-  }
-  if (options.partition_bytes < kPageBytes || options.partition_bytes > 4 * kGiB) {
-    fail(ErrorCode::kInvalidArgument,
-         "the partition size must be from 4 KiB to 4 GiB, not {} bytes", options.partition_bytes);
-  }
+void check_delimiter(const ImportOptions& options) {
   const auto delimiter = static_cast<unsigned char>(options.delimiter.value_or(','));
   if (std::isalnum(delimiter) != 0 || delimiter >= 0x80 || delimiter == '"' || delimiter == '\n' ||
       delimiter == '\r' || delimiter == '\0') {
@@ -123,7 +111,7 @@ void read_in_its_format(const EdgeFile& file, const Reading& reading) {
 void read_input_files(std::span<const EdgeFile> files, const ImportOptions& options,
                       const Budget& budget, ParsedInput& input) {
   if (files.empty()) fail(ErrorCode::kInvalidArgument, "an import needs at least one file");
-  check_options(options);
+  check_delimiter(options);
   check_types(files, options);
   for (const VertexFile& file : options.vertex_files) status_of_input(file.path);
   const std::vector<EdgeFile> all = with_shards(files, options);

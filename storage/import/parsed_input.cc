@@ -77,10 +77,9 @@ void ParsedInput::end_reading() {
   });
 }
 
-void ParsedInput::add_rows(int edge_type, std::span<const std::int64_t> sources,
-                           std::span<const std::int64_t> targets, bool mirrored) {
-  const EdgeType& type = schema.edge_types[edge_type];
-  EdgeBlock block{.type = edge_type, .mirrored = mirrored};
+void ParsedInput::add_rows(EdgeBlock block, std::span<const std::int64_t> sources,
+                           std::span<const std::int64_t> targets) {
+  const EdgeType& type = schema.edge_types[block.type];
   block.edges.reserve(sources.size());
   for (std::size_t row = 0; row < sources.size(); ++row)
     block.edges.push_back(

@@ -40,9 +40,9 @@ class ParsedInput {
 
   /// Gives its rows their edge ids. Its keys must be of the present generation.
   void add(EdgeBlock block);
-  /// The same for a format whose ids are integers.
-  void add_rows(int edge_type, std::span<const std::int64_t> sources,
-                std::span<const std::int64_t> targets, bool mirrored);
+  /// The same for a format whose ids are integers, which become the block's edges.
+  void add_rows(EdgeBlock block, std::span<const std::int64_t> sources,
+                std::span<const std::int64_t> targets);
   /// Each makes vertices exist even with no edge. A range lies within 0 to kMostDeclared.
   void declare_range(int vertex_type, std::int64_t first, std::int64_t end);
   void declare_id(int vertex_type, std::string_view id);

@@ -111,6 +111,8 @@ void File::lock(LockKind kind) const {
   }
 }
 
+void File::unlock() const { flock(descriptor_, LOCK_UN); }
+
 bool path_exists(const Path& path) {
   std::error_code error;
   const bool exists = std::filesystem::exists(path, error);

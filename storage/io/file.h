@@ -62,6 +62,8 @@ class File {
   /// The lock lasts until the file is closed or the process dies. False if it is held elsewhere.
   bool try_lock(LockKind kind) const;
   void lock(LockKind kind) const;
+  /// Also for the copies that forked children have, which closing it would not do.
+  void unlock() const;
 
  private:
   File() = default;

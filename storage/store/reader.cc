@@ -60,4 +60,27 @@ std::shared_ptr<const Graph> Reader::latest() {
   return with_pin(graph_, std::move(pin));
 }
 
+std::shared_ptr<const Graph> find_graph(const Path& store, std::string_view key,
+                                        const Budget& budget) {
+  const std::vector<Path> folders = list_snapshots(store);
+  for (auto folder = folders.rbegin(); folder != folders.rend(); ++folder) {
+    std::optional<SnapshotPin> pin = SnapshotPin::of(*folder);
+    if (!pin) continue;
+    const CatalogContents contents = pin->read();
+    for (std::size_t count = 0; count <= contents.commits.size(); ++count) {
+      if (Graph::key_of(contents.manifest, contents.manifest.sealed_commit + count) != key)
+        continue;
+      check_drives(store, contents);
+      const auto sealed = std::make_shared<const Graph>(store, contents, nullptr);
+      return with_pin(sealed->after(std::span(contents.commits).first(count), budget),
+                      std::move(*pin));
+    }
+  }
+  fail(
+      ErrorCode::kNotFound,
+      "{} has no snapshot {}: it was compacted away or is not yet published, so take a new one and "
+      "hold it until the others have it too",
+      store.string(), quote(key));
+}
+
 }  // namespace edgeloam::storage

@@ -27,4 +27,8 @@ class Reader {
   std::string seal_;  // of the snapshot that graph_ was read from
 };
 
+/// The pinned graph with that key, from any published snapshot whose log holds its commit.
+std::shared_ptr<const Graph> find_graph(const Path& store, std::string_view key,
+                                        const Budget& budget);
+
 }  // namespace edgeloam::storage

@@ -17,13 +17,22 @@ class WriterLock {
   /// Empty if a writer has the store. The gate is shut on return.
   static std::optional<WriterLock> try_acquire(const Path& store);
 
-  void open_gate() { gate_.reset(); }
+  WriterLock(WriterLock&&) noexcept = default;
+  ~WriterLock() {
+    lock_.unlock();
+    open_gate();
+  }
+
+  void open_gate() {
+    if (gate_) gate_->unlock();
+    gate_.reset();
+  }
 
  private:
   WriterLock(File gate, File lock) : gate_(std::move(gate)), lock_(std::move(lock)) {}
 
   std::optional<File> gate_;
-  File lock_;  // released first
+  File lock_;
 };
 
 }  // namespace edgeloam::storage

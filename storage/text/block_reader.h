@@ -14,7 +14,11 @@
 namespace edgeloam::storage {
 
 /// The size of a block, and so the limit on a row's length.
+#ifndef EDGELOAM_FUZZ
 inline constexpr std::size_t kBlockBytes = std::size_t{4} << 20;
+#else
+inline constexpr std::size_t kBlockBytes = 256;  // so that short inputs cross blocks
+#endif
 
 /// Cuts a text file into blocks of whole rows, which threads can then parse apart.
 class BlockReader {

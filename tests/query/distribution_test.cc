@@ -125,6 +125,49 @@ TEST_F(DistributionTest, InputsThatBrokeOtherSystems) {
   EXPECT_THAT(timed.seed_of, ElementsAre(0, 1, 1));
 }
 
+TEST_F(DistributionTest, AnyPairsFollowTheirWeightsAmongTheVerticesThatExistInTime) {
+  import_text("0 1\n2 3\n3 4\n");
+  Database database = Database::open(store(), {.access = Access::kWrite});
+  database.import_column("born", write("born.txt", "1\n1\n1\n1\n9\n"));
+  database.commit(WriteBatch().remove_vertex(2));
+  const auto pairs_of = [&](const Links& links, const SampleOptions& options) {
+    const Subgraph batch = all_batches(database.snapshot().sample_links(links, options)).at(0);
+    std::vector<Outcome> pairs;
+    for (std::size_t i = links.sources.size(); i < batch.link_sources.size(); ++i)
+      pairs.push_back(
+          {batch.vertices[batch.link_sources[i]], batch.vertices[batch.link_targets[i]]});
+    return pairs;
+  };
+  Links links{.sources = {0},
+              .targets = {1},
+              .negatives = kTrials,
+              .negative_kind = NegativeKind::kAnyTarget};
+  EXPECT_TRUE(follow(pairs_of(links, {.fanouts = {0}}),
+                     {{{0, 0}, 1}, {{0, 1}, 1}, {{0, 3}, 1}, {{0, 4}, 1}}));
+
+  links.times = {5};
+  links.negative_kind = NegativeKind::kAnyPair;
+  links.source_weights = {0, 1, 5, 2, 5};
+  links.target_weights = {3, 0, 0, 1, 0};
+  EXPECT_TRUE(follow(pairs_of(links, {.fanouts = {0}, .vertex_times = "born"}),
+                     {{{1, 0}, 3}, {{1, 3}, 1}, {{3, 0}, 6}, {{3, 3}, 2}}));
+  links.negatives = 1.5;
+  EXPECT_EQ(pairs_of(links, {.fanouts = {0}, .vertex_times = "born"}).size(), 2);
+
+  const auto refuses = [&](std::string_view cause) {
+    return fails(ErrorCode::kInvalidArgument, {cause},
+                 [&] { pairs_of(links, {.fanouts = {0}, .vertex_times = "born"}); });
+  };
+  links.target_weights = {0, 0, 1, 0, 0};
+  EXPECT_TRUE(refuses("all 0"));
+  links.source_weights = {1, -1, 1, 1, 1};
+  EXPECT_TRUE(refuses("weight -1 of the vertex 1"));
+  links.source_weights = {1};
+  EXPECT_TRUE(refuses("1 weights for negatives, and 5 vertices"));
+  links.negative_kind = NegativeKind::kAnyTarget;
+  EXPECT_TRUE(refuses("a fraction only"));
+}
+
 TEST_F(DistributionTest, NegativesAreEquallyLikelyAmongWhatIsNoEdge) {
   for (const int linked : {2, 200}) {  // with the second, few tries succeed
     std::string text = "1000 1001\n1002 1003\n";

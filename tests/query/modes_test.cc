@@ -102,6 +102,8 @@ class ModesTest : public StoreTest, public testing::WithParamInterface<unsigned>
                   .edge_ids = true,
                   .chunk_bytes = 4096,
                   .partition_bytes = 16 << 10});
+    model_.schema.weight_name = "weight";
+    model_.schema.time_name = "time";
   }
 
   void add_column(Database& writer, const Column& column) {
@@ -179,7 +181,7 @@ class ModesTest : public StoreTest, public testing::WithParamInterface<unsigned>
                        .targets = twelve_of(type.target_type),
                        .type = type.name,
                        .times = times,
-                       .negatives = static_cast<int>(below(3)),
+                       .negatives = static_cast<double>(below(3)),
                        .exclude = chance(2)};
     }
     return request;
@@ -234,7 +236,7 @@ class ModesTest : public StoreTest, public testing::WithParamInterface<unsigned>
                                                                    : links.type});
         continue;
       }
-      for (; std::cmp_equal(of_link, links.negatives) ||
+      for (; static_cast<double>(of_link) == links.negatives ||
              batch.link_sources.at(link) != batch.link_sources[pair];
            ++link)
         of_link = 0;

@@ -1,6 +1,8 @@
 // Edges from .npy and .npz files.
 #include <sys/stat.h>
 
+#include <array>
+#include <random>
 #include <thread>
 
 #include "tests/support/files.h"
@@ -99,6 +101,50 @@ TEST_F(ArrayImportTest, ABadArrayIsRefusedWithItsCause) {
       refused("e.npy", npy<std::int64_t>("<u8", "(2, 1)", {1, -1}), "18446744073709551615"));
   EXPECT_TRUE(refused("e.npy", npy<int>("<i4", "(2, 0)", {}), "no edges"));
   EXPECT_FALSE(exists(store()));
+}
+
+TEST_F(ArrayImportTest, ArraysInMemoryGiveTheSegmentsThatTextDoes) {
+  std::mt19937_64 random(1);
+  std::vector<std::int64_t> sources;
+  std::vector<std::int64_t> targets;
+  std::vector<float> weights;
+  std::string text;
+  for (int row = 0; row < 140'000; ++row) {  // more than a block
+    const auto id = [&] { return static_cast<std::int64_t>(random() % 900) - 20; };
+    text.append(std::to_string(sources.emplace_back(id()))).append(" ");
+    text.append(std::to_string(targets.emplace_back(id()))).append(" ");
+    text.append(std::to_string(weights.emplace_back(random() % 9))).append(" ");
+    text.append(std::to_string(targets.back())).append("\n");
+  }
+  const ImportOptions options{
+      .weight_column = "3", .time_column = "4", .edge_ids = true, .undirected = true};
+  const Schema schema = import_text(text, options).schema();
+  const std::vector<Path> expected = files_under(store() / "segments");
+  import_arrays(
+      next_store(),
+      {.edges = {{.sources = sources, .targets = targets, .weights = weights, .times = targets}}},
+      options);
+  EXPECT_EQ(reopen().schema(), schema);
+  ASSERT_EQ(files_under(store() / "segments").size(), expected.size());
+  for (const Path& file : expected)
+    EXPECT_TRUE(read_file(store() / "segments" / file.filename()) == read_file(file)) << file;
+}
+
+TEST_F(ArrayImportTest, ArraysInMemoryMustAgreeWithTheirCounts) {
+  const std::array<std::int64_t, 2> ids{0, 2};
+  const ArrayEdges edges{.sources = ids, .targets = ids};
+  const ArrayColumn two_rows{
+      .name = "x", .value_type = ValueType::kInt64, .bytes = std::as_bytes(std::span(ids))};
+  for (const auto& [graph, cause] : std::vector<std::pair<ArrayGraph, std::string>>{
+           {{.edges = {{.sources = ids}}}, "2 sources and 0 targets"},
+           {{.edges = {edges}, .vertices = {{.count = 2}}}, "edge 1 of the graph has the source 2"},
+           {{.edges = {edges}, .vertices = {{.count = std::int64_t{1} << 40}}},
+            "declared vertices"},
+           {{.edges = {edges}, .vertices = {{.count = 3, .columns = {two_rows}}}}, "has 2 rows"}}) {
+    const auto import = [&, &arrays = graph] { import_arrays(next_store(), arrays); };
+    EXPECT_TRUE(fails(ErrorCode::kBadInput, {cause}, import));
+    EXPECT_FALSE(exists(store()));
+  }
 }
 
 }  // namespace

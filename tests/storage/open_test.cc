@@ -56,6 +56,28 @@ TEST_F(OpenTest, AnOpenSnapshotIsPinned) {
   EXPECT_FALSE(is_pinned());
 }
 
+TEST_F(OpenTest, AKeyFindsASnapshotForAsLongAsItIsHeld) {
+  import_text("1 2\n");
+  Database writer = Database::open(store(), {.access = Access::kWrite});
+  const Database reader = Database::open(store());
+  writer.commit(WriteBatch().add_edge(1, 3));
+  const std::string key = writer.snapshot().key();
+  writer.commit(WriteBatch().add_edge(1, 4));
+  writer.publish();
+  {
+    const Snapshot held = reader.snapshot(key);
+    writer.compact();
+    EXPECT_THAT(Database::open(store()).snapshot(key).with_options({}).neighbors(0),
+                testing::ElementsAre(1, 2));
+    EXPECT_EQ(held.key(), key);
+  }
+  writer.compact();
+  EXPECT_TRUE(fails(ErrorCode::kNotFound, {key}, [&] { reader.snapshot(key); }));
+  import_text("1 2\n");
+  EXPECT_TRUE(
+      fails(ErrorCode::kNotFound, {"no snapshot"}, [&] { reader.snapshot(reopen().key()); }));
+}
+
 TEST_F(OpenTest, DamageToAnyFileThatReadersUseIsAnErrorThatNamesIt) {
   Edges edges = random_edges(2, 2000, 20'000);
   edges.emplace_back("text", "ids");

@@ -32,6 +32,14 @@ TEST_F(VertexFileTest, AListOfIdsAddsIsolatedVertices) {
                          PlainGraph(Edges{{"1", "2"}}, {"New York", "San Juan"})));
 }
 
+TEST_F(VertexFileTest, TheFirstTextIdAmongIntegersIsNamed) {
+  import_text("a 2\n", {.vertex_files = {{.path = write("text.csv", "id\nb\n")}}});
+  with_vertices("id,x\n1,5\n2,6\nTotal,11\n");
+  EXPECT_THAT(notices(),
+              testing::HasSubstr(R"(v.csv, line 4: the ids so far are integers, but "Total")"));
+  EXPECT_THAT(notices(), testing::Not(testing::HasSubstr("text.csv")));
+}
+
 TEST_F(VertexFileTest, EverySpellingGivesTheSameColumns) {
   for (const char* text :
        {"id,x0,x1,y\n9,5,6.5,cat\n1,1,2,dog\n2,3,4,cat\n",

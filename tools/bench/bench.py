@@ -17,6 +17,7 @@ from graph import Graph, GraphSource
 from jobs import (
     gather,
     import_text,
+    loader,
     out_of_core,
     pagerank,
     pending,
@@ -31,6 +32,7 @@ JOBS = {
     "threads": sample.run_threads,
     "modes": sample_modes.run,
     "gather": gather.run,
+    "loader": loader.run,
     "out-of-core": out_of_core.run,
     "pagerank": pagerank.run,
     "import": import_text.run,
@@ -66,7 +68,12 @@ def parse_arguments() -> argparse.Namespace:
     add("--symmetric", action="store_true", help="add the reverse of each edge")
     add("--threads", type=positive, default=len(os.sched_getaffinity(0)), help="(all cores)")
     add("--runs", type=positive, default=5, help="timed runs, after one that warms up (5)")
-    add("--batches", type=positive, default=64, help="batches in a run of the sample job (64)")
+    add(
+        "--batches",
+        type=positive,
+        default=64,
+        help="batches in a run of the sample and loader jobs (64)",
+    )
     add("--memory", type=positive, default=256, help="MiB for the out-of-core job (256)")
     add("--build", type=absolute, default="build", help="the folder with bin/edgeloam (build)")
     add("--work", type=absolute, help="where prepared graphs are kept (BUILD/bench)")

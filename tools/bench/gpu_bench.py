@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 from statistics import geometric_mean
 
-import torch  # type: ignore[import, unused-ignore]
+import torch
 
 from contest import Contest
 from gpu import pagerank, sample

@@ -20,6 +20,7 @@ PYTHON_PEERS = {
     "dgl": "dgl",
     "pyg": "pyg_lib",
     "torch": "torch",
+    "edgeloam": "torch_geometric",  # for our own loader
     "networkit": "networkit",
     "duckdb": "duckdb",
     "kuzu": "kuzu",
@@ -137,14 +138,21 @@ class Programs(contextlib.ExitStack):
             return Program([name], {}, missing="--gap is not set")
         return _binary(self.settings.gap / name, self._peer_environment())
 
-    def python_peer(self, peer: str, module: str, threads: int | None = None) -> Program:
+    def python_peer(
+        self, peer: str, module: str, threads: int | None = None, tuned: bool = True
+    ) -> Program:
         python, package = self.settings.pythons[peer], PYTHON_PEERS[peer]
         probe = f"import importlib.util, sys; sys.exit(not importlib.util.find_spec('{package}'))"
         found = shutil.which(python) and subprocess.call([python, "-c", probe]) == 0
-        paths = [str(Path(__file__).absolute().parent), os.environ.get("PYTHONPATH")]
+        paths = [
+            str(Path(__file__).absolute().parent),
+            str(self.settings.build / "python"),
+            os.environ.get("PYTHONPATH"),
+        ]
         return Program(
             [python, "-m", f"workers.{module}"],
-            self._peer_environment(threads) | {"PYTHONPATH": os.pathsep.join(filter(None, paths))},
+            (self._peer_environment(threads) if tuned else {})
+            | {"PYTHONPATH": os.pathsep.join(filter(None, paths))},
             missing=None if found else f"{python} has no {package}; see --{peer}-python",
         )
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <edgeloam/arrays.h>
 #include <edgeloam/import_options.h>
 #include <edgeloam/snapshot.h>
 #include <edgeloam/types.h>
@@ -22,6 +23,12 @@ EDGELOAM_API std::string_view version();
 EDGELOAM_API ImportSummary import_files(const std::filesystem::path& folder,
                                         const std::vector<EdgeFile>& files,
                                         const ImportOptions& options = {});
+
+/// The same from the caller's memory. The options' weight_column and time_column only name those
+/// in the Schema, and the ones for parsing are ignored.
+EDGELOAM_API ImportSummary import_arrays(const std::filesystem::path& folder,
+                                         const ArrayGraph& graph,
+                                         const ImportOptions& options = {});
 
 /// Reads every byte of a store, even one that does not open, and returns a line for each damaged
 /// file. While a writer runs, its own catalog is left out; so are the segments of a snapshot that
@@ -98,6 +105,9 @@ class EDGELOAM_API Database {
   /// The writer gets its last commit, and a reader the last published one. A snapshot may outlive
   /// the Database, and keeps its files from being removed.
   Snapshot snapshot() const;
+  /// The one with that Snapshot::key(), which a reader in any process holds. A writer's is found
+  /// from publish() until the next compaction. Otherwise it may throw kNotFound.
+  Snapshot snapshot(std::string_view key) const;
 
   StoreInfo info() const;
   GpuStats gpu_stats() const;
@@ -121,6 +131,8 @@ class EDGELOAM_API Database {
   /// nothing, and durable on return, and it compacts the store on the way.
   Column import_column(const std::string& name, const std::filesystem::path& file,
                        const ColumnOptions& options = {});
+  /// The same from memory, with the rows by index. The options for files are ignored.
+  Column import_column(const ArrayColumn& rows, const ColumnOptions& options = {});
 
   /// Shows all commits to other processes now. That also happens within about a second, and on
   /// close.

@@ -2,6 +2,7 @@
 // start at import_files() and Database in database.h, then Snapshot in snapshot.h.
 #pragma once
 
+#include <edgeloam/arrays.h>
 #include <edgeloam/database.h>
 #include <edgeloam/device.h>
 #include <edgeloam/epoch.h>

@@ -19,6 +19,8 @@
 
 namespace edgeloam {
 
+struct OpenOptions;
+
 /// An edge as one of its ends sees it. What its type lacks has the default.
 struct Neighbor {
   Index vertex = 0;
@@ -36,6 +38,12 @@ class EDGELOAM_API Snapshot {
  public:
   /// The number of the last commit that it includes; 0 after import.
   std::int64_t commit() const;
+  /// Names this very graph, with its columns, to Database::snapshot() in another process.
+  std::string key() const;
+  /// The same graph and the same mapped files, with a budget and caches of its own. A forked child
+  /// must use this in place of a snapshot that it inherits, and never destroy that one.
+  Snapshot with_options(const OpenOptions& options) const;
+
   const Schema& schema() const;
   /// With no type, these two count all types.
   std::int64_t vertex_count(std::string_view type = {}) const;

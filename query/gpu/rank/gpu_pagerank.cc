@@ -74,6 +74,7 @@ PageRankResult rank_on_shards(Shards shards, const storage::Graph& graph, const 
     }
     for (int i = 0; i < count && job.goes_on(iterations, last); ++i, ++iterations)
       last = steps[i].totals;
+    job.report(iterations);
     for (const auto& to : rankers) {
       for (const auto& from : rankers) {
         if (&to != &from) to.take_shares(from, iterations);

@@ -21,6 +21,10 @@ struct GpuSpan {
 /// Device's stream, so kernels that are queued there may still read it.
 using GpuMemory = std::shared_ptr<const void>;
 
+/// For reading a result of `device` on another cudaStream_t, which must outlive what is returned.
+/// When that goes, the memory stays until the work that this stream has by then is done.
+EDGELOAM_API GpuMemory use_on_stream(GpuMemory memory, const Device& device, void* stream);
+
 struct GpuRows {
   Column column{};
   GpuSpan<const std::byte> bytes{};

@@ -34,6 +34,8 @@ struct PageRankOptions {
   /// Returns only this many of the highest scores, in `top`. A GPU then keeps the rest to itself.
   std::optional<std::size_t> top{};
   Device device{};
+  /// Counts iterations. A GPU runs up to 256 between two calls.
+  ProgressHandler on_progress{};
 };
 
 struct RankedVertex {

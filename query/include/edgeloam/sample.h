@@ -34,15 +34,27 @@ struct Seeds {
   std::vector<Time> times;
 };
 
+enum class NegativeKind {
+  /// The link's source, and a target that it has no edge to, at any time. A source with no such
+  /// target gets none.
+  kNonEdge,
+  kAnyTarget,  ///< The link's source and any target, as in PyG's triplet mode.
+  /// Any source and any target, as in PyG's binary mode. The pairs go to the links in turn.
+  kAnyPair,
+};
+
 /// Pairs for link prediction, whose ends are the seeds. They need not be edges of the graph.
 struct Links {
   std::vector<Index> sources{};
   std::vector<Index> targets{};
   std::string type{};         ///< The edge type.
   std::vector<Time> times{};  ///< Empty, or one for each link, as in Seeds.
-  /// Pairs to draw for each link: its source, and a target that the source has no edge to, at any
-  /// time. A source with no such target gets none.
-  int negatives = 0;
+  /// Pairs to draw for each link. For kAnyPair it may be a fraction, which each batch rounds up.
+  double negatives = 0;
+  NegativeKind negative_kind = NegativeKind::kNonEdge;
+  /// Empty, or by index: how likely a vertex is as that end of a negative. Not for kNonEdge.
+  std::vector<double> source_weights{};
+  std::vector<double> target_weights{};
   /// Keeps a batch's links and their reverses out of its sample. Where links and edges have times,
   /// it admits only what is strictly earlier instead.
   bool exclude = true;

@@ -121,6 +121,8 @@ class ColumnImporter {
     }
     ArrayStream stream(path, array, [&] { progress_.advance(0); }, options_.value_type);
     const ArrayTable file(stream, target_.scratch_folder());
+    column_.shape.assign(stream.header().shape.begin() + 1, stream.header().shape.end());
+    column_.is_boolean = stream.header().type_code.ends_with("b1") && !options_.value_type;
     TableWriter table =
         start_table(options_.value_type.value_or(stream.value_type()), file.width());
     is_by_id() ? stream.allow_any_order(target_.scratch_folder())
@@ -234,18 +236,17 @@ Column add_column(const ColumnTarget& target, const std::string& name, const Pat
   return ColumnImporter(target, name, options).import(file, array);
 }
 
-Column import_column(Writer& writer, const std::string& name, const Path& file,
+Column import_column(Writer& writer, const std::function<Column(const ColumnTarget&)>& add,
                      const ColumnOptions& options, const Budget& budget) {
   Column column;
   writer.compact(options.on_progress, 0,
                  [&](const Path& store, const Graph& graph, records::Manifest& manifest) {
-                   column = add_column({.store = store,
-                                        .graph = graph,
-                                        .manifest = manifest,
-                                        .memory_bytes = budget.memory_bytes / 2,
-                                        .on_progress = options.on_progress,
-                                        .on_notice = options.on_notice},
-                                       name, file, options);
+                   column = add({.store = store,
+                                 .graph = graph,
+                                 .manifest = manifest,
+                                 .memory_bytes = budget.memory_bytes / 2,
+                                 .on_progress = options.on_progress,
+                                 .on_notice = options.on_notice});
                  });
   return column;
 }

@@ -14,8 +14,8 @@ namespace edgeloam::storage {
 Column add_column(const ColumnTarget& target, const std::string& name, const Path& file,
                   const ColumnOptions& options, const std::string& array = {});
 
-/// Adds a column to the store from a file, or replaces one of the same shape, all or nothing.
-Column import_column(Writer& writer, const std::string& name, const Path& file,
+/// Has `add` put a column into the store, or replace one of the same shape, all or nothing.
+Column import_column(Writer& writer, const std::function<Column(const ColumnTarget&)>& add,
                      const ColumnOptions& options, const Budget& budget);
 
 }  // namespace edgeloam::storage

@@ -19,7 +19,7 @@ TableWriter ColumnTarget::start(const Column& column) const {
   if (old == schema.columns.end() || number >= graph.schema().columns.size()) {
     schema.columns.push_back(column);
     check_schema(schema);
-  } else if (*old != column) {
+  } else if (old->value_type != column.value_type || old->width != column.width) {
     fail(ErrorCode::kAlreadyExists,
          "the column {} has rows of {} {}, which rows of {} {} cannot replace: choose another name",
          quote(old->name), old->width, to_string(old->value_type), column.width,

@@ -165,6 +165,7 @@ std::vector<Feature> FeaturePlan::features(int type, const NoticeHandler& notify
     if (simplified(group.column.name) == "split" && !labels.empty() &&
         labels.size() <= kMostSplits) {
       Feature mask = group;
+      mask.column.is_boolean = true;
       for (const auto& [label, number] : labels) {
         mask.mask_of = label;
         add(mask, label + "_mask", ValueType::kUint8);

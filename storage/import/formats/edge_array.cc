@@ -136,7 +136,7 @@ std::uint64_t read_edge_array(const EdgeArray& array, const Reading& reading) {
       batches.check_range(sources, "source", array.vertices->first);
       batches.check_range(targets, "target", array.vertices->second);
     }
-    input.add_rows(number, sources, targets, options.undirected);
+    input.add_rows({.type = number, .mirrored = options.undirected}, sources, targets);
     const auto bytes = static_cast<std::uint64_t>(static_cast<Number>(batches.done()) /
                                                   batches.count() * array.progress_bytes);
     reading.progress.advance(bytes - std::exchange(reported, bytes));

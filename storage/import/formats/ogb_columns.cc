@@ -96,7 +96,10 @@ void OgbColumns::add(const Source& source, const ColumnOptions& options) {
     told.delimiter = ',';
     told.header = false;
     if (source.array.empty()) told.value_type = type_of_ogb_csv(source.file);
-    add_column(target, pyg_name_of(source.name), source.file, told, source.array);
+    const Column column =
+        add_column(target, pyg_name_of(source.name), source.file, told, source.array);
+    if (source.array.empty())
+      target.manifest.columns.back().shape = {column.width};  // as OGB loads it
   });
 }
 
@@ -144,7 +147,8 @@ void OgbColumns::add_splits(const std::string& type, bool typed) {
           .name = fmt::format("{}{}_mask",
                               schemes.size() > 1 ? scheme.filename().string() + "_" : "", part),
           .value_type = ValueType::kUint8,
-          .type = reading_.input.vertex_type(type)};
+          .type = reading_.input.vertex_type(type),
+          .is_boolean = true};
       reading_.input.column_jobs->emplace_back(
           [column, file](const ColumnTarget& target) { add_mask(target, column, file); });
     }

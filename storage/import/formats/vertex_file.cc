@@ -133,6 +133,8 @@ class VertexFileReader {
     const bool is_folder = file.path != "-" && std::filesystem::is_directory(file.path, ignored);
     std::uint64_t rows = 0;
     first_head_.reset();
+    input_.end_generation();  // which shows whether any id so far is text
+    has_only_integers_ = !input_.vertices[type].has_text;
     for (const Path& shard : is_folder ? list_data_files(file.path) : std::vector{file.path})
       rows += read_shard(shard, file, type);
     if (rows == 0) fail(ErrorCode::kBadInput, "{} holds no vertices", file.path.string());
@@ -169,12 +171,23 @@ class VertexFileReader {
           if (const std::string_view fault = id_fault(id); !fault.empty())
             row.fail(head.id_column, fmt::format("the id {}, in {}", fault, quote(row.row_text())));
           if (features != nullptr) features->add(row, reader.is_table() ? line - 1 : line);
+          notice_first_text(reader, line, id);
           input_.declare_id(type, id);
           if (++count % (1 << 12) == 0)
             reading_.progress.advance(0);  // so that the handler can cancel
         },
         reading_.options.on_bad_line ? skip : BadLineHandler());
     return count;
+  }
+
+  // Such as a row of totals, or 1.0 for 1.
+  void notice_first_text(const BlockReader& reader, std::uint64_t line, std::string_view id) {
+    if (!has_only_integers_ || plain_integer(id)) return;
+    has_only_integers_ = false;
+    if (!reading_.options.on_notice) return;
+    reading_.options.on_notice(fmt::format(
+        "{}: the ids so far are integers, but {} is not a plain one, so all are kept as text",
+        reader.place(line), quote(id)));
   }
 
   // A file that was split has its header only in the first shard.
@@ -215,6 +228,7 @@ class VertexFileReader {
 
   const Reading& reading_;
   ParsedInput& input_;
+  bool has_only_integers_ = false;
   std::optional<FeatureHead> first_head_;  // of the folder that is being read
   std::vector<std::shared_ptr<VertexFeatures>> features_;
 };

@@ -63,6 +63,10 @@ struct Column {
   std::int64_t width = 1;  ///< Values in a row.
   bool of_edges = false;
   int type = 0;  ///< In Schema::vertex_types, or in edge_types.
+  /// These two tell how to show a row, and change no byte. The shape is that of the array's rows,
+  /// and multiplies to the width. Empty stands for one number, or a list of `width`.
+  std::vector<std::int64_t> shape{};
+  bool is_boolean = false;  ///< Only for kUint8.
 
   std::size_t row_bytes() const { return static_cast<std::size_t>(width) * size_of(value_type); }
   bool operator==(const Column&) const = default;
@@ -76,6 +80,9 @@ struct Schema {
   std::vector<Column> columns{};
   /// A Time is the number in the user's file times 10 to this power, which is from 0 to 9.
   int time_digits = 0;
+  /// What the import was told that the edges' weights and times are called, if anything.
+  std::string weight_name{};
+  std::string time_name{};
 
   bool operator==(const Schema&) const = default;
 };

@@ -1,6 +1,6 @@
 """Plain copies, which bound what moving the same bytes can reach."""
 
-import torch  # type: ignore[import, unused-ignore]
+import torch
 
 from contest import Measurement
 

@@ -6,7 +6,7 @@ import warnings
 from functools import cache, cached_property
 from pathlib import Path
 
-import torch  # type: ignore[import, unused-ignore]
+import torch
 
 from edge_text import read_edges
 from graph import EDGE_FACTOR, RANDOM_SEED, check_store

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-import torch  # type: ignore[import, unused-ignore]
+import torch
 
 from contest import Contest, Measurement, run_contest
 from gpu.copies import time_copies

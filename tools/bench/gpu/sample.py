@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
-import torch  # type: ignore[import, unused-ignore]
+import torch
 
 from contest import Contest, Measurement, run_contest
 from gpu.copies import time_copies

@@ -17,13 +17,16 @@ ROWS = 100_000  # About the vertices of one batch.
 PARTS = 32
 
 
-def run(graph: Graph, programs: Programs) -> Iterator[Contest]:
-    scratch = programs.settings.scratch
-
+def features_of(graph: Graph) -> Path:
     def write(path: Path) -> None:
         np.save(path, np.random.default_rng(5).random((graph.vertex_count, WIDTH), np.float32))
 
-    features = graph.cached("features.npy", write)
+    return graph.cached("features.npy", write)
+
+
+def run(graph: Graph, programs: Programs) -> Iterator[Contest]:
+    scratch = programs.settings.scratch
+    features = features_of(graph)
     store = fresh_copy(graph.store, scratch / "features")
     programs.ours().run("import-column", store, "x", features)
     rows = min(ROWS, graph.vertex_count)

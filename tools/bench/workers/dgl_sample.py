@@ -4,7 +4,7 @@ from typing import Any
 
 import dgl  # type: ignore[import, unused-ignore]
 import numpy as np
-import torch  # type: ignore[import, unused-ignore]
+import torch
 from numpy.typing import ArrayLike, NDArray
 
 from workers.protocol import Message, read_config, read_in_edges, read_weights
@@ -46,17 +46,21 @@ class DglSampler:
         return blocks, sum(block.num_edges() for block in blocks)
 
     def arrays(self, batch: Any) -> dict[str, ArrayLike]:
-        # Each block's vertices begin with those of the one before, so their numbers agree.
-        neighbors, expanded = zip(*(block.edges() for block in batch), strict=True)
-        ends = [0, batch[0].num_dst_nodes(), *(block.num_src_nodes() for block in batch)]
-        return {
-            "vertices": batch[-1].srcdata[dgl.NID].numpy(),
-            "neighbors": torch.cat(neighbors).numpy(),
-            "expanded": torch.cat(expanded).numpy(),
-            "vertices_per_hop": np.diff(ends),
-            "edges_per_hop": [block.num_edges() for block in batch],
-            "seed_of": [],
-        }
+        return block_arrays(batch)
+
+
+def block_arrays(batch: Any) -> dict[str, ArrayLike]:
+    # Each block's vertices begin with those of the one before, so their numbers agree.
+    neighbors, expanded = zip(*(block.edges() for block in batch), strict=True)
+    ends = [0, batch[0].num_dst_nodes(), *(block.num_src_nodes() for block in batch)]
+    return {
+        "vertices": batch[-1].srcdata[dgl.NID].numpy(),
+        "neighbors": torch.cat(neighbors).numpy(),
+        "expanded": torch.cat(expanded).numpy(),
+        "vertices_per_hop": np.diff(ends),
+        "edges_per_hop": [block.num_edges() for block in batch],
+        "seed_of": [],
+    }
 
 
 if __name__ == "__main__":

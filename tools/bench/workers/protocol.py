@@ -23,6 +23,12 @@ def read_in_edges(config: Message) -> tuple[NDArray[np.int64], NDArray[np.int32]
     return offsets, np.fromfile(folder / "sources.i32", np.int32)
 
 
+def read_edge_index(config: Message) -> NDArray[np.int64]:
+    """Sources above targets, sorted by target."""
+    offsets, sources = read_in_edges(config)
+    return np.stack([sources, np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))])
+
+
 def read_weights(config: Message) -> NDArray[np.float32]:
     return np.fromfile(Path(config["graph"]) / "weights.f32", np.float32)
 

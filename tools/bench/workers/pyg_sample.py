@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import pyg_lib  # type: ignore[import, unused-ignore]
-import torch  # type: ignore[import, unused-ignore]
+import torch
 from numpy.typing import ArrayLike, NDArray
 
 from workers.protocol import Message, read_config, read_in_edges, read_weights

@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-import torch  # type: ignore[import, unused-ignore]
+import torch
 
 from workers.protocol import Message, read_config, serve
 

@@ -1,0 +1,93 @@
+"""An embedded graph store for sampling and ranking graphs that outgrow their RAM.
+
+Start at `create` and `open`. `edgeloam.pyg` has the loaders for PyTorch Geometric.
+"""
+
+from . import _native
+from ._batches import Epoch, Hop, RowBatch, RowLoader, Subgraph
+from ._calls import Notice, Progress
+from ._database import Database, create, open, verify
+from ._errors import (
+    AlreadyExistsError,
+    BadInputError,
+    BusyError,
+    CorruptionError,
+    DeviceFailureError,
+    DeviceUnavailableError,
+    Error,
+    InvalidArgumentError,
+    IoError,
+    NewerFormatError,
+    NotFoundError,
+    OutOfMemoryError,
+    UnsupportedError,
+)
+from ._gpu import GpuArray
+from ._options import ColumnOptions, EpochOptions, ImportOptions, OpenOptions, SampleOptions
+from ._results import (
+    CardStats,
+    CompactionSummary,
+    DeviceInfo,
+    Edges,
+    GpuStats,
+    ImportSummary,
+    PageRank,
+    SampleStats,
+    StoreInfo,
+    devices,
+    top_k,
+)
+from ._schema import Column, EdgeType, Schema
+from ._snapshot import Snapshot
+from ._write_batch import WriteBatch
+
+__version__ = _native.version()
+
+__all__ = [
+    "AlreadyExistsError",
+    "BadInputError",
+    "BusyError",
+    "CardStats",
+    "Column",
+    "ColumnOptions",
+    "CompactionSummary",
+    "CorruptionError",
+    "Database",
+    "DeviceFailureError",
+    "DeviceInfo",
+    "DeviceUnavailableError",
+    "EdgeType",
+    "Edges",
+    "Epoch",
+    "EpochOptions",
+    "Error",
+    "GpuArray",
+    "GpuStats",
+    "Hop",
+    "ImportOptions",
+    "ImportSummary",
+    "InvalidArgumentError",
+    "IoError",
+    "NewerFormatError",
+    "NotFoundError",
+    "Notice",
+    "OpenOptions",
+    "OutOfMemoryError",
+    "PageRank",
+    "Progress",
+    "RowBatch",
+    "RowLoader",
+    "SampleOptions",
+    "SampleStats",
+    "Schema",
+    "Snapshot",
+    "StoreInfo",
+    "Subgraph",
+    "UnsupportedError",
+    "WriteBatch",
+    "create",
+    "devices",
+    "open",
+    "top_k",
+    "verify",
+]

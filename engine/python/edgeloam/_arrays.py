@@ -1,0 +1,116 @@
+"""Between the caller's arrays and the module's, with no copy where the layout already fits."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _native
+from ._errors import InvalidArgumentError
+
+Integers = NDArray[np.int64]
+Id = int | str
+
+
+def to_numpy(values: Any) -> NDArray[Any]:
+    if hasattr(values, "detach"):  # a PyTorch tensor, which may be on a GPU or in a gradient
+        return np.asarray(values.numpy(force=True))
+    return np.asarray(values)
+
+
+def integers(values: ArrayLike | None, what: str) -> Integers:
+    """In one dimension. Nothing is rounded or wrapped around."""
+    array = to_numpy(() if values is None else values)
+    if array.ndim > 1:
+        raise InvalidArgumentError(f"{what} must have one dimension, not the shape {array.shape}")
+    if array.size and array.dtype.kind not in "iu":
+        raise TypeError(f"{what} must be integers, not {array.dtype}")
+    if array.size and array.dtype == np.uint64 and array.max() >= 2**63:
+        raise InvalidArgumentError(f"{what} must fit a signed 64 bits, and {array.max()} does not")
+    return np.require(array.reshape(-1), np.int64, ["C", "A"])
+
+
+def vertex_indices(values: ArrayLike, count: int, what: str) -> Integers:
+    """Takes indices, or a mask with a value for each of the `count`."""
+    array = to_numpy(values)
+    if array.dtype.kind in "OSTU" and array.size:
+        raise TypeError(f"{what} must be indices, and not ids: index_of() gives those")
+    if array.dtype != np.bool_:
+        return integers(array, what)
+    if array.shape != (count,):
+        raise InvalidArgumentError(f"a mask of {what} has the shape ({count},), not {array.shape}")
+    return np.flatnonzero(array)
+
+
+def floats(values: ArrayLike | None) -> NDArray[np.float64]:
+    return np.require(
+        to_numpy(() if values is None else values).reshape(-1), np.float64, ["C", "A"]
+    )
+
+
+def native_ids(values: ArrayLike) -> Integers | list[Id]:
+    # NumPy would turn a list with one float, or one huge integer, into floats throughout.
+    array = np.array(values, object) if isinstance(values, list | tuple) else to_numpy(values)
+    if array.dtype.kind not in "OTU":
+        return integers(array, "ids")
+    return [one_id(value) for value in array.reshape(-1).tolist()]
+
+
+def one_id(value: object) -> Id:
+    if isinstance(value, str):
+        return value
+    if not hasattr(value, "__index__"):
+        raise TypeError(f"an id is an integer or text, not {value!r}")
+    number = int(value.__index__())
+    return number if -(2**63) <= number < 2**63 else str(number)  # as in a file
+
+
+def python_ids(ids: Integers | list[Id]) -> NDArray[Any]:
+    return np.array(ids, object) if isinstance(ids, list) else ids
+
+
+def require_same_length(**arrays: Any) -> None:
+    """Of all that are not None."""
+    lengths = {name: len(array) for name, array in arrays.items() if array is not None}
+    if len(set(lengths.values())) > 1:
+        counts = " and ".join(f"{length} {name}" for name, length in lengths.items())
+        raise InvalidArgumentError(f"there are {counts}")
+
+
+def native_column(name: str, values: Any) -> _native.ArrayColumn:
+    """The first dimension is the rows."""
+    is_bfloat16 = str(getattr(values, "dtype", "")).endswith("bfloat16")
+    if is_bfloat16 and hasattr(values, "detach"):
+        import torch
+
+        values = values.detach().view(torch.int16)
+    array = to_numpy(values)
+    if array.ndim == 0 or not (is_bfloat16 or array.dtype.kind in "biuf"):
+        raise TypeError(f"the column {name!r} needs rows of numbers, and has {array.dtype}")
+    is_boolean = array.dtype == np.bool_
+    value_type = "bfloat16" if is_bfloat16 else "uint8" if is_boolean else array.dtype.name
+    packed = np.ascontiguousarray(array, array.dtype.newbyteorder("="))
+    return _native.ArrayColumn(bytes_of(packed), name, value_type, array.shape[1:], is_boolean)
+
+
+def bytes_of(array: NDArray[Any]) -> NDArray[np.uint8]:
+    return array.reshape(-1).view(np.uint8)
+
+
+def native_edges(
+    type: tuple[str, str, str],
+    sources: Integers,
+    targets: Integers,
+    weights: Any,
+    times: Any,
+    columns: list[_native.ArrayColumn],
+) -> _native.ArrayEdges:
+    for values in (weights, times):
+        if isinstance(values, str | bool):
+            raise TypeError(f"the weights and times of arrays are arrays too, not {values!r}")
+    require_same_length(sources=sources, targets=targets, weights=weights, times=times)
+    with np.errstate(over="ignore"):  # The library names the weight that is too large.
+        narrow = np.require(
+            to_numpy(() if weights is None else weights).reshape(-1), np.float32, ["C", "A"]
+        )
+    return _native.ArrayEdges(sources, targets, narrow, integers(times, "times"), columns, type)

@@ -1,0 +1,175 @@
+"""Batches, and the iterators that give them. A batch stays valid for as long as it is kept."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from numpy.typing import NDArray
+
+from . import _native
+from ._arrays import Integers, python_ids
+from ._errors import NotFoundError
+from ._gpu import GpuArray
+from ._handle import Handle
+from ._results import CardStats, SampleStats, copied
+from ._schema import Column, EdgeTypeName, Names, rows_of
+
+Array = Any  # a NumPy array, or with `keep_on_gpu` a GpuArray
+Native = TypeVar("Native")
+Batch = TypeVar("Batch")
+
+
+@dataclass(frozen=True, eq=False)
+class Subgraph:
+    """One batch's sample. Edge i joins vertices[neighbors[i]] and vertices[expanded[i]].
+
+    Following in-edges, the neighbor is the edge's source. Vertices and edges are grouped by type,
+    in the schema's order, and then by hop. What was not asked for is empty.
+    """
+
+    batch: int
+    vertices: Array
+    """Indices. In each type: the seeds as given, then the others in the order of their draws."""
+    neighbors: Array
+    expanded: Array
+    vertices_per_hop: list[list[int]]
+    """For each type: the number of seeds, then what each hop added."""
+    edges_per_hop: list[list[int]]
+    vertex_type_starts: list[int]
+    """Where each type starts, and where the last one ends."""
+    edge_type_starts: list[int]
+    positions: Integers
+    """Where the batch's seeds or links stand among those that were given."""
+    seed_of: Array
+    """If disjoint: for each vertex, its seed's place in `vertices`."""
+    link_sources: Integers
+    """Places in `vertices`: the links, then the negative pairs."""
+    link_targets: Integers
+    edge_ids: Array
+    vertex_ids: NDArray[Any]
+    columns: dict[Column, Array]
+
+    def column(self, name: str, type: EdgeTypeName | None = None) -> Array:
+        """The rows that came with it. The type is needed where several have such a column."""
+        found = [
+            rows
+            for column, rows in self.columns.items()
+            if column.name == name
+            and (type in (None, column.type) or (column.of_edges and type == column.type[1]))
+        ]
+        if len(found) != 1:
+            raise NotFoundError(
+                f"the batch has {len(found)} columns {name!r}: "
+                + ("give a type" if found else "ask for it with columns=")
+            )
+        return found[0]
+
+
+@dataclass(frozen=True, eq=False)
+class Hop:
+    """What some keys drew in one hop, with no relabeling and no padding."""
+
+    counts: Array
+    neighbors: Array
+    edge_ids: Array
+
+
+@dataclass(frozen=True, eq=False)
+class RowBatch:
+    indices: Integers
+    columns: dict[str, NDArray[Any]]
+
+
+def _by_type(counts: Sequence[int], starts: Sequence[int]) -> list[list[int]]:
+    step = len(counts) // (len(starts) - 1)
+    return [list(counts[first : first + step]) for first in range(0, len(counts), step)]
+
+
+def _subgraph(host: _native.Subgraph, columns: dict[Column, Array], **arrays: Array) -> Subgraph:
+    return copied(
+        Subgraph,
+        host,
+        vertices_per_hop=_by_type(host.vertices_per_hop, host.vertex_type_starts),
+        edges_per_hop=_by_type(host.edges_per_hop, host.edge_type_starts),
+        vertex_ids=python_ids(host.vertex_ids()),
+        columns=columns,
+        **arrays,
+    )
+
+
+def _columns(native: Sequence[_native.Rows], names: Names) -> dict[Column, NDArray[Any]]:
+    columns = [names.column_of(rows.column) for rows in native]
+    return {one: rows_of(one, rows.bytes) for one, rows in zip(columns, native, strict=True)}
+
+
+def host_subgraph(native: _native.Subgraph, names: Names) -> Subgraph:
+    return _subgraph(native, _columns(native.columns, names))
+
+
+def _gpu_subgraph(native: _native.GpuSubgraph, names: Names, device: _native.Device) -> Subgraph:
+    columns = {names.column_of(column): raw for column, raw in native.columns}
+    on_gpu = ("vertices", "neighbors", "expanded", "seed_of", "edge_ids")
+    return _subgraph(
+        native.host,
+        {column: GpuArray(raw, device, column) for column, raw in columns.items()},
+        **{name: GpuArray(getattr(native, name), device) for name in on_gpu},
+    )
+
+
+class _Pass(Iterator[Batch], Generic[Native, Batch]):
+    def __init__(self, native: Native, names: Names) -> None:
+        self._handle = Handle(native)
+        self._names = names
+        self._turn = threading.Lock()
+
+    def _take(self, take: Callable[[Native], Any]) -> Any:
+        if self._handle.is_inherited:
+            raise RuntimeError(
+                "a pass belongs to the process that began it: begin one in the worker"
+            )
+        with self._turn:
+            taken = take(self._handle.native)
+        if taken is None:
+            raise StopIteration
+        return taken
+
+
+class Epoch(_Pass[_native.Epoch, Subgraph]):
+    """One pass, which all threads sample ahead of the caller. It may be dropped half-way."""
+
+    def __init__(
+        self,
+        native: _native.Epoch,
+        names: Names,
+        gpu: _native.Device | None,
+        notify: Callable[[], None],
+    ) -> None:
+        super().__init__(native, names)
+        self._gpu = gpu
+        self._notify = notify
+        self._length = native.batch_count()
+
+    def __len__(self) -> int:
+        """This rank's batches, less those that it skips."""
+        return self._length
+
+    def __next__(self) -> Subgraph:
+        self._notify()
+        if self._gpu is None:
+            return host_subgraph(self._take(_native.Epoch.next), self._names)
+        return _gpu_subgraph(self._take(_native.Epoch.next_on_gpu), self._names, self._gpu)
+
+    def stats(self) -> SampleStats:
+        """Of the batches so far."""
+        native = self._take(_native.Epoch.stats)
+        return copied(SampleStats, native, cards=copied(CardStats, native.cards))
+
+
+class RowLoader(_Pass[_native.RowLoader, RowBatch]):
+    """One pass over a table, in nearly random order."""
+
+    def __next__(self) -> RowBatch:
+        native = self._take(_native.RowLoader.next)
+        columns = _columns(native.columns, self._names)
+        return RowBatch(native.indices, {column.name: rows for column, rows in columns.items()})

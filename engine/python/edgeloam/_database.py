@@ -1,0 +1,209 @@
+from __future__ import annotations
+
+import functools
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from . import _native
+from ._arrays import native_column
+from ._calls import Call, Progress
+from ._errors import InvalidArgumentError
+from ._handle import Handle
+from ._options import (
+    ColumnOptions,
+    ImportOptions,
+    OpenOptions,
+    PathLike,
+    Resources,
+    fill,
+    require_known,
+    take_resources,
+)
+from ._origin import Origin
+from ._results import CompactionSummary, GpuStats, ImportSummary, StoreInfo, copied
+from ._schema import Column, Schema, native_schema, type_name
+from ._snapshot import Snapshot
+from ._sources import has_files_or_tables, import_arrays, import_tables
+from ._write_batch import WriteBatch
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+class Database:
+    """An open store: one writer, and any number of readers in any process.
+
+    It is safe from many threads. A copy that is pickled, or that a forked child has, only reads.
+    """
+
+    def __init__(self, path: PathLike, write: bool = False, **options: Unpack[OpenOptions]) -> None:
+        self._origin = Origin(Path(path).absolute(), options)
+        self._handle: Handle[_native.Database] | None = Handle(self._origin.open(write))
+        self._writes = write
+        self.imported: ImportSummary | None = None
+        """What `create` read."""
+
+    @property
+    def path(self) -> Path:
+        return self._origin.path
+
+    def __repr__(self) -> str:
+        return f"Database({str(self.path)!r}, write={self._writes})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return (functools.partial(Database, **self._origin.options), (self.path,))
+
+    def __enter__(self) -> Database:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Publishes a writer's commits, and lets another writer in. Snapshots stay valid."""
+        self._handle = None
+        self._origin.notify()
+
+    def snapshot(self, key: str | None = None) -> Snapshot:
+        """The writer's last commit, or for a reader the last published one.
+
+        With a `Snapshot.key`, that very snapshot, which another process must still hold.
+        """
+        native = self._open().snapshot() if key is None else self._open().snapshot(key)
+        return Snapshot(native, self._origin, self._handle if self._writes else None)
+
+    def info(self) -> StoreInfo:
+        return copied(StoreInfo, self._open().info())
+
+    def gpu_stats(self) -> GpuStats:
+        return copied(GpuStats, self._open().gpu_stats())
+
+    def backup(self, path: PathLike, *, progress: Progress = None) -> None:
+        """Copies the store to a new or empty folder, while a writer may run."""
+        native, call = self._open(), Call(progress)
+        call.run(lambda: native.backup(path, call.monitor))
+
+    def commit(self, batch: WriteBatch) -> int:
+        """Atomic, and durable on return. Returns the commit's number."""
+        with batch._use() as edits:
+            return self._writer().commit(edits)
+
+    def append(
+        self, edges: Any, *, progress: Progress = None, **options: Unpack[ImportOptions]
+    ) -> ImportSummary:
+        """Adds files or tables such as `create` takes, as one commit."""
+        if not has_files_or_tables(edges):
+            raise TypeError(
+                "append takes files and tables; commit arrays with WriteBatch.add_edges"
+            )
+        return import_tables(
+            self._writer().append_files, edges, self._resources() | options, progress
+        )
+
+    def import_column(
+        self, name: str, rows: Any, *, progress: Progress = None, **options: Unpack[ColumnOptions]
+    ) -> Column:
+        """Adds or replaces a column, all or nothing: from a file, or an array by index."""
+        rest = require_known(options, ColumnOptions)
+        rest["type"] = type_name(rest.get("type"))
+        writer, call = self._writer(), Call(progress)
+        native = fill(_native.ColumnOptions(), rest)
+        native.report_to(call.monitor)
+        if isinstance(rows, str | os.PathLike):
+            added = call.run(lambda: writer.import_column(name, rows, native))
+        else:
+            for option in rest.keys() - {"of_edges", "type"}:
+                raise TypeError(f"the option {option!r} is for files, and not for arrays")
+            values = native_column(name, rows)
+            added = call.run(lambda: writer.import_column(values, native))
+        return self.snapshot()._names.column_of(added)
+
+    def publish(self) -> None:
+        """Shows all commits to other processes now, and not within about a second."""
+        self._writer().publish()
+
+    def compact(self, *, progress: Progress = None) -> CompactionSummary:
+        """Seals the pending edits, and frees the files that no snapshot pins."""
+        writer, call = self._writer(), Call(progress)
+        return copied(CompactionSummary, call.run(lambda: writer.compact(call.monitor)))
+
+    def _resources(self) -> dict[str, Any]:
+        return _only_resources(self._origin.options)
+
+    def _open(self) -> _native.Database:
+        if self._handle is None:
+            raise InvalidArgumentError(f"{self.path} is closed")
+        if self._handle.is_inherited:
+            self._handle, self._writes = Handle(self._origin.open(write=False)), False
+        self._origin.notify()
+        return self._handle.native
+
+    def _writer(self) -> _native.Database:
+        native = self._open()
+        if not self._writes:
+            raise InvalidArgumentError(
+                f"{self.path} is open only to read: "
+                "the process that writes opens it with write=True"
+            )
+        return native
+
+
+def _only_resources(options: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: options[name] for name in options.keys() & Resources.__annotations__}
+
+
+def open(path: PathLike, write: bool = False, **options: Unpack[OpenOptions]) -> Database:
+    """Opens a store, and after a writer's crash recovers it."""
+    return Database(path, write, **options)
+
+
+def create(
+    path: PathLike,
+    edges: Any = None,
+    /,
+    *,
+    write: bool = False,
+    progress: Progress = None,
+    **options: Unpack[ImportOptions],
+) -> Database:
+    """Builds a store in a new or empty folder, and opens it. A failure leaves nothing behind.
+
+    `edges` is one of these:
+
+    - A file, a folder or a list of them, in any format that `edgeloam import` reads.
+    - A pandas or Arrow table, which is read as a file with a header would be.
+    - An array of integer ids of the shape (2, E) or (E, 2), or a tuple (sources, targets).
+    - A SciPy sparse matrix, whose rows are the sources.
+    - A dict of any one of those by (source type, relation, target type).
+    - PyG's `Data` or `HeteroData`, whose vertex and edge attributes become columns.
+    - A `Schema`, or nothing, for a store with no vertices, which is opened to write.
+    """
+    summary = None
+    if edges is None or isinstance(edges, Schema):
+        rest = require_known(options, ImportOptions)
+        for option in rest.keys() - {"folders", *Resources.__annotations__}:
+            raise TypeError(f"the option {option!r} is not for an empty store: give a Schema")
+        writing = _native.OpenOptions(True, _native.Monitor())
+        _native.Database.create(
+            path, writing, native_schema(edges or Schema()), rest.get("folders", [])
+        )
+        write = True
+    elif has_files_or_tables(edges):
+        summary = import_tables(
+            functools.partial(_native.import_files, path), edges, options, progress
+        )
+    else:
+        summary = import_arrays(path, edges, options, progress)
+    database = Database(path, write, **_only_resources(options))
+    database.imported = summary
+    return database
+
+
+def verify(
+    path: PathLike, *, progress: Progress = None, **resources: Unpack[Resources]
+) -> list[str]:
+    """Reads every byte of a store, and returns a line for each damaged file."""
+    native, call = take_resources(require_known(resources, Resources)), Call(progress)
+    return call.run(lambda: _native.verify(path, native, call.monitor))

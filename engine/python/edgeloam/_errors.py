@@ -1,0 +1,100 @@
+"""Each error is also the built-in exception that a Python program would catch for it."""
+
+import re
+
+
+class Error(Exception):
+    """What every failure of the library raises, with one line that names the cause."""
+
+
+class InvalidArgumentError(Error, ValueError):
+    """An option or an argument is out of its range."""
+
+
+class NotFoundError(Error, KeyError, FileNotFoundError):
+    """No such file, store, type, column or vertex."""
+
+    __str__ = Exception.__str__  # KeyError's would put the message in quotes
+
+
+class AlreadyExistsError(Error, FileExistsError):
+    """The call would overwrite something."""
+
+
+class BadInputError(Error, ValueError):
+    """A file, a table or an array is empty, truncated or malformed."""
+
+
+class CorruptionError(Error, OSError):
+    """A file of the store is damaged."""
+
+
+class NewerFormatError(Error, OSError):
+    """The store was written by a later version."""
+
+
+class IoError(Error, OSError):
+    """The operating system refused a read or a write."""
+
+
+class BusyError(Error, BlockingIOError):
+    """Another writer has the store."""
+
+
+class OutOfMemoryError(Error, MemoryError):
+    """The work does not fit the memory budget, or the device's memory."""
+
+
+class UnsupportedError(Error, NotImplementedError):
+    """The device, the format or the loader cannot do what was asked."""
+
+
+class DeviceUnavailableError(Error, RuntimeError):
+    """The device that was asked for is missing."""
+
+
+class DeviceFailureError(Error, RuntimeError):
+    """The device or its driver failed during the call."""
+
+
+# In the order of edgeloam::ErrorCode.
+_BY_CODE = (
+    InvalidArgumentError,
+    NotFoundError,
+    AlreadyExistsError,
+    BadInputError,
+    CorruptionError,
+    NewerFormatError,
+    IoError,
+    BusyError,
+    OutOfMemoryError,
+    UnsupportedError,
+    DeviceUnavailableError,
+    DeviceFailureError,
+)
+
+_OPTIONS = {
+    "src": "source=",
+    "dst": "target=",
+    "header": "header=True",
+    "no-header": "header=False",
+    "order id": 'order="id"',
+    "order index": 'order="index"',
+    "edge-ids": "edge_ids=True",
+    "skip-unknown": "skip_unknown=True",
+    "skip-bad-lines": "on_bad_line=",
+}
+
+
+def in_python_terms(message: str) -> str:
+    """Names options where the library names the command's flags. What it quotes stays as it is."""
+
+    def option(found: re.Match[str]) -> str:
+        flag = found[1]
+        return _OPTIONS.get(flag, flag.replace("-", "_") + "=") if flag else found[0]
+
+    return re.sub(r'"(?:[^"\\]|\\.)*"|(?<= )--(order \w+|[a-z][a-z-]*)', option, message)
+
+
+def error_of(code: int, message: str) -> Error:
+    return _BY_CODE[code](in_python_terms(message))

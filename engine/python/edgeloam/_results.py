@@ -1,0 +1,133 @@
+"""The plain results of calls."""
+
+import dataclasses
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _native
+from ._arrays import Integers, floats
+
+Record = TypeVar("Record")
+
+
+def copied(record: type[Record], native: object, **others: Any) -> Record:
+    """Takes the other fields from those of the same names."""
+    names = [field.name for field in dataclasses.fields(record)]  # type: ignore[arg-type]
+    return record(**{name: getattr(native, name) for name in names if name not in others}, **others)
+
+
+@dataclass(frozen=True)
+class ImportSummary:
+    vertices: int
+    edges: int
+    """As stored: an undirected edge counts twice."""
+    duplicates_dropped: int
+    bad_lines: int
+
+
+@dataclass(frozen=True)
+class CompactionSummary:
+    edits: int
+    partitions_written: int
+
+
+@dataclass(frozen=True)
+class StoreInfo:
+    """As `edgeloam info` shows it."""
+
+    format_version: int
+    commit: int
+    vertices: int
+    edges: int
+    pending_edits: int
+    unpublished_commits: int
+    pinned_snapshots: int
+    partitions: int
+    chunks: int
+    chunk_bytes: int
+    bytes: int
+    reclaimable_bytes: int
+    folders: list[tuple[Path, int]]
+    """The store's subfolder on each of several drives, and its bytes."""
+
+
+@dataclass(frozen=True)
+class GpuStats:
+    """The cache's counters, over all GPUs, since the store was opened."""
+
+    cached_bytes: int
+    pinned_bytes: int
+    hits: int
+    uploads: int
+    evictions: int
+    bytes_uploaded: int
+    edit_bytes_uploaded: int
+    bytes_streamed: int
+    rows_gathered: int
+    rows_from_host: int
+
+
+@dataclass(frozen=True)
+class CardStats:
+    """What SmartSSDs did, all together."""
+
+    waves: int
+    reads: int
+    link_bytes: int
+    host_chosen_edges: int
+    kernel_edges: int
+    pages_checked: int
+    kernel_cycles: int
+
+
+@dataclass(frozen=True)
+class SampleStats:
+    device: str
+    batches: int
+    sampled_edges: int
+    bytes_read: int
+    cards: CardStats
+
+
+@dataclass(frozen=True, eq=False)
+class Edges:
+    """One vertex's edges. What their type lacks is 1 for a weight, and else 0."""
+
+    neighbors: Integers
+    weights: NDArray[np.float32]
+    times: Integers
+    ids: Integers
+
+
+@dataclass(frozen=True, eq=False)
+class PageRank:
+    scores: NDArray[np.float64]
+    """By vertex index, summing to 1. With `top`, only those of `vertices`."""
+    vertices: Integers | None
+    """With `top`: the highest first, and equal scores by index."""
+    iterations: int
+    converged: bool
+    device: str
+    bytes_uploaded: int
+
+
+@dataclass(frozen=True)
+class DeviceInfo:
+    name: str
+    available: bool
+    detail: str
+    """What it is, or why it cannot be used."""
+
+
+def devices() -> list[DeviceInfo]:
+    """Every device of this machine, and one entry for each kind that it lacks."""
+    return [copied(DeviceInfo, device) for device in _native.list_devices()]
+
+
+def top_k(scores: ArrayLike, count: int) -> Integers:
+    """The indices of the highest scores: highest first, and equal scores by index."""
+    return _native.top_k(floats(scores), count)

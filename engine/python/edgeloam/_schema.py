@@ -1,0 +1,145 @@
+"""A store's types and columns, which Python calls by their names."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+
+# A relation, or (source type, relation, target type).
+EdgeTypeName = str | tuple[str, str, str]
+
+
+def type_name(type: EdgeTypeName | None) -> str:
+    return ":".join(type) if isinstance(type, tuple) else type or ""
+
+
+@dataclass(frozen=True)
+class EdgeType:
+    source_type: str = ""
+    relation: str = ""
+    target_type: str = ""
+    has_weights: bool = False
+    has_times: bool = False
+    has_ids: bool = False
+
+    @property
+    def name(self) -> tuple[str, str, str]:
+        return (self.source_type, self.relation, self.target_type)
+
+
+@dataclass(frozen=True)
+class Column:
+    """A row for each vertex index, or each edge id, of one type."""
+
+    name: str
+    dtype: str = "float32"
+    """As NumPy and PyTorch call it. NumPy lacks "bfloat16", and gets its bits as uint16."""
+    shape: tuple[int, ...] = ()
+    """Of one row."""
+    of_edges: bool = False
+    type: EdgeTypeName = ""
+
+
+@dataclass(frozen=True)
+class Schema:
+    """A plain graph has one vertex type and one edge type, with empty names."""
+
+    vertex_types: tuple[str, ...] = ("",)
+    edge_types: tuple[EdgeType, ...] = (EdgeType(),)
+    columns: tuple[Column, ...] = ()
+    time_digits: int = 0
+    """A stored time is the imported number times 10 to this power."""
+    weight_name: str = ""
+    time_name: str = ""
+
+
+def numpy_dtype(column: Column) -> np.dtype[Any]:
+    return np.dtype("uint16" if column.dtype == "bfloat16" else column.dtype)
+
+
+def rows_of(column: Column, raw: NDArray[np.uint8]) -> NDArray[Any]:
+    return raw.view(numpy_dtype(column)).reshape(-1, *column.shape)
+
+
+class Names:
+    """Looks up a snapshot's types and columns."""
+
+    def __init__(self, native: _native.Schema) -> None:
+        self._native = native
+        vertex_types = tuple(native.vertex_types)
+        edge_types = tuple(
+            EdgeType(
+                vertex_types[one.source_type],
+                one.name,
+                vertex_types[one.target_type],
+                one.has_weights,
+                one.has_times,
+                one.has_ids,
+            )
+            for one in native.edge_types
+        )
+        self._columns = {
+            (one.name, one.of_edges, one.type): Column(
+                one.name,
+                "bool" if one.is_boolean else one.value_type,
+                tuple(one.shape or [one.width] * (one.width > 1)),
+                one.of_edges,
+                edge_types[one.type].name if one.of_edges else vertex_types[one.type],
+            )
+            for one in native.columns
+        }
+        self.schema = Schema(
+            vertex_types,
+            edge_types,
+            tuple(self._columns.values()),
+            native.time_digits,
+            native.weight_name,
+            native.time_name,
+        )
+
+    def vertex_type(self, name: str | None) -> int:
+        return self._native.find_vertex_type(name or "")
+
+    def edge_type(self, name: EdgeTypeName | None) -> int:
+        return self._native.find_edge_type(type_name(name))
+
+    def column(self, name: str, type: EdgeTypeName | None) -> Column:
+        return self.schema.columns[self._native.find_column(name, type_name(type))]
+
+    def column_of(self, native: _native.Column) -> Column:
+        return self._columns[native.name, native.of_edges, native.type]
+
+
+def native_schema(schema: Schema) -> _native.Schema:
+    vertex_types = list(schema.vertex_types)
+    rest = (schema.time_digits, schema.weight_name, schema.time_name)
+    find_vertex_type = _native.Schema(vertex_types, [], [], *rest).find_vertex_type
+    edge_types = [
+        _native.EdgeType(
+            one.relation,
+            find_vertex_type(one.source_type),
+            find_vertex_type(one.target_type),
+            one.has_weights,
+            one.has_times,
+            one.has_ids,
+        )
+        for one in schema.edge_types
+    ]
+    find_edge_type = _native.Schema(vertex_types, edge_types, [], *rest).find_edge_type
+    columns = []
+    for column in schema.columns:
+        native = _native.Column()
+        native.name = column.name
+        native.is_boolean = column.dtype == "bool"
+        native.value_type = "uint8" if native.is_boolean else column.dtype
+        native.shape = column.shape
+        native.width = math.prod(column.shape)
+        native.of_edges = column.of_edges
+        find = find_edge_type if column.of_edges else find_vertex_type
+        native.type = find(type_name(column.type))
+        columns.append(native)
+    return _native.Schema(vertex_types, edge_types, columns, *rest)

@@ -1,0 +1,478 @@
+from __future__ import annotations
+
+import weakref
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal, overload
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _native
+from ._arrays import (
+    Id,
+    Integers,
+    bytes_of,
+    floats,
+    integers,
+    native_ids,
+    one_id,
+    python_ids,
+    require_same_length,
+    vertex_indices,
+)
+from ._batches import Epoch, Hop, RowLoader, Subgraph, host_subgraph
+from ._calls import Call, Progress, notify
+from ._errors import InvalidArgumentError
+from ._gpu import GpuArray, gpu_of, ready_on
+from ._handle import Handle
+from ._options import (
+    Direction,
+    EpochOptions,
+    Fanouts,
+    PathLike,
+    SampleOptions,
+    choose,
+    epoch_options,
+    fill,
+    native_device,
+    require_known,
+    sample_options,
+)
+from ._origin import Origin
+from ._results import Edges, PageRank, copied
+from ._schema import EdgeTypeName, Names, Schema, numpy_dtype, type_name
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+_VERTICES_AT_A_TIME = 1 << 16
+_STEPS_AT_A_TIME = 1 << 22
+
+
+class Snapshot:
+    """A graph that never changes, from `Database.snapshot`.
+
+    Queries take and return indices: each vertex's dense number within its type. A `type` may be
+    left out where only one would fit. It is safe from many threads, and survives fork, spawn and
+    pickling: all processes then map the same files. Hold it until the others have it.
+    """
+
+    def __init__(
+        self,
+        native: _native.Snapshot,
+        origin: Origin,
+        writer: Handle[_native.Database] | None = None,
+    ) -> None:
+        self._handle = Handle(native)
+        self._origin = origin
+        self._names = Names(native.schema())
+        self._writer = writer and weakref.ref(writer)
+        self._published: Snapshot | None = None
+
+    def __repr__(self) -> str:
+        counts = f"vertices={self.vertex_count()}, edges={self.edge_count()}"
+        return f"Snapshot({counts}, commit={self.commit})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return (_reopened, (self._origin, self.key))
+
+    @property
+    def _graph(self) -> _native.Snapshot:
+        if self._handle.is_inherited:
+            self._handle = Handle(self._handle.native.with_options(self._origin.native_options()))
+        return self._handle.native
+
+    @property
+    def commit(self) -> int:
+        """The number of its last commit; 0 after an import."""
+        return self._graph.commit()
+
+    @property
+    def key(self) -> str:
+        """Names it to `Database.snapshot` in another process. A writer's is published for that."""
+        key = self._graph.key()
+        if self._writer and not self._published:
+            if (writer := self._writer()) and not writer.is_inherited:
+                writer.native.publish()
+            self._published = _reopened(self._origin, key)  # which pins what the others will read
+        return key
+
+    @property
+    def schema(self) -> Schema:
+        return self._names.schema
+
+    def vertex_count(self, type: str | None = None) -> int:
+        """With no type, of all types, as is the next."""
+        return self._graph.vertex_count(type_name(type))
+
+    def edge_count(self, type: EdgeTypeName | None = None) -> int:
+        return self._graph.edge_count(type_name(type))
+
+    def index_count(self, type: str | None = None) -> int:
+        """The size of an array by index, in which a removed vertex keeps its place."""
+        return self._graph.index_count(type_name(type))
+
+    def edge_id_count(self, type: EdgeTypeName | None = None) -> int:
+        return self._graph.edge_id_count(type_name(type))
+
+    def vertices(self, type: str | None = None) -> Integers:
+        return self._graph.vertices(type_name(type))
+
+    def has_vertex(self, vertex: int, type: str | None = None) -> bool:
+        return self._graph.has_vertex(vertex, type_name(type))
+
+    def split(self, name: str, type: str | None = None) -> Integers:
+        """The vertices that the column NAME_mask marks, such as those of "train"."""
+        return self._graph.split(name, type_name(type)).vertices
+
+    def find(self, id: Id, type: str | None = None) -> int | None:
+        return self._graph.find(one_id(id), type_name(type))
+
+    @overload
+    def index_of(self, ids: Id, type: str | None = None) -> int: ...  # type: ignore[overload-overlap]
+    @overload
+    def index_of(self, ids: ArrayLike, type: str | None = None) -> Integers: ...
+    def index_of(self, ids: ArrayLike, type: str | None = None) -> int | Integers:
+        """Of one id or of many. Raises `KeyError` for one that is missing."""
+        known = native_ids(ids)
+        if isinstance(known, list):
+            indices = self._graph.indices_of(known, type_name(type))
+        else:
+            indices = self._graph.indices_of_integers(known, type_name(type))
+        return int(indices[0]) if _is_one(ids) else indices
+
+    @overload
+    def id_of(self, vertices: int, type: str | None = None) -> Id: ...
+    @overload
+    def id_of(self, vertices: ArrayLike, type: str | None = None) -> NDArray[Any]: ...
+    def id_of(self, vertices: ArrayLike, type: str | None = None) -> Id | NDArray[Any]:
+        """Integers while all of the type's ids are, and else text."""
+        ids = python_ids(self._graph.ids_of(integers(vertices, "vertices"), type_name(type)))
+        return one_id(ids[0]) if _is_one(vertices) else ids
+
+    def degree(
+        self, vertices: ArrayLike, direction: Direction = "out", type: EdgeTypeName | None = None
+    ) -> Any:
+        """Of one vertex, or an array for many."""
+        degrees = self._graph.degrees(
+            integers(vertices, "vertices"), _direction(direction), type_name(type)
+        )
+        return int(degrees[0]) if _is_one(vertices) else degrees
+
+    def neighbors(
+        self, vertex: int, direction: Direction = "out", type: EdgeTypeName | None = None
+    ) -> Integers:
+        """By time if the edges have one, then by index. Parallel edges each count."""
+        return self._graph.neighbors(_index(vertex), _direction(direction), type_name(type))
+
+    def edges(
+        self, vertex: int, direction: Direction = "out", type: EdgeTypeName | None = None
+    ) -> Edges:
+        return Edges(*self._graph.edges(_index(vertex), _direction(direction), type_name(type)))
+
+    def edge_index(self, type: EdgeTypeName | None = None) -> Integers:
+        """Every edge of one type, as sources above targets: by edge id, or with none by source."""
+        edge_type = self.schema.edge_types[self._names.edge_type(type)]
+        sources = self.vertices(edge_type.source_type)
+        count = self.edge_count(edge_type.name)
+        ends = np.empty((2, count), np.int64)
+        ids = np.empty(count if edge_type.has_ids else 0, np.int64)
+        done = 0
+        for first in range(0, len(sources), _VERTICES_AT_A_TIME):
+            keys = sources[first : first + _VERTICES_AT_A_TIME]
+            hop = self.sample_hop(
+                keys, -1, edge_type.name, direction="out", edge_ids=edge_type.has_ids
+            )
+            part = slice(done, done := done + len(hop.neighbors))
+            ends[:, part] = np.repeat(keys, hop.counts), hop.neighbors
+            ids[part] = hop.edge_ids
+        return ends.take(ids.argsort(kind="stable"), axis=1) if edge_type.has_ids else ends
+
+    def sample(
+        self,
+        seeds: ArrayLike,
+        fanouts: Fanouts,
+        type: str | None = None,
+        *,
+        times: ArrayLike | None = None,
+        batch: int = 0,
+        **options: Unpack[SampleOptions],
+    ) -> Subgraph:
+        """One batch, which equals that of the same number and seeds in an epoch.
+
+        The first fan-out applies to the seeds, and -1 takes all. With a time for each seed, its
+        subgraph is disjoint and has nothing later.
+        """
+        native = self._graph.sample(
+            self._seeds(seeds, type, times), sample_options(fanouts, options), batch
+        )
+        self._origin.notify()
+        return host_subgraph(native, self._names)
+
+    def sample_epoch(
+        self,
+        seeds: ArrayLike,
+        fanouts: Fanouts,
+        type: str | None = None,
+        *,
+        times: ArrayLike | None = None,
+        **options: Unpack[EpochOptions],
+    ) -> Epoch:
+        """Batch by batch, by default of 1,024 seeds."""
+        sampling, batching, on_gpu = epoch_options(fanouts, options)
+        native = self._graph.sample_epoch(self._seeds(seeds, type, times), sampling, batching)
+        return Epoch(native, self._names, sampling.device if on_gpu else None, self._origin.notify)
+
+    def sample_links(
+        self,
+        sources: ArrayLike,
+        targets: ArrayLike,
+        fanouts: Fanouts,
+        type: EdgeTypeName | None = None,
+        *,
+        times: ArrayLike | None = None,
+        negatives: float = 0,
+        negative_kind: Literal["non_edge", "any_target", "any_pair"] = "non_edge",
+        source_weights: ArrayLike | None = None,
+        target_weights: ArrayLike | None = None,
+        exclude: bool = True,
+        **options: Unpack[EpochOptions],
+    ) -> Epoch:
+        """An epoch whose seeds are the ends of links, and of `negatives` drawn pairs for each.
+
+        `exclude` keeps a batch's links and their reverses out of its sample. The weights, by index,
+        say how likely a vertex is as that end of a negative, for the kinds that take any vertex.
+        """
+        sampling, batching, on_gpu = epoch_options(fanouts, options)
+        fields = {
+            "sources": integers(sources, "sources"),
+            "targets": integers(targets, "targets"),
+            "type": type_name(type),
+            "times": integers(times, "times"),
+            "negatives": negatives,
+            "negative_kind": negative_kind,
+            "source_weights": floats(source_weights),
+            "target_weights": floats(target_weights),
+            "exclude": exclude,
+        }
+        native = self._graph.sample_links(fill(_native.Links(), fields), sampling, batching)
+        return Epoch(native, self._names, sampling.device if on_gpu else None, self._origin.notify)
+
+    def sample_hop(
+        self,
+        keys: Any,
+        fanout: int,
+        type: EdgeTypeName | None = None,
+        *,
+        batch: int = 0,
+        **options: Unpack[SampleOptions],
+    ) -> Hop:
+        """Draws once from each key's edges of one type. Keys on a GPU give `GpuArray`s."""
+        gpu = gpu_of(keys)
+        if gpu is None:
+            sampling = sample_options([fanout], options)
+            return copied(
+                Hop,
+                self._graph.sample_hop(integers(keys, "keys"), sampling, type_name(type), batch),
+            )
+        sampling = sample_options(
+            [fanout], {"device": f"gpu:{gpu}"} | require_known(options, SampleOptions)
+        )
+        device = sampling.device
+        hop = self._graph.sample_hop_on_gpu(
+            ready_on(device, keys), sampling, type_name(type), batch
+        )
+        return Hop(*(GpuArray(raw, device) for raw in (hop.counts, hop.neighbors, hop.edge_ids)))
+
+    def walk(
+        self,
+        starts: ArrayLike,
+        steps: int = 10,
+        type: EdgeTypeName | None = None,
+        *,
+        p: float = 1,
+        q: float = 1,
+        direction: Direction = "out",
+        random_seed: int = 0,
+        epoch: int = 0,
+        first_walk: int = 0,
+    ) -> Integers:
+        """A row for each start: itself, then the vertex after each step, or -1 past a dead end.
+
+        With `p` or `q` they are node2vec's. A walk depends on its number, from `first_walk` on.
+        """
+        vertices = integers(starts, "starts")
+
+        def part(first: int, count: int) -> Integers:
+            rule = (steps, p, q, _direction(direction), type_name(type), random_seed, epoch)
+            options = _native.WalkOptions(*rule, first_walk + first)
+            return self._graph.walk(vertices[first : first + count], options).reshape(-1, steps + 1)
+
+        count = _STEPS_AT_A_TIME // max(steps, 1) + 1  # Ctrl-C is seen between parts.
+        if len(vertices) <= count:
+            return part(0, count)
+        walks = np.empty((len(vertices), steps + 1), np.int64)
+        for first in range(0, len(vertices), count):
+            walks[first : first + count] = part(first, count)
+        return walks
+
+    def gather(
+        self,
+        column: str,
+        indices: Any = None,
+        type: EdgeTypeName | None = None,
+        *,
+        out: Any = None,
+        stream: int | None = None,
+    ) -> Any:
+        """A column's rows by vertex index or edge id, or with no indices all of them.
+
+        `out` takes the rows. Indices on a GPU need one there, and the work goes on `stream`.
+        """
+        described = self._names.column(column, type)
+        if (gpu := gpu_of(indices)) is not None:
+            if gpu_of(out) != gpu:
+                raise InvalidArgumentError("indices on a GPU need an `out` on the same GPU")
+            if not str(out.dtype).endswith(described.dtype):
+                raise InvalidArgumentError(f"`out` must hold {described.dtype}, not {out.dtype}")
+            device = native_device(f"gpu:{gpu}", stream)
+            self._graph.gather_on_gpu(
+                column, ready_on(device, indices), ready_on(device, out), type_name(type), device
+            )
+            return out
+
+        whose = type_name(described.type)
+        count = (self.edge_id_count if described.of_edges else self.index_count)(whose)
+        rows = np.arange(count) if indices is None else vertex_indices(indices, count, "rows")
+        shape, dtype = (len(rows), *described.shape), numpy_dtype(described)
+        into = np.empty(shape, dtype) if out is None else np.from_dlpack(out)
+        if (into.shape, into.dtype) != (shape, dtype) or not into.flags.carray:
+            raise InvalidArgumentError(
+                f"`out` must be a writable, contiguous {dtype} array of the shape {shape}"
+            )
+        step = (1 << 28) // max(into[:1].nbytes, 1) + 1  # Ctrl-C is seen between parts.
+        for first in range(0, len(rows), step):
+            part = slice(first, first + step)
+            self._graph.gather(column, rows[part], bytes_of(into[part]), type_name(type))
+        return out if out is not None else into[0] if _is_one(indices) else into
+
+    def load_rows(
+        self,
+        columns: Sequence[str],
+        type: EdgeTypeName | None = None,
+        *,
+        batch_size: int = 1024,
+        run_rows: int = 256,
+        buffer_rows: int = 65_536,
+        random_seed: int = 0,
+        epoch: int = 0,
+    ) -> RowLoader:
+        """Each row once, by sequential reads: runs of rows are shuffled in a buffer."""
+        names = [columns] if isinstance(columns, str) else columns
+        options = _native.RowLoaderOptions(
+            names, type_name(type), batch_size, run_rows, buffer_rows, random_seed, epoch
+        )
+        return RowLoader(self._graph.load_rows(options), self._names)
+
+    def pagerank(
+        self,
+        *,
+        damping: float = 0.85,
+        tolerance: float = 1e-6,
+        max_iterations: int = 1000,
+        iterations: int | None = None,
+        weighted: bool = False,
+        personalize: ArrayLike | Mapping[int, float] | None = None,
+        start: ArrayLike | None = None,
+        top: int | None = None,
+        device: str | None = None,
+        stream: int | None = None,
+        progress: Progress = None,
+    ) -> PageRank:
+        """Stops at `tolerance` in L1, or after exactly `iterations`.
+
+        `personalize` has the vertices that jumps go to, perhaps with weights, and `start` earlier
+        scores. With several vertex types, their indices are numbered in one range, type after type.
+        """
+        fields = {
+            "damping": damping,
+            "tolerance": tolerance,
+            "max_iterations": max_iterations,
+            "iterations": iterations,
+            "weighted": weighted,
+            "start": floats(start),
+            "top": top,
+            "device": native_device(device, stream),
+        }
+        options = fill(
+            _native.PageRankOptions(), {k: v for k, v in fields.items() if v is not None}
+        )
+        if personalize is not None:
+            is_weighted = isinstance(personalize, Mapping)
+            targets = integers(list(personalize) if is_weighted else personalize, "personalize")  # type: ignore[arg-type]
+            if not len(targets):
+                raise InvalidArgumentError("personalize has no vertex")
+            weights = list(personalize.values()) if is_weighted else np.ones(len(targets))  # type: ignore[union-attr]
+            options.personalize(targets, floats(weights))
+        native, call = self._graph, Call(progress)
+        options.report_to(call.monitor)
+        result = call.run(lambda: native.pagerank(options))
+        self._origin.notify()
+        vertices, scores = (None, result.scores) if top is None else result.top()
+        return copied(PageRank, result, scores=scores, vertices=vertices)
+
+    def read_vertices(self, file: PathLike, type: str | None = None) -> Integers:
+        """From a file with one id a line."""
+        return self._graph.read_vertices(file, type_name(type))
+
+    def read_timed_seeds(
+        self, file: PathLike, type: str | None = None
+    ) -> tuple[Integers, Integers]:
+        """The vertices and the times, from rows of an id and a time."""
+        seeds = self._graph.read_timed_seeds(file, type_name(type))
+        return seeds.vertices, seeds.times
+
+    def read_links(
+        self, file: PathLike, type: EdgeTypeName | None = None, *, skip_unknown: bool = False
+    ) -> tuple[Integers, Integers, Integers | None]:
+        """The sources, the targets and any times, from an edge list."""
+        monitor = _native.Monitor()
+        links = self._graph.read_links(file, type_name(type), monitor, skip_unknown)
+        for notice in monitor.take_notices():
+            notify(notice)
+        return links.sources, links.targets, links.times if len(links.times) else None
+
+    def read_scores(self, file: PathLike) -> NDArray[np.float64]:
+        """Earlier ranks by index, from rows of an id and a score."""
+        return self._graph.read_scores(file)
+
+    def parse_time(self, time: object) -> int:
+        """A number, an ISO 8601 date or a `datetime`, in the store's unit."""
+        return self._graph.parse_time(str(time))
+
+    def format_time(self, time: int) -> str:
+        return self._graph.format_time(time)
+
+    def _seeds(self, seeds: ArrayLike, type: str | None, times: ArrayLike | None) -> _native.Seeds:
+        native = _native.Seeds()
+        native.type = type_name(type)
+        native.vertices = vertices = vertex_indices(seeds, self.index_count(type), "seeds")
+        native.times = moments = integers(times, "times")
+        require_same_length(seeds=vertices, times=None if times is None else moments)
+        return native
+
+
+def _reopened(origin: Origin, key: str) -> Snapshot:
+    return Snapshot(origin.open(write=False).snapshot(key), origin)
+
+
+def _is_one(values: object) -> bool:
+    return isinstance(values, int | str) or getattr(values, "ndim", None) == 0
+
+
+def _index(vertex: int) -> int:
+    return int(vertex_indices(vertex, 0, "vertices").item())
+
+
+def _direction(direction: Direction) -> _native.Direction:
+    return choose(_native.Direction, direction, "direction")

@@ -1,0 +1,144 @@
+#include "engine/python/native/binding.h"
+#include "engine/python/native/monitor.h"
+
+namespace edgeloam::python {
+namespace {
+
+using std::filesystem::path;
+
+// Integers come as an array, and anything else as a list.
+using ManyIds = std::variant<Integers, std::vector<Id>>;
+
+std::size_t size_of(const ManyIds& ids) {
+  return std::visit([](const auto& all) { return all.size(); }, ids);
+}
+
+Id id_at(const ManyIds& ids, std::size_t i) {
+  return std::visit([&](const auto& all) { return Id(all.data()[i]); }, ids);
+}
+
+// The package has checked that all arguments have as many values.
+void bind_write_batch(nb::module_& module) {
+  nb::class_<WriteBatch>(module, "WriteBatch")
+      .def(nb::init<>())
+      .def_static("from_file", &WriteBatch::from_file, WithoutGil())
+      .def(
+          "add_edges",
+          [](WriteBatch& self, const ManyIds& sources, const ManyIds& targets,
+             const std::string& type, const InArray<const double>& weights, const Integers& times) {
+            EdgeValues values{.type = type};
+            for (std::size_t i = 0; i < size_of(sources); ++i) {
+              if (weights.size() != 0) values.weight = weights(i);
+              if (times.size() != 0) values.time = times(i);
+              self.add_edge(id_at(sources, i), id_at(targets, i), values);
+            }
+          })
+      .def("remove_edges",
+           [](WriteBatch& self, const ManyIds& sources, const ManyIds& targets,
+              std::string_view type) {
+             for (std::size_t i = 0; i < size_of(sources); ++i)
+               self.remove_edge(id_at(sources, i), id_at(targets, i), type);
+           })
+      .def("add_vertices",
+           [](WriteBatch& self, const ManyIds& ids, std::string_view type) {
+             for (std::size_t i = 0; i < size_of(ids); ++i) self.add_vertex(id_at(ids, i), type);
+           })
+      .def("remove_vertices",
+           [](WriteBatch& self, const ManyIds& ids, std::string_view type) {
+             for (std::size_t i = 0; i < size_of(ids); ++i) self.remove_vertex(id_at(ids, i), type);
+           })
+      .def("set_rows",
+           [](WriteBatch& self, const ManyIds& ids, const ArrayColumn& rows,
+              const std::string& type) {
+             for (std::size_t i = 0, count = size_of(ids); i < count; ++i) {
+               const std::size_t bytes = rows.bytes.size() / count;
+               self.set_row(rows.name, id_at(ids, i), rows.value_type,
+                            rows.bytes.subspan(i * bytes, bytes), type);
+             }
+           })
+      .def("size", &WriteBatch::size)
+      .def("clear", &WriteBatch::clear);
+}
+
+void bind_summaries(nb::module_& module) {
+  nb::class_<StoreInfo>(module, "StoreInfo")
+      .def_ro("format_version", &StoreInfo::format_version)
+      .def_ro("commit", &StoreInfo::commit)
+      .def_ro("vertices", &StoreInfo::vertices)
+      .def_ro("edges", &StoreInfo::edges)
+      .def_ro("pending_edits", &StoreInfo::pending_edits)
+      .def_ro("unpublished_commits", &StoreInfo::unpublished_commits)
+      .def_ro("pinned_snapshots", &StoreInfo::pinned_snapshots)
+      .def_ro("partitions", &StoreInfo::partitions)
+      .def_ro("chunks", &StoreInfo::chunks)
+      .def_ro("chunk_bytes", &StoreInfo::chunk_bytes)
+      .def_ro("bytes", &StoreInfo::bytes)
+      .def_ro("reclaimable_bytes", &StoreInfo::reclaimable_bytes)
+      .def_prop_ro("folders", [](const StoreInfo& self) {
+        std::vector<std::tuple<path, std::uint64_t>> folders;
+        folders.reserve(self.folders.size());
+        for (const FolderInfo& folder : self.folders)
+          folders.emplace_back(folder.path, folder.bytes);
+        return folders;
+      });
+  nb::class_<CompactionSummary>(module, "CompactionSummary")
+      .def_ro("edits", &CompactionSummary::edits)
+      .def_ro("partitions_written", &CompactionSummary::partitions_written);
+}
+
+}  // namespace
+
+void bind_database(nb::module_& module) {
+  bind_write_batch(module);
+  bind_summaries(module);
+  nb::class_<OpenOptions>(module, "OpenOptions")
+      .def("__init__",
+           [](OpenOptions* self, bool write, const Monitor& monitor) {
+             new (self) OpenOptions{.access = write ? Access::kWrite : Access::kRead,
+                                    .on_notice = monitor.on_notice()};
+           })
+      .def_rw("resources", &OpenOptions::resources)
+      .def_rw("max_pending_edits", &OpenOptions::max_pending_edits)
+      .def_rw("background_compaction", &OpenOptions::background_compaction)
+      .def_rw("gpu_cache", &OpenOptions::gpu_cache_bytes)
+      .def_rw("xclbin", &OpenOptions::xclbin)
+      .def_rw("card_timeout", &OpenOptions::card_timeout_seconds);
+  nb::class_<Database>(module, "Database")
+      .def_static("open", &Database::open, WithoutGil())
+      .def_static("create", &Database::create, WithoutGil())
+      .def("snapshot", nb::overload_cast<>(&Database::snapshot, nb::const_), WithoutGil())
+      .def("snapshot", nb::overload_cast<std::string_view>(&Database::snapshot, nb::const_),
+           WithoutGil())
+      .def("info", &Database::info, WithoutGil())
+      .def("gpu_stats", &Database::gpu_stats, WithoutGil())
+      .def(
+          "backup",
+          [](const Database& self, const path& folder, const Monitor& monitor) {
+            self.backup(folder, monitor.on_progress());
+          },
+          WithoutGil())
+      .def("commit", &Database::commit, WithoutGil())
+      .def("append_files", &Database::append_files, WithoutGil())
+      .def("import_column",
+           nb::overload_cast<const std::string&, const path&, const ColumnOptions&>(
+               &Database::import_column),
+           WithoutGil())
+      .def("import_column",
+           nb::overload_cast<const ArrayColumn&, const ColumnOptions&>(&Database::import_column),
+           WithoutGil())
+      .def("publish", &Database::publish, WithoutGil())
+      .def(
+          "compact",
+          [](Database& self, const Monitor& monitor) {
+            return self.compact(monitor.on_progress());
+          },
+          WithoutGil());
+  module.def(
+      "verify",
+      [](const path& folder, const Resources& resources, const Monitor& monitor) {
+        return verify(folder, resources, monitor.on_progress());
+      },
+      WithoutGil());
+}
+
+}  // namespace edgeloam::python

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <edgeloam/edgeloam.h>
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <stdexcept>
+#include <string>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+namespace edgeloam::python {
+
+/// Collects what the library's threads report, for Python to fetch, so that none of them ever needs
+/// the interpreter. Copies share their state.
+class Monitor {
+ public:
+  using Report = std::tuple<std::string, std::uint64_t, std::uint64_t>;
+  using Skipped = std::pair<std::string, std::string>;  // the message, and the line
+
+  ProgressHandler on_progress() const {
+    return [state = state_](const Progress& progress) {
+      if (state->cancelled) throw std::runtime_error("the call was cancelled");
+      const std::scoped_lock lock(state->mutex);
+      state->progress = {std::string(progress.stage), progress.done, progress.total};
+    };
+  }
+  NoticeHandler on_notice() const {
+    return [state = state_](std::string_view notice) {
+      const std::scoped_lock lock(state->mutex);
+      state->notices.emplace_back(notice);
+    };
+  }
+  BadLineHandler on_bad_line() const {
+    return [state = state_](const BadLine& line) {
+      const std::scoped_lock lock(state->mutex);
+      state->bad_lines.emplace_back(line.message, line.text);
+    };
+  }
+
+  void cancel() { state_->cancelled = true; }
+  Report progress() const {
+    const std::scoped_lock lock(state_->mutex);
+    return state_->progress;
+  }
+  std::vector<std::string> take_notices() {
+    const std::scoped_lock lock(state_->mutex);
+    return std::exchange(state_->notices, {});
+  }
+  std::vector<Skipped> take_bad_lines() {
+    const std::scoped_lock lock(state_->mutex);
+    return std::exchange(state_->bad_lines, {});
+  }
+
+ private:
+  struct State {
+    std::atomic<bool> cancelled = false;
+    std::mutex mutex;
+    Report progress;
+    std::vector<std::string> notices;
+    std::vector<Skipped> bad_lines;
+  };
+
+  std::shared_ptr<State> state_ = std::make_shared<State>();
+};
+
+}  // namespace edgeloam::python

@@ -1,0 +1,136 @@
+"""An epoch through Python: batches with 100 float32 features, in a new process."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from contest import Contest, Measurement, Trial, run_contest
+from graph import Graph
+from jobs.gather import features_of
+from jobs.sample import BATCH_SIZE, FANOUTS
+from programs import ContenderError, Program, Programs
+from reference import Subgraph, check_sample, require
+
+MILLION = 10**6  # A contest counts in millions.
+MEBIBYTE = 1 << 20
+# Python holds the batch that it was given while it takes the next, and the budget counts one.
+HELD_BATCHES = 1
+
+
+def run(graph: Graph, programs: Programs) -> Iterator[Contest]:
+    settings = programs.settings
+    features = features_of(graph)
+    seeds = np.random.default_rng(0).permutation(graph.vertex_count)[
+        : settings.batches * BATCH_SIZE
+    ]
+    seeds.tofile(settings.scratch / "seeds.i64")
+    batches = -(-len(seeds) // BATCH_SIZE)
+    ours = programs.python_peer("edgeloam", "edgeloam_loader", tuned=False)
+    contenders = {
+        "Edgeloam": ours,
+        "PyG with pyg-lib": programs.python_peer("pyg", "pyg_loader"),
+        "DGL": programs.python_peer("dgl", "dgl_loader"),
+    }
+    replies: dict[str, list[dict[str, Any]]] = {}
+
+    def ask(program: Program, **request: object) -> dict[str, Any]:
+        worker = programs.worker(program, graph=graph.folder, features=features)
+        try:
+            return worker.ask(**request)
+        finally:
+            worker.close()
+
+    def epoch(name: str, kind: str, _run: int, **request: object) -> Measurement:
+        stored = settings.scratch / f"stored for {kind}"
+        if not stored.exists():
+            ask(contenders[kind], store=stored)
+        reply = ask(
+            contenders[kind],
+            load=stored,
+            seeds=settings.scratch / "seeds.i64",
+            batch_size=BATCH_SIZE,
+            fanouts=FANOUTS[0],
+            **request,
+        )
+        require(reply["batches"] == batches, f"{reply['batches']} batches, not {batches}")
+        _check_last_batch(
+            graph, features, settings.scratch / "answer", seeds, resamples=kind == "DGL"
+        )
+        replies.setdefault(name, []).append(reply)
+        figures = {"first batch s": reply["first_seconds"], "rows/batch": reply["rows"] / batches}
+        if not request.get("workers"):
+            figures["peak MiB"] = reply["peak_bytes"] / MEBIBYTE
+        return Measurement(reply["seconds"], batches * MILLION, figures)
+
+    def replay(name: str, field: str, unit: float) -> Trial:
+        """A contest of another figure of the same runs, in which less is better."""
+
+        def trial(run: int) -> Measurement:
+            if run >= len(replies.get(name, [])):
+                raise ContenderError("it has no such run")
+            return Measurement(replies[name][run][field] / unit, MILLION)
+
+        return trial
+
+    peers: dict[str, Trial] = {kind: partial(epoch, kind, kind) for kind in list(contenders)[1:]}
+    alone = list(peers)
+    for kind in alone:
+        name = f"{kind}, {settings.threads} workers"
+        peers[name] = partial(epoch, name, kind, workers=settings.threads)
+    title = f"loader: fan-outs {FANOUTS[0]}, {batches} batches of {BATCH_SIZE}"
+    yield (
+        speed := run_contest(
+            title, partial(epoch, "Edgeloam", "Edgeloam"), peers, settings.runs, "batches/s"
+        )
+    )
+    alone = [kind for kind in alone if kind in replies]
+    if speed.ours.problem or not alone:
+        return
+
+    firsts = {name: replay(name, "first_seconds", 1) for name in peers if name in replies}
+    yield run_contest(
+        "loader: time to the first batch",
+        replay("Edgeloam", "first_seconds", 1),
+        firsts,
+        settings.runs,
+        "1/s",
+    )
+
+    own = replies["Edgeloam"][-1]
+    for kind in alone:
+        quarter = min(reply["peak_bytes"] for reply in replies[kind]) // 4
+        budget = int(quarter - own["idle_bytes"] - HELD_BATCHES * own["largest_batch_bytes"])
+        name = f"within a quarter of {kind}"
+
+        def bounded(run: int, name: str = name, budget: int = budget) -> Measurement:
+            measured = epoch(name, "Edgeloam", run, memory=budget)
+            figures = measured.figures | {"batches/s": batches / measured.seconds}
+            return Measurement(replies[name][run]["peak_bytes"] / 1e9, MILLION, figures)
+
+        if budget > 0:  # On a small graph, PyTorch alone takes more.
+            yield run_contest(
+                f"loader: peak memory against {kind}, with a budget of {budget // MEBIBYTE} MiB",
+                bounded,
+                {kind: replay(kind, "peak_bytes", 1e9)},
+                settings.runs,
+                "1/GB",
+            )
+
+
+def _check_last_batch(
+    graph: Graph, features: Path, answer: Path, seeds: Any, resamples: bool
+) -> None:
+    sample = Subgraph.load(answer, 0)
+    check_sample(
+        graph,
+        sample,
+        seeds[(len(seeds) - 1) // BATCH_SIZE * BATCH_SIZE :],
+        FANOUTS[0],
+        resamples,
+        None,
+    )
+    expected = np.load(features, mmap_mode="r")[sample.vertices]
+    require((answer / "rows").read_bytes() == expected.tobytes(), "the features differ")

@@ -1,0 +1,37 @@
+"""DGL's DataLoader, on a graph that is saved as the int32 columns that it samples."""
+
+from typing import Any
+
+import dgl  # type: ignore[import, unused-ignore]
+import numpy as np
+import torch
+
+from workers.dgl_sample import block_arrays
+from workers.loader_epochs import loader_arguments, serve_loader
+from workers.protocol import Message, read_in_edges
+
+
+def store(config: Message, path: str) -> None:
+    offsets, sources = (torch.from_numpy(array).int() for array in read_in_edges(config))
+    graph = dgl.graph(("csc", (offsets, sources, torch.empty(0).int())), num_nodes=len(offsets) - 1)
+    graph.ndata["x"] = torch.from_numpy(np.load(config["features"]))
+    dgl.save_graphs(path, [graph.formats("csc")], formats="csc")
+
+
+def open_loader(request: Message) -> Any:
+    graph = dgl.load_graphs(request["load"])[0][0].formats("csc")
+    seeds = torch.from_numpy(np.fromfile(request["seeds"], np.int64)).int()
+    # Its fused sampler drops vertices on int32 graphs.
+    sampler = dgl.dataloading.NeighborSampler(
+        request["fanouts"][::-1], prefetch_node_feats=["x"], fused=False
+    )
+    return dgl.dataloading.DataLoader(graph, seeds, sampler, **loader_arguments(request))
+
+
+if __name__ == "__main__":
+    serve_loader(
+        store,
+        open_loader,
+        lambda batch: batch[2][0].srcdata["x"],
+        lambda batch: block_arrays(batch[2][::-1]),
+    )

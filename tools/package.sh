@@ -1,0 +1,34 @@
+#!/usr/bin/env bash
+# package.sh [wheel] [deb]: builds those, or both, into dist/. The wheel holds every library that it
+# needs but XRT, and is for this Python: from 3.12 on, for every later one too.
+set -euo pipefail
+# shellcheck source=tools/setup.sh
+source "$(dirname "$0")/setup.sh"
+
+werror=EDGELOAM_WERROR=${EDGELOAM_WERROR:-OFF}
+
+make_wheel() {
+  install_python auditwheel patchelf
+  local plain=$root/build-wheel/plain
+  rm -rf "$plain" "$root"/dist/*.whl
+  CCACHE_BASEDIR=$root "$python" -m pip wheel --quiet --disable-pip-version-check --no-deps "$root" \
+    --wheel-dir "$plain" --config-settings=build-dir="$root/build-wheel" --config-settings=cmake.define."$werror" \
+    --config-settings=cmake.define.CMAKE_{CXX,CUDA}_COMPILER_LAUNCHER=ccache
+  PATH=$(dirname "$python"):$PATH auditwheel repair --exclude 'libxrt*' --wheel-dir "$root/dist" "$plain"/*.whl
+}
+
+make_deb() {
+  install_packages dpkg-dev file
+  build "$root/build" "-D$werror"
+  cpack --config "$root/build/CPackConfig.cmake" -B "$root/build/deb"
+  cp "$root"/build/deb/*.deb "$root/dist"
+}
+
+(($# > 0)) || set -- wheel deb
+for kind; do
+  [[ $kind == wheel || $kind == deb ]] || { echo "Usage: package.sh [wheel] [deb]" >&2 && exit 2; }
+done
+install_dependencies
+mkdir -p "$root/dist"
+for kind; do "make_$kind"; done
+ls "$root"/dist/*
