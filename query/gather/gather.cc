@@ -1,7 +1,13 @@
 #include "query/gather/gather.h"
 
+#include <hwy/cache_control.h>
+
 #include <algorithm>
 #include <cstring>
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 #include "storage/base/arithmetic.h"
 #include "storage/base/fail.h"
@@ -12,14 +18,29 @@ namespace {
 
 using storage::kPageBytes;
 
+constexpr std::size_t kStreamedBytes = 16;
+
+// Writes past the cache, which spares reading the lines that it replaces. Requires whole, aligned
+// units.
+void stream_row(std::byte* into, const std::byte* from, std::size_t bytes) {
+#ifdef __SSE2__
+  for (std::size_t at = 0; at < bytes; at += kStreamedBytes) {
+    _mm_stream_si128(reinterpret_cast<__m128i*>(into + at),
+                     _mm_loadu_si128(reinterpret_cast<const __m128i*>(from + at)));
+  }
+#else
+  std::memcpy(into, from, bytes);
+#endif
+}
+
 // A fixed size makes the copy of a narrow row one instruction.
-template <std::size_t kFixedBytes>
+template <std::size_t kFixedBytes, bool kStreams = false>
 void copy_rows(const storage::Table& table, std::span<const Index> rows, std::byte* into) {
   constexpr std::size_t kRing = 32;
   constexpr std::size_t kLineBytes = 64;
   const std::size_t bytes = kFixedBytes != 0 ? kFixedBytes : table.row_bytes();
   const std::size_t fetched = std::min<std::size_t>(bytes, 1024);
-  const std::size_t ahead = std::clamp<std::size_t>(2048 / bytes, 2, kRing - 1);
+  const std::size_t ahead = std::clamp<std::size_t>(4096 / bytes, 2, kRing - 1);
   std::array<const std::byte*, kRing> sources{};
   for (std::size_t i = 0; i < rows.size() + ahead; ++i) {
     if (i < rows.size()) {
@@ -27,8 +48,12 @@ void copy_rows(const storage::Table& table, std::span<const Index> rows, std::by
       for (std::size_t at = 0; at < fetched; at += kLineBytes) __builtin_prefetch(source + at);
       if (kFixedBytes == 0) __builtin_prefetch(source + fetched - 1);
     }
-    if (i >= ahead) std::memcpy(into + (i - ahead) * bytes, sources[(i - ahead) % kRing], bytes);
+    if (i < ahead) continue;
+    std::byte* const row = into + (i - ahead) * bytes;
+    const std::byte* const values = sources[(i - ahead) % kRing];
+    kStreams ? stream_row(row, values, bytes) : (void)std::memcpy(row, values, bytes);
   }
+  if (kStreams) hwy::FlushStream();
 }
 
 }  // namespace
@@ -41,7 +66,13 @@ void gather_mapped(const storage::Table& table, std::span<const Index> rows, std
                    unsigned threads) {
   constexpr std::size_t kTaskBytes = 1 << 20;
   const std::size_t bytes = table.row_bytes();
-  const auto copy = bytes == 4 ? copy_rows<4> : bytes == 8 ? copy_rows<8> : copy_rows<0>;
+  constexpr std::size_t kBeyondTheCache = 8 << 20;
+  const bool streams = rows.size() * bytes >= kBeyondTheCache &&
+                       (bytes | reinterpret_cast<std::uintptr_t>(into)) % kStreamedBytes == 0;
+  const auto copy = streams      ? copy_rows<0, true>
+                    : bytes == 4 ? copy_rows<4>
+                    : bytes == 8 ? copy_rows<8>
+                                 : copy_rows<0>;
   const std::size_t step = kTaskBytes / std::max<std::size_t>(bytes, 64) + 1;
   parallel_for(threads, divide_up(rows.size(), step), [&](std::size_t task, unsigned /*worker*/) {
     const auto rest = rows.subspan(task * step);

@@ -45,6 +45,42 @@ void locate(std::span<const FrontierList* const> lists, const LaneDraws& lanes,
   }
 }
 
+// These two require lists with no edits, and ids of one word.
+void locate_ids(std::span<const FrontierList* const> lists, const LaneDraws& lanes,
+                std::uint32_t fanout, const std::uint32_t** address) {
+  for (std::size_t lane = 0; lane < lists.size(); ++lane) {
+    const LiveList& live = lists[lane]->live;
+    for (std::uint32_t draw = 0; draw < fanout; ++draw)
+      *address++ = &live.arrays->ids[live.begin + lanes.positions[draw][lane]];
+  }
+}
+
+void copy_whole_ids(std::span<const FrontierList* const> lists, EdgeId* ids) {
+  constexpr std::size_t kLookAhead = 16;
+  for (std::size_t i = 0; i < lists.size(); ++i) {
+    const LiveList& ahead = lists[std::min(i + kLookAhead, lists.size() - 1)]->live;
+    __builtin_prefetch(ahead.arrays->ids.from_if_checked(ahead.begin));
+    const LiveList& live = lists[i]->live;
+    std::ranges::copy(live.arrays->ids.slice(live.begin, live.degree), ids + lists[i]->first_draw);
+  }
+}
+
+constexpr std::size_t kAddressesAhead = 64;
+
+// Requires that many more addresses than draws.
+template <class Value>
+void fetch_addresses(std::span<const FrontierList* const> lists, std::uint32_t fanout,
+                     const std::uint32_t* const* address, Value* into) {
+  for (std::size_t i = 0; i < kAddressesAhead; ++i) __builtin_prefetch(address[i]);
+  for (const FrontierList* list : lists) {
+    Value* const slots = into + list->first_draw;
+    for (std::uint32_t draw = 0; draw < fanout; ++draw, ++address) {
+      __builtin_prefetch(address[kAddressesAhead]);
+      slots[draw] = **address;
+    }
+  }
+}
+
 void prefetch_stretches(std::span<const FrontierList* const> lists, const LaneDraws& lanes,
                         std::uint32_t fanout) {
   for (std::size_t lane = 0; lane < lists.size(); ++lane) {
@@ -62,9 +98,12 @@ void Drawer::draw(BatchBuilder& batch, const Expansion& expansion,
   if (selection.fanout == 0) return;
   const bool fits_lanes =
       selection.fanout <= LaneDraws::kMaxFanout || selection.fanout == Selection::kAll;
-  if (!fits_lanes || !is_plain(batch, *expansion.route)) {
+  const Route& route = *expansion.route;
+  EdgeId* const ids = batch.job().options().edge_ids ? batch.drawn_ids() : nullptr;
+  const bool ids_are_plain = route.lists.overlay.empty() && route.columns.id_bytes == 4;
+  if (!fits_lanes || batch.is_filtered(route) || (ids != nullptr && !ids_are_plain)) {
     for (std::size_t count = 0; !lists.empty(); lists = lists.subspan(count)) {
-      count = Chooser::lists_at_once(*expansion.route, lists);
+      count = Chooser::lists_at_once(route, lists);
       fetch_choices(chooser_.choose(batch, expansion, lists.first(count)), batch.drawn());
     }
     return;
@@ -82,23 +121,25 @@ void Drawer::draw(BatchBuilder& batch, const Expansion& expansion,
   }
   const Lists whole(whole_.data(), next_whole);
   for (const FrontierList* list : whole) prefetch_whole(list->live);
-  draw_in_lanes(expansion, {drawn_from_.data(), next_drawn}, batch.drawn());
+  draw_in_lanes(expansion, {drawn_from_.data(), next_drawn}, batch.drawn(), ids);
+  if (ids != nullptr) copy_whole_ids(whole, ids);
   for (const FrontierList* list : whole) {
     list->live.for_each_neighbor(
         [next = batch.drawn() + list->first_draw](Vertex neighbor) mutable { *next++ = neighbor; });
   }
 }
 
-void Drawer::draw_in_lanes(const Expansion& expansion, Lists lists, Vertex* drawn) {
-  constexpr std::size_t kLookAhead = 64;
+void Drawer::draw_in_lanes(const Expansion& expansion, Lists lists, Vertex* drawn, EdgeId* ids) {
   if (lists.empty()) return;
   const std::uint32_t fanout = expansion.selection.fanout;
   const bool edited = !expansion.route->lists.overlay.empty();
   const auto group_at = [&](std::size_t first) {
     return lists.subspan(first, std::min(LaneDraws::kLanes, lists.size() - first));
   };
-  addresses_.resize(lists.size() * fanout + kLookAhead);
-  std::fill_n(addresses_.end() - kLookAhead, kLookAhead, drawn);
+  for (auto* addresses : {&addresses_, &id_addresses_}) {
+    addresses->resize(lists.size() * fanout + kAddressesAhead);
+    std::fill_n(addresses->end() - kAddressesAhead, kAddressesAhead, drawn);
+  }
 
   // Each turn selects for one group, and locates for the one before.
   for (std::size_t first = 0, turn = 0; first < lists.size() + LaneDraws::kLanes;
@@ -110,17 +151,11 @@ void Drawer::draw_in_lanes(const Expansion& expansion, Lists lists, Vertex* draw
     const std::size_t earlier = first - LaneDraws::kLanes;
     (edited ? locate<true> : locate<false>)(group_at(earlier), lanes_[1 - turn % 2], fanout,
                                             &addresses_[earlier * fanout]);
+    if (ids != nullptr)
+      locate_ids(group_at(earlier), lanes_[1 - turn % 2], fanout, &id_addresses_[earlier * fanout]);
   }
-
-  const Vertex* const* address = addresses_.data();
-  for (std::size_t i = 0; i < kLookAhead; ++i) __builtin_prefetch(address[i]);
-  for (const FrontierList* list : lists) {
-    Vertex* const slots = drawn + list->first_draw;
-    for (std::uint32_t draw = 0; draw < fanout; ++draw, ++address) {
-      __builtin_prefetch(address[kLookAhead]);
-      slots[draw] = **address;
-    }
-  }
+  fetch_addresses(lists, fanout, addresses_.data(), drawn);
+  if (ids != nullptr) fetch_addresses(lists, fanout, id_addresses_.data(), ids);
 }
 
 void Drawer::select(const Expansion& expansion, Lists group, LaneDraws& lanes) {

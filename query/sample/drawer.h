@@ -17,18 +17,14 @@ class Drawer {
   /// How many lists to give it at a time: few enough for the first-level cache.
   static constexpr std::size_t kBlockLists = 256;
 
-  /// Whether a list's draws follow from its degree alone.
-  static bool is_plain(const BatchBuilder& batch, const Route& route) {
-    return !batch.is_filtered(route) && !batch.job().options().edge_ids;
-  }
-
   /// Requires at most kBlockLists, with room made for their draws.
   void draw(BatchBuilder& batch, const Expansion& expansion, std::span<const FrontierList> lists);
 
  private:
   using Lists = std::span<const FrontierList* const>;
 
-  void draw_in_lanes(const Expansion& expansion, Lists lists, Vertex* drawn);
+  /// `ids` is null where they are not wanted.
+  void draw_in_lanes(const Expansion& expansion, Lists lists, Vertex* drawn, EdgeId* ids);
   void select(const Expansion& expansion, Lists group, LaneDraws& lanes);
 
   Chooser chooser_;
@@ -37,6 +33,7 @@ class Drawer {
   std::array<const FrontierList*, kBlockLists> drawn_from_{};
   std::array<LaneDraws, 2> lanes_{};
   ScratchVector<const Vertex*> addresses_;
+  ScratchVector<const std::uint32_t*> id_addresses_;
 };
 
 }  // namespace edgeloam::query

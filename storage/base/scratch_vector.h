@@ -4,6 +4,8 @@
 #include <new>
 #include <vector>
 
+#include "storage/base/mapping.h"
+
 namespace edgeloam {
 
 template <class T>
@@ -25,6 +27,7 @@ void resize_to_overwrite(std::vector<T>& values, std::size_t size) {
   if (size > values.capacity()) {
     values = std::vector<T>();
     values.reserve(size + size / 4);
+    prefer_huge_pages(values.data(), size * sizeof(T));
   }
   values.resize(size);
 }
