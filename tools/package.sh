@@ -11,7 +11,7 @@ make_wheel() {
   install_python auditwheel patchelf
   local plain=$root/build-wheel/plain
   rm -rf "$plain" "$root"/dist/*.whl
-  CCACHE_BASEDIR=$root "$python" -m pip wheel --quiet --disable-pip-version-check --no-deps "$root" \
+  CXX=${CXX:-c++} CCACHE_BASEDIR=$root "$python" -m pip wheel --quiet --disable-pip-version-check --no-deps "$root" \
     --wheel-dir "$plain" --config-settings=build-dir="$root/build-wheel" --config-settings=cmake.define."$werror" \
     --config-settings=cmake.define.CMAKE_{CXX,CUDA}_COMPILER_LAUNCHER=ccache
   PATH=$(dirname "$python"):$PATH auditwheel repair --exclude 'libxrt*' --wheel-dir "$root/dist" "$plain"/*.whl

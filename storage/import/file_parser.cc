@@ -71,7 +71,7 @@ class FileParser {
         targets_(input_.vertices[type_.target_type]),
         mirrored_(options.undirected || (layout_.matrix && layout_.matrix->symmetric)) {
     if (mirrored_) check_undirected(type_, reader.name());
-    check_against_earlier_header();
+    check_against_earlier_header(file);
   }
 
   std::uint64_t parse() {
@@ -113,17 +113,38 @@ class FileParser {
   };
 
   // A file that was split has its header only in the first piece.
-  void check_against_earlier_header() {
+  void check_against_earlier_header(const EdgeFile& file) {
     if (layout_.matrix || !options_.source_column.empty() || options_.header == false) return;
-    const Columns own(layout_.source_column, layout_.target_column);
-    if (!layout_.header_text.empty()) {
-      input_.last_header = {reader_.name(), own};
-    } else if (const auto& last = input_.last_header; last && last->second != own) {
-      fail(ErrorCode::kBadInput,
-           "{} has no header, and by that of {} edges run from column {} to column {}: give --src "
-           "and --dst by number, or join the files",
-           reader_.name(), last->first, last->second.first + 1, last->second.second + 1);
+    if (input_.last_header) {
+      const auto& [earlier_file, earlier] = *input_.last_header;
+      const std::string other = earlier_file.path.string();
+      if (!layout_.header_text.empty()) {
+        if (earlier_file.relation == file.relation &&
+            earlier_file.source_type == file.source_type &&
+            earlier_file.target_type == file.target_type)
+          compare_end_names(other, earlier.end_names);
+      } else if (earlier.source_column != layout_.source_column ||
+                 earlier.target_column != layout_.target_column) {
+        fail(
+            ErrorCode::kBadInput,
+            "{} has no header, and by that of {} edges run from column {} to column {}: give --src "
+            "and --dst by number, or join the files",
+            reader_.name(), other, earlier.source_column + 1, earlier.target_column + 1);
+      }
     }
+    if (!layout_.header_text.empty()) input_.last_header.emplace(file, layout_);
+  }
+
+  void compare_end_names(const std::string& other_file,
+                         const std::pair<std::string, std::string>& other) const {
+    const auto& [source, target] = layout_.end_names;
+    if (layout_.end_names == other) return;
+    const std::string difference = fmt::format(
+        "edges run from {} to {} in {}, and from {} to {} in {}", quote(source), quote(target),
+        reader_.name(), quote(other.first), quote(other.second), other_file);
+    if (source == other.second || target == other.first)
+      fail(ErrorCode::kBadInput, "{}: name the columns with --src and --dst", difference);
+    if (options_.on_notice) options_.on_notice(difference);
   }
 
   void hand_over(ParsedRows rows) {
@@ -251,8 +272,11 @@ class FileParser {
             fmt::format("{}: {}{}{}", reader_.place(seen->line), before, seen->text, after));
       }
     };
-    notify(&BlockReport::extra_column, "only the source and the target of ",
-           " are read, and any column that a flag names; other columns are ignored");
+    if (first_sighting(&BlockReport::extra_column) &&
+        !std::exchange(input_.has_noticed_other_columns, true)) {
+      notify(&BlockReport::extra_column, "only the source and the target of ",
+             " are read, and any column that a flag names; other columns are ignored");
+    }
     notify(&BlockReport::repeated_header, "skipped ", ", which repeats the header");
     notify(&BlockReport::wider_than_header, "",
            " has more cells than the header; an id with the separator in it needs quotes");

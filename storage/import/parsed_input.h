@@ -1,5 +1,6 @@
 #pragma once
 
+#include <edgeloam/import_options.h>
 #include <edgeloam/schema.h>
 
 #include <cstdint>
@@ -87,8 +88,9 @@ class ParsedInput {
   std::optional<std::vector<ColumnJob>> column_jobs;
   std::uint64_t column_bytes = 0;  ///< Of those whose size is known ahead.
   std::int64_t bad_lines = 0;
-  /// The last file that had a header, and the source and the target by it.
-  std::optional<std::pair<std::string, Columns>> last_header;
+  /// The last file that had a header, which later shards must agree with.
+  std::optional<std::pair<EdgeFile, RowLayout>> last_header;
+  bool has_noticed_other_columns = false;
 
  private:
   struct HeldBlock {

@@ -41,6 +41,8 @@ struct RowLayout {
   /// The header's cells, if there is one. Files that were joined repeat it.
   std::vector<std::string> header{};
   std::string header_text{};  ///< As it is written.
+  /// What the header calls the source and the target, simplified.
+  std::pair<std::string, std::string> end_names{};
   /// A row that differs in this is an edge whose ids are such names.
   bool header_is_quoted = false;
   std::optional<MatrixShape> matrix{};

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Installs what tools/package.sh has left in dist/, outside the checkout, and uses it.
+# package_test.sh [git]: installs what tools/package.sh has left in dist/, outside the checkout, and uses
+# it. With "git" it has pip compile the last commit instead.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/../.." && pwd)
 scratch=$(mktemp -d)
@@ -7,8 +8,11 @@ trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 
 python3 -m venv venv
-venv/bin/pip install --quiet --disable-pip-version-check --no-compile "$root"/dist/*.whl
+sources=("$root"/dist/*.whl)
+[[ ${1:-} != git ]] || sources=("git+file://$root")
+venv/bin/pip install --quiet --disable-pip-version-check --no-compile "${sources[@]}"
 venv/bin/python "$root/tests/python/installed.py" edgeloam
+[[ ${1:-} != git ]] || exit 0
 packages=$(venv/bin/python -c 'import site; print(site.getsitepackages()[0])')
 if ldd "$packages"/edgeloam/{bin/edgeloam,_native*.so,lib/edgeloam/libedgeloam_arrow.so} |
   grep '=>' | grep -vE "=> $packages|lib(c|m|dl|rt|z|pthread|stdc\+\+|gcc_s)\.so"; then

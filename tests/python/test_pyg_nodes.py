@@ -171,10 +171,28 @@ def test_stored_data_answers_as_data_does(stored, create):
         assert torch.equal(pickle.loads(pickle.dumps(stored))[name], DATA[name])
     hetero = load(create(HETERO).path, threads=1)
     assert hetero.metadata() == HETERO.metadata()
+    assert (hetero.num_features, hetero.num_edge_features) == (
+        HETERO.num_features,
+        HETERO.num_edge_features,
+    )
+    assert torch.equal(hetero.cpu().y_dict["user"], HETERO["user"].y)
     assert torch.equal(hetero["knows"].edge_index, HETERO[KNOWS].edge_index)
     assert (hetero["item"].num_nodes, hetero["item"].y.tolist()) == (40, HETERO["item"].y.tolist())
     with pytest.raises(AttributeError, match="never changes"):
         stored.x = DATA.x
+
+
+def test_a_store_with_removals_stays_in_line(create):
+    database = create(DATA, write=True)
+    gone = int(DATA.train_mask.nonzero()[0])
+    database.commit(edgeloam.WriteBatch().remove_vertices(gone))
+    data, kept = load(database), (DATA.edge_index != gone).all(dim=0)
+    database.compact()
+    data = pickle.loads(pickle.dumps(data))
+    assert torch.equal(data.edge_index, DATA.edge_index[:, kept])
+    assert torch.equal(data.edge_attr, DATA.edge_attr[kept])
+    (batch,) = NeighborLoader(data, [1], data.train_mask, batch_size=90)
+    assert batch.input_id.tolist() == DATA.train_mask.nonzero().view(-1).tolist()[1:]
 
 
 def test_attributes_of_the_whole_graph_come_along_or_are_named(create):
@@ -210,6 +228,7 @@ def test_a_store_from_a_file_keeps_its_unit_of_time(create, tmp_path):
         ({"temporal_strategy": "first"}, ValueError, "'first'"),
         ({"input_nodes": "paper"}, KeyError, "no type 'paper'"),
         ({"input_nodes": [90]}, KeyError, "90"),
+        ({"data": DATA.clone().requires_grad_("x")}, NotImplementedError, "no gradients"),
         ({"data": HETERO}, ValueError, "more than one type fits"),
         ({"data": HETERO, "num_neighbors": {BUYS: [1], SOLD: [1]}}, ValueError, "lacks.*knows"),
     ],

@@ -81,6 +81,14 @@ def test_results_are_views_that_outlive_everything(create):
         np.testing.assert_array_equal(rows, X[vertices])
 
 
+def test_a_gather_beyond_the_cache_is_whole(create):
+    rows = np.random.default_rng(0).random((COUNT, 1028), np.float32)
+    indices = np.tile(np.arange(COUNT), 11)
+    np.testing.assert_array_equal(
+        create(ENDS, columns={"x": rows}).snapshot().gather("x", indices), rows[indices]
+    )
+
+
 def test_each_mode_arrives(graph):
     into_3 = np.flatnonzero(ENDS[1] == 3)
     into_3 = into_3[TIMES[into_3].argsort()]

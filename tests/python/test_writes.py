@@ -65,6 +65,16 @@ def test_there_is_one_writer_until_it_closes(create):
     assert (graph.edge_count(), edgeloam.open(database.path).info().edges) == (2000, 2001)
 
 
+def test_an_error_in_the_block_still_closes_the_store(create):
+    with (
+        pytest.raises(ValueError, match="has 3 rows") as kept,
+        create(([1], [2]), write=True) as database,
+    ):
+        database.commit(WriteBatch().add_edge(2, 1))
+        database.import_column("z", np.ones(3))
+    assert kept.tb and edgeloam.open(database.path, write=True).info().edges == 2
+
+
 def test_a_column_comes_from_a_file(create, tmp_path):
     database = create(([5], [3]), write=True)
     (tmp_path / "rows.csv").write_text("id,a,b\n5,1,2\n3,3,4\n")

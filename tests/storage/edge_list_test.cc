@@ -225,5 +225,26 @@ TEST_F(TinyBlocksTest, WhereBlocksEndChangesNeitherEdgesNorLineNumbers) {
   }
 }
 
+TEST_F(EdgeListTest, ShardsMustNotSwapTheirEnds) {
+  const Path first = write("a.csv", "user,page,note\n1,10,x\n");
+  EXPECT_TRUE(fails(ErrorCode::kBadInput, {R"(from "page" to "user" in)", "b.csv", "--src"}, [&] {
+    import_files(next_store(), {first, write("b.csv", "page,user\n20,2\n")});
+  }));
+  std::string said;
+  import_files(next_store(), {first, write("nodes.csv", "id,age,note\n1,30,x\n")},
+               {.on_notice = [&](std::string_view text) { said.append(text).append("\n"); }});
+  EXPECT_THAT(said, testing::HasSubstr(R"(edges run from "id" to "age" in)"));
+  EXPECT_EQ(said.find("other columns are ignored"), said.rfind("other columns are ignored"));
+}
+
+TEST_F(EdgeListTest, TriplesAndPackedDatesAreNotMisreadInSilence) {
+  EXPECT_TRUE(fails(ErrorCode::kBadInput, {"--format triples"},
+                    [&] { import_text("Head,Relation,Tail\na,likes,b\n"); }));
+  import_text("1 2 20241399\n2 3 20241399\n", {.time_column = "3"});
+  EXPECT_EQ(notices(), "");
+  import_text("1 2 20240131\n2 3 20250201\n", {.time_column = "3"});
+  EXPECT_THAT(notices(), testing::HasSubstr("20250201 is read as a number"));
+}
+
 }  // namespace
 }  // namespace edgeloam::test

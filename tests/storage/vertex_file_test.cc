@@ -40,6 +40,11 @@ TEST_F(VertexFileTest, TheFirstTextIdAmongIntegersIsNamed) {
   EXPECT_THAT(notices(), testing::Not(testing::HasSubstr("text.csv")));
 }
 
+TEST_F(VertexFileTest, AVertexWithNoRowHasNoLabel) {
+  const Snapshot graph = with_vertices("id,kind,age\n1,cat,5\n");
+  EXPECT_EQ(columns_of(graph), "kind:int64|0|-1\nage:int64|5|0\n");
+}
+
 TEST_F(VertexFileTest, EverySpellingGivesTheSameColumns) {
   for (const char* text :
        {"id,x0,x1,y\n9,5,6.5,cat\n1,1,2,dog\n2,3,4,cat\n",
@@ -69,7 +74,7 @@ TEST_F(VertexFileTest, EachColumnGetsATypeThatHoldsAllOfIt) {
   EXPECT_EQ(columns_of(graph),
             "count:int64|9007199254740993|0|-1\ngap:float32|1|0|nan\nfar:float64|16777217.5|0|"
             "1\nday:int64|86400|0|0\n"
-            "ok:int64|1|0|0\nkind:int64|-1|0|0\ntest_mask:uint8|0|0|1\ntrain_mask:uint8|1|0|0\n");
+            "ok:int64|1|0|0\nkind:int64|-1|-1|0\ntest_mask:uint8|0|0|1\ntrain_mask:uint8|1|0|0\n");
   EXPECT_THAT(graph.split("test").vertices, testing::ElementsAre(2));
   for (const char* notice :
        {"\"text\" is not imported", "\"blank\" is not imported", "no row for 1 vertices"})

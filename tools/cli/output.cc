@@ -31,7 +31,8 @@ Output::Output(std::filesystem::path path, std::string_view format) : path_(std:
   if (const std::string extension = extension_of(path_);
       extension != format && binary.contains(extension)) {
     throw Error(ErrorCode::kInvalidArgument,
-                fmt::format("cannot write {}: the output is {}, which - sends to a pipe",
+                fmt::format("cannot write {}: the output is {}; --help lists the formats, and - "
+                            "sends it to a compressor's pipe",
                             path_.string(), format.empty() ? "plain text" : format));
   }
   std::error_code ignored;

@@ -51,7 +51,7 @@ def train_epoch(
         scores = model(batch.x, batch.edge_index)[: batch.batch_size]
         F.cross_entropy(scores, batch.y[: batch.batch_size]).backward()
         optimizer.step()
-        seeds.append(batch.n_id[: batch.batch_size].clone())  # A view would keep the batch alive.
+        seeds.append(batch.n_id[: batch.batch_size])
     return seeds
 
 

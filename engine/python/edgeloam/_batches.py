@@ -98,20 +98,22 @@ def _subgraph(host: _native.Subgraph, columns: dict[Column, Array], **arrays: Ar
     )
 
 
-def _columns(native: Sequence[_native.Rows], names: Names) -> dict[Column, NDArray[Any]]:
-    columns = [names.column_of(rows.column) for rows in native]
-    return {one: rows_of(one, rows.bytes) for one, rows in zip(columns, native, strict=True)}
+def _columns(
+    native: _native.Subgraph | _native.RowBatch, names: Names
+) -> dict[Column, NDArray[Any]]:
+    taken = {names.column_of(column): raw for column, raw in native.take_columns()}
+    return {column: rows_of(column, raw) for column, raw in taken.items()}
 
 
 def host_subgraph(native: _native.Subgraph, names: Names) -> Subgraph:
-    return _subgraph(native, _columns(native.columns, names))
+    return _subgraph(native, _columns(native, names))
 
 
 def _gpu_subgraph(native: _native.GpuSubgraph, names: Names, device: _native.Device) -> Subgraph:
     columns = {names.column_of(column): raw for column, raw in native.columns}
     on_gpu = ("vertices", "neighbors", "expanded", "seed_of", "edge_ids")
     return _subgraph(
-        native.host,
+        native.take_host(),
         {column: GpuArray(raw, device, column) for column, raw in columns.items()},
         **{name: GpuArray(getattr(native, name), device) for name in on_gpu},
     )
@@ -171,5 +173,5 @@ class RowLoader(_Pass[_native.RowLoader, RowBatch]):
 
     def __next__(self) -> RowBatch:
         native = self._take(_native.RowLoader.next)
-        columns = _columns(native.columns, self._names)
+        columns = _columns(native, self._names)
         return RowBatch(native.indices, {column.name: rows for column, rows in columns.items()})

@@ -63,7 +63,9 @@ class Database:
 
     def close(self) -> None:
         """Publishes a writer's commits, and lets another writer in. Snapshots stay valid."""
-        self._handle = None
+        handle, self._handle = self._handle, None
+        if handle and not handle.is_inherited:
+            handle.native.close()
         self._origin.notify()
 
     def snapshot(self, key: str | None = None) -> Snapshot:
@@ -185,10 +187,7 @@ def create(
         rest = require_known(options, ImportOptions)
         for option in rest.keys() - {"folders", *Resources.__annotations__}:
             raise TypeError(f"the option {option!r} is not for an empty store: give a Schema")
-        writing = _native.OpenOptions(True, _native.Monitor())
-        _native.Database.create(
-            path, writing, native_schema(edges or Schema()), rest.get("folders", [])
-        )
+        _native.Database.create(path, native_schema(edges or Schema()), rest.get("folders", []))
         write = True
     elif has_files_or_tables(edges):
         summary = import_tables(

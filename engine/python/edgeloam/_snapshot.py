@@ -76,6 +76,9 @@ class Snapshot:
     def __reduce__(self) -> tuple[Any, ...]:
         return (_reopened, (self._origin, self.key))
 
+    def __deepcopy__(self, _: object) -> Snapshot:
+        return self
+
     @property
     def _graph(self) -> _native.Snapshot:
         if self._handle.is_inherited:
@@ -172,6 +175,13 @@ class Snapshot:
 
     def edge_index(self, type: EdgeTypeName | None = None) -> Integers:
         """Every edge of one type, as sources above targets: by edge id, or with none by source."""
+        return self._all_edges(type)[0]
+
+    def edge_ids(self, type: EdgeTypeName | None = None) -> Integers:
+        """Those of `edge_index`. A removed edge leaves a gap, and an undirected one comes twice."""
+        return self._all_edges(type)[1]
+
+    def _all_edges(self, type: EdgeTypeName | None) -> tuple[Integers, Integers]:
         edge_type = self.schema.edge_types[self._names.edge_type(type)]
         sources = self.vertices(edge_type.source_type)
         count = self.edge_count(edge_type.name)
@@ -186,7 +196,8 @@ class Snapshot:
             part = slice(done, done := done + len(hop.neighbors))
             ends[:, part] = np.repeat(keys, hop.counts), hop.neighbors
             ids[part] = hop.edge_ids
-        return ends.take(ids.argsort(kind="stable"), axis=1) if edge_type.has_ids else ends
+        order = ids.argsort(kind="stable")
+        return ends.take(order, axis=1) if edge_type.has_ids else ends, ids[order]
 
     def sample(
         self,
@@ -333,7 +344,7 @@ class Snapshot:
         if (gpu := gpu_of(indices)) is not None:
             if gpu_of(out) != gpu:
                 raise InvalidArgumentError("indices on a GPU need an `out` on the same GPU")
-            if not str(out.dtype).endswith(described.dtype):
+            if str(out.dtype).removeprefix("torch.") != described.dtype:
                 raise InvalidArgumentError(f"`out` must hold {described.dtype}, not {out.dtype}")
             device = native_device(f"gpu:{gpu}", stream)
             self._graph.gather_on_gpu(

@@ -7,7 +7,6 @@
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
-#include <nanobind/stl/shared_ptr.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/tuple.h>
@@ -42,14 +41,18 @@ std::vector<T> vector_of(const InArray<const T>& array) {
   return {array.data(), array.data() + array.size()};
 }
 
+/// Keeps the owner for as long as Python has it.
+inline nb::capsule capsule_of(std::shared_ptr<const void> owner) {
+  using Owner = std::shared_ptr<const void>;
+  return {new Owner(std::move(owner)),
+          [](void* held) noexcept { delete static_cast<Owner*>(held); }};
+}
+
 /// Takes the values over, with no copy.
 template <class T>
 OutArray<T> to_numpy(std::vector<T> values) {
-  auto owned = std::make_unique<std::vector<T>>(std::move(values));
-  const std::span view(*owned);
-  const nb::capsule owner(
-      owned.release(), [](void* vector) noexcept { delete static_cast<std::vector<T>*>(vector); });
-  return {view.data(), {view.size()}, owner};
+  const auto owned = std::make_shared<std::vector<T>>(std::move(values));
+  return {owned->data(), {owned->size()}, capsule_of(owned)};
 }
 
 /// An array while all are integers.

@@ -1,3 +1,5 @@
+#include <functional>
+
 #include "engine/python/native/binding.h"
 #include "engine/python/native/monitor.h"
 
@@ -5,6 +7,26 @@ namespace edgeloam::python {
 namespace {
 
 using std::filesystem::path;
+
+// Closing does not wait for Python to drop its references, of which a traceback may hold one.
+struct OpenStore {
+  // A call has its own copy of the handle, so the store closes when the last one ends.
+  template <class Call>
+  auto with(Call call) const {
+    if (!database) throw Error(ErrorCode::kInvalidArgument, "the store is closed");
+    return without_gil([&call, held = *database]() mutable { return call(held); });
+  }
+
+  std::optional<Database> database;
+};
+
+template <class... Arguments, class Method>
+auto on_store(Method method) {
+  return [method](const OpenStore& self, const Arguments&... arguments) {
+    return self.with(
+        [&](Database& database) { return std::invoke(method, database, arguments...); });
+  };
+}
 
 // Integers come as an array, and anything else as a list.
 using ManyIds = std::variant<Integers, std::vector<Id>>;
@@ -103,36 +125,45 @@ void bind_database(nb::module_& module) {
       .def_rw("gpu_cache", &OpenOptions::gpu_cache_bytes)
       .def_rw("xclbin", &OpenOptions::xclbin)
       .def_rw("card_timeout", &OpenOptions::card_timeout_seconds);
-  nb::class_<Database>(module, "Database")
-      .def_static("open", &Database::open, WithoutGil())
-      .def_static("create", &Database::create, WithoutGil())
-      .def("snapshot", nb::overload_cast<>(&Database::snapshot, nb::const_), WithoutGil())
-      .def("snapshot", nb::overload_cast<std::string_view>(&Database::snapshot, nb::const_),
-           WithoutGil())
-      .def("info", &Database::info, WithoutGil())
-      .def("gpu_stats", &Database::gpu_stats, WithoutGil())
-      .def(
-          "backup",
-          [](const Database& self, const path& folder, const Monitor& monitor) {
-            self.backup(folder, monitor.on_progress());
+  nb::class_<OpenStore>(module, "Database")
+      .def_static(
+          "open",
+          [](const path& folder, const OpenOptions& options) {
+            return OpenStore{Database::open(folder, options)};
           },
           WithoutGil())
-      .def("commit", &Database::commit, WithoutGil())
-      .def("append_files", &Database::append_files, WithoutGil())
-      .def("import_column",
-           nb::overload_cast<const std::string&, const path&, const ColumnOptions&>(
-               &Database::import_column),
-           WithoutGil())
-      .def("import_column",
-           nb::overload_cast<const ArrayColumn&, const ColumnOptions&>(&Database::import_column),
-           WithoutGil())
-      .def("publish", &Database::publish, WithoutGil())
-      .def(
-          "compact",
-          [](Database& self, const Monitor& monitor) {
-            return self.compact(monitor.on_progress());
+      .def_static(
+          "create",
+          [](const path& folder, const Schema& schema, const std::vector<path>& folders) {
+            Database::create(folder, {}, schema, folders);
           },
-          WithoutGil());
+          WithoutGil())
+      .def("close",
+           [](OpenStore& self) {
+             without_gil([last = std::exchange(self.database, {})]() mutable { last.reset(); });
+           })
+      .def("snapshot", on_store(nb::overload_cast<>(&Database::snapshot, nb::const_)))
+      .def("snapshot", on_store<std::string>(
+                           nb::overload_cast<std::string_view>(&Database::snapshot, nb::const_)))
+      .def("info", on_store(&Database::info))
+      .def("gpu_stats", on_store(&Database::gpu_stats))
+      .def("backup",
+           on_store<path, Monitor>([](Database& self, const path& folder, const Monitor& monitor) {
+             self.backup(folder, monitor.on_progress());
+           }))
+      .def("commit", on_store<WriteBatch>(&Database::commit))
+      .def("append_files", on_store<std::vector<EdgeFile>, ImportOptions>(&Database::append_files))
+      .def("import_column",
+           on_store<std::string, path, ColumnOptions>(
+               nb::overload_cast<const std::string&, const path&, const ColumnOptions&>(
+                   &Database::import_column)))
+      .def("import_column", on_store<ArrayColumn, ColumnOptions>(
+                                nb::overload_cast<const ArrayColumn&, const ColumnOptions&>(
+                                    &Database::import_column)))
+      .def("publish", on_store(&Database::publish))
+      .def("compact", on_store<Monitor>([](Database& self, const Monitor& monitor) {
+             return self.compact(monitor.on_progress());
+           }));
   module.def(
       "verify",
       [](const path& folder, const Resources& resources, const Monitor& monitor) {

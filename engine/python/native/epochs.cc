@@ -3,12 +3,6 @@
 namespace edgeloam::python {
 namespace {
 
-template <class Source>
-auto next_or_none(Source& self) {
-  auto batch = self.next();
-  return batch ? std::optional(std::move(batch)) : std::nullopt;
-}
-
 void bind_sample_stats(nb::module_& module) {
   nb::class_<CardStats>(module, "CardStats")
       .def_ro("waves", &CardStats::waves)
@@ -31,7 +25,7 @@ void bind_sample_stats(nb::module_& module) {
 void bind_epochs(nb::module_& module) {
   bind_sample_stats(module);
   nb::class_<PythonEpoch>(module, "Epoch")
-      .def("next", &next_or_none<PythonEpoch>)
+      .def("next", &PythonEpoch::next)
       .def(
           "next_on_gpu",
           [](PythonEpoch& self) {
@@ -45,10 +39,10 @@ void bind_epochs(nb::module_& module) {
   nb::class_<RowLoaderOptions>(module, "RowLoaderOptions")
       .def(nb::init<std::vector<std::string>, std::string, std::int64_t, std::int64_t, std::int64_t,
                     std::uint64_t, std::uint32_t>());
-  nb::class_<RowBatch> batch(module, "RowBatch");
-  batch.def_ro("columns", &RowBatch::columns);
-  def_view(batch, "indices", &RowBatch::indices);
-  nb::class_<PythonRowLoader>(module, "RowLoader").def("next", &next_or_none<PythonRowLoader>);
+  nb::class_<Lent<RowBatch>> batch(module, "RowBatch");
+  batch.def("take_columns", &Lent<RowBatch>::take_columns);
+  def_taken(batch, "indices", &RowBatch::indices);
+  nb::class_<PythonRowLoader>(module, "RowLoader").def("next", &PythonRowLoader::next);
 }
 
 }  // namespace edgeloam::python

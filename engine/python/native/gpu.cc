@@ -1,5 +1,5 @@
 // Results that stay in a GPU's memory.
-#include "engine/python/native/binding.h"
+#include "engine/python/native/recycler.h"
 
 namespace edgeloam::python {
 namespace {
@@ -26,11 +26,9 @@ nb::ndarray<nb::array_api> to_dlpack(const GpuBytes& self, const std::vector<std
                                      std::uint8_t type_code, std::uint8_t bits,
                                      const Device& device,
                                      std::optional<std::uintptr_t> other_stream) {
-  auto held = std::make_unique<GpuMemory>(
+  const nb::capsule owner = capsule_of(
       other_stream ? use_on_stream(self.memory, device, std::bit_cast<void*>(*other_stream))
                    : self.memory);
-  const nb::capsule owner(held.release(),
-                          [](void* memory) noexcept { delete static_cast<GpuMemory*>(memory); });
   return {const_cast<std::byte*>(self.bytes.data()),
           shape.size(),
           shape.data(),
@@ -49,13 +47,16 @@ void bind_gpu(nb::module_& module) {
       .def("to_dlpack", &to_dlpack, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
 
   nb::class_<GpuSubgraph> subgraph(module, "GpuSubgraph");
-  subgraph.def_ro("host", &GpuSubgraph::host).def_prop_ro("columns", [](const GpuSubgraph& self) {
-    std::vector<std::tuple<Column, GpuBytes>> columns;
-    columns.reserve(self.columns.size());
-    for (const GpuRows& rows : self.columns)
-      columns.emplace_back(rows.column, gpu_bytes(rows.bytes, self.memory));
-    return columns;
-  });
+  subgraph
+      .def("take_host",
+           [](GpuSubgraph& self) { return Lent<Subgraph>{std::exchange(self.host, {})}; })
+      .def_prop_ro("columns", [](const GpuSubgraph& self) {
+        std::vector<std::tuple<Column, GpuBytes>> columns;
+        columns.reserve(self.columns.size());
+        for (const GpuRows& rows : self.columns)
+          columns.emplace_back(rows.column, gpu_bytes(rows.bytes, self.memory));
+        return columns;
+      });
   def_gpu_bytes(subgraph, "vertices", &GpuSubgraph::vertices);
   def_gpu_bytes(subgraph, "neighbors", &GpuSubgraph::neighbors);
   def_gpu_bytes(subgraph, "expanded", &GpuSubgraph::expanded);

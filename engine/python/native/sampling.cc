@@ -1,7 +1,7 @@
 // What a sample is asked for with, and what it gives on the host.
 #include <algorithm>
 
-#include "engine/python/native/binding.h"
+#include "engine/python/native/recycler.h"
 
 namespace edgeloam::python {
 namespace {
@@ -72,28 +72,24 @@ void bind_starts(nb::module_& module) {
 }
 
 void bind_samples(nb::module_& module) {
-  nb::class_<Rows>(module, "Rows")
-      .def_ro("column", &Rows::column)
-      .def_prop_ro("bytes", [](Rows& self) {
-        return OutArray<std::uint8_t>(self.bytes.data(), {self.bytes.size()});
-      });
-
-  nb::class_<Subgraph> subgraph(module, "Subgraph");
-  subgraph.def_ro("batch", &Subgraph::batch)
-      .def_ro("vertices_per_hop", &Subgraph::vertices_per_hop)
-      .def_ro("edges_per_hop", &Subgraph::edges_per_hop)
-      .def_ro("vertex_type_starts", &Subgraph::vertex_type_starts)
-      .def_ro("edge_type_starts", &Subgraph::edge_type_starts)
-      .def_ro("columns", &Subgraph::columns)
-      .def("vertex_ids", [](const Subgraph& self) { return to_python(self.vertex_ids); });
-  def_view(subgraph, "vertices", &Subgraph::vertices);
-  def_view(subgraph, "neighbors", &Subgraph::neighbors);
-  def_view(subgraph, "expanded", &Subgraph::expanded);
-  def_view(subgraph, "positions", &Subgraph::positions);
-  def_view(subgraph, "seed_of", &Subgraph::seed_of);
-  def_view(subgraph, "link_sources", &Subgraph::link_sources);
-  def_view(subgraph, "link_targets", &Subgraph::link_targets);
-  def_view(subgraph, "edge_ids", &Subgraph::edge_ids);
+  using Batch = Lent<Subgraph>;
+  nb::class_<Batch> subgraph(module, "Subgraph");
+  subgraph.def_prop_ro("batch", [](const Batch& self) { return self.batch.batch; })
+      .def("take_columns", &Batch::take_columns)
+      .def("vertex_ids", [](const Batch& self) { return to_python(self.batch.vertex_ids); });
+  for (const auto& [name, counts] : {std::pair("vertices_per_hop", &Subgraph::vertices_per_hop),
+                                     std::pair("edges_per_hop", &Subgraph::edges_per_hop),
+                                     std::pair("vertex_type_starts", &Subgraph::vertex_type_starts),
+                                     std::pair("edge_type_starts", &Subgraph::edge_type_starts)})
+    subgraph.def_prop_ro(name, [member = counts](const Batch& self) { return self.batch.*member; });
+  def_taken(subgraph, "vertices", &Subgraph::vertices);
+  def_taken(subgraph, "neighbors", &Subgraph::neighbors);
+  def_taken(subgraph, "expanded", &Subgraph::expanded);
+  def_taken(subgraph, "positions", &Subgraph::positions);
+  def_taken(subgraph, "seed_of", &Subgraph::seed_of);
+  def_taken(subgraph, "link_sources", &Subgraph::link_sources);
+  def_taken(subgraph, "link_targets", &Subgraph::link_targets);
+  def_taken(subgraph, "edge_ids", &Subgraph::edge_ids);
 
   nb::class_<Hop> hop(module, "Hop");
   def_view(hop, "counts", &Hop::counts);

@@ -73,7 +73,13 @@ void bind_lookups(SnapshotClass& snapshot) {
 }
 
 void bind_queries(SnapshotClass& snapshot) {
-  snapshot.def("sample", &Snapshot::sample, WithoutGil())
+  snapshot
+      .def(
+          "sample",
+          [](const Snapshot& self, Seeds& seeds, const SampleOptions& options, std::int64_t batch) {
+            return Lent<Subgraph>{self.sample(std::exchange(seeds, {}), options, batch)};
+          },
+          WithoutGil())
       .def(
           "sample_epoch",
           [](const Snapshot& self, Seeds& seeds, const SampleOptions& options,

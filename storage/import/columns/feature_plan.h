@@ -45,6 +45,9 @@ class FeaturePlan {
   void survey(const RowScanner& row);
   /// After the last survey().
   std::vector<Feature> features(int type, const NoticeHandler& notify);
+  bool holds_labels(const Feature& feature) const {
+    return !feature.mask_of && surveys_[feature.cells[0]].is_word;
+  }
   void encode(const Feature& feature, std::span<const std::string> cells, std::byte* into) const;
 
  private:

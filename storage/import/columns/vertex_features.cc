@@ -93,9 +93,19 @@ void VertexFeatures::write(const ColumnTarget& target) {
          "{}: no edge has an id from its column {}: name the column of ids with --id-column", file,
          plan_.head().id_column + 1);
   }
-  if (join.count() < vertices)
-    notify(fmt::format("it has no row for {} vertices of the edges, which get zeros",
-                       vertices - join.count()));
+  if (join.count() < vertices) {
+    notify(fmt::format(
+        "it has no row for {} vertices of the edges, which get zeros, and -1 as a label",
+        vertices - join.count()));
+    std::ranges::fill(values, std::byte{0});
+    const std::vector<std::string> gaps(plan_.head().width);
+    for (const Feature& feature : features) {
+      if (plan_.holds_labels(feature)) plan_.encode(feature, gaps, &values[feature.offset]);
+    }
+    for (std::uint64_t vertex = 0; vertex < vertices; ++vertex) {
+      if (!join.has(vertex)) join.put(vertex, values);
+    }
+  }
 
   for (const Feature& feature : features) {
     TableWriter table = target.start(feature.column);

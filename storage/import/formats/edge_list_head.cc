@@ -71,6 +71,12 @@ class HeadReader {
           line_,
           fmt::format("{} is an edit, which is for apply; or give --src and --dst", first_text_));
     }
+    if (name_of(0) == "head" && name_of(1) == "relation" && name_of(2) == "tail" &&
+        options_.source_column.empty() && options_.type_column.empty()) {
+      reader_.fail_at(
+          line_,
+          fmt::format("{} heads triples: pass --format triples, or --src and --dst", first_text_));
+    }
     if (looks_like_row(reader_.last_comment(), layout_.delimiter) && layout_.delimiter != kBlanks) {
       notify(fmt::format(
           "skipped {} above it as a comment; a cell that starts with # or % needs quotes",
@@ -88,16 +94,37 @@ class HeadReader {
     if (has_header(usual || (numbered && options_.source_column.empty()))) {
       layout_.header_is_quoted = first_is_quoted;
       layout_.header_text = header_text;
+      layout_.end_names = {name_of(layout_.source_column), name_of(layout_.target_column)};
       if (!reader_.is_table()) {
         check_header(first_is_quoted);
         layout_.header = first_;
       }
       reader_.skip(first_bytes, first_lines);
     }
+    notice_packed_dates();
     return layout_;
   }
 
  private:
+  std::string name_of(std::size_t column) const {
+    return column < first_.size() ? simplified(first_[column]) : "";
+  }
+
+  // Such times keep their order, but a real date would be compared with them as seconds.
+  void notice_packed_dates() const {
+    const std::size_t column = layout_.time_column.value_or(SIZE_MAX);
+    const auto packed = std::ranges::find_if(sample_, [&](const Row& row) {
+      if (column >= row.size() || row[column].size() != 8) return false;
+      const std::string& time = row[column];
+      return (time.starts_with("19") || time.starts_with("20")) &&
+             parse_time(
+                 fmt::format("{}-{}-{}", time.substr(0, 4), time.substr(4, 2), time.substr(6)));
+    });
+    if (packed != sample_.end())
+      notify(fmt::format("a time such as {} is read as a number; a date is written 2024-01-31",
+                         (*packed)[column]));
+  }
+
   void read_sample(RowScanner& rows) {
     constexpr std::size_t kSampleRows = 100;
     try {

@@ -97,11 +97,13 @@ FeatureHead read_vertex_head(BlockReader& reader, const VertexFile& file,
   };
   if (!has_header && !has_number) {
     has_header = rows.next() && std::ranges::any_of(rows.cells(), holds_number);
-    notify(has_header
-               ? fmt::format("took {} for a header; if it is a vertex, put a header above it",
-                             first_text)
-               : fmt::format("took {} for a vertex; if it is a header, call the ids' column \"id\"",
-                             first_text));
+    notify(
+        has_header
+            ? fmt::format("took {} for a header; if it is a vertex, put a header above it",
+                          first_text)
+            : fmt::format(
+                  "took {} for a vertex; if it is a header, name the ids' column with --id-column",
+                  first_text));
   }
   head.is_id_guessed = file.id_column.empty() && simplified(first[head.id_column]) != "id";
   if (has_header && head.is_id_guessed && head.width > 1)

@@ -113,10 +113,17 @@ class _Store:
         )
 
     @property
-    def num_features(self) -> int:
-        return math.prod(self._columns["x"].shape[-1:]) if "x" in self._columns else 0
+    def num_node_features(self) -> Any:
+        return self._width("x")
 
-    num_node_features = num_features
+    num_features = num_node_features
+
+    @property
+    def num_edge_features(self) -> Any:
+        return self._width("edge_attr")
+
+    def _width(self, name: str) -> Any:
+        return math.prod(self._columns[name].shape[-1:]) if name in self._columns else 0
 
     def keys(self) -> list[str]:
         return [*self._columns, *["edge_index"] * isinstance(self._owners[-1], EdgeType)]
@@ -131,7 +138,8 @@ class _Store:
         if name.startswith("__") or name not in self.keys():
             raise AttributeError(f"the store has no {name!r} here; it has {self.keys()}")
         if column := self._columns.get(name):
-            rows = to_tensor(self.snapshot.gather(name, type=column.type), column)
+            ids = self.snapshot.edge_ids(column.type) if column.of_edges else None
+            rows = to_tensor(self.snapshot.gather(name, ids, column.type), column)
         else:
             rows = to_tensor(self.snapshot.edge_index(self._owners[-1].name))  # type: ignore[union-attr]
         vars(self)[name] = rows = rows.to(self.device)
@@ -175,6 +183,27 @@ class StoredData(_Store):
         """On a GPU, the loaders sample and gather there, and their batches never leave it."""
         return StoredData(self.snapshot, device)
 
+    def cuda(self, device: int | None = None) -> StoredData:
+        return self.to("cuda" if device is None else device)
+
+    def cpu(self) -> StoredData:
+        return self.to("cpu")
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or not (name.endswith("_dict") and self.types.is_hetero):
+            return super().__getattr__(name)
+        name = name.removesuffix("_dict")
+        keys = (*self.node_types, *self.edge_types)
+        return {key: self[key][name] for key in keys if name in self[key]}
+
+    def _width(self, name: str) -> Any:
+        if not self.types.is_hetero:
+            return super()._width(name)
+        return {
+            key: self[key]._width(name)
+            for key in (self.node_types if name == "x" else self.edge_types)
+        }
+
     @property
     def node_types(self) -> list[str]:
         return [key for key in self.types.nodes if key]
@@ -217,7 +246,9 @@ def load(
     if not isinstance(store, Database):
         raise TypeError(f"expected a path, a Database or a Snapshot, not {type(store).__name__}")
     if not distributed:
-        return StoredData(store.snapshot())
+        snapshot = store.snapshot()
+        # A writer's is published now, since a compaction might come before the workers do.
+        return StoredData(store.snapshot(snapshot.key) if store._writes else snapshot)
     first = store.snapshot() if torch.distributed.get_rank() == 0 else None
     key = [first.key if first else None]
     torch.distributed.broadcast_object_list(key)

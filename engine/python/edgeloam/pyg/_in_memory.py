@@ -31,6 +31,10 @@ def store_for_now(
     data, constants = copy.copy(data), Constants()
     for store in data.stores:
         for name in [name for name in store if name not in ("edge_index", "num_nodes")]:
+            if is_column(store, name) and getattr(store[name], "requires_grad", False):
+                raise UnsupportedError(
+                    f"a store has no gradients, so keep {name!r} in the model, indexed by n_id"
+                )
             if is_column(store, name):
                 continue
             is_of_rows = store.is_node_attr(name) or store.is_edge_attr(name)

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, TypedDict
 
+import numpy as np
 import torch
 import torch.distributed
 from torch_geometric.sampler import NegativeSampling
@@ -171,10 +172,10 @@ class NeighborLoader(_Loader):
             self._nodes = snapshot.vertices(type)
         else:
             self._nodes = vertex_indices(nodes, snapshot.index_count(type), "input_nodes").copy()
-        # PyG numbers the inputs of a mask by their vertices.
-        self._input_ids = (
-            to_tensor(self._nodes) if nodes is None or to_numpy(nodes).dtype == bool else None
-        )
+        is_mask = nodes is None or to_numpy(nodes).dtype == bool
+        if is_mask and snapshot.vertex_count(type) < snapshot.index_count(type):
+            self._nodes = np.intersect1d(self._nodes, snapshot.vertices(type))
+        self._input_ids = to_tensor(self._nodes) if is_mask else None  # as PyG numbers them
         self._times = _tensor(input_time)
         require_same_length(input_nodes=self._nodes, input_time=self._times)
         self.dataset = range(len(self._nodes))

@@ -101,9 +101,18 @@ class FeatureStore(torch_geometric.data.FeatureStore):  # type: ignore[misc, unu
 
     def _get_tensor(self, attr: TensorAttr) -> torch.Tensor:
         column = self._columns[attr.group_name, attr.attr_name]
-        return to_tensor(
-            self._data.snapshot.gather(column.name, self._rows(attr), column.type), column
-        )
+        gather, device = self._data.snapshot.gather, self._data.device
+        if (
+            getattr(attr.index, "is_cuda", False)
+            and attr.index.dtype == torch.long
+            and attr.index.ndim == 1
+        ):
+            out = attr.index.new_empty(
+                (len(attr.index), *column.shape), dtype=getattr(torch, column.dtype)
+            )
+            stream = torch.cuda.current_stream(out.device).cuda_stream
+            return gather(column.name, attr.index.contiguous(), column.type, out=out, stream=stream)
+        return to_tensor(gather(column.name, self._rows(attr), column.type), column).to(device)
 
     def _get_tensor_size(self, attr: TensorAttr) -> tuple[int, ...] | None:
         if (column := self._columns.get((attr.group_name, attr.attr_name))) is None:

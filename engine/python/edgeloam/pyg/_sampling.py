@@ -62,7 +62,7 @@ class Sampling:
         self.fanouts = _fanouts(self.data, num_neighbors)
         self.subgraph_type: str = SubgraphType(subgraph_type).value
         self.time_attr = time_attr
-        self.is_disjoint = disjoint or time_attr is not None
+        self.is_disjoint = bool(disjoint) or time_attr is not None
         if temporal_strategy not in ("uniform", "last"):
             raise InvalidArgumentError(
                 f'temporal_strategy is "uniform" or "last", not {temporal_strategy!r}'
@@ -77,7 +77,7 @@ class Sampling:
         )
         stored = [one.name for one in schema.columns if self.has_edge_ids or not one.of_edges]
         self._options: dict[str, Any] = {
-            "replace": replace,
+            "replace": bool(replace),
             "subgraph": "directed" if is_directed else self.subgraph_type,
             "disjoint": self.is_disjoint,
             "latest": time_attr is not None and temporal_strategy == "last",
