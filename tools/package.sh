@@ -18,7 +18,6 @@ make_wheel() {
 }
 
 make_deb() {
-  install_packages dpkg-dev file
   build "$root/build" "-D$werror"
   cpack --config "$root/build/CPackConfig.cmake" -B "$root/build/deb"
   cp "$root"/build/deb/*.deb "$root/dist"
@@ -28,7 +27,7 @@ make_deb() {
 for kind; do
   [[ $kind == wheel || $kind == deb ]] || { echo "Usage: package.sh [wheel] [deb]" >&2 && exit 2; }
 done
-install_dependencies
+install_dependencies dpkg-dev file
 mkdir -p "$root/dist"
 for kind; do "make_$kind"; done
 ls "$root"/dist/*

@@ -51,6 +51,13 @@ def test_files_are_read_beside_the_callers_own_arrow(create, tmp_path):
     assert stored_pairs(database.snapshot()) == pairs(ENDS)
 
 
+def test_ids_that_pandas_made_floats_are_integers(create):
+    edges = pd.DataFrame({"src": [1, 2, None], "dst": [2, 3, 1], "w": [0.5, 2, 1]}).dropna()
+    graph = create(edges, weight="w").snapshot()
+    assert (stored_pairs(graph), graph.edges(0).weights) == ([(1, 2), (2, 3)], 0.5)
+    assert graph.id_of(graph.walk([0], 2)).tolist() == [[1, 2, 3]]
+
+
 def test_two_pairs_are_two_edges(create):
     assert stored_pairs(create([(1, 2), (3, 4)]).snapshot()) == [(1, 2), (3, 4)]
     assert stored_pairs(create(np.array([[1, 2], [3, 4]])).snapshot()) == [(1, 3), (2, 4)]
@@ -152,6 +159,8 @@ def test_an_empty_store_has_its_schema(create):
         (ENDS, {"vertex_count": 50, "columns": {"x": np.ones(49)}}, ValueError, "has 49 rows"),
         (ENDS, {"columns": {"x": np.ones((50, 0))}}, ValueError, "a row takes from one value"),
         (ENDS, {"columns": {"x": ["a"] * 50}}, TypeError, "needs rows of numbers"),
+        (ENDS, {"columns": {"x": pd.Series(range(50))}}, TypeError, "pandas index would be lost"),
+        ({1, 2}, {}, TypeError, "a set holds no edges"),
         (ENDS, {"weights": [1]}, TypeError, "no option 'weights'"),
         (ENDS, {"header": True}, TypeError, "'header' is not for arrays"),
         (ENDS, {"memory": "lots"}, ValueError, "'lots' is not a size"),

@@ -204,7 +204,7 @@ def test_attributes_of_the_whole_graph_come_along_or_are_named(create):
     path = loader.data.snapshot._origin.path
     del loader
     assert not path.exists()
-    with pytest.warns(edgeloam.Notice, match="left out.*num_classes"):
+    with pytest.warns(edgeloam.Notice, match="not stored.*num_classes"):
         create(data)
 
 

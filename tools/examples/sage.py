@@ -27,7 +27,7 @@ def create_cora(store: Path, folder: Path, citations: Path | None = None) -> Non
         dedup=True,
         write=True,
     ) as database:
-        order = np.random.default_rng(0).permutation(database.info().vertices)
+        order = np.random.default_rng(0).permutation(database.snapshot().index_count())
         database.import_column("train_mask", order < 0.6 * len(order))
         database.import_column("test_mask", order >= 0.6 * len(order))
 

@@ -11,6 +11,12 @@ from ._errors import InvalidArgumentError
 Integers = NDArray[np.int64]
 Id = int | str
 
+_HINTS = {
+    "times": "; parse_time() converts a date",
+    "personalize": "; index_of() converts ids",
+    "the ids in arrays": "; for text ids, give a table",
+}
+
 
 def to_numpy(values: Any) -> NDArray[Any]:
     if hasattr(values, "detach"):  # a PyTorch tensor, which may be on a GPU or in a gradient
@@ -24,7 +30,7 @@ def integers(values: ArrayLike | None, what: str) -> Integers:
     if array.ndim > 1:
         raise InvalidArgumentError(f"{what} must have one dimension, not the shape {array.shape}")
     if array.size and array.dtype.kind not in "iu":
-        raise TypeError(f"{what} must be integers, not {array.dtype}")
+        raise TypeError(f"{what} must be integers, not {array.dtype}{_HINTS.get(what, '')}")
     if array.size and array.dtype == np.uint64 and array.max() >= 2**63:
         raise InvalidArgumentError(f"{what} must fit a signed 64 bits, and {array.max()} does not")
     return np.require(array.reshape(-1), np.int64, ["C", "A"])
@@ -79,6 +85,11 @@ def require_same_length(**arrays: Any) -> None:
 
 def native_column(name: str, values: Any) -> _native.ArrayColumn:
     """The first dimension is the rows."""
+    if hasattr(values, "to_csv"):
+        raise TypeError(
+            f"the rows of {name!r} go by position, and a pandas index would be lost: "
+            "give an array, such as rows.loc[graph.id_of(graph.vertices())].to_numpy()"
+        )
     is_bfloat16 = str(getattr(values, "dtype", "")).endswith("bfloat16")
     if is_bfloat16 and hasattr(values, "detach"):
         import torch

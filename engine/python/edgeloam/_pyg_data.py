@@ -59,7 +59,10 @@ def arrays_of_data(
         if name not in ("edge_index", "num_nodes") and not is_column(store, name)
     }
     if left_out:
-        notify(f"left out, as no dense rows of vertices or edges: {', '.join(sorted(left_out))}")
+        notify(
+            f"not stored, since they have no row for each vertex or edge: "
+            f"{', '.join(sorted(left_out))}"
+        )
     vertices = [
         _native.ArrayVertices(
             store._key or "", store.num_nodes or 0, _columns(store, of_edges=False)

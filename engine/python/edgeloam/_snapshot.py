@@ -18,6 +18,7 @@ from ._arrays import (
     one_id,
     python_ids,
     require_same_length,
+    to_numpy,
     vertex_indices,
 )
 from ._batches import Epoch, Hop, RowLoader, Subgraph, host_subgraph
@@ -150,8 +151,9 @@ class Snapshot:
     def id_of(self, vertices: ArrayLike, type: str | None = None) -> NDArray[Any]: ...
     def id_of(self, vertices: ArrayLike, type: str | None = None) -> Id | NDArray[Any]:
         """Integers while all of the type's ids are, and else text."""
-        ids = python_ids(self._graph.ids_of(integers(vertices, "vertices"), type_name(type)))
-        return one_id(ids[0]) if _is_one(vertices) else ids
+        indices = to_numpy(vertices)
+        ids = python_ids(self._graph.ids_of(integers(indices.ravel(), "vertices"), type_name(type)))
+        return ids.reshape(indices.shape) if indices.ndim else one_id(ids[0])
 
     def degree(
         self, vertices: ArrayLike, direction: Direction = "out", type: EdgeTypeName | None = None

@@ -65,6 +65,8 @@ def _as_file(source: Any, folder: Path, name: str) -> PathLike:
         return os.fspath(source)  # type: ignore[no-any-return]
     path = folder / f"the table of {name}"
     if hasattr(source, "to_csv"):
+        if name.startswith("edges"):  # After a gap, pandas keeps integer ids as floats.
+            source = source.convert_dtypes()
         has_ids_in_index = source.index.name not in (None, *source.columns)
         header = [name if isinstance(name, str) else f"x{name}" for name in source.columns]
         source.to_csv(path, header=header, index=has_ids_in_index, quoting=csv.QUOTE_NONNUMERIC)
@@ -125,6 +127,11 @@ def _ends(edges: Any) -> tuple[Any, Any]:
         return edges.row, edges.col
     if isinstance(edges, tuple) and len(edges) == 2:
         return edges[0], edges[1]
+    if not (isinstance(edges, list | tuple) or hasattr(edges, "shape")):
+        raise TypeError(
+            f"a {type(edges).__name__} holds no edges that are known here: of a data set give "
+            "dataset[0], and of a NetworkX graph networkx.to_pandas_edgelist(graph)"
+        )
     array = to_numpy(edges)
     if array.ndim != 2 or 2 not in array.shape:
         raise InvalidArgumentError(

@@ -15,7 +15,8 @@ from ._schema import EdgeTypeName, type_name
 class WriteBatch:
     """Edits that `Database.commit` applies in order, all or none. They take ids, not indices.
 
-    Each method returns the batch, so calls can be chained.
+    An edit has one direction, even in a store that was created as undirected. Each method
+    returns the batch, so calls can be chained.
     """
 
     def __init__(self) -> None:

@@ -73,7 +73,9 @@ class Types:
         if len(found) == 1:
             return found[0]
         if found:
-            raise InvalidArgumentError(f"more than one type fits, so name one of {found}")
+            raise InvalidArgumentError(
+                f"more than one type fits, so name one of {found} with the inputs"
+            )
         raise NotFoundError(
             f"the graph has no type {name!r}; it has {list(known) if self.is_hetero else 'none'}"
         )
@@ -136,7 +138,10 @@ class _Store:
 
     def __getattr__(self, name: str) -> torch.Tensor:
         if name.startswith("__") or name not in self.keys():
-            raise AttributeError(f"the store has no {name!r} here; it has {self.keys()}")
+            raise AttributeError(
+                f"the store has no {name!r} here, but {self.keys()}; "
+                "PyG's transforms and splits come before edgeloam.create"
+            )
         if column := self._columns.get(name):
             ids = self.snapshot.edge_ids(column.type) if column.of_edges else None
             rows = to_tensor(self.snapshot.gather(name, ids, column.type), column)

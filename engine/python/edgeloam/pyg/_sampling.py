@@ -21,6 +21,8 @@ def _fanouts(data: StoredData, num_neighbors: Any) -> Fanouts:
     default = None
     if isinstance(num_neighbors, NumNeighbors):
         num_neighbors, default = num_neighbors.values, num_neighbors.default
+    if isinstance(num_neighbors, int):
+        raise TypeError(f"num_neighbors has a number for each hop, as in [{num_neighbors}]")
     if not isinstance(num_neighbors, Mapping):
         return list(num_neighbors)
     named = {data.types.find_edge(key): fanouts for key, fanouts in num_neighbors.items()}
