@@ -35,7 +35,7 @@ struct CellWriterMaker {
   template <class Array>
   arrow::Status Visit(const Array& array) {  // NOLINT(readability-identifier-naming): Arrow's
     using Type = Array::TypeClass;
-    const auto use = [&](auto write) {
+    const auto use = [&](const auto& write) {
       writer = [&array, write](std::int64_t row, std::string& text) {
         if (array.IsValid(row)) write(array, row, text);
       };
@@ -55,7 +55,7 @@ struct CellWriterMaker {
       int digits = Type::type_id == arrow::Type::DATE64 ? 3 : 0;
       if constexpr (arrow::is_timestamp_type<Type>::value)
         digits = 3 * static_cast<const Type&>(*array.type()).unit();
-      use([factor, digits](const Array& from, std::int64_t row, std::string& text) {
+      use([digits](const Array& from, std::int64_t row, std::string& text) {
         text += format_time(from.Value(row) * factor, digits);
       });
     } else if constexpr (arrow::is_decimal_type<Type>::value) {

@@ -73,7 +73,7 @@ void check_types(std::span<const EdgeFile> files, const ImportOptions& options) 
 // The folders that remain are OGB's.
 std::vector<EdgeFile> with_shards(std::span<const EdgeFile> files, const ImportOptions& options) {
   std::vector<EdgeFile> all;
-  for (EdgeFile file : files) {
+  for (const EdgeFile& file : files) {
     const bool is_ogb = is_ogb_folder(file.path);
     if (options.format == FileFormat::kOgb && !is_ogb) {
       fail(ErrorCode::kBadInput,

@@ -57,7 +57,7 @@ class SmallIds {
            std::popcount(words_[key / 64] & ((std::uint64_t{1} << key % 64) - 1));
   }
   template <class Visit>
-  void for_each(Visit visit) const {
+  void for_each(const Visit& visit) const {
     for (std::size_t word = 0; word < words_.size(); ++word) {
       for (std::uint64_t bits = words_[word]; bits != 0; bits &= bits - 1)
         visit(static_cast<IdKey>(64 * word + std::countr_zero(bits)));

@@ -20,12 +20,12 @@ Path put(const Path& file, std::string_view text) {
 }
 
 const Snapshot& small_graph() {
-  static const Snapshot kGraph = [] {
+  static const Snapshot graph = [] {
     std::filesystem::remove_all("small.db");
     import_files("small.db", {put("small.txt", "1 2 5\n2 a 6.5\n")}, {.time_column = "3"});
     return Database::open("small.db").snapshot();
   }();
-  return kGraph;
+  return graph;
 }
 
 ImportOptions options_of(FileFormat format, unsigned bits) {

@@ -19,11 +19,11 @@ struct ExportArguments {
 };
 
 const std::map<std::string, FileFormat>& export_formats() {
-  static const std::map<std::string, FileFormat> kFormats{
+  static const std::map<std::string, FileFormat> formats{
       {"edgelist", FileFormat::kTsv}, {"tsv", FileFormat::kTsv},
       {"csv", FileFormat::kCsv},      {"mtx", FileFormat::kMatrixMarket},
       {"npy", FileFormat::kNumpy},    {"parquet", FileFormat::kParquet}};
-  return kFormats;
+  return formats;
 }
 
 FileFormat format_of(const ExportArguments& arguments) {

@@ -99,25 +99,23 @@ def run(graph: Graph, programs: Programs) -> Iterator[Contest]:
         "1/s",
     )
 
-    own = replies["Edgeloam"][-1]
-    for kind in alone:
-        quarter = min(reply["peak_bytes"] for reply in replies[kind]) // 4
-        budget = int(quarter - own["idle_bytes"] - HELD_BATCHES * own["largest_batch_bytes"])
-        name = f"within a quarter of {kind}"
+    smallest = min(alone, key=lambda kind: replies[kind][-1]["added_bytes"])
+    held = HELD_BATCHES * replies["Edgeloam"][-1]["largest_batch_bytes"]
+    budget = replies[smallest][-1]["added_bytes"] // 4 - held
 
-        def bounded(run: int, name: str = name, budget: int = budget) -> Measurement:
-            measured = epoch(name, "Edgeloam", run, memory=budget)
-            figures = measured.figures | {"batches/s": batches / measured.seconds}
-            return Measurement(replies[name][run]["peak_bytes"] / 1e9, MILLION, figures)
+    def bounded(run: int) -> Measurement:
+        measured = epoch("bounded", "Edgeloam", run, memory=budget)
+        figures = measured.figures | {"batches/s": batches / measured.seconds}
+        return Measurement(replies["bounded"][run]["added_bytes"] / 1e9, MILLION, figures)
 
-        if budget > 0:  # On a small graph, PyTorch alone takes more.
-            yield run_contest(
-                f"loader: peak memory against {kind}, with a budget of {budget // MEBIBYTE} MiB",
-                bounded,
-                {kind: replay(kind, "peak_bytes", 1e9)},
-                settings.runs,
-                "1/GB",
-            )
+    if budget > 2 * held:  # A small graph is no larger than its batches.
+        yield run_contest(
+            f"loader: peak memory beyond the imports, with a budget of {budget // MEBIBYTE} MiB",
+            bounded,
+            {smallest: replay(smallest, "added_bytes", 1e9)},
+            runs=1,
+            unit="1/GB",
+        )
 
 
 def _check_last_batch(

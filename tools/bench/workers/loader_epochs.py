@@ -48,7 +48,8 @@ def serve_loader(
         if "store" in request:
             store(read_config(), request["store"])
             return {}
-        reply: Message = {"idle_bytes": _resident("VmRSS")}
+        reply: Message = {}
+        idle_bytes = _resident("VmRSS")
         start = time.perf_counter()
         loader = load(request)
         for batch in loader:
@@ -64,6 +65,7 @@ def serve_loader(
         reply |= {
             "seconds": time.perf_counter() - start,
             "peak_bytes": _resident("VmHWM"),
+            "added_bytes": _resident("VmHWM") - idle_bytes,
             "batches": len(sizes),
             "rows": sum(sizes),
             "largest_batch_bytes": max(sizes) * rows[0].numpy().nbytes,
