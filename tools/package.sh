@@ -5,20 +5,18 @@ set -euo pipefail
 # shellcheck source=tools/setup.sh
 source "$(dirname "$0")/setup.sh"
 
-werror=EDGELOAM_WERROR=${EDGELOAM_WERROR:-OFF}
-
 make_wheel() {
   install_python auditwheel patchelf
   local plain=$root/build-wheel/plain
   rm -rf "$plain" "$root"/dist/*.whl
   CXX=${CXX:-c++} CCACHE_BASEDIR=$root "$python" -m pip wheel --quiet --disable-pip-version-check --no-deps "$root" \
-    --wheel-dir "$plain" --config-settings=build-dir="$root/build-wheel" --config-settings=cmake.define."$werror" \
+    --wheel-dir "$plain" --config-settings=build-dir="$root/build-wheel" \
     --config-settings=cmake.define.CMAKE_{CXX,CUDA}_COMPILER_LAUNCHER=ccache
   PATH=$(dirname "$python"):$PATH auditwheel repair --exclude 'libxrt*' --wheel-dir "$root/dist" "$plain"/*.whl
 }
 
 make_deb() {
-  build "$root/build" "-D$werror"
+  build "$root/build"
   cpack --config "$root/build/CPackConfig.cmake" -B "$root/build/deb"
   cp "$root"/build/deb/*.deb "$root/dist"
 }
