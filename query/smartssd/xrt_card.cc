@@ -6,7 +6,9 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <chrono>
+#include <map>
 #include <mutex>
 #include <thread>
 #include <utility>
@@ -77,6 +79,13 @@ xrt::xclbin parse_xclbin(const CardSetup& setup) {
   });
 }
 
+// All that use a card at once share one load, since a load rebuilds tables of XRT's that runs read
+// with no lock.
+struct LoadedXclbin {
+  xrt::uuid id;
+  std::atomic<bool> card_failed = false;  // so it may have been reset since
+};
+
 // The buffers and the command of one slot.
 struct XrtSlot {
   xrt::bo& operator[](int argument) { return buffers.at(argument); }
@@ -88,21 +97,26 @@ struct XrtSlot {
 
 class XrtCard : public Card {
  public:
-  explicit XrtCard(CardSetup setup) : setup_(std::move(setup)) {
+  /// `last_load` is the card's, and no other thread may be opening it.
+  XrtCard(CardSetup setup, std::weak_ptr<LoadedXclbin>& last_load)
+      : setup_(std::move(setup)), loaded_(last_load.lock()) {
     const xrt::xclbin xclbin = parse_xclbin(setup_);
     held_->device = open_device(setup_.name, setup_.index);
     xrt_call(ErrorCode::kDeviceFailure, setup_.name, "load " + setup_.xclbin.string(),
              "it must be built for the platform that `xbutil examine` shows, and no other program "
              "may be using the card with another xclbin",
              [&] {
-               held_->sampler = xrt::kernel(held_->device, held_->device.load_xclbin(xclbin),
-                                            std::string(kernel::kName));
+               if (!loaded_ || loaded_->card_failed || loaded_->id != xclbin.get_uuid()) {
+                 loaded_ = std::make_shared<LoadedXclbin>();
+                 loaded_->id = held_->device.load_xclbin(xclbin);
+                 last_load = loaded_;
+               }
+               held_->sampler = xrt::kernel(held_->device, loaded_->id, std::string(kernel::kName));
                for (XrtSlot& slot : held_->slots) slot.run = xrt::run(held_->sampler);
                for (int id = 0; id < kernel::kBufferCount; ++id)
                  banks_.at(id) = held_->sampler.group_id(id);
              });
     call("hold its buffers", [&] { allocate_what_fits(); });
-    XrtCard::run(0, {});  // shows the kernel's version before it is given any work
   }
 
   const std::string& name() const override { return setup_.name; }
@@ -178,7 +192,12 @@ class XrtCard : public Card {
 
   template <class Call>
   std::invoke_result_t<Call> call(std::string_view action, Call body) const {
-    return xrt_call(ErrorCode::kDeviceFailure, setup_.name, action, kLookForIt, body);
+    try {
+      return xrt_call(ErrorCode::kDeviceFailure, setup_.name, action, kLookForIt, body);
+    } catch (const Error& error) {
+      if (error.code() == ErrorCode::kDeviceFailure) loaded_->card_failed = true;
+      throw;
+    }
   }
 
   // XRT throws std::bad_alloc both where the card is full and where P2P is not enabled.
@@ -271,6 +290,7 @@ class XrtCard : public Card {
   }
 
   CardSetup setup_;
+  std::shared_ptr<LoadedXclbin> loaded_;
   std::unique_ptr<Held, FreeUnlessRunning> held_{new Held};
   std::array<xrt::memory_group, kernel::kBufferCount> banks_{};
   std::uint32_t key_count_ = 0;
@@ -285,8 +305,16 @@ class XrtDriver : public CardDriver {
   }
 
   std::unique_ptr<Card> open(const CardSetup& setup) const override {
-    return std::make_unique<XrtCard>(setup);
+    std::unique_lock lock(mutex_);
+    auto card = std::make_unique<XrtCard>(setup, last_loads_[setup.index]);
+    lock.unlock();
+    card->run(0, {});  // shows the kernel's version before it is given any work
+    return card;
   }
+
+ private:
+  mutable std::mutex mutex_;
+  mutable std::map<int, std::weak_ptr<LoadedXclbin>> last_loads_;
 };
 
 }  // namespace

@@ -87,6 +87,18 @@ TEST_F(CardFaultTest, ALostCardIsNamed) {
   expect_error_mid_epoch("lost", {"smartssd-sim:", "lost", "xbutil examine"});
 }
 
+TEST_F(CardFaultTest, ACardIsLoadedOnceWhileItIsInUseAndAgainAfterAFailure) {
+  const Snapshot graph = import_text("1 2\n");
+  const Epoch in_use = graph.sample_epoch({}, on_card({1}));
+  inject("wrong-platform");  // which fails any load
+  EXPECT_EQ(checked_epoch(graph, {1}, on_card({1})).sampled_edges, 1);
+  inject("lost");
+  EXPECT_TRUE(fails(ErrorCode::kDeviceFailure, {"lost"},
+                    [&] { reopen({.card_timeout_seconds = 1}).sample({1}, on_card({1})); }));
+  inject("");
+  EXPECT_EQ(checked_epoch(graph, {1}, on_card({1})).sampled_edges, 1);
+}
+
 TEST_F(CardFaultTest, DamageInTheCardIsToldFromDamageOnTheDrive) {
   expect_error_mid_epoch("bit-flip", {"damaged copy", "sound on the drive", "devices --check"});
   const Snapshot graph = import_text("1 2\n");
