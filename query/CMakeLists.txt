@@ -45,17 +45,11 @@ target_include_directories(edgeloam_query PUBLIC include)
 target_link_libraries(edgeloam_query PUBLIC edgeloam_storage PRIVATE PkgConfig::highway)
 
 if(EDGELOAM_HAS_CUDA)
-  target_sources(edgeloam_query PRIVATE
-    gpu/cuda/context.cc
+  set(kernels
     gpu/cuda/cub_calls.cu
-    gpu/cuda/other_stream.cc
     gpu/cuda/primitives.cu
-    gpu/cuda_gpus.cc
     gpu/gpu_table.cu
     gpu/hot_rows.cu
-    gpu/partition_cache.cc
-    gpu/placed_lists.cc
-    gpu/rank/gpu_pagerank.cc
     gpu/rank/list_sweep.cu
     gpu/rank/rank_inputs.cu
     gpu/rank/scores.cu
@@ -65,11 +59,25 @@ if(EDGELOAM_HAS_CUDA)
     gpu/sample/assembly.cu
     gpu/sample/device_edits.cu
     gpu/sample/gpu_hop.cu
-    gpu/sample/gpu_source.cc
     gpu/sample/hop_drawer.cu
     gpu/sample/sharded_drawer.cu
     gpu/sample/wave.cu
-    gpu/sample/wave_rows.cu
+    gpu/sample/wave_rows.cu)
+  if(CMAKE_UNITY_BUILD)  # CMake itself batches CUDA only from 3.31 on
+    list(TRANSFORM kernels REPLACE "(.+)" "#include \"query/\\1\"\n")
+    string(CONCAT includes ${kernels})
+    set(kernels ${CMAKE_CURRENT_BINARY_DIR}/kernels.cu)
+    file(CONFIGURE OUTPUT ${kernels} CONTENT "${includes}")
+  endif()
+  target_sources(edgeloam_query PRIVATE
+    ${kernels}
+    gpu/cuda/context.cc
+    gpu/cuda/other_stream.cc
+    gpu/cuda_gpus.cc
+    gpu/partition_cache.cc
+    gpu/placed_lists.cc
+    gpu/rank/gpu_pagerank.cc
+    gpu/sample/gpu_source.cc
     gpu/turn.cc
     gpu/uploader.cc)
   target_compile_options(edgeloam_query PRIVATE
