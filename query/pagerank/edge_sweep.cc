@@ -17,12 +17,8 @@ std::uint64_t units_of(Word share, const float* /*weights*/, std::size_t /*edge*
   return unpack(share);
 }
 
-// A removed edge may outweigh all that its source has left. It is added and then taken away again,
-// so any value serves that fits.
 std::uint64_t units_of(double share, const float* weights, std::size_t edge) {
-  constexpr double kMostUnits = 0x1.fffffffffffffp62;
-  return static_cast<std::int64_t>(
-      std::min(kMostUnits, weights != nullptr ? share * weights[edge] : share));
+  return weighted_units(share, weights != nullptr ? weights[edge] : 1.0F);
 }
 
 // Keeps one running sum over all the edges, of which each list's sum is a difference, so no branch

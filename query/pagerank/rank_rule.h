@@ -45,6 +45,14 @@ EDGELOAM_HOST_DEVICE double score_of(std::uint64_t units, std::uint64_t total) {
   return static_cast<double>(units) / static_cast<double>(total != 0 ? total : 1);
 }
 
+/// What an edge carries of its source's share. A removed edge may outweigh all that its source has
+/// left. It is added and then taken away again, so any value serves that fits.
+EDGELOAM_HOST_DEVICE std::uint64_t weighted_units(double share, float weight) {
+  constexpr double kMostUnits = 0x1.fffffffffffffp62;
+  const double units = share * weight;
+  return static_cast<std::int64_t>(units < kMostUnits ? units : kMostUnits);
+}
+
 /// The out-degree that stands for a removed vertex, whose rank is 0.
 inline constexpr std::uint32_t kRemovedVertex = UINT32_MAX;
 

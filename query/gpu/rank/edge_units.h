@@ -9,8 +9,7 @@ namespace edgeloam::query {
 template <class Word>
 __device__ std::uint64_t edge_units(const RankState<Word>& state, Word share, float weight) {
   if (sizeof(Word) == sizeof(double) && state.out_weights != nullptr)
-    return static_cast<std::int64_t>(__longlong_as_double(static_cast<std::int64_t>(share)) *
-                                     weight);
+    return weighted_units(__longlong_as_double(static_cast<std::int64_t>(share)), weight);
   return unpack(share);
 }
 
