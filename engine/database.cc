@@ -107,12 +107,11 @@ Database Database::open(const std::filesystem::path& folder, const OpenOptions& 
   return Database(std::make_shared<State>(folder, options));
 }
 
-Database Database::create(const std::filesystem::path& folder, const OpenOptions& options,
-                          const Schema& schema,
-                          const std::vector<std::filesystem::path>& partition_folders) {
-  OpenOptions to_write = options;
+Database Database::create(const std::filesystem::path& folder, const CreateOptions& options,
+                          const OpenOptions& open_options) {
+  OpenOptions to_write = open_options;
   to_write.access = Access::kWrite;
-  storage::create_store(folder, schema, partition_folders);
+  storage::create_store(folder, options.schema, options.folders);
   return open(folder, to_write);
 }
 

@@ -52,7 +52,9 @@ std::shared_ptr<query::Executor> make_executor(const OpenOptions& options) {
 
 Snapshot::Snapshot(std::shared_ptr<const State> state) : state_(std::move(state)) {}
 
-std::int64_t Snapshot::commit() const { return static_cast<std::int64_t>(state_->graph->commit()); }
+std::int64_t Snapshot::commit_number() const {
+  return static_cast<std::int64_t>(state_->graph->commit());
+}
 
 std::string Snapshot::key() const { return state_->graph->key(); }
 
@@ -93,7 +95,7 @@ std::vector<Index> Snapshot::vertices(std::string_view type) const {
   return indices;
 }
 
-bool Snapshot::has_vertex(Index vertex, std::string_view type) const {
+bool Snapshot::has_index(Index vertex, std::string_view type) const {
   const storage::VertexSet& set = vertices_of(*state_->graph, type);
   return vertex >= 0 && vertex < set.index_count && !set.is_removed(static_cast<Vertex>(vertex));
 }
@@ -189,18 +191,18 @@ Epoch Snapshot::sample_links(Links links, const SampleOptions& options,
       state_->executor, query::SampleJob(state_->graph, std::move(links), options, batching)));
 }
 
-Hop Snapshot::sample_hop(std::span<const Index> keys, const SampleOptions& options,
+Hop Snapshot::sample_hop(std::span<const Index> vertices, const SampleOptions& options,
                          std::string_view type, std::int64_t batch) const {
   const query::HopJob job(*state_->graph, options, type, batch);
-  const int key_type = job.rule.routes[job.edge_type].own_type;
-  const Seeds seeds({keys.begin(), keys.end()}, schema().vertex_types[key_type]);
-  return query::hop_of(sample(seeds, job.options, batch), key_type, keys, options.disjoint);
+  const int vertex_type = job.rule.routes[job.edge_type].own_type;
+  const Seeds seeds({vertices.begin(), vertices.end()}, schema().vertex_types[vertex_type]);
+  return query::hop_of(sample(seeds, job.options, batch), vertex_type, vertices, options);
 }
 
-GpuHop Snapshot::sample_hop_on_gpu(GpuSpan<const Index> keys, const SampleOptions& options,
+GpuHop Snapshot::sample_hop_on_gpu(GpuSpan<const Index> vertices, const SampleOptions& options,
                                    std::string_view type, std::int64_t batch) const {
-  return state_->executor->sample_hop(*state_->graph,
-                                      query::HopJob(*state_->graph, options, type, batch), keys);
+  return state_->executor->sample_hop(
+      *state_->graph, query::HopJob(*state_->graph, options, type, batch), vertices);
 }
 
 std::vector<Index> Snapshot::walk(std::span<const Index> starts, const WalkOptions& options) const {

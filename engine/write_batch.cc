@@ -45,13 +45,13 @@ WriteBatch& WriteBatch::remove_edge(Id source, Id target, std::string_view type)
   return *this;
 }
 
-WriteBatch& WriteBatch::add_vertex(Id vertex, std::string_view type) {
-  state_->request.add(EditKind::kAddVertex, std::move(vertex), type);
+WriteBatch& WriteBatch::add_vertex(Id id, std::string_view type) {
+  state_->request.add(EditKind::kAddVertex, std::move(id), type);
   return *this;
 }
 
-WriteBatch& WriteBatch::remove_vertex(Id vertex, std::string_view type) {
-  state_->request.add(EditKind::kRemoveVertex, std::move(vertex), type);
+WriteBatch& WriteBatch::remove_vertex(Id id, std::string_view type) {
+  state_->request.add(EditKind::kRemoveVertex, std::move(id), type);
   return *this;
 }
 

@@ -19,6 +19,7 @@ add_library(edgeloam_query STATIC
   sample/array_relabeler.cc
   sample/attachments.cc
   sample/batch_builder.cc
+  sample/batch_limit.cc
   sample/batch_seeds.cc
   sample/candidates.cc
   sample/chooser.cc
@@ -32,11 +33,11 @@ add_library(edgeloam_query STATIC
   sample/sample_job.cc
   sample/sample_plan.cc
   sample/sample_rule.cc
-  sample/sampler.cc
   sample/sweeping_source.cc
   sample/threaded_source.cc
   sample/weighted_list.cc
   sample/window_ring.cc
+  sampler.cc
   walk/walks.cc)
 # Highway includes each of these again for every instruction set.
 set_source_files_properties(pagerank/update_ranks.cc sample/lane_draws.cc
@@ -46,10 +47,10 @@ target_link_libraries(edgeloam_query PUBLIC edgeloam_storage PRIVATE PkgConfig::
 
 if(EDGELOAM_HAS_CUDA)
   set(kernels
+    gpu/cache/gpu_table.cu
+    gpu/cache/hot_rows.cu
     gpu/cuda/cub_calls.cu
     gpu/cuda/primitives.cu
-    gpu/gpu_table.cu
-    gpu/hot_rows.cu
     gpu/rank/list_sweep.cu
     gpu/rank/rank_inputs.cu
     gpu/rank/scores.cu
@@ -71,15 +72,15 @@ if(EDGELOAM_HAS_CUDA)
   endif()
   target_sources(edgeloam_query PRIVATE
     ${kernels}
+    gpu/cache/partition_cache.cc
+    gpu/cache/placed_lists.cc
+    gpu/cache/turn.cc
+    gpu/cache/uploader.cc
     gpu/cuda/context.cc
     gpu/cuda/other_stream.cc
     gpu/cuda_gpus.cc
-    gpu/partition_cache.cc
-    gpu/placed_lists.cc
     gpu/rank/gpu_pagerank.cc
-    gpu/sample/gpu_source.cc
-    gpu/turn.cc
-    gpu/uploader.cc)
+    gpu/sample/gpu_source.cc)
   target_compile_options(edgeloam_query PRIVATE
     "$<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda;--expt-relaxed-constexpr>")
   target_link_libraries(edgeloam_query PRIVATE CUDA::cudart_static)

@@ -8,7 +8,7 @@
 #include <charconv>
 #include <utility>
 
-#include "query/device_units.h"
+#include "query/common/device_units.h"
 #include "query/gpu/gpu.h"
 #include "query/smartssd/card_loader.h"
 #include "storage/base/budget.h"

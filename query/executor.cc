@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "query/device_units.h"
+#include "query/common/device_units.h"
 #include "query/gather/gather.h"
 #include "query/gpu/plan/choice.h"
 #include "query/pagerank/cpu_pagerank.h"
@@ -215,6 +215,15 @@ GpuStats Executor::gpu_stats() {
   Gpus* started = gpus_.get();
   lock.unlock();
   return started != nullptr ? started->stats() : GpuStats();
+}
+
+std::vector<CacheStats> Executor::cache_stats() {
+  const CacheCounters& pages = sample_caches_.page_counters;
+  const CacheCounters& rows = sample_caches_.row_counters;
+  const GpuStats gpu = gpu_stats();
+  return {{.name = "pages", .hits = pages.hits, .misses = pages.misses},
+          {.name = "rows", .hits = rows.hits, .misses = rows.misses},
+          {.name = "gpu", .hits = gpu.hits, .misses = gpu.uploads}};
 }
 
 }  // namespace edgeloam::query

@@ -4,11 +4,12 @@
 
 #include <memory>
 #include <mutex>
+#include <vector>
 
+#include "query/common/residency.h"
 #include "query/gpu/gpu.h"
 #include "query/pagerank/core_tiles.h"
-#include "query/residency.h"
-#include "query/sample/sampler.h"
+#include "query/sampler.h"
 #include "query/smartssd/card_loader.h"
 #include "storage/base/budget.h"
 
@@ -36,6 +37,8 @@ class Executor {
               GpuSpan<std::byte> into, const Device& device);
 
   GpuStats gpu_stats();
+  /// "pages", "rows" and "gpu", since it was made.
+  std::vector<CacheStats> cache_stats();
 
  private:
   std::unique_ptr<CardTeam> open_cards(const SampleJob& job, Device device);

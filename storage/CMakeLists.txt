@@ -15,7 +15,6 @@ set_source_files_properties(${records}.cpp PROPERTIES COMPILE_OPTIONS -w)
 
 add_library(edgeloam_storage STATIC
   ${records}.cpp
-  arrow/load_module.cc
   base/budget.cc
   base/fail.cc
   base/fork_gate.cc
@@ -33,12 +32,8 @@ add_library(edgeloam_storage STATIC
   compaction/garbage.cc
   compaction/placement.cc
   delta/edit_request.cc
-  delta/edited_list.cc
-  delta/list_merger.cc
-  delta/live_list.cc
-  delta/net_changes.cc
-  delta/overlay.cc
   delta/resolver.cc
+  format/id_text.cc
   format/page.cc
   format/page_reader.cc
   format/partition_writer.cc
@@ -47,11 +42,15 @@ add_library(edgeloam_storage STATIC
   format/segment_writer.cc
   format/store_layout.cc
   graph/adjacency.cc
+  graph/edited_list.cc
   graph/graph.cc
   graph/id_map.cc
   graph/id_run.cc
   graph/id_run_writer.cc
-  graph/id_text.cc
+  graph/list_merger.cc
+  graph/live_list.cc
+  graph/net_changes.cc
+  graph/overlay.cc
   graph/partition.cc
   graph/schema.cc
   graph/table.cc
@@ -63,7 +62,6 @@ add_library(edgeloam_storage STATIC
   import/arrays/array_table.cc
   import/arrays/npy_header.cc
   import/arrays/zip_reader.cc
-  import/block_parser.cc
   import/columns/column_import.cc
   import/columns/column_target.cc
   import/columns/feature_plan.cc
@@ -71,29 +69,30 @@ add_library(edgeloam_storage STATIC
   import/columns/text_table.cc
   import/columns/vertex_features.cc
   import/disk_room.cc
-  import/edge_blocks.cc
   import/edge_sort.cc
-  import/file_parser.cc
   import/formats/edge_array.cc
-  import/formats/edge_list_head.cc
   import/formats/graphalytics.cc
   import/formats/konect.cc
-  import/formats/matrix_market_head.cc
   import/formats/ogb.cc
   import/formats/ogb_columns.cc
   import/formats/shards.cc
   import/formats/triples.cc
   import/formats/vertex_file.cc
-  import/id_keys.cc
   import/importer.cc
   import/input_files.cc
-  import/input_vertices.cc
   import/memory_arrays.cc
   import/numbering.cc
-  import/parsed_input.cc
+  import/parse/block_parser.cc
+  import/parse/edge_blocks.cc
+  import/parse/edge_list_head.cc
+  import/parse/file_parser.cc
+  import/parse/id_keys.cc
+  import/parse/input_vertices.cc
+  import/parse/matrix_market_head.cc
+  import/parse/parsed_input.cc
+  import/parse/reading.cc
   import/partition_builder.cc
   import/partition_plan.cc
-  import/reading.cc
   io/file.cc
   io/file_system.cc
   io/module_folder.cc
@@ -107,6 +106,7 @@ add_library(edgeloam_storage STATIC
   text/columns.cc
   text/edit_file.cc
   text/input_stream.cc
+  text/load_module.cc
   text/raw_input.cc
   text/row_scanner.cc
   text/title.cc

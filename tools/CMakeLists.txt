@@ -29,7 +29,7 @@ set(helpers
   cli/output.cc
   cli/table_output.cc
   cli/terminal.cc
-  ../storage/arrow/load_module.cc
+  ../storage/text/load_module.cc
   ../storage/io/module_folder.cc)
 set_source_files_properties(${helpers} PROPERTIES UNITY_GROUP helpers)
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "query/sample/permutation.h"
+#include "query/common/permutation.h"
 #include "storage/base/arithmetic.h"
 
 namespace edgeloam::query {

@@ -1,12 +1,12 @@
 // gpu.h on CUDA's runtime, which is linked statically and needs no driver until it is called.
 #include <string>
 
+#include "query/gpu/cache/gpu_table.h"
+#include "query/gpu/cache/turn.h"
 #include "query/gpu/gpu.h"
-#include "query/gpu/gpu_table.h"
 #include "query/gpu/rank/gpu_pagerank.h"
 #include "query/gpu/sample/gpu_hop.h"
 #include "query/gpu/sample/gpu_source.h"
-#include "query/gpu/turn.h"
 #include "storage/base/fail.h"
 
 namespace edgeloam::query {

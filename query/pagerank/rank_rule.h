@@ -6,7 +6,7 @@
 #include <bit>
 #include <cstdint>
 
-#include "query/host_device.h"
+#include "query/common/host_device.h"
 
 namespace edgeloam::query {
 

@@ -110,7 +110,10 @@ void WindowBuffer::read(HotPages* hot) {
                                  .into = {page(slot), kPageBytes}});
     }
   }
-  if (lock) lock.unlock();
+  if (lock) {
+    hot->pages.report_to(hot->counters);
+    lock.unlock();
+  }
   reader_.read_unchecked(reads_);
 }
 

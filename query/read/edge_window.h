@@ -34,10 +34,11 @@ std::uint64_t window_bytes_within(std::uint64_t memory_bytes);
 
 /// The pages of lists that were read lately and often. Safe from many threads.
 struct HotPages {
-  explicit HotPages(std::uint64_t its_bytes)
-      : bytes(its_bytes), pages(storage::kPageBytes, bytes) {}
+  HotPages(std::uint64_t its_bytes, CacheCounters& its_counters)
+      : bytes(its_bytes), counters(its_counters), pages(storage::kPageBytes, bytes) {}
 
   const std::uint64_t bytes;
+  CacheCounters& counters;
   std::mutex mutex;
   RowCache pages;
 };

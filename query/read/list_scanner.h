@@ -7,7 +7,7 @@
 #include <span>
 
 #include "query/read/edge_window.h"
-#include "storage/delta/live_list.h"
+#include "storage/graph/live_list.h"
 
 namespace edgeloam::query {
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace edgeloam::query {
 
@@ -31,9 +32,18 @@ std::uint64_t RowCache::worth(const Slot& slot) const {
 
 const std::byte* RowCache::find(std::uint64_t key) {
   const auto slot = slot_of_.find(key);
-  if (slot == slot_of_.end()) return nullptr;
+  if (slot == slot_of_.end()) {
+    ++misses_;
+    return nullptr;
+  }
+  ++hits_;
   ++slots_[slot->second].hits;
   return &rows_[slot->second * row_bytes_];
+}
+
+void RowCache::report_to(CacheCounters& counters) {
+  counters.hits += std::exchange(hits_, 0);
+  counters.misses += std::exchange(misses_, 0);
 }
 
 // The least of a few stands for the least of all, which would take a queue to find.

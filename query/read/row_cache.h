@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -9,6 +10,12 @@
 #include "storage/base/mapping.h"
 
 namespace edgeloam::query {
+
+/// The lookups of all caches of one kind. Safe from many threads.
+struct CacheCounters {
+  std::atomic<std::uint64_t> hits = 0;
+  std::atomic<std::uint64_t> misses = 0;
+};
 
 /// Keeps rows of one size that were read from disk: first those that an announced batch will need
 /// soonest, as in Belady's rule, and then those that were used most. It belongs to one thread at a
@@ -30,6 +37,8 @@ class RowCache {
   const std::byte* find(std::uint64_t key);
   /// Keeps the row if there is room, or it is worth more than another.
   void offer(std::uint64_t key, const std::byte* row);
+  /// Adds the lookups since the last report.
+  void report_to(CacheCounters& counters);
 
  private:
   struct Slot {
@@ -50,6 +59,8 @@ class RowCache {
   std::uint32_t announced_ = 0;
   std::uint32_t begun_ = 0;
   std::size_t hand_ = 0;
+  std::uint64_t hits_ = 0;
+  std::uint64_t misses_ = 0;
 };
 
 }  // namespace edgeloam::query

@@ -42,9 +42,10 @@ void attach_with(const SampleJob& job, Subgraph& subgraph, Gather gather) {
 class AttachingSource : public BatchSource {
  public:
   AttachingSource(const SampleJob& job, const SamplePlan& plan, std::size_t first_batch,
-                  std::unique_ptr<BatchSource> inner)
+                  CacheCounters& counters, std::unique_ptr<BatchSource> inner)
       : job_(job),
         plan_(plan),
+        counters_(counters),
         inner_(std::move(inner)),
         left_(job.batch_count() - first_batch),
         reader_(plan.window_bytes) {
@@ -79,6 +80,7 @@ class AttachingSource : public BatchSource {
                     std::byte* into) {
                   if (plan_.batches_ahead > 0) caches_[i].begin(rows);
                   reader_.gather(table, rows, into, &caches_[i]);
+                  caches_[i].report_to(counters_);
                 });
     row_bytes_read_ = reader_.bytes_read();
   }
@@ -88,6 +90,7 @@ class AttachingSource : public BatchSource {
  private:
   const SampleJob& job_;
   const SamplePlan& plan_;
+  CacheCounters& counters_;
   std::unique_ptr<BatchSource> inner_;
   std::size_t left_;
   std::deque<Subgraph> ahead_;
@@ -123,9 +126,9 @@ void attach(const SampleJob& job, Subgraph& subgraph) {
 }
 
 std::unique_ptr<BatchSource> attaching_source(const SampleJob& job, const SamplePlan& plan,
-                                              std::size_t first_batch,
+                                              std::size_t first_batch, CacheCounters& counters,
                                               std::unique_ptr<BatchSource> inner) {
-  return std::make_unique<AttachingSource>(job, plan, first_batch, std::move(inner));
+  return std::make_unique<AttachingSource>(job, plan, first_batch, counters, std::move(inner));
 }
 
 }  // namespace edgeloam::query

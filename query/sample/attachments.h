@@ -27,9 +27,9 @@ void attach(const SampleJob& job, Subgraph& subgraph, const GatherRows& gather);
 void attach(const SampleJob& job, Subgraph& subgraph);
 
 /// Attaches to the batches of `inner`. Rows that are not mapped are read from disk, past a cache
-/// that knows the next batches. The job and the plan must outlive it.
+/// that knows the next batches. The job, the plan and the counters must outlive it.
 std::unique_ptr<BatchSource> attaching_source(const SampleJob& job, const SamplePlan& plan,
-                                              std::size_t first_batch,
+                                              std::size_t first_batch, CacheCounters& counters,
                                               std::unique_ptr<BatchSource> inner);
 
 }  // namespace edgeloam::query

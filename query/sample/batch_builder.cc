@@ -4,19 +4,7 @@
 #include <array>
 #include <numeric>
 
-#include "storage/base/fail.h"
-
 namespace edgeloam::query {
-
-void BatchLimit::check(BatchSize size) const {
-  if (std::max(size.rows, size.edges) > Relabeler::kMaxRows / 2.0) {
-    fail(ErrorCode::kOutOfMemory,
-         "one batch needs at least {:.0f} edges or vertices, and may have {}: lower the fan-outs "
-         "or the batch size",
-         std::max(size.rows, size.edges), Relabeler::kMaxRows / 2);
-  }
-  if (cost(size) > bytes) throw Outgrown{size};
-}
 
 void BatchBuilder::start(const SampleJob& job, std::size_t batch, const BatchLimit& limit,
                          ListScanner& scanner, Relabeler& relabeler) {

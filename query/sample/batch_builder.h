@@ -7,28 +7,13 @@
 #include <span>
 #include <vector>
 
+#include "query/sample/batch_limit.h"
 #include "query/sample/batch_seeds.h"
 #include "query/sample/relabeler.h"
 #include "query/sample/sample_job.h"
 #include "storage/base/scratch_vector.h"
 
 namespace edgeloam::query {
-
-/// Thrown, before the memory is taken, for a batch that outgrows what was set aside for it.
-struct Outgrown {
-  BatchSize size;
-};
-
-/// What a batch costs, and may cost, in bytes.
-struct BatchLimit {
-  double cost(BatchSize size) const { return size.rows * row_bytes + size.edges * edge_bytes; }
-  /// Throws Outgrown, or kInvalidArgument past what any batch may have.
-  void check(BatchSize size) const;
-
-  double row_bytes = 0;
-  double edge_bytes = 0;
-  double bytes = 0;
-};
 
 /// The lists of one edge type that a hop expands.
 struct Expansion {

@@ -145,8 +145,8 @@ void replace_edges(const SampleRule& rule, const TypedEdges& edges, Subgraph& su
 void close_subgraph(const BatchBuilder& batch, ListScanner& scanner, Relabeler& relabeler,
                     Subgraph& subgraph) {
   const SampleRule& rule = batch.job().rule();
-  if (rule.options.kind == SubgraphKind::kDirected) return;
-  if (rule.options.kind == SubgraphKind::kBidirectional)
+  if (rule.options.subgraph == SubgraphKind::kDirected) return;
+  if (rule.options.subgraph == SubgraphKind::kBidirectional)
     return replace_edges(rule, bidirectional_edges(batch, subgraph), subgraph);
   Inducer inducer(batch, subgraph, relabeler);
   TypedEdges edges;

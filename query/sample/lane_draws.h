@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "query/sample/draw.h"
+#include "query/common/draw.h"
 
 namespace edgeloam::query {
 

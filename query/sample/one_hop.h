@@ -24,6 +24,7 @@ struct HopJob {
 };
 
 /// From that sample. A key that recurs gets the same draws again, unless subgraphs are disjoint.
-Hop hop_of(const Subgraph& sample, int key_type, std::span<const Index> keys, bool disjoint);
+Hop hop_of(const Subgraph& sample, int key_type, std::span<const Index> keys,
+           const SampleOptions& options);
 
 }  // namespace edgeloam::query

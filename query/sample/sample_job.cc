@@ -4,8 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "query/common/permutation.h"
 #include "query/sample/negatives.h"
-#include "query/sample/permutation.h"
 #include "storage/base/arithmetic.h"
 #include "storage/base/fail.h"
 
@@ -33,7 +33,7 @@ SampleJob::SampleJob(std::shared_ptr<const storage::Graph> graph, Links links,
       links_({.edge_type = find_edge_type(graph_->schema(), links.type),
               .negatives = links.negatives,
               .negative_kind = links.negative_kind,
-              .exclude = links.exclude}),
+              .exclude = links.exclude_links}),
       seed_type_(graph_->edges(links_->edge_type).source_type),
       seeds_(checked(std::move(links.sources), seed_type_)),
       targets_(checked(std::move(links.targets), graph_->edges(links_->edge_type).target_type)),
@@ -73,9 +73,10 @@ std::vector<Vertex> SampleJob::checked(std::vector<Index> indices, int type) con
 }
 
 void SampleJob::plan_batches() {
-  const auto& [size, shuffle, drop_last, rank, ranks, skip] = batching_;
+  const auto& [size, shuffle, drop_last, rank, ranks, skip, step] = batching_;
   if (size < 1)
     fail(ErrorCode::kInvalidArgument, "the batch size must be at least 1, not {}", size);
+  if (step < 1) fail(ErrorCode::kInvalidArgument, "the step must be at least 1, not {}", step);
   if (rank < 0 || rank >= ranks)
     fail(ErrorCode::kInvalidArgument, "there is no rank {} of {}: ranks count from 0", rank, ranks);
   if (only_batch_.value_or(0) < 0)
@@ -88,16 +89,16 @@ void SampleJob::plan_batches() {
   const std::int64_t rounds = only_batch_ ? 1
                               : drop_last ? count / size / ranks
                                           : divide_up(divide_up(count, size), ranks);
-  if (skip < 0 || skip > rounds)
+  // With more workers than batches left, the last ones start past the end.
+  if (skip < 0 || skip - rounds >= step)
     fail(ErrorCode::kInvalidArgument, "cannot skip {} batches of {}", skip, rounds);
-  batch_count_ = rounds - skip;
+  batch_count_ = skip < rounds ? (rounds - skip - 1) / step + 1 : 0;
   if (shuffle)
     shuffled_ = permutation(seeds_.size(), Draws(rule_.stream_key(Purpose::kShuffle, 0), 0));
 }
 
 std::int64_t SampleJob::batch_number(std::size_t batch) const {
-  return only_batch_.value_or(
-      (batching_.skip + static_cast<std::int64_t>(batch)) * batching_.ranks + batching_.rank);
+  return only_batch_.value_or(round_of(batch) * batching_.ranks + batching_.rank);
 }
 
 std::vector<std::int64_t> SampleJob::positions(std::size_t batch) const {
@@ -105,7 +106,7 @@ std::vector<std::int64_t> SampleJob::positions(std::size_t batch) const {
   if (count == 0) return {};
   const std::int64_t ranks = batching_.ranks;
   const std::int64_t round_size = std::min(batching_.batch_size, count) * ranks;
-  const std::int64_t start = (batching_.skip + static_cast<std::int64_t>(batch)) * round_size;
+  const std::int64_t start = round_of(batch) * round_size;
   const std::int64_t shared = std::clamp(count - start, ranks, round_size);
   std::vector<std::int64_t> positions;
   for (std::int64_t i = shared * batching_.rank / ranks; i < shared * (batching_.rank + 1) / ranks;

@@ -67,6 +67,10 @@ class SampleJob {
 
  private:
   void plan_batches();
+  // Each round gives one batch to every rank.
+  std::int64_t round_of(std::size_t batch) const {
+    return batching_.skip + static_cast<std::int64_t>(batch) * batching_.step;
+  }
   std::vector<Vertex> checked(std::vector<Index> indices, int type) const;
 
   std::shared_ptr<const storage::Graph> graph_;

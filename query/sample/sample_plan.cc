@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <vector>
 
+#include "query/common/card_buffers.h"
 #include "query/read/row_cache.h"
 #include "query/sample/drawer.h"
-#include "query/smartssd/card.h"
 #include "storage/base/fail.h"
 
 namespace edgeloam::query {
@@ -30,7 +30,7 @@ class Planner {
         window_bytes_(window_bytes_within(budget.memory_bytes)) {
     const storage::Graph& graph = job.graph();
     for (const Route& route : job.rule().routes) {
-      if (!route.draws() && options_.kind != SubgraphKind::kInduced) continue;
+      if (!route.draws() && options_.subgraph != SubgraphKind::kInduced) continue;
       lists_.emplace_back(&route.lists.sealed, route.arrays);
       if (Chooser::may_read_through(route)) {
         const std::uint64_t longest =
@@ -107,7 +107,7 @@ class Planner {
     if (need * (plan.batches_ahead > 0 || (caches > 0 && plan.threads > 1) ? 1.5 : 1) >= room)
       return false;
     const double most = plan.limit.cost(job_.largest_batch(job_.rule().hops)) *
-                        (options_.kind == SubgraphKind::kDirected ? 1.01 : 4);
+                        (options_.subgraph == SubgraphKind::kDirected ? 1.01 : 4);
     plan.limit.bytes =
         caches == 0 || greedy ? room : std::max({need, std::min(most, room / 8), 1.0});
     const auto share = static_cast<std::uint64_t>((room - plan.limit.bytes) / std::max(caches, 1));
@@ -132,8 +132,8 @@ class Planner {
   }
 
   std::uint64_t buffers_of(const SamplePlan& plan) {
-    const bool scans =
-        options_.kind == SubgraphKind::kInduced || (job_.links() && job_.links()->reads_lists());
+    const bool scans = options_.subgraph == SubgraphKind::kInduced ||
+                       (job_.links() && job_.links()->reads_lists());
     const unsigned readers = plan.edges == EdgePath::kSwept ? plan.sweepers() : 0;
     const unsigned windows =
         readers + (scans && plan.edges != EdgePath::kMapped ? plan.workers() + 1 : 0);
@@ -151,7 +151,7 @@ class Planner {
   // In bytes for each row and edge of a batch, with the room that vectors keep to spare.
   BatchLimit costs_of(const SamplePlan& plan) const {
     const auto only_if = [](bool holds, double bytes) { return holds ? bytes : 0; };
-    const bool closed = options_.kind != SubgraphKind::kDirected;
+    const bool closed = options_.subgraph != SubgraphKind::kDirected;
     const bool chooses_many = std::ranges::any_of(job_.rule().routes, [](const Route& route) {
       return std::ranges::any_of(route.selections,
                                  [](Selection one) { return one.fanout > LaneDraws::kMaxFanout; });
@@ -188,7 +188,8 @@ class Planner {
     return {.row_bytes = builders * builder.rows + workers * worker.rows + results * result.rows +
                          filled * attached.rows,
             .edge_bytes = builders * builder.edges + workers * worker.edges +
-                          results * result.edges + filled * attached.edges};
+                          results * result.edges + filled * attached.edges,
+            .max_edges = options_.max_edges};
   }
 
   const SampleJob& job_;
@@ -223,8 +224,8 @@ SamplePlan plan_sampling(const SampleJob& job, const Budget& budget, unsigned ca
   if (auto plan = planner.fastest_for(least, /*greedy=*/true)) return *plan;
 
   std::string enough;
-  if (job.options().kind != SubgraphKind::kInduced && most.edges < Relabeler::kMaxRows) {
-    const double factor = job.options().kind == SubgraphKind::kDirected ? 1 : 2;
+  if (job.options().subgraph != SubgraphKind::kInduced && most.edges < Relabeler::kMaxRows) {
+    const double factor = job.options().subgraph == SubgraphKind::kDirected ? 1 : 2;
     enough = fmt::format("; {} is enough for any batch",
                          format_bytes(planner.budget_for(scaled(most, factor))));
   }

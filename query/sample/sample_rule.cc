@@ -99,7 +99,7 @@ void set_vertex_times(SampleRule& rule, const storage::Graph& graph) {
 
 void set_exclusions(SampleRule& rule, const storage::Graph& graph) {
   const Schema& schema = graph.schema();
-  for (const EdgeEnds& edge : rule.options.excluded) {
+  for (const EdgeEnds& edge : rule.options.excluded_edges) {
     if (schema.vertex_types.size() > 1) find_edge_type(schema, edge.type);
     for (const int type : storage::edge_types_named(schema, edge.type)) {
       const Vertex source = graph.vertices(graph.edges(type).source_type).checked(edge.source);
@@ -110,7 +110,7 @@ void set_exclusions(SampleRule& rule, const storage::Graph& graph) {
     }
   }
   for (Route& route : rule.routes) std::ranges::sort(route.excluded);
-  rule.options.excluded = {};
+  rule.options.excluded_edges = {};
 }
 
 void set_attachments(SampleRule& rule, const Schema& schema) {
@@ -125,7 +125,7 @@ void set_attachments(SampleRule& rule, const Schema& schema) {
                                        ? &schema.edge_types[schema.columns[column].type]
                                        : nullptr;
             type != nullptr && type->source_type != type->target_type &&
-            rule.options.kind == SubgraphKind::kBidirectional) {
+            rule.options.subgraph == SubgraphKind::kBidirectional) {
           fail(ErrorCode::kInvalidArgument,
                "a reverse has the id of an edge of another type, so {} cannot come with a "
                "bidirectional subgraph",
@@ -140,7 +140,7 @@ void set_attachments(SampleRule& rule, const Schema& schema) {
   for (Route& route : rule.routes) {
     route.arrays |= EdgeArrays::kIds;
     if (route.columns.id_bytes != 0 ||
-        (!route.draws() && rule.options.kind != SubgraphKind::kInduced))
+        (!route.draws() && rule.options.subgraph != SubgraphKind::kInduced))
       continue;
     fail(ErrorCode::kInvalidArgument, "{} has no edge ids: import it with --edge-ids",
          storage::describe_edge_type(schema, route.edge_type));
@@ -167,6 +167,9 @@ SampleRule::SampleRule(const storage::Graph& graph, SampleOptions its_options,
                       .neighbor_type = edges.neighbor_type(options.direction)});
   }
   options.disjoint |= seeds_have_times;
+  if (options.max_edges < 0)
+    fail(ErrorCode::kInvalidArgument, "max_edges is a count, or 0 for no limit, not {}",
+         options.max_edges);
   if (options.latest && (options.replace || options.weighted)) {
     fail(ErrorCode::kInvalidArgument,
          "the latest neighbors are not drawn, so they take no weights and no replacement");
@@ -181,7 +184,7 @@ SampleRule::SampleRule(const storage::Graph& graph, SampleOptions its_options,
   set_exclusions(*this, graph);
   set_attachments(*this, schema);
   for (const Route& route : routes) {
-    if (options.kind == SubgraphKind::kBidirectional && route.draws())
+    if (options.subgraph == SubgraphKind::kBidirectional && route.draws())
       reverse_type(schema, route.edge_type);
   }
 }
@@ -203,8 +206,8 @@ std::optional<int> mirror_type(const Schema& schema, int type) {
   for (int i = 0; i < std::ssize(schema.edge_types); ++i) {
     const EdgeType& other = schema.edge_types[i];
     if (other.source_type != own.target_type || other.target_type != own.source_type) continue;
-    if (other.name == fmt::format("rev_{}", own.name) ||
-        own.name == fmt::format("rev_{}", other.name))
+    if (other.relation == fmt::format("rev_{}", own.relation) ||
+        own.relation == fmt::format("rev_{}", other.relation))
       return i;
     swapped.push_back(i);
   }
@@ -218,7 +221,7 @@ int reverse_type(const Schema& schema, int type) {
   if (const auto mirror = mirror_type(schema, type)) return *mirror;
   fail(ErrorCode::kInvalidArgument,
        "a bidirectional subgraph needs a type for the reverses of {}: import one named rev_{}",
-       storage::describe_edge_type(schema, type), own.name);
+       storage::describe_edge_type(schema, type), own.relation);
 }
 
 }  // namespace edgeloam::query

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "query/sample/draw.h"
+#include "query/common/draw.h"
 #include "storage/graph/graph.h"
 
 namespace edgeloam::query {

@@ -5,9 +5,9 @@
 #include <span>
 #include <vector>
 
+#include "query/common/draw.h"
 #include "query/sample/candidates.h"
-#include "query/sample/draw.h"
-#include "storage/delta/live_list.h"
+#include "storage/graph/live_list.h"
 
 namespace edgeloam::query {
 

@@ -2,8 +2,6 @@
 // starts on a machine without XRT.
 #pragma once
 
-#include <algorithm>
-#include <bit>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -12,38 +10,12 @@
 #include <span>
 #include <string>
 
-#include "query/sample/draw.h"
-#include "query/smartssd/kernel_abi.h"
-#include "storage/format/page.h"
+#include "query/common/card_buffers.h"
+#include "query/common/draw.h"
+#include "query/smartssd/abi/kernel_abi.h"
 #include "storage/io/file.h"
 
 namespace edgeloam::query {
-
-/// A card has this many slots, so that the drive can fill one while the kernel samples another, and
-/// the host takes the results of a third.
-inline constexpr unsigned kCardSlots = 3;
-
-/// The sizes of a slot's buffers.
-struct CardBuffers {
-  /// The most is where the drive's rate levels off. The least holds any one slice.
-  static constexpr std::size_t kMostChunkBytes = 16 << 20;
-  static constexpr std::size_t kLeastChunkBytes = 64 << 10;
-
-  /// For each of that many cards.
-  static CardBuffers within(std::uint64_t memory_bytes, unsigned cards) {
-    return {std::clamp<std::size_t>(std::bit_floor(memory_bytes / 64 / cards), kLeastChunkBytes,
-                                    kMostChunkBytes)};
-  }
-
-  std::size_t request_bytes() const { return chunk_bytes / 4; }
-  std::size_t result_bytes() const { return chunk_bytes + storage::kPageBytes; }
-  /// What all of a card's slots take of the host's memory, even with no P2P.
-  std::size_t host_bytes() const {
-    return kCardSlots * (chunk_bytes + request_bytes() + result_bytes());
-  }
-
-  std::size_t chunk_bytes = 0;  ///< A power of two.
-};
 
 struct CardSetup {
   std::string name;  ///< For messages.

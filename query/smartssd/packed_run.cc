@@ -4,7 +4,7 @@
 #include <bit>
 #include <cstring>
 
-#include "query/smartssd/bit_stream.h"
+#include "query/smartssd/abi/bit_stream.h"
 #include "storage/base/arithmetic.h"
 
 namespace edgeloam::query {

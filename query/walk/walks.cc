@@ -5,8 +5,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "query/common/draw.h"
 #include "query/read/list_scanner.h"
-#include "query/sample/draw.h"
 #include "storage/base/arithmetic.h"
 #include "storage/base/fail.h"
 #include "storage/base/parallel.h"

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "query/residency.h"
+#include "query/common/residency.h"
 #include "storage/base/budget.h"
 #include "storage/graph/graph.h"
 

@@ -1,4 +1,4 @@
-#include "storage/arrow/arrow_module.h"
+#include "storage/text/arrow_module.h"
 
 const edgeloam::storage::ArrowModule* edgeloam_arrow_module() {
   static constexpr edgeloam::storage::ArrowModule kModule{

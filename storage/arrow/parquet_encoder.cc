@@ -9,8 +9,8 @@
 #include <utility>
 #include <vector>
 
-#include "storage/arrow/arrow_module.h"
 #include "storage/base/fail.h"
+#include "storage/text/arrow_module.h"
 
 namespace edgeloam::storage {
 namespace {

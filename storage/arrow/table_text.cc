@@ -12,9 +12,9 @@
 #include <optional>
 #include <vector>
 
-#include "storage/arrow/arrow_module.h"
 #include "storage/arrow/cell_text.h"
 #include "storage/base/fail.h"
+#include "storage/text/arrow_module.h"
 #include "storage/text/columns.h"
 
 namespace edgeloam::storage {

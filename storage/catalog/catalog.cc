@@ -9,9 +9,9 @@
 
 #include "storage/base/fail.h"
 #include "storage/catalog/rocksdb_env.h"
+#include "storage/format/id_text.h"
 #include "storage/format/record_codec.h"
 #include "storage/format/store_layout.h"
-#include "storage/graph/id_text.h"
 
 namespace edgeloam::storage {
 namespace {

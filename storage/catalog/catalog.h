@@ -8,7 +8,7 @@
 #include <memory>
 #include <vector>
 
-#include "storage/delta/commit.h"
+#include "storage/format/commit.h"
 #include "storage/format/records_types.h"
 #include "storage/io/file.h"
 

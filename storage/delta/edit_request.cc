@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "storage/base/fail.h"
-#include "storage/graph/id_text.h"
+#include "storage/format/id_text.h"
 #include "storage/graph/schema.h"
 
 namespace edgeloam::storage {

@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "storage/delta/commit.h"
+#include "storage/format/commit.h"
 #include "storage/graph/time_text.h"
 
 namespace edgeloam::storage {

@@ -5,8 +5,8 @@
 
 #include "storage/base/fail.h"
 #include "storage/delta/edit_request.h"
+#include "storage/format/id_text.h"
 #include "storage/graph/graph.h"
-#include "storage/graph/id_text.h"
 #include "storage/graph/schema.h"
 #include "storage/graph/values.h"
 

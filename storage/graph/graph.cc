@@ -5,8 +5,8 @@
 
 #include "storage/base/fail.h"
 #include "storage/catalog/catalog.h"
-#include "storage/delta/net_changes.h"
 #include "storage/format/record_codec.h"
+#include "storage/graph/net_changes.h"
 #include "storage/graph/schema.h"
 
 namespace edgeloam::storage {

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "storage/base/budget.h"
-#include "storage/delta/commit.h"
-#include "storage/delta/live_list.h"
+#include "storage/format/commit.h"
+#include "storage/graph/live_list.h"
 #include "storage/graph/table.h"
 #include "storage/graph/vertex_set.h"
 

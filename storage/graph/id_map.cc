@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "storage/base/fork_gate.h"
-#include "storage/graph/id_text.h"
+#include "storage/format/id_text.h"
 
 namespace edgeloam::storage {
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "storage/format/id_text.h"
 #include "storage/format/records_types.h"
-#include "storage/graph/id_text.h"
 
 namespace edgeloam::storage {
 

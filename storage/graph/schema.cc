@@ -9,21 +9,21 @@
 #include <tuple>
 
 #include "storage/base/fail.h"
+#include "storage/format/id_text.h"
 #include "storage/format/records_types.h"
-#include "storage/graph/id_text.h"
 
 namespace edgeloam {
 namespace {
 
 std::string full_name(const Schema& schema, const EdgeType& type) {
-  return fmt::format("{}:{}:{}", schema.vertex_types.at(type.source_type), type.name,
+  return fmt::format("{}:{}:{}", schema.vertex_types.at(type.source_type), type.relation,
                      schema.vertex_types.at(type.target_type));
 }
 
 bool is_named(const Schema& schema, const EdgeType& type, std::string_view name) {
-  return name == type.name ||
+  return name == type.relation ||
          (name.find(':') != std::string_view::npos &&
-          name.find(type.name) != std::string_view::npos && name == full_name(schema, type));
+          name.find(type.relation) != std::string_view::npos && name == full_name(schema, type));
 }
 
 // The one of `count` things that fits.
@@ -124,8 +124,8 @@ int find_column(const Schema& schema, std::string_view name, std::string_view ty
 
 std::string edge_type_name(const Schema& schema, int type) {
   const EdgeType& own = schema.edge_types.at(type);
-  return std::ranges::count(schema.edge_types, own.name, &EdgeType::name) == 1
-             ? own.name
+  return std::ranges::count(schema.edge_types, own.relation, &EdgeType::relation) == 1
+             ? own.relation
              : full_name(schema, own);
 }
 
@@ -152,10 +152,10 @@ void check_schema(const Schema& schema) {
     require_new("a vertex type", name, "");
   }
   for (const EdgeType& type : schema.edge_types) {
-    check_name("an edge type", type.name, schema.edge_types.size() == 1);
+    check_name("an edge type", type.relation, schema.edge_types.size() == 1);
     if (std::max<std::size_t>(type.source_type, type.target_type) >= schema.vertex_types.size()) {
       fail(ErrorCode::kInvalidArgument, "an end of the edge type {} is no vertex type",
-           quote(type.name));
+           quote(type.relation));
     }
     require_new("an edge type", full_name(schema, type), "");
   }
@@ -176,7 +176,7 @@ Schema schema_of(const records::Manifest& manifest) {
   for (const records::VertexType& type : manifest.vertex_types)
     schema.vertex_types.push_back(type.name);
   for (const records::EdgeType& type : manifest.edge_types) {
-    schema.edge_types.push_back({.name = type.name,
+    schema.edge_types.push_back({.relation = type.name,
                                  .source_type = type.source_type,
                                  .target_type = type.target_type,
                                  .has_weights = type.has_weights,
@@ -210,7 +210,7 @@ void set_schema(records::Manifest& manifest, const Schema& schema) {
     manifest.vertex_types.emplace_back().name = name;
   for (const EdgeType& type : schema.edge_types) {
     records::EdgeType& record = manifest.edge_types.emplace_back();
-    record.name = type.name;
+    record.name = type.relation;
     record.source_type = type.source_type;
     record.target_type = type.target_type;
     record.has_weights = type.has_weights;

@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "storage/delta/commit.h"
+#include "storage/format/commit.h"
 #include "storage/format/segment.h"
 
 namespace edgeloam::storage {

@@ -13,7 +13,7 @@
 #include <string>
 
 #include "storage/base/fail.h"
-#include "storage/graph/id_text.h"
+#include "storage/format/id_text.h"
 
 namespace edgeloam {
 namespace {

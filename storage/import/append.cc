@@ -26,7 +26,7 @@ class Appender {
       const std::string& target = input.schema.vertex_types[type.target_type];
       edge_types_.push_back(find_edge_type(
           graph.schema(),
-          source.empty() ? type.name : fmt::format("{}:{}:{}", source, type.name, target)));
+          source.empty() ? type.relation : fmt::format("{}:{}:{}", source, type.relation, target)));
     }
     input.read_blocks_in_order([&](const EdgeBlock& block) { add_edges(block); });
   }

@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "storage/import/parsed_input.h"
+#include "storage/import/parse/parsed_input.h"
 
 namespace edgeloam::storage {
 

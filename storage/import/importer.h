@@ -7,7 +7,7 @@
 #include <span>
 
 #include "storage/base/budget.h"
-#include "storage/import/import_limits.h"
+#include "storage/import/parse/import_limits.h"
 #include "storage/io/file.h"
 
 namespace edgeloam::storage {

@@ -13,7 +13,7 @@
 #include "storage/import/formats/shards.h"
 #include "storage/import/formats/triples.h"
 #include "storage/import/formats/vertex_file.h"
-#include "storage/import/reading.h"
+#include "storage/import/parse/reading.h"
 
 namespace edgeloam::storage {
 namespace {

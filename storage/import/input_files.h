@@ -5,7 +5,7 @@
 #include <span>
 
 #include "storage/base/budget.h"
-#include "storage/import/parsed_input.h"
+#include "storage/import/parse/parsed_input.h"
 
 namespace edgeloam::storage {
 

@@ -9,7 +9,7 @@
 #include "storage/base/progress_meter.h"
 #include "storage/graph/schema.h"
 #include "storage/graph/values.h"
-#include "storage/import/reading.h"
+#include "storage/import/parse/reading.h"
 
 namespace edgeloam::storage {
 namespace {
@@ -70,7 +70,7 @@ void plan_columns(std::span<const ArrayColumn> columns, const ColumnOptions& who
 void read_array_edges(const ArrayEdges& edges, const ImportOptions& options,
                       ProgressMeter& progress, ParsedInput& input) {
   constexpr std::size_t kRowsInBlock = 1 << 17;
-  const EdgeType type{.name = edges.relation,
+  const EdgeType type{.relation = edges.relation,
                       .source_type = input.vertex_type(edges.source_type),
                       .target_type = input.vertex_type(edges.target_type),
                       .has_weights = !edges.weights.empty(),

@@ -3,7 +3,7 @@
 #include <edgeloam/arrays.h>
 
 #include "storage/import/columns/column_target.h"
-#include "storage/import/parsed_input.h"
+#include "storage/import/parse/parsed_input.h"
 
 namespace edgeloam::storage {
 

@@ -10,8 +10,8 @@
 #include <utility>
 
 #include "storage/base/fail.h"
+#include "storage/format/id_text.h"
 #include "storage/format/page.h"
-#include "storage/graph/id_text.h"
 
 namespace edgeloam::storage {
 namespace {

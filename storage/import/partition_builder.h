@@ -7,7 +7,7 @@
 
 #include "storage/base/progress_meter.h"
 #include "storage/catalog/catalog.h"
-#include "storage/import/parsed_input.h"
+#include "storage/import/parse/parsed_input.h"
 
 namespace edgeloam::storage {
 

@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "storage/base/fail.h"
-#include "storage/graph/id_text.h"
+#include "storage/format/id_text.h"
 #include "storage/graph/values.h"
 
 namespace edgeloam::storage {

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "storage/base/fail.h"
-#include "storage/graph/id_text.h"
+#include "storage/format/id_text.h"
 #include "storage/graph/values.h"
 #include "storage/text/columns.h"
 

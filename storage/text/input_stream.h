@@ -9,7 +9,7 @@
 #include <span>
 #include <string>
 
-#include "storage/arrow/arrow_module.h"
+#include "storage/text/arrow_module.h"
 #include "storage/text/raw_input.h"
 
 struct archive;  // NOLINT(readability-identifier-naming): libarchive's

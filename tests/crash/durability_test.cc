@@ -61,21 +61,22 @@ class DurabilityTest : public StoreTest {
 
   testing::AssertionResult is_at(const Snapshot& graph, std::int64_t least,
                                  std::int64_t most) const {
-    if (graph.commit() < least || graph.commit() > most) {
+    if (graph.commit_number() < least || graph.commit_number() > most) {
       return testing::AssertionFailure()
-             << "at commit " << graph.commit() << ", with " << least << " acknowledged";
+             << "at commit " << graph.commit_number() << ", with " << least << " acknowledged";
     }
     if (!has_rows_of_its_commit(graph)) return testing::AssertionFailure() << "the rows differ";
-    return same_graph(graph, history_.at(graph.commit()));
+    return same_graph(graph, history_.at(graph.commit_number()));
   }
 
   // The column comes before the first commit, and each commit of the store's life sets one row.
   bool has_rows_of_its_commit(const Snapshot& graph) const {
-    if (graph.schema().columns.empty()) return graph.commit() == 0;
-    const std::vector<std::string>& ids = history_.at(graph.commit()).ids;
+    if (graph.schema().columns.empty()) return graph.commit_number() == 0;
+    const std::vector<std::string>& ids = history_.at(graph.commit_number()).ids;
     std::vector<std::int64_t> expected(history_[0].ids.size(), -1);
     expected.resize(ids.size());
-    for (int number = 1; number <= std::min<std::int64_t>(graph.commit(), kCommits); ++number)
+    for (int number = 1; number <= std::min<std::int64_t>(graph.commit_number(), kCommits);
+         ++number)
       expected.at(std::ranges::find(ids, random_edits(kSeed, number, kLifeIds)[0].source) -
                   ids.begin()) = number;
     std::vector<Index> indices(ids.size());

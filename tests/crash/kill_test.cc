@@ -83,7 +83,7 @@ TEST(KillRole, DISABLED_Writer) {
   while (!HasFailure()) {
     Database writer = Database::open(setting("EDGELOAM_STORE", ""),
                                      {.access = Access::kWrite, .max_pending_edits = 600});
-    for (std::int64_t number = writer.snapshot().commit() + 1; !HasFailure(); ++number) {
+    for (std::int64_t number = writer.snapshot().commit_number() + 1; !HasFailure(); ++number) {
       report(writer.commit(to_batch(random_edits(seed, number, kKilledIds))));
       if (number % 7 == 0) writer.publish();
       if (number % 23 == 0) break;
@@ -98,8 +98,9 @@ TEST(KillRole, DISABLED_Reader) {
   std::optional<Snapshot> held;
   for (std::int64_t number = 0;; std::this_thread::sleep_for(std::chrono::milliseconds(5))) {
     held = reader.snapshot();
-    ASSERT_GE(held->commit(), number);
-    while (number < held->commit()) apply_edits(model, random_edits(seed, ++number, kKilledIds));
+    ASSERT_GE(held->commit_number(), number);
+    while (number < held->commit_number())
+      apply_edits(model, random_edits(seed, ++number, kKilledIds));
     ASSERT_TRUE(same_graph(*held, model));
     report(number);
   }
@@ -127,8 +128,8 @@ class KillTest : public StoreTest {
       if (random() % 2 == 0 && round + 1 < kills) continue;
 
       const Snapshot graph = reopen();
-      ASSERT_GE(graph.commit(), acknowledged);
-      while (commits < graph.commit())
+      ASSERT_GE(graph.commit_number(), acknowledged);
+      while (commits < graph.commit_number())
         apply_edits(model, random_edits(seed, ++commits, kKilledIds));
       ASSERT_TRUE(same_graph(graph, model));
       ASSERT_THAT(verify(store()), testing::IsEmpty());

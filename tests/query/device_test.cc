@@ -33,9 +33,9 @@ TEST_F(DeviceTest, WhatADeviceCannotDoIsRefusedByName) {
   EXPECT_TRUE(fails(ErrorCode::kUnsupported, {"smartssd-sim"},
                     [&] { graph.pagerank({.device = parse_device("smartssd-sim")}); }));
   for (auto [mode, options] : std::vector<std::pair<const char*, SampleOptions>>{
-           {"induced", {.fanouts = {1}, .kind = SubgraphKind::kInduced}},
-           {"bidirectional", {.fanouts = {1}, .kind = SubgraphKind::kBidirectional}},
-           {"excluded edges", {.fanouts = {1}, .excluded = {{.source = 0, .target = 1}}}},
+           {"induced", {.fanouts = {1}, .subgraph = SubgraphKind::kInduced}},
+           {"bidirectional", {.fanouts = {1}, .subgraph = SubgraphKind::kBidirectional}},
+           {"excluded edges", {.fanouts = {1}, .excluded_edges = {{.source = 0, .target = 1}}}},
            {"fan-out above 4096", {.fanouts = {4097}}}}) {
     options.device = DeviceKind::kGpu;
     EXPECT_TRUE(fails(ErrorCode::kUnsupported, {mode, "gpu"},

@@ -87,7 +87,8 @@ TEST_F(DistributionTest, TimesAndExclusionsLeaveTheRestEquallyLikely) {
   const Snapshot graph = import_star({"1", "1", "5", "2", "9", "9"});
   EXPECT_TRUE(follow(draws(graph, {.fanouts = {2}, .before = 3}, false),
                      {{{1, 2}, 1}, {{1, 3}, 1}, {{2, 3}, 1}}));
-  SampleOptions options{.fanouts = {1}, .before = 4, .excluded = {{.source = 2, .target = 0}}};
+  SampleOptions options{
+      .fanouts = {1}, .before = 4, .excluded_edges = {{.source = 2, .target = 0}}};
   EXPECT_TRUE(follow(draws(graph, options, false), {{{1}, 1}, {{3}, 1}, {{4}, 1}}));
   options.weighted = true;
   EXPECT_TRUE(follow(draws(graph, options, false), {{{1}, 1}, {{3}, 5}, {{4}, 2}}));
@@ -117,7 +118,8 @@ TEST_F(DistributionTest, InputsThatBrokeOtherSystems) {
               IsEmpty());
   const Snapshot one = import_text("1 0 2\n", {.time_column = "3"});
   EXPECT_THAT(
-      one.sample({0}, {.fanouts = {3}, .replace = true, .excluded = {{.source = 1, .target = 0}}})
+      one.sample({0},
+                 {.fanouts = {3}, .replace = true, .excluded_edges = {{.source = 1, .target = 0}}})
           .neighbors,
       IsEmpty());
   const Subgraph timed = one.sample(Seeds({0, 0}, "", {1, 2}), {.fanouts = {3}});

@@ -1,4 +1,4 @@
-#include "query/sample/draw.h"
+#include "query/common/draw.h"
 
 #include <hwy/targets.h>
 

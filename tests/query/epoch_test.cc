@@ -100,7 +100,7 @@ TEST_F(EpochTest, TheRowLoaderGivesEachRowOnceWithItsValuesAtAllSmallSizes) {
   // A row is wider than a page, so that reads of neighbors overlap.
   const Schema schema{.columns = {{.name = "x", .value_type = ValueType::kInt32, .width = 1100},
                                   {.name = "y", .value_type = ValueType::kInt8}}};
-  Database writer = Database::create(next_store(), {}, schema);
+  Database writer = Database::create(next_store(), {.schema = schema});
   for (int rows = 0; rows <= 6; ++rows) {
     for (int run_rows = 1; run_rows <= rows + 1; ++run_rows) {
       for (int buffer_rows = 1; buffer_rows <= rows + 1; ++buffer_rows) {

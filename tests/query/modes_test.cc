@@ -17,7 +17,7 @@ constexpr int kIds = 120;
 
 Schema schema_for(unsigned seed) {
   const auto type = [&](const char* name, int source, int target) {
-    return EdgeType{.name = name,
+    return EdgeType{.relation = name,
                     .source_type = source,
                     .target_type = target,
                     .has_weights = seed % 8 != 7,
@@ -66,7 +66,8 @@ class ModesTest : public StoreTest, public testing::WithParamInterface<unsigned>
     schema.columns = {{.name = "born", .value_type = ValueType::kInt32},
                       {.name = "x", .value_type = ValueType::kBfloat16, .width = 5},
                       {.name = "e", .width = 2, .of_edges = true}};
-    Database writer = Database::create(next_store(), {.background_compaction = false}, schema);
+    Database writer =
+        Database::create(next_store(), {.schema = schema}, {.background_compaction = false});
     writer.commit(model_.edit_at_random(random_, 1500, kIds));
     return writer;
   }
@@ -91,7 +92,7 @@ class ModesTest : public StoreTest, public testing::WithParamInterface<unsigned>
       }
       const EdgeType& ends = schema.edge_types[type];
       files.emplace_back(write("edges" + std::to_string(type), text.str()),
-                         schema.vertex_types[ends.source_type], ends.name,
+                         schema.vertex_types[ends.source_type], ends.relation,
                          schema.vertex_types[ends.target_type]);
     }
     import_files(next_store(), files,
@@ -118,7 +119,7 @@ class ModesTest : public StoreTest, public testing::WithParamInterface<unsigned>
     }
     ASSERT_EQ(writer.import_column(column.name, write("rows", text),
                                    {.of_edges = column.of_edges,
-                                    .type = column.of_edges ? model_.schema.edge_types[0].name
+                                    .type = column.of_edges ? model_.schema.edge_types[0].relation
                                                             : model_.schema.vertex_types[0],
                                     .value_type = column.value_type}),
               column);
@@ -128,13 +129,13 @@ class ModesTest : public StoreTest, public testing::WithParamInterface<unsigned>
     const Schema& schema = model_.schema;
     SampleOptions options{.direction = chance(2) ? Direction::kIn : Direction::kOut,
                           .disjoint = chance(5),
-                          .kind = static_cast<SubgraphKind>(chance(2) ? 0 : below(3)),
+                          .subgraph = static_cast<SubgraphKind>(chance(2) ? 0 : below(3)),
                           .edge_ids = chance(3),
                           .random_seed = random_()};
     for (std::uint64_t hop = 0, hops = 1 + below(3); hop < hops; ++hop)
       options.fanouts.push_back(any_of<int>({1, 2, 3, 5, hop == 0 ? -1 : 0, hop == 0 ? 70 : 1}));
     if (chance(2))
-      options.fanouts_by_type[any_of(schema.edge_types).name] =
+      options.fanouts_by_type[any_of(schema.edge_types).relation] =
           std::vector<int>(options.fanouts.size(), any_of<int>({0, 4}));
     if (chance(4)) options.before = below(100);
     options.latest = chance(5);
@@ -146,15 +147,15 @@ class ModesTest : public StoreTest, public testing::WithParamInterface<unsigned>
     for (std::uint64_t i = chance(3) ? 30 : 0; i > 0; --i) {
       const auto type = static_cast<int>(below(schema.edge_types.size()));
       const TypedGraph::Edge edge = any_of(model_.edges[type]);
-      options.excluded.push_back({.source = edge.source,
-                                  .target = edge.target,
-                                  .type = schema.vertex_types.size() == 1 && chance(2)
-                                              ? ""
-                                              : schema.edge_types[type].name});
+      options.excluded_edges.push_back({.source = edge.source,
+                                        .target = edge.target,
+                                        .type = schema.vertex_types.size() == 1 && chance(2)
+                                                    ? ""
+                                                    : schema.edge_types[type].relation});
     }
     if (chance(3)) (chance(2) ? options.columns : options.seed_columns).emplace_back("x");
     if (options.edge_ids && chance(2) &&
-        (options.kind != SubgraphKind::kBidirectional || schema.vertex_types.size() == 1))
+        (options.subgraph != SubgraphKind::kBidirectional || schema.vertex_types.size() == 1))
       options.columns.emplace_back("e");
     return options;
   }
@@ -179,16 +180,16 @@ class ModesTest : public StoreTest, public testing::WithParamInterface<unsigned>
     if (chance(3)) {
       request.links = {.sources = request.seeds.vertices,
                        .targets = twelve_of(type.target_type),
-                       .type = type.name,
+                       .type = type.relation,
                        .times = times,
                        .negatives = static_cast<double>(below(3)),
-                       .exclude = chance(2)};
+                       .exclude_links = chance(2)};
     }
     return request;
   }
 
   bool is_strictly_before(const Request& request) const {
-    return request.links && request.links->exclude && !request.links->times.empty() &&
+    return request.links && request.links->exclude_links && !request.links->times.empty() &&
            request.options.vertex_times.empty() &&
            model_.schema.edge_types[find_edge_type(model_.schema, request.links->type)].has_times;
   }
@@ -227,13 +228,13 @@ class ModesTest : public StoreTest, public testing::WithParamInterface<unsigned>
         EXPECT_EQ(std::pair(source, target),
                   std::pair(links.sources[position], links.targets[position]));
         add(ends.target_type, target, position);
-        if (!links.exclude || is_strictly_before(request)) continue;
-        options.excluded.push_back({.source = source, .target = target, .type = links.type});
-        options.excluded.push_back({.source = target,
-                                    .target = source,
-                                    .type = links.type == "sold"   ? "buys"
-                                            : links.type == "buys" ? "sold"
-                                                                   : links.type});
+        if (!links.exclude_links || is_strictly_before(request)) continue;
+        options.excluded_edges.push_back({.source = source, .target = target, .type = links.type});
+        options.excluded_edges.push_back({.source = target,
+                                          .target = source,
+                                          .type = links.type == "sold"   ? "buys"
+                                                  : links.type == "buys" ? "sold"
+                                                                         : links.type});
         continue;
       }
       for (; static_cast<double>(of_link) == links.negatives ||
@@ -306,9 +307,11 @@ class ModesTest : public StoreTest, public testing::WithParamInterface<unsigned>
                                  .window_bytes = 16 << 10,
                                  .wave_bytes = chance(2) ? 1U << 20 : 4096U,
                                  .row_cache_bytes = 8192};
+    query::CacheCounters counters;
     const auto source = query::attaching_source(
-        job, plan, 0,
-        query::sweeping_source(job, plan, 0, std::make_shared<query::HotPages>(32 << 10)));
+        job, plan, 0, counters,
+        query::sweeping_source(job, plan, 0,
+                               std::make_shared<query::HotPages>(32 << 10, counters)));
     std::vector<Subgraph> batches(job.batch_count());
     for (Subgraph& batch : batches) source->next(batch);
     return batches;
@@ -318,15 +321,15 @@ class ModesTest : public StoreTest, public testing::WithParamInterface<unsigned>
     ASSERT_EQ(graph.schema(), model_.schema);
     for (int type = 0; type < std::ssize(model_.edges); ++type) {
       const EdgeType& ends = model_.schema.edge_types[type];
-      ASSERT_EQ(graph.edge_count(ends.name), std::ssize(model_.edges[type]));
-      ASSERT_EQ(graph.edge_id_count(ends.name), model_.id_counts[type]);
+      ASSERT_EQ(graph.edge_count(ends.relation), std::ssize(model_.edges[type]));
+      ASSERT_EQ(graph.edge_id_count(ends.relation), model_.id_counts[type]);
       for (const auto& [direction, own] : {std::pair(Direction::kOut, ends.source_type),
                                            std::pair(Direction::kIn, ends.target_type)}) {
         ASSERT_EQ(graph.vertices(model_.schema.vertex_types[own]), model_.vertices(own));
         for (const Index vertex : model_.vertices(own)) {
           ASSERT_EQ(graph.id_of(vertex, model_.schema.vertex_types[own]),
                     Id(model_.ids[own][vertex]));
-          ASSERT_TRUE(graph.edges(vertex, direction, ends.name) ==
+          ASSERT_TRUE(graph.edges(vertex, direction, ends.relation) ==
                       model_.list(type, vertex, direction));
         }
       }
@@ -408,10 +411,10 @@ TEST_P(ModesTest, TheGpuEqualsTheCpuOnOneShardAndOnSeveral) {
       const Device device = parse_device(i % 2 == 0 ? "gpu" : "gpu:0,0");
       Request request = random_request();
       if (!model_.schema.edge_types[0].has_times && !request.options.vertex_times.empty()) continue;
-      request.options.kind = SubgraphKind::kDirected;
+      request.options.subgraph = SubgraphKind::kDirected;
       request.options.vertex_times.clear();
-      request.options.excluded.clear();
-      if (request.links) request.links->exclude = is_strictly_before(request);
+      request.options.excluded_edges.clear();
+      if (request.links) request.links->exclude_links = is_strictly_before(request);
       ASSERT_TRUE(sample(graph, request, device) == sample(graph, request, DeviceKind::kCpu));
 
       PageRankOptions ranking = random_ranking();

@@ -8,6 +8,7 @@
 #include <future>
 #include <random>
 
+#include "query/executor.h"
 #include "query/read/row_cache.h"
 #include "query/sample/attachments.h"
 #include "query/sample/sweeping_source.h"
@@ -95,9 +96,27 @@ TEST_F(OutOfCoreTest, EachQueryGivesTheAnswerFromMemory) {
   EXPECT_EQ(small.walk(some, {.steps = 3, .p = 2, .q = 0.5}),
             large.walk(some, {.steps = 3, .p = 2, .q = 0.5}));
   const Links links{.sources = {7, 1}, .targets = {2, 3}, .negatives = 2};
-  const SampleOptions induced{.fanouts = {3}, .kind = SubgraphKind::kInduced};
+  const SampleOptions induced{.fanouts = {3}, .subgraph = SubgraphKind::kInduced};
   EXPECT_TRUE(all_batches(small.sample_links(links, induced)) ==
               all_batches(large.sample_links(links, induced)));
+}
+
+TEST_F(OutOfCoreTest, TheExecutorCountsItsCachesLookups) {
+  const Budget budget({.threads = 2, .memory_bytes = kBudget});
+  query::Executor executor(budget, 0, {}, {});
+  const query::SampleJob job(storage::Reader(store(), budget, {}).latest(),
+                             std::vector<Index>(40, 1), {.fanouts = {2}, .columns = {"x"}},
+                             {.batch_size = 1});
+  for (int epoch = 0; epoch < 2; ++epoch) {
+    const auto source = executor.sample(job);
+    Subgraph batch;
+    for (std::size_t i = 0; i < job.batch_count(); ++i) source->next(batch);
+  }
+  const auto used = [](const char* name) {
+    return testing::FieldsAre(name, testing::Gt(0U), testing::Gt(0U));
+  };
+  EXPECT_THAT(executor.cache_stats(),
+              testing::ElementsAre(used("pages"), used("rows"), testing::FieldsAre("gpu", 0U, 0U)));
 }
 
 TEST_F(OutOfCoreTest, OrdinaryReadsServeWhereIoUringAndDirectReadsAreRefused) {
@@ -137,7 +156,7 @@ TEST_F(OutOfCoreTest, ABatchThatOutgrowsThePlanGetsAnotherOrSaysWhatItNeeds) {
 }
 
 TEST_F(OutOfCoreTest, AnInducedSubgraphNearTheBudgetIsGivenOrRefused) {
-  const SampleOptions options{.fanouts = {10, 10}, .kind = SubgraphKind::kInduced};
+  const SampleOptions options{.fanouts = {10, 10}, .subgraph = SubgraphKind::kInduced};
   const Seeds seeds{1, 2, 3, 4, 5, 6};
   EXPECT_TRUE(within(2 * kBudget).sample(seeds, options) == reopen().sample(seeds, options));
   EXPECT_TRUE(fails(ErrorCode::kOutOfMemory, {"needs at least"},
@@ -157,8 +176,9 @@ TEST_F(OutOfCoreTest, KnowingTheNextBatchesSavesReads) {
                                  .batches_ahead = ahead,
                                  .window_bytes = 64 << 10,
                                  .row_cache_bytes = 21 * 900};
-    const auto source =
-        query::attaching_source(job, plan, 0, query::sweeping_source(job, plan, 0, nullptr));
+    query::CacheCounters counters;
+    const auto source = query::attaching_source(job, plan, 0, counters,
+                                                query::sweeping_source(job, plan, 0, nullptr));
     Subgraph batch;
     for (std::size_t i = 0; i < job.batch_count(); ++i) source->next(batch);
     return source->bytes_read();

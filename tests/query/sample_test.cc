@@ -42,6 +42,51 @@ INSTANTIATE_TEST_SUITE_P(Devices, SampleTest,
                                          "smartssd-rtl", "gpu", "gpu:0,0,0"),
                          device_test_name);
 
+TEST_P(SampleTest, WorkersShareARanksBatchesByStep) {
+  const Snapshot graph = import_edges(random_edges(1, 100, 1000));
+  const SampleOptions options = with({3, 2});
+  BatchOptions batching{.batch_size = 9, .shuffle = true, .rank = 1, .ranks = 3};
+  const auto whole = all_batches(graph.sample_epoch(graph.vertices(), options, batching));
+  ASSERT_EQ(whole.size(), 4);
+  for (const int step : {2, 3, 6}) {
+    batching.step = step;
+    for (batching.skip = 0; batching.skip < step; ++batching.skip) {
+      std::vector<Subgraph> own;
+      for (std::size_t i = batching.skip; i < whole.size(); i += step) own.push_back(whole[i]);
+      Epoch epoch = graph.sample_epoch(graph.vertices(), options, batching);
+      EXPECT_EQ(epoch.batch_count(), own.size());
+      EXPECT_TRUE(all_batches(std::move(epoch)) == own);
+    }
+  }
+  EXPECT_EQ(graph.sample_epoch({0}, options, {.step = INT64_MAX}).batch_count(), 1);
+  EXPECT_TRUE(fails(ErrorCode::kInvalidArgument, {"step must be at least 1"},
+                    [&] { graph.sample_epoch({0}, options, {.step = 0}); }));
+}
+
+TEST_P(SampleTest, ABatchPastMaxEdgesIsRefused) {
+  const Snapshot graph = import_text("1 0\n2 0\n3 0\n4 1\n5 1\n");
+  SampleOptions options = with({kAllNeighbors, kAllNeighbors});
+  options.max_edges = 5;
+  EXPECT_EQ(all_batches(repeat(graph, 3, options)).back().neighbors.size(), 5);
+  options.max_edges = 4;
+  const auto too_large = [](const auto& call) {
+    return fails(ErrorCode::kTooLarge, {"the limit is 4", "lower the fan-outs or the batch size"},
+                 call);
+  };
+  EXPECT_TRUE(too_large([&] { graph.sample({0}, options); }));
+  EXPECT_TRUE(
+      too_large([&] { all_batches(graph.sample_epoch({2, 1, 0}, options, {.batch_size = 1})); }));
+
+  options.fanouts = {3};
+  EXPECT_TRUE(too_large([&] { graph.sample_hop(std::vector<Index>{0, 0}, options); }));
+  options.fanouts = {2'000'000'000};
+  options.replace = true;
+  EXPECT_TRUE(too_large([&] { graph.sample({0}, options); }));
+  options.max_edges = -1;
+  EXPECT_TRUE(
+      fails(ErrorCode::kInvalidArgument, {"max_edges"}, [&] { graph.sample({0}, options); }));
+}
+
 TEST_P(SampleTest, EpochsEqualTheReference) {
   for (unsigned seed = 0; seed < 12; ++seed) {
     std::mt19937 random(seed);

@@ -109,8 +109,8 @@ class PlainSampler {
     for (int hop = 0; hop < hops_; ++hop) {
       for (int type = 0; type < std::ssize(types_); ++type) expand(hop, type);
     }
-    if (options_.kind == SubgraphKind::kBidirectional) add_reverses();
-    if (options_.kind == SubgraphKind::kInduced) induce();
+    if (options_.subgraph == SubgraphKind::kBidirectional) add_reverses();
+    if (options_.subgraph == SubgraphKind::kInduced) induce();
     return result();
   }
 
@@ -153,17 +153,17 @@ class PlainSampler {
     Candidates all = with_units(graph_.list(type, row.vertex, options_.direction));
     std::erase_if(all, [&](const Candidate& one) {
       const auto is_it = [&](const EdgeEnds& edge) {
-        return (edge.type.empty() || edge.type == types_[type].name) &&
+        return (edge.type.empty() || edge.type == types_[type].relation) &&
                (out() ? edge.source : edge.target) == row.vertex &&
                (out() ? edge.target : edge.source) == one.edge.vertex;
       };
-      return time_of(type, one.edge) > limit || std::ranges::any_of(options_.excluded, is_it);
+      return time_of(type, one.edge) > limit || std::ranges::any_of(options_.excluded_edges, is_it);
     });
     return all;
   }
 
   void expand(int hop, int type) {
-    const auto named = options_.fanouts_by_type.find(types_[type].name);
+    const auto named = options_.fanouts_by_type.find(types_[type].relation);
     const int fanout = named != options_.fanouts_by_type.end() ? named->second[hop]
                        : options_.fanouts.empty()              ? 0
                                                                : options_.fanouts[hop];
@@ -233,7 +233,7 @@ class PlainSampler {
 
   Subgraph result() const {
     const std::int64_t levels = hops_ + 1;
-    const std::int64_t groups = options_.kind == SubgraphKind::kDirected ? hops_ : levels;
+    const std::int64_t groups = options_.subgraph == SubgraphKind::kDirected ? hops_ : levels;
     Subgraph subgraph{
         .batch = batch_,
         .vertices_per_hop = std::vector<std::int64_t>(graph_.schema.vertex_types.size() * levels),

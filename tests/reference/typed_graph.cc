@@ -51,7 +51,7 @@ void TypedGraph::set_random_row(std::mt19937_64& random, WriteBatch& batch) {
   for (std::int64_t& value : values) value = static_cast<std::int64_t>(random() % 100);
   batch.set_row(
       column.name, column.of_edges ? index : ids[column.type][index], values,
-      column.of_edges ? schema.edge_types[column.type].name : schema.vertex_types[column.type]);
+      column.of_edges ? schema.edge_types[column.type].relation : schema.vertex_types[column.type]);
 }
 
 WriteBatch TypedGraph::edit_at_random(std::mt19937_64& random, int edits, int id_range) {
@@ -71,7 +71,7 @@ WriteBatch TypedGraph::edit_at_random(std::mt19937_64& random, int edits, int id
       const Index source = add_vertex(ends.source_type, pair[0]);
       add_edge(type, source, add_vertex(ends.target_type, pair[1]), weight, time);
       batch.add_edge(pair[0], pair[1],
-                     {.type = ends.name,
+                     {.type = ends.relation,
                       .weight = ends.has_weights ? std::optional<double>(weight) : std::nullopt,
                       .time = ends.has_times ? std::optional(time) : std::nullopt});
       continue;
@@ -82,7 +82,7 @@ WriteBatch TypedGraph::edit_at_random(std::mt19937_64& random, int edits, int id
         return edge.source == doomed.source && edge.target == doomed.target;
       });
       batch.remove_edge(ids[ends.source_type][doomed.source], ids[ends.target_type][doomed.target],
-                        ends.name);
+                        ends.relation);
     } else {
       remove_vertex(ends.source_type, doomed.source);
       batch.remove_vertex(ids[ends.source_type][doomed.source],

@@ -4,7 +4,7 @@
 #include "storage/import/disk_room.h"
 #include "storage/import/edge_sort.h"
 #include "storage/import/importer.h"
-#include "storage/import/parsed_input.h"
+#include "storage/import/parse/parsed_input.h"
 #include "storage/import/partition_plan.h"
 #include "tests/support/store_test.h"
 

@@ -1,7 +1,7 @@
 // Edge lists as people save them.
 #include <random>
 
-#include "storage/import/file_parser.h"
+#include "storage/import/parse/file_parser.h"
 #include "tests/support/store_test.h"
 
 namespace edgeloam::test {

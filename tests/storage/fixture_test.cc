@@ -25,10 +25,10 @@ std::string contents(const Snapshot& graph) {
         for (const bool out : {true, false}) {
           if ((out ? edges.source_type : edges.target_type) != type) continue;
           for (const Neighbor& edge :
-               graph.edges(vertex, out ? Direction::kOut : Direction::kIn, edges.name)) {
-            text << (out ? " >" : " <") << edges.name << ':' << edge.vertex << ',' << edge.weight
-                 << ',' << graph.format_time(edge.time) << ',' << edge.id;
-            if (edges.name == "buys" && out) add_row("price", edge.id);
+               graph.edges(vertex, out ? Direction::kOut : Direction::kIn, edges.relation)) {
+            text << (out ? " >" : " <") << edges.relation << ':' << edge.vertex << ','
+                 << edge.weight << ',' << graph.format_time(edge.time) << ',' << edge.id;
+            if (edges.relation == "buys" && out) add_row("price", edge.id);
           }
         }
       }

@@ -247,7 +247,8 @@ TEST_F(FoldersTest, CompactionKeepsPartitionsInPlaceAndSpreadsSplitOnes) {
 }
 
 TEST_F(FoldersTest, ACreatedStoreGrowsIntoEveryFolder) {
-  Database writer = Database::create(next_store(), {.background_compaction = false}, {}, mounts_);
+  Database writer =
+      Database::create(next_store(), {.folders = mounts_}, {.background_compaction = false});
   for (int round = 0; round < 2; ++round) {
     Edges edges;
     for (int i = 0; i < 9000; ++i)

@@ -28,8 +28,8 @@ class WriteTest : public StoreTest {
     for (const auto& fanouts : {std::vector{3, 70, -1}, std::vector{-1, 5}}) {
       const SampleOptions options{
           .fanouts = fanouts,
-          .direction = graph.commit() % 2 == 0 ? Direction::kIn : Direction::kOut,
-          .replace = graph.commit() % 3 == 0,
+          .direction = graph.commit_number() % 2 == 0 ? Direction::kIn : Direction::kOut,
+          .replace = graph.commit_number() % 3 == 0,
           .device = device};
       ASSERT_TRUE(graph.sample(seeds, options) == plain_sample(model, seeds, options, 0));
     }
@@ -217,10 +217,10 @@ TEST_F(WriteTest, TheBackgroundPublishesAndCompactsUnasked) {
     while (!holds()) std::this_thread::sleep_for(std::chrono::milliseconds(20));
   };
   writer.commit(WriteBatch().add_edge(0, 2));
-  await([&] { return reader.snapshot().commit() == 1; });
+  await([&] { return reader.snapshot().commit_number() == 1; });
   EXPECT_EQ(reader.info().pending_edits, 1);
   writer.commit(WriteBatch().add_edge(0, 3).add_edge(0, 4));
-  await([&] { return reader.snapshot().commit() == 2 && reader.info().pending_edits == 0; });
+  await([&] { return reader.snapshot().commit_number() == 2 && reader.info().pending_edits == 0; });
   EXPECT_EQ(reader.snapshot().edge_count(), 4);
 }
 
@@ -237,8 +237,8 @@ TEST_F(WriteTest, ThreadsSeeWholeSnapshotsBesideACompactingWriter) {
   const auto watch = [&](const Database& database) {
     for (std::int64_t seen = 0; seen < kCommits;) {
       const Snapshot graph = database.snapshot();
-      EXPECT_GE(graph.commit(), seen);
-      seen = graph.commit();
+      EXPECT_GE(graph.commit_number(), seen);
+      seen = graph.commit_number();
       expect_answers(graph, history.at(seen), DeviceKind::kCpu);
     }
   };
@@ -263,7 +263,7 @@ TEST_F(WriteTest, AppendAddsFilesAsOneCommit) {
       writer.append_files({write("more", "9 3\n2 1\n9 3\n")}, {.undirected = true, .dedup = true});
   EXPECT_EQ(summary.vertices, 2);
   EXPECT_EQ(summary.duplicates_dropped, 3);
-  EXPECT_EQ(writer.snapshot().commit(), 1);
+  EXPECT_EQ(writer.snapshot().commit_number(), 1);
   EXPECT_TRUE(same_graph(writer.snapshot(),
                          PlainGraph({{"1", "2"}, {"1", "2"}, {"2", "1"}, {"3", "9"}, {"9", "3"}})));
 }

@@ -28,7 +28,7 @@ TEST_F(CliModesTest, EachModeOfSampling) {
   EXPECT_EQ(sample("--seeds c --fanout 0 --fanout knows=1 --subgraph bidirectional"),
             "0\t1\td\tc\n0\t2\tc\td\n");
   EXPECT_EQ(sample("--seeds a,c --fanout 0 --subgraph induced"), "0\t1\ta\tc\n0\t1\tc\ta\n");
-  EXPECT_EQ(sample("--seeds c --fanout 9 --exclude <(echo a,c; echo d,c)"), "0\t1\tb\tc\n");
+  EXPECT_EQ(sample("--seeds c --fanout 9 --excluded-edges <(echo a,c; echo d,c)"), "0\t1\tb\tc\n");
   EXPECT_EQ(sample("--timed-seeds <(printf 'id,time\\nc,10\\nc,11\\n') --fanout 9 --edge-seeds"),
             "0\t1\ta\tc\t1\n");
   EXPECT_THAT(sample("--links <(echo a c) --type likes --negatives 1 --fanout likes=9"),
@@ -50,7 +50,7 @@ TEST_F(CliModesTest, ColumnsAreImportedEditedGatheredAndAttached) {
   output(
       "printf 'id,f,g\\nd,7,8\\na,1,2\\nb,3,4\\nc,5,6\\n' | edgeloam import-column g x - "
       "--id-column id --dtype float16");
-  output("printf '5\\n6\\n' | edgeloam import-column g cost - --edges --type knows");
+  output("printf '5\\n6\\n' | edgeloam import-column g cost - --of-edges --type knows");
   output("printf '+ e a type=knows time=1\\n= x e 0.5 -1\\n= cost 2 9\\n' | edgeloam apply g -");
   EXPECT_EQ(output("edgeloam gather g x --ids e,b"), "e\t0.5\t-1\nb\t3\t4\n");
   EXPECT_EQ(output("edgeloam gather g cost --all"), "0\t5\n1\t6\n2\t9\n");

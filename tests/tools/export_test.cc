@@ -16,9 +16,9 @@ class ExportTest : public CommandTest {
       const std::string source = to_string(graph.id_of(vertex));
       lines.push_back(source);
       for (const EdgeType& type : graph.schema().edge_types) {
-        for (const Neighbor& edge : graph.edges(vertex, Direction::kOut, type.name)) {
+        for (const Neighbor& edge : graph.edges(vertex, Direction::kOut, type.relation)) {
           lines.push_back(testing::PrintToString(
-              std::tuple(source, to_string(graph.id_of(edge.vertex)), type.name,
+              std::tuple(source, to_string(graph.id_of(edge.vertex)), type.relation,
                          std::bit_cast<int>(edge.weight), graph.format_time(edge.time))));
         }
       }

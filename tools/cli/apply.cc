@@ -19,7 +19,7 @@ struct ApplyArguments {
 template <class Kind>
 bool has_ids_of(const Snapshot& graph, const std::string& type) {
   Index vertex = 0;
-  while (vertex < graph.index_count(type) && !graph.has_vertex(vertex, type)) ++vertex;
+  while (vertex < graph.index_count(type) && !graph.has_index(vertex, type)) ++vertex;
   return vertex < graph.index_count(type) &&
          std::holds_alternative<Kind>(graph.id_of(vertex, type));
 }

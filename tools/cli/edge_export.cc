@@ -39,7 +39,7 @@ EdgeExport::EdgeExport(const Snapshot& graph, ExportOptions options)
 }
 
 bool EdgeExport::has_types() const {
-  return options_.type.empty() && !schema_.edge_types[0].name.empty() &&
+  return options_.type.empty() && !schema_.edge_types[0].relation.empty() &&
          (types_.size() > 1 || schema_.vertex_types[0].empty());
 }
 
@@ -71,7 +71,7 @@ void EdgeExport::for_each_edge(const std::filesystem::path& file, const Visit& v
     std::vector<bool>& written_targets = written_of(targets);
     for (Index vertex = 0; vertex < std::ssize(written_sources); ++vertex) {
       if (file != "-" && vertex % 1024 == 0) show_progress(progress);
-      if (!graph_.has_vertex(vertex, sources)) continue;
+      if (!graph_.has_index(vertex, sources)) continue;
       const Id source = id_of(vertex, sources);
       for (const Neighbor& edge : graph_.edges(vertex, Direction::kOut, name)) {
         visit(source, id_of(edge.vertex, targets), edge, name);
@@ -141,8 +141,7 @@ std::int64_t EdgeExport::matrix_size(int EdgeType::* end) const {
   if (options_.renumber) return graph_.index_count(type);
   const std::int64_t size = graph_.vertex_count(type);
   for (Index vertex = 0; vertex < graph_.index_count(type); ++vertex) {
-    const Id id =
-        graph_.has_vertex(vertex, type) ? graph_.id_of(vertex, type) : Id(std::int64_t{1});
+    const Id id = graph_.has_index(vertex, type) ? graph_.id_of(vertex, type) : Id(std::int64_t{1});
     if (const auto* number = std::get_if<std::int64_t>(&id);
         number != nullptr && *number >= 1 && *number <= size)
       continue;
@@ -205,7 +204,7 @@ void EdgeExport::write_vertices(const std::filesystem::path& file, const std::st
   if (options_.renumber) fields.push_back({.name = "old_id", .kind = kind});
   TableOutput output(file, style, fields);
   for (Index vertex = 0; vertex < graph_.index_count(type); ++vertex) {
-    if (!graph_.has_vertex(vertex, type)) continue;
+    if (!graph_.has_index(vertex, type)) continue;
     const Id id = graph_.id_of(vertex, type);
     const std::array row{TableCell(vertex + first_number_), cell_of(id)};
     output.add(std::span(row).last(fields.size()));

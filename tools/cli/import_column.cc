@@ -45,22 +45,24 @@ void add_import_column(CLI::App& program) {
                   "A row for each vertex, in the order of `gather --all`: ids as sorted by import, "
                   "then later ones")
       ->required();
-  command.add_flag("--edges", options.of_edges, "The rows are of edges, by edge id");
+  command.add_flag("--of-edges", options.of_edges, "The rows are of edges, by edge id");
   command.add_option("--type", options.type, "The vertex type, or the edge type");
   command.add_option_function<std::string>(
       "--dtype",
       [&options](const std::string& name) { options.value_type = parse_value_type(name); },
       "float16, bfloat16, float32, float64, or int8 to uint64 (an array's own; for text, float32, "
       "or int64 for one column of integers or labels)");
-  add_choice_flag(command, "--order", options.order,
-                  {{"index", RowOrder::kByIndex}, {"id", RowOrder::kById}},
-                  "Row i is of the vertex with that index, or with that id (index)");
+  add_choice_flag(
+      command, "--order", options.order,
+      {{"auto", RowOrder::kAuto}, {"index", RowOrder::kByIndex}, {"id", RowOrder::kById}},
+      "Whether row i belongs to the vertex with index i or with id i; auto is by index, but fails "
+      "if the rows look ordered by id (auto)");
   command.add_flag("--skip-unknown", options.skip_unknown,
                    "Pass over rows whose ids the graph lacks");
   command.add_option("--id-column", options.id_column,
                      "Join rows by the ids in this column: a name, or a number from 1");
-  add_list_flag(command, "--columns", options.value_columns,
-                "The columns of values, as in age,3-10 (all but the ids)");
+  add_list_flag(command, "--value-columns", options.value_columns,
+                "The file's columns to import, as in age,3-10 (all but the id column)");
   add_text_flags(command, options.delimiter, options.header);
   command.callback([arguments] { run(*arguments); });
 }

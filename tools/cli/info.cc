@@ -36,12 +36,14 @@ std::string describe_schema(const Snapshot& graph, nlohmann::ordered_json& field
     const std::string& source = schema.vertex_types[type.source_type];
     const std::string& target = schema.vertex_types[type.target_type];
     fields["edge_types"].push_back({{"name", name},
-                                    {"source", source},
-                                    {"target", target},
+                                    {"relation", type.relation},
+                                    {"source_type", source},
+                                    {"target_type", target},
                                     {"edges", graph.edge_count(name)},
-                                    {"weights", type.has_weights},
-                                    {"times", type.has_times},
-                                    {"edge_ids", graph.edge_id_count(name)}});
+                                    {"has_weights", type.has_weights},
+                                    {"has_times", type.has_times},
+                                    {"has_ids", type.has_ids},
+                                    {"edge_id_count", graph.edge_id_count(name)}});
     if (type == EdgeType{}) continue;
     add_line("edge type", name,
              fmt::format("{} edges{}{}{}{}", graph.edge_count(name),
@@ -57,7 +59,8 @@ std::string describe_schema(const Snapshot& graph, nlohmann::ordered_json& field
                                  {"of_edges", column.of_edges},
                                  {"type", type},
                                  {"dtype", to_string(column.value_type)},
-                                 {"width", column.width}});
+                                 {"width", column.width},
+                                 {"shape", column.shape}});
     add_line(column.of_edges ? "edge column" : "vertex column", column.name,
              fmt::format("{} {}{}{}", column.width, to_string(column.value_type),
                          type.empty() ? "" : " of ", type));

@@ -55,7 +55,7 @@ Epoch start_epoch(SampleArguments& arguments, const Snapshot& graph) {
   if (!arguments.excluded_file.empty()) {
     const Links pairs = graph.read_links(arguments.excluded_file, arguments.excluded_type, notice);
     for (std::size_t i = 0; i < pairs.sources.size(); ++i)
-      options.excluded.push_back(
+      options.excluded_edges.push_back(
           {.source = pairs.sources[i], .target = pairs.targets[i], .type = pairs.type});
   }
   if (!arguments.links_file.empty()) {
@@ -64,7 +64,7 @@ Epoch start_epoch(SampleArguments& arguments, const Snapshot& graph) {
     if (links.sources.empty()) notice("there are no links, so the sample is empty");
     arguments.timed |= !links.times.empty();
     links.negatives = arguments.negatives;
-    links.exclude = !arguments.keep_links;
+    links.exclude_links = !arguments.keep_links;
     return graph.sample_links(std::move(links), options, arguments.batching);
   }
   Seeds seeds = !arguments.split.empty() ? graph.split(arguments.split, arguments.type)
@@ -144,7 +144,7 @@ void add_seed_flags(CLI::App& command, SampleArguments& arguments) {
       command.add_option("--links", arguments.links_file,
                          "A file of sources, targets and perhaps times, printed as hop 0");
   add_integer_flag(command, "--negatives", arguments.negatives, 0,
-                   "Pairs that are no edges for each link, printed as hop -1 (0)")
+                   "Negative pairs (non-edges) to draw for each link, printed as hop -1 (0)")
       ->needs(links);
   command.add_flag("--keep-links", arguments.keep_links, "Let a batch's sample hold its own links")
       ->needs(links);
@@ -169,15 +169,18 @@ void add_draw_flags(CLI::App& command, SampleArguments& arguments) {
   command.add_option_function<std::string>(
       "--before", [&arguments](const std::string& time) { arguments.before = time; },
       "Admit only what is at or before this time");
-  command.add_flag("--latest", options.latest, "Take the latest neighbors, and draw none");
+  command.add_flag("--latest", options.latest,
+                   "Take the most recent neighbors instead of random ones");
   command.add_option("--vertex-times", options.vertex_times,
                      "An integer column whose times count in place of the edges'");
-  auto* excluded = command.add_option("--exclude", arguments.excluded_file,
+  auto* excluded = command.add_option("--excluded-edges", arguments.excluded_file,
                                       "A file of sources and targets never to draw");
-  command.add_option("--exclude-type", arguments.excluded_type, "Their edge type (each)")
+  command
+      .add_option("--excluded-type", arguments.excluded_type,
+                  "The edge type of the excluded edges (every type)")
       ->needs(excluded);
   command.add_flag("--disjoint", options.disjoint, "Give each seed a subgraph of its own");
-  add_choice_flag(command, "--subgraph", options.kind,
+  add_choice_flag(command, "--subgraph", options.subgraph,
                   {{"directed", SubgraphKind::kDirected},
                    {"bidirectional", SubgraphKind::kBidirectional},
                    {"induced", SubgraphKind::kInduced}},
@@ -219,8 +222,9 @@ void add_sample(CLI::App& program) {
   command.add_flag("--edge-seeds", arguments->format.with_seeds,
                    "Add the place in its batch of each edge's seed; implies --disjoint");
   add_list_flag(command, "--columns", options.columns,
-                "Columns whose rows come with each batch, as in x,y");
-  add_list_flag(command, "--seed-columns", options.seed_columns, "The same for its seeds alone");
+                "Columns to fetch for the vertices or edges of each batch, as in x,y");
+  add_list_flag(command, "--seed-columns", options.seed_columns,
+                "Columns to fetch for each batch's seeds only");
   command.add_flag("--json", arguments->json, "Print each batch as a line of JSON");
   command.add_flag("--stats", arguments->stats, "Print only counts and the time, as JSON");
   command.option_defaults()->group("Resources");

@@ -15,7 +15,7 @@ TableStyle style_of(const std::filesystem::path& path) {
 
 bool has_text_ids(const Snapshot& graph, const std::string& type) {
   for (Index vertex = 0; vertex < graph.index_count(type); ++vertex) {
-    if (graph.has_vertex(vertex, type))
+    if (graph.has_index(vertex, type))
       return std::holds_alternative<std::string>(graph.id_of(vertex, type));
   }
   return false;

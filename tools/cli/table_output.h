@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "storage/arrow/arrow_module.h"
+#include "storage/text/arrow_module.h"
 #include "tools/cli/output.h"
 
 namespace edgeloam::cli {

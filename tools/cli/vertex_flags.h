@@ -19,7 +19,7 @@ struct VertexFlags {
     };
     add("--" + name, list, "Ids such as a,b,\"c,d\"");
     add("--" + name + "-file", file, "One id a line; - is standard input");
-    command.add_flag("--all", all, "Every one, by index");
+    command.add_flag("--all", all, "Use all of them, in the order of their indices");
     choices = "--" + name + ", --" + name + "-file and --all";
   }
 

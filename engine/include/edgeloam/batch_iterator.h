@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <iterator>
 
-namespace edgeloam {
+namespace edgeloam::detail {
 
 /// Lets a range-for loop call a source's next() until that gives null.
 template <class Source, class Batch>
@@ -27,4 +27,4 @@ class BatchIterator {
   Batch* batch_;
 };
 
-}  // namespace edgeloam
+}  // namespace edgeloam::detail

@@ -48,10 +48,10 @@ struct OpenOptions {
   /// A commit that finds this many edits pending waits for a compaction. 0 means an eighth of the
   /// edges and at least 4 Mi, within the memory budget.
   std::uint64_t max_pending_edits = 0;
-  /// Whether a writer compacts on a thread of its own, from half of that number on.
+  /// Whether a writer compacts on a thread of its own, once half of that many edits are pending.
   bool background_compaction = true;
-  /// What each GPU may keep of the store, each time that a Device names it. A call's own arrays
-  /// come on top. 0 means three quarters of what is free when it is first used.
+  /// The size of the store's cache on each GPU; a Device that lists a GPU twice has two. A call's
+  /// own arrays come on top. 0 means three quarters of what is free when the GPU is first used.
   std::uint64_t gpu_cache_bytes = 0;
   /// The sampling kernel for a SmartSSD, in place of the one in lib/edgeloam/.
   std::filesystem::path xclbin{};
@@ -59,6 +59,12 @@ struct OpenOptions {
   double card_timeout_seconds = 0;
   /// A writer may call it from its own threads.
   NoticeHandler on_notice{};
+};
+
+struct CreateOptions {
+  Schema schema{};
+  /// Existing folders among which the partitions are spread, as in ImportOptions::folders.
+  std::vector<std::filesystem::path> folders{};
 };
 
 /// A store's subfolder in one of ImportOptions::folders.
@@ -75,7 +81,7 @@ struct StoreInfo {
   std::int64_t pending_edits = 0;        ///< Edits that are not yet in sealed chunks.
   std::int64_t unpublished_commits = 0;  ///< Durable, but not yet seen by other processes.
   std::int64_t pinned_snapshots = 0;     ///< Published snapshots that are in use, in any process.
-  std::int64_t partitions = 0;           ///< Of both directions, as are the chunks.
+  std::int64_t partitions = 0;           ///< Partitions and chunks count both directions.
   std::int64_t chunks = 0;
   std::uint64_t chunk_bytes = 0;
   std::uint64_t bytes = 0;              ///< The size of the store's files, in all folders.
@@ -95,18 +101,17 @@ class EDGELOAM_API Database {
  public:
   /// After a writer's crash, any opening recovers the store.
   static Database open(const std::filesystem::path& folder, const OpenOptions& options = {});
-  /// Makes a store with no vertices in a new or empty folder, and opens it to write. Its
-  /// types are fixed from then on, as an import's are; columns can be added. `partition_folders` is
-  /// as ImportOptions::folders.
-  static Database create(const std::filesystem::path& folder, const OpenOptions& options = {},
-                         const Schema& schema = {},
-                         const std::vector<std::filesystem::path>& partition_folders = {});
+  /// Makes a store with no vertices in a new or empty folder, and opens it to write. Its types are
+  /// fixed from then on, as an import's are; columns can be added.
+  static Database create(const std::filesystem::path& folder, const CreateOptions& options = {},
+                         const OpenOptions& open_options = {});
 
   /// The writer gets its last commit, and a reader the last published one. A snapshot may outlive
   /// the Database, and keeps its files from being removed.
   Snapshot snapshot() const;
-  /// The one with that Snapshot::key(), which a reader in any process holds. A writer's is found
-  /// from publish() until the next compaction. Otherwise it may throw kNotFound.
+  /// The snapshot with that Snapshot::key(). It is found while a reader in any process holds it,
+  /// or, if it is a writer's, from publish() until the next compaction. Otherwise this may throw
+  /// kNotFound.
   Snapshot snapshot(std::string_view key) const;
 
   StoreInfo info() const;

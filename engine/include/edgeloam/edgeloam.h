@@ -1,5 +1,8 @@
 // Edgeloam, an embedded graph storage engine. This is the one header that an application needs:
 // start at import_files() and Database in database.h, then Snapshot in snapshot.h.
+//
+// Structs and enums grow only at their end. Fill a struct with designated initializers, as in
+// `SampleOptions{.fanouts = {10, 5}}`, so that the program still compiles against later versions.
 #pragma once
 
 #include <edgeloam/arrays.h>

@@ -5,7 +5,6 @@
 #include <edgeloam/sample.h>
 
 #include <cstdint>
-
 #include <memory>
 
 namespace edgeloam {
@@ -25,12 +24,12 @@ class EDGELOAM_API Epoch {
   /// The same for an epoch on a GPU, whose arrays and columns stay there. A copy keeps them alive.
   GpuSubgraph* next_on_gpu();
 
-  BatchIterator<Epoch, Subgraph> begin() { return BatchIterator<Epoch, Subgraph>(*this); }
+  auto begin() { return detail::BatchIterator<Epoch, Subgraph>(*this); }
   static std::default_sentinel_t end() { return {}; }
 
-  /// This rank's, less those that it skips.
+  /// How many batches this epoch gives in all, after BatchOptions' rank, skip and step.
   std::int64_t batch_count() const;
-  /// Of the batches handed out so far.
+  /// Totals over the batches handed out so far.
   SampleStats stats() const;
 
  private:

@@ -15,10 +15,10 @@ class EDGELOAM_API RowLoader {
   RowLoader& operator=(RowLoader&& other) noexcept;
   ~RowLoader();
 
-  /// As Epoch::next().
+  /// The next batch, or null after the last. The following call reuses its memory.
   RowBatch* next();
 
-  BatchIterator<RowLoader, RowBatch> begin() { return BatchIterator<RowLoader, RowBatch>(*this); }
+  auto begin() { return detail::BatchIterator<RowLoader, RowBatch>(*this); }
   static std::default_sentinel_t end() { return {}; }
 
  private:

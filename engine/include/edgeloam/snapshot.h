@@ -21,7 +21,7 @@ namespace edgeloam {
 
 struct OpenOptions;
 
-/// An edge as one of its ends sees it. What its type lacks has the default.
+/// An edge as one of its ends sees it. A weight, time or id that its type lacks keeps the default.
 struct Neighbor {
   Index vertex = 0;
   float weight = 1;
@@ -37,8 +37,8 @@ struct Neighbor {
 class EDGELOAM_API Snapshot {
  public:
   /// The number of the last commit that it includes; 0 after import.
-  std::int64_t commit() const;
-  /// Names this very graph, with its columns, to Database::snapshot() in another process.
+  std::int64_t commit_number() const;
+  /// A key with which Database::snapshot() finds this same snapshot in another process.
   std::string key() const;
   /// The same graph and the same mapped files, with a budget and caches of its own. A forked child
   /// must use this in place of a snapshot that it inherits, and never destroy that one.
@@ -54,8 +54,8 @@ class EDGELOAM_API Snapshot {
   std::int64_t edge_id_count(std::string_view type = {}) const;
   /// The index of each vertex, in rising order.
   std::vector<Index> vertices(std::string_view type = {}) const;
-  /// False also for an index whose vertex was removed.
-  bool has_vertex(Index vertex, std::string_view type = {}) const;
+  /// Whether a vertex has this index. False also if its vertex was removed.
+  bool has_index(Index vertex, std::string_view type = {}) const;
 
   /// The vertices whose value in the column NAME_mask is not zero, such as OGB's "train".
   Seeds split(std::string_view name, std::string_view type = {}) const;
@@ -63,13 +63,15 @@ class EDGELOAM_API Snapshot {
   std::optional<Index> find(const Id& id, std::string_view type = {}) const;
   /// Like find(), but throws kNotFound, naming the id.
   Index index_of(const Id& id, std::string_view type = {}) const;
-  /// An integer while all of the type's ids are, and else text.
+  /// The id is an integer if all ids of the vertex type are integers, and otherwise text.
   Id id_of(Index vertex, std::string_view type = {}) const;
 
-  /// These take an edge type. Where all vertices are of one type, none means each in turn.
+  /// In these three, `type` is an edge type. In a graph with one vertex type, an empty one means
+  /// every edge type in turn.
   std::int64_t degree(Index vertex, Direction direction = Direction::kOut,
                       std::string_view type = {}) const;
-  /// By time if the edges have one, then by index, then by arrival. Parallel edges each count.
+  /// Ordered by time if the edges have one, then by index, then by arrival. Parallel edges each
+  /// count.
   std::vector<Index> neighbors(Index vertex, Direction direction = Direction::kOut,
                                std::string_view type = {}) const;
   std::vector<Neighbor> edges(Index vertex, Direction direction = Direction::kOut,
@@ -83,13 +85,13 @@ class EDGELOAM_API Snapshot {
                      const BatchOptions& batching = {}) const;
   Epoch sample_links(Links links, const SampleOptions& options,
                      const BatchOptions& batching = {}) const;
-  /// Draws once from each key's edges of one type, as the first hop of that batch would. It takes
-  /// one fan-out, and no columns. The second is for keys and results in a GPU's memory.
-  Hop sample_hop(std::span<const Index> keys, const SampleOptions& options,
+  /// Draws from each vertex's edges of one type, as the first hop of that batch would. It takes one
+  /// fan-out, and no columns. In sample_hop_on_gpu(), vertices and results are in a GPU's memory.
+  Hop sample_hop(std::span<const Index> vertices, const SampleOptions& options,
                  std::string_view type = {}, std::int64_t batch = 0) const;
-  GpuHop sample_hop_on_gpu(GpuSpan<const Index> keys, const SampleOptions& options,
+  GpuHop sample_hop_on_gpu(GpuSpan<const Index> vertices, const SampleOptions& options,
                            std::string_view type = {}, std::int64_t batch = 0) const;
-  /// A row of steps + 1 for each start: itself, then the vertex after each step.
+  /// Random walks, back to back. Each has steps + 1 vertices: its start, then one for each step.
   std::vector<Index> walk(std::span<const Index> starts, const WalkOptions& options = {}) const;
 
   /// Copies a column's rows, by vertex index or edge id, into a buffer of exactly their size.
@@ -97,7 +99,7 @@ class EDGELOAM_API Snapshot {
               std::string_view type = {}) const;
   Rows gather(std::string_view column, std::span<const Index> indices,
               std::string_view type = {}) const;
-  /// The same in a GPU's memory. Of several GPUs, the first does it all.
+  /// The same with indices and rows in a GPU's memory. It uses only the device's first GPU.
   void gather_on_gpu(std::string_view column, GpuSpan<const Index> indices, GpuSpan<std::byte> into,
                      std::string_view type = {}, const Device& device = {}) const;
   /// One epoch, which gives the row of each vertex or edge id exactly once.
@@ -113,12 +115,14 @@ class EDGELOAM_API Snapshot {
   /// One id a line. A line that starts with "# " is a comment.
   std::vector<Index> read_vertices(const std::filesystem::path& file,
                                    std::string_view type = {}) const;
-  /// These three take the separators of an edge list, and a header or none. The rows are an id
-  /// and a time; a source, a target and perhaps a time; an id, a score and perhaps a vertex type.
+  /// Rows of an id and a time. This file and the next two have the separators of an edge list,
+  /// and may have a header.
   Seeds read_timed_seeds(const std::filesystem::path& file, std::string_view type = {}) const;
-  /// With a handler, it passes over rows with an id that the graph lacks, and says how many.
+  /// Rows of a source, a target and perhaps a time. With a handler, it passes over rows with an
+  /// id that the graph lacks, and says how many.
   Links read_links(const std::filesystem::path& file, std::string_view type = {},
                    const NoticeHandler& on_unknown = {}) const;
+  /// Rows of an id, a score and perhaps a vertex type, for PageRankOptions::start.
   std::vector<double> read_scores(const std::filesystem::path& file) const;
   /// A number or an ISO 8601 date, rounded down to the store's unit.
   Time parse_time(std::string_view text) const;

@@ -18,9 +18,10 @@ namespace edgeloam {
 /// A commit refuses a value that the edge's type has no column for.
 struct EdgeValues {
   std::string type{};
-  std::optional<double>
-      weight{};                ///< Finite and not negative; 1 if unset. It is kept as a float32.
-  std::optional<Time> time{};  ///< A type with times needs one.
+  /// Finite and not negative; 1 if unset. It is kept as a float32.
+  std::optional<double> weight{};
+  /// Required where the edge type has times.
+  std::optional<Time> time{};
 };
 
 /// Edits that Database::commit() applies in order, all or none. It holds up to 100,000,000. Text
@@ -37,15 +38,16 @@ class EDGELOAM_API WriteBatch {
   /// "-" for standard input.
   static WriteBatch from_file(const std::filesystem::path& file);
 
-  /// Also adds its ends. An edge that exists gains a parallel copy.
+  /// Also adds the two vertices if they are new. An edge that exists gains a parallel copy.
   WriteBatch& add_edge(Id source, Id target, const EdgeValues& values = {});
-  /// Removes every copy, if there is any. Where all vertices are of one type, no type means each.
+  /// Removes the edge and its parallel copies, if there are any. In a graph with one vertex type,
+  /// an empty `type` means every edge type.
   WriteBatch& remove_edge(Id source, Id target, std::string_view type = {});
   /// Does nothing to a vertex that exists. A new id takes the next index.
-  WriteBatch& add_vertex(Id vertex, std::string_view type = {});
-  /// Removes its edges too. No other vertex takes its index, and it gets that and its rows back if
-  /// it returns.
-  WriteBatch& remove_vertex(Id vertex, std::string_view type = {});
+  WriteBatch& add_vertex(Id id, std::string_view type = {});
+  /// Removes its edges too. No other vertex takes its index: if the id is added again, it gets
+  /// the index and its rows back.
+  WriteBatch& remove_vertex(Id id, std::string_view type = {});
 
   /// Sets the row of a vertex's id, or of an EdgeId, after the batch's other edits. The values are
   /// converted to the column's type, and one that does not fit it fails the commit.

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "query/device_units.h"
+#include "query/common/device_units.h"
 #include "query/gpu/cuda/context.h"
 
 namespace edgeloam {

@@ -16,8 +16,8 @@ void refuse_if(bool asked, std::string_view mode) {
 }  // namespace
 
 void check_gpu_modes(const SampleRule& rule) {
-  refuse_if(rule.options.kind == SubgraphKind::kInduced, "induced subgraphs");
-  refuse_if(rule.options.kind == SubgraphKind::kBidirectional, "bidirectional subgraphs");
+  refuse_if(rule.options.subgraph == SubgraphKind::kInduced, "induced subgraphs");
+  refuse_if(rule.options.subgraph == SubgraphKind::kBidirectional, "bidirectional subgraphs");
   refuse_if(!rule.options.vertex_times.empty(), "vertex times");
   for (const Route& route : rule.routes) {
     refuse_if(!route.excluded.empty(), "excluded edges");

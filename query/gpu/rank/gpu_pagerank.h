@@ -2,7 +2,7 @@
 
 #include <edgeloam/pagerank.h>
 
-#include "query/gpu/partition_cache.h"
+#include "query/gpu/cache/partition_cache.h"
 #include "query/pagerank/rank_job.h"
 
 namespace edgeloam::query {

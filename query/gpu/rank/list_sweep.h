@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "query/gpu/placed_lists.h"
+#include "query/gpu/cache/placed_lists.h"
 #include "query/gpu/rank/tile_sweep.h"
 
 namespace edgeloam::query {

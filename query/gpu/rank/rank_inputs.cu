@@ -1,6 +1,6 @@
 #include "query/gpu/rank/rank_inputs.h"
 
-#include "query/gpu/sealed_list.h"
+#include "query/gpu/cache/sealed_list.h"
 
 namespace edgeloam::query {
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <memory>
 
-#include "query/gpu/partition_cache.h"
+#include "query/gpu/cache/partition_cache.h"
 #include "query/pagerank/rank_job.h"
 
 namespace edgeloam::query {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <bit>
 
+#include "query/gpu/cache/sealed_list.h"
 #include "query/gpu/rank/rank_inputs.h"
 #include "query/gpu/rank/tile_sweep.h"
-#include "query/gpu/sealed_list.h"
 
 namespace edgeloam::query {
 namespace {

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "query/gpu/placed_lists.h"
+#include "query/gpu/cache/placed_lists.h"
 #include "query/gpu/plan/tile_layout.h"
 
 namespace edgeloam::query {

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "query/gpu/placed_lists.h"
+#include "query/gpu/cache/placed_lists.h"
 
 namespace edgeloam::query {
 

@@ -1,8 +1,8 @@
 // For .cu files.
 #pragma once
 
+#include "query/gpu/cache/sealed_list.h"
 #include "query/gpu/sample/device_edits.h"
-#include "query/gpu/sealed_list.h"
 
 namespace edgeloam::query {
 

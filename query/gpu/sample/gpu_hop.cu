@@ -4,13 +4,13 @@
 
 #include "query/gpu/cuda/primitives.h"
 #include "query/gpu/sample/sharded_drawer.h"
-#include "query/sample/batch_builder.h"
+#include "query/sample/batch_limit.h"
 
 namespace edgeloam::query {
 
 GpuHop gpu_hop(Shards shards, const storage::Graph& graph, const HopJob& job,
                GpuSpan<const Index> keys) {
-  BatchLimit().check({.rows = static_cast<double>(keys.size)});
+  check_batch_size({.rows = static_cast<double>(keys.size)});
   ShardedDrawer drawer(shards, graph, job.rule);
   const GpuContext& gpu = drawer.gpu();
   const Route& route = job.rule.routes[job.edge_type];
@@ -42,7 +42,9 @@ GpuHop gpu_hop(Shards shards, const storage::Graph& graph, const HopJob& job,
              }
              out[i] = request;
            });
-  const HopDraws drawn = drawer.draw(requests);
+  const HopDraws drawn = drawer.draw(requests, [&](std::uint64_t total) {
+    check_batch_size({.edges = static_cast<double>(total)}, job.options.max_edges);
+  });
 
   const std::size_t edges = drawn.neighbors.size();
   DeviceArray<std::int64_t> values(gpu, keys.size + edges + drawn.ids.size());

@@ -2,7 +2,7 @@
 
 #include <edgeloam/gpu.h>
 
-#include "query/gpu/partition_cache.h"
+#include "query/gpu/cache/partition_cache.h"
 #include "query/sample/one_hop.h"
 
 namespace edgeloam::query {

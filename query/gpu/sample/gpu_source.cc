@@ -6,7 +6,7 @@
 #include <optional>
 #include <utility>
 
-#include "query/gpu/gpu_table.h"
+#include "query/gpu/cache/gpu_table.h"
 #include "query/gpu/sample/wave.h"
 #include "storage/base/fail.h"
 
@@ -122,7 +122,10 @@ class GpuSource : public BatchSource {
       try {
         wave_ = assemble(job_, sample_wave(job_, *drawer_, first_batch_, std::move(seeds)));
       } catch (const Error& error) {
-        if (error.code() != ErrorCode::kOutOfMemory || count == 1) throw;
+        // Smaller waves also deliver the batches before one that is too large.
+        const bool too_many =
+            error.code() == ErrorCode::kOutOfMemory || error.code() == ErrorCode::kTooLarge;
+        if (!too_many || count == 1) throw;
         most_batches_ = count / 2;
         next_seeds_ = {};
       }

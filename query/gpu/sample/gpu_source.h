@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "query/gpu/turn.h"
+#include "query/gpu/cache/turn.h"
 #include "query/sample/attachments.h"
 
 namespace edgeloam::query {

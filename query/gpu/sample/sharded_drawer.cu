@@ -5,7 +5,6 @@
 #include <numeric>
 
 #include "query/gpu/cuda/primitives.h"
-#include "query/sample/batch_builder.h"
 
 namespace edgeloam::query {
 namespace {
@@ -52,11 +51,6 @@ HopDraws copy_to(const GpuContext& gpu, const HopDraws& from) {
 }
 
 std::uint64_t last_of(const Keys& starts) { return starts.to_host(starts.size() - 1, 1)[0]; }
-
-void check_draws(std::uint64_t total, std::uint64_t most) {
-  BatchLimit().check({.edges = static_cast<double>(total)});
-  if (total > most) throw Error(ErrorCode::kOutOfMemory, "too many draws at once");
-}
 
 // Puts the shards' draws back into the order of the requests.
 HopDraws merge(const Keys& order, std::span<const std::uint64_t> firsts,
@@ -111,14 +105,15 @@ void ShardedDrawer::place_lists() {
   drawers_ = std::move(drawers);
 }
 
-HopDraws ShardedDrawer::draw(const DeviceArray<HopRequest>& requests, std::uint64_t most_draws) {
+HopDraws ShardedDrawer::draw(const DeviceArray<HopRequest>& requests,
+                             const std::function<void(std::uint64_t)>& check_total) {
   if (requests.size() == 0)
     return {.starts = zeros<std::uint64_t>(gpu(), 1), .requests = {}, .neighbors = {}, .ids = {}};
   if (drawers_.empty()) place_lists();
   if (drawers_.size() == 1) {
     Keys starts = drawers_[0].count(requests);
     const std::uint64_t total = last_of(starts);
-    check_draws(total, most_draws);
+    check_total(total);
     return drawers_[0].draw(requests, std::move(starts), total);
   }
 
@@ -136,7 +131,7 @@ HopDraws ShardedDrawer::draw(const DeviceArray<HopRequest>& requests, std::uint6
   }
   std::vector<std::uint64_t> totals(starts.size());
   std::ranges::transform(starts, totals.begin(), last_of);
-  check_draws(std::reduce(totals.begin(), totals.end()), most_draws);
+  check_total(std::reduce(totals.begin(), totals.end()));
   std::vector<HopDraws> remote;
   remote.reserve(drawers_.size());
   for (std::size_t shard = 0; shard < drawers_.size(); ++shard)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "query/gpu/sample/hop_drawer.h"
@@ -14,9 +15,10 @@ class ShardedDrawer {
       : shards_(shards.begin(), shards.end()), graph_(graph), rule_(rule) {}
 
   const GpuContext& gpu() const { return shards_[0]->gpu; }
-  /// The first request pins the lists, and uploads those that are missing. Throws kOutOfMemory,
-  /// also for more draws than `most_draws` or than a batch may have, before it takes their memory.
-  HopDraws draw(const DeviceArray<HopRequest>& requests, std::uint64_t most_draws = UINT64_MAX);
+  /// The first request pins the lists, and uploads those that are missing. Throws kOutOfMemory.
+  /// `check_total` is told the number of draws before their memory is taken, and may throw.
+  HopDraws draw(const DeviceArray<HopRequest>& requests,
+                const std::function<void(std::uint64_t)>& check_total);
 
  private:
   void place_lists();

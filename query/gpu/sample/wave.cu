@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "query/gpu/cuda/primitives.h"
-#include "query/sample/batch_builder.h"
+#include "query/sample/batch_limit.h"
 
 namespace edgeloam::query {
 namespace {
@@ -75,6 +75,16 @@ DeviceArray<HopRequest> make_requests(const DeviceArray<WaveSegment>& segments, 
   return requests;
 }
 
+// Before the draws, only their total is known. That settles the limit for a wave of one batch.
+void check_draws(const SampleJob& job, const Wave& wave, std::uint64_t total) {
+  if (wave.seeds.size() == 1) {
+    check_batch_size({.edges = static_cast<double>(wave.edge_counts[0] + total)},
+                     job.options().max_edges);
+  } else if (total > 2 * kWaveWork) {
+    throw Error(ErrorCode::kOutOfMemory, "too many draws at once");
+  }
+}
+
 WaveHop expand(const SampleJob& job, ShardedDrawer& drawer, const Time* seed_times, Wave& wave) {
   const GpuContext& gpu = drawer.gpu();
   WaveHop hop;
@@ -84,14 +94,14 @@ WaveHop expand(const SampleJob& job, ShardedDrawer& drawer, const Time* seed_tim
   std::uint64_t request_count = 0;
   const std::vector<WaveSegment> own_segments =
       segments_of(job, wave, hop.edge_types, request_count);
-  BatchLimit().check({.rows = static_cast<double>(std::max(request_count, wave.rows.size()))});
+  check_batch_size({.rows = static_cast<double>(std::max(request_count, wave.rows.size()))});
   const DeviceArray<WaveSegment> segments(gpu, own_segments);
   const DeviceArray<std::uint32_t> first_seeds =
       wave.hops.empty() ? wave.rows.first_seeds() : DeviceArray<std::uint32_t>();
   hop.origins = {gpu, request_count};
   HopDraws drawn = drawer.draw(
       make_requests(segments, wave.rows.view(), first_seeds.data(), seed_times, hop.origins),
-      wave.seeds.size() > 1 ? 2 * kWaveWork : UINT64_MAX);
+      [&](std::uint64_t total) { check_draws(job, wave, total); });
 
   const Keys keys = wave.rows.with_room_for(drawn.neighbors.size());
   for_each(gpu, drawn.neighbors.size(),
@@ -110,6 +120,11 @@ WaveHop expand(const SampleJob& job, ShardedDrawer& drawer, const Time* seed_tim
   std::vector<std::uint64_t> draw_starts;
   for (std::size_t batch = 0; batch <= wave.seeds.size(); ++batch)
     draw_starts.push_back(hop.segment_starts[batch * hop.edge_types.size()]);
+  for (std::size_t batch = 0; batch < wave.seeds.size(); ++batch) {
+    wave.edge_counts[batch] += draw_starts[batch + 1] - draw_starts[batch];
+    check_batch_size({.edges = static_cast<double>(wave.edge_counts[batch])},
+                     job.options().max_edges);
+  }
   hop.neighbor_rows = wave.rows.absorb(keys, draw_starts);
   hop.requests = std::move(drawn.requests);
   hop.ids = std::move(drawn.ids);
@@ -131,7 +146,8 @@ Wave sample_wave(const SampleJob& job, ShardedDrawer& drawer, std::size_t first_
   Wave wave{.first_batch = first_batch,
             .seeds = std::move(seeds),
             .rows = {drawer.gpu(), vertices, starts, job.options().disjoint},
-            .hops = {}};
+            .hops = {},
+            .edge_counts = std::vector<std::uint64_t>(starts.size() - 1)};
   const DeviceArray<Time> seed_times(drawer.gpu(), times);
   while (wave.hops.size() < job.rule().hops)
     wave.hops.push_back(expand(job, drawer, seed_times.data(), wave));

@@ -31,9 +31,11 @@ struct Wave {
   std::vector<BatchSeeds> seeds;
   WaveRows rows;
   std::vector<WaveHop> hops;
+  std::vector<std::uint64_t> edge_counts;  ///< By batch.
 };
 
-/// Throws kOutOfMemory where that many batches do not fit, or draw far more than kWaveWork.
+/// Throws kOutOfMemory where that many batches do not fit, or draw far more than kWaveWork, and
+/// kTooLarge where one of them is past the options' max_edges.
 Wave sample_wave(const SampleJob& job, ShardedDrawer& drawer, std::size_t first_batch,
                  std::vector<BatchSeeds> seeds);
 

@@ -2,6 +2,7 @@
 
 #include <edgeloam/error.h>
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -46,5 +47,12 @@ struct DeviceInfo {
 
 /// Every device of this machine, and one entry for each kind that it lacks.
 EDGELOAM_API std::vector<DeviceInfo> list_devices();
+
+/// How often a cache had what was asked of it, since the store was opened.
+struct CacheStats {
+  std::string name{};  ///< "pages" of edges on disk, "rows" of columns on disk, or "gpu".
+  std::uint64_t hits = 0;
+  std::uint64_t misses = 0;
+};
 
 }  // namespace edgeloam

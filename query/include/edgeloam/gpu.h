@@ -32,7 +32,8 @@ struct GpuRows {
 
 /// As Subgraph, but with no vertex ids: asking for those is refused.
 struct GpuSubgraph {
-  /// The number, the counts, the positions and the links. What is below is empty there.
+  /// The batch's number, counts, positions and links, in host memory. Its arrays that have a
+  /// namesake below are empty.
   Subgraph host{};
   GpuSpan<const Index> vertices{};
   GpuSpan<const std::int64_t> neighbors{};
@@ -43,7 +44,7 @@ struct GpuSubgraph {
   GpuMemory memory{};
 };
 
-/// As Hop.
+/// A Hop in a GPU's memory.
 struct GpuHop {
   GpuSpan<const std::int64_t> counts{};
   GpuSpan<const Index> neighbors{};
@@ -55,7 +56,7 @@ struct GpuHop {
 struct GpuStats {
   std::uint64_t cached_bytes = 0;  ///< In GPU memory now.
   std::uint64_t pinned_bytes = 0;  ///< In pinned host memory now, for what did not fit there.
-  /// Each counts arrays of partitions, pieces of columns, and what is derived from them.
+  /// These three count cache entries: partitions' arrays, pieces of columns, and derived data.
   std::uint64_t hits = 0;
   std::uint64_t uploads = 0;
   std::uint64_t evictions = 0;

@@ -49,7 +49,7 @@ struct PageRankResult {
   /// By vertex index, and 0 for a removed vertex. They sum to 1, and have the same bits on every
   /// device and thread count.
   std::vector<double> scores{};
-  /// In place of those, if it was asked for: in the order of top_k(), with no removed vertex.
+  /// Filled instead of `scores` if the options set `top`: highest first, with no removed vertex.
   std::vector<RankedVertex> top{};
   int iterations = 0;
   bool converged = false;  ///< Whether the last iteration's change was below the tolerance.

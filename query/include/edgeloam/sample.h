@@ -30,7 +30,8 @@ struct Seeds {
 
   std::vector<Index> vertices;
   std::string type;
-  /// Empty, or one for each seed, whose subgraph is then disjoint and has nothing later.
+  /// Empty, or a time for each seed. Each seed then gets a subgraph of its own, which holds
+  /// nothing later than its time.
   std::vector<Time> times;
 };
 
@@ -57,14 +58,14 @@ struct Links {
   std::vector<double> target_weights{};
   /// Keeps a batch's links and their reverses out of its sample. Where links and edges have times,
   /// it admits only what is strictly earlier instead.
-  bool exclude = true;
+  bool exclude_links = true;
 };
 
-/// Every copy of an edge.
+/// Names an edge, with all its parallel copies.
 struct EdgeEnds {
   Index source = 0;
   Index target = 0;
-  std::string type{};  ///< Empty means each type, where there is only one type of vertex.
+  std::string type{};  ///< With one vertex type, empty means every edge type.
 };
 
 enum class SubgraphKind {
@@ -81,7 +82,7 @@ struct SampleOptions {
   /// How many neighbors to draw for each vertex and edge type, hop by hop, starting at the seeds.
   /// 1 to 255 hops.
   std::vector<int> fanouts{};
-  /// In place of those, for the edge types that are named. With no `fanouts`, others get none.
+  /// Overrides `fanouts` for the named edge types. If that is empty, other types draw nothing.
   std::map<std::string, std::vector<int>> fanouts_by_type{};
   Direction direction = Direction::kIn;
   /// Whether one edge may be drawn twice for a vertex.
@@ -91,16 +92,17 @@ struct SampleOptions {
 
   /// Admits only what is at or before this time. An edge type with no times admits all.
   std::optional<Time> before{};
-  /// An integer column, whose values have no decimals. If given, the time that counts is the
-  /// neighbor's, and not the edge's.
+  /// Names an integer column of vertex times, in whole units. If given, the time that counts is
+  /// the neighbor's, and not the edge's.
   std::string vertex_times{};
-  /// Takes the latest of what is admitted, as many as the fan-out.
+  /// Takes the most recent admitted neighbors, as many as the fan-out, instead of random ones.
   bool latest = false;
 
-  std::vector<EdgeEnds> excluded{};
+  /// Edges that are never drawn.
+  std::vector<EdgeEnds> excluded_edges{};
   /// Gives each seed a subgraph of its own, in which a vertex may recur.
   bool disjoint = false;
-  SubgraphKind kind = SubgraphKind::kDirected;
+  SubgraphKind subgraph = SubgraphKind::kDirected;
 
   /// What a batch comes with: its edges' ids, its vertices' ids, the rows of these columns for
   /// each of its vertices or edges, and the rows of these for its seeds alone.
@@ -113,6 +115,9 @@ struct SampleOptions {
   /// Gives each pass over the data its own draws and its own shuffle.
   std::uint32_t epoch = 0;
   Device device{};
+  /// A batch with more edges throws kTooLarge, before the memory for it is taken. 0 is no limit.
+  /// Draws that times, weights or exclusions then rule out may count, as may duplicate reverses.
+  std::int64_t max_edges = 0;
 };
 
 /// How an epoch cuts its seeds or links into batches.
@@ -121,12 +126,16 @@ struct BatchOptions {
   bool shuffle = false;
   /// Leaves out the last batch of each rank, unless all of those are full.
   bool drop_last = false;
-  /// Of `ranks` trainers, which get equally many batches, this one gets those whose number leaves
-  /// `rank`. Their last ones share what is left; one that would be empty repeats an early seed.
+  /// Splits the epoch among `ranks` trainers: this one gets batches rank, rank + ranks, and so on.
+  /// All get equally many. Their last batches share the remaining seeds evenly, and one that would
+  /// be empty repeats a seed from the start of the epoch.
   int rank = 0;
   int ranks = 1;
   /// Resumes after this many of the rank's batches.
   std::int64_t skip = 0;
+  /// From there on, takes only every step-th of them, so that several workers can share a rank's
+  /// batches.
+  std::int64_t step = 1;
 };
 
 /// One batch's sample. Edge i joins vertices[neighbors[i]] and vertices[expanded[i]]: following
@@ -166,10 +175,10 @@ struct Subgraph {
   bool operator==(const Subgraph&) const = default;
 };
 
-/// What some keys drew in one hop, with no relabeling.
+/// The neighbors that sample_hop() drew, as vertex indices.
 struct Hop {
-  std::vector<std::int64_t> counts{};  ///< For each key.
-  std::vector<Index> neighbors{};      ///< Those of each key in turn, with no padding.
+  std::vector<std::int64_t> counts{};  ///< How many were drawn for each vertex.
+  std::vector<Index> neighbors{};      ///< Those of each vertex in turn, with no padding.
   std::vector<EdgeId> edge_ids{};
 
   bool operator==(const Hop&) const = default;
@@ -180,13 +189,13 @@ struct Hop {
 struct CardStats {
   /// Groups of batches, each of which reads the chunks anew. A larger budget makes them fewer.
   std::uint64_t waves = 0;
-  std::uint64_t reads = 0;  ///< From a drive, each of adjacent chunks.
-  std::uint64_t link_bytes =
-      0;  ///< Between the host and the cards: requests, results and checksums.
+  std::uint64_t reads = 0;  ///< Requests to a drive, each for adjacent chunks.
+  /// Bytes between the host and the cards: requests, results and checksums.
+  std::uint64_t link_bytes = 0;
   /// Edges that the host chose, since their vertex has pending edits or the kernel lacks the mode.
   std::uint64_t host_chosen_edges = 0;
-  std::uint64_t kernel_edges =
-      0;  ///< Sent back. A whole list comes once for all of a wave's batches.
+  /// Edges that the kernel sent back. A whole list comes once for all of a wave's batches.
+  std::uint64_t kernel_edges = 0;
   std::uint64_t pages_checked = 0;
   std::uint64_t kernel_cycles = 0;  ///< The C++ model counts none.
 };

@@ -1,4 +1,4 @@
-// Turns each list into its draws, one a cycle, by the rule of query/sample/draw.h. A list's random
+// Turns each list into its draws, one a cycle, by the rule of query/common/draw.h. A list's random
 // blocks are made while the lists before it are drawn from. A whole list gives its positions.
 module edgeloam_drawer (
     input logic clk,

@@ -1,4 +1,4 @@
-// The sampling kernel, with the ports that Vitis wants. ../kernel_abi.h is its contract.
+// The sampling kernel, with the ports that Vitis wants. ../abi/kernel_abi.h is its contract.
 module edgeloam_kernel #(
     parameter int Lanes = 4
 ) (

@@ -6,7 +6,7 @@
 #include <span>
 #include <stdexcept>
 
-#include "query/smartssd/kernel_abi.h"
+#include "query/smartssd/abi/kernel_abi.h"
 
 namespace edgeloam::query::sim {
 

@@ -10,7 +10,7 @@
 #include <map>
 #include <string>
 
-#include "query/smartssd/kernel_abi.h"
+#include "query/smartssd/abi/kernel_abi.h"
 #include "query/smartssd/sim/simulated_cards.h"
 #include "query/smartssd/vitis/kernel_xml.h"
 #include "storage/base/arithmetic.h"

@@ -2,9 +2,9 @@
 #include <cstring>
 #include <vector>
 
-#include "query/sample/draw.h"
+#include "query/common/draw.h"
 #include "query/sample/position_set.h"
-#include "query/smartssd/bit_stream.h"
+#include "query/smartssd/abi/bit_stream.h"
 #include "query/smartssd/sim/compute_unit.h"
 #include "storage/base/arithmetic.h"
 #include "storage/format/page.h"

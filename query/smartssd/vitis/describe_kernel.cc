@@ -8,7 +8,7 @@
 #include <fstream>
 #include <string>
 
-#include "query/smartssd/kernel_abi.h"
+#include "query/smartssd/abi/kernel_abi.h"
 #include "query/smartssd/vitis/kernel_xml.h"
 
 namespace {

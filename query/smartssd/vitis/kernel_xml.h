@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "query/smartssd/kernel_abi.h"
+#include "query/smartssd/abi/kernel_abi.h"
 
 namespace edgeloam::query::kernel {
 

@@ -6,7 +6,7 @@
 
 #include "storage/base/fail.h"
 #include "storage/graph/values.h"
-#include "storage/import/reading.h"
+#include "storage/import/parse/reading.h"
 #include "storage/text/columns.h"
 
 namespace edgeloam::storage {

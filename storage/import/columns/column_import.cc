@@ -8,8 +8,8 @@
 
 #include "storage/base/fail.h"
 #include "storage/base/progress_meter.h"
+#include "storage/format/id_text.h"
 #include "storage/format/table_writer.h"
-#include "storage/graph/id_text.h"
 #include "storage/graph/schema.h"
 #include "storage/graph/values.h"
 #include "storage/import/arrays/array_table.h"

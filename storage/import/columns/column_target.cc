@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "storage/base/fail.h"
+#include "storage/format/id_text.h"
 #include "storage/format/store_layout.h"
-#include "storage/graph/id_text.h"
 #include "storage/graph/schema.h"
 
 namespace edgeloam::storage {

@@ -7,7 +7,7 @@
 #include <set>
 #include <utility>
 
-#include "storage/graph/id_text.h"
+#include "storage/format/id_text.h"
 #include "storage/graph/time_text.h"
 #include "storage/text/columns.h"
 

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "storage/base/fail.h"
-#include "storage/graph/id_text.h"
+#include "storage/format/id_text.h"
 #include "storage/graph/time_text.h"
 #include "storage/text/columns.h"
 #include "storage/text/title.h"

@@ -10,7 +10,7 @@
 
 #include "storage/graph/values.h"
 #include "storage/import/columns/labels.h"
-#include "storage/import/row_layout.h"
+#include "storage/import/parse/row_layout.h"
 #include "storage/text/block_reader.h"
 
 namespace edgeloam::storage {

@@ -117,7 +117,7 @@ std::uint64_t read_edge_array(const EdgeArray& array, const Reading& reading) {
   EdgeBatches batches(array, input.scratch_folder(), [&] { reading.progress.advance(0); });
   const std::string& name = batches.header().name;
   reading.refuse_columns(name, "an array of ids");
-  const EdgeType type{.name = array.file.relation,
+  const EdgeType type{.relation = array.file.relation,
                       .source_type = input.vertex_type(array.file.source_type),
                       .target_type = input.vertex_type(array.file.target_type),
                       .has_ids = options.edge_ids || array.needs_ids};

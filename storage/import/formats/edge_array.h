@@ -5,7 +5,7 @@
 #include <string>
 #include <utility>
 
-#include "storage/import/reading.h"
+#include "storage/import/parse/reading.h"
 
 namespace edgeloam::storage {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "storage/base/fail.h"
-#include "storage/graph/id_text.h"
+#include "storage/format/id_text.h"
 #include "storage/import/formats/vertex_file.h"
 #include "storage/text/columns.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "storage/import/reading.h"
+#include "storage/import/parse/reading.h"
 
 namespace edgeloam::storage {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "storage/base/fail.h"
-#include "storage/graph/id_text.h"
+#include "storage/format/id_text.h"
 
 namespace edgeloam::storage {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "storage/import/reading.h"
+#include "storage/import/parse/reading.h"
 
 namespace edgeloam::storage {
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "storage/base/fail.h"
-#include "storage/graph/id_text.h"
+#include "storage/format/id_text.h"
 #include "storage/import/arrays/array_stream.h"
 #include "storage/import/formats/edge_array.h"
 #include "storage/import/formats/ogb_columns.h"

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "storage/import/reading.h"
+#include "storage/import/parse/reading.h"
 
 namespace edgeloam::storage {
 

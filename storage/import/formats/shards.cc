@@ -6,9 +6,9 @@
 
 #include "storage/base/fail.h"
 #include "storage/import/arrays/array_stream.h"
-#include "storage/import/formats/edge_list_head.h"
 #include "storage/import/formats/graphalytics.h"
-#include "storage/import/reading.h"
+#include "storage/import/parse/edge_list_head.h"
+#include "storage/import/parse/reading.h"
 #include "storage/text/columns.h"
 
 namespace edgeloam::storage {

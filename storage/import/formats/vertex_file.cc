@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "storage/base/fail.h"
-#include "storage/graph/id_text.h"
+#include "storage/format/id_text.h"
 #include "storage/graph/values.h"
 #include "storage/import/columns/vertex_features.h"
 #include "storage/import/formats/shards.h"

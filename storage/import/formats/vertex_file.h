@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <span>
 
-#include "storage/import/reading.h"
+#include "storage/import/parse/reading.h"
 
 namespace edgeloam::storage {
 

@@ -28,14 +28,14 @@ struct ArrayVertices {
   std::vector<ArrayColumn> columns{};
 };
 
-/// All the edges of one type. Its columns bring edge ids with them.
+/// All the edges of one type. If it has columns, the edges' ids are stored too.
 struct ArrayEdges {
   std::string source_type{};
   std::string relation{};
   std::string target_type{};
-  std::span<const std::int64_t> sources{};  ///< Ids, as are the next.
+  std::span<const std::int64_t> sources{};  ///< Sources and targets are ids, not indices.
   std::span<const std::int64_t> targets{};
-  std::span<const float> weights{};  ///< Empty, or one for each edge, as are the next.
+  std::span<const float> weights{};  ///< Weights and times: none, or one for each edge.
   std::span<const Time> times{};
   std::vector<ArrayColumn> columns{};
 };

@@ -20,6 +20,9 @@ enum class ErrorCode {
   kUnsupported,        ///< The device or the format cannot do what was asked.
   kDeviceUnavailable,  ///< The device that was asked for is missing.
   kDeviceFailure,      ///< The device or its driver failed during the call.
+  kTooLarge,           ///< A request or its result is past a stated limit.
+  kPermissionDenied,   ///< A server refused the token, or a write.
+  kUnreachable,        ///< No server answered, or the connection to it failed.
 };
 
 /// What every failing call throws. what() is one line that names the cause.

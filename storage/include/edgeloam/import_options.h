@@ -54,7 +54,7 @@ struct VertexFile {
 struct BadLine {
   std::string message;  ///< The file, the line, the column and the cause.
   std::string_view text;
-  std::string_view header{};  ///< That of its file of edges, if there is one.
+  std::string_view header{};  ///< The header row of its edge file, if that has one.
   bool is_vertex = false;     ///< Whether it is from a vertex file.
 };
 
@@ -108,29 +108,30 @@ struct ImportSummary {
   std::int64_t bad_lines = 0;
 };
 
-/// Whose a file's rows are, where it has no column of ids.
+/// Which vertex or edge each row of a column's file belongs to, where the file has no ids.
 enum class RowOrder {
-  kAuto,     ///< By index, but refused where it looks as if ids were meant.
-  kByIndex,  ///< Row i is of the vertex with index i, or the edge with id i.
-  kById,     ///< Row i is of the vertex with the id i, as in PyG and OGB. Some rows may have none.
+  kAuto,     ///< As kByIndex, but an error if the rows look as if they were ordered by id.
+  kByIndex,  ///< Row i belongs to the vertex with index i, or the edge with id i.
+  /// Row i belongs to the vertex with id i, as in PyG and OGB. Rows of other ids are skipped.
+  kById,
 };
 
 struct ColumnOptions {
   bool of_edges = false;
   std::string type{};  ///< The vertex type, or the edge type.
-  /// Unset, an array's own. Text is float32, or int64 for one column of integers or of labels,
-  /// which are numbered in sorted order.
+  /// If unset, an array keeps its type, and text becomes float32, or int64 for one column of
+  /// integers or of labels, which are numbered in sorted order.
   std::optional<ValueType> value_type{};
 
   RowOrder order = RowOrder::kAuto;
 
   // The rest of the file's options are for text. A column is a name, or a number from 1.
 
-  /// Joins rows by id.
+  /// The column of ids that says which vertex each row belongs to.
   std::string id_column{};
   /// Passes over the rows of ids that the graph lacks, with a notice.
   bool skip_unknown = false;
-  /// Also ranges, such as "2-101". Empty means all but the id.
+  /// The columns of values, or ranges such as "2-101". Empty means all but the id column.
   std::vector<std::string> value_columns{};
   std::optional<char> delimiter{};
   std::optional<bool> header{};

@@ -44,9 +44,9 @@ constexpr ValueType value_type_of() {
 }
 
 struct EdgeType {
-  /// The relation. Where several types share it, calls name one as "SOURCE:RELATION:TARGET".
-  std::string name{};
-  int source_type = 0;  ///< In Schema::vertex_types, as is the next.
+  /// Calls name the type by this, or as "SOURCE:RELATION:TARGET" where several types share it.
+  std::string relation{};
+  int source_type = 0;  ///< This and target_type are places in Schema::vertex_types.
   int target_type = 0;
   bool has_weights = false;
   bool has_times = false;
@@ -62,7 +62,7 @@ struct Column {
   ValueType value_type = ValueType::kFloat32;
   std::int64_t width = 1;  ///< Values in a row.
   bool of_edges = false;
-  int type = 0;  ///< In Schema::vertex_types, or in edge_types.
+  int type = 0;  ///< A place in Schema::vertex_types, or in edge_types if `of_edges`.
   /// These two tell how to show a row, and change no byte. The shape is that of the array's rows,
   /// and multiplies to the width. Empty stands for one number, or a list of `width`.
   std::vector<std::int64_t> shape{};

@@ -4,7 +4,7 @@
 #include <functional>
 #include <mutex>
 
-#include "query/sample/sampler.h"
+#include "query/sampler.h"
 #include "query/smartssd/sim/compute_unit.h"
 #include "storage/store/reader.h"
 #include "tests/query/smartssd/card_test.h"

@@ -91,8 +91,9 @@ TEST_F(PushdownTest, TheKernelDrawsAllButWhatItLacksAndTheStatisticsSayHowMany) 
   EXPECT_EQ(chosen_with(65, [](SampleOptions& one) { one.replace = true; }), 0);
   EXPECT_EQ(chosen_with(65, [](SampleOptions& /*one*/) {}), 3 * 65);
   EXPECT_EQ(chosen_with(10, [](SampleOptions& one) { one.weighted = true; }), 30);
-  EXPECT_EQ(
-      chosen_with(10, [](SampleOptions& one) { one.excluded = {{.source = 9, .target = 2}}; }), 10);
+  EXPECT_EQ(chosen_with(
+                10, [](SampleOptions& one) { one.excluded_edges = {{.source = 9, .target = 2}}; }),
+            10);
   writer.commit(WriteBatch().remove_edge(7, 3));
   EXPECT_EQ(chosen_with(10, [](SampleOptions& /*one*/) {}), 10);
 }

@@ -1,0 +1,55 @@
+#include "query/gpu/cache/uploader.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "query/read/edge_window.h"
+#include "storage/base/arithmetic.h"
+#include "storage/base/parallel.h"
+
+namespace edgeloam::query {
+
+// Reading takes ten times as long as the copy after it, so one buffer for each thread is enough.
+Uploader::Uploader(const GpuContext& gpu, const Budget& budget)
+    : gpu_(gpu),
+      slice_bytes_(std::min<std::size_t>(window_bytes_within(budget.memory_bytes), 1 << 20)),
+      stream_(make_stream(cudaStreamNonBlocking)),
+      buffers_(std::min(budget.threads, 12U)) {}
+
+void Uploader::copy(std::span<const Transfer> transfers) {
+  std::vector<std::pair<const Transfer*, std::uint64_t>> slices;
+  for (const Transfer& transfer : transfers) {
+    for (std::uint64_t offset = 0; offset < transfer.from->bytes(); offset += slice_bytes_)
+      slices.emplace_back(&transfer, offset);
+  }
+  if (slices.empty()) return;
+  try {
+    parallel_for(buffers_.size(), slices.size(), [&](std::size_t slice, unsigned worker) {
+      copy_slice(*slices[slice].first, slices[slice].second, buffers_[worker]);
+    });
+  } catch (...) {
+    cudaStreamSynchronize(stream());
+    throw;
+  }
+  check_cuda(cudaStreamSynchronize(stream()), "take data");
+}
+
+void Uploader::copy_slice(const Transfer& transfer, std::uint64_t offset, Buffer& buffer) const {
+  gpu_.stream();
+  if (!buffer.memory) buffer = {.memory = allocate_pinned(slice_bytes_), .copied = make_event()};
+  check_cuda(cudaEventSynchronize(buffer.copied.get()), "take data");
+
+  const std::size_t bytes = std::min(slice_bytes_, transfer.from->bytes() - offset);
+  const std::span pages(static_cast<std::byte*>(buffer.memory.get()),
+                        round_up(bytes, storage::kPageBytes));
+  const std::uint64_t first_page = transfer.from->first_page() + offset / storage::kPageBytes;
+  transfer.from->segment().open().read(first_page * storage::kPageBytes, pages);
+  transfer.from->segment().check_pages(first_page, pages);
+  if (transfer.to_host) return (void)std::copy_n(pages.data(), bytes, transfer.to + offset);
+  check_cuda(
+      cudaMemcpyAsync(transfer.to + offset, pages.data(), bytes, cudaMemcpyHostToDevice, stream()),
+      "take data");
+  check_cuda(cudaEventRecord(buffer.copied.get(), stream()), "take data");
+}
+
+}  // namespace edgeloam::query

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "storage/base/budget.h"
+#include "storage/graph/adjacency.h"
+#include "storage/graph/edited_list.h"
+#include "storage/graph/list_merger.h"
+
+namespace edgeloam::storage {
+
+/// The pending edits of one edge type and direction. It is immutable: the next one shares the
+/// blocks of vertices that did not change. No edit copies a list, however long.
+class Overlay {
+ public:
+  /// Requires changes sorted by vertex, neighbor and arrival. With `release`, the sealed pages that
+  /// it reads do not stay resident.
+  Overlay after(std::span<const Change> changes, const Adjacency& sealed, EdgeColumns columns,
+                unsigned threads, bool release) const;
+
+  bool empty() const { return blocks_.empty(); }
+  /// Live edges less sealed ones.
+  std::int64_t edge_surplus() const;
+  bool touches(Vertex first, Vertex end) const;
+
+  /// kUnedited for a vertex with no edits.
+  const EditedList& find(Vertex vertex) const {
+    const Block* block = block_of(vertex);
+    return block != nullptr ? block->find(vertex % kBlockVertices) : kUnedited;
+  }
+  /// Fetches what find() reads.
+  void prefetch(Vertex vertex) const {
+    if (const Block* block = block_of(vertex))
+      __builtin_prefetch(&block->words[vertex % kBlockVertices / 32]);
+  }
+
+  /// Calls visit(vertex, list) for each vertex that has edits, in order.
+  template <class Visit>
+  void for_each(Visit visit) const {
+    for (std::size_t index = 0; index < blocks_.size(); ++index) {
+      if (!blocks_[index]) continue;
+      blocks_[index]->for_each([&](std::uint32_t within, const EditedList& list) {
+        visit(static_cast<Vertex>(index * kBlockVertices + within), list);
+      });
+    }
+  }
+
+ private:
+  static constexpr std::uint32_t kBlockVertices = 4096;
+
+  struct Block {
+    // A clean vertex costs one bit test; counting the bits before an edited one finds its list.
+    struct Word {
+      std::uint32_t bits = 0;
+      std::uint32_t lists_before = 0;
+    };
+
+    // std::popcount is a call, unless the build assumes a newer processor.
+    static std::uint32_t count_bits(std::uint32_t bits) {
+      bits -= bits >> 1 & 0x5555'5555;
+      bits = (bits & 0x3333'3333) + (bits >> 2 & 0x3333'3333);
+      return ((bits + (bits >> 4)) & 0x0F0F'0F0F) * 0x0101'0101 >> 24;
+    }
+
+    // About half of a frontier has edits, so a branch on that would often be mispredicted.
+    const EditedList& find(std::uint32_t within) const {
+      const Word word = words[within / 32];
+      const std::uint32_t before = word.bits & ((1U << (within % 32)) - 1);
+      const std::array choices{&kUnedited, lists.data() + word.lists_before + count_bits(before)};
+      return *choices[word.bits >> (within % 32) & 1];
+    }
+
+    template <class Visit>
+    void for_each(Visit visit) const {
+      const EditedList* list = lists.data();
+      for (std::uint32_t word = 0; word < words.size(); ++word) {
+        for (std::uint32_t bits = words[word].bits; bits != 0; bits &= bits - 1)
+          visit(word * 32 + std::countr_zero(bits), *list++);
+      }
+    }
+
+    std::vector<EditedList> lists;
+    std::array<Word, kBlockVertices / 32> words{};
+    EditArrays arrays;
+    std::vector<Stretch> stretches;  // of the lists that have several
+    std::int64_t edge_surplus = 0;
+  };
+  class BlockBuilder;
+
+  const Block* block_of(Vertex vertex) const {
+    return vertex / kBlockVertices < blocks_.size() ? blocks_[vertex / kBlockVertices].get()
+                                                    : nullptr;
+  }
+
+  std::vector<std::shared_ptr<const Block>> blocks_;
+};
+
+}  // namespace edgeloam::storage

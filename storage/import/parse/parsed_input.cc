@@ -1,0 +1,182 @@
+#include "storage/import/parse/parsed_input.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "storage/base/fail.h"
+#include "storage/base/parallel.h"
+#include "storage/format/id_text.h"
+#include "storage/graph/schema.h"
+
+namespace edgeloam::storage {
+
+ParsedInput::ParsedInput(Path scratch_folder, const ImportLimits& limits)
+    : scratch_folder_(std::move(scratch_folder)),
+      limits_(limits),
+      block_file_(scratch_folder_),
+      id_file_(scratch_folder_) {}
+
+int ParsedInput::vertex_type(const std::string& name) {
+  const auto number = std::ranges::find(schema.vertex_types, name) - schema.vertex_types.begin();
+  if (number == std::ssize(vertices)) {
+    schema.vertex_types.push_back(name);
+    constexpr std::uint64_t kRoomForEachType = 256 << 20;
+    const bool huge_pages = number < 4 && limits_.id_bytes / (number + 1) >= kRoomForEachType;
+    vertices.emplace_back(huge_pages).generations.resize(generation_);
+  }
+  return static_cast<int>(number);
+}
+
+int ParsedInput::edge_type(const EdgeType& type) {
+  const auto number = std::ranges::find(schema.edge_types, type) - schema.edge_types.begin();
+  if (number == std::ssize(row_counts_)) {
+    if (number == kMaxTypes)
+      fail(ErrorCode::kBadInput, "the input has more edge types than the limit of {}", kMaxTypes);
+    schema.edge_types.push_back(type);
+    row_counts_.push_back(0);
+    edge_counts_.push_back(0);
+  }
+  return static_cast<int>(number);
+}
+
+void ParsedInput::add(EdgeBlock block) {
+  const std::size_t rows = block.edges.size();
+  block.generation = generation_;
+  block.first_id = std::exchange(row_counts_[block.type], row_counts_[block.type] + rows);
+  edge_counts_[block.type] += rows;
+  if (block.mirrored) {
+    edge_counts_[block.type] += std::ranges::count_if(
+        block.edges, [](InputEdge edge) { return edge.source != edge.target; });
+  }
+  schema.time_digits = std::max(schema.time_digits, block.time_digits);
+
+  HeldBlock& held = blocks_.emplace_back(HeldBlock{.block = std::move(block)});
+  const std::uint64_t bytes = held.block.memory_bytes();
+  if (block_bytes_ + bytes <= limits_.block_bytes) {
+    block_bytes_ += bytes;
+    return;
+  }
+  mark_small_ids(held.block);  // now, which saves reading it back for that
+  held.offset = block_file_.reserve(bytes);
+  held.rows_on_disk = rows;
+  store(held.block, held.offset);
+  held.block.drop_rows();
+}
+
+void ParsedInput::mark_small_ids(const EdgeBlock& block) {
+  const EdgeType& type = schema.edge_types[block.type];
+  vertices[type.source_type].mark_small(block.edges, &InputEdge::source);
+  vertices[type.target_type].mark_small(block.edges, &InputEdge::target);
+}
+
+void ParsedInput::end_reading() {
+  end_generation();
+  parallel_for(limits_.threads, blocks_.size(), [&](std::size_t number, unsigned /*worker*/) {
+    if (between_blocks) between_blocks();
+    mark_small_ids(blocks_[number].block);
+  });
+}
+
+void ParsedInput::add_rows(EdgeBlock block, std::span<const std::int64_t> sources,
+                           std::span<const std::int64_t> targets) {
+  const EdgeType& type = schema.edge_types[block.type];
+  block.edges.reserve(sources.size());
+  for (std::size_t row = 0; row < sources.size(); ++row)
+    block.edges.push_back(
+        {key_of(type.source_type, sources[row]), key_of(type.target_type, targets[row])});
+  add(std::move(block));
+  if (ids_need_room()) end_generation();
+}
+
+IdKey ParsedInput::key_of(int vertex_type, std::int64_t id) {
+  return id >= 0 && id < IdKeys::kFirstInterned
+             ? static_cast<IdKey>(id)
+             : vertices[vertex_type].keys->intern(std::to_string(id));
+}
+
+void ParsedInput::declare_range(int vertex_type, std::int64_t first, std::int64_t end) {
+  InputVertices& own = vertices[vertex_type];
+  for (std::int64_t id = first; id < end;) {
+    const std::int64_t count = std::min(64 - id % 64, end - id);
+    own.small_ids[id / 64] |= UINT64_MAX >> (64 - count) << id % 64;
+    id += count;
+    own.raise_small_end(static_cast<IdKey>(id));
+  }
+}
+
+void ParsedInput::declare_id(int vertex_type, std::string_view id) {
+  if (const auto value = plain_integer(id); value && *value >= 0 && *value < IdKeys::kFirstInterned)
+    return declare_range(vertex_type, *value, *value + 1);
+  vertices[vertex_type].keys->intern(id);
+  if (ids_need_room()) end_generation();
+}
+
+void ParsedInput::expect_edges(std::uint64_t count) const {
+  if (on_expected_edges) on_expected_edges(count);
+}
+
+std::uint64_t ParsedInput::id_bytes() const {
+  std::uint64_t bytes = 0;
+  for (const InputVertices& type : vertices) bytes += type.keys->memory_bytes();
+  return bytes;
+}
+
+bool ParsedInput::ids_need_room() const { return id_bytes() > limits_.id_bytes; }
+
+void ParsedInput::end_generation() {
+  if (between_blocks) between_blocks();
+  for (InputVertices& type : vertices) type.end_generation(id_file_);
+  ++generation_;
+}
+
+void ParsedInput::store(const EdgeBlock& block, std::uint64_t offset) {
+  block_file_.write(offset, std::span(block.edges));
+  block_file_.write(offset += block.edges.size() * sizeof(InputEdge), std::span(block.weights));
+  block_file_.write(offset + block.weights.size() * sizeof(float), std::span(block.times));
+}
+
+void ParsedInput::load(const HeldBlock& held, EdgeBlock& into) const {
+  into.type = held.block.type;
+  into.time_digits = held.block.time_digits;
+  into.first_id = held.block.first_id;
+  into.mirrored = held.block.mirrored;
+  const EdgeType& type = schema.edge_types[into.type];
+  std::uint64_t offset = held.offset;
+  const auto read = [&](auto& values, bool has) {
+    values.resize(has ? held.rows_on_disk : 0);
+    block_file_.read(offset, std::span(values));
+    offset += std::span(values).size_bytes();
+  };
+  read(into.edges, true);
+  read(into.weights, type.has_weights);
+  read(into.times, type.has_times);
+}
+
+void ParsedInput::read_blocks(const BlockFilter& wanted,
+                              const std::function<void(const EdgeBlock&, unsigned)>& visit) const {
+  std::vector<EdgeBlock> loaded(limits_.threads);
+  parallel_for(limits_.threads, blocks_.size(), [&](std::size_t number, unsigned worker) {
+    const HeldBlock& held = blocks_[number];
+    if (!wanted(held.block)) return;
+    if (between_blocks) between_blocks();
+    if (held.rows_on_disk != 0) load(held, loaded[worker]);
+    visit(held.rows_on_disk != 0 ? loaded[worker] : held.block, worker);
+  });
+}
+
+void ParsedInput::update_blocks(const BlockFilter& wanted,
+                                const std::function<void(EdgeBlock&)>& visit) {
+  std::vector<EdgeBlock> loaded(limits_.threads);
+  parallel_for(limits_.threads, blocks_.size(), [&](std::size_t number, unsigned worker) {
+    HeldBlock& held = blocks_[number];
+    if (!wanted(held.block)) return;
+    if (between_blocks) between_blocks();
+    if (held.rows_on_disk == 0) return visit(held.block);
+    load(held, loaded[worker]);
+    visit(loaded[worker]);
+    store(loaded[worker], held.offset);
+    held.block.time_digits = loaded[worker].time_digits;
+  });
+}
+
+}  // namespace edgeloam::storage

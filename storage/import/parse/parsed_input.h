@@ -1,0 +1,119 @@
+#pragma once
+
+#include <edgeloam/import_options.h>
+#include <edgeloam/schema.h>
+
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <numeric>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "storage/import/parse/edge_blocks.h"
+#include "storage/import/parse/import_limits.h"
+#include "storage/import/parse/input_vertices.h"
+#include "storage/import/parse/row_layout.h"
+#include "storage/text/columns.h"
+
+namespace edgeloam::storage {
+
+/// How many vertices a header may declare, which cost time and disk without being in the file.
+inline constexpr std::int64_t kMostDeclared = IdKeys::kFirstInterned - 1;
+
+struct ColumnTarget;
+/// Adds columns once the vertices and edges are sealed.
+using ColumnJob = std::function<void(const ColumnTarget&)>;
+
+/// All that an import has read. What is beyond the limits lies in scratch files.
+class ParsedInput {
+ public:
+  using BlockFilter = std::function<bool(const EdgeBlock& without_rows)>;
+
+  /// With no folder, the scratch files are in memory too.
+  ParsedInput(Path scratch_folder, const ImportLimits& limits);
+
+  /// Each numbers a type as it first appears.
+  int vertex_type(const std::string& name);
+  int edge_type(const EdgeType& type);
+
+  /// Gives its rows their edge ids. Its keys must be of the present generation.
+  void add(EdgeBlock block);
+  /// The same for a format whose ids are integers, which become the block's edges.
+  void add_rows(EdgeBlock block, std::span<const std::int64_t> sources,
+                std::span<const std::int64_t> targets);
+  /// Each makes vertices exist even with no edge. A range lies within 0 to kMostDeclared.
+  void declare_range(int vertex_type, std::int64_t first, std::int64_t end);
+  void declare_id(int vertex_type, std::string_view id);
+  /// At least this many are to come, so that too small a disk shows early.
+  void expect_edges(std::uint64_t count) const;
+
+  bool ids_need_room() const;
+  /// Requires that no block with the present keys is still to be added.
+  void end_generation();
+  /// After the last block, and before vertices are numbered.
+  void end_reading();
+  std::size_t generation() const { return generation_; }
+
+  /// Each visits blocks on the limits' threads, and the second keeps what `visit` changes.
+  void read_blocks(const BlockFilter& wanted,
+                   const std::function<void(const EdgeBlock&, unsigned worker)>& visit) const;
+  void update_blocks(const BlockFilter& wanted, const std::function<void(EdgeBlock&)>& visit);
+
+  /// Requires that no block went to disk.
+  void read_blocks_in_order(const std::function<void(const EdgeBlock&)>& visit) const {
+    for (const HeldBlock& held : blocks_) visit(held.block);
+  }
+
+  /// With the reverses of mirrored edges.
+  std::uint64_t edge_count(int type) const { return edge_counts_[type]; }
+  std::uint64_t edge_count() const { return std::reduce(edge_counts_.begin(), edge_counts_.end()); }
+  std::uint64_t row_count(int type) const { return row_counts_[type]; }
+  std::uint64_t memory_bytes() const { return block_bytes_ + id_bytes(); }
+
+  const ImportLimits& limits() const { return limits_; }
+  const Path& scratch_folder() const { return scratch_folder_; }
+  ScratchFile& id_file() { return id_file_; }
+
+  /// In an append, whether the store has an id, which tells an edge from a header.
+  KnownId is_known_id;
+  std::function<void(std::uint64_t edges)> on_expected_edges;
+  /// Called between blocks, and may throw to stop the import.
+  std::function<void()> between_blocks;
+  Schema schema{.vertex_types = {}, .edge_types = {}};
+  std::deque<InputVertices> vertices;  ///< By type.
+  /// Unset in an append, which adds no columns.
+  std::optional<std::vector<ColumnJob>> column_jobs;
+  std::uint64_t column_bytes = 0;  ///< Of those whose size is known ahead.
+  std::int64_t bad_lines = 0;
+  /// The last file that had a header, which later shards must agree with.
+  std::optional<std::pair<EdgeFile, RowLayout>> last_header;
+  bool has_noticed_other_columns = false;
+
+ private:
+  struct HeldBlock {
+    EdgeBlock block;  // with no rows while they are on disk
+    std::uint64_t offset = 0;
+    std::size_t rows_on_disk = 0;
+  };
+
+  void mark_small_ids(const EdgeBlock& block);
+  std::uint64_t id_bytes() const;
+  IdKey key_of(int vertex_type, std::int64_t id);
+  void load(const HeldBlock& held, EdgeBlock& into) const;
+  void store(const EdgeBlock& block, std::uint64_t offset);
+
+  Path scratch_folder_;
+  ImportLimits limits_;
+  ScratchFile block_file_;
+  ScratchFile id_file_;
+  std::vector<std::uint64_t> row_counts_;  // by edge type, as is the next
+  std::vector<std::uint64_t> edge_counts_;
+  std::deque<HeldBlock> blocks_;  // in the order of the input
+  std::uint64_t block_bytes_ = 0;
+  std::size_t generation_ = 0;
+};
+
+}  // namespace edgeloam::storage
