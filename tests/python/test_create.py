@@ -3,6 +3,7 @@ import dataclasses
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.feather
 import pyarrow.parquet
 import pytest
 import scipy.sparse
@@ -37,11 +38,15 @@ def needs_arrow(make):
         pa.table({"dst": ENDS[1], "src": ENDS[0]}),
     ],
 )
-@pytest.mark.filterwarnings("ignore:.*column 2 to column 1; source= and target= choose")
+@pytest.mark.filterwarnings(
+    "ignore:.*column 2 to column 1; source_column= and target_column= choose"
+)
 def test_every_form_gives_the_same_graph(create, edges):
     database = needs_arrow(lambda: create(edges))
     assert stored_pairs(database.snapshot()) == pairs(ENDS)
-    assert database.imported == edgeloam.ImportSummary(50, 300, 0, 0)
+    assert database.imported == edgeloam.ImportSummary(
+        vertices=50, edges=300, duplicates_dropped=0, bad_lines=0
+    )
 
 
 def test_files_are_read_beside_the_callers_own_arrow(create, tmp_path):
@@ -130,12 +135,20 @@ def test_types_have_their_own_ids(create):
 
 
 def test_an_empty_store_has_its_schema(create):
-    likes = edgeloam.EdgeType("user", "likes", "post", has_times=True, has_ids=True)
-    columns = (
-        edgeloam.Column("seen", "bool", (), True, likes.name),
-        edgeloam.Column("x", "bfloat16", (2, 2), type="post"),
+    likes = edgeloam.EdgeType(
+        source_type="user", relation="likes", target_type="post", has_times=True, has_ids=True
     )
-    schema = edgeloam.Schema(("user", "post"), (likes,), columns, time_digits=3, time_name="at")
+    columns = (
+        edgeloam.Column(name="seen", dtype="bool", of_edges=True, type=likes.name),
+        edgeloam.Column(name="x", dtype="bfloat16", shape=(2, 2), type="post"),
+    )
+    schema = edgeloam.Schema(
+        vertex_types=("user", "post"),
+        edge_types=(likes,),
+        columns=columns,
+        time_digits=3,
+        time_name="at",
+    )
     assert create(schema).snapshot().schema == schema
     assert create().snapshot().schema == edgeloam.Schema()
     with pytest.raises(KeyError, match='no vertex type "post"'):
@@ -192,8 +205,53 @@ def test_notices_and_bad_lines_reach_the_caller(create, tmp_path):
     (tmp_path / "edges").write_bytes(b"source,target,note\n1,2,x\n\xff,3,x\n2,3,y\n")
     bad = []
     with pytest.warns(edgeloam.Notice, match="other columns are ignored") as caught:
-        database = create(tmp_path / "edges", on_bad_line=lambda *line: bad.append(line))
+        database = create(tmp_path / "edges", on_bad_line=bad.append)
     assert caught[0].filename.endswith("conftest.py")
     assert (database.imported.edges, database.imported.bad_lines) == (2, 1)
-    assert "line 3, column 1" in bad[0][0]
-    assert bad[0][1].startswith("\\xff,3,x")
+    assert "line 3, column 1" in bad[0].message
+    assert bad[0].text.startswith("\\xff,3,x")
+    assert (bad[0].header.rstrip(), bad[0].is_vertex) == ("source,target,note", False)
+
+
+def test_a_bad_line_of_vertices_says_so(create, tmp_path):
+    (tmp_path / "edges").write_text("1 2\n")
+    (tmp_path / "vertices").write_bytes(b"id,x\n1,0.5\n\xff,1\n2,1.5\n")
+    bad = []
+    create(tmp_path / "edges", vertices=tmp_path / "vertices", on_bad_line=bad.append)
+    assert [line.is_vertex for line in bad] == [True]
+
+
+def test_columns_of_a_table_are_chosen_by_name(create):
+    table = pd.DataFrame({"a": [1, 2], "b": [3, 4], "c": ["likes", "knows"]})
+    graph = create(edges=table, source_column="b", target_column="a", type_column="c").snapshot()
+    assert (stored_pairs(graph, "likes"), stored_pairs(graph, "knows")) == ([(3, 1)], [(4, 2)])
+
+
+@pytest.mark.parametrize("format", ["npz", "arrow"])
+def test_formats_have_the_names_of_the_command(create, tmp_path, format):
+    with (tmp_path / "edges").open("wb") as file:
+        if format == "npz":
+            np.savez(file, edge_index=ENDS)
+        else:
+            pyarrow.feather.write_feather(pa.table({"src": ENDS[0], "dst": ENDS[1]}), file)
+    database = needs_arrow(lambda: create(tmp_path / "edges", format=format))
+    assert stored_pairs(database.snapshot()) == pairs(ENDS)
+
+
+@pytest.mark.parametrize("edges", [ENDS, None])
+def test_a_store_lists_its_folders(create, tmp_path, edges):
+    drives = [tmp_path / "a", tmp_path / "b"]
+    for drive in drives:
+        drive.mkdir()
+    folders = create(edges, folders=drives).info().folders
+    assert all(isinstance(folder, edgeloam.FolderInfo) for folder in folders)
+    assert [folder.path.parent for folder in folders] == drives
+    assert edges is None or sum(folder.bytes for folder in folders) > 0
+
+
+def test_fields_and_write_are_given_by_name(create):
+    for record in filter(dataclasses.is_dataclass, vars(edgeloam).values()):
+        assert all(field.kw_only for field in dataclasses.fields(record)), record
+    for opener in (edgeloam.open, edgeloam.Database):
+        with pytest.raises(TypeError, match="positional"):
+            opener(create(ENDS).path, True)

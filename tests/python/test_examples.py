@@ -110,7 +110,8 @@ loader = NeighborLoader(data, [2], batch_size=1024, shuffle=True, distributed=Tr
 batches = [batch.input_id for batch in loader]
 seen = torch.cat(batches).bincount(minlength=4097)
 dist.all_reduce(seen)
-sys.stdout.write(f"{data.snapshot.commit} {len(loader)} {len(batches)} {seen.count_nonzero()}\\n")
+commit = data.snapshot.commit_number
+sys.stdout.write(f"{commit} {len(loader)} {len(batches)} {seen.count_nonzero()}\\n")
 dist.destroy_process_group()
 """
 

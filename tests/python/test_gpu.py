@@ -78,18 +78,18 @@ def test_memory_outlasts_the_work_of_another_stream(create):
     assert all(torch.equal(rows.cpu(), x[vertices.cpu()]) for vertices, rows in copies)
 
 
-def test_keys_on_the_gpu_are_waited_for(create):
+def test_vertices_on_the_gpu_are_waited_for(create):
     graph = create(DATA).snapshot()
     ours = torch.cuda.Stream()
-    keys, out = (
+    vertices, out = (
         torch.zeros(90, dtype=torch.long, device="cuda"),
         torch.empty(90, 3, dtype=torch.bfloat16, device="cuda"),
     )
     with torch.cuda.stream(torch.cuda.Stream()):
         torch.cuda._sleep(100_000_000)
-        torch.arange(90, out=keys)
-        graph.gather("x", keys, out=out, stream=ours.cuda_stream)
-        hop = graph.sample_hop(keys, 2, stream=ours.cuda_stream)
+        torch.arange(90, out=vertices)
+        graph.gather("x", vertices, out=out, stream=ours.cuda_stream)
+        hop = graph.sample_hop(vertices, 2, stream=ours.cuda_stream)
     assert torch.equal(out.cpu(), DATA.x)
     assert (
         torch.from_dlpack(hop.neighbors).tolist()

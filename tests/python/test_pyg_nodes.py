@@ -182,6 +182,13 @@ def test_stored_data_answers_as_data_does(stored, create):
         stored.x = DATA.x
 
 
+def test_a_column_may_be_called_types(create):
+    data = load(create(([0, 1], [1, 2]), columns={"types": torch.tensor([7, 8, 9])}))
+    assert data.types.tolist() == data["types"].tolist() == [7, 8, 9]
+    (batch,) = NeighborLoader(data, [1], [2])
+    assert batch.types.tolist() == [9, 8]
+
+
 def test_a_store_with_removals_stays_in_line(create):
     database = create(DATA, write=True)
     gone = int(DATA.train_mask.nonzero()[0])

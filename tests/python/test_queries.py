@@ -38,7 +38,7 @@ def test_lists_are_those_of_the_arrays(graph):
         list(a) for a in (own, ENDS[1, own], WEIGHTS[own], TIMES[own])
     ]
     assert (graph.degree(7), list(graph.neighbors(7))) == (len(own), list(ENDS[1, own]))
-    assert (graph.index_of("7"), graph.id_of(7), graph.find(COUNT), graph.has_vertex(COUNT)) == (
+    assert (graph.index_of("7"), graph.id_of(7), graph.find(COUNT), graph.has_index(COUNT)) == (
         7,
         7,
         None,
@@ -99,7 +99,7 @@ def test_each_mode_arrives(graph):
     assert drawn() == list(into_3)
     assert drawn(2, latest=True, before=TIMES[into_3[4]]) == list(into_3[3:5])
     assert drawn(times=[TIMES[into_3[1]]]) == list(into_3[:2])
-    assert drawn(excluded=ENDS[:, into_3[1:]]) == list(into_3[:1])
+    assert drawn(excluded_edges=ENDS[:, into_3[1:]]) == list(into_3[:1])
     assert set(drawn(direction="out")) == set(np.flatnonzero(ENDS[0] == 3))
     shares = (
         np.bincount(drawn(50_000, replace=True, weighted=True), minlength=len(TIMES))[into_3]
@@ -107,7 +107,7 @@ def test_each_mode_arrives(graph):
     )
     np.testing.assert_allclose(shares, WEIGHTS[into_3] / WEIGHTS[into_3].sum(), atol=0.01)
     assert drawn(3) != drawn(3, epoch=1) != drawn(3, random_seed=1)
-    hop = graph.sample_hop([3, COUNT - 1, 3], -1, edge_ids=True)
+    hop = graph.sample_hop(vertices=[3, COUNT - 1, 3], fanout=-1, edge_ids=True)
     assert (list(hop.counts), list(hop.edge_ids)) == (
         [len(into_3), 0, len(into_3)],
         list(into_3) * 2,
@@ -128,12 +128,34 @@ def test_4097_seeds_on_4_ranks_give_equal_batch_counts(graph):
     )
 
 
+def test_a_step_takes_every_third_batch_from_skip_on(graph):
+    options = {"batch_size": 16, "shuffle": True}
+    batches = list(graph.sample_epoch(graph.vertices(), [2], **options))
+    epoch = graph.sample_epoch(graph.vertices(), [2], skip=1, step=3, **options)
+    assert len(epoch) == len(batches[1::3]) == 4
+    for batch, expected in zip(epoch, batches[1::3], strict=True):
+        assert_same(batch, expected)
+
+
+def test_a_batch_beyond_max_edges_is_refused(graph):
+    batch = graph.sample([1, 2], [3, 3])
+    count = len(batch.neighbors)
+    assert_same(graph.sample([1, 2], [3, 3], max_edges=count), batch)
+    with pytest.raises(edgeloam.TooLargeError):
+        graph.sample([1, 2], [3, 3], max_edges=count - 1)
+    with pytest.raises(edgeloam.TooLargeError):
+        next(graph.sample_epoch([1, 2], [3, 3], max_edges=count - 1))
+
+
 def test_links_come_with_negatives_and_without_themselves(graph):
     (batch,) = graph.sample_links(*ENDS[:, :20], [-1], negatives=2)
     links = plain.pairs(batch.vertices[np.stack([batch.link_sources, batch.link_targets])][:, 20:])
     assert len(links) == 40 and not set(links) & set(plain.pairs(ENDS))
     drawn = plain.pairs(batch.vertices[np.stack([batch.neighbors, batch.expanded])])
     assert drawn and not set(drawn) & set(plain.pairs(ENDS[:, :20]))
+    (batch,) = graph.sample_links(*ENDS[:, :20], [-1], exclude_links=False)
+    drawn = plain.pairs(batch.vertices[np.stack([batch.neighbors, batch.expanded])])
+    assert set(drawn) >= set(plain.pairs(ENDS[:, :20]))
 
 
 def test_walks_follow_edges_however_they_are_cut(graph, monkeypatch):
@@ -170,29 +192,25 @@ def test_ranks_solve_the_equations(graph):
             result.scores, plain.pagerank(ENDS, COUNT, **reference), atol=1e-9
         )
     scores, top = graph.pagerank().scores, graph.pagerank(top=3, device="cpu")
-    assert list(top.vertices) == list(edgeloam.top_k(scores, 3)) == list((-scores).argsort()[:3])
-    assert (list(top.scores), top.converged, top.device) == (
-        list(scores[top.vertices]),
+    assert (
+        list(top.top_vertices) == list(edgeloam.top_k(scores, 3)) == list((-scores).argsort()[:3])
+    )
+    assert (list(top.top_scores), top.converged, top.device) == (
+        list(scores[top.top_vertices]),
         True,
         "cpu",
     )
+    whole = graph.pagerank()
+    assert len(top.scores) == len(whole.top_vertices) == len(whole.top_scores) == 0
     assert graph.pagerank(start=scores).iterations == 1
 
 
-def test_text_files_give_indices(graph, tmp_path):
-    (tmp_path / "ids").write_text("3\n5\n")
-    (tmp_path / "rows").write_text("3,7\n5,9\n")
-    (tmp_path / "links").write_text("3,7\n5,999\n")
-    assert list(graph.read_vertices(tmp_path / "ids")) == [3, 5]
-    assert [list(array) for array in graph.read_timed_seeds(tmp_path / "rows")] == [[3, 5], [7, 9]]
-    assert list(graph.read_scores(tmp_path / "rows")[[3, 5]]) == [7, 9]
-    with pytest.warns(edgeloam.Notice, match="passed over 1 rows"):
-        assert graph.read_links(tmp_path / "links", skip_unknown=True) == ([3], [7], None)
+def test_times_are_parsed_and_formatted(graph):
     assert graph.format_time(graph.parse_time("1970-01-02")) == "86400"
 
 
 def test_a_simulated_card_gives_the_same_batch(graph):
-    card = next(device for device in edgeloam.devices() if device.name.startswith("smartssd-sim"))
+    card = next(one for one in edgeloam.list_devices() if one.device.startswith("smartssd-sim"))
     if not card.available:
         pytest.skip(card.detail)
     epoch = graph.sample_epoch([1, 2], [3, 3], device="smartssd-sim")
@@ -225,3 +243,17 @@ def test_a_simulated_card_gives_the_same_batch(graph):
 def test_errors_are_the_usual_exceptions(graph, call, error, message):
     with pytest.raises(error, match=message):
         call(graph)
+
+
+@pytest.mark.parametrize(
+    ("code", "error", "built_in"),
+    [
+        (12, edgeloam.TooLargeError, ValueError),
+        (13, edgeloam.PermissionDeniedError, PermissionError),
+        (14, edgeloam.UnreachableError, ConnectionError),
+    ],
+)
+def test_an_error_code_has_its_class_and_names_options(code, error, built_in):
+    raised = edgeloam._errors.error_of(code, "give --value-columns (--keep-links keeps them)")
+    assert type(raised) is error and isinstance(raised, built_in)
+    assert str(raised) == "give value_columns= (exclude_links=False keeps them)"

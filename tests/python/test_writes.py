@@ -37,6 +37,7 @@ def test_edits_carry_values_and_rows(create, tmp_path):
     more = pd.DataFrame({"source": ["a"], "target": ["b"], "t": [4]})
     assert database.append(more, time="t").edges == 1
     graph = database.snapshot()
+    assert graph.commit_number == 3
     assert stored_pairs(graph) == [("0", "new"), ("a", "b")]
     assert (graph.edges(0).weights, graph.edges(0).times, graph.index_of(str(2**70))) == (0.5, 9, 4)
     assert graph.gather("x", graph.index_of([0, "new", "a"])).tolist() == [[3, 4], [1, 2], [0, 0]]
@@ -79,8 +80,10 @@ def test_a_column_comes_from_a_file(create, tmp_path):
     database = create(([5], [3]), write=True)
     (tmp_path / "rows.csv").write_text("id,a,b\n5,1,2\n3,3,4\n")
     column = database.import_column("x", tmp_path / "rows.csv", id_column="id", dtype="int16")
-    assert column == edgeloam.Column("x", "int16", (2,))
+    assert column == edgeloam.Column(name="x", dtype="int16", shape=(2,))
     assert database.snapshot().gather("x").tolist() == [[3, 4], [1, 2]]
+    database.import_column("b", tmp_path / "rows.csv", id_column="id", value_columns=["b"])
+    assert database.snapshot().gather("b").tolist() == [4, 2]
 
 
 def test_damage_and_a_small_budget_are_named(create):

@@ -53,7 +53,7 @@ def main() -> None:
             data, sage.FANOUTS, input_nodes=data.train_mask, batch_size=256, shuffle=True
         )
         sage.train_epoch(model, optimizer, loader)
-        print(f"an epoch on commit {data.snapshot.commit}, with {data.num_edges} edges")
+        print(f"an epoch on commit {data.snapshot.commit_number}, with {data.num_edges} edges")
         epochs_left -= not writer.is_alive()
         data = load(database)  # An epoch sees one snapshot throughout, and the next a newer one.
     print(f"test accuracy: {sage.accuracy(model, data):.4f}")

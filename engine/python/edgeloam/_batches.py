@@ -20,7 +20,7 @@ Native = TypeVar("Native")
 Batch = TypeVar("Batch")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Subgraph:
     """One batch's sample. Edge i joins vertices[neighbors[i]] and vertices[expanded[i]].
 
@@ -66,17 +66,19 @@ class Subgraph:
         return found[0]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Hop:
-    """What some keys drew in one hop, with no relabeling and no padding."""
+    """What some vertices drew in one hop, with no relabeling and no padding."""
 
     counts: Array
     neighbors: Array
     edge_ids: Array
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class RowBatch:
+    """One batch of a `RowLoader`: indices, and their rows by column name."""
+
     indices: Integers
     columns: dict[str, NDArray[Any]]
 
@@ -138,7 +140,10 @@ class _Pass(Iterator[Batch], Generic[Native, Batch]):
 
 
 class Epoch(_Pass[_native.Epoch, Subgraph]):
-    """One pass, which all threads sample ahead of the caller. It may be dropped half-way."""
+    """One pass of `Subgraph`s, from `Snapshot.sample_epoch` or `Snapshot.sample_links`.
+
+    All threads sample ahead of the caller. It may be dropped half-way.
+    """
 
     def __init__(
         self,
@@ -153,7 +158,7 @@ class Epoch(_Pass[_native.Epoch, Subgraph]):
         self._length = native.batch_count()
 
     def __len__(self) -> int:
-        """This rank's batches, less those that it skips."""
+        """This rank's batches, less those that `skip` and `step` pass over."""
         return self._length
 
     def __next__(self) -> Subgraph:
@@ -163,15 +168,17 @@ class Epoch(_Pass[_native.Epoch, Subgraph]):
         return _gpu_subgraph(self._take(_native.Epoch.next_on_gpu), self._names, self._gpu)
 
     def stats(self) -> SampleStats:
-        """Of the batches so far."""
+        """The device that ran, and the totals of the batches so far."""
         native = self._take(_native.Epoch.stats)
         return copied(SampleStats, native, cards=copied(CardStats, native.cards))
 
 
 class RowLoader(_Pass[_native.RowLoader, RowBatch]):
-    """One pass over a table, in nearly random order."""
+    """One pass of `RowBatch`es over a table, in nearly random order, from `Snapshot.load_rows`."""
 
     def __next__(self) -> RowBatch:
         native = self._take(_native.RowLoader.next)
         columns = _columns(native, self._names)
-        return RowBatch(native.indices, {column.name: rows for column, rows in columns.items()})
+        return RowBatch(
+            indices=native.indices, columns={column.name: rows for column, rows in columns.items()}
+        )

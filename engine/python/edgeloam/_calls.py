@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from . import _native
 from ._errors import in_python_terms
+from ._results import BadLine
 
 Result = TypeVar("Result")
 # True for a line on standard error, or a function of (stage, done, total), where the total is 0 if
@@ -57,7 +58,7 @@ class Call:
     def __init__(
         self,
         progress: Progress,
-        on_bad_line: Callable[[str, str], object] | None = None,
+        on_bad_line: Callable[[BadLine], object] | None = None,
         reword: Callable[[str], str] = str,
     ) -> None:
         self.monitor = _native.Monitor()
@@ -93,9 +94,13 @@ class Call:
         for notice in self.monitor.take_notices():
             self._line.erase()
             notify(self._reword(notice))
-        for message, text in self.monitor.take_bad_lines():
+        for message, text, header, is_vertex in self.monitor.take_bad_lines():
             assert self._on_bad_line
-            self._on_bad_line(self._reword(message), text)
+            self._on_bad_line(
+                BadLine(
+                    message=self._reword(message), text=text, header=header, is_vertex=is_vertex
+                )
+            )
         stage, done, total = self.monitor.progress()
         if stage and self._on_progress:
             self._on_progress(stage, done, total)

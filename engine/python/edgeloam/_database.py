@@ -22,7 +22,7 @@ from ._options import (
     take_resources,
 )
 from ._origin import Origin
-from ._results import CompactionSummary, GpuStats, ImportSummary, StoreInfo, copied
+from ._results import CompactionSummary, FolderInfo, GpuStats, ImportSummary, StoreInfo, copied
 from ._schema import Column, Schema, native_schema, type_name
 from ._snapshot import Snapshot
 from ._sources import has_files_or_tables, import_arrays, import_tables
@@ -38,7 +38,9 @@ class Database:
     It is safe from many threads. A copy that is pickled, or that a forked child has, only reads.
     """
 
-    def __init__(self, path: PathLike, write: bool = False, **options: Unpack[OpenOptions]) -> None:
+    def __init__(
+        self, path: PathLike, *, write: bool = False, **options: Unpack[OpenOptions]
+    ) -> None:
         self._origin = Origin(Path(path).absolute(), options)
         self._handle: Handle[_native.Database] | None = Handle(self._origin.open(write))
         self._writes = write
@@ -47,6 +49,7 @@ class Database:
 
     @property
     def path(self) -> Path:
+        """The store's folder, as an absolute path."""
         return self._origin.path
 
     def __repr__(self) -> str:
@@ -77,9 +80,13 @@ class Database:
         return Snapshot(native, self._origin, self._handle if self._writes else None)
 
     def info(self) -> StoreInfo:
-        return copied(StoreInfo, self._open().info())
+        """The store's counts and sizes."""
+        native = self._open().info()
+        folders = [copied(FolderInfo, folder) for folder in native.folders]
+        return copied(StoreInfo, native, folders=folders)
 
     def gpu_stats(self) -> GpuStats:
+        """What the GPUs have cached and copied since the store was opened."""
         return copied(GpuStats, self._open().gpu_stats())
 
     def backup(self, path: PathLike, *, progress: Progress = None) -> None:
@@ -156,15 +163,14 @@ def _only_resources(options: Mapping[str, Any]) -> dict[str, Any]:
     return {name: options[name] for name in options.keys() & Resources.__annotations__}
 
 
-def open(path: PathLike, write: bool = False, **options: Unpack[OpenOptions]) -> Database:
+def open(path: PathLike, *, write: bool = False, **options: Unpack[OpenOptions]) -> Database:
     """Opens a store, and after a writer's crash recovers it."""
-    return Database(path, write, **options)
+    return Database(path, write=write, **options)
 
 
 def create(
     path: PathLike,
     edges: Any = None,
-    /,
     *,
     write: bool = False,
     progress: Progress = None,
@@ -195,7 +201,7 @@ def create(
         )
     else:
         summary = import_arrays(path, edges, options, progress)
-    database = Database(path, write, **_only_resources(options))
+    database = Database(path, write=write, **_only_resources(options))
     database.imported = summary
     return database
 

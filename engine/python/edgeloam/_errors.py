@@ -57,6 +57,18 @@ class DeviceFailureError(Error, RuntimeError):
     """The device or its driver failed during the call."""
 
 
+class TooLargeError(Error, ValueError):
+    """A request or its result is past a stated limit, such as `max_edges`."""
+
+
+class PermissionDeniedError(Error, PermissionError):
+    """A server refused the token, or a write."""
+
+
+class UnreachableError(Error, ConnectionError):
+    """No server answered, or the connection to it failed."""
+
+
 # In the order of edgeloam::ErrorCode.
 _BY_CODE = (
     InvalidArgumentError,
@@ -71,16 +83,21 @@ _BY_CODE = (
     UnsupportedError,
     DeviceUnavailableError,
     DeviceFailureError,
+    TooLargeError,
+    PermissionDeniedError,
+    UnreachableError,
 )
 
 _OPTIONS = {
-    "src": "source=",
-    "dst": "target=",
+    "src": "source_column=",
+    "dst": "target_column=",
     "header": "header=True",
     "no-header": "header=False",
     "order id": 'order="id"',
     "order index": 'order="index"',
     "edge-ids": "edge_ids=True",
+    "of-edges": "of_edges=True",
+    "keep-links": "exclude_links=False",
     "skip-unknown": "skip_unknown=True",
     "skip-bad-lines": "on_bad_line=",
 }
@@ -93,7 +110,7 @@ def in_python_terms(message: str) -> str:
         flag = found[1]
         return _OPTIONS.get(flag, flag.replace("-", "_") + "=") if flag else found[0]
 
-    return re.sub(r'"(?:[^"\\]|\\.)*"|(?<= )--(order \w+|[a-z][a-z-]*)', option, message)
+    return re.sub(r'"(?:[^"\\]|\\.)*"|(?<=[ (])--(order \w+|[a-z][a-z-]*)', option, message)
 
 
 def error_of(code: int, message: str) -> Error:

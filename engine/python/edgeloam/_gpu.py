@@ -15,16 +15,17 @@ _TYPE_CODES = {"int": 0, "uint": 1, "float": 2, "bfloat": 4, "bool": 6}
 
 
 class GpuArray:
-    """For `torch.from_dlpack`, `cupy.from_dlpack` and the like, which share its memory.
+    """From an epoch with `keep_on_gpu=True`, or from `Snapshot.sample_hop` of vertices on a GPU.
 
-    Its values are complete. The memory is freed once the last view of it goes, after the work that
-    each view's stream has by then.
+    It is for `torch.from_dlpack`, `cupy.from_dlpack` and the like, which share its memory. Its
+    values are complete. The memory is freed once the last view of it goes, after the work that each
+    view's stream has by then.
     """
 
     def __init__(
         self, raw: _native.GpuBytes, device: _native.Device, column: Column | None = None
     ) -> None:
-        column = column or Column("", "int64")
+        column = column or Column(name="", dtype="int64")
         self._raw = raw
         self._device = device
         self._value_bytes = numpy_dtype(column).itemsize

@@ -20,8 +20,24 @@ def copied(record: type[Record], native: object, **others: Any) -> Record:
     return record(**{name: getattr(native, name) for name in names if name not in others}, **others)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
+class BadLine:
+    """A row that an import could not read, as `on_bad_line` gets it."""
+
+    message: str
+    """The file, the line, the column and the cause."""
+    text: str
+    """The row itself, with bytes that are not UTF-8 as escapes."""
+    header: str
+    """The header of its file of edges, or empty if there is none."""
+    is_vertex: bool
+    """Whether it is from `vertices`, and not from the edges."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class ImportSummary:
+    """What `create` or `Database.append` read."""
+
     vertices: int
     edges: int
     """As stored: an undirected edge counts twice."""
@@ -29,13 +45,23 @@ class ImportSummary:
     bad_lines: int
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class CompactionSummary:
+    """What `Database.compact` sealed."""
+
     edits: int
     partitions_written: int
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
+class FolderInfo:
+    """A store's subfolder in one of the `folders` that it was created with."""
+
+    path: Path
+    bytes: int
+
+
+@dataclass(frozen=True, kw_only=True)
 class StoreInfo:
     """As `edgeloam info` shows it."""
 
@@ -51,11 +77,11 @@ class StoreInfo:
     chunk_bytes: int
     bytes: int
     reclaimable_bytes: int
-    folders: list[tuple[Path, int]]
-    """The store's subfolder on each of several drives, and its bytes."""
+    folders: list[FolderInfo]
+    """The store's subfolder on each of several drives, in the order in which they were given."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class GpuStats:
     """The cache's counters, over all GPUs, since the store was opened."""
 
@@ -71,7 +97,7 @@ class GpuStats:
     rows_from_host: int
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class CardStats:
     """What SmartSSDs did, all together."""
 
@@ -84,8 +110,10 @@ class CardStats:
     kernel_cycles: int
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class SampleStats:
+    """What an epoch has done so far, from `Epoch.stats`."""
+
     device: str
     batches: int
     sampled_edges: int
@@ -93,7 +121,7 @@ class SampleStats:
     cards: CardStats
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Edges:
     """One vertex's edges. What their type lacks is 1 for a weight, and else 0."""
 
@@ -103,27 +131,34 @@ class Edges:
     ids: Integers
 
 
-@dataclass(frozen=True, eq=False)
-class PageRank:
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PageRankResult:
+    """What `Snapshot.pagerank` gives: all scores, or with `top` only the highest."""
+
     scores: NDArray[np.float64]
-    """By vertex index, summing to 1. With `top`, only those of `vertices`."""
-    vertices: Integers | None
-    """With `top`: the highest first, and equal scores by index."""
+    """By vertex index, summing to 1. Empty with `top`."""
+    top_vertices: Integers
+    """With `top`: indices, the highest score first and equal scores by index. Else empty."""
+    top_scores: NDArray[np.float64]
+    """The score of each of `top_vertices`."""
     iterations: int
     converged: bool
     device: str
     bytes_uploaded: int
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class DeviceInfo:
-    name: str
+    """An entry of `list_devices`."""
+
+    device: str
+    """As the option `device` takes it."""
     available: bool
     detail: str
     """What it is, or why it cannot be used."""
 
 
-def devices() -> list[DeviceInfo]:
+def list_devices() -> list[DeviceInfo]:
     """Every device of this machine, and one entry for each kind that it lacks."""
     return [copied(DeviceInfo, device) for device in _native.list_devices()]
 

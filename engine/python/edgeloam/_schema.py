@@ -17,8 +17,10 @@ def type_name(type: EdgeTypeName | None) -> str:
     return ":".join(type) if isinstance(type, tuple) else type or ""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class EdgeType:
+    """A relation between two vertex types, and what each of its edges carries."""
+
     source_type: str = ""
     relation: str = ""
     target_type: str = ""
@@ -28,10 +30,11 @@ class EdgeType:
 
     @property
     def name(self) -> tuple[str, str, str]:
+        """(source type, relation, target type), as a `type` argument takes it."""
         return (self.source_type, self.relation, self.target_type)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Column:
     """A row for each vertex index, or each edge id, of one type."""
 
@@ -44,7 +47,7 @@ class Column:
     type: EdgeTypeName = ""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Schema:
     """A plain graph has one vertex type and one edge type, with empty names."""
 
@@ -73,32 +76,32 @@ class Names:
         vertex_types = tuple(native.vertex_types)
         edge_types = tuple(
             EdgeType(
-                vertex_types[one.source_type],
-                one.name,
-                vertex_types[one.target_type],
-                one.has_weights,
-                one.has_times,
-                one.has_ids,
+                source_type=vertex_types[one.source_type],
+                relation=one.relation,
+                target_type=vertex_types[one.target_type],
+                has_weights=one.has_weights,
+                has_times=one.has_times,
+                has_ids=one.has_ids,
             )
             for one in native.edge_types
         )
         self._columns = {
             (one.name, one.of_edges, one.type): Column(
-                one.name,
-                "bool" if one.is_boolean else one.value_type,
-                tuple(one.shape or [one.width] * (one.width > 1)),
-                one.of_edges,
-                edge_types[one.type].name if one.of_edges else vertex_types[one.type],
+                name=one.name,
+                dtype="bool" if one.is_boolean else one.value_type,
+                shape=tuple(one.shape or [one.width] * (one.width > 1)),
+                of_edges=one.of_edges,
+                type=edge_types[one.type].name if one.of_edges else vertex_types[one.type],
             )
             for one in native.columns
         }
         self.schema = Schema(
-            vertex_types,
-            edge_types,
-            tuple(self._columns.values()),
-            native.time_digits,
-            native.weight_name,
-            native.time_name,
+            vertex_types=vertex_types,
+            edge_types=edge_types,
+            columns=tuple(self._columns.values()),
+            time_digits=native.time_digits,
+            weight_name=native.weight_name,
+            time_name=native.time_name,
         )
 
     def vertex_type(self, name: str | None) -> int:

@@ -22,7 +22,7 @@ from ._arrays import (
     vertex_indices,
 )
 from ._batches import Epoch, Hop, RowLoader, Subgraph, host_subgraph
-from ._calls import Call, Progress, notify
+from ._calls import Call, Progress
 from ._errors import InvalidArgumentError
 from ._gpu import GpuArray, gpu_of, ready_on
 from ._handle import Handle
@@ -30,7 +30,6 @@ from ._options import (
     Direction,
     EpochOptions,
     Fanouts,
-    PathLike,
     SampleOptions,
     choose,
     epoch_options,
@@ -40,7 +39,7 @@ from ._options import (
     sample_options,
 )
 from ._origin import Origin
-from ._results import Edges, PageRank, copied
+from ._results import Edges, PageRankResult, copied
 from ._schema import EdgeTypeName, Names, Schema, numpy_dtype, type_name
 
 if TYPE_CHECKING:
@@ -72,7 +71,7 @@ class Snapshot:
 
     def __repr__(self) -> str:
         counts = f"vertices={self.vertex_count()}, edges={self.edge_count()}"
-        return f"Snapshot({counts}, commit={self.commit})"
+        return f"Snapshot({counts}, commit_number={self.commit_number})"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return (_reopened, (self._origin, self.key))
@@ -87,9 +86,9 @@ class Snapshot:
         return self._handle.native
 
     @property
-    def commit(self) -> int:
+    def commit_number(self) -> int:
         """The number of its last commit; 0 after an import."""
-        return self._graph.commit()
+        return self._graph.commit_number()
 
     @property
     def key(self) -> str:
@@ -103,13 +102,15 @@ class Snapshot:
 
     @property
     def schema(self) -> Schema:
+        """Its types and columns."""
         return self._names.schema
 
     def vertex_count(self, type: str | None = None) -> int:
-        """With no type, of all types, as is the next."""
+        """The number of vertices of one type, or with no type of all."""
         return self._graph.vertex_count(type_name(type))
 
     def edge_count(self, type: EdgeTypeName | None = None) -> int:
+        """The number of edges of one type, or with no type of all."""
         return self._graph.edge_count(type_name(type))
 
     def index_count(self, type: str | None = None) -> int:
@@ -117,19 +118,23 @@ class Snapshot:
         return self._graph.index_count(type_name(type))
 
     def edge_id_count(self, type: EdgeTypeName | None = None) -> int:
+        """The size of an array by edge id, in which a removed edge keeps its place."""
         return self._graph.edge_id_count(type_name(type))
 
     def vertices(self, type: str | None = None) -> Integers:
+        """The indices of one type's vertices, in order and without those that were removed."""
         return self._graph.vertices(type_name(type))
 
-    def has_vertex(self, vertex: int, type: str | None = None) -> bool:
-        return self._graph.has_vertex(vertex, type_name(type))
+    def has_index(self, vertex: int, type: str | None = None) -> bool:
+        """Whether a vertex has this index. To ask about an id, use `find`."""
+        return self._graph.has_index(vertex, type_name(type))
 
     def split(self, name: str, type: str | None = None) -> Integers:
         """The vertices that the column NAME_mask marks, such as those of "train"."""
         return self._graph.split(name, type_name(type)).vertices
 
     def find(self, id: Id, type: str | None = None) -> int | None:
+        """The index of an id, or None if the graph lacks it."""
         return self._graph.find(one_id(id), type_name(type))
 
     @overload
@@ -137,7 +142,7 @@ class Snapshot:
     @overload
     def index_of(self, ids: ArrayLike, type: str | None = None) -> Integers: ...
     def index_of(self, ids: ArrayLike, type: str | None = None) -> int | Integers:
-        """Of one id or of many. Raises `KeyError` for one that is missing."""
+        """The index of one id, or an array for many. Raises `KeyError` for one that is missing."""
         known = native_ids(ids)
         if isinstance(known, list):
             indices = self._graph.indices_of(known, type_name(type))
@@ -150,7 +155,7 @@ class Snapshot:
     @overload
     def id_of(self, vertices: ArrayLike, type: str | None = None) -> NDArray[Any]: ...
     def id_of(self, vertices: ArrayLike, type: str | None = None) -> Id | NDArray[Any]:
-        """Integers while all of the type's ids are, and else text."""
+        """The id of one index, or an array for many: integers if all the type's are, else text."""
         indices = to_numpy(vertices)
         ids = python_ids(self._graph.ids_of(integers(indices.ravel(), "vertices"), type_name(type)))
         return ids.reshape(indices.shape) if indices.ndim else one_id(ids[0])
@@ -158,7 +163,7 @@ class Snapshot:
     def degree(
         self, vertices: ArrayLike, direction: Direction = "out", type: EdgeTypeName | None = None
     ) -> Any:
-        """Of one vertex, or an array for many."""
+        """The number of edges of one vertex, or an array of them for many."""
         degrees = self._graph.degrees(
             integers(vertices, "vertices"), _direction(direction), type_name(type)
         )
@@ -173,14 +178,18 @@ class Snapshot:
     def edges(
         self, vertex: int, direction: Direction = "out", type: EdgeTypeName | None = None
     ) -> Edges:
-        return Edges(*self._graph.edges(_index(vertex), _direction(direction), type_name(type)))
+        """One vertex's neighbors in the order of `neighbors`, with weights, times and edge ids."""
+        neighbors, weights, times, ids = self._graph.edges(
+            _index(vertex), _direction(direction), type_name(type)
+        )
+        return Edges(neighbors=neighbors, weights=weights, times=times, ids=ids)
 
     def edge_index(self, type: EdgeTypeName | None = None) -> Integers:
         """Every edge of one type, as sources above targets: by edge id, or with none by source."""
         return self._all_edges(type)[0]
 
     def edge_ids(self, type: EdgeTypeName | None = None) -> Integers:
-        """Those of `edge_index`. A removed edge leaves a gap, and an undirected one comes twice."""
+        """The ids for `edge_index`: a removed edge leaves a gap, an undirected one comes twice."""
         return self._all_edges(type)[1]
 
     def _all_edges(self, type: EdgeTypeName | None) -> tuple[Integers, Integers]:
@@ -231,7 +240,7 @@ class Snapshot:
         times: ArrayLike | None = None,
         **options: Unpack[EpochOptions],
     ) -> Epoch:
-        """Batch by batch, by default of 1,024 seeds."""
+        """Samples around all the seeds, batch by batch, by default 1,024 at a time."""
         sampling, batching, on_gpu = epoch_options(fanouts, options)
         native = self._graph.sample_epoch(self._seeds(seeds, type, times), sampling, batching)
         return Epoch(native, self._names, sampling.device if on_gpu else None, self._origin.notify)
@@ -248,13 +257,13 @@ class Snapshot:
         negative_kind: Literal["non_edge", "any_target", "any_pair"] = "non_edge",
         source_weights: ArrayLike | None = None,
         target_weights: ArrayLike | None = None,
-        exclude: bool = True,
+        exclude_links: bool = True,
         **options: Unpack[EpochOptions],
     ) -> Epoch:
         """An epoch whose seeds are the ends of links, and of `negatives` drawn pairs for each.
 
-        `exclude` keeps a batch's links and their reverses out of its sample. The weights, by index,
-        say how likely a vertex is as that end of a negative, for the kinds that take any vertex.
+        `exclude_links` keeps a batch's links and their reverses out of its sample. The weights, by
+        index, say how likely a vertex is as that end of a negative, for the kinds that take any.
         """
         sampling, batching, on_gpu = epoch_options(fanouts, options)
         fields = {
@@ -266,36 +275,42 @@ class Snapshot:
             "negative_kind": negative_kind,
             "source_weights": floats(source_weights),
             "target_weights": floats(target_weights),
-            "exclude": exclude,
+            "exclude_links": exclude_links,
         }
         native = self._graph.sample_links(fill(_native.Links(), fields), sampling, batching)
         return Epoch(native, self._names, sampling.device if on_gpu else None, self._origin.notify)
 
     def sample_hop(
         self,
-        keys: Any,
+        vertices: Any,
         fanout: int,
         type: EdgeTypeName | None = None,
         *,
         batch: int = 0,
         **options: Unpack[SampleOptions],
     ) -> Hop:
-        """Draws once from each key's edges of one type. Keys on a GPU give `GpuArray`s."""
-        gpu = gpu_of(keys)
+        """Draws once from each vertex's edges of one type. Vertices on a GPU give `GpuArray`s."""
+        gpu = gpu_of(vertices)
         if gpu is None:
             sampling = sample_options([fanout], options)
             return copied(
                 Hop,
-                self._graph.sample_hop(integers(keys, "keys"), sampling, type_name(type), batch),
+                self._graph.sample_hop(
+                    integers(vertices, "vertices"), sampling, type_name(type), batch
+                ),
             )
         sampling = sample_options(
             [fanout], {"device": f"gpu:{gpu}"} | require_known(options, SampleOptions)
         )
         device = sampling.device
         hop = self._graph.sample_hop_on_gpu(
-            ready_on(device, keys), sampling, type_name(type), batch
+            ready_on(device, vertices), sampling, type_name(type), batch
         )
-        return Hop(*(GpuArray(raw, device) for raw in (hop.counts, hop.neighbors, hop.edge_ids)))
+        return Hop(
+            counts=GpuArray(hop.counts, device),
+            neighbors=GpuArray(hop.neighbors, device),
+            edge_ids=GpuArray(hop.edge_ids, device),
+        )
 
     def walk(
         self,
@@ -401,11 +416,12 @@ class Snapshot:
         device: str | None = None,
         stream: int | None = None,
         progress: Progress = None,
-    ) -> PageRank:
+    ) -> PageRankResult:
         """Stops at `tolerance` in L1, or after exactly `iterations`.
 
         `personalize` has the vertices that jumps go to, perhaps with weights, and `start` earlier
         scores. With several vertex types, their indices are numbered in one range, type after type.
+        With `top`, the result has that many `top_vertices` and `top_scores` in place of `scores`.
         """
         fields = {
             "damping": damping,
@@ -431,39 +447,15 @@ class Snapshot:
         options.report_to(call.monitor)
         result = call.run(lambda: native.pagerank(options))
         self._origin.notify()
-        vertices, scores = (None, result.scores) if top is None else result.top()
-        return copied(PageRank, result, scores=scores, vertices=vertices)
-
-    def read_vertices(self, file: PathLike, type: str | None = None) -> Integers:
-        """From a file with one id a line."""
-        return self._graph.read_vertices(file, type_name(type))
-
-    def read_timed_seeds(
-        self, file: PathLike, type: str | None = None
-    ) -> tuple[Integers, Integers]:
-        """The vertices and the times, from rows of an id and a time."""
-        seeds = self._graph.read_timed_seeds(file, type_name(type))
-        return seeds.vertices, seeds.times
-
-    def read_links(
-        self, file: PathLike, type: EdgeTypeName | None = None, *, skip_unknown: bool = False
-    ) -> tuple[Integers, Integers, Integers | None]:
-        """The sources, the targets and any times, from an edge list."""
-        monitor = _native.Monitor()
-        links = self._graph.read_links(file, type_name(type), monitor, skip_unknown)
-        for notice in monitor.take_notices():
-            notify(notice)
-        return links.sources, links.targets, links.times if len(links.times) else None
-
-    def read_scores(self, file: PathLike) -> NDArray[np.float64]:
-        """Earlier ranks by index, from rows of an id and a score."""
-        return self._graph.read_scores(file)
+        vertices, scores = result.top()
+        return copied(PageRankResult, result, top_vertices=vertices, top_scores=scores)
 
     def parse_time(self, time: object) -> int:
         """A number, an ISO 8601 date or a `datetime`, in the store's unit."""
         return self._graph.parse_time(str(time))
 
     def format_time(self, time: int) -> str:
+        """A time in the store's unit, as the number that was imported."""
         return self._graph.format_time(time)
 
     def _seeds(self, seeds: ArrayLike, type: str | None, times: ArrayLike | None) -> _native.Seeds:

@@ -20,7 +20,16 @@ from ._results import ImportSummary, copied
 ReadFiles = Callable[[list[_native.EdgeFile], _native.ImportOptions], _native.ImportSummary]
 
 _FOR_ARRAYS = ("vertex_count", "columns")
-_FOR_TABLES = ("format", "delimiter", "header", "source", "target", "type", "vertices", "id_column")
+_FOR_TABLES = (
+    "format",
+    "delimiter",
+    "header",
+    "source_column",
+    "target_column",
+    "type_column",
+    "vertices",
+    "id_column",
+)
 
 
 def _is_table(source: object) -> bool:

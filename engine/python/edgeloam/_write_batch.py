@@ -40,7 +40,7 @@ class WriteBatch:
         weight: float | None = None,
         time: int | None = None,
     ) -> "WriteBatch":
-        """Also adds its ends. An edge that exists gains a parallel copy."""
+        """Adds an edge, and its ends. An edge that exists gains a parallel copy."""
         return self.add_edges([source], [target], type, weights=weight, times=time)
 
     def add_edges(
@@ -52,6 +52,7 @@ class WriteBatch:
         weights: ArrayLike | None = None,
         times: ArrayLike | None = None,
     ) -> "WriteBatch":
+        """Adds an edge from each source to its target, and any end that is new."""
         ends = native_ids(sources), native_ids(targets)
         values = floats(weights), integers(times, "times")
         require_same_length(
@@ -65,12 +66,13 @@ class WriteBatch:
         return self
 
     def remove_edge(self, source: Id, target: Id, type: EdgeTypeName | None = None) -> "WriteBatch":
-        """Removes every copy, if there is any."""
+        """Removes every copy of an edge, if there is any."""
         return self.remove_edges([source], [target], type)
 
     def remove_edges(
         self, sources: ArrayLike, targets: ArrayLike, type: EdgeTypeName | None = None
     ) -> "WriteBatch":
+        """Removes every copy of the edge from each source to its target."""
         ends = native_ids(sources), native_ids(targets)
         require_same_length(sources=ends[0], targets=ends[1])
         with self._use() as native:
@@ -78,13 +80,13 @@ class WriteBatch:
         return self
 
     def add_vertices(self, ids: ArrayLike, type: str | None = None) -> "WriteBatch":
-        """Takes one id or many. A new id takes the next index."""
+        """Adds one id or many. A new id takes the next index."""
         with self._use() as native:
             native.add_vertices(native_ids(ids), type_name(type))
         return self
 
     def remove_vertices(self, ids: ArrayLike, type: str | None = None) -> "WriteBatch":
-        """Removes their edges too. No other vertex takes their indices."""
+        """Removes one id or many, with their edges. No other vertex takes their indices."""
         with self._use() as native:
             native.remove_vertices(native_ids(ids), type_name(type))
         return self
@@ -100,6 +102,7 @@ class WriteBatch:
         return self
 
     def clear(self) -> None:
+        """Drops all edits, so that the batch can be used again."""
         with self._turn:
             self._native.clear()
             self._is_torn = False

@@ -83,6 +83,9 @@ void bind_write_batch(nb::module_& module) {
 }
 
 void bind_summaries(nb::module_& module) {
+  nb::class_<FolderInfo>(module, "FolderInfo")
+      .def_ro("path", &FolderInfo::path)
+      .def_ro("bytes", &FolderInfo::bytes);
   nb::class_<StoreInfo>(module, "StoreInfo")
       .def_ro("format_version", &StoreInfo::format_version)
       .def_ro("commit", &StoreInfo::commit)
@@ -96,13 +99,7 @@ void bind_summaries(nb::module_& module) {
       .def_ro("chunk_bytes", &StoreInfo::chunk_bytes)
       .def_ro("bytes", &StoreInfo::bytes)
       .def_ro("reclaimable_bytes", &StoreInfo::reclaimable_bytes)
-      .def_prop_ro("folders", [](const StoreInfo& self) {
-        std::vector<std::tuple<path, std::uint64_t>> folders;
-        folders.reserve(self.folders.size());
-        for (const FolderInfo& folder : self.folders)
-          folders.emplace_back(folder.path, folder.bytes);
-        return folders;
-      });
+      .def_ro("folders", &StoreInfo::folders);
   nb::class_<CompactionSummary>(module, "CompactionSummary")
       .def_ro("edits", &CompactionSummary::edits)
       .def_ro("partitions_written", &CompactionSummary::partitions_written);
@@ -135,7 +132,7 @@ void bind_database(nb::module_& module) {
       .def_static(
           "create",
           [](const path& folder, const Schema& schema, const std::vector<path>& folders) {
-            Database::create(folder, {}, schema, folders);
+            Database::create(folder, {.schema = schema, .folders = folders});
           },
           WithoutGil())
       .def("close",

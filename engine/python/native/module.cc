@@ -34,9 +34,9 @@ void bind_monitor(nb::module_& module) {
              return notices;
            })
       .def("take_bad_lines", [](Monitor& self) {
-        std::vector<std::tuple<nb::str, nb::str>> lines;
-        for (const auto& [message, text] : self.take_bad_lines())
-          lines.emplace_back(readable(message), readable(text));
+        std::vector<std::tuple<nb::str, nb::str, nb::str, bool>> lines;
+        for (const auto& [message, text, header, is_vertex] : self.take_bad_lines())
+          lines.emplace_back(readable(message), readable(text), readable(header), is_vertex);
         return lines;
       });
 }
@@ -54,7 +54,7 @@ void bind_devices(nb::module_& module) {
       .def_prop_ro("stream",
                    [](const Device& self) { return std::bit_cast<std::uintptr_t>(self.stream); });
   nb::class_<DeviceInfo>(module, "DeviceInfo")
-      .def_prop_ro("name", [](const DeviceInfo& self) { return to_string(self.device); })
+      .def_prop_ro("device", [](const DeviceInfo& self) { return to_string(self.device); })
       .def_ro("available", &DeviceInfo::available)
       .def_ro("detail", &DeviceInfo::detail);
   module.def("list_devices", &list_devices, WithoutGil());

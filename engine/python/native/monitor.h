@@ -18,7 +18,7 @@ namespace edgeloam::python {
 class Monitor {
  public:
   using Report = std::tuple<std::string, std::uint64_t, std::uint64_t>;
-  using Skipped = std::pair<std::string, std::string>;  // the message, and the line
+  using Skipped = std::tuple<std::string, std::string, std::string, bool>;  // a BadLine, owned
 
   ProgressHandler on_progress() const {
     return [state = state_](const Progress& progress) {
@@ -36,7 +36,7 @@ class Monitor {
   BadLineHandler on_bad_line() const {
     return [state = state_](const BadLine& line) {
       const std::scoped_lock lock(state->mutex);
-      state->bad_lines.emplace_back(line.message, line.text);
+      state->bad_lines.emplace_back(line.message, line.text, line.header, line.is_vertex);
     };
   }
 

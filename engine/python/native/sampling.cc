@@ -25,7 +25,8 @@ void bind_sample_options(nb::module_& module) {
       .def_rw("vertex_times", &SampleOptions::vertex_times)
       .def_rw("latest", &SampleOptions::latest)
       .def_rw("disjoint", &SampleOptions::disjoint)
-      .def_rw("subgraph", &SampleOptions::kind)
+      .def_rw("subgraph", &SampleOptions::subgraph)
+      .def_rw("max_edges", &SampleOptions::max_edges)
       .def_rw("edge_ids", &SampleOptions::edge_ids)
       .def_rw("vertex_ids", &SampleOptions::vertex_ids)
       .def_rw("columns", &SampleOptions::columns)
@@ -36,7 +37,7 @@ void bind_sample_options(nb::module_& module) {
       .def("exclude", [](SampleOptions& self, const Integers& sources, const Integers& targets,
                          const std::string& type) {
         for (std::size_t i = 0; i < std::min(sources.size(), targets.size()); ++i)
-          self.excluded.push_back({.source = sources(i), .target = targets(i), .type = type});
+          self.excluded_edges.push_back({.source = sources(i), .target = targets(i), .type = type});
       });
   nb::class_<BatchOptions>(module, "BatchOptions")
       .def(nb::init<>())
@@ -45,7 +46,8 @@ void bind_sample_options(nb::module_& module) {
       .def_rw("drop_last", &BatchOptions::drop_last)
       .def_rw("rank", &BatchOptions::rank)
       .def_rw("ranks", &BatchOptions::ranks)
-      .def_rw("skip", &BatchOptions::skip);
+      .def_rw("skip", &BatchOptions::skip)
+      .def_rw("step", &BatchOptions::step);
 }
 
 void bind_starts(nb::module_& module) {
@@ -63,7 +65,7 @@ void bind_starts(nb::module_& module) {
       .def_rw("type", &Links::type)
       .def_rw("negatives", &Links::negatives)
       .def_rw("negative_kind", &Links::negative_kind)
-      .def_rw("exclude", &Links::exclude);
+      .def_rw("exclude_links", &Links::exclude_links);
   def_array(links, "sources", &Links::sources);
   def_array(links, "targets", &Links::targets);
   def_array(links, "times", &Links::times);

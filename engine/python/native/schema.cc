@@ -5,7 +5,7 @@ namespace edgeloam::python {
 void bind_schema(nb::module_& module) {
   nb::class_<EdgeType>(module, "EdgeType")
       .def(nb::init<std::string, int, int, bool, bool, bool>())
-      .def_ro("name", &EdgeType::name)
+      .def_ro("relation", &EdgeType::relation)
       .def_ro("source_type", &EdgeType::source_type)
       .def_ro("target_type", &EdgeType::target_type)
       .def_ro("has_weights", &EdgeType::has_weights)

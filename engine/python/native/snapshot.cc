@@ -30,7 +30,7 @@ auto each_of(const Values& values, Convert convert) {
 }
 
 void bind_lookups(SnapshotClass& snapshot) {
-  snapshot.def("commit", &Snapshot::commit)
+  snapshot.def("commit_number", &Snapshot::commit_number)
       .def("key", &Snapshot::key)
       .def("with_options", &Snapshot::with_options)
       .def("schema", &Snapshot::schema)
@@ -39,9 +39,11 @@ void bind_lookups(SnapshotClass& snapshot) {
       .def("index_count", &Snapshot::index_count)
       .def("edge_id_count", &Snapshot::edge_id_count)
       .def("vertices", as_array(&Snapshot::vertices))
-      .def("has_vertex", &Snapshot::has_vertex)
+      .def("has_index", &Snapshot::has_index)
       .def("split", &Snapshot::split, WithoutGil())
       .def("find", &Snapshot::find)
+      .def("parse_time", &Snapshot::parse_time)
+      .def("format_time", &Snapshot::format_time)
       .def("indices_of_integers",
            [](const Snapshot& self, const Integers& ids, Name type) {
              return to_numpy(
@@ -135,22 +137,6 @@ void bind_queries(SnapshotClass& snapshot) {
       .def("pagerank", &Snapshot::pagerank, WithoutGil());
 }
 
-void bind_text(SnapshotClass& snapshot) {
-  snapshot.def("read_vertices", as_array(&Snapshot::read_vertices))
-      .def("read_timed_seeds", &Snapshot::read_timed_seeds, WithoutGil())
-      .def(
-          "read_links",
-          [](const Snapshot& self, const std::filesystem::path& file, Name type,
-             const Monitor& monitor, bool skip_unknown) {
-            return self.read_links(file, type,
-                                   skip_unknown ? monitor.on_notice() : NoticeHandler());
-          },
-          WithoutGil())
-      .def("read_scores", as_array(&Snapshot::read_scores))
-      .def("parse_time", &Snapshot::parse_time)
-      .def("format_time", &Snapshot::format_time);
-}
-
 void bind_pagerank(nb::module_& module) {
   nb::class_<PageRankOptions> options(module, "PageRankOptions");
   options.def(nb::init<>())
@@ -197,7 +183,6 @@ void bind_snapshot(nb::module_& module) {
   SnapshotClass snapshot(module, "Snapshot");
   bind_lookups(snapshot);
   bind_queries(snapshot);
-  bind_text(snapshot);
 }
 
 }  // namespace edgeloam::python

@@ -102,12 +102,14 @@ class _Store:
 
     @property
     def num_nodes(self) -> int:
+        """The number of vertex indices, in which a removed vertex keeps its place."""
         return sum(
             self.snapshot.index_count(type) for type in self._owners if isinstance(type, str)
         )
 
     @property
     def num_edges(self) -> int:
+        """The number of edges."""
         return sum(
             self.snapshot.edge_count(type.name)
             for type in self._owners
@@ -116,12 +118,14 @@ class _Store:
 
     @property
     def num_node_features(self) -> Any:
+        """The width of the column x, or 0; for a whole graph with types, a dict by type."""
         return self._width("x")
 
     num_features = num_node_features
 
     @property
     def num_edge_features(self) -> Any:
+        """The width of the column edge_attr, or 0; for a whole graph with types, a dict by type."""
         return self._width("edge_attr")
 
     def _width(self, name: str) -> Any:
@@ -164,7 +168,7 @@ class StoredData(_Store):
     then read that much whole, so prefer `data.num_features` to `data.x.size(1)`.
     """
 
-    types: Types
+    _types: Types
     _stores: dict[NodeKey | EdgeKey, _Store]
 
     def __init__(self, snapshot: Snapshot, device: torch.device | str | int = "cpu") -> None:
@@ -174,7 +178,7 @@ class StoredData(_Store):
         if device.type == "cuda" and device.index is None:
             device = torch.device("cuda", torch.cuda.current_device())
         super().__init__(snapshot, device, *types.nodes.values(), *types.edges.values())
-        vars(self).update(types=types, _stores={})
+        vars(self).update(_types=types, _stores={})
 
     def __reduce__(self) -> tuple[Any, ...]:
         return (StoredData, (self.snapshot, self.device))
@@ -189,20 +193,22 @@ class StoredData(_Store):
         return StoredData(self.snapshot, device)
 
     def cuda(self, device: int | None = None) -> StoredData:
+        """The same snapshot, with batches on that GPU or else on the current one."""
         return self.to("cuda" if device is None else device)
 
     def cpu(self) -> StoredData:
+        """The same snapshot, with batches on the host."""
         return self.to("cpu")
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("_") or not (name.endswith("_dict") and self.types.is_hetero):
+        if name.startswith("_") or not (name.endswith("_dict") and self._types.is_hetero):
             return super().__getattr__(name)
         name = name.removesuffix("_dict")
         keys = (*self.node_types, *self.edge_types)
         return {key: self[key][name] for key in keys if name in self[key]}
 
     def _width(self, name: str) -> Any:
-        if not self.types.is_hetero:
+        if not self._types.is_hetero:
             return super()._width(name)
         return {
             key: self[key]._width(name)
@@ -211,24 +217,28 @@ class StoredData(_Store):
 
     @property
     def node_types(self) -> list[str]:
-        return [key for key in self.types.nodes if key]
+        """The vertex types by PyG's names; empty for a plain graph."""
+        return [key for key in self._types.nodes if key]
 
     @property
     def edge_types(self) -> list[tuple[str, str, str]]:
-        return [key for key in self.types.edges if key]
+        """The edge types as (source, relation, target); empty for a plain graph."""
+        return [key for key in self._types.edges if key]
 
     def metadata(self) -> tuple[list[str], list[tuple[str, str, str]]]:
+        """The vertex types and the edge types, as `to_hetero` takes them."""
         return self.node_types, self.edge_types
 
     def keys(self) -> list[str]:
-        return [] if self.types.is_hetero else super().keys()
+        """The attributes that can be read. With types there are none here: ask `data[type]`."""
+        return [] if self._types.is_hetero else super().keys()
 
     def __getitem__(self, name: Any) -> Any:
-        if not self.types.is_hetero:
+        if not self._types.is_hetero:
             return super().__getitem__(name)
-        is_node = isinstance(name, str) and name in self.types.nodes
-        key = name if is_node else self.types.find_edge(name)
-        type = self.types.nodes[key] if is_node else self.types.edges[key]  # type: ignore[index]
+        is_node = isinstance(name, str) and name in self._types.nodes
+        key = name if is_node else self._types.find_edge(name)
+        type = self._types.nodes[key] if is_node else self._types.edges[key]  # type: ignore[index]
         return self._stores.setdefault(key, _Store(self.snapshot, self.device, type))
 
 

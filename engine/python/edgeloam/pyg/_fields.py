@@ -32,7 +32,7 @@ class Fields:
     def __init__(self, batch: Subgraph, sampling: Sampling) -> None:
         self._batch = batch
         self._sampling = sampling
-        self._types = sampling.data.types
+        self._types = sampling.data._types
         self._rows = _slices(self._types.nodes, batch.vertex_type_starts)
         vertices, neighbors, expanded = map(
             _usable, (batch.vertices, batch.neighbors, batch.expanded)

@@ -26,17 +26,25 @@ if TYPE_CHECKING:
 
 class LoaderOptions(TypedDict, total=False):
     batch_size: int
+    """Seeds or links in a batch, by default 1."""
     shuffle: bool
+    """Takes the inputs in a new order in each epoch."""
     drop_last: bool
+    """Leaves out a last batch that is not full."""
     num_workers: int
     """Threads that run `transform` and pin memory. Sampling has the store's own in any case."""
     prefetch_factor: int | None
+    """Batches that each of `num_workers` prepares ahead, by default 2."""
     pin_memory: bool
+    """Puts the host's batches in pinned memory, where there is a GPU."""
     generator: torch.Generator | None
+    """Gives each epoch its random seed, in place of PyTorch's global generator."""
     persistent_workers: bool
-    """It changes nothing, nor do the next two."""
+    """Accepted and ignored: there are no worker processes."""
     is_sorted: bool
+    """Accepted and ignored: a store keeps its own order of edges."""
     filter_per_worker: bool | None
+    """Accepted and ignored: the store's threads gather the features."""
     columns: Sequence[str] | None
     """Not PyG's: the columns that come with a batch, by default all."""
     distributed: bool
@@ -72,6 +80,7 @@ class _Loader(abc.ABC):
 
     @property
     def data(self) -> StoredData:
+        """The graph that it samples."""
         return self._sampling.data
 
     def __repr__(self) -> str:
@@ -100,7 +109,12 @@ class _Loader(abc.ABC):
     def _agreed(self, seed: int) -> int:
         """Rank 0's seed, once all are known to have the same epoch to share."""
         views: list[Any] = [None] * self._ranks
-        own = (self.data.snapshot.commit, self.data.num_edges, len(self.dataset), self.batch_size)
+        own = (
+            self.data.snapshot.commit_number,
+            self.data.num_edges,
+            len(self.dataset),
+            self.batch_size,
+        )
         torch.distributed.all_gather_object(views, (own, seed))
         if any(other != own for other, _ in views):
             raise InvalidArgumentError(
@@ -166,8 +180,8 @@ class NeighborLoader(_Loader):
             and isinstance(input_nodes[0], str)
         ):
             name, nodes = input_nodes
-        self._type = self.data.types.find_node(name)
-        snapshot, type = self.data.snapshot, self.data.types.nodes[self._type]
+        self._type = self.data._types.find_node(name)
+        snapshot, type = self.data.snapshot, self.data._types.nodes[self._type]
         if nodes is None:
             self._nodes = snapshot.vertices(type)
         else:
@@ -216,11 +230,11 @@ class LinkNeighborLoader(_Loader):
         super().__init__(transform, options)
         modes = (replace, subgraph_type, disjoint, temporal_strategy, time_attr, weight_attr)
         self._sampling = Sampling(data, num_neighbors, *modes, options.get("columns"))
-        self._exclude = exclude_links
+        self._exclude_links = exclude_links
         name, ends = _typed_links(edge_label_index)
-        self._type = self.data.types.find_edge(name)
+        self._type = self.data._types.find_edge(name)
         if ends is None:
-            ends = self.data.snapshot.edge_index(self.data.types.edges[self._type].name)
+            ends = self.data.snapshot.edge_index(self.data._types.edges[self._type].name)
         if len(ends) != 2:
             raise InvalidArgumentError(f"edge_label_index has 2 rows, not {len(ends)}")
         self._ends = [integers(end, "edge_label_index").copy() for end in ends]
@@ -242,7 +256,7 @@ class LinkNeighborLoader(_Loader):
 
     def _epoch(self, **batching: Any) -> Epoch:
         links = (self._type, self._ends, self._times, self.neg_sampling)
-        return self._sampling.of_links(*links, exclude=self._exclude, **batching)
+        return self._sampling.of_links(*links, exclude_links=self._exclude_links, **batching)
 
     def _add_inputs(self, fields: Fields) -> None:
         fields.add_links(self._type, self._labels, self._times, self.neg_sampling)

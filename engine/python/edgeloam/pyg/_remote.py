@@ -49,7 +49,8 @@ class NeighborSampler(BaseSampler):  # type: ignore[misc, unused-ignore]
         self._sampling = Sampling(data, num_neighbors, *modes, columns=[])
 
     def sample_from_nodes(self, index: NodeSamplerInput) -> SamplerOutput | HeteroSamplerOutput:
-        key = self._sampling.data.types.find_node(index.input_type)
+        """Samples one batch around the seeds, for `NodeLoader`."""
+        key = self._sampling.data._types.find_node(index.input_type)
         nodes = integers(index.node, "nodes")
         (batch,) = self._sampling.of_nodes(
             key, nodes, index.time, batch_size=len(nodes), random_seed=draw_seed()
@@ -61,10 +62,11 @@ class NeighborSampler(BaseSampler):  # type: ignore[misc, unused-ignore]
     def sample_from_edges(
         self, index: EdgeSamplerInput, neg_sampling: NegativeSampling | None = None
     ) -> SamplerOutput | HeteroSamplerOutput:
-        key = self._sampling.data.types.find_edge(index.input_type)
+        """Samples one batch around the links and their negatives, for `LinkLoader`."""
+        key = self._sampling.data._types.find_edge(index.input_type)
         links = (key, (index.row, index.col), index.time, neg_sampling)
         (batch,) = self._sampling.of_links(
-            *links, exclude=False, batch_size=len(index.row), random_seed=draw_seed()
+            *links, exclude_links=False, batch_size=len(index.row), random_seed=draw_seed()
         )
         fields = Fields(batch, self._sampling)
         fields.add_links(key, index.label, index.time, neg_sampling)
@@ -91,12 +93,13 @@ class FeatureStore(torch_geometric.data.FeatureStore):  # type: ignore[misc, unu
         super().__init__()
         self._data = _stored(data)
         self._columns: dict[tuple[Any, str], Column] = {
-            (self._data.types.key_of(column), column.name): column
+            (self._data._types.key_of(column), column.name): column
             for column in self._data.snapshot.schema.columns
             if not column.of_edges
         }
 
     def get_all_tensor_attrs(self) -> list[TensorAttr]:
+        """One for each vertex column."""
         return [TensorAttr(group, name) for group, name in self._columns]
 
     def _get_tensor(self, attr: TensorAttr) -> torch.Tensor:
@@ -121,7 +124,7 @@ class FeatureStore(torch_geometric.data.FeatureStore):  # type: ignore[misc, unu
         return (*((self._count(attr),) if rows is None else np.shape(rows)), *column.shape)
 
     def _count(self, attr: TensorAttr) -> int:
-        return self._data.snapshot.index_count(self._data.types.nodes[attr.group_name])
+        return self._data.snapshot.index_count(self._data._types.nodes[attr.group_name])
 
     def _rows(self, attr: TensorAttr) -> Any:
         if isinstance(attr.index, slice):
@@ -139,14 +142,15 @@ class GraphStore(torch_geometric.data.GraphStore):  # type: ignore[misc, unused-
         self._data = _stored(data)
 
     def get_all_edge_attrs(self) -> list[EdgeAttr]:
+        """One for each edge type, in the COO layout."""
         count = self._data.snapshot.index_count
         return [
             EdgeAttr(key, "coo", size=(count(type.source_type), count(type.target_type)))
-            for key, type in self._data.types.edges.items()
+            for key, type in self._data._types.edges.items()
         ]
 
     def _get_edge_index(self, attr: EdgeAttr) -> tuple[torch.Tensor, torch.Tensor] | None:
-        type = self._data.types.edges.get(attr.edge_type)
+        type = self._data._types.edges.get(attr.edge_type)
         if type is None or attr.layout.value != "coo":
             return None
         sources, targets = to_tensor(self._data.snapshot.edge_index(type.name))

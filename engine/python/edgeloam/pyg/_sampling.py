@@ -25,11 +25,11 @@ def _fanouts(data: StoredData, num_neighbors: Any) -> Fanouts:
         raise TypeError(f"num_neighbors has a number for each hop, as in [{num_neighbors}]")
     if not isinstance(num_neighbors, Mapping):
         return list(num_neighbors)
-    named = {data.types.find_edge(key): fanouts for key, fanouts in num_neighbors.items()}
-    for key in data.types.edges.keys() - named.keys():
+    named = {data._types.find_edge(key): fanouts for key, fanouts in num_neighbors.items()}
+    for key in data._types.edges.keys() - named.keys():
         if default is None:
             raise InvalidArgumentError(f"num_neighbors lacks the edge type {key}")
-    return {type.name: named.get(key, default) for key, type in data.types.edges.items()}  # type: ignore[misc]
+    return {type.name: named.get(key, default) for key, type in data._types.edges.items()}  # type: ignore[misc]
 
 
 def _require_attribute(argument: str, name: str, stored_name: str, is_stored: bool) -> None:
@@ -72,7 +72,7 @@ class Sampling:
 
         schema = self.data.snapshot.schema
         # PyG itself adds the reverses between types, since its pairing of types is the meaning.
-        self.adds_reverses = self.subgraph_type == "bidirectional" and self.data.types.is_hetero
+        self.adds_reverses = self.subgraph_type == "bidirectional" and self.data._types.is_hetero
         is_directed = self.subgraph_type == "directional" or self.adds_reverses
         self.has_edge_ids = (
             all(type.has_ids for type in schema.edge_types) and not self.adds_reverses
@@ -97,7 +97,7 @@ class Sampling:
             _require_attribute("time_attr", time_attr, schema.time_name, has_times)
 
     def of_nodes(self, key: NodeKey, nodes: Integers, times: Any, **batching: Any) -> Epoch:
-        snapshot, type = self.data.snapshot, self.data.types.nodes[key]
+        snapshot, type = self.data.snapshot, self.data._types.nodes[key]
         if times is not None and self.time_attr is None:
             raise InvalidArgumentError("input_time needs a time_attr")
         if times is None and self.time_attr is not None:
@@ -137,7 +137,7 @@ class Sampling:
             ends[0],
             ends[1],
             self.fanouts,
-            self.data.types.edges[key].name,
+            self.data._types.edges[key].name,
             times=self._stored(times),
             **self._options,
             **self._device(),
