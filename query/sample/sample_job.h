@@ -60,6 +60,8 @@ class SampleJob {
   bool links_exclude_by_time() const {
     return !times_.empty() && links_ && rule_.routes[links_->edge_type].by_edge_time;
   }
+  /// Whether they are kept out edge by edge instead, for which the host reads the neighbors.
+  bool excludes_link_edges() const { return links_ && links_->exclude && !links_exclude_by_time(); }
 
   /// No batch is larger after that many hops, before any edges are induced.
   BatchSize largest_batch(std::size_t hops) const;

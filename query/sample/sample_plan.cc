@@ -123,8 +123,8 @@ class Planner {
   std::uint64_t host_array_bytes() const {
     std::uint64_t bytes = 0;
     for (const Route& route : job_.rule().routes) {
-      const bool filters = !route.excluded.empty() || route.neighbor_times != nullptr ||
-                           (job_.links() && job_.links()->exclude);
+      const bool filters =
+          !route.excluded.empty() || route.neighbor_times != nullptr || job_.excludes_link_edges();
       bytes += route.lists.sealed.array_bytes(
           filters ? route.arrays : route.arrays & ~storage::EdgeArrays::kNeighbors);
     }

@@ -8,6 +8,7 @@
 #include <map>
 
 #include "query/sample/chooser.h"
+#include "query/smartssd/kernel_limits.h"
 #include "storage/base/arithmetic.h"
 #include "storage/base/parallel.h"
 
@@ -15,15 +16,6 @@ namespace edgeloam::query {
 namespace {
 
 using storage::kEdgesPerPage;
-
-bool kernel_lacks(const Route& route) { return route.weighted || route.neighbor_times != nullptr; }
-
-// With replacement, one list's results must fit their buffer.
-bool kernel_selects(Selection selection, std::uint32_t degree, CardBuffers buffers) {
-  return selection.takes_all(degree) ||
-         selection.fanout <=
-             (selection.replace ? buffers.chunk_bytes / 16 : kernel::kMostDistinctDraws);
-}
 
 // Cuts the partitions into regions that each fit a card's slot, and hold whole chunks if they can.
 class Regions {

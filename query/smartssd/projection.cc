@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "query/smartssd/chunk_plan.h"
+#include "query/smartssd/kernel_limits.h"
 
 namespace edgeloam::query {
 namespace {
@@ -162,17 +163,17 @@ bool cards_sample_sooner(const EpochShape& shape, unsigned cards, unsigned threa
 }
 
 bool cards_sample_sooner(const SampleJob& job, const Budget& budget) {
-  // Where the host has to choose the edges, a card saves it too little.
-  const bool host_chooses = std::ranges::any_of(job.rule().routes, [](const Route& route) {
-    return route.weighted || route.neighbor_times != nullptr ||
-           std::ranges::any_of(route.selections, [](Selection one) {
-             return !one.replace && one.fanout != Selection::kAll &&
-                    one.fanout > kernel::kMostDistinctDraws;
-           });
-  });
-  return job.graph().drive_count() > 0 && !host_chooses && job.batch_count() > 0 &&
-         cards_sample_sooner(shape_of(job, budget.memory_bytes), job.graph().drive_count(),
-                             budget.threads);
+  const unsigned cards = job.graph().drive_count();
+  if (cards == 0 || job.batch_count() == 0) return false;
+  // Where the host has to choose the edges of long lists, a card saves it too little.
+  const CardBuffers buffers = CardBuffers::within(budget.memory_bytes, cards);
+  for (const Route& route : job.rule().routes) {
+    if (kernel_lacks(route)) return false;
+    for (const Selection selection : route.selections) {
+      if (!kernel_selects(selection, /*degree=*/UINT32_MAX, buffers)) return false;
+    }
+  }
+  return cards_sample_sooner(shape_of(job, budget.memory_bytes), cards, budget.threads);
 }
 
 }  // namespace edgeloam::query

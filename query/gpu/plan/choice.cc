@@ -30,7 +30,7 @@ void check_gpu_modes(const SampleRule& rule) {
 
 void check_gpu_modes(const SampleJob& job) {
   check_gpu_modes(job.rule());
-  refuse_if(job.links() && job.links()->exclude && !job.links_exclude_by_time(),
+  refuse_if(job.excludes_link_edges(),
             "links that are left out of their own batch (--keep-links keeps them)");
 }
 
