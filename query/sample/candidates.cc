@@ -53,8 +53,7 @@ void CandidateFinder::cut_at_times(const BatchBuilder& batch, std::span<const Fr
       return one.added ? live.edited->data(one).edge.time <= batch.time_limit(lists[i].seed)
                        : one.position < sealed;
     });
-    candidates_[i].end =
-        edit != nullptr ? edit->next_live() + sealed - edit->next_position() : sealed;
+    candidates_[i].end = edit != nullptr ? edit->to_live(sealed) : sealed;
   }
 }
 

@@ -42,14 +42,11 @@ std::uint64_t WeightedList::sum_before(std::uint32_t position) const {
     return one.next_live() <= position;
   });
   if (edit == nullptr) return sealed_sum(position);
-  const storage::EditData& data = list_->edited->data(*edit);
-  return data.next_live_sum - data.next_sealed_sum +
-         sealed_sum(edit->next_position() + position - edit->next_live());
+  return list_->edited->data(*edit).surplus() + sealed_sum(edit->to_sealed(position));
 }
 
 std::uint64_t WeightedList::aim(std::uint64_t unit) {
-  for (gaps_passed_ = 0; gaps_passed_ < gaps_.size() && gaps_[gaps_passed_].start <= unit;)
-    unit += gaps_[gaps_passed_++].units;
+  gaps_passed_ = skip_gaps(gaps_.data(), gaps_.size(), unit);
   added_ = nullptr;
   surplus_ = 0;
   if (own_sums_ || !list_->has_edits()) return unit;
@@ -59,7 +56,7 @@ std::uint64_t WeightedList::aim(std::uint64_t unit) {
   if (edit == nullptr) return unit;
   const storage::EditData& data = edited.data(*edit);
   if (unit < data.next_live_sum) added_ = edit;
-  surplus_ = data.next_live_sum - data.next_sealed_sum;
+  surplus_ = data.surplus();
   return unit - surplus_;
 }
 

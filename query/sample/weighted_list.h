@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "query/common/draw.h"
+#include "query/common/weight_gaps.h"
 #include "query/sample/candidates.h"
 #include "storage/graph/live_list.h"
 
@@ -39,11 +40,6 @@ class WeightedList {
   storage::Place hit(std::uint32_t count, bool take);
 
  private:
-  struct Gap {
-    std::uint64_t start;
-    std::uint64_t units;
-  };
-
   std::uint64_t sealed_sum(std::uint32_t count) const { return count == 0 ? 0 : sums_[count - 1]; }
   std::uint64_t sum_before(std::uint32_t position) const;
 

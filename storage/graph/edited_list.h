@@ -21,11 +21,21 @@ struct ListEdit {
   /// Where the two lists go on alike.
   constexpr std::uint32_t next_live() const { return live + (added ? 1 : 0); }
   constexpr std::uint32_t next_position() const { return position + (added ? 0 : 1); }
+  /// These two convert a position that lies between this edit and the next.
+  constexpr std::uint32_t to_sealed(std::uint32_t live_position) const {
+    return next_position() + live_position - next_live();
+  }
+  constexpr std::uint32_t to_live(std::uint32_t sealed_position) const {
+    return next_live() + sealed_position - next_position();
+  }
 };
 
 /// An edit's columns, and the weight units of the edges before `live`, next_live() and
 /// next_position().
 struct EditData {
+  /// Live units less sealed ones, modulo 2^64, between this edit and the next.
+  constexpr std::uint64_t surplus() const { return next_live_sum - next_sealed_sum; }
+
   EdgeData edge;
   std::uint64_t live_sum = 0;
   std::uint64_t next_live_sum = 0;

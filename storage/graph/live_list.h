@@ -15,6 +15,12 @@ struct Place {
   std::uint32_t edge;
 };
 
+/// Locates a live position, given the last edit at or before it and where the sealed list begins.
+constexpr Place place_after(const ListEdit& edit, std::uint32_t begin, std::uint32_t position) {
+  if (position < edit.next_live()) return {.added = &edit, .edge = 0};
+  return {.added = nullptr, .edge = begin + edit.to_sealed(position)};
+}
+
 /// A vertex's edges as a snapshot has them: its sealed list with its edits, in the order that
 /// compaction would write.
 struct LiveList {
@@ -46,9 +52,8 @@ struct LiveList {
     constexpr std::size_t kNear = 16;
     auto edits = edited->edits().subspan(table.stretch_of(position).edits_before);
     if (edits.size() > kNear && edits[kNear].live > position) edits = edits.first(kNear);
-    const ListEdit* edit = &std::ranges::upper_bound(edits, position, {}, &ListEdit::live)[-1];
-    if (position < edit->next_live()) return {.added = edit, .edge = 0};
-    return {.added = nullptr, .edge = begin + edit->next_position() + position - edit->next_live()};
+    return place_after(std::ranges::upper_bound(edits, position, {}, &ListEdit::live)[-1], begin,
+                       position);
   }
 
   /// Each but the first requires that column.

@@ -26,10 +26,7 @@ class DeviceList {
     const std::uint32_t passed =
         first_not(0U, edit_count_, [&](std::uint32_t i) { return edits_[i].live <= position; });
     if (passed == 0) return {.added = nullptr, .edge = sealed_.begin + position};
-    const storage::ListEdit& edit = edits_[passed - 1];
-    if (position < edit.next_live()) return {.added = &edit, .edge = 0};
-    return {.added = nullptr,
-            .edge = sealed_.begin + edit.next_position() + position - edit.next_live()};
+    return storage::place_after(edits_[passed - 1], sealed_.begin, position);
   }
   __device__ Vertex neighbor(storage::Place place) const {
     return place.added != nullptr ? place.added->neighbor
@@ -52,9 +49,7 @@ class DeviceList {
     const std::uint32_t passed = first_not(
         0U, edit_count_, [&](std::uint32_t i) { return edits_[i].next_live() <= position; });
     if (passed == 0) return sealed_units(position);
-    const storage::ListEdit& edit = edits_[passed - 1];
-    return data_[passed - 1].next_live_sum - data_[passed - 1].next_sealed_sum +
-           sealed_units(edit.next_position() + position - edit.next_live());
+    return data_[passed - 1].surplus() + sealed_units(edits_[passed - 1].to_sealed(position));
   }
   /// The position, below `end`, of the edge that has this unit.
   __device__ std::uint32_t with_unit(std::uint64_t unit, std::uint32_t first,

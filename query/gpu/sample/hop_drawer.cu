@@ -1,5 +1,6 @@
 #include "query/gpu/sample/hop_drawer.h"
 
+#include "query/common/weight_gaps.h"
 #include "query/gpu/sample/device_list.h"
 
 namespace edgeloam::query {
@@ -10,12 +11,6 @@ struct HopView {
   const HopRequest* requests;
   bool replace;
   bool latest;
-};
-
-// Weight units that were drawn, and are passed over by later draws.
-struct Gap {
-  std::uint64_t start;
-  std::uint64_t units;
 };
 
 // A list's earlier draws are the set that Floyd's selection needs.
@@ -89,9 +84,7 @@ class ListDrawer {
     std::uint64_t units_left = list_.units_before(end_);
     for (std::uint32_t i = 0; i < count; ++i) {
       std::uint64_t unit = draws.wide_below(units_left);
-      std::uint32_t passed = 0;
-      while (!selection_.replace && passed < i && gaps[passed].start <= unit)
-        unit += gaps[passed++].units;
+      const std::size_t passed = skip_gaps(gaps, selection_.replace ? 0 : i, unit);
       positions[i] = list_.with_unit(unit, 0, end_);
       if (selection_.replace) continue;
       for (std::uint32_t later = i; later > passed; --later) gaps[later] = gaps[later - 1];
