@@ -41,8 +41,6 @@ class Executor {
   std::vector<CacheStats> cache_stats();
 
  private:
-  std::unique_ptr<CardTeam> open_cards(const SampleJob& job, Device device);
-  std::unique_ptr<CardTeam> cards_if_sooner(const SampleJob& job);
   Gpus& gpus();
   bool gpu_would_win(const storage::Graph& graph, const RankJob& job, const Device& gpu);
   PageRankResult rank_on_gpu(const storage::Graph& graph, const RankJob& job, const Device& device);

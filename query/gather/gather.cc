@@ -9,6 +9,7 @@
 #include <emmintrin.h>
 #endif
 
+#include "query/read/edge_window.h"
 #include "storage/base/arithmetic.h"
 #include "storage/base/fail.h"
 #include "storage/base/parallel.h"
@@ -133,6 +134,33 @@ void TableReader::gather(const storage::Table& table, std::span<const Index> row
       if (cache != nullptr) cache->offer(rows[left[i]], staged[i]);
     }
   }
+}
+
+void check_buffer(const Column& column, std::size_t rows, std::size_t bytes) {
+  if (bytes != rows * column.row_bytes()) {
+    fail(ErrorCode::kInvalidArgument, "{} rows of {} take {} bytes, and the buffer has {}", rows,
+         quote(column.name), rows * column.row_bytes(), bytes);
+  }
+}
+
+void gather_on_host(const storage::Graph& graph, int column, std::span<const Index> rows,
+                    std::span<std::byte> into, const Budget& budget, Residency& residency) {
+  const storage::Table& table = graph.table(column);
+  const Column& described = graph.schema().columns[column];
+  check_buffer(described, rows.size(), into.size());
+  const std::uint64_t count = graph.row_count(described);
+  for (const Index row : rows) {
+    if (static_cast<std::uint64_t>(row) >= count) fail_missing_row(described, row, count);
+  }
+  if (budget.may_map(table.sealed_bytes() + graph.pending_bytes())) {
+    residency.turn_to(graph, &table.pieces(), table.sealed_bytes());
+    return gather_mapped(table, rows, into.data(), budget.threads);
+  }
+  TableReader reader(window_bytes_within(budget.memory_bytes));
+  const std::size_t step = budget.memory_bytes / 64 + 1;
+  for (std::size_t first = 0; first < rows.size(); first += step)
+    reader.gather(table, rows.subspan(first, std::min(step, rows.size() - first)),
+                  &into[first * table.row_bytes()], nullptr);
 }
 
 }  // namespace edgeloam::query

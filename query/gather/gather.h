@@ -1,4 +1,4 @@
-// Copying chosen rows of a column. Each requires rows that are not negative, and room for them.
+// Copying chosen rows of a column.
 #pragma once
 
 #include <edgeloam/schema.h>
@@ -9,6 +9,7 @@
 #include <span>
 #include <vector>
 
+#include "query/common/residency.h"
 #include "query/read/row_cache.h"
 #include "storage/format/page_reader.h"
 #include "storage/graph/table.h"
@@ -16,7 +17,15 @@
 namespace edgeloam::query {
 
 [[noreturn]] void fail_missing_row(const Column& column, Index row, std::uint64_t count);
+/// Throws kInvalidArgument unless that many rows take exactly that many bytes.
+void check_buffer(const Column& column, std::size_t rows, std::size_t bytes);
 
+/// Checks the rows and the buffer, then copies through the mapping or, if the column does not fit
+/// the budget, from disk.
+void gather_on_host(const storage::Graph& graph, int column, std::span<const Index> rows,
+                    std::span<std::byte> into, const Budget& budget, Residency& residency);
+
+/// This and TableReader require rows that are not negative, and room for them.
 void gather_mapped(const storage::Table& table, std::span<const Index> rows, std::byte* into,
                    unsigned threads);
 

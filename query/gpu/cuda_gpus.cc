@@ -58,8 +58,8 @@ class CudaGpus : public Gpus {
     return result;
   }
 
-  std::unique_ptr<BatchSource> sample(const SampleJob& job, GatherRows gather_on_host) override {
-    return gpu_source(caches_, job, std::move(gather_on_host));
+  std::unique_ptr<BatchSource> sample(const SampleJob& job, Residency& residency) override {
+    return gpu_source(caches_, job, residency);
   }
 
   GpuHop sample_hop(const storage::Graph& graph, const HopJob& job,

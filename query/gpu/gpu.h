@@ -22,8 +22,8 @@ class Gpus {
 
   virtual PageRankResult pagerank(const storage::Graph& graph, const RankJob& job,
                                   const Device& device) = 0;
-  /// Requires a job that check_gpu_modes() accepts. It and this must outlive the source.
-  virtual std::unique_ptr<BatchSource> sample(const SampleJob& job, GatherRows gather_on_host) = 0;
+  /// Requires a job that check_gpu_modes() accepts. The arguments and this must outlive the source.
+  virtual std::unique_ptr<BatchSource> sample(const SampleJob& job, Residency& residency) = 0;
   virtual GpuHop sample_hop(const storage::Graph& graph, const HopJob& job,
                             GpuSpan<const Index> keys) = 0;
   virtual void gather(const storage::Graph& graph, int column, GpuSpan<const Index> rows,

@@ -110,12 +110,12 @@ std::pair<std::size_t, std::size_t> rows_attached(const SampleJob& job, Attachme
                                    : starts[column.type + 1] - starts[column.type]};
 }
 
-void attach(const SampleJob& job, Subgraph& subgraph, const GatherRows& gather) {
+void attach(const SampleJob& job, Subgraph& subgraph, const Budget& budget, Residency& residency) {
   attach_with(job, subgraph,
               [&](std::size_t number, const storage::Table& table, std::span<const Index> rows,
                   std::byte* into) {
-                gather(job.rule().attachments[number].column, rows,
-                       {into, rows.size() * table.row_bytes()});
+                gather_on_host(job.graph(), job.rule().attachments[number].column, rows,
+                               {into, rows.size() * table.row_bytes()}, budget, residency);
               });
 }
 

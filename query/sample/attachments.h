@@ -2,10 +2,10 @@
 #pragma once
 
 #include <cstddef>
-#include <functional>
 #include <memory>
 #include <utility>
 
+#include "query/common/residency.h"
 #include "query/sample/batch_source.h"
 #include "query/sample/sample_plan.h"
 
@@ -19,10 +19,8 @@ inline bool has_attachments(const SampleJob& job) {
 std::pair<std::size_t, std::size_t> rows_attached(const SampleJob& job, Attachment attached,
                                                   const Subgraph& subgraph);
 
-using GatherRows =
-    std::function<void(int column, std::span<const Index> rows, std::span<std::byte> into)>;
-
-void attach(const SampleJob& job, Subgraph& subgraph, const GatherRows& gather);
+/// Through gather_on_host().
+void attach(const SampleJob& job, Subgraph& subgraph, const Budget& budget, Residency& residency);
 /// Through the mapping.
 void attach(const SampleJob& job, Subgraph& subgraph);
 

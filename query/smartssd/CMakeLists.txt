@@ -34,8 +34,8 @@ endif()
 configure_file(build_config.h.in ${PROJECT_BINARY_DIR}/generated/query/smartssd/build_config.h)
 
 target_sources(edgeloam_query PRIVATE
-  card_loader.cc card_team.cc chunk_plan.cc packed_run.cc projection.cc wave_source.cc
-  sim/sampler_model.cc sim/simulated_cards.cc)
+  card_choice.cc card_loader.cc card_team.cc chunk_plan.cc packed_run.cc projection.cc
+  wave_source.cc sim/sampler_model.cc sim/simulated_cards.cc)
 target_link_libraries(edgeloam_query PRIVATE ${CMAKE_DL_LIBS})
 
 set(described ${PROJECT_BINARY_DIR}/generated/kernel)

@@ -17,8 +17,8 @@ constexpr std::size_t kWaveGroups = 1 << 15;
 
 class GpuSource : public BatchSource {
  public:
-  GpuSource(GpuCaches& caches, const SampleJob& job, GatherRows gather_on_host)
-      : caches_(caches), job_(job), gather_on_host_(std::move(gather_on_host)) {
+  GpuSource(GpuCaches& caches, const SampleJob& job, Residency& residency)
+      : caches_(caches), job_(job), residency_(residency) {
     const Turn turn(caches, device());  // a missing GPU is an error at once
     const SampleRule& rule = job.rule();
     most_batches_ = std::max<std::size_t>(
@@ -56,7 +56,7 @@ class GpuSource : public BatchSource {
       batch.host.columns = std::move(subgraph.columns);
       subgraph = std::move(batch.host);
     }
-    attach(job_, subgraph, gather_on_host_);
+    attach(job_, subgraph, caches_.budget, residency_);
   }
 
   void next_on_gpu(GpuSubgraph& batch) override {
@@ -158,7 +158,7 @@ class GpuSource : public BatchSource {
 
   GpuCaches& caches_;
   const SampleJob& job_;
-  GatherRows gather_on_host_;
+  Residency& residency_;
   std::optional<ShardedDrawer> drawer_;
   std::vector<GpuTable> tables_;  // by attachment
 
@@ -175,8 +175,8 @@ class GpuSource : public BatchSource {
 }  // namespace
 
 std::unique_ptr<BatchSource> gpu_source(GpuCaches& caches, const SampleJob& job,
-                                        GatherRows gather_on_host) {
-  return std::make_unique<GpuSource>(caches, job, std::move(gather_on_host));
+                                        Residency& residency) {
+  return std::make_unique<GpuSource>(caches, job, residency);
 }
 
 }  // namespace edgeloam::query

@@ -9,6 +9,6 @@ namespace edgeloam::query {
 
 /// Samples a wave whenever its reader has had the last one. It pins what it reads until its end.
 std::unique_ptr<BatchSource> gpu_source(GpuCaches& caches, const SampleJob& job,
-                                        GatherRows gather_on_host);
+                                        Residency& residency);
 
 }  // namespace edgeloam::query
