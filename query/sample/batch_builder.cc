@@ -84,7 +84,7 @@ void BatchBuilder::look_up(const Expansion& expansion, NumberAt number_at,
   }
 }
 
-void BatchBuilder::size_lists(const Expansion& expansion, std::span<FrontierList> lists) {
+void BatchBuilder::size_next_lists(const Expansion& expansion, std::span<FrontierList> lists) {
   const std::size_t first = first_draws_.size() - 1;
   look_up(
       expansion, [first](std::size_t i) { return static_cast<std::uint32_t>(first + i); }, lists);

@@ -2,6 +2,7 @@
 
 #include <edgeloam/sample.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -34,10 +35,15 @@ struct FrontierList {
   std::uint32_t first_draw;
 };
 
+/// The random numbers of a list's draws.
+inline Draws draws_of(const Expansion& expansion, const FrontierList& list) {
+  return {expansion.key, list.vertex, list.seed};
+}
+
 /// Grows one batch's subgraph, and is the same for every device that the host drives:
 ///
 ///   start(); for each hop { begin_hop(); size_lists(); make_room(); <fill>; absorb_hop(); }
-///   finish();
+///   finish_subgraph();
 ///
 /// Devices differ only in how they fill each list's draws. A builder keeps its memory for the next.
 class BatchBuilder {
@@ -52,9 +58,17 @@ class BatchBuilder {
   std::span<const Expansion> expansions() const {
     return std::span(expansions_).subspan(hop_first_expansion_);
   }
-  /// Finds the next lists of the hop, in order, and sets places aside for the most that they can
-  /// draw.
-  void size_lists(const Expansion& expansion, std::span<FrontierList> lists);
+  /// Finds the lists of the hop's next expansion, and sets places aside for the most that they can
+  /// draw. It fills `block` with as many as fit at a time, and calls sized(those lists).
+  template <class Sized>
+  void size_lists(const Expansion& expansion, std::span<FrontierList> block, Sized sized) {
+    for (std::size_t left = expansion.end_list - expansion.first_list; left > 0;) {
+      const std::span<FrontierList> lists = block.first(std::min(left, block.size()));
+      size_next_lists(expansion, lists);
+      sized(lists);
+      left -= lists.size();
+    }
+  }
   /// Makes those places exist. If `tight`, it takes no more memory than they need.
   void make_room(bool tight = false);
 
@@ -83,6 +97,7 @@ class BatchBuilder {
 
   /// `loaded` says that the relabeler still holds this batch.
   void absorb_hop(Relabeler& relabeler, bool loaded);
+  /// Writes out the edges that were drawn.
   void finish(Subgraph& subgraph) const;
 
   const SampleJob& job() const { return *job_; }
@@ -101,6 +116,7 @@ class BatchBuilder {
   std::uint32_t row_of(std::uint32_t list) const { return typed_ ? list_rows_[list] : list; }
   template <class NumberAt>
   void look_up(const Expansion& expansion, NumberAt number_at, std::span<FrontierList> lists) const;
+  void size_next_lists(const Expansion& expansion, std::span<FrontierList> lists);
   void close_gaps();
   void write_edges(const Expansion& expansion, std::size_t at, Subgraph& subgraph) const;
   std::vector<std::uint32_t> write_vertices(Subgraph& subgraph) const;

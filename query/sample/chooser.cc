@@ -58,8 +58,8 @@ inline void Chooser::add(const FrontierList& list, Place place, std::uint32_t dr
 void Chooser::choose_uniformly(const Expansion& expansion, const FrontierList& list,
                                const Candidates& candidates) {
   std::uint32_t draw = 0;
-  select_positions(expansion.selection, candidates.count(),
-                   Draws(expansion.key, list.vertex, list.seed), taken_, [&](std::uint32_t index) {
+  select_positions(expansion.selection, candidates.count(), draws_of(expansion, list), taken_,
+                   [&](std::uint32_t index) {
                      add(list, list.live.locate(candidates.position(index)), draw++);
                    });
 }
@@ -83,7 +83,7 @@ void Chooser::choose_by_weight(const Expansion& expansion, std::span<const Front
     weighing.weights.reset(list.live, candidates[i]);
     if (!selection.takes_all(candidates[i].count())) {
       weighing.list = &list;
-      weighing.draws = Draws(expansion.key, list.vertex, list.seed);
+      weighing.draws = draws_of(expansion, list);
       going_.push_back(&weighing);
       continue;
     }

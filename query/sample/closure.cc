@@ -142,8 +142,9 @@ void replace_edges(const SampleRule& rule, const TypedEdges& edges, Subgraph& su
 
 }  // namespace
 
-void close_subgraph(const BatchBuilder& batch, ListScanner& scanner, Relabeler& relabeler,
-                    Subgraph& subgraph) {
+void finish_subgraph(const BatchBuilder& batch, ListScanner& scanner, Relabeler& relabeler,
+                     Subgraph& subgraph) {
+  batch.finish(subgraph);
   const SampleRule& rule = batch.job().rule();
   if (rule.options.subgraph == SubgraphKind::kDirected) return;
   if (rule.options.subgraph == SubgraphKind::kBidirectional)

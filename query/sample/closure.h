@@ -6,9 +6,9 @@
 
 namespace edgeloam::query {
 
-/// Replaces the finished batch's edges by those of the job's kind of subgraph, unless that is
-/// kDirected. The relabeler is turned to other rows.
-void close_subgraph(const BatchBuilder& batch, ListScanner& scanner, Relabeler& relabeler,
-                    Subgraph& subgraph);
+/// Writes out a batch whose hops are done, with the edges of the job's kind of subgraph. The
+/// relabeler may be turned to other rows.
+void finish_subgraph(const BatchBuilder& batch, ListScanner& scanner, Relabeler& relabeler,
+                     Subgraph& subgraph);
 
 }  // namespace edgeloam::query

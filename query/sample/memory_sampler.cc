@@ -47,19 +47,14 @@ void MemorySampler::sample(const SampleJob& job, const SamplePlan& plan, std::si
   builder.start(job, batch, plan.limit, scanner, *work->relabeler);
   while (builder.hops_done() < job.rule().hops) {
     for (const Expansion& expansion : builder.begin_hop()) {
-      for (std::size_t first = expansion.first_list; first < expansion.end_list;
-           first += work->lists.size()) {
-        const auto lists =
-            std::span(work->lists).first(std::min(work->lists.size(), expansion.end_list - first));
-        builder.size_lists(expansion, lists);
+      builder.size_lists(expansion, work->lists, [&](std::span<FrontierList> lists) {
         builder.make_room();
         work->drawer.draw(builder, expansion, lists);
-      }
+      });
     }
     builder.absorb_hop(*work->relabeler, /*loaded=*/true);
   }
-  builder.finish(subgraph);
-  close_subgraph(builder, scanner, *work->relabeler, subgraph);
+  finish_subgraph(builder, scanner, *work->relabeler, subgraph);
 
   const std::scoped_lock lock(mutex_);
   idle_.push_back(std::move(work));

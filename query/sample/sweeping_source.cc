@@ -67,9 +67,8 @@ class SweepingSource : public BatchSource {
     if (flights_.empty() || flights_.front().state != Flight::kDone) std::rethrow_exception(error_);
     Flight& flight = flights_.front();
     lock.unlock();
-    flight.builder.finish(subgraph);
     count_reads(reader_tools_.scanner, [&] {
-      close_subgraph(flight.builder, reader_tools_.scanner, *reader_tools_.relabeler, subgraph);
+      finish_subgraph(flight.builder, reader_tools_.scanner, *reader_tools_.relabeler, subgraph);
     });
     flight.builder = {};
     lock.lock();
@@ -205,10 +204,7 @@ class SweepingSource : public BatchSource {
     if (builder.hops_done() < job_.rule().hops) {
       std::array<FrontierList, Drawer::kBlockLists> lists;
       for (const Expansion& expansion : builder.begin_hop()) {
-        for (std::size_t first = expansion.first_list; first < expansion.end_list;
-             first += lists.size())
-          builder.size_lists(expansion, std::span(lists).first(
-                                            std::min(lists.size(), expansion.end_list - first)));
+        builder.size_lists(expansion, lists, [](std::span<FrontierList> /*sized*/) {});
         numbers += expansion.end_list - expansion.first_list;
       }
       numbers += ring_.size();

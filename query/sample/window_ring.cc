@@ -79,8 +79,8 @@ void WindowVisitor::want(const BatchBuilder& batch, const Expansion& expansion,
   if (live.degree / storage::kEdgesPerPage <= expansion.selection.fanout ||
       batch.is_filtered(*route_))
     return buffer_.want(live.begin, live.sealed_degree);
-  select_positions(expansion.selection, live.degree, Draws(expansion.key, list.vertex, list.seed),
-                   taken_, [&](std::uint32_t position) {
+  select_positions(expansion.selection, live.degree, draws_of(expansion, list), taken_,
+                   [&](std::uint32_t position) {
                      if (const storage::Place place = live.locate(position); place.added == nullptr)
                        buffer_.want(place.edge, 1);
                    });

@@ -190,8 +190,8 @@ class ShareMaker {
     if (begin + degree <= regions_[first].end_edge) return add(first, share);
 
     std::map<std::size_t, std::uint32_t> draws_by_region;
-    select_positions(expansion.selection, degree, Draws(expansion.key, list.vertex, list.seed),
-                     taken_, [&](std::uint32_t position) {
+    select_positions(expansion.selection, degree, draws_of(expansion, list), taken_,
+                     [&](std::uint32_t position) {
                        ++draws_by_region[regions_.of(list.vertex, begin + position)];
                      });
     for (const auto& [region, draws] : draws_by_region) {

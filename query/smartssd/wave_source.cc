@@ -29,8 +29,7 @@ class WaveSource : public BatchSource {
   void next(Subgraph& subgraph) override {
     if (delivered_ == wave_start_ + wave_.size()) sample_wave();
     const BatchBuilder& builder = wave_[delivered_++ - wave_start_].builder;
-    builder.finish(subgraph);
-    close_subgraph(builder, tools_[0].scanner, *tools_[0].relabeler, subgraph);
+    finish_subgraph(builder, tools_[0].scanner, *tools_[0].relabeler, subgraph);
   }
 
   std::uint64_t bytes_read() const override { return cards_.bytes_read() - bytes_before_; }
@@ -79,12 +78,9 @@ class WaveSource : public BatchSource {
     const Expansion& expansion = *batch.expansion;
     std::array<FrontierList, 256> block;
     std::uint64_t shares = 0;
-    for (std::size_t left = expansion.end_list - expansion.first_list; left > 0;) {
-      const std::span lists = std::span(block).first(std::min(left, block.size()));
-      batch.builder.size_lists(expansion, lists);
+    batch.builder.size_lists(expansion, block, [&](std::span<const FrontierList> lists) {
       for (const FrontierList& list : lists) shares += most_shares(batch, list, cards_.buffers());
-      left -= lists.size();
-    }
+    });
     const std::uint64_t growth =
         batch.builder.most_bytes_absorbed() * (expansion.hop + 1 < job_.rule().hops ? 3 : 1);
     const auto share_bytes = static_cast<std::uint64_t>(
