@@ -11,6 +11,8 @@ using storage::CheckedBytes;
 using storage::kPageBytes;
 using storage::Vertex;
 
+constexpr std::uint64_t kMostWindowBytes = 4 << 20;
+
 std::uint64_t Window::bytes(unsigned arrays) const {
   if (first_edge == end_edge) return 0;
   std::uint64_t pages = 0;
@@ -49,7 +51,12 @@ std::vector<Window> cut_windows(const storage::Adjacency& lists, unsigned arrays
 }
 
 std::uint64_t window_bytes_within(std::uint64_t memory_bytes) {
-  return std::clamp<std::uint64_t>(std::bit_floor(memory_bytes / 64), 64 << 10, 4 << 20);
+  return std::clamp<std::uint64_t>(std::bit_floor(memory_bytes / 64), 64 << 10, kMostWindowBytes);
+}
+
+// Rounding up spares most regrowth. Only a single long list makes a larger window.
+std::uint64_t WindowBuffer::capacity_for(std::uint64_t bytes) {
+  return bytes <= kMostWindowBytes ? std::bit_ceil(bytes) : bytes;
 }
 
 void WindowBuffer::open(const Window& window, unsigned arrays) {
@@ -59,7 +66,7 @@ void WindowBuffer::open(const Window& window, unsigned arrays) {
   if (bytes == 0) return;
   if (bytes > memory_.size()) {
     memory_ = {};
-    memory_ = LargeArray<std::byte>(std::bit_ceil(bytes) <= 4 << 20 ? std::bit_ceil(bytes) : bytes);
+    memory_ = LargeArray<std::byte>(capacity_for(bytes));
   }
 
   const storage::EdgeArrays& sealed = window.partition->edges();

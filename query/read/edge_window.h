@@ -46,6 +46,9 @@ struct HotPages {
 /// Holds what is wanted of one window: open(), want() some edges, read() and check().
 class WindowBuffer {
  public:
+  /// The memory that it takes for a window of that size.
+  static std::uint64_t capacity_for(std::uint64_t bytes);
+
   void open(const Window& window, unsigned arrays);
   std::uint64_t page_count() const { return wanted_.size(); }
   void want(std::uint32_t first_edge, std::uint32_t count);

@@ -61,7 +61,7 @@ std::uint64_t buffer_bytes(const storage::Adjacency& lists, unsigned arrays,
   std::uint64_t bytes = window_bytes;
   for (const Window& window : cut_windows(lists, arrays, window_bytes))
     bytes = std::max(bytes, window.bytes(arrays));
-  return std::max(bytes, std::min<std::uint64_t>(std::bit_ceil(bytes), 4 << 20));
+  return WindowBuffer::capacity_for(bytes);
 }
 
 }  // namespace edgeloam::query
