@@ -15,13 +15,7 @@ GpuHop gpu_hop(Shards shards, const storage::Graph& graph, const HopJob& job,
   const GpuContext& gpu = drawer.gpu();
   const Route& route = job.rule.routes[job.edge_type];
   const storage::VertexSet& vertices = graph.vertices(route.own_type);
-  const HopRequest usual{
-      .key = job.rule.stream_key(Purpose::kNeighbors, job.batch, 0, job.edge_type),
-      .latest_time = job.rule.options.before.value_or(INT64_MAX),
-      .vertex = storage::kNoVertex,
-      .seed = 0,
-      .edge_type = static_cast<std::uint32_t>(job.edge_type),
-      .fanout = route.selections[0].fanout};
+  const HopRequest usual = blank_request(job.rule, job.batch, 0, job.edge_type);
   const DeviceArray<HopRequest> requests(gpu, keys.size);
   const DeviceArray<Index> bad_key = zeros<Index>(gpu, 2);
   const DeviceArray<Vertex> removed(gpu, *vertices.removed);

@@ -19,6 +19,17 @@ struct HopRequest {
   std::uint32_t fanout;
 };
 
+/// What the requests of one batch, hop and edge type have in common. It has no vertex yet.
+inline HopRequest blank_request(const SampleRule& rule, std::int64_t batch, std::size_t hop,
+                                int edge_type) {
+  return {.key = rule.stream_key(Purpose::kNeighbors, batch, hop, edge_type),
+          .latest_time = rule.options.before.value_or(INT64_MAX),
+          .vertex = storage::kNoVertex,
+          .seed = 0,
+          .edge_type = static_cast<std::uint32_t>(edge_type),
+          .fanout = rule.routes[edge_type].selections[hop].fanout};
+}
+
 /// The draws of some requests, packed in their order.
 struct HopDraws {
   DeviceArray<std::uint64_t> starts;  ///< By request, and the end.

@@ -29,13 +29,7 @@ std::vector<WaveSegment> segments_of(const SampleJob& job, const Wave& wave,
     for (const int type : edge_types) {
       const Route& route = rule.routes[type];
       segments.push_back(
-          {.usual = {.key = rule.stream_key(Purpose::kNeighbors,
-                                            job.batch_number(wave.first_batch + batch), hop, type),
-                     .latest_time = rule.options.before.value_or(INT64_MAX),
-                     .vertex = storage::kNoVertex,
-                     .seed = 0,
-                     .edge_type = static_cast<std::uint32_t>(type),
-                     .fanout = route.selections[hop].fanout},
+          {.usual = blank_request(rule, job.batch_number(wave.first_batch + batch), hop, type),
            .first_request = requests,
            .first_row = static_cast<std::uint32_t>(frontier[batch]),
            .first_seed = static_cast<std::uint32_t>(wave.rows.level_starts()[0][batch]),
