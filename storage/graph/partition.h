@@ -96,8 +96,6 @@ class Partition {
   /// Its position among the folders that the user gave; 0 where the store has none.
   unsigned drive() const { return drive_; }
   std::span<const Chunk> chunks() const { return chunks_; }
-  /// The index of the chunk that holds an edge position.
-  std::uint32_t chunk_of(std::uint32_t position) const { return position / chunks_[0].edges; }
 
  private:
   Vertex first_vertex_;
