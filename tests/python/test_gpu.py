@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+import edgeloam
 from edgeloam.pyg import LinkNeighborLoader, NeighborLoader, load
 from pyg_graphs import BUYS, heterogeneous, homogeneous, part, torch
 
@@ -40,6 +41,19 @@ def test_batches_on_the_gpu_equal_those_on_the_host(create, data, loader, option
                     if torch.is_tensor(value)
                     else value == other
                 )
+
+
+def test_batches_outlive_one_store_after_another(create):
+    path = create(DATA).path
+    for _ in range(30):
+        graph = edgeloam.open(path).snapshot()
+        epoch = graph.sample_epoch(range(90), [3], batch_size=16, columns=["x"], keep_on_gpu=True)
+        batches = list(epoch)
+        del graph, epoch
+        for batch in batches:
+            vertices, rows = map(torch.from_dlpack, (batch.vertices, batch.column("x")))
+            assert torch.equal(rows.cpu(), DATA.x[vertices.cpu()])
+        del batches, batch, vertices, rows
 
 
 def test_no_batch_passes_through_the_host(create, tmp_path):

@@ -1,11 +1,64 @@
 #include "query/gpu/cuda/context.h"
 
 #include <algorithm>
+#include <mutex>
 #include <utility>
 
 #include "storage/base/fail.h"
 
 namespace edgeloam::query {
+namespace {
+
+// Pools are lent to one context after another, and never destroyed. Results outlive their context,
+// and destroying a pool before they are freed can crash driver 580 in a later pool's allocation.
+class Pools {
+ public:
+  static CudaOwned<cudaMemPool_t> lend(int index) {
+    const std::scoped_lock lock(all().mutex_);
+    std::vector<Pool>& pools = all().pools_;
+    auto idle = std::ranges::find_if(
+        pools, [&](const Pool& pool) { return pool.index == index && !pool.is_lent; });
+    if (idle == pools.end()) idle = pools.insert(idle, {.handle = create(index), .index = index});
+    idle->is_lent = true;
+    return {idle->handle, take_back};
+  }
+
+ private:
+  struct Pool {
+    cudaMemPool_t handle;
+    int index;
+    bool is_lent = false;
+  };
+
+  static Pools& all() {
+    static auto* const pools = new Pools;  // a static store may close after other statics
+    return *pools;
+  }
+
+  static cudaMemPool_t create(int index) {
+    cudaMemPoolProps properties{};
+    properties.allocType = cudaMemAllocationTypePinned;
+    properties.location.type = cudaMemLocationTypeDevice;
+    properties.location.id = index;
+    cudaMemPool_t pool = nullptr;
+    check_cuda(cudaMemPoolCreate(&pool, &properties), "create a pool of memory");
+    return pool;
+  }
+
+  // An idle pool keeps no memory, not even what results give back later.
+  static cudaError_t take_back(cudaMemPool_t handle) {
+    const std::scoped_lock lock(all().mutex_);
+    std::ranges::find(all().pools_, handle, &Pool::handle)->is_lent = false;
+    std::uint64_t kept_bytes = 0;
+    cudaMemPoolSetAttribute(handle, cudaMemPoolAttrReleaseThreshold, &kept_bytes);
+    return cudaMemPoolTrimTo(handle, 0);
+  }
+
+  std::mutex mutex_;
+  std::vector<Pool> pools_;
+};
+
+}  // namespace
 
 void check_cuda(cudaError_t status, std::string_view action) {
   if (status == cudaSuccess) return;
@@ -47,16 +100,10 @@ GpuContext::GpuContext(int index, std::function<void()> free_memory)
   own_ = make_stream(cudaStreamDefault);
   slices_ = allocate_pinned(2 * kSliceBytes);
 
-  cudaMemPoolProps properties{};
-  properties.allocType = cudaMemAllocationTypePinned;
-  properties.location.type = cudaMemLocationTypeDevice;
-  properties.location.id = index;
-  cudaMemPool_t pool = nullptr;
-  check_cuda(cudaMemPoolCreate(&pool, &properties), "create a pool of memory");
-  pool_.reset(pool);
+  pool_ = Pools::lend(index);
   // Getting memory from the driver takes longer than most calls do, so the pool keeps some.
   std::uint64_t kept_bytes = free_bytes() / 16;
-  check_cuda(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept_bytes),
+  check_cuda(cudaMemPoolSetAttribute(pool_.get(), cudaMemPoolAttrReleaseThreshold, &kept_bytes),
              "create a pool of memory");
 }
 

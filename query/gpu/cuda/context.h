@@ -105,7 +105,7 @@ class GpuContext {
   std::uint32_t multiprocessors_ = 0;
   std::uint32_t shared_bytes_per_block_ = 0;
   CudaOwned<cudaStream_t> own_{nullptr, cudaStreamDestroy};
-  CudaOwned<cudaMemPool_t> pool_{nullptr, cudaMemPoolDestroy};
+  CudaOwned<cudaMemPool_t> pool_{nullptr, nullptr};
   CudaOwned<void*> slices_{nullptr, cudaFreeHost};  // two
   cudaStream_t callers_ = nullptr;
 };
