@@ -1,8 +1,48 @@
+find_package(OpenSSL 3 REQUIRED)
+set(wire_folder ${PROJECT_BINARY_DIR}/generated/engine/service/wire)
+file(MAKE_DIRECTORY ${wire_folder})
+add_custom_command(
+  OUTPUT ${wire_folder}/edgeloam_types.cpp ${wire_folder}/edgeloam_types.h
+  COMMAND ${THRIFT_COMPILER} --gen cpp:no_skeleton,moveable_types,no_default_operators -out ${wire_folder}
+          ${CMAKE_CURRENT_SOURCE_DIR}/service/edgeloam.thrift
+  DEPENDS service/edgeloam.thrift)
+set_source_files_properties(${wire_folder}/edgeloam_types.cpp PROPERTIES COMPILE_OPTIONS "-w;-O0")
+install(FILES service/edgeloam.thrift DESTINATION share/edgeloam)
+
 add_library(edgeloam_engine OBJECT
-  database.cc epoch.cc results.cc row_loader.cc snapshot.cc write_batch.cc)
+  database.cc
+  epoch.cc
+  local/local_graph.cc
+  local/local_store.cc
+  results.cc
+  row_loader.cc
+  snapshot.cc
+  vertex_files.cc
+  write_batch.cc
+  service/wire/arrays.cc
+  service/wire/channel.cc
+  service/wire/edits.cc
+  service/wire/socket.cc
+  service/wire/tls.cc
+  service/wire/token.cc
+  service/server/call_meter.cc
+  service/server/calls.cc
+  service/server/host.cc
+  service/server/leases.cc
+  service/server/server.cc
+  service/server/session.cc
+  service/client/connection.cc
+  service/client/pinned.cc
+  service/client/remote_epoch.cc
+  service/client/remote_graph.cc
+  service/client/remote_pass.cc
+  service/client/remote_store.cc
+  service/client/replica.cc
+  service/client/replica_set.cc
+  ${wire_folder}/edgeloam_types.cpp)
 target_include_directories(edgeloam_engine PUBLIC include)
 target_compile_definitions(edgeloam_engine PRIVATE EDGELOAM_VERSION="${PROJECT_VERSION}")
-target_link_libraries(edgeloam_engine PUBLIC edgeloam_query)
+target_link_libraries(edgeloam_engine PUBLIC edgeloam_query OpenSSL::SSL)
 
 # What an application links. It exports the public API alone, and needs no other library's headers.
 add_library(edgeloam SHARED)

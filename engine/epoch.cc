@@ -1,42 +1,68 @@
-#include "engine/epoch_state.h"
+#include <edgeloam/epoch.h>
+
+#include <exception>
+#include <utility>
+
+#include "engine/backend/graph_backend.h"
 
 namespace edgeloam {
 
-Epoch::Epoch(std::unique_ptr<State> state) : state_(std::move(state)) {}
+struct Epoch::State {
+  /// Calls take(), which returns the batch's number of edges, unless none is left.
+  template <class Take>
+  bool advance(Take take) {
+    if (error) std::rethrow_exception(error);
+    if (taken == batches.count) return false;
+    try {
+      sampled_edges += static_cast<std::int64_t>(take(*batches.source));
+    } catch (...) {
+      error = std::current_exception();
+      throw;
+    }
+    ++taken;
+    return true;
+  }
+
+  detail::Batches batches;
+  Subgraph current{};
+  GpuSubgraph current_on_gpu{};
+  std::int64_t taken = 0;
+  std::int64_t sampled_edges = 0;
+  std::exception_ptr error{};
+};
+
+Epoch::Epoch(detail::Batches batches) : state_(new State{.batches = std::move(batches)}) {}
 Epoch::Epoch(Epoch&& other) noexcept = default;
 Epoch& Epoch::operator=(Epoch&& other) noexcept = default;
 Epoch::~Epoch() = default;
 
 Subgraph* Epoch::next() {
   Subgraph& batch = state_->current;
-  return state_->advance([&] {
-    state_->source->next(batch);
+  const auto take = [&](query::BatchSource& source) {
+    source.next(batch);
     return batch.neighbors.size();
-  })
-             ? &batch
-             : nullptr;
+  };
+  return state_->advance(take) ? &batch : nullptr;
 }
 
 GpuSubgraph* Epoch::next_on_gpu() {
   GpuSubgraph& batch = state_->current_on_gpu;
-  return state_->advance([&] {
-    state_->source->next_on_gpu(batch);
+  const auto take = [&](query::BatchSource& source) {
+    source.next_on_gpu(batch);
     return batch.neighbors.size;
-  })
-             ? &batch
-             : nullptr;
+  };
+  return state_->advance(take) ? &batch : nullptr;
 }
 
-std::int64_t Epoch::batch_count() const {
-  return static_cast<std::int64_t>(state_->job.batch_count());
-}
+std::int64_t Epoch::batch_count() const { return state_->batches.count; }
 
 SampleStats Epoch::stats() const {
-  return {.device = state_->source->device(),
-          .batches = state_->batches,
+  const query::BatchSource& source = *state_->batches.source;
+  return {.device = source.device(),
+          .batches = state_->taken,
           .sampled_edges = state_->sampled_edges,
-          .bytes_read = state_->source->bytes_read(),
-          .cards = state_->source->card_stats()};
+          .bytes_read = source.bytes_read(),
+          .cards = source.card_stats()};
 }
 
 }  // namespace edgeloam

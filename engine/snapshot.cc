@@ -1,103 +1,83 @@
+#include <edgeloam/snapshot.h>
+
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 #include <utility>
 
-#include "engine/epoch_state.h"
-#include "engine/snapshot_state.h"
-#include "query/walk/walks.h"
+#include "engine/backend/graph_backend.h"
 #include "storage/base/fail.h"
-#include "storage/graph/schema.h"
 #include "storage/graph/time_text.h"
 #include "storage/graph/values.h"
-#include "storage/text/vertex_list.h"
+#include "storage/graph/vertex_set.h"
 
 namespace edgeloam {
 namespace {
 
-using storage::Graph;
-using storage::LiveList;
-using storage::Vertex;
+using detail::GraphBackend;
 
-const storage::VertexSet& vertices_of(const Graph& graph, std::string_view type) {
-  const bool is_plain = type.empty() && graph.vertex_sets().size() == 1;
-  return graph.vertices(is_plain ? 0 : find_vertex_type(graph.schema(), type));
+int vertex_type_of(const GraphBackend& graph, std::string_view type) {
+  const bool is_plain = type.empty() && graph.schema().vertex_types.size() == 1;
+  return is_plain ? 0 : find_vertex_type(graph.schema(), type);
 }
 
-// Calls visit(edges, list) for each edge type that is meant.
-template <class Visit>
-void for_each_list(const Graph& graph, query::Residency& residency, Index index,
-                   Direction direction, std::string_view type, Visit visit) {
-  const bool each = type.empty() && graph.vertex_sets().size() == 1;
-  for (const storage::EdgeSet& edges :
-       each ? graph.edge_sets()
-            : graph.edge_sets().subspan(find_edge_type(graph.schema(), type), 1)) {
-    const Vertex vertex = graph.vertices(edges.own_type(direction)).checked(index);
-    const storage::LiveAdjacency lists = edges.adjacency(direction);
-    if (vertex < lists.sealed.vertex_count()) {
-      const storage::Partition& partition = lists.sealed.partition_of(vertex);
-      residency.turn_to(graph, &partition, partition.segment().file_bytes());
-    }
-    visit(edges, lists.list(vertex));
-  }
+bool holds(const GraphBackend::VertexRange& range, Index vertex) {
+  return vertex >= 0 && vertex < range.index_count &&
+         !std::ranges::binary_search(range.removed, static_cast<std::uint32_t>(vertex));
 }
 
 }  // namespace
 
-std::shared_ptr<query::Executor> make_executor(const OpenOptions& options) {
-  return std::make_shared<query::Executor>(
-      Budget(options.resources), options.gpu_cache_bytes,
-      query::CardOptions{.xclbin = options.xclbin, .timeout_seconds = options.card_timeout_seconds},
-      options.on_notice);
-}
+Snapshot::Snapshot(std::shared_ptr<const GraphBackend> graph) : graph_(std::move(graph)) {}
 
-Snapshot::Snapshot(std::shared_ptr<const State> state) : state_(std::move(state)) {}
-
-std::int64_t Snapshot::commit_number() const {
-  return static_cast<std::int64_t>(state_->graph->commit());
-}
-
-std::string Snapshot::key() const { return state_->graph->key(); }
+std::int64_t Snapshot::commit_number() const { return graph_->commit_number(); }
+std::string Snapshot::key() const { return graph_->key(); }
+const Schema& Snapshot::schema() const { return graph_->schema(); }
 
 Snapshot Snapshot::with_options(const OpenOptions& options) const {
-  return Snapshot(std::make_shared<const State>(
-      State{.graph = state_->graph, .executor = make_executor(options)}));
+  return Snapshot(graph_->with_options(options));
 }
 
-const Schema& Snapshot::schema() const { return state_->graph->schema(); }
-
 std::int64_t Snapshot::vertex_count(std::string_view type) const {
-  const Graph& graph = *state_->graph;
-  return static_cast<std::int64_t>(type.empty() ? graph.vertex_count()
-                                                : vertices_of(graph, type).vertex_count());
+  const auto count_of = [&](int number) {
+    const GraphBackend::VertexRange range = graph_->vertices(number);
+    return range.index_count - std::ssize(range.removed);
+  };
+  if (!type.empty()) return count_of(find_vertex_type(schema(), type));
+  std::int64_t count = 0;
+  for (int number = 0; number < std::ssize(schema().vertex_types); ++number)
+    count += count_of(number);
+  return count;
 }
 
 std::int64_t Snapshot::edge_count(std::string_view type) const {
-  const Graph& graph = *state_->graph;
-  return static_cast<std::int64_t>(
-      type.empty() ? graph.edge_count() : graph.edges(find_edge_type(schema(), type)).edge_count);
+  if (!type.empty()) return graph_->edge_counts(find_edge_type(schema(), type)).edges;
+  std::int64_t count = 0;
+  for (int number = 0; number < std::ssize(schema().edge_types); ++number)
+    count += graph_->edge_counts(number).edges;
+  return count;
 }
 
 std::int64_t Snapshot::index_count(std::string_view type) const {
-  return vertices_of(*state_->graph, type).index_count;
+  return graph_->vertices(vertex_type_of(*graph_, type)).index_count;
 }
 
 std::int64_t Snapshot::edge_id_count(std::string_view type) const {
-  return static_cast<std::int64_t>(state_->graph->edges(find_edge_type(schema(), type)).id_count);
+  return graph_->edge_counts(find_edge_type(schema(), type)).ids;
 }
 
 std::vector<Index> Snapshot::vertices(std::string_view type) const {
-  const storage::VertexSet& set = vertices_of(*state_->graph, type);
+  const GraphBackend::VertexRange range = graph_->vertices(vertex_type_of(*graph_, type));
   std::vector<Index> indices;
-  indices.reserve(set.vertex_count());
-  for (Vertex vertex = 0; vertex < set.index_count; ++vertex) {
-    if (!set.is_removed(vertex)) indices.push_back(vertex);
+  indices.reserve(range.index_count - range.removed.size());
+  for (Index vertex = 0; vertex < range.index_count; ++vertex) {
+    if (holds(range, vertex)) indices.push_back(vertex);
   }
   return indices;
 }
 
 bool Snapshot::has_index(Index vertex, std::string_view type) const {
-  const storage::VertexSet& set = vertices_of(*state_->graph, type);
-  return vertex >= 0 && vertex < set.index_count && !set.is_removed(static_cast<Vertex>(vertex));
+  return holds(graph_->vertices(vertex_type_of(*graph_, type)), vertex);
 }
 
 Seeds Snapshot::split(std::string_view name, std::string_view type) const {
@@ -106,120 +86,115 @@ Seeds Snapshot::split(std::string_view name, std::string_view type) const {
   if (mask.of_edges || mask.width != 1)
     fail(ErrorCode::kInvalidArgument, "{} is no column with one value for each vertex",
          quote(mask.name));
-  const storage::VertexSet& set = state_->graph->vertices(mask.type);
+  const GraphBackend::VertexRange range = graph_->vertices(mask.type);
   Seeds seeds(std::vector<Index>(), schema().vertex_types[mask.type]);
   std::vector<Index> rows;
-  for (Index first = 0; first < set.index_count; first += kStep) {
-    rows.resize(std::min(kStep, set.index_count - first));
+  for (Index first = 0; first < range.index_count; first += kStep) {
+    rows.resize(std::min(kStep, range.index_count - first));
     std::iota(rows.begin(), rows.end(), first);
     const Rows values = gather(mask.name, rows, seeds.type);
     for (const Index row : rows) {
       const storage::Number value =
           storage::load_value(mask.value_type, &values.bytes[(row - first) * mask.row_bytes()]);
-      if (std::abs(value) > 0 && !set.is_removed(static_cast<Vertex>(row)))
-        seeds.vertices.push_back(row);
+      if (std::abs(value) > 0 && holds(range, row)) seeds.vertices.push_back(row);
     }
   }
   return seeds;
 }
 
 std::optional<Index> Snapshot::find(const Id& id, std::string_view type) const {
-  return vertices_of(*state_->graph, type).find(id);
+  Index vertex = 0;
+  graph_->find({&id, 1}, vertex_type_of(*graph_, type), &vertex);
+  return vertex != GraphBackend::kAbsent ? std::optional(vertex) : std::nullopt;
 }
 
 Index Snapshot::index_of(const Id& id, std::string_view type) const {
-  return vertices_of(*state_->graph, type).index_of(id);
+  const std::optional<Index> vertex = find(id, type);
+  if (!vertex) storage::fail_unknown_id(id);
+  return *vertex;
+}
+
+std::vector<Index> Snapshot::indices_of(std::span<const Id> ids, std::string_view type) const {
+  std::vector<Index> indices(ids.size());
+  graph_->find(ids, vertex_type_of(*graph_, type), indices.data());
+  if (const auto absent = std::ranges::find(indices, GraphBackend::kAbsent);
+      absent != indices.end())
+    storage::fail_unknown_id(ids[absent - indices.begin()]);
+  return indices;
 }
 
 Id Snapshot::id_of(Index vertex, std::string_view type) const {
-  const storage::VertexSet& set = vertices_of(*state_->graph, type);
-  return set.id_of(set.checked(vertex));
+  Id id;
+  graph_->ids_of({&vertex, 1}, vertex_type_of(*graph_, type), &id);
+  return id;
+}
+
+std::vector<Id> Snapshot::ids_of(std::span<const Index> vertices, std::string_view type) const {
+  std::vector<Id> ids(vertices.size());
+  graph_->ids_of(vertices, vertex_type_of(*graph_, type), ids.data());
+  return ids;
 }
 
 std::int64_t Snapshot::degree(Index vertex, Direction direction, std::string_view type) const {
-  std::int64_t degree = 0;
-  for_each_list(
-      *state_->graph, state_->executor->residency(), vertex, direction, type,
-      [&](const storage::EdgeSet& /*edges*/, const LiveList& list) { degree += list.degree; });
-  return degree;
+  std::int64_t count = 0;
+  graph_->degrees({&vertex, 1}, direction, type, &count);
+  return count;
+}
+
+std::vector<std::int64_t> Snapshot::degrees(std::span<const Index> vertices, Direction direction,
+                                            std::string_view type) const {
+  std::vector<std::int64_t> counts(vertices.size());
+  graph_->degrees(vertices, direction, type, counts.data());
+  return counts;
 }
 
 std::vector<Index> Snapshot::neighbors(Index vertex, Direction direction,
                                        std::string_view type) const {
-  std::vector<Index> neighbors;
-  for_each_list(*state_->graph, state_->executor->residency(), vertex, direction, type,
-                [&](const storage::EdgeSet& /*edges*/, const LiveList& list) {
-                  if (neighbors.empty()) neighbors.reserve(list.degree);
-                  list.for_each_neighbor([&](Vertex neighbor) { neighbors.push_back(neighbor); });
-                });
-  return neighbors;
+  return graph_->neighbors(vertex, direction, type);
 }
 
 std::vector<Neighbor> Snapshot::edges(Index vertex, Direction direction,
                                       std::string_view type) const {
-  std::vector<Neighbor> found;
-  for_each_list(*state_->graph, state_->executor->residency(), vertex, direction, type,
-                [&](const storage::EdgeSet& set, const LiveList& list) {
-                  list.for_each([&](std::uint32_t /*position*/, storage::Place place) {
-                    const storage::EdgeData data =
-                        set.columns.any() ? list.data(place) : storage::EdgeData{};
-                    found.push_back({.vertex = list.neighbor(place),
-                                     .weight = data.weight,
-                                     .time = data.time,
-                                     .id = static_cast<EdgeId>(data.id)});
-                  });
-                });
-  return found;
+  return graph_->edges(vertex, direction, type);
 }
 
 Subgraph Snapshot::sample(Seeds seeds, const SampleOptions& options, std::int64_t batch) const {
-  const query::SampleJob job(state_->graph, std::move(seeds), options, {}, batch);
-  Subgraph subgraph;
-  state_->executor->sample(job)->next(subgraph);
-  return subgraph;
+  return graph_->sample(std::move(seeds), options, batch);
 }
 
 Epoch Snapshot::sample_epoch(Seeds seeds, const SampleOptions& options,
                              const BatchOptions& batching) const {
-  return Epoch(std::make_unique<Epoch::State>(
-      state_->executor, query::SampleJob(state_->graph, std::move(seeds), options, batching)));
+  return Epoch(graph_->sample_epoch(std::move(seeds), options, batching));
 }
 
 Epoch Snapshot::sample_links(Links links, const SampleOptions& options,
                              const BatchOptions& batching) const {
-  return Epoch(std::make_unique<Epoch::State>(
-      state_->executor, query::SampleJob(state_->graph, std::move(links), options, batching)));
+  return Epoch(graph_->sample_links(std::move(links), options, batching));
 }
 
 Hop Snapshot::sample_hop(std::span<const Index> vertices, const SampleOptions& options,
                          std::string_view type, std::int64_t batch) const {
-  const query::HopJob job(*state_->graph, options, type, batch);
-  const int vertex_type = job.rule.routes[job.edge_type].own_type;
-  const Seeds seeds({vertices.begin(), vertices.end()}, schema().vertex_types[vertex_type]);
-  return query::hop_of(sample(seeds, job.options, batch), vertex_type, vertices, options);
+  return graph_->sample_hop(vertices, options, type, batch);
 }
 
 GpuHop Snapshot::sample_hop_on_gpu(GpuSpan<const Index> vertices, const SampleOptions& options,
                                    std::string_view type, std::int64_t batch) const {
-  return state_->executor->sample_hop(
-      *state_->graph, query::HopJob(*state_->graph, options, type, batch), vertices);
+  return graph_->sample_hop_on_gpu(vertices, options, type, batch);
 }
 
 std::vector<Index> Snapshot::walk(std::span<const Index> starts, const WalkOptions& options) const {
-  return query::random_walks(*state_->graph, starts, options, state_->executor->budget(),
-                             state_->executor->residency());
+  return graph_->walk(starts, options);
 }
 
 void Snapshot::gather(std::string_view column, std::span<const Index> indices,
                       std::span<std::byte> into, std::string_view type) const {
-  state_->executor->gather(*state_->graph, find_column(schema(), column, type), indices, into);
+  graph_->gather(find_column(schema(), column, type), indices, into);
 }
 
 Rows Snapshot::gather(std::string_view column, std::span<const Index> indices,
                       std::string_view type) const {
   Rows rows{.column = schema().columns[find_column(schema(), column, type)]};
-  state_->executor->budget().require(indices.size() * rows.column.row_bytes(),
-                                     "gathering these rows");
+  graph_->require_room(indices.size() * rows.column.row_bytes(), "gathering these rows");
   rows.bytes.resize(indices.size() * rows.column.row_bytes());
   gather(column, indices, rows.bytes, type);
   return rows;
@@ -228,48 +203,15 @@ Rows Snapshot::gather(std::string_view column, std::span<const Index> indices,
 void Snapshot::gather_on_gpu(std::string_view column, GpuSpan<const Index> indices,
                              GpuSpan<std::byte> into, std::string_view type,
                              const Device& device) const {
-  state_->executor->gather(*state_->graph, find_column(schema(), column, type), indices, into,
-                           device);
+  graph_->gather_on_gpu(find_column(schema(), column, type), indices, into, device);
+}
+
+RowLoader Snapshot::load_rows(const RowLoaderOptions& options) const {
+  return RowLoader(graph_->load_rows(options));
 }
 
 PageRankResult Snapshot::pagerank(const PageRankOptions& options) const {
-  return state_->executor->pagerank(*state_->graph, options);
-}
-
-std::vector<Index> Snapshot::parse_vertices(std::string_view list, std::string_view type) const {
-  return storage::parse_vertex_list(vertices_of(*state_->graph, type), list);
-}
-
-std::vector<Index> Snapshot::read_vertices(const std::filesystem::path& file,
-                                           std::string_view type) const {
-  return storage::read_vertex_file(vertices_of(*state_->graph, type), file);
-}
-
-Seeds Snapshot::read_timed_seeds(const std::filesystem::path& file, std::string_view type) const {
-  storage::VertexRows rows =
-      storage::read_vertex_rows(*state_->graph, std::array{find_vertex_type(schema(), type)}, file);
-  if (rows.times.size() != rows.vertices[0].size())
-    fail(ErrorCode::kBadInput, "{} has no times after its ids", file.string());
-  return {std::move(rows.vertices[0]), std::string(type), std::move(rows.times)};
-}
-
-Links Snapshot::read_links(const std::filesystem::path& file, std::string_view type,
-                           const NoticeHandler& on_unknown) const {
-  const bool each = type.empty() && schema().vertex_types.size() == 1;
-  const EdgeType& ends = schema().edge_types[each ? 0 : find_edge_type(schema(), type)];
-  storage::VertexRows rows = storage::read_vertex_rows(
-      *state_->graph, std::array{ends.source_type, ends.target_type}, file, on_unknown != nullptr);
-  if (rows.skipped > 0)
-    on_unknown(fmt::format("{}: passed over {} rows with an id that the graph lacks", file.string(),
-                           rows.skipped));
-  return {.sources = std::move(rows.vertices[0]),
-          .targets = std::move(rows.vertices[1]),
-          .type = std::string(type),
-          .times = std::move(rows.times)};
-}
-
-std::vector<double> Snapshot::read_scores(const std::filesystem::path& file) const {
-  return storage::read_score_file(*state_->graph, file);
+  return graph_->pagerank(options);
 }
 
 Time Snapshot::parse_time(std::string_view text) const {

@@ -33,6 +33,7 @@ add_library(edgeloam_storage STATIC
   compaction/placement.cc
   delta/edit_request.cc
   delta/resolver.cc
+  format/digest.cc
   format/id_text.cc
   format/page.cc
   format/page_reader.cc
@@ -44,6 +45,7 @@ add_library(edgeloam_storage STATIC
   graph/adjacency.cc
   graph/edited_list.cc
   graph/graph.cc
+  graph/graph_key.cc
   graph/id_map.cc
   graph/id_run.cc
   graph/id_run_writer.cc

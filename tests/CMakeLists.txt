@@ -42,6 +42,9 @@ add_executable(edgeloam_tests
   storage/vertex_file_test.cc
   storage/write_test.cc
   storage/folders_test.cc
+  engine/service/calls_test.cc
+  engine/service/guards_test.cc
+  engine/service/replicas_test.cc
   support/files.cc
   support/store_test.cc)
 target_compile_options(edgeloam_tests PRIVATE $<$<CONFIG:Release>:-O1>)  # halves their compile time
@@ -84,9 +87,14 @@ set_tests_properties(XclbinRecipe.SaysWhatIsMissingAndCallsVitisInOrder
   PROPERTIES SKIP_REGULAR_EXPRESSION Skipped)
 
 if(EDGELOAM_PYTHON)
+  add_executable(edgeloam_plain_sample reference/plain_sampler.cc reference/sample_main.cc)
+  target_include_directories(edgeloam_plain_sample PRIVATE ${PROJECT_SOURCE_DIR})
+  target_compile_options(edgeloam_plain_sample PRIVATE -O1)
+  target_link_libraries(edgeloam_plain_sample PRIVATE edgeloam::edgeloam nlohmann_json::nlohmann_json)
   # Those that need PyTorch share a process, since it takes seconds to load.
   foreach(group "Package;test_create.py;test_processes.py;test_queries.py;test_writes.py"
                 "Pyg;test_gpu.py;test_pyg_back_end.py;test_pyg_links.py;test_pyg_nodes.py"
+                "Service;test_service.py;test_together.py"
                 "Examples;test_examples.py")
     list(POP_FRONT group name)
     add_test(NAME Python.${name} COMMAND ${Python_EXECUTABLE} -m pytest --quiet ${group}

@@ -17,6 +17,8 @@ set(commands
   cli/neighbors.cc
   cli/pagerank.cc
   cli/sample.cc
+  cli/serve.cc
+  cli/status.cc
   cli/verify.cc
   cli/walk.cc)
 set_source_files_properties(${commands} PROPERTIES UNITY_GROUP commands)
@@ -27,6 +29,7 @@ set(helpers
   cli/edge_export.cc
   cli/kronecker.cc
   cli/output.cc
+  cli/server_report.cc
   cli/table_output.cc
   cli/terminal.cc
   ../storage/text/load_module.cc

@@ -4,8 +4,8 @@ set -euo pipefail
 # shellcheck source=tools/setup.sh
 source "$(dirname "$0")/setup.sh"
 
-install_dependencies libgmock-dev libgtest-dev tcl
-install_python 'nanobind>=3.1,<4' numpy pandas pyarrow pytest scipy
+install_dependencies libgmock-dev libgtest-dev openssl tcl
+install_python 'nanobind>=3.1,<4' numpy pandas pyarrow pytest scipy thrift
 build "$root/build" -DEDGELOAM_{TESTS,BENCH,PYTHON}=ON -DPython_EXECUTABLE="$python" \
   -DEDGELOAM_WERROR="${EDGELOAM_WERROR:-OFF}"
 run_tests "$root/build" "$@"

@@ -8,7 +8,7 @@ find_package(nanobind CONFIG REQUIRED)
 set(package ${PROJECT_BINARY_DIR}/python/edgeloam)
 nanobind_add_module(_native STABLE_ABI NB_SUPPRESS_WARNINGS
   native/database.cc native/epochs.cc native/gpu.cc native/import.cc native/module.cc
-  native/sampling.cc native/schema.cc native/snapshot.cc)
+  native/sampling.cc native/schema.cc native/service.cc native/snapshot.cc)
 get_target_property(linked _native LINK_LIBRARIES)
 list(FILTER linked INCLUDE REGEX ^nanobind)
 set_target_properties(${linked} PROPERTIES UNITY_BUILD OFF EXPORT_COMPILE_COMMANDS OFF)

@@ -72,28 +72,30 @@ std::vector<Vertex> SampleJob::checked(std::vector<Index> indices, int type) con
   return vertices;
 }
 
-void SampleJob::plan_batches() {
-  const auto& [size, shuffle, drop_last, rank, ranks, skip, step] = batching_;
+std::int64_t count_batches(std::int64_t inputs, const BatchOptions& batching) {
+  const auto& [size, shuffle, drop_last, rank, ranks, skip, step] = batching;
   if (size < 1)
     fail(ErrorCode::kInvalidArgument, "the batch size must be at least 1, not {}", size);
   if (step < 1) fail(ErrorCode::kInvalidArgument, "the step must be at least 1, not {}", step);
   if (rank < 0 || rank >= ranks)
     fail(ErrorCode::kInvalidArgument, "there is no rank {} of {}: ranks count from 0", rank, ranks);
+  const std::int64_t rounds =
+      drop_last ? inputs / size / ranks : divide_up(divide_up(inputs, size), ranks);
+  // With more workers than batches left, the last ones start past the end.
+  if (skip < 0 || skip - rounds >= step)
+    fail(ErrorCode::kInvalidArgument, "cannot skip {} batches of {}", skip, rounds);
+  return skip < rounds ? (rounds - skip - 1) / step + 1 : 0;
+}
+
+void SampleJob::plan_batches() {
+  batch_count_ = only_batch_ ? 1 : count_batches(std::ssize(seeds_), batching_);
   if (only_batch_.value_or(0) < 0)
     fail(ErrorCode::kInvalidArgument, "batches count from 0, not {}", *only_batch_);
   if (!times_.empty() && times_.size() != seeds_.size()) {
     fail(ErrorCode::kInvalidArgument, "there are {} times for {} seeds or links", times_.size(),
          seeds_.size());
   }
-  const std::int64_t count = std::ssize(seeds_);
-  const std::int64_t rounds = only_batch_ ? 1
-                              : drop_last ? count / size / ranks
-                                          : divide_up(divide_up(count, size), ranks);
-  // With more workers than batches left, the last ones start past the end.
-  if (skip < 0 || skip - rounds >= step)
-    fail(ErrorCode::kInvalidArgument, "cannot skip {} batches of {}", skip, rounds);
-  batch_count_ = skip < rounds ? (rounds - skip - 1) / step + 1 : 0;
-  if (shuffle)
+  if (batching_.shuffle)
     shuffled_ = permutation(seeds_.size(), Draws(rule_.stream_key(Purpose::kShuffle, 0), 0));
 }
 

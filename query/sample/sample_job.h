@@ -18,6 +18,9 @@ struct BatchSize {
   double edges = 0;
 };
 
+/// Of an epoch over that many seeds or links. Throws kInvalidArgument for a bad option.
+std::int64_t count_batches(std::int64_t inputs, const BatchOptions& batching);
+
 /// A checked request for batches: everything that decides what they hold.
 class SampleJob {
  public:

@@ -17,6 +17,8 @@ namespace edgeloam::storage {
 namespace {
 
 constexpr std::string_view kManifestKey = "manifest";
+constexpr const char* kReceiptPrefix = "request/";
+constexpr std::int64_t kReceiptsKept = 100'000;
 
 std::string partition_prefix(AdjacencyKey key) {
   return fmt::format("partition/{:08x}/{}/", key.edge_type,
@@ -82,7 +84,7 @@ template <class Visit>
 void scan(rocksdb::DB& db, const Path& folder, const std::string& prefix, Visit visit) {
   const std::unique_ptr<rocksdb::Iterator> entry(db.NewIterator({}));
   for (entry->Seek(prefix); entry->Valid() && entry->key().starts_with(prefix); entry->Next()) {
-    visit(entry->value().ToStringView());
+    visit(entry->key(), entry->value().ToStringView());
   }
   check(entry->status(), folder);
 }
@@ -98,11 +100,12 @@ CatalogContents read_contents(rocksdb::DB& db, const Path& folder) {
     for (const Direction direction : {Direction::kOut, Direction::kIn}) {
       const AdjacencyKey key{.edge_type = type, .direction = direction};
       auto& partitions = contents.partitions[key];
-      scan(db, folder, partition_prefix(key),
-           [&](std::string_view bytes) { decode_into(partitions.emplace_back(), bytes, folder); });
+      scan(db, folder, partition_prefix(key), [&](rocksdb::Slice /*key*/, std::string_view bytes) {
+        decode_into(partitions.emplace_back(), bytes, folder);
+      });
     }
   }
-  scan(db, folder, "commit/", [&](std::string_view bytes) {
+  scan(db, folder, "commit/", [&](rocksdb::Slice /*key*/, std::string_view bytes) {
     auto commit = std::make_shared<const Commit>(decode_commit(bytes, folder));
     if (commit->number != contents.last_commit() + 1) fail_damaged(folder, "a commit is missing");
     contents.commits.push_back(std::move(commit));
@@ -178,18 +181,42 @@ void Catalog::put(const CatalogContents& contents) {
   check(batch.DeleteRange(commit_key(0), commit_key(contents.manifest.sealed_commit + 1)), folder_);
   for (const auto& commit : contents.commits)
     check(batch.Put(commit_key(commit->number), encode_commit(*commit)), folder_);
+  drop_receipts_outside(contents.manifest.sealed_commit - kReceiptsKept, INT64_MAX, batch);
   write(batch);
 }
 
-void Catalog::append(const Commit& commit) {
+void Catalog::append(const Commit& commit, const Request& request) {
   rocksdb::WriteBatch batch;
   check(batch.Put(commit_key(commit.number), encode_commit(commit)), folder_);
+  if (!request.id.empty()) {
+    records::Receipt receipt;
+    receipt.commit = static_cast<std::int64_t>(commit.number);
+    receipt.digest = static_cast<std::int64_t>(request.digest);
+    check(batch.Put(kReceiptPrefix + request.id, encode(receipt)), folder_);
+  }
   write(batch);
+}
+
+std::optional<records::Receipt> Catalog::receipt_of(std::string_view request_id) {
+  std::string value;
+  const rocksdb::Status status = db_->Get({}, kReceiptPrefix + std::string(request_id), &value);
+  if (status.IsNotFound()) return std::nullopt;
+  check(status, folder_);
+  return decode<records::Receipt>(value, folder_);
+}
+
+void Catalog::drop_receipts_outside(std::int64_t first, std::int64_t end,
+                                    rocksdb::WriteBatch& batch) {
+  scan(*db_, folder_, kReceiptPrefix, [&](rocksdb::Slice key, std::string_view bytes) {
+    const std::int64_t commit = decode<records::Receipt>(bytes, folder_).commit;
+    if (commit < first || commit >= end) check(batch.Delete(key), folder_);
+  });
 }
 
 void Catalog::drop_commit(std::uint64_t number) {
   rocksdb::WriteBatch batch;
   check(batch.Delete(commit_key(number)), folder_);
+  drop_receipts_outside(0, static_cast<std::int64_t>(number), batch);
   write(batch);
 }
 

@@ -6,6 +6,8 @@
 #include <compare>
 #include <map>
 #include <memory>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "storage/format/commit.h"
@@ -42,6 +44,12 @@ struct CatalogContents {
   Commits commits{};
 };
 
+/// What makes a commit that is sent twice apply once.
+struct Request {
+  std::string id{};  ///< Empty for none.
+  std::uint64_t digest = 0;
+};
+
 /// Loads a RocksDB that nobody is writing, and changes nothing in it.
 CatalogContents read_catalog(const Path& folder);
 
@@ -55,9 +63,10 @@ class Catalog {
   ~Catalog();
 
   CatalogContents read();
-  /// Also drops the commits that the manifest has sealed.
+  /// Also drops the commits that the manifest has sealed, and the oldest receipts.
   void put(const CatalogContents& contents);
-  void append(const Commit& commit);
+  void append(const Commit& commit, const Request& request);
+  std::optional<records::Receipt> receipt_of(std::string_view request_id);
   void drop_commit(std::uint64_t number);
 
   /// Merges RocksDB's files, which gives back the space of what was dropped.
@@ -67,6 +76,7 @@ class Catalog {
 
  private:
   Catalog(Path folder, bool create);
+  void drop_receipts_outside(std::int64_t first, std::int64_t end, rocksdb::WriteBatch& batch);
   void write(rocksdb::WriteBatch& batch);
 
   Path folder_;

@@ -107,8 +107,8 @@ void LiveCatalog::note_acknowledged(std::uint64_t commit) const {
   }
 }
 
-void LiveCatalog::append(const Commit& commit) {
-  catalog_->append(commit);
+void LiveCatalog::append(const Commit& commit, const Request& request) {
+  catalog_->append(commit, request);
   note_acknowledged(commit.number);
 }
 

@@ -30,7 +30,7 @@ class LiveCatalog {
   Catalog& records() { return *catalog_; }
 
   /// Durable on return.
-  void append(const Commit& commit);
+  void append(const Commit& commit, const Request& request);
   void close();
 
  private:

@@ -41,6 +41,8 @@ struct EditRequest {
   std::uint16_t type_number(std::string_view name);
 
   std::size_t size() const { return edits.size() + rows.size(); }
+  /// Tells it from a request with other edits.
+  std::uint64_t digest() const;
 
   std::vector<Id> ids;
   /// Their ends are positions in `ids`, and their types values of `type_numbers`, or 0 for none.
@@ -52,6 +54,9 @@ struct EditRequest {
   std::string file;
   std::vector<std::uint64_t> lines;
 };
+
+/// Throws kInvalidArgument unless it is finite and not negative.
+float checked_weight(double weight);
 
 class Graph;
 

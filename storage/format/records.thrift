@@ -163,6 +163,13 @@ struct Commit {
   6: required list<RowUpdates> row_updates
 }
 
+/** Kept under a commit's request id, written with that commit, and outlasting its compaction. */
+struct Receipt {
+  1: required i64 commit
+  /** Of the edits as they were given. */
+  2: required i64 digest
+}
+
 struct SealedFile {
   1: required string name
   2: required i64 bytes

@@ -93,14 +93,10 @@ class Loader {
   std::map<std::int64_t, std::shared_ptr<const TablePiece>> pieces_;
 };
 
-std::string graph_key(std::uint64_t store_id, std::int64_t generation, std::uint64_t commit) {
-  return fmt::format("{:016x}-{}-{}", store_id, generation, commit);
-}
-
 }  // namespace
 
 Graph::Graph(const Path& store, const CatalogContents& contents, const Graph* earlier)
-    : commit_(contents.manifest.sealed_commit) {
+    : key_(contents), commit_(contents.manifest.sealed_commit) {
   const records::Manifest& manifest = contents.manifest;
   if (earlier != nullptr && earlier->sealed_->store_id != manifest.store_id) {
     fail(ErrorCode::kNotFound, "{} was replaced by another store: open it again", store.string());
@@ -123,14 +119,6 @@ Graph::Graph(const Path& store, const CatalogContents& contents, const Graph* ea
   sealed_ = std::make_shared<const Sealed>(std::move(sealed));
 }
 
-std::string Graph::key() const {
-  return graph_key(sealed_->store_id, sealed_->generation, commit_);
-}
-
-std::string Graph::key_of(const records::Manifest& manifest, std::uint64_t commit) {
-  return graph_key(manifest.store_id, manifest.generation, commit);
-}
-
 bool Graph::is_generation_of(const records::Manifest& manifest) const {
   return sealed_->store_id == manifest.store_id && sealed_->generation == manifest.generation;
 }
@@ -150,6 +138,7 @@ void Graph::absorb(const Commit& commit) {
   }
   pending_edits_ += commit.edit_count();
   pending_bytes_ += pending_bytes_of(commit);
+  key_.add(commit);
   commit_ = commit.number;
 }
 

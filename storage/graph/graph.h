@@ -10,6 +10,7 @@
 
 #include "storage/base/budget.h"
 #include "storage/format/commit.h"
+#include "storage/graph/graph_key.h"
 #include "storage/graph/live_list.h"
 #include "storage/graph/table.h"
 #include "storage/graph/vertex_set.h"
@@ -61,10 +62,7 @@ class Graph : public std::enable_shared_from_this<Graph> {
 
   /// Whether the manifest names the sealed files that this graph has.
   bool is_generation_of(const records::Manifest& manifest) const;
-  /// Tells it from every other graph of any store.
-  std::string key() const;
-  /// The same for a graph that is not loaded.
-  static std::string key_of(const records::Manifest& manifest, std::uint64_t commit);
+  std::string key() const { return key_.text(); }
   std::uint64_t commit() const { return commit_; }
   /// The last commit that is in the sealed files.
   std::uint64_t sealed_commit() const { return sealed_->commit; }
@@ -122,6 +120,7 @@ class Graph : public std::enable_shared_from_this<Graph> {
   std::vector<VertexSet> vertex_sets_;
   std::vector<EdgeSet> edge_sets_;
   std::vector<Table> tables_;
+  GraphKey key_;
   std::uint64_t commit_;
   std::uint64_t pending_edits_ = 0;
   std::uint64_t pending_bytes_ = 0;

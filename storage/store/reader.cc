@@ -67,9 +67,10 @@ std::shared_ptr<const Graph> find_graph(const Path& store, std::string_view key,
     std::optional<SnapshotPin> pin = SnapshotPin::of(*folder);
     if (!pin) continue;
     const CatalogContents contents = pin->read();
+    GraphKey its_key(contents);
     for (std::size_t count = 0; count <= contents.commits.size(); ++count) {
-      if (Graph::key_of(contents.manifest, contents.manifest.sealed_commit + count) != key)
-        continue;
+      if (count > 0) its_key.add(*contents.commits[count - 1]);
+      if (its_key.text() != key) continue;
       check_drives(store, contents);
       const auto sealed = std::make_shared<const Graph>(store, contents, nullptr);
       return with_pin(sealed->after(std::span(contents.commits).first(count), budget),

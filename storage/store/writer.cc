@@ -171,8 +171,22 @@ std::shared_ptr<const Graph> Writer::latest() {
   return with_pin(std::move(folded), std::move(*pin));
 }
 
-std::uint64_t Writer::commit(const EditRequest& request) {
-  return append(Lock(write_mutex_), request);
+std::uint64_t Writer::commit(const EditRequest& request, std::string_view request_id) {
+  constexpr std::size_t kLongestId = 128;
+  if (request_id.empty()) return append(Lock(write_mutex_), request);
+  if (request_id.size() > kLongestId)
+    fail(ErrorCode::kInvalidArgument, "a request id has at most {} bytes, not {}", kLongestId,
+         request_id.size());
+  const Request name{.id = std::string(request_id), .digest = request.digest()};
+  const Lock held(write_mutex_);
+  ensure_open(held);
+  const std::optional<records::Receipt> receipt = catalog_->records().receipt_of(request_id);
+  if (!receipt) return append(held, request, name);
+  if (static_cast<std::uint64_t>(receipt->digest) != name.digest) {
+    fail(ErrorCode::kAlreadyExists, "the request id {} belongs to commit {}, which had other edits",
+         quote(request_id), receipt->commit);
+  }
+  return receipt->commit;
 }
 
 std::uint64_t Writer::commit(const std::function<EditRequest(const Graph&)>& make_request) {
@@ -180,7 +194,7 @@ std::uint64_t Writer::commit(const std::function<EditRequest(const Graph&)>& mak
   return append(held, make_request(*latest()));
 }
 
-std::uint64_t Writer::append(const Lock& held, const EditRequest& request) {
+std::uint64_t Writer::append(const Lock& held, const EditRequest& request, const Request& name) {
   ensure_open(held);
   Lock view(view_mutex_);
   const std::shared_ptr<const Graph> graph = graph_;
@@ -193,7 +207,7 @@ std::uint64_t Writer::append(const Lock& held, const EditRequest& request) {
                   "this commit, with the edits that are pending,");
 
   try {
-    write_or_drop(held, [&] { catalog_->append(*commit); });
+    write_or_drop(held, [&] { catalog_->append(*commit, name); });
   } catch (const Error&) {
     try {
       ensure_open(held);      // takes it out of the log now, in case no other call follows

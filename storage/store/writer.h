@@ -42,8 +42,9 @@ class Writer {
   /// Pinned, and with every commit that has returned.
   std::shared_ptr<const Graph> latest();
 
-  /// Returns the commit's number, or the last one's where the request changes nothing.
-  std::uint64_t commit(const EditRequest& request);
+  /// Returns the commit's number, or the last one's where the request changes nothing. An id
+  /// is as in CommitOptions.
+  std::uint64_t commit(const EditRequest& request, std::string_view request_id = {});
   /// Commits what `make_request` makes of the latest graph, with no other commit in between.
   std::uint64_t commit(const std::function<EditRequest(const Graph&)>& make_request);
 
@@ -70,7 +71,7 @@ class Writer {
   void open_catalog(const Lock& held);
   template <class Write>
   void write_or_drop(const Lock& held, Write write);
-  std::uint64_t append(const Lock& held, const EditRequest& request);
+  std::uint64_t append(const Lock& held, const EditRequest& request, const Request& name = {});
   void publish(const Lock& held);
   void adopt(const Lock& held, Path published);
   void collect(const Lock& held);

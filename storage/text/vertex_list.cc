@@ -8,6 +8,7 @@
 #include "storage/base/fail.h"
 #include "storage/graph/time_text.h"
 #include "storage/graph/values.h"
+#include "storage/graph/vertex_set.h"
 #include "storage/text/columns.h"
 
 namespace edgeloam::storage {
@@ -34,7 +35,7 @@ void for_each_table_row(const Path& file, Visit visit) {
 
 class VertexRowReader {
  public:
-  VertexRowReader(const Graph& graph, std::span<const int> types, bool skip_unknown)
+  VertexRowReader(const VertexLookup& graph, std::span<const int> types, bool skip_unknown)
       : graph_(graph),
         types_(types),
         skip_unknown_(skip_unknown),
@@ -45,7 +46,7 @@ class VertexRowReader {
     const std::vector<std::string> names(cells.begin(), cells.end());
     const auto is_data = [&](const std::string& cell) {
       return parse_time(cell, true) || std::ranges::any_of(types_, [&](int type) {
-               return graph_.vertices(type).find(cell).has_value();
+               return graph_.find(type, cell).has_value();
              });
     };
     const bool is_header = names.size() > 1 && std::ranges::none_of(names, is_data);
@@ -80,7 +81,7 @@ class VertexRowReader {
     std::array<Index, 2> found{};
     for (std::size_t i = 0; i < types_.size(); ++i) {
       const Id id = std::string(cells[id_columns_[i]]);
-      const std::optional<Vertex> vertex = graph_.vertices(types_[i]).find(id);
+      const std::optional<Index> vertex = graph_.find(types_[i], id);
       if (!vertex && !skip_unknown_) fail_unknown_id(id);
       if (!vertex) return (void)++rows_.skipped;
       found.at(i) = *vertex;
@@ -88,7 +89,7 @@ class VertexRowReader {
     for (std::size_t i = 0; i < types_.size(); ++i) rows_.vertices[i].push_back(found.at(i));
     if (!time_column_) return;
     const std::optional<Time> time =
-        parse_time_in_unit(cells[*time_column_], graph_.schema().time_digits, commas);
+        parse_time_in_unit(cells[*time_column_], graph_.schema->time_digits, commas);
     if (!time) row.fail(fmt::format("the time {} {}", quote(cells[*time_column_]), kTimeForms));
     rows_.times.push_back(*time);
   }
@@ -96,7 +97,7 @@ class VertexRowReader {
   VertexRows take() { return std::move(rows_); }
 
  private:
-  const Graph& graph_;
+  const VertexLookup& graph_;
   std::span<const int> types_;
   bool skip_unknown_;
   std::vector<std::size_t> id_columns_;
@@ -107,27 +108,26 @@ class VertexRowReader {
 
 }  // namespace
 
-std::vector<Index> parse_vertex_list(const VertexSet& vertices, std::string_view list) {
-  std::vector<Index> indices;
+std::vector<Id> parse_id_list(std::string_view list) {
+  std::vector<Id> ids;
   try {
     for (RowScanner rows(list, ',', RowScanner::Comments::kKeep); rows.next();) {
-      for (const std::string_view id : rows.cells())
-        indices.push_back(vertices.index_of(std::string(id)));
+      for (const std::string_view id : rows.cells()) ids.emplace_back(std::string(id));
     }
   } catch (const RowError& error) {
     fail(ErrorCode::kInvalidArgument, "in the list of ids, {}", error.what());
   }
-  return indices;
+  return ids;
 }
 
-std::vector<Index> read_vertex_file(const VertexSet& vertices, const Path& file) {
+std::vector<Index> read_vertex_file(const VertexLookup& graph, int type, const Path& file) {
   std::vector<Index> indices;
   BlockReader reader(file);
   // An id may start with '#', so a line is a comment only where it names no vertex.
   reader.for_each_row(kWholeLine, RowScanner::Comments::kKeep,
                       [&](const RowScanner& row, std::uint64_t line) {
                         const std::string_view id = row.cells().front();
-                        if (const auto vertex = vertices.find(std::string(id))) {
+                        if (const auto vertex = graph.find(type, std::string(id))) {
                           indices.push_back(*vertex);
                         } else if (id != "#" && !id.starts_with("# ")) {
                           fail(ErrorCode::kNotFound,
@@ -139,7 +139,7 @@ std::vector<Index> read_vertex_file(const VertexSet& vertices, const Path& file)
   return indices;
 }
 
-VertexRows read_vertex_rows(const Graph& graph, std::span<const int> types, const Path& file,
+VertexRows read_vertex_rows(const VertexLookup& graph, std::span<const int> types, const Path& file,
                             bool skip_unknown) {
   VertexRowReader reader(graph, types, skip_unknown);
   for_each_table_row(file, [&](const RowScanner& row, bool is_first, bool commas) {
@@ -149,12 +149,12 @@ VertexRows read_vertex_rows(const Graph& graph, std::span<const int> types, cons
   return reader.take();
 }
 
-std::vector<double> read_score_file(const Graph& graph, const Path& file) {
+std::vector<double> read_score_file(const VertexLookup& graph, const Path& file) {
   if (file.extension() == ".json")
     fail(ErrorCode::kBadInput, "{} is JSON, and scores are read from CSV or tab-separated text",
          file.string());
-  const std::vector<Vertex> starts = graph.type_starts();
-  std::vector<double> scores(starts.back(), 1.0 / static_cast<double>(graph.vertex_count()));
+  const std::vector<Index>& starts = graph.type_starts;
+  std::vector<double> scores(starts.back(), 1.0 / static_cast<double>(graph.vertex_count));
   bool found_any = false;
   for_each_table_row(file, [&](const RowScanner& row, bool is_first, bool commas) {
     const auto cells = row.cells();
@@ -166,8 +166,8 @@ std::vector<double> read_score_file(const Graph& graph, const Path& file) {
           fmt::format("expected an id and a score of 0 or more, found {}", quote(row.row_text())));
     const int type = cells.size() == 2 && starts.size() == 2
                          ? 0
-                         : find_vertex_type(graph.schema(), cells.size() == 3 ? cells[2] : "");
-    const std::optional<Vertex> vertex = graph.vertices(type).find(std::string(cells[0]));
+                         : find_vertex_type(*graph.schema, cells.size() == 3 ? cells[2] : "");
+    const std::optional<Index> vertex = graph.find(type, std::string(cells[0]));
     if (vertex) scores[starts[type] + *vertex] = static_cast<double>(*score);
     found_any |= vertex.has_value();
   });

@@ -229,6 +229,21 @@ TEST_F(DurabilityTest, ACommitWhoseSyncFailedIsAbsentAfterACrash) {
   EXPECT_EQ(Database::open(folder_).info().commit, 1);
 }
 
+TEST_F(DurabilityTest, ARequestWhoseSyncFailedAppliesOnceWhenItIsSentAgain) {
+  import_files(folder_, {input_});
+  storage::EditRequest request;
+  request.add(storage::EditKind::kAddEdge, 1, 2, "");
+  const auto writer = storage::Writer::open(folder_, Budget({}));
+  const std::uint64_t edges = writer->latest()->edge_count();
+  writer->commit(request, "first");
+  const FailingDisk disk(/*changes_before=*/1, std::errc::io_error, /*lasting=*/false);
+  EXPECT_THROW(writer->commit(request, "second"), Error);
+  for (const auto& [id, number] :
+       {std::pair("second", 2), std::pair("first", 1), std::pair("second", 2)})
+    EXPECT_EQ(writer->commit(request, id), number);
+  EXPECT_EQ(writer->latest()->edge_count(), edges + 2);
+}
+
 // It is full for as long as one file exists.
 class BlockedDisk : public QuickDisk {
  public:

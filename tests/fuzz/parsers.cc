@@ -114,11 +114,11 @@ void parse(char parser, unsigned bits, std::string_view text) {
     case '+':
       return (void)WriteBatch::from_file(file);
     case 'l':
-      return (void)small_graph().read_links(file);
+      return (void)edgeloam::read_links(small_graph(), file);
     case 's':
-      return (void)small_graph().read_scores(file);
+      return (void)edgeloam::read_scores(small_graph(), file);
     case 'i':
-      return (void)small_graph().read_vertices(file);
+      return (void)edgeloam::read_vertices(small_graph(), file);
     case 'd':
       return (void)small_graph().parse_time(text);
     default:

@@ -1,6 +1,9 @@
 import itertools
 import os
+import subprocess
+import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -18,6 +21,28 @@ def new_path(tmp_path):
 @pytest.fixture
 def create(new_path):
     return lambda *edges, **options: edgeloam.create(new_path(), *edges, **options)
+
+
+@pytest.fixture
+def serve():
+    """Starts `edgeloam serve` on loopback, until the test ends."""
+    processes = []
+
+    def start(path, *flags):
+        listen = [] if "--listen" in flags else ["--listen", "127.0.0.1:0"]
+        command = [sys.executable, "-m", "edgeloam", "serve", path, *listen, *flags]
+        process = subprocess.Popen(
+            command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+        )
+        processes.append(process)
+        line = process.stdout.readline()
+        assert line.startswith("Listening on "), process.stderr.read()
+        return SimpleNamespace(process=process, address=line.split()[-1])
+
+    yield start
+    for process in processes:
+        process.kill()
+        process.communicate()
 
 
 @pytest.fixture(scope="session")

@@ -399,6 +399,25 @@ TEST_P(ModesTest, RandomRequestsEqualTheReferenceOnEveryPathBeforeAndAfterCompac
   EXPECT_THAT(verify(store()), testing::IsEmpty());
 }
 
+TEST_P(ModesTest, AServerTakesTheEditsAndGivesTheReference) {
+  const Server server(make_store(), {.listen = "127.0.0.1:0"});
+  Database client = Database::connect(server.address());
+  client.commit(model_.edit_at_random(random_, 300, kIds));
+  const Snapshot graph = client.snapshot();
+  ASSERT_NO_FATAL_FAILURE(expect_same_graph(graph));
+  const bool has_card = why_unavailable(DeviceKind::kSmartSsdSim).empty();
+  for (int i = 0; i < 10; ++i) {
+    SCOPED_TRACE("request " + std::to_string(i));
+    const Request request = random_request();
+    const std::vector<Subgraph> batches =
+        sample(graph, request, has_card && i < 2 ? DeviceKind::kSmartSsdSim : DeviceKind::kCpu);
+    ASSERT_EQ(batches.size(), 3);
+    for (const Subgraph& batch : batches) ASSERT_NO_FATAL_FAILURE(expect_reference(request, batch));
+  }
+  const PageRankOptions ranking = random_ranking();
+  EXPECT_LT(l1_distance(graph.pagerank(ranking).scores, plain_pagerank(model_, ranking)), 1e-7);
+}
+
 TEST_P(ModesTest, TheGpuEqualsTheCpuOnOneShardAndOnSeveral) {
   SKIP_WITHOUT_DEVICE(DeviceKind::kGpu);
   Database writer = make_store();

@@ -277,5 +277,22 @@ TEST_F(WriteTest, AStoreThatWasReplacedIsNotMistakenForTheOldOne) {
   EXPECT_TRUE(fails(ErrorCode::kNotFound, {"replaced"}, [&] { reader.snapshot(); }));
 }
 
+TEST_F(WriteTest, ARequestIdAppliesOnceThroughCompactionAndReopening) {
+  import_text("1 2\n");
+  const WriteBatch batch = WriteBatch().add_edge(1, "new");
+  for (int round = 0; round < 3; ++round) {
+    Database writer = open_writer();
+    EXPECT_EQ(writer.commit(batch, {.request_id = "once"}), 1);
+    EXPECT_EQ(writer.commit(batch), round + 2);
+    EXPECT_EQ(writer.snapshot().edge_count(), round + 3);
+    if (round == 1) writer.compact();
+    EXPECT_TRUE(fails(ErrorCode::kAlreadyExists, {"commit 1", "other edits"}, [&] {
+      writer.commit(WriteBatch().add_edge(1, "old"), {.request_id = "once"});
+    }));
+  }
+  EXPECT_TRUE(fails(ErrorCode::kInvalidArgument, {"128 bytes"},
+                    [&] { open_writer().commit(batch, {.request_id = std::string(129, 'x')}); }));
+}
+
 }  // namespace
 }  // namespace edgeloam::test

@@ -5,6 +5,7 @@ function(edgeloam_bench_worker name source)
 endfunction()
 
 edgeloam_bench_worker(sample edgeloam_sample.cc edgeloam::edgeloam)
+edgeloam_bench_worker(clients edgeloam_clients.cc edgeloam::edgeloam Threads::Threads)
 edgeloam_bench_worker(pagerank edgeloam_pagerank.cc edgeloam::edgeloam)
 edgeloam_bench_worker(projection edgeloam_projection.cc edgeloam_query)
 

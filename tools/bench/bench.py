@@ -23,6 +23,7 @@ from jobs import (
     pending,
     sample,
     sample_modes,
+    service,
     writes,
 )
 from programs import PYTHON_PEERS, ContenderError, Programs, Settings
@@ -38,6 +39,8 @@ JOBS = {
     "import": import_text.run,
     "writes": writes.run,
     "pending": pending.run,
+    "service": service.run,
+    "clients": service.run_clients,
 }
 
 
@@ -75,6 +78,7 @@ def parse_arguments() -> argparse.Namespace:
         help="batches in a run of the sample and loader jobs (64)",
     )
     add("--memory", type=positive, default=256, help="MiB for the out-of-core job (256)")
+    add("--seconds", type=positive, default=60, help="how long the clients job runs (60)")
     add("--build", type=absolute, default="build", help="the folder with bin/edgeloam (build)")
     add("--work", type=absolute, help="where prepared graphs are kept (BUILD/bench)")
     add("--json", type=absolute, help="also write every run's figures to this file")
@@ -95,6 +99,7 @@ def benchmark(args: argparse.Namespace, scratch: Path) -> bool:
         runs=args.runs,
         batches=args.batches,
         memory_bytes=args.memory << 20,
+        crowd_seconds=args.seconds,
         build=args.build,
         scratch=scratch,
         gap=args.gap,

@@ -49,6 +49,7 @@ class Settings:
     scratch: Path  # Deleted when the benchmark ends.
     batches: int = 0
     memory_bytes: int = 0
+    crowd_seconds: int = 0
     gap: Path | None = None
     pythons: dict[str, str] = field(default_factory=dict)
 

@@ -17,6 +17,8 @@ void add_gather(CLI::App& program);
 void add_pagerank(CLI::App& program);
 void add_apply(CLI::App& program);
 void add_compact(CLI::App& program);
+void add_serve(CLI::App& program);
+void add_status(CLI::App& program);
 void add_verify(CLI::App& program);
 void add_backup(CLI::App& program);
 void add_export(CLI::App& program);

@@ -94,6 +94,15 @@ CLI::Option* add_size_flag(CLI::App& command, const std::string& name, std::uint
   return command.add_option_function<std::string>(name, store, help)->type_name("SIZE");
 }
 
+CLI::Option* add_file_flag(CLI::App& command, const std::string& name, std::filesystem::path& file,
+                           const std::string& help) {
+  const auto store = [&file, name](const std::string& text) {
+    if (text.empty()) throw CLI::ValidationError(name, "the file's name is empty");
+    file = text;
+  };
+  return command.add_option_function<std::string>(name, store, help)->type_name("FILE");
+}
+
 void add_random_flags(CLI::App& command, std::uint64_t& random_seed, std::uint32_t& epoch) {
   add_integer_flag(command, "--seed", random_seed, std::uint64_t{0}, "The generator's seed (0)");
   add_integer_flag(command, "--epoch", epoch, std::uint32_t{0}, "Each epoch has its own draws (0)");

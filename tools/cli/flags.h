@@ -36,6 +36,10 @@ void add_direction_flag(CLI::App& command, Direction& direction);
 CLI::Option* add_size_flag(CLI::App& command, const std::string& name, std::uint64_t& bytes,
                            const std::string& help);
 
+/// An empty name is refused, since an unset shell variable would otherwise turn the flag off.
+CLI::Option* add_file_flag(CLI::App& command, const std::string& name, std::filesystem::path& file,
+                           const std::string& help);
+
 void add_random_flags(CLI::App& command, std::uint64_t& random_seed, std::uint32_t& epoch);
 /// --delimiter, --header and --no-header.
 void add_text_flags(CLI::App& command, std::optional<char>& delimiter, std::optional<bool>& header);

@@ -20,9 +20,10 @@ int run_program(int argc, char** argv) {
                    "edgeloam");
   program.set_version_flag("--version", "edgeloam " + std::string(version()));
   program.require_subcommand(0, 1);
-  for (const auto add : {add_import, add_import_column, add_info, add_neighbors, add_sample,
-                         add_walk, add_gather, add_pagerank, add_apply, add_compact, add_verify,
-                         add_backup, add_export, add_generate, add_devices}) {
+  for (const auto add :
+       {add_import, add_import_column, add_info, add_neighbors, add_sample, add_walk, add_gather,
+        add_pagerank, add_apply, add_compact, add_verify, add_backup, add_export, add_serve,
+        add_status, add_generate, add_devices}) {
     add(program);
   }
   program.footer(

@@ -111,10 +111,10 @@ void write_ranks(const Ranking& ranking, const RankArguments& arguments) {
 
 void read_vertex_options(RankArguments& arguments, const Snapshot& graph) {
   if (!arguments.start_file.empty())
-    arguments.options.start = graph.read_scores(arguments.start_file);
+    arguments.options.start = read_scores(graph, arguments.start_file);
   if (!arguments.personalize) return;
   const Index start = type_starts(graph)[find_vertex_type(graph.schema(), arguments.type)];
-  for (const Index vertex : graph.parse_vertices(*arguments.personalize, arguments.type))
+  for (const Index vertex : parse_vertices(graph, *arguments.personalize, arguments.type))
     arguments.options.personalize.push_back({.vertex = start + vertex});
   if (arguments.options.personalize.empty())
     throw CLI::ValidationError("--personalize", "give at least one id");

@@ -53,14 +53,14 @@ Epoch start_epoch(SampleArguments& arguments, const Snapshot& graph) {
   arguments.timed = arguments.before || !arguments.timed_seeds_file.empty();
   if (arguments.before) options.before = graph.parse_time(*arguments.before);
   if (!arguments.excluded_file.empty()) {
-    const Links pairs = graph.read_links(arguments.excluded_file, arguments.excluded_type, notice);
+    const Links pairs = read_links(graph, arguments.excluded_file, arguments.excluded_type, notice);
     for (std::size_t i = 0; i < pairs.sources.size(); ++i)
       options.excluded_edges.push_back(
           {.source = pairs.sources[i], .target = pairs.targets[i], .type = pairs.type});
   }
   if (!arguments.links_file.empty()) {
-    Links links = graph.read_links(arguments.links_file, arguments.type,
-                                   arguments.skip_unknown ? notice : NoticeHandler());
+    Links links = read_links(graph, arguments.links_file, arguments.type,
+                             arguments.skip_unknown ? notice : NoticeHandler());
     if (links.sources.empty()) notice("there are no links, so the sample is empty");
     arguments.timed |= !links.times.empty();
     links.negatives = arguments.negatives;
@@ -70,7 +70,7 @@ Epoch start_epoch(SampleArguments& arguments, const Snapshot& graph) {
   Seeds seeds = !arguments.split.empty() ? graph.split(arguments.split, arguments.type)
                 : arguments.timed_seeds_file.empty()
                     ? Seeds(arguments.seeds.read(graph, arguments.type), arguments.type)
-                    : graph.read_timed_seeds(arguments.timed_seeds_file, arguments.type);
+                    : read_timed_seeds(graph, arguments.timed_seeds_file, arguments.type);
   if (seeds.vertices.empty()) notice("there are no seeds, so the sample is empty");
   return graph.sample_epoch(std::move(seeds), options, arguments.batching);
 }

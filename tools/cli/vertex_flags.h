@@ -30,8 +30,8 @@ struct VertexFlags {
   }
 
   std::vector<Index> read(const Snapshot& graph, const std::string& type) const {
-    if (file) return graph.read_vertices(*file, type);
-    return list ? graph.parse_vertices(*list, type) : graph.vertices(type);
+    if (file) return read_vertices(graph, *file, type);
+    return list ? parse_vertices(graph, *list, type) : graph.vertices(type);
   }
 
   std::optional<std::string> list;

@@ -2,6 +2,7 @@
 
 #include <edgeloam/arrays.h>
 #include <edgeloam/import_options.h>
+#include <edgeloam/service.h>
 #include <edgeloam/snapshot.h>
 #include <edgeloam/types.h>
 #include <edgeloam/write_batch.h>
@@ -14,6 +15,10 @@
 #include <vector>
 
 namespace edgeloam {
+
+namespace detail {
+class StoreBackend;
+}
 
 /// The library's version, such as "0.1.0".
 EDGELOAM_API std::string_view version();
@@ -89,6 +94,12 @@ struct StoreInfo {
   std::vector<FolderInfo> folders{};    ///< In the order in which they were given.
 };
 
+struct CommitOptions {
+  /// Up to 128 bytes that name this commit. If one of the store's last 100,000 commits had it, this
+  /// one does nothing and returns that one's number, or throws kAlreadyExists if its edits differ.
+  std::string request_id{};
+};
+
 struct CompactionSummary {
   std::int64_t edits = 0;
   std::int64_t partitions_written = 0;
@@ -105,6 +116,12 @@ class EDGELOAM_API Database {
   /// fixed from then on, as an import's are; columns can be added.
   static Database create(const std::filesystem::path& folder, const CreateOptions& options = {},
                          const OpenOptions& open_options = {});
+  /// The store of a Server at "HOST:PORT". Of several replicas, with commas between them, all share
+  /// the queries, and the first takes the writes. Queries run on the server's devices. What names a
+  /// file or a GPU's memory, import_column() and gpu_stats() throw kUnsupported.
+  static Database connect(std::string_view addresses, const ConnectOptions& options = {});
+
+  Access access() const;
 
   /// The writer gets its last commit, and a reader the last published one. A snapshot may outlive
   /// the Database, and keeps its files from being removed.
@@ -115,7 +132,11 @@ class EDGELOAM_API Database {
   Snapshot snapshot(std::string_view key) const;
 
   StoreInfo info() const;
+  /// Since it was opened: "pages" and "rows", for what is read from disk, and "gpu".
+  std::vector<CacheStats> cache_stats() const;
   GpuStats gpu_stats() const;
+  /// After connect(): those of the first replica that answers.
+  ServerStats server_stats() const;
 
   /// Copies what snapshot() would give to a new or empty folder, which then opens as a store and
   /// needs no other folder.
@@ -124,8 +145,9 @@ class EDGELOAM_API Database {
   // The rest need Access::kWrite. A progress or notice handler must not call them.
 
   /// Atomic, and durable on return. Returns the commit's number, or the last one's if there was
-  /// nothing to do. If it throws, the graph is as before, and later commits may succeed.
-  std::int64_t commit(const WriteBatch& batch);
+  /// nothing to do. If it throws, the graph is as before, and later commits may succeed; but
+  /// after kUnreachable only the server knows, so send it again with the same request_id.
+  std::int64_t commit(const WriteBatch& batch, const CommitOptions& options = {});
 
   /// Adds the vertices and edges of files such as import_files() reads, as one commit. With
   /// `dedup`, an edge that the store has is left out. The options' sizes are ignored, and they
@@ -148,10 +170,9 @@ class EDGELOAM_API Database {
   CompactionSummary compact(const ProgressHandler& on_progress = {});
 
  private:
-  struct State;
-  explicit Database(std::shared_ptr<State> state);
+  explicit Database(std::shared_ptr<detail::StoreBackend> store);
 
-  std::shared_ptr<State> state_;
+  std::shared_ptr<detail::StoreBackend> store_;
 };
 
 }  // namespace edgeloam

@@ -17,6 +17,8 @@
 #include <edgeloam/rows.h>
 #include <edgeloam/sample.h>
 #include <edgeloam/schema.h>
+#include <edgeloam/service.h>
 #include <edgeloam/snapshot.h>
 #include <edgeloam/types.h>
+#include <edgeloam/vertex_files.h>
 #include <edgeloam/write_batch.h>

@@ -9,6 +9,10 @@
 
 namespace edgeloam {
 
+namespace detail {
+struct Batches;
+}
+
 /// One pass over a list of seeds or links: `for (const Subgraph& batch :
 /// snapshot.sample_epoch(...))`. It keeps its snapshot alive, belongs to one thread at a time, and
 /// may be dropped half-way.
@@ -35,7 +39,7 @@ class EDGELOAM_API Epoch {
  private:
   friend class Snapshot;
   struct State;
-  explicit Epoch(std::unique_ptr<State> state);
+  explicit Epoch(detail::Batches batches);
 
   std::unique_ptr<State> state_;
 };

@@ -7,6 +7,10 @@
 
 namespace edgeloam {
 
+namespace detail {
+struct RowSource;
+}
+
 /// One pass over a table: `for (const RowBatch& batch : snapshot.load_rows(...))`. Each batch but
 /// the last is full. It keeps its snapshot alive, and belongs to one thread at a time.
 class EDGELOAM_API RowLoader {
@@ -24,7 +28,7 @@ class EDGELOAM_API RowLoader {
  private:
   friend class Snapshot;
   struct State;
-  explicit RowLoader(std::unique_ptr<State> state);
+  explicit RowLoader(detail::RowSource source);
 
   std::unique_ptr<State> state_;
 };

@@ -9,7 +9,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <filesystem>
 #include <memory>
 #include <optional>
 #include <span>
@@ -20,6 +19,9 @@
 namespace edgeloam {
 
 struct OpenOptions;
+namespace detail {
+class GraphBackend;
+}
 
 /// An edge as one of its ends sees it. A weight, time or id that its type lacks keeps the default.
 struct Neighbor {
@@ -38,10 +40,12 @@ class EDGELOAM_API Snapshot {
  public:
   /// The number of the last commit that it includes; 0 after import.
   std::int64_t commit_number() const;
-  /// A key with which Database::snapshot() finds this same snapshot in another process.
+  /// A key with which Database::snapshot() finds this same snapshot in another process. It
+  /// depends on the contents alone, so replicas agree on it.
   std::string key() const;
-  /// The same graph and the same mapped files, with a budget and caches of its own. A forked child
-  /// must use this in place of a snapshot that it inherits, and never destroy that one.
+  /// The same graph and the same mapped files, with a budget and caches, or connections, of its
+  /// own. A forked child must use this in place of a snapshot that it inherits, and never destroy
+  /// that.
   Snapshot with_options(const OpenOptions& options) const;
 
   const Schema& schema() const;
@@ -65,11 +69,17 @@ class EDGELOAM_API Snapshot {
   Index index_of(const Id& id, std::string_view type = {}) const;
   /// The id is an integer if all ids of the vertex type are integers, and otherwise text.
   Id id_of(Index vertex, std::string_view type = {}) const;
+  /// The same two for many, which a server answers in one round trip.
+  std::vector<Index> indices_of(std::span<const Id> ids, std::string_view type = {}) const;
+  std::vector<Id> ids_of(std::span<const Index> vertices, std::string_view type = {}) const;
 
-  /// In these three, `type` is an edge type. In a graph with one vertex type, an empty one means
+  /// In these four, `type` is an edge type. In a graph with one vertex type, an empty one means
   /// every edge type in turn.
   std::int64_t degree(Index vertex, Direction direction = Direction::kOut,
                       std::string_view type = {}) const;
+  std::vector<std::int64_t> degrees(std::span<const Index> vertices,
+                                    Direction direction = Direction::kOut,
+                                    std::string_view type = {}) const;
   /// Ordered by time if the edges have one, then by index, then by arrival. Parallel edges each
   /// count.
   std::vector<Index> neighbors(Index vertex, Direction direction = Direction::kOut,
@@ -108,32 +118,16 @@ class EDGELOAM_API Snapshot {
   /// Parallel edges count, and vertices without out-edges spread their rank as the jumps do.
   PageRankResult pagerank(const PageRankOptions& options = {}) const;
 
-  // The rest read and write what users type. A file may be compressed, or "-" for standard input.
-
-  /// A comma-separated list of ids, with CSV's quoting.
-  std::vector<Index> parse_vertices(std::string_view list, std::string_view type = {}) const;
-  /// One id a line. A line that starts with "# " is a comment.
-  std::vector<Index> read_vertices(const std::filesystem::path& file,
-                                   std::string_view type = {}) const;
-  /// Rows of an id and a time. This file and the next two have the separators of an edge list,
-  /// and may have a header.
-  Seeds read_timed_seeds(const std::filesystem::path& file, std::string_view type = {}) const;
-  /// Rows of a source, a target and perhaps a time. With a handler, it passes over rows with an
-  /// id that the graph lacks, and says how many.
-  Links read_links(const std::filesystem::path& file, std::string_view type = {},
-                   const NoticeHandler& on_unknown = {}) const;
-  /// Rows of an id, a score and perhaps a vertex type, for PageRankOptions::start.
-  std::vector<double> read_scores(const std::filesystem::path& file) const;
   /// A number or an ISO 8601 date, rounded down to the store's unit.
   Time parse_time(std::string_view text) const;
   std::string format_time(Time time) const;
 
  private:
   friend class Database;
-  struct State;
-  explicit Snapshot(std::shared_ptr<const State> state);
+  friend class detail::GraphBackend;
+  explicit Snapshot(std::shared_ptr<const detail::GraphBackend> graph);
 
-  std::shared_ptr<const State> state_;
+  std::shared_ptr<const detail::GraphBackend> graph_;
 };
 
 }  // namespace edgeloam

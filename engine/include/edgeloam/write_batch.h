@@ -15,6 +15,10 @@
 
 namespace edgeloam {
 
+namespace detail {
+struct EditList;
+}
+
 /// A commit refuses a value that the edge's type has no column for.
 struct EdgeValues {
   std::string type{};
@@ -64,10 +68,9 @@ class EDGELOAM_API WriteBatch {
   void clear();
 
  private:
-  friend class Database;
-  struct State;
+  friend struct detail::EditList;
 
-  std::unique_ptr<State> state_;
+  std::unique_ptr<detail::EditList> edits_;
 };
 
 }  // namespace edgeloam

@@ -1,12 +1,12 @@
 """An embedded graph store for sampling and ranking graphs that outgrow their RAM.
 
-Start at `create` and `open`. `edgeloam.pyg` has the loaders for PyTorch Geometric.
+Start at `create`, `open` and `connect`. `edgeloam.pyg` has the loaders for PyTorch Geometric.
 """
 
 from . import _native
 from ._batches import Epoch, Hop, RowBatch, RowLoader, Subgraph
 from ._calls import Notice, Progress
-from ._database import Database, create, open, verify
+from ._database import Database, connect, create, open, verify
 from ._errors import (
     AlreadyExistsError,
     BadInputError,
@@ -26,9 +26,18 @@ from ._errors import (
     UnsupportedError,
 )
 from ._gpu import GpuArray
-from ._options import ColumnOptions, EpochOptions, ImportOptions, OpenOptions, SampleOptions
+from ._options import (
+    ColumnOptions,
+    ConnectOptions,
+    EpochOptions,
+    ImportOptions,
+    OpenOptions,
+    SampleOptions,
+)
 from ._results import (
     BadLine,
+    CacheStats,
+    CallStats,
     CardStats,
     CompactionSummary,
     DeviceInfo,
@@ -38,6 +47,7 @@ from ._results import (
     ImportSummary,
     PageRankResult,
     SampleStats,
+    ServerStats,
     StoreInfo,
     list_devices,
     top_k,
@@ -53,10 +63,13 @@ __all__ = [
     "BadInputError",
     "BadLine",
     "BusyError",
+    "CacheStats",
+    "CallStats",
     "CardStats",
     "Column",
     "ColumnOptions",
     "CompactionSummary",
+    "ConnectOptions",
     "CorruptionError",
     "Database",
     "DeviceFailureError",
@@ -88,6 +101,7 @@ __all__ = [
     "SampleOptions",
     "SampleStats",
     "Schema",
+    "ServerStats",
     "Snapshot",
     "StoreInfo",
     "Subgraph",
@@ -95,6 +109,7 @@ __all__ = [
     "UnreachableError",
     "UnsupportedError",
     "WriteBatch",
+    "connect",
     "create",
     "list_devices",
     "open",

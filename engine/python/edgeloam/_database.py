@@ -2,17 +2,18 @@ from __future__ import annotations
 
 import functools
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from . import _native
 from ._arrays import native_column
 from ._calls import Call, Progress
-from ._errors import InvalidArgumentError
+from ._errors import InvalidArgumentError, UnsupportedError
 from ._handle import Handle
 from ._options import (
     ColumnOptions,
+    ConnectOptions,
     ImportOptions,
     OpenOptions,
     PathLike,
@@ -21,8 +22,18 @@ from ._options import (
     require_known,
     take_resources,
 )
-from ._origin import Origin
-from ._results import CompactionSummary, FolderInfo, GpuStats, ImportSummary, StoreInfo, copied
+from ._origin import Folder, Origin, Servers
+from ._results import (
+    CacheStats,
+    CallStats,
+    CompactionSummary,
+    FolderInfo,
+    GpuStats,
+    ImportSummary,
+    ServerStats,
+    StoreInfo,
+    copied,
+)
 from ._schema import Column, Schema, native_schema, type_name
 from ._snapshot import Snapshot
 from ._sources import has_files_or_tables, import_arrays, import_tables
@@ -35,13 +46,17 @@ if TYPE_CHECKING:
 class Database:
     """An open store: one writer, and any number of readers in any process.
 
-    It is safe from many threads. A copy that is pickled, or that a forked child has, only reads.
+    It is safe from many threads. A copy that is pickled, or that a forked child has, only reads,
+    unless it is from `connect`.
     """
 
     def __init__(
         self, path: PathLike, *, write: bool = False, **options: Unpack[OpenOptions]
     ) -> None:
-        self._origin = Origin(Path(path).absolute(), options)
+        self._start(Folder(Path(path).absolute(), options), write)
+
+    def _start(self, origin: Origin, write: bool) -> None:
+        self._origin = origin
         self._handle: Handle[_native.Database] | None = Handle(self._origin.open(write))
         self._writes = write
         self.imported: ImportSummary | None = None
@@ -50,13 +65,17 @@ class Database:
     @property
     def path(self) -> Path:
         """The store's folder, as an absolute path."""
-        return self._origin.path
+        if not isinstance(self._origin.place, Path):
+            raise UnsupportedError(f"the store of {self._origin.place} has no folder on this host")
+        return self._origin.place
 
     def __repr__(self) -> str:
+        if isinstance(self._origin, Servers):
+            return f"connect({self._origin.place!r})"
         return f"Database({str(self.path)!r}, write={self._writes})"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return (functools.partial(Database, **self._origin.options), (self.path,))
+        return (_reader_of, (self._origin,))
 
     def __enter__(self) -> Database:
         return self
@@ -77,6 +96,7 @@ class Database:
         With a `Snapshot.key`, that very snapshot, which another process must still hold.
         """
         native = self._open().snapshot() if key is None else self._open().snapshot(key)
+        self._origin.notify()
         return Snapshot(native, self._origin, self._handle if self._writes else None)
 
     def info(self) -> StoreInfo:
@@ -84,6 +104,17 @@ class Database:
         native = self._open().info()
         folders = [copied(FolderInfo, folder) for folder in native.folders]
         return copied(StoreInfo, native, folders=folders)
+
+    def cache_stats(self) -> list[CacheStats]:
+        """Since it was opened: "pages" and "rows", for what is read from disk, and "gpu"."""
+        return [copied(CacheStats, cache) for cache in self._open().cache_stats()]
+
+    def server_stats(self) -> ServerStats:
+        """After `connect`: the requests and caches of the first replica that answers."""
+        native = self._open().server_stats()
+        calls = [copied(CallStats, call) for call in native.calls]
+        caches = [copied(CacheStats, cache) for cache in native.caches]
+        return copied(ServerStats, native, calls=calls, caches=caches)
 
     def gpu_stats(self) -> GpuStats:
         """What the GPUs have cached and copied since the store was opened."""
@@ -94,10 +125,13 @@ class Database:
         native, call = self._open(), Call(progress)
         call.run(lambda: native.backup(path, call.monitor))
 
-    def commit(self, batch: WriteBatch) -> int:
-        """Atomic, and durable on return. Returns the commit's number."""
+    def commit(self, batch: WriteBatch, *, request_id: str | None = None) -> int:
+        """Atomic, and durable on return. Returns the commit's number.
+
+        If one of the last 100,000 commits had this `request_id`, it only returns that one's number.
+        """
         with batch._use() as edits:
-            return self._writer().commit(edits)
+            return self._writer().commit(edits, request_id or "")
 
     def append(
         self, edges: Any, *, progress: Progress = None, **options: Unpack[ImportOptions]
@@ -143,7 +177,7 @@ class Database:
 
     def _open(self) -> _native.Database:
         if self._handle is None:
-            raise InvalidArgumentError(f"{self.path} is closed")
+            raise InvalidArgumentError(f"{self._origin.place} is closed")
         if self._handle.is_inherited:
             self._handle, self._writes = Handle(self._origin.open(write=False)), False
         self._origin.notify()
@@ -151,12 +185,18 @@ class Database:
 
     def _writer(self) -> _native.Database:
         native = self._open()
-        if not self._writes:
+        if not self._writes and not isinstance(self._origin, Servers):
             raise InvalidArgumentError(
                 f"{self.path} is open only to read: "
                 "the process that writes opens it with write=True"
             )
         return native
+
+
+def _reader_of(origin: Origin) -> Database:
+    database = Database.__new__(Database)
+    database._start(origin, write=False)
+    return database
 
 
 def _only_resources(options: Mapping[str, Any]) -> dict[str, Any]:
@@ -166,6 +206,20 @@ def _only_resources(options: Mapping[str, Any]) -> dict[str, Any]:
 def open(path: PathLike, *, write: bool = False, **options: Unpack[OpenOptions]) -> Database:
     """Opens a store, and after a writer's crash recovers it."""
     return Database(path, write=write, **options)
+
+
+def connect(addresses: str | Sequence[str], **options: Unpack[ConnectOptions]) -> Database:
+    """The store of `edgeloam serve` at "host:port", with the same calls and loaders.
+
+    Of several replicas, all share the queries, and the first takes the writes. Queries run on the
+    server's devices. `append`, `import_column`, `backup` and results on a GPU are for its own host.
+    """
+    given = require_known(options, ConnectOptions)
+    for file in given.keys() & {"token_file", "tls_ca"}:
+        given[file] = Path(given[file]).absolute()  # Workers may have another working folder.
+    return _reader_of(
+        Servers(addresses if isinstance(addresses, str) else ",".join(addresses), given)
+    )
 
 
 def create(

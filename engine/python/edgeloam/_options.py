@@ -47,6 +47,18 @@ class OpenOptions(Resources, total=False):
     """Seconds that one run of a SmartSSD's kernel may take. By default 20, or 600 for its RTL."""
 
 
+class ConnectOptions(TypedDict, total=False):
+    """The options of `connect`."""
+
+    token_file: PathLike | None
+    """Holds the server's token."""
+    tls_ca: PathLike | None
+    """The server's certificate or its authority's. It turns TLS on for loopback; any other address
+    always has TLS, and with no file the system's authorities."""
+    timeout: float
+    """Seconds that a server may fail to answer, and that a call then goes on trying (10)."""
+
+
 class ImportOptions(Resources, total=False):
     """As the flags of `edgeloam import`."""
 

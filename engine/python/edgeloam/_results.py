@@ -82,6 +82,39 @@ class StoreInfo:
 
 
 @dataclass(frozen=True, kw_only=True)
+class CacheStats:
+    """How often a cache had what was asked of it."""
+
+    name: str
+    hits: int
+    misses: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class CallStats:
+    """A server's requests of one kind, and their latencies."""
+
+    name: str
+    requests: int
+    failures: int
+    median_seconds: float
+    p99_seconds: float
+    max_seconds: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class ServerStats:
+    """As `edgeloam status` shows it."""
+
+    uptime_seconds: float
+    connections: int
+    leases: int
+    refused_connections: int
+    calls: list[CallStats]
+    caches: list[CacheStats]
+
+
+@dataclass(frozen=True, kw_only=True)
 class GpuStats:
     """The cache's counters, over all GPUs, since the store was opened."""
 

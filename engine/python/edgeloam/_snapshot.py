@@ -38,7 +38,7 @@ from ._options import (
     require_known,
     sample_options,
 )
-from ._origin import Origin
+from ._origin import Origin, Servers
 from ._results import Edges, PageRankResult, copied
 from ._schema import EdgeTypeName, Names, Schema, numpy_dtype, type_name
 
@@ -84,6 +84,10 @@ class Snapshot:
         if self._handle.is_inherited:
             self._handle = Handle(self._handle.native.with_options(self._origin.native_options()))
         return self._handle.native
+
+    @property
+    def _is_remote(self) -> bool:
+        return isinstance(self._origin, Servers)
 
     @property
     def commit_number(self) -> int:

@@ -88,6 +88,7 @@ void bind_sampling(nb::module_& module);
 void bind_gpu(nb::module_& module);
 void bind_epochs(nb::module_& module);
 void bind_snapshot(nb::module_& module);
+void bind_service(nb::module_& module);
 void bind_database(nb::module_& module);
 
 }  // namespace edgeloam::python

@@ -130,6 +130,12 @@ void bind_database(nb::module_& module) {
           },
           WithoutGil())
       .def_static(
+          "connect",
+          [](std::string_view addresses, const ConnectOptions& options) {
+            return OpenStore{Database::connect(addresses, options)};
+          },
+          WithoutGil())
+      .def_static(
           "create",
           [](const path& folder, const Schema& schema, const std::vector<path>& folders) {
             Database::create(folder, {.schema = schema, .folders = folders});
@@ -143,12 +149,17 @@ void bind_database(nb::module_& module) {
       .def("snapshot", on_store<std::string>(
                            nb::overload_cast<std::string_view>(&Database::snapshot, nb::const_)))
       .def("info", on_store(&Database::info))
+      .def("cache_stats", on_store(&Database::cache_stats))
+      .def("server_stats", on_store(&Database::server_stats))
       .def("gpu_stats", on_store(&Database::gpu_stats))
       .def("backup",
            on_store<path, Monitor>([](Database& self, const path& folder, const Monitor& monitor) {
              self.backup(folder, monitor.on_progress());
            }))
-      .def("commit", on_store<WriteBatch>(&Database::commit))
+      .def("commit", on_store<WriteBatch, std::string>([](Database& self, const WriteBatch& batch,
+                                                          const std::string& request_id) {
+             return self.commit(batch, {.request_id = request_id});
+           }))
       .def("append_files", on_store<std::vector<EdgeFile>, ImportOptions>(&Database::append_files))
       .def("import_column",
            on_store<std::string, path, ColumnOptions>(

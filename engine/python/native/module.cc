@@ -78,5 +78,6 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   bind_gpu(module);
   bind_epochs(module);
   bind_snapshot(module);
+  bind_service(module);
   bind_database(module);
 }

@@ -29,10 +29,23 @@ auto each_of(const Values& values, Convert convert) {
   });
 }
 
+// In parts, since an Id is five times as large.
+std::vector<Index> indices_of_integers(const Snapshot& graph, std::span<const std::int64_t> ids,
+                                       Name type) {
+  constexpr std::size_t kPart = 1 << 16;
+  std::vector<Index> indices(ids.size());
+  for (std::size_t first = 0; first < ids.size(); first += kPart) {
+    const auto part = ids.subspan(first, std::min(kPart, ids.size() - first));
+    std::ranges::copy(graph.indices_of(std::vector<Id>(part.begin(), part.end()), type),
+                      &indices[first]);
+  }
+  return indices;
+}
+
 void bind_lookups(SnapshotClass& snapshot) {
   snapshot.def("commit_number", &Snapshot::commit_number)
       .def("key", &Snapshot::key)
-      .def("with_options", &Snapshot::with_options)
+      .def("with_options", &Snapshot::with_options, WithoutGil())
       .def("schema", &Snapshot::schema)
       .def("vertex_count", &Snapshot::vertex_count)
       .def("edge_count", &Snapshot::edge_count)
@@ -41,27 +54,26 @@ void bind_lookups(SnapshotClass& snapshot) {
       .def("vertices", as_array(&Snapshot::vertices))
       .def("has_index", &Snapshot::has_index)
       .def("split", &Snapshot::split, WithoutGil())
-      .def("find", &Snapshot::find)
+      .def("find", &Snapshot::find, WithoutGil())
       .def("parse_time", &Snapshot::parse_time)
       .def("format_time", &Snapshot::format_time)
       .def("indices_of_integers",
            [](const Snapshot& self, const Integers& ids, Name type) {
              return to_numpy(
-                 each_of(span_of(ids), [&](Index id) { return self.index_of(id, type); }));
+                 without_gil([&] { return indices_of_integers(self, span_of(ids), type); }));
            })
       .def("indices_of",
            [](const Snapshot& self, const std::vector<Id>& ids, Name type) {
-             return to_numpy(each_of(ids, [&](const Id& id) { return self.index_of(id, type); }));
+             return to_numpy(without_gil([&] { return self.indices_of(ids, type); }));
            })
       .def("ids_of",
            [](const Snapshot& self, const Integers& vertices, Name type) {
-             return to_python(
-                 each_of(span_of(vertices), [&](Index one) { return self.id_of(one, type); }));
+             return to_python(without_gil([&] { return self.ids_of(span_of(vertices), type); }));
            })
       .def("degrees",
            [](const Snapshot& self, const Integers& vertices, Direction direction, Name type) {
-             return to_numpy(each_of(span_of(vertices),
-                                     [&](Index one) { return self.degree(one, direction, type); }));
+             return to_numpy(
+                 without_gil([&] { return self.degrees(span_of(vertices), direction, type); }));
            })
       .def("neighbors", as_array(&Snapshot::neighbors))
       .def("edges", [](const Snapshot& self, Index vertex, Direction direction, Name type) {

@@ -28,14 +28,20 @@ std::uint64_t resident_bytes(std::string_view field) {
   return kib << 10;
 }
 
+Database database_of(const Message& config) {
+  if (config.contains("address")) {
+    return Database::connect(
+        config.at("address").get<std::string>(),
+        {.token_file = config.value("token_file", ""), .tls_ca = config.value("tls_ca", "")});
+  }
+  return Database::open(path_of(config, "store"),
+                        {.resources = {.threads = config.at("threads").get<int>(),
+                                       .memory_bytes = config.value("memory", std::uint64_t{0})}});
+}
+
 class SampleWorker {
  public:
-  explicit SampleWorker(const Message& config)
-      : snapshot_(Database::open(
-                      path_of(config, "store"),
-                      {.resources = {.threads = config.at("threads").get<int>(),
-                                     .memory_bytes = config.value("memory", std::uint64_t{0})}})
-                      .snapshot()) {}
+  explicit SampleWorker(const Message& config) : snapshot_(database_of(config).snapshot()) {}
 
   Message handle(const Message& request) const {
     if (request.contains("column")) return gather(request);

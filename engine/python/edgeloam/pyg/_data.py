@@ -189,7 +189,10 @@ class StoredData(_Store):
     def to(
         self, device: torch.device | str | int, *_names: str, non_blocking: bool = False
     ) -> StoredData:
-        """On a GPU, the loaders sample and gather there, and their batches never leave it."""
+        """On a GPU, the loaders sample and gather there, and their batches never leave it.
+
+        A server's batches are copied there.
+        """
         return StoredData(self.snapshot, device)
 
     def cuda(self, device: int | None = None) -> StoredData:

@@ -15,11 +15,6 @@ from ._sampling import Sampling
 Attributes = dict[str, Any]
 
 
-def _usable(array: Any) -> Any:
-    # On the host NumPy does the arithmetic, since PyTorch's threads would spin beside the samplers.
-    return array if isinstance(array, np.ndarray) else to_tensor(array)
-
-
 def _pairs(sources: Any, targets: Any, starts: tuple[int, int]) -> torch.Tensor:
     pairs = (np if isinstance(sources, np.ndarray) else torch).stack([sources, targets])
     for row, start in enumerate(starts):
@@ -35,9 +30,9 @@ class Fields:
         self._types = sampling.data._types
         self._rows = _slices(self._types.nodes, batch.vertex_type_starts)
         vertices, neighbors, expanded = map(
-            _usable, (batch.vertices, batch.neighbors, batch.expanded)
+            self._usable, (batch.vertices, batch.neighbors, batch.expanded)
         )
-        edge_ids = _usable(batch.edge_ids) if sampling.has_edge_ids else None
+        edge_ids = self._usable(batch.edge_ids) if sampling.has_edge_ids else None
 
         self.nodes: dict[NodeKey, Attributes] = {
             key: {"n_id": to_tensor(vertices[rows])} for key, rows in self._rows.items()
@@ -62,7 +57,7 @@ class Fields:
             }
         for column, rows in batch.columns.items():
             owners: dict[Any, Attributes] = self.edges if column.of_edges else self.nodes
-            owners[self._types.key_of(column)][column.name] = to_tensor(rows, column)
+            owners[self._types.key_of(column)][column.name] = self._moved(to_tensor(rows, column))
 
     def add_seeds(self, key: NodeKey, input_ids: Any, times: Any) -> None:
         """The arrays are of all the seeds, or None."""
@@ -148,9 +143,13 @@ class Fields:
     def _set_batch(self, number_of: Any) -> None:
         """`number_of` turns a seed's place among the vertices into that of its subgraph."""
         if self._sampling.is_disjoint:
-            numbers = number_of(to_tensor(self._batch.seed_of))
+            numbers = number_of(self._moved(self._batch.seed_of))
             for key, rows in self._rows.items():
                 self.nodes[key]["batch"] = numbers[rows]
+
+    def _usable(self, array: Any) -> Any:
+        # On the host NumPy does the sums, since PyTorch's threads would spin beside the samplers.
+        return array if self._sampling.data.device.type == "cpu" else self._moved(array)
 
     def _moved(self, array: Integers | torch.Tensor) -> torch.Tensor:
         return to_tensor(array).to(self._sampling.data.device)

@@ -154,7 +154,7 @@ class Sampling:
 
     def _device(self) -> dict[str, Any]:
         device = self.data.device
-        if device.type == "cpu":
+        if device.type == "cpu" or self.data.snapshot._is_remote:
             return {}
         stream = torch.cuda.current_stream(device).cuda_stream
         return {"device": str(device), "stream": stream, "keep_on_gpu": True}

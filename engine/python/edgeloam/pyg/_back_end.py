@@ -109,6 +109,7 @@ class FeatureStore(torch_geometric.data.FeatureStore):  # type: ignore[misc, unu
             getattr(attr.index, "is_cuda", False)
             and attr.index.dtype == torch.long
             and attr.index.ndim == 1
+            and not self._data.snapshot._is_remote
         ):
             out = attr.index.new_empty(
                 (len(attr.index), *column.shape), dtype=getattr(torch, column.dtype)

@@ -1,0 +1,40 @@
+// What lies behind a Database. Each call is the Database's of that name.
+#pragma once
+
+#include "engine/backend/graph_backend.h"
+#include "storage/delta/edit_request.h"
+
+namespace edgeloam::detail {
+
+/// What lies behind a WriteBatch.
+struct EditList {
+  static storage::EditRequest& of(WriteBatch& batch) { return batch.edits_->request; }
+  static const storage::EditRequest& of(const WriteBatch& batch) { return batch.edits_->request; }
+
+  storage::EditRequest request;
+};
+
+class StoreBackend {
+ public:
+  virtual ~StoreBackend() = default;
+
+  virtual Access access() const = 0;
+  /// The latest, for an empty key.
+  virtual std::shared_ptr<const GraphBackend> snapshot(std::string_view key) = 0;
+  virtual StoreInfo info() = 0;
+  virtual std::vector<CacheStats> cache_stats() = 0;
+  virtual GpuStats gpu_stats() = 0;
+  virtual ServerStats server_stats() = 0;
+  virtual void backup(const std::filesystem::path& folder, const ProgressHandler& on_progress) = 0;
+
+  virtual std::int64_t commit(const storage::EditRequest& edits, std::string_view request_id) = 0;
+  virtual ImportSummary append_files(const std::vector<EdgeFile>& files,
+                                     const ImportOptions& options) = 0;
+  virtual Column import_column(const std::string& name, const std::filesystem::path& file,
+                               const ColumnOptions& options) = 0;
+  virtual Column import_column(const ArrayColumn& rows, const ColumnOptions& options) = 0;
+  virtual void publish() = 0;
+  virtual CompactionSummary compact(const ProgressHandler& on_progress) = 0;
+};
+
+}  // namespace edgeloam::detail

@@ -1,0 +1,98 @@
+#include "engine/service/client/connection.h"
+
+#include <utility>
+
+#include "engine/service/wire/failure.h"
+#include "storage/base/fail.h"
+#include "storage/base/fork_gate.h"
+
+namespace edgeloam::service {
+
+Connection::Connection(Endpoint endpoint, const WhileWaiting& waiting)
+    : endpoint_(std::move(endpoint)), waiting_(waiting) {
+  auto no_forks = hold_off_forks();  // the resolver and OpenSSL take locks
+  const Resolved server(endpoint_.address);
+  const bool has_tls = !endpoint_.tls_ca.empty() || !server.is_loopback();
+  channel_ = std::make_unique<Channel>(Socket::connect(server, endpoint_.timeout, waiting));
+  if (has_tls) channel_->start_tls(client_tls(endpoint_.tls_ca), endpoint_.address.host);
+  no_forks.unlock();
+  wire::HelloRequest hello;
+  hello.token = endpoint_.token;
+  greeting_.max_request_bytes = kLargestFrameBytes;
+  try {
+    send("hello", hello);
+    read_answer(greeting_);
+  } catch (const ServerFull&) {
+    throw;
+  } catch (const TimedOut&) {
+    throw;
+  } catch (const Broken& error) {
+    throw Broken(
+        fmt::format("{}{}", error.what(), has_tls ? "" : "; if the server has TLS, give --tls-ca"));
+  }
+}
+
+void Connection::while_waiting(const WhileWaiting& waiting) {
+  waiting_ = waiting;
+  channel_->socket().while_waiting(waiting);
+}
+
+void Connection::send(std::string_view call, const Record& request) {
+  const auto sequence = static_cast<std::int32_t>(++sent_);
+  channel_->socket().allow(endpoint_.timeout);
+  awaited_.push_back(sequence);  // first, so that one that is cut short is not ready
+  try {
+    channel_->send({.call = std::string(call), .sequence = sequence}, 1, request,
+                   greeting_.max_request_bytes);
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::kTooLarge) awaited_.pop_back();
+    throw;
+  }
+}
+
+void Connection::await_answer() {
+  for (auto heard = Clock::now(); !channel_->await_message();) {
+    if (waiting_) waiting_();
+    if (Clock::now() - heard < endpoint_.timeout / 2) continue;
+    try {
+      const Connection probe(endpoint_, waiting_);
+    } catch (const TimedOut&) {
+      if (!channel_->has_input()) throw;
+    } catch (const Broken&) {  // NOLINT(bugprone-empty-catch): one that is full or stopping still
+                               // answers
+    }
+    heard = Clock::now();
+  }
+}
+
+void Connection::read_answer(Record& result) {
+  channel_->socket().allow(endpoint_.timeout);
+  const std::optional<MessageHeader> header = channel_->read_header(kLargestFrameBytes);
+  if (!header) throw Broken("it closed the connection");
+  if (header->type == MessageType::T_EXCEPTION) {
+    Refusal refusal = channel_->read_refusal();
+    if (refusal.getType() == Refusal::INTERNAL_ERROR) throw ServerFull(refusal.what());
+    if (refusal.getType() != Refusal::UNKNOWN_METHOD) throw Broken(refusal.what());
+    fail(ErrorCode::kUnsupported, "at {}, {}", endpoint_.address.text(), refusal.what());
+  }
+  FailureRecord failure;
+  const int field = channel_->read_body({&result, &failure});
+  if (field < 0 || header->sequence != awaited_.front())
+    throw Garbled("its answer fits no request");
+  awaited_.pop_front();
+  if (field == 0) return;
+  if (failure.code == wire::ErrorCode::LEASE_EXPIRED) throw LeaseLost(failure.message);
+  throw Error(static_cast<ErrorCode>(failure.code), failure.message);
+}
+
+void Connection::receive(Record& result) {
+  await_answer();
+  read_answer(result);
+}
+
+void Connection::call(std::string_view name, const Record& request, Record& result) {
+  send(name, request);
+  receive(result);
+}
+
+}  // namespace edgeloam::service

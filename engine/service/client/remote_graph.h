@@ -1,0 +1,15 @@
+#pragma once
+
+#include "engine/backend/graph_backend.h"
+#include "engine/service/client/replica_set.h"
+
+namespace edgeloam::service {
+
+/// The latest, for an empty key.
+std::shared_ptr<const detail::GraphBackend> remote_graph(std::shared_ptr<ReplicaSet> replicas,
+                                                         std::string_view key);
+
+/// Lets a long call be cancelled, although a server reports no progress.
+WhileWaiting waiting_as(const ProgressHandler& on_progress);
+
+}  // namespace edgeloam::service

@@ -1,0 +1,132 @@
+#include "engine/service/client/remote_store.h"
+
+#include <random>
+#include <utility>
+
+#include "engine/service/client/remote_graph.h"
+#include "engine/service/wire/codec.h"
+#include "engine/service/wire/edits.h"
+#include "engine/service/wire/token.h"
+
+namespace edgeloam::service {
+namespace {
+
+std::vector<Endpoint> endpoints_of(std::string_view addresses, const ConnectOptions& options) {
+  if (!(options.timeout_seconds > 0 && options.timeout_seconds <= kLongestWaitSeconds))
+    fail(ErrorCode::kInvalidArgument, "the timeout is above 0 and at most {} s, not {}",
+         kLongestWaitSeconds, options.timeout_seconds);
+  if (!options.tls_ca.empty())
+    client_tls(options.tls_ca);  // a bad file is an error even with no server
+  const std::string token = options.token_file.empty() ? "" : read_token(options.token_file);
+  std::vector<Endpoint> endpoints;
+  for (std::size_t start = 0; start <= addresses.size();) {
+    const std::size_t end = std::min(addresses.find(',', start), addresses.size());
+    std::string_view one = addresses.substr(start, end - start);
+    while (one.starts_with(' ')) one.remove_prefix(1);
+    while (one.ends_with(' ') || one.ends_with('\n')) one.remove_suffix(1);
+    endpoints.push_back({.address = Address::parse(one),
+                         .token = token,
+                         .tls_ca = options.tls_ca.empty() ? "" : absolute(options.tls_ca),
+                         .timeout = Seconds(options.timeout_seconds)});
+    start = end + 1;
+  }
+  return endpoints;
+}
+
+std::string random_request_id() {
+  std::random_device entropy;
+  return fmt::format("{:08x}{:08x}{:08x}{:08x}", entropy(), entropy(), entropy(), entropy());
+}
+
+[[noreturn]] void fail_on_server(std::string_view call) {
+  fail(ErrorCode::kUnsupported,
+       "{} is for a store that is open on this host, and this one is a server's", call);
+}
+
+class RemoteStore final : public detail::StoreBackend {
+ public:
+  RemoteStore(std::string_view addresses, const ConnectOptions& options)
+      : replicas_(
+            std::make_shared<ReplicaSet>(endpoints_of(addresses, options), options.on_notice)) {
+    replicas_->attempt({.patient = false}, [&](std::size_t replica) {
+      access_ =
+          (*replicas_)[replica].borrow({})->greeting().may_write ? Access::kWrite : Access::kRead;
+    });
+  }
+
+  Access access() const override { return access_; }
+
+  std::shared_ptr<const detail::GraphBackend> snapshot(std::string_view key) override {
+    return remote_graph(replicas_, key);
+  }
+
+  StoreInfo info() override {
+    return from_wire<StoreInfo>(call<wire::StoreInfo>("info", wire::Nothing(), {}));
+  }
+  ServerStats server_stats() override {
+    return from_wire<ServerStats>(call<wire::ServerStats>("stats", wire::Nothing(), {}));
+  }
+  std::vector<CacheStats> cache_stats() override { return server_stats().caches; }
+
+  // Replicas do not pass writes on, so those never go to another.
+  std::int64_t commit(const storage::EditRequest& edits, std::string_view request_id) override {
+    wire::CommitRequest request;
+    request.edits = packed_edits(edits);
+    request.request_id = request_id.empty() ? random_request_id() : request_id;
+    try {
+      return call<wire::Committed>("commit", request, {.only_first = true}).commit_number;
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::kUnreachable) throw;
+      fail(error.code(),
+           "{}; the commit may have been made, and applies once if it is sent again with the "
+           "request id {}",
+           error.what(), quote(request.request_id));
+    }
+  }
+
+  void publish() override { call<wire::Nothing>("publish", wire::Nothing(), {.only_first = true}); }
+
+  CompactionSummary compact(const ProgressHandler& on_progress) override {
+    return from_wire<CompactionSummary>(call<wire::CompactionSummary>(
+        "compact", wire::Nothing(), {.only_first = true, .waiting = waiting_as(on_progress)}));
+  }
+
+  GpuStats gpu_stats() override { fail_on_server("gpu_stats"); }
+  void backup(const std::filesystem::path& /*folder*/,
+              const ProgressHandler& /*on_progress*/) override {
+    fail_on_server("backup");
+  }
+  ImportSummary append_files(const std::vector<EdgeFile>& /*files*/,
+                             const ImportOptions& /*options*/) override {
+    fail_on_server("appending files");
+  }
+  Column import_column(const std::string& /*name*/, const std::filesystem::path& /*file*/,
+                       const ColumnOptions& /*options*/) override {
+    fail_on_server("import_column");
+  }
+  Column import_column(const ArrayColumn& /*rows*/, const ColumnOptions& /*options*/) override {
+    fail_on_server("import_column");
+  }
+
+ private:
+  template <class Result>
+  Result call(std::string_view name, const Record& request, const ReplicaSet::Attempts& attempts) {
+    Result result;
+    replicas_->attempt(attempts, [&](std::size_t replica) {
+      (*replicas_)[replica].borrow(attempts.waiting)->call(name, request, result);
+    });
+    return result;
+  }
+
+  std::shared_ptr<ReplicaSet> replicas_;
+  Access access_ = Access::kRead;
+};
+
+}  // namespace
+
+std::shared_ptr<detail::StoreBackend> connect_to_store(std::string_view addresses,
+                                                       const ConnectOptions& options) {
+  return std::make_shared<RemoteStore>(addresses, options);
+}
+
+}  // namespace edgeloam::service

@@ -1,0 +1,97 @@
+#include "engine/service/client/replica_set.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "storage/base/fail.h"
+
+namespace edgeloam::service {
+namespace {
+
+bool is_the_servers_fault(ErrorCode code) {
+  return code == ErrorCode::kCorruption || code == ErrorCode::kIo || code == ErrorCode::kBusy ||
+         code == ErrorCode::kOutOfMemory || code == ErrorCode::kDeviceUnavailable ||
+         code == ErrorCode::kDeviceFailure;
+}
+
+}  // namespace
+
+ReplicaSet::ReplicaSet(const std::vector<Endpoint>& endpoints, NoticeHandler on_notice)
+    : on_notice_(std::move(on_notice)) {
+  for (const Endpoint& endpoint : endpoints) replicas_.emplace_back(endpoint);
+}
+
+std::vector<Endpoint> ReplicaSet::endpoints() const {
+  std::vector<Endpoint> all;
+  for (const Replica& replica : replicas_) all.push_back(replica.endpoint());
+  return all;
+}
+
+std::optional<ReplicaSet::Fault> ReplicaSet::fault_of(
+    std::size_t number, const std::function<void(std::size_t)>& work) {
+  const auto fault = [&](ErrorCode code, std::string_view verb, const std::exception& error,
+                         bool may_pass) {
+    return Fault{
+        .error = {code, fmt::format("{} {}: {}", replicas_[number].endpoint().address.text(), verb,
+                                    error.what())},
+        .may_pass = may_pass};
+  };
+  try {
+    try {
+      work(number);
+    } catch (const LeaseLost&) {
+      work(number);  // which takes a new one
+    }
+    replicas_[number].mark_working();
+    return std::nullopt;
+  } catch (const ServerFull& error) {
+    return fault(ErrorCode::kBusy, "refused", error, false);
+  } catch (const Broken& error) {
+    return fault(ErrorCode::kUnreachable, "cannot be reached", error, true);
+  } catch (const LacksSnapshot& error) {
+    return fault(ErrorCode::kNotFound, "lacks the snapshot", error, false);
+  } catch (const Error& error) {
+    if (!is_the_servers_fault(error.code())) throw;
+    return fault(error.code(), "failed", error, false);
+  }
+}
+
+void ReplicaSet::report(std::size_t number, const Fault& fault) {
+  if (!replicas_[number].mark_failed() || !on_notice_ || size() == 1) return;
+  const std::scoped_lock lock(notice_mutex_);
+  on_notice_(fmt::format("the replica {}", fault.error.what()));
+}
+
+void ReplicaSet::try_once(std::size_t number, const std::function<void(std::size_t)>& work) {
+  if (const std::optional<Fault> fault = fault_of(number, work)) report(number, *fault);
+}
+
+void ReplicaSet::attempt(const Attempts& attempts, const std::function<void(std::size_t)>& work) {
+  std::vector<std::size_t> order;
+  for (std::size_t i = 0; i < (attempts.only_first ? 1 : size()); ++i)
+    order.push_back((attempts.first + i) % size());
+  std::ranges::stable_partition(
+      order, [&](std::size_t one) { return !replicas_[one].has_failed_lately(); });
+  std::optional<Clock::time_point> first_failure;
+  for (int round = 0;; ++round) {
+    std::vector<Fault> faults;
+    for (const std::size_t number : order) {
+      std::optional<Fault> fault = fault_of(number, work);
+      if (!fault) return;
+      report(number, faults.emplace_back(std::move(*fault)));
+      if (!first_failure) first_failure = Clock::now();
+    }
+    if (!attempts.patient || std::ranges::none_of(faults, &Fault::may_pass) ||
+        Clock::now() - *first_failure > replicas_[0].endpoint().timeout) {
+      std::ranges::stable_partition(faults, &Fault::may_pass);
+      std::string causes;
+      for (const Fault& fault : faults)
+        causes.append(causes.empty() ? "" : "; ").append(fault.error.what());
+      throw Error(faults.front().error.code(), causes);
+    }
+    if (attempts.waiting) attempts.waiting();
+    if (round > 0) std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  }
+}
+
+}  // namespace edgeloam::service

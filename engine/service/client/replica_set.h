@@ -1,0 +1,54 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <functional>
+#include <vector>
+
+#include "engine/service/client/replica.h"
+
+namespace edgeloam::service {
+
+/// The replica is sound, but does not have the snapshot.
+struct LacksSnapshot : std::runtime_error {
+  using runtime_error::runtime_error;
+};
+
+/// Servers that hold the same graph, and the rule for asking another. Safe from many threads.
+class ReplicaSet {
+ public:
+  struct Attempts {
+    std::size_t first = 0;
+    bool only_first = false;
+    bool patient = true;  ///< Whether it goes round again until the timeout, as for a restart.
+    WhileWaiting waiting{};
+  };
+
+  ReplicaSet(const std::vector<Endpoint>& endpoints, NoticeHandler on_notice);
+
+  std::size_t size() const { return replicas_.size(); }
+  Replica& operator[](std::size_t number) { return replicas_[number]; }
+  std::vector<Endpoint> endpoints() const;
+  /// Each in turn.
+  std::size_t next_in_turn() { return turn_++ % size(); }
+
+  /// Calls work(number of a replica) until it succeeds, or throws an Error that any would give.
+  void attempt(const Attempts& attempts, const std::function<void(std::size_t)>& work);
+  /// Calls it for that one alone, whose failure is only a notice.
+  void try_once(std::size_t number, const std::function<void(std::size_t)>& work);
+
+ private:
+  struct Fault {
+    Error error;
+    bool may_pass;
+  };
+  std::optional<Fault> fault_of(std::size_t number, const std::function<void(std::size_t)>& work);
+  void report(std::size_t number, const Fault& fault);
+
+  std::deque<Replica> replicas_;
+  NoticeHandler on_notice_;
+  std::mutex notice_mutex_;
+  std::atomic<std::size_t> turn_ = 0;
+};
+
+}  // namespace edgeloam::service

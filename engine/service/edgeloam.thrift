@@ -1,0 +1,462 @@
+// The service of `edgeloam serve`: Thrift's binary protocol over its framed transport.
+//
+// Each call means what the library's call of that name does, and its fields are those of the
+// headers in <edgeloam/>. Queries take a lease from `pin`, and vertex indices. A type is a name in
+// the schema, which a graph with only one may leave empty. Requests may be sent without waiting:
+// those of a connection are answered in order.
+//
+// A frame that is garbled, too large or stalled, and a connection that is idle or one too many, get
+// a TApplicationException with the cause, and the connection is closed. Its type is INTERNAL_ERROR
+// for one too many, and else PROTOCOL_ERROR. A list or a map has at most 65,536 items.
+namespace cpp edgeloam.service.wire
+namespace py edgeloam_rpc
+namespace * edgeloam.rpc
+
+// Arrays, with their little-endian values back to back.
+typedef binary I8s
+typedef binary U8s
+typedef binary U16s
+typedef binary I32s
+typedef binary U32s
+typedef binary I64s
+typedef binary F32s
+typedef binary F64s
+
+enum ErrorCode {
+  INVALID_ARGUMENT = 0
+  NOT_FOUND = 1
+  ALREADY_EXISTS = 2
+  BAD_INPUT = 3
+  CORRUPTION = 4
+  NEWER_FORMAT = 5
+  IO = 6
+  BUSY = 7
+  OUT_OF_MEMORY = 8
+  UNSUPPORTED = 9
+  DEVICE_UNAVAILABLE = 10
+  DEVICE_FAILURE = 11
+  TOO_LARGE = 12
+  PERMISSION_DENIED = 13
+  UNREACHABLE = 14
+  /** Pin the snapshot again by its key. */
+  LEASE_EXPIRED = 100
+}
+
+exception Failure {
+  1: ErrorCode code
+  2: string message
+}
+
+struct Nothing {}
+
+struct HelloRequest {
+  1: string token
+}
+
+struct Greeting {
+  1: string version
+  2: bool may_write
+  3: i64 max_request_bytes
+  4: i64 max_result_bytes
+  5: double idle_seconds
+}
+
+struct StoreInfo {
+  1: i32 format_version
+  2: i64 commit
+  3: i64 vertices
+  4: i64 edges
+  5: i64 pending_edits
+  6: i64 unpublished_commits
+  7: i64 pinned_snapshots
+  8: i64 partitions
+  9: i64 chunks
+  10: i64 chunk_bytes
+  11: i64 bytes
+  12: i64 reclaimable_bytes
+}
+
+struct CallStats {
+  1: string name
+  2: i64 requests
+  3: i64 failures
+  4: double median_seconds
+  5: double p99_seconds
+  6: double max_seconds
+}
+
+struct CacheStats {
+  1: string name
+  2: i64 hits
+  3: i64 misses
+}
+
+struct ServerStats {
+  1: double uptime_seconds
+  2: i64 connections
+  3: i64 leases
+  4: i64 refused_connections
+  5: list<CallStats> calls
+  6: list<CacheStats> caches
+}
+
+struct EdgeType {
+  1: string relation
+  2: i32 source_type
+  3: i32 target_type
+  4: bool has_weights
+  5: bool has_times
+  6: bool has_ids
+}
+
+struct Column {
+  1: string name
+  /** NumPy's name, such as "float32". */
+  2: string value_type
+  3: i64 width
+  4: bool of_edges
+  5: i32 type
+  6: list<i64> shape
+  7: bool is_boolean
+}
+
+struct Schema {
+  1: list<string> vertex_types
+  2: list<EdgeType> edge_types
+  3: list<Column> columns
+  4: i32 time_digits
+  5: string weight_name
+  6: string time_name
+}
+
+struct PinRequest {
+  /** Empty for the latest snapshot. Replicas that hold the same graph give it the same key. */
+  1: string key
+}
+
+struct PinnedSnapshot {
+  /** Lasts for Greeting.idle_seconds after its last use, on any connection. */
+  1: i64 lease
+  2: string key
+  3: i64 commit_number
+  4: Schema schema
+  /** By vertex type: the number of indices, and those that are no longer vertices. */
+  5: list<i64> index_counts
+  6: list<U32s> removed
+  /** By edge type. */
+  7: list<i64> edge_counts
+  8: list<i64> edge_id_counts
+}
+
+struct LeaseList {
+  1: I64s leases
+}
+
+/** Users' names for vertices. The integer 7 and the text "7" name the same one. */
+struct Ids {
+  1: I64s integers
+  /** Empty where all are integers. Else for each id its bytes in `text`, or -1 for the next integer. */
+  2: I32s lengths
+  3: binary text
+}
+
+struct FindRequest {
+  1: i64 lease
+  2: Ids ids
+  3: string type
+}
+
+struct Numbers {
+  1: I64s values
+}
+
+struct VerticesRequest {
+  1: i64 lease
+  2: U32s vertices
+  /** For `ids_of` the vertex type, and else the edge type. */
+  3: string type
+  4: string direction = "out"
+}
+
+struct NeighborsRequest {
+  1: i64 lease
+  2: i64 vertex
+  3: string type
+  4: string direction = "out"
+  5: bool with_edge_data = false
+}
+
+struct Neighbors {
+  1: U32s vertices
+  2: F32s weights
+  3: I64s times
+  4: I64s edge_ids
+}
+
+struct Seeds {
+  1: U32s vertices
+  2: string type
+  3: I64s times
+}
+
+struct Links {
+  1: U32s sources
+  2: U32s targets
+  3: string type
+  4: I64s times
+  5: double negatives = 0
+  /** Or "any_target", or "any_pair". */
+  6: string negative_kind = "non_edge"
+  7: F64s source_weights
+  8: F64s target_weights
+  9: bool exclude_links = true
+}
+
+struct EdgeEnds {
+  1: U32s sources
+  2: U32s targets
+  3: string type
+}
+
+struct SampleOptions {
+  1: list<i32> fanouts
+  2: map<string, list<i32>> fanouts_by_type
+  3: string direction = "in"
+  4: bool replace = false
+  5: bool weighted = false
+  6: optional i64 before
+  7: string vertex_times
+  8: bool latest = false
+  9: list<EdgeEnds> excluded_edges
+  10: bool disjoint = false
+  /** Or "bidirectional", or "induced". */
+  11: string subgraph = "directed"
+  12: bool edge_ids = false
+  13: bool vertex_ids = false
+  14: list<string> columns
+  15: list<string> seed_columns
+  /** The bits of an unsigned number, as is the next. */
+  16: i64 random_seed = 0
+  17: i32 epoch = 0
+  /** One of the server's. */
+  18: string device = "auto"
+  19: i64 max_edges = 0
+}
+
+struct BatchOptions {
+  1: i64 batch_size = 1024
+  2: bool shuffle = false
+  3: bool drop_last = false
+  4: i32 rank = 0
+  5: i32 ranks = 1
+  6: i64 skip = 0
+  7: i64 step = 1
+}
+
+/** The rows of several columns: all those of the first, then those of the next. */
+struct ColumnRows {
+  1: list<Column> columns
+  2: list<i64> row_counts
+  3: binary bytes
+}
+
+struct Subgraph {
+  1: i64 batch
+  2: U32s vertices
+  3: U32s neighbors
+  4: U32s expanded
+  5: I64s vertices_per_hop
+  6: I64s edges_per_hop
+  7: I64s vertex_type_starts
+  8: I64s edge_type_starts
+  9: U32s positions
+  10: U32s seed_of
+  11: U32s link_sources
+  12: U32s link_targets
+  13: I64s edge_ids
+  14: Ids vertex_ids
+  15: ColumnRows columns
+}
+
+struct SampleRequest {
+  1: i64 lease
+  /** For `sample_hop`, their type is the edge type. */
+  2: Seeds seeds
+  3: SampleOptions options
+  4: i64 batch = 0
+}
+
+struct Hop {
+  1: I64s counts
+  2: U32s neighbors
+  3: I64s edge_ids
+}
+
+struct EpochRequest {
+  1: i64 lease
+  2: Seeds seeds
+  /** In place of the seeds. */
+  3: optional Links links
+  4: SampleOptions options
+  5: BatchOptions batching
+}
+
+struct BegunEpoch {
+  1: i64 batch_count
+  2: string device
+}
+
+struct EpochBatch {
+  1: Subgraph subgraph
+  /** Of the epoch so far. */
+  2: i64 bytes_read
+  /** The fields of CardStats that are not 0. */
+  3: map<string, i64> card_stats
+}
+
+struct WalkRequest {
+  1: i64 lease
+  2: U32s starts
+  3: i64 steps = 10
+  4: double p = 1
+  5: double q = 1
+  6: string direction = "out"
+  7: string type
+  8: i64 random_seed = 0
+  9: i32 epoch = 0
+  10: i64 first_walk = 0
+}
+
+struct GatherRequest {
+  1: i64 lease
+  2: string column
+  /** Vertex indices, or edge ids. */
+  3: I64s indices
+  4: string type
+}
+
+struct Rows {
+  1: binary bytes
+}
+
+struct RowsRequest {
+  1: i64 lease
+  2: list<string> columns
+  3: string type
+  4: i64 batch_size = 1024
+  5: i64 run_rows = 256
+  6: i64 buffer_rows = 65536
+  7: i64 random_seed = 0
+  8: i32 epoch = 0
+  /** Resumes after this many batches. */
+  9: i64 skip = 0
+}
+
+struct RowBatch {
+  /** Empty after the last batch. */
+  1: I64s indices
+  2: ColumnRows columns
+}
+
+struct PageRankRequest {
+  1: i64 lease
+  2: double damping = 0.85
+  3: double tolerance = 1e-6
+  4: i32 max_iterations = 1000
+  5: optional i32 iterations
+  6: bool weighted = false
+  7: U32s personalize
+  /** One for each of those. */
+  8: F64s personalize_weights
+  9: F64s start
+  10: optional i64 top
+  11: string device = "auto"
+}
+
+struct PageRankResult {
+  1: F64s scores
+  2: U32s top_vertices
+  3: F64s top_scores
+  4: i32 iterations
+  5: bool converged
+  6: string device
+  7: i64 bytes_uploaded
+}
+
+/** Applied in order, all or none; rows are set last. */
+struct Edits {
+  /** 0 adds an edge, 1 removes its every copy, 2 adds a vertex, 3 removes one, and 4 sets a row. */
+  1: U8s kinds
+  /** For each edit in turn: an edge's source and target, or else one id. */
+  2: Ids ids
+  /** Of types and columns. Below, n stands for the n-th of these from 1, and 0 for none. */
+  3: list<string> names
+  /** Each of the next five is empty, or has a value for each edit. */
+  4: U16s types
+  /** NaN for none. */
+  5: F32s weights
+  6: I64s times
+  /** Each time's decimals; -1 where it is in the store's unit, the default; -2 for no time. */
+  7: I8s time_digits
+  /** With `origin`, what an error calls the edit. */
+  8: I64s lines
+  9: string origin
+  /** For each row that is set: its column's name, its values' type's name, and its bytes in `row_values`. */
+  10: U16s row_columns
+  11: U16s row_value_types
+  12: U32s row_lengths
+  13: binary row_values
+}
+
+struct CommitRequest {
+  1: Edits edits
+  /** Up to 128 bytes, unique to this commit. Sent again, also after a restart, it applies once. */
+  2: binary request_id
+}
+
+struct Committed {
+  1: i64 commit_number
+}
+
+struct CompactionSummary {
+  1: i64 edits
+  2: i64 partitions_written
+}
+
+service Store {
+  /** Must come first on each connection, if the server has tokens. */
+  Greeting hello(1: HelloRequest request) throws (1: Failure failure)
+  StoreInfo info(1: Nothing request) throws (1: Failure failure)
+  ServerStats stats(1: Nothing request) throws (1: Failure failure)
+
+  PinnedSnapshot pin(1: PinRequest request) throws (1: Failure failure)
+  /** Both pass over leases that have expired. */
+  Nothing renew(1: LeaseList request) throws (1: Failure failure)
+  Nothing release(1: LeaseList request) throws (1: Failure failure)
+
+  /** The index of each id, or -1. */
+  Numbers find(1: FindRequest request) throws (1: Failure failure)
+  Ids ids_of(1: VerticesRequest request) throws (1: Failure failure)
+  Numbers degrees(1: VerticesRequest request) throws (1: Failure failure)
+  Neighbors neighbors(1: NeighborsRequest request) throws (1: Failure failure)
+
+  Subgraph sample(1: SampleRequest request) throws (1: Failure failure)
+  Hop sample_hop(1: SampleRequest request) throws (1: Failure failure)
+  /** A connection has one epoch at a time, which the server samples ahead. */
+  BegunEpoch begin_epoch(1: EpochRequest request) throws (1: Failure failure)
+  EpochBatch next_batch(1: Nothing request) throws (1: Failure failure)
+  Numbers walk(1: WalkRequest request) throws (1: Failure failure)
+
+  Rows gather(1: GatherRequest request) throws (1: Failure failure)
+  /** The row loader, likewise one for a connection. */
+  Nothing begin_rows(1: RowsRequest request) throws (1: Failure failure)
+  RowBatch next_rows(1: Nothing request) throws (1: Failure failure)
+
+  /** It and `compact` stop if the connection closes. */
+  PageRankResult pagerank(1: PageRankRequest request) throws (1: Failure failure)
+
+  /** Durable when it returns. */
+  Committed commit(1: CommitRequest request) throws (1: Failure failure)
+  Nothing publish(1: Nothing request) throws (1: Failure failure)
+  CompactionSummary compact(1: Nothing request) throws (1: Failure failure)
+}

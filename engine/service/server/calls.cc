@@ -1,0 +1,251 @@
+#include "engine/service/server/calls.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/backend/store_backend.h"
+#include "engine/service/wire/channel.h"
+#include "engine/service/wire/codec.h"
+#include "engine/service/wire/edits.h"
+
+namespace edgeloam::service {
+namespace {
+
+wire::Numbers numbers_of(const std::vector<std::int64_t>& values) {
+  wire::Numbers numbers;
+  pack<std::int64_t>(values, numbers.values);
+  return numbers;
+}
+
+}  // namespace
+
+Calls::Calls(Host& host, const Socket& socket, std::string peer)
+    : host_(host), socket_(socket), peer_(std::move(peer)), access_(host.access_of({})) {}
+
+void Calls::require_write_access() const {
+  if (host_.database.access() != Access::kWrite)
+    fail(ErrorCode::kPermissionDenied, "the server is read-only");
+  if (access_ != Access::kWrite) fail(ErrorCode::kPermissionDenied, "the token is read-only");
+}
+
+void Calls::require_result(double count, double bytes_each) const {
+  require_result_within(host_.options.max_result_bytes, count * bytes_each);
+}
+
+// So that a batch that cannot be sent is not finished first.
+SampleOptions Calls::limited(const wire::SampleOptions& given) const {
+  auto options = from_wire<SampleOptions>(given);
+  const auto most =
+      static_cast<std::int64_t>(host_.options.max_result_bytes / (2 * sizeof(std::uint32_t)));
+  options.max_edges = options.max_edges == 0 ? most : std::min(options.max_edges, most);
+  return options;
+}
+
+ProgressHandler Calls::cancel_on_hangup() const {
+  return [&socket = socket_](const Progress& /*progress*/) {
+    if (socket.peer_has_closed()) throw Broken("the client left, so its call was cancelled");
+  };
+}
+
+wire::Greeting Calls::hello(const wire::HelloRequest& request) {
+  access_ = host_.access_of(request.token);
+  if (!access_)
+    fail(ErrorCode::kPermissionDenied, "{}",
+         request.token.empty() ? "the server needs a token: give --token-file"
+                               : "the token is wrong");
+  wire::Greeting greeting;
+  greeting.version = version();
+  greeting.may_write = access_ == Access::kWrite && host_.database.access() == Access::kWrite;
+  greeting.max_request_bytes = static_cast<std::int64_t>(host_.options.max_request_bytes);
+  greeting.max_result_bytes = static_cast<std::int64_t>(host_.options.max_result_bytes);
+  greeting.idle_seconds = host_.options.idle_timeout_seconds;
+  return greeting;
+}
+
+wire::StoreInfo Calls::info(const wire::Nothing& /*request*/) {
+  return to_wire<wire::StoreInfo>(host_.database.info());
+}
+
+wire::ServerStats Calls::stats(const wire::Nothing& /*request*/) {
+  return to_wire<wire::ServerStats>(host_.stats());
+}
+
+wire::PinnedSnapshot Calls::pin(const wire::PinRequest& request) {
+  const Snapshot graph = host_.snapshot(request.key);
+  wire::PinnedSnapshot pinned;
+  pinned.key = graph.key();
+  pinned.commit_number = graph.commit_number();
+  to_wire(graph.schema(), pinned.schema);
+  const detail::GraphBackend& backend = detail::GraphBackend::of(graph);
+  for (int type = 0; type < std::ssize(graph.schema().vertex_types); ++type) {
+    pinned.index_counts.push_back(backend.vertices(type).index_count);
+    pinned.removed.push_back(packed<std::uint32_t>(backend.vertices(type).removed));
+  }
+  for (int type = 0; type < std::ssize(graph.schema().edge_types); ++type) {
+    pinned.edge_counts.push_back(backend.edge_counts(type).edges);
+    pinned.edge_id_counts.push_back(backend.edge_counts(type).ids);
+  }
+  pinned.lease = host_.leases.grant(graph, peer_);
+  return pinned;
+}
+
+wire::Nothing Calls::renew(const wire::LeaseList& request) {
+  host_.leases.renew(unpacked<std::int64_t>(request.leases));
+  return {};
+}
+
+wire::Nothing Calls::release(const wire::LeaseList& request) {
+  host_.leases.release(unpacked<std::int64_t>(request.leases));
+  return {};
+}
+
+wire::Numbers Calls::find(const wire::FindRequest& request) {
+  const Snapshot graph = host_.leases.use(request.lease);
+  std::vector<Index> indices;
+  for (const Id& id : unpacked_ids(request.ids))
+    indices.push_back(graph.find(id, request.type).value_or(-1));
+  return numbers_of(indices);
+}
+
+wire::Ids Calls::ids_of(const wire::VerticesRequest& request) {
+  const Snapshot graph = host_.leases.use(request.lease);
+  std::vector<Id> ids;
+  double bytes = 0;
+  for (const Index vertex : unpacked_indices(request.vertices)) {
+    const auto* text =
+        std::get_if<std::string>(&ids.emplace_back(graph.id_of(vertex, request.type)));
+    require_result(
+        1, bytes += static_cast<double>(text != nullptr ? text->size() : sizeof(std::int64_t)));
+  }
+  wire::Ids packed_ids;
+  pack_ids(ids, packed_ids);
+  return packed_ids;
+}
+
+wire::Numbers Calls::degrees(const wire::VerticesRequest& request) {
+  return numbers_of(host_.leases.use(request.lease)
+                        .degrees(unpacked_indices(request.vertices),
+                                 from_wire<Direction>(request.direction), request.type));
+}
+
+wire::Neighbors Calls::neighbors(const wire::NeighborsRequest& request) {
+  const Snapshot graph = host_.leases.use(request.lease);
+  const auto direction = from_wire<Direction>(request.direction);
+  require_result(static_cast<double>(graph.degree(request.vertex, direction, request.type)),
+                 request.with_edge_data ? 24 : 4);
+  if (request.with_edge_data)
+    return to_wire<wire::Neighbors>(graph.edges(request.vertex, direction, request.type));
+  wire::Neighbors found;
+  pack<std::uint32_t>(graph.neighbors(request.vertex, direction, request.type), found.vertices);
+  return found;
+}
+
+wire::Subgraph Calls::sample(const wire::SampleRequest& request) {
+  return to_wire<wire::Subgraph>(
+      host_.leases.use(request.lease)
+          .sample(from_wire<Seeds>(request.seeds), limited(request.options), request.batch));
+}
+
+wire::Hop Calls::sample_hop(const wire::SampleRequest& request) {
+  return to_wire<wire::Hop>(host_.leases.use(request.lease)
+                                .sample_hop(unpacked_indices(request.seeds.vertices),
+                                            limited(request.options), request.seeds.type,
+                                            request.batch));
+}
+
+wire::BegunEpoch Calls::begin_epoch(const wire::EpochRequest& request) {
+  epoch_.reset();
+  const Snapshot graph = host_.leases.use(request.lease);
+  const SampleOptions options = limited(request.options);
+  const auto batching = from_wire<BatchOptions>(request.batching);
+  epoch_ = request.__isset.links
+               ? graph.sample_links(from_wire<Links>(request.links), options, batching)
+               : graph.sample_epoch(from_wire<Seeds>(request.seeds), options, batching);
+  wire::BegunEpoch begun;
+  begun.batch_count = epoch_->batch_count();
+  to_wire(epoch_->stats().device, begun.device);
+  return begun;
+}
+
+const wire::EpochBatch& Calls::next_batch(const wire::Nothing& /*request*/) {
+  if (!epoch_)
+    fail(ErrorCode::kInvalidArgument, "no batch is left on this connection: call begin_epoch");
+  if (!batch_) batch_.emplace();
+  to_wire(*epoch_->next(), batch_->subgraph);
+  const SampleStats so_far = epoch_->stats();
+  batch_->bytes_read = static_cast<std::int64_t>(so_far.bytes_read);
+  batch_->card_stats.clear();
+  for (const auto& [name, counter] : kCardCounters) {
+    if (so_far.cards.*counter != 0)
+      batch_->card_stats[name] = static_cast<std::int64_t>(so_far.cards.*counter);
+  }
+  return *batch_;
+}
+
+void Calls::tidy() {
+  if (epoch_ && epoch_->stats().batches == epoch_->batch_count()) epoch_.reset();
+  if (!epoch_) batch_.reset();
+}
+
+wire::Numbers Calls::walk(const wire::WalkRequest& request) {
+  const std::vector<Index> starts = unpacked_indices(request.starts);
+  require_result(static_cast<double>(starts.size()) * (static_cast<double>(request.steps) + 1),
+                 sizeof(Index));
+  return numbers_of(host_.leases.use(request.lease).walk(starts, from_wire<WalkOptions>(request)));
+}
+
+wire::Rows Calls::gather(const wire::GatherRequest& request) {
+  const Snapshot graph = host_.leases.use(request.lease);
+  const auto indices = unpacked<Index>(request.indices);
+  const std::size_t row_bytes =
+      graph.schema().columns[find_column(graph.schema(), request.column, request.type)].row_bytes();
+  require_result(static_cast<double>(indices.size()), static_cast<double>(row_bytes));
+  wire::Rows rows;
+  rows.bytes.resize(indices.size() * row_bytes);
+  graph.gather(request.column, indices, std::as_writable_bytes(std::span(rows.bytes)),
+               request.type);
+  return rows;
+}
+
+wire::Nothing Calls::begin_rows(const wire::RowsRequest& request) {
+  rows_.reset();
+  rows_ = host_.leases.use(request.lease).load_rows(from_wire<RowLoaderOptions>(request));
+  for (std::int64_t skipped = 0; skipped < request.skip && rows_->next() != nullptr;) ++skipped;
+  return {};
+}
+
+wire::RowBatch Calls::next_rows(const wire::Nothing& /*request*/) {
+  if (const RowBatch* batch = rows_ ? rows_->next() : nullptr)
+    return to_wire<wire::RowBatch>(*batch);
+  rows_.reset();
+  return {};
+}
+
+wire::PageRankResult Calls::pagerank(const wire::PageRankRequest& request) {
+  const Snapshot graph = host_.leases.use(request.lease);
+  auto options = from_wire<PageRankOptions>(request);
+  const auto vertices = static_cast<std::size_t>(graph.vertex_count());
+  require_result(static_cast<double>(std::min(options.top.value_or(vertices), vertices)),
+                 sizeof(double));
+  options.on_progress = cancel_on_hangup();
+  return to_wire<wire::PageRankResult>(graph.pagerank(options));
+}
+
+wire::Committed Calls::commit(const wire::CommitRequest& request) {
+  WriteBatch batch;
+  detail::EditList::of(batch) = unpacked_edits(request.edits);
+  wire::Committed committed;
+  committed.commit_number = host_.database.commit(batch, {.request_id = request.request_id});
+  return committed;
+}
+
+wire::Nothing Calls::publish(const wire::Nothing& /*request*/) {
+  host_.database.publish();
+  return {};
+}
+
+wire::CompactionSummary Calls::compact(const wire::Nothing& /*request*/) {
+  return to_wire<wire::CompactionSummary>(host_.database.compact(cancel_on_hangup()));
+}
+
+}  // namespace edgeloam::service

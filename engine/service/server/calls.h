@@ -1,0 +1,68 @@
+#pragma once
+
+#include <edgeloam/epoch.h>
+#include <edgeloam/row_loader.h>
+
+#include <optional>
+#include <string>
+
+#include "engine/service/server/host.h"
+#include "engine/service/wire/edgeloam_types.h"
+
+namespace edgeloam::service {
+
+/// Answers one connection's requests, as edgeloam.thrift describes them.
+class Calls {
+ public:
+  Calls(Host& host, const Socket& socket, std::string peer);
+
+  /// Empty until the client has given a token that the server needs.
+  std::optional<Access> access() const { return access_; }
+  void require_write_access() const;
+
+  wire::Greeting hello(const wire::HelloRequest& request);
+  wire::StoreInfo info(const wire::Nothing& request);
+  wire::ServerStats stats(const wire::Nothing& request);
+
+  wire::PinnedSnapshot pin(const wire::PinRequest& request);
+  wire::Nothing renew(const wire::LeaseList& request);
+  wire::Nothing release(const wire::LeaseList& request);
+
+  wire::Numbers find(const wire::FindRequest& request);
+  wire::Ids ids_of(const wire::VerticesRequest& request);
+  wire::Numbers degrees(const wire::VerticesRequest& request);
+  wire::Neighbors neighbors(const wire::NeighborsRequest& request);
+
+  wire::Subgraph sample(const wire::SampleRequest& request);
+  wire::Hop sample_hop(const wire::SampleRequest& request);
+  wire::BegunEpoch begin_epoch(const wire::EpochRequest& request);
+  const wire::EpochBatch& next_batch(const wire::Nothing& request);
+  wire::Numbers walk(const wire::WalkRequest& request);
+
+  wire::Rows gather(const wire::GatherRequest& request);
+  wire::Nothing begin_rows(const wire::RowsRequest& request);
+  wire::RowBatch next_rows(const wire::Nothing& request);
+  wire::PageRankResult pagerank(const wire::PageRankRequest& request);
+
+  wire::Committed commit(const wire::CommitRequest& request);
+  wire::Nothing publish(const wire::Nothing& request);
+  wire::CompactionSummary compact(const wire::Nothing& request);
+
+  /// After each answer, frees what only that needed.
+  void tidy();
+
+ private:
+  void require_result(double count, double bytes_each) const;
+  SampleOptions limited(const wire::SampleOptions& given) const;
+  ProgressHandler cancel_on_hangup() const;
+
+  Host& host_;
+  const Socket& socket_;
+  std::string peer_;
+  std::optional<Access> access_;
+  std::optional<Epoch> epoch_;
+  std::optional<wire::EpochBatch> batch_;  // kept, since fresh pages take longer than packing does
+  std::optional<RowLoader> rows_;
+};
+
+}  // namespace edgeloam::service

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "engine/service/wire/edgeloam_types.h"
+
+namespace edgeloam::service {
+
+/// Thrift gives an exception the methods of a struct, but not its base class.
+struct FailureRecord : wire::Failure, apache::thrift::TBase {
+  std::uint32_t read(apache::thrift::protocol::TProtocol* from) override {
+    return Failure::read(from);
+  }
+  std::uint32_t write(apache::thrift::protocol::TProtocol* to) const override {
+    return Failure::write(to);
+  }
+};
+
+}  // namespace edgeloam::service

@@ -1,0 +1,49 @@
+#include "storage/graph/graph_key.h"
+
+#include <fmt/core.h>
+
+#include "storage/catalog/catalog.h"
+
+namespace edgeloam::storage {
+
+GraphKey::GraphKey(const CatalogContents& contents) : commit_(contents.manifest.sealed_commit) {
+  const records::Manifest& manifest = contents.manifest;
+  const auto add_numbers = [this](auto... numbers) { (digest_.add_number(numbers), ...); };
+  for (const records::SegmentFile& segment : contents.segments())
+    add_numbers(segment.pages, segment.table_checksum);
+  for (const records::VertexType& type : manifest.vertex_types) {
+    digest_.add_all(type.name);
+    digest_.add_all(type.removed);
+    for (const records::IdRun& run : type.id_runs)
+      add_numbers(run.kind, run.count, run.first_value);
+  }
+  for (const records::EdgeType& type : manifest.edge_types) {
+    digest_.add_all(type.name);
+    add_numbers(type.source_type, type.target_type, type.edges, type.id_count, type.has_weights,
+                type.has_times, type.has_ids);
+  }
+  for (const records::Column& column : manifest.columns) {
+    digest_.add_all(column.name);
+    digest_.add_all(column.shape);
+    add_numbers(column.value_type, column.width, column.of_edges, column.type, column.is_boolean);
+  }
+  add_numbers(manifest.time_digits);
+}
+
+void GraphKey::add(const Commit& commit) {
+  commit_ = commit.number;
+  for (const std::vector<Id>& ids : commit.new_ids) {
+    digest_.add_number(ids.size());
+    for (const Id& id : ids) digest_.add_id(id);
+  }
+  digest_.add_all(commit.edits);
+  digest_.add_all(commit.edge_data);
+  for (const RowUpdates& column : commit.row_updates) {
+    digest_.add_all(column.rows);
+    digest_.add_all(column.values);
+  }
+}
+
+std::string GraphKey::text() const { return fmt::format("{}-{:016x}", commit_, digest_.value()); }
+
+}  // namespace edgeloam::storage

@@ -1,0 +1,144 @@
+"""Every feature at once, in seeded combinations, against the plain sampler.
+
+Typed, weighted and timed edges with features; pending edits; a small budget; each device; and the
+store here, behind a server, or behind two.
+"""
+
+import itertools
+import json
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import edgeloam
+
+COUNTS = {"item": 9_000, "user": 12_000}
+TYPES = [("user", "buys", "item"), ("user", "knows", "user"), ("item", "sold", "user")]
+EDGES = 120_000
+SMALL_BUDGET = "12MiB"
+REFERENCE = Path(edgeloam.__file__).parent / "bin" / "edgeloam_plain_sample"
+
+
+def random_edges(random, type, count, first_id):
+    """Rows of source, target, weight, time and id. Low indices are hubs."""
+    ends = [(random.random(count) ** 3 * COUNTS[type[end]]).astype(int) for end in (0, 2)]
+    values = [random.integers(8, size=count), random.integers(1000, size=count)]
+    return np.column_stack([*ends, *values, first_id + np.arange(count)])
+
+
+@pytest.fixture(scope="module")
+def world(tmp_path_factory):
+    """A store with edits pending, its edges by type, and its users' rows."""
+    path, random = tmp_path_factory.mktemp("together") / "store", np.random.default_rng(0)
+    edges = {type: random_edges(random, type, EDGES, 0) for type in TYPES}
+    x = random.random((COUNTS["user"], 384), np.float32)
+    options = {
+        name: {type: rows[:, place] for type, rows in edges.items()}
+        for name, place in (("weight", 2), ("time", 3))
+    }
+    ends = {type: (rows[:, 0], rows[:, 1]) for type, rows in edges.items()}
+    sizes = {"chunk_size": "64KiB", "partition_size": "1MiB"}
+    with edgeloam.create(
+        path, ends, vertex_count=COUNTS, edge_ids=True, write=True, **options, **sizes
+    ) as store:
+        store.import_column("x", x, type="user")
+        batch = edgeloam.WriteBatch()
+        for type, rows in edges.items():
+            gone, new = rows[:200], random_edges(random, type, 300, EDGES)
+            batch.remove_edges(gone[:, 0], gone[:, 1], type)
+            batch.add_edges(new[:, 0], new[:, 1], type, weights=new[:, 2], times=new[:, 3])
+            pair = [1 << 20, 1]
+            edges[type] = np.vstack([rows[~np.isin(rows[:, :2] @ pair, gone[:, :2] @ pair)], new])
+        x[:100] *= -1
+        store.commit(batch.set_rows("x", np.arange(100), x[:100], "user"))
+    return path, edges, x
+
+
+def random_request(random, device):
+    def chance():
+        return bool(random.random() < 0.3)
+
+    type, latest = int(random.integers(2)), chance()
+    return {
+        "type": type,
+        "seeds": random.integers(list(COUNTS.values())[type], size=12).tolist(),
+        "times": random.integers(1000, size=12).tolist() if chance() else None,
+        "fanouts": random.integers(1, 5, size=random.integers(1, 3)).tolist(),
+        "options": {
+            "direction": str(random.choice(["in", "out"])),
+            "latest": latest,
+            "replace": chance() and not latest,
+            "weighted": (chance() or chance()) and not latest,
+            "before": int(random.integers(1000)) if chance() else None,
+            "disjoint": chance(),
+            "subgraph": "induced" if chance() and device != "gpu" else "directed",
+            "random_seed": int(random.integers(1 << 62)),
+        },
+    }
+
+
+def plain_samples(edges, requests):
+    names = list(COUNTS)
+    types = [
+        {
+            "relation": relation,
+            "source_type": names.index(source),
+            "target_type": names.index(target),
+            "edges": edges[source, relation, target].tolist(),
+        }
+        for source, relation, target in TYPES
+    ]
+    given = json.dumps({"vertex_types": names, "edge_types": types, "requests": requests})
+    return json.loads(subprocess.check_output([REFERENCE], input=given, text=True))
+
+
+@pytest.mark.parametrize("device", ["cpu", "smartssd-sim", "smartssd-rtl", "gpu"])
+def test_combinations_equal_the_reference(world, serve, device):
+    if not any(
+        one.available and one.device.split(":")[0] == device for one in edgeloam.list_devices()
+    ):
+        pytest.skip(f"there is no {device}")
+    if not REFERENCE.exists():
+        pytest.skip(f"there is no {REFERENCE}, which a build with tests has")
+    path, edges, x = world
+    random, asked, answers = np.random.default_rng(list(device.encode())), [], []
+    for memory, servers in itertools.product([None, SMALL_BUDGET], [0, 1, 2]):
+        flags = ["--read-only", "--threads=2", *([f"--memory={memory}"] if memory else [])]
+        addresses = [serve(path, *flags).address for _ in range(servers)]
+        store = (
+            edgeloam.connect(addresses)
+            if servers
+            else edgeloam.open(path, threads=2, memory=memory)
+        )
+        graph = store.snapshot()
+        assert [type.name for type in graph.schema.edge_types] == TYPES
+        for _ in range(1 if device == "smartssd-rtl" else 6):
+            request = random_request(random, device)
+            epoch = graph.sample_epoch(
+                request["seeds"],
+                request["fanouts"],
+                list(COUNTS)[request["type"]],
+                times=request["times"],
+                batch_size=5,
+                shuffle=True,
+                edge_ids=True,
+                columns=["x"],
+                device=device,
+                **request["options"],
+            )
+            for batch in epoch:
+                own = {
+                    name: request[name] and [request[name][i] for i in batch.positions]
+                    for name in ("seeds", "times")
+                }
+                asked.append(request | own | {"batch": batch.batch})
+                answers.append(batch)
+            assert epoch.stats().device.split(":")[0] == device
+        rows_from_disk = next(cache.misses for cache in store.cache_stats() if cache.name == "rows")
+        assert device == "gpu" or (rows_from_disk > 0) == bool(memory)
+
+    for request, batch, expected in zip(asked, answers, plain_samples(edges, asked), strict=True):
+        assert {name: getattr(batch, name).tolist() for name in expected} == expected, request
+        assert np.array_equal(batch.column("x"), x[batch.vertices[batch.vertex_type_starts[1] :]])

@@ -1,0 +1,54 @@
+#include <memory>
+#include <nlohmann/json.hpp>
+
+#include "tools/cli/commands.h"
+#include "tools/cli/flags.h"
+#include "tools/cli/output.h"
+#include "tools/cli/server_report.h"
+
+namespace edgeloam::cli {
+namespace {
+
+struct StatusArguments {
+  std::string address;
+  ConnectOptions options;
+  bool json = false;
+};
+
+nlohmann::ordered_json json_of(const ServerStats& stats) {
+  nlohmann::ordered_json json{{"uptime_seconds", stats.uptime_seconds},
+                              {"connections", stats.connections},
+                              {"leases", stats.leases},
+                              {"refused_connections", stats.refused_connections}};
+  for (const CallStats& call : stats.calls) {
+    json["calls"][call.name] = {{"requests", call.requests},
+                                {"failures", call.failures},
+                                {"median_seconds", call.median_seconds},
+                                {"p99_seconds", call.p99_seconds},
+                                {"max_seconds", call.max_seconds}};
+  }
+  for (const CacheStats& cache : stats.caches)
+    json["caches"][cache.name] = {{"hits", cache.hits}, {"misses", cache.misses}};
+  return json;
+}
+
+}  // namespace
+
+void add_status(CLI::App& program) {
+  CLI::App& command = add_command(
+      program, "status", "Show a server's requests, latencies and cache hits", "127.0.0.1:7420");
+  const auto arguments = std::make_shared<StatusArguments>();
+  command.add_option("ADDRESS", arguments->address, "HOST:PORT")->required();
+  add_file_flag(command, "--token-file", arguments->options.token_file,
+                "Holds either of the server's tokens");
+  add_file_flag(command, "--tls-ca", arguments->options.tls_ca,
+                "The server's certificate or its authority's, as PEM");
+  command.add_flag("--json", arguments->json, "Print JSON");
+  command.callback([arguments] {
+    const ServerStats stats =
+        Database::connect(arguments->address, arguments->options).server_stats();
+    arguments->json ? print_json(json_of(stats)) : print(server_report(stats));
+  });
+}
+
+}  // namespace edgeloam::cli
