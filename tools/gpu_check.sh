@@ -12,7 +12,7 @@ run_gpu_tests() { "$BUILD/bin/edgeloam_tests" --gtest_brief=1 --gtest_filter='*G
 run_python_tests() {
   python3 -c 'import edgeloam.pyg, pytest, torch; assert torch.cuda.is_available()' ||
     { echo "These need python3 to have the package, pytest, PyG, and PyTorch with CUDA" >&2 && return 1; }
-  python3 -m pytest "$root"/tests/python/test_{gpu,examples}.py -k 'gpu or cuda' --capture=no
+  python3 -m pytest "$root"/tests/python/test_{gpu,examples,pyg_back_end,together}.py -k 'gpu or cuda' --capture=no
 }
 
 # sanitize FILTER TOOL [OPTIONS...]

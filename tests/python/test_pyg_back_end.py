@@ -48,6 +48,35 @@ def test_link_loader_gets_its_links(create, mode):
     assert torch.equal(batch["user"].n_id[sources], HETERO[BUYS].edge_index[0, :8])
 
 
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+def test_a_server_feeds_the_same_loaders(create, serve, device):
+    if device == "cuda" and not torch.cuda.is_available():
+        pytest.skip("there is no GPU")
+    store, epochs = create(HETERO), []
+    server = edgeloam.connect(serve(store.path).address)
+    for data in (edgeloam.pyg.load(store), edgeloam.pyg.load(server).to(device)):
+        torch.manual_seed(0)
+        workers = {"num_workers": 1} if device == "cpu" else {}
+        ends = (FeatureStore(data), GraphStore(data)), NeighborSampler(data, [2])
+        epochs.append(
+            [
+                *edgeloam.pyg.NeighborLoader(data, [3, 2], "user", batch_size=16, shuffle=True),
+                *edgeloam.pyg.LinkNeighborLoader(
+                    data, [2], BUYS, neg_sampling="triplet", disjoint=True, batch_size=50
+                ),
+                *pyg.loader.NodeLoader(*ends, input_nodes="item", batch_size=20, **workers),
+            ]
+        )
+    assert epochs[1][0]["user"].x.device.type == device
+    for local, served in zip(*epochs, strict=True):
+        assert local.keys() and sorted(local.keys()) == sorted(served.keys())
+        for own in local.stores:
+            for name, value in own.items():
+                assert torch.equal(
+                    torch.as_tensor(value), torch.as_tensor(part(served, own._key)[name]).cpu()
+                )
+
+
 def test_the_feature_store_reads_and_refuses_to_write(create):
     (features, _), _ = back_end(create, HETERO)
     for index in (slice(2, 9, 3), 4, torch.tensor([5, 1])):

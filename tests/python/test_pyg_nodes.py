@@ -208,7 +208,7 @@ def test_attributes_of_the_whole_graph_come_along_or_are_named(create):
     loader = NeighborLoader(data, [1], columns=["y"])
     batch = next(iter(loader))
     assert batch.num_classes == 5 and "y" in batch and "x" not in batch
-    path = loader.data.snapshot._origin.path
+    path = loader.data.snapshot._origin.place
     del loader
     assert not path.exists()
     with pytest.warns(edgeloam.Notice, match="not stored.*num_classes"):

@@ -16,8 +16,7 @@ import edgeloam
 
 COUNTS = {"item": 9_000, "user": 12_000}
 TYPES = [("user", "buys", "item"), ("user", "knows", "user"), ("item", "sold", "user")]
-EDGES = 120_000
-SMALL_BUDGET = "12MiB"
+EDGES = 160_000
 REFERENCE = Path(edgeloam.__file__).parent / "bin" / "edgeloam_plain_sample"
 
 
@@ -33,7 +32,7 @@ def world(tmp_path_factory):
     """A store with edits pending, its edges by type, and its users' rows."""
     path, random = tmp_path_factory.mktemp("together") / "store", np.random.default_rng(0)
     edges = {type: random_edges(random, type, EDGES, 0) for type in TYPES}
-    x = random.random((COUNTS["user"], 384), np.float32)
+    x = random.random((COUNTS["user"], 512), np.float32)
     options = {
         name: {type: rows[:, place] for type, rows in edges.items()}
         for name, place in (("weight", 2), ("time", 3))
@@ -104,7 +103,10 @@ def test_combinations_equal_the_reference(world, serve, device):
         pytest.skip(f"there is no {REFERENCE}, which a build with tests has")
     path, edges, x = world
     random, asked, answers = np.random.default_rng(list(device.encode())), [], []
-    for memory, servers in itertools.product([None, SMALL_BUDGET], [0, 1, 2]):
+    small = {"cpu": "8MiB", "gpu": "40MiB"}.get(
+        device, "22MiB"
+    )  # Cards need buffers, and a GPU its lists.
+    for memory, servers in itertools.product([None, small], [0, 1, 2]):
         flags = ["--read-only", "--threads=2", *([f"--memory={memory}"] if memory else [])]
         addresses = [serve(path, *flags).address for _ in range(servers)]
         store = (
@@ -136,8 +138,9 @@ def test_combinations_equal_the_reference(world, serve, device):
                 asked.append(request | own | {"batch": batch.batch})
                 answers.append(batch)
             assert epoch.stats().device.split(":")[0] == device
-        rows_from_disk = next(cache.misses for cache in store.cache_stats() if cache.name == "rows")
-        assert device == "gpu" or (rows_from_disk > 0) == bool(memory)
+        misses = {cache.name: cache.misses for cache in store.cache_stats()}
+        assert device == "gpu" or (misses["rows"] > 0) == bool(memory)
+        assert device != "cpu" or (misses["pages"] > 0) == bool(memory)
 
     for request, batch, expected in zip(asked, answers, plain_samples(edges, asked), strict=True):
         assert {name: getattr(batch, name).tolist() for name in expected} == expected, request
