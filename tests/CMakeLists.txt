@@ -48,6 +48,7 @@ add_executable(edgeloam_tests
   support/files.cc
   support/store_test.cc)
 target_compile_options(edgeloam_tests PRIVATE $<$<CONFIG:Release>:-O1>)  # halves their compile time
+set_property(SOURCE storage/fixture_test.cc PROPERTY COMPILE_OPTIONS -O0)
 set(command_tests
   tools/cli_modes_test.cc tools/cli_test.cc tools/export_test.cc tools/parquet_test.cc)
 set_property(SOURCE query/smartssd/fault_test.cc storage/fixture_test.cc support/store_test.cc
@@ -86,14 +87,22 @@ add_test(NAME XclbinRecipe.SaysWhatIsMissingAndCallsVitisInOrder
 set_tests_properties(XclbinRecipe.SaysWhatIsMissingAndCallsVitisInOrder
   PROPERTIES SKIP_REGULAR_EXPRESSION Skipped)
 
+# The program of each release, built as a user's is.
+add_executable(edgeloam_program_0.1 released/0.1/program.cc)
+target_compile_options(edgeloam_program_0.1 PRIVATE -O0)
+target_link_libraries(edgeloam_program_0.1 PRIVATE edgeloam::edgeloam)
+add_test(NAME Released.Program0.1 COMMAND edgeloam_program_0.1)
+
 if(EDGELOAM_PYTHON)
   add_executable(edgeloam_plain_sample reference/plain_sampler.cc reference/sample_main.cc)
   target_include_directories(edgeloam_plain_sample PRIVATE ${PROJECT_SOURCE_DIR})
   target_compile_options(edgeloam_plain_sample PRIVATE -O1)
   target_link_libraries(edgeloam_plain_sample PRIVATE edgeloam::edgeloam nlohmann_json::nlohmann_json)
   # Those that need PyTorch share a process, since it takes seconds to load.
-  foreach(group "Package;test_create.py;test_processes.py;test_queries.py;test_writes.py"
-                "Pyg;test_gpu.py;test_pyg_back_end.py;test_pyg_links.py;test_pyg_nodes.py"
+  set(promises ../released/test_promises.py ../released/0.1/test_program.py)
+  set(pyg_promises ../released/0.1/test_pyg_program.py)
+  foreach(group "Package;test_create.py;test_processes.py;test_queries.py;test_writes.py;${promises}"
+                "Pyg;test_gpu.py;test_pyg_back_end.py;test_pyg_links.py;test_pyg_nodes.py;${pyg_promises}"
                 "Service;test_service.py;test_together.py"
                 "Examples;test_examples.py")
     list(POP_FRONT group name)
