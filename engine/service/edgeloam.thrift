@@ -260,11 +260,17 @@ struct ColumnRows {
   3: binary bytes
 }
 
+/** An array as values that each come so many times in a row, as for numpy.repeat. */
+struct Runs {
+  1: U32s values
+  2: U32s counts
+}
+
 struct Subgraph {
   1: i64 batch
   2: U32s vertices
   3: U32s neighbors
-  4: U32s expanded
+  4: Runs expanded
   5: I64s vertices_per_hop
   6: I64s edges_per_hop
   7: I64s vertex_type_starts

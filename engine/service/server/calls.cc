@@ -36,7 +36,7 @@ void Calls::require_result(double count, double bytes_each) const {
 SampleOptions Calls::limited(const wire::SampleOptions& given) const {
   auto options = from_wire<SampleOptions>(given);
   const auto most =
-      static_cast<std::int64_t>(host_.options.max_result_bytes / (2 * sizeof(std::uint32_t)));
+      static_cast<std::int64_t>(host_.options.max_result_bytes / sizeof(std::uint32_t));
   options.max_edges = options.max_edges == 0 ? most : std::min(options.max_edges, most);
   return options;
 }

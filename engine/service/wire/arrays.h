@@ -69,6 +69,10 @@ inline std::vector<Index> unpacked_indices(const std::string& bytes) {
   return unpacked<std::uint32_t, Index>(bytes);
 }
 
+/// Requires values of 32 bits.
+void pack_runs(std::span<const std::int64_t> values, wire::Runs& runs);
+void unpack_runs(const wire::Runs& runs, std::size_t count, std::vector<std::int64_t>& values);
+
 void pack_ids(std::span<const Id> ids, wire::Ids& packed_ids);
 std::vector<Id> unpacked_ids(const wire::Ids& packed_ids);
 

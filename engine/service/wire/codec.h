@@ -204,7 +204,6 @@ class Codec {
     plain(ours.batch, theirs.batch);
     array<U32>(ours.vertices, theirs.vertices);
     array<U32>(ours.neighbors, theirs.neighbors);
-    array<U32>(ours.expanded, theirs.expanded);
     array<I64>(ours.vertices_per_hop, theirs.vertices_per_hop);
     array<I64>(ours.edges_per_hop, theirs.edges_per_hop);
     array<I64>(ours.vertex_type_starts, theirs.vertex_type_starts);
@@ -215,8 +214,10 @@ class Codec {
     array<U32>(ours.link_targets, theirs.link_targets);
     array<I64>(ours.edge_ids, theirs.edge_ids);
     if constexpr (kToWire) {
+      pack_runs(ours.expanded, theirs.expanded);
       pack_ids(ours.vertex_ids, theirs.vertex_ids);
     } else {
+      unpack_runs(theirs.expanded, ours.neighbors.size(), ours.expanded);
       ours.vertex_ids = unpacked_ids(theirs.vertex_ids);
     }
     copy(ours.columns, theirs.columns);
