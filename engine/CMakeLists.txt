@@ -29,6 +29,7 @@ add_library(edgeloam_engine OBJECT
   service/server/calls.cc
   service/server/host.cc
   service/server/leases.cc
+  service/server/served_epoch.cc
   service/server/server.cc
   service/server/session.cc
   service/client/connection.cc

@@ -164,12 +164,12 @@ Subgraph Snapshot::sample(Seeds seeds, const SampleOptions& options, std::int64_
 
 Epoch Snapshot::sample_epoch(Seeds seeds, const SampleOptions& options,
                              const BatchOptions& batching) const {
-  return Epoch(graph_->sample_epoch(std::move(seeds), options, batching));
+  return Epoch(graph_->sample_epoch(std::move(seeds), options, batching, nullptr));
 }
 
 Epoch Snapshot::sample_links(Links links, const SampleOptions& options,
                              const BatchOptions& batching) const {
-  return Epoch(graph_->sample_links(std::move(links), options, batching));
+  return Epoch(graph_->sample_links(std::move(links), options, batching, nullptr));
 }
 
 Hop Snapshot::sample_hop(std::span<const Index> vertices, const SampleOptions& options,

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "query/sample/batch_source.h"
+#include "query/sample/edge_shelf.h"
 
 namespace edgeloam::detail {
 
@@ -58,16 +59,16 @@ class GraphBackend {
   /// Throws kOutOfMemory past the budget.
   virtual void require_room(std::uint64_t bytes, std::string_view work) const = 0;
 
-  // The rest are the Snapshot's calls of the same names.
+  // The rest are the Snapshot's calls of the same names. A shelf may be null.
   virtual std::vector<Index> neighbors(Index vertex, Direction direction,
                                        std::string_view type) const = 0;
   virtual std::vector<Neighbor> edges(Index vertex, Direction direction,
                                       std::string_view type) const = 0;
   virtual Subgraph sample(Seeds seeds, const SampleOptions& options, std::int64_t batch) const = 0;
   virtual Batches sample_epoch(Seeds seeds, const SampleOptions& options,
-                               const BatchOptions& batching) const = 0;
+                               const BatchOptions& batching, query::EdgeShelf* shelf) const = 0;
   virtual Batches sample_links(Links links, const SampleOptions& options,
-                               const BatchOptions& batching) const = 0;
+                               const BatchOptions& batching, query::EdgeShelf* shelf) const = 0;
   virtual Hop sample_hop(std::span<const Index> vertices, const SampleOptions& options,
                          std::string_view type, std::int64_t batch) const = 0;
   virtual GpuHop sample_hop_on_gpu(GpuSpan<const Index> vertices, const SampleOptions& options,

@@ -100,14 +100,14 @@ class LocalGraph final : public GraphBackend {
     return subgraph;
   }
 
-  Batches sample_epoch(Seeds seeds, const SampleOptions& options,
-                       const BatchOptions& batching) const override {
-    return begin(query::SampleJob(graph_, std::move(seeds), options, batching));
+  Batches sample_epoch(Seeds seeds, const SampleOptions& options, const BatchOptions& batching,
+                       query::EdgeShelf* shelf) const override {
+    return begin(query::SampleJob(graph_, std::move(seeds), options, batching), shelf);
   }
 
-  Batches sample_links(Links links, const SampleOptions& options,
-                       const BatchOptions& batching) const override {
-    return begin(query::SampleJob(graph_, std::move(links), options, batching));
+  Batches sample_links(Links links, const SampleOptions& options, const BatchOptions& batching,
+                       query::EdgeShelf* shelf) const override {
+    return begin(query::SampleJob(graph_, std::move(links), options, batching), shelf);
   }
 
   Hop sample_hop(std::span<const Index> vertices, const SampleOptions& options,
@@ -163,7 +163,8 @@ class LocalGraph final : public GraphBackend {
     }
   }
 
-  Batches begin(query::SampleJob job) const {
+  Batches begin(query::SampleJob job, query::EdgeShelf* shelf) const {
+    job.set_shelf(shelf);
     const auto needs =
         std::make_shared<const std::pair<std::shared_ptr<query::Executor>, query::SampleJob>>(
             executor_, std::move(job));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <numeric>
 
 namespace edgeloam::query {
@@ -226,9 +227,10 @@ std::vector<std::uint32_t> BatchBuilder::write_vertices(Subgraph& subgraph) cons
 void BatchBuilder::write_edges(const Expansion& expansion, std::size_t at,
                                Subgraph& subgraph) const {
   const std::uint32_t first = first_draws_[expansion.first_list];
-  std::copy_n(edges_.data() + first, expansion.edges, subgraph.neighbors.data() + at);
   if (!edge_ids_.empty())
     std::copy_n(edge_ids_.data() + first, expansion.edges, subgraph.edge_ids.data() + at);
+  if (subgraph.neighbors.empty()) return;
+  std::copy_n(edges_.data() + first, expansion.edges, subgraph.neighbors.data() + at);
 
   // Writing a fixed number and letting the next row overwrite the excess saves a mispredicted
   // loop exit for each row.
@@ -248,6 +250,28 @@ void BatchBuilder::write_edges(const Expansion& expansion, std::size_t at,
   }
 }
 
+void BatchBuilder::shelve_edges(EdgeShelf& shelf) const {
+  NarrowEdges narrow = shelf.spare();
+  narrow.neighbors.assign(reinterpret_cast<const char*>(edges_.data()),
+                          edges_.size() * sizeof(Vertex));
+  const auto lists = static_cast<std::uint32_t>(first_draws_.size() - 1);
+  narrow.expanded.resize(lists * sizeof lists);
+  narrow.counts.resize(lists * sizeof lists);
+  char* rows = narrow.expanded.data();
+  char* counts = narrow.counts.data();
+  const std::uint32_t* firsts = first_draws_.data();
+  std::size_t bytes = 0;
+  for (std::uint32_t list = 0; list < lists; ++list) {
+    const std::uint32_t count = firsts[list + 1] - firsts[list];
+    std::memcpy(rows + bytes, &list, sizeof list);
+    std::memcpy(counts + bytes, &count, sizeof count);
+    bytes += count != 0 ? sizeof count : 0;
+  }
+  narrow.expanded.resize(bytes);
+  narrow.counts.resize(bytes);
+  shelf.put(job_->batch_number(batch_), std::move(narrow));
+}
+
 void BatchBuilder::finish(Subgraph& subgraph) const {
   const std::size_t hops = hops_done();
   const std::size_t types = job_->rule().routes.size();
@@ -255,8 +279,11 @@ void BatchBuilder::finish(Subgraph& subgraph) const {
   subgraph.positions = seeds_.positions;
   subgraph.link_sources.assign(seeds_.link_sources.begin(), seeds_.link_sources.end());
   subgraph.link_targets.assign(seeds_.link_targets.begin(), seeds_.link_targets.end());
-  resize_to_overwrite(subgraph.neighbors, edges_.size());
-  resize_to_overwrite(subgraph.expanded, edges_.size());
+  const bool shelved =
+      job_->shelf() != nullptr && !typed_ && job_->options().subgraph == SubgraphKind::kDirected;
+  if (shelved) shelve_edges(*job_->shelf());
+  resize_to_overwrite(subgraph.neighbors, shelved ? 0 : edges_.size());
+  resize_to_overwrite(subgraph.expanded, shelved ? 0 : edges_.size());
   resize_to_overwrite(subgraph.edge_ids, edge_ids_.size());
 
   subgraph.edges_per_hop.assign(types * hops, 0);

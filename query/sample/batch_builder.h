@@ -119,6 +119,7 @@ class BatchBuilder {
   void size_next_lists(const Expansion& expansion, std::span<FrontierList> lists);
   void close_gaps();
   void write_edges(const Expansion& expansion, std::size_t at, Subgraph& subgraph) const;
+  void shelve_edges(EdgeShelf& shelf) const;
   std::vector<std::uint32_t> write_vertices(Subgraph& subgraph) const;
 
   const SampleJob* job_ = nullptr;

@@ -8,6 +8,7 @@
 #include <optional>
 #include <vector>
 
+#include "query/sample/edge_shelf.h"
 #include "query/sample/sample_rule.h"
 
 namespace edgeloam::query {
@@ -41,6 +42,10 @@ class SampleJob {
             const BatchOptions& batching, std::optional<std::int64_t> only_batch = {});
   SampleJob(std::shared_ptr<const storage::Graph> graph, Links links, SampleOptions options,
             const BatchOptions& batching);
+
+  /// It must outlive the job, and is null where all edges go into the subgraphs.
+  void set_shelf(EdgeShelf* shelf) { shelf_ = shelf; }
+  EdgeShelf* shelf() const { return shelf_; }
 
   const storage::Graph& graph() const { return *graph_; }
   const SampleRule& rule() const { return rule_; }
@@ -89,6 +94,7 @@ class SampleJob {
   std::vector<Time> times_;
   std::vector<std::uint32_t> shuffled_;
   std::size_t batch_count_ = 0;
+  EdgeShelf* shelf_ = nullptr;
 };
 
 }  // namespace edgeloam::query

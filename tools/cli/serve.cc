@@ -32,6 +32,15 @@ void await_interrupt() {
   }
 }
 
+Database open_to_serve(StoreArguments& store) {
+  try {
+    return store.open();
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kBusy) throw;
+    throw Error(error.code(), std::string(error.what()) + "; --read-only serves beside it");
+  }
+}
+
 void serve(ServeArguments& arguments) {
   // Each connection and each pinned snapshot takes a descriptor.
   if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
@@ -45,7 +54,7 @@ void serve(ServeArguments& arguments) {
     const auto now = std::chrono::system_clock::to_time_t(std::chrono::system_clock::now());
     report(fmt::format("{:%FT%TZ} {}", fmt::gmtime(now), line));
   };
-  Server server(arguments.store.open(), arguments.options);
+  Server server(open_to_serve(arguments.store), arguments.options);
   fmt::print("Listening on {}\n", server.address());
   std::fflush(stdout);
   await_interrupt();

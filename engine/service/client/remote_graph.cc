@@ -117,7 +117,8 @@ class RemoteGraph final : public detail::GraphBackend {
   }
 
   detail::Batches sample_epoch(Seeds seeds, const SampleOptions& options,
-                               const BatchOptions& batching) const override {
+                               const BatchOptions& batching,
+                               query::EdgeShelf* /*shelf*/) const override {
     wire::EpochRequest request;
     to_wire(seeds, request.seeds);
     to_wire(options, request.options);
@@ -125,7 +126,8 @@ class RemoteGraph final : public detail::GraphBackend {
   }
 
   detail::Batches sample_links(Links links, const SampleOptions& options,
-                               const BatchOptions& batching) const override {
+                               const BatchOptions& batching,
+                               query::EdgeShelf* /*shelf*/) const override {
     wire::EpochRequest request;
     request.__set_links(to_wire<wire::Links>(links));
     to_wire(options, request.options);

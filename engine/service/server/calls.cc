@@ -154,37 +154,18 @@ wire::Hop Calls::sample_hop(const wire::SampleRequest& request) {
 }
 
 wire::BegunEpoch Calls::begin_epoch(const wire::EpochRequest& request) {
-  epoch_.reset();
-  const Snapshot graph = host_.leases.use(request.lease);
-  const SampleOptions options = limited(request.options);
-  const auto batching = from_wire<BatchOptions>(request.batching);
-  epoch_ = request.__isset.links
-               ? graph.sample_links(from_wire<Links>(request.links), options, batching)
-               : graph.sample_epoch(from_wire<Seeds>(request.seeds), options, batching);
-  wire::BegunEpoch begun;
-  begun.batch_count = epoch_->batch_count();
-  to_wire(epoch_->stats().device, begun.device);
-  return begun;
+  return epoch_.emplace(host_.leases.use(request.lease), request, limited(request.options))
+      .outline();
 }
 
 const wire::EpochBatch& Calls::next_batch(const wire::Nothing& /*request*/) {
   if (!epoch_)
     fail(ErrorCode::kInvalidArgument, "no batch is left on this connection: call begin_epoch");
-  if (!batch_) batch_.emplace();
-  to_wire(*epoch_->next(), batch_->subgraph);
-  const SampleStats so_far = epoch_->stats();
-  batch_->bytes_read = static_cast<std::int64_t>(so_far.bytes_read);
-  batch_->card_stats.clear();
-  for (const auto& [name, counter] : kCardCounters) {
-    if (so_far.cards.*counter != 0)
-      batch_->card_stats[name] = static_cast<std::int64_t>(so_far.cards.*counter);
-  }
-  return *batch_;
+  return epoch_->next();
 }
 
 void Calls::tidy() {
-  if (epoch_ && epoch_->stats().batches == epoch_->batch_count()) epoch_.reset();
-  if (!epoch_) batch_.reset();
+  if (epoch_ && epoch_->is_over()) epoch_.reset();
 }
 
 wire::Numbers Calls::walk(const wire::WalkRequest& request) {

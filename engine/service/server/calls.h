@@ -1,12 +1,12 @@
 #pragma once
 
-#include <edgeloam/epoch.h>
 #include <edgeloam/row_loader.h>
 
 #include <optional>
 #include <string>
 
 #include "engine/service/server/host.h"
+#include "engine/service/server/served_epoch.h"
 #include "engine/service/wire/edgeloam_types.h"
 
 namespace edgeloam::service {
@@ -60,8 +60,7 @@ class Calls {
   const Socket& socket_;
   std::string peer_;
   std::optional<Access> access_;
-  std::optional<Epoch> epoch_;
-  std::optional<wire::EpochBatch> batch_;  // kept, since fresh pages take longer than packing does
+  std::optional<ServedEpoch> epoch_;
   std::optional<RowLoader> rows_;
 };
 
