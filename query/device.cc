@@ -34,6 +34,11 @@ DeviceInfo describe_cpu() {
 }  // namespace
 
 std::vector<int> query::units_of(const Device& device) {
+  constexpr std::size_t kMostUnits = 64;
+  if (device.units.size() > kMostUnits) {
+    fail(ErrorCode::kInvalidArgument, "a query runs on at most {} GPUs or cards, not {}",
+         kMostUnits, device.units.size());
+  }
   if (std::ranges::any_of(device.units, [](int unit) { return unit < 0; })) {
     fail(ErrorCode::kInvalidArgument, "{} is not a device: they count from 0", to_string(device));
   }

@@ -188,13 +188,22 @@ void Catalog::put(const CatalogContents& contents) {
 void Catalog::append(const Commit& commit, const Request& request) {
   rocksdb::WriteBatch batch;
   check(batch.Put(commit_key(commit.number), encode_commit(commit)), folder_);
-  if (!request.id.empty()) {
-    records::Receipt receipt;
-    receipt.commit = static_cast<std::int64_t>(commit.number);
-    receipt.digest = static_cast<std::int64_t>(request.digest);
-    check(batch.Put(kReceiptPrefix + request.id, encode(receipt)), folder_);
-  }
+  if (!request.id.empty()) add_receipt(request, commit.number, batch);
   write(batch);
+}
+
+void Catalog::put_receipt(const Request& request, std::uint64_t commit) {
+  rocksdb::WriteBatch batch;
+  add_receipt(request, commit, batch);
+  write(batch);
+}
+
+void Catalog::add_receipt(const Request& request, std::uint64_t commit,
+                          rocksdb::WriteBatch& batch) {
+  records::Receipt receipt;
+  receipt.commit = static_cast<std::int64_t>(commit);
+  receipt.digest = static_cast<std::int64_t>(request.digest);
+  check(batch.Put(kReceiptPrefix + request.id, encode(receipt)), folder_);
 }
 
 std::optional<records::Receipt> Catalog::receipt_of(std::string_view request_id) {

@@ -66,6 +66,8 @@ class Catalog {
   /// Also drops the commits that the manifest has sealed, and the oldest receipts.
   void put(const CatalogContents& contents);
   void append(const Commit& commit, const Request& request);
+  /// For a request that changed nothing, and must not once the graph is another.
+  void put_receipt(const Request& request, std::uint64_t commit);
   std::optional<records::Receipt> receipt_of(std::string_view request_id);
   void drop_commit(std::uint64_t number);
 
@@ -76,6 +78,7 @@ class Catalog {
 
  private:
   Catalog(Path folder, bool create);
+  void add_receipt(const Request& request, std::uint64_t commit, rocksdb::WriteBatch& batch);
   void drop_receipts_outside(std::int64_t first, std::int64_t end, rocksdb::WriteBatch& batch);
   void write(rocksdb::WriteBatch& batch);
 

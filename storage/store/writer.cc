@@ -201,7 +201,11 @@ std::uint64_t Writer::append(const Lock& held, const EditRequest& request, const
   view.unlock();
   const auto commit = std::make_shared<const Commit>(
       resolve(request, *graph, log_.empty() ? nullptr : log_.back().get()));
-  if (commit->edit_count() == 0) return last_commit_;
+  if (commit->edit_count() == 0) {
+    if (!name.id.empty())
+      write_or_drop(held, [&] { catalog_->records().put_receipt(name, last_commit_); });
+    return last_commit_;
+  }
   const std::uint64_t cost = overlay_cost(*commit, *graph);
   budget_.require((pending_edits_ + cost) * kBytesPerEdit,
                   "this commit, with the edits that are pending,");

@@ -277,6 +277,16 @@ TEST_F(WriteTest, AStoreThatWasReplacedIsNotMistakenForTheOldOne) {
   EXPECT_TRUE(fails(ErrorCode::kNotFound, {"replaced"}, [&] { reader.snapshot(); }));
 }
 
+TEST_F(WriteTest, ARequestThatChangedNothingChangesNothingWhenItIsSentAgain) {
+  import_text("1 2\n");
+  const WriteBatch removal = WriteBatch().remove_edge("a", "b");
+  EXPECT_EQ(open_writer().commit(removal, {.request_id = "early"}), 0);
+  Database writer = open_writer();
+  writer.commit(WriteBatch().add_edge("a", "b"));
+  EXPECT_EQ(writer.commit(removal, {.request_id = "early"}), 0);
+  EXPECT_EQ(writer.snapshot().edge_count(), 2);
+}
+
 TEST_F(WriteTest, ARequestIdAppliesOnceThroughCompactionAndReopening) {
   import_text("1 2\n");
   const WriteBatch batch = WriteBatch().add_edge(1, "new");

@@ -13,7 +13,9 @@ Connection::Connection(Endpoint endpoint, const WhileWaiting& waiting)
   auto no_forks = hold_off_forks();  // the resolver and OpenSSL take locks
   const Resolved server(endpoint_.address);
   const bool has_tls = !endpoint_.tls_ca.empty() || !server.is_loopback();
+  no_forks.unlock();
   channel_ = std::make_unique<Channel>(Socket::connect(server, endpoint_.timeout, waiting));
+  no_forks.lock();
   if (has_tls) channel_->start_tls(client_tls(endpoint_.tls_ca), endpoint_.address.host);
   no_forks.unlock();
   wire::HelloRequest hello;
@@ -58,8 +60,7 @@ void Connection::await_answer() {
       const Connection probe(endpoint_, waiting_);
     } catch (const TimedOut&) {
       if (!channel_->has_input()) throw;
-    } catch (const Broken&) {  // NOLINT(bugprone-empty-catch): one that is full or stopping still
-                               // answers
+    } catch (const Broken&) {  // NOLINT(bugprone-empty-catch): it is full or stopping, so alive
     }
     heard = Clock::now();
   }

@@ -9,7 +9,7 @@ namespace edgeloam::service {
 Pinned::Pinned(std::shared_ptr<ReplicaSet> replicas, std::string_view key)
     : replicas_(std::move(replicas)), leases_(replicas_->size()) {
   ReplicaSet& all = *replicas_;
-  all.attempt({},
+  all.attempt({.wants_latest = key.empty()},
               [&](std::size_t replica) { outline_ = pin(replica, *all[replica].borrow({}), key); });
   // Now, since the others may have compacted it away by the time that they are needed.
   try {

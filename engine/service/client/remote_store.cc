@@ -61,7 +61,8 @@ class RemoteStore final : public detail::StoreBackend {
   }
 
   StoreInfo info() override {
-    return from_wire<StoreInfo>(call<wire::StoreInfo>("info", wire::Nothing(), {}));
+    return from_wire<StoreInfo>(
+        call<wire::StoreInfo>("info", wire::Nothing(), {.wants_latest = true}));
   }
   ServerStats server_stats() override {
     return from_wire<ServerStats>(call<wire::ServerStats>("stats", wire::Nothing(), {}));
@@ -73,11 +74,22 @@ class RemoteStore final : public detail::StoreBackend {
     wire::CommitRequest request;
     request.edits = packed_edits(edits);
     request.request_id = request_id.empty() ? random_request_id() : request_id;
+    bool answer_was_lost = false;  // after which no refusal shows that the graph is as before
     try {
-      return call<wire::Committed>("commit", request, {.only_first = true}).commit_number;
+      wire::Committed committed;
+      replicas_->attempt({.only_first = true}, [&](std::size_t replica) {
+        const Replica::Loan connection = (*replicas_)[replica].borrow({});
+        try {
+          connection->call("commit", request, committed);
+        } catch (const Broken&) {
+          answer_was_lost = true;
+          throw;
+        }
+      });
+      return committed.commit_number;
     } catch (const Error& error) {
-      if (error.code() != ErrorCode::kUnreachable) throw;
-      fail(error.code(),
+      if (error.code() != ErrorCode::kUnreachable && !answer_was_lost) throw;
+      fail(ErrorCode::kUnreachable,
            "{}; the commit may have been made, and applies once if it is sent again with the "
            "request id {}",
            error.what(), quote(request.request_id));

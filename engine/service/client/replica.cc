@@ -66,8 +66,7 @@ void Replica::tell(std::string_view call, const std::vector<std::int64_t>& lease
     pack<std::int64_t>(leases, request.leases);
     wire::Nothing done;
     borrow(give_up_when_closing)->call(call, request, done);
-  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): a lease expires, and is taken
-                                     // anew when it is needed
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): it is pinned anew if need be
   }
 }
 

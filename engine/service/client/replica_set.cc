@@ -23,6 +23,7 @@ ReplicaSet::ReplicaSet(const std::vector<Endpoint>& endpoints, NoticeHandler on_
 
 std::vector<Endpoint> ReplicaSet::endpoints() const {
   std::vector<Endpoint> all;
+  all.reserve(size());
   for (const Replica& replica : replicas_) all.push_back(replica.endpoint());
   return all;
 }
@@ -67,11 +68,11 @@ void ReplicaSet::try_once(std::size_t number, const std::function<void(std::size
 }
 
 void ReplicaSet::attempt(const Attempts& attempts, const std::function<void(std::size_t)>& work) {
-  std::vector<std::size_t> order;
-  for (std::size_t i = 0; i < (attempts.only_first ? 1 : size()); ++i)
-    order.push_back((attempts.first + i) % size());
-  std::ranges::stable_partition(
-      order, [&](std::size_t one) { return !replicas_[one].has_failed_lately(); });
+  std::vector<std::size_t> order(attempts.only_first ? 1 : size());
+  for (std::size_t i = 0; i < order.size(); ++i) order[i] = (attempts.first + i) % size();
+  std::ranges::stable_partition(order, [&](std::size_t one) {
+    return (attempts.wants_latest && one == 0) || !replicas_[one].has_failed_lately();
+  });
   std::optional<Clock::time_point> first_failure;
   for (int round = 0;; ++round) {
     std::vector<Fault> faults;

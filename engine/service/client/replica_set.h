@@ -20,6 +20,8 @@ class ReplicaSet {
   struct Attempts {
     std::size_t first = 0;
     bool only_first = false;
+    /// Then the replica that takes the writes is asked first, even if it has just failed.
+    bool wants_latest = false;
     bool patient = true;  ///< Whether it goes round again until the timeout, as for a restart.
     WhileWaiting waiting{};
   };

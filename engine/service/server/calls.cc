@@ -1,12 +1,13 @@
 #include "engine/service/server/calls.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "engine/backend/store_backend.h"
-#include "engine/service/wire/channel.h"
 #include "engine/service/wire/codec.h"
 #include "engine/service/wire/edits.h"
+#include "engine/service/wire/result_limit.h"
 
 namespace edgeloam::service {
 namespace {
@@ -32,9 +33,17 @@ void Calls::require_result(double count, double bytes_each) const {
   require_result_within(host_.options.max_result_bytes, count * bytes_each);
 }
 
-// So that a batch that cannot be sent is not finished first.
 SampleOptions Calls::limited(const wire::SampleOptions& given) const {
+  std::uint64_t excluded_bytes = 0;  // far more than travels, since each edge gets its type's name
+  for (const wire::EdgeEnds& ends : given.excluded_edges)
+    excluded_bytes +=
+        ends.sources.size() / sizeof(std::uint32_t) * (sizeof(EdgeEnds) + ends.type.size());
+  if (excluded_bytes > host_.options.max_result_bytes) {
+    fail(ErrorCode::kTooLarge, "the excluded edges take {} once unpacked: send fewer",
+         format_bytes(excluded_bytes));
+  }
   auto options = from_wire<SampleOptions>(given);
+  // So that a batch that cannot be sent is not finished first.
   const auto most =
       static_cast<std::int64_t>(host_.options.max_result_bytes / sizeof(std::uint32_t));
   options.max_edges = options.max_edges == 0 ? most : std::min(options.max_edges, most);
@@ -141,9 +150,11 @@ wire::Neighbors Calls::neighbors(const wire::NeighborsRequest& request) {
 }
 
 wire::Subgraph Calls::sample(const wire::SampleRequest& request) {
-  return to_wire<wire::Subgraph>(
+  const Subgraph subgraph =
       host_.leases.use(request.lease)
-          .sample(from_wire<Seeds>(request.seeds), limited(request.options), request.batch));
+          .sample(from_wire<Seeds>(request.seeds), limited(request.options), request.batch);
+  require_rows_within(host_.options.max_result_bytes, subgraph.columns);
+  return to_wire<wire::Subgraph>(subgraph);
 }
 
 wire::Hop Calls::sample_hop(const wire::SampleRequest& request) {
@@ -154,6 +165,7 @@ wire::Hop Calls::sample_hop(const wire::SampleRequest& request) {
 }
 
 wire::BegunEpoch Calls::begin_epoch(const wire::EpochRequest& request) {
+  epoch_lease_ = request.lease;
   return epoch_.emplace(host_.leases.use(request.lease), request, limited(request.options))
       .outline();
 }
@@ -161,7 +173,8 @@ wire::BegunEpoch Calls::begin_epoch(const wire::EpochRequest& request) {
 const wire::EpochBatch& Calls::next_batch(const wire::Nothing& /*request*/) {
   if (!epoch_)
     fail(ErrorCode::kInvalidArgument, "no batch is left on this connection: call begin_epoch");
-  return epoch_->next();
+  host_.leases.renew(std::array{epoch_lease_});
+  return epoch_->next(host_.options.max_result_bytes);
 }
 
 void Calls::tidy() {
@@ -190,14 +203,18 @@ wire::Rows Calls::gather(const wire::GatherRequest& request) {
 
 wire::Nothing Calls::begin_rows(const wire::RowsRequest& request) {
   rows_.reset();
+  rows_lease_ = request.lease;
   rows_ = host_.leases.use(request.lease).load_rows(from_wire<RowLoaderOptions>(request));
   for (std::int64_t skipped = 0; skipped < request.skip && rows_->next() != nullptr;) ++skipped;
   return {};
 }
 
 wire::RowBatch Calls::next_rows(const wire::Nothing& /*request*/) {
-  if (const RowBatch* batch = rows_ ? rows_->next() : nullptr)
+  if (const RowBatch* batch = rows_ ? rows_->next() : nullptr) {
+    host_.leases.renew(std::array{rows_lease_});
+    require_rows_within(host_.options.max_result_bytes, batch->columns);
     return to_wire<wire::RowBatch>(*batch);
+  }
   rows_.reset();
   return {};
 }

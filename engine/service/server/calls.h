@@ -62,6 +62,8 @@ class Calls {
   std::optional<Access> access_;
   std::optional<ServedEpoch> epoch_;
   std::optional<RowLoader> rows_;
+  std::int64_t epoch_lease_ = 0;
+  std::int64_t rows_lease_ = 0;
 };
 
 }  // namespace edgeloam::service

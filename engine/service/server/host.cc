@@ -10,7 +10,7 @@
 namespace edgeloam::service {
 namespace {
 
-const ServerOptions& checked(const ServerOptions& options) {
+ServerOptions checked(const ServerOptions& options) {
   constexpr std::uint64_t kSmallestLimit = 4 << 10;
   for (const std::uint64_t bytes : {options.max_request_bytes, options.max_result_bytes}) {
     if (bytes < kSmallestLimit || bytes > kLargestFrameBytes)

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "engine/service/wire/codec.h"
+#include "engine/service/wire/result_limit.h"
 
 namespace edgeloam::service {
 namespace {
@@ -29,10 +30,11 @@ wire::BegunEpoch ServedEpoch::outline() const {
   return begun;
 }
 
-const wire::EpochBatch& ServedEpoch::next() {
+const wire::EpochBatch& ServedEpoch::next(std::uint64_t max_bytes) {
   query::BatchSource& source = *batches_.source;
   const std::int64_t left = std::exchange(left_, 0);
   source.next(subgraph_);
+  require_rows_within(max_bytes, subgraph_.columns);
   wire::Subgraph& sample = packed_.subgraph;
   to_wire(subgraph_, sample);
   if (std::optional<query::NarrowEdges> edges = shelf_.take(subgraph_.batch)) {

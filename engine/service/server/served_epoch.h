@@ -16,7 +16,7 @@ class ServedEpoch {
   /// After its last batch, or one that failed.
   bool is_over() const { return left_ == 0; }
   /// Valid until the next call.
-  const wire::EpochBatch& next();
+  const wire::EpochBatch& next(std::uint64_t max_bytes);
 
  private:
   query::EdgeShelf shelf_;

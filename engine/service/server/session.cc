@@ -123,9 +123,8 @@ class Session {
   }
 
   bool await_request() {
-    const auto since = Clock::now();
-    while (!channel_.await_message()) {
-      if (host_.stopping) return false;
+    for (const auto since = Clock::now(); !host_.stopping;) {
+      if (channel_.await_message()) return true;
       if (Clock::now() - since <= patience()) continue;
       const std::string cause =
           fmt::format("the connection was idle for {} s, so it was closed", patience().count());
@@ -133,12 +132,13 @@ class Session {
                       : drop(Refusal::PROTOCOL_ERROR, cause + " with no token");
       return false;
     }
-    return true;
+    // Not what comes later, or an epoch would go on to its end.
+    if (!arrived_by_stop_) arrived_by_stop_ = channel_.socket().bytes_arrived();
+    return channel_.has_input_within(*arrived_by_stop_);
   }
 
   // Returns whether the connection goes on.
   bool serve_request() {
-    const bool is_last = host_.stopping;
     const auto start = Clock::now();
     channel_.socket().allow(patience());
     std::optional<MessageHeader> header = channel_.read_header(
@@ -158,7 +158,7 @@ class Session {
       host_.meter.record(found->first, Clock::now() - start, !succeeded);
     }
     if (!calls_.access()) ++host_.refused_connections;
-    return calls_.access() && !is_last;
+    return calls_.access().has_value();
   }
 
   bool answer(const MessageHeader& header, const Handler& handler) {
@@ -205,6 +205,7 @@ class Session {
   std::string peer_;
   Channel channel_;
   Calls calls_;
+  std::optional<std::uint64_t> arrived_by_stop_;
   bool may_answer_ = false;  // not before TLS has started, or within an answer
 };
 

@@ -3,6 +3,7 @@
 
 #include <edgeloam/rows.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
 #include <ranges>
@@ -32,9 +33,8 @@ void pack(const Values& values, std::string& bytes) {
     if constexpr (kNarrows) bits |= all[i];
   }
   if constexpr (kNarrows) {
-    for (std::size_t i = 0; bits >> 32 != 0; ++i) {
-      if (all[i] >> 32 != 0) fail_no_index(all[i]);
-    }
+    if (bits >> 32 != 0)
+      fail_no_index(*std::ranges::find_if(all, [](auto value) { return value >> 32 != 0; }));
   }
 }
 

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "engine/service/wire/result_limit.h"
 #include "storage/base/fail.h"
 
 namespace edgeloam::service {
@@ -30,6 +31,7 @@ class Channel::Frames : public apache::thrift::transport::TVirtualTransport<Fram
     return left = ntohl(length);
   }
 
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): so Thrift finds it
   std::uint32_t read(std::uint8_t* bytes, std::uint32_t count) {
     if (count > left) throw Garbled("the message is longer than its frame");
     left -= count;
@@ -55,6 +57,7 @@ class Channel::Frames : public apache::thrift::transport::TVirtualTransport<Fram
   }
 
   // A large array must stay until flush().
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): so Thrift finds it
   void write(const std::uint8_t* bytes, std::uint32_t count) {
     written += count;
     if (count < kSmallBytes)
@@ -120,6 +123,10 @@ bool Channel::await_message() {
 }
 
 bool Channel::has_input() const { return frames_->has_buffered() || frames_->socket.is_readable(); }
+
+bool Channel::has_input_within(std::uint64_t bytes) const {
+  return frames_->has_buffered() || frames_->socket.bytes_read() < bytes;
+}
 
 template <class Read>
 auto Channel::parsed(Read read) {
@@ -221,12 +228,6 @@ void Channel::refuse(const MessageHeader& header, const Refusal& refusal) {
   protocol_->writeMessageBegin(header.call, MessageType::T_EXCEPTION, header.sequence);
   refusal.write(protocol_.get());
   frames_->flush();
-}
-
-void require_result_within(std::uint64_t max_bytes, double bytes) {
-  if (bytes <= static_cast<double>(max_bytes)) return;
-  fail(ErrorCode::kTooLarge, "the result takes at least {}: ask for less at a time",
-       format_bytes(static_cast<std::uint64_t>(std::min(bytes, 0x1p62))));
 }
 
 }  // namespace edgeloam::service

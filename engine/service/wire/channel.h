@@ -45,6 +45,8 @@ class Channel {
   /// Whether a message has begun to arrive within a tenth of a second, or the peer has closed.
   bool await_message();
   bool has_input() const;
+  /// Whether a message began to arrive within that many of the socket's bytes.
+  bool has_input_within(std::uint64_t bytes) const;
   /// Empty if the peer has closed. One of the next three follows.
   std::optional<MessageHeader> read_header(std::uint64_t max_bytes);
   /// Reads field n into the n-th of these, and returns that n, or -1 if there was none.
@@ -65,8 +67,5 @@ class Channel {
   std::shared_ptr<Frames> frames_;
   std::unique_ptr<apache::thrift::protocol::TBinaryProtocolT<Frames>> protocol_;
 };
-
-/// Throws kTooLarge where a result would be past the server's limit.
-void require_result_within(std::uint64_t max_bytes, double bytes);
 
 }  // namespace edgeloam::service

@@ -354,11 +354,9 @@ class Codec {
       }
     } else {
       for (const wire::EdgeEnds& ends : theirs) {
-        // Each edge gets a copy of the name.
-        if (ends.type.size() > 1024) fail_malformed("an edge type's name is too long");
         std::vector edges(ends.sources.size() / sizeof(U32), EdgeEnds{.type = ends.type});
         copy_ends(edges, ends);
-        ours.insert(ours.end(), edges.begin(), edges.end());
+        std::ranges::move(edges, std::back_inserter(ours));
       }
     }
   }

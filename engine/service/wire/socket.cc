@@ -4,6 +4,7 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -23,7 +24,12 @@ namespace {
 constexpr std::chrono::milliseconds kTick{100};
 constexpr int kSocketFlags = SOCK_NONBLOCK | SOCK_CLOEXEC;
 
-[[noreturn]] void break_with(int error) { throw Broken(std::generic_category().message(error)); }
+[[noreturn]] void break_with(int error) {
+  const std::string cause = std::generic_category().message(error);
+  if (error == ETIMEDOUT || error == EHOSTUNREACH || error == EHOSTDOWN || error == ENETUNREACH)
+    throw TimedOut(cause);
+  throw Broken(cause);
+}
 
 bool has_event(int descriptor, short events, std::chrono::milliseconds wait) {
   pollfd watched{.fd = descriptor, .events = events, .revents = 0};
@@ -106,6 +112,7 @@ Socket::Socket(int descriptor) : descriptor_(descriptor) {
 
 Socket::Socket(Socket&& other) noexcept
     : descriptor_(std::exchange(other.descriptor_, -1)),
+      bytes_read_(other.bytes_read_),
       patience_(other.patience_),
       deadline_(other.deadline_),
       waiting_(std::move(other.waiting_)) {}
@@ -185,6 +192,7 @@ std::size_t Socket::read_some(std::span<std::byte> into) {
   while (true) {
     if (const ssize_t count = recv(descriptor_, into.data(), into.size(), 0); count >= 0) {
       credit(count);
+      bytes_read_ += count;
       return count;
     }
     if (errno != EAGAIN) break_with(errno);
@@ -210,6 +218,12 @@ bool Socket::is_readable(std::chrono::milliseconds wait) const {
 }
 
 bool Socket::peer_has_closed() const { return has_event(descriptor_, POLLRDHUP, {}); }
+
+std::uint64_t Socket::bytes_arrived() const {
+  int waiting = 0;
+  ioctl(descriptor_, FIONREAD, &waiting);
+  return bytes_read_ + waiting;
+}
 
 void Socket::linger() {
   shutdown(descriptor_, SHUT_WR);

@@ -6,6 +6,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <span>
@@ -25,6 +26,7 @@ inline constexpr double kLongestWaitSeconds = 86'400;
 struct Broken : std::runtime_error {
   using runtime_error::runtime_error;
 };
+/// The peer gave no sign of life, not even a refusal.
 struct TimedOut : Broken {
   using Broken::Broken;
 };
@@ -78,6 +80,9 @@ class Socket {
   void write_all(std::span<const std::byte> bytes);
   bool is_readable(std::chrono::milliseconds wait = {}) const;
   bool peer_has_closed() const;
+  std::uint64_t bytes_read() const { return bytes_read_; }
+  /// Those, and the ones that wait to be read.
+  std::uint64_t bytes_arrived() const;
   /// Closing with bytes unread would reset the connection, and lose the last answer.
   void linger();
 
@@ -92,6 +97,7 @@ class Socket {
   void credit(std::size_t bytes);
 
   int descriptor_;
+  std::uint64_t bytes_read_ = 0;
   Seconds patience_{};
   Deadline deadline_;
   WhileWaiting waiting_;

@@ -80,8 +80,8 @@ class ServedGuardsTest : public ServiceTest {
                                 " -addext subjectAltName=" + host + " -out '" +
                                 options.tls_cert.string() + "' -keyout '" +
                                 options.tls_key.string() + "' 2>/dev/null";
-    EXPECT_EQ(std::system(command.c_str()),
-              0);  // NOLINT(concurrency-mt-unsafe, bugprone-command-processor)
+    // NOLINTNEXTLINE(concurrency-mt-unsafe, bugprone-command-processor)
+    EXPECT_EQ(std::system(command.c_str()), 0);
     return options;
   }
 
@@ -186,6 +186,62 @@ TEST_F(ServedGuardsTest, StalledAndDeadClientsAreDroppedAndHarmNoOther) {
               HasSubstr("lease has expired"));
 }
 
+TEST_F(ServedGuardsTest, StoppingAnswersEveryRequestThatWasSentAhead) {
+  Server server = serve(Database::open(store()));
+  RawClient client(server);
+  wire::PageRankRequest slow;
+  service::to_wire(PageRankOptions{.iterations = 2000}, slow);
+  slow.lease = client.pin();
+  constexpr int kAhead = 5;
+  for (int i = 0; i < kAhead; ++i) client.send_frame(message_of("pagerank", slow));
+  server.stop();
+  for (int i = 0; i < kAhead; ++i) EXPECT_EQ(client.objection(), "");
+  EXPECT_EQ(client.objection(), "closed");
+}
+
+TEST_F(ServedGuardsTest, AnEpochRenewsItsLease) {
+  const Server server = serve(Database::open(store()), {.idle_timeout_seconds = 1});
+  RawClient client(server);
+  wire::EpochRequest epoch;
+  epoch.lease = client.pin();
+  epoch.seeds.vertices.resize(sizeof(std::uint32_t) << 16);
+  service::to_wire(SampleOptions{.fanouts = {1}}, epoch.options);
+  epoch.batching.batch_size = 1;
+  ASSERT_EQ(client.send_frame(message_of("begin_epoch", epoch)).objection(), "");
+  client.pin();  // a later one, which nothing uses
+  ASSERT_TRUE(eventually([&] {
+    EXPECT_EQ(client.send_frame(message_of("next_batch", wire::Nothing())).objection(), "");
+    return server.stats().leases < 2;
+  }));
+  EXPECT_EQ(client.send_frame(message_of("begin_epoch", epoch)).objection(), "");
+}
+
+TEST_F(ServedGuardsTest, ACommitWhoseAnswerIsLostStaysInDoubtWhateverTheRetryMeets) {
+  std::optional listener =
+      service::Socket::listen(service::Resolved(service::Address::parse("127.0.0.1:0")));
+  const std::string address = listener->own_address().text();
+  std::optional<Server> read_only;
+  const std::jthread fails_at_the_commit([&] {
+    while (!listener->is_readable(std::chrono::milliseconds(100))) {
+    }
+    service::Channel channel(*listener->accept());
+    channel.socket().allow(service::Seconds(60));
+    service::MessageHeader hello = *channel.read_header(1 << 20);
+    channel.skip_body();
+    hello.type = service::MessageType::T_REPLY;
+    wire::Greeting greeting;
+    greeting.may_write = true;
+    greeting.max_request_bytes = 1 << 20;
+    channel.send(hello, 0, greeting, 1 << 20);
+    EXPECT_EQ(channel.read_header(1 << 20)->call, "commit");
+    listener.reset();
+    read_only = serve(Database::open(store()), {.listen = address});
+  });
+  Database client = Database::connect(address);
+  EXPECT_TRUE(fails(ErrorCode::kUnreachable, {"read-only", "may have been made", "id \"7\""},
+                    [&] { client.commit(WriteBatch().add_edge(1, 2), {.request_id = "7"}); }));
+}
+
 TEST_F(ServedGuardsTest, EachLimitIsARefusalThatNamesIt) {
   const Server server = serve(
       open_to_write(), {.max_request_bytes = 4096, .max_result_bytes = 4096, .max_connections = 3});
@@ -203,6 +259,12 @@ TEST_F(ServedGuardsTest, EachLimitIsARefusalThatNamesIt) {
   }));
   EXPECT_TRUE(too_large("max-result is 4 KiB",
                         [&] { graph.sample({0}, {.fanouts = {1 << 29}, .replace = true}); }));
+  EXPECT_TRUE(too_large("excluded edges take 9.4 KiB", [&] {
+    graph.sample({0}, {.fanouts = {1}, .excluded_edges = std::vector<EdgeEnds>(200)});
+  }));
+  EXPECT_TRUE(fails(ErrorCode::kInvalidArgument, {"at most 64 GPUs or cards"}, [&] {
+    graph.sample({0}, {.fanouts = {1}, .device = {DeviceKind::kSmartSsdSim, std::vector<int>(65)}});
+  }));
 
   const std::array others{Database::connect(server.address()), Database::connect(server.address())};
   EXPECT_TRUE(fails(ErrorCode::kBusy, {"max-connections of 3"},

@@ -83,6 +83,17 @@ TEST_F(ServedReplicasTest, OneThatTookOtherWritesIsNeverAsked) {
   EXPECT_EQ(requests_of(second, "next_batch") + requests_of(second, "commit"), 0);
 }
 
+TEST_F(ServedReplicasTest, TheLatestSnapshotIsTheFirstOnesEvenAfterItFailed) {
+  const Server first = serve(open_to_write());
+  const Server second = serve(Database::open(path("copy")));
+  Database client = connect(first, second);
+  client.commit(WriteBatch().add_edge(1, 2));
+  client.compact();
+  const Snapshot old = client.snapshot(Database::open(path("copy")).snapshot().key());
+  ASSERT_THAT(notices_.all(), testing::ElementsAre(testing::HasSubstr(first.address())));
+  EXPECT_EQ(client.snapshot().edge_count(), old.edge_count() + 1);
+}
+
 TEST_F(ServedReplicasTest, AKeyFollowsTheContents) {
   const auto key_of = [&](std::string_view edges) { return import_text(edges).key(); };
   EXPECT_EQ(key_of("a b\nb c\n"), key_of("a,b\nb,c\n"));
