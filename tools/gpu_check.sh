@@ -7,12 +7,16 @@ source "$(dirname "$0")/setup.sh"
 
 small_graph=${EDGELOAM_DATA:-$root/../shared/data}/mtx/aug2d.mtx
 
-run_gpu_tests() { "$BUILD/bin/edgeloam_tests" --gtest_brief=1 --gtest_filter='*Gpu*:*/gpu*'; }
+run_gpu_tests() {
+  "$BUILD/bin/edgeloam_tests" --gtest_brief=1 --gtest_filter='*Gpu*:*/gpu*'
+  for program in "$BUILD"/bin/edgeloam_program_*; do "$program"; done
+}
 
 run_python_tests() {
   python3 -c 'import edgeloam.pyg, pytest, torch; assert torch.cuda.is_available()' ||
     { echo "These need python3 to have the package, pytest, PyG, and PyTorch with CUDA" >&2 && return 1; }
-  python3 -m pytest "$root"/tests/python/test_{gpu,examples,pyg_back_end,together}.py -k 'gpu or cuda' --capture=no
+  python3 -m pytest "$root"/tests/python/test_{gpu,examples,pyg_back_end,together}.py \
+    "$root"/tests/released/*/test_*.py -k 'gpu or cuda or pyg_program' --capture=no
 }
 
 # sanitize FILTER TOOL [OPTIONS...]

@@ -97,7 +97,7 @@ def plain_samples(world, requests):
     return json.loads(subprocess.check_output([REFERENCE], input=given, text=True))
 
 
-def link_batches(graph, world, request, device):
+def link_batches(graph, world, request, device, exclude_links):
     links = world.edges[TYPES[1]][request["seeds"]]
     options = request["options"]
     if options["subgraph"] == "induced":
@@ -108,6 +108,7 @@ def link_batches(graph, world, request, device):
         TYPES[1],
         times=request["times"],
         negatives=1,
+        exclude_links=exclude_links,
         batch_size=8,
         columns=["x"],
         device=device,
@@ -165,9 +166,9 @@ def test_combinations_equal_the_reference(world, serve, device):
                 answers.append(batch)
             assert epoch.stats().device.split(":")[0] == device
         if device != "smartssd-rtl":
-            assert link_batches(graph, world, request, device) == link_batches(
-                in_memory, world, request, "cpu"
-            ), request
+            exclude_links = device != "gpu"
+            links = link_batches(graph, world, request, device, exclude_links)
+            assert links == link_batches(in_memory, world, request, "cpu", exclude_links), request
         if device in ("cpu", "gpu"):
             ranks = graph.pagerank(weighted=True, iterations=5, device=device)
             exact = in_memory.pagerank(weighted=True, iterations=5, device="cpu")
