@@ -1,13 +1,11 @@
 import itertools
 import os
-import subprocess
-import sys
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
 import edgeloam
+from serving import servers
 
 ROOT = Path(__file__).parents[2]
 
@@ -25,24 +23,8 @@ def create(new_path):
 
 @pytest.fixture
 def serve():
-    """Starts `edgeloam serve` on loopback, until the test ends."""
-    processes = []
-
-    def start(path, *flags):
-        listen = [] if "--listen" in flags else ["--listen", "127.0.0.1:0"]
-        command = [sys.executable, "-m", "edgeloam", "serve", path, *listen, *flags]
-        process = subprocess.Popen(
-            command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
-        )
-        processes.append(process)
-        line = process.stdout.readline()
-        assert line.startswith("Listening on "), process.stderr.read()
-        return SimpleNamespace(process=process, address=line.split()[-1])
-
-    yield start
-    for process in processes:
-        process.kill()
-        process.communicate()
+    with servers() as start:
+        yield start
 
 
 @pytest.fixture(scope="session")

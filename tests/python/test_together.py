@@ -1,8 +1,9 @@
 """Every feature at once, in seeded combinations, against the plain sampler.
 
-Weighted and timed edges with features, of one type or several; pending edits; a small budget; each
-device; and the store here, behind a server, or behind two. Links, bidirectional subgraphs and ranks
-are compared with the CPU's in memory, which the C++ tests hold to the reference.
+Weighted and timed edges of one type or several; features of vertices and edges; pending edits that
+came through a server; a small budget; each device; and the store here, behind a server, or behind
+two. Links, bidirectional subgraphs and ranks are compared with the CPU's in memory, which the C++
+tests hold to the reference.
 """
 
 import itertools
@@ -15,9 +16,11 @@ import numpy as np
 import pytest
 
 import edgeloam
+from serving import servers
 
 COUNTS = {"item": 9_000, "user": 12_000}
 TYPES = [("user", "buys", "item"), ("user", "knows", "user"), ("item", "sold", "user")]
+KNOWS = TYPES[1]
 EDGES = 480_000
 REFERENCE = Path(edgeloam.__file__).parent / "bin" / "edgeloam_plain_sample"
 
@@ -29,7 +32,11 @@ def random_edges(random, type, count, first_id):
     return np.column_stack([*ends, *values, first_id + np.arange(count)])
 
 
-@pytest.fixture(scope="module", params=[TYPES, TYPES[1:2]], ids=["typed", "plain"])
+def edge_rows(ids):
+    return np.column_stack([ids, -ids]).astype(np.int32)
+
+
+@pytest.fixture(scope="module", params=[TYPES, [KNOWS]], ids=["typed", "plain"])
 def world(request, tmp_path_factory):
     """A store with edits pending, its edges by type, and its users' rows."""
     path, random = tmp_path_factory.mktemp("together") / "store", np.random.default_rng(0)
@@ -47,15 +54,24 @@ def world(request, tmp_path_factory):
         path, ends, vertex_count=counts, edge_ids=True, write=True, **options, **sizes
     ) as store:
         store.import_column("x", x, type="user")
-        batch = edgeloam.WriteBatch()
-        for type, rows in edges.items():
-            gone, new = rows[:200], random_edges(random, type, 300, each)
-            batch.remove_edges(gone[:, 0], gone[:, 1], type)
-            batch.add_edges(new[:, 0], new[:, 1], type, weights=new[:, 2], times=new[:, 3])
-            pair = [1 << 20, 1]
-            edges[type] = np.vstack([rows[~np.isin(rows[:, :2] @ pair, gone[:, :2] @ pair)], new])
-        x[:100] *= -1
-        store.commit(batch.set_rows("x", np.arange(100), x[:100], "user"))
+        store.import_column("mark", edge_rows(np.arange(each)), type=KNOWS, of_edges=True)
+
+    batch = edgeloam.WriteBatch()
+    for type, rows in edges.items():
+        gone, new = rows[:200], random_edges(random, type, 300, each)
+        batch.remove_edges(gone[:, 0], gone[:, 1], type)
+        batch.add_edges(new[:, 0], new[:, 1], type, weights=new[:, 2], times=new[:, 3])
+        pair = [1 << 20, 1]
+        edges[type] = np.vstack([rows[~np.isin(rows[:, :2] @ pair, gone[:, :2] @ pair)], new])
+    x[:100] *= -1
+    new_ids = each + np.arange(300)
+    batch.set_rows("x", np.arange(100), x[:100], "user")
+    batch.set_rows("mark", new_ids, edge_rows(new_ids), KNOWS)
+    with servers() as serve:
+        writer = edgeloam.connect(serve(path).address)
+        writer.commit(batch)
+        writer.publish()
+    assert edgeloam.open(path).info().pending_edits > 0
     return SimpleNamespace(path=path, edges=edges, x=x, names=list(counts))
 
 
@@ -98,14 +114,14 @@ def plain_samples(world, requests):
 
 
 def link_batches(graph, world, request, device, exclude_links):
-    links = world.edges[TYPES[1]][request["seeds"]]
+    links = world.edges[KNOWS][request["seeds"]]
     options = request["options"]
     if options["subgraph"] == "induced":
         options = options | {"subgraph": "bidirectional"}
     epoch = graph.sample_links(
         *links[:, :2].T,
         request["fanouts"],
-        TYPES[1],
+        KNOWS,
         times=request["times"],
         negatives=1,
         exclude_links=exclude_links,
@@ -133,12 +149,12 @@ def test_combinations_equal_the_reference(world, serve, device):
     random, asked, answers = np.random.default_rng(list(device.encode())), [], []
     # Cards need buffers, and a GPU its lists.
     small = {"cpu": "8MiB", "gpu": "40MiB"}.get(device, "22MiB")
-    for memory, servers in itertools.product([None, small], [0, 1, 2]):
+    for memory, replicas in itertools.product([None, small], [0, 1, 2]):
         flags = ["--read-only", "--threads=2", *([f"--memory={memory}"] if memory else [])]
-        addresses = [serve(path, *flags).address for _ in range(servers)]
+        addresses = [serve(path, *flags).address for _ in range(replicas)]
         store = (
             edgeloam.connect(addresses)
-            if servers
+            if replicas
             else edgeloam.open(path, threads=2, memory=memory)
         )
         graph = store.snapshot()
@@ -153,7 +169,7 @@ def test_combinations_equal_the_reference(world, serve, device):
                 batch_size=5,
                 shuffle=True,
                 edge_ids=True,
-                columns=["x"],
+                columns=["x", "mark"],
                 device=device,
                 **request["options"],
             )
@@ -181,3 +197,6 @@ def test_combinations_equal_the_reference(world, serve, device):
         assert {name: getattr(batch, name).tolist() for name in expected} == expected, request
         users = batch.vertices[batch.vertex_type_starts[1] if len(world.names) > 1 else 0 :]
         assert np.array_equal(batch.column("x"), world.x[users])
+        knows = list(world.edges).index(KNOWS)
+        ids = batch.edge_ids[slice(*batch.edge_type_starts[knows : knows + 2])]
+        assert np.array_equal(batch.column("mark"), edge_rows(ids.astype(np.int64)))
