@@ -105,9 +105,8 @@ class Channel::Frames : public apache::thrift::transport::TVirtualTransport<Fram
 
 Channel::Channel(Socket socket)
     : frames_(std::make_shared<Frames>(std::move(socket))),
-      protocol_(std::make_unique<protocol::TBinaryProtocolT<Frames>>(frames_)) {
+      protocol_(std::make_unique<CheckedProtocol>(frames_)) {
   protocol_->setStrict(true, true);
-  protocol_->setContainerSizeLimit(1 << 16);
 }
 
 Channel::~Channel() = default;
@@ -154,8 +153,7 @@ std::optional<MessageHeader> Channel::read_header(std::uint64_t max_bytes) {
   const std::uint32_t word = parsed([&] {
     std::int32_t first = 0;
     protocol_->readI32(first);
-    if ((first & decltype(protocol_)::element_type::VERSION_MASK) !=
-        decltype(protocol_)::element_type::VERSION_1)
+    if ((first & CheckedProtocol::VERSION_MASK) != CheckedProtocol::VERSION_1)
       throw protocol::TProtocolException(protocol::TProtocolException::BAD_VERSION);
     protocol_->readString(header.call);
     protocol_->readI32(header.sequence);

@@ -4,13 +4,13 @@
 
 #include <thrift/TApplicationException.h>
 #include <thrift/TBase.h>
-#include <thrift/protocol/TBinaryProtocol.h>
 
 #include <cstdint>
 #include <initializer_list>
 #include <memory>
 #include <string>
 
+#include "engine/service/wire/protocol.h"
 #include "engine/service/wire/tls.h"
 
 namespace edgeloam::service {
@@ -65,7 +65,7 @@ class Channel {
   auto parsed(Read read);
 
   std::shared_ptr<Frames> frames_;
-  std::unique_ptr<apache::thrift::protocol::TBinaryProtocolT<Frames>> protocol_;
+  std::unique_ptr<CheckedProtocol> protocol_;
 };
 
 }  // namespace edgeloam::service
