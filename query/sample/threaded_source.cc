@@ -1,5 +1,6 @@
 #include "query/sample/threaded_source.h"
 
+#include <chrono>
 #include <condition_variable>
 #include <exception>
 #include <mutex>
@@ -13,10 +14,11 @@ namespace {
 class ThreadedSource : public BatchSource {
  public:
   ThreadedSource(std::size_t first, std::size_t end, unsigned threads, MakeBatch make,
-                 std::unique_ptr<BatchSource> inner)
+                 std::unique_ptr<BatchSource> inner, std::function<void()> on_wait)
       : end_(end),
         make_(std::move(make)),
         inner_(std::move(inner)),
+        on_wait_(std::move(on_wait)),
         claimed_(first),
         delivered_(first),
         slots_(std::size_t{2} * threads) {
@@ -33,7 +35,13 @@ class ThreadedSource : public BatchSource {
     if (workers_.empty()) return make_(delivered_++, subgraph);
     std::unique_lock lock(mutex_);
     Slot& slot = slots_[delivered_ % slots_.size()];
-    slot_filled_.wait(lock, [&] { return slot.ready; });
+    const auto is_ready = [&] { return slot.ready; };
+    while (on_wait_ && !slot_filled_.wait_for(lock, std::chrono::milliseconds(50), is_ready)) {
+      lock.unlock();
+      on_wait_();
+      lock.lock();
+    }
+    slot_filled_.wait(lock, is_ready);
     if (slot.error) std::rethrow_exception(slot.error);
     std::swap(subgraph, slot.subgraph);
     slot.ready = false;
@@ -72,6 +80,7 @@ class ThreadedSource : public BatchSource {
   std::size_t end_;
   MakeBatch make_;
   std::unique_ptr<BatchSource> inner_;
+  std::function<void()> on_wait_;
 
   std::mutex mutex_;  // guards the counters and each slot's `ready`
   std::condition_variable slot_filled_;
@@ -85,8 +94,10 @@ class ThreadedSource : public BatchSource {
 }  // namespace
 
 std::unique_ptr<BatchSource> threaded_source(std::size_t first, std::size_t end, unsigned threads,
-                                             MakeBatch make, std::unique_ptr<BatchSource> inner) {
-  return std::make_unique<ThreadedSource>(first, end, threads, std::move(make), std::move(inner));
+                                             MakeBatch make, std::unique_ptr<BatchSource> inner,
+                                             std::function<void()> on_wait) {
+  return std::make_unique<ThreadedSource>(first, end, threads, std::move(make), std::move(inner),
+                                          std::move(on_wait));
 }
 
 }  // namespace edgeloam::query

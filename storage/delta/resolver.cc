@@ -140,7 +140,7 @@ class Resolver {
     if (values.weight && !columns.weights) refuse("has no column for a weight");
     if (values.time && !columns.times) refuse("has no column for a time");
     if (!values.time && columns.times)
-      refuse("has times, so a new edge needs one: time= in an edit, --time in an append");
+      refuse("has times, so a new edge needs one: give its time, or for an append --time");
     if (!columns.any()) return;
 
     EdgeData& data = commit_.edge_data.emplace_back();

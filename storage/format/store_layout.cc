@@ -31,7 +31,10 @@ std::string marker_text() { return fmt::format("{}{}\n", kMarkerPrefix, kFormatV
 
 void check_marker(const Path& store) {
   if (!path_exists(store)) {
-    fail(ErrorCode::kNotFound, "there is no store at {}: no such folder", store.string());
+    fail(ErrorCode::kNotFound, "there is no store at {}: no such folder{}", store.string(),
+         store.filename().string().find(':') != std::string::npos
+             ? "; a server's address is for connect()"
+             : "");
   }
   const Path marker = store / kMarkerFile;
   if (!path_exists(marker)) {

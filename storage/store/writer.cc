@@ -43,7 +43,10 @@ Writer::Writer(Path store, WriterLock lock, const Budget& budget)
 std::unique_ptr<Writer> Writer::open(const Path& store, const Budget& budget) {
   auto lock = WriterLock::try_acquire(store);
   if (!lock)
-    fail(ErrorCode::kBusy, "{} already has a writer, and takes one at a time", store.string());
+    fail(ErrorCode::kBusy,
+         "{} already has a writer, and takes one at a time; if that is a server, connect to it or "
+         "stop it",
+         store.string());
   std::unique_ptr<Writer> writer(new Writer(store, std::move(*lock), budget));
   writer->lock_.open_gate();
   return writer;

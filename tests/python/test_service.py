@@ -166,6 +166,40 @@ def test_an_epoch_survives_the_loss_of_a_replica(store, create, serve, loss):
     assert batches == all_contents(store.snapshot())
 
 
+@pytest.mark.parametrize("loss", [signal.SIGKILL, signal.SIGSTOP])
+def test_ctrl_c_ends_the_wait_for_a_server(store, serve, loss):
+    server = serve(store.path)
+    database = edgeloam.connect(server.address, timeout=86_400)
+    graph = database.snapshot()
+    epoch, rows = epoch_of(graph), graph.load_rows(["x"], batch_size=1)
+    server.process.send_signal(loss)
+    os.waitid(os.P_PID, server.process.pid, os.WEXITED | os.WSTOPPED | os.WNOWAIT)
+    calls = [database.snapshot, lambda: graph.gather("x", [1]), lambda: epoch_of(graph)]
+    for call in [*calls, lambda: list(epoch), lambda: list(rows)]:
+        with pytest.raises(KeyboardInterrupt):
+            threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
+            call()
+    with pytest.raises(RuntimeError, match="was interrupted"):
+        next(epoch)
+
+
+def test_ctrl_c_during_a_commit_keeps_its_request_id(store, serve):
+    server = serve(store.path)
+    database, batch = edgeloam.connect(server.address, timeout=2), edgeloam.WriteBatch()
+    server.process.send_signal(signal.SIGSTOP)
+    os.waitid(os.P_PID, server.process.pid, os.WSTOPPED)
+    with pytest.raises(KeyboardInterrupt) as raised:
+        threading.Timer(1, signal.raise_signal, [signal.SIGINT]).start()
+        database.commit(batch.add_edge(1, 2), request_id="seven")
+    assert 'request id "seven"' in str(raised.value.__context__)
+
+
+def test_all_edges_come_in_parts_that_fit(store, serve):
+    server = serve(store.path, "--max-result=4KiB")
+    edges = edgeloam.connect(server.address).snapshot().edge_index()
+    assert np.array_equal(edges, store.snapshot().edge_index())
+
+
 def test_a_dead_client_frees_its_snapshot(store, serve):
     server = serve(store.path, "--idle-timeout=1")
     script = (

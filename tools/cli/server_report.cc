@@ -6,8 +6,7 @@ namespace edgeloam::cli {
 
 std::string server_report(const ServerStats& stats) {
   std::string text = fmt::format(
-      "Up for {:.0f} s, with {} connections and {} leases; {} connections were refused or "
-      "dropped\n\n",
+      "Up for {:.0f} s. Connections: {}. Leases: {}. Connections refused or dropped: {}\n\n",
       stats.uptime_seconds, stats.connections, stats.leases, stats.refused_connections);
   text += fmt::format("{:<12}{:>12}{:>12}{:>12}{:>12}{:>12}\n", "call", "requests", "failures",
                       "median ms", "p99 ms", "max ms");

@@ -38,7 +38,11 @@ void add_status(CLI::App& program) {
   CLI::App& command = add_command(
       program, "status", "Show a server's requests, latencies and cache hits", "127.0.0.1:7420");
   const auto arguments = std::make_shared<StatusArguments>();
-  command.add_option("ADDRESS", arguments->address, "HOST:PORT")->required();
+  command.add_option("ADDRESS", arguments->address, "HOST:PORT")
+      ->required()
+      ->check([](const std::string& address) {
+        return address.find(',') != std::string::npos ? "give one server at a time" : "";
+      });
   add_file_flag(command, "--token-file", arguments->options.token_file,
                 "Holds either of the server's tokens");
   add_file_flag(command, "--tls-ca", arguments->options.tls_ca,

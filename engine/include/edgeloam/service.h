@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -20,11 +21,14 @@ struct ConnectOptions {
   /// The server's certificate or its authority's, as PEM. It turns TLS on for loopback; any other
   /// address always has TLS, and with no file the system's authorities.
   std::filesystem::path tls_ca{};
-  /// How long a server may fail to answer, and how long a call then goes on trying. A slow call
-  /// takes as long as it needs while its server is alive.
+  /// How long a call goes on trying a server that is away. One that has frozen gets a quarter more,
+  /// and a slow call as long as it needs while its server is alive.
   double timeout_seconds = 10;
   /// Hears of replicas that fail, from any thread.
   NoticeHandler on_notice{};
+  /// Called on the caller's thread, at least ten times a second, while it waits for a server. What
+  /// it throws ends the call or the pass. A commit runs to its end, and `on_progress` replaces it.
+  std::function<void()> on_wait{};
 };
 
 struct ServerOptions {

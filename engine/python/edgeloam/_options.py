@@ -56,7 +56,7 @@ class ConnectOptions(TypedDict, total=False):
     """The server's certificate or its authority's. It turns TLS on for loopback; any other address
     always has TLS, and with no file the system's authorities."""
     timeout: float
-    """Seconds that a server may fail to answer, and that a call then goes on trying (10)."""
+    """Seconds that a call goes on trying a server that is away (10); a quarter more if frozen."""
 
 
 class ImportOptions(Resources, total=False):

@@ -23,7 +23,7 @@ from ._arrays import (
 )
 from ._batches import Epoch, Hop, RowLoader, Subgraph, host_subgraph
 from ._calls import Call, Progress
-from ._errors import InvalidArgumentError
+from ._errors import InvalidArgumentError, OutOfMemoryError, TooLargeError
 from ._gpu import GpuArray, gpu_of, ready_on
 from ._handle import Handle
 from ._options import (
@@ -202,12 +202,18 @@ class Snapshot:
         count = self.edge_count(edge_type.name)
         ends = np.empty((2, count), np.int64)
         ids = np.empty(count if edge_type.has_ids else 0, np.int64)
-        done = 0
-        for first in range(0, len(sources), _VERTICES_AT_A_TIME):
-            keys = sources[first : first + _VERTICES_AT_A_TIME]
-            hop = self.sample_hop(
-                keys, -1, edge_type.name, direction="out", edge_ids=edge_type.has_ids
-            )
+        done, step = 0, _VERTICES_AT_A_TIME
+        while len(keys := sources[:step]):
+            try:
+                hop = self.sample_hop(
+                    keys, -1, edge_type.name, direction="out", edge_ids=edge_type.has_ids
+                )
+            except (OutOfMemoryError, TooLargeError):
+                if len(keys) == 1:
+                    raise
+                step = len(keys) // 2
+                continue
+            sources, step = sources[step:], min(step + step // 8 + 1, _VERTICES_AT_A_TIME)
             part = slice(done, done := done + len(hop.neighbors))
             ends[:, part] = np.repeat(keys, hop.counts), hop.neighbors
             ids[part] = hop.edge_ids

@@ -13,6 +13,7 @@
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
+#include <exception>
 #include <memory>
 #include <span>
 #include <utility>
@@ -54,6 +55,9 @@ OutArray<T> to_numpy(std::vector<T> values) {
   const auto owned = std::make_shared<std::vector<T>>(std::move(values));
   return {owned->data(), {owned->size()}, capsule_of(owned)};
 }
+
+/// Ends a wait after a signal's handler has raised. The exception waits in the thread's state.
+struct Interrupted : std::exception {};
 
 /// An array while all are integers.
 using Ids = std::variant<OutArray<std::int64_t>, std::vector<Id>>;

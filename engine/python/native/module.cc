@@ -14,10 +14,20 @@ void raise_in_python(const std::exception_ptr& thrown, void* /*payload*/) {
   try {
     std::rethrow_exception(thrown);
   } catch (const Error& error) {
-    const nb::object raised =
-        nb::module_::import_("edgeloam._errors")
-            .attr("error_of")(static_cast<int>(error.code()), readable(error.what()));
-    PyErr_SetObject(raised.type().ptr(), raised.ptr());
+    const auto in_python = [&] {
+      return nb::module_::import_("edgeloam._errors")
+          .attr("error_of")(static_cast<int>(error.code()), readable(error.what()));
+    };
+    try {
+      const nb::object raised = in_python();
+      PyErr_SetObject(raised.type().ptr(), raised.ptr());
+    } catch (nb::python_error& interrupt) {  // a Ctrl-C that came during the call
+      nb::setattr(interrupt.value(), "__context__", in_python());
+      interrupt.restore();
+    }
+  } catch (const Interrupted&) {
+    if (PyErr_Occurred() == nullptr)
+      PyErr_SetString(PyExc_RuntimeError, "the pass was interrupted: begin another");
   }
 }
 

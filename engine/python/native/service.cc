@@ -1,13 +1,28 @@
+#include <chrono>
+
 #include "engine/python/native/binding.h"
 #include "engine/python/native/monitor.h"
 
 namespace edgeloam::python {
+namespace {
+
+// Seldom, since taking the interpreter can cost more than the wait.
+void handle_signals() {
+  using Clock = std::chrono::steady_clock;
+  thread_local Clock::time_point due;
+  if (Clock::now() < due) return;
+  const nb::gil_scoped_acquire acquired;
+  due = Clock::now() + std::chrono::milliseconds(100);
+  if (PyErr_CheckSignals() != 0) throw Interrupted();
+}
+
+}  // namespace
 
 void bind_service(nb::module_& module) {
   nb::class_<ConnectOptions>(module, "ConnectOptions")
       .def("__init__",
            [](ConnectOptions* self, const Monitor& monitor) {
-             new (self) ConnectOptions{.on_notice = monitor.on_notice()};
+             new (self) ConnectOptions{.on_notice = monitor.on_notice(), .on_wait = handle_signals};
            })
       .def_rw("token_file", &ConnectOptions::token_file)
       .def_rw("tls_ca", &ConnectOptions::tls_ca)

@@ -15,9 +15,7 @@ Connection::Connection(Endpoint endpoint, const WhileWaiting& waiting)
   const bool has_tls = !endpoint_.tls_ca.empty() || !server.is_loopback();
   no_forks.unlock();
   channel_ = std::make_unique<Channel>(Socket::connect(server, endpoint_.timeout, waiting));
-  no_forks.lock();
-  if (has_tls) channel_->start_tls(client_tls(endpoint_.tls_ca), endpoint_.address.host);
-  no_forks.unlock();
+  if (has_tls) start_tls();
   wire::HelloRequest hello;
   hello.token = endpoint_.token;
   greeting_.max_request_bytes = kLargestFrameBytes;
@@ -32,6 +30,17 @@ Connection::Connection(Endpoint endpoint, const WhileWaiting& waiting)
     throw Broken(
         fmt::format("{}{}", error.what(), has_tls ? "" : "; if the server has TLS, give --tls-ca"));
   }
+}
+
+void Connection::start_tls() {
+  auto no_forks = hold_off_forks();
+  channel_->socket().while_waiting([&] {  // which may itself wait for a thread that forks
+    no_forks.unlock();
+    if (waiting_) waiting_();
+    no_forks.lock();
+  });
+  channel_->start_tls(client_tls(endpoint_.tls_ca), endpoint_.address.host);
+  channel_->socket().while_waiting(waiting_);
 }
 
 void Connection::while_waiting(const WhileWaiting& waiting) {
@@ -55,7 +64,7 @@ void Connection::send(std::string_view call, const Record& request) {
 void Connection::await_answer() {
   for (auto heard = Clock::now(); !channel_->await_message();) {
     if (waiting_) waiting_();
-    if (Clock::now() - heard < endpoint_.timeout / 2) continue;
+    if (Clock::now() - heard < endpoint_.timeout / 4) continue;
     try {
       const Connection probe(endpoint_, waiting_);
     } catch (const TimedOut&) {

@@ -17,6 +17,7 @@ struct Endpoint {
   std::string token;
   std::filesystem::path tls_ca;
   Seconds timeout;
+  WhileWaiting on_wait;  ///< For the calls that bring none of their own.
 };
 
 /// The server has all the connections that it takes.
@@ -47,6 +48,7 @@ class Connection {
   void call(std::string_view name, const Record& request, Record& result);
 
  private:
+  void start_tls();
   void await_answer();
   void read_answer(Record& result);
 

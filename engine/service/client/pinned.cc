@@ -1,5 +1,6 @@
 #include "engine/service/client/pinned.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "storage/base/fail.h"
@@ -9,10 +10,17 @@ namespace edgeloam::service {
 Pinned::Pinned(std::shared_ptr<ReplicaSet> replicas, std::string_view key)
     : replicas_(std::move(replicas)), leases_(replicas_->size()) {
   ReplicaSet& all = *replicas_;
-  all.attempt({.wants_latest = key.empty()},
-              [&](std::size_t replica) { outline_ = pin(replica, *all[replica].borrow({}), key); });
-  // Now, since the others may have compacted it away by the time that they are needed.
+  std::size_t giver = 0;
+  all.attempt({.wants_latest = key.empty()}, [&](std::size_t replica) {
+    outline_ = pin(giver = replica, *all[replica].borrow({}), key);
+  });
   try {
+    if (key.empty() && giver != 0) {
+      all.notify(fmt::format(
+          "the snapshot is of commit {} at {}, and the first replica may have later ones",
+          outline_.commit_number, all[giver].endpoint().address.text()));
+    }
+    // Now, since the others may have compacted it away by the time that they are needed.
     for (std::size_t other = 0; other < all.size(); ++other) {
       if (leases_[other] == 0 && !all[other].has_failed_lately())
         all.try_once(other,
@@ -31,6 +39,11 @@ void Pinned::release_all() const {
     (*replicas_)[replica].release(leases_[replica]);
 }
 
+std::size_t Pinned::part_bytes() const {
+  const std::scoped_lock lock(mutex_);
+  return static_cast<std::size_t>(part_bytes_);
+}
+
 wire::PinnedSnapshot Pinned::pin(std::size_t replica, Connection& connection,
                                  std::string_view key) const {
   wire::PinRequest request;
@@ -40,12 +53,15 @@ wire::PinnedSnapshot Pinned::pin(std::size_t replica, Connection& connection,
     connection.call("pin", request, pinned);
   } catch (const Error& error) {
     if (error.code() != ErrorCode::kNotFound || key.empty()) throw;
-    throw LacksSnapshot(
-        fmt::format("it holds no graph with the key {}, but another or a later one", quote(key)));
+    throw LacksSnapshot(fmt::format("it holds an earlier, a later or another graph than {}{}",
+                                    quote(key), replica > 0 ? "; copy the store to it again" : ""));
   }
   Replica& server = (*replicas_)[replica];
-  server.keep(pinned.lease, Seconds(connection.greeting().idle_seconds));
+  const wire::Greeting& greeting = connection.greeting();
+  server.keep(pinned.lease, Seconds(greeting.idle_seconds));
   const std::scoped_lock lock(mutex_);
+  part_bytes_ =
+      std::min({part_bytes_, greeting.max_request_bytes / 2, greeting.max_result_bytes / 2});
   if (leases_[replica] == 0) {
     leases_[replica] = pinned.lease;
   } else {  // another thread was sooner

@@ -19,6 +19,8 @@ class Pinned {
 
   const wire::PinnedSnapshot& outline() const { return outline_; }
   ReplicaSet& replicas() const { return *replicas_; }
+  /// For a call that can be split: well within each server's limits.
+  std::size_t part_bytes() const;
 
   /// Makes a call whose request has a lease, of that replica.
   template <class Request>
@@ -54,6 +56,7 @@ class Pinned {
   wire::PinnedSnapshot outline_;
   mutable std::mutex mutex_;
   mutable std::vector<std::int64_t> leases_;  // by replica; 0 for none
+  mutable std::int64_t part_bytes_ = 16 << 20;
 };
 
 }  // namespace edgeloam::service

@@ -19,6 +19,7 @@ class RemoteEpoch final : public query::BatchSource {
               const BatchOptions& batching, std::int64_t count) {
     const std::int64_t lanes = std::clamp<std::int64_t>(count, 1, std::ssize(pinned->replicas()));
     const std::size_t first_replica = pinned->replicas().next_in_turn();
+    const WhileWaiting& on_wait = pinned->replicas()[0].endpoint().on_wait;
     const auto shared = std::make_shared<const wire::EpochRequest>(std::move(request));
     for (std::int64_t number = 0; number < lanes; ++number) {
       Lane& lane = lanes_.emplace_back();
@@ -35,13 +36,18 @@ class RemoteEpoch final : public query::BatchSource {
         lane.counted = {};
       };
       lane.pass.emplace(pinned, (first_replica + number) % pinned->replicas().size(), begin,
-                        "next_batch", own_count, [this] {
+                        "next_batch", own_count, [this, on_wait] {
                           if (dropped_) throw std::runtime_error("the epoch was dropped");
+                          if (!begun_ && on_wait) on_wait();
                         });
-      if (number == 0) lane.pass->begin();
+      if (number == 0) {
+        lane.pass->begin();
+        begun_ = true;
+      }
       lane.source = query::threaded_source(
           0, own_count, 1,
-          [this, &lane](std::size_t /*batch*/, Subgraph& subgraph) { fetch(lane, subgraph); });
+          [this, &lane](std::size_t /*batch*/, Subgraph& subgraph) { fetch(lane, subgraph); },
+          nullptr, on_wait);
     }
   }
   RemoteEpoch(const RemoteEpoch&) = delete;
@@ -85,6 +91,7 @@ class RemoteEpoch final : public query::BatchSource {
     return stats_;
   }
 
+  bool begun_ = false;  // after which the lanes wait on threads of their own
   std::atomic<bool> dropped_ = false;
   mutable std::mutex mutex_;
   SampleStats stats_;

@@ -10,14 +10,6 @@
 namespace edgeloam::service {
 namespace {
 
-// Calls visit(part, its place) so that neither a request nor its result nears the usual limits.
-template <class T, class Visit>
-void in_parts(std::span<const T> all, std::size_t bytes_each, Visit visit) {
-  const std::size_t step = (std::size_t{16} << 20) / bytes_each + 1;
-  for (std::size_t first = 0; first < all.size(); first += step)
-    visit(all.subspan(first, std::min(step, all.size() - first)), first);
-}
-
 template <class Values>
 void deliver(Values values, std::size_t count, auto* into) {
   if (values.size() != count) fail_malformed("the answer is of another length than the request");
@@ -185,6 +177,14 @@ class RemoteGraph final : public detail::GraphBackend {
 
  private:
   static constexpr std::size_t kUsualIdBytes = 256;
+
+  // Calls visit(part, its place).
+  template <class T, class Visit>
+  void in_parts(std::span<const T> all, std::size_t bytes_each, Visit visit) const {
+    const std::size_t step = std::max<std::size_t>(pinned_->part_bytes() / bytes_each, 1);
+    for (std::size_t first = 0; first < all.size(); first += step)
+      visit(all.subspan(first, std::min(step, all.size() - first)), first);
+  }
 
   wire::Neighbors list_of(Index vertex, Direction direction, std::string_view type,
                           bool with_edge_data) const {

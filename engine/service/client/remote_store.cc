@@ -27,7 +27,8 @@ std::vector<Endpoint> endpoints_of(std::string_view addresses, const ConnectOpti
     endpoints.push_back({.address = Address::parse(one),
                          .token = token,
                          .tls_ca = options.tls_ca.empty() ? "" : absolute(options.tls_ca),
-                         .timeout = Seconds(options.timeout_seconds)});
+                         .timeout = Seconds(options.timeout_seconds),
+                         .on_wait = options.on_wait});
     start = end + 1;
   }
   return endpoints;
@@ -77,8 +78,9 @@ class RemoteStore final : public detail::StoreBackend {
     bool answer_was_lost = false;  // after which no refusal shows that the graph is as before
     try {
       wire::Committed committed;
-      replicas_->attempt({.only_first = true}, [&](std::size_t replica) {
-        const Replica::Loan connection = (*replicas_)[replica].borrow({});
+      const WhileWaiting to_the_end = [] {};  // since only its end tells whether it was made
+      replicas_->attempt({.only_first = true, .waiting = to_the_end}, [&](std::size_t replica) {
+        const Replica::Loan connection = (*replicas_)[replica].borrow(to_the_end);
         try {
           connection->call("commit", request, committed);
         } catch (const Broken&) {
@@ -88,7 +90,7 @@ class RemoteStore final : public detail::StoreBackend {
       });
       return committed.commit_number;
     } catch (const Error& error) {
-      if (error.code() != ErrorCode::kUnreachable && !answer_was_lost) throw;
+      if (!answer_was_lost) throw;
       fail(ErrorCode::kUnreachable,
            "{}; the commit may have been made, and applies once if it is sent again with the "
            "request id {}",

@@ -22,7 +22,7 @@ class Replica {
 
   const Endpoint& endpoint() const { return endpoint_; }
   /// The replica must outlive it.
-  Loan borrow(const WhileWaiting& waiting);
+  Loan borrow(const WhileWaiting& own_waiting);
 
   void keep(std::int64_t lease, Seconds term);
   /// Does not wait for the server.

@@ -48,7 +48,9 @@ std::optional<ReplicaSet::Fault> ReplicaSet::fault_of(
   } catch (const ServerFull& error) {
     return fault(ErrorCode::kBusy, "refused", error, false);
   } catch (const Broken& error) {
-    return fault(ErrorCode::kUnreachable, "cannot be reached", error, true);
+    Fault broken = fault(ErrorCode::kUnreachable, "cannot be reached", error, true);
+    broken.was_silent = dynamic_cast<const TimedOut*>(&error) != nullptr;
+    return broken;
   } catch (const LacksSnapshot& error) {
     return fault(ErrorCode::kNotFound, "lacks the snapshot", error, false);
   } catch (const Error& error) {
@@ -57,10 +59,14 @@ std::optional<ReplicaSet::Fault> ReplicaSet::fault_of(
   }
 }
 
-void ReplicaSet::report(std::size_t number, const Fault& fault) {
-  if (!replicas_[number].mark_failed() || !on_notice_ || size() == 1) return;
+void ReplicaSet::notify(std::string_view notice) {
   const std::scoped_lock lock(notice_mutex_);
-  on_notice_(fmt::format("the replica {}", fault.error.what()));
+  if (on_notice_) on_notice_(notice);
+}
+
+void ReplicaSet::report(std::size_t number, const Fault& fault) {
+  if (replicas_[number].mark_failed() && size() > 1)
+    notify(fmt::format("the replica {}", fault.error.what()));
 }
 
 void ReplicaSet::try_once(std::size_t number, const std::function<void(std::size_t)>& work) {
@@ -73,24 +79,27 @@ void ReplicaSet::attempt(const Attempts& attempts, const std::function<void(std:
   std::ranges::stable_partition(order, [&](std::size_t one) {
     return (attempts.wants_latest && one == 0) || !replicas_[one].has_failed_lately();
   });
+  const Endpoint& settings = replicas_[0].endpoint();
+  const WhileWaiting& waiting = attempts.waiting ? attempts.waiting : settings.on_wait;
   std::optional<Clock::time_point> first_failure;
   for (int round = 0;; ++round) {
     std::vector<Fault> faults;
     for (const std::size_t number : order) {
+      const Clock::time_point start = Clock::now();
       std::optional<Fault> fault = fault_of(number, work);
       if (!fault) return;
       report(number, faults.emplace_back(std::move(*fault)));
-      if (!first_failure) first_failure = Clock::now();
+      if (!first_failure) first_failure = faults.back().was_silent ? start : Clock::now();
     }
     if (!attempts.patient || std::ranges::none_of(faults, &Fault::may_pass) ||
-        Clock::now() - *first_failure > replicas_[0].endpoint().timeout) {
+        Clock::now() - *first_failure > settings.timeout) {
       std::ranges::stable_partition(faults, &Fault::may_pass);
       std::string causes;
       for (const Fault& fault : faults)
         causes.append(causes.empty() ? "" : "; ").append(fault.error.what());
       throw Error(faults.front().error.code(), causes);
     }
-    if (attempts.waiting) attempts.waiting();
+    if (waiting) waiting();
     if (round > 0) std::this_thread::sleep_for(std::chrono::milliseconds(100));
   }
 }

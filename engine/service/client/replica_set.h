@@ -38,11 +38,13 @@ class ReplicaSet {
   void attempt(const Attempts& attempts, const std::function<void(std::size_t)>& work);
   /// Calls it for that one alone, whose failure is only a notice.
   void try_once(std::size_t number, const std::function<void(std::size_t)>& work);
+  void notify(std::string_view notice);
 
  private:
   struct Fault {
     Error error;
     bool may_pass;
+    bool was_silent = false;  // so that the wait for it counts toward the timeout
   };
   std::optional<Fault> fault_of(std::size_t number, const std::function<void(std::size_t)>& work);
   void report(std::size_t number, const Fault& fault);

@@ -172,7 +172,7 @@ wire::BegunEpoch Calls::begin_epoch(const wire::EpochRequest& request) {
 
 const wire::EpochBatch& Calls::next_batch(const wire::Nothing& /*request*/) {
   if (!epoch_)
-    fail(ErrorCode::kInvalidArgument, "no batch is left on this connection: call begin_epoch");
+    fail(ErrorCode::kInvalidArgument, "this connection's epoch has ended, failed or not begun");
   host_.leases.renew(std::array{epoch_lease_});
   return epoch_->next(host_.options.max_result_bytes);
 }

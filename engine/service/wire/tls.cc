@@ -20,9 +20,12 @@ std::string openssl_cause() {
 }
 
 void require_loaded(int status, const std::filesystem::path& file, std::string_view wanted) {
-  if (status != 1)
-    fail(ErrorCode::kBadInput, "{} must hold {}, as PEM: {}", file.string(), wanted,
-         openssl_cause());
+  if (status == 1) return;
+  if (std::error_code unknown; !exists(file, unknown) && !unknown) {
+    ERR_clear_error();
+    fail(ErrorCode::kNotFound, "{} does not exist, and must hold {}", file.string(), wanted);
+  }
+  fail(ErrorCode::kBadInput, "{} must hold {}, as PEM: {}", file.string(), wanted, openssl_cause());
 }
 
 TlsContext new_context(const SSL_METHOD* method) {

@@ -250,8 +250,7 @@ TEST_F(ServedGuardsTest, EachLimitIsARefusalThatNamesIt) {
   const auto too_large = [](std::string_view limit, const std::function<void()>& call) {
     return fails(ErrorCode::kTooLarge, {limit}, call);
   };
-  EXPECT_TRUE(too_large("max-request is 4 KiB", [&] { graph.degrees(std::vector<Index>(2000)); }));
-  EXPECT_TRUE(too_large("max-result is 4 KiB", [&] { graph.gather("x", std::vector<Index>(17)); }));
+  EXPECT_TRUE(too_large("max-request is 4 KiB", [&] { graph.walk(std::vector<Index>(2000), {}); }));
   EXPECT_TRUE(too_large("max-result is 4 KiB",
                         [&] { graph.walk(std::array<Index, 1>{}, {.steps = INT64_MAX}); }));
   EXPECT_TRUE(too_large("max-result is 4 KiB", [&] {
@@ -270,6 +269,25 @@ TEST_F(ServedGuardsTest, EachLimitIsARefusalThatNamesIt) {
   EXPECT_TRUE(fails(ErrorCode::kBusy, {"max-connections of 3"},
                     [&] { Database::connect(server.address()); }));
   EXPECT_EQ(graph.degree(0), 20);
+}
+
+TEST_F(ServedGuardsTest, OurClientSplitsWhatAnotherIsRefused) {
+  const Server server =
+      serve(open_to_write(), {.max_request_bytes = 4096, .max_result_bytes = 4096});
+  const Snapshot graph = Database::connect(server.address()).snapshot();
+  std::vector<Index> many(2000);
+  for (std::size_t i = 0; i < many.size(); ++i) many[i] = static_cast<Index>(i % 7);
+  EXPECT_EQ(graph.degrees(many), reopen().degrees(many));
+  EXPECT_EQ(graph.gather("x", many), reopen().gather("x", many));
+  EXPECT_EQ(graph.indices_of(graph.ids_of(many)), many);
+
+  RawClient other(server);
+  wire::GatherRequest large;
+  large.lease = other.pin();
+  large.column = "x";
+  large.indices.resize(17 * sizeof(Index));
+  EXPECT_THAT(other.send_frame(message_of("gather", large)).objection(),
+              HasSubstr("max-result is 4 KiB"));
 }
 
 TEST_F(ServedGuardsTest, TokensDecideWhoReadsAndWhoWrites) {

@@ -78,8 +78,10 @@ TEST_F(ServedReplicasTest, OneThatTookOtherWritesIsNeverAsked) {
   first.stop();
   EXPECT_TRUE(fails(ErrorCode::kUnreachable, {"cannot be reached", "lacks the snapshot"},
                     [&] { graph.neighbors(1); }));
-  EXPECT_TRUE(fails(ErrorCode::kUnreachable, {"request id \"7\""},
-                    [&] { client.commit(WriteBatch().add_edge(1, 4), {.request_id = "7"}); }));
+  EXPECT_THAT([&] { client.commit(WriteBatch().add_edge(1, 4)); },
+              testing::ThrowsMessage<Error>(testing::EndsWith("Connection refused")));
+  client.snapshot();
+  EXPECT_THAT(notices_.all().back(), testing::HasSubstr("commit 1 at " + second.address()));
   EXPECT_EQ(requests_of(second, "next_batch") + requests_of(second, "commit"), 0);
 }
 

@@ -376,10 +376,12 @@ void use_service(const Database& database) {
                              .on_failure = on_notice});
   Server server = std::move(first);
   {
-    const Database client = Database::connect(
-        server.address(),
-        ConnectOptions{
-            .token_file = token, .tls_ca = {}, .timeout_seconds = 30, .on_notice = on_notice});
+    const Database client =
+        Database::connect(server.address(), ConnectOptions{.token_file = token,
+                                                           .tls_ca = {},
+                                                           .timeout_seconds = 30,
+                                                           .on_notice = on_notice,
+                                                           .on_wait = [] {}});
     CHECK(client.snapshot().neighbors(0) == Indices{1, 2});
     const ServerStats stats = client.server_stats();
     CHECK(stats.uptime_seconds > 0 && stats.connections > 0 && stats.refused_connections == 0);
