@@ -6,7 +6,6 @@ import sys
 
 import numpy as np
 import pytest
-
 from pyg_graphs import pyg, torch
 
 TORCHRUN = [

@@ -1,10 +1,10 @@
 import json
 
 import pytest
+from pyg_graphs import BUYS, heterogeneous, homogeneous, part, torch
 
 import edgeloam
 from edgeloam.pyg import LinkNeighborLoader, NeighborLoader, load
-from pyg_graphs import BUYS, heterogeneous, homogeneous, part, torch
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 DATA, HETERO = homogeneous(), heterogeneous()

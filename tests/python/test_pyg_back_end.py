@@ -1,10 +1,10 @@
 """Under PyG's own loaders, and where pyg-lib is installed, against them."""
 
 import pytest
+from pyg_graphs import BUYS, KNOWS, edges_of, heterogeneous, homogeneous, names, part, pyg, torch
 
 import edgeloam.pyg
 from edgeloam.pyg import FeatureStore, GraphStore, NeighborSampler
-from pyg_graphs import BUYS, KNOWS, edges_of, heterogeneous, homogeneous, names, part, pyg, torch
 
 DATA, HETERO = homogeneous(), heterogeneous()
 

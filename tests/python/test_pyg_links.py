@@ -1,8 +1,6 @@
 import math
 
 import pytest
-
-from edgeloam.pyg import LinkNeighborLoader
 from pyg_graphs import (
     BUYS,
     KNOWS,
@@ -14,6 +12,8 @@ from pyg_graphs import (
     pyg,
     torch,
 )
+
+from edgeloam.pyg import LinkNeighborLoader
 
 DATA, HETERO = homogeneous(), heterogeneous()
 GRAPHS = pytest.mark.parametrize(("data", "key"), [(DATA, None), (HETERO, BUYS), (HETERO, KNOWS)])

@@ -2,9 +2,6 @@ import copy
 import pickle
 
 import pytest
-
-import edgeloam
-from edgeloam.pyg import NeighborLoader, load
 from pyg_graphs import (
     BUYS,
     KNOWS,
@@ -17,6 +14,9 @@ from pyg_graphs import (
     pyg,
     torch,
 )
+
+import edgeloam
+from edgeloam.pyg import NeighborLoader, load
 
 DATA, HETERO = homogeneous(), heterogeneous()
 
