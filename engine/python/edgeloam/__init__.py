@@ -3,6 +3,12 @@
 Start at `create`, `open` and `connect`. `edgeloam.pyg` has the loaders for PyTorch Geometric.
 """
 
+import contextlib as _contextlib
+
+# A process has one OpenSSL. Python's own, as conda's, may be newer than the one that we link.
+with _contextlib.suppress(ImportError):
+    import ssl as _ssl  # noqa: F401
+
 from . import _native
 from ._batches import Epoch, Hop, RowBatch, RowLoader, Subgraph
 from ._calls import Notice, Progress
