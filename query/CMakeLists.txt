@@ -26,6 +26,7 @@ add_library(edgeloam_query STATIC
   sample/closure.cc
   sample/drawer.cc
   sample/hash_relabeler.cc
+  sample/heap_trimmer.cc
   sample/lane_draws.cc
   sample/memory_sampler.cc
   sample/negatives.cc

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "query/sample/closure.h"
+#include "query/sample/heap_trimmer.h"
 #include "query/sample/window_ring.h"
 
 namespace edgeloam::query {
@@ -47,6 +48,7 @@ class SweepingSource : public BatchSource {
         ring_(job.rule(), plan.window_bytes),
         launch_bytes_(plan.wave_bytes / 8 * 7),
         reader_tools_(plan.make_tools(job)),
+        trimmer_(plan.wave_bytes),
         next_batch_(first_batch),
         free_cores_(plan.workers()),
         hop_bytes_(job.rule().hops) {
@@ -169,6 +171,7 @@ class SweepingSource : public BatchSource {
       tools_.pop_back();
       lock.unlock();
       size_next_hop(flight, tools);
+      trimmer_.allocated(flight.bytes);
       lock.lock();
       tools_.push_back(std::move(tools));
 
@@ -219,6 +222,7 @@ class SweepingSource : public BatchSource {
     lock.unlock();
     flight.builder.make_room(/*tight=*/true);
     flight.lists = ring_.group(flight.builder);
+    trimmer_.allocated(flight.bytes);
     lock.lock();
     flight.windows_to_start = flight.windows_to_finish = ring_.size();
     flight.state = Flight::kWaiting;
@@ -272,6 +276,7 @@ class SweepingSource : public BatchSource {
   const WindowRing ring_;
   const std::uint64_t launch_bytes_;  // the rest of a wave is left for absorbing
   BatchTools reader_tools_;
+  HeapTrimmer trimmer_;
   std::atomic<std::uint64_t> bytes_read_ = 0;
 
   std::mutex mutex_;  // guards the rest, but for a flight's batch while a thread has it
