@@ -19,7 +19,8 @@ std::uint64_t process_resident_bytes() {
 }  // namespace
 
 void HeapTrimmer::allocated(std::uint64_t bytes) {
-  if ((unchecked_bytes_ += bytes) < step_bytes_) return;
+  unchecked_bytes_ += bytes;
+  if (unchecked_bytes_ < step_bytes_) return;
   unchecked_bytes_ = 0;
   if (process_resident_bytes() <= needed_bytes_ + step_bytes_) return;
   malloc_trim(0);
