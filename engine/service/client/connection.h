@@ -13,11 +13,14 @@ namespace edgeloam::service {
 
 /// All that it takes to reach one server. It never changes, so a forked child may copy it.
 struct Endpoint {
+  /// A call's own, or else the client's.
+  WhileWaiting waiting_for(const WhileWaiting& own) const { return own ? own : on_wait; }
+
   Address address;
   std::string token;
   std::filesystem::path tls_ca;
   Seconds timeout;
-  WhileWaiting on_wait;  ///< For the calls that bring none of their own.
+  WhileWaiting on_wait;
 };
 
 /// The server has all the connections that it takes.

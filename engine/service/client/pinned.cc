@@ -12,7 +12,8 @@ Pinned::Pinned(std::shared_ptr<ReplicaSet> replicas, std::string_view key)
   ReplicaSet& all = *replicas_;
   std::size_t giver = 0;
   all.attempt({.wants_latest = key.empty()}, [&](std::size_t replica) {
-    outline_ = pin(giver = replica, *all[replica].borrow({}), key);
+    outline_ = pin(replica, *all[replica].borrow({}), key);
+    giver = replica;
   });
   try {
     if (key.empty() && giver != 0) {

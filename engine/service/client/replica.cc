@@ -8,7 +8,7 @@ namespace edgeloam::service {
 
 Replica::Loan Replica::borrow(const WhileWaiting& own_waiting) {
   constexpr std::size_t kMostSpare = 8;
-  const WhileWaiting& waiting = own_waiting ? own_waiting : endpoint_.on_wait;
+  const WhileWaiting waiting = endpoint_.waiting_for(own_waiting);
   std::unique_ptr<Connection> connection;
   for (const std::scoped_lock lock(mutex_); !connection && !spare_.empty(); spare_.pop_back()) {
     if (spare_.back()->is_ready()) connection = std::move(spare_.back());

@@ -47,10 +47,12 @@ std::optional<ReplicaSet::Fault> ReplicaSet::fault_of(
     return std::nullopt;
   } catch (const ServerFull& error) {
     return fault(ErrorCode::kBusy, "refused", error, false);
+  } catch (const TimedOut& error) {
+    Fault silent = fault(ErrorCode::kUnreachable, "cannot be reached", error, true);
+    silent.was_silent = true;
+    return silent;
   } catch (const Broken& error) {
-    Fault broken = fault(ErrorCode::kUnreachable, "cannot be reached", error, true);
-    broken.was_silent = dynamic_cast<const TimedOut*>(&error) != nullptr;
-    return broken;
+    return fault(ErrorCode::kUnreachable, "cannot be reached", error, true);
   } catch (const LacksSnapshot& error) {
     return fault(ErrorCode::kNotFound, "lacks the snapshot", error, false);
   } catch (const Error& error) {
@@ -80,7 +82,6 @@ void ReplicaSet::attempt(const Attempts& attempts, const std::function<void(std:
     return (attempts.wants_latest && one == 0) || !replicas_[one].has_failed_lately();
   });
   const Endpoint& settings = replicas_[0].endpoint();
-  const WhileWaiting& waiting = attempts.waiting ? attempts.waiting : settings.on_wait;
   std::optional<Clock::time_point> first_failure;
   for (int round = 0;; ++round) {
     std::vector<Fault> faults;
@@ -99,7 +100,7 @@ void ReplicaSet::attempt(const Attempts& attempts, const std::function<void(std:
         causes.append(causes.empty() ? "" : "; ").append(fault.error.what());
       throw Error(faults.front().error.code(), causes);
     }
-    if (waiting) waiting();
+    if (const WhileWaiting waiting = settings.waiting_for(attempts.waiting)) waiting();
     if (round > 0) std::this_thread::sleep_for(std::chrono::milliseconds(100));
   }
 }
