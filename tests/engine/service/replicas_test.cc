@@ -78,8 +78,10 @@ TEST_F(ServedReplicasTest, OneThatTookOtherWritesIsNeverAsked) {
   first.stop();
   EXPECT_TRUE(fails(ErrorCode::kUnreachable, {"cannot be reached", "lacks the snapshot"},
                     [&] { graph.neighbors(1); }));
-  EXPECT_THAT([&] { client.commit(WriteBatch().add_edge(1, 4)); },
-              testing::ThrowsMessage<Error>(testing::EndsWith("Connection refused")));
+  const auto commit = [&] { client.commit(WriteBatch().add_edge(1, 4)); };
+  EXPECT_TRUE(fails(ErrorCode::kUnreachable, {"cannot be reached"}, commit));
+  // It was never sent, so no doubt follows the cause.
+  EXPECT_THAT(commit, testing::ThrowsMessage<Error>(testing::EndsWith("Connection refused")));
   client.snapshot();
   EXPECT_THAT(notices_.all().back(), testing::HasSubstr("commit 1 at " + second.address()));
   EXPECT_EQ(requests_of(second, "next_batch") + requests_of(second, "commit"), 0);
