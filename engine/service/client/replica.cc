@@ -76,9 +76,9 @@ bool Replica::mark_failed() {
   return !std::exchange(failed_, Clock::now());
 }
 
-void Replica::mark_working() {
+void Replica::mark_working(Clock::time_point call_began) {
   const std::scoped_lock lock(mutex_);
-  failed_.reset();
+  if (failed_ && *failed_ <= call_began) failed_.reset();
 }
 
 bool Replica::has_failed_lately() const {

@@ -30,7 +30,8 @@ class Replica {
 
   /// One that has failed is asked last for a while. Returns whether it worked until now.
   bool mark_failed();
-  void mark_working();
+  /// A call that began before the failure may still get its answer, which proves nothing.
+  void mark_working(Clock::time_point call_began);
   bool has_failed_lately() const;
 
  private:

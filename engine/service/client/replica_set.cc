@@ -29,7 +29,7 @@ std::vector<Endpoint> ReplicaSet::endpoints() const {
 }
 
 std::optional<ReplicaSet::Fault> ReplicaSet::fault_of(
-    std::size_t number, const std::function<void(std::size_t)>& work) {
+    std::size_t number, Clock::time_point began, const std::function<void(std::size_t)>& work) {
   const auto fault = [&](ErrorCode code, std::string_view verb, const std::exception& error,
                          bool may_pass) {
     return Fault{
@@ -43,7 +43,7 @@ std::optional<ReplicaSet::Fault> ReplicaSet::fault_of(
     } catch (const LeaseLost&) {
       work(number);  // which takes a new one
     }
-    replicas_[number].mark_working();
+    replicas_[number].mark_working(began);
     return std::nullopt;
   } catch (const ServerFull& error) {
     return fault(ErrorCode::kBusy, "refused", error, false);
@@ -72,10 +72,12 @@ void ReplicaSet::report(std::size_t number, const Fault& fault) {
 }
 
 void ReplicaSet::try_once(std::size_t number, const std::function<void(std::size_t)>& work) {
-  if (const std::optional<Fault> fault = fault_of(number, work)) report(number, *fault);
+  if (const std::optional<Fault> fault = fault_of(number, Clock::now(), work))
+    report(number, *fault);
 }
 
 void ReplicaSet::attempt(const Attempts& attempts, const std::function<void(std::size_t)>& work) {
+  Clock::time_point start = Clock::now();  // before the order, which a later failure outdates
   std::vector<std::size_t> order(attempts.only_first ? 1 : size());
   for (std::size_t i = 0; i < order.size(); ++i) order[i] = (attempts.first + i) % size();
   std::ranges::stable_partition(order, [&](std::size_t one) {
@@ -86,11 +88,11 @@ void ReplicaSet::attempt(const Attempts& attempts, const std::function<void(std:
   for (int round = 0;; ++round) {
     std::vector<Fault> faults;
     for (const std::size_t number : order) {
-      const Clock::time_point start = Clock::now();
-      std::optional<Fault> fault = fault_of(number, work);
+      std::optional<Fault> fault = fault_of(number, start, work);
       if (!fault) return;
       report(number, faults.emplace_back(std::move(*fault)));
       if (!first_failure) first_failure = faults.back().was_silent ? start : Clock::now();
+      start = Clock::now();
     }
     if (!attempts.patient || std::ranges::none_of(faults, &Fault::may_pass) ||
         Clock::now() - *first_failure > settings.timeout) {

@@ -46,7 +46,8 @@ class ReplicaSet {
     bool may_pass;
     bool was_silent = false;  // so that the wait for it counts toward the timeout
   };
-  std::optional<Fault> fault_of(std::size_t number, const std::function<void(std::size_t)>& work);
+  std::optional<Fault> fault_of(std::size_t number, Clock::time_point began,
+                                const std::function<void(std::size_t)>& work);
   void report(std::size_t number, const Fault& fault);
 
   std::deque<Replica> replicas_;

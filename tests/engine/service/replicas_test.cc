@@ -1,3 +1,4 @@
+#include "engine/service/client/replica_set.h"
 #include "tests/support/service_test.h"
 
 namespace edgeloam::test {
@@ -47,9 +48,29 @@ TEST_F(ServedReplicasTest, PassesSurviveTheLossOfEither) {
       const RowBatch& expected_rows = *rows.next();
       for (RowLoader& loader : loaders) ASSERT_EQ(loader.next()->columns, expected_rows.columns);
     }
-    EXPECT_THAT(notices_.all().at(lost),
+    ASSERT_THAT(notices_.all(), testing::SizeIs(lost + 1));
+    EXPECT_THAT(notices_.all().back(),
                 testing::HasSubstr("the replica " + servers.at(lost).address()));
   }
+}
+
+TEST(ReplicaSetTest, OnlyACallThatBeganAfterAFailureShowsThatItIsOver) {
+  Lines notices;
+  service::Endpoint never_dialed{};
+  never_dialed.timeout = service::Seconds(3600);
+  service::ReplicaSet replicas({never_dialed, never_dialed}, notices.handler());
+  const auto lose_first = [&] {
+    replicas.try_once(0, [](std::size_t /*replica*/) { throw service::Broken("gone"); });
+  };
+  replicas.attempt({}, [&](std::size_t /*replica*/) { lose_first(); });  // as by another thread
+  replicas.attempt({}, [](std::size_t replica) { EXPECT_EQ(replica, 1); });
+  lose_first();
+  EXPECT_THAT(notices.all(), testing::SizeIs(1));
+
+  replicas.attempt({.wants_latest = true}, [](std::size_t replica) { EXPECT_EQ(replica, 0); });
+  replicas.attempt({}, [](std::size_t replica) { EXPECT_EQ(replica, 0); });
+  lose_first();
+  EXPECT_THAT(notices.all(), testing::SizeIs(2));
 }
 
 TEST_F(ServedReplicasTest, OneWithADamagedPageIsPassedOver) {
