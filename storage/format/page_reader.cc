@@ -3,6 +3,7 @@
 #include <liburing.h>
 
 #include <algorithm>
+#include <atomic>
 #include <deque>
 
 namespace edgeloam::storage {
@@ -11,14 +12,25 @@ namespace {
 constexpr unsigned kQueueDepth = 64;
 constexpr std::size_t kLongestRequest = std::size_t{1} << 30;
 
+// liburing maps by raw system calls, which ThreadSanitizer does not see. This shows it that a ring
+// comes after any closed one whose address it gets.
+std::atomic<unsigned> ring_changes = 0;
+
 }  // namespace
 
 PageReader::PageReader() : ring_(std::make_unique<io_uring>()) {
   if (io_uring_queue_init(kQueueDepth, ring_.get(), 0) != 0) ring_.reset();
+  ++ring_changes;
 }
 
 PageReader::~PageReader() {
-  if (ring_) io_uring_queue_exit(ring_.get());
+  if (ring_) close_ring();
+}
+
+void PageReader::close_ring() {
+  ++ring_changes;
+  io_uring_queue_exit(ring_.get());
+  ring_.reset();
 }
 
 void add_read(std::vector<PageRead>& reads, const PageRead& read) {
@@ -87,10 +99,7 @@ void PageReader::read_by_ring(std::span<Request> requests) {
       ++done;
     } while (io_uring_peek_cqe(ring, &result) == 0);
   }
-  if (refused) {
-    io_uring_queue_exit(ring);
-    ring_.reset();
-  }
+  if (refused) close_ring();
 }
 
 }  // namespace edgeloam::storage

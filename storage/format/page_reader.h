@@ -52,6 +52,7 @@ class PageReader {
   };
 
   void read_by_ring(std::span<Request> requests);
+  void close_ring();
 
   std::unique_ptr<io_uring> ring_;
   std::uint64_t bytes_read_ = 0;
