@@ -1,4 +1,5 @@
 // Stores that released versions wrote. Neither they nor what this test expects may ever change.
+#include <map>
 #include <set>
 
 #include "storage/catalog/catalog.h"
@@ -255,6 +256,63 @@ TEST_F(FixtureTest, Format1FromCreateKeepsFractionalTimes) {
   EXPECT_EQ(reopen().key(), "2-dafdbcda8b57451e");
   EXPECT_EQ(Database::open(store(), {.access = Access::kWrite}).compact().edits, 1);
   EXPECT_EQ(contents(reopen()), expected);
+}
+
+// Its writer was killed with commit 3 unpublished. It has edge ids of 32 and of 64 bits, a column
+// of three segments, and a drive at the absolute path /proc/self/cwd/drive.
+class CrashedFixtureTest : public FixtureTest {
+ protected:
+  CrashedFixtureTest() {
+    copy_fixture("format-1-crashed");
+    std::filesystem::current_path(store());
+  }
+  ~CrashedFixtureTest() override { std::filesystem::current_path(working_folder_); }
+
+  static void expect_whole(const Snapshot& graph) {
+    constexpr EdgeId kFirstLate = UINT32_MAX;
+    EXPECT_EQ(graph.commit_number(), 3);
+    EXPECT_EQ(graph.edge_count(), 602);
+    std::map<Index, std::vector<Neighbor>> out{{601, {{.vertex = 602, .id = kFirstLate + 3}}}};
+    std::vector<std::int64_t> rows;
+    for (Index vertex = 0; vertex < 600; ++vertex) {
+      const Index target = (vertex * 7 + 1) % 600;
+      if (vertex == 5) continue;
+      if (target != 5) out[vertex].push_back({.vertex = target, .id = vertex});
+      for (const int i : {0, 1, 2}) rows.push_back(vertex == 599 ? -1 - i : 3 * vertex + i);
+    }
+    out[0].insert(out[0].end(),
+                  {{.vertex = 2, .id = kFirstLate}, {.vertex = 3, .id = kFirstLate + 1}});
+    out[599].push_back({.vertex = 600, .id = kFirstLate + 2});
+    std::map<Index, std::vector<Neighbor>> in;
+    for (const auto& [source, edges] : out) {
+      for (const Neighbor& edge : edges)
+        in[edge.vertex].push_back({.vertex = source, .id = edge.id});
+    }
+    for (const Index vertex : graph.vertices()) {
+      EXPECT_EQ(graph.edges(vertex), out[vertex]) << vertex;
+      EXPECT_EQ(graph.edges(vertex, Direction::kIn), in[vertex]) << vertex;
+    }
+    rows.resize(rows.size() + 9);
+    EXPECT_THAT(graph.gather("x", graph.vertices()).values<std::int64_t>(),
+                testing::ElementsAreArray(rows));
+  }
+
+ private:
+  const Path working_folder_ = std::filesystem::current_path();
+};
+
+TEST_F(CrashedFixtureTest, Format1HasEveryAcknowledgedCommitAndRequest) {
+  expect_whole(Database::open("store").snapshot());
+  EXPECT_EQ(Database::open("store").snapshot().key(), "3-724cdd9442587710");
+
+  Database writer = Database::open("store", {.access = Access::kWrite});
+  EXPECT_EQ(writer.commit(WriteBatch().add_edge(0, 2).add_edge(0, 3), {.request_id = "sealed"}), 1);
+  EXPECT_EQ(writer.commit(WriteBatch().remove_edge(1000, 1001), {.request_id = "nothing"}), 2);
+  EXPECT_TRUE(fails(ErrorCode::kAlreadyExists, {"commit 3"},
+                    [&] { writer.commit(WriteBatch().add_vertex(1), {.request_id = "logged"}); }));
+  writer.compact();
+  expect_whole(writer.snapshot());
+  EXPECT_THAT(verify("store"), testing::IsEmpty());
 }
 
 }  // namespace
