@@ -27,8 +27,11 @@ add_library(edgeloam_engine OBJECT
   service/wire/token.cc
   service/server/call_meter.cc
   service/server/calls.cc
+  service/server/file_rights.cc
+  service/server/hidden_paths.cc
   service/server/host.cc
   service/server/leases.cc
+  service/server/peer_user.cc
   service/server/served_epoch.cc
   service/server/server.cc
   service/server/session.cc

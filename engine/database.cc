@@ -5,9 +5,12 @@
 #include "engine/local/local_store.h"
 #include "engine/service/client/remote_store.h"
 #include "storage/base/fail.h"
+#include "storage/base/process_local.h"
 #include "storage/import/importer.h"
 #include "storage/import/memory_arrays.h"
-#include "storage/store/inspection.h"
+#include "storage/repair/repair.h"
+#include "storage/store/backup.h"
+#include "storage/store/verify.h"
 
 namespace edgeloam {
 
@@ -28,7 +31,20 @@ std::vector<std::string> verify(const std::filesystem::path& folder, const Resou
   return storage::verify_store(folder, Budget(resources), on_progress);
 }
 
-Database::Database(std::shared_ptr<detail::StoreBackend> store) : store_(std::move(store)) {}
+RepairReport repair(const std::filesystem::path& folder, const RepairOptions& options) {
+  return storage::repair_store(folder, options);
+}
+
+void restore(const std::filesystem::path& folder, const std::filesystem::path& backup,
+             const Resources& resources, const ProgressHandler& on_progress) {
+  storage::restore_store(folder, backup, Budget(resources), on_progress);
+}
+
+Database::Database(std::shared_ptr<detail::StoreBackend> store)
+    : store_(std::make_shared<detail::ProcessLocal<detail::StoreBackend>>(
+          std::move(store), std::mem_fn(&detail::StoreBackend::for_forked_child))) {}
+
+detail::StoreBackend& Database::store() const { return store_->get(); }
 
 Database Database::open(const std::filesystem::path& folder, const OpenOptions& options) {
   return Database(detail::open_local_store(folder, options));
@@ -46,47 +62,48 @@ Database Database::connect(std::string_view addresses, const ConnectOptions& opt
   return Database(service::connect_to_store(addresses, options));
 }
 
-Access Database::access() const { return store_->access(); }
+Access Database::access() const { return store().access(); }
+std::string Database::identity() const { return store().identity(); }
 
-Snapshot Database::snapshot() const { return Snapshot(store_->snapshot({})); }
+Snapshot Database::snapshot() const { return Snapshot(store().snapshot({})); }
 
 Snapshot Database::snapshot(std::string_view key) const {
   if (key.empty()) fail(ErrorCode::kNotFound, "no snapshot has an empty key");
-  return Snapshot(store_->snapshot(key));
+  return Snapshot(store().snapshot(key));
 }
 
-StoreInfo Database::info() const { return store_->info(); }
-std::vector<CacheStats> Database::cache_stats() const { return store_->cache_stats(); }
-GpuStats Database::gpu_stats() const { return store_->gpu_stats(); }
-ServerStats Database::server_stats() const { return store_->server_stats(); }
+StoreInfo Database::info() const { return store().info(); }
+std::vector<CacheStats> Database::cache_stats() const { return store().cache_stats(); }
+GpuStats Database::gpu_stats() const { return store().gpu_stats(); }
+ServerStats Database::server_stats() const { return store().server_stats(); }
 
 void Database::backup(const std::filesystem::path& folder,
                       const ProgressHandler& on_progress) const {
-  store_->backup(folder, on_progress);
+  store().backup(folder, on_progress);
 }
 
 std::int64_t Database::commit(const WriteBatch& batch, const CommitOptions& options) {
-  return store_->commit(detail::EditList::of(batch), options.request_id);
+  return store().commit(detail::EditList::of(batch), options.request_id);
 }
 
 ImportSummary Database::append_files(const std::vector<EdgeFile>& files,
                                      const ImportOptions& options) {
-  return store_->append_files(files, options);
+  return store().append_files(files, options);
 }
 
 Column Database::import_column(const std::string& name, const std::filesystem::path& file,
                                const ColumnOptions& options) {
-  return store_->import_column(name, file, options);
+  return store().import_column(name, file, options);
 }
 
 Column Database::import_column(const ArrayColumn& rows, const ColumnOptions& options) {
-  return store_->import_column(rows, options);
+  return store().import_column(rows, options);
 }
 
-void Database::publish() { store_->publish(); }
+void Database::publish() { store().publish(); }
 
 CompactionSummary Database::compact(const ProgressHandler& on_progress) {
-  return store_->compact(on_progress);
+  return store().compact(on_progress);
 }
 
 }  // namespace edgeloam

@@ -4,10 +4,13 @@
 #include <utility>
 
 #include "engine/backend/graph_backend.h"
+#include "storage/base/process_local.h"
 
 namespace edgeloam {
 
 struct Epoch::State {
+  explicit State(detail::Batches its_batches) : batches(std::move(its_batches)) {}
+
   /// Calls take(), which returns the batch's number of edges, unless none is left.
   template <class Take>
   bool advance(Take take) {
@@ -31,36 +34,37 @@ struct Epoch::State {
   std::exception_ptr error{};
 };
 
-Epoch::Epoch(detail::Batches batches) : state_(new State{.batches = std::move(batches)}) {}
+Epoch::Epoch(detail::Batches batches)
+    : state_(detail::for_this_process(std::make_shared<State>(std::move(batches)), "an epoch")) {}
 Epoch::Epoch(Epoch&& other) noexcept = default;
 Epoch& Epoch::operator=(Epoch&& other) noexcept = default;
 Epoch::~Epoch() = default;
 
 Subgraph* Epoch::next() {
-  Subgraph& batch = state_->current;
+  Subgraph& batch = state_->get().current;
   const auto take = [&](query::BatchSource& source) {
     source.next(batch);
     return batch.neighbors.size();
   };
-  return state_->advance(take) ? &batch : nullptr;
+  return state_->get().advance(take) ? &batch : nullptr;
 }
 
 GpuSubgraph* Epoch::next_on_gpu() {
-  GpuSubgraph& batch = state_->current_on_gpu;
+  GpuSubgraph& batch = state_->get().current_on_gpu;
   const auto take = [&](query::BatchSource& source) {
     source.next_on_gpu(batch);
     return batch.neighbors.size;
   };
-  return state_->advance(take) ? &batch : nullptr;
+  return state_->get().advance(take) ? &batch : nullptr;
 }
 
-std::int64_t Epoch::batch_count() const { return state_->batches.count; }
+std::int64_t Epoch::batch_count() const { return state_->get().batches.count; }
 
 SampleStats Epoch::stats() const {
-  const query::BatchSource& source = *state_->batches.source;
+  const query::BatchSource& source = *state_->get().batches.source;
   return {.device = source.device(),
-          .batches = state_->taken,
-          .sampled_edges = state_->sampled_edges,
+          .batches = state_->get().taken,
+          .sampled_edges = state_->get().sampled_edges,
           .bytes_read = source.bytes_read(),
           .cards = source.card_stats()};
 }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "engine/backend/graph_backend.h"
+#include "storage/base/process_local.h"
 
 namespace edgeloam {
 
@@ -13,17 +14,20 @@ struct RowLoader::State {
   std::exception_ptr error{};
 };
 
-RowLoader::RowLoader(detail::RowSource source) : state_(new State{.source = std::move(source)}) {}
+RowLoader::RowLoader(detail::RowSource source)
+    : state_(detail::for_this_process(std::make_shared<State>(State{.source = std::move(source)}),
+                                      "a row loader")) {}
 RowLoader::RowLoader(RowLoader&& other) noexcept = default;
 RowLoader& RowLoader::operator=(RowLoader&& other) noexcept = default;
 RowLoader::~RowLoader() = default;
 
 RowBatch* RowLoader::next() {
-  if (state_->error) std::rethrow_exception(state_->error);
+  State& state = state_->get();
+  if (state.error) std::rethrow_exception(state.error);
   try {
-    return state_->source.next(state_->current) ? &state_->current : nullptr;
+    return state.source.next(state.current) ? &state.current : nullptr;
   } catch (...) {
-    state_->error = std::current_exception();
+    state.error = std::current_exception();
     throw;
   }
 }

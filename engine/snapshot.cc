@@ -7,6 +7,7 @@
 
 #include "engine/backend/graph_backend.h"
 #include "storage/base/fail.h"
+#include "storage/base/process_local.h"
 #include "storage/graph/time_text.h"
 #include "storage/graph/values.h"
 #include "storage/graph/vertex_set.h"
@@ -28,19 +29,23 @@ bool holds(const GraphBackend::VertexRange& range, Index vertex) {
 
 }  // namespace
 
-Snapshot::Snapshot(std::shared_ptr<const GraphBackend> graph) : graph_(std::move(graph)) {}
+Snapshot::Snapshot(std::shared_ptr<const GraphBackend> graph)
+    : graph_(std::make_shared<detail::ProcessLocal<const GraphBackend>>(
+          std::move(graph), std::mem_fn(&GraphBackend::for_forked_child))) {}
 
-std::int64_t Snapshot::commit_number() const { return graph_->commit_number(); }
-std::string Snapshot::key() const { return graph_->key(); }
-const Schema& Snapshot::schema() const { return graph_->schema(); }
+const GraphBackend& Snapshot::graph() const { return graph_->get(); }
+
+std::int64_t Snapshot::commit_number() const { return graph().commit_number(); }
+std::string Snapshot::key() const { return graph().key(); }
+const Schema& Snapshot::schema() const { return graph().schema(); }
 
 Snapshot Snapshot::with_options(const OpenOptions& options) const {
-  return Snapshot(graph_->with_options(options));
+  return Snapshot(graph().with_options(options));
 }
 
 std::int64_t Snapshot::vertex_count(std::string_view type) const {
   const auto count_of = [&](int number) {
-    const GraphBackend::VertexRange range = graph_->vertices(number);
+    const GraphBackend::VertexRange range = graph().vertices(number);
     return range.index_count - std::ssize(range.removed);
   };
   if (!type.empty()) return count_of(find_vertex_type(schema(), type));
@@ -51,23 +56,23 @@ std::int64_t Snapshot::vertex_count(std::string_view type) const {
 }
 
 std::int64_t Snapshot::edge_count(std::string_view type) const {
-  if (!type.empty()) return graph_->edge_counts(find_edge_type(schema(), type)).edges;
+  if (!type.empty()) return graph().edge_counts(find_edge_type(schema(), type)).edges;
   std::int64_t count = 0;
   for (int number = 0; number < std::ssize(schema().edge_types); ++number)
-    count += graph_->edge_counts(number).edges;
+    count += graph().edge_counts(number).edges;
   return count;
 }
 
 std::int64_t Snapshot::index_count(std::string_view type) const {
-  return graph_->vertices(vertex_type_of(*graph_, type)).index_count;
+  return graph().vertices(vertex_type_of(graph(), type)).index_count;
 }
 
 std::int64_t Snapshot::edge_id_count(std::string_view type) const {
-  return graph_->edge_counts(find_edge_type(schema(), type)).ids;
+  return graph().edge_counts(find_edge_type(schema(), type)).ids;
 }
 
 std::vector<Index> Snapshot::vertices(std::string_view type) const {
-  const GraphBackend::VertexRange range = graph_->vertices(vertex_type_of(*graph_, type));
+  const GraphBackend::VertexRange range = graph().vertices(vertex_type_of(graph(), type));
   std::vector<Index> indices;
   indices.reserve(range.index_count - range.removed.size());
   for (Index vertex = 0; vertex < range.index_count; ++vertex) {
@@ -77,7 +82,7 @@ std::vector<Index> Snapshot::vertices(std::string_view type) const {
 }
 
 bool Snapshot::has_index(Index vertex, std::string_view type) const {
-  return holds(graph_->vertices(vertex_type_of(*graph_, type)), vertex);
+  return holds(graph().vertices(vertex_type_of(graph(), type)), vertex);
 }
 
 Seeds Snapshot::split(std::string_view name, std::string_view type) const {
@@ -86,7 +91,7 @@ Seeds Snapshot::split(std::string_view name, std::string_view type) const {
   if (mask.of_edges || mask.width != 1)
     fail(ErrorCode::kInvalidArgument, "{} is no column with one value for each vertex",
          quote(mask.name));
-  const GraphBackend::VertexRange range = graph_->vertices(mask.type);
+  const GraphBackend::VertexRange range = graph().vertices(mask.type);
   Seeds seeds(std::vector<Index>(), schema().vertex_types[mask.type]);
   std::vector<Index> rows;
   for (Index first = 0; first < range.index_count; first += kStep) {
@@ -104,7 +109,7 @@ Seeds Snapshot::split(std::string_view name, std::string_view type) const {
 
 std::optional<Index> Snapshot::find(const Id& id, std::string_view type) const {
   Index vertex = 0;
-  graph_->find({&id, 1}, vertex_type_of(*graph_, type), &vertex);
+  graph().find({&id, 1}, vertex_type_of(graph(), type), &vertex);
   return vertex != GraphBackend::kAbsent ? std::optional(vertex) : std::nullopt;
 }
 
@@ -116,7 +121,7 @@ Index Snapshot::index_of(const Id& id, std::string_view type) const {
 
 std::vector<Index> Snapshot::indices_of(std::span<const Id> ids, std::string_view type) const {
   std::vector<Index> indices(ids.size());
-  graph_->find(ids, vertex_type_of(*graph_, type), indices.data());
+  graph().find(ids, vertex_type_of(graph(), type), indices.data());
   if (const auto absent = std::ranges::find(indices, GraphBackend::kAbsent);
       absent != indices.end())
     storage::fail_unknown_id(ids[absent - indices.begin()]);
@@ -125,76 +130,76 @@ std::vector<Index> Snapshot::indices_of(std::span<const Id> ids, std::string_vie
 
 Id Snapshot::id_of(Index vertex, std::string_view type) const {
   Id id;
-  graph_->ids_of({&vertex, 1}, vertex_type_of(*graph_, type), &id);
+  graph().ids_of({&vertex, 1}, vertex_type_of(graph(), type), &id);
   return id;
 }
 
 std::vector<Id> Snapshot::ids_of(std::span<const Index> vertices, std::string_view type) const {
   std::vector<Id> ids(vertices.size());
-  graph_->ids_of(vertices, vertex_type_of(*graph_, type), ids.data());
+  graph().ids_of(vertices, vertex_type_of(graph(), type), ids.data());
   return ids;
 }
 
 std::int64_t Snapshot::degree(Index vertex, Direction direction, std::string_view type) const {
   std::int64_t count = 0;
-  graph_->degrees({&vertex, 1}, direction, type, &count);
+  graph().degrees({&vertex, 1}, direction, type, &count);
   return count;
 }
 
 std::vector<std::int64_t> Snapshot::degrees(std::span<const Index> vertices, Direction direction,
                                             std::string_view type) const {
   std::vector<std::int64_t> counts(vertices.size());
-  graph_->degrees(vertices, direction, type, counts.data());
+  graph().degrees(vertices, direction, type, counts.data());
   return counts;
 }
 
 std::vector<Index> Snapshot::neighbors(Index vertex, Direction direction,
                                        std::string_view type) const {
-  return graph_->neighbors(vertex, direction, type);
+  return graph().neighbors(vertex, direction, type);
 }
 
 std::vector<Neighbor> Snapshot::edges(Index vertex, Direction direction,
                                       std::string_view type) const {
-  return graph_->edges(vertex, direction, type);
+  return graph().edges(vertex, direction, type);
 }
 
 Subgraph Snapshot::sample(Seeds seeds, const SampleOptions& options, std::int64_t batch) const {
-  return graph_->sample(std::move(seeds), options, batch);
+  return graph().sample(std::move(seeds), options, batch);
 }
 
 Epoch Snapshot::sample_epoch(Seeds seeds, const SampleOptions& options,
                              const BatchOptions& batching) const {
-  return Epoch(graph_->sample_epoch(std::move(seeds), options, batching, nullptr));
+  return Epoch(graph().sample_epoch(std::move(seeds), options, batching, nullptr));
 }
 
 Epoch Snapshot::sample_links(Links links, const SampleOptions& options,
                              const BatchOptions& batching) const {
-  return Epoch(graph_->sample_links(std::move(links), options, batching, nullptr));
+  return Epoch(graph().sample_links(std::move(links), options, batching, nullptr));
 }
 
 Hop Snapshot::sample_hop(std::span<const Index> vertices, const SampleOptions& options,
                          std::string_view type, std::int64_t batch) const {
-  return graph_->sample_hop(vertices, options, type, batch);
+  return graph().sample_hop(vertices, options, type, batch);
 }
 
 GpuHop Snapshot::sample_hop_on_gpu(GpuSpan<const Index> vertices, const SampleOptions& options,
                                    std::string_view type, std::int64_t batch) const {
-  return graph_->sample_hop_on_gpu(vertices, options, type, batch);
+  return graph().sample_hop_on_gpu(vertices, options, type, batch);
 }
 
 std::vector<Index> Snapshot::walk(std::span<const Index> starts, const WalkOptions& options) const {
-  return graph_->walk(starts, options);
+  return graph().walk(starts, options);
 }
 
 void Snapshot::gather(std::string_view column, std::span<const Index> indices,
                       std::span<std::byte> into, std::string_view type) const {
-  graph_->gather(find_column(schema(), column, type), indices, into);
+  graph().gather(find_column(schema(), column, type), indices, into);
 }
 
 Rows Snapshot::gather(std::string_view column, std::span<const Index> indices,
                       std::string_view type) const {
   Rows rows{.column = schema().columns[find_column(schema(), column, type)]};
-  graph_->require_room(indices.size() * rows.column.row_bytes(), "gathering these rows");
+  graph().require_room(indices.size() * rows.column.row_bytes(), "gathering these rows");
   rows.bytes.resize(indices.size() * rows.column.row_bytes());
   gather(column, indices, rows.bytes, type);
   return rows;
@@ -203,15 +208,15 @@ Rows Snapshot::gather(std::string_view column, std::span<const Index> indices,
 void Snapshot::gather_on_gpu(std::string_view column, GpuSpan<const Index> indices,
                              GpuSpan<std::byte> into, std::string_view type,
                              const Device& device) const {
-  graph_->gather_on_gpu(find_column(schema(), column, type), indices, into, device);
+  graph().gather_on_gpu(find_column(schema(), column, type), indices, into, device);
 }
 
 RowLoader Snapshot::load_rows(const RowLoaderOptions& options) const {
-  return RowLoader(graph_->load_rows(options));
+  return RowLoader(graph().load_rows(options));
 }
 
 PageRankResult Snapshot::pagerank(const PageRankOptions& options) const {
-  return graph_->pagerank(options);
+  return graph().pagerank(options);
 }
 
 Time Snapshot::parse_time(std::string_view text) const {

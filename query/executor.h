@@ -22,6 +22,11 @@ class Executor {
   Executor(const Budget& budget, std::uint64_t gpu_cache_bytes, CardOptions card_options,
            NoticeHandler on_notice);
 
+  /// Another with the same options. It takes no lock.
+  std::shared_ptr<Executor> with_empty_caches() const {
+    return std::make_shared<Executor>(budget_, gpu_cache_bytes_, card_options_, on_notice_);
+  }
+
   const Budget& budget() const { return budget_; }
   Residency& residency() { return residency_; }
 

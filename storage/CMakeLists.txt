@@ -23,14 +23,18 @@ add_library(edgeloam_storage STATIC
   catalog/catalog.cc
   catalog/drive_owner.cc
   catalog/drives.cc
-  catalog/live_catalog.cc
+  catalog/format1.cc
+  catalog/install.cc
   catalog/new_store.cc
-  catalog/published.cc
-  catalog/rocksdb_env.cc
+  catalog/rocksdb_image.cc
   catalog/seal.cc
+  catalog/store_folder.cc
+  catalog/store_state.cc
+  catalog/writer_lock.cc
   compaction/compactor.cc
   compaction/garbage.cc
   compaction/placement.cc
+  delta/admission.cc
   delta/edit_request.cc
   delta/resolver.cc
   format/digest.cc
@@ -97,13 +101,26 @@ add_library(edgeloam_storage STATIC
   import/partition_plan.cc
   io/file.cc
   io/file_system.cc
+  io/location.cc
+  io/lock_file.cc
   io/module_folder.cc
   io/scratch_file.cc
-  store/inspection.cc
+  log/history.cc
+  log/log_entry.cc
+  log/log_file.cc
+  log/log_reader.cc
+  log/log_writer.cc
+  log/receipts.cc
+  repair/edges.cc
+  repair/ids_and_rows.cc
+  repair/repair.cc
+  repair/sound_pages.cc
+  store/backup.cc
   store/maintenance.cc
   store/reader.cc
+  store/salvage.cc
+  store/verify.cc
   store/writer.cc
-  store/writer_lock.cc
   text/block_reader.cc
   text/columns.cc
   text/edit_file.cc

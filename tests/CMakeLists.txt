@@ -5,7 +5,9 @@ include(GoogleTest)
 add_executable(edgeloam_tests
   crash/durability_test.cc
   crash/kill_test.cc
+  crash/operator_test.cc
   crash/unreliable_disks.cc
+  crash/upkeep_test.cc
   engine/real_graphs_test.cc
   query/device_test.cc
   query/distribution_test.cc
@@ -27,6 +29,7 @@ add_executable(edgeloam_tests
   reference/plain_sampler.cc
   reference/typed_graph.cc
   storage/array_import_test.cc
+  storage/backup_test.cc
   storage/bad_lines_test.cc
   storage/bounded_import_test.cc
   storage/column_test.cc
@@ -34,25 +37,29 @@ add_executable(edgeloam_tests
   storage/edge_data_test.cc
   storage/edge_list_test.cc
   storage/fixture_test.cc
+  storage/handle_test.cc
   storage/import_test.cc
+  storage/log_test.cc
   storage/matrix_market_test.cc
   storage/ogb_test.cc
   storage/open_test.cc
   storage/published_formats_test.cc
+  storage/repair_test.cc
   storage/vertex_file_test.cc
   storage/write_test.cc
   storage/folders_test.cc
   engine/service/calls_test.cc
   engine/service/guards_test.cc
   engine/service/replicas_test.cc
+  engine/service/strangers_test.cc
   support/files.cc
   support/store_test.cc)
 target_compile_options(edgeloam_tests PRIVATE $<$<CONFIG:Release>:-O1>)  # halves their compile time
 set_property(SOURCE storage/fixture_test.cc PROPERTY COMPILE_OPTIONS -O0)
 set(command_tests
   tools/cli_modes_test.cc tools/cli_test.cc tools/export_test.cc tools/parquet_test.cc)
-set_property(SOURCE query/smartssd/fault_test.cc storage/fixture_test.cc support/store_test.cc
-  ${command_tests} PROPERTY COMPILE_DEFINITIONS
+set_property(SOURCE crash/upkeep_test.cc query/smartssd/fault_test.cc storage/fixture_test.cc storage/repair_test.cc
+  support/store_test.cc ${command_tests} PROPERTY COMPILE_DEFINITIONS
   EDGELOAM_SOURCE_DIR="${PROJECT_SOURCE_DIR}" EDGELOAM_BINARY_DIR="${PROJECT_BINARY_DIR}"
   EDGELOAM_ARROW_DIR="${EDGELOAM_ARROW}")
 target_link_libraries(edgeloam_tests PRIVATE
@@ -88,10 +95,12 @@ set_tests_properties(XclbinRecipe.SaysWhatIsMissingAndCallsVitisInOrder
   PROPERTIES SKIP_REGULAR_EXPRESSION Skipped)
 
 # The program of each release, built as a user's is.
-add_executable(edgeloam_program_0.1 released/0.1/program.cc)
-target_compile_options(edgeloam_program_0.1 PRIVATE -O0)
-target_link_libraries(edgeloam_program_0.1 PRIVATE edgeloam::edgeloam)
-add_test(NAME Released.Program0.1 COMMAND edgeloam_program_0.1)
+foreach(release 0.1 0.2)
+  add_executable(edgeloam_program_${release} released/${release}/program.cc)
+  target_compile_options(edgeloam_program_${release} PRIVATE -O0)
+  target_link_libraries(edgeloam_program_${release} PRIVATE edgeloam::edgeloam)
+  add_test(NAME Released.Program${release} COMMAND edgeloam_program_${release})
+endforeach()
 
 if(EDGELOAM_PYTHON)
   add_executable(edgeloam_plain_sample reference/plain_sampler.cc reference/sample_main.cc)
@@ -99,7 +108,8 @@ if(EDGELOAM_PYTHON)
   target_compile_options(edgeloam_plain_sample PRIVATE -O1)
   target_link_libraries(edgeloam_plain_sample PRIVATE edgeloam::edgeloam nlohmann_json::nlohmann_json)
   # Those that need PyTorch share a process, since it takes seconds to load.
-  set(promises ../released/test_promises.py ../released/0.1/test_program.py)
+  set(promises ../released/test_promises.py ../released/0.1/test_program.py
+    ../released/0.2/test_program_0_2.py)
   set(pyg_promises ../released/0.1/test_pyg_program.py)
   foreach(group "Package;test_create.py;test_processes.py;test_queries.py;test_writes.py;${promises}"
                 "Pyg;test_gpu.py;test_pyg_back_end.py;test_pyg_links.py;test_pyg_nodes.py;${pyg_promises}"

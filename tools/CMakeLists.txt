@@ -16,6 +16,8 @@ set(commands
   cli/main.cc
   cli/neighbors.cc
   cli/pagerank.cc
+  cli/repair.cc
+  cli/restore.cc
   cli/sample.cc
   cli/serve.cc
   cli/status.cc

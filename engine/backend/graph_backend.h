@@ -38,7 +38,7 @@ class GraphBackend {
   };
   static constexpr Index kAbsent = -1;
 
-  static const GraphBackend& of(const Snapshot& snapshot) { return *snapshot.graph_; }
+  static const GraphBackend& of(const Snapshot& snapshot) { return snapshot.graph(); }
   virtual ~GraphBackend() = default;
 
   // A type that is an int is a number in the schema.
@@ -47,8 +47,9 @@ class GraphBackend {
   virtual const Schema& schema() const = 0;
   virtual VertexRange vertices(int type) const = 0;
   virtual EdgeCounts edge_counts(int type) const = 0;
-  /// Takes no lock, since a forked child calls it.
   virtual std::shared_ptr<const GraphBackend> with_options(const OpenOptions& options) const = 0;
+  /// The same with the options that it has. It takes no lock.
+  virtual std::shared_ptr<const GraphBackend> for_forked_child() const = 0;
 
   // Each of these writes a value for each that it is given.
   virtual void find(std::span<const Id> ids, int type, Index* into) const = 0;

@@ -3,6 +3,7 @@
 
 #include "engine/backend/graph_backend.h"
 #include "storage/delta/edit_request.h"
+#include "storage/io/location.h"
 
 namespace edgeloam::detail {
 
@@ -16,9 +17,17 @@ struct EditList {
 
 class StoreBackend {
  public:
+  static StoreBackend& of(const Database& database) { return database.store(); }
   virtual ~StoreBackend() = default;
 
+  /// Another handle of the same store, which takes no lock of this one. It writes only through a
+  /// server.
+  virtual std::shared_ptr<StoreBackend> for_forked_child() const = 0;
+  /// The store's own, and then its drives. A server's store has none.
+  virtual std::vector<storage::Location> folders() const = 0;
+
   virtual Access access() const = 0;
+  virtual std::string identity() const = 0;
   /// The latest, for an empty key.
   virtual std::shared_ptr<const GraphBackend> snapshot(std::string_view key) = 0;
   virtual StoreInfo info() = 0;

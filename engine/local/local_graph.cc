@@ -37,6 +37,10 @@ class LocalGraph final : public GraphBackend {
     return local_graph(graph_, make_executor(options));
   }
 
+  std::shared_ptr<const GraphBackend> for_forked_child() const override {
+    return local_graph(graph_, executor_->with_empty_caches());
+  }
+
   void find(std::span<const Id> ids, int type, Index* into) const override {
     for (const Id& id : ids) {
       const std::optional<Vertex> vertex = graph_->vertices(type).find(id);

@@ -5,13 +5,12 @@
 
 #include "engine/local/local_graph.h"
 #include "storage/base/fail.h"
-#include "storage/catalog/published.h"
 #include "storage/compaction/garbage.h"
 #include "storage/format/store_layout.h"
 #include "storage/import/append.h"
 #include "storage/import/columns/column_import.h"
 #include "storage/import/memory_arrays.h"
-#include "storage/store/inspection.h"
+#include "storage/store/backup.h"
 #include "storage/store/maintenance.h"
 #include "storage/store/reader.h"
 
@@ -20,22 +19,29 @@ namespace {
 
 class LocalStore final : public StoreBackend {
  public:
-  // Files are opened as they are needed, and the working folder may have changed by then.
-  LocalStore(const std::filesystem::path& folder, const OpenOptions& options)
-      : folder_(std::filesystem::absolute(folder)),
+  LocalStore(const storage::Location& folder, const OpenOptions& options, bool is_forked)
+      : options_(options),
         budget_(options.resources),
-        on_notice_(options.on_notice),
-        executor_(make_executor(options)) {
+        executor_(make_executor(options)),
+        is_forked_(is_forked) {
+    std::optional<storage::History::Point> expected;
+    if (!options.identity.empty()) expected = storage::History::Point::parse(options.identity);
     if (options.access == Access::kRead) {
-      reader_.emplace(folder_, budget_, on_notice_);
+      const storage::History history =
+          reader_.emplace(folder, budget_, options.on_notice).history();
+      if (expected && !history.includes(*expected)) storage::fail_replaced(folder);
+      drives_ = reader_->drives();
+      options_.identity = history.end().text();
       return;
     }
-    writer_ = storage::Writer::open(folder_, budget_);
+    options_.identity =
+        writer_.emplace(folder, budget_, options.on_notice, expected).history_end().text();
+    drives_ = writer_->drives();
     maintenance_.emplace(*writer_, storage::MaintenanceOptions{
                                        .memory_bytes = budget_.memory_bytes,
                                        .max_pending_edits = options.max_pending_edits,
                                        .background_compaction = options.background_compaction,
-                                       .on_notice = on_notice_});
+                                       .on_notice = options.on_notice});
   }
   LocalStore(const LocalStore&) = delete;
   LocalStore& operator=(const LocalStore&) = delete;
@@ -43,42 +49,54 @@ class LocalStore final : public StoreBackend {
   ~LocalStore() override {
     maintenance_.reset();
     try {
-      if (writer_) writer_->close();
+      if (writer_) writer_->publish();
     } catch (const std::exception& error) {
-      if (on_notice_)
-        on_notice_(std::string("the next opening recovers the store, since closing it failed: ") +
-                   error.what());
+      if (options_.on_notice)
+        options_.on_notice(std::string("publishing failed as the store was closed: ") +
+                           error.what());
     }
   }
 
-  Access access() const override { return writer_ ? Access::kWrite : Access::kRead; }
+  std::shared_ptr<StoreBackend> for_forked_child() const override {
+    OpenOptions to_read = options_;
+    to_read.access = Access::kRead;
+    return std::make_shared<LocalStore>(location(), to_read, /*is_forked=*/true);
+  }
+
+  std::vector<storage::Location> folders() const override {
+    std::vector all{location()};
+    for (const std::filesystem::path& drive : drives_) all.push_back(location() / drive);
+    return all;
+  }
+
+  Access access() const override { return options_.access; }
+  std::string identity() const override { return options_.identity; }
 
   std::shared_ptr<const GraphBackend> snapshot(std::string_view key) override {
-    return local_graph(key.empty() ? latest() : storage::find_graph(folder_, key, budget_),
+    return local_graph(key.empty() ? latest() : storage::find_graph(store_folder(), key, budget_),
                        executor_);
   }
 
   StoreInfo info() override {
-    const std::vector<std::filesystem::path> drives = latest()->drives();
+    store_folder().check_not_replaced();
     const storage::Garbage garbage =
-        storage::measure_garbage(folder_, drives);  // while we pin none
+        storage::measure_garbage(store_folder(), drives_);  // while we pin none
     const auto graph = latest();
-    const std::uint64_t published = writer_ ? writer_->published_commit() : graph->commit();
-    const std::uint64_t acknowledged =
-        std::max({storage::acknowledged_commit(folder_), graph->commit(), published});
-    StoreInfo info{.format_version = storage::kFormatVersion,
+    const std::uint64_t published = storage::published_commit(location()).value_or(graph->commit());
+    StoreInfo info{.format_version = writer_ ? storage::kFormatVersion : reader_->format_version(),
                    .commit = static_cast<std::int64_t>(graph->commit()),
                    .vertices = static_cast<std::int64_t>(graph->vertex_count()),
                    .edges = static_cast<std::int64_t>(graph->edge_count()),
                    .pending_edits = static_cast<std::int64_t>(graph->pending_edits()),
-                   .unpublished_commits = static_cast<std::int64_t>(acknowledged - published),
+                   .unpublished_commits = static_cast<std::int64_t>(
+                       graph->commit() - std::min(published, graph->commit())),
                    .pinned_snapshots = garbage.pinned_snapshots,
                    .chunk_bytes = graph->chunk_bytes(),
-                   .bytes = storage::bytes_under(folder_),
+                   .bytes = storage::bytes_under(location()),
                    .reclaimable_bytes = garbage.bytes};
-    for (const std::filesystem::path& drive : drives) {
+    for (const std::filesystem::path& drive : drives_) {
       info.folders.push_back(
-          {.path = folder_ / drive, .bytes = storage::bytes_under(folder_ / drive)});
+          {.path = location().path() / drive, .bytes = storage::bytes_under(location() / drive)});
       if (drive.is_absolute())
         info.bytes += info.folders.back().bytes;  // else it is counted already
     }
@@ -98,12 +116,13 @@ class LocalStore final : public StoreBackend {
   GpuStats gpu_stats() override { return executor_->gpu_stats(); }
 
   ServerStats server_stats() override {
-    fail(ErrorCode::kUnsupported, "{} was opened here, and has no server", folder_.string());
+    fail(ErrorCode::kUnsupported, "{} was opened here, and has no server", location().string());
   }
 
   void backup(const std::filesystem::path& folder, const ProgressHandler& on_progress) override {
-    if (writer_) writer_->publish();
-    storage::back_up_store(folder_, folder, budget_, on_progress);
+    storage::back_up_store(store_folder(),
+                           writer_ ? writer_->history_end() : reader_->history().end(), folder,
+                           budget_, on_progress);
   }
 
   std::int64_t commit(const storage::EditRequest& edits, std::string_view request_id) override {
@@ -143,10 +162,15 @@ class LocalStore final : public StoreBackend {
     return writer_ ? writer_->latest() : reader_->latest();
   }
 
-  storage::Writer& require_writer() const {
+  const storage::StoreFolder& store_folder() const {
+    return writer_ ? writer_->folder() : reader_->folder();
+  }
+  const storage::Location& location() const { return store_folder().location(); }
+
+  storage::Writer& require_writer() {
     if (!writer_) {
-      fail(ErrorCode::kInvalidArgument, "{} is open only to read: open it with Access::kWrite",
-           folder_.string());
+      fail(ErrorCode::kInvalidArgument, "{} is open only to read{}", location().string(),
+           is_forked_ ? " in a forked child" : ": open it with Access::kWrite");
     }
     return *writer_;
   }
@@ -160,13 +184,14 @@ class LocalStore final : public StoreBackend {
     return result;
   }
 
-  std::filesystem::path folder_;
+  OpenOptions options_;  // with this store's identity
   Budget budget_;
-  NoticeHandler on_notice_;
   std::shared_ptr<query::Executor> executor_;
+  bool is_forked_;
+  std::vector<std::filesystem::path> drives_;
   // Either the first, or the other two.
   std::optional<storage::Reader> reader_;
-  std::unique_ptr<storage::Writer> writer_;
+  std::optional<storage::Writer> writer_;
   std::optional<storage::Maintenance> maintenance_;
 };
 
@@ -174,8 +199,10 @@ class LocalStore final : public StoreBackend {
 
 std::shared_ptr<StoreBackend> open_local_store(const std::filesystem::path& folder,
                                                const OpenOptions& options) {
-  storage::check_marker(folder);
-  return std::make_shared<LocalStore>(folder, options);
+  storage::require_marker(folder);
+  // The path is watched for another store, and the working folder may change.
+  return std::make_shared<LocalStore>(std::filesystem::absolute(folder), options,
+                                      /*is_forked=*/false);
 }
 
 }  // namespace edgeloam::detail

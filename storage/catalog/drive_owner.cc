@@ -19,12 +19,12 @@ struct DriveOwner {
 };
 
 // The store's own folder may be a mount point, which outlasts the stores that are put in it.
-DriveOwner as_owner(const Path& store) {
+DriveOwner as_owner(const Location& store) {
   return {.identity = folder_identity(store / kSegmentsFolder),
-          .store = std::filesystem::canonical(store)};
+          .store = std::filesystem::canonical(store.path())};
 }
 
-std::optional<DriveOwner> read_owner(const Path& drive) {
+std::optional<DriveOwner> read_owner(const Location& drive) {
   const std::optional<File> file = File::open_if_present(drive / kOwnerFile);
   if (!file) return std::nullopt;
   std::string text = file->read_all();
@@ -34,30 +34,33 @@ std::optional<DriveOwner> read_owner(const Path& drive) {
                     .store = end == std::string::npos ? "" : text.substr(end + 1)};
 }
 
-void write_owner(const Path& drive, const DriveOwner& owner) {
+void write_owner(const Location& drive, const DriveOwner& owner) {
   FileSystem& files = FileSystem::current();
-  const Path unfinished = drive / "OWNER.unfinished";
+  const Location unfinished = drive / "OWNER.unfinished";
+  files.remove_tree(unfinished);
   files.write_synced(unfinished, fmt::format("{}\n{}\n", owner.identity, owner.store.string()));
   files.rename(unfinished, drive / kOwnerFile);
   files.sync_folder(drive);
 }
 
-bool has_identity(const Path& store, const std::string& identity) {
-  std::error_code unreachable;
-  return std::filesystem::is_directory(store / kSegmentsFolder, unreachable) &&
-         folder_identity(store / kSegmentsFolder) == identity;
+bool has_identity(const Location& store, const std::string& identity) {
+  try {
+    return folder_identity(store / kSegmentsFolder) == identity;
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 // A clone of a whole file system has the identity too, and is told by its path.
-bool is_owner(const Path& store, const DriveOwner& owner) {
+bool is_owner(const Location& store, const DriveOwner& owner) {
   return has_identity(store, owner.identity) &&
          (same_file(store, owner.store) || !has_identity(owner.store, owner.identity));
 }
 
 // An outdated copy would take the segments that replaced its own for garbage.
-void check_drives_are_whole(const Path& store, const CatalogContents& contents) {
+void check_drives_are_whole(const Location& store, const CatalogContents& contents) {
   for (const records::SegmentFile& segment : contents.segments()) {
-    const Path file = store / contents.path_of(segment);
+    const Location file = store / contents.path_of(segment);
     if (segment.folder != 0 && !path_exists(file))
       fail_damaged(file, "the file is missing, as it would be for an outdated copy of the store");
   }
@@ -65,17 +68,17 @@ void check_drives_are_whole(const Path& store, const CatalogContents& contents) 
 
 }  // namespace
 
-void make_drive(const Path& store, const Path& drive) {
+void make_drive(const Location& store, const Path& drive) {
   FileSystem& files = FileSystem::current();
-  const Path folder = store / drive;
+  const Location folder = store / drive;
   files.make_folder(folder);
   if (drive.is_absolute()) write_owner(folder, as_owner(store));
-  files.sync_folder(folder.parent_path());
+  files.sync_folder(folder.parent());
 }
 
-void remove_drive(const Path& store, const Path& drive) {
+void remove_drive(const Location& store, const Path& drive) {
   FileSystem& files = FileSystem::current();
-  const Path folder = store / drive;
+  const Location folder = store / drive;
   if (!path_exists(folder)) return;
   std::vector<std::string> segments = list_folder(folder);
   std::erase_if(segments, [](const std::string& name) { return !segment_id(name); });
@@ -84,7 +87,7 @@ void remove_drive(const Path& store, const Path& drive) {
     const std::optional<DriveOwner> owner = read_owner(folder);
     if (owner ? !is_owner(store, *owner) : !segments.empty()) return;
   }
-  const auto try_to_sync = [&](const Path& changed) {
+  const auto try_to_sync = [&](const Location& changed) {
     try {
       files.sync_folder(changed);
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a full drive must be cleared too
@@ -93,10 +96,10 @@ void remove_drive(const Path& store, const Path& drive) {
   for (const std::string& name : segments) files.remove(folder / name);
   try_to_sync(folder);
   files.remove_tree(folder);
-  try_to_sync(folder.parent_path());
+  try_to_sync(folder.parent());
 }
 
-std::optional<std::string> why_not_owner(const Path& store, std::span<const Path> drives) {
+std::optional<std::string> why_not_owner(const Location& store, std::span<const Path> drives) {
   Path original;
   std::string owner_files;
   for (const Path& drive : drives) {
@@ -113,28 +116,30 @@ std::optional<std::string> why_not_owner(const Path& store, std::span<const Path
       store.string(), original.string(), owner_files);
 }
 
-DriveClaim::DriveClaim(const Path& store, const CatalogContents& published) {
+DriveClaim::DriveClaim(const Location& store, const CatalogContents& published, Purpose purpose) {
   std::vector<Path> drives = published.drives();
   if (drives.empty()) return;
   check_drives(store, published);
   std::erase_if(drives, [](const Path& drive) { return drive.is_relative(); });
 
-  // The locks keep a running writer safe even if its OWNER files are removed.
-  const auto busy = std::ranges::find_if_not(drives, [&](const Path& drive) {
-    return locks_.emplace_back(File::open_to_read(drive)).try_lock(LockKind::kExclusive);
-  });
   if (const auto why = why_not_owner(store, drives)) throw Error(ErrorCode::kAlreadyExists, *why);
-  if (busy != drives.end()) {
-    fail(ErrorCode::kBusy, "the writer of another copy of {} is using {}", store.string(),
-         busy->string());
+  // The locks keep a running writer safe even if its OWNER files are removed.
+  for (const Path& drive : drives) {
+    const LockFile& lock = locks_.emplace_back(store / drive / kDriveLockFile);
+    if (!lock.try_lock({.start = 0, .count = 1})) {
+      fail(ErrorCode::kBusy, "the writer of another copy of {} is using {}", store.string(),
+           drive.string());
+    }
   }
-  check_drives_are_whole(store, published);
+  if (purpose == Purpose::kWrite ||
+      !std::ranges::all_of(drives, [](const Path& drive) { return read_owner(drive).has_value(); }))
+    check_drives_are_whole(store, published);
 
   const DriveOwner self = as_owner(store);
   for (const Path& drive : drives) {
     const std::optional<DriveOwner> owner = read_owner(drive);
     try {
-      if (owner != self) write_owner(drive, self);
+      if (owner != self) write_owner(store / drive, self);
     } catch (const Error&) {
       // A renamed store's path can wait, so that a full drive does not lock out what would free it.
       if (!owner) throw;

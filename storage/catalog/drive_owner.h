@@ -3,33 +3,37 @@
 // OWNER file, with an identity that a renamed store keeps and that a copy lacks.
 #pragma once
 
+#include <deque>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "storage/catalog/catalog.h"
-#include "storage/io/file.h"
+#include "storage/io/lock_file.h"
 
 namespace edgeloam::storage {
 
 /// Makes the drive's subfolder, durably, as this store's.
-void make_drive(const Path& store, const Path& drive);
+void make_drive(const Location& store, const Path& drive);
 /// Undoes that, durably. It leaves a drive alone that may be another store's.
-void remove_drive(const Path& store, const Path& drive);
+void remove_drive(const Location& store, const Path& drive);
 
 /// A message that names the cure, if one of the drives is another store's.
-std::optional<std::string> why_not_owner(const Path& store, std::span<const Path> drives);
+std::optional<std::string> why_not_owner(const Location& store, std::span<const Path> drives);
 
 /// The right to write and remove segments on a store's drives. It takes over those with no OWNER.
 class DriveClaim {
  public:
-  /// Changes nothing unless all drives are there, whole, and no other store's, for which it throws
-  /// kAlreadyExists. Requires the store's writer lock.
-  DriveClaim(const Path& store, const CatalogContents& published);
+  enum class Purpose { kWrite, kMend };
+
+  /// Requires the store's writer lock. All drives must be there and no other store's, for which it
+  /// throws kAlreadyExists. They must be whole too, unless they are this store's and are to be
+  /// mended.
+  DriveClaim(const Location& store, const CatalogContents& published, Purpose purpose);
 
  private:
-  std::vector<File> locks_;
+  std::deque<LockFile> locks_;
 };
 
 }  // namespace edgeloam::storage

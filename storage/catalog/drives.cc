@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <random>
 
 #include "storage/base/fail.h"
+#include "storage/base/random_id.h"
 #include "storage/format/store_layout.h"
 
 namespace edgeloam::storage {
@@ -24,9 +24,17 @@ Path absolute_folder(const Path& folder) {
   return same_file(tidy, folder) ? tidy : std::filesystem::canonical(folder);  // as in "link/.."
 }
 
-bool lies_inside(const Path& folder, const Path& store) {
-  const Path relative = std::filesystem::relative(folder, store);
+bool lies_inside(const Path& folder, const Location& store) {
+  const Path relative = std::filesystem::relative(folder, store.path());
   return !relative.empty() && *relative.begin() != "..";
+}
+
+bool is_empty_folder(const Location& folder) {
+  try {
+    return !path_exists(folder / kOwnerFile) && list_folder(folder).empty();
+  } catch (const Error&) {
+    return false;  // whoever reads a segment reports that
+  }
 }
 
 bool has_partition_in(const CatalogContents& contents, int folder) {
@@ -39,9 +47,8 @@ bool has_partition_in(const CatalogContents& contents, int folder) {
 
 }  // namespace
 
-std::vector<Path> name_drives(const Path& store, std::span<const Path> folders) {
-  std::random_device entropy;
-  const std::uint64_t tag = std::uniform_int_distribution<std::uint64_t>()(entropy);
+std::vector<Path> name_drives(const Location& store, std::span<const Path> folders) {
+  const std::int64_t tag = random_id();
   std::vector<Path> drives;
   for (const Path& given : folders) {
     const Path folder = absolute_folder(given);
@@ -62,22 +69,21 @@ std::vector<Path> name_drives(const Path& store, std::span<const Path> folders) 
   return drives;
 }
 
-std::optional<std::string> why_drive_is_missing(const Path& store, const CatalogContents& contents,
+std::optional<std::string> why_drive_is_missing(const Location& store,
+                                                const CatalogContents& contents,
                                                 std::size_t drive) {
   const int index = static_cast<int>(drive) + 1;
-  const Path folder = store / contents.manifest.folders.at(index);
+  const Location folder = store / contents.manifest.folders.at(index);
   const bool exists = path_exists(folder);
-  std::error_code unreadable;  // whoever reads a segment reports that
-  if (exists &&
-      !(std::filesystem::is_empty(folder, unreadable) && has_partition_in(contents, index)))
+  if (exists && !(is_empty_folder(folder) && has_partition_in(contents, index)))
     return std::nullopt;
   return fmt::format(
       "{} keeps partitions in {}, which is {}: its drive may not be mounted; mount it, or if it is "
       "now elsewhere, make {} a symbolic link to there",
-      store.string(), folder.string(), exists ? "empty" : "missing", folder.parent_path().string());
+      store.string(), folder.string(), exists ? "empty" : "missing", folder.parent().string());
 }
 
-void check_drives(const Path& store, const CatalogContents& contents) {
+void check_drives(const Location& store, const CatalogContents& contents) {
   for (std::size_t drive = 0; drive + 1 < contents.manifest.folders.size(); ++drive) {
     if (const auto why = why_drive_is_missing(store, contents, drive))
       throw Error(ErrorCode::kNotFound, *why);

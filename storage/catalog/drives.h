@@ -13,12 +13,12 @@
 namespace edgeloam::storage {
 
 /// Checks the user's folders, and names a new subfolder in each. Changes nothing.
-std::vector<Path> name_drives(const Path& store, std::span<const Path> folders);
+std::vector<Path> name_drives(const Location& store, std::span<const Path> folders);
 
 /// A message, if the drive with this number seems not to be mounted.
-std::optional<std::string> why_drive_is_missing(const Path& store, const CatalogContents& contents,
-                                                std::size_t drive);
+std::optional<std::string> why_drive_is_missing(const Location& store,
+                                                const CatalogContents& contents, std::size_t drive);
 /// Throws that message as kNotFound, for the first such drive.
-void check_drives(const Path& store, const CatalogContents& contents);
+void check_drives(const Location& store, const CatalogContents& contents);
 
 }  // namespace edgeloam::storage

@@ -1,15 +1,16 @@
 #include "storage/catalog/new_store.h"
 
+#include <fcntl.h>
+
 #include <algorithm>
-#include <random>
 #include <string>
 #include <utility>
 
 #include "storage/base/fail.h"
+#include "storage/base/random_id.h"
 #include "storage/catalog/drive_owner.h"
 #include "storage/catalog/drives.h"
-#include "storage/catalog/published.h"
-#include "storage/catalog/seal.h"
+#include "storage/catalog/install.h"
 #include "storage/format/store_layout.h"
 #include "storage/io/file_system.h"
 
@@ -17,7 +18,7 @@ namespace edgeloam::storage {
 namespace {
 
 // Each ends in a zero byte, so one that a kill cut short is left out.
-std::vector<Path> unfinished_drives(const Path& store) {
+std::vector<Path> unfinished_drives(const Location& store) {
   const std::optional<File> file = File::open_if_present(store / kUnfinishedDrivesFile);
   const std::string text = file ? file->read_all() : "";
   std::vector<Path> drives;
@@ -28,13 +29,23 @@ std::vector<Path> unfinished_drives(const Path& store) {
   return drives;
 }
 
+void refuse_a_store(const Location& folder) {
+  if (!path_exists(folder / kMarkerFile)) return;
+  fail(ErrorCode::kAlreadyExists,
+       "{} already holds a store: append to it, remove it, or name another folder",
+       folder.string());
+}
+
 }  // namespace
 
-NewStore::NewStore(Path folder) : folder_(std::move(folder)) {
+NewStore::NewStore(const Path& path) {
   try {
-    claim_folder();
+    claim_folder(path);
     FileSystem& files = FileSystem::current();
-    files.write_synced(folder_ / kUnfinishedMarkerFile, marker_text());
+    const std::string text = marker_text();
+    files.write(marker_->file(), 0, std::as_bytes(std::span(text)));
+    files.truncate(marker_->file(), text.size());
+    files.sync(marker_->file());
     files.sync_folder(folder_);
     files.make_folder(folder_ / kSegmentsFolder);
     files.make_folder(folder_ / kSnapshotsFolder);
@@ -46,30 +57,48 @@ NewStore::NewStore(Path folder) : folder_(std::move(folder)) {
 
 NewStore::~NewStore() { abandon(); }
 
-void NewStore::claim_folder() {
-  const bool is_new = !path_exists(folder_);
-  if (is_new) FileSystem::current().make_folder(folder_);
-  if (!std::filesystem::is_directory(folder_)) {
+void NewStore::claim_folder(const Path& path) {
+  made_folder_ = !path_exists(path);
+  if (made_folder_) FileSystem::current().make_folder(path);
+  if (!is_folder(path)) {
     fail(ErrorCode::kAlreadyExists, "{} is a file, and a store needs a new folder, named first",
-         folder_.string());
+         path.string());
   }
-  const bool locked = lock_.emplace(File::open_to_read(folder_)).try_lock(LockKind::kExclusive);
-  if (path_exists(folder_ / kMarkerFile)) {
-    fail(ErrorCode::kAlreadyExists,
-         "{} already holds a store: append to it, remove it, or name another folder",
-         folder_.string());
-  }
-  if (!locked) fail(ErrorCode::kBusy, "another process is creating {}", folder_.string());
-  made_folder_ = is_new;
-
+  folder_ = Location(path).held();
+  refuse_a_store(folder_);
   if (!path_exists(folder_ / kUnfinishedMarkerFile) &&
       std::ranges::any_of(list_folder(folder_), [](auto& name) { return name != "lost+found"; })) {
     fail(ErrorCode::kAlreadyExists, "{} is not empty, and a store needs a folder of its own",
          folder_.string());
   }
+  lock_marker();
   drives_ = unfinished_drives(folder_);
   owns_contents_ = true;
   remove_contents();
+}
+
+void NewStore::lock_marker() {
+  const Location name = folder_ / kUnfinishedMarkerFile;
+  const bool is_leftover = path_exists(name);
+  const File& marker = marker_.emplace(name).file();
+  const LockResult locked = FileSystem::current().lock(marker, LockKind::kExclusive, kWriterByte);
+  // A backup may go to a mount with no locks, where only the marker shows that another is at work.
+  if (locked == LockResult::kUnsupported && is_leftover) {
+    fail(ErrorCode::kBusy, "another process may be creating {}: if none is, remove the folder",
+         folder_.string());
+  }
+  if (locked == LockResult::kBusy || !marker.is_at(name))
+    fail(ErrorCode::kBusy, "another process is creating {}", folder_.string());
+  if (path_exists(folder_ / kMarkerFile)) FileSystem::current().remove(name);  // another was sooner
+  refuse_a_store(folder_);
+}
+
+void NewStore::restrict_to_modes_of(const Location& original) const {
+  if (!made_folder_) return;
+  const mode_t allowed = status_of(original)->st_mode | S_IRWXU | S_ISGID;
+  // Some file systems have no modes to set.
+  fchmodat(folder_.anchor(), folder_.relative(), status_of(folder_)->st_mode & allowed & ALLPERMS,
+           0);
 }
 
 void NewStore::add_drives(std::span<const Path> folders, records::Manifest& manifest) {
@@ -92,42 +121,41 @@ void NewStore::remove_contents() {
   FileSystem& files = FileSystem::current();
   for (const Path& drive : drives_) remove_drive(folder_, drive);
   drives_.clear();
-  // The marker goes last: it is what says that the rest is ours to remove.
-  for (const char* name : {kUnfinishedDrivesFile, kSegmentsFolder, kSnapshotsFolder, kCatalogFolder,
-                           kUnfinishedMarkerFile}) {
+  for (const char* name :
+       {kUnfinishedDrivesFile, kSegmentsFolder, kSnapshotsFolder, kCatalogFolder})
     files.remove_tree(folder_ / name);
-  }
 }
 
 void NewStore::abandon() noexcept {
-  if (!owns_contents_) return;
   try {
     FileSystem& files = FileSystem::current();
-    files.remove_tree(folder_ / kMarkerFile);
-    remove_contents();
-    if (made_folder_) files.remove(folder_);
+    if (owns_contents_) {
+      files.remove_tree(folder_ / kMarkerFile);
+      remove_contents();
+      marker_.reset();  // NFS cannot remove a file that is open
+      // It goes last, since it is what says that the rest is ours to remove.
+      files.remove_tree(folder_ / kUnfinishedMarkerFile);
+    }
+    if (made_folder_ && same_file(folder_.path(), folder_)) files.remove(folder_.path());
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
     // The error that led here is the one to report, and the next attempt clears what is left.
   }
 }
 
-void NewStore::finish(CatalogContents contents) {
-  std::random_device entropy;
-  contents.manifest.store_id = std::uniform_int_distribution<std::int64_t>()(entropy);
+void NewStore::finish(StoreState state) {
   FileSystem& files = FileSystem::current();
   files.sync_folder(folder_ / kSegmentsFolder);
   for (const Path& drive : drives_) files.sync_folder(folder_ / drive);
-  {
-    Catalog catalog = Catalog::create(folder_ / kCatalogFolder);
-    catalog.put(contents);
-    publish(folder_, catalog, contents);
-  }
-  write_seal(folder_ / kCatalogFolder, {});
-  files.sync_folder(folder_);
+  state.snapshot = 0;
+  state.history = History(random_id());
+  if (!state.receipts) state.receipts.emplace();
+  install(folder_, state);
+  if (!marker_->file().is_at(folder_.path() / kUnfinishedMarkerFile))
+    fail(ErrorCode::kNotFound, "{} was moved or removed while it was being made", folder_.string());
   files.rename(folder_ / kUnfinishedMarkerFile, folder_ / kMarkerFile);
   files.sync_folder(folder_);
   if (made_folder_) files.sync_folder(folder_ / "..");
-  owns_contents_ = false;
+  owns_contents_ = made_folder_ = false;
   try {
     files.remove_tree(folder_ / kUnfinishedDrivesFile);
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): in a finished store it has no effect

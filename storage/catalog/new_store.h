@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "storage/catalog/catalog.h"
-#include "storage/io/file.h"
+#include "storage/catalog/store_state.h"
+#include "storage/io/lock_file.h"
 
 namespace edgeloam::storage {
 
@@ -15,25 +15,31 @@ namespace edgeloam::storage {
 class NewStore {
  public:
   /// Throws kAlreadyExists unless the folder is new or empty.
-  explicit NewStore(Path folder);
+  explicit NewStore(const Path& path);
   NewStore(const NewStore&) = delete;
   NewStore& operator=(const NewStore&) = delete;
   ~NewStore();
+
+  const Location& location() const { return folder_; }
+  /// Takes from a folder that it made the permissions that the original's lacks.
+  void restrict_to_modes_of(const Location& original) const;
 
   /// Makes the store's subfolder in each of the user's folders, and enters them in the manifest.
   /// They are removed with the rest. Call it at most once.
   void add_drives(std::span<const Path> folders, records::Manifest& manifest);
 
-  /// Requires that the segments which `contents` names are sealed. The store gets an id of its own.
-  void finish(CatalogContents contents);
+  /// Requires that the segments which the catalog names are sealed. The store gets a history of its
+  /// own.
+  void finish(StoreState state);
 
  private:
-  void claim_folder();
+  void claim_folder(const Path& path);
+  void lock_marker();
   void remove_contents();
   void abandon() noexcept;
 
-  Path folder_;
-  std::optional<File> lock_;
+  Location folder_;
+  std::optional<LockFile> marker_;
   std::vector<Path> drives_;
   bool made_folder_ = false;
   bool owns_contents_ = false;

@@ -4,20 +4,20 @@
 
 #include "storage/format/page.h"
 #include "storage/format/record_codec.h"
-#include "storage/io/file_system.h"
+#include "storage/format/store_layout.h"
 
 namespace edgeloam::storage {
 namespace {
 
-File open_listed(const Path& path) {
-  if (!path_exists(path)) fail_damaged(path, "the file is missing");
-  return File::open_to_read(path);
+std::string read_listed(const Location& location) {
+  const std::optional<File> file = File::open_if_present(location);
+  if (!file) fail_damaged(location, "the file is missing");
+  return file->read_all();
 }
 
-records::SealedFile describe(const File& file) {
-  const std::string contents = file.read_all();
+records::SealedFile describe(const std::string& name, const std::string& contents) {
   records::SealedFile record;
-  record.name = file.path().filename();
+  record.name = name;
   record.bytes = std::ssize(contents);
   record.checksum = static_cast<std::int32_t>(crc32c(std::as_bytes(std::span(contents))));
   return record;
@@ -25,32 +25,22 @@ records::SealedFile describe(const File& file) {
 
 }  // namespace
 
-void write_seal(const Path& folder, std::vector<std::string> segments) {
-  FileSystem& files = FileSystem::current();
-  const Path unfinished = folder / "SEAL.unfinished";
-  files.remove_tree(unfinished);
+std::string encode_seal(const FileImages& files, std::vector<std::string> segments) {
   records::Seal seal;
   seal.segments = std::move(segments);
-  for (const std::string& name : list_folder(folder)) {
-    const File file = File::open_to_read(folder / name);
-    files.sync(file);
-    seal.files.push_back(describe(file));
-  }
-  files.write_synced(unfinished, encode(seal));
-  files.sync_folder(folder);
-  files.rename(unfinished, folder / kSealFile);
-  files.sync_folder(folder);
+  for (const auto& [name, contents] : files) seal.files.push_back(describe(name, contents));
+  return encode(seal);
 }
 
-records::Seal read_seal(const Path& folder) {
-  return decode<records::Seal>(open_listed(folder / kSealFile).read_all(), folder / kSealFile);
+records::Seal read_seal(const Location& folder) {
+  return decode<records::Seal>(read_listed(folder / kSealFile), folder / kSealFile);
 }
 
-void check_seal(const Path& folder) {
-  for (const records::SealedFile& expected : read_seal(folder).files) {
-    const File file = open_listed(folder / expected.name);
-    if (describe(file) != expected) fail_damaged(file.path(), "it is not as it was written");
-  }
+std::string read_sealed_file(const Location& folder, const records::SealedFile& expected) {
+  std::string contents = read_listed(folder / expected.name);
+  if (describe(expected.name, contents) != expected)
+    fail_damaged(folder / expected.name, "it is not as it was written");
+  return contents;
 }
 
 }  // namespace edgeloam::storage

@@ -14,6 +14,7 @@
 #include "storage/compaction/placement.h"
 #include "storage/format/partition_writer.h"
 #include "storage/format/record_codec.h"
+#include "storage/format/segment_scan.h"
 #include "storage/format/store_layout.h"
 #include "storage/format/table_writer.h"
 #include "storage/graph/id_run_writer.h"
@@ -28,6 +29,14 @@ struct Rewrite {
   Vertex end_vertex;
   std::vector<records::Partition> written;
 };
+
+// A mapped page is checked only once, and a writer may run for months. Damage that came later would
+// get sound checksums in the new segment, so each file is checked again after it has been read.
+void check_again(const Segment& source) {
+  const ProgressHandler none;
+  ProgressMeter progress(none, "", 0);
+  read_checked(source, progress, [](auto /*offset*/, auto /*bytes*/) {});
+}
 
 void write_list(const LiveList& list, bool with_data, PartitionWriter& writer) {
   const auto write_one = [&](Place place) {
@@ -50,7 +59,7 @@ void write_list(const LiveList& list, bool with_data, PartitionWriter& writer) {
 }
 
 // A range that has grown past one and a half partitions is cut into equal ones.
-void rewrite(const Path& store, const EdgeSet& edges, const records::Manifest& manifest,
+void rewrite(const Location& store, const EdgeSet& edges, const records::Manifest& manifest,
              std::atomic<std::int64_t>& next_segment_id, Placement& placement, Rewrite& range) {
   const LiveAdjacency lists = edges.adjacency(range.key.direction);
   const auto bytes_of = [&](Vertex vertex) {
@@ -80,6 +89,8 @@ void rewrite(const Path& store, const EdgeSet& edges, const records::Manifest& m
     range.written.push_back(writer.seal(manifest.chunk_bytes));
   }
   lists.sealed.release_pages(range.first_vertex, range.first_vertex);
+  if (range.first_vertex < lists.sealed.vertex_count())
+    check_again(lists.sealed.partition_of(range.first_vertex).segment());
 }
 
 // New vertices count as part of the last partition.
@@ -99,7 +110,7 @@ void add_dirty_ranges(const Graph& graph, AdjacencyKey key, std::vector<Rewrite>
 }
 
 // Rewrites each piece that has a changed row, or that grows on the way to one.
-void seal_rows(const Path& store, const Table& table, records::Manifest& manifest,
+void seal_rows(const Location& store, const Table& table, records::Manifest& manifest,
                records::Column& record, const ProgressHandler& on_progress) {
   const auto changed = table.changed_rows();
   if (changed.empty()) return;
@@ -114,12 +125,14 @@ void seal_rows(const Path& store, const Table& table, records::Manifest& manifes
     for (std::uint64_t row = first; row < end; ++row)
       writer.append({table.row(row), table.row_bytes()});
     writer.finish();
-    if (first < table.sealed_rows()) table.piece_of(first).release_pages();
+    if (first >= table.sealed_rows()) continue;
+    table.piece_of(first).release_pages();
+    check_again(table.piece_of(first).segment());
   }
 }
 
 // New ids take in the latest runs that are not much longer, so a store has few runs.
-void seal_new_ids(const Path& store, const VertexSet& vertices, const Budget& budget,
+void seal_new_ids(const Location& store, const VertexSet& vertices, const Budget& budget,
                   records::Manifest& manifest, std::vector<records::IdRun>& runs) {
   constexpr std::uint64_t kBytesPerId = 64;
 
@@ -142,6 +155,9 @@ void seal_new_ids(const Path& store, const VertexSet& vertices, const Budget& bu
       integers.push_back(std::get<std::int64_t>(id));
     }
   }
+  for (const auto& merged : vertices.ids->runs().subspan(runs.size())) {
+    if (merged->segment() != nullptr) check_again(*merged->segment());
+  }
   const std::int64_t segment_id = manifest.next_segment_id++;
   runs.push_back(texts.empty() ? write_id_run<std::int64_t>(store, segment_id, integers)
                                : write_id_run<std::string_view>(
@@ -151,7 +167,7 @@ void seal_new_ids(const Path& store, const VertexSet& vertices, const Budget& bu
 
 }  // namespace
 
-Compacted write_compacted(const Path& store, const Graph& graph, const CatalogContents& sealed,
+Compacted write_compacted(const Location& store, const Graph& graph, const CatalogContents& sealed,
                           const Budget& budget, const ProgressHandler& on_progress,
                           const Extension& extend) {
   check_drives(store, sealed);

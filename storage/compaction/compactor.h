@@ -12,7 +12,7 @@
 namespace edgeloam::storage {
 
 /// Writes the segments of a new or replaced column, and enters them in the next manifest.
-using Extension = std::function<void(const Path& store, const Graph&, records::Manifest&)>;
+using Extension = std::function<void(const Location& store, const Graph&, records::Manifest&)>;
 
 struct Compacted {
   CatalogContents contents;
@@ -22,7 +22,7 @@ struct Compacted {
 /// Writes the graph's dirty partitions, changed rows and new ids to new, durable segments, and
 /// returns the catalog that would name them. `sealed` is the catalog of the graph's generation.
 /// Progress is in partitions. Nothing that the store names is touched.
-Compacted write_compacted(const Path& store, const Graph& graph, const CatalogContents& sealed,
+Compacted write_compacted(const Location& store, const Graph& graph, const CatalogContents& sealed,
                           const Budget& budget, const ProgressHandler& on_progress,
                           const Extension& extend);
 

@@ -1,71 +1,95 @@
 #include "storage/compaction/garbage.h"
 
-#include <set>
+#include <map>
+#include <optional>
 #include <string>
 
 #include "storage/catalog/drives.h"
-#include "storage/catalog/published.h"
 #include "storage/catalog/seal.h"
 #include "storage/format/store_layout.h"
-#include "storage/io/file_system.h"
 
 namespace edgeloam::storage {
 namespace {
 
-std::vector<Path> segments_outside(const Path& store, std::span<const Path> drives,
-                                   std::span<const Path> snapshots,
-                                   const std::vector<std::string>& others_named = {}) {
-  std::set<Path> named;
-  for (const std::string& segment : others_named) named.insert(store / segment);
-  for (const Path& snapshot : snapshots) {
-    for (const std::string& segment : read_seal(snapshot).segments) named.insert(store / segment);
-  }
-  std::vector<Path> others;
+// The ids of the segments that lie there, by their paths as a seal has them.
+std::map<std::string, std::int64_t> find_segments(const Location& store,
+                                                  std::span<const Path> drives) {
+  std::map<std::string, std::int64_t> found;
   const auto look_in = [&](const Path& folder) {
-    for (const std::string& name : list_folder(folder)) {
-      if (segment_id(name) && !named.contains(folder / name)) others.push_back(folder / name);
+    for (const std::string& name : list_folder(store / folder)) {
+      if (const auto id = segment_id(name)) found[folder / name] = *id;
     }
   };
-  look_in(store / kSegmentsFolder);
-  for (const Path& drive : drives) look_in(store / drive);
-  return others;
+  look_in(kSegmentsFolder);
+  for (const Path& drive : drives) look_in(drive);
+  return found;
+}
+
+std::optional<std::vector<std::string>> segments_of(const Location& store, std::uint64_t snapshot) {
+  try {
+    return read_seal(snapshot_folder(store, snapshot)).segments;
+  } catch (const Error& error) {
+    if (!is_damage(error)) throw;
+    return std::nullopt;
+  }
 }
 
 }  // namespace
 
-bool collect_garbage(const Path& store, const CatalogContents& live,
+bool collect_garbage(const StoreFolder& store, const WriterLock& lock, const StoreState& latest,
                      std::int64_t first_unfinished) {
-  check_drives(store, live);
+  const Location& folder = store.location();
+  check_drives(folder, latest.catalog);
   FileSystem& files = FileSystem::current();
-  const Path trash = store / kSnapshotsFolder / "trash";
-  files.remove_tree(trash);
-  std::vector<Path> kept = list_snapshots(store);
-  const Path latest = SnapshotPin::latest(store).folder();
-  std::erase_if(kept, [&](const Path& snapshot) {
-    const auto claim = snapshot != latest ? claim_unpinned(snapshot) : std::nullopt;
-    if (!claim) return false;
-    files.rename(snapshot, trash);
-    files.sync_folder(trash.parent_path());  // or a crash could bring back half of it
-    files.remove_tree(trash);
-    return true;
-  });
-  for (const Path& segment : segments_outside(store, live.drives(), kept, live.segment_paths())) {
-    if (segment_id(segment.filename().string()) < first_unfinished) files.remove(segment);
+  for (const char* leftover : {kTrashFolder, kNextSnapshotFolder, kNextCatalogFolder})
+    files.remove_tree(folder / leftover);
+
+  std::map<std::string, std::int64_t> unnamed = find_segments(folder, latest.catalog.drives());
+  for (const std::string& segment : latest.catalog.segment_paths()) unnamed.erase(segment);
+  bool kept_one = false;
+  std::int64_t first_unknown = 0;
+  for (const std::uint64_t snapshot : list_snapshots(folder)) {
+    const bool is_old = snapshot < latest.snapshot;
+    if (is_old && lock.if_unpinned(snapshot, [&] {
+          files.rename(snapshot_folder(folder, snapshot), folder / kTrashFolder);
+        })) {
+      files.sync_folder(folder / kSnapshotsFolder);  // or a crash could bring back half of it
+      files.remove_tree(folder / kTrashFolder);
+      continue;
+    }
+    kept_one |= is_old;
+    const auto named = segments_of(folder, snapshot);
+    if (!named && is_old) first_unknown = latest.catalog.manifest.next_segment_id;
+    for (const std::string& segment : named.value_or(std::vector<std::string>()))
+      unnamed.erase(segment);
   }
-  return kept.size() > 1;
+  for (const auto& [segment, id] : unnamed) {
+    if (id >= first_unknown && id < first_unfinished) files.remove(folder / segment);
+  }
+  return kept_one;
 }
 
-Garbage measure_garbage(const Path& store, std::span<const Path> drives) {
+std::int64_t first_unused_segment_id(const Location& store, std::span<const Path> drives) {
+  std::int64_t unused = 1;
+  for (const auto& [segment, id] : find_segments(store, drives)) unused = std::max(unused, id + 1);
+  return unused;
+}
+
+Garbage measure_garbage(const StoreFolder& store, std::span<const Path> drives) {
+  const Location& folder = store.location();
   Garbage garbage;
-  for (const Path& snapshot : list_snapshots(store)) {
-    if (!claim_unpinned(snapshot) && path_exists(snapshot)) ++garbage.pinned_snapshots;
+  const std::vector<std::uint64_t> snapshots = list_snapshots(folder);
+  for (const std::uint64_t snapshot : snapshots) {
+    garbage.pinned_snapshots += store.is_pinned(snapshot) ? 1 : 0;
+    if (snapshot != snapshots.back())
+      garbage.bytes += bytes_under(snapshot_folder(folder, snapshot));
   }
-  const SnapshotPin latest = SnapshotPin::latest(store);
-  for (const Path& snapshot : list_snapshots(store)) {
-    if (snapshot < latest.folder()) garbage.bytes += bytes_under(snapshot);
-  }
-  for (const Path& segment : segments_outside(store, drives, {&latest.folder(), 1})) {
-    if (const auto file = File::open_if_present(segment)) garbage.bytes += file->size();
+  const auto named = snapshots.empty() ? std::nullopt : segments_of(folder, snapshots.back());
+  if (!named) return garbage;
+  std::map<std::string, std::int64_t> unnamed = find_segments(folder, drives);
+  for (const std::string& segment : *named) unnamed.erase(segment);
+  for (const auto& [segment, id] : unnamed) {
+    if (const auto status = status_of(folder / segment)) garbage.bytes += status->st_size;
   }
   return garbage;
 }

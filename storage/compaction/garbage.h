@@ -3,15 +3,19 @@
 #include <cstdint>
 #include <span>
 
-#include "storage/catalog/catalog.h"
-#include "storage/io/file.h"
+#include "storage/catalog/store_state.h"
+#include "storage/catalog/writer_lock.h"
 
 namespace edgeloam::storage {
 
-/// Removes each snapshot but the latest that nobody has pinned, and then each segment below
-/// `first_unfinished` that neither a snapshot nor the live catalog names. Returns whether a pin
-/// kept an old snapshot. It needs no free space. Requires the writer's lock and its DriveClaim.
-bool collect_garbage(const Path& store, const CatalogContents& live, std::int64_t first_unfinished);
+/// Removes each snapshot before the state's that nobody has pinned, and then each segment below
+/// `first_unfinished` that none names. Returns whether a pin kept an old snapshot. It needs no free
+/// space. Requires the DriveClaim, and a state that is the latest and is durable.
+bool collect_garbage(const StoreFolder& store, const WriterLock& lock, const StoreState& latest,
+                     std::int64_t first_unfinished = INT64_MAX);
+
+/// One more than the id of any segment that lies in these folders of the store.
+std::int64_t first_unused_segment_id(const Location& store, std::span<const Path> drives);
 
 struct Garbage {
   std::int64_t pinned_snapshots = 0;
@@ -19,6 +23,6 @@ struct Garbage {
   std::uint64_t bytes = 0;
 };
 
-Garbage measure_garbage(const Path& store, std::span<const Path> drives);
+Garbage measure_garbage(const StoreFolder& store, std::span<const Path> drives);
 
 }  // namespace edgeloam::storage

@@ -102,9 +102,13 @@ class Resolver {
     if (!adds) return kNoVertex;
     const std::uint64_t index =
         std::uint64_t{graph_.vertices(type).ids->size()} + added_[type].size();
-    if (index == kMaxVertices) {
-      fail(ErrorCode::kUnsupported, "a store holds at most {} vertices", kMaxVertices);
+    if (!indices_left_) {
+      indices_left_ = kMaxVertices;
+      for (const VertexSet& set : graph_.vertex_sets())
+        *indices_left_ -= std::min<std::uint64_t>(set.ids->size(), *indices_left_);
     }
+    if ((*indices_left_)-- == 0)
+      fail(ErrorCode::kUnsupported, "a store holds at most {} vertices of all types", kMaxVertices);
     commit_.new_ids[type].push_back(id);
     return added_[type][id] = static_cast<Vertex>(index);
   }
@@ -158,7 +162,8 @@ class Resolver {
       data.time = *time;
     }
     if (columns.id_bytes == 0) return;
-    if (!values.mirrors) ++commit_.edge_id_counts[type];
+    if (!values.mirrors && commit_.edge_id_counts[type]++ == kMaxEdgeIds)
+      refuse("has used up its edge ids");
     data.id = commit_.edge_id_counts[type] - 1;
   }
 
@@ -201,6 +206,7 @@ class Resolver {
   std::vector<int> types_;  // for each name, as a vertex type and as an edge type
   std::vector<Vertex> indices_;
   std::vector<std::unordered_map<Id, Vertex>> added_;
+  std::optional<std::uint64_t> indices_left_;
   std::uint64_t line_ = 0;
   Commit commit_;
 };

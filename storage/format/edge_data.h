@@ -9,6 +9,9 @@
 
 namespace edgeloam::storage {
 
+/// Of one edge type. An EdgeId has a sign.
+inline constexpr std::uint64_t kMaxEdgeIds = INT64_MAX;
+
 /// These bytes are stored in commits.
 struct EdgeData {
   Time time = 0;

@@ -6,8 +6,8 @@
 
 namespace edgeloam::storage {
 
-std::uint32_t crc32c(std::span<const std::byte> bytes) {
-  std::uint32_t state = UINT32_MAX;
+std::uint32_t crc32c(std::span<const std::byte> bytes, std::uint32_t before) {
+  std::uint32_t state = ~before;
   while (!bytes.empty()) {
     const std::size_t step = std::min(bytes.size(), std::size_t{1} << 30);  // ISA-L takes an int
     auto* data = reinterpret_cast<unsigned char*>(const_cast<std::byte*>(bytes.data()));

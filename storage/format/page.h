@@ -19,6 +19,7 @@ inline constexpr std::uint64_t kMaxVertices = UINT32_MAX;
 inline constexpr std::uint64_t kMaxPartitionEdges = UINT32_MAX;
 inline constexpr std::size_t kEdgesPerPage = kPageBytes / sizeof(Vertex);
 
-std::uint32_t crc32c(std::span<const std::byte> bytes);
+/// `before` is the checksum of the bytes that come before these.
+std::uint32_t crc32c(std::span<const std::byte> bytes, std::uint32_t before = 0);
 
 }  // namespace edgeloam::storage

@@ -8,8 +8,9 @@
 
 namespace edgeloam::storage {
 
-PartitionWriter::PartitionWriter(const Path& store, std::int64_t segment_id, Vertex first_vertex,
-                                 EdgeColumns columns, const SegmentFolder& folder)
+PartitionWriter::PartitionWriter(const Location& store, std::int64_t segment_id,
+                                 Vertex first_vertex, EdgeColumns columns,
+                                 const SegmentFolder& folder)
     : folder_(store / folder.path),
       segment_(store, segment_id, folder),
       first_vertex_(first_vertex),

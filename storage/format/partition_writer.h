@@ -15,7 +15,7 @@ namespace edgeloam::storage {
 /// a list of any length takes a few MiB.
 class PartitionWriter {
  public:
-  PartitionWriter(const Path& store, std::int64_t segment_id, Vertex first_vertex,
+  PartitionWriter(const Location& store, std::int64_t segment_id, Vertex first_vertex,
                   EdgeColumns columns, const SegmentFolder& folder = {});
 
   /// Each adds to the list of the current vertex. The first requires a type with no columns.
@@ -29,7 +29,7 @@ class PartitionWriter {
  private:
   records::Extent write_weight_sums();
 
-  Path folder_;
+  Location folder_;
   SegmentWriter segment_;
   Vertex first_vertex_;
   EdgeColumns columns_;

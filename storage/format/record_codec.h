@@ -12,13 +12,14 @@
 
 namespace edgeloam::storage {
 
+/// Throws kTooLarge for a record that could not be read back.
 std::string encode(const apache::thrift::TBase& record);
 
 /// `origin` is what the error names where the bytes are damaged.
-void decode_into(apache::thrift::TBase& record, std::string_view bytes, const Path& origin);
+void decode_into(apache::thrift::TBase& record, std::string_view bytes, const Location& origin);
 
 template <class Record>
-Record decode(std::string_view bytes, const Path& origin) {
+Record decode(std::string_view bytes, const Location& origin) {
   Record record;
   decode_into(record, bytes, origin);
   return record;

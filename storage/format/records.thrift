@@ -73,7 +73,10 @@ struct IdRun {
 struct VertexType {
   1: required string name
   2: required list<IdRun> id_runs
-  /** The 32-bit indices of removed vertices, in rising order. */
+  /**
+   * The 32-bit indices of removed vertices, in rising order. From format 2 on it is stored empty,
+   * and its bytes lie under keys of their own, since a field holds less than 2 GiB.
+   */
   3: required binary removed
 }
 
@@ -108,6 +111,13 @@ struct Column {
   10: bool is_boolean
 }
 
+/** The changes that one opening of a writer made. */
+struct Term {
+  1: required i64 first_step
+  /** Random. */
+  2: required i64 id
+}
+
 struct Manifest {
   1: required i32 format_version
   /**
@@ -133,6 +143,11 @@ struct Manifest {
   /** What the input called the edges' weights and times. */
   13: string weight_name
   14: string time_name
+  /** The number of the snapshot that this is. */
+  15: i64 snapshot
+  /** How many changes of any kind the store has had, and who made the latest ones. */
+  16: i64 steps
+  17: list<Term> terms
 }
 
 struct RowUpdates {
@@ -141,7 +156,7 @@ struct RowUpdates {
   2: required binary values
 }
 
-/** One atomic batch of edits, until compaction has sealed it. */
+/** Format 1 kept each pending commit in the catalog, as this. */
 struct Commit {
   1: required i64 number
   /** By vertex type, as text. They take the next indices. */
@@ -163,11 +178,19 @@ struct Commit {
   6: required list<RowUpdates> row_updates
 }
 
-/** Kept under a commit's request id, written with that commit, and outlasting its compaction. */
+/** Says which commit a request made. Format 1 kept each in the catalog, under its request id. */
 struct Receipt {
   1: required i64 commit
   /** Of the edits as they were given. */
   2: required i64 digest
+  3: binary request_id
+  /** Then `commit` is the last one before it. */
+  4: bool changed_nothing
+}
+
+/** The file REQUESTS, oldest first. */
+struct Receipts {
+  1: required list<Receipt> receipts
 }
 
 struct SealedFile {
@@ -176,9 +199,9 @@ struct SealedFile {
   3: required i32 checksum
 }
 
-/** Lists the files of a snapshot or a closed catalog, since RocksDB takes a shortened log for an older state. */
+/** Lists the files of a catalog, since RocksDB takes a shortened one for an older state. */
 struct Seal {
   1: required list<SealedFile> files
-  /** The segments that a snapshot names, as its manifest would join their paths. */
+  /** The segments that it names, as its manifest would join their paths. */
   2: required list<string> segments
 }

@@ -10,19 +10,19 @@
 
 namespace edgeloam::storage {
 
-Segment::Segment(Path path, const records::SegmentFile& record)
-    : path_(std::move(path)),
+Segment::Segment(Location file, const records::SegmentFile& record)
+    : file_(std::move(file)),
       id_(record.id),
       pages_(record.pages),
       table_checksum_(record.table_checksum) {}
 
 File Segment::open() const {
-  std::optional<File> file = File::open_if_present(path_);
-  if (!file && !path_exists(path_.parent_path()))
-    fail_damaged(path_, "the file is missing, and so is its folder: is its drive mounted?");
-  if (!file) fail_damaged(path_, "the file is missing");
+  std::optional<File> file = File::open_if_present(file_);
+  if (!file && !path_exists(file_.parent()))
+    fail_damaged(file_, "the file is missing, and so is its folder: is its drive mounted?");
+  if (!file) fail_damaged(file_, "the file is missing");
   if (file->size() != file_bytes()) {
-    fail_damaged(path_,
+    fail_damaged(file_,
                  fmt::format("it has {} bytes, and should have {}", file->size(), file_bytes()));
   }
   return std::move(*file);
@@ -36,7 +36,7 @@ std::span<const std::uint32_t> Segment::checksums() const {
       const std::size_t bytes = pages_ * sizeof(std::uint32_t);
       table_ = open().map(pages_ * kPageBytes, bytes);
       if (crc32c({table_.data(), bytes}) != table_checksum_) {
-        fail_damaged(path_, "its table of checksums is not the one that the catalog names");
+        fail_damaged(file_, "its table of checksums is not the one that the catalog names");
       }
       has_table_ = true;
     }
@@ -56,7 +56,7 @@ void Segment::check_pages(std::uint64_t first_page, std::span<const std::byte> b
 }
 
 void Segment::fail_page(std::uint64_t page) const {
-  fail_damaged(path_, fmt::format("the page at byte {} fails its checksum", page * kPageBytes));
+  fail_damaged(file_, fmt::format("the page at byte {} fails its checksum", page * kPageBytes));
 }
 
 void CheckedBytes::place(const Segment& segment, const records::Extent& extent) {

@@ -22,10 +22,11 @@ class SegmentFile;
 /// whatever its size. Safe from many threads.
 class Segment {
  public:
-  Segment(Path path, const records::SegmentFile& record);
+  Segment(Location file, const records::SegmentFile& record);
 
   std::int64_t id() const { return id_; }
-  const Path& path() const { return path_; }
+  const Path& path() const { return file_.path(); }
+  std::uint32_t table_checksum() const { return table_checksum_; }
   std::uint64_t pages() const { return pages_; }
   std::uint64_t file_bytes() const { return pages_ * (kPageBytes + sizeof(std::uint32_t)); }
 
@@ -38,7 +39,7 @@ class Segment {
   [[noreturn]] void fail_page(std::uint64_t page) const;
 
  private:
-  Path path_;
+  Location file_;
   std::int64_t id_;
   std::uint64_t pages_;
   std::uint32_t table_checksum_;

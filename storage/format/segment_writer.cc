@@ -14,7 +14,7 @@ constexpr std::size_t kWriteBytes = std::size_t{2} << 20;
 
 }  // namespace
 
-SegmentWriter::SegmentWriter(const Path& store, std::int64_t id, const SegmentFolder& folder)
+SegmentWriter::SegmentWriter(const Location& store, std::int64_t id, const SegmentFolder& folder)
     : id_(id),
       folder_(folder.index),
       file_(FileSystem::current().create(store / folder.path / segment_name(id))) {}

@@ -14,7 +14,7 @@ namespace edgeloam::storage {
 /// Writes one segment from front to back: any number of extents, then seal().
 class SegmentWriter {
  public:
-  SegmentWriter(const Path& store, std::int64_t id, const SegmentFolder& folder = {});
+  SegmentWriter(const Location& store, std::int64_t id, const SegmentFolder& folder = {});
 
   /// Adds to the extent that is being written.
   template <class T>

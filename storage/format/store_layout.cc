@@ -10,6 +10,7 @@ namespace edgeloam::storage {
 namespace {
 
 constexpr std::string_view kMarkerPrefix = "Edgeloam store, format ";
+constexpr std::size_t kSnapshotDigits = 12;
 
 }  // namespace
 
@@ -27,32 +28,49 @@ std::optional<std::int64_t> segment_id(const std::string& name) {
   return name == segment_name(id) ? std::optional(id) : std::nullopt;
 }
 
-std::string marker_text() { return fmt::format("{}{}\n", kMarkerPrefix, kFormatVersion); }
+Location snapshot_folder(const Location& store, std::uint64_t number) {
+  return store / kSnapshotsFolder / fmt::format("{:0{}}", number, kSnapshotDigits);
+}
 
-void check_marker(const Path& store) {
+std::vector<std::uint64_t> list_snapshots(const Location& store) {
+  std::vector<std::uint64_t> numbers;
+  if (!path_exists(store / kSnapshotsFolder)) return numbers;
+  for (const std::string& name : list_folder(store / kSnapshotsFolder)) {
+    if (name.size() == kSnapshotDigits && name.find_first_not_of("0123456789") == std::string::npos)
+      numbers.push_back(std::stoull(name));
+  }
+  return numbers;
+}
+
+std::string marker_text(int version) { return fmt::format("{}{}\n", kMarkerPrefix, version); }
+
+void require_marker(const Location& store) {
+  if (path_exists(store / kMarkerFile)) return;
   if (!path_exists(store)) {
     fail(ErrorCode::kNotFound, "there is no store at {}: no such folder{}", store.string(),
-         store.filename().string().find(':') != std::string::npos
+         store.path().filename().string().find(':') != std::string::npos
              ? "; a server's address is for connect()"
              : "");
   }
-  const Path marker = store / kMarkerFile;
-  if (!path_exists(marker)) {
-    fail(ErrorCode::kNotFound, "{} is not an Edgeloam store: {}", store.string(),
-         !std::filesystem::is_directory(store)        ? "it is a file; import it first"
-         : path_exists(store / kUnfinishedMarkerFile) ? "its creation has not finished"
-                                                      : "it has no EDGELOAM file");
-  }
-  const std::string text = File::open_to_read(marker).read_all();
+  fail(ErrorCode::kNotFound, "{} is not an Edgeloam store: {}", store.string(),
+       !is_folder(store)                            ? "it is a file; import it first"
+       : path_exists(store / kUnfinishedMarkerFile) ? "its creation has not finished"
+                                                    : "it has no EDGELOAM file");
+}
+
+int read_marker(const File& marker) {
+  const std::string text = marker.read_all();
   int version = 0;
   if (text.starts_with(kMarkerPrefix)) {
     std::from_chars(&text[kMarkerPrefix.size()], text.data() + text.size(), version);
   }
-  check_format_version(marker, version);
-  if (text != marker_text()) fail_damaged(marker, "it does not name a format");
+  check_format_version(marker.path(), version);
+  if (version < 1 || text != marker_text(version))
+    fail_damaged(marker.path(), "it does not name a format");
+  return version;
 }
 
-void check_format_version(const Path& origin, int version) {
+void check_format_version(const Location& origin, int version) {
   if (version > kFormatVersion) {
     fail(ErrorCode::kNewerFormat,
          "{} declares format version {}, and this Edgeloam reads up to version {}: upgrade it",

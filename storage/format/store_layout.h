@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "storage/io/file.h"
 
@@ -13,7 +14,7 @@ namespace records {
 class Manifest;
 }
 
-inline constexpr int kFormatVersion = 1;
+inline constexpr int kFormatVersion = 2;
 
 inline constexpr const char* kMarkerFile = "EDGELOAM";
 /// The marker's name while the store is being created. Renaming it is what creates the store.
@@ -21,11 +22,21 @@ inline constexpr const char* kUnfinishedMarkerFile = "EDGELOAM.unfinished";
 inline constexpr const char* kSegmentsFolder = "segments";
 inline constexpr const char* kCatalogFolder = "catalog";
 inline constexpr const char* kSnapshotsFolder = "snapshots";
+/// Where the next snapshot and the next catalog are written, and where old ones go to be removed.
+inline constexpr const char* kNextSnapshotFolder = "snapshots/next";
+inline constexpr const char* kNextCatalogFolder = "snapshots/next-catalog";
+inline constexpr const char* kTrashFolder = "snapshots/trash";
+/// The files of the catalog and of each snapshot, besides RocksDB's.
+inline constexpr const char* kSealFile = "SEAL";
+inline constexpr const char* kRequestsFile = "REQUESTS";
+inline constexpr const char* kLogFile = "COMMITS";
+inline constexpr const char* kHeadFile = "HEAD";
 /// Lists the drives while the store is being created, for whoever clears up after a kill.
 inline constexpr const char* kUnfinishedDrivesFile = "DRIVES.unfinished";
 /// How the name of a store's subfolder on a drive starts, and the file there that says whose it is.
 inline constexpr const char* kDrivePrefix = "edgeloam-";
 inline constexpr const char* kOwnerFile = "OWNER";
+inline constexpr const char* kDriveLockFile = "LOCK";
 
 /// An entry of Manifest.folders; by default the store's own.
 struct SegmentFolder {
@@ -40,9 +51,15 @@ std::string segment_name(std::int64_t id);
 /// Empty for any other name.
 std::optional<std::int64_t> segment_id(const std::string& name);
 
-std::string marker_text();
-/// Throws unless `store` is a finished store in a format that this version reads.
-void check_marker(const Path& store);
-void check_format_version(const Path& origin, int version);
+Location snapshot_folder(const Location& store, std::uint64_t number);
+/// Oldest first.
+std::vector<std::uint64_t> list_snapshots(const Location& store);
+
+std::string marker_text(int version = kFormatVersion);
+/// Throws kNotFound, with what is there instead, unless `store` is a folder with a marker.
+void require_marker(const Location& store);
+/// The format that it names. Throws unless this version reads that.
+int read_marker(const File& marker);
+void check_format_version(const Location& origin, int version);
 
 }  // namespace edgeloam::storage

@@ -14,7 +14,7 @@ namespace edgeloam::storage {
 class TableWriter {
  public:
   /// It sets the segments of `column` from `first_row` on, and takes their ids from the manifest.
-  TableWriter(const Path& store, records::Manifest& manifest, records::Column& column,
+  TableWriter(const Location& store, records::Manifest& manifest, records::Column& column,
               std::size_t row_bytes, std::uint64_t first_row = 0)
       : store_(store),
         manifest_(manifest),
@@ -47,7 +47,7 @@ class TableWriter {
   }
 
  private:
-  const Path& store_;
+  const Location& store_;
   records::Manifest& manifest_;
   records::Column& column_;
   std::size_t row_bytes_;

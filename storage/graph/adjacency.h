@@ -1,5 +1,7 @@
 #pragma once
 
+#include <edgeloam/types.h>
+
 #include <cstdint>
 #include <memory>
 #include <vector>
@@ -8,6 +10,10 @@
 #include "storage/graph/partition.h"
 
 namespace edgeloam::storage {
+
+constexpr Direction opposite(Direction direction) {
+  return direction == Direction::kOut ? Direction::kIn : Direction::kOut;
+}
 
 /// The sealed lists of one edge type in one direction: partitions that cover a range from 0.
 /// Vertices that were added later may lie beyond it.

@@ -15,16 +15,16 @@ namespace {
 // Makes the views of a catalog's records, or takes them from an earlier graph.
 class Loader {
  public:
-  Loader(const Path& store, const CatalogContents& contents, const Graph* earlier)
+  Loader(const Location& store, const CatalogContents& contents, const Graph* earlier)
       : store_(store), contents_(contents) {
     if (earlier == nullptr) return;
     for (const EdgeSet& edges : earlier->edge_sets()) {
       for (const auto& adjacency : {edges.out, edges.in}) {
-        for (const auto& one : adjacency->partitions()) partitions_[one->segment().id()] = one;
+        for (const auto& one : adjacency->partitions()) partitions_[key_of(one->segment())] = one;
       }
     }
     for (int column = 0; column < std::ssize(earlier->schema().columns); ++column) {
-      for (const auto& one : earlier->table(column).pieces()) pieces_[one->segment.id()] = one;
+      for (const auto& one : earlier->table(column).pieces()) pieces_[key_of(one->segment)] = one;
     }
   }
 
@@ -57,7 +57,7 @@ class Loader {
     std::int64_t left = record.rows;
     for (const records::SegmentFile& segment : record.segments) {
       const std::int64_t rows = std::min(left, record.segment_rows);
-      auto& piece = pieces_[segment.id];
+      auto& piece = pieces_[key_of(segment)];
       if (!piece) piece = std::make_shared<TablePiece>(path_of(segment), segment, rows * row_bytes);
       pieces.push_back(piece);
       left -= rows;
@@ -66,7 +66,16 @@ class Loader {
   }
 
  private:
-  Path path_of(const records::SegmentFile& segment) const {
+  // A store that was put back to an older copy gives out the same ids again.
+  using SegmentKey = std::pair<std::int64_t, std::uint32_t>;
+  static SegmentKey key_of(const Segment& segment) {
+    return {segment.id(), segment.table_checksum()};
+  }
+  static SegmentKey key_of(const records::SegmentFile& segment) {
+    return {segment.id, segment.table_checksum};
+  }
+
+  Location path_of(const records::SegmentFile& segment) const {
     return store_ / contents_.path_of(segment);
   }
 
@@ -76,7 +85,7 @@ class Loader {
     for (const auto& record : contents_.partitions.at(key)) {
       if (record.first_vertex != next_vertex) break;
       next_vertex += record.vertices;
-      auto& partition = partitions_[record.segment.id];
+      auto& partition = partitions_[key_of(record.segment)];
       if (!partition)
         partition = std::make_shared<const Partition>(path_of(record.segment), record);
       partitions.push_back(partition);
@@ -87,20 +96,17 @@ class Loader {
     return lists;
   }
 
-  const Path& store_;
+  const Location& store_;
   const CatalogContents& contents_;
-  std::map<std::int64_t, std::shared_ptr<const Partition>> partitions_;
-  std::map<std::int64_t, std::shared_ptr<const TablePiece>> pieces_;
+  std::map<SegmentKey, std::shared_ptr<const Partition>> partitions_;
+  std::map<SegmentKey, std::shared_ptr<const TablePiece>> pieces_;
 };
 
 }  // namespace
 
-Graph::Graph(const Path& store, const CatalogContents& contents, const Graph* earlier)
+Graph::Graph(const Location& store, const CatalogContents& contents, const Graph* earlier)
     : key_(contents), commit_(contents.manifest.sealed_commit) {
   const records::Manifest& manifest = contents.manifest;
-  if (earlier != nullptr && earlier->sealed_->store_id != manifest.store_id) {
-    fail(ErrorCode::kNotFound, "{} was replaced by another store: open it again", store.string());
-  }
   Sealed sealed{.store_id = manifest.store_id,
                 .generation = manifest.generation,
                 .commit = commit_,
@@ -164,7 +170,8 @@ std::shared_ptr<const Graph> Graph::after(std::span<const std::shared_ptr<const 
         set.out_edits.after(changes.out[type], *set.out, set.columns, budget.threads, release);
     set.in_edits =
         set.in_edits.after(changes.in[type], *set.in, set.columns, budget.threads, release);
-    set.edge_count = set.out->edge_count() + set.out_edits.edge_surplus();
+    const Overlay& whole = set.out_edits.is_damaged() ? set.in_edits : set.out_edits;
+    set.edge_count = set.out->edge_count() + whole.edge_surplus();
   }
   for (std::size_t type = 0; type < vertex_sets_.size(); ++type) {
     if (changes.removed[type]) next->vertex_sets_[type].removed = changes.removed[type];

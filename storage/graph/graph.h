@@ -24,9 +24,11 @@ class Manifest;
 
 /// The edges of one type, as a snapshot has them.
 struct EdgeSet {
+  /// Throws where damage kept that direction's edits from being folded.
   LiveAdjacency adjacency(Direction direction) const {
-    if (direction == Direction::kOut) return {.sealed = *out, .overlay = out_edits};
-    return {.sealed = *in, .overlay = in_edits};
+    const Overlay& overlay = direction == Direction::kOut ? out_edits : in_edits;
+    overlay.require_whole();
+    return {.sealed = direction == Direction::kOut ? *out : *in, .overlay = overlay};
   }
   /// The type of the vertices that have lists in that direction, and of those in the lists.
   int own_type(Direction direction) const {
@@ -54,7 +56,7 @@ class Graph : public std::enable_shared_from_this<Graph> {
  public:
   /// The sealed part alone. It takes over the unchanged segments of `earlier`, which may be null,
   /// so that their pages are not checked again.
-  Graph(const Path& store, const CatalogContents& contents, const Graph* earlier);
+  Graph(const Location& store, const CatalogContents& contents, const Graph* earlier);
 
   /// With those of `log` that come after commit(). Requires the log of this generation.
   std::shared_ptr<const Graph> after(std::span<const std::shared_ptr<const Commit>> log,

@@ -10,7 +10,7 @@
 
 namespace edgeloam::storage {
 
-IdRun::IdRun(const Path& file, const records::IdRun& record)
+IdRun::IdRun(const Location& file, const records::IdRun& record)
     : size_(static_cast<std::uint32_t>(record.count)), first_value_(record.first_value) {
   if (record.kind == records::IdKind::RANGE) return;
   const Segment& segment = segment_.emplace(file, record.segment);

@@ -20,7 +20,7 @@ class IdRun;
 class IdRun {
  public:
   /// `file` is ignored where the run has no segment.
-  IdRun(const Path& file, const records::IdRun& record);
+  IdRun(const Location& file, const records::IdRun& record);
 
   std::uint32_t size() const { return size_; }
   Id at(std::uint32_t position) const;

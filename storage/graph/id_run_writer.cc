@@ -6,7 +6,7 @@
 
 namespace edgeloam::storage {
 
-IdRunWriter::IdRunWriter(const Path& store, std::int64_t segment_id)
+IdRunWriter::IdRunWriter(const Location& store, std::int64_t segment_id)
     : store_(store), segment_id_(segment_id), text_(store / kSegmentsFolder) {
   record_.kind = records::IdKind::RANGE;
 }
@@ -53,7 +53,7 @@ records::IdRun IdRunWriter::seal(std::span<const std::uint32_t> order) {
 }
 
 template <class Value>
-records::IdRun write_id_run(const Path& store, std::int64_t segment_id,
+records::IdRun write_id_run(const Location& store, std::int64_t segment_id,
                             std::span<const Value> ids) {
   IdRunWriter writer(store, segment_id);
   for (const Value id : ids) writer.add(id);
@@ -63,7 +63,8 @@ records::IdRun write_id_run(const Path& store, std::int64_t segment_id,
   return writer.seal(order);
 }
 
-template records::IdRun write_id_run(const Path&, std::int64_t, std::span<const std::int64_t>);
-template records::IdRun write_id_run(const Path&, std::int64_t, std::span<const std::string_view>);
+template records::IdRun write_id_run(const Location&, std::int64_t, std::span<const std::int64_t>);
+template records::IdRun write_id_run(const Location&, std::int64_t,
+                                     std::span<const std::string_view>);
 
 }  // namespace edgeloam::storage

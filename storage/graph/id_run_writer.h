@@ -13,7 +13,7 @@ namespace edgeloam::storage {
 /// Streams distinct ids, all integers or all text, into a run. Consecutive integers need no file.
 class IdRunWriter {
  public:
-  IdRunWriter(const Path& store, std::int64_t segment_id);
+  IdRunWriter(const Location& store, std::int64_t segment_id);
 
   void add(std::int64_t id);
   void add(std::string_view id);
@@ -23,7 +23,7 @@ class IdRunWriter {
  private:
   void append(std::int64_t value) { segment_->append(std::span(&value, 1)); }
 
-  Path store_;
+  Location store_;
   std::int64_t segment_id_;
   records::IdRun record_;
   std::optional<SegmentWriter> segment_;
@@ -32,6 +32,7 @@ class IdRunWriter {
 
 /// The same for ids in any order.
 template <class Value>
-records::IdRun write_id_run(const Path& store, std::int64_t segment_id, std::span<const Value> ids);
+records::IdRun write_id_run(const Location& store, std::int64_t segment_id,
+                            std::span<const Value> ids);
 
 }  // namespace edgeloam::storage

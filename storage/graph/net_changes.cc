@@ -103,19 +103,37 @@ struct Removals {
   std::unordered_set<Vertex> restored;
 };
 
-std::vector<Keyed> edges_of_removed(const EdgeSet& edges, std::span<const Removals> removals) {
+// Calls visit(vertex, neighbor) for each edge in the lists of the removed vertices, maybe twice.
+// Where one of those lists is damaged, all lists of the other direction are searched in its place.
+template <class Visit>
+void for_each_edge_of_removed(const Graph& graph, const EdgeSet& edges, Direction direction,
+                              const Removals& removals, Visit visit) {
+  try {
+    for (const auto& [vertex, order] : removals.last) {
+      edges.adjacency(direction).list(vertex).for_each_neighbor(
+          [&, own = vertex](Vertex other) { visit(own, other); });
+    }
+  } catch (const Error& error) {
+    if (!is_damage(error)) throw;
+    const LiveAdjacency lists = edges.adjacency(opposite(direction));
+    const Vertex others = graph.vertices(edges.neighbor_type(direction)).index_count;
+    for (Vertex other = 0; other < others; ++other) {
+      lists.list(other).for_each_neighbor([&](Vertex own) {
+        if (removals.last.contains(own)) visit(own, other);
+      });
+    }
+  }
+}
+
+std::vector<Keyed> edges_of_removed(const Graph& graph, const EdgeSet& edges,
+                                    std::span<const Removals> removals) {
   std::vector<Keyed> keys;
-  for (const auto& [source, order] : removals[edges.source_type].last) {
-    edges.adjacency(Direction::kOut)
-        .list(source)
-        .for_each_neighbor(
-            [&, own = source](Vertex other) { keys.push_back(keyed(own, other, 0, false)); });
-  }
-  for (const auto& [target, order] : removals[edges.target_type].last) {
-    edges.adjacency(Direction::kIn).list(target).for_each_neighbor([&, own = target](Vertex other) {
-      keys.push_back(keyed(other, own, 0, false));
-    });
-  }
+  const auto add = [&](Vertex source, Vertex target) {
+    keys.push_back(keyed(source, target, 0, false));
+  };
+  for_each_edge_of_removed(graph, edges, Direction::kOut, removals[edges.source_type], add);
+  for_each_edge_of_removed(graph, edges, Direction::kIn, removals[edges.target_type],
+                           [&](Vertex target, Vertex source) { add(source, target); });
   return keys;
 }
 
@@ -129,7 +147,8 @@ NetChanges::NetChanges(const Graph& before, CommitSpan commits) {
 
   // A removed vertex loses the edges that it had at the start, and those added before its removal.
   std::vector<std::vector<Keyed>> keys;
-  for (const EdgeSet& edges : before.edge_sets()) keys.push_back(edges_of_removed(edges, removals));
+  for (const EdgeSet& edges : before.edge_sets())
+    keys.push_back(edges_of_removed(before, edges, removals));
   for_each_edit(commits, [&](const Edit& edit, std::uint64_t order) {
     const auto survives = [&](int type, Vertex vertex) {
       return removals[type].survives(before.vertices(type), vertex, order);

@@ -99,22 +99,28 @@ Overlay Overlay::after(std::span<const Change> changes, const Adjacency& sealed,
   constexpr std::size_t kChangesPerThread = 1024;
   const auto index_of = [](const Change& change) { return change.vertex / kBlockVertices; };
   Overlay next = *this;
-  if (changes.empty()) return next;
+  if (changes.empty() || damage_) return next;
   next.blocks_.resize(std::max<std::size_t>(blocks_.size(), index_of(changes.back()) + 1));
   threads =
       static_cast<unsigned>(std::min<std::size_t>(threads, changes.size() / kChangesPerThread + 1));
 
   std::vector<std::span<const Change>> by_block;
   while (!changes.empty()) by_block.push_back(take_equal(changes, index_of));
-  parallel_for(threads, by_block.size(), [&](std::size_t i, unsigned /*worker*/) {
-    auto& block = next.blocks_[index_of(by_block[i][0])];
-    block = BlockBuilder(by_block[i], sealed, columns).build(block.get());
-    if (release) sealed.release_pages(by_block[i].front().vertex, by_block[i].back().vertex);
-  });
+  try {
+    parallel_for(threads, by_block.size(), [&](std::size_t i, unsigned /*worker*/) {
+      auto& block = next.blocks_[index_of(by_block[i][0])];
+      block = BlockBuilder(by_block[i], sealed, columns).build(block.get());
+      if (release) sealed.release_pages(by_block[i].front().vertex, by_block[i].back().vertex);
+    });
+  } catch (const Error& error) {
+    if (!is_damage(error)) throw;
+    next.damage_ = std::current_exception();
+  }
   return next;
 }
 
 std::int64_t Overlay::edge_surplus() const {
+  require_whole();
   std::int64_t surplus = 0;
   for (const auto& block : blocks_) surplus += block ? block->edge_surplus : 0;
   return surplus;

@@ -3,6 +3,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <exception>
 #include <memory>
 #include <span>
 #include <vector>
@@ -19,9 +20,16 @@ namespace edgeloam::storage {
 class Overlay {
  public:
   /// Requires changes sorted by vertex, neighbor and arrival. With `release`, the sealed pages that
-  /// it reads do not stay resident.
+  /// it reads do not stay resident. If one of those is damaged, so is the result: the store still
+  /// opens, and its other direction has every edge.
   Overlay after(std::span<const Change> changes, const Adjacency& sealed, EdgeColumns columns,
                 unsigned threads, bool release) const;
+
+  bool is_damaged() const { return damage_ != nullptr; }
+  /// Throws the error that it met, if any.
+  void require_whole() const {
+    if (damage_) std::rethrow_exception(damage_);
+  }
 
   bool empty() const { return blocks_.empty(); }
   /// Live edges less sealed ones.
@@ -42,6 +50,7 @@ class Overlay {
   /// Calls visit(vertex, list) for each vertex that has edits, in order.
   template <class Visit>
   void for_each(Visit visit) const {
+    require_whole();
     for (std::size_t index = 0; index < blocks_.size(); ++index) {
       if (!blocks_[index]) continue;
       blocks_[index]->for_each([&](std::uint32_t within, const EditedList& list) {
@@ -98,6 +107,7 @@ class Overlay {
   }
 
   std::vector<std::shared_ptr<const Block>> blocks_;
+  std::exception_ptr damage_;
 };
 
 }  // namespace edgeloam::storage

@@ -8,7 +8,7 @@ namespace edgeloam::storage {
 namespace {
 
 // Raw chunks are equally large, but for the last, and back to back, so the host maps them as one.
-records::Extent join_chunks(const Path& file, const std::vector<records::Chunk>& chunks) {
+records::Extent join_chunks(const Location& file, const std::vector<records::Chunk>& chunks) {
   records::Extent joined;
   if (chunks.empty()) return joined;
   joined.offset = chunks.front().extent.offset;
@@ -25,7 +25,7 @@ records::Extent join_chunks(const Path& file, const std::vector<records::Chunk>&
 
 }  // namespace
 
-Partition::Partition(const Path& file, const records::Partition& record)
+Partition::Partition(const Location& file, const records::Partition& record)
     : first_vertex_(static_cast<Vertex>(record.first_vertex)),
       end_vertex_(static_cast<Vertex>(record.first_vertex + record.vertices)),
       drive_(static_cast<unsigned>(std::max(record.segment.folder - 1, 0))),
@@ -47,6 +47,14 @@ Partition::Partition(const Path& file, const records::Partition& record)
                        .edges = static_cast<std::uint32_t>(chunk.edges)});
     first_edge += chunks_.back().edges;
   }
+}
+
+bool Partition::is_checked() const {
+  const auto checked = [](const CheckedBytes* array) {
+    return array->bytes_checked() >= array->bytes();
+  };
+  return checked(&offsets_) && checked(&weight_scales_) &&
+         std::ranges::all_of(edges_.all(), checked);
 }
 
 void Partition::release_pages() const {

@@ -69,7 +69,7 @@ struct EdgeArrays {
 /// The sealed lists of a range of vertices, in one direction. Safe from many threads.
 class Partition {
  public:
-  Partition(const Path& file, const records::Partition& record);
+  Partition(const Location& file, const records::Partition& record);
 
   Vertex first_vertex() const { return first_vertex_; }
   Vertex end_vertex() const { return end_vertex_; }
@@ -90,6 +90,8 @@ class Partition {
   const CheckedArray<std::uint32_t>& offsets() const { return offsets_; }
   const CheckedArray<Vertex>& neighbors() const { return edges_.neighbors; }
   const EdgeArrays& edges() const { return edges_; }
+  /// Whether every page has been checked.
+  bool is_checked() const;
   void release_pages() const;
 
   const Segment& segment() const { return segment_; }

@@ -8,7 +8,8 @@
 
 namespace edgeloam::storage {
 
-TablePiece::TablePiece(const Path& file, const records::SegmentFile& record, std::uint64_t bytes)
+TablePiece::TablePiece(const Location& file, const records::SegmentFile& record,
+                       std::uint64_t bytes)
     : segment(file, record) {
   records::Extent extent;
   extent.bytes = static_cast<std::int64_t>(bytes);

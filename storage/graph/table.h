@@ -14,7 +14,7 @@ namespace edgeloam::storage {
 
 /// Consecutive rows of a column, back to back in a sealed file.
 struct TablePiece {
-  TablePiece(const Path& file, const records::SegmentFile& record, std::uint64_t bytes);
+  TablePiece(const Location& file, const records::SegmentFile& record, std::uint64_t bytes);
 
   Segment segment;
   CheckedBytes rows;

@@ -131,8 +131,12 @@ ImportSummary append_to_store(Writer& writer, std::span<const EdgeFile> files,
                               const ImportOptions& options) {
   if (!options.folders.empty())
     fail(ErrorCode::kInvalidArgument, "a store's folders are chosen when it is made");
+  if (!options.edge_id_column.empty())
+    fail(ErrorCode::kInvalidArgument,
+         "appended edges get new ids, so it takes no --edge-id-column");
   const Budget budget(options.resources);
-  const auto input = std::make_unique<ParsedInput>(Path(), ImportLimits{.threads = budget.threads});
+  const auto input =
+      std::make_unique<ParsedInput>(Location(), ImportLimits{.threads = budget.threads});
   input->is_known_id = [&](const std::string& id) {
     const auto graph = writer.latest();
     return std::ranges::any_of(graph->vertex_sets(),
@@ -152,6 +156,10 @@ ImportSummary append_to_store(Writer& writer, std::span<const EdgeFile> files,
     fail(ErrorCode::kInvalidArgument, "an append takes at most {} edges, not {}", kMaxCommitEdits,
          count);
   }
+  std::uint64_t vertices = 0;
+  for (const SortedIds& own : ids) vertices += own.size();
+  if (vertices > kMaxVertices)
+    fail(ErrorCode::kInvalidArgument, "an append takes at most {} vertices", kMaxVertices);
   budget.require(input->memory_bytes() + count * kBytesPerEdit, "this append");
 
   ImportSummary summary;

@@ -7,7 +7,7 @@
 
 namespace edgeloam::storage {
 
-void require_disk_room(const Path& store, std::uint64_t edges, const ParsedInput& input,
+void require_disk_room(const Location& store, std::uint64_t edges, const ParsedInput& input,
                        const ImportOptions& options) {
   const auto require = [&](const Path& folder, std::uint64_t bytes) {
     const std::uint64_t available = std::filesystem::space(folder).available;
@@ -31,7 +31,8 @@ void require_disk_room(const Path& store, std::uint64_t edges, const ParsedInput
   const std::uint64_t to_sort =
       types.size() > 1 ? 0 : counted * (columns.any() ? sizeof(FullEdge) : sizeof(BareEdge));
   const std::uint64_t scratch = to_sort > input.limits().sort_bytes ? to_sort : 0;
-  require(store, std::max(scratch, input.column_bytes) + (options.folders.empty() ? sealed : 0));
+  require(store.path(),
+          std::max(scratch, input.column_bytes) + (options.folders.empty() ? sealed : 0));
   for (const Path& folder : options.folders) require(folder, sealed / options.folders.size());
 }
 

@@ -38,7 +38,7 @@ void sort_edges(std::span<Edge> edges, bool dedup, const TakeEdges<Edge>& take);
 /// Edges in a scratch file.
 struct EdgesOnDisk {
   ScratchFile& file;
-  const Path& folder;  ///< For another such file.
+  const Location& folder;  ///< For another such file.
   std::uint64_t first;
   std::uint64_t count;
 };

@@ -52,7 +52,7 @@ void raise_time_digits(ParsedInput& input) {
                       });
 }
 
-records::IdRun seal_ids(ParsedInput& input, int type, const Budget& budget, const Path& store,
+records::IdRun seal_ids(ParsedInput& input, int type, const Budget& budget, const Location& store,
                         std::int64_t segment_id) {
   IdRunWriter writer(store, segment_id);
   const auto add = [&](auto id) { writer.add(id); };
@@ -61,7 +61,7 @@ records::IdRun seal_ids(ParsedInput& input, int type, const Budget& budget, cons
 }
 
 void seal_graph(ParsedInput& input, const ImportOptions& options, const Budget& budget,
-                const Path& folder, CatalogContents& contents) {
+                const Location& folder, CatalogContents& contents) {
   records::Manifest& manifest = contents.manifest;
   ProgressMeter writing(options.on_progress, "writing", 2 * input.edge_count());
   input.between_blocks = [&] { writing.advance(0); };  // so that the handler can cancel
@@ -75,12 +75,13 @@ void seal_graph(ParsedInput& input, const ImportOptions& options, const Budget& 
     build_partitions(input, type, options, folder, contents, writing);
 }
 
-ImportSummary build_store(const Path& folder, const ImportOptions& options,
+ImportSummary build_store(const Path& path, const ImportOptions& options,
                           std::optional<ImportLimits> limits,
                           const std::function<void(const Budget&, ParsedInput&)>& read) {
   const Budget budget(options.resources);
   CatalogContents contents{.manifest = new_manifest(options), .partitions = {}};
-  NewStore store(folder);
+  NewStore store(path);
+  const Location& folder = store.location();
   records::Manifest& manifest = contents.manifest;
   store.add_drives(options.folders, manifest);
   auto input = std::make_unique<ParsedInput>(folder / kSegmentsFolder,
@@ -113,7 +114,7 @@ ImportSummary build_store(const Path& folder, const ImportOptions& options,
            options.on_bad_line(line);
          }});
   }
-  store.finish(contents);
+  store.finish({.catalog = contents});
   summary.vertices = static_cast<std::int64_t>(graph.vertex_count());
   summary.edges = static_cast<std::int64_t>(graph.edge_count());
   summary.duplicates_dropped = static_cast<std::int64_t>(edges_read) - summary.edges;
@@ -128,7 +129,7 @@ void create_store(const Path& folder, const Schema& schema,
   set_schema(contents.manifest, schema);
   NewStore store(folder);
   store.add_drives(partition_folders, contents.manifest);
-  store.finish(contents);
+  store.finish({.catalog = contents});
 }
 
 ImportSummary import_store(const Path& folder, std::span<const EdgeFile> files,

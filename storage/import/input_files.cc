@@ -132,6 +132,8 @@ void read_input_files(std::span<const EdgeFile> files, const ImportOptions& opti
     if (!name.empty() && std::ranges::none_of(input.schema.edge_types, has))
       fail(ErrorCode::kBadInput, "no file has a column {}", quote(name));
   }
+  if (!options.edge_id_column.empty() && !input.has_given_ids())
+    fail(ErrorCode::kBadInput, "no file has a column {}", quote(options.edge_id_column));
 }
 
 }  // namespace edgeloam::storage

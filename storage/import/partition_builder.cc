@@ -65,7 +65,7 @@ class PartitionBuilder {
     }
   }
 
-  std::vector<records::Partition> build(Direction direction, const Path& store,
+  std::vector<records::Partition> build(Direction direction, const Location& store,
                                         records::Manifest& manifest, std::size_t first_drive,
                                         ProgressMeter& progress) {
     const Side& side = sides_.at(direction == Direction::kOut ? 0 : 1);
@@ -196,7 +196,7 @@ class PartitionBuilder {
     }
   }
 
-  records::Partition write(const Bucket& bucket, const Path& store, const SegmentFolder& folder,
+  records::Partition write(const Bucket& bucket, const Location& store, const SegmentFolder& folder,
                            std::int64_t segment_id) {
     PartitionWriter writer(store, segment_id, bucket.first_vertex, columns_, folder);
     Vertex vertex = bucket.first_vertex;
@@ -236,10 +236,10 @@ class PartitionBuilder {
 }  // namespace
 
 void build_partitions(const ParsedInput& input, int type, const ImportOptions& options,
-                      const Path& store, CatalogContents& contents, ProgressMeter& progress) {
+                      const Location& store, CatalogContents& contents, ProgressMeter& progress) {
   records::Manifest& manifest = contents.manifest;
   records::EdgeType& record = manifest.edge_types[type];
-  record.id_count = record.has_ids ? static_cast<std::int64_t>(input.row_count(type)) : 0;
+  record.id_count = record.has_ids ? static_cast<std::int64_t>(input.id_count(type)) : 0;
   const auto build_with = [&](auto&& builder) {
     for (const Direction direction : {Direction::kOut, Direction::kIn}) {
       // The drives' turns go on from type to type, so that small ones spread out.

@@ -15,6 +15,6 @@ namespace edgeloam::storage {
 /// `contents`. The files depend on the edges and the options alone, not on the limits. Progress is
 /// in edges.
 void build_partitions(const ParsedInput& input, int type, const ImportOptions& options,
-                      const Path& store, CatalogContents& contents, ProgressMeter& progress);
+                      const Location& store, CatalogContents& contents, ProgressMeter& progress);
 
 }  // namespace edgeloam::storage

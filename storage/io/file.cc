@@ -1,44 +1,64 @@
 #include "storage/io/file.h"
 
+#include <dirent.h>
 #include <fcntl.h>
-#include <sys/file.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
+#include <cstdlib>
 
 #include "storage/base/fail.h"
 
 namespace edgeloam::storage {
+namespace {
 
-void fail_io(std::string_view action, const Path& path, std::error_code cause) {
+// NFS says ESTALE of what lies below a folder that another host removed.
+bool means_absent(int error) { return error == ENOENT || error == ENOTDIR || error == ESTALE; }
+
+bool same_inode(const struct stat& one, const struct stat& other) {
+  return one.st_dev == other.st_dev && one.st_ino == other.st_ino;
+}
+
+// Other errors of kIo, such as a refused permission or too many open files, say nothing of the
+// bytes.
+struct ReadError : Error {
+  using Error::Error;
+};
+
+}  // namespace
+
+void fail_io(std::string_view action, const Location& path, std::error_code cause) {
   fail(cause == std::errc::no_such_file_or_directory ? ErrorCode::kNotFound : ErrorCode::kIo,
        "cannot {} {}: {}", action, path.string(), cause.message());
 }
 
-void fail_errno(std::string_view action, const Path& path) {
+void fail_errno(std::string_view action, const Location& path) {
   fail_io(action, path, {errno, std::generic_category()});
 }
 
-void fail_damaged(const Path& path, std::string_view cause) {
+void fail_damaged(const Location& path, std::string_view cause) {
   fail(ErrorCode::kCorruption, "{} is damaged: {}", path.string(), cause);
 }
 
-File::File(Path path, int flags)
-    : path_(std::move(path)), descriptor_(open(path_.c_str(), flags | O_CLOEXEC, 0666)) {
+bool is_damage(const Error& error) {
+  return error.code() == ErrorCode::kCorruption ||
+         dynamic_cast<const ReadError*>(&error) != nullptr;
+}
+
+File::File(const Location& location, int flags)
+    : path_(location.path()),
+      descriptor_(openat(location.anchor(), location.relative(), flags | O_CLOEXEC, 0666)) {
   if (descriptor_ < 0) fail_errno((flags & O_CREAT) != 0 ? "create" : "open", path_);
 }
 
-File File::open_to_read(const Path& path) { return {path, O_RDONLY}; }
+File File::open_to_read(const Location& location) { return {location, O_RDONLY}; }
 
-std::optional<File> File::open_if_present(const Path& path) {
-  try {
-    return open_to_read(path);
-  } catch (const Error& error) {
-    if (error.code() != ErrorCode::kNotFound) throw;
-    return std::nullopt;
-  }
+std::optional<File> File::open_if_present(const Location& location) {
+  const int descriptor = openat(location.anchor(), location.relative(), O_RDONLY | O_CLOEXEC);
+  if (descriptor >= 0) return adopt(location.path(), descriptor);
+  if (!means_absent(errno)) fail_errno("open", location);
+  return std::nullopt;
 }
 
 File File::adopt(Path path, int descriptor) {
@@ -51,7 +71,7 @@ File File::adopt(Path path, int descriptor) {
 File File::standard_input() {
   File file;
   file.descriptor_ = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
-  if (file.descriptor_ < 0) fail_errno("open", "standard input");
+  if (file.descriptor_ < 0) fail_errno("open", Path("standard input"));
   return file;
 }
 
@@ -66,20 +86,39 @@ File::~File() {
   if (descriptor_ >= 0) close(descriptor_);
 }
 
-std::uint64_t File::size() const {
+struct stat File::status() const {
   struct stat status{};
   if (fstat(descriptor_, &status) != 0) fail_errno("inspect", path_);
-  return status.st_size;
+  return status;
+}
+
+bool File::is_at(const Location& location) const {
+  const auto named = status_of(location);
+  return named && same_inode(*named, status());
 }
 
 void File::read(std::uint64_t offset, std::span<std::byte> into, ReadCall call) const {
   while (!into.empty()) {
     const ssize_t got = call(descriptor_, into.data(), into.size(), static_cast<off_t>(offset));
     if (got < 0 && errno == EINTR) continue;
+    if (got < 0 && (errno == EIO || errno == EBADMSG || errno == EUCLEAN)) {
+      throw ReadError(ErrorCode::kIo, fmt::format("cannot read {}: {}", path_.string(),
+                                                  std::generic_category().message(errno)));
+    }
     if (got < 0) fail_errno("read", path_);
     if (got == 0) fail_damaged(path_, fmt::format("it ends at byte {}", offset));
     offset += got;
     into = into.subspan(got);
+  }
+}
+
+bool File::try_read(std::uint64_t offset, std::span<std::byte> into) const {
+  try {
+    read(offset, into);
+    return true;
+  } catch (const Error& error) {
+    if (!is_damage(error)) throw;
+    return false;
   }
 }
 
@@ -97,62 +136,59 @@ Mapping File::map(std::uint64_t offset, std::size_t bytes) const {
   }
 }
 
-bool File::try_lock(LockKind kind) const {
-  if (flock(descriptor_, (kind == LockKind::kShared ? LOCK_SH : LOCK_EX) | LOCK_NB) == 0) {
-    return true;
-  }
-  if (errno != EWOULDBLOCK) fail_errno("lock", path_);
-  return false;
+std::optional<struct stat> status_of(const Location& location) {
+  struct stat status{};
+  if (fstatat(location.anchor(), location.relative(), &status, 0) == 0) return status;
+  if (!means_absent(errno)) fail_errno("inspect", location);
+  return std::nullopt;
 }
 
-void File::lock(LockKind kind) const {
-  while (flock(descriptor_, kind == LockKind::kShared ? LOCK_SH : LOCK_EX) != 0) {
-    if (errno != EINTR) fail_errno("lock", path_);
-  }
+bool path_exists(const Location& location) { return status_of(location).has_value(); }
+
+bool is_folder(const Location& location) {
+  const auto status = status_of(location);
+  return status && S_ISDIR(status->st_mode);
 }
 
-void File::unlock() const { flock(descriptor_, LOCK_UN); }
-
-bool path_exists(const Path& path) {
-  std::error_code error;
-  const bool exists = std::filesystem::exists(path, error);
-  if (error) fail_io("inspect", path, error);
-  return exists;
+bool same_file(const Location& one, const Location& other) {
+  struct stat first{};
+  struct stat second{};
+  return fstatat(one.anchor(), one.relative(), &first, 0) == 0 &&
+         fstatat(other.anchor(), other.relative(), &second, 0) == 0 && same_inode(first, second);
 }
 
-bool same_file(const Path& one, const Path& other) {
-  std::error_code missing;
-  return std::filesystem::equivalent(one, other, missing);
-}
-
-std::string folder_identity(const Path& folder) {
+std::string folder_identity(const Location& folder) {
   struct statx status{};
-  if (statx(AT_FDCWD, folder.c_str(), 0, STATX_INO | STATX_BTIME, &status) != 0)
+  if (statx(folder.anchor(), folder.relative(), 0, STATX_INO | STATX_BTIME, &status) != 0)
     fail_errno("inspect", folder);
   if ((status.stx_mask & STATX_BTIME) == 0) status.stx_btime = {};
   return fmt::format("inode {}, born {}.{:09}", status.stx_ino, status.stx_btime.tv_sec,
                      status.stx_btime.tv_nsec);
 }
 
-std::vector<std::string> list_folder(const Path& folder) {
+std::vector<std::string> list_folder(const Location& folder) {
+  dirent** entries = nullptr;
+  const int count = scandirat(folder.anchor(), folder.relative(), &entries, nullptr, nullptr);
+  if (count < 0) fail_errno("list", folder);
   std::vector<std::string> names;
-  std::error_code error;
-  for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;
-       entry.increment(error)) {
-    names.push_back(entry->path().filename());
+  for (dirent* entry : std::span(entries, count)) {
+    if (const std::string_view name = entry->d_name; name != "." && name != "..")
+      names.emplace_back(name);
+    std::free(entry);
   }
-  if (error) fail_io("list", folder, error);
+  std::free(static_cast<void*>(entries));
   std::ranges::sort(names);
   return names;
 }
 
-std::uint64_t bytes_under(const Path& folder) {
+std::uint64_t bytes_under(const Location& folder) {
   std::uint64_t bytes = 0;
-  std::error_code vanished;  // a writer may be removing files meanwhile
-  for (std::filesystem::directory_iterator entry(folder, vanished), end; entry != end;
-       entry.increment(vanished)) {
-    const std::uint64_t size = entry->file_size(vanished);
-    bytes += vanished ? bytes_under(entry->path()) : size;
+  try {
+    for (const std::string& name : list_folder(folder)) {
+      if (const auto status = status_of(folder / name))
+        bytes += S_ISDIR(status->st_mode) ? bytes_under(folder / name) : status->st_size;
+    }
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a writer may be removing it meanwhile
   }
   return bytes;
 }

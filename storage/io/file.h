@@ -1,12 +1,12 @@
-// Reading and locking a store's files. Whatever changes them goes through FileSystem.
+// Reading files. Whatever changes or locks a store's goes through FileSystem.
 #pragma once
 
 #include <edgeloam/error.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cstddef>
 #include <cstdint>
-#include <filesystem>
 #include <optional>
 #include <span>
 #include <string>
@@ -16,26 +16,25 @@
 #include <vector>
 
 #include "storage/base/mapping.h"
+#include "storage/io/location.h"
 
 namespace edgeloam::storage {
 
-using Path = std::filesystem::path;
-
 /// Throws "cannot <action> <path>: <cause>", as kNotFound or kIo.
-[[noreturn]] void fail_io(std::string_view action, const Path& path, std::error_code cause);
-[[noreturn]] void fail_errno(std::string_view action, const Path& path);
+[[noreturn]] void fail_io(std::string_view action, const Location& path, std::error_code cause);
+[[noreturn]] void fail_errno(std::string_view action, const Location& path);
 /// Throws kCorruption: "<path> is damaged: <cause>".
-[[noreturn]] void fail_damaged(const Path& path, std::string_view cause);
-
-enum class LockKind { kShared, kExclusive };
+[[noreturn]] void fail_damaged(const Location& path, std::string_view cause);
+/// Whether a file is wrong or its drive cannot read it, so that another copy is worth trying.
+bool is_damage(const Error& error);
 
 /// An open file or folder.
 class File {
  public:
   /// `flags` are those of open(2).
-  File(Path path, int flags);
-  static File open_to_read(const Path& path);
-  static std::optional<File> open_if_present(const Path& path);
+  File(const Location& location, int flags);
+  static File open_to_read(const Location& location);
+  static std::optional<File> open_if_present(const Location& location);
   static File standard_input();
   /// Takes over an open descriptor.
   static File adopt(Path path, int descriptor);
@@ -47,23 +46,22 @@ class File {
 
   const Path& path() const { return path_; }
   int descriptor() const { return descriptor_; }
-  std::uint64_t size() const;
+  struct stat status() const;
+  std::uint64_t size() const { return status().st_size; }
+  /// Whether that name leads to this very file.
+  bool is_at(const Location& location) const;
 
   using ReadCall = ssize_t (*)(int, void*, std::size_t, off_t);
   /// Fills all of `into`. A file that ends too soon is damaged.
   void read(std::uint64_t offset, std::span<std::byte> into, ReadCall call = pread) const;
+  /// False where it ends too soon, or its drive cannot read that part.
+  bool try_read(std::uint64_t offset, std::span<std::byte> into) const;
   std::string read_all() const;
   Mapping map(std::uint64_t offset, std::size_t bytes) const;
   /// A hint that shortens the wait in a later sync, which also reports any failure.
   void start_writeback(std::uint64_t offset, std::size_t bytes) const;
   /// Returns whether the file system allows it. Reads must then be 4 KiB-aligned.
   bool bypass_page_cache() const;
-
-  /// The lock lasts until the file is closed or the process dies. False if it is held elsewhere.
-  bool try_lock(LockKind kind) const;
-  void lock(LockKind kind) const;
-  /// Also for the copies that forked children have, which closing it would not do.
-  void unlock() const;
 
  private:
   File() = default;
@@ -72,15 +70,18 @@ class File {
   int descriptor_ = -1;
 };
 
-bool path_exists(const Path& path);
+/// Follows symbolic links. Empty if nothing has that name.
+std::optional<struct stat> status_of(const Location& location);
+bool path_exists(const Location& location);
+bool is_folder(const Location& location);
 /// Whether both exist and are one file or folder.
-bool same_file(const Path& one, const Path& other);
+bool same_file(const Location& one, const Location& other);
 /// Its inode and its time of birth, as text: a folder keeps them when it is renamed, and its copy
 /// gets others. The device is left out, since its number may change at each boot.
-std::string folder_identity(const Path& folder);
+std::string folder_identity(const Location& folder);
 /// The names in a folder, sorted.
-std::vector<std::string> list_folder(const Path& folder);
+std::vector<std::string> list_folder(const Location& folder);
 /// The total size of the files in a folder and below it.
-std::uint64_t bytes_under(const Path& folder);
+std::uint64_t bytes_under(const Location& folder);
 
 }  // namespace edgeloam::storage

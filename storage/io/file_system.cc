@@ -2,30 +2,81 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <cerrno>
-#include <cstdio>
+#include <fstream>
+#include <sstream>
+
+#include "storage/base/fail.h"
 
 namespace edgeloam::storage {
 namespace {
 
+// Never destroyed, since threads may still write while the process exits.
+union RealFileSystem {
+  constexpr RealFileSystem() : files() {}
+  ~RealFileSystem() {}
+  FileSystem files;
+};
+constinit RealFileSystem real_file_system;
 std::atomic<FileSystem*> substituted = nullptr;
+
+// Or `sudo edgeloam compact` would lock the store's owner out.
+void give_to_owner(const Location& made) {
+  struct stat folder{};
+  if (!made.is_anchored() || geteuid() != 0 || fstat(made.anchor(), &folder) != 0 ||
+      folder.st_uid == 0)
+    return;
+  if (fchownat(made.anchor(), made.relative(), folder.st_uid, folder.st_gid, AT_SYMLINK_NOFOLLOW) !=
+          0 &&
+      errno != EPERM)  // as where a server maps root to another user
+    fail_errno("set the owner of", made);
+}
+
+std::optional<struct stat> link_status(const Location& location) {
+  struct stat status{};
+  if (fstatat(location.anchor(), location.relative(), &status, AT_SYMLINK_NOFOLLOW) != 0)
+    return std::nullopt;
+  return status;
+}
+
+struct flock lock_request(LockKind kind, ByteRange range) {
+  struct flock request{};
+  request.l_type = kind == LockKind::kNone     ? F_UNLCK
+                   : kind == LockKind::kShared ? F_RDLCK
+                                               : F_WRLCK;
+  request.l_start = static_cast<off_t>(range.start);
+  request.l_len = static_cast<off_t>(range.count);
+  return request;
+}
+
+// Lustre without its flock option says ENOSYS, and NFS without a lock daemon ENOLCK.
+bool means_no_locks(int error) { return error == ENOSYS || error == ENOLCK || error == EOPNOTSUPP; }
 
 }  // namespace
 
 FileSystem& FileSystem::current() {
-  static FileSystem real;
   FileSystem* substitute = substituted.load();
-  return substitute != nullptr ? *substitute : real;
+  return substitute != nullptr ? *substitute : real_file_system.files;
 }
 
 void FileSystem::substitute(FileSystem* file_system) { substituted = file_system; }
 
-File FileSystem::create(const Path& path) { return {path, O_WRONLY | O_CREAT | O_TRUNC}; }
+File FileSystem::create(const Location& file) {
+  File made(file, O_RDWR | O_CREAT | O_EXCL);
+  give_to_owner(file);
+  return made;
+}
 
-File FileSystem::open_to_overwrite(const Path& path) { return {path, O_WRONLY | O_CREAT}; }
+File FileSystem::open_to_overwrite(const Location& file) {
+  if (path_exists(file)) return {file, O_RDWR};
+  File made(file, O_RDWR | O_CREAT | O_NOFOLLOW);
+  give_to_owner(file);
+  return made;
+}
 
 void FileSystem::write(const File& file, std::uint64_t offset, std::span<const std::byte> bytes) {
   while (!bytes.empty()) {
@@ -38,44 +89,81 @@ void FileSystem::write(const File& file, std::uint64_t offset, std::span<const s
   }
 }
 
+void FileSystem::truncate(const File& file, std::uint64_t size) {
+  if (ftruncate(file.descriptor(), static_cast<off_t>(size)) != 0)
+    fail_errno("shorten", file.path());
+}
+
 void FileSystem::sync(const File& file) {
   if (fdatasync(file.descriptor()) != 0) fail_errno("sync", file.path());
 }
 
-void FileSystem::make_folder(const Path& folder) {
-  if (mkdir(folder.c_str(), 0777) != 0) fail_errno("create", folder);
+void FileSystem::make_folder(const Location& folder) {
+  if (mkdirat(folder.anchor(), folder.relative(), 0777) != 0) fail_errno("create", folder);
+  give_to_owner(folder);
 }
 
-void FileSystem::sync_folder(const Path& folder) {
+void FileSystem::sync_folder(const Location& folder) {
   if (fsync(File::open_to_read(folder).descriptor()) != 0) fail_errno("sync", folder);
 }
 
-void FileSystem::rename(const Path& from, const Path& to) {
-  if (std::rename(from.c_str(), to.c_str()) != 0) fail_errno("rename", from);
+void FileSystem::rename(const Location& from, const Location& to) {
+  if (renameat(from.anchor(), from.relative(), to.anchor(), to.relative()) != 0)
+    fail_errno("rename", from);
 }
 
-void FileSystem::link(const Path& existing, const Path& name) {
-  if (::link(existing.c_str(), name.c_str()) != 0) fail_errno("link", name);
+void FileSystem::remove(const Location& location) {
+  const auto status = link_status(location);
+  const int flags = status && S_ISDIR(status->st_mode) ? AT_REMOVEDIR : 0;
+  if (unlinkat(location.anchor(), location.relative(), flags) != 0) fail_errno("remove", location);
 }
 
-void FileSystem::remove(const Path& path) {
-  if (std::remove(path.c_str()) != 0) fail_errno("remove", path);
-}
-
-void FileSystem::write_synced(const Path& path, std::string_view contents) {
-  const File file = create(path);
-  write(file, 0, std::as_bytes(std::span(contents)));
-  sync(file);
-}
-
-void FileSystem::remove_tree(const Path& path) {
-  std::error_code missing;
-  const auto status = std::filesystem::symlink_status(path, missing);
-  if (!std::filesystem::exists(status)) return;
-  if (std::filesystem::is_directory(status)) {
-    for (const std::string& name : list_folder(path)) remove_tree(path / name);
+LockResult FileSystem::lock(const File& file, LockKind kind, ByteRange range) {
+  struct flock request = lock_request(kind, range);
+  while (fcntl(file.descriptor(), F_OFD_SETLK, &request) != 0) {
+    if (errno == EAGAIN || errno == EACCES) return LockResult::kBusy;
+    if (means_no_locks(errno)) return LockResult::kUnsupported;
+    if (errno != EINTR) fail_errno("lock", file.path());
   }
-  remove(path);
+  return LockResult::kDone;
+}
+
+std::optional<std::uint64_t> FileSystem::find_lock(const File& file, LockKind kind,
+                                                   ByteRange range) {
+  struct flock request = lock_request(kind, range);
+  while (fcntl(file.descriptor(), F_OFD_GETLK, &request) != 0) {
+    if (means_no_locks(errno)) return std::nullopt;
+    if (errno != EINTR) fail_errno("test a lock on", file.path());
+  }
+  return request.l_type == F_UNLCK ? std::nullopt : std::optional<std::uint64_t>(request.l_start);
+}
+
+// In a line of mountinfo, the third word is the device and the last holds its options.
+std::string FileSystem::mount_options(const File& file) {
+  const dev_t device = file.status().st_dev;
+  const std::string wanted = fmt::format("{}:{}", major(device), minor(device));
+  std::ifstream mounts("/proc/self/mountinfo");
+  for (std::string line; std::getline(mounts, line);) {
+    std::string word;
+    std::istringstream(line) >> word >> word >> word;
+    if (word == wanted) return line.substr(line.rfind(' ') + 1);
+  }
+  return {};
+}
+
+void FileSystem::write_synced(const Location& file, std::string_view contents) {
+  const File made = create(file);
+  write(made, 0, std::as_bytes(std::span(contents)));
+  sync(made);
+}
+
+void FileSystem::remove_tree(const Location& location) {
+  const auto status = link_status(location);
+  if (!status) return;
+  if (S_ISDIR(status->st_mode)) {
+    for (const std::string& name : list_folder(location)) remove_tree(location / name);
+  }
+  remove(location);
 }
 
 }  // namespace edgeloam::storage

@@ -5,20 +5,22 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstdlib>
-#include <string>
+
+#include "storage/base/fail.h"
+#include "storage/base/random_id.h"
 
 namespace edgeloam::storage {
 
 void ScratchFile::write_bytes(std::uint64_t offset, std::span<const std::byte> bytes) {
   if (bytes.empty()) return;
   std::call_once(made_, [&] {
-    std::string name = folder_ / "scratch-XXXXXX";
-    const int descriptor =
-        folder_.empty() ? memfd_create("scratch", MFD_CLOEXEC) : mkostemp(name.data(), O_CLOEXEC);
+    const Location name = folder_ / fmt::format("scratch-{:016x}", random_id());
+    const int descriptor = folder_.empty() ? memfd_create("scratch", MFD_CLOEXEC)
+                                           : openat(name.anchor(), name.relative(),
+                                                    O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (descriptor < 0) fail_errno("create", name);
-    file_.emplace(File::adopt(name, descriptor));
-    if (!folder_.empty()) unlink(name.c_str());
+    file_.emplace(File::adopt(name.path(), descriptor));
+    if (!folder_.empty()) unlinkat(name.anchor(), name.relative(), 0);
   });
   while (!bytes.empty()) {
     const ssize_t done =

@@ -17,7 +17,7 @@ namespace edgeloam::storage {
 /// first write, in `folder`, or in memory where that is empty. Safe from many threads.
 class ScratchFile {
  public:
-  explicit ScratchFile(Path folder) : folder_(std::move(folder)) {}
+  explicit ScratchFile(Location folder) : folder_(std::move(folder)) {}
 
   /// Returns where the room starts.
   std::uint64_t reserve(std::uint64_t bytes) { return end_.fetch_add(bytes); }
@@ -35,7 +35,7 @@ class ScratchFile {
  private:
   void write_bytes(std::uint64_t offset, std::span<const std::byte> bytes);
 
-  Path folder_;
+  Location folder_;
   std::atomic<std::uint64_t> end_ = 0;
   std::once_flag made_;
   std::optional<File> file_;
@@ -118,7 +118,7 @@ class ScratchReader {
 template <class T>
 class Spool {
  public:
-  explicit Spool(const Path& folder) : file_(folder), writer_(file_, 0, kStep) {}
+  explicit Spool(const Location& folder) : file_(folder), writer_(file_, 0, kStep) {}
 
   void add(const T& value) { writer_.add(value); }
   void add(std::span<const T> values) { writer_.add(values); }

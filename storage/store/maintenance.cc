@@ -32,12 +32,27 @@ std::uint64_t Maintenance::edit_limit() const {
                   std::max(kSmallest, writer_.sealed_edges() / 8));
 }
 
+// Every opening reads each entry, so many small commits fill the log too. At this rate, rewriting
+// every partition costs 8 KiB for each entry, which is about what its own sync cost the drive.
+std::uint64_t Maintenance::entry_limit() const {
+  constexpr std::uint64_t kSmallest = 16 << 10;
+  if (options_.max_pending_edits != 0) return options_.max_pending_edits;
+  return std::max(kSmallest, writer_.sealed_edges() / 512);
+}
+
+bool Maintenance::is_half_full() const {
+  return writer_.pending_edits() > edit_limit() / 2 || writer_.log_entries() > entry_limit() / 2;
+}
+
 void Maintenance::before_commit() {
-  if (writer_.pending_edits() >= edit_limit()) writer_.compact({}, edit_limit());
+  const auto is_full = [this] {
+    return writer_.pending_edits() >= edit_limit() || writer_.log_entries() >= entry_limit();
+  };
+  if (is_full()) writer_.compact({}, is_full);
 }
 
 void Maintenance::after_commit() {
-  if (writer_.pending_edits() <= edit_limit() / 2) return;
+  if (!is_half_full()) return;
   const std::scoped_lock lock(mutex_);
   wake_.notify_all();
 }
@@ -59,13 +74,13 @@ void Maintenance::compaction_loop(const std::stop_token& stop) {
   const auto cancel_on_stop = [&](const Progress& /*progress*/) {
     if (stop.stop_requested()) throw Cancelled();
   };
+  const auto is_due = [this] { return is_half_full(); };
   std::unique_lock lock(mutex_);
-  while (wake_.wait(lock, stop, [&] { return writer_.pending_edits() > edit_limit() / 2; }) &&
-         !stop.stop_requested()) {
+  while (wake_.wait(lock, stop, is_due) && !stop.stop_requested()) {
     lock.unlock();
     bool failed = false;
     try {
-      writer_.compact(cancel_on_stop, edit_limit() / 2);
+      writer_.compact(cancel_on_stop, is_due);
     } catch (const Cancelled&) {
       return;
     } catch (const std::exception& error) {

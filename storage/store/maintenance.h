@@ -20,8 +20,8 @@ struct MaintenanceOptions {
   NoticeHandler on_notice;
 };
 
-/// Keeps a writer's store in shape: it publishes about once a second, compacts once half of the
-/// allowed edits are pending, and holds back a commit that finds them all pending.
+/// Keeps a writer's store in shape: it publishes about once a second, compacts once the log is half
+/// full, and holds back a commit that finds it full.
 class Maintenance {
  public:
   /// The writer must outlive this. Destruction cancels a compaction that is under way.
@@ -32,6 +32,8 @@ class Maintenance {
 
  private:
   std::uint64_t edit_limit() const;
+  std::uint64_t entry_limit() const;
+  bool is_half_full() const;
   void publish_loop(const std::stop_token& stop);
   void compaction_loop(const std::stop_token& stop);
   void report(std::string_view work, const std::exception& error);

@@ -1,87 +1,93 @@
 #include "storage/store/reader.h"
 
-#include <unistd.h>
-
+#include <ranges>
 #include <utility>
 
 #include "storage/base/fail.h"
 #include "storage/catalog/drive_owner.h"
 #include "storage/catalog/drives.h"
-#include "storage/catalog/live_catalog.h"
-#include "storage/catalog/seal.h"
-
+#include "storage/format/store_layout.h"
 #include "storage/store/pinned_graph.h"
-#include "storage/store/writer.h"
 
 namespace edgeloam::storage {
+namespace {
 
-Reader::Reader(Path store, const Budget& budget, const NoticeHandler& on_notice)
-    : store_(std::move(store)), budget_(budget) {
-  std::string obstacle;
-  if (catalog_is_unsealed(store_)) {
-    try {
-      if (auto lock = WriterLock::try_acquire(store_); lock && catalog_is_unsealed(store_)) {
-        if (access(store_.c_str(), W_OK) != 0) fail_errno("write to", store_);
-        Writer::recover(store_, std::move(*lock), budget);
-      }
-    } catch (const Error& error) {
-      const bool is_copy =
-          error.code() == ErrorCode::kAlreadyExists || error.code() == ErrorCode::kBusy;
-      if (error.code() != ErrorCode::kIo && !is_copy) throw;
-      obstacle = error.what();
-    }
+// Null unless the snapshot has that graph.
+std::shared_ptr<const Graph> find_in(const Location& store, const StoreState& state,
+                                     std::string_view key, const Budget& budget) {
+  const Commits commits = commits_of(state.log);
+  GraphKey its_key(state.catalog);
+  for (std::size_t count = 0; count <= commits.size(); ++count) {
+    if (count > 0) its_key.add(*commits[count - 1]);
+    if (its_key.text() != key) continue;
+    check_drives(store, state.catalog);
+    return std::make_shared<const Graph>(store, state.catalog, nullptr)
+        ->after(std::span(commits).first(count), budget);
   }
+  return nullptr;
+}
+
+}  // namespace
+
+Reader::Reader(const Location& store, const Budget& budget, const NoticeHandler& on_notice)
+    : folder_(store), budget_(budget) {
+  read_marker(folder_.marker());
   const std::shared_ptr<const Graph> graph = latest();
   if (!on_notice) return;
-  if (!obstacle.empty()) {
-    on_notice(
-        fmt::format("the last writer did not close the store, so any commit after {} shows only "
-                    "once it can be recovered: {}",
-                    graph->commit(), obstacle));
-  } else if (const auto why = why_not_owner(store_, graph->drives())) {
-    on_notice(*why);
-  }
+  if (const auto why = why_not_owner(folder_.location(), graph->drives())) on_notice(*why);
+}
+
+History Reader::history() {
+  const std::scoped_lock lock(mutex_);
+  return state_.history;
+}
+
+std::vector<Path> Reader::drives() {
+  const std::scoped_lock lock(mutex_);
+  return state_.catalog.drives();
+}
+
+int Reader::format_version() {
+  const std::scoped_lock lock(mutex_);
+  return state_.catalog.manifest.format_version;
 }
 
 std::shared_ptr<const Graph> Reader::latest() {
   const std::scoped_lock lock(mutex_);
-  SnapshotPin pin = SnapshotPin::latest(store_);
-  const std::optional<File> seal_file = File::open_if_present(pin.folder() / kSealFile);
-  std::string seal = seal_file ? seal_file->read_all() : "";
-  if (!graph_ || seal != seal_) {
-    const CatalogContents contents = pin.read();
-    check_drives(store_, contents);
-    const bool same_generation = graph_ && graph_->is_generation_of(contents.manifest);
-    const auto base =
-        same_generation ? graph_ : std::make_shared<const Graph>(store_, contents, graph_.get());
-    graph_ = base->after(contents.commits, budget_);
-    seal_ = std::move(seal);
+  std::shared_ptr<const SnapshotPin> pin = catch_up(folder_, state_);
+  std::shared_ptr<const Graph> base = graph_;
+  if (!base || !base->is_generation_of(state_.catalog.manifest)) {
+    check_drives(folder_.location(), state_.catalog);
+    base = std::make_shared<const Graph>(folder_.location(), state_.catalog, graph_.get());
   }
+  graph_ = base->after(commits_of(state_.log), budget_);
+  state_.log = Log();
   return with_pin(graph_, std::move(pin));
 }
 
-std::shared_ptr<const Graph> find_graph(const Path& store, std::string_view key,
+std::shared_ptr<const Graph> find_graph(const StoreFolder& store, std::string_view key,
                                         const Budget& budget) {
-  const std::vector<Path> folders = list_snapshots(store);
-  for (auto folder = folders.rbegin(); folder != folders.rend(); ++folder) {
-    std::optional<SnapshotPin> pin = SnapshotPin::of(*folder);
+  std::exception_ptr damage;
+  for (const std::vector<std::uint64_t> all = list_snapshots(store.location());
+       const std::uint64_t snapshot : all | std::views::reverse) {
+    std::shared_ptr<const SnapshotPin> pin = store.pin(snapshot);
     if (!pin) continue;
-    const CatalogContents contents = pin->read();
-    GraphKey its_key(contents);
-    for (std::size_t count = 0; count <= contents.commits.size(); ++count) {
-      if (count > 0) its_key.add(*contents.commits[count - 1]);
-      if (its_key.text() != key) continue;
-      check_drives(store, contents);
-      const auto sealed = std::make_shared<const Graph>(store, contents, nullptr);
-      return with_pin(sealed->after(std::span(contents.commits).first(count), budget),
-                      std::move(*pin));
+    try {
+      const StoreState state = read_snapshot(store.location(), snapshot);
+      if (auto graph = find_in(store.location(), state, key, budget))
+        return with_pin(std::move(graph), std::move(pin));
+    } catch (const Error& error) {
+      if (!is_damage(error)) throw;
+      damage = std::current_exception();
     }
   }
-  fail(
-      ErrorCode::kNotFound,
-      "{} has no snapshot {}: it was compacted away or is not yet published, so take a new one and "
-      "hold it until the others have it too",
-      store.string(), quote(key));
+  store.check_not_replaced();
+  if (damage) std::rethrow_exception(damage);
+  fail(ErrorCode::kNotFound,
+       "{} has no snapshot {}: it was compacted away, so take a new one and hold it until the "
+       "others "
+       "have it too",
+       store.location().string(), quote(key));
 }
 
 }  // namespace edgeloam::storage

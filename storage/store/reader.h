@@ -6,29 +6,35 @@
 #include <mutex>
 
 #include "storage/base/budget.h"
+#include "storage/catalog/store_state.h"
 #include "storage/graph/graph.h"
 
 namespace edgeloam::storage {
 
-/// Follows a store's published snapshots. Safe from many threads.
+/// Follows one store and its history. It never changes a file. Safe from many threads.
 class Reader {
  public:
-  /// If a writer died, this first publishes its last commits; on a read-only mount it says so.
-  Reader(Path store, const Budget& budget, const NoticeHandler& on_notice);
+  Reader(const Location& store, const Budget& budget, const NoticeHandler& on_notice);
 
-  /// Pinned. It loads only what has changed since the last call.
+  const StoreFolder& folder() const { return folder_; }
+  History history();
+  int format_version();
+  std::vector<Path> drives();
+
+  /// Pinned, and with every commit that has been acknowledged. It loads only what has changed since
+  /// the last call.
   std::shared_ptr<const Graph> latest();
 
  private:
-  Path store_;
+  StoreFolder folder_;
   Budget budget_;
   std::mutex mutex_;
+  StoreState state_;
   std::shared_ptr<const Graph> graph_;
-  std::string seal_;  // of the snapshot that graph_ was read from
 };
 
-/// The pinned graph with that key, from any published snapshot whose log holds its commit.
-std::shared_ptr<const Graph> find_graph(const Path& store, std::string_view key,
+/// The pinned graph with that key, from any snapshot whose log holds its commit.
+std::shared_ptr<const Graph> find_graph(const StoreFolder& store, std::string_view key,
                                         const Budget& budget);
 
 }  // namespace edgeloam::storage

@@ -4,27 +4,15 @@
 #include <utility>
 
 #include "storage/base/fail.h"
-
+#include "storage/base/random_id.h"
+#include "storage/catalog/install.h"
 #include "storage/compaction/garbage.h"
+#include "storage/delta/admission.h"
 #include "storage/format/store_layout.h"
 #include "storage/store/pinned_graph.h"
 
 namespace edgeloam::storage {
 namespace {
-
-std::uint64_t overlay_cost(const Commit& commit, const Graph& graph) {
-  std::uint64_t edits = pending_bytes_of(commit) / kBytesPerEdit;
-  for (const Edit& edit : commit.edits) {
-    if (edit.kind != EditKind::kRemoveVertex) continue;
-    for (const EdgeSet& edges : graph.edge_sets()) {
-      for (const Direction direction : {Direction::kOut, Direction::kIn}) {
-        if (edges.own_type(direction) == edit.type)
-          edits += edges.adjacency(direction).list(edit.source).degree;
-      }
-    }
-  }
-  return edits;
-}
 
 void enter_new_ids(const Commit& commit, const Graph& graph) {
   for (int type = 0; type < std::ssize(commit.new_ids); ++type) {
@@ -33,240 +21,284 @@ void enter_new_ids(const Commit& commit, const Graph& graph) {
   }
 }
 
-}  // namespace
-
-Writer::Writer(Path store, WriterLock lock, const Budget& budget)
-    : store_(std::move(store)), lock_(std::move(lock)), budget_(budget) {
-  ensure_open(Lock(write_mutex_));
-}
-
-std::unique_ptr<Writer> Writer::open(const Path& store, const Budget& budget) {
-  auto lock = WriterLock::try_acquire(store);
-  if (!lock)
-    fail(ErrorCode::kBusy,
-         "{} already has a writer, and takes one at a time; if that is a server, connect to it or "
-         "stop it",
-         store.string());
-  std::unique_ptr<Writer> writer(new Writer(store, std::move(*lock), budget));
-  writer->lock_.open_gate();
-  return writer;
-}
-
-void Writer::recover(const Path& store, WriterLock lock, const Budget& budget) {
-  Writer(store, std::move(lock), budget).close();
-}
-
-template <class Write>
-void Writer::write_or_drop(const Lock& /*held*/, Write write) {
-  try {
-    write();
-  } catch (...) {
-    catalog_.reset();
-    throw;
-  }
-}
-
-void Writer::ensure_open(const Lock& held) {
-  if (catalog_) return;
-  try {
-    open_catalog(held);
-  } catch (const Error& error) {
-    // Opening needs some room, and it may be our own leftovers that fill the disk.
-    const Path live = store_ / kCatalogFolder;
-    if (error.code() != ErrorCode::kIo || !drives_ || !path_exists(live)) throw;
-    check_catalog(store_, SnapshotPin::latest(store_).read());
-    const CatalogContents contents = read_catalog(live);
-    collect_garbage(store_, contents, first_unfinished(held, contents));
-    open_catalog(held);
-  }
-  collect(held);
-}
-
-void Writer::open_catalog(const Lock& held) {
-  write_or_drop(held, [&] {
-    const SnapshotPin latest = SnapshotPin::latest(store_);
-    const CatalogContents published = latest.read();
-    if (!drives_) drives_.emplace(store_, published);
-    catalog_ = std::make_unique<LiveCatalog>(store_, published);
-    const bool first_opening = published_.empty();
-    // A commit that failed may have reached the log.
-    if (!first_opening) catalog_->records().drop_commit(last_commit_ + 1);
-
-    sealed_ = catalog_->records().read();
-    if (first_opening) {
-      last_commit_ = sealed_.last_commit();
-      log_ = sealed_.commits;
-    }
-    sealed_.commits.clear();
-    published_commit_ = published.last_commit();
-    if (first_opening && published_commit_ == last_commit_ &&
-        published.manifest == sealed_.manifest) {
-      adopt(held, latest.folder());
-    } else {
-      publish(held);
-    }
+// As after `cp -al`, where a frame would otherwise go into both stores.
+bool shares_its_log(const Location& folder) {
+  return std::ranges::any_of(std::array{kLogFile, kHeadFile}, [&](const char* name) {
+    const auto status = status_of(folder / name);
+    return status && status->st_nlink > 1;
   });
 }
 
-void Writer::publish(const Lock& held) {
-  write_or_drop(held, [&] { adopt(held, storage::publish(store_, catalog_->records(), sealed_)); });
-  published_commit_ = last_commit_;
-  may_have_garbage_ = true;
+}  // namespace
+
+Writer::Writer(const Location& store, const Budget& budget, NoticeHandler on_notice,
+               const std::optional<History::Point>& expected)
+    : folder_(store),
+      lock_(folder_),
+      budget_(budget),
+      on_notice_(std::move(on_notice)),
+      term_(random_id()),
+      expected_(expected) {
+  read_marker(folder_.marker());
+  ensure_open(Lock(write_mutex_));
 }
 
-// Makes new snapshots start from a published one, and from the catalog's generation if that is new.
-void Writer::adopt(const Lock& /*held*/, Path published) {
+History::Point Writer::history_end() {
+  const Lock held(write_mutex_);
+  return *expected_;
+}
+
+std::vector<Path> Writer::drives() {
+  const Lock held(write_mutex_);
+  return state_.catalog.drives();
+}
+
+void Writer::ensure_open(const Lock& held) {
+  if (live_log_) return;
+  published_log_.reset();
+  const Location& store = folder_.location();
+  StoreState found;
+  catch_up(folder_, found);
+  if (expected_ && !found.history.includes(*expected_)) fail_replaced(store);
+  if (!drives_) drives_.emplace(store, found.catalog, DriveClaim::Purpose::kWrite);
+  lock_.renew_marker(folder_);
+  // A writer may have died between a rename and its sync.
+  FileSystem::current().sync_folder(store / kSnapshotsFolder);
+  FileSystem::current().sync_folder(store);
+  mend_copies(held, found);
+  state_ = std::move(found);
+  open_logs(held);
+  collect(held, state_);
+}
+
+void Writer::mend_copies(const Lock& held, StoreState& found) {
+  const Location& store = folder_.location();
+  std::vector<std::string> notices = check_copies(store, found, /*with_receipts=*/false);
+  for (std::string& notice : notices) notice += "; it was mended from the other copy";
+  if (!path_exists(store / kCatalogFolder)) {
+    notices.push_back(
+        fmt::format("{} was missing, so the store goes on from commit {}, the last one published",
+                    (store / kCatalogFolder).string(), found.last_commit()));
+  }
+  if (found.is_format1()) {
+    notices.push_back(fmt::format("{} now has format {}, which Edgeloam 0.1 cannot open",
+                                  store.string(), kFormatVersion));
+  }
+  if (notices.empty() && !is_outdated_catalog(store, found) &&
+      !shares_its_log(store / kCatalogFolder) &&
+      !shares_its_log(snapshot_folder(store, found.snapshot)))
+    return;
+  may_have_garbage_ = true;
+  collect(held, found);  // it may be our own leftovers that fill the disk
+  receipts_of(store, found);
+  install(store, found);
+  may_have_garbage_ = true;
+  for (const std::string& notice : notices) {
+    if (on_notice_) on_notice_(notice);
+  }
+}
+
+void Writer::open_logs(const Lock& held) {
+  const Location published = snapshot_folder(folder_.location(), state_.snapshot);
+  const LogName log = state_.log_name();
+  expected_ = state_.history.end();
+  adopt(held);
+  const LogCursor end = check_log_copy(published, log, state_.catalog.manifest.sealed_commit);
+  entries_published_ = end.entries;
+  published_log_.emplace(published, log, end);
+  live_log_.emplace(folder_.location() / kCatalogFolder, log, state_.log_end);
+}
+
+// Makes new snapshots start from the state's, and from its generation if that is new.
+void Writer::adopt(const Lock& /*held*/) {
   const Lock view(view_mutex_);
-  if (!graph_ || !graph_->is_generation_of(sealed_.manifest)) {
-    const auto graph = std::make_shared<const Graph>(store_, sealed_, graph_.get());
+  if (!graph_ || !graph_->is_generation_of(state_.catalog.manifest) ||
+      graph_->sealed_commit() + commits_.size() != state_.last_commit()) {
+    const auto graph =
+        std::make_shared<const Graph>(folder_.location(), state_.catalog, graph_.get());
+    Commits commits = commits_of(state_.log);
     std::uint64_t pending = 0;
-    for (const auto& commit : log_) {
-      if (commit->number <= graph->commit()) continue;
+    for (const auto& commit : commits) {
       enter_new_ids(*commit, *graph);
       pending += overlay_cost(*commit, *graph);
     }
-    std::erase_if(log_, [&](const auto& commit) { return commit->number <= graph->commit(); });
     graph_ = graph;
+    commits_ = std::move(commits);
     pending_edits_ = pending;
     sealed_edges_ = graph->edge_count();
   }
-  published_ = std::move(published);
+  snapshot_ = state_.snapshot;
+  log_entries_ = state_.log.size();
 }
 
-// A compaction that is under way has segments that no catalog names yet.
-std::int64_t Writer::first_unfinished(const Lock& /*held*/, const CatalogContents& live) const {
-  return compacting_ ? live.manifest.next_segment_id : INT64_MAX;
-}
-
-void Writer::collect(const Lock& held) {
+void Writer::collect(const Lock& /*held*/, const StoreState& state) {
   if (!may_have_garbage_) return;
   may_have_garbage_ =
-      collect_garbage(store_, sealed_, first_unfinished(held, sealed_)) || compacting_;
+      collect_garbage(folder_, lock_, state, first_unfinished_) || first_unfinished_ != INT64_MAX;
+}
+
+void Writer::publish(const Lock& held) {
+  ensure_open(held);
+  if (entries_published_ < state_.log.size()) {
+    published_log_->append(std::span(state_.log).subspan(entries_published_));
+    entries_published_ = state_.log.size();
+  }
+  published_log_->settle();
+  live_log_->settle();
 }
 
 void Writer::publish() {
   const Lock held(write_mutex_);
-  ensure_open(held);
-  if (published_commit_ != last_commit_) publish(held);
-  collect(held);
+  try {
+    publish(held);
+  } catch (const Error&) {
+    folder_.check_not_replaced();  // which is the better cause
+    throw;
+  }
+  collect(held, state_);
 }
 
-void Writer::close() {
-  publish();
-  const Lock held(write_mutex_);
-  std::exchange(catalog_, nullptr)->close();
-}
-
-std::shared_ptr<const Graph> Writer::latest() {
+std::shared_ptr<const Graph> Writer::fold(std::shared_ptr<const SnapshotPin>* pin) {
   const Lock folding(fold_mutex_);
   Lock view(view_mutex_);
-  auto pin = SnapshotPin::of(published_);
-  if (!pin) fail_damaged(published_, "the folder is missing");
+  if (pin != nullptr && !(*pin = folder_.pin(snapshot_)))
+    fail_damaged(snapshot_folder(folder_.location(), snapshot_), "the folder is missing");
   const std::shared_ptr<const Graph> base = graph_;
   const Commits unfolded(
-      log_.begin() + static_cast<std::ptrdiff_t>(base->commit() - base->sealed_commit()),
-      log_.end());
+      commits_.begin() + static_cast<std::ptrdiff_t>(base->commit() - base->sealed_commit()),
+      commits_.end());
   view.unlock();
 
   std::shared_ptr<const Graph> folded = base->after(unfolded, budget_);
   view.lock();
   if (graph_ == base) graph_ = folded;
-  return with_pin(std::move(folded), std::move(*pin));
+  return folded;
+}
+
+std::shared_ptr<const Graph> Writer::latest() {
+  folder_.check_not_replaced();
+  std::shared_ptr<const SnapshotPin> pin;
+  std::shared_ptr<const Graph> graph = fold(&pin);
+  return with_pin(std::move(graph), std::move(pin));
 }
 
 std::uint64_t Writer::commit(const EditRequest& request, std::string_view request_id) {
   constexpr std::size_t kLongestId = 128;
-  if (request_id.empty()) return append(Lock(write_mutex_), request);
   if (request_id.size() > kLongestId)
     fail(ErrorCode::kInvalidArgument, "a request id has at most {} bytes, not {}", kLongestId,
          request_id.size());
-  const Request name{.id = std::string(request_id), .digest = request.digest()};
-  const Lock held(write_mutex_);
-  ensure_open(held);
-  const std::optional<records::Receipt> receipt = catalog_->records().receipt_of(request_id);
-  if (!receipt) return append(held, request, name);
-  if (static_cast<std::uint64_t>(receipt->digest) != name.digest) {
-    fail(ErrorCode::kAlreadyExists, "the request id {} belongs to commit {}, which had other edits",
-         quote(request_id), receipt->commit);
-  }
-  return receipt->commit;
+  const Request name{.id = std::string(request_id),
+                     .digest = request_id.empty() ? 0 : request.digest()};
+  return append(Lock(write_mutex_), request, name);
 }
 
 std::uint64_t Writer::commit(const std::function<EditRequest(const Graph&)>& make_request) {
   const Lock held(write_mutex_);
-  return append(held, make_request(*latest()));
+  ensure_open(held);
+  return append(held, make_request(*fold(nullptr)));
 }
 
 std::uint64_t Writer::append(const Lock& held, const EditRequest& request, const Request& name) {
+  folder_.check_not_replaced();
   ensure_open(held);
+  published_log_->check_name();
+  if (const records::Receipt* receipt =
+          name.id.empty() ? nullptr : receipts_of(folder_.location(), state_).find(name.id)) {
+    live_log_->check_in_place();
+    if (static_cast<std::uint64_t>(receipt->digest) == name.digest) return receipt->commit;
+    fail(ErrorCode::kAlreadyExists, "the request id {} belongs to commit {}, which had other edits",
+         quote(name.id), receipt->commit);
+  }
+
   Lock view(view_mutex_);
   const std::shared_ptr<const Graph> graph = graph_;
   view.unlock();
   const auto commit = std::make_shared<const Commit>(
-      resolve(request, *graph, log_.empty() ? nullptr : log_.back().get()));
-  if (commit->edit_count() == 0) {
-    if (!name.id.empty())
-      write_or_drop(held, [&] { catalog_->records().put_receipt(name, last_commit_); });
-    return last_commit_;
+      resolve(request, *graph, commits_.empty() ? nullptr : commits_.back().get()));
+  LogEntry entry{.number = state_.last_commit(), .request = name, .term = term_};
+  std::uint64_t cost = 0;
+  if (commit->edit_count() != 0) {
+    cost = overlay_cost(*commit, *graph);
+    check_admissible(commit, *graph, commits_, pending_edits_ + cost, budget_);
+    entry.commit = commit;
+    entry.number = commit->number;
+  } else if (name.id.empty()) {
+    return entry.number;
   }
-  const std::uint64_t cost = overlay_cost(*commit, *graph);
-  budget_.require((pending_edits_ + cost) * kBytesPerEdit,
-                  "this commit, with the edits that are pending,");
 
+  live_log_->append({&entry, 1});
   try {
-    write_or_drop(held, [&] { catalog_->append(*commit, name); });
-  } catch (const Error&) {
+    state_.add(std::move(entry));
+    enter_new_ids(*commit, *graph);
+    view.lock();
+    if (commit->edit_count() != 0) commits_.push_back(commit);
+  } catch (...) {  // out of memory, and the log has a commit that the view lacks
+    live_log_.reset();
+    throw;
+  }
+  state_.log_end = live_log_->end();
+  expected_ = state_.history.end();
+  pending_edits_ += cost;
+  log_entries_ = state_.log.size();
+  return state_.last_commit();
+}
+
+CompactionResult Writer::compact(const ProgressHandler& on_progress,
+                                 const std::function<bool()>& is_due, const Extension& extend) {
+  const Lock compaction(compaction_mutex_);
+  Lock held(write_mutex_);
+  folder_.check_not_replaced();
+  ensure_open(held);
+  live_log_->check_in_place();
+  collect(held, state_);
+  if (!extend && (state_.log.empty() || (is_due && !is_due()))) return {};
+  budget_.require(pending_edits_ * kBytesPerEdit, "compacting the pending edits");
+  const CatalogContents sealed = state_.catalog;
+  first_unfinished_ = sealed.manifest.next_segment_id;
+  may_have_garbage_ = true;
+  held.unlock();
+
+  // Commits go on meanwhile, and stay in the log.
+  const ProgressHandler checked_progress = [&](const Progress& progress) {
+    folder_.check_not_replaced();
+    if (on_progress) on_progress(progress);
+  };
+  CompactionResult result;
+  try {
+    const std::shared_ptr<const Graph> graph = fold(nullptr);
+    Compacted compacted =
+        write_compacted(folder_.location(), *graph, sealed, budget_, checked_progress, extend);
+    result = {.edits = graph->pending_edits(), .partitions_written = compacted.partitions_written};
+    held.lock();
+    publish(held);  // so that whoever holds the old snapshot finds each of its commits there
+    install_compacted(held, std::move(compacted.contents));
+  } catch (...) {
+    if (!held) held.lock();
+    first_unfinished_ = INT64_MAX;
+    folder_.check_not_replaced();
     try {
-      ensure_open(held);      // takes it out of the log now, in case no other call follows
+      ensure_open(held);
+      live_log_->check_in_place();
+      collect(held, state_);  // on a full disk, this makes the room that commits need
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the next call tries again
     }
     throw;
   }
-  enter_new_ids(*commit, *graph);
-  view.lock();
-  log_.push_back(commit);
-  pending_edits_ += cost;
-  return ++last_commit_;
+  first_unfinished_ = INT64_MAX;
+  collect(held, state_);
+  return result;
 }
 
-CompactionResult Writer::compact(const ProgressHandler& on_progress, std::uint64_t at_least,
-                                 const Extension& extend) {
-  const Lock compaction(compaction_mutex_);
-  Lock held(write_mutex_);
-  ensure_open(held);
-  if (!extend && pending_edits_ < std::max<std::uint64_t>(at_least, 1)) {
-    collect(held);
-    return {};
-  }
-  budget_.require(pending_edits_ * kBytesPerEdit, "compacting the pending edits");
-  const CatalogContents sealed = sealed_;
-  compacting_ = may_have_garbage_ = true;
-  held.unlock();
-
-  // Commits go on meanwhile, and stay in the log.
-  CompactionResult result;
-  Compacted compacted;
-  try {
-    const std::shared_ptr<const Graph> graph = latest();
-    compacted = write_compacted(store_, *graph, sealed, budget_, on_progress, extend);
-    result = {.edits = graph->pending_edits(), .partitions_written = compacted.partitions_written};
-    held.lock();
-    ensure_open(held);  // while the new segments still count as unfinished
-  } catch (...) {
-    if (!held) held.lock();
-    compacting_ = false;
-    if (catalog_) collect(held);  // on a full disk, this makes the room that commits need
-    throw;
-  }
-  compacting_ = false;
-  write_or_drop(held, [&] {
-    catalog_->records().put(compacted.contents);
-    sealed_ = std::move(compacted.contents);
-    catalog_->records().shrink();
-  });
-  publish(held);
-  collect(held);
-  return result;
+void Writer::install_compacted(const Lock& held, CatalogContents catalog) {
+  receipts_of(folder_.location(), state_);
+  live_log_.reset();
+  published_log_.reset();
+  state_.catalog = std::move(catalog);
+  const auto sealed_commit = static_cast<std::uint64_t>(state_.catalog.manifest.sealed_commit);
+  std::erase_if(state_.log, [&](const LogEntry& entry) { return entry.number <= sealed_commit; });
+  state_.history.add_step(term_);
+  install(folder_.location(), state_);
+  open_logs(held);
 }
 
 }  // namespace edgeloam::storage

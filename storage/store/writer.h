@@ -1,3 +1,13 @@
+// The one writer of a store.
+//
+// A commit resolves its ids, checks that the store will open with it, and appends one synced frame
+// to the live log. Edits are folded into the overlay only when a snapshot or a compaction needs
+// them. Publishing copies the new frames to the snapshot's own log. A compaction writes segments
+// beside the commits, and then installs the next snapshot with the commits that came meanwhile.
+//
+// Whenever the logs are open, the files say what state_ says. After a failed installation they are
+// closed, and the next call reads the store again as if it had crashed. So there is one way to
+// recover, and every opening tests it.
 #pragma once
 
 #include <edgeloam/types.h>
@@ -11,11 +21,12 @@
 
 #include "storage/base/budget.h"
 #include "storage/catalog/drive_owner.h"
-#include "storage/catalog/live_catalog.h"
+#include "storage/catalog/store_state.h"
+#include "storage/catalog/writer_lock.h"
 #include "storage/compaction/compactor.h"
 #include "storage/delta/edit_request.h"
 #include "storage/graph/graph.h"
-#include "storage/store/writer_lock.h"
+#include "storage/log/log_writer.h"
 
 namespace edgeloam::storage {
 
@@ -24,20 +35,18 @@ struct CompactionResult {
   std::int64_t partitions_written = 0;
 };
 
-/// The one writer of a store. A commit only resolves ids and appends to the log; edits are folded
-/// into the overlay when a snapshot or a compaction needs them. Safe from many threads.
-///
-/// After any failed write it drops the catalog, and opens it again as if it had crashed, less the
-/// commit that failed. So there is one way to recover, and every opening tests it.
+/// Safe from many threads. Unless publish() comes last, it leaves the store as a crash would.
 class Writer {
  public:
-  /// Recovers the store if need be. Throws kBusy if it has a writer.
-  static std::unique_ptr<Writer> open(const Path& store, const Budget& budget);
-  /// Recovers and closes it, with the lock's gate shut all the while.
-  static void recover(const Path& store, WriterLock lock, const Budget& budget);
+  /// Throws kBusy if the store has a writer. It migrates an older format, and mends a damaged copy
+  /// of the catalog or the log from the other, each with a notice. With `expected`, it first throws
+  /// unless the store's history includes that.
+  Writer(const Location& store, const Budget& budget, NoticeHandler on_notice = {},
+         const std::optional<History::Point>& expected = {});
 
-  /// Publishes and seals the catalog. Without this the store is left as a crash would leave it.
-  void close();
+  const StoreFolder& folder() const { return folder_; }
+  History::Point history_end();
+  std::vector<Path> drives();
 
   /// Pinned, and with every commit that has returned.
   std::shared_ptr<const Graph> latest();
@@ -50,47 +59,48 @@ class Writer {
 
   /// Does nothing where all is published. It also frees what readers have let go of.
   void publish();
-  /// Does nothing if, once it is its turn, fewer than `at_least` edits are pending, and there is no
+  /// Does nothing if, once it is its turn, the log is empty or `is_due` says no, and there is no
   /// extension.
-  CompactionResult compact(const ProgressHandler& on_progress, std::uint64_t at_least = 0,
-                           const Extension& extend = {});
+  CompactionResult compact(const ProgressHandler& on_progress,
+                           const std::function<bool()>& is_due = {}, const Extension& extend = {});
 
-  /// With the sealed edges of removed vertices, since each becomes an edit of the overlay, and
-  /// one more for each kBytesPerEdit of values.
+  /// The overlay_cost() of the commits in the log.
   std::uint64_t pending_edits() const { return pending_edits_; }
-  std::uint64_t published_commit() const { return published_commit_; }
+  std::uint64_t log_entries() const { return log_entries_; }
   std::uint64_t sealed_edges() const { return sealed_edges_; }
 
  private:
   using Lock = std::unique_lock<std::mutex>;
 
-  Writer(Path store, WriterLock lock, const Budget& budget);
-
   // Each of these takes the held write_mutex_.
   void ensure_open(const Lock& held);
-  void open_catalog(const Lock& held);
-  template <class Write>
-  void write_or_drop(const Lock& held, Write write);
+  void mend_copies(const Lock& held, StoreState& found);
+  void open_logs(const Lock& held);
+  void adopt(const Lock& held);
   std::uint64_t append(const Lock& held, const EditRequest& request, const Request& name = {});
   void publish(const Lock& held);
-  void adopt(const Lock& held, Path published);
-  void collect(const Lock& held);
-  std::int64_t first_unfinished(const Lock& held, const CatalogContents& live) const;
+  void install_compacted(const Lock& held, CatalogContents catalog);
+  void collect(const Lock& held, const StoreState& state);
 
-  const Path store_;
-  WriterLock lock_;
+  std::shared_ptr<const Graph> fold(std::shared_ptr<const SnapshotPin>* pin);
+
+  const StoreFolder folder_;
+  const WriterLock lock_;
   std::optional<DriveClaim> drives_;  // from the first opening on; released before the lock
   const Budget budget_;
+  const NoticeHandler on_notice_;
+  const std::int64_t term_;
 
   // They are taken in this order.
   std::mutex compaction_mutex_;
 
   std::mutex write_mutex_;
-  std::unique_ptr<LiveCatalog> catalog_;  // null after a failure
-  CatalogContents sealed_;                // the catalog, less its commits
-  std::uint64_t last_commit_ = 0;
-
-  bool compacting_ = false;
+  StoreState state_;
+  std::optional<History::Point> expected_;
+  std::optional<LogWriter> live_log_;
+  std::optional<LogWriter> published_log_;
+  std::size_t entries_published_ = 0;
+  std::int64_t first_unfinished_ = INT64_MAX;  // of the segments that a compaction is writing
   bool may_have_garbage_ = true;
 
   std::mutex fold_mutex_;
@@ -98,11 +108,11 @@ class Writer {
   // Changed under write_mutex_ too, but for a fold's update of graph_.
   std::mutex view_mutex_;
   std::shared_ptr<const Graph> graph_;
-  Commits log_;     // since graph_'s generation was sealed
-  Path published_;  // names the segments of that generation
+  Commits commits_;             // since graph_'s generation was sealed
+  std::uint64_t snapshot_ = 0;  // names the segments of that generation
 
   std::atomic<std::uint64_t> pending_edits_ = 0;
-  std::atomic<std::uint64_t> published_commit_ = 0;
+  std::atomic<std::uint64_t> log_entries_ = 0;
   std::atomic<std::uint64_t> sealed_edges_ = 0;
 };
 

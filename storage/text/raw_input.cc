@@ -54,7 +54,7 @@ void RawInput::refill() {
     }
     const ssize_t got = read(file_.descriptor(), &buffer_[size], buffer_.size() - size);
     if (got == 0) break;
-    if (got < 0 && errno != EINTR && errno != EAGAIN) fail_errno("read", name_);
+    if (got < 0 && errno != EINTR && errno != EAGAIN) fail_errno("read", Path(name_));
     if (got > 0) size += got;
     if (got > 0 && size < buffer_.size() && while_idle_) while_idle_();
   }

@@ -98,34 +98,29 @@ class DurabilityTest : public StoreTest {
   }
 
   // Each kind of damage to each file, in a copy of the store.
-  void expect_damage_is_caught(const Path& original, bool closed) {
+  void expect_damage_is_caught(const Path& original) {
     const QuickDisk disk;
     const Path copy = path("damaged");
     for (const Path& file : files_under(original)) {
       const std::uint64_t size = file_size(file);
       for (std::uint64_t damage = 0; damage < 6 && size > 0; ++damage) {
         remove_all(copy);
-        std::filesystem::copy(original, copy, std::filesystem::copy_options::recursive);
+        copy_tree(original, copy);
         const Path victim = copy / file.lexically_relative(original);
         const std::uint64_t at = std::array{std::uint64_t{0}, size / 2, size - 1}.at(damage / 2);
         damage % 2 == 0 ? flip_bit(victim, at) : resize_file(victim, at);
         SCOPED_TRACE(victim.string() + " damage " + std::to_string(damage));
 
         const std::vector<std::string> found = verify(copy);
-        bool failed = false;
         for (const Access access : {Access::kRead, Access::kWrite}) {
           try {
             EXPECT_TRUE(
                 is_at(Database::open(copy, {.access = access}).snapshot(), kCommits, kCommits));
           } catch (const Error& error) {
             EXPECT_THAT(error.what(), testing::HasSubstr(victim.filename().string()));
-            failed = true;
           }
         }
-        // After a crash, some of RocksDB's files have no checksum and no effect.
-        if (closed || failed) {
-          EXPECT_THAT(found, testing::Contains(testing::HasSubstr(victim.filename().string())));
-        }
+        EXPECT_THAT(found, testing::Contains(testing::HasSubstr(victim.filename().string())));
       }
     }
   }
@@ -155,8 +150,7 @@ TEST_F(DurabilityTest, APowerCutAtAnySyncLosesNoAcknowledgedCommit) {
       request.add(static_cast<storage::EditKind>(edit.kind), edit.source,
                   of_edge ? edit.target : edit.source, "");
     }
-    acknowledged_ =
-        static_cast<std::int64_t>(storage::Writer::open(folder_, Budget({}))->commit(request));
+    acknowledged_ = static_cast<std::int64_t>(storage::Writer(folder_, Budget({})).commit(request));
     Database writer = open_writer(folder_);
     writer.compact([&](const Progress& now) {
       if (now.done == 1)
@@ -170,7 +164,7 @@ TEST_F(DurabilityTest, APowerCutAtAnySyncLosesNoAcknowledgedCommit) {
   for (const auto& [acknowledged, image] : cuts) {
     SCOPED_TRACE(testing::PrintToString(acknowledged) + " acknowledged, " +
                  std::to_string(image.size()) + " files");
-    restore(image, path("after"));
+    lay_out(image, path("after"));
     if (acknowledged < 0 && !exists(folder / "EDGELOAM")) import_files(folder, {input_});
     ASSERT_NO_FATAL_FAILURE(expect_usable(folder, acknowledged, acknowledged + 1));
     if (exists(path("after/copy/EDGELOAM")))
@@ -220,7 +214,7 @@ TEST_F(DurabilityTest, ACommitWhoseSyncFailedIsAbsentAfterACrash) {
   import_files(folder_, {input_});
   storage::EditRequest request;
   request.add(storage::EditKind::kAddEdge, 1, 2, "");
-  auto writer = storage::Writer::open(folder_, Budget({}));
+  auto writer = std::make_unique<storage::Writer>(folder_, Budget({}));
   writer->commit(request);
   EXPECT_EQ(Database::open(folder_).info().unpublished_commits, 1);
   const FailingDisk disk(/*changes_before=*/1, std::errc::io_error, /*lasting=*/false);
@@ -233,7 +227,7 @@ TEST_F(DurabilityTest, ARequestWhoseSyncFailedAppliesOnceWhenItIsSentAgain) {
   import_files(folder_, {input_});
   storage::EditRequest request;
   request.add(storage::EditKind::kAddEdge, 1, 2, "");
-  const auto writer = storage::Writer::open(folder_, Budget({}));
+  const auto writer = std::make_unique<storage::Writer>(folder_, Budget({}));
   const std::uint64_t edges = writer->latest()->edge_count();
   writer->commit(request, "first");
   const FailingDisk disk(/*changes_before=*/1, std::errc::io_error, /*lasting=*/false);
@@ -248,7 +242,7 @@ TEST_F(DurabilityTest, ARequestWhoseSyncFailedAppliesOnceWhenItIsSentAgain) {
 class BlockedDisk : public QuickDisk {
  public:
   explicit BlockedDisk(Path filler) : filler_(std::move(filler)) {}
-  storage::File create(const Path& file) override {
+  storage::File create(const storage::Location& file) override {
     if (exists(filler_))
       storage::fail_io("create", file, make_error_code(std::errc::no_space_on_device));
     return FileSystem::create(file);
@@ -266,7 +260,7 @@ TEST_F(DurabilityTest, LeftoversThatFillTheDiskDoNotLockWritersOut) {
 
 TEST_F(DurabilityTest, DamageToAClosedStoreIsNamedOrHarmless) {
   for (const auto& step : life()) step();
-  expect_damage_is_caught(folder_, /*closed=*/true);
+  expect_damage_is_caught(folder_);
 }
 
 TEST_F(DurabilityTest, DamageAfterACrashIsNamedOrHarmless) {
@@ -276,10 +270,10 @@ TEST_F(DurabilityTest, DamageAfterACrashIsNamedOrHarmless) {
     const auto steps = life();
     for (const auto& step : std::span(steps).first(steps.size() - 1)) step();
     disk.cut_power();
-    restore(DiskImage(crashed), path("crashed"));
+    lay_out(DiskImage(crashed), path("crashed"));
     writer_.reset();
   }
-  expect_damage_is_caught(path("crashed/store"), /*closed=*/false);
+  expect_damage_is_caught(path("crashed/store"));
 }
 
 TEST_F(DurabilityTest, ARemovedCatalogIsMadeAgainFromTheLastSnapshot) {

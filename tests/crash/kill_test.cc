@@ -17,11 +17,6 @@ namespace {
 
 constexpr int kKilledIds = 200;
 
-std::string setting(const char* name, const char* otherwise) {
-  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe)
-  return value != nullptr ? value : otherwise;
-}
-
 Edges first_edges(std::uint64_t seed) { return random_edges(seed, kKilledIds, 9000); }
 
 // This program again, running one of the roles below. It reports numbers on descriptor 3.

@@ -8,9 +8,10 @@
 namespace edgeloam::test {
 
 using storage::File;
+using storage::Location;
 using storage::Path;
 
-void FailingDisk::change(const Path& path) {
+void FailingDisk::change(const Location& path) {
   for (const std::string& prefix : spared_) {
     if (path.string().starts_with(prefix)) return;
   }
@@ -19,38 +20,39 @@ void FailingDisk::change(const Path& path) {
     storage::fail_io("change", path, make_error_code(cause_));
 }
 
-File FailingDisk::create(const Path& path) {
+File FailingDisk::create(const Location& path) {
   change(path);
   return FileSystem::create(path);
 }
 
 void FailingDisk::write(const File& file, std::uint64_t offset, std::span<const std::byte> bytes) {
-  FileSystem::write(file, offset, bytes.first(bytes.size() / 2));
+  if (offset + bytes.size() > file.size())
+    FileSystem::write(file, offset, bytes.first(bytes.size() / 2));
   change(file.path());
   FileSystem::write(file, offset, bytes);
 }
 
-void FailingDisk::make_folder(const Path& folder) {
+void FailingDisk::truncate(const File& file, std::uint64_t size) {
+  if (cause_ != std::errc::no_space_on_device) change(file.path());
+  FileSystem::truncate(file, size);
+}
+
+void FailingDisk::make_folder(const Location& folder) {
   change(folder);
   FileSystem::make_folder(folder);
 }
 
-void FailingDisk::rename(const Path& from, const Path& to) {
+void FailingDisk::rename(const Location& from, const Location& to) {
   change(from);
   FileSystem::rename(from, to);
 }
 
-void FailingDisk::link(const Path& existing, const Path& name) {
-  change(name);
-  FileSystem::link(existing, name);
-}
-
-void FailingDisk::remove(const Path& path) {
+void FailingDisk::remove(const Location& path) {
   if (cause_ != std::errc::no_space_on_device) change(path);
   FileSystem::remove(path);
 }
 
-void restore(const DiskImage& image, const Path& root) {
+void lay_out(const DiskImage& image, const Path& root) {
   remove_all(root);
   create_directory(root);
   for (const auto& [path, contents] : image) {
@@ -75,16 +77,16 @@ ino_t inode_of(const File& file) {
 VolatileDisk::VolatileDisk(Path root, std::function<void(DiskImage)> on_image)
     : root_(std::move(root)), on_image_(std::move(on_image)) {}
 
-std::shared_ptr<VolatileDisk::Node>& VolatileDisk::entry(const Path& path) {
+std::shared_ptr<VolatileDisk::Node>& VolatileDisk::entry(const Location& path) {
   std::shared_ptr<Node>* node = &top_;
-  for (const Path& name : path.lexically_normal().lexically_relative(root_)) {
+  for (const Path& name : path.path().lexically_normal().lexically_relative(root_)) {
     if (name != "." && !name.empty()) node = &(*node)->entries[name];
   }
   return *node;
 }
 
-void VolatileDisk::forget(const Path& path) {
-  entry(path.parent_path())->entries.erase(path.filename());
+void VolatileDisk::forget(const Location& path) {
+  entry(path.path().parent_path())->entries.erase(path.path().filename());
 }
 
 void VolatileDisk::track(const File& file) {
@@ -94,14 +96,14 @@ void VolatileDisk::track(const File& file) {
   node->written.resize(file.size());
 }
 
-File VolatileDisk::create(const Path& path) {
+File VolatileDisk::create(const Location& path) {
   const std::scoped_lock lock(mutex_);
   File file = FileSystem::create(path);
   track(file);
   return file;
 }
 
-File VolatileDisk::open_to_overwrite(const Path& path) {
+File VolatileDisk::open_to_overwrite(const Location& path) {
   const std::scoped_lock lock(mutex_);
   File file = FileSystem::open_to_overwrite(path);
   track(file);
@@ -116,6 +118,12 @@ void VolatileDisk::write(const File& file, std::uint64_t offset, std::span<const
                         bytes.size());
 }
 
+void VolatileDisk::truncate(const File& file, std::uint64_t size) {
+  const std::scoped_lock lock(mutex_);
+  FileSystem::truncate(file, size);
+  files_.at(inode_of(file))->written.resize(size);
+}
+
 void VolatileDisk::sync(const File& file) {
   const std::scoped_lock lock(mutex_);
   cut_power();
@@ -124,33 +132,27 @@ void VolatileDisk::sync(const File& file) {
   cut_power();
 }
 
-void VolatileDisk::make_folder(const Path& folder) {
+void VolatileDisk::make_folder(const Location& folder) {
   const std::scoped_lock lock(mutex_);
   FileSystem::make_folder(folder);
   (entry(folder) = std::make_shared<Node>())->is_folder = true;
 }
 
-void VolatileDisk::sync_folder(const Path& folder) {
+void VolatileDisk::sync_folder(const Location& folder) {
   const std::scoped_lock lock(mutex_);
   cut_power();
   entry(folder)->synced_entries = entry(folder)->entries;
   cut_power();
 }
 
-void VolatileDisk::rename(const Path& from, const Path& to) {
+void VolatileDisk::rename(const Location& from, const Location& to) {
   const std::scoped_lock lock(mutex_);
   FileSystem::rename(from, to);
   entry(to) = entry(from);
   forget(from);
 }
 
-void VolatileDisk::link(const Path& existing, const Path& name) {
-  const std::scoped_lock lock(mutex_);
-  FileSystem::link(existing, name);
-  entry(name) = entry(existing);
-}
-
-void VolatileDisk::remove(const Path& path) {
+void VolatileDisk::remove(const Location& path) {
   const std::scoped_lock lock(mutex_);
   FileSystem::remove(path);
   forget(path);

@@ -27,10 +27,10 @@ class QuickDisk : public storage::FileSystem {
   ~QuickDisk() override { substitute(nullptr); }
 
   void sync(const storage::File& /*file*/) override {}
-  void sync_folder(const storage::Path& /*folder*/) override {}
+  void sync_folder(const storage::Location& /*folder*/) override {}
 };
 
-/// Fails one change, and if `lasting` all that follow until heal(). A failed write is half done.
+/// Fails one change, and if `lasting` all that follow until heal(). A failed append is half done.
 class FailingDisk : public QuickDisk {
  public:
   FailingDisk(int changes_before, std::errc cause, bool lasting)
@@ -41,18 +41,18 @@ class FailingDisk : public QuickDisk {
   /// Changes to the paths that start so neither count nor fail.
   void spare(std::vector<std::string> prefixes) { spared_ = std::move(prefixes); }
 
-  storage::File create(const storage::Path& path) override;
+  storage::File create(const storage::Location& path) override;
   void write(const storage::File& file, std::uint64_t offset,
              std::span<const std::byte> bytes) override;
+  void truncate(const storage::File& file, std::uint64_t size) override;
   void sync(const storage::File& file) override { change(file.path()); }
-  void make_folder(const storage::Path& folder) override;
-  void sync_folder(const storage::Path& folder) override { change(folder); }
-  void rename(const storage::Path& from, const storage::Path& to) override;
-  void link(const storage::Path& existing, const storage::Path& name) override;
-  void remove(const storage::Path& path) override;
+  void make_folder(const storage::Location& folder) override;
+  void sync_folder(const storage::Location& folder) override { change(folder); }
+  void rename(const storage::Location& from, const storage::Location& to) override;
+  void remove(const storage::Location& path) override;
 
  private:
-  void change(const storage::Path& path);
+  void change(const storage::Location& path);
 
   std::atomic<int> left_;
   std::errc cause_;
@@ -63,7 +63,7 @@ class FailingDisk : public QuickDisk {
 /// Files by their relative paths; a folder has no contents.
 using DiskImage = std::map<storage::Path, std::optional<std::string>>;
 
-void restore(const DiskImage& image, const storage::Path& root);
+void lay_out(const DiskImage& image, const storage::Path& root);
 
 /// Keeps what has been synced under an empty `root` apart from what has only been written. Before
 /// and after each sync it reports what a power cut might leave: only synced names and bytes; all
@@ -72,16 +72,16 @@ class VolatileDisk : public QuickDisk {
  public:
   VolatileDisk(storage::Path root, std::function<void(DiskImage)> on_image);
 
-  storage::File create(const storage::Path& path) override;
-  storage::File open_to_overwrite(const storage::Path& path) override;
+  storage::File create(const storage::Location& path) override;
+  storage::File open_to_overwrite(const storage::Location& path) override;
   void write(const storage::File& file, std::uint64_t offset,
              std::span<const std::byte> bytes) override;
+  void truncate(const storage::File& file, std::uint64_t size) override;
   void sync(const storage::File& file) override;
-  void make_folder(const storage::Path& folder) override;
-  void sync_folder(const storage::Path& folder) override;
-  void rename(const storage::Path& from, const storage::Path& to) override;
-  void link(const storage::Path& existing, const storage::Path& name) override;
-  void remove(const storage::Path& path) override;
+  void make_folder(const storage::Location& folder) override;
+  void sync_folder(const storage::Location& folder) override;
+  void rename(const storage::Location& from, const storage::Location& to) override;
+  void remove(const storage::Location& path) override;
 
   void cut_power();
 
@@ -97,8 +97,8 @@ class VolatileDisk : public QuickDisk {
   };
   enum class Survivors { kSyncedOnly, kNames, kNamesAndSomeBytes };
 
-  std::shared_ptr<Node>& entry(const storage::Path& path);
-  void forget(const storage::Path& path);
+  std::shared_ptr<Node>& entry(const storage::Location& path);
+  void forget(const storage::Location& path);
   void track(const storage::File& file);
   void capture(const Node& folder, const storage::Path& at, Survivors survivors, DiskImage& image);
 

@@ -3,7 +3,10 @@
 import multiprocessing
 import os
 import pickle
+import shutil
 import signal
+import subprocess
+import sys
 import threading
 from pathlib import Path
 
@@ -69,12 +72,12 @@ def test_a_child_gets_the_same_snapshot_of_a_store_that_moves_on(database, metho
     assert sum(1 for _ in running) == len(running)
 
 
-def test_a_writers_snapshot_is_published_as_it_is_pickled(database):
+def test_a_writers_snapshot_is_found_for_as_long_as_it_is_held(database):
     database.commit(WriteBatch().add_edge(0, 1))
     graph = database.snapshot()
     database.commit(WriteBatch().add_edge(0, 2))
-    pickled = pickle.dumps(graph)
     database.compact()
+    pickled = pickle.dumps(graph)
     assert describe(pickle.loads(pickled)) == describe(graph)
     del graph
     database.compact()
@@ -103,6 +106,58 @@ def test_a_forked_child_does_not_keep_a_closed_store_busy(database):
     database.close()
     assert edgeloam.open(database.path, write=True).commit(WriteBatch().add_edge(0, 1)) == 1
     done.set()
+
+
+def edge_count(database):
+    return database.snapshot().edge_count()
+
+
+def test_a_child_stays_with_its_parents_store(database, tmp_path):
+    pickled = pickle.dumps(database)
+    database.path.rename(moved := tmp_path / "moved")
+    assert in_child("fork", edge_count, database) == 2000
+    edgeloam.open(moved).backup(database.path)
+    assert "replaced" in str(in_child("fork", edge_count, database))
+    with pytest.raises(edgeloam.NotFoundError, match="replaced"):
+        pickle.loads(pickled)
+    shutil.rmtree(moved)
+
+
+DAEMON = """
+import sys, threading, edgeloam
+path, address = sys.argv[1:]
+graph, writer = edgeloam.open(path).snapshot(), edgeloam.open(path, write=True)
+remote, running = edgeloam.connect(address), threading.Semaphore(0)
+def repeat(work):
+    while True:
+        work()
+        running.release()
+def fail():
+    try:
+        graph.index_of("nobody")
+    except KeyError:
+        pass
+works = [
+    lambda: list(graph.sample_epoch(graph.vertices(), [9, 9])),
+    lambda: writer.commit(edgeloam.WriteBatch().add_edge(1, 2)) and writer.compact(),
+    lambda: edgeloam.open(path).info(),
+    lambda: remote.snapshot().pagerank(),
+    fail,
+]
+for work in works:
+    threading.Thread(target=repeat, args=[work], daemon=True).start()
+for _ in range(200):
+    running.acquire()
+"""
+
+
+def test_a_script_exits_cleanly_beside_daemon_threads(database, serve):
+    database.close()
+    address = serve(database.path, "--read-only").address
+    for _ in range(8):
+        done = subprocess.run([sys.executable, "-c", DAEMON, database.path, address], timeout=120)
+        assert done.returncode == 0
+    assert edgeloam.verify(database.path) == []
 
 
 def test_an_epoch_stays_in_its_process(database):

@@ -301,7 +301,7 @@ TEST_P(SampleTest, EdgesPastFourBillionAreDrawnCorrectly) {
   contents.manifest.edge_types.emplace_back().edges = (std::int64_t{6} << 30) + 6;
   const std::vector partitions{write_huge_partition(store(), 0), write_huge_partition(store(), 1)};
   contents.partitions = {{{0, Direction::kOut}, partitions}, {{0, Direction::kIn}, partitions}};
-  building.finish(contents);
+  building.finish({.catalog = contents});
 
   const Snapshot graph = reopen();
   EXPECT_EQ(graph.degree(2), std::int64_t{3} << 30);

@@ -1,8 +1,10 @@
 // Stores that released versions wrote. Neither they nor what this test expects may ever change.
+#include <sys/file.h>
+
 #include <map>
 #include <set>
 
-#include "storage/catalog/catalog.h"
+#include "storage/catalog/store_state.h"
 #include "tests/support/store_test.h"
 
 namespace edgeloam::test {
@@ -201,7 +203,9 @@ TEST_F(FixtureTest, Format1HasEveryKindOfRecord) {
   copy_fixture("format-1");
   EXPECT_TRUE(exists(store() / "catalog/SEAL"));
   EXPECT_TRUE(exists(store() / "snapshots/000000000015/SEAL"));
-  const storage::CatalogContents catalog = storage::read_catalog(store() / "catalog");
+  const storage::StoreState state = storage::read_snapshot(store(), 15);
+  const storage::CatalogContents& catalog = state.catalog;
+  const storage::Commits commits = storage::commits_of(state.log);
   const storage::records::Manifest& manifest = catalog.manifest;
   EXPECT_EQ(manifest.format_version, 1);
   EXPECT_EQ(manifest.sealed_commit, 1);
@@ -235,22 +239,22 @@ TEST_F(FixtureTest, Format1HasEveryKindOfRecord) {
       EXPECT_NE(is_set, is_plain);
   }
 
-  ASSERT_EQ(catalog.commits.size(), 2);
-  const storage::Commit& commit = *catalog.commits[0];
+  ASSERT_EQ(commits.size(), 2);
+  const storage::Commit& commit = *commits[0];
   std::set<int> kinds;
   for (const storage::Edit& edit : commit.edits) kinds.insert(static_cast<int>(edit.kind));
   EXPECT_THAT(kinds, ElementsAre(0, 1, 2, 3));
   EXPECT_TRUE(commit.new_ids == std::vector<std::vector<Id>>({{"c"}, {77}, {"née"}}));
   EXPECT_EQ(commit.edge_data.size(), 1);
   EXPECT_THAT(commit.edge_id_counts, ElementsAre(7, 0));
-  EXPECT_EQ(catalog.commits[1]->edit_count() - catalog.commits[1]->edits.size(), 2);
+  EXPECT_EQ(commits[1]->edit_count() - commits[1]->edits.size(), 2);
 }
 
 // A store of its own, since import_arrays(), which made the other, has only whole times.
 TEST_F(FixtureTest, Format1FromCreateKeepsFractionalTimes) {
   copy_fixture("format-1-created");
   const std::string expected = " 0 a >:1@2.5\n 1 b <:0@2.5\n";
-  EXPECT_EQ(storage::read_catalog(store() / "catalog").manifest.time_digits, 6);
+  EXPECT_EQ(reopen().schema().time_digits, 6);
   EXPECT_THAT(verify(store()), testing::IsEmpty());
   EXPECT_EQ(contents(reopen()), expected);
   EXPECT_EQ(reopen().key(), "2-dafdbcda8b57451e");
@@ -302,10 +306,20 @@ class CrashedFixtureTest : public FixtureTest {
 };
 
 TEST_F(CrashedFixtureTest, Format1HasEveryAcknowledgedCommitAndRequest) {
+  const auto before = contents_under(".");
   expect_whole(Database::open("store").snapshot());
   EXPECT_EQ(Database::open("store").snapshot().key(), "3-724cdd9442587710");
+  EXPECT_EQ(contents_under("."), before);
 
+  const Database reader = Database::open("store");
+  {
+    const auto old_writer = storage::File::open_to_read(Path("store"));
+    flock(old_writer.descriptor(), LOCK_EX);
+    EXPECT_TRUE(fails(ErrorCode::kBusy, {"0.1"},
+                      [&] { Database::open("store", {.access = Access::kWrite}); }));
+  }
   Database writer = Database::open("store", {.access = Access::kWrite});
+  EXPECT_EQ(reader.snapshot().key(), "3-724cdd9442587710");
   EXPECT_EQ(writer.commit(WriteBatch().add_edge(0, 2).add_edge(0, 3), {.request_id = "sealed"}), 1);
   EXPECT_EQ(writer.commit(WriteBatch().remove_edge(1000, 1001), {.request_id = "nothing"}), 2);
   EXPECT_TRUE(fails(ErrorCode::kAlreadyExists, {"commit 3"},
@@ -313,6 +327,14 @@ TEST_F(CrashedFixtureTest, Format1HasEveryAcknowledgedCommitAndRequest) {
   writer.compact();
   expect_whole(writer.snapshot());
   EXPECT_THAT(verify("store"), testing::IsEmpty());
+}
+
+TEST_F(CrashedFixtureTest, ADamagedFormat1LogIsRefusedAndItsLossIsListed) {
+  flip_bit("store/catalog/000033.log", 200);
+  EXPECT_TRUE(fails(ErrorCode::kCorruption, {"up to commit 2"}, [] { Database::open("store"); }));
+  EXPECT_THAT(repair("store", {.accept_loss = true}).lost,
+              testing::ElementsAre("commit 3, which cannot be read"));
+  EXPECT_EQ(Database::open("store").snapshot().edge_count(), 601);
 }
 
 }  // namespace

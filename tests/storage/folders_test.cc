@@ -85,20 +85,13 @@ class FoldersTest : public StoreTest {
     }
   }
 
-  static Contents contents_under(const Path& folder) {
-    Contents contents;
-    for (const auto& entry : std::filesystem::recursive_directory_iterator(folder))
-      contents[entry.path()] = entry.is_directory() ? "" : read_file(entry.path());
-    return contents;
-  }
   static std::uint64_t size_under(const Path& folder) {
     std::uint64_t bytes = 0;
     for (const Path& file : files_under(folder)) bytes += file_size(file);
     return bytes;
   }
   Path copy_of(const Path& folder, const std::string& name) const {
-    std::filesystem::copy(folder, path(name), std::filesystem::copy_options::recursive);
-    return path(name);
+    return copy_tree(folder, path(name));
   }
   std::vector<Path> owner_files() const {
     std::vector<Path> files = files_under(mnt_);
@@ -166,8 +159,8 @@ TEST_F(FoldersTest, BadFoldersAreNamedAndNothingIsLeft) {
 
   // Permissions would not stop a test that runs as root.
   struct ReadOnlyMount : QuickDisk {
-    void make_folder(const Path& folder) override {
-      if (folder.parent_path().filename() == "b")
+    void make_folder(const storage::Location& folder) override {
+      if (folder.path().parent_path().filename() == "b")
         storage::fail_io("create", folder, make_error_code(std::errc::read_only_file_system));
       FileSystem::make_folder(folder);
     }
@@ -365,10 +358,10 @@ TEST_F(FoldersTest, ACopiedStoreIsReadWithANoticeAndNeverWritten) {
   EXPECT_TRUE(is_sound(path("cured")));
 }
 
-TEST_F(FoldersTest, ReadingACopyOfAnOpenStoreRecoversNothing) {
+TEST_F(FoldersTest, ACopyOfAnOpenStoreIsReadWithTheSameNotice) {
   import_to(mounts_);
   {
-    const auto dying = storage::Writer::open(store(), Budget({}));
+    const auto dying = std::make_unique<storage::Writer>(store(), Budget({}));
     copy_of(store(), "copy");
   }
   edit_and_compact(writer_of(store()));
@@ -443,7 +436,7 @@ class FoldersDurabilityTest : public FoldersTest {
 };
 
 TEST_F(FoldersDurabilityTest, APowerCutLosesNoCommitAndTheNextImportClearsUp) {
-  restore({}, mnt_);
+  lay_out({}, mnt_);
   std::set<std::pair<std::int64_t, DiskImage>> cuts;
   {
     VolatileDisk disk(mnt_, [&](DiskImage image) {
@@ -460,7 +453,7 @@ TEST_F(FoldersDurabilityTest, APowerCutLosesNoCommitAndTheNextImportClearsUp) {
   const std::string identity = storage::folder_identity(folder_ / "segments");
   const QuickDisk disk;
   for (const auto& [acknowledged, image] : cuts) {
-    restore(image, mnt_);
+    lay_out(image, mnt_);
     // After a real power cut the store's folder would be the same one.
     for (const Path& file : owner_files()) {
       const std::string text = read_file(file);
@@ -477,7 +470,7 @@ TEST_F(FoldersDurabilityTest, AFailedWriteLeavesNothingBehindAndWritesGoOn) {
   int errors = 0;
   for (int changes = 0;; ++changes) {
     SCOPED_TRACE("change " + std::to_string(changes));
-    restore({{"a", std::nullopt}, {"b", std::nullopt}, {"home", std::nullopt}}, mnt_);
+    lay_out({{"a", std::nullopt}, {"b", std::nullopt}, {"home", std::nullopt}}, mnt_);
     FailingDisk disk(changes, std::errc::no_space_on_device, /*lasting=*/true);
     disk.spare({folder_ / "catalog", folder_ / "snapshots"});  // FailedWriteTest has those
     for (const auto& step : life()) {

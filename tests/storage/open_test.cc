@@ -27,11 +27,11 @@ TEST_F(OpenTest, ANewerFormatIsRefusedByName) {
   import_text("1 2\n");
   write("store1/EDGELOAM", "Edgeloam store, format 41\nwith more lines\n");
   EXPECT_TRUE(
-      fails(ErrorCode::kNewerFormat, {"format version 41", "up to version 1"}, [&] { reopen(); }));
+      fails(ErrorCode::kNewerFormat, {"format version 41", "up to version 2"}, [&] { reopen(); }));
 
   storage::CatalogContents contents;
   contents.manifest.format_version = 42;
-  storage::NewStore(path("newer")).finish(contents);
+  storage::NewStore(path("newer")).finish({.catalog = contents});
   EXPECT_TRUE(fails(ErrorCode::kNewerFormat, {"format version 42"},
                     [&] { Database::open(path("newer")); }));
 }
@@ -46,10 +46,7 @@ TEST_F(OpenTest, ReadersChangeNothingAndNeedNoLiveCatalog) {
 }
 
 TEST_F(OpenTest, AnOpenSnapshotIsPinned) {
-  const auto is_pinned = [&] {
-    return !storage::File::open_to_read(store() / "snapshots/000000000001")
-                .try_lock(storage::LockKind::kExclusive);
-  };
+  const auto is_pinned = [&] { return storage::StoreFolder(store()).is_pinned(1); };
   auto graph = std::make_unique<Snapshot>(import_text("1 2\n"));
   EXPECT_TRUE(is_pinned());
   graph.reset();
@@ -87,7 +84,7 @@ TEST_F(OpenTest, DamageToAnyFileThatReadersUseIsAnErrorThatNamesIt) {
   std::mt19937 random(1);
   for (const Path& file : files_under(store())) {
     const std::string whole = read_file(file);
-    if (whole.empty()) continue;
+    if (whole.empty() || file.filename() == "HEAD" || file.filename() == "REQUESTS") continue;
     const auto expect_error = [&](const char* damage) {
       EXPECT_TRUE(fails(ErrorCode::kCorruption, {file.string()},
                         [&] { (void)same_graph(reopen(), plain); }))

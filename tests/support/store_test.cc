@@ -7,7 +7,9 @@
 #include <numeric>
 #include <sstream>
 
+#include "engine/backend/store_backend.h"
 #include "query/smartssd/build_config.h"
+#include "storage/store/writer.h"
 
 namespace edgeloam::test {
 
@@ -50,8 +52,8 @@ Snapshot StoreTest::reopen(const OpenOptions& options) const {
 }
 
 Path data_folder() {
-  const char* chosen = std::getenv("EDGELOAM_DATA");  // NOLINT(concurrency-mt-unsafe)
-  return chosen != nullptr ? Path(chosen) : Path(EDGELOAM_SOURCE_DIR).parent_path() / "shared/data";
+  return setting("EDGELOAM_DATA",
+                 (Path(EDGELOAM_SOURCE_DIR).parent_path() / "shared/data").c_str());
 }
 
 std::string why_unavailable(DeviceKind kind) {
@@ -130,6 +132,17 @@ std::vector<Subgraph> all_batches(Epoch epoch) {
   return batches;
 }
 
+std::int64_t commit_and_crash(const Path& store, const WriteBatch& batch,
+                              std::string_view request_id) {
+  return static_cast<std::int64_t>(
+      storage::Writer(store, Budget({})).commit(detail::EditList::of(batch), request_id));
+}
+
+std::string setting(const char* name, const char* otherwise) {
+  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe)
+  return value != nullptr ? value : otherwise;
+}
+
 std::string read_file(const Path& file) {
   std::ostringstream contents;
   contents << std::ifstream(file, std::ios::binary).rdbuf();
@@ -156,6 +169,20 @@ std::vector<Path> files_under(const Path& folder) {
   }
   std::ranges::sort(files);
   return files;
+}
+
+std::map<Path, std::string> contents_under(const Path& folder) {
+  std::map<Path, std::string> contents;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder))
+    contents[entry.path()] = entry.is_directory() ? "" : read_file(entry.path());
+  return contents;
+}
+
+Path copy_tree(const Path& from, const Path& to) {
+  std::filesystem::copy(
+      from, to,
+      std::filesystem::copy_options::recursive | std::filesystem::copy_options::overwrite_existing);
+  return to;
 }
 
 double chi_square_z(const std::vector<std::int64_t>& counts) {

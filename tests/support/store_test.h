@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <functional>
 #include <initializer_list>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -83,12 +84,24 @@ std::string column_text(const Snapshot& graph, const std::string& name,
 
 std::vector<Subgraph> all_batches(Epoch epoch);
 
+/// Leaves the store as a writer does that is killed after this commit, which is thus unpublished.
+std::int64_t commit_and_crash(const Path& store, const WriteBatch& batch,
+                              std::string_view request_id = {});
+
+/// The value of an environment variable.
+std::string setting(const char* name, const char* otherwise);
+
 std::string read_file(const Path& file);
 /// A .npy file, with these items in its header's dictionary.
 std::string npy_bytes(const std::string& items, std::span<const std::byte> values);
 void flip_bit(const Path& file, std::uint64_t offset);
 /// In order, and with no folders.
 std::vector<Path> files_under(const Path& folder);
+
+/// Every file with its contents, and every folder with none.
+std::map<Path, std::string> contents_under(const Path& folder);
+/// As `cp -r` does. It returns `to`.
+Path copy_tree(const Path& from, const Path& to);
 
 /// How many standard deviations the chi-square statistic of equally likely cells is from its mean.
 double chi_square_z(const std::vector<std::int64_t>& counts);

@@ -78,8 +78,8 @@ TEST_F(CliModesTest, WalksRanksAndExport) {
       nlohmann::json::parse(output("edgeloam pagerank g --start ranks.csv --json"))["iterations"],
       1);
   EXPECT_EQ(output("edgeloam export g - --edge-data --format csv"),
-            "source,target,type,weight,time\na,c,likes,1,10.5\nb,c,likes,0,20\nc,a,knows,1,5\nd,c,"
-            "knows,3,30\n");
+            "source,target,type,weight,time,edgeloam_edge_id\na,c,likes,1,10.5,0\nb,c,likes,0,20,"
+            "1\nc,a,knows,1,5,1\nd,c,knows,3,30,0\n");
 }
 
 TEST_F(CliModesTest, SkippedLinesGoToASideFileThatCanBeMendedAndAppended) {

@@ -151,10 +151,8 @@ TEST_F(CliTest, ReadersWorkOnAReadOnlyMount) {
   EXPECT_EQ(output(mounted + "edgeloam verify db; edgeloam info db >&2; edgeloam neighbors db 10'"),
             "20\n30\n99\n");
   expect_failure(mounted + "edgeloam compact db'", 1, "Read-only file system");
-  remove(path("db/catalog/SEAL"));
-  const Outcome crashed = shell(mounted + "edgeloam neighbors db 10'");
-  EXPECT_EQ(crashed.out, "20\n30\n99\n");
-  EXPECT_THAT(crashed.err, HasSubstr("did not close the store"));
+  commit_and_crash(path("db"), WriteBatch().add_edge(10, 100));
+  EXPECT_EQ(output(mounted + "edgeloam neighbors db 10'"), "20\n30\n99\n100\n");
 }
 
 TEST_F(CliTest, GenerateIsRepeatableAndSkewed) {

@@ -1,6 +1,8 @@
 // What export writes, import reads back.
 #include <random>
+#include <set>
 
+#include "storage/import/importer.h"
 #include "tests/support/command_test.h"
 #include "tests/support/files.h"
 
@@ -95,6 +97,57 @@ TEST_F(ExportTest, OddIdsAndDataSurviveTsv) { expect_round_trips("tsv", "txt"); 
 TEST_F(ExportTest, OddIdsAndDataSurviveParquet) {
   SKIP_WITHOUT_ARROW();
   expect_round_trips("parquet", "parquet");
+}
+
+TEST_F(ExportTest, EachEdgeKeepsItsIdAndSoItsValues) {
+  output(R"(
+    printf 'a b r\nb c s\nc a r\na a r\nc b s\nb a r\n' | edgeloam import old - --type 3 --edge-ids --undirected --no-header
+    printf '10\n20\n30\n40\n' | edgeloam import-column old cents - --of-edges --type r
+    printf -- '- c a\n+ d a type=r\n= cents 4 50 type=r\n' | edgeloam apply old -
+    edgeloam gather old cents --all --type r > cents.tsv)");
+  const auto with_values = [&](const std::string& store) {
+    const Snapshot graph = Database::open(path(store)).snapshot();
+    std::set<std::tuple<Id, Id, std::string, EdgeId, std::string>> edges;
+    for (const std::string type : {"r", "s"}) {
+      for (const Index vertex : graph.vertices()) {
+        for (const Neighbor& edge : graph.edges(vertex, Direction::kOut, type)) {
+          edges.emplace(graph.id_of(vertex), graph.id_of(edge.vertex), type, edge.id,
+                        type == "r" ? graph.gather("cents", std::array{edge.id}).text(0, 0) : "");
+        }
+      }
+    }
+    return edges;
+  };
+  for (const std::string extension : {"csv", "tsv", "parquet"}) {
+    if (extension == "parquet" && arrow_folder().empty()) continue;
+    const std::string advice = shell("edgeloam export old --edge-data e." + extension).err;
+    const std::string flags = advice.substr(advice.rfind("pass") + 4);
+    output("edgeloam import " + extension + " e." + extension + flags + "edgeloam import-column " +
+           extension + " cents cents.tsv --of-edges --type r --id-column 1");
+    EXPECT_TRUE(with_values(extension) == with_values("old")) << extension;
+  }
+  EXPECT_THAT(shell("edgeloam export old e.txt").err, testing::HasSubstr("ids are not written"));
+}
+
+TEST_F(ExportTest, GivenEdgeIdsAreCheckedAndSurviveTheDisk) {
+  write("given.csv", "source,target,edgeloam_edge_id\n1,2,5000000000\n");
+  write("counted.csv", "source,target\n3,4\n");
+  EXPECT_EQ(import_file(path("given.csv")).edges(0)[0].id, 5'000'000'000);
+  expect_failure("edgeloam import g given.csv counted.csv --edge-ids", 1, "unlike an earlier file");
+  expect_failure("edgeloam import store1 given.csv --append --edge-id-column 3", 2, "new ids");
+  for (const std::string bad : {"-1", "1.5", "x", "137438953472"})
+    expect_failure("printf '1 2 0\\n1 2 " + bad + "' | edgeloam import g - --edge-id-column 3", 1,
+                   "line 2");
+
+  std::string text;
+  for (int edge = 0; edge < 5000; ++edge)
+    text += std::to_string(edge) + " 0 " + std::to_string(edge * 7 % 5000) + "\n";
+  storage::import_store(next_store(), std::array{EdgeFile(write("large", text))},
+                        {.edge_id_column = "3"},
+                        storage::ImportLimits{.block_bytes = 1, .sort_bytes = 1 << 12});
+  const Snapshot graph = reopen();
+  for (Index vertex = 0; vertex < 5000; ++vertex)
+    ASSERT_EQ(graph.edges(vertex)[0].id, vertex * 7 % 5000);
 }
 
 TEST_F(ExportTest, AnArrayIsAsNumPyWritesIt) {

@@ -27,9 +27,8 @@ void run(BackupArguments& arguments) {
 }  // namespace
 
 void add_backup(CLI::App& program) {
-  CLI::App& command =
-      add_command(program, "backup", "Copy the last published snapshot, even while a writer runs",
-                  "graph.db copy.db");
+  CLI::App& command = add_command(
+      program, "backup", "Copy every commit so far, even while a writer runs", "graph.db copy.db");
   const auto arguments = std::make_shared<BackupArguments>();
   arguments->store.add_to(command);
   command.add_option("DIR", arguments->destination, "A new or empty folder")->required();

@@ -21,6 +21,8 @@ void add_serve(CLI::App& program);
 void add_status(CLI::App& program);
 void add_verify(CLI::App& program);
 void add_backup(CLI::App& program);
+void add_restore(CLI::App& program);
+void add_repair(CLI::App& program);
 void add_export(CLI::App& program);
 void add_generate(CLI::App& program);
 void add_devices(CLI::App& program);

@@ -33,7 +33,7 @@ EdgeExport::EdgeExport(const Snapshot& graph, ExportOptions options)
   }
   for (const auto& [name, present] :
        {std::pair("types", has_types()), std::pair("weights", has(&EdgeType::has_weights)),
-        std::pair("times", has(&EdgeType::has_times))}) {
+        std::pair("times", has(&EdgeType::has_times)), std::pair("ids", has(&EdgeType::has_ids))}) {
     if (present) left_out_.emplace_back(name);
   }
 }
@@ -67,13 +67,16 @@ void EdgeExport::for_each_edge(const std::filesystem::path& file, const Visit& v
     const std::string name = edge_type_name(schema_, number);
     const std::string& sources = schema_.vertex_types[schema_.edge_types[number].source_type];
     const std::string& targets = schema_.vertex_types[schema_.edge_types[number].target_type];
+    EdgeId next_id = 0;
     std::vector<bool>& written_sources = written_of(sources);
     std::vector<bool>& written_targets = written_of(targets);
     for (Index vertex = 0; vertex < std::ssize(written_sources); ++vertex) {
       if (file != "-" && vertex % 1024 == 0) show_progress(progress);
       if (!graph_.has_index(vertex, sources)) continue;
       const Id source = id_of(vertex, sources);
-      for (const Neighbor& edge : graph_.edges(vertex, Direction::kOut, name)) {
+      for (Neighbor& edge : graph_.edges(vertex, Direction::kOut, name)) {
+        // It shares the column with types that have ids, and no two of its edges may share one.
+        if (!schema_.edge_types[number].has_ids) edge.id = next_id++;
         visit(source, id_of(edge.vertex, targets), edge, name);
         written_sources[vertex] = written_targets[edge.vertex] = true;
         ++progress.done;
@@ -93,6 +96,7 @@ void EdgeExport::write_table(const std::filesystem::path& file, TableStyle style
   const bool types = options_.with_data && has_types();
   const bool weights = options_.with_data && has(&EdgeType::has_weights);
   const bool times = options_.with_data && has(&EdgeType::has_times);
+  const bool ids = options_.with_data && has(&EdgeType::has_ids);
   std::vector fields{id_field("source", &EdgeType::source_type),
                      id_field("target", &EdgeType::target_type)};
   if (types) fields.push_back({.name = "type", .kind = Kind::kText});
@@ -103,6 +107,9 @@ void EdgeExport::write_table(const std::filesystem::path& file, TableStyle style
   if (style == TableStyle::kTsv) import_flags_ = " --no-header";
   for (std::size_t i = 2; i < fields.size(); ++i)
     import_flags_ += fmt::format(" --{} {}", fields[i].name, i + 1);
+  if (ids) fields.push_back({.name = std::string(kEdgeIdHeader), .kind = Kind::kInteger});
+  if (ids && style == TableStyle::kTsv)
+    import_flags_ += fmt::format(" --edge-id-column {}", fields.size());
   if (fields.size() == 2 && (file == "-" || fields[0].kind == Kind::kInteger))
     import_flags_.clear();
 
@@ -127,6 +134,7 @@ void EdgeExport::write_table(const std::filesystem::path& file, TableStyle style
       row.push_back(style == TableStyle::kParquet
                         ? TableCell(edge.time)
                         : TableCell(std::string_view(texts[2] = graph_.format_time(edge.time))));
+    if (ids) row.emplace_back(edge.id);
     output.add(row);
   });
   output.finish();

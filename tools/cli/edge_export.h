@@ -14,7 +14,7 @@ namespace edgeloam::cli {
 
 struct ExportOptions {
   std::string type;        ///< Of the edges; empty for all.
-  bool with_data = false;  ///< Types, weights and times.
+  bool with_data = false;  ///< Types, weights, times and ids.
   bool renumber = false;   ///< Indices take the place of ids.
 };
 

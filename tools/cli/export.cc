@@ -73,7 +73,7 @@ void add_export(CLI::App& program) {
                   "By default the file's extension, or else tsv; csv has a header");
   command.add_option("--type", options.type, "Only this edge type");
   command.add_flag("--edge-data", options.with_data,
-                   "Add the type, the weight and the time, where edges have them");
+                   "Add the type, the weight, the time and the id, where edges have them");
   add_vertex_files_flag(command, arguments->vertex_files,
                         "FILE or TYPE=FILE: also write every id, as CSV or .parquet");
   command.add_flag(

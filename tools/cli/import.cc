@@ -118,6 +118,8 @@ void add_import(CLI::App& program) {
   command.add_option("--type", options.type_column, "The same for the edge's type");
   command.add_flag("--edge-ids", options.edge_ids,
                    "Store each edge's row among those of its type, from 0");
+  command.add_option("--edge-id-column", options.edge_id_column,
+                     "Keep the edge ids of this column; one that export named is found by itself");
   command.add_flag("--undirected", options.undirected, "Store each edge in both directions");
   command.add_flag("--dedup", options.dedup, "Keep the first of each set of parallel edges");
   auto* skip =

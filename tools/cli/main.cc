@@ -22,8 +22,8 @@ int run_program(int argc, char** argv) {
   program.require_subcommand(0, 1);
   for (const auto add :
        {add_import, add_import_column, add_info, add_neighbors, add_sample, add_walk, add_gather,
-        add_pagerank, add_apply, add_compact, add_verify, add_backup, add_export, add_serve,
-        add_status, add_generate, add_devices}) {
+        add_pagerank, add_apply, add_compact, add_verify, add_repair, add_backup, add_restore,
+        add_export, add_serve, add_status, add_generate, add_devices}) {
     add(program);
   }
   program.footer(

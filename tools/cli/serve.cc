@@ -42,7 +42,7 @@ Database open_to_serve(StoreArguments& store) {
 }
 
 void serve(ServeArguments& arguments) {
-  // Each connection and each pinned snapshot takes a descriptor.
+  // Each connection takes a descriptor.
   if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
     files.rlim_cur = files.rlim_max;
     setrlimit(RLIMIT_NOFILE, &files);

@@ -15,7 +15,8 @@ void verify_store(const StoreArguments& store) {
       verify(store.folder, store.options.resources, show_progress);
   if (damage.empty()) return report(fmt::format("{} is sound", store.folder));
   for (const std::string& line : damage) print(line + "\n");
-  throw Error(ErrorCode::kCorruption, fmt::format("{} failed the check", store.folder));
+  throw Error(ErrorCode::kCorruption,
+              fmt::format("{} failed the check; try `edgeloam repair`", store.folder));
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <edgeloam/arrays.h>
 #include <edgeloam/import_options.h>
+#include <edgeloam/repair.h>
 #include <edgeloam/service.h>
 #include <edgeloam/snapshot.h>
 #include <edgeloam/types.h>
@@ -36,11 +37,21 @@ EDGELOAM_API ImportSummary import_arrays(const std::filesystem::path& folder,
                                          const ImportOptions& options = {});
 
 /// Reads every byte of a store, even one that does not open, and returns a line for each damaged
-/// file. While a writer runs, its own catalog is left out; so are the segments of a snapshot that
-/// is itself damaged.
+/// file. It changes nothing, and a writer may run.
 EDGELOAM_API std::vector<std::string> verify(const std::filesystem::path& folder,
                                              const Resources& resources = {},
                                              const ProgressHandler& on_progress = {});
+
+/// Mends a store from what it keeps twice: its edges, its catalog and its log. Readers may run, and
+/// a writer makes it throw kBusy. It is all or nothing, and changes nothing in a sound store.
+EDGELOAM_API RepairReport repair(const std::filesystem::path& folder,
+                                 const RepairOptions& options = {});
+
+/// Replaces the store in `folder`, however damaged, by a copy of `backup`, or makes one there. It
+/// is all or nothing, and a writer makes it throw kBusy. Snapshots that readers hold stay valid,
+/// and their Databases then throw kNotFound until they are opened again.
+EDGELOAM_API void restore(const std::filesystem::path& folder, const std::filesystem::path& backup,
+                          const Resources& resources = {}, const ProgressHandler& on_progress = {});
 
 enum class Access {
   kRead,
@@ -51,7 +62,7 @@ struct OpenOptions {
   Access access = Access::kRead;
   Resources resources{};
   /// A commit that finds this many edits pending waits for a compaction. 0 means an eighth of the
-  /// edges and at least 4 Mi, within the memory budget.
+  /// edges and at least 4 Mi, within the memory budget; or sooner, after many small commits.
   std::uint64_t max_pending_edits = 0;
   /// Whether a writer compacts on a thread of its own, once half of that many edits are pending.
   bool background_compaction = true;
@@ -64,6 +75,9 @@ struct OpenOptions {
   double card_timeout_seconds = 0;
   /// A writer may call it from its own threads.
   NoticeHandler on_notice{};
+  /// Another handle's Database::identity(). Opening then throws kNotFound unless it finds that
+  /// store.
+  std::string identity{};
 };
 
 struct CreateOptions {
@@ -84,8 +98,8 @@ struct StoreInfo {
   std::int64_t vertices = 0;
   std::int64_t edges = 0;
   std::int64_t pending_edits = 0;        ///< Edits that are not yet in sealed chunks.
-  std::int64_t unpublished_commits = 0;  ///< Durable, but not yet seen by other processes.
-  std::int64_t pinned_snapshots = 0;     ///< Published snapshots that are in use, in any process.
+  std::int64_t unpublished_commits = 0;  ///< Durable, but as yet in one copy of the log only.
+  std::int64_t pinned_snapshots = 0;     ///< Generations of files that are in use, in any process.
   std::int64_t partitions = 0;           ///< Partitions and chunks count both directions.
   std::int64_t chunks = 0;
   std::uint64_t chunk_bytes = 0;
@@ -107,10 +121,13 @@ struct CompactionSummary {
 
 /// An open store: one writer, and any number of readers in any process. Every call is safe from
 /// many threads. Copies share the same caches and the writer's lock, and the last one closes the
-/// store.
+/// store. In a forked child it only reads, unless it is from connect().
+///
+/// It stays with the store that it opened, even if that is moved. Once the store has been removed,
+/// restored or put back to an older copy, or another has taken its path, calls throw kNotFound.
 class EDGELOAM_API Database {
  public:
-  /// After a writer's crash, any opening recovers the store.
+  /// A reader changes no file, and has every commit of a writer that crashed.
   static Database open(const std::filesystem::path& folder, const OpenOptions& options = {});
   /// Makes a store with no vertices in a new or empty folder, and opens it to write. Its types are
   /// fixed from then on, as an import's are; columns can be added.
@@ -122,13 +139,14 @@ class EDGELOAM_API Database {
   static Database connect(std::string_view addresses, const ConnectOptions& options = {});
 
   Access access() const;
+  /// Names the store and its history up to this opening, for OpenOptions::identity.
+  std::string identity() const;
 
-  /// The writer gets its last commit, and a reader the last published one. A snapshot may outlive
+  /// Has every commit that was acknowledged before the call, in any process. A snapshot may outlive
   /// the Database, and keeps its files from being removed.
   Snapshot snapshot() const;
-  /// The snapshot with that Snapshot::key(). It is found while a reader in any process holds it,
-  /// or, if it is a writer's, from publish() until the next compaction. Otherwise this may throw
-  /// kNotFound.
+  /// The snapshot with that Snapshot::key(). It is found while any process holds it. Otherwise
+  /// this may throw kNotFound.
   Snapshot snapshot(std::string_view key) const;
 
   StoreInfo info() const;
@@ -138,8 +156,8 @@ class EDGELOAM_API Database {
   /// After connect(): those of the first replica that answers.
   ServerStats server_stats() const;
 
-  /// Copies what snapshot() would give to a new or empty folder, which then opens as a store and
-  /// needs no other folder.
+  /// Copies what snapshot() would give, and the request ids, to a new or empty folder, which then
+  /// opens as a store and needs no other folder.
   void backup(const std::filesystem::path& folder, const ProgressHandler& on_progress = {}) const;
 
   // The rest need Access::kWrite. A progress or notice handler must not call them.
@@ -161,8 +179,8 @@ class EDGELOAM_API Database {
   /// The same from memory, with the rows by index. The options for files are ignored.
   Column import_column(const ArrayColumn& rows, const ColumnOptions& options = {});
 
-  /// Shows all commits to other processes now. That also happens within about a second, and on
-  /// close.
+  /// Copies all commits to the second copy of the log now, so that they outlast damage to the
+  /// first. That also happens within about a second, and on close.
   void publish();
 
   /// Seals the pending edits into the partitions that they touch, while commits go on. It changes
@@ -170,9 +188,11 @@ class EDGELOAM_API Database {
   CompactionSummary compact(const ProgressHandler& on_progress = {});
 
  private:
+  friend class detail::StoreBackend;
   explicit Database(std::shared_ptr<detail::StoreBackend> store);
+  [[gnu::visibility("hidden")]] detail::StoreBackend& store() const;
 
-  std::shared_ptr<detail::StoreBackend> store_;
+  std::shared_ptr<detail::ProcessLocal<detail::StoreBackend>> store_;
 };
 
 }  // namespace edgeloam

@@ -13,6 +13,7 @@
 #include <edgeloam/gpu.h>
 #include <edgeloam/import_options.h>
 #include <edgeloam/pagerank.h>
+#include <edgeloam/repair.h>
 #include <edgeloam/row_loader.h>
 #include <edgeloam/rows.h>
 #include <edgeloam/sample.h>

@@ -11,7 +11,9 @@ namespace edgeloam {
 
 namespace detail {
 struct Batches;
-}
+template <class T>
+class ProcessLocal;
+}  // namespace detail
 
 /// One pass over a list of seeds or links: `for (const Subgraph& batch :
 /// snapshot.sample_epoch(...))`. It keeps its snapshot alive, belongs to one thread at a time, and
@@ -41,7 +43,7 @@ class EDGELOAM_API Epoch {
   struct State;
   explicit Epoch(detail::Batches batches);
 
-  std::unique_ptr<State> state_;
+  std::unique_ptr<detail::ProcessLocal<State>> state_;
 };
 
 }  // namespace edgeloam

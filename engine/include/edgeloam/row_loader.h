@@ -9,7 +9,9 @@ namespace edgeloam {
 
 namespace detail {
 struct RowSource;
-}
+template <class T>
+class ProcessLocal;
+}  // namespace detail
 
 /// One pass over a table: `for (const RowBatch& batch : snapshot.load_rows(...))`. Each batch but
 /// the last is full. It keeps its snapshot alive, and belongs to one thread at a time.
@@ -30,7 +32,7 @@ class EDGELOAM_API RowLoader {
   struct State;
   explicit RowLoader(detail::RowSource source);
 
-  std::unique_ptr<State> state_;
+  std::unique_ptr<detail::ProcessLocal<State>> state_;
 };
 
 }  // namespace edgeloam

@@ -14,6 +14,10 @@
 namespace edgeloam {
 
 class Database;
+namespace detail {
+template <class T>
+class ProcessLocal;
+}
 
 struct ConnectOptions {
   /// Holds the server's token. Unless the server is on loopback, it is only ever sent over TLS.
@@ -38,7 +42,7 @@ struct ServerOptions {
   std::filesystem::path tls_cert{};
   std::filesystem::path tls_key{};
   /// Each holds one word of at least 16 characters. With either, a client needs one of them, and
-  /// the second cannot write.
+  /// the second cannot write. With neither, a client may do what its user could do to the files.
   std::filesystem::path token_file{};
   std::filesystem::path read_token_file{};
 
@@ -94,7 +98,7 @@ class EDGELOAM_API Server {
  private:
   struct State;
 
-  std::unique_ptr<State> state_;
+  std::unique_ptr<detail::ProcessLocal<State>> state_;
 };
 
 }  // namespace edgeloam

@@ -21,7 +21,9 @@ namespace edgeloam {
 struct OpenOptions;
 namespace detail {
 class GraphBackend;
-}
+template <class T>
+class ProcessLocal;
+}  // namespace detail
 
 /// An edge as one of its ends sees it. A weight, time or id that its type lacks keeps the default.
 struct Neighbor {
@@ -44,8 +46,7 @@ class EDGELOAM_API Snapshot {
   /// depends on the contents alone, so replicas agree on it.
   std::string key() const;
   /// The same graph and the same mapped files, with a budget and caches, or connections, of its
-  /// own. A forked child must use this in place of a snapshot that it inherits, and never destroy
-  /// that.
+  /// own. A forked child gets those by itself, at its first call.
   Snapshot with_options(const OpenOptions& options) const;
 
   const Schema& schema() const;
@@ -127,7 +128,9 @@ class EDGELOAM_API Snapshot {
   friend class detail::GraphBackend;
   explicit Snapshot(std::shared_ptr<const detail::GraphBackend> graph);
 
-  std::shared_ptr<const detail::GraphBackend> graph_;
+  [[gnu::visibility("hidden")]] const detail::GraphBackend& graph() const;
+
+  std::shared_ptr<detail::ProcessLocal<const detail::GraphBackend>> graph_;
 };
 
 }  // namespace edgeloam

@@ -12,7 +12,7 @@ with _contextlib.suppress(ImportError):
 from . import _native
 from ._batches import Epoch, Hop, RowBatch, RowLoader, Subgraph
 from ._calls import Notice, Progress
-from ._database import Database, connect, create, open, verify
+from ._database import Database, connect, create, open, repair, restore, verify
 from ._errors import (
     AlreadyExistsError,
     BadInputError,
@@ -52,6 +52,7 @@ from ._results import (
     GpuStats,
     ImportSummary,
     PageRankResult,
+    RepairReport,
     SampleStats,
     ServerStats,
     StoreInfo,
@@ -102,6 +103,7 @@ __all__ = [
     "PageRankResult",
     "PermissionDeniedError",
     "Progress",
+    "RepairReport",
     "RowBatch",
     "RowLoader",
     "SampleOptions",
@@ -119,6 +121,8 @@ __all__ = [
     "create",
     "list_devices",
     "open",
+    "repair",
+    "restore",
     "top_k",
     "verify",
 ]

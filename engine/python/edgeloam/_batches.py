@@ -1,5 +1,6 @@
 """Batches, and the iterators that give them. A batch stays valid for as long as it is kept."""
 
+import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -11,7 +12,6 @@ from . import _native
 from ._arrays import Integers, python_ids
 from ._errors import NotFoundError
 from ._gpu import GpuArray
-from ._handle import Handle
 from ._results import CardStats, SampleStats, copied
 from ._schema import Column, EdgeTypeName, Names, rows_of
 
@@ -123,17 +123,18 @@ def _gpu_subgraph(native: _native.GpuSubgraph, names: Names, device: _native.Dev
 
 class _Pass(Iterator[Batch], Generic[Native, Batch]):
     def __init__(self, native: Native, names: Names) -> None:
-        self._handle = Handle(native)
+        self._native = native
+        self._pid = os.getpid()
         self._names = names
         self._turn = threading.Lock()
 
     def _take(self, take: Callable[[Native], Any]) -> Any:
-        if self._handle.is_inherited:
+        if self._pid != os.getpid():  # before the lock, which a forked child may find held
             raise RuntimeError(
                 "a pass belongs to the process that began it: begin one in the worker"
             )
         with self._turn:
-            taken = take(self._handle.native)
+            taken = take(self._native)
         if taken is None:
             raise StopIteration
         return taken

@@ -10,7 +10,6 @@ from . import _native
 from ._arrays import native_column
 from ._calls import Call, Progress
 from ._errors import InvalidArgumentError, UnsupportedError
-from ._handle import Handle
 from ._options import (
     ColumnOptions,
     ConnectOptions,
@@ -30,6 +29,7 @@ from ._results import (
     FolderInfo,
     GpuStats,
     ImportSummary,
+    RepairReport,
     ServerStats,
     StoreInfo,
     copied,
@@ -47,7 +47,8 @@ class Database:
     """An open store: one writer, and any number of readers in any process.
 
     It is safe from many threads. A copy that is pickled, or that a forked child has, only reads,
-    unless it is from `connect`.
+    unless it is from `connect`. It stays with the store that it opened, and raises `NotFoundError`
+    once that has been removed or restored, or another has taken its path.
     """
 
     def __init__(
@@ -55,10 +56,11 @@ class Database:
     ) -> None:
         self._start(Folder(Path(path).absolute(), options), write)
 
-    def _start(self, origin: Origin, write: bool) -> None:
+    def _start(self, origin: Origin, write: bool, identity: str = "") -> None:
         self._origin = origin
-        self._handle: Handle[_native.Database] | None = Handle(self._origin.open(write))
-        self._writes = write
+        self._native: _native.Database | None = origin.open(write, identity)
+        self._identity = "" if isinstance(origin, Servers) else self._native.identity()
+        self._writer_pid = os.getpid() if write else None
         self.imported: ImportSummary | None = None
         """What `create` read."""
 
@@ -69,13 +71,17 @@ class Database:
             raise UnsupportedError(f"the store of {self._origin.place} has no folder on this host")
         return self._origin.place
 
+    @property
+    def _writes(self) -> bool:
+        return self._writer_pid == os.getpid()
+
     def __repr__(self) -> str:
         if isinstance(self._origin, Servers):
             return f"connect({self._origin.place!r})"
         return f"Database({str(self.path)!r}, write={self._writes})"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return (_reader_of, (self._origin,))
+        return (_reader_of, (self._origin, self._identity))
 
     def __enter__(self) -> Database:
         return self
@@ -85,19 +91,19 @@ class Database:
 
     def close(self) -> None:
         """Publishes a writer's commits, and lets another writer in. Snapshots stay valid."""
-        handle, self._handle = self._handle, None
-        if handle and not handle.is_inherited:
-            handle.native.close()
+        native, self._native = self._native, None
+        if native:
+            native.close()
         self._origin.notify()
 
     def snapshot(self, key: str | None = None) -> Snapshot:
-        """The writer's last commit, or for a reader the last published one.
+        """The graph with every commit that has been acknowledged, in any process.
 
         With a `Snapshot.key`, that very snapshot, which another process must still hold.
         """
         native = self._open().snapshot() if key is None else self._open().snapshot(key)
         self._origin.notify()
-        return Snapshot(native, self._origin, self._handle if self._writes else None)
+        return Snapshot(native, self._origin)
 
     def info(self) -> StoreInfo:
         """The store's counts and sizes."""
@@ -121,7 +127,7 @@ class Database:
         return copied(GpuStats, self._open().gpu_stats())
 
     def backup(self, path: PathLike, *, progress: Progress = None) -> None:
-        """Copies the store to a new or empty folder, while a writer may run."""
+        """Copies every commit and request id to a new or empty folder, while a writer may run."""
         native, call = self._open(), Call(progress)
         call.run(lambda: native.backup(path, call.monitor))
 
@@ -164,7 +170,7 @@ class Database:
         return self.snapshot()._names.column_of(added)
 
     def publish(self) -> None:
-        """Shows all commits to other processes now, and not within about a second."""
+        """Copies all commits to the second copy of the log now, and not within about a second."""
         self._writer().publish()
 
     def compact(self, *, progress: Progress = None) -> CompactionSummary:
@@ -176,12 +182,11 @@ class Database:
         return _only_resources(self._origin.options)
 
     def _open(self) -> _native.Database:
-        if self._handle is None:
+        native = self._native
+        if native is None:
             raise InvalidArgumentError(f"{self._origin.place} is closed")
-        if self._handle.is_inherited:
-            self._handle, self._writes = Handle(self._origin.open(write=False)), False
         self._origin.notify()
-        return self._handle.native
+        return native
 
     def _writer(self) -> _native.Database:
         native = self._open()
@@ -193,9 +198,9 @@ class Database:
         return native
 
 
-def _reader_of(origin: Origin) -> Database:
+def _reader_of(origin: Origin, identity: str = "") -> Database:
     database = Database.__new__(Database)
-    database._start(origin, write=False)
+    database._start(origin, write=False, identity=identity)
     return database
 
 
@@ -204,7 +209,7 @@ def _only_resources(options: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def open(path: PathLike, *, write: bool = False, **options: Unpack[OpenOptions]) -> Database:
-    """Opens a store, and after a writer's crash recovers it."""
+    """Opens a store. A reader changes no file, and has every commit of a writer that crashed."""
     return Database(path, write=write, **options)
 
 
@@ -266,3 +271,29 @@ def verify(
     """Reads every byte of a store, and returns a line for each damaged file."""
     native, call = take_resources(require_known(resources, Resources)), Call(progress)
     return call.run(lambda: _native.verify(path, native, call.monitor))
+
+
+def repair(
+    path: PathLike,
+    *,
+    backup: PathLike | None = None,
+    accept_loss: bool = False,
+    progress: Progress = None,
+    **resources: Unpack[Resources],
+) -> RepairReport:
+    """Mends a store from what it keeps twice: its edges, its catalog and its log.
+
+    A damaged file is copied from `backup` if that has the very same one. What cannot be brought
+    back is listed in `lost`, and stays damaged unless `accept_loss` gives it up.
+    """
+    native, call = take_resources(require_known(resources, Resources)), Call(progress)
+    report = call.run(lambda: _native.repair(path, backup, accept_loss, native, call.monitor))
+    return copied(RepairReport, report)
+
+
+def restore(
+    path: PathLike, *, backup: PathLike, progress: Progress = None, **resources: Unpack[Resources]
+) -> None:
+    """Replaces the store at `path` by a copy of `backup`, while readers but no writer may run."""
+    native, call = take_resources(require_known(resources, Resources)), Call(progress)
+    call.run(lambda: _native.restore(path, backup, native, call.monitor))

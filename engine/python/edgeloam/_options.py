@@ -80,6 +80,8 @@ class ImportOptions(Resources, total=False):
     """The name of a column or of an attribute, or an array."""
     edge_ids: bool
     """Stores each edge's id, which samples can return and edge columns need."""
+    edge_id_column: str | None
+    """The column with the id that each edge is to keep. By default the one that export wrote."""
     undirected: bool
     """Stores each edge in both directions, and a self loop once."""
     dedup: bool

@@ -46,6 +46,16 @@ class ImportSummary:
 
 
 @dataclass(frozen=True, kw_only=True)
+class RepairReport:
+    """What `repair` did. Both lists are empty for a sound store."""
+
+    mended: list[str]
+    """A line for each damaged file that was made whole again."""
+    lost: list[str]
+    """A line for each run of commits, edges, rows or ids that could not be brought back."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class CompactionSummary:
     """What `Database.compact` sealed."""
 

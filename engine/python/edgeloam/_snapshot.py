@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import weakref
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, overload
 
@@ -25,7 +24,6 @@ from ._batches import Epoch, Hop, RowLoader, Subgraph, host_subgraph
 from ._calls import Call, Progress
 from ._errors import InvalidArgumentError, OutOfMemoryError, TooLargeError
 from ._gpu import GpuArray, gpu_of, ready_on
-from ._handle import Handle
 from ._options import (
     Direction,
     EpochOptions,
@@ -57,17 +55,10 @@ class Snapshot:
     pickling: all processes then map the same files. Hold it until the others have it.
     """
 
-    def __init__(
-        self,
-        native: _native.Snapshot,
-        origin: Origin,
-        writer: Handle[_native.Database] | None = None,
-    ) -> None:
-        self._handle = Handle(native)
+    def __init__(self, native: _native.Snapshot, origin: Origin) -> None:
+        self._graph = native
         self._origin = origin
         self._names = Names(native.schema())
-        self._writer = writer and weakref.ref(writer)
-        self._published: Snapshot | None = None
 
     def __repr__(self) -> str:
         counts = f"vertices={self.vertex_count()}, edges={self.edge_count()}"
@@ -80,12 +71,6 @@ class Snapshot:
         return self
 
     @property
-    def _graph(self) -> _native.Snapshot:
-        if self._handle.is_inherited:
-            self._handle = Handle(self._handle.native.with_options(self._origin.native_options()))
-        return self._handle.native
-
-    @property
     def _is_remote(self) -> bool:
         return isinstance(self._origin, Servers)
 
@@ -96,13 +81,8 @@ class Snapshot:
 
     @property
     def key(self) -> str:
-        """Names it to `Database.snapshot` in another process. A writer's is published for that."""
-        key = self._graph.key()
-        if self._writer and not self._published:
-            if (writer := self._writer()) and not writer.is_inherited:
-                writer.native.publish()
-            self._published = _reopened(self._origin, key)  # which pins what the others will read
-        return key
+        """Names it to `Database.snapshot` in another process, for as long as any holds it."""
+        return self._graph.key()
 
     @property
     def schema(self) -> Schema:

@@ -27,6 +27,7 @@ _FOR_TABLES = (
     "source_column",
     "target_column",
     "type_column",
+    "edge_id_column",
     "vertices",
     "id_column",
 )

@@ -105,6 +105,33 @@ void bind_summaries(nb::module_& module) {
       .def_ro("partitions_written", &CompactionSummary::partitions_written);
 }
 
+void bind_upkeep(nb::module_& module) {
+  module.def(
+      "verify",
+      [](const path& folder, const Resources& resources, const Monitor& monitor) {
+        return verify(folder, resources, monitor.on_progress());
+      },
+      WithoutGil());
+  nb::class_<RepairReport>(module, "RepairReport")
+      .def_ro("mended", &RepairReport::mended)
+      .def_ro("lost", &RepairReport::lost);
+  module.def(
+      "repair",
+      [](const path& folder, const std::optional<path>& backup, bool accept_loss,
+         const Resources& resources, const Monitor& monitor) {
+        return repair(folder, {.backup = backup.value_or(path()),
+                               .accept_loss = accept_loss,
+                               .resources = resources,
+                               .on_progress = monitor.on_progress()});
+      },
+      nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg(), WithoutGil());
+  module.def(
+      "restore",
+      [](const path& folder, const path& backup, const Resources& resources,
+         const Monitor& monitor) { restore(folder, backup, resources, monitor.on_progress()); },
+      WithoutGil());
+}
+
 }  // namespace
 
 void bind_database(nb::module_& module) {
@@ -121,6 +148,7 @@ void bind_database(nb::module_& module) {
       .def_rw("background_compaction", &OpenOptions::background_compaction)
       .def_rw("gpu_cache", &OpenOptions::gpu_cache_bytes)
       .def_rw("xclbin", &OpenOptions::xclbin)
+      .def_rw("identity", &OpenOptions::identity)
       .def_rw("card_timeout", &OpenOptions::card_timeout_seconds);
   nb::class_<OpenStore>(module, "Database")
       .def_static(
@@ -148,6 +176,7 @@ void bind_database(nb::module_& module) {
       .def("snapshot", on_store(nb::overload_cast<>(&Database::snapshot, nb::const_)))
       .def("snapshot", on_store<std::string>(
                            nb::overload_cast<std::string_view>(&Database::snapshot, nb::const_)))
+      .def("identity", on_store(&Database::identity))
       .def("info", on_store(&Database::info))
       .def("cache_stats", on_store(&Database::cache_stats))
       .def("server_stats", on_store(&Database::server_stats))
@@ -172,12 +201,7 @@ void bind_database(nb::module_& module) {
       .def("compact", on_store<Monitor>([](Database& self, const Monitor& monitor) {
              return self.compact(monitor.on_progress());
            }));
-  module.def(
-      "verify",
-      [](const path& folder, const Resources& resources, const Monitor& monitor) {
-        return verify(folder, resources, monitor.on_progress());
-      },
-      WithoutGil());
+  bind_upkeep(module);
 }
 
 }  // namespace edgeloam::python

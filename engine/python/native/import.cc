@@ -34,6 +34,7 @@ void bind_import_options(nb::module_& module) {
       .def_rw("weight", &ImportOptions::weight_column)
       .def_rw("time", &ImportOptions::time_column)
       .def_rw("type_column", &ImportOptions::type_column)
+      .def_rw("edge_id_column", &ImportOptions::edge_id_column)
       .def_rw("edge_ids", &ImportOptions::edge_ids)
       .def_rw("vertex_files", &ImportOptions::vertex_files)
       .def_rw("undirected", &ImportOptions::undirected)

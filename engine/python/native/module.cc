@@ -1,3 +1,7 @@
+#include <unistd.h>
+
+#include <thread>
+
 #include "engine/python/native/binding.h"
 #include "engine/python/native/monitor.h"
 
@@ -29,6 +33,18 @@ void raise_in_python(const std::exception_ptr& thrown, void* /*payload*/) {
     if (PyErr_Occurred() == nullptr)
       PyErr_SetString(PyExc_RuntimeError, "the pass was interrupted: begin another");
   }
+}
+
+// Once the interpreter is finishing, it ends each daemon thread that asks for the GIL by
+// pthread_exit(). Unwinding C++ frames that way calls std::terminate, so such a thread sleeps
+// instead until the process is gone, as all do from Python 3.14 on.
+void park_daemon_threads() {
+  static const std::thread::id exiting = std::this_thread::get_id();
+  static const std::terminate_handler usual = std::get_terminate();
+  std::set_terminate([] {
+    while (std::this_thread::get_id() != exiting && !std::current_exception()) pause();
+    usual();
+  });
 }
 
 void bind_monitor(nb::module_& module) {
@@ -76,10 +92,10 @@ void bind_devices(nb::module_& module) {
 
 NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   using namespace edgeloam::python;
-  nb::set_leak_warnings(false);  // a forked child leaks what it inherits, on purpose
+  nb::set_leak_warnings(false);  // daemon threads keep what they hold at exit
   nb::register_exception_translator(raise_in_python);
   module.def("version", &edgeloam::version);
-  module.def("leak", [](nb::handle object) { object.inc_ref(); });
+  nb::module_::import_("atexit").attr("register")(nb::cpp_function(park_daemon_threads));
   bind_monitor(module);
   bind_devices(module);
   bind_schema(module);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <edgeloam/edgeloam.h>
+#include <pthread.h>
 
 #include <atomic>
 #include <memory>
@@ -23,45 +24,49 @@ class Monitor {
   ProgressHandler on_progress() const {
     return [state = state_](const Progress& progress) {
       if (state->cancelled) throw std::runtime_error("the call was cancelled");
-      const std::scoped_lock lock(state->mutex);
+      const std::scoped_lock lock(mutex);
       state->progress = {std::string(progress.stage), progress.done, progress.total};
     };
   }
   NoticeHandler on_notice() const {
     return [state = state_](std::string_view notice) {
-      const std::scoped_lock lock(state->mutex);
+      const std::scoped_lock lock(mutex);
       state->notices.emplace_back(notice);
     };
   }
   BadLineHandler on_bad_line() const {
     return [state = state_](const BadLine& line) {
-      const std::scoped_lock lock(state->mutex);
+      const std::scoped_lock lock(mutex);
       state->bad_lines.emplace_back(line.message, line.text, line.header, line.is_vertex);
     };
   }
 
   void cancel() { state_->cancelled = true; }
   Report progress() const {
-    const std::scoped_lock lock(state_->mutex);
+    const std::scoped_lock lock(mutex);
     return state_->progress;
   }
   std::vector<std::string> take_notices() {
-    const std::scoped_lock lock(state_->mutex);
+    const std::scoped_lock lock(mutex);
     return std::exchange(state_->notices, {});
   }
   std::vector<Skipped> take_bad_lines() {
-    const std::scoped_lock lock(state_->mutex);
+    const std::scoped_lock lock(mutex);
     return std::exchange(state_->bad_lines, {});
   }
 
  private:
   struct State {
     std::atomic<bool> cancelled = false;
-    std::mutex mutex;
     Report progress;
     std::vector<std::string> notices;
     std::vector<Skipped> bad_lines;
   };
+
+  // One for all, so that a fork can wait for it.
+  static inline std::mutex mutex;
+  static inline const int is_fork_safe =
+      pthread_atfork([] { mutex.lock(); }, [] { mutex.unlock(); }, [] { mutex.unlock(); });
 
   std::shared_ptr<State> state_ = std::make_shared<State>();
 };

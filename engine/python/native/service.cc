@@ -11,9 +11,12 @@ void handle_signals() {
   using Clock = std::chrono::steady_clock;
   thread_local Clock::time_point due;
   if (Clock::now() < due) return;
-  const nb::gil_scoped_acquire acquired;
+  const bool raised = []() noexcept {  // so that park_daemon_threads() holds here too
+    const nb::gil_scoped_acquire acquired;
+    return PyErr_CheckSignals() != 0;
+  }();
   due = Clock::now() + std::chrono::milliseconds(100);
-  if (PyErr_CheckSignals() != 0) throw Interrupted();
+  if (raised) throw Interrupted();
 }
 
 }  // namespace

@@ -45,7 +45,6 @@ std::vector<Index> indices_of_integers(const Snapshot& graph, std::span<const st
 void bind_lookups(SnapshotClass& snapshot) {
   snapshot.def("commit_number", &Snapshot::commit_number)
       .def("key", &Snapshot::key)
-      .def("with_options", &Snapshot::with_options, WithoutGil())
       .def("schema", &Snapshot::schema)
       .def("vertex_count", &Snapshot::vertex_count)
       .def("edge_count", &Snapshot::edge_count)

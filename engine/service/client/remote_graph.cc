@@ -43,6 +43,10 @@ class RemoteGraph final : public detail::GraphBackend {
         std::make_shared<ReplicaSet>(pinned_->replicas().endpoints(), options.on_notice), key());
   }
 
+  std::shared_ptr<const GraphBackend> for_forked_child() const override {
+    return remote_graph(pinned_->replicas().unconnected(), key());
+  }
+
   void find(std::span<const Id> ids, int type, Index* into) const override {
     in_parts(ids, kUsualIdBytes, [&](std::span<const Id> part, std::size_t place) {
       wire::FindRequest request;

@@ -46,16 +46,20 @@ std::string random_request_id() {
 
 class RemoteStore final : public detail::StoreBackend {
  public:
-  RemoteStore(std::string_view addresses, const ConnectOptions& options)
-      : replicas_(
-            std::make_shared<ReplicaSet>(endpoints_of(addresses, options), options.on_notice)) {
+  explicit RemoteStore(std::shared_ptr<ReplicaSet> replicas) : replicas_(std::move(replicas)) {
     replicas_->attempt({.patient = false}, [&](std::size_t replica) {
       access_ =
           (*replicas_)[replica].borrow({})->greeting().may_write ? Access::kWrite : Access::kRead;
     });
   }
 
+  std::shared_ptr<StoreBackend> for_forked_child() const override {
+    return std::make_shared<RemoteStore>(replicas_->unconnected());
+  }
+
   Access access() const override { return access_; }
+  std::string identity() const override { fail_on_server("identity"); }
+  std::vector<storage::Location> folders() const override { return {}; }
 
   std::shared_ptr<const detail::GraphBackend> snapshot(std::string_view key) override {
     return remote_graph(replicas_, key);
@@ -140,7 +144,8 @@ class RemoteStore final : public detail::StoreBackend {
 
 std::shared_ptr<detail::StoreBackend> connect_to_store(std::string_view addresses,
                                                        const ConnectOptions& options) {
-  return std::make_shared<RemoteStore>(addresses, options);
+  return std::make_shared<RemoteStore>(
+      std::make_shared<ReplicaSet>(endpoints_of(addresses, options), options.on_notice));
 }
 
 }  // namespace edgeloam::service

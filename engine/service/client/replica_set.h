@@ -31,6 +31,10 @@ class ReplicaSet {
   std::size_t size() const { return replicas_.size(); }
   Replica& operator[](std::size_t number) { return replicas_[number]; }
   std::vector<Endpoint> endpoints() const;
+  /// The same servers, with no connection yet. It takes no lock.
+  std::shared_ptr<ReplicaSet> unconnected() const {
+    return std::make_shared<ReplicaSet>(endpoints(), on_notice_);
+  }
   /// Each in turn.
   std::size_t next_in_turn() { return turn_++ % size(); }
 

@@ -21,12 +21,27 @@ wire::Numbers numbers_of(const std::vector<std::int64_t>& values) {
 }  // namespace
 
 Calls::Calls(Host& host, const Socket& socket, std::string peer)
-    : host_(host), socket_(socket), peer_(std::move(peer)), access_(host.access_of({})) {}
+    : host_(host),
+      socket_(socket),
+      peer_(std::move(peer)),
+      access_(host.has_tokens() ? std::nullopt : host.access_of(socket)) {}
+
+void Calls::require_access() const {
+  if (access_) return;
+  fail(ErrorCode::kPermissionDenied, "{}",
+       host_.has_tokens() ? "the server needs a token: call hello first"
+                          : "the server has no token, so it admits only users who may read the "
+                            "store's files, and this one may not");
+}
 
 void Calls::require_write_access() const {
   if (host_.database.access() != Access::kWrite)
     fail(ErrorCode::kPermissionDenied, "the server is read-only");
-  if (access_ != Access::kWrite) fail(ErrorCode::kPermissionDenied, "the token is read-only");
+  if (access_ == Access::kWrite) return;
+  fail(ErrorCode::kPermissionDenied, "{}",
+       host_.has_tokens()
+           ? "the token is read-only"
+           : "the server has no token, and this user may not write the store's files");
 }
 
 void Calls::require_result(double count, double bytes_each) const {
@@ -57,7 +72,7 @@ ProgressHandler Calls::cancel_on_hangup() const {
 }
 
 wire::Greeting Calls::hello(const wire::HelloRequest& request) {
-  access_ = host_.access_of(request.token);
+  host_.has_tokens() ? (void)(access_ = host_.access_of(request.token)) : require_access();
   if (!access_)
     fail(ErrorCode::kPermissionDenied, "{}",
          request.token.empty() ? "the server needs a token: give --token-file"

@@ -16,8 +16,9 @@ class Calls {
  public:
   Calls(Host& host, const Socket& socket, std::string peer);
 
-  /// Empty until the client has given a token that the server needs.
+  /// Empty until the client has given a token that the server needs, or if its user has no rights.
   std::optional<Access> access() const { return access_; }
+  void require_access() const;
   void require_write_access() const;
 
   wire::Greeting hello(const wire::HelloRequest& request);

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/backend/store_backend.h"
+#include "engine/service/server/file_rights.h"
+#include "engine/service/server/peer_user.h"
 #include "engine/service/wire/channel.h"
 #include "engine/service/wire/token.h"
 #include "storage/base/fail.h"
@@ -32,6 +35,7 @@ ServerOptions checked(const ServerOptions& options) {
 
 Host::Host(Database its_database, const ServerOptions& its_options)
     : database(std::move(its_database)),
+      folders(detail::StoreBackend::of(database).folders()),
       options(checked(its_options)),
       tls(options.tls_cert.empty() ? nullptr : server_tls(options.tls_cert, options.tls_key)),
       leases(idle_timeout()),
@@ -42,11 +46,15 @@ Host::Host(Database its_database, const ServerOptions& its_options)
 }
 
 std::optional<Access> Host::access_of(std::string_view token) const {
-  if (!has_tokens()) return Access::kWrite;
   const bool writes = same_token(token, write_token_);
   const bool reads = same_token(token, read_token_);
   if (token.empty() || !(writes || reads)) return std::nullopt;
   return writes ? Access::kWrite : Access::kRead;
+}
+
+std::optional<Access> Host::access_of(const Socket& socket) const {
+  const std::optional<uid_t> user = peer_user(socket);
+  return user ? rights_of(*user, folders) : std::nullopt;
 }
 
 Snapshot Host::snapshot(std::string_view key) {

@@ -10,6 +10,7 @@
 #include "engine/service/server/call_meter.h"
 #include "engine/service/server/leases.h"
 #include "engine/service/wire/tls.h"
+#include "storage/io/location.h"
 
 namespace edgeloam::service {
 
@@ -20,8 +21,10 @@ class Host {
   Host(Database its_database, const ServerOptions& its_options);
 
   bool has_tokens() const { return !write_token_.empty() || !read_token_.empty(); }
-  /// Empty for a wrong token. A server with none admits any.
+  /// Empty for a wrong token.
   std::optional<Access> access_of(std::string_view token) const;
+  /// For a server with no token: what the store's file modes give the user at the other end.
+  std::optional<Access> access_of(const Socket& socket) const;
   Seconds idle_timeout() const { return Seconds(options.idle_timeout_seconds); }
 
   /// The latest, for an empty key.
@@ -30,6 +33,7 @@ class Host {
   ServerStats stats() const;
 
   Database database;
+  const std::vector<storage::Location> folders;
   const ServerOptions options;
   const TlsContext tls;  ///< Null for none.
   Leases leases;

@@ -6,6 +6,7 @@
 
 #include "engine/service/server/session.h"
 #include "storage/base/fail.h"
+#include "storage/base/process_local.h"
 
 namespace edgeloam {
 
@@ -90,13 +91,13 @@ struct Server::State {
 };
 
 Server::Server(const Database& database, const ServerOptions& options)
-    : state_(std::make_unique<State>(database, options)) {}
+    : state_(detail::for_this_process(std::make_shared<State>(database, options), "a server")) {}
 Server::Server(Server&& other) noexcept = default;
 Server& Server::operator=(Server&& other) noexcept = default;
 Server::~Server() = default;
 
-std::string Server::address() const { return state_->address; }
-ServerStats Server::stats() const { return state_->host.stats(); }
-void Server::stop() { state_->stop(); }
+std::string Server::address() const { return state_->get().address; }
+ServerStats Server::stats() const { return state_->get().host.stats(); }
+void Server::stop() { state_->get().stop(); }
 
 }  // namespace edgeloam

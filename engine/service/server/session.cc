@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "engine/service/server/calls.h"
+#include "engine/service/server/hidden_paths.h"
 #include "engine/service/wire/channel.h"
 #include "engine/service/wire/failure.h"
 #include "storage/base/fail.h"
@@ -169,8 +170,7 @@ class Session {
       may_answer_ = true;
     };
     try {
-      if (handler.needs != Needs::kNothing && !calls_.access())
-        fail(ErrorCode::kPermissionDenied, "the server needs a token: call hello first");
+      if (handler.needs != Needs::kNothing) calls_.require_access();
       if (handler.needs == Needs::kWriteAccess) calls_.require_write_access();
       handler.run(calls_, channel_,
                   [&](const Record& result) { send(0, result, host_.options.max_result_bytes); });
@@ -181,6 +181,7 @@ class Session {
         failure.message +=
             "; the server's max-result is " + format_bytes(host_.options.max_result_bytes);
       host_.log(peer_, header.call + ": " + failure.message);
+      failure.message = without_paths(failure.message, host_.folders);
       channel_.skip_body();
       send(1, failure, kLargestFrameBytes);
       return false;
@@ -190,7 +191,7 @@ class Session {
   void refuse(Refusal::TApplicationExceptionType type, const std::string& cause) {
     try {
       channel_.socket().allow(kLastPatience);
-      if (may_answer_) channel_.refuse({}, Refusal(type, cause));
+      if (may_answer_) channel_.refuse({}, Refusal(type, without_paths(cause, host_.folders)));
     } catch (const Broken&) {  // NOLINT(bugprone-empty-catch): there is nobody left to tell
     }
   }

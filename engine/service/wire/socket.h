@@ -86,6 +86,7 @@ class Socket {
   /// Closing with bytes unread would reset the connection, and lose the last answer.
   void linger();
 
+  int descriptor() const { return descriptor_; }
   Address own_address() const;
   Address peer_address() const;
 

@@ -2,6 +2,7 @@
 
 #include <openssl/err.h>
 #include <openssl/ssl.h>
+#include <openssl/x509v3.h>
 
 #include <system_error>
 #include <utility>
@@ -110,6 +111,10 @@ TlsStream::TlsStream(const TlsContext& context, Socket& socket, const std::strin
     if (SSL_accept(ssl_.get()) != 1) break_off("the TLS handshake");
     return;
   }
+  // Load balancers route by this name, which must not be an address.
+  const std::unique_ptr<ASN1_OCTET_STRING, decltype(&ASN1_OCTET_STRING_free)> address(
+      a2i_IPADDRESS(host.c_str()), ASN1_OCTET_STRING_free);
+  if (!address) SSL_set_tlsext_host_name(ssl_.get(), host.c_str());
   if (SSL_set1_host(ssl_.get(), host.c_str()) == 1 && SSL_connect(ssl_.get()) == 1) return;
   if (const long verdict = SSL_get_verify_result(ssl_.get()); verdict != X509_V_OK) {
     ERR_clear_error();

@@ -125,7 +125,7 @@ void ArrayStream::skip_to(std::uint64_t offset) {
   }
 }
 
-void ArrayStream::allow_any_order(const Path& folder) {
+void ArrayStream::allow_any_order(const Location& folder) {
   if (file_ || copy_) return;
   copy_.emplace(folder);
   finish();

@@ -47,7 +47,7 @@ class ArrayStream {
   bool is_size_checked() const { return !stream_; }
 
   /// Without this, reads only go forward. It copies a packed array to a scratch file in `folder`.
-  void allow_any_order(const Path& folder);
+  void allow_any_order(const Location& folder);
   /// In this machine's byte order.
   void read(std::uint64_t first_value, std::span<std::byte> into);
   /// Throws unless they are integers that fit.

@@ -8,7 +8,7 @@
 
 namespace edgeloam::storage {
 
-ArrayTable::ArrayTable(ArrayStream& stream, const Path& scratch_folder) : stream_(stream) {
+ArrayTable::ArrayTable(ArrayStream& stream, const Location& scratch_folder) : stream_(stream) {
   const NpyHeader& header = stream.header();
   const std::span<const std::uint64_t> sizes = header.shape;
   if (sizes.empty()) header.refuse("it holds one value, and no rows");

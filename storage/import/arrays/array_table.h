@@ -11,7 +11,7 @@ namespace edgeloam::storage {
 class ArrayTable {
  public:
   /// Throws kBadInput. A packed array that is column-major goes through `scratch_folder`.
-  ArrayTable(ArrayStream& stream, const Path& scratch_folder);
+  ArrayTable(ArrayStream& stream, const Location& scratch_folder);
 
   const std::string& name() const { return stream_.header().name; }
   std::uint64_t rows() const { return rows_; }

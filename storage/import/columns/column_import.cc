@@ -239,8 +239,8 @@ Column add_column(const ColumnTarget& target, const std::string& name, const Pat
 Column import_column(Writer& writer, const std::function<Column(const ColumnTarget&)>& add,
                      const ColumnOptions& options, const Budget& budget) {
   Column column;
-  writer.compact(options.on_progress, 0,
-                 [&](const Path& store, const Graph& graph, records::Manifest& manifest) {
+  writer.compact(options.on_progress, {},
+                 [&](const Location& store, const Graph& graph, records::Manifest& manifest) {
                    column = add({.store = store,
                                  .graph = graph,
                                  .manifest = manifest,

@@ -30,7 +30,7 @@ TableWriter ColumnTarget::start(const Column& column) const {
   return {store, manifest, manifest.columns[number], column.row_bytes()};
 }
 
-Path ColumnTarget::scratch_folder() const { return store / kSegmentsFolder; }
+Location ColumnTarget::scratch_folder() const { return store / kSegmentsFolder; }
 
 RowFinder::RowFinder(const ColumnTarget& target, const Column& column)
     : graph_(target.graph),

@@ -15,9 +15,9 @@ namespace edgeloam::storage {
 struct ColumnTarget {
   /// Adds the column, or replaces one of the same shape. The writer serves until the next call.
   TableWriter start(const Column& column) const;
-  Path scratch_folder() const;
+  Location scratch_folder() const;
 
-  const Path& store;
+  const Location& store;
   const Graph& graph;
   records::Manifest& manifest;
   std::uint64_t memory_bytes;  ///< For rows that come out of order, and for mapped ids.

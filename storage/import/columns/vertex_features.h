@@ -17,7 +17,7 @@ namespace edgeloam::storage {
 /// the vertices have indices, by when the type of each column is known too.
 class VertexFeatures {
  public:
-  VertexFeatures(int type, FeaturePlan plan, const Path& scratch_folder)
+  VertexFeatures(int type, FeaturePlan plan, const Location& scratch_folder)
       : type_(type), plan_(std::move(plan)), rows_(scratch_folder) {}
 
   bool takes(int type, const FeatureHead& head) const {

@@ -22,7 +22,7 @@ bool has_shape_of_edges(const NpyHeader& header) {
 // An array's edges in batches. Where all sources precede all targets, two streams serve them.
 class EdgeBatches {
  public:
-  EdgeBatches(const EdgeArray& array, const Path& scratch_folder,
+  EdgeBatches(const EdgeArray& array, const Location& scratch_folder,
               const std::function<void()>& on_wait)
       : first_(array.file.path, array.name, on_wait) {
     const std::vector<std::uint64_t>& shape = header().shape;

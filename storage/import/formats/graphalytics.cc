@@ -82,7 +82,8 @@ void read_graphalytics(const EdgeFile& file, const Reading& reading) {
                     name));
   }
   told.undirected = told.undirected || properties.directed == false;
-  for (std::string* choice : {&told.weight_column, &told.time_column, &told.type_column}) {
+  for (std::string* choice :
+       {&told.weight_column, &told.time_column, &told.type_column, &told.edge_id_column}) {
     if (!is_column_name(*choice)) continue;
     if (const auto column = chosen_column(*choice, properties.columns))
       *choice = std::to_string(*column + 1);

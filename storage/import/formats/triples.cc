@@ -55,7 +55,7 @@ void read_triples(BlockReader& reader, const EdgeFile& file, const Reading& read
     told.header =
         !named.empty() ||
         std::ranges::any_of(std::array{told.source_column, told.target_column, told.type_column,
-                                       told.weight_column, told.time_column},
+                                       told.weight_column, told.time_column, told.edge_id_column},
                             is_column_name);
   }
   const bool by_name = *told.header && !named.empty();

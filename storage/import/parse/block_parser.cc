@@ -5,6 +5,7 @@
 #include <charconv>
 #include <cmath>
 #include <cstring>
+#include <utility>
 
 #include "storage/base/fail.h"
 #include "storage/format/id_text.h"
@@ -43,6 +44,9 @@ namespace {
   return digits >= 1 && digits <= 9 && (*start != '0' || digits == 1) &&
          value < IdKeys::kFirstInterned;
 }
+
+// So that the size of a column, which has a row for each, fits 64 bits.
+constexpr std::uint64_t kMostGivenEdgeIds = UINT64_MAX / kMaxRowBytes / 2 + 1;
 
 bool starts_number(char c) { return (c >= '0' && c <= '9') || c == '-' || c == '+' || c == '.'; }
 
@@ -161,13 +165,25 @@ class BlockParser {
     if (const auto column = layout_.weight_column)
       weight = parse_weight(cells[*column], rows_, *column, commas);
     if (const auto column = layout_.type_column) check_type(*column);
+    const std::int64_t id = layout_.id_column ? checked_edge_id(*layout_.id_column) : 0;
     if (const auto column = layout_.time_column) {
       const std::optional<DecimalTime> time = parse_time(cells[*column], commas);
       if (!time || !parsed_.block.add_time(*time))
         rows_.fail(*column, fmt::format("the time {} {}", quote(cells[*column]), kTimeForms));
     }
     if (layout_.weight_column) parsed_.block.weights.push_back(weight);
+    if (layout_.id_column) parsed_.block.ids.push_back(id);
     if (layout_.type_column) parsed_.types.push_back(type_number(cells[*layout_.type_column]));
+  }
+
+  std::int64_t checked_edge_id(std::size_t column) const {
+    const std::string_view cell = rows_.cells()[column];
+    const std::int64_t id = plain_integer(cell).value_or(-1);
+    if (id < 0 || std::cmp_greater_equal(id, kMostGivenEdgeIds)) {
+      rows_.fail(column, fmt::format("the edge id {} is no plain integer from 0 to {}", quote(cell),
+                                     kMostGivenEdgeIds - 1));
+    }
+    return id;
   }
 
   void check_type(std::size_t column) const {

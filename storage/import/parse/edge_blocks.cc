@@ -27,6 +27,7 @@ void EdgeBlock::drop_rows() {
   edges = std::vector<InputEdge>();
   weights = std::vector<float>();
   times = std::vector<Time>();
+  ids = std::vector<std::uint64_t>();
 }
 
 }  // namespace edgeloam::storage

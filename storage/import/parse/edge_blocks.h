@@ -20,12 +20,12 @@ struct InputEdge {
 struct EdgeBlock {
   EdgeData data(std::size_t row) const {
     return {.time = times.empty() ? 0 : times[row],
-            .id = first_id + row,
+            .id = ids.empty() ? first_id + row : ids[row],
             .weight = weights.empty() ? 1 : weights[row]};
   }
   std::uint64_t memory_bytes() const {
     return edges.size() * sizeof(InputEdge) + weights.size() * sizeof(float) +
-           times.size() * sizeof(Time);
+           times.size() * sizeof(Time) + ids.size() * sizeof(std::uint64_t);
   }
   /// Each is false, and changes nothing, if a time would overflow. Times get 0, 6 or 9 decimals,
   /// which leaves room for later ones that have a few more than these.
@@ -34,8 +34,9 @@ struct EdgeBlock {
   void drop_rows();
 
   std::vector<InputEdge> edges{};
-  std::vector<float> weights{};  ///< Parallel or empty, as is the next.
+  std::vector<float> weights{};  ///< Parallel or empty, as are the next two.
   std::vector<Time> times{};
+  std::vector<std::uint64_t> ids{};
   int time_digits = 0;
   int type = 0;
   std::uint64_t first_id = 0;

@@ -38,7 +38,7 @@ bool names_the_columns(std::span<const std::string> row, const ImportOptions& op
   bool any_named = false;
   for (const std::string& choice :
        {options.source_column, options.target_column, options.weight_column, options.time_column,
-        options.type_column}) {
+        options.type_column, options.edge_id_column}) {
     if (!is_column_name(choice)) continue;
     if (!chosen_column(choice, row)) return false;
     any_named = true;
@@ -162,6 +162,15 @@ class HeadReader {
     layout_.weight_column = choose(options_.weight_column);
     layout_.time_column = choose(options_.time_column);
     layout_.type_column = choose(options_.type_column);
+    layout_.id_column = choose(options_.edge_id_column);
+    const auto exported = std::ranges::find(first_, kEdgeIdHeader);
+    if (layout_.id_column || exported == first_.end() || options_.header == false) return;
+    if (is_known_id_) {
+      notify(
+          fmt::format("appended edges get new ids, and not those of the column {}", kEdgeIdHeader));
+    } else {
+      layout_.id_column = exported - first_.begin();
+    }
   }
 
   std::size_t free_column(std::size_t from) const {
@@ -183,7 +192,7 @@ class HeadReader {
     if (layout_.holds_data(layout_.source_column) || layout_.holds_data(layout_.target_column)) {
       fail(ErrorCode::kInvalidArgument,
            "columns {} and {} of {} are the source and the target, so neither can be the weight, "
-           "the time or the type",
+           "the time, the type or the edge id",
            layout_.source_column + 1, layout_.target_column + 1, reader_.name());
     }
     if ((source.empty() && defaults.first != free_column(0)) ||
@@ -226,7 +235,10 @@ class HeadReader {
     const std::array choices{options_.source_column, options_.target_column,
                              layout_.weight_column ? options_.weight_column : "",
                              layout_.time_column ? options_.time_column : "", options_.type_column};
-    if (usual_names || std::ranges::any_of(choices, is_column_name)) return true;
+    if (usual_names || std::ranges::any_of(choices, is_column_name) ||
+        (layout_.id_column &&
+         (options_.edge_id_column.empty() || is_column_name(options_.edge_id_column))))
+      return true;
     if (const auto time = layout_.time_column; time && *time < first_.size()) {
       if (parse_time(first_[*time], has_decimal_commas(layout_.delimiter))) return false;
       if (!sample_.empty() && first_[*time].find_first_of("0123456789") != 0 &&

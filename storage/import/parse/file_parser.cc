@@ -39,6 +39,7 @@ RowLayout read_head(BlockReader& reader, const EdgeFile& file, const ImportOptio
     RowLayout layout = read_matrix_market_head(reader);
     const bool has_values = layout.matrix->cells_per_entry == 3;
     if (!options.time_column.empty() || !options.type_column.empty() ||
+        !options.edge_id_column.empty() ||
         !(options.weight_column.empty() || (has_values && options.weight_column == "3"))) {
       fail(ErrorCode::kInvalidArgument, "{} is Matrix Market, whose {}", reader.name(),
            has_values ? "one column of data can be read as --weight 3"
@@ -66,7 +67,7 @@ class FileParser {
               .target_type = input_.vertex_type(file.target_type),
               .has_weights = layout_.weight_column.has_value(),
               .has_times = layout_.time_column.has_value(),
-              .has_ids = options.edge_ids},
+              .has_ids = options.edge_ids || layout_.id_column},
         sources_(input_.vertices[type_.source_type]),
         targets_(input_.vertices[type_.target_type]),
         mirrored_(options.undirected || (layout_.matrix && layout_.matrix->symmetric)) {
@@ -147,11 +148,24 @@ class FileParser {
     if (options_.on_notice) options_.on_notice(difference);
   }
 
+  // Ids that are counted would collide with ids that are given.
+  int number_of(const EdgeType& type) {
+    const int number = input_.edge_type(type);
+    if (input_.id_count(number) != 0 &&
+        input_.has_given_ids(number) != layout_.id_column.has_value()) {
+      fail(ErrorCode::kBadInput,
+           "{} has {} column of edge ids, unlike an earlier file: if both have one, give "
+           "--edge-id-column by number",
+           reader_.name(), layout_.id_column ? "a" : "no");
+    }
+    return number;
+  }
+
   void hand_over(ParsedRows rows) {
     EdgeBlock& all = rows.block;
     all.mirrored = mirrored_;
     if (!layout_.type_column) {
-      all.type = input_.edge_type(type_);
+      all.type = number_of(type_);
       return input_.add(std::move(all));
     }
     std::vector<EdgeBlock> parts(rows.type_numbers.size(),
@@ -161,11 +175,12 @@ class FileParser {
       part.edges.push_back(all.edges[row]);
       if (type_.has_weights) part.weights.push_back(all.weights[row]);
       if (type_.has_times) part.times.push_back(all.times[row]);
+      if (layout_.id_column) part.ids.push_back(all.ids[row]);
     }
     std::vector<EdgeType> types(parts.size(), type_);
     for (const auto& [name, number] : rows.type_numbers) types[number].relation = name;
     for (std::size_t number = 0; number < parts.size(); ++number) {
-      parts[number].type = input_.edge_type(types[number]);
+      parts[number].type = number_of(types[number]);
       input_.add(std::move(parts[number]));
     }
   }

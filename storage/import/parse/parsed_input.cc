@@ -10,7 +10,7 @@
 
 namespace edgeloam::storage {
 
-ParsedInput::ParsedInput(Path scratch_folder, const ImportLimits& limits)
+ParsedInput::ParsedInput(Location scratch_folder, const ImportLimits& limits)
     : scratch_folder_(std::move(scratch_folder)),
       limits_(limits),
       block_file_(scratch_folder_),
@@ -29,11 +29,12 @@ int ParsedInput::vertex_type(const std::string& name) {
 
 int ParsedInput::edge_type(const EdgeType& type) {
   const auto number = std::ranges::find(schema.edge_types, type) - schema.edge_types.begin();
-  if (number == std::ssize(row_counts_)) {
+  if (number == std::ssize(id_counts_)) {
     if (number == kMaxTypes)
       fail(ErrorCode::kBadInput, "the input has more edge types than the limit of {}", kMaxTypes);
     schema.edge_types.push_back(type);
-    row_counts_.push_back(0);
+    id_counts_.push_back(0);
+    has_given_ids_.push_back(false);
     edge_counts_.push_back(0);
   }
   return static_cast<int>(number);
@@ -42,7 +43,11 @@ int ParsedInput::edge_type(const EdgeType& type) {
 void ParsedInput::add(EdgeBlock block) {
   const std::size_t rows = block.edges.size();
   block.generation = generation_;
-  block.first_id = std::exchange(row_counts_[block.type], row_counts_[block.type] + rows);
+  std::uint64_t& id_count = id_counts_[block.type];
+  block.first_id = id_count;
+  id_count =
+      block.ids.empty() ? id_count + rows : std::max(id_count, std::ranges::max(block.ids) + 1);
+  if (!block.ids.empty()) has_given_ids_[block.type] = true;
   edge_counts_[block.type] += rows;
   if (block.mirrored) {
     edge_counts_[block.type] += std::ranges::count_if(
@@ -132,7 +137,8 @@ void ParsedInput::end_generation() {
 void ParsedInput::store(const EdgeBlock& block, std::uint64_t offset) {
   block_file_.write(offset, std::span(block.edges));
   block_file_.write(offset += block.edges.size() * sizeof(InputEdge), std::span(block.weights));
-  block_file_.write(offset + block.weights.size() * sizeof(float), std::span(block.times));
+  block_file_.write(offset += block.weights.size() * sizeof(float), std::span(block.times));
+  block_file_.write(offset + block.times.size() * sizeof(Time), std::span(block.ids));
 }
 
 void ParsedInput::load(const HeldBlock& held, EdgeBlock& into) const {
@@ -150,6 +156,7 @@ void ParsedInput::load(const HeldBlock& held, EdgeBlock& into) const {
   read(into.edges, true);
   read(into.weights, type.has_weights);
   read(into.times, type.has_times);
+  read(into.ids, has_given_ids_[into.type]);
 }
 
 void ParsedInput::read_blocks(const BlockFilter& wanted,

@@ -3,6 +3,7 @@
 #include <edgeloam/import_options.h>
 #include <edgeloam/schema.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <deque>
 #include <functional>
@@ -33,13 +34,14 @@ class ParsedInput {
   using BlockFilter = std::function<bool(const EdgeBlock& without_rows)>;
 
   /// With no folder, the scratch files are in memory too.
-  ParsedInput(Path scratch_folder, const ImportLimits& limits);
+  ParsedInput(Location scratch_folder, const ImportLimits& limits);
 
   /// Each numbers a type as it first appears.
   int vertex_type(const std::string& name);
   int edge_type(const EdgeType& type);
 
-  /// Gives its rows their edge ids. Its keys must be of the present generation.
+  /// Gives its rows their edge ids, unless they have some. Its keys must be of the present
+  /// generation.
   void add(EdgeBlock block);
   /// The same for a format whose ids are integers, which become the block's edges.
   void add_rows(EdgeBlock block, std::span<const std::int64_t> sources,
@@ -70,11 +72,13 @@ class ParsedInput {
   /// With the reverses of mirrored edges.
   std::uint64_t edge_count(int type) const { return edge_counts_[type]; }
   std::uint64_t edge_count() const { return std::reduce(edge_counts_.begin(), edge_counts_.end()); }
-  std::uint64_t row_count(int type) const { return row_counts_[type]; }
+  std::uint64_t id_count(int type) const { return id_counts_[type]; }
+  bool has_given_ids(int type) const { return has_given_ids_[type]; }
+  bool has_given_ids() const { return std::ranges::count(has_given_ids_, true) != 0; }
   std::uint64_t memory_bytes() const { return block_bytes_ + id_bytes(); }
 
   const ImportLimits& limits() const { return limits_; }
-  const Path& scratch_folder() const { return scratch_folder_; }
+  const Location& scratch_folder() const { return scratch_folder_; }
   ScratchFile& id_file() { return id_file_; }
 
   /// In an append, whether the store has an id, which tells an edge from a header.
@@ -105,11 +109,12 @@ class ParsedInput {
   void load(const HeldBlock& held, EdgeBlock& into) const;
   void store(const EdgeBlock& block, std::uint64_t offset);
 
-  Path scratch_folder_;
+  Location scratch_folder_;
   ImportLimits limits_;
   ScratchFile block_file_;
   ScratchFile id_file_;
-  std::vector<std::uint64_t> row_counts_;  // by edge type, as is the next
+  std::vector<std::uint64_t> id_counts_;  // by edge type, as are the next two
+  std::vector<bool> has_given_ids_;
   std::vector<std::uint64_t> edge_counts_;
   std::deque<HeldBlock> blocks_;  // in the order of the input
   std::uint64_t block_bytes_ = 0;

@@ -25,8 +25,8 @@ struct MatrixShape {
 
 /// How to read the rows of one file, as its first lines and the options decide.
 struct RowLayout {
-  std::array<std::optional<std::size_t>, 3> data_columns() const {
-    return {weight_column, time_column, type_column};
+  std::array<std::optional<std::size_t>, 4> data_columns() const {
+    return {weight_column, time_column, type_column, id_column};
   }
   bool holds_data(std::size_t column) const {
     return std::ranges::count(data_columns(), column) != 0;
@@ -38,6 +38,7 @@ struct RowLayout {
   std::optional<std::size_t> weight_column{};
   std::optional<std::size_t> time_column{};
   std::optional<std::size_t> type_column{};
+  std::optional<std::size_t> id_column{};
   /// The header's cells, if there is one. Files that were joined repeat it.
   std::vector<std::string> header{};
   std::string header_text{};  ///< As it is written.

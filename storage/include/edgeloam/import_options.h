@@ -99,7 +99,15 @@ struct ImportOptions {
   /// If set, a row that cannot be read goes here, and the import goes on. A damaged archive or
   /// array is an error all the same.
   BadLineHandler on_bad_line{};
+
+  /// The column, by name or number, with the id that each edge is to keep, which implies
+  /// `edge_ids`. Empty means the one that a header calls kEdgeIdHeader, if any. An append takes
+  /// none.
+  std::string edge_id_column{};
 };
+
+/// What export calls the column of edge ids.
+inline constexpr std::string_view kEdgeIdHeader = "edgeloam_edge_id";
 
 struct ImportSummary {
   std::int64_t vertices = 0;

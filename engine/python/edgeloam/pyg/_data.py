@@ -264,9 +264,7 @@ def load(
     if not isinstance(store, Database):
         raise TypeError(f"expected a path, a Database or a Snapshot, not {type(store).__name__}")
     if not distributed:
-        snapshot = store.snapshot()
-        # A writer's is published now, since a compaction might come before the workers do.
-        return StoredData(store.snapshot(snapshot.key) if store._writes else snapshot)
+        return StoredData(store.snapshot())
     first = store.snapshot() if torch.distributed.get_rank() == 0 else None
     key = [first.key if first else None]
     torch.distributed.broadcast_object_list(key)

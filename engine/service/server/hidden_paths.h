@@ -1,0 +1,15 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "storage/io/location.h"
+
+namespace edgeloam::service {
+
+/// A message as a client may see it. The store's folders become "DB" and "DRIVE-N", and any other
+/// absolute path its last name. What is in quotes is the client's own text, and stays.
+std::string without_paths(std::string_view message, std::span<const storage::Location> folders);
+
+}  // namespace edgeloam::service

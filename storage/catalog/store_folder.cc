@@ -1,0 +1,59 @@
+#include "storage/catalog/store_folder.h"
+
+#include "storage/base/fail.h"
+#include "storage/format/store_layout.h"
+
+namespace edgeloam::storage {
+namespace {
+
+Location held_store(const Location& store) {
+  require_marker(store);
+  return store.is_anchored() ? store : store.held();
+}
+
+}  // namespace
+
+StoreFolder::StoreFolder(const Location& store)
+    : location_(held_store(store)), marker_(File::open_to_read(location_ / kMarkerFile)) {}
+
+void StoreFolder::check_not_replaced() const {
+  const Location by_path = location_.path() / kMarkerFile;
+  const bool is_there = marker_.is_at(location_ / kMarkerFile);
+  if (is_there && same_file(by_path, location_ / kMarkerFile)) return;
+  std::error_code unreachable;  // a process may have given up its rights since it opened the store
+  if (std::filesystem::exists(by_path.path(), unreachable) ||
+      (!is_there && path_exists(location_ / kMarkerFile)))
+    fail_replaced(location_);
+  if (!is_there) fail(ErrorCode::kNotFound, "{} was removed while it was open", location_.string());
+}
+
+std::shared_ptr<const SnapshotPin> StoreFolder::pin(std::uint64_t number) const {
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(pins_, [](const auto& entry) { return entry.second.expired(); });
+  std::shared_ptr<const SnapshotPin> pin = pins_[number].lock();
+  if (pin) return pin;
+  std::optional<File> file = File::open_if_present(location_ / kMarkerFile);
+  // The writer locks a snapshot only to remove it, and never uses its number again. Where the mount
+  // has no locks, no writer can open the store through it.
+  if (!file ||
+      FileSystem::current().lock(*file, LockKind::kShared, snapshot_byte(number)) ==
+          LockResult::kBusy ||
+      !path_exists(snapshot_folder(location_, number)))
+    return nullptr;
+  pins_[number] = pin = std::make_shared<const SnapshotPin>(SnapshotPin{number, std::move(*file)});
+  return pin;
+}
+
+bool StoreFolder::is_pinned(std::uint64_t number) const {
+  return FileSystem::current()
+      .find_lock(marker_, LockKind::kExclusive, snapshot_byte(number))
+      .has_value();
+}
+
+void fail_replaced(const Location& store) {
+  fail(ErrorCode::kNotFound,
+       "{} was replaced by another store, or by an older copy of itself: open it again",
+       store.string());
+}
+
+}  // namespace edgeloam::storage

@@ -1,0 +1,58 @@
+// A store's folder as one handle has it. The handle holds the folder and its marker open, so it
+// stays with the store that it opened, whatever then happens to the path.
+//
+// All of a store's locks are on bytes of the marker, past its text: one for the writer, and one for
+// each snapshot. The marker is there in every format, and nobody removes it as a stale lock.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "storage/io/file_system.h"
+
+namespace edgeloam::storage {
+
+inline constexpr ByteRange kWriterByte{.start = 4096, .count = 1};
+/// Snapshots are numbered from 1.
+constexpr ByteRange snapshot_byte(std::uint64_t number) {
+  return {.start = kWriterByte.start + number, .count = 1};
+}
+
+/// A shared lock that tells the writer to keep a snapshot and its segments. A forked child shares
+/// it, and the system lets go of it when the last process that has it ends.
+struct SnapshotPin {
+  std::uint64_t number;
+  File lock;
+};
+
+/// Safe from many threads.
+class StoreFolder {
+ public:
+  /// Throws kNotFound unless it is a folder with a marker.
+  explicit StoreFolder(const Location& store);
+
+  const Location& location() const { return location_; }
+  const File& marker() const { return marker_; }
+
+  /// Throws kNotFound, with the cause, if the store has been removed or another has taken its path.
+  /// One that was only moved goes on.
+  void check_not_replaced() const;
+
+  /// All who hold one snapshot share a pin. Null if the snapshot is gone.
+  std::shared_ptr<const SnapshotPin> pin(std::uint64_t number) const;
+  /// Whether anyone holds it, in any process.
+  bool is_pinned(std::uint64_t number) const;
+
+ private:
+  Location location_;
+  File marker_;
+  mutable std::mutex mutex_;
+  mutable std::map<std::uint64_t, std::weak_ptr<const SnapshotPin>> pins_;
+};
+
+/// Throws kNotFound, saying that a handle's store is no longer the one that it opened.
+[[noreturn]] void fail_replaced(const Location& store);
+
+}  // namespace edgeloam::storage

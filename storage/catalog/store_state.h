@@ -1,0 +1,60 @@
+// All that a store says of itself: a catalog, and the log of what came after it.
+//
+// Both are kept twice, in the latest folder of snapshots/ and in catalog/, which has the live copy
+// of the log. Reading takes each part from whichever copy has it sound, changes no file, and needs
+// no recovery after a crash.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "storage/catalog/catalog.h"
+#include "storage/catalog/store_folder.h"
+#include "storage/log/history.h"
+#include "storage/log/log_reader.h"
+#include "storage/log/receipts.h"
+
+namespace edgeloam::storage {
+
+struct StoreState {
+  LogName log_name() const { return {.store_id = catalog.manifest.store_id, .snapshot = snapshot}; }
+  std::uint64_t last_commit() const { return log_end.commit; }
+  bool is_format1() const { return catalog.manifest.format_version == 1; }
+  /// The caller moves log_end.
+  void add(LogEntry entry);
+
+  std::uint64_t snapshot = 0;  ///< 0 until one has been read.
+  records::Seal seal{};
+  CatalogContents catalog{};
+  History history{};  ///< Up to the log's end.
+  /// What comes after the catalog, up to log_end. A reader takes the entries out as it folds them.
+  Log log{};
+  LogCursor log_end{};
+  std::optional<LogLoss> loss{};
+  /// Up to the log's end. Only writers and backups need them, so receipts_of() loads them.
+  std::optional<Receipts> receipts{};
+};
+
+/// One snapshot, with as much of its log as can be read. Throws kCorruption if its catalog is lost.
+StoreState read_snapshot(const Location& store, std::uint64_t number);
+
+/// Brings the state up to every commit that was acknowledged before the call, and pins its
+/// snapshot. While that is the same one it reads only the new entries. If it throws, as it does for
+/// a lost commit and for a store that no longer has the state's history, the state is as before.
+std::shared_ptr<const SnapshotPin> catch_up(const StoreFolder& store, StoreState& state);
+
+Receipts& receipts_of(const Location& store, StoreState& state);
+
+/// The last commit in the latest snapshot's own log. Empty where that has no HEAD.
+std::optional<std::uint64_t> published_commit(const Location& store);
+
+/// Whether catalog/ is missing or is no copy of the state's snapshot, as a crash may leave it.
+bool is_outdated_catalog(const Location& store, const StoreState& state);
+/// A line for each damaged file in the two copies, leaving out an outdated catalog/.
+std::vector<std::string> check_copies(const Location& store, const StoreState& state,
+                                      bool with_receipts);
+
+}  // namespace edgeloam::storage

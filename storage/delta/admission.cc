@@ -1,0 +1,106 @@
+#include "storage/delta/admission.h"
+
+#include <algorithm>
+
+#include "storage/base/fail.h"
+#include "storage/base/parallel.h"
+#include "storage/graph/net_changes.h"
+
+namespace edgeloam::storage {
+namespace {
+
+// An overlay numbers its edits in 32 bits.
+constexpr std::uint64_t kMostPendingEdits = std::uint64_t{1} << 31;
+
+template <class Holds>
+bool any_partition(const Graph& graph, Holds holds) {
+  return std::ranges::any_of(graph.edge_sets(), [&](const EdgeSet& edges) {
+    return std::ranges::any_of(edges.out->partitions(), holds) ||
+           std::ranges::any_of(edges.in->partitions(), holds);
+  });
+}
+
+// Merges the changes into the sealed lists and drops the result, which checks just the pages that
+// the fold will read. The fold then finds them checked.
+void rehearse(std::span<const Change> changes, const Adjacency& sealed, EdgeColumns columns,
+              const Budget& budget, bool release) {
+  std::vector<std::span<const Change>> by_partition;
+  while (!changes.empty() && changes.front().vertex < sealed.vertex_count()) {
+    const Partition& partition = sealed.partition_of(changes.front().vertex);
+    const auto end = std::ranges::lower_bound(changes, partition.end_vertex(), {}, &Change::vertex);
+    if (!partition.is_checked()) by_partition.emplace_back(changes.begin(), end);
+    changes = {end, changes.end()};
+  }
+  parallel_for(budget.threads, by_partition.size(), [&](std::size_t i, unsigned /*worker*/) {
+    ListMerger merger(sealed, columns);
+    for (std::span<const Change> left = by_partition[i]; !left.empty();) {
+      const auto end = std::ranges::upper_bound(left, left.front().vertex, {}, &Change::vertex);
+      EditedList list;
+      EditArrays dropped;
+      merger.merge(kUnedited, {left.begin(), end}, list, dropped);
+      left = {end, left.end()};
+    }
+    const Vertex vertex = by_partition[i].front().vertex;
+    if (release) sealed.release_pages(vertex, vertex);
+  });
+}
+
+}  // namespace
+
+std::uint64_t overlay_cost(const Commit& commit, const Graph& graph) {
+  std::uint64_t edits = pending_bytes_of(commit) / kBytesPerEdit;
+  for (const Edit& edit : commit.edits) {
+    if (edit.kind != EditKind::kRemoveVertex) continue;
+    for (const EdgeSet& edges : graph.edge_sets()) {
+      for (const Direction direction : {Direction::kOut, Direction::kIn}) {
+        if (edges.own_type(direction) == edit.type)
+          edits += edges.adjacency(direction).list(edit.source).degree;
+      }
+    }
+  }
+  return edits;
+}
+
+void check_admissible(const std::shared_ptr<const Commit>& commit, const Graph& graph,
+                      const Commits& pending, std::uint64_t pending_cost, const Budget& budget) {
+  budget.require(pending_cost * kBytesPerEdit, "this commit, with the edits that are pending,");
+  if (pending_cost > kMostPendingEdits) {
+    fail(ErrorCode::kTooLarge, "a store holds at most {} pending edits: compact it first",
+         kMostPendingEdits);
+  }
+  for (const EdgeSet& edges : graph.edge_sets()) {
+    edges.out_edits.require_whole();
+    edges.in_edits.require_whole();
+  }
+  if (any_partition(graph, [](const auto& one) { return !one->is_checked(); })) {
+    const NetChanges changes(graph, {&commit, 1});
+    Budget share = budget;
+    constexpr std::size_t kEditsPerThread = 1024;
+    share.threads =
+        std::min<std::size_t>(budget.threads, commit->edits.size() / kEditsPerThread + 1);
+    const bool release = !budget.may_map(graph.sealed_bytes());
+    for (int type = 0; type < std::ssize(changes.out); ++type) {
+      const EdgeSet& edges = graph.edges(type);
+      rehearse(changes.out[type], *edges.out, edges.columns, share, release);
+      rehearse(changes.in[type], *edges.in, edges.columns, share, release);
+    }
+  }
+  // Only the fold itself can tell whether a list outgrows its 32 bits. It must not enter the new
+  // ids, which all graphs of the generation share.
+  if (any_partition(graph, [&](const auto& one) {
+        return one->edge_count() + pending_cost >= kMaxPartitionEdges;
+      })) {
+    Commits unfolded(
+        pending.begin() + static_cast<std::ptrdiff_t>(graph.commit() - graph.sealed_commit()),
+        pending.end());
+    unfolded.push_back(commit);
+    const NetChanges changes(graph, unfolded);
+    for (int type = 0; type < std::ssize(changes.out); ++type) {
+      const EdgeSet& edges = graph.edges(type);
+      edges.out_edits.after(changes.out[type], *edges.out, edges.columns, budget.threads, true);
+      edges.in_edits.after(changes.in[type], *edges.in, edges.columns, budget.threads, true);
+    }
+  }
+}
+
+}  // namespace edgeloam::storage

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "storage/base/budget.h"
+#include "storage/graph/graph.h"
+
+namespace edgeloam::storage {
+
+/// What a commit adds to the overlays: its edits, the sealed edges of the vertices that it removes,
+/// and one more for each kBytesPerEdit of values.
+std::uint64_t overlay_cost(const Commit& commit, const Graph& graph);
+
+/// Throws unless the store will open with the commit: it must fit every count's field, and each
+/// sealed page that folding it reads must be sound. `graph` is of the latest generation, `pending`
+/// are all commits since that was sealed, and `pending_cost` is theirs with this one's.
+void check_admissible(const std::shared_ptr<const Commit>& commit, const Graph& graph,
+                      const Commits& pending, std::uint64_t pending_cost, const Budget& budget);
+
+}  // namespace edgeloam::storage

@@ -1,0 +1,131 @@
+#include "storage/log/log_reader.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "storage/base/fail.h"
+#include "storage/format/store_layout.h"
+#include "storage/io/lock_file.h"
+
+namespace edgeloam::storage {
+namespace {
+
+// The order matters: HEAD is never ahead of a lock or a size that is read after it.
+class LogCopy {
+ public:
+  LogCopy(const Location& folder, const LogName& log)
+      : location_(folder / kLogFile),
+        head_(read_head(folder)),
+        is_foreign_(head_ && head_->log != log),
+        file_(is_foreign_ ? std::nullopt : File::open_if_present(location_)) {
+    if (!file_) return;
+    locked_from_ = writers_end();
+    size_ = file_->size();
+    frames_.emplace(log, *file_, locked_from_.value_or(size_));
+  }
+
+  const Location& location() const { return location_; }
+  const std::optional<LogHead>& head() const { return head_; }
+  bool is_present() const { return file_.has_value(); }
+  bool leads_to(const LogCursor& at) const {
+    return file_ && size_ >= at.offset && has_frame_before(*file_, at);
+  }
+  std::optional<LogEntry> read(LogCursor& at) { return frames_ ? frames_->read(at) : std::nullopt; }
+  Log read_beyond(const LogCursor& at) { return frames_ ? frames_->read_beyond(at) : Log(); }
+
+  std::uint64_t acknowledged_bytes() const {
+    return std::max(head_ && !is_foreign_ ? head_->bytes : 0, locked_from_.value_or(0));
+  }
+  std::uint64_t acknowledged_commit() const { return head_ && !is_foreign_ ? head_->commit : 0; }
+
+  /// Whether a writer has opened it since, so that what lay past HEAD may be in flight or cut off.
+  bool got_a_writer() const {
+    return file_ && !locked_from_ && size_ > acknowledged_bytes() &&
+           (writers_end() || file_->size() != size_);
+  }
+
+ private:
+  std::optional<std::uint64_t> writers_end() const {
+    return FileSystem::current().find_lock(*file_, LockKind::kShared,
+                                           {.start = 0, .count = kWholeFile});
+  }
+
+  Location location_;
+  std::optional<LogHead> head_;
+  bool is_foreign_;
+  std::optional<File> file_;
+  std::optional<std::uint64_t> locked_from_;
+  std::uint64_t size_ = 0;
+  std::optional<FrameReader> frames_;
+};
+
+// The live copy gets one frame at a time, so a frame that has a sound one after it was not torn.
+std::optional<LogLoss> find_loss(LogCopy& live, LogCopy& published, const LogCursor& end) {
+  Log beyond = live.read_beyond(end);
+  const bool live_lost = !beyond.empty() || live.acknowledged_bytes() > end.offset;
+  const bool published_lost = published.acknowledged_bytes() > end.offset;
+  if (!live_lost && !published_lost) return std::nullopt;
+  if (Log others = published.read_beyond(end); others.size() > beyond.size())
+    beyond = std::move(others);
+  const std::uint64_t last =
+      std::max({end.commit, live.acknowledged_commit(), published.acknowledged_commit(),
+                beyond.empty() ? 0 : beyond.back().number});
+  return LogLoss{.cause = fmt::format(
+                     "{}{} is damaged: it can be read up to commit {}, and there were {}",
+                     (live_lost ? live : published).location().string(),
+                     live_lost && published_lost ? ", like " + published.location().string() + ","
+                                                 : std::string(),
+                     end.commit, last),
+                 .last_commit = last,
+                 .readable = std::move(beyond)};
+}
+
+// A compaction swaps the folder, and its two files must be of one and the same.
+Location held_catalog_folder(const Location& store) {
+  try {
+    return (store / kCatalogFolder).held();
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kNotFound) throw;
+    return store / kCatalogFolder;
+  }
+}
+
+}  // namespace
+
+std::optional<LogTail> read_log(const Location& store, const LogName& log, const LogCursor& from) {
+  while (true) {
+    LogCopy live(held_catalog_folder(store), log);
+    LogCopy published(snapshot_folder(store, log.snapshot), log);
+    if (from.offset != 0 && !live.leads_to(from) && !published.leads_to(from)) return std::nullopt;
+    LogTail tail{.end = from,
+                 .live_head = live.head(),
+                 .has_live_copy = live.is_present() && live.head().has_value()};
+    while (true) {
+      std::optional<LogEntry> entry = live.read(tail.end);
+      if (!entry) entry = published.read(tail.end);
+      if (!entry) break;
+      tail.entries.push_back(std::move(*entry));
+    }
+    tail.loss = find_loss(live, published, tail.end);
+    if (!live.got_a_writer()) return tail;
+  }
+}
+
+LogCursor check_log_copy(const Location& folder, const LogName& log, std::uint64_t sealed_commit) {
+  constexpr int kLooksAtHead = 3;  // a read of it may overlap the writer's write
+  for (int look = 1;; ++look) {
+    LogCopy copy(folder, log);
+    if (!copy.head() && look < kLooksAtHead) continue;
+    if (!copy.head()) fail_damaged(folder / kHeadFile, "it is missing, or fails its checksum");
+    if (copy.head()->log != log) fail_damaged(folder / kHeadFile, "it is of another snapshot");
+    if (!copy.is_present()) fail_damaged(copy.location(), "the file is missing");
+    LogCursor end{.commit = sealed_commit};
+    while (copy.read(end)) {
+    }
+    if (end.offset >= copy.acknowledged_bytes()) return end;
+    fail_damaged(copy.location(), fmt::format("it can be read up to byte {}, and had {}",
+                                              end.offset, copy.acknowledged_bytes()));
+  }
+}
+
+}  // namespace edgeloam::storage

@@ -1,0 +1,42 @@
+#include "storage/log/receipts.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace edgeloam::storage {
+
+Receipts::Receipts(const records::Receipts& record) {
+  for (const records::Receipt& receipt : record.receipts) add(receipt);
+}
+
+void Receipts::add(const records::Receipt& receipt) {
+  if (!receipt.request_id.empty() && places_.try_emplace(receipt.request_id, places_.size()).second)
+    record_.receipts.push_back(receipt);
+}
+
+void Receipts::add(const LogEntry& entry) {
+  records::Receipt receipt;
+  receipt.commit = static_cast<std::int64_t>(entry.number);
+  receipt.digest = static_cast<std::int64_t>(entry.request.digest);
+  receipt.request_id = entry.request.id;
+  receipt.changed_nothing = !entry.commit;
+  add(receipt);
+}
+
+const records::Receipt* Receipts::find(const std::string& request_id) const {
+  const auto place = places_.find(request_id);
+  return place != places_.end() ? &record_.receipts[place->second] : nullptr;
+}
+
+void Receipts::trim(std::uint64_t last_commit) {
+  constexpr std::int64_t kKept = 100'000;
+  const auto last = static_cast<std::int64_t>(last_commit);
+  const std::vector<records::Receipt> all = std::exchange(*this, {}).record_.receipts;
+  std::int64_t idle_left = std::ranges::count(all, true, &records::Receipt::changed_nothing);
+  for (const records::Receipt& receipt : all) {
+    if (receipt.changed_nothing && idle_left-- > kKept) continue;
+    if (receipt.commit >= last - kKept && receipt.commit <= last) add(receipt);
+  }
+}
+
+}  // namespace edgeloam::storage

@@ -1,0 +1,104 @@
+// Ids and rows are stored once, so only what is left of their own files can be kept.
+#include <limits>
+
+#include "storage/base/fail.h"
+#include "storage/format/segment_writer.h"
+#include "storage/graph/id_run_writer.h"
+#include "storage/graph/schema.h"
+#include "storage/repair/repair_job.h"
+
+namespace edgeloam::storage {
+namespace {
+
+constexpr std::string_view kFromItsPages = "it was written anew from its own pages";
+constexpr std::int64_t kFirstMadeUpId = std::numeric_limits<std::int64_t>::min();
+
+std::string of_type(const std::string& name) { return name.empty() ? "" : " of " + quote(name); }
+
+// `first` is the index of the run's first vertex. The indices of the lost ids go to `lost`.
+records::IdRun rebuild_run(RepairJob& job, const records::IdRun& run, std::uint64_t first,
+                           std::vector<std::uint64_t>& lost) {
+  constexpr std::uint64_t kBytesPerId = 64;
+  job.budget.require(run.count * kBytesPerId + run.text.bytes, "repairing the ids");
+  const SoundPages pages = job.pages_of(run.segment);
+  std::vector<std::int64_t> integers;
+  std::vector<std::string> texts;
+  for (std::int64_t i = 0; i < run.count; ++i) {
+    const bool is_text = run.kind == records::IdKind::TEXT;
+    const auto* values = pages.find<std::int64_t>(run.values, i, is_text ? 2 : 1);
+    const char* text = is_text && values != nullptr
+                           ? pages.find<char>(run.text, values[0], values[1] - values[0])
+                           : nullptr;
+    const auto index = static_cast<std::int64_t>(first) + i;
+    if (values == nullptr || (is_text && text == nullptr)) lost.push_back(index);
+    if (!is_text) {
+      integers.push_back(values != nullptr ? *values : kFirstMadeUpId + index);
+    } else {
+      texts.push_back(text != nullptr ? std::string(text, values[1] - values[0])
+                                      : fmt::format("lost-id-{}", index));
+    }
+  }
+  if (texts.empty()) return write_id_run<std::int64_t>(job.store, job.new_segment_id(), integers);
+  return write_id_run<std::string_view>(job.store, job.new_segment_id(),
+                                        std::vector<std::string_view>(texts.begin(), texts.end()));
+}
+
+}  // namespace
+
+void repair_ids(RepairJob& job, int type) {
+  records::VertexType& vertices = job.catalog.manifest.vertex_types[type];
+  std::uint64_t end = 0;
+  for (records::IdRun& run : vertices.id_runs) {
+    const std::uint64_t first = std::exchange(end, end + run.count);
+    if (!run.__isset.segment || job.damage_of(run.segment) == nullptr) continue;
+    std::vector<std::uint64_t> lost;
+    const records::IdRun rebuilt = rebuild_run(job, run, first, lost);
+    for_each_run(lost, [&](std::uint64_t from, std::uint64_t to) {
+      job.report.lost.push_back(fmt::format(
+          "the ids of the vertices{} with the indices {} to {}; the made-up ones start at {}",
+          of_type(vertices.name), from, to,
+          run.kind == records::IdKind::TEXT
+              ? fmt::format("lost-id-{}", from)
+              : std::to_string(kFirstMadeUpId + static_cast<std::int64_t>(from))));
+    });
+    if (job.is_mended(run.segment, rebuilt.segment, kFromItsPages) || job.options.accept_loss)
+      run = rebuilt;
+  }
+}
+
+void repair_rows(RepairJob& job, int column) {
+  const Schema schema = schema_of(job.catalog.manifest);
+  const std::size_t row_bytes = schema.columns[column].row_bytes();
+  records::Column& record = job.catalog.manifest.columns[column];
+  std::vector<std::uint64_t> lost;
+  std::int64_t end = 0;
+  for (records::SegmentFile& segment : record.segments) {
+    const std::int64_t first = std::exchange(end, std::min(end + record.segment_rows, record.rows));
+    if (job.damage_of(segment) == nullptr) continue;
+    const SoundPages pages = job.pages_of(segment);
+    const std::vector<std::byte> zeros(row_bytes);
+    SegmentWriter writer(job.store, job.new_segment_id());
+    for (std::int64_t row = first; row < end; ++row) {
+      const auto* values = pages.find<std::byte>({}, (row - first) * row_bytes, row_bytes);
+      if (values == nullptr) lost.push_back(row);
+      writer.append(std::span(values != nullptr ? values : zeros.data(), row_bytes));
+    }
+    writer.finish_extent();
+    const records::SegmentFile rebuilt = writer.seal();
+    if (job.is_mended(segment, rebuilt, kFromItsPages)) {
+      std::erase_if(lost, [&](std::uint64_t row) { return std::cmp_greater_equal(row, first); });
+      segment = rebuilt;  // what was lost were zeros
+    } else if (job.options.accept_loss) {
+      segment = rebuilt;
+    }
+  }
+  for_each_run(lost, [&](std::uint64_t from, std::uint64_t to) {
+    job.report.lost.push_back(
+        fmt::format("the rows of the column {}{} for the {} {} to {}", quote(record.name),
+                    of_type(record.of_edges ? schema.edge_types[record.type].relation
+                                            : schema.vertex_types[record.type]),
+                    record.of_edges ? "edge ids" : "indices", from, to));
+  });
+}
+
+}  // namespace edgeloam::storage

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <edgeloam/repair.h>
+
+#include "storage/io/location.h"
+
+namespace edgeloam::storage {
+
+/// Writes new segments beside the damaged ones, and then installs them by one atomic step.
+RepairReport repair_store(const Path& store, const RepairOptions& options);
+
+}  // namespace edgeloam::storage

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "storage/catalog/store_state.h"
+#include "storage/catalog/writer_lock.h"
+
+namespace edgeloam::storage {
+
+/// Whether the folder is a store, or was one before it lost its marker.
+bool is_store_or_its_remains(const Location& folder);
+
+/// A store that may be too damaged to open, under the writer's lock, for a repair or a restore. It
+/// makes a missing marker and missing folders again.
+class SalvagedStore {
+ public:
+  /// Throws kBusy if the store has a writer.
+  explicit SalvagedStore(const Path& store);
+
+  const StoreFolder& folder() const { return folder_; }
+  const WriterLock& lock() const { return lock_; }
+  /// What was wrong with the marker, until WriterLock::renew_marker().
+  const std::string& marker_damage() const { return marker_damage_; }
+
+  /// The latest state that either copy has, with any loss of its log.
+  StoreState read_state() const;
+
+ private:
+  StoreFolder folder_;
+  WriterLock lock_;
+  std::string marker_damage_;
+};
+
+}  // namespace edgeloam::storage
