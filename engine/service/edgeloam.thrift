@@ -430,7 +430,10 @@ struct CompactionSummary {
 }
 
 service Store {
-  /** Must come first on each connection, if the server has tokens. */
+  /**
+   * Must come first on each connection, if the server has tokens. With none, the store's file modes
+   * say what the user at this end may do.
+   */
   Greeting hello(1: HelloRequest request) throws (1: Failure failure)
   StoreInfo info(1: Nothing request) throws (1: Failure failure)
   ServerStats stats(1: Nothing request) throws (1: Failure failure)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "storage/base/random_id.h"
 #include "storage/catalog/seal.h"
 #include "storage/format/record_codec.h"
 #include "storage/format/store_layout.h"
@@ -34,6 +35,7 @@ void install(const Location& store, StoreState& state) {
   records::Manifest& manifest = state.catalog.manifest;
   manifest.format_version = std::max(manifest.format_version, kFormatVersion);
   manifest.snapshot = static_cast<std::int64_t>(state.snapshot);
+  manifest.log_id = random_id();
   state.history.save_in(manifest);
   for (LogEntry& entry : state.log) entry.term = 0;
   state.receipts->trim(state.log.empty() ? manifest.sealed_commit : state.log.back().number);

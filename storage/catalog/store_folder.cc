@@ -14,16 +14,20 @@ Location held_store(const Location& store) {
 }  // namespace
 
 StoreFolder::StoreFolder(const Location& store)
-    : location_(held_store(store)), marker_(File::open_to_read(location_ / kMarkerFile)) {}
+    : location_(held_store(store)),
+      marker_in_folder_(location_ / kMarkerFile),
+      marker_by_path_(marker_in_folder_.path()),
+      marker_(File::open_to_read(marker_in_folder_)),
+      marker_status_(marker_.status()) {}
 
 void StoreFolder::check_not_replaced() const {
-  const Location by_path = location_.path() / kMarkerFile;
-  const bool is_there = marker_.is_at(location_ / kMarkerFile);
-  if (is_there && same_file(by_path, location_ / kMarkerFile)) return;
+  if (leads_to(marker_by_path_, marker_status_) && leads_to(marker_in_folder_, marker_status_))
+    return;
+  const bool is_there = marker_.is_at(marker_in_folder_);
   std::error_code unreachable;  // a process may have given up its rights since it opened the store
-  if (std::filesystem::exists(by_path.path(), unreachable) ||
-      (!is_there && path_exists(location_ / kMarkerFile)))
-    fail_replaced(location_);
+  const bool has_successor =
+      exists(marker_by_path_.path(), unreachable) && !leads_to(marker_by_path_, marker_status_);
+  if (has_successor || (!is_there && path_exists(marker_in_folder_))) fail_replaced(location_);
   if (!is_there) fail(ErrorCode::kNotFound, "{} was removed while it was open", location_.string());
 }
 
@@ -32,7 +36,7 @@ std::shared_ptr<const SnapshotPin> StoreFolder::pin(std::uint64_t number) const 
   std::erase_if(pins_, [](const auto& entry) { return entry.second.expired(); });
   std::shared_ptr<const SnapshotPin> pin = pins_[number].lock();
   if (pin) return pin;
-  std::optional<File> file = File::open_if_present(location_ / kMarkerFile);
+  std::optional<File> file = File::open_if_present(marker_in_folder_);
   // The writer locks a snapshot only to remove it, and never uses its number again. Where the mount
   // has no locks, no writer can open the store through it.
   if (!file ||

@@ -47,7 +47,10 @@ class StoreFolder {
 
  private:
   Location location_;
+  Location marker_in_folder_;
+  Location marker_by_path_;
   File marker_;
+  struct stat marker_status_;
   mutable std::mutex mutex_;
   mutable std::map<std::uint64_t, std::weak_ptr<const SnapshotPin>> pins_;
 };

@@ -37,9 +37,12 @@ void take_tail(LogTail&& tail, StoreState& state) {
 void check_live_store(const Location& store, const StoreState& state, const LogTail& tail) {
   if (!tail.live_head) return;
   const LogName live = tail.live_head->log;
-  const bool just_restored = state.catalog.manifest.steps == 0 && live.snapshot < state.snapshot;
-  if (live.store_id != state.log_name().store_id && !just_restored &&
-      is_latest(store, state.snapshot)) {
+  const bool is_foreign =
+      live.snapshot == state.snapshot
+          ? live != state.log_name()
+          : live.store_id != state.log_name().store_id &&
+                (state.catalog.manifest.steps != 0 || live.snapshot > state.snapshot);
+  if (is_foreign && is_latest(store, state.snapshot)) {
     fail_damaged(store / kCatalogFolder,
                  "it is of another store than the snapshots are, as when one store is copied over "
                  "another: use restore for that");
@@ -124,10 +127,17 @@ StoreState read_snapshot(const Location& store, std::uint64_t number) {
 }
 
 std::shared_ptr<const SnapshotPin> catch_up(const StoreFolder& store, StoreState& state) {
+  // As a rule there has been no compaction, and the live log alone says so.
+  store.check_not_replaced();
+  if (auto pin = state.snapshot != 0 ? store.pin(state.snapshot) : nullptr) {
+    if (auto tail = read_live_log(store.location(), state.log_name(), state.log_end)) {
+      take_tail(std::move(*tail), state);
+      return pin;
+    }
+  }
   // A listing can miss both a snapshot that goes and the one that replaces it.
   constexpr int kAttempts = 1000;
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
-    store.check_not_replaced();
     const std::vector<std::uint64_t> snapshots = list_snapshots(store.location());
     auto pin = snapshots.empty() ? nullptr : store.pin(snapshots.back());
     try {
@@ -137,6 +147,7 @@ std::shared_ptr<const SnapshotPin> catch_up(const StoreFolder& store, StoreState
       if (!is_damage(error) || is_latest(store.location(), pin->number)) throw;
     }
   }
+  store.check_not_replaced();
   fail_damaged(store.location() / kSnapshotsFolder, "it holds no snapshot");
 }
 
@@ -175,9 +186,14 @@ std::vector<std::string> check_copies(const Location& store, const StoreState& s
       if (with_receipts || file.name != kRequestsFile)
         attempt([&] { read_sealed_file(*copy, file); });
     }
-    if (!state.is_format1())
-      attempt(
-          [&] { check_log_copy(*copy, state.log_name(), state.catalog.manifest.sealed_commit); });
+    if (state.is_format1()) continue;
+    attempt([&] {
+      const LogCursor end =
+          check_log_copy(*copy, state.log_name(), state.catalog.manifest.sealed_commit);
+      // After a power cut its own HEAD may be too far behind to show that.
+      if (copy == &live && end.offset < state.log_end.offset)
+        fail_damaged(live / kLogFile, "it lacks frames that the snapshot's copy has");
+    });
   }
   return lines;
 }

@@ -20,7 +20,10 @@
 namespace edgeloam::storage {
 
 struct StoreState {
-  LogName log_name() const { return {.store_id = catalog.manifest.store_id, .snapshot = snapshot}; }
+  LogName log_name() const {
+    const records::Manifest& manifest = catalog.manifest;
+    return {.store_id = manifest.store_id, .snapshot = snapshot, .log_id = manifest.log_id};
+  }
   std::uint64_t last_commit() const { return log_end.commit; }
   bool is_format1() const { return catalog.manifest.format_version == 1; }
   /// The caller moves log_end.

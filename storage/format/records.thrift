@@ -148,6 +148,8 @@ struct Manifest {
   /** How many changes of any kind the store has had, and who made the latest ones. */
   16: i64 steps
   17: list<Term> terms
+  /** Random, so that its log is told from that of a copy which went its own way. */
+  18: i64 log_id
 }
 
 struct RowUpdates {

@@ -28,7 +28,9 @@ Keyed keyed(Vertex vertex, Vertex neighbor, std::uint64_t order, bool adds) {
 bool adds(const Keyed& key) { return key.lo % 2 == 1; }
 
 void sort(std::vector<Keyed>& keys) {
-  if (!keys.empty()) hwy::Sorter()(keys.data(), keys.size(), hwy::SortAscending());
+  constexpr std::size_t kFew = 64;  // a Sorter starts with a system call
+  if (keys.size() > kFew) return hwy::Sorter()(keys.data(), keys.size(), hwy::SortAscending());
+  std::ranges::sort(keys, {}, [](const Keyed& key) { return std::pair(key.hi, key.lo); });
 }
 
 // Leaves each edge's last removal, and the additions after it. Requires sorted keys.

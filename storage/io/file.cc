@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -92,6 +93,13 @@ struct stat File::status() const {
   return status;
 }
 
+// Asking for a file's times makes Linux update them at its next write, which slows the next sync.
+std::uint64_t File::size() const {
+  struct statx status{};
+  if (statx(descriptor_, "", AT_EMPTY_PATH, STATX_SIZE, &status) != 0) fail_errno("inspect", path_);
+  return status.stx_size;
+}
+
 bool File::is_at(const Location& location) const {
   const auto named = status_of(location);
   return named && same_inode(*named, status());
@@ -150,11 +158,16 @@ bool is_folder(const Location& location) {
   return status && S_ISDIR(status->st_mode);
 }
 
+bool leads_to(const Location& location, const struct stat& file) {
+  struct statx found{};  // as in File::size()
+  return statx(location.anchor(), location.relative(), 0, STATX_INO, &found) == 0 &&
+         found.stx_ino == file.st_ino &&
+         makedev(found.stx_dev_major, found.stx_dev_minor) == file.st_dev;
+}
+
 bool same_file(const Location& one, const Location& other) {
-  struct stat first{};
-  struct stat second{};
-  return fstatat(one.anchor(), one.relative(), &first, 0) == 0 &&
-         fstatat(other.anchor(), other.relative(), &second, 0) == 0 && same_inode(first, second);
+  struct stat status{};
+  return fstatat(one.anchor(), one.relative(), &status, 0) == 0 && leads_to(other, status);
 }
 
 std::string folder_identity(const Location& folder) {

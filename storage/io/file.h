@@ -47,7 +47,7 @@ class File {
   const Path& path() const { return path_; }
   int descriptor() const { return descriptor_; }
   struct stat status() const;
-  std::uint64_t size() const { return status().st_size; }
+  std::uint64_t size() const;
   /// Whether that name leads to this very file.
   bool is_at(const Location& location) const;
 
@@ -74,6 +74,8 @@ class File {
 std::optional<struct stat> status_of(const Location& location);
 bool path_exists(const Location& location);
 bool is_folder(const Location& location);
+/// False where the name leads to another file or to none, or cannot be followed.
+bool leads_to(const Location& location, const struct stat& file);
 /// Whether both exist and are one file or folder.
 bool same_file(const Location& one, const Location& other);
 /// Its inode and its time of birth, as text: a folder keeps them when it is renamed, and its copy

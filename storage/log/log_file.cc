@@ -17,9 +17,8 @@ std::span<const std::byte> object_bytes(const T& object) {
 }
 
 std::uint32_t header_checksum(const LogName& log, std::uint64_t offset, const FrameHeader& header) {
-  const std::array<std::uint64_t, 5> covered{static_cast<std::uint64_t>(log.store_id), log.snapshot,
-                                             offset, header.entry_bytes, header.entry_checksum};
-  return crc32c(object_bytes(covered));
+  const std::array<std::uint64_t, 3> covered{offset, header.entry_bytes, header.entry_checksum};
+  return crc32c(object_bytes(covered), crc32c(object_bytes(log)));
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
-// One copy of a snapshot's log: COMMITS, which is frames back to back, and HEAD.
+// One copy of a snapshot's log: COMMITS, which is frames back to back and then perhaps zeros,
+// and HEAD.
 //
 // A frame is a header and an entry. The header's checksum also covers the log's name and the
 // frame's place, so a frame of another log is never taken for one of this. HEAD says how far the
@@ -18,6 +19,7 @@ namespace edgeloam::storage {
 struct LogName {
   std::int64_t store_id = 0;
   std::uint64_t snapshot = 0;
+  std::int64_t log_id = 0;
 
   bool operator==(const LogName&) const = default;
 };

@@ -93,7 +93,9 @@ Location held_catalog_folder(const Location& store) {
 }  // namespace
 
 std::optional<LogTail> read_log(const Location& store, const LogName& log, const LogCursor& from) {
-  while (true) {
+  // Where a writer's lock does not show, a frame may come while a later part is being read. So a
+  // loss counts only if a second look finds it in the same place.
+  for (std::optional<std::uint64_t> last_loss;;) {
     LogCopy live(held_catalog_folder(store), log);
     LogCopy published(snapshot_folder(store, log.snapshot), log);
     if (from.offset != 0 && !live.leads_to(from) && !published.leads_to(from)) return std::nullopt;
@@ -107,8 +109,20 @@ std::optional<LogTail> read_log(const Location& store, const LogName& log, const
       tail.entries.push_back(std::move(*entry));
     }
     tail.loss = find_loss(live, published, tail.end);
+    if (tail.loss && std::exchange(last_loss, tail.end.offset) != tail.end.offset) continue;
     if (!live.got_a_writer()) return tail;
   }
+}
+
+std::optional<LogTail> read_live_log(const Location& store, const LogName& log,
+                                     const LogCursor& from) {
+  LogCopy live(store / kCatalogFolder, log);
+  if (!live.head() || !live.leads_to(from)) return std::nullopt;
+  LogTail tail{.end = from, .live_head = live.head(), .has_live_copy = true};
+  while (std::optional<LogEntry> entry = live.read(tail.end))
+    tail.entries.push_back(std::move(*entry));
+  if (tail.end.offset != live.acknowledged_bytes()) return std::nullopt;
+  return tail;
 }
 
 LogCursor check_log_copy(const Location& folder, const LogName& log, std::uint64_t sealed_commit) {

@@ -29,6 +29,10 @@ struct LogTail {
 /// The entries from the cursor on. Empty if neither copy leads up to the cursor any more.
 std::optional<LogTail> read_log(const Location& store, const LogName& log, const LogCursor& from);
 
+/// The same from the live copy alone, which is quicker. Empty unless that is this log's, and sound.
+std::optional<LogTail> read_live_log(const Location& store, const LogName& log,
+                                     const LogCursor& from);
+
 /// Where the sound frames of one copy end. Throws kCorruption if that copy has lost any, as far as
 /// it shows by itself.
 LogCursor check_log_copy(const Location& folder, const LogName& log, std::uint64_t sealed_commit);

@@ -16,8 +16,9 @@ LogCursor write_log(const Location& folder, const LogName& log, std::uint64_t se
 /// crash there is no lock, and every whole frame counts.
 class LogWriter {
  public:
-  /// Cuts off what lies past `end`, and makes the rest durable.
-  LogWriter(const Location& folder, const LogName& log, const LogCursor& end);
+  /// Cuts off what lies past `end`, and makes the rest durable. With `keeps_room`, zeros follow the
+  /// frames until it is closed.
+  LogWriter(const Location& folder, const LogName& log, const LogCursor& end, bool keeps_room);
   LogWriter(const LogWriter&) = delete;
   LogWriter& operator=(const LogWriter&) = delete;
   ~LogWriter();
@@ -36,13 +37,17 @@ class LogWriter {
 
  private:
   void cut_to_end();
+  void make_room_after(std::uint64_t end);
   void note_end();
 
   Location location_;
   LogName log_;
   LockFile frames_;
+  struct stat identity_;  // of that file
   File head_;
   LogCursor end_;
+  bool keeps_room_;
+  std::uint64_t size_ = 0;  // of the file
   bool has_failed_frames_ = false;
   bool is_head_behind_ = false;
 };

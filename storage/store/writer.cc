@@ -105,8 +105,8 @@ void Writer::open_logs(const Lock& held) {
   adopt(held);
   const LogCursor end = check_log_copy(published, log, state_.catalog.manifest.sealed_commit);
   entries_published_ = end.entries;
-  published_log_.emplace(published, log, end);
-  live_log_.emplace(folder_.location() / kCatalogFolder, log, state_.log_end);
+  published_log_.emplace(published, log, end, /*keeps_room=*/false);
+  live_log_.emplace(folder_.location() / kCatalogFolder, log, state_.log_end, /*keeps_room=*/true);
 }
 
 // Makes new snapshots start from the state's, and from its generation if that is new.

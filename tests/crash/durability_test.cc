@@ -2,6 +2,7 @@
 #include <numeric>
 #include <set>
 
+#include "engine/backend/store_backend.h"
 #include "storage/store/writer.h"
 #include "tests/crash/unreliable_disks.h"
 #include "tests/reference/edit_model.h"
@@ -144,13 +145,8 @@ TEST_F(DurabilityTest, APowerCutAtAnySyncLosesNoAcknowledgedCommit) {
       disk.cut_power();
     }
     // A writer that dies, its recovery, a commit during a compaction, and a backup.
-    storage::EditRequest request;
-    for (const PlainEdit& edit : random_edits(kSeed, kCommits + 1, kLifeIds)) {
-      const bool of_edge = edit.kind == PlainEdit::kAddEdge || edit.kind == PlainEdit::kRemoveEdge;
-      request.add(static_cast<storage::EditKind>(edit.kind), edit.source,
-                  of_edge ? edit.target : edit.source, "");
-    }
-    acknowledged_ = static_cast<std::int64_t>(storage::Writer(folder_, Budget({})).commit(request));
+    acknowledged_ =
+        commit_and_crash(folder_, to_batch(random_edits(kSeed, kCommits + 1, kLifeIds)));
     Database writer = open_writer(folder_);
     writer.compact([&](const Progress& now) {
       if (now.done == 1)
@@ -264,16 +260,34 @@ TEST_F(DurabilityTest, DamageToAClosedStoreIsNamedOrHarmless) {
 }
 
 TEST_F(DurabilityTest, DamageAfterACrashIsNamedOrHarmless) {
-  DiskImage crashed;
-  {
-    VolatileDisk disk(path("disk"), [&](DiskImage image) { crashed = std::move(image); });
-    const auto steps = life();
-    for (const auto& step : std::span(steps).first(steps.size() - 1)) step();
-    disk.cut_power();
-    lay_out(DiskImage(crashed), path("crashed"));
-    writer_.reset();
+  const auto steps = life();
+  for (const auto& step : std::span(steps).first(steps.size() - 2)) step();
+  writer_.reset();
+  const PlainEdits edits = random_edits(kSeed, kCommits, kLifeIds);
+  commit_and_crash(folder_, to_batch(edits).set_row("x", edits[0].source, std::array{kCommits}));
+  expect_damage_is_caught(folder_);
+}
+
+TEST_F(DurabilityTest, AHeadThatAPowerCutLeftBehindHidesNoDamageBeforeASoundFrame) {
+  import_files(folder_, {input_});
+  const std::string old_head = read_file(folder_ / "catalog/HEAD");
+  for (const bool is_published : {true, false}) {
+    const Path store = copy_tree(folder_, next_store());
+    {
+      storage::Writer writer(store, Budget({}));
+      for (const int number : {1, 2})
+        writer.commit(detail::EditList::of(to_batch(random_edits(kSeed, number, kLifeIds))));
+      if (is_published) writer.publish();
+    }
+    write(store / "catalog/HEAD", old_head);
+    flip_bit(store / "catalog/COMMITS", 3);
+    EXPECT_THAT(verify(store), testing::ElementsAre(testing::HasSubstr("catalog/COMMITS")));
+    if (is_published) {
+      EXPECT_EQ(open_writer(store).commit(WriteBatch().add_edge(1, 2)), 3);
+    } else {
+      EXPECT_TRUE(fails(ErrorCode::kCorruption, {"there were 2"}, [&] { open_writer(store); }));
+    }
   }
-  expect_damage_is_caught(path("crashed/store"));
 }
 
 TEST_F(DurabilityTest, ARemovedCatalogIsMadeAgainFromTheLastSnapshot) {

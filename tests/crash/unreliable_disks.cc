@@ -2,7 +2,9 @@
 
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <fstream>
+#include <tuple>
 #include <utility>
 
 namespace edgeloam::test {
@@ -168,6 +170,19 @@ void VolatileDisk::cut_power() {
   }
 }
 
+// The new bytes up to some point, and the old ones from there on. Only a write within the first
+// sector is sure to be whole.
+std::string VolatileDisk::half_written(const Node& file) {
+  constexpr std::size_t kSector = 512;
+  const auto& [now, before] = std::tie(file.written, file.synced);
+  const std::size_t same = std::ranges::mismatch(now, before).in1 - now.begin();
+  const std::size_t last = now.find_last_not_of('\0') + 1;
+  if (now.size() == before.size() && now.size() <= kSector)
+    return random_() % 2 == 0 ? now : before;
+  const std::size_t point = std::uniform_int_distribution(same, std::max(same, last))(random_);
+  return now.substr(0, point) + before.substr(std::min(point, before.size()));
+}
+
 void VolatileDisk::capture(const Node& folder, const Path& at, Survivors survivors,
                            DiskImage& image) {
   for (const auto& [name, node] :
@@ -177,8 +192,7 @@ void VolatileDisk::capture(const Node& folder, const Path& at, Survivors survivo
       capture(*node, at / name, survivors, image);
     } else if (survivors == Survivors::kNamesAndSomeBytes &&
                node->written.size() >= node->synced.size()) {
-      image[at / name] = node->written.substr(
-          0, std::uniform_int_distribution(node->synced.size(), node->written.size())(random_));
+      image[at / name] = half_written(*node);
     } else {
       image[at / name] = node->synced;
     }

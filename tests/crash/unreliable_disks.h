@@ -100,6 +100,7 @@ class VolatileDisk : public QuickDisk {
   std::shared_ptr<Node>& entry(const storage::Location& path);
   void forget(const storage::Location& path);
   void track(const storage::File& file);
+  std::string half_written(const Node& file);
   void capture(const Node& folder, const storage::Path& at, Survivors survivors, DiskImage& image);
 
   storage::Path root_;

@@ -125,7 +125,7 @@ TEST_F(LogTest, RequestsThatChangeNothingFillTheLogToo) {
   const WriteBatch removal = WriteBatch().remove_vertex(7);
   for (int request = 0; request < 35; ++request) {
     writer.commit(removal, {.request_id = std::to_string(request)});
-    ASSERT_LT(file_size(store() / "catalog/COMMITS"), 11 * 50);
+    ASSERT_LT(storage::read_head(store() / "catalog")->bytes, 11 * 50);
   }
   writer.commit(WriteBatch().add_vertex(7));
   for (int request = 0; request < 35; ++request)

@@ -22,7 +22,6 @@ def add_citations(store: Path, parts: list[NDArray[np.int64]]) -> None:
         for part in parts:
             cited, citing = part.T
             database.commit(edgeloam.WriteBatch().add_edges(cited, citing).add_edges(citing, cited))
-            database.publish()
             time.sleep(0.2)
 
 

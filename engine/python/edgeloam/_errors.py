@@ -62,7 +62,7 @@ class TooLargeError(Error, ValueError):
 
 
 class PermissionDeniedError(Error, PermissionError):
-    """A server refused the token, or a write."""
+    """A server refused the token, the user, or a write."""
 
 
 class UnreachableError(Error, ConnectionError):

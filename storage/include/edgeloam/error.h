@@ -21,7 +21,7 @@ enum class ErrorCode {
   kDeviceUnavailable,  ///< The device that was asked for is missing.
   kDeviceFailure,      ///< The device or its driver failed during the call.
   kTooLarge,           ///< A request or its result is past a stated limit.
-  kPermissionDenied,   ///< A server refused the token, or a write.
+  kPermissionDenied,   ///< A server refused the token, the user, or a write.
   kUnreachable,        ///< No server answered, or the connection to it failed.
 };
 
