@@ -31,7 +31,8 @@ bool holds(const GraphBackend::VertexRange& range, Index vertex) {
 
 Snapshot::Snapshot(std::shared_ptr<const GraphBackend> graph)
     : graph_(std::make_shared<detail::ProcessLocal<const GraphBackend>>(
-          std::move(graph), std::mem_fn(&GraphBackend::for_forked_child))) {}
+          std::move(graph), std::mem_fn(&GraphBackend::for_forked_child),
+          std::mem_fn(&GraphBackend::abandon))) {}
 
 const GraphBackend& Snapshot::graph() const { return graph_->get(); }
 

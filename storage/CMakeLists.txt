@@ -104,6 +104,7 @@ add_library(edgeloam_storage STATIC
   io/location.cc
   io/lock_file.cc
   io/module_folder.cc
+  io/ownership.cc
   io/scratch_file.cc
   log/history.cc
   log/log_entry.cc

@@ -50,6 +50,8 @@ class GraphBackend {
   virtual std::shared_ptr<const GraphBackend> with_options(const OpenOptions& options) const = 0;
   /// The same with the options that it has. It takes no lock.
   virtual std::shared_ptr<const GraphBackend> for_forked_child() const = 0;
+  /// For a forked child that will not use it again: lets go of its files. It takes no lock.
+  virtual void abandon() const {}
 
   // Each of these writes a value for each that it is given.
   virtual void find(std::span<const Id> ids, int type, Index* into) const = 0;

@@ -4,6 +4,7 @@
 #include "engine/backend/graph_backend.h"
 #include "storage/delta/edit_request.h"
 #include "storage/io/location.h"
+#include "storage/log/history.h"
 
 namespace edgeloam::detail {
 
@@ -28,6 +29,8 @@ class StoreBackend {
 
   virtual Access access() const = 0;
   virtual std::string identity() const = 0;
+  /// Whether this is the store that had that point in its history.
+  virtual bool has_passed(const storage::History::Point& point) = 0;
   /// The latest, for an empty key.
   virtual std::shared_ptr<const GraphBackend> snapshot(std::string_view key) = 0;
   virtual StoreInfo info() = 0;

@@ -40,6 +40,7 @@ class LocalGraph final : public GraphBackend {
   std::shared_ptr<const GraphBackend> for_forked_child() const override {
     return local_graph(graph_, executor_->with_empty_caches());
   }
+  void abandon() const override { graph_.reset(); }
 
   void find(std::span<const Id> ids, int type, Index* into) const override {
     for (const Id& id : ids) {
@@ -177,7 +178,7 @@ class LocalGraph final : public GraphBackend {
             .count = static_cast<std::int64_t>(needs->second.batch_count())};
   }
 
-  std::shared_ptr<const storage::Graph> graph_;
+  mutable std::shared_ptr<const storage::Graph> graph_;
   std::shared_ptr<query::Executor> executor_;
 };
 

@@ -27,16 +27,11 @@ class LocalStore final : public StoreBackend {
     std::optional<storage::History::Point> expected;
     if (!options.identity.empty()) expected = storage::History::Point::parse(options.identity);
     if (options.access == Access::kRead) {
-      const storage::History history =
-          reader_.emplace(folder, budget_, options.on_notice).history();
-      if (expected && !history.includes(*expected)) storage::fail_replaced(folder);
-      drives_ = reader_->drives();
-      options_.identity = history.end().text();
+      drives_ = reader_.emplace(folder, budget_, options.on_notice).drives();
+      if (expected && !reader_->has_passed(*expected)) storage::fail_replaced(folder);
       return;
     }
-    options_.identity =
-        writer_.emplace(folder, budget_, options.on_notice, expected).history_end().text();
-    drives_ = writer_->drives();
+    drives_ = writer_.emplace(folder, budget_, options.on_notice, expected).drives();
     maintenance_.emplace(*writer_, storage::MaintenanceOptions{
                                        .memory_bytes = budget_.memory_bytes,
                                        .max_pending_edits = options.max_pending_edits,
@@ -60,6 +55,7 @@ class LocalStore final : public StoreBackend {
   std::shared_ptr<StoreBackend> for_forked_child() const override {
     OpenOptions to_read = options_;
     to_read.access = Access::kRead;
+    to_read.identity = identity();
     return std::make_shared<LocalStore>(location(), to_read, /*is_forked=*/true);
   }
 
@@ -70,7 +66,10 @@ class LocalStore final : public StoreBackend {
   }
 
   Access access() const override { return options_.access; }
-  std::string identity() const override { return options_.identity; }
+  std::string identity() const override { return seen().text(); }
+  bool has_passed(const storage::History::Point& point) override {
+    return writer_ ? writer_->has_passed(point) : reader_->has_passed(point);
+  }
 
   std::shared_ptr<const GraphBackend> snapshot(std::string_view key) override {
     return local_graph(key.empty() ? latest() : storage::find_graph(store_folder(), key, budget_),
@@ -120,9 +119,7 @@ class LocalStore final : public StoreBackend {
   }
 
   void backup(const std::filesystem::path& folder, const ProgressHandler& on_progress) override {
-    storage::back_up_store(store_folder(),
-                           writer_ ? writer_->history_end() : reader_->history().end(), folder,
-                           budget_, on_progress);
+    storage::back_up_store(store_folder(), seen().get().value(), folder, budget_, on_progress);
   }
 
   std::int64_t commit(const storage::EditRequest& edits, std::string_view request_id) override {
@@ -165,6 +162,7 @@ class LocalStore final : public StoreBackend {
   const storage::StoreFolder& store_folder() const {
     return writer_ ? writer_->folder() : reader_->folder();
   }
+  const storage::HistoryMark& seen() const { return writer_ ? writer_->seen() : reader_->seen(); }
   const storage::Location& location() const { return store_folder().location(); }
 
   storage::Writer& require_writer() {
@@ -184,7 +182,7 @@ class LocalStore final : public StoreBackend {
     return result;
   }
 
-  OpenOptions options_;  // with this store's identity
+  OpenOptions options_;
   Budget budget_;
   std::shared_ptr<query::Executor> executor_;
   bool is_forked_;

@@ -59,6 +59,8 @@ struct Greeting {
   3: i64 max_request_bytes
   4: i64 max_result_bytes
   5: double idle_seconds
+  /** Names the store and its history so far. */
+  6: string identity
 }
 
 struct StoreInfo {
@@ -132,6 +134,8 @@ struct Schema {
 struct PinRequest {
   /** Empty for the latest snapshot. Replicas that hold the same graph give it the same key. */
   1: string key
+  /** Empty, or the last that this server gave. It is refused if it now has another store or history. */
+  2: string identity
 }
 
 struct PinnedSnapshot {
@@ -146,6 +150,7 @@ struct PinnedSnapshot {
   /** By edge type. */
   7: list<i64> edge_counts
   8: list<i64> edge_id_counts
+  9: string identity
 }
 
 struct LeaseList {
@@ -418,10 +423,13 @@ struct CommitRequest {
   1: Edits edits
   /** Up to 128 bytes, unique to this commit. Sent again, also after a restart, it applies once. */
   2: binary request_id
+  /** As in PinRequest. */
+  3: string identity
 }
 
 struct Committed {
   1: i64 commit_number
+  2: string identity
 }
 
 struct CompactionSummary {

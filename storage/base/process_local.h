@@ -17,19 +17,26 @@ class ProcessLocal {
  public:
   /// It must take none of the inherited object's locks, and may throw.
   using Renew = std::function<std::shared_ptr<T>(const T& inherited)>;
+  /// Lets go of what can safely be freed of an inherited object.
+  using Abandon = std::function<void(const T& inherited)>;
 
-  ProcessLocal(std::shared_ptr<T> value, Renew renew)
-      : owned_(new Owned{std::move(value)}), renew_(std::move(renew)) {}
+  ProcessLocal(std::shared_ptr<T> value, Renew renew, Abandon abandon = {})
+      : owned_(new Owned{std::move(value)}),
+        renew_(std::move(renew)),
+        abandon_(std::move(abandon)) {}
   ProcessLocal(const ProcessLocal&) = delete;
   ProcessLocal& operator=(const ProcessLocal&) = delete;
   ~ProcessLocal() {
-    if (owned_.load()->depth == fork_depth()) delete owned_.load();
+    Owned* owned = owned_.load();
+    if (owned->depth == fork_depth()) delete std::exchange(owned, owned->inherited);
+    for (; owned != nullptr && abandon_; owned = owned->inherited) abandon_(*owned->value);
   }
 
   T& get() const {
     Owned* found = owned_.load(std::memory_order_acquire);
     if (found->depth == fork_depth()) return *found->value;
     auto made = std::make_unique<Owned>(renew_(*found->value));
+    made->inherited = found;
     return *(owned_.compare_exchange_strong(found, made.get()) ? made.release() : found)->value;
   }
 
@@ -39,10 +46,12 @@ class ProcessLocal {
 
     std::shared_ptr<T> value;
     unsigned depth = fork_depth();
+    Owned* inherited = nullptr;
   };
 
   mutable std::atomic<Owned*> owned_;
   Renew renew_;
+  Abandon abandon_;
 };
 
 /// For work under way, which a child cannot take over. `what` names it in the error.

@@ -57,6 +57,12 @@ bool is_owner(const Location& store, const DriveOwner& owner) {
          (same_file(store, owner.store) || !has_identity(owner.store, owner.identity));
 }
 
+std::vector<std::string> segments_in(const Location& drive) {
+  std::vector<std::string> names = list_folder(drive);
+  std::erase_if(names, [](const std::string& name) { return !segment_id(name); });
+  return names;
+}
+
 // An outdated copy would take the segments that replaced its own for garbage.
 void check_drives_are_whole(const Location& store, const CatalogContents& contents) {
   for (const records::SegmentFile& segment : contents.segments()) {
@@ -80,8 +86,7 @@ void remove_drive(const Location& store, const Path& drive) {
   FileSystem& files = FileSystem::current();
   const Location folder = store / drive;
   if (!path_exists(folder)) return;
-  std::vector<std::string> segments = list_folder(folder);
-  std::erase_if(segments, [](const std::string& name) { return !segment_id(name); });
+  const std::vector<std::string> segments = segments_in(folder);
   if (drive.is_absolute()) {
     // OWNER comes before the first segment, and goes after the last.
     const std::optional<DriveOwner> owner = read_owner(folder);
@@ -119,7 +124,10 @@ std::optional<std::string> why_not_owner(const Location& store, std::span<const 
 DriveClaim::DriveClaim(const Location& store, const CatalogContents& published, Purpose purpose) {
   std::vector<Path> drives = published.drives();
   if (drives.empty()) return;
-  check_drives(store, published);
+  // An empty subfolder that is to be mended is the operator's word that its drive is lost.
+  const auto is_there = [&](const Path& drive) { return path_exists(store / drive); };
+  if (purpose == Purpose::kWrite || !std::ranges::all_of(drives, is_there))
+    check_drives(store, published);
   std::erase_if(drives, [](const Path& drive) { return drive.is_relative(); });
 
   if (const auto why = why_not_owner(store, drives)) throw Error(ErrorCode::kAlreadyExists, *why);
@@ -131,8 +139,10 @@ DriveClaim::DriveClaim(const Location& store, const CatalogContents& published, 
            drive.string());
     }
   }
-  if (purpose == Purpose::kWrite ||
-      !std::ranges::all_of(drives, [](const Path& drive) { return read_owner(drive).has_value(); }))
+  const auto may_be_anothers = [](const Path& drive) {
+    return !read_owner(drive) && !segments_in(drive).empty();
+  };
+  if (purpose == Purpose::kWrite || std::ranges::any_of(drives, may_be_anothers))
     check_drives_are_whole(store, published);
 
   const DriveOwner self = as_owner(store);

@@ -28,8 +28,8 @@ class DriveClaim {
   enum class Purpose { kWrite, kMend };
 
   /// Requires the store's writer lock. All drives must be there and no other store's, for which it
-  /// throws kAlreadyExists. They must be whole too, unless they are this store's and are to be
-  /// mended.
+  /// throws kAlreadyExists. They must be whole too, unless they are to be mended, and
+  /// are this store's or empty.
   DriveClaim(const Location& store, const CatalogContents& published, Purpose purpose);
 
  private:

@@ -79,8 +79,10 @@ std::optional<std::string> why_drive_is_missing(const Location& store,
     return std::nullopt;
   return fmt::format(
       "{} keeps partitions in {}, which is {}: its drive may not be mounted; mount it, or if it is "
-      "now elsewhere, make {} a symbolic link to there",
-      store.string(), folder.string(), exists ? "empty" : "missing", folder.parent().string());
+      "now elsewhere, make {} a symbolic link to there; or if it is lost, {}repair or restore the "
+      "store",
+      store.string(), folder.string(), exists ? "empty" : "missing", folder.parent().string(),
+      exists ? "" : "make that folder again and then ");
 }
 
 void check_drives(const Location& store, const CatalogContents& contents) {

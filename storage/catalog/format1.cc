@@ -129,4 +129,22 @@ std::vector<File> lock_out_format1_users(const Location& store) {
   return locks;
 }
 
+Location with_own_marker(const Location& store) {
+  const auto is_shared = [&] {
+    const std::optional<File> marker = File::open_if_present(store / kMarkerFile);
+    return marker && marker->status().st_nlink > 1 && marker->read_all() == marker_text(1);
+  };
+  if (!is_shared()) return store;
+  Location held = store.held(kMarkerFile);
+  const std::vector<File> locks = lock_out_format1_users(held);
+  if (!is_shared()) return held;
+  FileSystem& files = FileSystem::current();
+  const Location next = held / kSnapshotsFolder / kMarkerFile;
+  files.remove_tree(next);
+  files.write_synced(next, marker_text(1));
+  files.rename(next, held / kMarkerFile);
+  files.sync_folder(held);
+  return held;
+}
+
 }  // namespace edgeloam::storage

@@ -21,5 +21,7 @@ bool is_format1_catalog(const Location& folder);
 
 /// Takes the flock(2) locks by which release 0.1 writes and pins. Throws kBusy if it holds one.
 std::vector<File> lock_out_format1_users(const Location& store);
+/// The store, once its marker is no hard link to that of another, which the migration would change.
+Location with_own_marker(const Location& store);
 
 }  // namespace edgeloam::storage

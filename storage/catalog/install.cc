@@ -25,7 +25,7 @@ LogCursor write_copy(const Location& folder, const FileImages& images, const Sto
 
 }  // namespace
 
-void install(const Location& store, StoreState& state) {
+void install(const Location& store, StoreState& state, const std::function<void()>& when_written) {
   FileSystem& files = FileSystem::current();
   const Location live = store / kCatalogFolder;
   const std::vector<std::uint64_t> earlier = list_snapshots(store);
@@ -51,6 +51,7 @@ void install(const Location& store, StoreState& state) {
   state.log_end = write_copy(store / kNextSnapshotFolder, images, state);
   write_copy(store / kNextCatalogFolder, images, state);
   files.remove_tree(store / kTrashFolder);
+  if (when_written) when_written();
   files.rename(store / kNextSnapshotFolder, snapshot_folder(store, state.snapshot));
   files.sync_folder(store / kSnapshotsFolder);
   if (path_exists(live)) files.rename(live, store / kTrashFolder);

@@ -13,6 +13,7 @@
 #include "storage/catalog/install.h"
 #include "storage/format/store_layout.h"
 #include "storage/io/file_system.h"
+#include "storage/io/ownership.h"
 
 namespace edgeloam::storage {
 namespace {
@@ -38,9 +39,10 @@ void refuse_a_store(const Location& folder) {
 
 }  // namespace
 
-NewStore::NewStore(const Path& path) {
+NewStore::NewStore(const Path& path, const Location& original) {
   try {
     claim_folder(path);
+    if (!original.empty()) take_ownership_of(original);
     FileSystem& files = FileSystem::current();
     const std::string text = marker_text();
     files.write(marker_->file(), 0, std::as_bytes(std::span(text)));
@@ -64,7 +66,7 @@ void NewStore::claim_folder(const Path& path) {
     fail(ErrorCode::kAlreadyExists, "{} is a file, and a store needs a new folder, named first",
          path.string());
   }
-  folder_ = Location(path).held();
+  folder_ = Location(path).held(kUnfinishedMarkerFile);
   refuse_a_store(folder_);
   if (!path_exists(folder_ / kUnfinishedMarkerFile) &&
       std::ranges::any_of(list_folder(folder_), [](auto& name) { return name != "lost+found"; })) {
@@ -93,12 +95,10 @@ void NewStore::lock_marker() {
   refuse_a_store(folder_);
 }
 
-void NewStore::restrict_to_modes_of(const Location& original) const {
-  if (!made_folder_) return;
-  const mode_t allowed = status_of(original)->st_mode | S_IRWXU | S_ISGID;
-  // Some file systems have no modes to set.
-  fchmodat(folder_.anchor(), folder_.relative(), status_of(folder_)->st_mode & allowed & ALLPERMS,
-           0);
+void NewStore::take_ownership_of(const Location& original) const {
+  Ownership::like(File::open_to_read(original / kMarkerFile).status()).give_to(marker_->file());
+  if (made_folder_)
+    Ownership::like(File(original, O_PATH).status()).give_to(File::open_to_read(folder_));
 }
 
 void NewStore::add_drives(std::span<const Path> folders, records::Manifest& manifest) {

@@ -14,15 +14,14 @@ namespace edgeloam::storage {
 /// killed process left is removed by the next attempt.
 class NewStore {
  public:
-  /// Throws kAlreadyExists unless the folder is new or empty.
-  explicit NewStore(const Path& path);
+  /// Throws kAlreadyExists unless the folder is new or empty. A copy gets the owner, group
+  /// and modes of its `original`.
+  explicit NewStore(const Path& path, const Location& original = {});
   NewStore(const NewStore&) = delete;
   NewStore& operator=(const NewStore&) = delete;
   ~NewStore();
 
   const Location& location() const { return folder_; }
-  /// Takes from a folder that it made the permissions that the original's lacks.
-  void restrict_to_modes_of(const Location& original) const;
 
   /// Makes the store's subfolder in each of the user's folders, and enters them in the manifest.
   /// They are removed with the rest. Call it at most once.
@@ -35,6 +34,7 @@ class NewStore {
  private:
   void claim_folder(const Path& path);
   void lock_marker();
+  void take_ownership_of(const Location& original) const;
   void remove_contents();
   void abandon() noexcept;
 

@@ -8,7 +8,7 @@ namespace {
 
 Location held_store(const Location& store) {
   require_marker(store);
-  return store.is_anchored() ? store : store.held();
+  return store.is_anchored() ? store : store.held(kMarkerFile);
 }
 
 }  // namespace
@@ -56,7 +56,8 @@ bool StoreFolder::is_pinned(std::uint64_t number) const {
 
 void fail_replaced(const Location& store) {
   fail(ErrorCode::kNotFound,
-       "{} was replaced by another store, or by an older copy of itself: open it again",
+       "{} was replaced by another store, or by an older copy of itself: open it again, or "
+       "restart the server that has it",
        store.string());
 }
 

@@ -45,7 +45,7 @@ void check_live_store(const Location& store, const StoreState& state, const LogT
   if (is_foreign && is_latest(store, state.snapshot)) {
     fail_damaged(store / kCatalogFolder,
                  "it is of another store than the snapshots are, as when one store is copied over "
-                 "another: use restore for that");
+                 "another, which repair cannot undo: restore the store from a backup");
   }
 }
 
@@ -162,8 +162,7 @@ Receipts& receipts_of(const Location& store, StoreState& state) {
   return *state.receipts;
 }
 
-std::vector<std::string> check_copies(const Location& store, const StoreState& state,
-                                      bool with_receipts) {
+std::vector<std::string> check_copies(const Location& store, const StoreState& state) {
   std::vector<std::string> lines;
   const auto attempt = [&](auto check) {
     try {
@@ -174,6 +173,9 @@ std::vector<std::string> check_copies(const Location& store, const StoreState& s
     }
   };
   const auto [published, live] = copies_of(store, state.snapshot);
+  // The second look is for a swap that ended after the first.
+  if (!path_exists(live) && !path_exists(store / kNextCatalogFolder) && !path_exists(live))
+    attempt([&] { fail_damaged(store / kCatalogFolder, "the folder is missing"); });
   for (const Location* copy : {&published, &live}) {
     if (copy == &live && is_outdated_catalog(store, state)) continue;
     records::Seal seal = state.seal;
@@ -182,10 +184,8 @@ std::vector<std::string> check_copies(const Location& store, const StoreState& s
       if (state.is_format1()) seal = own;
       if (own != seal) fail_damaged(*copy / kSealFile, "it is of another snapshot");
     });
-    for (const records::SealedFile& file : seal.files) {
-      if (with_receipts || file.name != kRequestsFile)
-        attempt([&] { read_sealed_file(*copy, file); });
-    }
+    for (const records::SealedFile& file : seal.files)
+      attempt([&] { read_sealed_file(*copy, file); });
     if (state.is_format1()) continue;
     attempt([&] {
       const LogCursor end =

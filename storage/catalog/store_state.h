@@ -56,8 +56,7 @@ std::optional<std::uint64_t> published_commit(const Location& store);
 
 /// Whether catalog/ is missing or is no copy of the state's snapshot, as a crash may leave it.
 bool is_outdated_catalog(const Location& store, const StoreState& state);
-/// A line for each damaged file in the two copies, leaving out an outdated catalog/.
-std::vector<std::string> check_copies(const Location& store, const StoreState& state,
-                                      bool with_receipts);
+/// A line for each damaged file in the two copies, leaving out what a crash may have left.
+std::vector<std::string> check_copies(const Location& store, const StoreState& state);
 
 }  // namespace edgeloam::storage

@@ -2,8 +2,9 @@
 
 #include <cstdint>
 #include <functional>
+#include <vector>
 
-#include "storage/catalog/store_folder.h"
+#include "storage/catalog/store_state.h"
 #include "storage/io/lock_file.h"
 
 namespace edgeloam::storage {
@@ -14,13 +15,20 @@ class WriterLock {
   /// Throws kBusy if the store has a writer, and kUnsupported where locks do not cross hosts.
   explicit WriterLock(const StoreFolder& store);
 
-  /// Makes the marker name this version's format, durably, so that older versions keep out.
-  void renew_marker(const StoreFolder& store) const;
+  /// Whether the marker does not name this version's format.
+  bool has_old_marker() const { return !format1_locks_.empty(); }
+  /// As install() does. Older versions are kept out from the last moment on, so that they still
+  /// open a store whose migration found the disk full.
+  void install(const StoreFolder& store, StoreState& state);
   /// Calls `work` unless the snapshot is pinned, and lets nobody pin it meanwhile.
   bool if_unpinned(std::uint64_t snapshot, const std::function<void()>& work) const;
 
  private:
   LockFile marker_;
+  std::vector<File> format1_locks_;
 };
+
+/// Throws kBusy if a writer has the store's log, which shows even where the marker was removed.
+void refuse_live_writer(const Location& store);
 
 }  // namespace edgeloam::storage

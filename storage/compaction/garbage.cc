@@ -39,12 +39,14 @@ std::optional<std::vector<std::string>> segments_of(const Location& store, std::
 bool collect_garbage(const StoreFolder& store, const WriterLock& lock, const StoreState& latest,
                      std::int64_t first_unfinished) {
   const Location& folder = store.location();
+  store.check_not_replaced();
   check_drives(folder, latest.catalog);
   FileSystem& files = FileSystem::current();
   for (const char* leftover : {kTrashFolder, kNextSnapshotFolder, kNextCatalogFolder})
     files.remove_tree(folder / leftover);
 
   std::map<std::string, std::int64_t> unnamed = find_segments(folder, latest.catalog.drives());
+  store.check_not_replaced();  // with its marker gone, those may be another writer's
   for (const std::string& segment : latest.catalog.segment_paths()) unnamed.erase(segment);
   bool kept_one = false;
   std::int64_t first_unknown = 0;

@@ -38,7 +38,7 @@ class Resolver {
       look_up_ids();
       commit_.edits.reserve(request_.edits.size());
       for (std::size_t i = 0; i < request_.edits.size(); ++i) resolve_edit(i);
-      for (const EditRequest::Row& row : request_.rows) resolve_row(row);
+      resolve_rows();
     } catch (const Error& error) {
       if (line_ == 0 || error.code() == ErrorCode::kCorruption) throw;
       fail(ErrorCode::kBadInput, "{}, line {}: {}", request_.file, line_, error.what());
@@ -76,7 +76,7 @@ class Resolver {
 
   void look_up_ids() {
     if (schema_.vertex_types.size() == 1) {
-      indices_ = graph_.vertices().ids->find_all(request_.ids);
+      indices_ = graph_.vertices().ids->find_all(request_.ids, Lookup::kToCommit);
       return;
     }
     std::vector<std::vector<Vertex>> positions(schema_.vertex_types.size());
@@ -90,7 +90,7 @@ class Resolver {
     for (int type = 0; type < std::ssize(positions); ++type) {
       std::vector<Id> ids;
       for (const Vertex position : positions[type]) ids.push_back(request_.ids[position]);
-      const std::vector<Vertex> found = graph_.vertices(type).ids->find_all(ids);
+      const std::vector<Vertex> found = graph_.vertices(type).ids->find_all(ids, Lookup::kToCommit);
       for (std::size_t i = 0; i < found.size(); ++i) indices_[positions[type][i]] = found[i];
     }
   }
@@ -167,7 +167,7 @@ class Resolver {
     data.id = commit_.edge_id_counts[type] - 1;
   }
 
-  std::uint64_t row_of(const Column& column, const Id& given) {
+  std::uint64_t row_of(const Column& column, const Id& given, Vertex index) {
     if (column.of_edges) {
       const Id id = canonical(given);
       const auto* number = std::get_if<std::int64_t>(&id);
@@ -175,15 +175,13 @@ class Resolver {
       if (number != nullptr && static_cast<std::uint64_t>(*number) < count) return *number;
       fail(ErrorCode::kNotFound, "{} is no edge id: there are {}", quote(to_string(id)), count);
     }
-    Vertex index = graph_.vertices(column.type).ids->find_all({&given, 1})[0];
     if (index == kNoVertex) index = new_index(column.type, given, /*adds=*/false);
     if (index == kNoVertex) fail_unknown_id(given);
     return index;
   }
 
-  void resolve_row(const EditRequest::Row& row) {
+  void resolve_row(const EditRequest::Row& row, int number, Vertex index) {
     line_ = row.line;
-    const int number = find_column(schema_, row.column, row.type);
     const Column& column = schema_.columns[number];
     const std::size_t count = row.values.size() / size_of(row.value_type);
     if (std::cmp_not_equal(count, column.width)) {
@@ -193,10 +191,32 @@ class Resolver {
     commit_.row_updates.resize(std::max<std::size_t>(commit_.row_updates.size(), number + 1));
     RowUpdates& updates = commit_.row_updates[number];
     const std::size_t at = updates.values.size();
-    updates.rows.push_back(row_of(column, row.id));
+    updates.rows.push_back(row_of(column, row.id, index));
     updates.values.resize(at + column.row_bytes());
     convert_values(row.value_type, row.values, column.value_type,
                    reinterpret_cast<std::byte*>(&updates.values[at]));
+  }
+
+  void resolve_rows() {
+    std::vector<int> columns;
+    std::vector<std::vector<Id>> ids(schema_.vertex_types.size());
+    for (const EditRequest::Row& row : request_.rows) {
+      line_ = row.line;
+      const Column& column =
+          schema_.columns[columns.emplace_back(find_column(schema_, row.column, row.type))];
+      if (!column.of_edges) ids[column.type].push_back(row.id);
+    }
+    std::vector<std::vector<Vertex>> found(ids.size());
+    for (int type = 0; type < std::ssize(ids); ++type) {
+      if (!ids[type].empty())
+        found[type] = graph_.vertices(type).ids->find_all(ids[type], Lookup::kToCommit);
+    }
+    std::vector<std::size_t> taken(ids.size());
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      const Column& column = schema_.columns[columns[i]];
+      resolve_row(request_.rows[i], columns[i],
+                  column.of_edges ? kNoVertex : found[column.type][taken[column.type]++]);
+    }
   }
 
   const EditRequest& request_;

@@ -90,6 +90,13 @@ std::span<const std::byte> CheckedBytes::range(std::uint64_t offset, std::uint64
   return {address(offset), count};
 }
 
+void CheckedBytes::check_again(std::vector<std::uint64_t> offsets) const {
+  for (std::uint64_t& offset : offsets) offset /= kPageBytes;
+  std::ranges::sort(offsets);
+  for (const std::uint64_t page : std::span(offsets.begin(), std::ranges::unique(offsets).begin()))
+    segment_->check_pages(first_page_ + page, {mapped() + page * kPageBytes, kPageBytes});
+}
+
 void CheckedBytes::release_pages() const {
   if (mapped_.load(std::memory_order_acquire) != nullptr) mapping_.release_pages();
 }
@@ -122,7 +129,11 @@ const std::byte* CheckedBytes::start_with(std::uint64_t page) const {
   constexpr std::uint64_t kMostBytesAtOnce = 64 << 20;
   const std::uint64_t pages = divide_up(bytes_, kPageBytes);
   if (check(page) == pages / 2 + 1 && bytes_ <= kMostBytesAtOnce) {
-    for (std::uint64_t other = 0; other < pages; ++other) check(other);
+    try {
+      for (std::uint64_t other = 0; other < pages; ++other) check(other);
+    } catch (const Error& error) {
+      if (!is_damage(error)) throw;  // a damaged page fails only those who ask for it
+    }
   }
   return mapped();
 }

@@ -76,6 +76,9 @@ class CheckedBytes {
   }
   std::span<const std::byte> range(std::uint64_t offset, std::uint64_t count) const;
 
+  /// Checks the pages that hold these bytes, though they have been checked before.
+  void check_again(std::vector<std::uint64_t> offsets) const;
+
   /// Takes its pages out of this process's resident memory. They come back when they are read.
   void release_pages() const;
 

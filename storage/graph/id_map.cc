@@ -27,11 +27,11 @@ void IdMap::append(Vertex first, std::span<const Id> ids) {
   }
 }
 
-std::vector<Vertex> IdMap::find_all(std::span<const Id> ids) const {
+std::vector<Vertex> IdMap::find_all(std::span<const Id> ids, Lookup purpose) const {
   std::vector<Vertex> indices(ids.size(), kNoVertex);
   Vertex first = 0;
   for (const auto& run : runs_) {
-    run->find_missing(ids, first, indices);
+    run->find_missing(ids, first, indices, purpose);
     first += run->size();
   }
   const std::shared_lock lock(mutex_);

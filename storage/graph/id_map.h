@@ -28,7 +28,7 @@ class IdMap {
   void append(Vertex first, std::span<const Id> ids);
 
   /// kNoVertex for an unknown id.
-  std::vector<Vertex> find_all(std::span<const Id> ids) const;
+  std::vector<Vertex> find_all(std::span<const Id> ids, Lookup purpose = Lookup::kToRead) const;
   Id at(Vertex vertex) const;
 
  private:

@@ -34,12 +34,43 @@ std::string_view IdRun::text_at(std::uint32_t position) const {
   return {text.data(), text.size()};
 }
 
+void IdRun::check_again(std::span<const std::uint32_t> ranks) const {
+  const auto check = [&](const CheckedBytes& array, auto bounds_of) {
+    std::vector<std::uint64_t> offsets;
+    for (const std::uint32_t rank : ranks) {
+      const auto [first, end] = bounds_of(std::uint64_t{rank});
+      for (std::uint64_t at = first - first % kPageBytes; at < end; at += kPageBytes)
+        offsets.push_back(at);
+    }
+    array.check_again(std::move(offsets));
+  };
+  using Bounds = std::pair<std::uint64_t, std::uint64_t>;
+  if (order_) check(*order_, [](std::uint64_t rank) { return Bounds(4 * rank, 4 * rank + 4); });
+  check(*values_, [&](std::uint64_t rank) {
+    const std::uint64_t position = position_of(rank);
+    return Bounds(8 * position, 8 * (position + (text_ ? 2 : 1)));
+  });
+  if (!text_) return;
+  check(*text_, [&](std::uint64_t rank) {
+    return Bounds((*values_)[position_of(rank)], (*values_)[position_of(rank) + 1]);
+  });
+}
+
 // A group of binary searches in step, so that their cache misses overlap. `probe` is given each
 // rank before it is asked for.
+//
+// A search that a damaged id misleads ends beside that id. Checking there costs more than the
+// search, so a large commit leaves it out for the ids that it finds between the right neighbors.
 template <class Value, class ValueAt, class Probe>
 void IdRun::search(std::span<const Value> wanted, ValueAt value_at, Probe probe,
-                   std::span<Vertex> positions) const {
+                   std::span<Vertex> positions, Lookup purpose) const {
   constexpr std::size_t kGroup = 64;
+  constexpr std::size_t kMostAlwaysChecked = 256;
+  const auto is_in_order = [&](std::uint32_t rank) {
+    return (rank == 0 || value_at(rank - 1) < value_at(rank)) &&
+           (rank + 1 == size_ || value_at(rank) < value_at(rank + 1));
+  };
+  std::vector<std::uint32_t> doubted;
   for (std::size_t first = 0; first < wanted.size(); first += kGroup) {
     const auto group = wanted.subspan(first, std::min(kGroup, wanted.size() - first));
     std::array<std::uint32_t, kGroup> ranks{};
@@ -51,12 +82,21 @@ void IdRun::search(std::span<const Value> wanted, ValueAt value_at, Probe probe,
         probe(ranks[i] + size / 2);
       }
     }
-    for (std::size_t i = 0; i < group.size(); ++i)
-      positions[first + i] = value_at(ranks[i]) == group[i] ? position_of(ranks[i]) : kNoVertex;
+    for (std::size_t i = 0; i < group.size(); ++i) {
+      const bool is_found = value_at(ranks[i]) == group[i];
+      positions[first + i] = is_found ? position_of(ranks[i]) : kNoVertex;
+      if (purpose == Lookup::kToRead ||
+          (is_found && wanted.size() > kMostAlwaysChecked && is_in_order(ranks[i])))
+        continue;
+      doubted.push_back(ranks[i]);
+      if (!is_found && ranks[i] + 1 < size_) doubted.push_back(ranks[i] + 1);
+    }
   }
+  if (!doubted.empty()) check_again(doubted);
 }
 
-void IdRun::find_missing(std::span<const Id> ids, Vertex first, std::span<Vertex> indices) const {
+void IdRun::find_missing(std::span<const Id> ids, Vertex first, std::span<Vertex> indices,
+                         Lookup purpose) const {
   std::vector<std::size_t> asked;
   std::vector<std::int64_t> integers;
   std::vector<std::string> texts;
@@ -78,15 +118,16 @@ void IdRun::find_missing(std::span<const Id> ids, Vertex first, std::span<Vertex
   const auto no_probe = [](std::uint32_t /*rank*/) {};
   if (text_) {
     search<std::string>(
-        texts, [&](std::uint32_t rank) { return text_at(position_of(rank)); }, no_probe, positions);
+        texts, [&](std::uint32_t rank) { return text_at(position_of(rank)); }, no_probe, positions,
+        purpose);
   } else if (const std::int64_t* all = values_ && !order_ ? values_->from_if_checked(0) : nullptr) {
     search<std::int64_t>(
         integers, [all](std::uint32_t rank) { return all[rank]; },
-        [all](std::uint32_t rank) { __builtin_prefetch(all + rank); }, positions);
+        [all](std::uint32_t rank) { __builtin_prefetch(all + rank); }, positions, purpose);
   } else if (values_) {
     search<std::int64_t>(
         integers, [&](std::uint32_t rank) { return (*values_)[position_of(rank)]; }, no_probe,
-        positions);
+        positions, purpose);
   } else {
     std::ranges::transform(integers, positions.begin(), [&](std::int64_t value) {
       const auto position =

@@ -15,6 +15,9 @@ namespace records {
 class IdRun;
 }
 
+/// A commit makes its lookups last, so it does not rely on pages that were checked long ago.
+enum class Lookup { kToRead, kToCommit };
+
 /// The sealed ids of consecutive vertices. Import's are sorted, so one array serves both lookups;
 /// those that came later have a second array that sorts them.
 class IdRun {
@@ -26,7 +29,8 @@ class IdRun {
   Id at(std::uint32_t position) const;
 
   /// Looks up the ids whose index is still kNoVertex. The run's indices start at `first`.
-  void find_missing(std::span<const Id> ids, Vertex first, std::span<Vertex> indices) const;
+  void find_missing(std::span<const Id> ids, Vertex first, std::span<Vertex> indices,
+                    Lookup purpose) const;
 
   const Segment* segment() const { return segment_ ? &*segment_ : nullptr; }
   void release_pages() const;
@@ -34,7 +38,8 @@ class IdRun {
  private:
   template <class Value, class ValueAt, class Probe>
   void search(std::span<const Value> wanted, ValueAt value_at, Probe probe,
-              std::span<Vertex> positions) const;
+              std::span<Vertex> positions, Lookup purpose) const;
+  void check_again(std::span<const std::uint32_t> ranks) const;
   std::uint32_t position_of(std::uint32_t rank) const { return order_ ? (*order_)[rank] : rank; }
   std::string_view text_at(std::uint32_t position) const;
 

@@ -21,6 +21,14 @@ bool same_inode(const struct stat& one, const struct stat& other) {
   return one.st_dev == other.st_dev && one.st_ino == other.st_ino;
 }
 
+// Asking for a file's times makes Linux update them at its next write, which slows the next sync.
+struct statx part_of_status(const File& file, unsigned mask) {
+  struct statx status{};
+  if (statx(file.descriptor(), "", AT_EMPTY_PATH, mask, &status) != 0)
+    fail_errno("inspect", file.path());
+  return status;
+}
+
 // Other errors of kIo, such as a refused permission or too many open files, say nothing of the
 // bytes.
 struct ReadError : Error {
@@ -47,9 +55,9 @@ bool is_damage(const Error& error) {
          dynamic_cast<const ReadError*>(&error) != nullptr;
 }
 
-File::File(const Location& location, int flags)
+File::File(const Location& location, int flags, mode_t mode)
     : path_(location.path()),
-      descriptor_(openat(location.anchor(), location.relative(), flags | O_CLOEXEC, 0666)) {
+      descriptor_(openat(location.anchor(), location.relative(), flags | O_CLOEXEC, mode)) {
   if (descriptor_ < 0) fail_errno((flags & O_CREAT) != 0 ? "create" : "open", path_);
 }
 
@@ -93,12 +101,8 @@ struct stat File::status() const {
   return status;
 }
 
-// Asking for a file's times makes Linux update them at its next write, which slows the next sync.
-std::uint64_t File::size() const {
-  struct statx status{};
-  if (statx(descriptor_, "", AT_EMPTY_PATH, STATX_SIZE, &status) != 0) fail_errno("inspect", path_);
-  return status.stx_size;
-}
+std::uint64_t File::size() const { return part_of_status(*this, STATX_SIZE).stx_size; }
+unsigned File::link_count() const { return part_of_status(*this, STATX_NLINK).stx_nlink; }
 
 bool File::is_at(const Location& location) const {
   const auto named = status_of(location);
@@ -159,7 +163,7 @@ bool is_folder(const Location& location) {
 }
 
 bool leads_to(const Location& location, const struct stat& file) {
-  struct statx found{};  // as in File::size()
+  struct statx found{};  // as in part_of_status()
   return statx(location.anchor(), location.relative(), 0, STATX_INO, &found) == 0 &&
          found.stx_ino == file.st_ino &&
          makedev(found.stx_dev_major, found.stx_dev_minor) == file.st_dev;

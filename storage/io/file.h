@@ -31,8 +31,8 @@ bool is_damage(const Error& error);
 /// An open file or folder.
 class File {
  public:
-  /// `flags` are those of open(2).
-  File(const Location& location, int flags);
+  /// `flags` and `mode` are those of open(2).
+  File(const Location& location, int flags, mode_t mode = DEFFILEMODE);
   static File open_to_read(const Location& location);
   static std::optional<File> open_if_present(const Location& location);
   static File standard_input();
@@ -48,6 +48,7 @@ class File {
   int descriptor() const { return descriptor_; }
   struct stat status() const;
   std::uint64_t size() const;
+  unsigned link_count() const;
   /// Whether that name leads to this very file.
   bool is_at(const Location& location) const;
 

@@ -11,6 +11,7 @@
 #include <sstream>
 
 #include "storage/base/fail.h"
+#include "storage/io/ownership.h"
 
 namespace edgeloam::storage {
 namespace {
@@ -24,16 +25,11 @@ union RealFileSystem {
 constinit RealFileSystem real_file_system;
 std::atomic<FileSystem*> substituted = nullptr;
 
-// Or `sudo edgeloam compact` would lock the store's owner out.
-void give_to_owner(const Location& made) {
-  struct stat folder{};
-  if (!made.is_anchored() || geteuid() != 0 || fstat(made.anchor(), &folder) != 0 ||
-      folder.st_uid == 0)
-    return;
-  if (fchownat(made.anchor(), made.relative(), folder.st_uid, folder.st_gid, AT_SYMLINK_NOFOLLOW) !=
-          0 &&
-      errno != EPERM)  // as where a server maps root to another user
-    fail_errno("set the owner of", made);
+File make_file(const Location& location, int flags) {
+  const Ownership ownership = Ownership::for_new(location);
+  File made(location, O_RDWR | O_CREAT | flags, ownership.file_mode());
+  ownership.give_to(made);
+  return made;
 }
 
 std::optional<struct stat> link_status(const Location& location) {
@@ -65,17 +61,11 @@ FileSystem& FileSystem::current() {
 
 void FileSystem::substitute(FileSystem* file_system) { substituted = file_system; }
 
-File FileSystem::create(const Location& file) {
-  File made(file, O_RDWR | O_CREAT | O_EXCL);
-  give_to_owner(file);
-  return made;
-}
+File FileSystem::create(const Location& file) { return make_file(file, O_EXCL); }
 
 File FileSystem::open_to_overwrite(const Location& file) {
   if (path_exists(file)) return {file, O_RDWR};
-  File made(file, O_RDWR | O_CREAT | O_NOFOLLOW);
-  give_to_owner(file);
-  return made;
+  return make_file(file, O_NOFOLLOW);
 }
 
 void FileSystem::write(const File& file, std::uint64_t offset, std::span<const std::byte> bytes) {
@@ -99,8 +89,10 @@ void FileSystem::sync(const File& file) {
 }
 
 void FileSystem::make_folder(const Location& folder) {
-  if (mkdirat(folder.anchor(), folder.relative(), 0777) != 0) fail_errno("create", folder);
-  give_to_owner(folder);
+  const Ownership ownership = Ownership::for_new(folder);
+  if (mkdirat(folder.anchor(), folder.relative(), ownership.folder_mode()) != 0)
+    fail_errno("create", folder);
+  ownership.give_to(File(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW));
 }
 
 void FileSystem::sync_folder(const Location& folder) {

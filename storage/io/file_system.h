@@ -30,7 +30,7 @@ class FileSystem {
   /// Null restores the real one. Requires that no store is being written.
   static void substitute(FileSystem* file_system);
 
-  /// Makes a new file to write. What root makes in a held folder belongs to that folder's owner.
+  /// Makes a new file to write. Like a new folder, it gets Ownership::for_new().
   virtual File create(const Location& file);
   /// To read and write. It keeps the contents of one that exists.
   virtual File open_to_overwrite(const Location& file);

@@ -6,15 +6,17 @@
 
 namespace edgeloam::storage {
 
-Location Location::held() const {
-  struct Anchor {
-    File folder;
-    int descriptor = folder.descriptor();
-  };
-  const auto anchor = std::make_shared<const Anchor>(Anchor{File(*this, O_PATH | O_DIRECTORY)});
-  return {{anchor, &anchor->descriptor}, path_, "."};
+struct Location::Anchor {
+  File folder;
+  const char* model;
+};
+
+Location Location::held(const char* model) const {
+  return {std::make_shared<const Anchor>(Anchor{File(*this, O_PATH | O_DIRECTORY), model}), path_,
+          "."};
 }
 
-int Location::anchor() const { return anchor_ ? *anchor_ : AT_FDCWD; }
+int Location::anchor() const { return anchor_ ? anchor_->folder.descriptor() : AT_FDCWD; }
+const char* Location::model() const { return anchor_ ? anchor_->model : nullptr; }
 
 }  // namespace edgeloam::storage

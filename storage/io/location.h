@@ -17,8 +17,9 @@ class Location {
   /// Resolved from the path each time.
   Location(Path path) : path_(std::move(path)), relative_(path_) {}
 
-  /// The folder that is here now. Throws kNotFound if there is none.
-  Location held() const;
+  /// The folder that is here now. Throws kNotFound if there is none. What is made below it gets
+  /// the owner, group and mode of its file `model`.
+  Location held(const char* model = nullptr) const;
 
   /// An absolute `name` leaves the folder, as with paths.
   Location operator/(const Path& name) const { return {anchor_, path_ / name, relative_ / name}; }
@@ -34,12 +35,16 @@ class Location {
   int anchor() const;
   const char* relative() const { return relative_.c_str(); }
   bool is_anchored() const { return anchor_ != nullptr; }
+  /// Null if it has none.
+  const char* model() const;
 
  private:
-  Location(std::shared_ptr<const int> anchor, Path path, Path relative)
+  struct Anchor;
+
+  Location(std::shared_ptr<const Anchor> anchor, Path path, Path relative)
       : anchor_(std::move(anchor)), path_(std::move(path)), relative_(std::move(relative)) {}
 
-  std::shared_ptr<const int> anchor_;
+  std::shared_ptr<const Anchor> anchor_;
   Path path_;
   Path relative_;
 };

@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "storage/base/fail.h"
+#include "storage/base/fork_gate.h"
 
 namespace edgeloam::storage {
 
@@ -44,6 +45,23 @@ bool History::includes(const Point& point) const {
   if (point.store_id != store_id_ || point.step > steps_) return false;
   const auto later = std::ranges::upper_bound(terms_, point.step, {}, &records::Term::first_step);
   return later == terms_.begin() || later[-1].id == point.term;
+}
+
+std::optional<History::Point> HistoryMark::get() const {
+  const auto no_fork = hold_off_forks();
+  const std::scoped_lock lock(mutex_);
+  return point_;
+}
+
+std::string HistoryMark::text() const {
+  const std::optional<History::Point> point = get();
+  return point ? point->text() : "";
+}
+
+void HistoryMark::advance(const History::Point& point) {
+  const auto no_fork = hold_off_forks();
+  const std::scoped_lock lock(mutex_);
+  if (!point_ || point.step > point_->step) point_ = point;
 }
 
 }  // namespace edgeloam::storage

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <mutex>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,6 +20,9 @@ class History {
     /// Throws kInvalidArgument for what text() did not give.
     static Point parse(std::string_view text);
     std::string text() const;
+    bool follows_in_its_term(const Point& earlier) const {
+      return store_id == earlier.store_id && term == earlier.term && step >= earlier.step;
+    }
 
     std::int64_t store_id = 0;
     std::int64_t step = 0;
@@ -39,6 +44,19 @@ class History {
   std::int64_t store_id_ = 0;
   std::int64_t steps_ = 0;
   std::vector<records::Term> terms_;
+};
+
+/// The latest point that a handle has seen. Safe from many threads, and in a forked child.
+class HistoryMark {
+ public:
+  std::optional<History::Point> get() const;
+  /// Empty while it has none.
+  std::string text() const;
+  void advance(const History::Point& point);
+
+ private:
+  mutable std::mutex mutex_;
+  std::optional<History::Point> point_;
 };
 
 }  // namespace edgeloam::storage

@@ -23,8 +23,9 @@ std::uint32_t header_checksum(const LogName& log, std::uint64_t offset, const Fr
 
 }  // namespace
 
-std::string encode_head(const LogName& log, const LogCursor& end) {
-  const LogHead head{.log = log, .bytes = end.offset, .commit = end.commit};
+std::string encode_head(const LogName& log, const LogCursor& end, bool is_final) {
+  const LogHead head{
+      .log = log, .bytes = end.offset, .commit = end.commit, .is_final = is_final ? 1U : 0U};
   const std::uint32_t checksum = crc32c(object_bytes(head));
   return std::string(reinterpret_cast<const char*>(&head), sizeof head)
       .append(reinterpret_cast<const char*>(&checksum), sizeof checksum);

@@ -53,9 +53,11 @@ struct LogHead {
   LogName log;
   std::uint64_t bytes;
   std::uint64_t commit;
+  /// 1 or 0: whether no copy of the log has more. It counts only in the snapshot's own.
+  std::uint64_t is_final;
 };
 
-std::string encode_head(const LogName& log, const LogCursor& end);
+std::string encode_head(const LogName& log, const LogCursor& end, bool is_final);
 /// Empty if the folder's is missing or damaged, or is being written at this very moment.
 std::optional<LogHead> read_head(const Location& folder);
 std::optional<LogHead> read_head(const File& file);

@@ -38,6 +38,12 @@ class LogCopy {
   }
   std::uint64_t acknowledged_commit() const { return head_ && !is_foreign_ ? head_->commit : 0; }
 
+  bool is_final() const { return head_ && !is_foreign_ && head_->is_final != 0; }
+  /// Whether anything is left of it to show that the log ends here.
+  bool vouches_for(const LogCursor& end) const {
+    return (head_ && !is_foreign_) || locked_from_ || (size_ != 0 && size_ >= end.offset);
+  }
+
   /// Whether a writer has opened it since, so that what lay past HEAD may be in flight or cut off.
   bool got_a_writer() const {
     return file_ && !locked_from_ && size_ > acknowledged_bytes() &&
@@ -64,7 +70,16 @@ std::optional<LogLoss> find_loss(LogCopy& live, LogCopy& published, const LogCur
   Log beyond = live.read_beyond(end);
   const bool live_lost = !beyond.empty() || live.acknowledged_bytes() > end.offset;
   const bool published_lost = published.acknowledged_bytes() > end.offset;
-  if (!live_lost && !published_lost) return std::nullopt;
+  const bool has_unknown_end = !published.is_final() && !live.vouches_for(end);
+  if (!live_lost && !published_lost) {
+    if (!has_unknown_end) return std::nullopt;
+    return LogLoss{
+        .cause = fmt::format("{} is damaged: it is missing or cut short, and its writer did not "
+                             "close the store, so there may have been commits after commit {}",
+                             live.location().string(), end.commit),
+        .last_commit = end.commit,
+        .has_unknown_end = true};
+  }
   if (Log others = published.read_beyond(end); others.size() > beyond.size())
     beyond = std::move(others);
   const std::uint64_t last =
@@ -77,7 +92,8 @@ std::optional<LogLoss> find_loss(LogCopy& live, LogCopy& published, const LogCur
                                                  : std::string(),
                      end.commit, last),
                  .last_commit = last,
-                 .readable = std::move(beyond)};
+                 .readable = std::move(beyond),
+                 .has_unknown_end = has_unknown_end};
 }
 
 // A compaction swaps the folder, and its two files must be of one and the same.

@@ -15,6 +15,7 @@ struct LogLoss {
   std::string cause;          ///< As an error's message.
   std::uint64_t last_commit;  ///< That is known to have been made.
   Log readable{};
+  bool has_unknown_end = false;  ///< Whether there may have been more.
 };
 
 struct LogTail {

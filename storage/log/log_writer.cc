@@ -40,7 +40,7 @@ LogCursor write_log(const Location& folder, const LogName& log, std::uint64_t se
   const File file = files.create(folder / kLogFile);
   const LogCursor end = write_frames(file, log, {.commit = sealed_commit}, entries);
   files.sync(file);
-  files.write_synced(folder / kHeadFile, encode_head(log, end));
+  files.write_synced(folder / kHeadFile, encode_head(log, end, /*is_final=*/true));
   return end;
 }
 
@@ -52,7 +52,8 @@ LogWriter::LogWriter(const Location& folder, const LogName& log, const LogCursor
       identity_(frames_.file().status()),
       head_(FileSystem::current().open_to_overwrite(folder / kHeadFile)),
       end_(end),
-      keeps_room_(keeps_room) {
+      keeps_room_(keeps_room),
+      is_final_(read_head(head_).value_or(LogHead{}).is_final != 0) {
   if (!frames_.try_lock({.start = end_.offset, .count = kWholeFile - end_.offset}))
     fail(ErrorCode::kBusy, "another process has locked {}", location_.string());
   cut_to_end();
@@ -93,10 +94,31 @@ void LogWriter::settle() {
   if (is_head_behind_) note_end();
 }
 
+void LogWriter::write_head() const {
+  const std::string head = encode_head(log_, end_, is_final_);
+  FileSystem::current().write(head_, 0, std::as_bytes(std::span(head)));
+}
+
+void LogWriter::mark_final() {
+  if (is_final_) return;
+  check_in_place();
+  is_final_ = true;
+  is_durably_open_ = false;
+  write_head();
+}
+
+void LogWriter::mark_open() {
+  if (is_durably_open_) return;
+  check_in_place();
+  is_final_ = false;
+  write_head();
+  FileSystem::current().sync(head_);
+  is_durably_open_ = true;
+}
+
 void LogWriter::note_end() {
-  const std::string head = encode_head(log_, end_);
   try {
-    FileSystem::current().write(head_, 0, std::as_bytes(std::span(head)));
+    write_head();
     is_head_behind_ = false;
   } catch (const Error&) {
     is_head_behind_ = true;  // the frames are durable all the same
@@ -128,7 +150,7 @@ void LogWriter::append(std::span<const LogEntry> entries) {
     check_name();
     frames_.unlock({.start = 0, .count = end.offset});
     end_ = end;
-    has_failed_frames_ = false;
+    has_failed_frames_ = is_final_ = false;
   } catch (...) {
     try {
       cut_to_end();

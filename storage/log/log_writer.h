@@ -30,6 +30,13 @@ class LogWriter {
   void settle();
   const LogCursor& end() const { return end_; }
 
+  /// Says in HEAD that no copy has more, so that the other may be lost and nothing with it.
+  void mark_final();
+  /// Takes that back, durably. It must come before the other copy grows.
+  void mark_open();
+
+  /// As after `cp -al`, where a frame would go into both stores.
+  bool is_hard_linked() const { return frames_.file().link_count() > 1; }
   /// Throws kNotFound unless the file is where it was.
   void check_name() const;
   /// The same, and unless it ends as this writer left it.
@@ -38,6 +45,7 @@ class LogWriter {
  private:
   void cut_to_end();
   void make_room_after(std::uint64_t end);
+  void write_head() const;
   void note_end();
 
   Location location_;
@@ -50,6 +58,8 @@ class LogWriter {
   std::uint64_t size_ = 0;  // of the file
   bool has_failed_frames_ = false;
   bool is_head_behind_ = false;
+  bool is_final_;
+  bool is_durably_open_ = false;
 };
 
 }  // namespace edgeloam::storage

@@ -71,34 +71,44 @@ void repair_rows(RepairJob& job, int column) {
   const std::size_t row_bytes = schema.columns[column].row_bytes();
   records::Column& record = job.catalog.manifest.columns[column];
   std::vector<std::uint64_t> lost;
+  std::vector<std::uint64_t> unchecked;
   std::int64_t end = 0;
   for (records::SegmentFile& segment : record.segments) {
     const std::int64_t first = std::exchange(end, std::min(end + record.segment_rows, record.rows));
     if (job.damage_of(segment) == nullptr) continue;
-    const SoundPages pages = job.pages_of(segment);
+    // Rows that are most likely right are of more use than zeros.
+    SegmentDamage kept = *job.damage_of(segment);
+    const bool is_unchecked = std::ranges::count(kept.unchecked, true) != 0;
+    if (is_unchecked) kept.sound = kept.unchecked;
+    const SoundPages pages(job.store / job.catalog.path_of(segment), segment, &kept);
     const std::vector<std::byte> zeros(row_bytes);
     SegmentWriter writer(job.store, job.new_segment_id());
     for (std::int64_t row = first; row < end; ++row) {
       const auto* values = pages.find<std::byte>({}, (row - first) * row_bytes, row_bytes);
-      if (values == nullptr) lost.push_back(row);
+      if (values == nullptr || is_unchecked) (values == nullptr ? lost : unchecked).push_back(row);
       writer.append(std::span(values != nullptr ? values : zeros.data(), row_bytes));
     }
     writer.finish_extent();
     const records::SegmentFile rebuilt = writer.seal();
     if (job.is_mended(segment, rebuilt, kFromItsPages)) {
-      std::erase_if(lost, [&](std::uint64_t row) { return std::cmp_greater_equal(row, first); });
+      for (auto* rows : {&lost, &unchecked})
+        std::erase_if(*rows, [&](std::uint64_t row) { return std::cmp_greater_equal(row, first); });
       segment = rebuilt;  // what was lost were zeros
     } else if (job.options.accept_loss) {
       segment = rebuilt;
     }
   }
-  for_each_run(lost, [&](std::uint64_t from, std::uint64_t to) {
-    job.report.lost.push_back(
-        fmt::format("the rows of the column {}{} for the {} {} to {}", quote(record.name),
-                    of_type(record.of_edges ? schema.edge_types[record.type].relation
-                                            : schema.vertex_types[record.type]),
-                    record.of_edges ? "edge ids" : "indices", from, to));
-  });
+  const auto list = [&](const std::vector<std::uint64_t>& rows, std::string_view what) {
+    for_each_run(rows, [&](std::uint64_t from, std::uint64_t to) {
+      job.report.lost.push_back(
+          fmt::format("{} of the column {}{} for the {} {} to {}", what, quote(record.name),
+                      of_type(record.of_edges ? schema.edge_types[record.type].relation
+                                              : schema.vertex_types[record.type]),
+                      record.of_edges ? "edge ids" : "indices", from, to));
+    });
+  };
+  list(unchecked, "the checksums, though not the rows,");
+  list(lost, "the rows");
 }
 
 }  // namespace edgeloam::storage

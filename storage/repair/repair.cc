@@ -6,7 +6,6 @@
 #include "storage/base/parallel.h"
 #include "storage/base/random_id.h"
 #include "storage/catalog/drive_owner.h"
-#include "storage/catalog/install.h"
 #include "storage/compaction/garbage.h"
 #include "storage/format/segment_scan.h"
 #include "storage/format/store_layout.h"
@@ -44,7 +43,10 @@ void list_lost_commits(const StoreState& state, std::vector<std::string>& lost) 
                        ? fmt::format("commit {}, which cannot be read", first)
                        : fmt::format("the commits {} to {}, which cannot be read", first, last));
   });
-  if (unreadable.empty()) {
+  if (state.loss->has_unknown_end) {
+    lost.push_back(fmt::format("any commits after commit {}, which had not yet been published",
+                               state.loss->last_commit));
+  } else if (unreadable.empty()) {
     lost.push_back(fmt::format("a request after commit {} that changed nothing, or cannot be read",
                                state.last_commit()));
   }
@@ -123,7 +125,7 @@ void remove_segments(const RepairJob& job, std::int64_t first_id) {
 
 RepairReport repair_store(const Path& path, const RepairOptions& options) {
   const Budget budget(options.resources);
-  const SalvagedStore store(path);
+  SalvagedStore store(path);
   const Location& folder = store.folder().location();
   StoreState state = read_repairable(store);
   const DriveClaim drives(folder, state.catalog, DriveClaim::Purpose::kMend);
@@ -135,11 +137,8 @@ RepairReport repair_store(const Path& path, const RepairOptions& options) {
   // A new snapshot would drop those for good.
   const bool may_install = report.lost.empty() || options.accept_loss;
   const bool gives_up_entries = !report.lost.empty();
-  for (const std::string& line : check_copies(folder, state, /*with_receipts=*/true))
+  for (const std::string& line : check_copies(folder, state))
     report.mended.push_back(line + "; it was written anew");
-  if (!path_exists(folder / kCatalogFolder))
-    report.mended.push_back((folder / kCatalogFolder).string() +
-                            " is missing; it was written anew");
   if (!store.marker_damage().empty())
     report.mended.push_back(store.marker_damage() + "; it was written anew");
 
@@ -158,12 +157,10 @@ RepairReport repair_store(const Path& path, const RepairOptions& options) {
     report.mended.clear();
     return report;
   }
-  store.lock().renew_marker(store.folder());
   state.catalog = std::move(job.catalog);
   ++state.catalog.manifest.generation;
   state.history.add_step(random_id());
-  install(folder, state);
-  collect_garbage(store.folder(), store.lock(), state);
+  store.install(state);
   return report;
 }
 

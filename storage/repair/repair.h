@@ -7,6 +7,6 @@
 namespace edgeloam::storage {
 
 /// Writes new segments beside the damaged ones, and then installs them by one atomic step.
-RepairReport repair_store(const Path& store, const RepairOptions& options);
+RepairReport repair_store(const Path& path, const RepairOptions& options);
 
 }  // namespace edgeloam::storage

@@ -9,10 +9,11 @@ namespace {
 
 // Only the catalog says whether a table is this segment's, so no page counts without one that it
 // confirms: the stored table, or else the one that the pages give.
-std::vector<bool> find_sound_pages(const Location& location, const records::SegmentFile& record) {
-  std::vector<bool> sound(record.pages);
+void find_sound_pages(const Location& location, const records::SegmentFile& record,
+                      SegmentDamage& damage) {
+  std::vector<bool>& sound = damage.sound = damage.unchecked = std::vector<bool>(record.pages);
   const std::optional<File> file = File::open_if_present(location);
-  if (!file) return sound;
+  if (!file) return;
   std::vector<std::uint32_t> found(record.pages);
   std::vector<std::byte> page(kPageBytes);
   for (std::size_t i = 0; i < sound.size(); ++i) {
@@ -23,14 +24,16 @@ std::vector<bool> find_sound_pages(const Location& location, const records::Segm
     return crc32c(std::as_bytes(std::span(table))) ==
            static_cast<std::uint32_t>(record.table_checksum);
   };
-  if (is_confirmed(found)) return sound;
+  if (is_confirmed(found)) return;
   std::vector<std::uint32_t> stored(record.pages);
   const bool has_table =
       file->try_read(record.pages * kPageBytes, std::as_writable_bytes(std::span(stored))) &&
       is_confirmed(stored);
+  const bool is_another_segment =
+      stored == found || file->size() > Segment(location, record).file_bytes();
+  if (!has_table && !is_another_segment) damage.unchecked = sound;
   for (std::size_t i = 0; i < sound.size(); ++i)
     sound[i] = sound[i] && has_table && found[i] == stored[i];
-  return sound;
 }
 
 }  // namespace
@@ -42,7 +45,10 @@ std::optional<SegmentDamage> find_damage(const Location& file, const records::Se
     return std::nullopt;
   } catch (const Error& error) {
     if (!is_damage(error)) throw;
-    return SegmentDamage{.cause = error.what(), .sound = find_sound_pages(file, record)};
+    SegmentDamage damage;
+    damage.cause = error.what();
+    find_sound_pages(file, record, damage);
+    return damage;
   }
 }
 

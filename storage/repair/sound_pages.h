@@ -14,6 +14,8 @@ namespace edgeloam::storage {
 struct SegmentDamage {
   std::string cause;        ///< As an error's message.
   std::vector<bool> sound;  ///< By page.
+  /// By page: whether it can be read, and only the checksums are lost that would confirm it.
+  std::vector<bool> unchecked;
 };
 
 /// Reads all of the file. Empty if it is whole.

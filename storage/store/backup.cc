@@ -7,7 +7,6 @@
 #include "storage/base/random_id.h"
 #include "storage/catalog/drive_owner.h"
 #include "storage/catalog/drives.h"
-#include "storage/catalog/install.h"
 #include "storage/catalog/new_store.h"
 #include "storage/compaction/garbage.h"
 #include "storage/format/segment_scan.h"
@@ -57,8 +56,7 @@ CatalogContents placed_on(CatalogContents catalog, std::span<const Path> drives)
 
 void copy_to_new_store(Original original, const Path& destination, const Budget& budget,
                        const ProgressHandler& on_progress) {
-  NewStore copy(destination);
-  copy.restrict_to_modes_of(original.folder);
+  NewStore copy(destination, original.folder);
   CatalogContents catalog = placed_on(original.state.catalog, {});
   copy_segments(original, copy.location(), catalog, budget, on_progress);
   original.state.catalog = std::move(catalog);
@@ -83,7 +81,7 @@ void restore_store(const Path& store, const Path& backup, const Budget& budget,
   if (!is_store_or_its_remains(store))
     return copy_to_new_store(std::move(original), store, budget, on_progress);
 
-  const SalvagedStore target(store);
+  SalvagedStore target(store);
   const Location& folder = target.folder().location();
   CatalogContents replaced;
   try {
@@ -103,7 +101,6 @@ void restore_store(const Path& store, const Path& backup, const Budget& budget,
   try {
     copy_segments(original, folder, catalog, budget, on_progress);
     for (const std::string& written : catalog.manifest.folders) files.sync_folder(folder / written);
-    target.lock().renew_marker(target.folder());
   } catch (...) {
     for (const std::string& segment : catalog.segment_paths()) files.remove_tree(folder / segment);
     throw;
@@ -112,8 +109,7 @@ void restore_store(const Path& store, const Path& backup, const Budget& budget,
   state.snapshot = 0;
   state.catalog = std::move(catalog);
   state.history = History(random_id());
-  install(folder, state);
-  collect_garbage(target.folder(), target.lock(), state);
+  target.install(state);
 }
 
 }  // namespace edgeloam::storage

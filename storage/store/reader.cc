@@ -37,9 +37,14 @@ Reader::Reader(const Location& store, const Budget& budget, const NoticeHandler&
   if (const auto why = why_not_owner(folder_.location(), graph->drives())) on_notice(*why);
 }
 
-History Reader::history() {
-  const std::scoped_lock lock(mutex_);
-  return state_.history;
+bool Reader::has_passed(const History::Point& point) {
+  const auto includes = [&] {
+    const std::scoped_lock lock(mutex_);
+    return state_.history.includes(point);
+  };
+  if (includes()) return true;
+  latest();
+  return includes();
 }
 
 std::vector<Path> Reader::drives() {
@@ -55,6 +60,7 @@ int Reader::format_version() {
 std::shared_ptr<const Graph> Reader::latest() {
   const std::scoped_lock lock(mutex_);
   std::shared_ptr<const SnapshotPin> pin = catch_up(folder_, state_);
+  seen_.advance(state_.history.end());
   std::shared_ptr<const Graph> base = graph_;
   if (!base || !base->is_generation_of(state_.catalog.manifest)) {
     check_drives(folder_.location(), state_.catalog);
@@ -85,8 +91,7 @@ std::shared_ptr<const Graph> find_graph(const StoreFolder& store, std::string_vi
   if (damage) std::rethrow_exception(damage);
   fail(ErrorCode::kNotFound,
        "{} has no snapshot {}: it was compacted away, so take a new one and hold it until the "
-       "others "
-       "have it too",
+       "others have it too",
        store.location().string(), quote(key));
 }
 

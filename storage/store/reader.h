@@ -17,7 +17,8 @@ class Reader {
   Reader(const Location& store, const Budget& budget, const NoticeHandler& on_notice);
 
   const StoreFolder& folder() const { return folder_; }
-  History history();
+  const HistoryMark& seen() const { return seen_; }
+  bool has_passed(const History::Point& point);
   int format_version();
   std::vector<Path> drives();
 
@@ -28,6 +29,7 @@ class Reader {
  private:
   StoreFolder folder_;
   Budget budget_;
+  HistoryMark seen_;
   std::mutex mutex_;
   StoreState state_;
   std::shared_ptr<const Graph> graph_;

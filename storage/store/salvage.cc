@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "storage/catalog/format1.h"
+#include "storage/compaction/garbage.h"
 #include "storage/format/store_layout.h"
 
 namespace edgeloam::storage {
@@ -9,12 +11,13 @@ namespace {
 
 Location with_a_marker(const Location& store) {
   if (!is_store_or_its_remains(store)) return store;
-  Location held = store.held();
+  Location held = store.held(kMarkerFile);
   if (!path_exists(held / kMarkerFile)) {
+    refuse_live_writer(held);
     FileSystem::current().create(held / kMarkerFile);
     FileSystem::current().sync_folder(held);
   }
-  return held;
+  return with_own_marker(held);
 }
 
 }  // namespace
@@ -37,6 +40,11 @@ SalvagedStore::SalvagedStore(const Path& store) : folder_(with_a_marker(store)),
     FileSystem::current().make_folder(folder_.location() / name);
     FileSystem::current().sync_folder(folder_.location());
   }
+}
+
+void SalvagedStore::install(StoreState& state) {
+  lock_.install(folder_, state);
+  collect_garbage(folder_, lock_, state);
 }
 
 StoreState SalvagedStore::read_state() const {

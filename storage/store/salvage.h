@@ -19,8 +19,9 @@ class SalvagedStore {
   explicit SalvagedStore(const Path& store);
 
   const StoreFolder& folder() const { return folder_; }
-  const WriterLock& lock() const { return lock_; }
-  /// What was wrong with the marker, until WriterLock::renew_marker().
+  /// Makes the state the store's, and frees what that does not need.
+  void install(StoreState& state);
+  /// What was wrong with the marker, until install().
   const std::string& marker_damage() const { return marker_damage_; }
 
   /// The latest state that either copy has, with any loss of its log.

@@ -58,8 +58,7 @@ std::shared_ptr<const SnapshotPin> verify_catalog(const StoreFolder& store, Stor
     }
     if (state.snapshot != 0) {
       found.attempt([&] {
-        for (std::string& line : check_copies(folder, state, /*with_receipts=*/true))
-          found.add(std::move(line));
+        for (std::string& line : check_copies(folder, state)) found.add(std::move(line));
       });
     }
     const std::vector<std::uint64_t> after = list_snapshots(folder);

@@ -5,7 +5,7 @@
 
 #include "storage/base/fail.h"
 #include "storage/base/random_id.h"
-#include "storage/catalog/install.h"
+#include "storage/catalog/format1.h"
 #include "storage/compaction/garbage.h"
 #include "storage/delta/admission.h"
 #include "storage/format/store_layout.h"
@@ -21,7 +21,6 @@ void enter_new_ids(const Commit& commit, const Graph& graph) {
   }
 }
 
-// As after `cp -al`, where a frame would otherwise go into both stores.
 bool shares_its_log(const Location& folder) {
   return std::ranges::any_of(std::array{kLogFile, kHeadFile}, [&](const char* name) {
     const auto status = status_of(folder / name);
@@ -33,19 +32,27 @@ bool shares_its_log(const Location& folder) {
 
 Writer::Writer(const Location& store, const Budget& budget, NoticeHandler on_notice,
                const std::optional<History::Point>& expected)
-    : folder_(store),
+    : folder_(with_own_marker(store)),
       lock_(folder_),
       budget_(budget),
       on_notice_(std::move(on_notice)),
-      term_(random_id()),
-      expected_(expected) {
+      term_(random_id()) {
+  if (expected) seen_.advance(*expected);
   read_marker(folder_.marker());
   ensure_open(Lock(write_mutex_));
 }
 
-History::Point Writer::history_end() {
+Writer::~Writer() {
+  try {
+    if (live_log_ && entries_published_ == state_.log.size()) published_log_->mark_final();
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it is then as after a crash
+  }
+}
+
+bool Writer::has_passed(const History::Point& point) {
+  if (const auto seen = seen_.get(); seen && seen->follows_in_its_term(point)) return true;
   const Lock held(write_mutex_);
-  return *expected_;
+  return state_.history.includes(point);
 }
 
 std::vector<Path> Writer::drives() {
@@ -59,9 +66,8 @@ void Writer::ensure_open(const Lock& held) {
   const Location& store = folder_.location();
   StoreState found;
   catch_up(folder_, found);
-  if (expected_ && !found.history.includes(*expected_)) fail_replaced(store);
+  if (const auto seen = seen_.get(); seen && !found.history.includes(*seen)) fail_replaced(store);
   if (!drives_) drives_.emplace(store, found.catalog, DriveClaim::Purpose::kWrite);
-  lock_.renew_marker(folder_);
   // A writer may have died between a rename and its sync.
   FileSystem::current().sync_folder(store / kSnapshotsFolder);
   FileSystem::current().sync_folder(store);
@@ -73,10 +79,11 @@ void Writer::ensure_open(const Lock& held) {
 
 void Writer::mend_copies(const Lock& held, StoreState& found) {
   const Location& store = folder_.location();
-  std::vector<std::string> notices = check_copies(store, found, /*with_receipts=*/false);
+  std::vector<std::string> notices = check_copies(store, found);
   for (std::string& notice : notices) notice += "; it was mended from the other copy";
-  if (!path_exists(store / kCatalogFolder)) {
-    notices.push_back(
+  if (found.is_format1() && !path_exists(store / kCatalogFolder)) {
+    notices.assign(
+        1,
         fmt::format("{} was missing, so the store goes on from commit {}, the last one published",
                     (store / kCatalogFolder).string(), found.last_commit()));
   }
@@ -84,14 +91,14 @@ void Writer::mend_copies(const Lock& held, StoreState& found) {
     notices.push_back(fmt::format("{} now has format {}, which Edgeloam 0.1 cannot open",
                                   store.string(), kFormatVersion));
   }
-  if (notices.empty() && !is_outdated_catalog(store, found) &&
+  if (notices.empty() && !lock_.has_old_marker() && !is_outdated_catalog(store, found) &&
       !shares_its_log(store / kCatalogFolder) &&
       !shares_its_log(snapshot_folder(store, found.snapshot)))
     return;
   may_have_garbage_ = true;
   collect(held, found);  // it may be our own leftovers that fill the disk
   receipts_of(store, found);
-  install(store, found);
+  lock_.install(folder_, found);
   may_have_garbage_ = true;
   for (const std::string& notice : notices) {
     if (on_notice_) on_notice_(notice);
@@ -101,7 +108,7 @@ void Writer::mend_copies(const Lock& held, StoreState& found) {
 void Writer::open_logs(const Lock& held) {
   const Location published = snapshot_folder(folder_.location(), state_.snapshot);
   const LogName log = state_.log_name();
-  expected_ = state_.history.end();
+  seen_.advance(state_.history.end());
   adopt(held);
   const LogCursor end = check_log_copy(published, log, state_.catalog.manifest.sealed_commit);
   entries_published_ = end.entries;
@@ -127,7 +134,7 @@ void Writer::adopt(const Lock& /*held*/) {
     pending_edits_ = pending;
     sealed_edges_ = graph->edge_count();
   }
-  snapshot_ = state_.snapshot;
+  log_name_ = state_.log_name();
   log_entries_ = state_.log.size();
 }
 
@@ -161,8 +168,12 @@ void Writer::publish() {
 std::shared_ptr<const Graph> Writer::fold(std::shared_ptr<const SnapshotPin>* pin) {
   const Lock folding(fold_mutex_);
   Lock view(view_mutex_);
-  if (pin != nullptr && !(*pin = folder_.pin(snapshot_)))
-    fail_damaged(snapshot_folder(folder_.location(), snapshot_), "the folder is missing");
+  if (pin != nullptr) {
+    *pin = folder_.pin(log_name_.snapshot);
+    if (!*pin)
+      fail_damaged(snapshot_folder(folder_.location(), log_name_.snapshot),
+                   "the folder is missing");
+  }
   const std::shared_ptr<const Graph> base = graph_;
   const Commits unfolded(
       commits_.begin() + static_cast<std::ptrdiff_t>(base->commit() - base->sealed_commit()),
@@ -175,8 +186,18 @@ std::shared_ptr<const Graph> Writer::fold(std::shared_ptr<const SnapshotPin>* pi
   return folded;
 }
 
+// Another store's files may have been copied into ours. As a rule HEAD shows that they have not,
+// with no wait for a commit that is under way.
+void Writer::check_not_overwritten() {
+  const std::optional<LogHead> head = read_head(folder_.location() / kCatalogFolder);
+  if (const Lock view(view_mutex_); head && head->log == log_name_) return;
+  const Lock held(write_mutex_);
+  if (live_log_) live_log_->check_in_place();
+}
+
 std::shared_ptr<const Graph> Writer::latest() {
   folder_.check_not_replaced();
+  check_not_overwritten();
   std::shared_ptr<const SnapshotPin> pin;
   std::shared_ptr<const Graph> graph = fold(&pin);
   return with_pin(std::move(graph), std::move(pin));
@@ -200,6 +221,7 @@ std::uint64_t Writer::commit(const std::function<EditRequest(const Graph&)>& mak
 
 std::uint64_t Writer::append(const Lock& held, const EditRequest& request, const Request& name) {
   folder_.check_not_replaced();
+  if (live_log_ && live_log_->is_hard_linked()) live_log_.reset();
   ensure_open(held);
   published_log_->check_name();
   if (const records::Receipt* receipt =
@@ -226,6 +248,7 @@ std::uint64_t Writer::append(const Lock& held, const EditRequest& request, const
     return entry.number;
   }
 
+  published_log_->mark_open();
   live_log_->append({&entry, 1});
   try {
     state_.add(std::move(entry));
@@ -237,7 +260,7 @@ std::uint64_t Writer::append(const Lock& held, const EditRequest& request, const
     throw;
   }
   state_.log_end = live_log_->end();
-  expected_ = state_.history.end();
+  seen_.advance(state_.history.end());
   pending_edits_ += cost;
   log_entries_ = state_.log.size();
   return state_.last_commit();
@@ -297,7 +320,7 @@ void Writer::install_compacted(const Lock& held, CatalogContents catalog) {
   const auto sealed_commit = static_cast<std::uint64_t>(state_.catalog.manifest.sealed_commit);
   std::erase_if(state_.log, [&](const LogEntry& entry) { return entry.number <= sealed_commit; });
   state_.history.add_step(term_);
-  install(folder_.location(), state_);
+  lock_.install(folder_, state_);
   open_logs(held);
 }
 

@@ -43,9 +43,13 @@ class Writer {
   /// unless the store's history includes that.
   Writer(const Location& store, const Budget& budget, NoticeHandler on_notice = {},
          const std::optional<History::Point>& expected = {});
+  Writer(const Writer&) = delete;
+  Writer& operator=(const Writer&) = delete;
+  ~Writer();
 
   const StoreFolder& folder() const { return folder_; }
-  History::Point history_end();
+  const HistoryMark& seen() const { return seen_; }
+  bool has_passed(const History::Point& point);
   std::vector<Path> drives();
 
   /// Pinned, and with every commit that has returned.
@@ -82,21 +86,22 @@ class Writer {
   void install_compacted(const Lock& held, CatalogContents catalog);
   void collect(const Lock& held, const StoreState& state);
 
+  void check_not_overwritten();
   std::shared_ptr<const Graph> fold(std::shared_ptr<const SnapshotPin>* pin);
 
   const StoreFolder folder_;
-  const WriterLock lock_;
+  WriterLock lock_;
   std::optional<DriveClaim> drives_;  // from the first opening on; released before the lock
   const Budget budget_;
   const NoticeHandler on_notice_;
   const std::int64_t term_;
+  HistoryMark seen_;
 
   // They are taken in this order.
   std::mutex compaction_mutex_;
 
   std::mutex write_mutex_;
   StoreState state_;
-  std::optional<History::Point> expected_;
   std::optional<LogWriter> live_log_;
   std::optional<LogWriter> published_log_;
   std::size_t entries_published_ = 0;
@@ -108,8 +113,8 @@ class Writer {
   // Changed under write_mutex_ too, but for a fold's update of graph_.
   std::mutex view_mutex_;
   std::shared_ptr<const Graph> graph_;
-  Commits commits_;             // since graph_'s generation was sealed
-  std::uint64_t snapshot_ = 0;  // names the segments of that generation
+  Commits commits_;   // since graph_'s generation was sealed
+  LogName log_name_;  // its snapshot names the segments of that generation
 
   std::atomic<std::uint64_t> pending_edits_ = 0;
   std::atomic<std::uint64_t> log_entries_ = 0;

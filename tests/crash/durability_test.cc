@@ -293,6 +293,7 @@ TEST_F(DurabilityTest, AHeadThatAPowerCutLeftBehindHidesNoDamageBeforeASoundFram
 TEST_F(DurabilityTest, ARemovedCatalogIsMadeAgainFromTheLastSnapshot) {
   for (const auto& step : life()) step();
   remove_all(folder_ / "catalog");
+  open_writer(folder_);
   expect_usable(folder_, kCommits, kCommits);
 }
 

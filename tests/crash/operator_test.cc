@@ -279,9 +279,10 @@ class Operator {
   }
 
   // An older copy of the same history is, for a reader that has seen no more, the same store.
-  void expect_old_handles_to_refuse(const Truth& now) {
+  void expect_old_handles_to_refuse(const Truth& now, bool may_be_the_same) {
     try {
       if (reader_) expect_graph(reader_->snapshot(), now);
+      EXPECT_TRUE(!reader_ || (may_be_the_same && now.commits == truth_.commits));
     } catch (const Error& error) {
       EXPECT_EQ(error.code(), ErrorCode::kNotFound) << error.what();
     }
@@ -299,7 +300,7 @@ class Operator {
     }
     const Watcher::Disruption disruption(watcher_);
     restore(home_, stash.folder);
-    expect_old_handles_to_refuse(stash.truth);
+    expect_old_handles_to_refuse(stash.truth, /*may_be_the_same=*/false);
     settle(stash.truth);
   }
 
@@ -327,7 +328,7 @@ class Operator {
     if (!keeps_old) held_.clear();
     if (!keeps_old && !(writer_ && compacts_by_itself_)) remove_all(aside);
     stash.folder.empty() ? import_at(home_) : (void)copy_tree(stash.folder, home_);
-    expect_old_handles_to_refuse(stash.truth);
+    expect_old_handles_to_refuse(stash.truth, /*may_be_the_same=*/!stash.folder.empty());
     if (keeps_old) expect_store(aside, truth_);
     expect_store(home_, stash.truth);
     settle(stash.truth);
@@ -410,7 +411,7 @@ class Operator {
     const bool is_ids =
         std::ranges::any_of(state.catalog.manifest.vertex_types[0].id_runs,
                             [&](const auto& run) { return run.segment.name == victim.filename(); });
-    commit_or_be_refused();
+    for (int tries = 0; tries < 4; ++tries) commit_or_be_refused();
     close_writer();
     EXPECT_THAT(repair(home_, {.backup = is_ids ? backup : Path()}).lost, testing::IsEmpty());
     remove_all(backup);

@@ -123,6 +123,19 @@ def test_a_child_stays_with_its_parents_store(database, tmp_path):
     shutil.rmtree(moved)
 
 
+def test_a_pickle_needs_all_that_its_database_had_seen(database, tmp_path):
+    shutil.copytree(database.path, older := tmp_path / "older")
+    database.commit(WriteBatch().add_edge(0, 1))
+    pickles = [pickle.dumps(database)]
+    database.close()
+    pickles.append(pickle.dumps(database))
+    shutil.rmtree(database.path)
+    older.rename(database.path)
+    for pickled in pickles:
+        with pytest.raises(edgeloam.NotFoundError, match="older copy"):
+            pickle.loads(pickled)
+
+
 DAEMON = """
 import sys, threading, edgeloam
 path, address = sys.argv[1:]

@@ -122,5 +122,28 @@ TEST_F(BackupTest, PartitionsGoBackToTheStoresDrives) {
   for (const Path& drive : drives) EXPECT_GT(files_under(drive).size(), 4);
 }
 
+TEST_F(BackupTest, AStoreWhoseDriveIsLostIsRestoredOntoTheNewOne) {
+  const std::vector<Path> drives{path("a"), path("b")};
+  for (const Path& drive : drives) create_directory(drive);
+  import_text(edge_list_text(edges_),
+              {.header = false, .partition_bytes = 8 << 10, .folders = drives});
+  send(writer_in(store()), 1);
+  Database::open(store()).backup(path("backup"));
+  const Path lost = Database::open(store()).info().folders[1].path;
+  for (const bool repairs : {true, false}) {
+    const auto mend = [&] {
+      if (!repairs) return restore(store(), path("backup"));
+      EXPECT_THAT(repair(store(), {.backup = path("backup")}).lost, testing::IsEmpty());
+    };
+    remove_all(lost);
+    EXPECT_TRUE(fails(ErrorCode::kNotFound, {lost.string(), "make that folder again"}, mend));
+    create_directory(lost);
+    EXPECT_TRUE(fails(ErrorCode::kNotFound, {"repair or restore"}, [&] { writer_in(store()); }));
+    mend();
+    expect_at(store(), 1);
+    EXPECT_GT(files_under(lost).size(), 4);
+  }
+}
+
 }  // namespace
 }  // namespace edgeloam::test

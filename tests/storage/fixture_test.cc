@@ -5,6 +5,7 @@
 #include <set>
 
 #include "storage/catalog/store_state.h"
+#include "tests/crash/unreliable_disks.h"
 #include "tests/support/store_test.h"
 
 namespace edgeloam::test {
@@ -144,6 +145,37 @@ TEST_F(FixtureTest, Format1OpensWholeAndTakesWrites) {
   writer.compact();
   EXPECT_EQ(reopen().degree(0, Direction::kIn, "views"), 1031);
   EXPECT_THAT(verify(store()), testing::IsEmpty());
+}
+
+TEST_F(FixtureTest, AMigrationThatFindsTheDiskFullLeavesFormat1) {
+  struct FullDisk : QuickDisk {
+    storage::File create(const storage::Location& file) override {
+      if (files_left-- == 0)
+        storage::fail_io("create", file, make_error_code(std::errc::no_space_on_device));
+      return QuickDisk::create(file);
+    }
+    int files_left = 0;
+  } disk;
+  copy_fixture("format-1");
+  int failures = 0;
+  while (fails(ErrorCode::kIo, {"No space"}, [&] { reopen({.access = Access::kWrite}); })) {
+    EXPECT_EQ(read_file(store() / "EDGELOAM"), "Edgeloam store, format 1\n");
+    EXPECT_EQ(Database::open(store()).info().format_version, 1);
+    disk.files_left = ++failures;
+  }
+  EXPECT_GT(failures, 10);
+  EXPECT_EQ(read_file(store() / "EDGELOAM"), "Edgeloam store, format 2\n");
+  expect_format1(reopen());
+}
+
+TEST_F(FixtureTest, AMigrationLeavesACopyOfHardLinksAsItWas) {
+  copy_fixture("format-1");
+  using std::filesystem::copy_options;
+  copy(store(), path("links"), copy_options::recursive | copy_options::create_hard_links);
+  const auto before = contents_under(path("links"));
+  Database::open(store(), {.access = Access::kWrite}).compact();
+  EXPECT_EQ(contents_under(path("links")), before);
+  expect_format1(reopen());
 }
 
 TEST_F(FixtureTest, Format1KeepsItsSchema) {
@@ -317,6 +349,7 @@ TEST_F(CrashedFixtureTest, Format1HasEveryAcknowledgedCommitAndRequest) {
     flock(old_writer.descriptor(), LOCK_EX);
     EXPECT_TRUE(fails(ErrorCode::kBusy, {"0.1"},
                       [&] { Database::open("store", {.access = Access::kWrite}); }));
+    EXPECT_TRUE(fails(ErrorCode::kBusy, {"0.1"}, [] { repair("store"); }));
   }
   Database writer = Database::open("store", {.access = Access::kWrite});
   EXPECT_EQ(reader.snapshot().key(), "3-724cdd9442587710");

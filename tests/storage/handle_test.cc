@@ -108,6 +108,7 @@ TEST_F(HandleTest, FilesThatAreCopiedOverAWritersAreNotWrittenTo) {
       if (has_commits) add(writer, 6);
       copy_tree(other, store());
       EXPECT_TRUE(fails(ErrorCode::kNotFound, {"replaced"}, [&] { add(writer, 7); }));
+      EXPECT_TRUE(fails(ErrorCode::kNotFound, {"replaced"}, [&] { writer.snapshot(); }));
     }
     expect_sound(store(), {2});
   }
@@ -159,6 +160,58 @@ TEST_F(HandleTest, AWriterWhoseCatalogIsRemovedLosesNoCommit) {
     remove_all(store() / "catalog");
     EXPECT_TRUE(fails(ErrorCode::kNotFound, {"catalog/COMMITS"}, [&] { add(writer, 4); }));
   }
+  EXPECT_THAT(repair(store()).lost, IsEmpty());
+  expect_sound(store(), {2, 3});
+}
+
+TEST_F(HandleTest, AnIdentityHasAllThatItsHandleHasSeen) {
+  copy_tree(store(), path("copy"));
+  const Database writer = writer_at(store());
+  const Database reader = Database::open(store());
+  add(writer, 3);
+  reader.snapshot();
+  for (const Database& handle : {writer, reader}) {
+    EXPECT_EQ(reopen({.identity = handle.identity()}).commit_number(), 1);
+    EXPECT_TRUE(fails(ErrorCode::kNotFound, {"older copy"},
+                      [&] { Database::open(path("copy"), {.identity = handle.identity()}); }));
+  }
+}
+
+TEST_F(HandleTest, AClientFollowsItsServerThroughARestartButNotToAnotherHistory) {
+  copy_tree(store(), path("copy"));
+  std::optional<Server> server(std::in_place, writer_at(store()),
+                               ServerOptions{.listen = "127.0.0.1:0"});
+  const std::string address = server->address();
+  const auto restart_on = [&](const Path& folder) {
+    server.reset();
+    server.emplace(writer_at(folder), ServerOptions{.listen = address});
+  };
+  const Database client = Database::connect(address);
+  const Snapshot held = client.snapshot();
+  add(client, 3);
+  restart_on(store());
+  EXPECT_EQ(add(client, 4), 2);
+  restart_on(path("copy"));
+  for (const Database& handle :
+       {client, Database::connect(address, {.identity = client.identity()})}) {
+    EXPECT_TRUE(fails(ErrorCode::kNotFound, {"connect again"}, [&] { add(handle, 5); }));
+    EXPECT_TRUE(fails(ErrorCode::kNotFound, {"connect again"}, [&] { handle.snapshot(); }));
+  }
+  EXPECT_THAT(held.neighbors(0), testing::ElementsAre(1)) << "the copy has that very graph";
+  EXPECT_TRUE(targets(Database::connect(address)) == std::vector<Id>({2}));
+}
+
+TEST_F(HandleTest, AWriterWhoseMarkerIsRemovedStillKeepsOthersOut) {
+  {
+    const Database writer = writer_at(store());
+    add(writer, 3);
+    writer.backup(path("backup"));
+    remove(store() / "EDGELOAM");
+    EXPECT_TRUE(fails(ErrorCode::kBusy, {"has a writer"}, [&] { repair(store()); }));
+    EXPECT_TRUE(fails(ErrorCode::kBusy, {}, [&] { restore(store(), path("backup")); }));
+    copy(path("backup/EDGELOAM"), store());
+    EXPECT_TRUE(fails(ErrorCode::kBusy, {}, [&] { writer_at(store()); }));
+  }
   expect_sound(store(), {2, 3});
 }
 
@@ -172,13 +225,22 @@ TEST_F(HandleTest, TheBackgroundSaysThatItsStoreIsGone) {
 }
 
 TEST_F(HandleTest, ACopyOfHardLinksGoesItsOwnWay) {
+  const auto link_to = [&](const Path& folder) {
+    using std::filesystem::copy_options;
+    copy(store(), folder, copy_options::recursive | copy_options::create_hard_links);
+  };
   add(writer_at(store()), 3);
-  using std::filesystem::copy_options;
-  copy(store(), path("copy"), copy_options::recursive | copy_options::create_hard_links);
-  add(writer_at(path("copy")), 4);
-  add(writer_at(store()), 5);
-  expect_sound(path("copy"), {2, 3, 4});
-  expect_sound(store(), {2, 3, 5});
+  link_to(path("cold"));
+  add(writer_at(path("cold")), 4);
+  {
+    const Database writer = writer_at(store());
+    add(writer, 5);
+    link_to(path("warm"));
+    add(writer, 6);
+  }
+  expect_sound(path("cold"), {2, 3, 4});
+  expect_sound(path("warm"), {2, 3, 5});
+  expect_sound(store(), {2, 3, 5, 6});
 }
 
 TEST_F(HandleTest, AReaderHasEveryCommitOfACrashedWriterAndChangesNothing) {
@@ -247,7 +309,35 @@ TEST_F(HandleTest, WhatRootWritesBelongsToTheStoresOwner) {
   Database writer = writer_at(store());
   add(writer, 3);
   writer.compact();
-  for (const Path& file : files()) EXPECT_EQ(storage::status_of(file)->st_uid, kOwner) << file;
+  writer.backup(path("backup"));
+  restore(next_store(), path("backup"));
+  for (const Path& file : std::views::keys(contents_under(path("")))) {
+    if (file.parent_path() / "" == path("") && !is_directory(file)) continue;
+    EXPECT_EQ(storage::status_of(file)->st_uid, kOwner) << file;
+    EXPECT_EQ(storage::status_of(file)->st_gid, kOwner) << file;
+  }
+}
+
+TEST_F(HandleTest, NewFilesGetTheStoresModesWhateverTheUmask) {
+  using std::filesystem::perms;
+  for (const auto& [mask, file_mode, folder_mode] :
+       {std::tuple(0, 0600, 0700), std::tuple(077, 0660, 0770)}) {
+    const auto mode_for = [&](const Path& file) {
+      return static_cast<perms>(is_directory(file) ? folder_mode : file_mode);
+    };
+    for (const Path& file : std::views::keys(contents_under(store())))
+      permissions(file, mode_for(file));
+    const Path backup = path("backup" + std::to_string(mask));
+    const mode_t before = umask(mask);
+    add(writer_at(store()), 3);
+    writer_at(store()).compact();
+    Database::open(store()).backup(backup);
+    umask(before);
+    for (const Path& folder : {store(), backup}) {
+      for (const Path& file : std::views::keys(contents_under(folder)))
+        EXPECT_EQ(status(file).permissions(), mode_for(file)) << file;
+    }
+  }
 }
 
 TEST_F(HandleTest, SnapshotsShareADescriptor) {
@@ -306,6 +396,27 @@ TEST_F(ForkTest, AChildUsesAndDropsWhatItInheritsWhileOtherThreadsWork) {
       add(own, 2);
       EXPECT_EQ(own.compact().edits, 1);
     }));
+  }
+}
+
+TEST_F(ForkTest, AChildLetsGoOfASnapshotThatItDrops) {
+  const Database reader = Database::open(store());
+  for (const bool uses_it : {false, true}) {
+    std::optional<Snapshot> graph = reader.snapshot();
+    std::array<int, 2> pipe_ends{};
+    ASSERT_EQ(pipe(pipe_ends.data()), 0);
+    const pid_t child = start_child([&] {
+      if (uses_it) graph->neighbors(0);
+      graph.reset();
+      ASSERT_EQ(::write(pipe_ends[1], "d", 1), 1);
+      pause();
+    });
+    graph.reset();
+    char dropped = 0;
+    ASSERT_EQ(read(pipe_ends[0], &dropped, 1), 1);
+    EXPECT_EQ(reader.info().pinned_snapshots, 0);
+    kill_child(child);
+    for (const int end : pipe_ends) close(end);
   }
 }
 

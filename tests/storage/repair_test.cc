@@ -218,6 +218,49 @@ TEST_F(RepairTest, ACatalogThatACrashLeftComesBackFromTheSnapshotAndTheLog) {
   EXPECT_EQ(reopen().edge_count(), 2);
 }
 
+TEST_F(RepairTest, CommitsThatWentWithACrashedWritersCatalogAreNotGivenUpSilently) {
+  import_text("1 2\n");
+  writer().commit(WriteBatch().add_edge(1, 3));
+  const Path closed = copy_tree(store(), path("closed"));
+  commit_and_crash(store(), WriteBatch().add_edge(1, 4));
+  const Path crashed = store();
+  for (int way = 0; way < 3; ++way) {
+    const Path live = copy_tree(crashed, next_store()) / "catalog";
+    if (way == 0) remove_all(live);
+    if (way > 0) remove(live / "HEAD");
+    if (way > 0) way == 1 ? (void)remove(live / "COMMITS") : resize_file(live / "COMMITS", 0);
+    EXPECT_TRUE(fails(ErrorCode::kCorruption, {"after commit 1"}, [&] { reopen(); }));
+    EXPECT_TRUE(fails(ErrorCode::kCorruption, {"after commit 1"}, [&] { writer(); }));
+    EXPECT_THAT(repair(store(), {.accept_loss = true}).lost,
+                ElementsAre(HasSubstr("any commits after commit 1")));
+    EXPECT_EQ(reopen().commit_number(), 1);
+  }
+  remove_all(closed / "catalog");
+  EXPECT_THAT(verify(closed), ElementsAre(HasSubstr("the folder is missing")));
+  EXPECT_EQ(Database::open(closed).snapshot().commit_number(), 1);
+}
+
+TEST_F(RepairTest, TheNextWriterMendsTheRequestIds) {
+  import_text("1 2\n");
+  writer().commit(WriteBatch().add_edge(1, 3), {.request_id = "r"});
+  writer().compact();
+  flip_bit(latest("REQUESTS"), 2);
+  writer();
+  EXPECT_THAT(verify(store()), IsEmpty());
+}
+
+TEST_F(RepairTest, RowsThatLostOnlyTheirChecksumsAreKeptAndListed) {
+  import_graph(false);
+  add_column();
+  resize_file(file_of(state().catalog.manifest.columns[0].segments[0]), 4 * 4096 + 10);
+  EXPECT_THAT(repair(store(), {.accept_loss = true}).lost,
+              ElementsAre(testing::MatchesRegex("the checksums, .* 0 to 2047"),
+                          testing::MatchesRegex("the rows .* 2048 to 2999")));
+  const Rows rows = reopen().gather("x", reopen().vertices());
+  for (Index vertex = 0; vertex < kVertices; ++vertex)
+    ASSERT_EQ(rows.values<std::int64_t>()[vertex], vertex < 2048 ? vertex + 1 : 0);
+}
+
 TEST_F(RepairTest, ALogIsWholeWhileEachFrameIsSoundInOneCopy) {
   import_text("1 2\n");
   for (int number = 1; number <= 4; ++number)
@@ -283,6 +326,45 @@ TEST_F(RepairTest, ACommitThatWouldMeetADamagedPageIsRefused) {
     EXPECT_TRUE(fails(ErrorCode::kCorruption, {".seg"}, [&] { writer().commit(batch); }));
   EXPECT_TRUE(edges_of(reopen(), Direction::kOut) == edges);
   EXPECT_EQ(writer().commit(WriteBatch().add_edge(3, 1)), 1);
+}
+
+TEST_F(RepairTest, HoweverManyCommitsGoRoundADamagedPageTheStoreOpensWithThem) {
+  import_graph(false);
+  for (const Direction direction : {Direction::kOut, Direction::kIn})
+    flip_bit(file_of(partitions(direction)[0].segment), 2 * 4096);
+  Database open = writer();
+  std::int64_t made = 0;
+  for (int vertex = 0; vertex < kVertices; vertex += 7) {
+    try {
+      made = open.commit(WriteBatch().add_edge(3 * vertex, 3 * vertex));
+    } catch (const Error& error) {
+      ASSERT_EQ(error.code(), ErrorCode::kCorruption);
+    }
+  }
+  EXPECT_GT(made, kVertices / 14);
+  EXPECT_LT(made, kVertices / 7);
+  const Snapshot graph = reopen();
+  EXPECT_EQ(graph.edge_count(), 6 * kVertices + made);
+  for (const Direction direction : {Direction::kOut, Direction::kIn})
+    EXPECT_THAT(graph.neighbors(kVertices / 7 * 7, direction),
+                testing::Contains(kVertices / 7 * 7));
+}
+
+TEST_F(RepairTest, AnIdThatIsDamagedUnderAWriterIsNotTakenForANewVertex) {
+  for (const std::string prefix : {"", "v"}) {
+    import_graph(false, prefix);
+    const storage::records::IdRun run = state().catalog.manifest.vertex_types[0].id_runs[0];
+    Database open = writer();
+    const std::vector<Id> ids = open.snapshot().ids_of(open.snapshot().vertices());
+    WriteBatch all;
+    for (const Id& id : ids) all.add_edge(id, id);
+    const Index victim = prefix.empty() ? 1000 : 0;
+    flip_bit(file_of(run.segment),
+             prefix.empty() ? run.values.offset + 8 * victim : run.text.offset + 1);
+    for (const WriteBatch& batch : {WriteBatch().add_vertex(ids[victim]), all})
+      EXPECT_TRUE(fails(ErrorCode::kCorruption, {run.segment.name}, [&] { open.commit(batch); }));
+    EXPECT_EQ(open.commit(WriteBatch().add_edge(ids.back(), ids.back())), 1);
+  }
 }
 
 TEST_F(RepairTest, DamageUnderPendingEditsLeavesTheOtherDirectionWhole) {

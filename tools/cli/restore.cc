@@ -19,6 +19,11 @@ void run(RestoreArguments& arguments) {
   defer_interrupts();
   restore(arguments.store.folder, arguments.backup, arguments.store.options.resources,
           show_progress);
+  if (Database::open(arguments.backup).info().format_version == 1) {
+    notice(
+        "backups that Edgeloam 0.1 made have no request ids, so a request from before the backup "
+        "applies again if it is sent again");
+  }
   const StoreInfo info = arguments.store.open().info();
   print_summary(fmt::format("Restored commit {}, with {} vertices and {} edges, to {}\n",
                             info.commit, info.vertices, info.edges, arguments.store.folder));

@@ -139,7 +139,8 @@ class EDGELOAM_API Database {
   static Database connect(std::string_view addresses, const ConnectOptions& options = {});
 
   Access access() const;
-  /// Names the store and its history up to this opening, for OpenOptions::identity.
+  /// Names the store and its history as far as this handle has seen it, for OpenOptions::identity
+  /// and ConnectOptions::identity.
   std::string identity() const;
 
   /// Has every commit that was acknowledged before the call, in any process. A snapshot may outlive

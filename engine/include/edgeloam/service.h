@@ -33,6 +33,8 @@ struct ConnectOptions {
   /// Called on the caller's thread, at least ten times a second, while it waits for a server. What
   /// it throws ends the call or the pass. A commit runs to its end, and `on_progress` replaces it.
   std::function<void()> on_wait{};
+  /// Another handle's Database::identity(). The first server must then have that store.
+  std::string identity{};
 };
 
 struct ServerOptions {

@@ -59,8 +59,9 @@ class Database:
     def _start(self, origin: Origin, write: bool, identity: str = "") -> None:
         self._origin = origin
         self._native: _native.Database | None = origin.open(write, identity)
-        self._identity = "" if isinstance(origin, Servers) else self._native.identity()
-        self._writer_pid = os.getpid() if write else None
+        self._last_identity = self._native.identity()
+        self._pid = os.getpid()
+        self._opened_to_write = write
         self.imported: ImportSummary | None = None
         """What `create` read."""
 
@@ -73,7 +74,7 @@ class Database:
 
     @property
     def _writes(self) -> bool:
-        return self._writer_pid == os.getpid()
+        return self._opened_to_write and self._pid == os.getpid()
 
     def __repr__(self) -> str:
         if isinstance(self._origin, Servers):
@@ -81,7 +82,8 @@ class Database:
         return f"Database({str(self.path)!r}, write={self._writes})"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return (_reader_of, (self._origin, self._identity))
+        native = self._native
+        return (_reader_of, (self._origin, native.identity() if native else self._last_identity))
 
     def __enter__(self) -> Database:
         return self
@@ -93,6 +95,8 @@ class Database:
         """Publishes a writer's commits, and lets another writer in. Snapshots stay valid."""
         native, self._native = self._native, None
         if native:
+            if self._pid == os.getpid():  # a child would open the store to find it
+                self._last_identity = native.identity()
             native.close()
         self._origin.notify()
 
@@ -193,7 +197,11 @@ class Database:
         if not self._writes and not isinstance(self._origin, Servers):
             raise InvalidArgumentError(
                 f"{self.path} is open only to read: "
-                "the process that writes opens it with write=True"
+                + (
+                    "a forked child does not get its parent's right to write"
+                    if self._opened_to_write
+                    else "the process that writes opens it with write=True"
+                )
             )
         return native
 

@@ -43,6 +43,6 @@ class Folder(Origin):
 class Servers(Origin):
     def _open(self, write: bool, identity: str) -> _native.Database:
         given = require_known(self.options, ConnectOptions)
-        return _native.Database.connect(
-            str(self.place), fill(_native.ConnectOptions(self._monitor), given)
-        )
+        options = fill(_native.ConnectOptions(self._monitor), given)
+        options.identity = identity
+        return _native.Database.connect(str(self.place), options)

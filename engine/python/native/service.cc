@@ -29,6 +29,7 @@ void bind_service(nb::module_& module) {
            })
       .def_rw("token_file", &ConnectOptions::token_file)
       .def_rw("tls_ca", &ConnectOptions::tls_ca)
+      .def_rw("identity", &ConnectOptions::identity)
       .def_rw("timeout", &ConnectOptions::timeout_seconds);
   nb::class_<CacheStats>(module, "CacheStats")
       .def_ro("name", &CacheStats::name)

@@ -49,6 +49,8 @@ wire::PinnedSnapshot Pinned::pin(std::size_t replica, Connection& connection,
                                  std::string_view key) const {
   wire::PinRequest request;
   request.key = key;
+  const bool is_latest_of_first = key.empty() && replica == 0;  // a key is one graph anywhere
+  if (is_latest_of_first) request.identity = replicas_->seen().text();
   wire::PinnedSnapshot pinned;
   try {
     connection.call("pin", request, pinned);
@@ -57,6 +59,7 @@ wire::PinnedSnapshot Pinned::pin(std::size_t replica, Connection& connection,
     throw LacksSnapshot(fmt::format("it holds an earlier, a later or another graph than {}{}",
                                     quote(key), replica > 0 ? "; copy the store to it again" : ""));
   }
+  if (is_latest_of_first) replicas_->note_identity(pinned.identity);
   Replica& server = (*replicas_)[replica];
   const wire::Greeting& greeting = connection.greeting();
   server.keep(pinned.lease, Seconds(greeting.idle_seconds));

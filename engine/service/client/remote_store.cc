@@ -46,19 +46,26 @@ std::string random_request_id() {
 
 class RemoteStore final : public detail::StoreBackend {
  public:
-  explicit RemoteStore(std::shared_ptr<ReplicaSet> replicas) : replicas_(std::move(replicas)) {
+  RemoteStore(std::shared_ptr<ReplicaSet> replicas, std::string_view identity)
+      : replicas_(std::move(replicas)) {
+    replicas_->note_identity(identity);
     replicas_->attempt({.patient = false}, [&](std::size_t replica) {
-      access_ =
-          (*replicas_)[replica].borrow({})->greeting().may_write ? Access::kWrite : Access::kRead;
+      const wire::Greeting greeting = (*replicas_)[replica].borrow({})->greeting();
+      access_ = greeting.may_write ? Access::kWrite : Access::kRead;
+      if (replica == 0 && identity.empty()) replicas_->note_identity(greeting.identity);
     });
   }
 
   std::shared_ptr<StoreBackend> for_forked_child() const override {
-    return std::make_shared<RemoteStore>(replicas_->unconnected());
+    return std::make_shared<RemoteStore>(replicas_->unconnected(), identity());
   }
 
   Access access() const override { return access_; }
-  std::string identity() const override { fail_on_server("identity"); }
+  std::string identity() const override { return replicas_->seen().text(); }
+  bool has_passed(const storage::History::Point& point) override {
+    const auto seen = replicas_->seen().get();
+    return !seen || seen->store_id == point.store_id;  // only its server has the history
+  }
   std::vector<storage::Location> folders() const override { return {}; }
 
   std::shared_ptr<const detail::GraphBackend> snapshot(std::string_view key) override {
@@ -79,6 +86,7 @@ class RemoteStore final : public detail::StoreBackend {
     wire::CommitRequest request;
     request.edits = packed_edits(edits);
     request.request_id = request_id.empty() ? random_request_id() : request_id;
+    request.identity = identity();
     bool answer_was_lost = false;  // after which no refusal shows that the graph is as before
     try {
       wire::Committed committed;
@@ -92,6 +100,7 @@ class RemoteStore final : public detail::StoreBackend {
           throw;
         }
       });
+      replicas_->note_identity(committed.identity);
       return committed.commit_number;
     } catch (const Error& error) {
       if (!answer_was_lost) throw;
@@ -145,7 +154,8 @@ class RemoteStore final : public detail::StoreBackend {
 std::shared_ptr<detail::StoreBackend> connect_to_store(std::string_view addresses,
                                                        const ConnectOptions& options) {
   return std::make_shared<RemoteStore>(
-      std::make_shared<ReplicaSet>(endpoints_of(addresses, options), options.on_notice));
+      std::make_shared<ReplicaSet>(endpoints_of(addresses, options), options.on_notice),
+      options.identity);
 }
 
 }  // namespace edgeloam::service

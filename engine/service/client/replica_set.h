@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/service/client/replica.h"
+#include "storage/log/history.h"
 
 namespace edgeloam::service {
 
@@ -35,6 +36,11 @@ class ReplicaSet {
   std::shared_ptr<ReplicaSet> unconnected() const {
     return std::make_shared<ReplicaSet>(endpoints(), on_notice_);
   }
+  /// Of the first replica's store. The others may be any copy of it.
+  const storage::HistoryMark& seen() const { return seen_; }
+  void note_identity(std::string_view identity) {
+    if (!identity.empty()) seen_.advance(storage::History::Point::parse(identity));
+  }
   /// Each in turn.
   std::size_t next_in_turn() { return turn_++ % size(); }
 
@@ -55,6 +61,7 @@ class ReplicaSet {
   void report(std::size_t number, const Fault& fault);
 
   std::deque<Replica> replicas_;
+  storage::HistoryMark seen_;
   NoticeHandler on_notice_;
   std::mutex notice_mutex_;
   std::atomic<std::size_t> turn_ = 0;

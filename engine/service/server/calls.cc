@@ -18,6 +18,15 @@ wire::Numbers numbers_of(const std::vector<std::int64_t>& values) {
   return numbers;
 }
 
+// A client's connections come and go, and the server may have been restarted on another store.
+void require_store_of(const std::string& identity, const Database& database) {
+  if (identity.empty() ||
+      detail::StoreBackend::of(database).has_passed(storage::History::Point::parse(identity)))
+    return;
+  fail(ErrorCode::kNotFound,
+       "the server's store was replaced by another, or by an older copy of itself: connect again");
+}
+
 }  // namespace
 
 Calls::Calls(Host& host, const Socket& socket, std::string peer)
@@ -29,9 +38,10 @@ Calls::Calls(Host& host, const Socket& socket, std::string peer)
 void Calls::require_access() const {
   if (access_) return;
   fail(ErrorCode::kPermissionDenied, "{}",
-       host_.has_tokens() ? "the server needs a token: call hello first"
-                          : "the server has no token, so it admits only users who may read the "
-                            "store's files, and this one may not");
+       host_.has_tokens()
+           ? "the server needs a token: call hello first"
+           : "the server has no token, so it admits only users who may read the "
+             "store's files, and this one may not; start it with --token-file to admit others");
 }
 
 void Calls::require_write_access() const {
@@ -41,7 +51,8 @@ void Calls::require_write_access() const {
   fail(ErrorCode::kPermissionDenied, "{}",
        host_.has_tokens()
            ? "the token is read-only"
-           : "the server has no token, and this user may not write the store's files");
+           : "the server has no token, and this user may not write the store's files; start it "
+             "with --token-file to let others write");
 }
 
 void Calls::require_result(double count, double bytes_each) const {
@@ -83,6 +94,7 @@ wire::Greeting Calls::hello(const wire::HelloRequest& request) {
   greeting.max_request_bytes = static_cast<std::int64_t>(host_.options.max_request_bytes);
   greeting.max_result_bytes = static_cast<std::int64_t>(host_.options.max_result_bytes);
   greeting.idle_seconds = host_.options.idle_timeout_seconds;
+  greeting.identity = host_.database.identity();
   return greeting;
 }
 
@@ -95,8 +107,10 @@ wire::ServerStats Calls::stats(const wire::Nothing& /*request*/) {
 }
 
 wire::PinnedSnapshot Calls::pin(const wire::PinRequest& request) {
+  require_store_of(request.identity, host_.database);
   const Snapshot graph = host_.snapshot(request.key);
   wire::PinnedSnapshot pinned;
+  pinned.identity = host_.database.identity();
   pinned.key = graph.key();
   pinned.commit_number = graph.commit_number();
   to_wire(graph.schema(), pinned.schema);
@@ -245,10 +259,12 @@ wire::PageRankResult Calls::pagerank(const wire::PageRankRequest& request) {
 }
 
 wire::Committed Calls::commit(const wire::CommitRequest& request) {
+  require_store_of(request.identity, host_.database);
   WriteBatch batch;
   detail::EditList::of(batch) = unpacked_edits(request.edits);
   wire::Committed committed;
   committed.commit_number = host_.database.commit(batch, {.request_id = request.request_id});
+  committed.identity = host_.database.identity();
   return committed;
 }
 

@@ -23,6 +23,11 @@ void use_additions() {
   require(first.snapshot().edges(0)[0].id == 7, "an edge keeps its id");
   require(kEdgeIdHeader == "edgeloam_edge_id", "the header of exported ids");
   Database::open("graph.db", {.identity = first.identity()}).backup("copy.db");
+  {
+    const Server server(first, {.listen = "127.0.0.1:0"});
+    const Database client = Database::connect(server.address(), {.identity = first.identity()});
+    require(client.snapshot().edge_count() == 1, "the server has that store");
+  }
 
   std::filesystem::remove_all("graph.db/segments");
   const RepairReport report = repair("graph.db", {.backup = "copy.db",
