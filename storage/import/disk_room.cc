@@ -9,8 +9,8 @@ namespace edgeloam::storage {
 
 void require_disk_room(const Location& store, std::uint64_t edges, const ParsedInput& input,
                        const ImportOptions& options) {
-  const auto require = [&](const Path& folder, std::uint64_t bytes) {
-    const std::uint64_t available = std::filesystem::space(folder).available;
+  const auto require = [&](const Location& folder, std::uint64_t bytes) {
+    const std::uint64_t available = free_bytes(folder);
     if (bytes <= available) return;
     fail(ErrorCode::kIo,
          "importing {} edges or more needs at least {} on the drive of {}, which has {} free",
@@ -31,8 +31,7 @@ void require_disk_room(const Location& store, std::uint64_t edges, const ParsedI
   const std::uint64_t to_sort =
       types.size() > 1 ? 0 : counted * (columns.any() ? sizeof(FullEdge) : sizeof(BareEdge));
   const std::uint64_t scratch = to_sort > input.limits().sort_bytes ? to_sort : 0;
-  require(store.path(),
-          std::max(scratch, input.column_bytes) + (options.folders.empty() ? sealed : 0));
+  require(store, std::max(scratch, input.column_bytes) + (options.folders.empty() ? sealed : 0));
   for (const Path& folder : options.folders) require(folder, sealed / options.folders.size());
 }
 

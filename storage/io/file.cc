@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/statvfs.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
@@ -208,6 +209,12 @@ std::uint64_t bytes_under(const Location& folder) {
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a writer may be removing it meanwhile
   }
   return bytes;
+}
+
+std::uint64_t free_bytes(const Location& folder) {
+  struct statvfs drive{};
+  if (fstatvfs(File(folder, O_PATH).descriptor(), &drive) != 0) fail_errno("inspect", folder);
+  return drive.f_bavail * drive.f_frsize;
 }
 
 }  // namespace edgeloam::storage

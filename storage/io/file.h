@@ -86,5 +86,7 @@ std::string folder_identity(const Location& folder);
 std::vector<std::string> list_folder(const Location& folder);
 /// The total size of the files in a folder and below it.
 std::uint64_t bytes_under(const Location& folder);
+/// What this user may still write on the folder's drive.
+std::uint64_t free_bytes(const Location& folder);
 
 }  // namespace edgeloam::storage

@@ -28,6 +28,16 @@ class BackupTest : public StoreTest {
     EXPECT_TRUE(same_graph(Database::open(folder).snapshot(), after(commits)));
   }
 
+  std::vector<Path> back_up_a_store_on_two_drives() {
+    std::vector<Path> drives{path("a"), path("b")};
+    for (const Path& drive : drives) create_directory(drive);
+    import_text(edge_list_text(edges_),
+                {.header = false, .partition_bytes = 8 << 10, .folders = drives});
+    send(writer_in(store()), 1);
+    Database::open(store()).backup(path("backup"));
+    return drives;
+  }
+
   const Edges edges_ = random_edges(1, kIds, 9000);
 };
 
@@ -107,12 +117,7 @@ TEST_F(BackupTest, ARestoreThatCannotBeDoneChangesNothing) {
 }
 
 TEST_F(BackupTest, PartitionsGoBackToTheStoresDrives) {
-  const std::vector<Path> drives{path("a"), path("b")};
-  for (const Path& drive : drives) create_directory(drive);
-  import_text(edge_list_text(edges_),
-              {.header = false, .partition_bytes = 8 << 10, .folders = drives});
-  send(writer_in(store()), 1);
-  Database::open(store()).backup(path("backup"));
+  const std::vector<Path> drives = back_up_a_store_on_two_drives();
   remove(files_under(drives[0]).front());
   EXPECT_THAT(repair(store()).mended, testing::SizeIs(1));
   for (const Path& drive : drives) remove(files_under(drive).front());
@@ -123,12 +128,7 @@ TEST_F(BackupTest, PartitionsGoBackToTheStoresDrives) {
 }
 
 TEST_F(BackupTest, AStoreWhoseDriveIsLostIsRestoredOntoTheNewOne) {
-  const std::vector<Path> drives{path("a"), path("b")};
-  for (const Path& drive : drives) create_directory(drive);
-  import_text(edge_list_text(edges_),
-              {.header = false, .partition_bytes = 8 << 10, .folders = drives});
-  send(writer_in(store()), 1);
-  Database::open(store()).backup(path("backup"));
+  back_up_a_store_on_two_drives();
   const Path lost = Database::open(store()).info().folders[1].path;
   for (const bool repairs : {true, false}) {
     const auto mend = [&] {

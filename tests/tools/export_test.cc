@@ -133,6 +133,14 @@ TEST_F(ExportTest, GivenEdgeIdsAreCheckedAndSurviveTheDisk) {
   write("given.csv", "source,target,edgeloam_edge_id\n1,2,5000000000\n");
   write("counted.csv", "source,target\n3,4\n");
   EXPECT_EQ(import_file(path("given.csv")).edges(0)[0].id, 5'000'000'000);
+  for (const std::string header : {"EDGELOAM_EDGE_ID", "Edgeloam Edge Id"})
+    EXPECT_EQ(
+        import_file(write("saved.csv", "a,b," + header + "\n1,2,137438953471\n")).edges(0)[0].id,
+        137'438'953'471);
+  expect_failure(
+      "(echo -n 0; printf ' 1%.0s' $(seq 9999)) | edgeloam import-column store3 x - --of-edges "
+      "--id-column 1 --no-header",
+      1, "edge ids up to the highest");
   expect_failure("edgeloam import g given.csv counted.csv --edge-ids", 1, "unlike an earlier file");
   expect_failure("edgeloam import store1 given.csv --append --edge-id-column 3", 2, "new ids");
   for (const std::string bad : {"-1", "1.5", "x", "137438953472"})

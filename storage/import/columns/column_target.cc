@@ -25,6 +25,14 @@ TableWriter ColumnTarget::start(const Column& column) const {
          quote(old->name), old->width, to_string(old->value_type), column.width,
          to_string(column.value_type));
   }
+  const std::uint64_t rows = graph.row_count(column);
+  if (const std::uint64_t room = free_bytes(store); rows > room / column.row_bytes()) {
+    fail(ErrorCode::kIo,
+         "the column {} needs {} for each of {} {}, and the drive of {} has {} free",
+         quote(column.name), format_bytes(column.row_bytes()), rows,
+         column.of_edges ? "edge ids up to the highest" : "vertices", store.string(),
+         format_bytes(room));
+  }
   manifest.columns.resize(schema.columns.size());
   manifest.columns[number] = column_record(column, manifest);
   return {store, manifest, manifest.columns[number], column.row_bytes()};

@@ -163,7 +163,7 @@ class HeadReader {
     layout_.time_column = choose(options_.time_column);
     layout_.type_column = choose(options_.type_column);
     layout_.id_column = choose(options_.edge_id_column);
-    const auto exported = std::ranges::find(first_, kEdgeIdHeader);
+    const auto exported = std::ranges::find(first_, simplified(kEdgeIdHeader), simplified);
     if (layout_.id_column || exported == first_.end() || options_.header == false) return;
     if (is_known_id_) {
       notify(
