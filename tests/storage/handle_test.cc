@@ -198,7 +198,7 @@ TEST_F(HandleTest, AClientFollowsItsServerThroughARestartButNotToAnotherHistory)
     EXPECT_TRUE(fails(ErrorCode::kNotFound, {"connect again"}, [&] { handle.snapshot(); }));
   }
   EXPECT_THAT(held.neighbors(0), testing::ElementsAre(1)) << "the copy has that very graph";
-  EXPECT_TRUE(targets(Database::connect(address)) == std::vector<Id>({2}));
+  EXPECT_TRUE(targets(Database::connect(address)) == std::vector<Id>{Id(2)});
 }
 
 TEST_F(HandleTest, AWriterWhoseMarkerIsRemovedStillKeepsOthersOut) {
