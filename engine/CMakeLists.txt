@@ -1,49 +1,26 @@
 find_package(OpenSSL 3 REQUIRED)
 set(wire_folder ${PROJECT_BINARY_DIR}/generated/engine/service/wire)
 file(MAKE_DIRECTORY ${wire_folder})
+# Our own copy of the interface gives each typedef of an array a C++ type of its own.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS service/edgeloam.thrift)
+file(READ service/edgeloam.thrift idl)
+set(arrays I8s U8s U16s I32s U32s I64s F32s F64s)
+set(values int8_t uint8_t uint16_t int32_t uint32_t int64_t float double)
+foreach(array value IN ZIP_LISTS arrays values)
+  string(REPLACE "binary ${array}" "binary (cpp.type = 'PackedArray<${value}>') ${array}" idl "${idl}")
+endforeach()
+file(CONFIGURE OUTPUT ${wire_folder}/edgeloam.thrift @ONLY
+     CONTENT "cpp_include 'engine/service/wire/packed.h'\n@idl@")
 add_custom_command(
   OUTPUT ${wire_folder}/edgeloam_types.cpp ${wire_folder}/edgeloam_types.h
   COMMAND ${THRIFT_COMPILER} --gen cpp:no_skeleton,moveable_types,no_default_operators -out ${wire_folder}
-          ${CMAKE_CURRENT_SOURCE_DIR}/service/edgeloam.thrift
-  DEPENDS service/edgeloam.thrift)
+          ${wire_folder}/edgeloam.thrift
+  DEPENDS ${wire_folder}/edgeloam.thrift)
 set_source_files_properties(${wire_folder}/edgeloam_types.cpp PROPERTIES COMPILE_OPTIONS "-w;-O0")
 install(FILES service/edgeloam.thrift DESTINATION share/edgeloam)
 
-add_library(edgeloam_engine OBJECT
-  database.cc
-  epoch.cc
-  local/local_graph.cc
-  local/local_store.cc
-  results.cc
-  row_loader.cc
-  snapshot.cc
-  vertex_files.cc
-  write_batch.cc
-  service/wire/arrays.cc
-  service/wire/channel.cc
-  service/wire/edits.cc
-  service/wire/socket.cc
-  service/wire/tls.cc
-  service/wire/token.cc
-  service/server/call_meter.cc
-  service/server/calls.cc
-  service/server/file_rights.cc
-  service/server/hidden_paths.cc
-  service/server/host.cc
-  service/server/leases.cc
-  service/server/peer_user.cc
-  service/server/served_epoch.cc
-  service/server/server.cc
-  service/server/session.cc
-  service/client/connection.cc
-  service/client/pinned.cc
-  service/client/remote_epoch.cc
-  service/client/remote_graph.cc
-  service/client/remote_pass.cc
-  service/client/remote_store.cc
-  service/client/replica.cc
-  service/client/replica_set.cc
-  ${wire_folder}/edgeloam_types.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cc local/*.cc service/*/*.cc)
+add_library(edgeloam_engine OBJECT ${sources} ${wire_folder}/edgeloam_types.cpp)
 target_include_directories(edgeloam_engine PUBLIC include)
 target_compile_definitions(edgeloam_engine PRIVATE EDGELOAM_VERSION="${PROJECT_VERSION}")
 target_link_libraries(edgeloam_engine PUBLIC edgeloam_query OpenSSL::SSL)

@@ -7,7 +7,6 @@
 #include "storage/base/fail.h"
 #include "storage/base/process_local.h"
 #include "storage/import/importer.h"
-#include "storage/import/memory_arrays.h"
 #include "storage/repair/repair.h"
 #include "storage/store/backup.h"
 #include "storage/store/verify.h"
@@ -28,7 +27,7 @@ ImportSummary import_arrays(const std::filesystem::path& folder, const ArrayGrap
 
 std::vector<std::string> verify(const std::filesystem::path& folder, const Resources& resources,
                                 const ProgressHandler& on_progress) {
-  return storage::verify_store(folder, Budget(resources), on_progress);
+  return storage::verify_store(folder, Runtime(resources), on_progress);
 }
 
 RepairReport repair(const std::filesystem::path& folder, const RepairOptions& options) {
@@ -37,7 +36,7 @@ RepairReport repair(const std::filesystem::path& folder, const RepairOptions& op
 
 void restore(const std::filesystem::path& folder, const std::filesystem::path& backup,
              const Resources& resources, const ProgressHandler& on_progress) {
-  storage::restore_store(folder, backup, Budget(resources), on_progress);
+  storage::restore_store(folder, backup, Runtime(resources), on_progress);
 }
 
 Database::Database(std::shared_ptr<detail::StoreBackend> store)

@@ -5,11 +5,14 @@
 
 #include "engine/backend/graph_backend.h"
 #include "storage/base/process_local.h"
+#include "storage/runtime/call_context.h"
 
 namespace edgeloam {
 
 struct Epoch::State {
-  explicit State(detail::Batches its_batches) : batches(std::move(its_batches)) {}
+  explicit State(detail::Batches its_batches) : batches(std::move(its_batches)) {
+    batches.source->rest({});
+  }
 
   /// Calls take(), which returns the batch's number of edges, unless none is left.
   template <class Take>
@@ -17,17 +20,19 @@ struct Epoch::State {
     if (error) std::rethrow_exception(error);
     if (taken == batches.count) return false;
     try {
+      check_cancelled();
       sampled_edges += static_cast<std::int64_t>(take(*batches.source));
     } catch (...) {
       error = std::current_exception();
       throw;
     }
     ++taken;
+    batches.source->rest({});
     return true;
   }
 
   detail::Batches batches;
-  Subgraph current{};
+  query::Batch current{};
   GpuSubgraph current_on_gpu{};
   std::int64_t taken = 0;
   std::int64_t sampled_edges = 0;
@@ -41,7 +46,7 @@ Epoch& Epoch::operator=(Epoch&& other) noexcept = default;
 Epoch::~Epoch() = default;
 
 Subgraph* Epoch::next() {
-  Subgraph& batch = state_->get().current;
+  query::Batch& batch = state_->get().current;
   const auto take = [&](query::BatchSource& source) {
     source.next(batch);
     return batch.neighbors.size();
@@ -61,12 +66,9 @@ GpuSubgraph* Epoch::next_on_gpu() {
 std::int64_t Epoch::batch_count() const { return state_->get().batches.count; }
 
 SampleStats Epoch::stats() const {
-  const query::BatchSource& source = *state_->get().batches.source;
-  return {.device = source.device(),
-          .batches = state_->get().taken,
-          .sampled_edges = state_->get().sampled_edges,
-          .bytes_read = source.bytes_read(),
-          .cards = source.card_stats()};
+  SampleStats stats{.batches = state_->get().taken, .sampled_edges = state_->get().sampled_edges};
+  state_->get().batches.source->report(stats);
+  return stats;
 }
 
 }  // namespace edgeloam

@@ -19,7 +19,7 @@ using detail::GraphBackend;
 
 int vertex_type_of(const GraphBackend& graph, std::string_view type) {
   const bool is_plain = type.empty() && graph.schema().vertex_types.size() == 1;
-  return is_plain ? 0 : find_vertex_type(graph.schema(), type);
+  return is_plain ? 0 : graph.names().vertex_type(type);
 }
 
 bool holds(const GraphBackend::VertexRange& range, Index vertex) {
@@ -49,7 +49,7 @@ std::int64_t Snapshot::vertex_count(std::string_view type) const {
     const GraphBackend::VertexRange range = graph().vertices(number);
     return range.index_count - std::ssize(range.removed);
   };
-  if (!type.empty()) return count_of(find_vertex_type(schema(), type));
+  if (!type.empty()) return count_of(graph().names().vertex_type(type));
   std::int64_t count = 0;
   for (int number = 0; number < std::ssize(schema().vertex_types); ++number)
     count += count_of(number);
@@ -57,7 +57,7 @@ std::int64_t Snapshot::vertex_count(std::string_view type) const {
 }
 
 std::int64_t Snapshot::edge_count(std::string_view type) const {
-  if (!type.empty()) return graph().edge_counts(find_edge_type(schema(), type)).edges;
+  if (!type.empty()) return graph().edge_counts(graph().names().edge_type(type)).edges;
   std::int64_t count = 0;
   for (int number = 0; number < std::ssize(schema().edge_types); ++number)
     count += graph().edge_counts(number).edges;
@@ -69,7 +69,7 @@ std::int64_t Snapshot::index_count(std::string_view type) const {
 }
 
 std::int64_t Snapshot::edge_id_count(std::string_view type) const {
-  return graph().edge_counts(find_edge_type(schema(), type)).ids;
+  return graph().edge_counts(graph().names().edge_type(type)).ids;
 }
 
 std::vector<Index> Snapshot::vertices(std::string_view type) const {
@@ -170,12 +170,12 @@ Subgraph Snapshot::sample(Seeds seeds, const SampleOptions& options, std::int64_
 
 Epoch Snapshot::sample_epoch(Seeds seeds, const SampleOptions& options,
                              const BatchOptions& batching) const {
-  return Epoch(graph().sample_epoch(std::move(seeds), options, batching, nullptr));
+  return Epoch(graph().sample_epoch(std::move(seeds), options, batching, {}));
 }
 
 Epoch Snapshot::sample_links(Links links, const SampleOptions& options,
                              const BatchOptions& batching) const {
-  return Epoch(graph().sample_links(std::move(links), options, batching, nullptr));
+  return Epoch(graph().sample_links(std::move(links), options, batching, {}));
 }
 
 Hop Snapshot::sample_hop(std::span<const Index> vertices, const SampleOptions& options,
@@ -194,12 +194,12 @@ std::vector<Index> Snapshot::walk(std::span<const Index> starts, const WalkOptio
 
 void Snapshot::gather(std::string_view column, std::span<const Index> indices,
                       std::span<std::byte> into, std::string_view type) const {
-  graph().gather(find_column(schema(), column, type), indices, into);
+  graph().gather(graph().names().column(column, type), indices, into);
 }
 
 Rows Snapshot::gather(std::string_view column, std::span<const Index> indices,
                       std::string_view type) const {
-  Rows rows{.column = schema().columns[find_column(schema(), column, type)]};
+  Rows rows{.column = schema().columns[graph().names().column(column, type)]};
   graph().require_room(indices.size() * rows.column.row_bytes(), "gathering these rows");
   rows.bytes.resize(indices.size() * rows.column.row_bytes());
   gather(column, indices, rows.bytes, type);
@@ -209,7 +209,7 @@ Rows Snapshot::gather(std::string_view column, std::span<const Index> indices,
 void Snapshot::gather_on_gpu(std::string_view column, GpuSpan<const Index> indices,
                              GpuSpan<std::byte> into, std::string_view type,
                              const Device& device) const {
-  graph().gather_on_gpu(find_column(schema(), column, type), indices, into, device);
+  graph().gather_on_gpu(graph().names().column(column, type), indices, into, device);
 }
 
 RowLoader Snapshot::load_rows(const RowLoaderOptions& options) const {

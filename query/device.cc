@@ -6,13 +6,12 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <utility>
 
 #include "query/common/device_units.h"
 #include "query/gpu/gpu.h"
 #include "query/smartssd/card_loader.h"
-#include "storage/base/budget.h"
 #include "storage/base/fail.h"
+#include "storage/runtime/machine.h"
 
 namespace edgeloam {
 namespace {
@@ -22,13 +21,13 @@ constexpr std::array<std::string_view, 6> kNames{"auto",     "cpu",          "gp
                                                  "smartssd", "smartssd-sim", "smartssd-rtl"};
 
 DeviceInfo describe_cpu() {
-  const Budget budget({});
+  const MachineShare share = machine_share();
   const std::int64_t targets = hwy::SupportedTargets() & HWY_TARGETS;
-  return {.device = DeviceKind::kCpu,
-          .available = true,
-          .detail =
-              fmt::format("{} threads, {}, a default budget of {}", budget.threads,
-                          hwy::TargetName(targets & -targets), format_bytes(budget.memory_bytes))};
+  return {
+      .device = DeviceKind::kCpu,
+      .available = true,
+      .detail = fmt::format("{} threads, {}, a default budget of {}", share.threads,
+                            hwy::TargetName(targets & -targets), format_bytes(share.memory_bytes))};
 }
 
 }  // namespace

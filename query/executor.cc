@@ -2,12 +2,13 @@
 
 #include <algorithm>
 #include <utility>
-#include <vector>
 
 #include "query/gather/gather.h"
 #include "query/gpu/plan/choice.h"
 #include "query/pagerank/cpu_pagerank.h"
+#include "query/sample/fetch/disk_fetcher.h"
 #include "query/smartssd/card_choice.h"
+#include "query/smartssd/card_fetcher.h"
 #include "storage/base/fail.h"
 
 namespace edgeloam::query {
@@ -24,34 +25,38 @@ void require_gpu(const Device& device) {
 
 }  // namespace
 
-Executor::Executor(const Budget& budget, std::uint64_t gpu_cache_bytes, CardOptions card_options,
+Executor::Executor(Runtime runtime, std::uint64_t gpu_cache_bytes, CardOptions card_options,
                    NoticeHandler on_notice)
-    : budget_(budget),
+    : runtime_(std::move(runtime)),
       gpu_cache_bytes_(gpu_cache_bytes),
       card_options_(std::move(card_options)),
       on_notice_(std::move(on_notice)),
-      residency_(budget, [this] {
-        sample_caches_.release();
-        core_tiles_.release();
-      }) {}
+      hot_pages_(std::make_shared<storage::HotPages>(hot_page_bytes(runtime_.memory().limit()))) {}
 
-void Executor::notify(std::string_view text) const {
+void Executor::notify(const Diagnostic& text) const {
   if (on_notice_) on_notice_(text);
 }
 
-std::unique_ptr<BatchSource> Executor::sample(const SampleJob& job) {
-  if (job.options().device.kind == DeviceKind::kGpu) {
+// The fastest first. Cards need more memory than the CPU, so `auto` has that behind them.
+Fetchers Executor::fetchers_for(const SampleJob& job) {
+  const DeviceKind kind = job.options().device.kind;
+  Fetchers fetchers;
+  if (kind == DeviceKind::kGpu) {
     check_gpu_modes(job);
-    return gpus().sample(job, residency_);
+    fetchers.push_back(gpus().fetcher(job));
+  } else if (auto cards = cards_for(job, card_options_, runtime_,
+                                    [this](const Diagnostic& text) { notify(text); })) {
+    fetchers.push_back(card_fetcher(job, std::move(cards)));
   }
-  std::unique_ptr<CardTeam> cards =
-      cards_for(job, card_options_, budget_, [this](std::string_view text) { notify(text); });
-  return std::make_unique<Sampler>(job, budget_, sample_caches_, residency_, std::move(cards));
+  if (kind == DeviceKind::kCpu || kind == DeviceKind::kAuto) {
+    fetchers.push_back(memory_fetcher(job, runtime_.memory(), workspaces_));
+    fetchers.push_back(disk_fetcher(job, hot_pages_));
+  }
+  return fetchers;
 }
 
-void Executor::gather(const storage::Graph& graph, int column, std::span<const Index> rows,
-                      std::span<std::byte> into) {
-  gather_on_host(graph, column, rows, into, budget_, residency_);
+std::unique_ptr<BatchSource> Executor::sample(const SampleJob& job) {
+  return std::make_unique<Sampler>(job, runtime_, fetchers_for(job), row_counters_);
 }
 
 void Executor::gather(const storage::Graph& graph, int column, GpuSpan<const Index> rows,
@@ -71,7 +76,7 @@ GpuHop Executor::sample_hop(const storage::Graph& graph, const HopJob& job,
 PageRankResult Executor::pagerank(const storage::Graph& graph, const PageRankOptions& options) {
   const RankJob job(graph, options);
   const Device& device = options.device;
-  residency_.turn_to(graph, this, budget_.memory_bytes);
+
   if (device.kind == DeviceKind::kGpu) return rank_on_gpu(graph, job, device);
   if (device.kind != DeviceKind::kAuto && device.kind != DeviceKind::kCpu) {
     fail(ErrorCode::kUnsupported, "PageRank does not run on {}: choose cpu or gpu",
@@ -90,7 +95,7 @@ PageRankResult Executor::pagerank(const storage::Graph& graph, const PageRankOpt
       }
     }
   }
-  return cpu_pagerank(graph, job, budget_, core_tiles_);
+  return cpu_pagerank(graph, job, runtime_, core_tiles_);
 }
 
 // Learning a GPU's size starts it, so that is left until one of any size could win.
@@ -100,9 +105,9 @@ bool Executor::gpu_would_win(const storage::Graph& graph, const RankJob& job, co
                 .vertices = graph.vertex_count(),
                 .iterations = job.stop_below == 0 ? job.max_iterations
                                                   : std::min(job.max_iterations, kUsualIterations),
-                .threads = budget_.threads,
+                .threads = runtime_.threads(),
                 .weighted = job.weighted,
-                .pinnable_bytes = budget_.memory_bytes / 2,
+                .pinnable_bytes = runtime_.memory().limit() / 2,
                 .gpu_started = gpus_ != nullptr,
                 .gpu_has_edges = ranked_on_gpu_.lock() == graph.edges().in};
   lock.unlock();
@@ -122,7 +127,7 @@ PageRankResult Executor::rank_on_gpu(const storage::Graph& graph, const RankJob&
 
 Gpus& Executor::gpus() {
   const std::scoped_lock lock(gpus_mutex_);
-  if (!gpus_) gpus_ = open_gpus(budget_, gpu_cache_bytes_);
+  if (!gpus_) gpus_ = open_gpus(runtime_, gpu_cache_bytes_);
   return *gpus_;
 }
 
@@ -134,8 +139,8 @@ GpuStats Executor::gpu_stats() {
 }
 
 std::vector<CacheStats> Executor::cache_stats() {
-  const CacheCounters& pages = sample_caches_.page_counters;
-  const CacheCounters& rows = sample_caches_.row_counters;
+  const storage::CacheCounters& pages = hot_pages_->counters;
+  const storage::CacheCounters& rows = row_counters_;
   const GpuStats gpu = gpu_stats();
   return {{.name = "pages", .hits = pages.hits, .misses = pages.misses},
           {.name = "rows", .hits = rows.hits, .misses = rows.misses},

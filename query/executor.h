@@ -6,12 +6,13 @@
 #include <mutex>
 #include <vector>
 
-#include "query/common/residency.h"
 #include "query/gpu/gpu.h"
 #include "query/pagerank/core_tiles.h"
+#include "query/sample/fetch/memory_fetcher.h"
 #include "query/sampler.h"
 #include "query/smartssd/card_loader.h"
-#include "storage/base/budget.h"
+#include "storage/read/edge_window.h"
+#include "storage/runtime/runtime.h"
 
 namespace edgeloam::query {
 
@@ -19,16 +20,16 @@ namespace edgeloam::query {
 /// Safe from many threads.
 class Executor {
  public:
-  Executor(const Budget& budget, std::uint64_t gpu_cache_bytes, CardOptions card_options,
+  Executor(Runtime runtime, std::uint64_t gpu_cache_bytes, CardOptions card_options,
            NoticeHandler on_notice);
 
   /// Another with the same options. It takes no lock.
   std::shared_ptr<Executor> with_empty_caches() const {
-    return std::make_shared<Executor>(budget_, gpu_cache_bytes_, card_options_, on_notice_);
+    return std::make_shared<Executor>(Runtime(runtime_.resources()), gpu_cache_bytes_,
+                                      card_options_, on_notice_);
   }
 
-  const Budget& budget() const { return budget_; }
-  Residency& residency() { return residency_; }
+  const Runtime& runtime() const { return runtime_; }
 
   /// The job and the executor must outlive the sampler.
   std::unique_ptr<BatchSource> sample(const SampleJob& job);
@@ -36,8 +37,6 @@ class Executor {
 
   PageRankResult pagerank(const storage::Graph& graph, const PageRankOptions& options);
 
-  void gather(const storage::Graph& graph, int column, std::span<const Index> rows,
-              std::span<std::byte> into);
   void gather(const storage::Graph& graph, int column, GpuSpan<const Index> rows,
               GpuSpan<std::byte> into, const Device& device);
 
@@ -46,18 +45,20 @@ class Executor {
   std::vector<CacheStats> cache_stats();
 
  private:
+  Fetchers fetchers_for(const SampleJob& job);
   Gpus& gpus();
   bool gpu_would_win(const storage::Graph& graph, const RankJob& job, const Device& gpu);
   PageRankResult rank_on_gpu(const storage::Graph& graph, const RankJob& job, const Device& device);
-  void notify(std::string_view text) const;
+  void notify(const Diagnostic& text) const;
 
-  Budget budget_;
+  const Runtime runtime_;
   std::uint64_t gpu_cache_bytes_;
   CardOptions card_options_;
   NoticeHandler on_notice_;
-  SampleCaches sample_caches_;
-  CoreTileCache core_tiles_;
-  Residency residency_;
+  const std::shared_ptr<Workspaces> workspaces_ = std::make_shared<Workspaces>();
+  const std::shared_ptr<storage::HotPages> hot_pages_;
+  const std::shared_ptr<CoreTileCache> core_tiles_ = std::make_shared<CoreTileCache>();
+  storage::CacheCounters row_counters_;
 
   std::mutex gpus_mutex_;
   std::unique_ptr<Gpus> gpus_;  // null until one is asked for

@@ -2,98 +2,105 @@
 
 #include <utility>
 
-#include "query/sample/attachments.h"
-#include "query/sample/sweeping_source.h"
-#include "query/sample/threaded_source.h"
-#include "query/smartssd/wave_source.h"
+#include "query/sample/plan/planner.h"
 
 namespace edgeloam::query {
 
-std::shared_ptr<HotPages> SampleCaches::hot_pages(std::uint64_t bytes) {
-  const std::scoped_lock lock(mutex_);
-  if (!hot_pages_ || hot_pages_->bytes != bytes)
-    hot_pages_ = bytes != 0 ? std::make_shared<HotPages>(bytes, page_counters) : nullptr;
-  return hot_pages_;
-}
+constexpr std::chrono::seconds kSettlingTime{10};
 
-void SampleCaches::release() {
-  workspaces.release();
-  hot_pages(0);
-}
-
-Sampler::Sampler(const SampleJob& job, const Budget& budget, SampleCaches& caches,
-                 Residency& residency, std::unique_ptr<CardTeam> cards)
+Sampler::Sampler(const SampleJob& job, const Runtime& runtime, Fetchers fetchers,
+                 storage::CacheCounters& row_counters)
     : job_(job),
-      budget_(budget),
-      caches_(caches),
-      residency_(residency),
-      cards_(std::move(cards)),
-      bytes_before_(mapped_bytes_touched()) {
-  if (job.batch_count() > 0) start(std::nullopt);
+      runtime_(runtime),
+      fetchers_(std::move(fetchers)),
+      fetcher_(fetchers_[0].get()),
+      rows_{.counters = row_counters} {
+  if (job.memory_bytes() > 64 << 10) {
+    seeds_ = runtime.memory().reserve("holding these seeds", {.least = job.memory_bytes()});
+    if (!job.delivery().only_batch) seeds_.settle();
+  }
+  if (job.batch_count() > 0) start();
 }
 
-void Sampler::start(std::optional<BatchSize> outgrown) {
-  try {
-    plan_ = plan_sampling(job_, budget_, cards_ ? cards_->size() : 0, outgrown);
-  } catch (const Error&) {
-    // Cards need more memory than the CPU, and `auto` must not fail for having tried them.
-    if (!cards_ || job_.options().device.kind != DeviceKind::kAuto) throw;
-    cards_.reset();
-    return start(outgrown);
-  }
-  const bool all_mapped = plan_.edges == EdgePath::kMapped && plan_.columns_mapped;
-  residency_.turn_to(job_.graph(), &job_.rule().routes[0].lists.sealed,
-                     plan_.mapped_bytes + (all_mapped ? 0 : budget_.memory_bytes));
-
-  const std::size_t end = job_.batch_count();
-  if (plan_.edges == EdgePath::kMapped) {
-    source_ = threaded_source(delivered_, end, plan_.threads,
-                              [this, all_mapped](std::size_t batch, Subgraph& subgraph) {
-                                caches_.workspaces.sample(job_, plan_, batch, subgraph);
-                                if (all_mapped) attach(job_, subgraph);
-                              });
-  } else if (cards_) {
-    source_ = wave_source(job_, plan_, delivered_, *cards_);
-  } else {
-    source_ = sweeping_source(job_, plan_, delivered_, caches_.hot_pages(plan_.hot_page_bytes));
-  }
-  if (all_mapped || !has_attachments(job_)) return;
-  auto attaching =
-      attaching_source(job_, plan_, delivered_, caches_.row_counters, std::move(source_));
-  MakeBatch make = [&inner = *attaching](std::size_t /*batch*/, Subgraph& subgraph) {
-    inner.next(subgraph);
-  };
-  source_ = threaded_source(delivered_, end, std::min(plan_.threads, 1U), std::move(make),
-                            std::move(attaching));
+void Sampler::start() {
+  Fetcher& fetcher =
+      plan_sampling(job_, runtime_, fetchers_, overflowed_,
+                    {.elastic = !job_.delivery().only_batch, .ceiling = ceiling_}, memory_, plan_);
+  fetcher_ = &fetcher;
+  granted_ = memory_.bytes_with_caches();
+  started_ = std::chrono::steady_clock::now();
+  source_ = fetcher.start(plan_, delivered_);
+  const bool attaches = fetcher.style() == Fetcher::Style::kOffHost ||
+                        (fetcher.style() == Fetcher::Style::kBatches && plan_.columns_mapped);
+  if (!attaches && has_attachments(job_))
+    source_ = attaching_source(job_, plan_, delivered_, rows_, std::move(source_));
 }
 
-void Sampler::next(Subgraph& subgraph) {
-  while (true) {
+void Sampler::stop() {
+  if (memory_.resume()) source_.reset();
+  memory_ = {};
+}
+
+// Work that comes again and again would stop it each time, unless it leaves that work some room.
+void Sampler::lower_ceiling() {
+  const auto now = std::chrono::steady_clock::now();
+  const bool is_again = last_stopped_ && now - *last_stopped_ < kSettlingTime;
+  ceiling_ = is_again ? granted_ / 4 * 3 : UINT64_MAX;
+  last_stopped_ = now;
+}
+
+// An epoch that began beside other work takes the room that has come free since.
+bool Sampler::could_grow() {
+  const auto now = std::chrono::steady_clock::now();
+  if (!memory_.was_short() || now - started_ < kSettlingTime) return false;
+  started_ = now;
+  return runtime_.memory().has_room_for({.least = granted_});
+}
+
+template <class Result>
+void Sampler::take(void (BatchSource::*next_of)(Result&), Result& batch) {
+  bool runs = memory_.resume();
+  if (!runs) lower_ceiling();
+  if (runs && could_grow()) {
+    stop();
+    ceiling_ = UINT64_MAX;
+    runs = false;
+  }
+  for (;; runs = false) {
     try {
-      source_->next(subgraph);
+      if (!runs) start();
+      (*source_.*next_of)(batch);
       ++delivered_;
       return;
-    } catch (const Outgrown& outgrown) {
-      bytes_of_earlier_plans_ += source_->bytes_read();
-      source_.reset();
-      subgraph = {};
-      caches_.workspaces.release();
-      start(outgrown.size);
+    } catch (const BatchOverflow& overflow) {
+      stop();
+      std::exchange(batch, {});
+      overflowed_ = overflow.size;
+    } catch (...) {
+      stop();
+      throw;
     }
   }
 }
 
-std::uint64_t Sampler::mapped_bytes_touched() const {
-  std::uint64_t bytes = 0;
-  for (const Route& route : job_.rule().routes) bytes += route.lists.sealed.edge_bytes_checked();
-  return bytes;
+void Sampler::next(Batch& batch) { take(&BatchSource::next, batch); }
+void Sampler::next_on_gpu(GpuSubgraph& batch) { take(&BatchSource::next_on_gpu, batch); }
+
+void Sampler::rest(const std::function<void()>& release) {
+  if (delivered_ == job_.batch_count()) {
+    stop();
+    seeds_ = {};
+  }
+  memory_.park([this, release] {
+    source_.reset();
+    if (release) release();
+  });
 }
 
-std::uint64_t Sampler::bytes_read() const {
-  // Other calls touch the same mappings, so those count only where they are this one's path.
-  const std::uint64_t mapped =
-      plan_.edges == EdgePath::kMapped ? mapped_bytes_touched() - bytes_before_ : 0;
-  return bytes_of_earlier_plans_ + (source_ ? source_->bytes_read() : 0) + mapped;
+void Sampler::report(SampleStats& stats) const {
+  stats.device = fetcher_->device();
+  stats.bytes_read += rows_.bytes_read;
+  for (const auto& fetcher : fetchers_) fetcher->report(stats);
 }
 
 }  // namespace edgeloam::query

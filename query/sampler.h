@@ -1,57 +1,51 @@
 #pragma once
 
-#include <memory>
-#include <mutex>
+#include <chrono>
 #include <optional>
 
-#include "query/common/residency.h"
-#include "query/read/edge_window.h"
-#include "query/sample/batch_source.h"
-#include "query/sample/memory_sampler.h"
-#include "query/sample/sample_plan.h"
-#include "query/smartssd/card_team.h"
+#include "query/sample/attach/attachments.h"
+#include "query/sample/plan/fetcher.h"
 
 namespace edgeloam::query {
 
-/// What sampling keeps from one call to the next. Safe from many threads.
-class SampleCaches {
- public:
-  std::shared_ptr<HotPages> hot_pages(std::uint64_t bytes);
-  void release();
-
-  MemorySampler workspaces;
-  CacheCounters page_counters;
-  CacheCounters row_counters;
-
- private:
-  std::mutex mutex_;
-  std::shared_ptr<HotPages> hot_pages_;
-};
-
-/// Runs a job under the plan that fits its budget, and plans again from a batch that outgrows it.
-/// What it is given must outlive it, and `cards` is null for the CPU.
+/// Runs a job on the first of its fetchers that the memory pool has room for.
+///
+/// A batch depends only on its number, so all that is made ahead can be dropped at any time and
+/// made again. That is how an epoch gives memory to others while it rests, and how it turns to a
+/// leaner fetcher for a batch that cannot grow.
 class Sampler : public BatchSource {
  public:
-  Sampler(const SampleJob& job, const Budget& budget, SampleCaches& caches, Residency& residency,
-          std::unique_ptr<CardTeam> cards);
+  /// What it is given must outlive it.
+  Sampler(const SampleJob& job, const Runtime& runtime, Fetchers fetchers,
+          storage::CacheCounters& row_counters);
+  ~Sampler() override { stop(); }
 
-  void next(Subgraph& subgraph) override;
-  std::uint64_t bytes_read() const override;
-  Device device() const override { return cards_ ? cards_->device() : DeviceKind::kCpu; }
-  CardStats card_stats() const override { return cards_ ? cards_->stats() : CardStats(); }
+  void next(Batch& batch) override;
+  void next_on_gpu(GpuSubgraph& batch) override;
+  void rest(const std::function<void()>& release) override;
+  void report(SampleStats& stats) const override;
 
  private:
-  void start(std::optional<BatchSize> outgrown);
-  std::uint64_t mapped_bytes_touched() const;
+  template <class Result>
+  void take(void (BatchSource::*next_of)(Result&), Result& batch);
+  void start();
+  void stop();
+  void lower_ceiling();
+  bool could_grow();
 
   const SampleJob& job_;
-  Budget budget_;
-  SampleCaches& caches_;
-  Residency& residency_;
-  std::unique_ptr<CardTeam> cards_;
+  const Runtime& runtime_;
+  const Fetchers fetchers_;
+  const Fetcher* fetcher_;  // the one that ran last
+  RowTraffic rows_;
   std::size_t delivered_ = 0;
-  std::uint64_t bytes_before_;
-  std::uint64_t bytes_of_earlier_plans_ = 0;
+  std::optional<BatchSize> overflowed_;
+  std::uint64_t granted_ = 0;
+  std::uint64_t ceiling_ = UINT64_MAX;
+  std::optional<std::chrono::steady_clock::time_point> last_stopped_;
+  std::chrono::steady_clock::time_point started_;
+  Reservation seeds_;
+  Reservation memory_;
   SamplePlan plan_;
   std::unique_ptr<BatchSource> source_;
 };

@@ -18,7 +18,8 @@ add_executable(edgeloam_tests
   query/out_of_core_test.cc
   query/pagerank_test.cc
   query/sample_test.cc
-  query/smartssd/card_team_test.cc
+  query/sharing_test.cc
+  query/smartssd/card_set_test.cc
   query/smartssd/fault_test.cc
   query/smartssd/kernel_job.cc
   query/smartssd/kernel_test.cc
@@ -46,12 +47,15 @@ add_executable(edgeloam_tests
   storage/published_formats_test.cc
   storage/repair_test.cc
   storage/vertex_file_test.cc
+  storage/runtime_test.cc
   storage/write_test.cc
   storage/folders_test.cc
   engine/service/calls_test.cc
   engine/service/guards_test.cc
+  engine/service/options_test.cc
   engine/service/replicas_test.cc
   engine/service/strangers_test.cc
+  storage/schema_index_test.cc
   support/files.cc
   support/store_test.cc)
 target_compile_options(edgeloam_tests PRIVATE $<$<CONFIG:Release>:-O1>)  # halves their compile time
@@ -94,6 +98,9 @@ add_test(NAME XclbinRecipe.SaysWhatIsMissingAndCallsVitisInOrder
 set_tests_properties(XclbinRecipe.SaysWhatIsMissingAndCallsVitisInOrder
   PROPERTIES SKIP_REGULAR_EXPRESSION Skipped)
 
+add_test(NAME Fields.OneThatTheCodecWouldDropDoesNotCompile
+         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/engine/dropped_field_test.sh ${CMAKE_CXX_COMPILER} ${PROJECT_BINARY_DIR})
+
 # The program of each release, built as a user's is.
 foreach(release 0.1 0.2)
   add_executable(edgeloam_program_${release} released/${release}/program.cc)
@@ -114,6 +121,8 @@ if(EDGELOAM_PYTHON)
   foreach(group "Package;test_create.py;test_processes.py;test_queries.py;test_writes.py;${promises}"
                 "Pyg;test_gpu.py;test_pyg_back_end.py;test_pyg_links.py;test_pyg_nodes.py;${pyg_promises}"
                 "Service;test_service.py;test_together.py"
+                "Manual;test_manual.py;-k;not needs-torch"
+                "PygManual;test_manual.py;-k;needs-torch"
                 "Examples;test_examples.py")
     list(POP_FRONT group name)
     add_test(NAME Python.${name} COMMAND ${Python_EXECUTABLE} -m pytest --quiet ${group}

@@ -10,8 +10,8 @@
 #include <string_view>
 #include <vector>
 
-#include "query/sample/batch_source.h"
-#include "query/sample/edge_shelf.h"
+#include "query/sample/plan/batch_source.h"
+#include "storage/graph/schema_index.h"
 
 namespace edgeloam::detail {
 
@@ -45,6 +45,7 @@ class GraphBackend {
   virtual std::int64_t commit_number() const = 0;
   virtual std::string key() const = 0;
   virtual const Schema& schema() const = 0;
+  virtual const storage::SchemaIndex& names() const = 0;
   virtual VertexRange vertices(int type) const = 0;
   virtual EdgeCounts edge_counts(int type) const = 0;
   virtual std::shared_ptr<const GraphBackend> with_options(const OpenOptions& options) const = 0;
@@ -62,16 +63,16 @@ class GraphBackend {
   /// Throws kOutOfMemory past the budget.
   virtual void require_room(std::uint64_t bytes, std::string_view work) const = 0;
 
-  // The rest are the Snapshot's calls of the same names. A shelf may be null.
+  // The rest are the Snapshot's calls of the same names.
   virtual std::vector<Index> neighbors(Index vertex, Direction direction,
                                        std::string_view type) const = 0;
   virtual std::vector<Neighbor> edges(Index vertex, Direction direction,
                                       std::string_view type) const = 0;
   virtual Subgraph sample(Seeds seeds, const SampleOptions& options, std::int64_t batch) const = 0;
   virtual Batches sample_epoch(Seeds seeds, const SampleOptions& options,
-                               const BatchOptions& batching, query::EdgeShelf* shelf) const = 0;
+                               const BatchOptions& batching, query::Delivery delivery) const = 0;
   virtual Batches sample_links(Links links, const SampleOptions& options,
-                               const BatchOptions& batching, query::EdgeShelf* shelf) const = 0;
+                               const BatchOptions& batching, query::Delivery delivery) const = 0;
   virtual Hop sample_hop(std::span<const Index> vertices, const SampleOptions& options,
                          std::string_view type, std::int64_t batch) const = 0;
   virtual GpuHop sample_hop_on_gpu(GpuSpan<const Index> vertices, const SampleOptions& options,

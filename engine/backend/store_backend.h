@@ -27,6 +27,9 @@ class StoreBackend {
   /// The store's own, and then its drives. A server's store has none.
   virtual std::vector<storage::Location> folders() const = 0;
 
+  /// Null where the store is a server's.
+  virtual MemoryPool* memory() const { return nullptr; }
+
   virtual Access access() const = 0;
   virtual std::string identity() const = 0;
   /// Whether this is the store that had that point in its history.

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "query/gather/gather.h"
 #include "query/gather/row_stream.h"
 #include "query/walk/walks.h"
 
@@ -14,14 +15,21 @@ using storage::Vertex;
 
 class LocalGraph final : public GraphBackend {
  public:
-  LocalGraph(std::shared_ptr<const storage::Graph> graph, std::shared_ptr<query::Executor> executor)
-      : graph_(std::move(graph)), executor_(std::move(executor)) {}
+  // A graph that another runtime loaded counts in this one too.
+  LocalGraph(std::shared_ptr<const storage::Graph> graph, std::shared_ptr<query::Executor> executor,
+             const MemoryPool* loaded_in = nullptr)
+      : graph_(std::move(graph)),
+        executor_(std::move(executor)),
+        memory_(executor_->runtime().memory()),
+        pending_(memory_,
+                 loaded_in != nullptr && loaded_in != &memory_ ? graph_->pending_bytes() / 2 : 0) {}
 
   std::int64_t commit_number() const override {
     return static_cast<std::int64_t>(graph_->commit());
   }
   std::string key() const override { return graph_->key(); }
   const Schema& schema() const override { return graph_->schema(); }
+  const storage::SchemaIndex& names() const override { return names_; }
 
   VertexRange vertices(int type) const override {
     const storage::VertexSet& set = graph_->vertices(type);
@@ -34,85 +42,90 @@ class LocalGraph final : public GraphBackend {
   }
 
   std::shared_ptr<const GraphBackend> with_options(const OpenOptions& options) const override {
-    return local_graph(graph_, make_executor(options));
+    return std::make_shared<LocalGraph>(graph_, make_executor(options), &memory_);
   }
 
   std::shared_ptr<const GraphBackend> for_forked_child() const override {
-    return local_graph(graph_, executor_->with_empty_caches());
+    return std::make_shared<LocalGraph>(graph_, executor_->with_empty_caches(), &memory_);
   }
   void abandon() const override { graph_.reset(); }
 
   void find(std::span<const Id> ids, int type, Index* into) const override {
-    for (const Id& id : ids) {
-      const std::optional<Vertex> vertex = graph_->vertices(type).find(id);
-      *into++ = vertex ? Index{*vertex} : kAbsent;
-    }
+    const storage::VertexSet& set = graph_->vertices(type);
+    for (const Vertex vertex : set.ids->find_all(ids, storage::Lookup::kToRead, memory_))
+      *into++ = vertex < set.index_count && !set.is_removed(vertex) ? Index{vertex} : kAbsent;
   }
 
   void ids_of(std::span<const Index> vertices, int type, Id* into) const override {
     const storage::VertexSet& set = graph_->vertices(type);
-    for (const Index vertex : vertices) *into++ = set.id_of(set.checked(vertex));
+    for (const Index vertex : vertices) set.checked(vertex);
+    set.ids->visit_all(vertices, memory_, [&](std::size_t i) {
+      into[i] = set.id_of(static_cast<Vertex>(vertices[i]));
+    });
   }
 
   void degrees(std::span<const Index> vertices, Direction direction, std::string_view type,
                std::int64_t* into) const override {
-    for (const Index vertex : vertices) {
-      std::int64_t degree = 0;
-      for_each_list(vertex, direction, type,
-                    [&](const EdgeSet& /*edges*/, const LiveList& list) { degree += list.degree; });
-      *into++ = degree;
-    }
+    std::fill_n(into, vertices.size(), 0);
+    for_each_list(vertices, direction, type, 0,
+                  [&](std::size_t i, const EdgeSet& /*edges*/, const LiveList& list) {
+                    into[i] += list.degree;
+                  });
   }
 
   void gather(int column, std::span<const Index> indices,
               std::span<std::byte> into) const override {
-    executor_->gather(*graph_, column, indices, into);
+    query::gather_on_host(*graph_, column, indices, into, executor_->runtime());
   }
 
   void require_room(std::uint64_t bytes, std::string_view work) const override {
-    executor_->budget().require(bytes, work);
+    memory_.require(work, bytes);
   }
 
   std::vector<Index> neighbors(Index vertex, Direction direction,
                                std::string_view type) const override {
     std::vector<Index> found;
-    for_each_list(vertex, direction, type, [&](const EdgeSet& /*edges*/, const LiveList& list) {
-      if (found.empty()) found.reserve(list.degree);
-      list.for_each_neighbor([&](Vertex neighbor) { found.push_back(neighbor); });
-    });
+    for_each_list({&vertex, 1}, direction, type, storage::EdgeArrays::kNeighbors,
+                  [&](std::size_t /*i*/, const EdgeSet& /*edges*/, const LiveList& list) {
+                    if (found.empty()) found.reserve(list.degree);
+                    list.for_each_neighbor([&](Vertex neighbor) { found.push_back(neighbor); });
+                  });
     return found;
   }
 
   std::vector<Neighbor> edges(Index vertex, Direction direction,
                               std::string_view type) const override {
     std::vector<Neighbor> found;
-    for_each_list(vertex, direction, type, [&](const EdgeSet& set, const LiveList& list) {
-      list.for_each([&](std::uint32_t /*position*/, storage::Place place) {
-        const storage::EdgeData data = set.columns.any() ? list.data(place) : storage::EdgeData{};
-        found.push_back({.vertex = list.neighbor(place),
-                         .weight = data.weight,
-                         .time = data.time,
-                         .id = static_cast<EdgeId>(data.id)});
-      });
-    });
+    for_each_list({&vertex, 1}, direction, type,
+                  storage::EdgeArrays::kAll & ~storage::EdgeArrays::kWeightSums,
+                  [&](std::size_t /*i*/, const EdgeSet& set, const LiveList& list) {
+                    list.for_each([&](std::uint32_t /*position*/, storage::Place place) {
+                      const storage::EdgeData data =
+                          set.columns.any() ? list.data(place) : storage::EdgeData{};
+                      found.push_back({.vertex = list.neighbor(place),
+                                       .weight = data.weight,
+                                       .time = data.time,
+                                       .id = static_cast<EdgeId>(data.id)});
+                    });
+                  });
     return found;
   }
 
   Subgraph sample(Seeds seeds, const SampleOptions& options, std::int64_t batch) const override {
-    const query::SampleJob job(graph_, std::move(seeds), options, {}, batch);
-    Subgraph subgraph;
-    executor_->sample(job)->next(subgraph);
-    return subgraph;
+    const query::SampleJob job(graph_, std::move(seeds), options, {}, {.only_batch = batch});
+    query::Batch sampled;
+    executor_->sample(job)->next(sampled);
+    return sampled;
   }
 
   Batches sample_epoch(Seeds seeds, const SampleOptions& options, const BatchOptions& batching,
-                       query::EdgeShelf* shelf) const override {
-    return begin(query::SampleJob(graph_, std::move(seeds), options, batching), shelf);
+                       query::Delivery delivery) const override {
+    return begin(query::SampleJob(graph_, std::move(seeds), options, batching, delivery));
   }
 
   Batches sample_links(Links links, const SampleOptions& options, const BatchOptions& batching,
-                       query::EdgeShelf* shelf) const override {
-    return begin(query::SampleJob(graph_, std::move(links), options, batching), shelf);
+                       query::Delivery delivery) const override {
+    return begin(query::SampleJob(graph_, std::move(links), options, batching, delivery));
   }
 
   Hop sample_hop(std::span<const Index> vertices, const SampleOptions& options,
@@ -130,8 +143,7 @@ class LocalGraph final : public GraphBackend {
 
   std::vector<Index> walk(std::span<const Index> starts,
                           const WalkOptions& options) const override {
-    return query::random_walks(*graph_, starts, options, executor_->budget(),
-                               executor_->residency());
+    return query::random_walks(*graph_, starts, options, executor_->runtime());
   }
 
   void gather_on_gpu(int column, GpuSpan<const Index> indices, GpuSpan<std::byte> into,
@@ -140,9 +152,7 @@ class LocalGraph final : public GraphBackend {
   }
 
   RowSource load_rows(const RowLoaderOptions& options) const override {
-    const Budget& budget = executor_->budget();
-    executor_->residency().turn_to(*graph_, this, budget.memory_bytes);
-    return {[stream = std::make_shared<query::RowStream>(graph_, options, budget)](
+    return {[stream = std::make_shared<query::RowStream>(graph_, options, executor_->runtime())](
                 RowBatch& batch) { return stream->next(batch); }};
   }
 
@@ -151,25 +161,29 @@ class LocalGraph final : public GraphBackend {
   }
 
  private:
-  // Calls visit(edges, list) for each edge type that is meant.
+  // Calls visit(i, edges, list) for each vertex, and each edge type that is meant. It reads those
+  // arrays.
   template <class Visit>
-  void for_each_list(Index index, Direction direction, std::string_view type, Visit visit) const {
+  void for_each_list(std::span<const Index> indices, Direction direction, std::string_view type,
+                     unsigned arrays, Visit visit) const {
     const bool each = type.empty() && graph_->vertex_sets().size() == 1;
     for (const EdgeSet& set :
-         each ? graph_->edge_sets()
-              : graph_->edge_sets().subspan(find_edge_type(schema(), type), 1)) {
-      const Vertex vertex = graph_->vertices(set.own_type(direction)).checked(index);
+         each ? graph_->edge_sets() : graph_->edge_sets().subspan(names_.edge_type(type), 1)) {
       const storage::LiveAdjacency lists = set.adjacency(direction);
-      if (vertex < lists.sealed.vertex_count()) {
-        const storage::Partition& partition = lists.sealed.partition_of(vertex);
-        executor_->residency().turn_to(*graph_, &partition, partition.segment().file_bytes());
+      // A small store fits what the pool keeps free, which spares each query its lock.
+      const bool fits = graph_->sealed_bytes() <= memory_.limit() / 32 ||
+                        memory_.admit(lists.sealed.pages(arrays | storage::EdgeArrays::kOffsets));
+      for (std::size_t i = 0; i < indices.size(); ++i) {
+        if (i % 4096 == 4095) check_cancelled();
+        const Vertex vertex = graph_->vertices(set.own_type(direction)).checked(indices[i]);
+        const LiveList list = lists.list(vertex);
+        if (!fits) lists.sealed.touch(vertex, arrays, memory_);
+        visit(i, set, list);
       }
-      visit(set, lists.list(vertex));
     }
   }
 
-  Batches begin(query::SampleJob job, query::EdgeShelf* shelf) const {
-    job.set_shelf(shelf);
+  Batches begin(query::SampleJob job) const {
     const auto needs =
         std::make_shared<const std::pair<std::shared_ptr<query::Executor>, query::SampleJob>>(
             executor_, std::move(job));
@@ -180,13 +194,16 @@ class LocalGraph final : public GraphBackend {
 
   mutable std::shared_ptr<const storage::Graph> graph_;
   std::shared_ptr<query::Executor> executor_;
+  MemoryPool& memory_;
+  Charge pending_;
+  storage::SchemaIndex names_{graph_->schema()};
 };
 
 }  // namespace
 
 std::shared_ptr<query::Executor> make_executor(const OpenOptions& options) {
   return std::make_shared<query::Executor>(
-      Budget(options.resources), options.gpu_cache_bytes,
+      Runtime(options.resources), options.gpu_cache_bytes,
       query::CardOptions{.xclbin = options.xclbin, .timeout_seconds = options.card_timeout_seconds},
       options.on_notice);
 }

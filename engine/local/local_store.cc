@@ -7,9 +7,8 @@
 #include "storage/base/fail.h"
 #include "storage/compaction/garbage.h"
 #include "storage/format/store_layout.h"
-#include "storage/import/append.h"
 #include "storage/import/columns/column_import.h"
-#include "storage/import/memory_arrays.h"
+#include "storage/import/importer.h"
 #include "storage/store/backup.h"
 #include "storage/store/maintenance.h"
 #include "storage/store/reader.h"
@@ -21,35 +20,22 @@ class LocalStore final : public StoreBackend {
  public:
   LocalStore(const storage::Location& folder, const OpenOptions& options, bool is_forked)
       : options_(options),
-        budget_(options.resources),
+
         executor_(make_executor(options)),
         is_forked_(is_forked) {
     std::optional<storage::History::Point> expected;
     if (!options.identity.empty()) expected = storage::History::Point::parse(options.identity);
     if (options.access == Access::kRead) {
-      drives_ = reader_.emplace(folder, budget_, options.on_notice).drives();
+      drives_ = reader_.emplace(folder, executor_->runtime(), options.on_notice).drives();
       if (expected && !reader_->has_passed(*expected)) storage::fail_replaced(folder);
       return;
     }
-    drives_ = writer_.emplace(folder, budget_, options.on_notice, expected).drives();
+    drives_ = writer_.emplace(folder, executor_->runtime(), options.on_notice, expected).drives();
     maintenance_.emplace(*writer_, storage::MaintenanceOptions{
-                                       .memory_bytes = budget_.memory_bytes,
+
                                        .max_pending_edits = options.max_pending_edits,
                                        .background_compaction = options.background_compaction,
                                        .on_notice = options.on_notice});
-  }
-  LocalStore(const LocalStore&) = delete;
-  LocalStore& operator=(const LocalStore&) = delete;
-
-  ~LocalStore() override {
-    maintenance_.reset();
-    try {
-      if (writer_) writer_->publish();
-    } catch (const std::exception& error) {
-      if (options_.on_notice)
-        options_.on_notice(std::string("publishing failed as the store was closed: ") +
-                           error.what());
-    }
   }
 
   std::shared_ptr<StoreBackend> for_forked_child() const override {
@@ -65,6 +51,7 @@ class LocalStore final : public StoreBackend {
     return all;
   }
 
+  MemoryPool* memory() const override { return &executor_->runtime().memory(); }
   Access access() const override { return options_.access; }
   std::string identity() const override { return seen().text(); }
   bool has_passed(const storage::History::Point& point) override {
@@ -72,8 +59,9 @@ class LocalStore final : public StoreBackend {
   }
 
   std::shared_ptr<const GraphBackend> snapshot(std::string_view key) override {
-    return local_graph(key.empty() ? latest() : storage::find_graph(store_folder(), key, budget_),
-                       executor_);
+    return local_graph(
+        key.empty() ? latest() : storage::find_graph(store_folder(), key, executor_->runtime()),
+        executor_);
   }
 
   StoreInfo info() override {
@@ -119,16 +107,18 @@ class LocalStore final : public StoreBackend {
   }
 
   void backup(const std::filesystem::path& folder, const ProgressHandler& on_progress) override {
-    storage::back_up_store(store_folder(), seen().get().value(), folder, budget_, on_progress);
+    storage::back_up_store(store_folder(), seen().get().value(), folder, executor_->runtime(),
+                           on_progress);
   }
 
   std::int64_t commit(const storage::EditRequest& edits, std::string_view request_id) override {
-    return static_cast<std::int64_t>(paced([&] { return writer_->commit(edits, request_id); }));
+    return static_cast<std::int64_t>(
+        paced(edits.size(), [&] { return writer_->commit(edits, request_id); }));
   }
 
   ImportSummary append_files(const std::vector<EdgeFile>& files,
                              const ImportOptions& options) override {
-    return paced([&] { return storage::append_to_store(*writer_, files, options); });
+    return paced(0, [&] { return storage::append_to_store(*writer_, files, options); });
   }
 
   Column import_column(const std::string& name, const std::filesystem::path& file,
@@ -136,14 +126,14 @@ class LocalStore final : public StoreBackend {
     const auto add = [&](const storage::ColumnTarget& target) {
       return storage::add_column(target, name, file, options);
     };
-    return storage::import_column(require_writer(), add, options, budget_);
+    return storage::import_column(require_writer(), add, options);
   }
 
   Column import_column(const ArrayColumn& rows, const ColumnOptions& options) override {
     const auto add = [&](const storage::ColumnTarget& target) {
       return storage::add_array_column(target, rows, options);
     };
-    return storage::import_column(require_writer(), add, options, budget_);
+    return storage::import_column(require_writer(), add, options);
   }
 
   void publish() override { require_writer().publish(); }
@@ -174,16 +164,16 @@ class LocalStore final : public StoreBackend {
   }
 
   template <class Commit>
-  std::invoke_result_t<Commit> paced(Commit commit) {
+  std::invoke_result_t<Commit> paced(std::uint64_t edits, Commit commit) {
     require_writer();
-    maintenance_->before_commit();
+    maintenance_->before_commit(edits);
     const auto result = commit();
     maintenance_->after_commit();
     return result;
   }
 
   OpenOptions options_;
-  Budget budget_;
+
   std::shared_ptr<query::Executor> executor_;
   bool is_forked_;
   std::vector<std::filesystem::path> drives_;

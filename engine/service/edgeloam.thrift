@@ -42,9 +42,20 @@ enum ErrorCode {
   LEASE_EXPIRED = 100
 }
 
+/** The bytes of a message that name an option, so that a client can show its own name instead. */
+struct OptionMention {
+  /** Its name in <edgeloam/>. */
+  1: string field
+  /** What it should be set to, if anything: "true", "false", or other text. */
+  2: string value
+  3: i64 at
+  4: i64 size
+}
+
 exception Failure {
   1: ErrorCode code
   2: string message
+  3: list<OptionMention> options
 }
 
 struct Nothing {}

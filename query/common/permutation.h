@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "query/common/draw.h"
+#include "storage/runtime/call_context.h"
 
 namespace edgeloam::query {
 
@@ -15,8 +16,10 @@ namespace edgeloam::query {
 inline std::vector<std::uint32_t> permutation(std::size_t size, Draws draws) {
   std::vector<std::uint32_t> order(size);
   std::iota(order.begin(), order.end(), 0);
-  for (auto left = static_cast<std::uint32_t>(size); left > 1; --left)
+  for (auto left = static_cast<std::uint32_t>(size); left > 1; --left) {
+    if (left % 4096 == 0) check_cancelled();
     std::swap(order[left - 1], order[draws.below(left)]);
+  }
   return order;
 }
 

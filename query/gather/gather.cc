@@ -9,15 +9,14 @@
 #include <emmintrin.h>
 #endif
 
-#include "query/read/edge_window.h"
 #include "storage/base/arithmetic.h"
 #include "storage/base/fail.h"
-#include "storage/base/parallel.h"
+#include "storage/read/edge_window.h"
+#include "storage/read/table_reader.h"
+#include "storage/runtime/scheduler.h"
 
 namespace edgeloam::query {
 namespace {
-
-using storage::kPageBytes;
 
 constexpr std::size_t kStreamedBytes = 16;
 
@@ -64,7 +63,7 @@ void fail_missing_row(const Column& column, Index row, std::uint64_t count) {
 }
 
 void gather_mapped(const storage::Table& table, std::span<const Index> rows, std::byte* into,
-                   unsigned threads) {
+                   Workers workers) {
   constexpr std::size_t kTaskBytes = 1 << 20;
   const std::size_t bytes = table.row_bytes();
   constexpr std::size_t kBeyondTheCache = 8 << 20;
@@ -75,65 +74,10 @@ void gather_mapped(const storage::Table& table, std::span<const Index> rows, std
                     : bytes == 8 ? copy_rows<8>
                                  : copy_rows<0>;
   const std::size_t step = kTaskBytes / std::max<std::size_t>(bytes, 64) + 1;
-  parallel_for(threads, divide_up(rows.size(), step), [&](std::size_t task, unsigned /*worker*/) {
+  workers.for_each(divide_up(rows.size(), step), [&](std::size_t task, unsigned /*worker*/) {
     const auto rest = rows.subspan(task * step);
     copy(table, rest.first(std::min(step, rest.size())), into + task * step * bytes);
   });
-}
-
-// Adds the row's pages to the reads, and returns where it will be; null if the buffer is full.
-const std::byte* TableReader::stage(const storage::Table& table, std::uint64_t row) {
-  const storage::Segment* segment = &table.piece_of(row).segment();
-  const std::uint64_t offset = table.offset_of(row);
-  const std::uint64_t first_page = offset / kPageBytes;
-  const std::size_t bytes =
-      round_up(offset + table.row_bytes(), kPageBytes) - first_page * kPageBytes;
-  std::size_t at = 0;
-  if (!reads_.empty()) {
-    const storage::PageRead& last = reads_.back();
-    const std::uint64_t distance = first_page - last.first_page;
-    const bool joins =
-        last.segment == segment && distance <= last.into.size() / kPageBytes + storage::kLongestGap;
-    at = (last.into.data() - buffer_.data()) + (joins ? distance * kPageBytes : last.into.size());
-  }
-  if (at + bytes > buffer_.size()) return nullptr;
-  storage::add_read(reads_,
-                    {.segment = segment, .first_page = first_page, .into = {&buffer_[at], bytes}});
-  return &buffer_[at + offset % kPageBytes];
-}
-
-void TableReader::gather(const storage::Table& table, std::span<const Index> rows, std::byte* into,
-                         RowCache* cache) {
-  constexpr std::size_t kMostStaged = 4096;
-  const std::size_t bytes = table.row_bytes();
-  const std::size_t room = std::max(buffer_bytes_, round_up(bytes, kPageBytes) + kPageBytes);
-  if (buffer_.size() < room) buffer_ = LargeArray<std::byte>(room);
-
-  std::vector<std::size_t> missing;
-  missing.reserve(rows.size());
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    const std::byte* values = table.unsealed(rows[i]);
-    if (values == nullptr && cache != nullptr) values = cache->find(rows[i]);
-    values != nullptr ? (void)std::memcpy(into + i * bytes, values, bytes) : missing.push_back(i);
-  }
-  std::ranges::sort(missing, {}, [&](std::size_t i) { return rows[i]; });
-
-  std::vector<const std::byte*> staged;
-  for (std::span<const std::size_t> left = missing; !left.empty();
-       left = left.subspan(staged.size())) {
-    reads_.clear();
-    staged.clear();
-    for (const std::size_t i : left.first(std::min(left.size(), kMostStaged))) {
-      const std::byte* place = stage(table, rows[i]);
-      if (place == nullptr) break;
-      staged.push_back(place);
-    }
-    reader_.read(reads_);
-    for (std::size_t i = 0; i < staged.size(); ++i) {
-      std::memcpy(into + left[i] * bytes, staged[i], bytes);
-      if (cache != nullptr) cache->offer(rows[left[i]], staged[i]);
-    }
-  }
 }
 
 void check_buffer(const Column& column, std::size_t rows, std::size_t bytes) {
@@ -144,7 +88,7 @@ void check_buffer(const Column& column, std::size_t rows, std::size_t bytes) {
 }
 
 void gather_on_host(const storage::Graph& graph, int column, std::span<const Index> rows,
-                    std::span<std::byte> into, const Budget& budget, Residency& residency) {
+                    std::span<std::byte> into, const Runtime& runtime) {
   const storage::Table& table = graph.table(column);
   const Column& described = graph.schema().columns[column];
   check_buffer(described, rows.size(), into.size());
@@ -152,12 +96,18 @@ void gather_on_host(const storage::Graph& graph, int column, std::span<const Ind
   for (const Index row : rows) {
     if (static_cast<std::uint64_t>(row) >= count) fail_missing_row(described, row, count);
   }
-  if (budget.may_map(table.sealed_bytes() + graph.pending_bytes())) {
-    residency.turn_to(graph, &table.pieces(), table.sealed_bytes());
-    return gather_mapped(table, rows, into.data(), budget.threads);
-  }
-  TableReader reader(window_bytes_within(budget.memory_bytes));
-  const std::size_t step = budget.memory_bytes / 64 + 1;
+  // From disk, the more rows are sorted together the fewer reads they take.
+  constexpr std::uint64_t kBytesPerRow = 16;
+  const std::uint64_t window = storage::window_bytes_within(runtime.memory().limit());
+  const std::array plans{
+      Demand{.caches = {table.pages()}},
+      Demand{.least = window,
+             .wish = window + std::min(rows.size() * kBytesPerRow, runtime.memory().limit() / 4)}};
+  const Reservation room = runtime.memory().reserve("gathering these rows", plans);
+  if (room.plan() == 0) return gather_mapped(table, rows, into.data(), runtime.workers());
+  storage::TableReader reader(window);
+  const std::size_t step =
+      std::clamp<std::size_t>((room.bytes() - window) / kBytesPerRow, 1024, 1 << 20);
   for (std::size_t first = 0; first < rows.size(); first += step)
     reader.gather(table, rows.subspan(first, std::min(step, rows.size() - first)),
                   &into[first * table.row_bytes()], nullptr);

@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <utility>
 
-#include "query/read/edge_window.h"
 #include "storage/base/fail.h"
+#include "storage/read/edge_window.h"
 
 namespace edgeloam::query {
 namespace {
 
 std::vector<int> checked_columns(const storage::Graph& graph, const RowLoaderOptions& options,
-                                 const Budget& budget) {
+                                 MemoryPool& pool, Reservation& memory) {
   const Schema& schema = graph.schema();
   if (options.columns.empty()) fail(ErrorCode::kInvalidArgument, "a row loader needs a column");
   if (std::min({options.batch_size, options.run_rows, options.buffer_rows}) < 1)
@@ -32,24 +32,27 @@ std::vector<int> checked_columns(const storage::Graph& graph, const RowLoaderOpt
   if (std::max(runs, buffered) > UINT32_MAX)
     fail(ErrorCode::kInvalidArgument, "a table has at most {0} runs, and a buffer {0} rows",
          UINT32_MAX);
-  budget.require(graph.pending_bytes() + runs * sizeof(std::uint32_t) +
-                     window_bytes_within(budget.memory_bytes) +
-                     (2 * buffered + std::min(options.batch_size, rows)) * row_bytes,
-                 "a row loader with this buffer");
+  memory = pool.reserve(
+      "a row loader with this buffer",
+      {.least = runs * sizeof(std::uint32_t) + storage::window_bytes_within(pool.limit()) +
+                (2 * buffered + std::min(options.batch_size, rows)) * row_bytes});
+  memory.settle();
   return columns;
 }
 
 }  // namespace
 
 RowStream::RowStream(std::shared_ptr<const storage::Graph> graph, const RowLoaderOptions& options,
-                     const Budget& budget)
+                     Runtime runtime)
     : graph_(std::move(graph)),
       options_(options),
-      columns_(checked_columns(*graph_, options, budget)),
+      runtime_(std::move(runtime)),
+      columns_(checked_columns(*graph_, options, runtime_.memory(), memory_)),
       runs_(graph_->row_count(graph_->schema().columns[columns_[0]]), options.run_rows,
             key(Purpose::kRuns, 0)),
-      reader_(window_bytes_within(budget.memory_bytes)),
-      coming_(std::async(std::launch::async, &RowStream::fill, this, Buffer())) {}
+      reader_(storage::window_bytes_within(runtime_.memory().limit())),
+      coming_(std::in_place, runtime_.scheduler(), 0, SIZE_MAX, 1, 1,
+              std::bind_front(&RowStream::fill, this)) {}
 
 StreamKey RowStream::key(Purpose purpose, std::uint64_t number) const {
   return key_of({.random_seed = options_.random_seed,
@@ -59,7 +62,7 @@ StreamKey RowStream::key(Purpose purpose, std::uint64_t number) const {
 }
 
 // It comes back empty only at the end of the table.
-RowStream::Buffer RowStream::fill(Buffer buffer) {
+void RowStream::fill(std::uint64_t number, Buffer& buffer) {
   const Column& first = graph_->schema().columns[columns_[0]];
   std::vector<Index>& indices = buffer.rows.indices;
   indices.clear();
@@ -80,8 +83,7 @@ RowStream::Buffer RowStream::fill(Buffer buffer) {
     bytes.resize(indices.size() * table.row_bytes());
     reader_.gather(table, indices, bytes.data(), nullptr);
   }
-  buffer.order = permutation(indices.size(), Draws(key(Purpose::kRows, fills_++), 0));
-  return buffer;
+  buffer.order = permutation(indices.size(), Draws(key(Purpose::kRows, number), 0));
 }
 
 bool RowStream::next(RowBatch& batch) {
@@ -93,11 +95,15 @@ bool RowStream::next(RowBatch& batch) {
   }
   while (std::ssize(batch.indices) < options_.batch_size) {
     if (given_ == current_.order.size()) {
-      if (!coming_.valid()) break;
-      Buffer used = std::exchange(current_, coming_.get());
+      if (!ended_) coming_->next(current_);
       given_ = 0;
-      if (current_.order.empty()) break;
-      coming_ = std::async(std::launch::async, &RowStream::fill, this, std::move(used));
+      ended_ = current_.order.empty();
+      if (ended_) {
+        coming_.reset();
+        current_ = {};
+        memory_ = {};
+        break;
+      }
     }
     const std::size_t row = current_.order[given_++];
     batch.indices.push_back(current_.rows.indices[row]);

@@ -2,22 +2,22 @@
 
 #include <edgeloam/rows.h>
 
-#include <future>
 #include <memory>
 #include <vector>
 
-#include "query/gather/gather.h"
 #include "query/gather/run_order.h"
-#include "storage/base/budget.h"
 #include "storage/graph/graph.h"
+#include "storage/read/table_reader.h"
+#include "storage/runtime/prefetcher.h"
+#include "storage/runtime/runtime.h"
 
 namespace edgeloam::query {
 
-/// The work of a RowLoader. It belongs to one thread at a time, and reads ahead on one of its own.
+/// The work of a RowLoader. It belongs to one thread at a time, and reads one buffer ahead.
 class RowStream {
  public:
   RowStream(std::shared_ptr<const storage::Graph> graph, const RowLoaderOptions& options,
-            const Budget& budget);
+            Runtime runtime);
 
   /// False once every row has been given.
   bool next(RowBatch& batch);
@@ -29,17 +29,19 @@ class RowStream {
   };
 
   StreamKey key(Purpose purpose, std::uint64_t number) const;
-  Buffer fill(Buffer buffer);
+  void fill(std::uint64_t number, Buffer& buffer);
 
   std::shared_ptr<const storage::Graph> graph_;
   RowLoaderOptions options_;
+  Runtime runtime_;
+  Reservation memory_;
   std::vector<int> columns_;
   RunOrder runs_;
-  TableReader reader_;
-  std::uint64_t fills_ = 0;
+  storage::TableReader reader_;
+  bool ended_ = false;
   Buffer current_;
-  std::size_t given_ = 0;       // of that buffer
-  std::future<Buffer> coming_;  // last, so that the reading ends before the rest goes
+  std::size_t given_ = 0;                     // of that buffer
+  std::optional<Prefetcher<Buffer>> coming_;  // last, so that the reading ends before the rest goes
 };
 
 }  // namespace edgeloam::query

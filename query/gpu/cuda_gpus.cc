@@ -1,12 +1,12 @@
 // gpu.h on CUDA's runtime, which is linked statically and needs no driver until it is called.
 #include <string>
 
+#include "query/gpu/cache/gpu_lock.h"
 #include "query/gpu/cache/gpu_table.h"
-#include "query/gpu/cache/turn.h"
 #include "query/gpu/gpu.h"
 #include "query/gpu/rank/gpu_pagerank.h"
+#include "query/gpu/sample/gpu_fetcher.h"
 #include "query/gpu/sample/gpu_hop.h"
-#include "query/gpu/sample/gpu_source.h"
 #include "storage/base/fail.h"
 
 namespace edgeloam::query {
@@ -39,8 +39,8 @@ void require_on_gpu(const void* memory, const GpuContext& gpu, std::string_view 
 
 class CudaGpus : public Gpus {
  public:
-  CudaGpus(const Budget& budget, std::uint64_t cache_bytes)
-      : caches_{.budget = budget, .cache_bytes = cache_bytes} {}
+  CudaGpus(const Runtime& runtime, std::uint64_t cache_bytes)
+      : caches_{.runtime = runtime, .cache_bytes = cache_bytes} {}
 
   ~CudaGpus() override {
     if (caches_.shards.empty()) return;
@@ -50,43 +50,49 @@ class CudaGpus : public Gpus {
 
   PageRankResult pagerank(const storage::Graph& graph, const RankJob& job,
                           const Device& device) override {
-    const Turn turn(caches_, device);
+    const std::uint64_t vertex_bytes =
+        (job.top ? 0 : 8) + (job.start.empty() && !job.weighted ? 0 : 8);
+    const Reservation on_host = caches_.runtime.memory().reserve(
+        "PageRank on this graph", {.least = job.type_starts.back() * vertex_bytes +
+                                            job.top.value_or(0) * sizeof(RankedVertex),
+                                   .caches = {caches_.host->cache()}});
+    const GpuLock gpus(caches_, device);
     const std::uint64_t uploaded_before = caches_.stats().bytes_uploaded;
-    PageRankResult result = gpu_pagerank(turn.shards(), graph, job, caches_.budget);
+    PageRankResult result = gpu_pagerank(gpus.shards(), graph, job, caches_.runtime);
     result.device = device;
     result.bytes_uploaded = caches_.stats().bytes_uploaded - uploaded_before;
     return result;
   }
 
-  std::unique_ptr<BatchSource> sample(const SampleJob& job, Residency& residency) override {
-    return gpu_source(caches_, job, residency);
+  std::unique_ptr<Fetcher> fetcher(const SampleJob& job) override {
+    return gpu_fetcher(caches_, job);
   }
 
   GpuHop sample_hop(const storage::Graph& graph, const HopJob& job,
                     GpuSpan<const Index> keys) override {
-    const Turn turn(caches_, job.rule.options.device);
-    if (keys.size != 0) require_on_gpu(keys.data, turn.first().gpu, "the keys");
-    return gpu_hop(turn.shards(), graph, job, keys);
+    const GpuLock gpus(caches_, job.rule.options.device);
+    if (keys.size != 0) require_on_gpu(keys.data, gpus.first().gpu, "the keys");
+    return gpu_hop(gpus.shards(), graph, job, keys);
   }
 
   void gather(const storage::Graph& graph, int column, GpuSpan<const Index> rows, std::byte* into,
               const Device& device) override {
-    const Turn turn(caches_, device);
+    const GpuLock gpus(caches_, device);
     if (rows.size == 0) return;
-    require_on_gpu(rows.data, turn.first().gpu, "the indices");
-    require_on_gpu(into, turn.first().gpu, "the buffer");
-    GpuTable(turn.first(), graph, column).gather(rows, into);
+    require_on_gpu(rows.data, gpus.first().gpu, "the indices");
+    require_on_gpu(into, gpus.first().gpu, "the buffer");
+    GpuTable(gpus.first(), graph, column).gather(rows, into);
   }
 
   std::uint64_t cache_bytes(const Device& device) override {
-    const Turn turn(caches_, device);
+    const GpuLock gpus(caches_, device);
     std::uint64_t bytes = 0;
-    for (const PartitionCache* shard : turn.shards()) bytes += shard->kept.budget();
+    for (const PartitionCache* shard : gpus.shards()) bytes += shard->kept.budget();
     return bytes;
   }
 
   GpuStats stats() override {
-    const std::scoped_lock lock(caches_.mutex);
+    const std::scoped_lock lock(caches_.host->mutex);
     return caches_.stats();
   }
 
@@ -96,10 +102,10 @@ class CudaGpus : public Gpus {
 
 }  // namespace
 
-std::unique_ptr<Gpus> open_gpus(const Budget& budget, std::uint64_t cache_bytes) {
+std::unique_ptr<Gpus> open_gpus(const Runtime& runtime, std::uint64_t cache_bytes) {
   if (const Census census = count_gpus(); census.count == 0)
     fail(ErrorCode::kDeviceUnavailable, "gpu is not available: {}", census.why_none);
-  return std::make_unique<CudaGpus>(budget, cache_bytes);
+  return std::make_unique<CudaGpus>(runtime, cache_bytes);
 }
 
 std::vector<DeviceInfo> list_gpus() {

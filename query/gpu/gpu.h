@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "query/pagerank/rank_job.h"
-#include "query/sample/attachments.h"
-#include "query/sample/one_hop.h"
+#include "query/sample/attach/attachments.h"
+#include "query/sample/job/one_hop.h"
 
 namespace edgeloam::query {
 
@@ -22,8 +22,8 @@ class Gpus {
 
   virtual PageRankResult pagerank(const storage::Graph& graph, const RankJob& job,
                                   const Device& device) = 0;
-  /// Requires a job that check_gpu_modes() accepts. The arguments and this must outlive the source.
-  virtual std::unique_ptr<BatchSource> sample(const SampleJob& job, Residency& residency) = 0;
+  /// Requires a job that check_gpu_modes() accepts. This must outlive the fetcher.
+  virtual std::unique_ptr<Fetcher> fetcher(const SampleJob& job) = 0;
   virtual GpuHop sample_hop(const storage::Graph& graph, const HopJob& job,
                             GpuSpan<const Index> keys) = 0;
   virtual void gather(const storage::Graph& graph, int column, GpuSpan<const Index> rows,
@@ -34,7 +34,7 @@ class Gpus {
 };
 
 /// `cache_bytes` is OpenOptions::gpu_cache_bytes. Throws kDeviceUnavailable, with the cause.
-std::unique_ptr<Gpus> open_gpus(const Budget& budget, std::uint64_t cache_bytes);
+std::unique_ptr<Gpus> open_gpus(const Runtime& runtime, std::uint64_t cache_bytes);
 
 std::vector<DeviceInfo> list_gpus();
 

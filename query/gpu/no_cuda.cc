@@ -10,7 +10,7 @@ constexpr const char* kCause =
 
 }  // namespace
 
-std::unique_ptr<Gpus> open_gpus(const Budget& /*budget*/, std::uint64_t /*cache_bytes*/) {
+std::unique_ptr<Gpus> open_gpus(const Runtime& /*runtime*/, std::uint64_t /*cache_bytes*/) {
   fail(ErrorCode::kDeviceUnavailable, "gpu is not available: {}", kCause);
 }
 

@@ -6,7 +6,6 @@
 #include "query/pagerank/rank_job.h"
 #include "query/pagerank/source_order.h"
 #include "storage/base/arithmetic.h"
-#include "storage/base/parallel.h"
 
 namespace edgeloam::query {
 namespace {
@@ -72,11 +71,13 @@ std::uint64_t CoreTiles::most_bytes(const storage::Graph& graph, unsigned thread
   return 4 * edges + 14 * vertices + 2 * runs * sizeof(Run) + threads * 8 * kEdgesInWindow;
 }
 
-CoreTiles::CoreTiles(const storage::Graph& graph, unsigned threads)
+CoreTiles::CoreTiles(const storage::Graph& graph, Workers workers)
     : type_starts_(graph.type_starts()), runs_(divide_up(type_starts_.back(), kSlots)) {
   order_slots(graph);
   const std::vector<std::uint32_t> degrees = sealed_degrees(graph, Direction::kOut);
+  check_cancelled();
   places_ = order_sources(degrees);
+  check_cancelled();
   std::vector<Vertex> sources(places_.size());
   for (Vertex vertex = 0; vertex < places_.size(); ++vertex) sources[places_[vertex]] = vertex;
   const std::vector<std::uint32_t> firsts = cut_sources(sources, degrees);
@@ -89,8 +90,8 @@ CoreTiles::CoreTiles(const storage::Graph& graph, unsigned threads)
   words_ = LargeArray<std::uint16_t>(2 * edges + kWordsAhead);
   std::atomic<std::uint64_t> words_used = 0;
   std::mutex runs_mutex;
-  std::vector scratch(threads, std::vector<Records>(tile_count()));
-  parallel_for(threads, firsts.size() - 1, [&](std::size_t window, unsigned worker) {
+  std::vector scratch(workers.count, std::vector<Records>(tile_count()));
+  workers.for_each(firsts.size() - 1, [&](std::size_t window, unsigned worker) {
     for (const storage::EdgeSet& set : graph.edge_sets()) {
       for (std::uint32_t place = firsts[window]; place < firsts[window + 1]; ++place) {
         const Vertex source = sources[place] - type_starts_[set.source_type];
@@ -182,16 +183,16 @@ template void CoreTiles::add(std::size_t, const CompactWord*, std::uint64_t*, st
 template void CoreTiles::add(std::size_t, const ExactWord*, std::uint64_t*, std::uint64_t*) const;
 
 std::shared_ptr<const CoreTiles> CoreTileCache::tiles_of(const storage::Graph& graph,
-                                                         unsigned threads) {
-  const std::scoped_lock lock(mutex_);
+                                                         Workers workers) {
+  const auto lock = lock_unless_cancelled(mutex_);
   if (!tiles_ || !tiles_->holds_edges_of(graph)) {
     tiles_.reset();
-    tiles_ = std::make_shared<const CoreTiles>(graph, threads);
+    tiles_ = std::make_shared<const CoreTiles>(graph, workers);
   }
   return tiles_;
 }
 
-void CoreTileCache::release() {
+void CoreTileCache::release(unsigned /*part*/) {
   const std::scoped_lock lock(mutex_);
   tiles_.reset();
 }

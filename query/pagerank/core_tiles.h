@@ -9,6 +9,7 @@
 
 #include "storage/base/mapping.h"
 #include "storage/graph/graph.h"
+#include "storage/runtime/scheduler.h"
 
 namespace edgeloam::query {
 
@@ -23,7 +24,7 @@ class CoreTiles {
   static bool pays_for(const storage::Graph& graph);
   static std::uint64_t most_bytes(const storage::Graph& graph, unsigned threads);
 
-  CoreTiles(const storage::Graph& graph, unsigned threads);
+  CoreTiles(const storage::Graph& graph, Workers workers);
 
   bool holds_edges_of(const storage::Graph& graph) const;
   /// Where a vertex's share must be. Those that are newer than the tiles keep their index.
@@ -64,11 +65,11 @@ class CoreTiles {
 /// Keeps the latest tiles from one call to the next. Safe from many threads.
 class CoreTileCache {
  public:
-  std::shared_ptr<const CoreTiles> tiles_of(const storage::Graph& graph, unsigned threads);
-  void release();
+  std::shared_ptr<const CoreTiles> tiles_of(const storage::Graph& graph, Workers workers);
+  void release(unsigned part);
 
  private:
-  std::mutex mutex_;
+  std::timed_mutex mutex_;
   std::shared_ptr<const CoreTiles> tiles_;
 };
 

@@ -10,8 +10,8 @@
 #include "query/pagerank/edge_sweep.h"
 #include "query/pagerank/out_weights.h"
 #include "query/pagerank/update_ranks.h"
-#include "query/read/list_scanner.h"
-#include "storage/base/parallel.h"
+#include "storage/read/list_scanner.h"
+#include "storage/runtime/scheduler.h"
 
 namespace edgeloam::query {
 namespace {
@@ -21,7 +21,8 @@ using storage::EdgeArrays;
 constexpr std::size_t kRunVertices = 4096;
 
 struct RankPlan {
-  unsigned threads;
+  const Runtime& runtime;
+  Workers workers;
   std::uint64_t window_bytes = 0;  // 0 for mapped edges
   std::shared_ptr<const CoreTiles> tiles{};
 };
@@ -34,15 +35,19 @@ class CpuRanker {
   CpuRanker(const storage::Graph& graph, const RankJob& job, const RankPlan& plan)
       : graph_(graph),
         job_(job),
-        threads_(plan.threads),
+        workers_(plan.workers),
+        threads_(workers_.count),
         tiles_(plan.tiles),
         degrees_(out_degrees(graph)),
         ranks_(degrees_.size()),
         shares_(degrees_.size()),
         incoming_(degrees_.size()),
         totals_(threads_) {
-    if (!tiles_) graph.release_pages();
-    if (job.weighted) out_weights_ = out_weights(graph, threads_, plan.window_bytes);
+    for (const storage::EdgeSet& edges : graph.edge_sets()) {
+      if (!tiles_ && !plan.runtime.memory().admit(edges.out->pages(EdgeArrays::kOffsets)))
+        edges.out->release(EdgeArrays::kOffsets);
+    }
+    if (job.weighted) out_weights_ = out_weights(graph, plan.runtime);
     for (std::size_t vertex = 0; vertex < out_weights_.size(); ++vertex) {
       if (degrees_[vertex] != kRemovedVertex) degrees_[vertex] = out_weights_[vertex] > 0 ? 1 : 0;
     }
@@ -57,15 +62,15 @@ class CpuRanker {
     }
     if (tiles_) tile_sums_ = LargeArray<std::uint64_t>(std::size_t{threads_} * CoreTiles::kSlots);
     for (unsigned i = 0; i < threads_; ++i)
-      buffers_.push_back(plan.window_bytes != 0 ? std::make_unique<WindowBuffer>() : nullptr);
+      buffers_.push_back(plan.window_bytes != 0 ? std::make_unique<storage::WindowBuffer>()
+                                                : nullptr);
   }
 
   PageRankResult run() {
     set_first_ranks();
     if (job_.goes_on(iterations_, last_))
-      parallel_rounds(
-          threads_, threads_, [&](std::size_t worker) { work(worker); },
-          [&] { return end_round(); });
+      workers_.for_rounds(
+          threads_, [&](std::size_t worker) { work(worker); }, [&] { return end_round(); });
     shares_ = {};
     incoming_ = {};
     sweeps_.clear();
@@ -73,23 +78,28 @@ class CpuRanker {
   }
 
  private:
+  std::size_t take_task() {
+    check_cancelled();
+    return next_task_++;
+  }
+
   void work(std::size_t worker) {
     if (round_ == sweeps_.size()) {
       if constexpr (std::is_same_v<Share, Word>) {
-        for (std::size_t tile = 0; tiles_ && (tile = next_task_++) < tiles_->tile_count();)
+        for (std::size_t tile = 0; tiles_ && (tile = take_task()) < tiles_->tile_count();)
           tiles_->add(tile, shares_.data(), &tile_sums_[worker * CoreTiles::kSlots],
                       incoming_.data());
       }
       return;
     }
     if (round_ > sweeps_.size()) {
-      for (std::size_t first = 0; (first = next_task_++ * kRunVertices) < ranks_.size();)
+      for (std::size_t first = 0; (first = take_task() * kRunVertices) < ranks_.size();)
         update(first, totals_[worker]);
       return;
     }
     const storage::EdgeSet& edges = graph_.edges(static_cast<int>(round_));
     const Share* shares = shares_.data() + (tiles_ ? 0 : job_.type_starts[edges.source_type]);
-    for (std::size_t task = 0; (task = next_task_++) < sweeps_[round_].task_count();)
+    for (std::size_t task = 0; (task = take_task()) < sweeps_[round_].task_count();)
       sweeps_[round_].run(task, shares, incoming_.data() + job_.type_starts[edges.target_type],
                           buffers_[worker].get());
   }
@@ -162,6 +172,7 @@ class CpuRanker {
 
   const storage::Graph& graph_;
   const RankJob& job_;
+  Workers workers_;
   unsigned threads_;
   std::shared_ptr<const CoreTiles> tiles_;
   std::vector<std::uint32_t> degrees_;  // 1 or 0 where edges are weighted
@@ -171,7 +182,7 @@ class CpuRanker {
   LargeArray<Share> shares_;
   LargeArray<std::uint64_t> incoming_;
   std::vector<EdgeSweep<Share>> sweeps_;
-  std::vector<std::unique_ptr<WindowBuffer>> buffers_;
+  std::vector<std::unique_ptr<storage::WindowBuffer>> buffers_;
   std::vector<RankTotals> totals_;  // by worker
 
   std::size_t round_ = 0;
@@ -181,58 +192,68 @@ class CpuRanker {
 };
 
 template <class Word, class Share>
-PageRankResult rank_with(const storage::Graph& graph, const RankJob& job, const Budget& budget,
-                         CoreTileCache& cache) {
+PageRankResult rank_with(const storage::Graph& graph, const RankJob& job, const Runtime& runtime,
+                         const std::shared_ptr<CoreTileCache>& cache) {
   const std::uint64_t vertices = job.type_starts.back();
-  std::uint64_t fixed = graph.pending_bytes() +
-                        vertices * (sizeof(Word) + sizeof(Share) + sizeof(std::uint64_t) +
+  std::uint64_t fixed = vertices * (sizeof(Word) + sizeof(Share) + sizeof(std::uint64_t) +
                                     sizeof(std::uint32_t) + (job.weighted ? sizeof(double) : 0));
-  std::uint64_t edge_bytes = 0;
-  std::uint64_t out_offsets = 0;
   for (const storage::EdgeSet& edges : graph.edge_sets()) {
-    edge_bytes += edges.in->array_bytes(EdgeSweep<Share>::kArrays);
-    fixed += edges.in->offset_bytes();
-    out_offsets += edges.out->offset_bytes();
+    fixed += edges.in->array_bytes(EdgeSweep<Share>::kArrays) / 1024;  // the checksums
   }
-  fixed += edge_bytes / 1024;  // the checksums
-
+  fixed += graph.pending_bytes() / 16;  // as deltas
+  const auto pages = [&](unsigned in_arrays, unsigned out_arrays) {
+    std::vector<Cache> all;
+    for (const storage::EdgeSet& edges : graph.edge_sets())
+      all = edges.out->pages(out_arrays,
+                             edges.in->pages(in_arrays | EdgeArrays::kOffsets, std::move(all)));
+    return all;
+  };
   constexpr std::uint64_t kEdgesPerThread = 1 << 15;
-  RankPlan plan{.threads = static_cast<unsigned>(std::min<std::uint64_t>(
-                    budget.threads, (graph.edge_count() + vertices) / kEdgesPerThread + 1))};
-  if (fixed + out_offsets + edge_bytes + CoreTiles::most_bytes(graph, plan.threads) >
-      budget.memory_bytes) {
-    cache.release();
-  } else if (!job.weighted && job.max_iterations > 3 && CoreTiles::pays_for(graph)) {
-    plan.tiles = cache.tiles_of(graph, plan.threads);
+  RankPlan plan{
+      .runtime = runtime,
+      .workers = runtime.workers().at_most((graph.edge_count() + vertices) / kEdgesPerThread + 1)};
+
+  // On tiles, on mapped lists, or on lists that are read again in each iteration.
+  MemoryPool& memory = runtime.memory();
+  std::vector<Demand> plans;
+  const bool may_tile = !job.weighted && job.max_iterations > 3 && CoreTiles::pays_for(graph);
+  if (may_tile) {
+    plans.push_back(
+        {.least = fixed, .caches = pages(0, EdgeArrays::kNeighbors | EdgeArrays::kOffsets)});
+    plans[0].caches.emplace_back(cache, CoreTiles::most_bytes(graph, plan.workers.count));
   }
-  if (fixed + edge_bytes > budget.memory_bytes) {
-    plan.window_bytes = window_bytes_within(budget.memory_bytes);
-    std::uint64_t buffer = 0;
-    for (const storage::EdgeSet& edges : graph.edge_sets()) {
+  plans.push_back({.least = fixed, .caches = pages(EdgeSweep<Share>::kArrays, 0)});
+  const std::size_t from_disk = plans.size();
+  const std::uint64_t window = storage::window_bytes_within(memory.limit());
+  std::uint64_t buffer = 0;
+  if (!memory.has_room_for(plans.back())) {
+    for (const storage::EdgeSet& edges : graph.edge_sets())
       buffer =
-          std::max(buffer, buffer_bytes(*edges.in, EdgeSweep<Share>::kArrays, plan.window_bytes));
-      if (job.weighted)
-        buffer =
-            std::max(buffer, buffer_bytes(*edges.out, EdgeArrays::kWeights, plan.window_bytes));
-    }
-    // Its windows grow with the budget.
-    if (fixed + buffer > budget.memory_bytes)
-      budget.require(fixed + std::max(buffer, window_bytes_within(2 * (fixed + buffer))),
-                     "PageRank on this graph");
-    plan.threads = static_cast<unsigned>(
-        std::min<std::uint64_t>(plan.threads, (budget.memory_bytes - fixed) / buffer));
+          std::max(buffer, storage::buffer_bytes(*edges.in, EdgeSweep<Share>::kArrays, window));
+    plans.push_back({.least = fixed + buffer,
+                     .wish = fixed + plan.workers.count * buffer,
+                     .caches = pages(0, 0)});
+    // Its windows grow with the budget, so the amount in a refusal must allow for that.
+    if (const std::uint64_t least = plans.back().least_alone(); least > memory.most())
+      plans.back().least += std::max(buffer, storage::window_bytes_within(2 * least)) - buffer;
+  }
+  const Reservation granted = memory.reserve("PageRank on this graph", plans);
+  if (may_tile && granted.plan() == 0) plan.tiles = cache->tiles_of(graph, plan.workers);
+  if (granted.plan() == from_disk) {
+    plan.window_bytes = window;
+    plan.workers = plan.workers.at_most((granted.bytes() - fixed) / buffer);
   }
   return CpuRanker<Word, Share>(graph, job, plan).run();
 }
 
 }  // namespace
 
-PageRankResult cpu_pagerank(const storage::Graph& graph, const RankJob& job, const Budget& budget,
-                            CoreTileCache& cache) {
-  PageRankResult result = job.weighted ? rank_with<ExactWord, double>(graph, job, budget, cache)
+PageRankResult cpu_pagerank(const storage::Graph& graph, const RankJob& job, const Runtime& runtime,
+                            const std::shared_ptr<CoreTileCache>& cache) {
+  PageRankResult result = job.weighted ? rank_with<ExactWord, double>(graph, job, runtime, cache)
                           : job.exact
-                              ? rank_with<ExactWord, ExactWord>(graph, job, budget, cache)
-                              : rank_with<CompactWord, CompactWord>(graph, job, budget, cache);
+                              ? rank_with<ExactWord, ExactWord>(graph, job, runtime, cache)
+                              : rank_with<CompactWord, CompactWord>(graph, job, runtime, cache);
   result.device = DeviceKind::kCpu;
   return result;
 }

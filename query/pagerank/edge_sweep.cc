@@ -58,15 +58,15 @@ EdgeSweep<Share>::EdgeSweep(const storage::Adjacency* sealed, PendingEdges pendi
                             std::uint64_t window_bytes)
     : pending_(std::move(pending)) {
   const std::vector<EdgeDelta>& deltas = pending_.deltas;
-  const auto add_task = [&](const Window& window, Vertex end_vertex) {
+  const auto add_task = [&](const storage::Window& window, Vertex end_vertex) {
     const auto end = std::ranges::lower_bound(deltas, end_vertex, {}, &EdgeDelta::target);
     tasks_.push_back({.window = window,
                       .first_delta = tasks_.empty() ? 0 : tasks_.back().end_delta,
                       .end_delta = static_cast<std::size_t>(end - deltas.begin())});
   };
   if (sealed != nullptr) {
-    for (const Window& window :
-         cut_windows(*sealed, kArrays, window_bytes != 0 ? window_bytes : kMappedTaskBytes))
+    for (const storage::Window& window : storage::cut_windows(
+             *sealed, kArrays, window_bytes != 0 ? window_bytes : kMappedTaskBytes))
       add_task(window, window.end_vertex);
   } else {
     for (std::size_t i = kTaskDeltas; i < deltas.size(); i += kTaskDeltas)
@@ -77,7 +77,7 @@ EdgeSweep<Share>::EdgeSweep(const storage::Adjacency* sealed, PendingEdges pendi
 
 template <class Share>
 void EdgeSweep<Share>::run(std::size_t number, const Share* shares, std::uint64_t* incoming,
-                           WindowBuffer* buffer) const {
+                           storage::WindowBuffer* buffer) const {
   const Task& task = tasks_[number];
   const auto& [partition, first_vertex, end_vertex, first_edge, end_edge] = task.window;
   if (const std::uint32_t count = end_edge - first_edge; count != 0) {

@@ -1,12 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <vector>
 
 #include "query/pagerank/rank_job.h"
-#include "query/read/edge_window.h"
-#include "storage/graph/graph.h"
+#include "storage/read/edge_window.h"
 
 namespace edgeloam::query {
 
@@ -26,11 +24,11 @@ class EdgeSweep {
   std::size_t task_count() const { return tasks_.size(); }
   /// The buffer is null for mapped edges.
   void run(std::size_t number, const Share* shares, std::uint64_t* incoming,
-           WindowBuffer* buffer) const;
+           storage::WindowBuffer* buffer) const;
 
  private:
   struct Task {
-    Window window;
+    storage::Window window;
     std::size_t first_delta = 0;
     std::size_t end_delta = 0;
   };

@@ -1,5 +1,7 @@
 #include "query/pagerank/rank_job.h"
 
+#include <edgeloam/import_options.h>
+
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -7,6 +9,7 @@
 #include <numeric>
 
 #include "storage/base/fail.h"
+#include "storage/runtime/call_context.h"
 
 namespace edgeloam {
 namespace query {
@@ -23,11 +26,12 @@ constexpr double kCompactResolution = 1e-7;
 
 void check_options(const PageRankOptions& options) {
   if (!(options.damping >= 0 && options.damping < 1)) {
-    fail(ErrorCode::kInvalidArgument, "the damping must be at least 0 and below 1, not {}",
-         options.damping);
+    fail(ErrorCode::kInvalidArgument, "{} must be at least 0 and below 1, not {}",
+         option(&PageRankOptions::damping), options.damping);
   }
   if (!(options.tolerance > 0)) {
-    fail(ErrorCode::kInvalidArgument, "the tolerance must be above 0, not {}", options.tolerance);
+    fail(ErrorCode::kInvalidArgument, "{} must be above 0, not {}",
+         option(&PageRankOptions::tolerance), options.tolerance);
   }
   if (const int count = options.iterations.value_or(options.max_iterations); count < 0) {
     fail(ErrorCode::kInvalidArgument, "the number of iterations must be at least 0, not {}", count);
@@ -73,7 +77,8 @@ RankJob::RankJob(const storage::Graph& graph, const PageRankOptions& options)
   if (options.top) top = std::min<std::uint64_t>(*options.top, graph.vertex_count());
   check_options(options);
   if (weighted && std::ranges::none_of(graph.schema().edge_types, &EdgeType::has_weights))
-    fail(ErrorCode::kInvalidArgument, "the graph has no weights: import it with --weight");
+    fail(ErrorCode::kInvalidArgument, "the graph has no weights: import it with {}",
+         option(&ImportOptions::weight_column));
   if (start.size() > type_starts.back())
     fail(ErrorCode::kInvalidArgument, "there are {} scores to start from, for {} vertices",
          start.size(), type_starts.back());
@@ -149,9 +154,10 @@ std::vector<std::uint32_t> sealed_degrees(const storage::Graph& graph, Direction
     for (const auto& partition : edges.adjacency(direction).sealed.partitions()) {
       std::uint32_t* own =
           degrees.data() + starts[edges.own_type(direction)] + partition->first_vertex();
+      check_cancelled();
       const auto offsets = partition->offsets().all();
       for (std::size_t i = 0; i + 1 < offsets.size(); ++i) own[i] += offsets[i + 1] - offsets[i];
-      if (graph.edge_sets().size() > 1) partition->release_pages();
+      if (graph.edge_sets().size() > 1) partition->release(storage::EdgeArrays::kOffsets);
     }
   }
   return degrees;

@@ -34,8 +34,8 @@ endif()
 configure_file(build_config.h.in ${PROJECT_BINARY_DIR}/generated/query/smartssd/build_config.h)
 
 target_sources(edgeloam_query PRIVATE
-  card_choice.cc card_loader.cc card_team.cc chunk_plan.cc packed_run.cc projection.cc
-  wave_source.cc sim/sampler_model.cc sim/simulated_cards.cc)
+  card_choice.cc card_loader.cc card_set.cc chunk_plan.cc packed_run.cc projection.cc
+  card_fetcher.cc sim/sampler_model.cc sim/simulated_cards.cc)
 target_link_libraries(edgeloam_query PRIVATE ${CMAKE_DL_LIBS})
 
 set(described ${PROJECT_BINARY_DIR}/generated/kernel)
@@ -56,7 +56,7 @@ add_library(xrt INTERFACE)
 target_include_directories(xrt SYSTEM INTERFACE ${XRT_INCLUDE_DIR})
 target_link_libraries(xrt INTERFACE ${XRT_LIBRARY} ${UUID_LIBRARY})
 
-add_library(edgeloam_xrt MODULE xclbin_file.cc xrt_card.cc)
+add_library(edgeloam_xrt MODULE xrt_card.cc)
 target_link_libraries(edgeloam_xrt PRIVATE edgeloam_storage xrt)
 target_link_options(edgeloam_xrt PRIVATE LINKER:--as-needed)
 set_target_properties(edgeloam_xrt PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${module_folder})

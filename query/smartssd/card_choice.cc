@@ -5,22 +5,22 @@
 #include <vector>
 
 #include "query/common/device_units.h"
+#include "query/smartssd/kernel_limits.h"
 #include "query/smartssd/projection.h"
 #include "storage/base/fail.h"
 
 namespace edgeloam::query {
 namespace {
 
-std::unique_ptr<CardTeam> open_cards(const SampleJob& job, Device device,
-                                     const CardOptions& options, const Budget& budget,
-                                     const NoticeHandler& notify) {
+std::unique_ptr<CardSet> open_cards(const SampleJob& job, Device device, const CardOptions& options,
+                                    const Runtime& runtime, const NoticeHandler& notify) {
   const unsigned drives = job.graph().drive_count();
   if (device.units.empty() && drives > 1) {
     device.units.resize(drives);
     std::iota(device.units.begin(), device.units.end(), 0);
   }
   const std::vector<int> units = units_of(device);
-  const CardBuffers buffers = CardBuffers::within(budget.memory_bytes, units.size());
+  const CardBuffers buffers = CardBuffers::within(runtime.memory().limit(), units.size());
   std::vector<std::unique_ptr<Card>> cards;
   for (const int unit : units) {
     const Card& card = *cards.emplace_back(open_card(device.kind, unit, options, buffers));
@@ -49,34 +49,35 @@ std::unique_ptr<CardTeam> open_cards(const SampleJob& job, Device device,
         "{} is on a file system with no direct reads, so chunks pass through host memory",
         path->string()));
   }
-  return std::make_unique<CardTeam>(std::move(device), std::move(cards));
+  return std::make_unique<CardSet>(std::move(device), std::move(cards));
 }
 
 // Only a store in folders is known to lie on the cards' own drives.
-std::unique_ptr<CardTeam> cards_if_sooner(const SampleJob& job, const CardOptions& options,
-                                          const Budget& budget, const NoticeHandler& notify) {
-  if (!cards_sample_sooner(job, budget) ||
+std::unique_ptr<CardSet> cards_if_sooner(const SampleJob& job, const CardOptions& options,
+                                         const Runtime& runtime, const NoticeHandler& notify) {
+  if (!cards_sample_sooner(job, runtime) || job.rule().option_beyond(kOptionsOnCards) ||
       std::cmp_less(usable_real_cards(options), job.graph().drive_count()))
     return nullptr;
   try {
-    std::unique_ptr<CardTeam> cards =
-        open_cards(job, DeviceKind::kSmartSsd, options, budget, notify);
+    std::unique_ptr<CardSet> cards =
+        open_cards(job, DeviceKind::kSmartSsd, options, runtime, notify);
     return cards->peer_to_peer() && !file_without_direct_reads(job.graph()) ? std::move(cards)
                                                                             : nullptr;
   } catch (const Error& error) {
-    notify(fmt::format("sampling on the CPU, since {}", error.what()));
+    notify(diagnostic("sampling on the CPU, since {}", error.message()));
     return nullptr;
   }
 }
 
 }  // namespace
 
-std::unique_ptr<CardTeam> cards_for(const SampleJob& job, const CardOptions& options,
-                                    const Budget& budget, const NoticeHandler& notify) {
+std::unique_ptr<CardSet> cards_for(const SampleJob& job, const CardOptions& options,
+                                   const Runtime& runtime, const NoticeHandler& notify) {
   const Device& device = job.options().device;
   if (device.kind == DeviceKind::kCpu) return nullptr;
-  if (device.kind == DeviceKind::kAuto) return cards_if_sooner(job, options, budget, notify);
-  return open_cards(job, device, options, budget, notify);
+  if (device.kind == DeviceKind::kAuto) return cards_if_sooner(job, options, runtime, notify);
+  job.rule().require_only(kOptionsOnCards, device);
+  return open_cards(job, device, options, runtime, notify);
 }
 
 }  // namespace edgeloam::query

@@ -127,9 +127,8 @@ std::unique_ptr<Card> open_card(DeviceKind kind, int unit, const CardOptions& op
   }
   if (!storage::path_exists(setup.xclbin)) {
     fail(ErrorCode::kNotFound,
-         "{} has no kernel, since {} does not exist: build the CMake target `xclbin`, or pass "
-         "--xclbin",
-         setup.name, setup.xclbin.string());
+         "{} has no kernel, since {} does not exist: build the CMake target `xclbin`, or pass {}",
+         setup.name, setup.xclbin.string(), option_named("xclbin"));
   }
   if (!real) sim::Fault::current();  // XRT would hide the message about an unknown one
   return driver_for(kind).open(setup);

@@ -4,18 +4,13 @@
 
 #include <algorithm>
 #include <array>
-#include <deque>
 #include <map>
 
-#include "query/sample/chooser.h"
+#include "query/sample/draw/edge_selector.h"
 #include "query/smartssd/kernel_limits.h"
-#include "storage/base/arithmetic.h"
-#include "storage/base/parallel.h"
 
 namespace edgeloam::query {
 namespace {
-
-using storage::kEdgesPerPage;
 
 // Cuts the partitions into regions that each fit a card's slot, and hold whole chunks if they can.
 class Regions {
@@ -51,20 +46,20 @@ class Regions {
     const storage::Partition* partition = adjacency_.partitions()[region.partition].get();
     std::list<ChunkRead> reads;
     for (auto first = shares.begin(), next = first; first != shares.end(); first = next) {
-      const std::uint32_t page = std::max(first->begin, region.first_edge) / kEdgesPerPage;
       std::uint32_t end = 0;
       do {
         end = std::max(end, std::min(next->begin + next->degree, region.end_edge));
         ++next;
       } while (next != shares.end() && next->begin / chunk_edges_ <= (end - 1) / chunk_edges_ + 1);
-      const auto first_edge = static_cast<std::uint32_t>(page * kEdgesPerPage);
-      ChunkRead& read =
-          reads.emplace_back(ChunkRead{.partition = partition,
-                                       .partition_index = region.partition,
-                                       .first_page = partition->neighbors().first_page() + page,
-                                       .first_edge = first_edge,
-                                       .edges = end - first_edge,
-                                       .shares = {}});
+      const auto [first_page, pages, first_edge] =
+          partition->raw_pages(std::max(first->begin, region.first_edge), end);
+      ChunkRead& read = reads.emplace_back(ChunkRead{.partition = partition,
+                                                     .partition_index = region.partition,
+                                                     .first_page = first_page,
+                                                     .pages = pages,
+                                                     .first_edge = first_edge,
+                                                     .edges = end - first_edge,
+                                                     .shares = {}});
       for (const bool drawn : {true, false})
         std::copy_if(first, next, std::back_inserter(read.shares),
                      [&](const ListShare& share) { return share.drawn == drawn; });
@@ -145,9 +140,9 @@ class ShareMaker {
   void choose_the_rest() {
     BatchBuilder& builder = batch_->builder;
     for (std::span<const FrontierList> left = lists_; !left.empty();) {
-      const std::size_t count = Chooser::lists_at_once(*batch_->expansion->route, left);
+      const std::size_t count = EdgeSelector::lists_at_once(*batch_->expansion->route, left);
       for (const auto& [list, place, draw, edges] :
-           chooser_.choose(builder, *batch_->expansion, left.first(count))) {
+           selector_.choose(builder, *batch_->expansion, left.first(count))) {
         chosen_edges_ += edges;
         if (place.added != nullptr) {
           builder.drawn()[draw] = place.added->neighbor;
@@ -213,7 +208,7 @@ class ShareMaker {
   std::uint32_t number_ = 0;
   std::vector<FrontierList> lists_;
   CandidateFinder finder_;
-  Chooser chooser_;
+  EdgeSelector selector_;
   PositionSet taken_;
 };
 
@@ -256,17 +251,17 @@ double bytes_per_share(double edges, CardBuffers buffers, unsigned threads) {
   return kKept + kWhileSorted * std::min(kSkew * threads / regions, 1.0);
 }
 
-ChunkPlan plan_chunk_reads(std::span<WaveBatch> batches, CardBuffers buffers, unsigned workers) {
+ChunkPlan plan_chunk_reads(std::span<WaveBatch> batches, CardBuffers buffers, Workers workers) {
   const Regions regions(batches[0].expansion->route->lists.sealed,
                         batches[0].builder.job().graph().chunk_bytes(), buffers);
   std::deque<ShareMaker> makers;
-  while (makers.size() < workers) makers.emplace_back(regions, buffers);
-  parallel_for(workers, batches.size(), [&](std::size_t batch, unsigned worker) {
+  while (makers.size() < workers.count) makers.emplace_back(regions, buffers);
+  workers.for_each(batches.size(), [&](std::size_t batch, unsigned worker) {
     makers[worker].add_batch(batches[batch], static_cast<std::uint32_t>(batch));
   });
 
   std::vector<std::list<ChunkRead>> reads(regions.size());
-  parallel_for(workers, regions.size(), [&](std::size_t region, unsigned /*worker*/) {
+  workers.for_each(regions.size(), [&](std::size_t region, unsigned /*worker*/) {
     reads[region] = regions.cut_into_reads(region, shares_by_begin(makers, region));
   });
   ChunkPlan plan;

@@ -5,10 +5,10 @@
 #include <deque>
 #include <list>
 #include <span>
-#include <vector>
 
-#include "query/sample/batch_builder.h"
+#include "query/sample/relabel/batch_builder.h"
 #include "query/smartssd/card.h"
+#include "storage/runtime/scheduler.h"
 
 namespace edgeloam::query {
 
@@ -32,13 +32,10 @@ struct ListShare {
 
 /// Adjacent chunks that are all wanted, from the first page that is to the last.
 struct ChunkRead {
-  std::size_t pages() const {
-    return (edges + storage::kEdgesPerPage - 1) / storage::kEdgesPerPage;
-  }
-
   const storage::Partition* partition;
   std::uint32_t partition_index;
   std::uint64_t first_page;  ///< In the segment.
+  std::size_t pages;
   std::uint32_t first_edge;  ///< In the partition.
   std::uint32_t edges;
   /// Those that are drawn, then the others, each by begin. Its blocks are ones that planning freed.
@@ -57,6 +54,6 @@ double bytes_per_share(double edges, CardBuffers buffers, unsigned threads);
 std::uint32_t most_shares(const WaveBatch& batch, const FrontierList& list, CardBuffers buffers);
 
 /// Draws of added edges need no chunk, and are put in their batches here.
-ChunkPlan plan_chunk_reads(std::span<WaveBatch> batches, CardBuffers buffers, unsigned workers);
+ChunkPlan plan_chunk_reads(std::span<WaveBatch> batches, CardBuffers buffers, Workers workers);
 
 }  // namespace edgeloam::query

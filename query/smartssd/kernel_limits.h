@@ -1,13 +1,20 @@
 // What the kernel can draw. The host chooses the edges of every other list.
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "query/common/card_buffers.h"
-#include "query/sample/sample_rule.h"
+#include "query/sample/job/sample_rule.h"
 #include "query/smartssd/abi/kernel_abi.h"
 
 namespace edgeloam::query {
+
+/// The options that sampling on cards implements, in the kernel or on the host.
+inline constexpr auto kOptionsOnCards = std::to_array<std::string_view>(
+    {"fanouts", "fanouts_by_type", "direction", "replace", "weighted", "before", "vertex_times",
+     "latest", "excluded_edges", "disjoint", "subgraph", "edge_ids", "vertex_ids", "columns",
+     "seed_columns", "random_seed", "epoch", "device", "max_edges"});
 
 /// Whether the route has a mode that the kernel lacks.
 inline bool kernel_lacks(const Route& route) {

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "query/sample/position_set.h"
+#include "query/sample/draw/position_set.h"
 #include "query/smartssd/chunk_plan.h"
 
 namespace edgeloam::query {

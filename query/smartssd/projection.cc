@@ -14,8 +14,8 @@ namespace {
 constexpr double kDriveRate = 3.3e9;
 // What one thread takes in from a drive and checks.
 constexpr double kThreadRate = 2e9;
-// What an edge from a card costs the host beyond one that it draws itself. README.md has the
-// method.
+// What an edge from a card costs the host beyond one that it draws itself.
+// tools/docs/internals/devices.md has the method.
 constexpr double kHostSecondsPerEdge = 40e-9;
 constexpr double kKernelHertz = 250e6;
 constexpr double kCyclesPerEdge = 0.35;
@@ -162,18 +162,18 @@ bool cards_sample_sooner(const EpochShape& shape, unsigned cards, unsigned threa
              seconds_on_cpu(traffic, cards, threads);
 }
 
-bool cards_sample_sooner(const SampleJob& job, const Budget& budget) {
+bool cards_sample_sooner(const SampleJob& job, const Runtime& runtime) {
   const unsigned cards = job.graph().drive_count();
   if (cards == 0 || job.batch_count() == 0) return false;
   // Where the host has to choose the edges of long lists, a card saves it too little.
-  const CardBuffers buffers = CardBuffers::within(budget.memory_bytes, cards);
+  const CardBuffers buffers = CardBuffers::within(runtime.memory().limit(), cards);
   for (const Route& route : job.rule().routes) {
     if (kernel_lacks(route)) return false;
     for (const Selection selection : route.selections) {
       if (!kernel_selects(selection, /*degree=*/UINT32_MAX, buffers)) return false;
     }
   }
-  return cards_sample_sooner(shape_of(job, budget.memory_bytes), cards, budget.threads);
+  return cards_sample_sooner(shape_of(job, runtime.memory().limit()), cards, runtime.threads());
 }
 
 }  // namespace edgeloam::query

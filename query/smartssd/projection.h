@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "query/sample/sample_job.h"
+#include "query/sample/job/sample_job.h"
 
 namespace edgeloam::query {
 
@@ -48,6 +48,6 @@ double seconds_on_cpu(const Traffic& traffic, unsigned drives, unsigned threads)
 
 /// Whether the cards on a store's own drives would end an epoch before the CPU.
 bool cards_sample_sooner(const EpochShape& shape, unsigned cards, unsigned threads);
-bool cards_sample_sooner(const SampleJob& job, const Budget& budget);
+bool cards_sample_sooner(const SampleJob& job, const Runtime& runtime);
 
 }  // namespace edgeloam::query

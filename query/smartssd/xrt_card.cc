@@ -1,5 +1,6 @@
 // The host code on XRT's C++ API. It is the same for a real card and a simulated one.
 #include <experimental/xrt_xclbin.h>
+#include <xclbin.h>
 #include <xrt/xrt_bo.h>
 #include <xrt/xrt_device.h>
 #include <xrt/xrt_kernel.h>
@@ -8,16 +9,21 @@
 #include <array>
 #include <atomic>
 #include <chrono>
+#include <cstddef>
+#include <cstring>
+#include <filesystem>
 #include <map>
 #include <mutex>
+#include <string>
+#include <string_view>
 #include <thread>
 #include <utility>
 #include <vector>
 
 #include "query/smartssd/card.h"
-#include "query/smartssd/xclbin_file.h"
 #include "storage/base/arithmetic.h"
 #include "storage/base/fail.h"
+#include "storage/io/file.h"
 
 namespace edgeloam::query {
 namespace {
@@ -54,6 +60,34 @@ xrt::device open_device(const std::string& name, int index) {
                   [&] { return xrt::device(static_cast<unsigned>(index)); });
 }
 
+// The file's bytes, once its header and sections are known to lie within it. XRT itself crashes
+// on an empty or truncated one.
+std::vector<char> read_xclbin(const std::filesystem::path& path) {
+  const std::string bytes = storage::File::open_to_read(path).read_all();
+  const auto require = [&](bool holds, std::string_view cause) {
+    if (!holds)
+      fail(ErrorCode::kBadInput, "{} is not a usable xclbin, since {}: {}", path.string(), cause,
+           kRebuild);
+  };
+  require(!bytes.empty(), "it is empty");
+  require(bytes.starts_with("xclbin2"), "it does not start with \"xclbin2\"");
+  require(bytes.size() >= sizeof(axlf), "it is truncated");
+
+  axlf head{};
+  std::memcpy(&head, bytes.data(), sizeof head);
+  require(head.m_header.m_length <= bytes.size(), "it is truncated");
+  for (std::size_t i = 0; i < head.m_header.m_numSections; ++i) {
+    axlf_section_header section{};
+    const std::size_t at = offsetof(axlf, m_sections) + i * sizeof section;
+    require(at + sizeof section <= bytes.size(), "its list of sections runs past its end");
+    std::memcpy(&section, &bytes[at], sizeof section);
+    require(section.m_sectionOffset <= bytes.size() &&
+                section.m_sectionSize <= bytes.size() - section.m_sectionOffset,
+            "a section runs past its end");
+  }
+  return {bytes.begin(), bytes.end()};
+}
+
 bool has_our_arguments(const xrt::xclbin::kernel& sampler) {
   if (sampler.get_num_args() != kernel::kArgumentCount) return false;
   for (int id = 0; id < kernel::kArgumentCount; ++id) {
@@ -67,7 +101,7 @@ bool has_our_arguments(const xrt::xclbin::kernel& sampler) {
 xrt::xclbin parse_xclbin(const CardSetup& setup) {
   const std::string path = setup.xclbin.string();
   return xrt_call(ErrorCode::kBadInput, setup.name, "read " + path, kRebuild, [&] {
-    xrt::xclbin xclbin(read_xclbin(setup.xclbin, kRebuild));
+    xrt::xclbin xclbin(read_xclbin(setup.xclbin));
     const auto sampler = xclbin.get_kernel(std::string(kernel::kName));
     if (!sampler)
       fail(ErrorCode::kBadInput, "{} has no kernel {}: {}", path, kernel::kName, kRebuild);

@@ -3,14 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <numeric>
 
 #include "query/common/draw.h"
-#include "query/read/list_scanner.h"
 #include "storage/base/arithmetic.h"
 #include "storage/base/fail.h"
-#include "storage/base/parallel.h"
 #include "storage/graph/schema.h"
+#include "storage/read/list_scanner.h"
+#include "storage/runtime/scheduler.h"
 
 namespace edgeloam::query {
 namespace {
@@ -45,7 +44,8 @@ class Walkers {
   static constexpr std::size_t kProposals = 4;
   static constexpr std::uint64_t kBytesPerWalker = 128;
 
-  Walkers(const storage::EdgeSet& edges, int type, const WalkOptions& options, ListScanner& scanner)
+  Walkers(const storage::EdgeSet& edges, int type, const WalkOptions& options,
+          storage::ListScanner& scanner)
       : lists_(edges.adjacency(options.direction)),
         by_time_(edges.columns.times),
         type_(type),
@@ -165,7 +165,7 @@ class Walkers {
   int type_;
   const WalkOptions& options_;
   Chances chances_;
-  ListScanner& scanner_;
+  storage::ListScanner& scanner_;
   std::vector<Walker> walkers_;
   std::vector<Vertex> vertices_;
 };
@@ -186,8 +186,7 @@ void check_options(const WalkOptions& options, std::size_t walks) {
 }  // namespace
 
 std::vector<Index> random_walks(const storage::Graph& graph, std::span<const Index> starts,
-                                const WalkOptions& options, const Budget& budget,
-                                Residency& residency) {
+                                const WalkOptions& options, const Runtime& runtime) {
   check_options(options, starts.size());
   const int type = find_edge_type(graph.schema(), options.type);
   const storage::EdgeSet& edges = graph.edges(type);
@@ -197,35 +196,44 @@ std::vector<Index> random_walks(const storage::Graph& graph, std::span<const Ind
   }
   const storage::Adjacency& lists = edges.adjacency(options.direction).sealed;
   const std::size_t length = options.steps + 1;
-  const std::uint64_t fixed =
-      graph.pending_bytes() + lists.offset_bytes() + starts.size() * length * sizeof(Index);
-  const std::uint64_t edge_bytes = lists.array_bytes(kNeighbors);
-  const bool mapped = fixed + edge_bytes <= budget.memory_bytes / 8 * 7;
-  const std::uint64_t window_bytes = mapped ? 0 : window_bytes_within(budget.memory_bytes);
-  const std::uint64_t thread_bytes = mapped ? 0 : 3 * buffer_bytes(lists, kNeighbors, window_bytes);
-  budget.require((fixed + thread_bytes) / 7 * 8, "these walks");
-  residency.turn_to(graph, &lists,
-                    lists.offset_bytes() + (mapped ? edge_bytes : budget.memory_bytes));
-
   // From disk, the more walkers share a read the better.
-  const std::uint64_t room = (budget.memory_bytes - fixed) / 2;
-  const auto threads = static_cast<unsigned>(
-      std::clamp<std::uint64_t>(room / (thread_bytes + 1), 1, budget.threads));
+  constexpr std::size_t kMappedGroup = 2048;
+  MemoryPool& memory = runtime.memory();
+  const std::uint64_t result = starts.size() * length * sizeof(Index);
+  const std::uint64_t walkers = starts.size() * Walkers::kBytesPerWalker;
+  std::vector plans{Demand{.least = result,
+                           .wish = result + std::min(walkers, runtime.threads() * kMappedGroup *
+                                                                  Walkers::kBytesPerWalker),
+                           .caches = lists.pages(kNeighbors | storage::EdgeArrays::kOffsets)}};
+  const std::uint64_t window = storage::window_bytes_within(memory.limit());
+  std::uint64_t buffer = 0;
+  if (!memory.has_room_for(plans[0])) {
+    buffer = 3 * storage::buffer_bytes(lists, kNeighbors, window);
+    plans.push_back({.least = result + buffer,
+                     .wish = result + 2 * (runtime.threads() * buffer + walkers),
+                     .caches = lists.pages(storage::EdgeArrays::kOffsets)});
+  }
+  const Reservation granted = memory.reserve("these walks", plans);
+  const bool mapped = granted.plan() == 0;
+  const std::uint64_t window_bytes = mapped ? 0 : window;
+  const std::uint64_t room = (granted.bytes() - result) / 2;
+  const Workers workers = mapped ? runtime.workers() : runtime.workers().at_most(room / buffer);
   const std::size_t group = std::max<std::size_t>(
-      1, std::min({mapped ? 2048 : SIZE_MAX, divide_up<std::size_t>(starts.size(), threads),
-                   room / 8 / threads / Walkers::kBytesPerWalker}));
+      1, std::min(
+             divide_up<std::size_t>(starts.size(), workers.count),
+             mapped ? kMappedGroup
+                    : std::max<std::size_t>(room / workers.count / Walkers::kBytesPerWalker, 256)));
   std::vector<Index> walks(starts.size() * length, kNoStep);
   for (std::size_t i = 0; i < starts.size(); ++i)
     walks[i * length] = graph.vertices(edges.source_type).checked(starts[i]);
-  parallel_for(threads, divide_up(starts.size(), group),
-               [&](std::size_t task, unsigned /*worker*/) {
-                 ListScanner scanner(window_bytes);
-                 const std::size_t first = task * group;
-                 Walkers(edges, type, options, scanner)
-                     .run(std::span(walks).subspan(first * length,
-                                                   std::min(group, starts.size() - first) * length),
-                          static_cast<std::uint32_t>(options.first_walk + first));
-               });
+  workers.for_each(divide_up(starts.size(), group), [&](std::size_t task, unsigned /*worker*/) {
+    storage::ListScanner scanner(window_bytes);
+    const std::size_t first = task * group;
+    Walkers(edges, type, options, scanner)
+        .run(std::span(walks).subspan(first * length,
+                                      std::min(group, starts.size() - first) * length),
+             static_cast<std::uint32_t>(options.first_walk + first));
+  });
   return walks;
 }
 

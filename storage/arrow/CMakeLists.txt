@@ -8,8 +8,8 @@ foreach(name arrow parquet)
   list(APPEND libraries ${library})
 endforeach()
 
-add_library(edgeloam_arrow MODULE
-  cell_text.cc module_entry.cc parquet_encoder.cc table_text.cc ../graph/time_text.cc)
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
+add_library(edgeloam_arrow MODULE ${sources} ../graph/time_text.cc)
 target_include_directories(edgeloam_arrow PRIVATE ../include ${PROJECT_SOURCE_DIR})
 target_include_directories(edgeloam_arrow SYSTEM PRIVATE ${EDGELOAM_ARROW}/include)
 target_compile_options(edgeloam_arrow PRIVATE $<$<CONFIG:Release>:-O2>)

@@ -7,6 +7,31 @@
 
 namespace edgeloam {
 
+Diagnostic detail::compose(fmt::string_view format, fmt::format_args arguments,
+                           std::initializer_list<const Diagnostic*> parts) {
+  Diagnostic whole = fmt::vformat(format, arguments);
+  const std::string_view text(format.data(), format.size());
+  std::size_t next = 0;
+  for (const Diagnostic* part : parts) {
+    std::size_t brace = text.find('{', next);
+    while (brace != text.npos && text.substr(brace).starts_with("{{"))
+      brace = text.find('{', brace + 2);
+    next = brace + 1;
+    if (part == nullptr) continue;
+    for (const OptionMention& named : part->options)
+      whole.options.emplace_back(named).at += fmt::vformat(text.substr(0, brace), arguments).size();
+  }
+  return whole;
+}
+
+Diagnostic option_named(std::string_view field, std::string_view value,
+                        std::string_view value_in_cpp) {
+  Diagnostic text =
+      value.empty() ? fmt::format("`{}`", field) : fmt::format("`{} = {}`", field, value_in_cpp);
+  text.options = {{.field = std::string(field), .value = std::string(value), .size = text.size()}};
+  return text;
+}
+
 std::string quote(std::string_view text) {
   constexpr std::size_t kShown = 60;
   std::string quoted = fmt::format("{:?}", text.substr(0, kShown));

@@ -5,6 +5,7 @@
 
 #include <cerrno>
 #include <system_error>
+#include <tuple>
 
 #include "storage/base/fail.h"
 
@@ -40,6 +41,19 @@ void prefer_huge_pages(void* memory, std::size_t bytes) {
   constexpr std::size_t kHugePage = 2 << 20;
   if (bytes >= 4 * kHugePage && std::align(kHugePage, kHugePage, memory, bytes) != nullptr)
     madvise(memory, bytes - bytes % kHugePage, MADV_HUGEPAGE);  // only a hint
+}
+
+void discard_pages(void* memory, std::size_t bytes) {
+  const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  if (bytes >= 16 * page && std::align(page, page, memory, bytes) != nullptr)
+    madvise(memory, bytes - bytes % page, MADV_DONTNEED);
+}
+
+void Mapping::resize(std::size_t bytes) {
+  void* memory = mremap(memory_.get(), memory_.get_deleter().bytes, bytes, MREMAP_MAYMOVE);
+  if (memory == MAP_FAILED) throw std::bad_alloc();
+  std::ignore = memory_.release();
+  memory_ = {static_cast<std::byte*>(memory), Unmap{bytes}};
 }
 
 void Mapping::release_pages() const {

@@ -7,6 +7,9 @@
 
 namespace edgeloam {
 
+/// What reading one byte of a mapped file can make resident.
+inline constexpr std::uint64_t kMappedPageBytes = 2 << 20;
+
 /// Owns a range of address space. Large ones ask for huge pages: our accesses are random, and on
 /// 4 KiB pages nearly each would miss the TLB.
 class Mapping {
@@ -19,6 +22,8 @@ class Mapping {
 
   std::byte* data() const { return memory_.get() + skipped_; }
 
+  /// For one that is zeroed(). It keeps its pages, and may move.
+  void resize(std::size_t bytes);
   /// Requires a mapping of a file.
   void release_pages() const;
 
@@ -34,6 +39,14 @@ class Mapping {
 /// For memory from the heap that is about to be filled, whose page faults would take longer than
 /// that.
 void prefer_huge_pages(void* memory, std::size_t bytes);
+
+/// For memory from the heap that is about to be freed. The heap would keep it resident for this
+/// thread, though the budget has given its room to another.
+void discard_pages(void* memory, std::size_t bytes);
+template <class... Arrays>
+void discard(Arrays&... arrays) {
+  (discard_pages(arrays.data(), arrays.capacity() * sizeof arrays[0]), ...);
+}
 
 /// A fixed number of zeroed values in a Mapping.
 template <class T>

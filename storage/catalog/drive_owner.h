@@ -7,7 +7,6 @@
 #include <optional>
 #include <span>
 #include <string>
-#include <vector>
 
 #include "storage/catalog/catalog.h"
 #include "storage/io/lock_file.h"

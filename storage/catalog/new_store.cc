@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <string>
-#include <utility>
 
 #include "storage/base/fail.h"
 #include "storage/base/random_id.h"

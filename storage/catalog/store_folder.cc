@@ -1,5 +1,6 @@
 #include "storage/catalog/store_folder.h"
 
+#include <bit>
 #include "storage/base/fail.h"
 #include "storage/format/store_layout.h"
 
@@ -52,6 +53,23 @@ bool StoreFolder::is_pinned(std::uint64_t number) const {
   return FileSystem::current()
       .find_lock(marker_, LockKind::kExclusive, snapshot_byte(number))
       .has_value();
+}
+
+bool StoreFolder::has_compactor() const {
+  return FileSystem::current().find_lock(marker_, LockKind::kShared, kCompactorByte).has_value();
+}
+
+File StoreFolder::request_compaction(std::uint64_t edits) const {
+  File file = File::open_to_read(marker_in_folder_);
+  FileSystem::current().lock(file, LockKind::kShared,
+                             {.start = kRequestBytes.start + std::bit_width(edits), .count = 1});
+  return file;
+}
+
+std::optional<std::uint64_t> StoreFolder::requested_limit() const {
+  const auto byte = FileSystem::current().find_lock(marker_, LockKind::kExclusive, kRequestBytes);
+  if (!byte) return std::nullopt;
+  return (std::uint64_t{1} << (*byte - kRequestBytes.start)) / 2 + 1;
 }
 
 void fail_replaced(const Location& store) {

@@ -1,8 +1,9 @@
 // A store's folder as one handle has it. The handle holds the folder and its marker open, so it
 // stays with the store that it opened, whatever then happens to the path.
 //
-// All of a store's locks are on bytes of the marker, past its text: one for the writer, and one for
-// each snapshot. The marker is there in every format, and nobody removes it as a stale lock.
+// All of a store's locks are on bytes of the marker, past its text: one for the writer, one for
+// each snapshot, and some by which a reader asks for a compaction. The marker is there in every
+// format, and nobody removes it as a stale lock.
 #pragma once
 
 #include <cstdint>
@@ -15,6 +16,10 @@
 namespace edgeloam::storage {
 
 inline constexpr ByteRange kWriterByte{.start = 4096, .count = 1};
+/// Held by a writer that will compact when a reader asks.
+inline constexpr ByteRange kCompactorByte{.start = 4095, .count = 1};
+/// A reader that has room for fewer than 2^n pending edits waits with a lock on the n-th of these.
+inline constexpr ByteRange kRequestBytes{.start = 4000, .count = 64};
 /// Snapshots are numbered from 1.
 constexpr ByteRange snapshot_byte(std::uint64_t number) {
   return {.start = kWriterByte.start + number, .count = 1};
@@ -44,6 +49,12 @@ class StoreFolder {
   std::shared_ptr<const SnapshotPin> pin(std::uint64_t number) const;
   /// Whether anyone holds it, in any process.
   bool is_pinned(std::uint64_t number) const;
+
+  bool has_compactor() const;
+  /// Asks the writer to keep no more than about that many edits pending, until the file is closed.
+  File request_compaction(std::uint64_t edits) const;
+  /// What one of the waiting readers asks for.
+  std::optional<std::uint64_t> requested_limit() const;
 
  private:
   Location location_;

@@ -4,7 +4,6 @@
 #include <array>
 #include <utility>
 
-#include "storage/base/fail.h"
 #include "storage/catalog/format1.h"
 #include "storage/catalog/seal.h"
 #include "storage/format/record_codec.h"
@@ -70,31 +69,28 @@ StoreState read_catalog(const Location& store, std::uint64_t number) {
   return state;
 }
 
-LogTail whole_log(const Location& store, const StoreState& state) {
-  if (!state.is_format1()) return *read_log(store, state.log_name(), state.log_end);
+LogTail whole_log(const Location& store, const StoreState& state, const BeforeLog& before = {}) {
+  if (!state.is_format1()) return *read_log(store, state.log_name(), state.log_end, before);
   return {.end = state.log_end, .loss = state.loss, .live_head = read_head(store / kCatalogFolder)};
 }
 
 bool has_seal(const Location& folder, const records::Seal& seal) {
-  try {
-    return read_seal(folder) == seal;
-  } catch (const Error& error) {
-    if (!is_damage(error)) throw;
-    return false;
-  }
+  records::Seal found;
+  return !damage_in([&] { found = read_seal(folder); }) && found == seal;
 }
 
 // False where a compaction has come in between.
-bool catch_up_with(const Location& store, std::uint64_t snapshot, StoreState& state) {
+bool catch_up_with(const Location& store, std::uint64_t snapshot, StoreState& state,
+                   const BeforeLog& before) {
   std::optional<LogTail> tail;
   if (snapshot == state.snapshot && has_seal(snapshot_folder(store, snapshot), state.seal)) {
     if (state.is_format1() && !has_later_format1_commit(store, state)) return true;
-    if (!state.is_format1()) tail = read_log(store, state.log_name(), state.log_end);
+    if (!state.is_format1()) tail = read_log(store, state.log_name(), state.log_end, before);
   }
   std::optional<StoreState> fresh;
   if (!tail) {
     fresh = read_catalog(store, snapshot);
-    tail = whole_log(store, *fresh);
+    tail = whole_log(store, *fresh, before);
   }
   if (!tail->has_live_copy && !is_latest(store, snapshot)) return false;
   check_live_store(store, fresh ? *fresh : state, *tail);
@@ -118,19 +114,20 @@ void StoreState::add(LogEntry entry) {
   log.push_back(std::move(entry));
 }
 
-StoreState read_snapshot(const Location& store, std::uint64_t number) {
+StoreState read_snapshot(const Location& store, std::uint64_t number, const BeforeLog& before) {
   StoreState state = read_catalog(store, number);
-  LogTail tail = whole_log(store, state);
+  LogTail tail = whole_log(store, state, before);
   check_live_store(store, state, tail);
   take_tail(std::move(tail), state);
   return state;
 }
 
-std::shared_ptr<const SnapshotPin> catch_up(const StoreFolder& store, StoreState& state) {
+std::shared_ptr<const SnapshotPin> catch_up(const StoreFolder& store, StoreState& state,
+                                            const BeforeLog& before) {
   // As a rule there has been no compaction, and the live log alone says so.
   store.check_not_replaced();
   if (auto pin = state.snapshot != 0 ? store.pin(state.snapshot) : nullptr) {
-    if (auto tail = read_live_log(store.location(), state.log_name(), state.log_end)) {
+    if (auto tail = read_live_log(store.location(), state.log_name(), state.log_end, before)) {
       take_tail(std::move(*tail), state);
       return pin;
     }
@@ -141,7 +138,7 @@ std::shared_ptr<const SnapshotPin> catch_up(const StoreFolder& store, StoreState
     const std::vector<std::uint64_t> snapshots = list_snapshots(store.location());
     auto pin = snapshots.empty() ? nullptr : store.pin(snapshots.back());
     try {
-      if (pin && catch_up_with(store.location(), pin->number, state)) return pin;
+      if (pin && catch_up_with(store.location(), pin->number, state, before)) return pin;
     } catch (const Error& error) {
       store.check_not_replaced();
       if (!is_damage(error) || is_latest(store.location(), pin->number)) throw;
@@ -165,12 +162,7 @@ Receipts& receipts_of(const Location& store, StoreState& state) {
 std::vector<std::string> check_copies(const Location& store, const StoreState& state) {
   std::vector<std::string> lines;
   const auto attempt = [&](auto check) {
-    try {
-      check();
-    } catch (const Error& error) {
-      if (!is_damage(error)) throw;
-      lines.emplace_back(error.what());
-    }
+    if (const auto damage = damage_in(check)) lines.push_back(*damage);
   };
   const auto [published, live] = copies_of(store, state.snapshot);
   // The second look is for a swap that ended after the first.

@@ -42,12 +42,13 @@ struct StoreState {
 };
 
 /// One snapshot, with as much of its log as can be read. Throws kCorruption if its catalog is lost.
-StoreState read_snapshot(const Location& store, std::uint64_t number);
+StoreState read_snapshot(const Location& store, std::uint64_t number, const BeforeLog& before = {});
 
 /// Brings the state up to every commit that was acknowledged before the call, and pins its
 /// snapshot. While that is the same one it reads only the new entries. If it throws, as it does for
 /// a lost commit and for a store that no longer has the state's history, the state is as before.
-std::shared_ptr<const SnapshotPin> catch_up(const StoreFolder& store, StoreState& state);
+std::shared_ptr<const SnapshotPin> catch_up(const StoreFolder& store, StoreState& state,
+                                            const BeforeLog& before = {});
 
 Receipts& receipts_of(const Location& store, StoreState& state);
 

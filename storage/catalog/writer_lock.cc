@@ -47,6 +47,10 @@ void WriterLock::install(const StoreFolder& store, StoreState& state) {
   format1_locks_.clear();
 }
 
+void WriterLock::offer_compaction(bool offered) const {
+  offered ? (void)marker_.try_lock(kCompactorByte) : marker_.unlock(kCompactorByte);
+}
+
 bool WriterLock::if_unpinned(std::uint64_t snapshot, const std::function<void()>& work) const {
   if (!marker_.try_lock(snapshot_byte(snapshot))) return false;
   try {

@@ -23,6 +23,9 @@ class WriterLock {
   /// Calls `work` unless the snapshot is pinned, and lets nobody pin it meanwhile.
   bool if_unpinned(std::uint64_t snapshot, const std::function<void()>& work) const;
 
+  /// Shows readers whether it pays to ask for one.
+  void offer_compaction(bool offered) const;
+
  private:
   LockFile marker_;
   std::vector<File> format1_locks_;

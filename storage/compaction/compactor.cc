@@ -8,8 +8,6 @@
 #include <vector>
 
 #include "storage/base/arithmetic.h"
-#include "storage/base/parallel.h"
-#include "storage/base/progress_meter.h"
 #include "storage/catalog/drives.h"
 #include "storage/compaction/placement.h"
 #include "storage/format/partition_writer.h"
@@ -19,6 +17,8 @@
 #include "storage/format/table_writer.h"
 #include "storage/graph/id_run_writer.h"
 #include "storage/io/file_system.h"
+#include "storage/runtime/progress_meter.h"
+#include "storage/runtime/scheduler.h"
 
 namespace edgeloam::storage {
 namespace {
@@ -51,7 +51,7 @@ void write_list(const LiveList& list, bool with_data, PartitionWriter& writer) {
           if (!with_data) writer.append(list.arrays->neighbors.slice(first, slice));
           for (std::uint32_t i = 0; with_data && i < slice; ++i)
             write_one({.added = nullptr, .edge = first + i});
-          if (slice < count) list.arrays->release_pages();
+          if (slice < count) list.arrays->release();
         }
       },
       [&](const ListEdit& edit) { write_one({.added = &edit, .edge = 0}); });
@@ -85,7 +85,10 @@ void rewrite(const Location& store, const EdgeSet& edges, const records::Manifes
     const SegmentFolder folder = placement.place(vertex, filled, previous_folder);
     previous_folder = folder.index;
     PartitionWriter writer(store, next_segment_id++, vertex, edges.columns, folder);
-    for (; vertex < end; ++vertex) write_list(lists.list(vertex), edges.columns.any(), writer);
+    for (; vertex < end; ++vertex) {
+      if (vertex % 256 == 0) check_cancelled();
+      write_list(lists.list(vertex), edges.columns.any(), writer);
+    }
     range.written.push_back(writer.seal(manifest.chunk_bytes));
   }
   lists.sealed.release_pages(range.first_vertex, range.first_vertex);
@@ -132,7 +135,7 @@ void seal_rows(const Location& store, const Table& table, records::Manifest& man
 }
 
 // New ids take in the latest runs that are not much longer, so a store has few runs.
-void seal_new_ids(const Location& store, const VertexSet& vertices, const Budget& budget,
+void seal_new_ids(const Location& store, const VertexSet& vertices, Reservation& room,
                   records::Manifest& manifest, std::vector<records::IdRun>& runs) {
   constexpr std::uint64_t kBytesPerId = 64;
 
@@ -141,13 +144,14 @@ void seal_new_ids(const Location& store, const VertexSet& vertices, const Budget
   for (; !runs.empty(); runs.pop_back()) {
     const std::uint64_t count = vertices.index_count - first;
     const auto last = static_cast<std::uint64_t>(runs.back().count);
-    if (last > 2 * count || (last + count) * kBytesPerId > budget.memory_bytes / 2) break;
+    if (last > 2 * count || !room.try_grow((last + count) * kBytesPerId)) break;
     first -= static_cast<Vertex>(last);
   }
 
   std::vector<std::int64_t> integers;
   std::vector<std::string> texts;
   for (Vertex vertex = first; vertex < vertices.index_count; ++vertex) {
+    check_cancelled();
     Id id = vertices.id_of(vertex);  // all of one kind
     if (auto* text = std::get_if<std::string>(&id)) {
       texts.push_back(std::move(*text));
@@ -167,16 +171,23 @@ void seal_new_ids(const Location& store, const VertexSet& vertices, const Budget
 
 }  // namespace
 
+// A thread holds the pages of the partition that it reads, and a buffer for the one it writes. It
+// must run under any budget that holds the edits, or the store could take no more.
+Demand compaction_demand(std::uint64_t partition_bytes, const Runtime& runtime) {
+  MemoryPool& memory = runtime.memory();
+  return {.least = std::min(2 * partition_bytes, memory.most() / 2),
+          .wish = std::min(2 * partition_bytes * runtime.threads(), memory.limit() / 2)};
+}
+
 Compacted write_compacted(const Location& store, const Graph& graph, const CatalogContents& sealed,
-                          const Budget& budget, const ProgressHandler& on_progress,
-                          const Extension& extend) {
+                          const Runtime& runtime, Reservation& room,
+                          const ProgressHandler& on_progress, const Extension& extend) {
   check_drives(store, sealed);
   Compacted result{.contents = sealed};
   records::Manifest& manifest = result.contents.manifest;
   if (extend) extend(store, graph, manifest);
   for (int type = 0; type < std::ssize(manifest.vertex_types); ++type) {
-    seal_new_ids(store, graph.vertices(type), budget, manifest,
-                 manifest.vertex_types[type].id_runs);
+    seal_new_ids(store, graph.vertices(type), room, manifest, manifest.vertex_types[type].id_runs);
     manifest.vertex_types[type].removed = pack_array<Vertex>(*graph.vertices(type).removed);
   }
   for (int column = 0; column < std::ssize(sealed.manifest.columns); ++column) {
@@ -194,13 +205,10 @@ Compacted write_compacted(const Location& store, const Graph& graph, const Catal
   std::map<AdjacencyKey, Placement> placements;
   for (const Rewrite& range : ranges) placements.try_emplace(range.key, graph, manifest, range.key);
 
-  // A thread holds the pages of the partition that it reads, and a buffer for the one it writes.
-  const std::uint64_t thread_bytes = 2 * static_cast<std::uint64_t>(manifest.partition_bytes);
-  const auto threads = static_cast<unsigned>(
-      std::clamp<std::uint64_t>(budget.memory_bytes / 2 / thread_bytes, 1, budget.threads));
+  const Workers workers = runtime.workers().at_most(room.bytes() / 2 / manifest.partition_bytes);
   std::atomic<std::int64_t> next_segment_id = manifest.next_segment_id;
   ProgressMeter progress(on_progress, "compacting", ranges.size());
-  parallel_for(threads, ranges.size(), [&](std::size_t i, unsigned /*worker*/) {
+  workers.for_each(ranges.size(), [&](std::size_t i, unsigned /*worker*/) {
     rewrite(store, graph.edges(ranges[i].key.edge_type), manifest, next_segment_id,
             placements.at(ranges[i].key), ranges[i]);
     progress.advance(1);

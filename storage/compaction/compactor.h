@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <functional>
 
-#include "storage/base/budget.h"
 #include "storage/catalog/catalog.h"
 #include "storage/graph/graph.h"
+#include "storage/runtime/runtime.h"
 
 namespace edgeloam::storage {
 
@@ -23,7 +23,10 @@ struct Compacted {
 /// returns the catalog that would name them. `sealed` is the catalog of the graph's generation.
 /// Progress is in partitions. Nothing that the store names is touched.
 Compacted write_compacted(const Location& store, const Graph& graph, const CatalogContents& sealed,
-                          const Budget& budget, const ProgressHandler& on_progress,
-                          const Extension& extend);
+                          const Runtime& runtime, Reservation& room,
+                          const ProgressHandler& on_progress, const Extension& extend);
+
+/// What that takes of the pool.
+Demand compaction_demand(std::uint64_t partition_bytes, const Runtime& runtime);
 
 }  // namespace edgeloam::storage

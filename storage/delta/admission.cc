@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "storage/base/fail.h"
-#include "storage/base/parallel.h"
 #include "storage/graph/net_changes.h"
+#include "storage/runtime/scheduler.h"
 
 namespace edgeloam::storage {
 namespace {
@@ -23,7 +23,9 @@ bool any_partition(const Graph& graph, Holds holds) {
 // Merges the changes into the sealed lists and drops the result, which checks just the pages that
 // the fold will read. The fold then finds them checked.
 void rehearse(std::span<const Change> changes, const Adjacency& sealed, EdgeColumns columns,
-              const Budget& budget, bool release) {
+              const Runtime& runtime) {
+  constexpr std::size_t kChangesPerThread = 1024;
+  const Workers workers = runtime.workers().at_most(changes.size() / kChangesPerThread + 1);
   std::vector<std::span<const Change>> by_partition;
   while (!changes.empty() && changes.front().vertex < sealed.vertex_count()) {
     const Partition& partition = sealed.partition_of(changes.front().vertex);
@@ -31,18 +33,22 @@ void rehearse(std::span<const Change> changes, const Adjacency& sealed, EdgeColu
     if (!partition.is_checked()) by_partition.emplace_back(changes.begin(), end);
     changes = {end, changes.end()};
   }
-  parallel_for(budget.threads, by_partition.size(), [&](std::size_t i, unsigned /*worker*/) {
-    ListMerger merger(sealed, columns);
-    for (std::span<const Change> left = by_partition[i]; !left.empty();) {
-      const auto end = std::ranges::upper_bound(left, left.front().vertex, {}, &Change::vertex);
-      EditedList list;
-      EditArrays dropped;
-      merger.merge(kUnedited, {left.begin(), end}, list, dropped);
-      left = {end, left.end()};
-    }
-    const Vertex vertex = by_partition[i].front().vertex;
-    if (release) sealed.release_pages(vertex, vertex);
-  });
+  const bool release =
+      !by_partition.empty() && !runtime.memory().admit(sealed.pages(EdgeArrays::kAll));
+  workers.at_most(release ? 1 : UINT32_MAX)
+      .for_each(by_partition.size(), [&](std::size_t i, unsigned /*worker*/) {
+        ListMerger merger(sealed, columns);
+        for (std::span<const Change> left = by_partition[i]; !left.empty();) {
+          const auto end = std::ranges::upper_bound(left, left.front().vertex, {}, &Change::vertex);
+          check_cancelled();
+          EditedList list;
+          EditArrays dropped;
+          merger.merge(kUnedited, {left.begin(), end}, list, dropped);
+          left = {end, left.end()};
+        }
+        const Vertex vertex = by_partition[i].front().vertex;
+        if (release) sealed.release_pages(vertex, vertex);
+      });
 }
 
 }  // namespace
@@ -62,8 +68,9 @@ std::uint64_t overlay_cost(const Commit& commit, const Graph& graph) {
 }
 
 void check_admissible(const std::shared_ptr<const Commit>& commit, const Graph& graph,
-                      const Commits& pending, std::uint64_t pending_cost, const Budget& budget) {
-  budget.require(pending_cost * kBytesPerEdit, "this commit, with the edits that are pending,");
+                      const Commits& pending, std::uint64_t pending_cost, const Runtime& runtime) {
+  runtime.memory().require("this commit, with the edits that are pending,",
+                           pending_cost * kBytesPerEdit);
   if (pending_cost > kMostPendingEdits) {
     fail(ErrorCode::kTooLarge, "a store holds at most {} pending edits: compact it first",
          kMostPendingEdits);
@@ -74,15 +81,11 @@ void check_admissible(const std::shared_ptr<const Commit>& commit, const Graph& 
   }
   if (any_partition(graph, [](const auto& one) { return !one->is_checked(); })) {
     const NetChanges changes(graph, {&commit, 1});
-    Budget share = budget;
-    constexpr std::size_t kEditsPerThread = 1024;
-    share.threads =
-        std::min<std::size_t>(budget.threads, commit->edits.size() / kEditsPerThread + 1);
-    const bool release = !budget.may_map(graph.sealed_bytes());
+
     for (int type = 0; type < std::ssize(changes.out); ++type) {
       const EdgeSet& edges = graph.edges(type);
-      rehearse(changes.out[type], *edges.out, edges.columns, share, release);
-      rehearse(changes.in[type], *edges.in, edges.columns, share, release);
+      rehearse(changes.out[type], *edges.out, edges.columns, runtime);
+      rehearse(changes.in[type], *edges.in, edges.columns, runtime);
     }
   }
   // Only the fold itself can tell whether a list outgrows its 32 bits. It must not enter the new
@@ -97,8 +100,8 @@ void check_admissible(const std::shared_ptr<const Commit>& commit, const Graph& 
     const NetChanges changes(graph, unfolded);
     for (int type = 0; type < std::ssize(changes.out); ++type) {
       const EdgeSet& edges = graph.edges(type);
-      edges.out_edits.after(changes.out[type], *edges.out, edges.columns, budget.threads, true);
-      edges.in_edits.after(changes.in[type], *edges.in, edges.columns, budget.threads, true);
+      edges.out_edits.after(changes.out[type], *edges.out, edges.columns, runtime);
+      edges.in_edits.after(changes.in[type], *edges.in, edges.columns, runtime);
     }
   }
 }

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "storage/base/budget.h"
 #include "storage/graph/graph.h"
+#include "storage/runtime/runtime.h"
 
 namespace edgeloam::storage {
 
@@ -13,6 +13,6 @@ std::uint64_t overlay_cost(const Commit& commit, const Graph& graph);
 /// sealed page that folding it reads must be sound. `graph` is of the latest generation, `pending`
 /// are all commits since that was sealed, and `pending_cost` is theirs with this one's.
 void check_admissible(const std::shared_ptr<const Commit>& commit, const Graph& graph,
-                      const Commits& pending, std::uint64_t pending_cost, const Budget& budget);
+                      const Commits& pending, std::uint64_t pending_cost, const Runtime& runtime);
 
 }  // namespace edgeloam::storage

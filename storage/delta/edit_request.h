@@ -6,12 +6,12 @@
 #include <cstdint>
 #include <map>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
 #include "storage/format/commit.h"
 #include "storage/graph/time_text.h"
+#include "storage/runtime/memory_pool.h"
 
 namespace edgeloam::storage {
 
@@ -62,6 +62,7 @@ class Graph;
 
 /// Looks up names, and gives an index to each new id that is added. Removing what was never there
 /// is no edit. `graph` is of the latest generation, and `last` the latest commit after it, or null.
-Commit resolve(const EditRequest& request, const Graph& graph, const Commit* last);
+Commit resolve(const EditRequest& request, const Graph& graph, const Commit* last,
+               MemoryPool& memory);
 
 }  // namespace edgeloam::storage

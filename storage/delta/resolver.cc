@@ -3,21 +3,26 @@
 #include <unordered_map>
 #include <utility>
 
+#include <edgeloam/import_options.h>
+
 #include "storage/base/fail.h"
 #include "storage/delta/edit_request.h"
 #include "storage/format/id_text.h"
 #include "storage/graph/graph.h"
 #include "storage/graph/schema.h"
+#include "storage/graph/schema_index.h"
 #include "storage/graph/values.h"
+#include "storage/runtime/call_context.h"
 
 namespace edgeloam::storage {
 namespace {
 
 class Resolver {
  public:
-  Resolver(const EditRequest& request, const Graph& graph, const Commit* last)
+  Resolver(const EditRequest& request, const Graph& graph, const Commit* last, MemoryPool& memory)
       : request_(request),
         graph_(graph),
+        memory_(memory),
         schema_(graph.schema()),
         type_names_(request.type_numbers.size() + 1),
         types_(2 * type_names_.size(), kUnknown),
@@ -37,11 +42,16 @@ class Resolver {
     try {
       look_up_ids();
       commit_.edits.reserve(request_.edits.size());
-      for (std::size_t i = 0; i < request_.edits.size(); ++i) resolve_edit(i);
+      for (std::size_t i = 0; i < request_.edits.size(); ++i) {
+        if (i % 4096 == 0) check_cancelled();
+        resolve_edit(i);
+      }
       resolve_rows();
     } catch (const Error& error) {
-      if (line_ == 0 || error.code() == ErrorCode::kCorruption) throw;
-      fail(ErrorCode::kBadInput, "{}, line {}: {}", request_.file, line_, error.what());
+      if (line_ == 0 || error.code() == ErrorCode::kCorruption ||
+          error.code() == ErrorCode::kCancelled)
+        throw;
+      fail(ErrorCode::kBadInput, "{}, line {}: {}", request_.file, line_, error.message());
     }
     return std::move(commit_);
   }
@@ -63,8 +73,8 @@ class Resolver {
     if (is_of_all_types(edit)) return 0;
     int& type = types_[2 * edit.type + (edit.is_of_edge() ? 1 : 0)];
     if (type == kUnknown)
-      type =
-          (edit.is_of_edge() ? find_edge_type : find_vertex_type)(schema_, type_names_[edit.type]);
+      type = edit.is_of_edge() ? names_.edge_type(type_names_[edit.type])
+                               : names_.vertex_type(type_names_[edit.type]);
     return type;
   }
 
@@ -76,7 +86,7 @@ class Resolver {
 
   void look_up_ids() {
     if (schema_.vertex_types.size() == 1) {
-      indices_ = graph_.vertices().ids->find_all(request_.ids, Lookup::kToCommit);
+      indices_ = graph_.vertices().ids->find_all(request_.ids, Lookup::kToCommit, memory_);
       return;
     }
     std::vector<std::vector<Vertex>> positions(schema_.vertex_types.size());
@@ -90,7 +100,8 @@ class Resolver {
     for (int type = 0; type < std::ssize(positions); ++type) {
       std::vector<Id> ids;
       for (const Vertex position : positions[type]) ids.push_back(request_.ids[position]);
-      const std::vector<Vertex> found = graph_.vertices(type).ids->find_all(ids, Lookup::kToCommit);
+      const std::vector<Vertex> found =
+          graph_.vertices(type).ids->find_all(ids, Lookup::kToCommit, memory_);
       for (std::size_t i = 0; i < found.size(); ++i) indices_[positions[type][i]] = found[i];
     }
   }
@@ -138,13 +149,14 @@ class Resolver {
 
   void add_edge_data(int type, const EditRequest::Values& values) {
     const EdgeColumns columns = graph_.edges(type).columns;
-    const auto refuse = [&](std::string_view cause) {
+    const auto refuse = [&](const Diagnostic& cause) {
       fail(ErrorCode::kInvalidArgument, "{} {}", describe_edge_type(schema_, type), cause);
     };
     if (values.weight && !columns.weights) refuse("has no column for a weight");
     if (values.time && !columns.times) refuse("has no column for a time");
     if (!values.time && columns.times)
-      refuse("has times, so a new edge needs one: give its time, or for an append --time");
+      refuse(diagnostic("has times, so a new edge needs one: give its time, or for an append {}",
+                        option(&ImportOptions::time_column)));
     if (!columns.any()) return;
 
     EdgeData& data = commit_.edge_data.emplace_back();
@@ -203,13 +215,13 @@ class Resolver {
     for (const EditRequest::Row& row : request_.rows) {
       line_ = row.line;
       const Column& column =
-          schema_.columns[columns.emplace_back(find_column(schema_, row.column, row.type))];
+          schema_.columns[columns.emplace_back(names_.column(row.column, row.type))];
       if (!column.of_edges) ids[column.type].push_back(row.id);
     }
     std::vector<std::vector<Vertex>> found(ids.size());
     for (int type = 0; type < std::ssize(ids); ++type) {
       if (!ids[type].empty())
-        found[type] = graph_.vertices(type).ids->find_all(ids[type], Lookup::kToCommit);
+        found[type] = graph_.vertices(type).ids->find_all(ids[type], Lookup::kToCommit, memory_);
     }
     std::vector<std::size_t> taken(ids.size());
     for (std::size_t i = 0; i < columns.size(); ++i) {
@@ -221,7 +233,9 @@ class Resolver {
 
   const EditRequest& request_;
   const Graph& graph_;
+  MemoryPool& memory_;
   const Schema& schema_;
+  SchemaIndex names_{schema_};
   std::vector<std::string_view> type_names_;
   std::vector<int> types_;  // for each name, as a vertex type and as an edge type
   std::vector<Vertex> indices_;
@@ -233,8 +247,9 @@ class Resolver {
 
 }  // namespace
 
-Commit resolve(const EditRequest& request, const Graph& graph, const Commit* last) {
-  return Resolver(request, graph, last).resolve();
+Commit resolve(const EditRequest& request, const Graph& graph, const Commit* last,
+               MemoryPool& memory) {
+  return Resolver(request, graph, last, memory).resolve();
 }
 
 }  // namespace edgeloam::storage

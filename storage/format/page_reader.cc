@@ -1,4 +1,5 @@
 #include "storage/format/page_reader.h"
+#include "storage/runtime/scheduler.h"
 
 #include <liburing.h>
 
@@ -48,7 +49,10 @@ void add_read(std::vector<PageRead>& reads, const PageRead& read) {
 
 // Whatever the ring leaves undone is read the ordinary way, which also names any error.
 void PageReader::read_unchecked(std::span<const PageRead> reads) {
+  if (reads.empty()) return;
+  const Blocking for_the_drive;
   while (!reads.empty()) {
+    check_cancelled();
     std::deque<File> files;
     std::vector<Request> requests;
     for (const PageRead& read : reads) {

@@ -4,7 +4,6 @@
 #include <thrift/transport/TBufferTransports.h>
 
 #include <climits>
-#include <cstring>
 #include <memory>
 
 #include "storage/base/fail.h"

@@ -90,6 +90,12 @@ std::span<const std::byte> CheckedBytes::range(std::uint64_t offset, std::uint64
   return {address(offset), count};
 }
 
+void CheckedBytes::read(std::uint64_t offset, std::span<std::byte> into) const {
+  const std::span pages(into.data(), round_up(into.size(), kPageBytes));
+  segment_->open().read(first_page_ * kPageBytes + offset, pages);
+  segment_->check_pages(first_page_ + offset / kPageBytes, pages);
+}
+
 void CheckedBytes::check_again(std::vector<std::uint64_t> offsets) const {
   for (std::uint64_t& offset : offsets) offset /= kPageBytes;
   std::ranges::sort(offsets);
@@ -98,7 +104,9 @@ void CheckedBytes::check_again(std::vector<std::uint64_t> offsets) const {
 }
 
 void CheckedBytes::release_pages() const {
-  if (mapped_.load(std::memory_order_acquire) != nullptr) mapping_.release_pages();
+  if (mapped_.load(std::memory_order_acquire) == nullptr) return;
+  was_released_ = true;
+  mapping_.release_pages();
 }
 
 const std::byte* CheckedBytes::mapped() const {
@@ -124,16 +132,15 @@ std::uint64_t CheckedBytes::check(std::uint64_t page) const {
 }
 
 // Once half of an array has been read the rest is checked too, and reads are plain from then on.
-// A hub's array is left alone, since it may not fit in memory.
+// One that may not fit in memory is left alone.
 const std::byte* CheckedBytes::start_with(std::uint64_t page) const {
   constexpr std::uint64_t kMostBytesAtOnce = 64 << 20;
   const std::uint64_t pages = divide_up(bytes_, kPageBytes);
-  if (check(page) == pages / 2 + 1 && bytes_ <= kMostBytesAtOnce) {
-    try {
+  if (check(page) == pages / 2 + 1 && bytes_ <= kMostBytesAtOnce && !was_released_) {
+    // A damaged page fails only those who ask for it.
+    damage_in([&] {
       for (std::uint64_t other = 0; other < pages; ++other) check(other);
-    } catch (const Error& error) {
-      if (!is_damage(error)) throw;  // a damaged page fails only those who ask for it
-    }
+    });
   }
   return mapped();
 }

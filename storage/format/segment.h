@@ -76,6 +76,10 @@ class CheckedBytes {
   }
   std::span<const std::byte> range(std::uint64_t offset, std::uint64_t count) const;
 
+  /// Reads and checks bytes from the start of a page on, and maps none. `into` has room up to the
+  /// end of their last page.
+  void read(std::uint64_t offset, std::span<std::byte> into) const;
+
   /// Checks the pages that hold these bytes, though they have been checked before.
   void check_again(std::vector<std::uint64_t> offsets) const;
 
@@ -94,6 +98,7 @@ class CheckedBytes {
   std::uint64_t first_page_ = 0;
   mutable std::vector<std::atomic<std::uint64_t>> checked_;  // a bit for each page
   mutable std::atomic<std::uint64_t> pages_checked_ = 0;
+  mutable std::atomic<bool> was_released_ = false;
   mutable std::atomic<const std::byte*> mapped_ = nullptr;
   mutable std::mutex mutex_;
   mutable Mapping mapping_;

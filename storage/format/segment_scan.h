@@ -5,10 +5,10 @@
 #include <span>
 #include <vector>
 
-#include "storage/base/progress_meter.h"
 #include "storage/format/records_types.h"
 #include "storage/format/segment.h"
 #include "storage/io/file_system.h"
+#include "storage/runtime/progress_meter.h"
 
 namespace edgeloam::storage {
 

@@ -8,6 +8,7 @@
 
 #include "storage/base/range_index.h"
 #include "storage/graph/partition.h"
+#include "storage/runtime/memory_pool.h"
 
 namespace edgeloam::storage {
 
@@ -17,7 +18,7 @@ constexpr Direction opposite(Direction direction) {
 
 /// The sealed lists of one edge type in one direction: partitions that cover a range from 0.
 /// Vertices that were added later may lie beyond it.
-class Adjacency {
+class Adjacency : public std::enable_shared_from_this<Adjacency> {
  public:
   using Partitions = std::vector<std::shared_ptr<const Partition>>;
 
@@ -33,6 +34,11 @@ class Adjacency {
   /// The size of the offsets, and of the EdgeArrays that are named.
   std::uint64_t offset_bytes() const;
   std::uint64_t array_bytes(unsigned names) const;
+  /// The same, mapped, for a memory pool to count and to release(). They are added to `caches`.
+  std::vector<Cache> pages(unsigned names, std::vector<Cache> caches = {}) const;
+  void release(unsigned names) const;
+  /// Tells the pool of reading those arrays of one list, where it has no room for all.
+  void touch(Vertex vertex, unsigned names, MemoryPool& memory) const;
   /// Takes the partitions of these vertices, `last` included, out of resident memory.
   void release_pages(Vertex first, Vertex last) const;
 
@@ -45,6 +51,7 @@ class Adjacency {
  private:
   Partitions partitions_;
   RangeIndex ranges_;
+  std::array<std::uint64_t, 5> array_bytes_{};
 };
 
 }  // namespace edgeloam::storage

@@ -1,6 +1,9 @@
 #include "storage/graph/graph.h"
 
+#include <malloc.h>
+
 #include <map>
+#include <ranges>
 #include <utility>
 
 #include "storage/base/fail.h"
@@ -102,6 +105,17 @@ class Loader {
   std::map<SegmentKey, std::shared_ptr<const TablePiece>> pieces_;
 };
 
+// A new id is in its commit, and in the id map's list and table.
+std::uint64_t id_and_row_bytes(const Commit& commit) {
+  std::uint64_t bytes = 0;
+  for (const Id& id : commit.new_ids | std::views::join) {
+    const auto* text = std::get_if<std::string>(&id);
+    bytes += 4 * sizeof(Id) + (text != nullptr ? 3 * text->size() : 0);
+  }
+  for (const RowUpdates& column : commit.row_updates) bytes += column.values.size();
+  return bytes;
+}
+
 }  // namespace
 
 Graph::Graph(const Location& store, const CatalogContents& contents, const Graph* earlier)
@@ -144,32 +158,39 @@ void Graph::absorb(const Commit& commit) {
   }
   pending_edits_ += commit.edit_count();
   pending_bytes_ += pending_bytes_of(commit);
+  ids_and_rows_->add(id_and_row_bytes(commit));
   key_.add(commit);
   commit_ = commit.number;
 }
 
 std::shared_ptr<const Graph> Graph::after(std::span<const std::shared_ptr<const Commit>> log,
-                                          const Budget& budget) const {
+                                          const Runtime& runtime) const {
   const auto first =
       std::ranges::upper_bound(log, commit_, {}, [](auto& commit) { return commit->number; });
   const std::span commits(first, log.end());
   if (commits.empty()) return shared_from_this();
 
-  const auto next = std::make_shared<Graph>(*this);
+  // Edits lie on the heap in small pieces. Where they are much of the budget, what they leave must
+  // go back to the system, since the pool lends that room to others.
+  const std::shared_ptr<Graph> next(new Graph(*this),
+                                    [much = runtime.memory().limit() / 16](const Graph* dropped) {
+                                      const bool trims = dropped->pending_bytes_ > much;
+                                      delete dropped;
+                                      if (trims) malloc_trim(0);
+                                    });
+  if (!ids_and_rows_) next->ids_and_rows_ = std::make_shared<Charge>(runtime.memory());
   for (const auto& commit : commits) next->absorb(*commit);
   const NetChanges changes(*this, commits);
   std::uint64_t changed_edges = 0;  // a removed vertex brings one for each of its edges
   for (const std::vector<Change>& own : changes.out) changed_edges += own.size();
   next->pending_bytes_ =
       std::max(next->pending_bytes_, pending_bytes_ + changed_edges * kBytesPerEdit);
-  const bool release = !budget.may_map(sealed_bytes());
+
   for (std::size_t type = 0; type < edge_sets_.size(); ++type) {
     EdgeSet& set = next->edge_sets_[type];
     if (changes.out[type].empty()) continue;
-    set.out_edits =
-        set.out_edits.after(changes.out[type], *set.out, set.columns, budget.threads, release);
-    set.in_edits =
-        set.in_edits.after(changes.in[type], *set.in, set.columns, budget.threads, release);
+    set.out_edits = set.out_edits.after(changes.out[type], *set.out, set.columns, runtime);
+    set.in_edits = set.in_edits.after(changes.in[type], *set.in, set.columns, runtime);
     const Overlay& whole = set.out_edits.is_damaged() ? set.in_edits : set.out_edits;
     set.edge_count = set.out->edge_count() + whole.edge_surplus();
   }
@@ -223,31 +244,9 @@ std::vector<const Segment*> Graph::segments() const {
   return segments;
 }
 
-std::uint64_t Graph::id_bytes() const {
-  std::uint64_t bytes = 0;
-  for (const VertexSet& set : vertex_sets_) {
-    for (const auto& run : set.ids->runs())
-      bytes += run->segment() != nullptr ? run->segment()->file_bytes() : 0;
-  }
-  return bytes;
-}
-
-void Graph::release_pages() const {
-  for (const VertexSet& set : vertex_sets_) {
-    for (const auto& run : set.ids->runs()) run->release_pages();
-  }
-  for (const EdgeSet& set : edge_sets_) {
-    set.out->release_pages(0, kNoVertex);
-    set.in->release_pages(0, kNoVertex);
-  }
-  for (const Table& table : tables_) table.release_pages();
-}
-
 std::uint64_t pending_bytes_of(const Commit& commit) {
-  std::uint64_t bytes = commit.edit_count() * kBytesPerEdit +
-                        commit.edge_data.size() * (sizeof(EdgeData) + 2 * sizeof(EditData));
-  for (const RowUpdates& column : commit.row_updates) bytes += column.values.size();
-  return bytes;
+  return commit.edit_count() * kBytesPerEdit + id_and_row_bytes(commit) +
+         commit.edge_data.size() * (sizeof(EdgeData) + 2 * sizeof(EditData));
 }
 
 }  // namespace edgeloam::storage

@@ -8,12 +8,12 @@
 #include <span>
 #include <vector>
 
-#include "storage/base/budget.h"
 #include "storage/format/commit.h"
 #include "storage/graph/graph_key.h"
 #include "storage/graph/live_list.h"
 #include "storage/graph/table.h"
 #include "storage/graph/vertex_set.h"
+#include "storage/runtime/runtime.h"
 
 namespace edgeloam::storage {
 
@@ -60,7 +60,7 @@ class Graph : public std::enable_shared_from_this<Graph> {
 
   /// With those of `log` that come after commit(). Requires the log of this generation.
   std::shared_ptr<const Graph> after(std::span<const std::shared_ptr<const Commit>> log,
-                                     const Budget& budget) const;
+                                     const Runtime& runtime) const;
 
   /// Whether the manifest names the sealed files that this graph has.
   bool is_generation_of(const records::Manifest& manifest) const;
@@ -74,9 +74,6 @@ class Graph : public std::enable_shared_from_this<Graph> {
   std::uint64_t chunk_bytes() const { return sealed_->chunk_bytes; }
   /// The size of the segments.
   std::uint64_t sealed_bytes() const { return sealed_->bytes; }
-
-  /// The size of those that hold ids.
-  std::uint64_t id_bytes() const;
 
   /// How many folders the user gave for the partitions; 0 for an ordinary store and a backup.
   unsigned drive_count() const { return static_cast<unsigned>(sealed_->drives.size()); }
@@ -102,8 +99,6 @@ class Graph : public std::enable_shared_from_this<Graph> {
   std::vector<Vertex> type_starts() const;
 
   std::vector<const Segment*> segments() const;
-  /// Takes all of the store's mapped pages out of resident memory.
-  void release_pages() const;
 
  private:
   struct Sealed {
@@ -126,6 +121,7 @@ class Graph : public std::enable_shared_from_this<Graph> {
   std::uint64_t commit_;
   std::uint64_t pending_edits_ = 0;
   std::uint64_t pending_bytes_ = 0;
+  std::shared_ptr<Charge> ids_and_rows_;  // the pending ones, which a generation's graphs share
 };
 
 /// What a commit takes of memory while it is pending, less the edges of vertices that it removes.

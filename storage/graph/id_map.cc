@@ -1,15 +1,26 @@
 #include "storage/graph/id_map.h"
 
+#include <algorithm>
 #include <mutex>
+#include <numeric>
 #include <utility>
 
+#include "storage/base/arithmetic.h"
 #include "storage/base/fork_gate.h"
 #include "storage/format/id_text.h"
+#include "storage/runtime/call_context.h"
 
 namespace edgeloam::storage {
 
 IdMap::IdMap(std::vector<std::shared_ptr<const IdRun>> runs) : runs_(std::move(runs)) {
-  for (const auto& run : runs_) sealed_size_ += run->size();
+  for (const auto& run : runs_) {
+    sealed_size_ += run->size();
+    sealed_bytes_ += run->segment() != nullptr ? run->segment()->file_bytes() : 0;
+  }
+}
+
+void IdMap::release(unsigned /*part*/) const {
+  for (const auto& run : runs_) run->release_pages();
 }
 
 Vertex IdMap::size() const {
@@ -41,6 +52,51 @@ std::vector<Vertex> IdMap::find_all(std::span<const Id> ids, Lookup purpose) con
     if (added != added_indices_.end()) indices[i] = added->second;
   }
   return indices;
+}
+
+// Lookups in the order of the file touch each page once, so those behind can go. `look_up` returns
+// the index that it came to.
+template <class Less, class LookUp>
+void IdMap::look_up_in_order(std::size_t count, Less less, MemoryPool& memory,
+                             LookUp look_up) const {
+  std::vector<std::size_t> order(count);
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, less);
+  const Cache all = pages();
+  Vertex last = kNoVertex;
+  for (const std::size_t i : order) {
+    check_cancelled();
+    const Vertex index = look_up(i);
+    const std::uint64_t passed =
+        index != kNoVertex ? Vertex{index - std::exchange(last, index)} : sealed_size_;
+    memory.touch(all,
+                 std::min(passed * divide_up(sealed_bytes_, sealed_size_), 4 * kMappedPageBytes));
+  }
+}
+
+std::vector<Vertex> IdMap::find_all(std::span<const Id> ids, Lookup purpose,
+                                    MemoryPool& memory) const {
+  if (sealed_bytes_ == 0 || memory.admit({{pages()}})) return find_all(ids, purpose);
+  std::vector<Vertex> indices(ids.size());
+  const auto less = [&, as_text = runs_[0]->has_text()](std::size_t a, std::size_t b) {
+    return as_text && ids[a].index() + ids[b].index() != 2 ? to_string(ids[a]) < to_string(ids[b])
+                                                           : ids[a] < ids[b];
+  };
+  look_up_in_order(ids.size(), less, memory, [&](std::size_t i) {
+    return indices[i] = find_all(ids.subspan(i, 1), purpose)[0];
+  });
+  return indices;
+}
+
+void IdMap::visit_all(std::span<const Index> vertices, MemoryPool& memory,
+                      const std::function<void(std::size_t)>& visit) const {
+  if (sealed_bytes_ == 0 || memory.admit({{pages()}})) {
+    for (std::size_t i = 0; i < vertices.size(); ++i) visit(i);
+    return;
+  }
+  look_up_in_order(
+      vertices.size(), [&](std::size_t a, std::size_t b) { return vertices[a] < vertices[b]; },
+      memory, [&](std::size_t i) { return visit(i), static_cast<Vertex>(vertices[i]); });
 }
 
 Id IdMap::at(Vertex vertex) const {

@@ -10,13 +10,14 @@
 #include <vector>
 
 #include "storage/graph/id_run.h"
+#include "storage/runtime/memory_pool.h"
 
 namespace edgeloam::storage {
 
 /// Every id that has an index: the sealed runs, then those added since. It only grows, so all
 /// snapshots of one generation share it, and each ignores the indices past its own. Safe from many
 /// threads.
-class IdMap {
+class IdMap : public std::enable_shared_from_this<IdMap> {
  public:
   explicit IdMap(std::vector<std::shared_ptr<const IdRun>> runs);
 
@@ -29,11 +30,23 @@ class IdMap {
 
   /// kNoVertex for an unknown id.
   std::vector<Vertex> find_all(std::span<const Id> ids, Lookup purpose = Lookup::kToRead) const;
+  /// The same, with no more of the ids resident than the pool has room for.
+  std::vector<Vertex> find_all(std::span<const Id> ids, Lookup purpose, MemoryPool& memory) const;
   Id at(Vertex vertex) const;
+  /// Calls visit(i) for each of the vertices, for it to call at() within that room.
+  void visit_all(std::span<const Index> vertices, MemoryPool& memory,
+                 const std::function<void(std::size_t)>& visit) const;
+
+  Cache pages() const { return {shared_from_this(), sealed_bytes_}; }
+  void release(unsigned part = 0) const;
 
  private:
+  template <class Less, class LookUp>
+  void look_up_in_order(std::size_t count, Less less, MemoryPool& memory, LookUp look_up) const;
+
   std::vector<std::shared_ptr<const IdRun>> runs_;
   Vertex sealed_size_ = 0;
+  std::uint64_t sealed_bytes_ = 0;
 
   mutable std::shared_mutex mutex_;
   std::deque<Id> added_;

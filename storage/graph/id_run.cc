@@ -7,6 +7,7 @@
 
 #include "storage/format/id_text.h"
 #include "storage/format/records_types.h"
+#include "storage/runtime/call_context.h"
 
 namespace edgeloam::storage {
 
@@ -72,6 +73,7 @@ void IdRun::search(std::span<const Value> wanted, ValueAt value_at, Probe probe,
   };
   std::vector<std::uint32_t> doubted;
   for (std::size_t first = 0; first < wanted.size(); first += kGroup) {
+    check_cancelled();
     const auto group = wanted.subspan(first, std::min(kGroup, wanted.size() - first));
     std::array<std::uint32_t, kGroup> ranks{};
     for (std::uint32_t size = size_; size > 1;) {

@@ -33,6 +33,7 @@ class IdRun {
                     Lookup purpose) const;
 
   const Segment* segment() const { return segment_ ? &*segment_ : nullptr; }
+  bool has_text() const { return text_.has_value(); }
   void release_pages() const;
 
  private:

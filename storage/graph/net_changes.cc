@@ -28,6 +28,7 @@ Keyed keyed(Vertex vertex, Vertex neighbor, std::uint64_t order, bool adds) {
 bool adds(const Keyed& key) { return key.lo % 2 == 1; }
 
 void sort(std::vector<Keyed>& keys) {
+  check_cancelled();
   constexpr std::size_t kFew = 64;  // a Sorter starts with a system call
   if (keys.size() > kFew) return hwy::Sorter()(keys.data(), keys.size(), hwy::SortAscending());
   std::ranges::sort(keys, {}, [](const Keyed& key) { return std::pair(key.hi, key.lo); });
@@ -48,7 +49,10 @@ template <class Visit>
 void for_each_edit(CommitSpan commits, Visit visit) {
   std::uint64_t order = 0;
   for (const auto& commit : commits) {
-    for (const Edit& edit : commit->edits) visit(edit, ++order);
+    for (const Edit& edit : commit->edits) {
+      if (order % 4096 == 0) check_cancelled();
+      visit(edit, ++order);
+    }
   }
 }
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "storage/base/parallel.h"
+#include "storage/runtime/scheduler.h"
 
 namespace edgeloam::storage {
 namespace {
@@ -29,7 +29,7 @@ class Overlay::BlockBuilder {
   BlockBuilder(std::span<const Change> changes, const Adjacency& sealed, EdgeColumns columns)
       : changes_(changes), merger_(sealed, columns) {}
 
-  std::shared_ptr<const Block> build(const Block* old) {
+  std::shared_ptr<const Block> build(const Block* old, const MemoryPool& memory) {
     block_->arrays.edits.reserve((old != nullptr ? old->arrays.edits.size() : 0) + changes_.size());
     if (old != nullptr) {
       block_->edge_surplus = old->edge_surplus;
@@ -48,6 +48,12 @@ class Overlay::BlockBuilder {
       list.arrays = &block_->arrays;
       list.stretches = count == 1 ? &list.only_stretch : std::exchange(next, next + count);
     }
+    const auto bytes_of = [](const auto&... arrays) {
+      return ((arrays.capacity() * sizeof arrays[0]) + ...);
+    };
+    block_->charge.emplace(
+        memory, sizeof(Block) + bytes_of(block_->lists, block_->arrays.edits, block_->arrays.data,
+                                         block_->stretches));
     return block_;
   }
 
@@ -95,21 +101,21 @@ class Overlay::BlockBuilder {
 };
 
 Overlay Overlay::after(std::span<const Change> changes, const Adjacency& sealed,
-                       EdgeColumns columns, unsigned threads, bool release) const {
+                       EdgeColumns columns, const Runtime& runtime) const {
   constexpr std::size_t kChangesPerThread = 1024;
   const auto index_of = [](const Change& change) { return change.vertex / kBlockVertices; };
   Overlay next = *this;
   if (changes.empty() || damage_) return next;
   next.blocks_.resize(std::max<std::size_t>(blocks_.size(), index_of(changes.back()) + 1));
-  threads =
-      static_cast<unsigned>(std::min<std::size_t>(threads, changes.size() / kChangesPerThread + 1));
+  const Workers workers = runtime.workers().at_most(changes.size() / kChangesPerThread + 1);
+  const bool release = !runtime.memory().admit(sealed.pages(EdgeArrays::kAll));
 
   std::vector<std::span<const Change>> by_block;
   while (!changes.empty()) by_block.push_back(take_equal(changes, index_of));
   try {
-    parallel_for(threads, by_block.size(), [&](std::size_t i, unsigned /*worker*/) {
+    workers.for_each(by_block.size(), [&](std::size_t i, unsigned /*worker*/) {
       auto& block = next.blocks_[index_of(by_block[i][0])];
-      block = BlockBuilder(by_block[i], sealed, columns).build(block.get());
+      block = BlockBuilder(by_block[i], sealed, columns).build(block.get(), runtime.memory());
       if (release) sealed.release_pages(by_block[i].front().vertex, by_block[i].back().vertex);
     });
   } catch (const Error& error) {

@@ -5,13 +5,14 @@
 #include <cstdint>
 #include <exception>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
-#include "storage/base/budget.h"
 #include "storage/graph/adjacency.h"
 #include "storage/graph/edited_list.h"
 #include "storage/graph/list_merger.h"
+#include "storage/runtime/runtime.h"
 
 namespace edgeloam::storage {
 
@@ -19,11 +20,10 @@ namespace edgeloam::storage {
 /// blocks of vertices that did not change. No edit copies a list, however long.
 class Overlay {
  public:
-  /// Requires changes sorted by vertex, neighbor and arrival. With `release`, the sealed pages that
-  /// it reads do not stay resident. If one of those is damaged, so is the result: the store still
-  /// opens, and its other direction has every edge.
+  /// Requires changes sorted by vertex, neighbor and arrival. If a sealed page that it reads is
+  /// damaged, so is the result: the store still opens, and its other direction has every edge.
   Overlay after(std::span<const Change> changes, const Adjacency& sealed, EdgeColumns columns,
-                unsigned threads, bool release) const;
+                const Runtime& runtime) const;
 
   bool is_damaged() const { return damage_ != nullptr; }
   /// Throws the error that it met, if any.
@@ -98,6 +98,7 @@ class Overlay {
     EditArrays arrays;
     std::vector<Stretch> stretches;  // of the lists that have several
     std::int64_t edge_surplus = 0;
+    std::optional<Charge> charge;
   };
   class BlockBuilder;
 

@@ -57,10 +57,11 @@ bool Partition::is_checked() const {
          std::ranges::all_of(edges_.all(), checked);
 }
 
-void Partition::release_pages() const {
+void Partition::release(unsigned names) const {
+  edges_.release(names);
+  if ((names & EdgeArrays::kOffsets) == 0) return;
   offsets_.release_pages();
   weight_scales_.release_pages();
-  edges_.release_pages();
 }
 
 }  // namespace edgeloam::storage

@@ -27,10 +27,21 @@ struct Chunk {
   std::uint32_t edges;
 };
 
-/// The arrays that have a value for each edge of a partition. Those that its type lacks are empty.
+/// Pages of a segment that hold neighbors as plain 32-bit words, for a device that reads the file.
+struct RawPages {
+  std::uint64_t first_page;
+  std::size_t count;
+  std::uint32_t first_edge;  ///< In the partition: the one that the first page starts with.
+};
+
+/// The arrays that have a value for each edge of a partition, as plain values however the chunks
+/// hold them. Those that its type lacks are empty.
 struct EdgeArrays {
   /// Bits, in the order of all(), with which a query names those that it reads.
   enum Name : unsigned { kNeighbors = 1, kWeights = 2, kWeightSums = 4, kTimes = 8, kIds = 16 };
+  /// The same for a partition's arrays by vertex, and for all that it has.
+  static constexpr unsigned kOffsets = 32;
+  static constexpr unsigned kAll = 63;
 
   std::array<CheckedBytes*, 5> all() { return {&neighbors, &weights, &weight_sums, &times, &ids}; }
   std::array<const CheckedBytes*, 5> all() const {
@@ -53,8 +64,8 @@ struct EdgeArrays {
             .id = ids.size() != 0 ? id(edge) : 0,
             .weight = weights.size() != 0 ? weights[edge] : 1};
   }
-  void release_pages() const {
-    for (const CheckedBytes* array : all()) array->release_pages();
+  void release(unsigned names = kAll) const {
+    for_each(names, [](unsigned /*number*/, const CheckedBytes& array) { array.release_pages(); });
   }
 
   CheckedArray<Vertex> neighbors;
@@ -90,9 +101,17 @@ class Partition {
   const CheckedArray<std::uint32_t>& offsets() const { return offsets_; }
   const CheckedArray<Vertex>& neighbors() const { return edges_.neighbors; }
   const EdgeArrays& edges() const { return edges_; }
+  /// Those that hold a range of its edges.
+  RawPages raw_pages(std::uint32_t first_edge, std::uint32_t end_edge) const {
+    const std::uint32_t page = first_edge / kEdgesPerPage;
+    return {.first_page = edges_.neighbors.first_page() + page,
+            .count = (end_edge + kEdgesPerPage - 1) / kEdgesPerPage - page,
+            .first_edge = static_cast<std::uint32_t>(page * kEdgesPerPage)};
+  }
   /// Whether every page has been checked.
   bool is_checked() const;
-  void release_pages() const;
+  /// Takes the arrays that are named out of resident memory.
+  void release(unsigned names = EdgeArrays::kAll) const;
 
   const Segment& segment() const { return segment_; }
   /// Its position among the folders that the user gave; 0 where the store has none.

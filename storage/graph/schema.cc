@@ -1,5 +1,6 @@
 #include "storage/graph/schema.h"
 
+#include <edgeloam/import_options.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -11,6 +12,7 @@
 #include "storage/base/fail.h"
 #include "storage/format/id_text.h"
 #include "storage/format/records_types.h"
+#include "storage/graph/schema_index.h"
 
 namespace edgeloam {
 namespace {
@@ -82,8 +84,8 @@ void check_column(const Schema& schema, const Column& column) {
          quote(column.name));
   if (column.of_edges && !schema.edge_types[column.type].has_ids) {
     fail(ErrorCode::kInvalidArgument,
-         "an edge column is indexed by edge id, and {} has none: import it with --edge-ids",
-         storage::describe_edge_type(schema, column.type));
+         "an edge column is indexed by edge id, and {} has none: import it with {}",
+         storage::describe_edge_type(schema, column.type), option(&ImportOptions::edge_ids, true));
   }
 }
 
@@ -130,6 +132,53 @@ std::string edge_type_name(const Schema& schema, int type) {
 }
 
 namespace storage {
+
+int SchemaIndex::vertex_type(std::string_view name) const {
+  const int number = find({Kind::kVertexType, name, {}});
+  return number >= 0 ? number : find_vertex_type(schema_, name);
+}
+
+int SchemaIndex::edge_type(std::string_view name) const {
+  const int number = find({Kind::kEdgeType, name, {}});
+  return number >= 0 ? number : find_edge_type(schema_, name);
+}
+
+int SchemaIndex::column(std::string_view name, std::string_view type) const {
+  const int number = find({Kind::kColumn, name, type});
+  return number >= 0 ? number : find_column(schema_, name, type);
+}
+
+int SchemaIndex::find(const Key& key) const {
+  if (scans_left_ > 0 && scans_left_.fetch_sub(1) > 0) return -1;
+  std::call_once(built_, &SchemaIndex::build, this);
+  const auto found = numbers_.find(key);
+  return found != numbers_.end() ? found->second : -1;
+}
+
+void SchemaIndex::build() const {
+  const auto add = [&](const Key& key, int number) {
+    int& held = numbers_.emplace(key, number).first->second;
+    if (held != number) held = -1;
+  };
+  for (int i = 0; i < std::ssize(schema_.vertex_types); ++i)
+    add({Kind::kVertexType, schema_.vertex_types[i], {}}, i);
+  full_names_.resize(schema_.edge_types.size());
+  for (int i = 0; i < std::ssize(schema_.edge_types); ++i) {
+    const EdgeType& type = schema_.edge_types[i];
+    if (full_names_[i].empty()) full_names_[i] = full_name(schema_, type);  // or a build threw
+    add({Kind::kEdgeType, type.relation, {}}, i);
+    add({Kind::kEdgeType, full_names_[i], {}}, i);
+  }
+  for (int i = 0; i < std::ssize(schema_.columns); ++i) {
+    const Column& column = schema_.columns[i];
+    const auto add_under = [&](std::string_view type) {
+      add({Kind::kColumn, column.name, type}, i);
+    };
+    add_under({});
+    add_under(column.of_edges ? full_names_[column.type] : schema_.vertex_types[column.type]);
+    if (column.of_edges) add_under(schema_.edge_types[column.type].relation);
+  }
+}
 
 void check_schema(const Schema& schema) {
   for (const std::size_t count : {schema.vertex_types.size(), schema.edge_types.size()}) {
@@ -234,13 +283,6 @@ records::Column column_record(const Column& column, const records::Manifest& man
   record.segment_rows = static_cast<std::int64_t>(
       std::bit_floor(std::max<std::size_t>(bytes / column.row_bytes(), 1)));
   return record;
-}
-
-std::vector<int> edge_types_named(const Schema& schema, std::string_view name) {
-  if (!name.empty()) return {find_edge_type(schema, name)};
-  std::vector<int> types(schema.edge_types.size());
-  std::iota(types.begin(), types.end(), 0);
-  return types;
 }
 
 std::string describe_edge_type(const Schema& schema, int type) {

@@ -4,8 +4,6 @@
 
 #include <cstddef>
 #include <string>
-#include <string_view>
-#include <vector>
 
 #include "storage/format/edge_data.h"
 
@@ -31,8 +29,6 @@ void set_schema(records::Manifest& manifest, const Schema& schema);
 /// With no rows.
 records::Column column_record(const Column& column, const records::Manifest& manifest);
 
-/// The edge type of that name, or all of them for an empty one.
-std::vector<int> edge_types_named(const Schema& schema, std::string_view name);
 /// For messages: "the graph", or else the type by name.
 std::string describe_edge_type(const Schema& schema, int type);
 

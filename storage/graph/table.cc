@@ -57,8 +57,4 @@ const std::byte* Table::find_unsealed(std::uint64_t row) const {
   return row < sealed_rows_ ? nullptr : zeros_->data();
 }
 
-void Table::release_pages() const {
-  for (const auto& piece : *pieces_) piece->rows.release_pages();
-}
-
 }  // namespace edgeloam::storage

@@ -2,13 +2,13 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <map>
 #include <memory>
 #include <span>
 #include <vector>
 
 #include "storage/format/commit.h"
 #include "storage/format/segment.h"
+#include "storage/runtime/memory_pool.h"
 
 namespace edgeloam::storage {
 
@@ -24,7 +24,11 @@ struct TablePiece {
 /// Immutable, and safe from many threads.
 class Table {
  public:
-  using Pieces = std::vector<std::shared_ptr<const TablePiece>>;
+  struct Pieces : std::vector<std::shared_ptr<const TablePiece>> {
+    void release(unsigned /*part*/) const {
+      for (const auto& piece : *this) piece->rows.release_pages();
+    }
+  };
   struct ChangedRow {
     std::uint64_t row;
     const std::byte* values;
@@ -63,7 +67,7 @@ class Table {
     return values != nullptr ? values : piece.range(offset_of(number), row_bytes_).data();
   }
 
-  void release_pages() const;
+  Cache pages() const { return {pieces_, sealed_bytes()}; }
 
  private:
   struct Changes {

@@ -4,7 +4,6 @@
 #include <edgeloam/schema.h>
 
 #include <cstddef>
-#include <cstdint>
 #include <optional>
 #include <span>
 #include <string_view>

@@ -1,13 +1,11 @@
-#include "storage/import/append.h"
-
 #include <algorithm>
-#include <tuple>
 #include <utility>
 
 #include "storage/base/fail.h"
-#include "storage/base/progress_meter.h"
-#include "storage/import/input_files.h"
-#include "storage/import/numbering.h"
+#include "storage/graph/schema_index.h"
+#include "storage/import/importer.h"
+#include "storage/import/steps.h"
+#include "storage/runtime/progress_meter.h"
 
 namespace edgeloam::storage {
 namespace {
@@ -24,8 +22,7 @@ class Appender {
     for (const EdgeType& type : input.schema.edge_types) {
       const std::string& source = input.schema.vertex_types[type.source_type];
       const std::string& target = input.schema.vertex_types[type.target_type];
-      edge_types_.push_back(find_edge_type(
-          graph.schema(),
+      edge_types_.push_back(names_.edge_type(
           source.empty() ? type.relation : fmt::format("{}:{}:{}", source, type.relation, target)));
     }
     input.read_blocks_in_order([&](const EdgeBlock& block) { add_edges(block); });
@@ -87,7 +84,7 @@ class Appender {
 
   void add_vertices(const SortedIds& ids) {
     const std::string& name = input_.schema.vertex_types[first_ids_.size()];
-    const VertexSet& known = graph_.vertices(find_vertex_type(graph_.schema(), name));
+    const VertexSet& known = graph_.vertices(names_.vertex_type(name));
     first_ids_.push_back(static_cast<Vertex>(request_.ids.size()));
     request_.ids.insert(request_.ids.end(), ids.begin(), ids.end());
     const std::uint16_t type = request_.type_number(name);
@@ -117,6 +114,7 @@ class Appender {
 
   const ParsedInput& input_;
   const Graph& graph_;
+  SchemaIndex names_{graph_.schema()};
   EditRequest request_;
   std::vector<Vertex> first_ids_;  // by the input's vertex type
   std::vector<Vertex> indices_;    // of the request's ids; kNoVertex for a new one
@@ -132,22 +130,25 @@ ImportSummary append_to_store(Writer& writer, std::span<const EdgeFile> files,
   if (!options.folders.empty())
     fail(ErrorCode::kInvalidArgument, "a store's folders are chosen when it is made");
   if (!options.edge_id_column.empty())
-    fail(ErrorCode::kInvalidArgument,
-         "appended edges get new ids, so it takes no --edge-id-column");
-  const Budget budget(options.resources);
-  const auto input =
-      std::make_unique<ParsedInput>(Location(), ImportLimits{.threads = budget.threads});
+    fail(ErrorCode::kInvalidArgument, "appended edges get new ids, so it takes no {}",
+         option(&ImportOptions::edge_id_column));
+  // It is a commit, so the writer's runtime bounds it, and its own resources too where they are
+  // less.
+  const Runtime asked(options.resources);
+  Reservation memory = writer.runtime().memory().reserve("this append", Demand());
+  const auto input = std::make_unique<ParsedInput>(
+      Location(), ImportLimits{.workers = writer.runtime().workers().at_most(asked.threads())});
   input->is_known_id = [&](const std::string& id) {
     const auto graph = writer.latest();
     return std::ranges::any_of(graph->vertex_sets(),
                                [&](const VertexSet& set) { return set.find(id).has_value(); });
   };
-  read_input_files(files, options, budget, *input);
+  read_input_files(files, options, memory, *input);
   input->end_reading();
   std::vector<SortedIds> ids(input->vertices.size());
   for (int type = 0; type < std::ssize(ids); ++type) {
     number_vertices(
-        *input, type, budget,
+        *input, type, memory,
         {.integer = [&](std::int64_t id) { ids[type].emplace_back(id); },
          .text = [&](std::string_view id) { ids[type].emplace_back(std::string(id)); }});
   }
@@ -160,7 +161,8 @@ ImportSummary append_to_store(Writer& writer, std::span<const EdgeFile> files,
   for (const SortedIds& own : ids) vertices += own.size();
   if (vertices > kMaxVertices)
     fail(ErrorCode::kInvalidArgument, "an append takes at most {} vertices", kMaxVertices);
-  budget.require(input->memory_bytes() + count * kBytesPerEdit, "this append");
+  asked.memory().require("this append", input->memory_bytes() + count * kBytesPerEdit);
+  memory.grow("this append", input->memory_bytes() + count * kBytesPerEdit);
 
   ImportSummary summary;
   writer.commit([&](const Graph& graph) {

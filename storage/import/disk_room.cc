@@ -1,9 +1,8 @@
-#include "storage/import/disk_room.h"
-
 #include <algorithm>
 
 #include "storage/base/fail.h"
 #include "storage/import/edge_sort.h"
+#include "storage/import/steps.h"
 
 namespace edgeloam::storage {
 

@@ -14,7 +14,7 @@
 
 #include "storage/base/arithmetic.h"
 #include "storage/base/mapping.h"
-#include "storage/base/scratch_vector.h"
+#include "storage/runtime/scratch_vector.h"
 
 namespace edgeloam::storage {
 namespace {

@@ -1,6 +1,5 @@
 #include "storage/import/importer.h"
 
-#include <algorithm>
 #include <memory>
 #include <utility>
 
@@ -11,11 +10,7 @@
 #include "storage/graph/id_run_writer.h"
 #include "storage/graph/schema.h"
 #include "storage/import/columns/column_target.h"
-#include "storage/import/disk_room.h"
-#include "storage/import/input_files.h"
-#include "storage/import/memory_arrays.h"
-#include "storage/import/numbering.h"
-#include "storage/import/partition_builder.h"
+#include "storage/import/steps.h"
 
 namespace edgeloam::storage {
 namespace {
@@ -24,13 +19,12 @@ records::Manifest new_manifest(const ImportOptions& options) {
   constexpr std::uint64_t kGiB = std::uint64_t{1} << 30;
   if (options.chunk_bytes == 0 || options.chunk_bytes % kPageBytes != 0 ||
       options.chunk_bytes > kGiB) {
-    fail(ErrorCode::kInvalidArgument,
-         "the chunk size must be a multiple of 4 KiB, up to 1 GiB, not {} bytes",
-         options.chunk_bytes);
+    fail(ErrorCode::kInvalidArgument, "{} must be a multiple of 4 KiB, up to 1 GiB, not {} bytes",
+         option(&ImportOptions::chunk_bytes), options.chunk_bytes);
   }
   if (options.partition_bytes < kPageBytes || options.partition_bytes > 4 * kGiB) {
-    fail(ErrorCode::kInvalidArgument,
-         "the partition size must be from 4 KiB to 4 GiB, not {} bytes", options.partition_bytes);
+    fail(ErrorCode::kInvalidArgument, "{} must be from 4 KiB to 4 GiB, not {} bytes",
+         option(&ImportOptions::partition_bytes), options.partition_bytes);
   }
   records::Manifest manifest;
   manifest.format_version = kFormatVersion;
@@ -52,15 +46,15 @@ void raise_time_digits(ParsedInput& input) {
                       });
 }
 
-records::IdRun seal_ids(ParsedInput& input, int type, const Budget& budget, const Location& store,
+records::IdRun seal_ids(ParsedInput& input, int type, Reservation& memory, const Location& store,
                         std::int64_t segment_id) {
   IdRunWriter writer(store, segment_id);
   const auto add = [&](auto id) { writer.add(id); };
-  number_vertices(input, type, budget, {.integer = add, .text = add});
+  number_vertices(input, type, memory, {.integer = add, .text = add});
   return writer.seal();
 }
 
-void seal_graph(ParsedInput& input, const ImportOptions& options, const Budget& budget,
+void seal_graph(ParsedInput& input, const ImportOptions& options, Reservation& memory,
                 const Location& folder, CatalogContents& contents) {
   records::Manifest& manifest = contents.manifest;
   ProgressMeter writing(options.on_progress, "writing", 2 * input.edge_count());
@@ -70,32 +64,36 @@ void seal_graph(ParsedInput& input, const ImportOptions& options, const Budget& 
   set_schema(manifest, input.schema);
   for (int type = 0; type < std::ssize(manifest.vertex_types); ++type)
     manifest.vertex_types[type].id_runs = {
-        seal_ids(input, type, budget, folder, manifest.next_segment_id++)};
+        seal_ids(input, type, memory, folder, manifest.next_segment_id++)};
   for (int type = 0; type < std::ssize(manifest.edge_types); ++type)
     build_partitions(input, type, options, folder, contents, writing);
 }
 
 ImportSummary build_store(const Path& path, const ImportOptions& options,
                           std::optional<ImportLimits> limits,
-                          const std::function<void(const Budget&, ParsedInput&)>& read) {
-  const Budget budget(options.resources);
+                          const std::function<void(Reservation&, ParsedInput&)>& read) {
+  const Runtime runtime(options.resources);
+  Reservation memory = runtime.memory().reserve(
+      "this import",
+      {.least = std::min<std::uint64_t>(128 << 20, runtime.memory().most()), .wish = UINT64_MAX});
   CatalogContents contents{.manifest = new_manifest(options), .partitions = {}};
   NewStore store(path);
   const Location& folder = store.location();
   records::Manifest& manifest = contents.manifest;
   store.add_drives(options.folders, manifest);
-  auto input = std::make_unique<ParsedInput>(folder / kSegmentsFolder,
-                                             limits.value_or(ImportLimits::within(budget)));
+  auto input = std::make_unique<ParsedInput>(
+      folder / kSegmentsFolder,
+      limits.value_or(ImportLimits::within(memory.bytes(), runtime.workers())));
   input->column_jobs.emplace();
   input->on_expected_edges = [&](std::uint64_t edges) {
     require_disk_room(folder, edges, *input, options);
   };
-  read(budget, *input);
+  read(memory, *input);
   input->schema.weight_name = options.weight_column;
   input->schema.time_name = options.time_column;
   const std::uint64_t edges_read = input->edge_count();
   input->expect_edges(edges_read);
-  seal_graph(*input, options, budget, folder, contents);
+  seal_graph(*input, options, memory, folder, contents);
 
   ImportSummary summary{.bad_lines = input->bad_lines};
   const std::vector<ColumnJob> column_jobs = std::move(*input->column_jobs);
@@ -134,14 +132,14 @@ void create_store(const Path& folder, const Schema& schema,
 
 ImportSummary import_store(const Path& folder, std::span<const EdgeFile> files,
                            const ImportOptions& options, std::optional<ImportLimits> limits) {
-  return build_store(folder, options, limits, [&](const Budget& budget, ParsedInput& input) {
-    read_input_files(files, options, budget, input);
+  return build_store(folder, options, limits, [&](Reservation& memory, ParsedInput& input) {
+    read_input_files(files, options, memory, input);
   });
 }
 
 ImportSummary import_array_graph(const Path& folder, const ArrayGraph& graph,
                                  const ImportOptions& options) {
-  return build_store(folder, options, {}, [&](const Budget& /*budget*/, ParsedInput& input) {
+  return build_store(folder, options, {}, [&](Reservation& /*memory*/, ParsedInput& input) {
     read_array_graph(graph, options, input);
   });
 }

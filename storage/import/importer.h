@@ -6,9 +6,9 @@
 #include <optional>
 #include <span>
 
-#include "storage/base/budget.h"
-#include "storage/import/parse/import_limits.h"
+#include "storage/import/parse/parsed_input.h"
 #include "storage/io/file.h"
+#include "storage/store/writer.h"
 
 namespace edgeloam::storage {
 
@@ -22,5 +22,9 @@ ImportSummary import_array_graph(const Path& folder, const ArrayGraph& graph,
 /// A store with no vertices.
 void create_store(const Path& folder, const Schema& schema,
                   std::span<const Path> partition_folders);
+
+/// Adds the files' vertices and edges to a store as one commit. The summary counts what is new.
+ImportSummary append_to_store(Writer& writer, std::span<const EdgeFile> files,
+                              const ImportOptions& options);
 
 }  // namespace edgeloam::storage

@@ -1,19 +1,12 @@
-#include "storage/import/input_files.h"
-
 #include <algorithm>
 #include <cctype>
 #include <utility>
 
 #include "storage/base/fail.h"
 #include "storage/import/arrays/array_stream.h"
-#include "storage/import/formats/edge_array.h"
-#include "storage/import/formats/graphalytics.h"
-#include "storage/import/formats/konect.h"
-#include "storage/import/formats/ogb.h"
-#include "storage/import/formats/shards.h"
-#include "storage/import/formats/triples.h"
-#include "storage/import/formats/vertex_file.h"
+#include "storage/import/formats/readers.h"
 #include "storage/import/parse/reading.h"
+#include "storage/import/steps.h"
 
 namespace edgeloam::storage {
 namespace {
@@ -109,14 +102,14 @@ void read_in_its_format(const EdgeFile& file, const Reading& reading) {
 }  // namespace
 
 void read_input_files(std::span<const EdgeFile> files, const ImportOptions& options,
-                      const Budget& budget, ParsedInput& input) {
+                      Reservation& memory, ParsedInput& input) {
   if (files.empty()) fail(ErrorCode::kInvalidArgument, "an import needs at least one file");
   check_delimiter(options);
   check_types(files, options);
   for (const VertexFile& file : options.vertex_files) status_of_input(file.path);
   const std::vector<EdgeFile> all = with_shards(files, options);
   ProgressMeter progress(options.on_progress, "reading", total_bytes(all));
-  const Reading reading{.options = options, .budget = budget, .progress = progress, .input = input};
+  const Reading reading{.options = options, .memory = memory, .progress = progress, .input = input};
   for (const EdgeFile& file : all) {
     read_in_its_format(file, reading);
     const std::vector<std::string>& types = input.schema.vertex_types;

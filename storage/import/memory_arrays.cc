@@ -1,15 +1,14 @@
-#include "storage/import/memory_arrays.h"
-
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <optional>
 
 #include "storage/base/fail.h"
-#include "storage/base/progress_meter.h"
 #include "storage/graph/schema.h"
 #include "storage/graph/values.h"
+#include "storage/import/columns/column_import.h"
 #include "storage/import/parse/reading.h"
+#include "storage/import/steps.h"
+#include "storage/runtime/progress_meter.h"
 
 namespace edgeloam::storage {
 namespace {

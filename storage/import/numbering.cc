@@ -1,5 +1,3 @@
-#include "storage/import/numbering.h"
-
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -12,6 +10,7 @@
 #include "storage/base/fail.h"
 #include "storage/format/id_text.h"
 #include "storage/format/page.h"
+#include "storage/import/steps.h"
 
 namespace edgeloam::storage {
 namespace {
@@ -201,15 +200,14 @@ class IdMerger {
 
 }  // namespace
 
-void number_vertices(ParsedInput& input, int type, const Budget& budget, const SortedIdSink& sink) {
+void number_vertices(ParsedInput& input, int type, Reservation& memory, const SortedIdSink& sink) {
   const SmallIds small(input.vertices[type]);
   const std::vector<IdList>& generations = input.vertices[type].generations;
   const bool only_small = std::ranges::none_of(generations, &IdList::count);
   if (only_small && small.count() == 0) fail(ErrorCode::kBadInput, "the input holds no vertices");
   const bool as_text = input.vertices[type].has_text;
-  budget.require(
-      input.memory_bytes() + small.memory_bytes() + (as_text ? small.count() * sizeof(Vertex) : 0),
-      "this import");
+  memory.grow("this import", input.memory_bytes() + small.memory_bytes() +
+                                 (as_text ? small.count() * sizeof(Vertex) : 0));
 
   if (only_small) {
     small.for_each(sink.integer);

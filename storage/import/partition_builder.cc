@@ -1,16 +1,14 @@
-#include "storage/import/partition_builder.h"
-
 #include <algorithm>
 #include <array>
 #include <atomic>
 #include <optional>
 
 #include "storage/base/mapping.h"
-#include "storage/base/parallel.h"
 #include "storage/format/partition_writer.h"
 #include "storage/graph/schema.h"
 #include "storage/import/edge_sort.h"
 #include "storage/import/partition_plan.h"
+#include "storage/import/steps.h"
 
 namespace edgeloam::storage {
 namespace {
@@ -72,7 +70,7 @@ class PartitionBuilder {
     const std::vector<Bucket> buckets = plan_buckets(side);
     deal(side, buckets);
     std::vector<records::Partition> partitions(buckets.size());
-    parallel_for(limits_.threads, buckets.size(), [&](std::size_t i, unsigned /*worker*/) {
+    limits_.workers.for_each(buckets.size(), [&](std::size_t i, unsigned /*worker*/) {
       partitions[i] = write(buckets[i], store, drive_folder(manifest, first_drive + i),
                             manifest.next_segment_id + static_cast<std::int64_t>(i));
       progress.advance(buckets[i].end_edge - buckets[i].first_edge);
@@ -89,14 +87,10 @@ class PartitionBuilder {
     std::uint64_t end_edge;
   };
 
-  void read_blocks(const std::function<void(const EdgeBlock&, unsigned worker)>& visit) const {
-    input_.read_blocks([&](const EdgeBlock& block) { return block.type == type_; }, visit);
-  }
-
   // One pass counts for both directions, since the blocks may have to come from disk.
   void count_edges() {
-    std::vector<std::array<std::vector<std::uint64_t>, 2>> counts(limits_.threads);
-    read_blocks([&](const EdgeBlock& block, unsigned worker) {
+    std::vector<std::array<std::vector<std::uint64_t>, 2>> counts(limits_.workers.count);
+    input_.read_blocks(type_, [&](const EdgeBlock& block, unsigned worker) {
       for (std::size_t side = 0; side < sides_.size(); ++side) {
         std::vector<std::uint64_t>& own = counts[worker].at(side);
         own.resize(sides_.at(side).edges.size());
@@ -154,23 +148,24 @@ class PartitionBuilder {
 
     // Each thread gathers some edges for a bucket before it claims room for them.
     const std::size_t tray_bytes =
-        file_ ? std::clamp<std::uint64_t>(limits_.sort_bytes / 2 / limits_.threads / buckets.size(),
-                                          1 << 10, 1 << 16)
-              : 1 << 12;
+        file_
+            ? std::clamp<std::uint64_t>(
+                  limits_.sort_bytes / 2 / limits_.workers.count / buckets.size(), 1 << 10, 1 << 16)
+            : 1 << 12;
     const std::size_t tray_size =
         tray_bytes / sizeof(Edge) - 1;  // odd, to spread over the cache's sets
     struct Trays {
       LargeArray<Edge> edges;
       std::vector<std::uint32_t> sizes;
     };
-    std::vector<Trays> trays_of(limits_.threads);
+    std::vector<Trays> trays_of(limits_.workers.count);
     const auto empty_tray = [&](Trays& trays, std::size_t bucket) {
       const std::span tray(&trays.edges[bucket * tray_size], std::exchange(trays.sizes[bucket], 0));
       const std::uint64_t first = cursors[bucket].fetch_add(tray.size());
       file_ ? file_->write(first * sizeof(Edge), tray)
             : (void)std::ranges::copy(tray, edges_.data() + first);
     };
-    read_blocks([&](const EdgeBlock& block, unsigned worker) {
+    input_.read_blocks(type_, [&](const EdgeBlock& block, unsigned worker) {
       Trays& trays = trays_of[worker];
       if (trays.sizes.empty())
         trays = {LargeArray<Edge>(buckets.size() * tray_size),
@@ -213,7 +208,7 @@ class PartitionBuilder {
     if (file_) {
       sort_edges_on_disk<Edge>(
           {*file_, input_.scratch_folder(), bucket.first_edge, count},
-          std::max<std::size_t>(limits_.sort_bytes / limits_.threads / kSortBytes<Edge>, 1),
+          std::max<std::size_t>(limits_.sort_bytes / limits_.workers.count / kSortBytes<Edge>, 1),
           options_.dedup, write_sorted);
     } else {
       sort_edges<Edge>(edges_.span().subspan(bucket.first_edge, count), options_.dedup,

@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <sys/statvfs.h>
 #include <sys/sysmacros.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -126,13 +125,7 @@ void File::read(std::uint64_t offset, std::span<std::byte> into, ReadCall call) 
 }
 
 bool File::try_read(std::uint64_t offset, std::span<std::byte> into) const {
-  try {
-    read(offset, into);
-    return true;
-  } catch (const Error& error) {
-    if (!is_damage(error)) throw;
-    return false;
-  }
+  return !damage_in([&] { read(offset, into); });
 }
 
 std::string File::read_all() const {

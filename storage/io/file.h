@@ -28,6 +28,18 @@ namespace edgeloam::storage {
 /// Whether a file is wrong or its drive cannot read it, so that another copy is worth trying.
 bool is_damage(const Error& error);
 
+/// Calls `work`, and returns the message of any damage that stops it. Other errors pass through.
+template <class Work>
+std::optional<std::string> damage_in(Work work) {
+  try {
+    work();
+    return std::nullopt;
+  } catch (const Error& error) {
+    if (!is_damage(error)) throw;
+    return error.what();
+  }
+}
+
 /// An open file or folder.
 class File {
  public:

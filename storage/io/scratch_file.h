@@ -21,7 +21,6 @@ class ScratchFile {
 
   /// Returns where the room starts.
   std::uint64_t reserve(std::uint64_t bytes) { return end_.fetch_add(bytes); }
-  std::uint64_t size() const { return end_; }
 
   template <class T>
   void write(std::uint64_t offset, std::span<T> values) {

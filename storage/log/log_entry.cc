@@ -8,24 +8,6 @@
 namespace edgeloam::storage {
 namespace {
 
-class EntryWriter {
- public:
-  explicit EntryWriter(std::string& bytes) : bytes_(bytes) {}
-
-  void number(std::uint64_t value) {
-    bytes_.append(reinterpret_cast<const char*>(&value), sizeof value);
-  }
-  template <class Values>
-  void array(const Values& values) {
-    const std::size_t size = std::span(values).size_bytes();
-    number(size);
-    bytes_.append(reinterpret_cast<const char*>(values.data()), size);
-  }
-
- private:
-  std::string& bytes_;
-};
-
 class EntryReader {
  public:
   EntryReader(std::string_view bytes, const Location& origin) : left_(bytes), origin_(origin) {}
@@ -61,24 +43,31 @@ Commits commits_of(std::span<const LogEntry> log) {
 }
 
 void append_encoded(const LogEntry& entry, std::string& bytes) {
-  EntryWriter out(bytes);
-  out.number(entry.number);
-  out.number(entry.term);
-  out.number(entry.request.digest);
-  out.array(entry.request.id);
+  const auto add_number = [&](std::uint64_t value) {
+    bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
+  };
+  const auto add_array = [&](const auto& values) {
+    const std::size_t size = std::span(values).size_bytes();
+    add_number(size);
+    bytes.append(reinterpret_cast<const char*>(values.data()), size);
+  };
+  add_number(entry.number);
+  add_number(entry.term);
+  add_number(entry.request.digest);
+  add_array(entry.request.id);
   if (!entry.commit) return;
   const Commit& commit = *entry.commit;
-  out.array(commit.edits);
-  out.array(commit.edge_data);
-  out.array(commit.edge_id_counts);
-  out.number(commit.new_ids.size());
+  add_array(commit.edits);
+  add_array(commit.edge_data);
+  add_array(commit.edge_id_counts);
+  add_number(commit.new_ids.size());
   for (const std::vector<Id>& ids : commit.new_ids) {
-    out.number(ids.size());
-    for (const Id& id : ids) out.array(to_string(id));
+    add_number(ids.size());
+    for (const Id& id : ids) add_array(to_string(id));
   }
   for (const RowUpdates& updates : commit.row_updates) {
-    out.array(updates.rows);
-    out.array(updates.values);
+    add_array(updates.rows);
+    add_array(updates.values);
   }
 }
 

@@ -30,6 +30,9 @@ class LogCopy {
   bool leads_to(const LogCursor& at) const {
     return file_ && size_ >= at.offset && has_frame_before(*file_, at);
   }
+  void announce(const LogCursor& from, const BeforeLog& before) const {
+    if (before && acknowledged_bytes() > from.offset) before(acknowledged_bytes() - from.offset);
+  }
   std::optional<LogEntry> read(LogCursor& at) { return frames_ ? frames_->read(at) : std::nullopt; }
   Log read_beyond(const LogCursor& at) { return frames_ ? frames_->read_beyond(at) : Log(); }
 
@@ -108,13 +111,15 @@ Location held_catalog_folder(const Location& store) {
 
 }  // namespace
 
-std::optional<LogTail> read_log(const Location& store, const LogName& log, const LogCursor& from) {
+std::optional<LogTail> read_log(const Location& store, const LogName& log, const LogCursor& from,
+                                const BeforeLog& before) {
   // Where a writer's lock does not show, a frame may come while a later part is being read. So a
   // loss counts only if a second look finds it in the same place.
   for (std::optional<std::uint64_t> last_loss;;) {
     LogCopy live(held_catalog_folder(store), log);
     LogCopy published(snapshot_folder(store, log.snapshot), log);
     if (from.offset != 0 && !live.leads_to(from) && !published.leads_to(from)) return std::nullopt;
+    (live.is_present() ? live : published).announce(from, before);
     LogTail tail{.end = from,
                  .live_head = live.head(),
                  .has_live_copy = live.is_present() && live.head().has_value()};
@@ -131,9 +136,10 @@ std::optional<LogTail> read_log(const Location& store, const LogName& log, const
 }
 
 std::optional<LogTail> read_live_log(const Location& store, const LogName& log,
-                                     const LogCursor& from) {
+                                     const LogCursor& from, const BeforeLog& before) {
   LogCopy live(store / kCatalogFolder, log);
   if (!live.head() || !live.leads_to(from)) return std::nullopt;
+  live.announce(from, before);
   LogTail tail{.end = from, .live_head = live.head(), .has_live_copy = true};
   while (std::optional<LogEntry> entry = live.read(tail.end))
     tail.entries.push_back(std::move(*entry));

@@ -3,6 +3,7 @@
 // that were published. Both have the same bytes, so each frame comes from whichever has it sound.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -27,12 +28,16 @@ struct LogTail {
   bool has_live_copy = false;
 };
 
+/// Is told how many bytes are about to be read, and may throw.
+using BeforeLog = std::function<void(std::uint64_t bytes)>;
+
 /// The entries from the cursor on. Empty if neither copy leads up to the cursor any more.
-std::optional<LogTail> read_log(const Location& store, const LogName& log, const LogCursor& from);
+std::optional<LogTail> read_log(const Location& store, const LogName& log, const LogCursor& from,
+                                const BeforeLog& before = {});
 
 /// The same from the live copy alone, which is quicker. Empty unless that is this log's, and sound.
 std::optional<LogTail> read_live_log(const Location& store, const LogName& log,
-                                     const LogCursor& from);
+                                     const LogCursor& from, const BeforeLog& before);
 
 /// Where the sound frames of one copy end. Throws kCorruption if that copy has lost any, as far as
 /// it shows by itself.

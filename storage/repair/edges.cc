@@ -5,7 +5,6 @@
 // collects their edges, which are sorted on disk and merged with what is left of the list. Both
 // directions come to the same edges, since each takes the same union.
 #include <algorithm>
-#include <tuple>
 
 #include "storage/base/fail.h"
 #include "storage/format/partition_writer.h"
@@ -167,12 +166,14 @@ class DirectionRepair {
     found.flush();
     const std::uint64_t count = found.offset() / sizeof(FullEdge);
     if (count == 0) return;
-    sort_edges_on_disk<FullEdge>(
-        {file, scratch_, 0, count},
-        std::max<std::size_t>(job_.budget.memory_bytes / 4 / sizeof(FullEdge), kStep),
-        /*dedup=*/false, [&](std::span<const FullEdge> edges) {
-          for (const FullEdge& edge : edges) sorted.add(edge);
-        });
+    MemoryPool& memory = job_.runtime.memory();
+    const Reservation room = memory.reserve("repairing the edges",
+                                            {.wish = std::min(memory.limit() / 4, found.offset())});
+    sort_edges_on_disk<FullEdge>({file, scratch_, 0, count},
+                                 std::max<std::size_t>(room.bytes() / sizeof(FullEdge), kStep),
+                                 /*dedup=*/false, [&](std::span<const FullEdge> edges) {
+                                   for (const FullEdge& edge : edges) sorted.add(edge);
+                                 });
   }
 
   records::Partition rebuild(const records::Partition& partition, MirroredEdges& mirrored) {

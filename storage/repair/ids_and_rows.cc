@@ -19,7 +19,8 @@ std::string of_type(const std::string& name) { return name.empty() ? "" : " of "
 records::IdRun rebuild_run(RepairJob& job, const records::IdRun& run, std::uint64_t first,
                            std::vector<std::uint64_t>& lost) {
   constexpr std::uint64_t kBytesPerId = 64;
-  job.budget.require(run.count * kBytesPerId + run.text.bytes, "repairing the ids");
+  const Reservation room = job.runtime.memory().reserve(
+      "repairing the ids", {.least = run.count * kBytesPerId + run.text.bytes});
   const SoundPages pages = job.pages_of(run.segment);
   std::vector<std::int64_t> integers;
   std::vector<std::string> texts;

@@ -3,7 +3,6 @@
 #include <mutex>
 
 #include "storage/base/fail.h"
-#include "storage/base/parallel.h"
 #include "storage/base/random_id.h"
 #include "storage/catalog/drive_owner.h"
 #include "storage/compaction/garbage.h"
@@ -59,10 +58,7 @@ void list_lost_commits(const StoreState& state, std::vector<std::string>& lost) 
 }
 
 void load_receipts(const Location& store, StoreState& state, std::vector<std::string>& lost) {
-  try {
-    receipts_of(store, state);
-  } catch (const Error& error) {
-    if (!is_damage(error)) throw;
+  if (damage_in([&] { receipts_of(store, state); })) {
     lost.push_back(fmt::format(
         "the request ids up to commit {}, so such a request applies again if it is sent again",
         state.catalog.manifest.sealed_commit));
@@ -75,7 +71,7 @@ void find_damaged_segments(RepairJob& job) {
   const std::vector<records::SegmentFile> segments = job.catalog.segments();
   ProgressMeter progress(job.options.on_progress, "verifying", total_pages(segments));
   std::mutex mutex;
-  parallel_for(job.budget.threads, segments.size(), [&](std::size_t i, unsigned /*worker*/) {
+  job.runtime.workers().for_each(segments.size(), [&](std::size_t i, unsigned /*worker*/) {
     auto damage = find_damage(job.store / job.catalog.path_of(segments[i]), segments[i], progress);
     const std::scoped_lock lock(mutex);
     if (damage) job.damage.emplace(segments[i].id, std::move(*damage));
@@ -124,12 +120,12 @@ void remove_segments(const RepairJob& job, std::int64_t first_id) {
 }  // namespace
 
 RepairReport repair_store(const Path& path, const RepairOptions& options) {
-  const Budget budget(options.resources);
+  const Runtime runtime(options.resources);
   SalvagedStore store(path);
   const Location& folder = store.folder().location();
   StoreState state = read_repairable(store);
   const DriveClaim drives(folder, state.catalog, DriveClaim::Purpose::kMend);
-  RepairJob job{.store = folder, .budget = budget, .options = options, .catalog = state.catalog};
+  RepairJob job{.store = folder, .runtime = runtime, .options = options, .catalog = state.catalog};
   RepairReport& report = job.report;
 
   list_lost_commits(state, report.lost);

@@ -9,9 +9,9 @@
 #include <string>
 #include <vector>
 
-#include "storage/base/budget.h"
 #include "storage/catalog/catalog.h"
 #include "storage/repair/sound_pages.h"
+#include "storage/runtime/runtime.h"
 
 namespace edgeloam::storage {
 
@@ -37,7 +37,7 @@ struct RepairJob {
   }
 
   const Location& store;
-  const Budget& budget;
+  const Runtime& runtime;
   const RepairOptions& options;
   CatalogContents catalog;                         ///< It comes to name the new segments.
   std::map<std::int64_t, SegmentDamage> damage{};  ///< By segment id.

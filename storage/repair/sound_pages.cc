@@ -40,16 +40,14 @@ void find_sound_pages(const Location& location, const records::SegmentFile& reco
 
 std::optional<SegmentDamage> find_damage(const Location& file, const records::SegmentFile& record,
                                          ProgressMeter& progress) {
-  try {
+  const auto cause = damage_in([&] {
     read_checked(Segment(file, record), progress, [](auto /*offset*/, auto /*bytes*/) {});
-    return std::nullopt;
-  } catch (const Error& error) {
-    if (!is_damage(error)) throw;
-    SegmentDamage damage;
-    damage.cause = error.what();
-    find_sound_pages(file, record, damage);
-    return damage;
-  }
+  });
+  if (!cause) return std::nullopt;
+  SegmentDamage damage;
+  damage.cause = *cause;
+  find_sound_pages(file, record, damage);
+  return damage;
 }
 
 SoundPages::SoundPages(const Location& file, const records::SegmentFile& record,

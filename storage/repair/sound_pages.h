@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "storage/base/progress_meter.h"
 #include "storage/format/records_types.h"
 #include "storage/io/file.h"
+#include "storage/runtime/progress_meter.h"
 
 namespace edgeloam::storage {
 

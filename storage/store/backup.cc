@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "storage/base/fail.h"
-#include "storage/base/parallel.h"
 #include "storage/base/random_id.h"
 #include "storage/catalog/drive_owner.h"
 #include "storage/catalog/drives.h"
@@ -11,6 +10,7 @@
 #include "storage/compaction/garbage.h"
 #include "storage/format/segment_scan.h"
 #include "storage/format/store_layout.h"
+#include "storage/runtime/scheduler.h"
 #include "storage/store/salvage.h"
 
 namespace edgeloam::storage {
@@ -32,11 +32,11 @@ struct Original {
 
 // `catalog` is the original's, but for where each segment lies.
 void copy_segments(const Original& original, const Location& store, const CatalogContents& catalog,
-                   const Budget& budget, const ProgressHandler& on_progress) {
+                   const Runtime& runtime, const ProgressHandler& on_progress) {
   const std::vector<records::SegmentFile> from = original.state.catalog.segments();
   const std::vector<records::SegmentFile> to = catalog.segments();
   ProgressMeter progress(on_progress, "copying", total_pages(from));
-  parallel_for(budget.threads, from.size(), [&](std::size_t i, unsigned /*worker*/) {
+  runtime.workers().for_each(from.size(), [&](std::size_t i, unsigned /*worker*/) {
     copy_segment(Segment(original.folder / original.state.catalog.path_of(from[i]), from[i]),
                  store / catalog.path_of(to[i]), progress);
   });
@@ -54,11 +54,11 @@ CatalogContents placed_on(CatalogContents catalog, std::span<const Path> drives)
   return catalog;
 }
 
-void copy_to_new_store(Original original, const Path& destination, const Budget& budget,
+void copy_to_new_store(Original original, const Path& destination, const Runtime& runtime,
                        const ProgressHandler& on_progress) {
   NewStore copy(destination, original.folder);
   CatalogContents catalog = placed_on(original.state.catalog, {});
-  copy_segments(original, copy.location(), catalog, budget, on_progress);
+  copy_segments(original, copy.location(), catalog, runtime, on_progress);
   original.state.catalog = std::move(catalog);
   copy.finish(std::move(original.state));
 }
@@ -66,20 +66,20 @@ void copy_to_new_store(Original original, const Path& destination, const Budget&
 }  // namespace
 
 void back_up_store(const StoreFolder& store, const History::Point& expected,
-                   const Path& destination, const Budget& budget,
+                   const Path& destination, const Runtime& runtime,
                    const ProgressHandler& on_progress) {
   Original original(store);
   if (!original.state.history.includes(expected)) fail_replaced(store.location());
-  copy_to_new_store(std::move(original), destination, budget, on_progress);
+  copy_to_new_store(std::move(original), destination, runtime, on_progress);
 }
 
-void restore_store(const Path& store, const Path& backup, const Budget& budget,
+void restore_store(const Path& store, const Path& backup, const Runtime& runtime,
                    const ProgressHandler& on_progress) {
   if (same_file(store, backup))
     fail(ErrorCode::kInvalidArgument, "{} cannot be restored from itself", store.string());
   Original original{StoreFolder(backup)};
   if (!is_store_or_its_remains(store))
-    return copy_to_new_store(std::move(original), store, budget, on_progress);
+    return copy_to_new_store(std::move(original), store, runtime, on_progress);
 
   SalvagedStore target(store);
   const Location& folder = target.folder().location();
@@ -99,7 +99,7 @@ void restore_store(const Path& store, const Path& backup, const Budget& budget,
 
   FileSystem& files = FileSystem::current();
   try {
-    copy_segments(original, folder, catalog, budget, on_progress);
+    copy_segments(original, folder, catalog, runtime, on_progress);
     for (const std::string& written : catalog.manifest.folders) files.sync_folder(folder / written);
   } catch (...) {
     for (const std::string& segment : catalog.segment_paths()) files.remove_tree(folder / segment);

@@ -11,8 +11,6 @@ namespace {
 
 constexpr std::chrono::seconds kInterval{1};
 
-struct Cancelled {};
-
 }  // namespace
 
 Maintenance::Maintenance(Writer& writer, MaintenanceOptions options)
@@ -20,16 +18,27 @@ Maintenance::Maintenance(Writer& writer, MaintenanceOptions options)
       options_(std::move(options)),
       publisher_([this](const std::stop_token& stop) { publish_loop(stop); }) {
   if (options_.background_compaction) {
+    writer_.offer_compaction(true);
     compactor_ = std::jthread([this](const std::stop_token& stop) { compaction_loop(stop); });
   }
+}
+
+Maintenance::~Maintenance() {
+  publisher_ = {};
+  compactor_ = {};
+  attempt("publishing failed as the store was closed", [&] { writer_.publish(); });
+  if (options_.background_compaction &&
+      (burdens_readers() || writer_.pending_edits() >= requested_limit_))
+    attempt("compaction failed as the store was closed", [&] { writer_.compact({}); });
 }
 
 std::uint64_t Maintenance::edit_limit() const {
   // Half of the budget is left for the commit that crosses the limit.
   constexpr std::uint64_t kSmallest = 4 << 20;
-  if (options_.max_pending_edits != 0) return options_.max_pending_edits;
-  return std::min(options_.memory_bytes / 2 / kBytesPerEdit + 1,
-                  std::max(kSmallest, writer_.sealed_edges() / 8));
+  if (options_.max_pending_edits != 0)
+    return std::min(options_.max_pending_edits, requested_limit_.load());
+  return std::min({writer_.runtime().memory().limit() / 2 / kBytesPerEdit + 1,
+                   std::max(kSmallest, writer_.sealed_edges() / 8), requested_limit_.load()});
 }
 
 // Every opening reads each entry, so many small commits fill the log too. At this rate, rewriting
@@ -40,63 +49,80 @@ std::uint64_t Maintenance::entry_limit() const {
   return std::max(kSmallest, writer_.sealed_edges() / 512);
 }
 
-bool Maintenance::is_half_full() const {
-  return writer_.pending_edits() > edit_limit() / 2 || writer_.log_entries() > entry_limit() / 2;
+// A compaction may rewrite every partition, so a larger store keeps more: from 16 to 64 MiB.
+bool Maintenance::burdens_readers() const {
+  return options_.max_pending_edits == 0 &&
+         writer_.pending_edits() >
+             std::clamp<std::uint64_t>(writer_.sealed_edges() / 2048, 64 << 10, 256 << 10);
 }
 
-void Maintenance::before_commit() {
-  const auto is_full = [this] {
-    return writer_.pending_edits() >= edit_limit() || writer_.log_entries() >= entry_limit();
+bool Maintenance::is_due() const {
+  constexpr int kIdleSeconds = 10;
+  return writer_.pending_edits() > edit_limit() / 2 || writer_.log_entries() > entry_limit() / 2 ||
+         (idle_seconds_ >= kIdleSeconds && burdens_readers());
+}
+
+void Maintenance::before_commit(std::uint64_t edits) {
+  MemoryPool& memory = writer_.runtime().memory();
+  const auto is_full = [&] {
+    return writer_.pending_edits() >= edit_limit() || writer_.log_entries() >= entry_limit() ||
+           (edits * kBytesPerEdit <= memory.limit() &&
+            (edits * kBytesPerEdit > memory.most() ||
+             (writer_.pending_edits() + edits) * kBytesPerEdit > memory.limit()));
   };
   if (is_full()) writer_.compact({}, is_full);
 }
 
 void Maintenance::after_commit() {
-  if (!is_half_full()) return;
+  idle_seconds_ = 0;
+  if (!is_due()) return;
   const std::scoped_lock lock(mutex_);
   wake_.notify_all();
 }
 
 void Maintenance::publish_loop(const std::stop_token& stop) {
-  while (true) {
-    std::unique_lock lock(mutex_);
-    if (wake_.wait_for(lock, stop, kInterval, [&] { return stop.stop_requested(); })) return;
+  std::unique_lock lock(mutex_);
+  while (!wake_.wait_for(lock, stop, kInterval, [&] { return stop.stop_requested(); })) {
     lock.unlock();
-    try {
+    attempt("publishing failed in the background, and will be tried again", [&] {
+      if (options_.background_compaction)
+        requested_limit_ = writer_.folder().requested_limit().value_or(UINT64_MAX);
       writer_.publish();
-    } catch (const std::exception& error) {
-      report("publishing", error);
-    }
+    });
+    lock.lock();
+    ++idle_seconds_;
+    wake_.notify_all();
   }
 }
 
 void Maintenance::compaction_loop(const std::stop_token& stop) {
-  const auto cancel_on_stop = [&](const Progress& /*progress*/) {
-    if (stop.stop_requested()) throw Cancelled();
-  };
-  const auto is_due = [this] { return is_half_full(); };
+  CallContext::current().priority = Priority::kBackground;
+  const CancelScope until_closed(stop);
+  const auto due = [this] { return is_due(); };
   std::unique_lock lock(mutex_);
-  while (wake_.wait(lock, stop, is_due) && !stop.stop_requested()) {
+  while (wake_.wait(lock, stop, due) && !stop.stop_requested()) {
     lock.unlock();
-    bool failed = false;
-    try {
-      writer_.compact(cancel_on_stop, is_due);
-    } catch (const Cancelled&) {
-      return;
-    } catch (const std::exception& error) {
-      report("compaction", error);
-      failed = true;
-    }
+    const bool done = attempt("compaction failed in the background, and will be tried again",
+                              [&] { writer_.compact({}, due); });
+    if (!stop.stop_requested()) attempt("locking failed", [&] { writer_.offer_compaction(done); });
     lock.lock();
-    if (failed) wake_.wait_for(lock, stop, kInterval, [] { return false; });
+    if (!done) wake_.wait_for(lock, stop, kInterval, [] { return false; });
   }
 }
 
-void Maintenance::report(std::string_view work, const std::exception& error) {
-  const std::scoped_lock lock(report_mutex_);
-  const std::string text =
-      fmt::format("{} failed in the background, and will be tried again: {}", work, error.what());
-  if (options_.on_notice && std::exchange(last_report_, text) != text) options_.on_notice(text);
+// Returns whether it succeeded. A failure that repeats is told once.
+bool Maintenance::attempt(std::string_view failure, const std::function<void()>& work) {
+  try {
+    work();
+    return true;
+  } catch (const std::exception& error) {
+    const auto* ours = dynamic_cast<const Error*>(&error);
+    if (ours != nullptr && ours->code() == ErrorCode::kCancelled) return false;
+    const std::scoped_lock lock(report_mutex_);
+    const std::string text = fmt::format("{}: {}", failure, error.what());
+    if (options_.on_notice && std::exchange(last_report_, text) != text) options_.on_notice(text);
+    return false;
+  }
 }
 
 }  // namespace edgeloam::storage

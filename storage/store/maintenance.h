@@ -1,11 +1,18 @@
+// Keeps a writer's store in shape. It publishes about once a second, compacts once the log is half
+// full, and holds back a commit that finds it full.
+//
+// Every reader keeps the pending edits in its own memory. So by default the log is also sealed down
+// to what a small reader holds: when a reader asks, when the writer is idle, and when it closes.
 #pragma once
 
 #include <edgeloam/types.h>
 
+#include <atomic>
 #include <condition_variable>
 #include <cstdint>
 #include <mutex>
 #include <string>
+#include <string_view>
 #include <thread>
 
 #include "storage/store/writer.h"
@@ -13,37 +20,40 @@
 namespace edgeloam::storage {
 
 struct MaintenanceOptions {
-  std::uint64_t memory_bytes;
   /// 0 chooses it from the budget and the graph's size.
   std::uint64_t max_pending_edits;
   bool background_compaction;
   NoticeHandler on_notice;
 };
 
-/// Keeps a writer's store in shape: it publishes about once a second, compacts once the log is half
-/// full, and holds back a commit that finds it full.
 class Maintenance {
  public:
-  /// The writer must outlive this. Destruction cancels a compaction that is under way.
+  /// The writer must outlive this.
   Maintenance(Writer& writer, MaintenanceOptions options);
+  /// Cancels a compaction that is under way, and leaves the store published and fit for readers.
+  ~Maintenance();
 
-  void before_commit();
+  void before_commit(std::uint64_t edits);
   void after_commit();
 
  private:
   std::uint64_t edit_limit() const;
   std::uint64_t entry_limit() const;
-  bool is_half_full() const;
+  bool burdens_readers() const;
+  bool is_due() const;
   void publish_loop(const std::stop_token& stop);
   void compaction_loop(const std::stop_token& stop);
-  void report(std::string_view work, const std::exception& error);
+  bool attempt(std::string_view failure, const std::function<void()>& work);
 
   Writer& writer_;
   const MaintenanceOptions options_;
+  std::atomic<std::uint64_t> requested_limit_ = UINT64_MAX;
+  std::atomic<int> idle_seconds_ = 0;
   std::mutex mutex_;
   std::condition_variable_any wake_;
   std::mutex report_mutex_;
   std::string last_report_;
+  // They sleep nearly always, and a compaction's work goes to the scheduler.
   std::jthread publisher_;
   std::jthread compactor_;
 };

@@ -1,36 +1,64 @@
 #include "storage/store/reader.h"
 
+#include <malloc.h>
+
 #include <ranges>
+#include <thread>
 #include <utility>
 
 #include "storage/base/fail.h"
 #include "storage/catalog/drive_owner.h"
 #include "storage/catalog/drives.h"
+#include "storage/delta/admission.h"
 #include "storage/format/store_layout.h"
 #include "storage/store/pinned_graph.h"
 
 namespace edgeloam::storage {
 namespace {
 
+constexpr std::string_view kFolding = "reading the pending edits, which a compaction would seal,";
+
+std::shared_ptr<const Graph> folded(const Graph& base,
+                                    std::span<const std::shared_ptr<const Commit>> commits,
+                                    const Runtime& runtime) {
+  std::uint64_t bytes = 0;
+  for (const auto& commit : commits) {
+    if (commit->number <= base.commit()) continue;
+    try {
+      bytes += overlay_cost(*commit, base) * kBytesPerEdit;
+    } catch (const Error& error) {
+      if (!is_damage(error)) throw;  // the fold works around that
+      bytes += pending_bytes_of(*commit);
+    }
+  }
+  if (bytes == 0) return base.after(commits, runtime);
+  // The blocks of the overlay that change are copied.
+  bytes += std::min(base.pending_bytes() / 2, bytes * 1024);
+  const Reservation room = runtime.memory().reserve(kFolding, {.least = bytes});
+  std::shared_ptr<const Graph> graph = base.after(commits, runtime);
+  if (bytes > runtime.memory().limit() / 16) malloc_trim(0);  // what only the fold needed
+  return graph;
+}
+
 // Null unless the snapshot has that graph.
 std::shared_ptr<const Graph> find_in(const Location& store, const StoreState& state,
-                                     std::string_view key, const Budget& budget) {
+                                     std::string_view key, const Runtime& runtime) {
   const Commits commits = commits_of(state.log);
   GraphKey its_key(state.catalog);
   for (std::size_t count = 0; count <= commits.size(); ++count) {
     if (count > 0) its_key.add(*commits[count - 1]);
     if (its_key.text() != key) continue;
     check_drives(store, state.catalog);
-    return std::make_shared<const Graph>(store, state.catalog, nullptr)
-        ->after(std::span(commits).first(count), budget);
+    return folded(*std::make_shared<const Graph>(store, state.catalog, nullptr),
+                  std::span(commits).first(count), runtime);
   }
   return nullptr;
 }
 
 }  // namespace
 
-Reader::Reader(const Location& store, const Budget& budget, const NoticeHandler& on_notice)
-    : folder_(store), budget_(budget) {
+Reader::Reader(const Location& store, const Runtime& runtime, const NoticeHandler& on_notice)
+    : folder_(store), runtime_(runtime) {
   read_marker(folder_.marker());
   const std::shared_ptr<const Graph> graph = latest();
   if (!on_notice) return;
@@ -58,29 +86,54 @@ int Reader::format_version() {
 }
 
 std::shared_ptr<const Graph> Reader::latest() {
-  const std::scoped_lock lock(mutex_);
-  std::shared_ptr<const SnapshotPin> pin = catch_up(folder_, state_);
+  for (std::optional<File> request;;) {
+    const std::vector<std::uint64_t> before =
+        request ? list_snapshots(folder_.location()) : std::vector<std::uint64_t>();
+    try {
+      return refresh();
+    } catch (const Error& error) {
+      if (!error.message().starts_with(kFolding) || !folder_.has_compactor()) throw;
+    }
+    request.emplace(folder_.request_compaction(runtime_.memory().most() / 4 / kBytesPerEdit));
+    while (folder_.has_compactor() && list_snapshots(folder_.location()) == before) {
+      check_cancelled();
+      std::this_thread::sleep_for(kWaitSlice);
+    }
+  }
+}
+
+std::shared_ptr<const Graph> Reader::refresh() {
+  const auto lock = lock_unless_cancelled(mutex_);
+  Reservation log;
+  std::shared_ptr<const SnapshotPin> pin = catch_up(folder_, state_, [&](std::uint64_t bytes) {
+    log = {};
+    log = runtime_.memory().reserve(kFolding, {.least = 2 * bytes});
+  });
+  log = {};
   seen_.advance(state_.history.end());
   std::shared_ptr<const Graph> base = graph_;
   if (!base || !base->is_generation_of(state_.catalog.manifest)) {
     check_drives(folder_.location(), state_.catalog);
     base = std::make_shared<const Graph>(folder_.location(), state_.catalog, graph_.get());
+    graph_ = base;  // so that the old edits need no room beside the new
   }
-  graph_ = base->after(commits_of(state_.log), budget_);
+  graph_ = folded(*base, commits_of(state_.log), runtime_);
   state_.log = Log();
   return with_pin(graph_, std::move(pin));
 }
 
 std::shared_ptr<const Graph> find_graph(const StoreFolder& store, std::string_view key,
-                                        const Budget& budget) {
+                                        const Runtime& runtime) {
   std::exception_ptr damage;
   for (const std::vector<std::uint64_t> all = list_snapshots(store.location());
        const std::uint64_t snapshot : all | std::views::reverse) {
     std::shared_ptr<const SnapshotPin> pin = store.pin(snapshot);
     if (!pin) continue;
     try {
-      const StoreState state = read_snapshot(store.location(), snapshot);
-      if (auto graph = find_in(store.location(), state, key, budget))
+      const StoreState state = read_snapshot(store.location(), snapshot, [&](std::uint64_t bytes) {
+        runtime.memory().require(kFolding, 2 * bytes);
+      });
+      if (auto graph = find_in(store.location(), state, key, runtime))
         return with_pin(std::move(graph), std::move(pin));
     } catch (const Error& error) {
       if (!is_damage(error)) throw;

@@ -5,16 +5,16 @@
 #include <memory>
 #include <mutex>
 
-#include "storage/base/budget.h"
 #include "storage/catalog/store_state.h"
 #include "storage/graph/graph.h"
+#include "storage/runtime/runtime.h"
 
 namespace edgeloam::storage {
 
 /// Follows one store and its history. It never changes a file. Safe from many threads.
 class Reader {
  public:
-  Reader(const Location& store, const Budget& budget, const NoticeHandler& on_notice);
+  Reader(const Location& store, const Runtime& runtime, const NoticeHandler& on_notice);
 
   const StoreFolder& folder() const { return folder_; }
   const HistoryMark& seen() const { return seen_; }
@@ -23,20 +23,22 @@ class Reader {
   std::vector<Path> drives();
 
   /// Pinned, and with every commit that has been acknowledged. It loads only what has changed since
-  /// the last call.
+  /// the last call. If the pending edits do not fit, it waits for a running writer to compact them.
   std::shared_ptr<const Graph> latest();
 
  private:
+  std::shared_ptr<const Graph> refresh();
+
   StoreFolder folder_;
-  Budget budget_;
+  Runtime runtime_;
   HistoryMark seen_;
-  std::mutex mutex_;
+  std::timed_mutex mutex_;
   StoreState state_;
   std::shared_ptr<const Graph> graph_;
 };
 
 /// The pinned graph with that key, from any snapshot whose log holds its commit.
 std::shared_ptr<const Graph> find_graph(const StoreFolder& store, std::string_view key,
-                                        const Budget& budget);
+                                        const Runtime& runtime);
 
 }  // namespace edgeloam::storage

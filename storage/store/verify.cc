@@ -7,12 +7,12 @@
 #include <set>
 #include <utility>
 
-#include "storage/base/parallel.h"
 #include "storage/catalog/drive_owner.h"
 #include "storage/catalog/drives.h"
 #include "storage/catalog/store_state.h"
 #include "storage/format/segment_scan.h"
 #include "storage/format/store_layout.h"
+#include "storage/runtime/scheduler.h"
 
 namespace edgeloam::storage {
 namespace {
@@ -88,7 +88,7 @@ std::vector<records::SegmentFile> verify_drives(const Location& store,
 
 }  // namespace
 
-std::vector<std::string> verify_store(const Path& path, const Budget& budget,
+std::vector<std::string> verify_store(const Path& path, const Runtime& runtime,
                                       const ProgressHandler& on_progress) {
   const StoreFolder store(path);
   DamageList damage;
@@ -99,7 +99,7 @@ std::vector<std::string> verify_store(const Path& path, const Budget& budget,
   damage.attempt([&] { segments = verify_drives(store.location(), state.catalog, damage); });
 
   ProgressMeter progress(on_progress, "verifying", total_pages(segments));
-  parallel_for(budget.threads, segments.size(), [&](std::size_t i, unsigned /*worker*/) {
+  runtime.workers().for_each(segments.size(), [&](std::size_t i, unsigned /*worker*/) {
     damage.attempt([&] {
       read_checked(Segment(store.location() / state.catalog.path_of(segments[i]), segments[i]),
                    progress, [](auto /*offset*/, auto /*bytes*/) {});

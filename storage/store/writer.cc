@@ -30,11 +30,11 @@ bool shares_its_log(const Location& folder) {
 
 }  // namespace
 
-Writer::Writer(const Location& store, const Budget& budget, NoticeHandler on_notice,
+Writer::Writer(const Location& store, const Runtime& runtime, NoticeHandler on_notice,
                const std::optional<History::Point>& expected)
     : folder_(with_own_marker(store)),
       lock_(folder_),
-      budget_(budget),
+      runtime_(runtime),
       on_notice_(std::move(on_notice)),
       term_(random_id()) {
   if (expected) seen_.advance(*expected);
@@ -65,7 +65,9 @@ void Writer::ensure_open(const Lock& held) {
   published_log_.reset();
   const Location& store = folder_.location();
   StoreState found;
-  catch_up(folder_, found);
+  catch_up(folder_, found, [&](std::uint64_t bytes) {
+    runtime_.memory().require("reading the pending edits", 2 * bytes);
+  });
   if (const auto seen = seen_.get(); seen && !found.history.includes(*seen)) fail_replaced(store);
   if (!drives_) drives_.emplace(store, found.catalog, DriveClaim::Purpose::kWrite);
   // A writer may have died between a rename and its sync.
@@ -136,6 +138,17 @@ void Writer::adopt(const Lock& /*held*/) {
   }
   log_name_ = state_.log_name();
   log_entries_ = state_.log.size();
+  partition_bytes_ = state_.catalog.manifest.partition_bytes;
+  update_charge(view);
+}
+
+// A fold must not wait for memory, so its room is held from the commit on. The overlay then counts
+// itself.
+void Writer::update_charge(const Lock& /*view*/) {
+  constexpr std::uint64_t kLoggedBytes = 32;
+  const std::uint64_t folded =
+      std::min(graph_->pending_bytes() / kBytesPerEdit, pending_edits_.load());
+  charge_.set(folded * kLoggedBytes + (pending_edits_ - folded) * kBytesPerEdit);
 }
 
 void Writer::collect(const Lock& /*held*/, const StoreState& state) {
@@ -166,7 +179,7 @@ void Writer::publish() {
 }
 
 std::shared_ptr<const Graph> Writer::fold(std::shared_ptr<const SnapshotPin>* pin) {
-  const Lock folding(fold_mutex_);
+  const Lock folding = lock_unless_cancelled(fold_mutex_);
   Lock view(view_mutex_);
   if (pin != nullptr) {
     *pin = folder_.pin(log_name_.snapshot);
@@ -180,9 +193,12 @@ std::shared_ptr<const Graph> Writer::fold(std::shared_ptr<const SnapshotPin>* pi
       commits_.end());
   view.unlock();
 
-  std::shared_ptr<const Graph> folded = base->after(unfolded, budget_);
+  if (!unfolded.empty())
+    runtime_.memory().require("reading the pending edits", pending_edits_ * kBytesPerEdit);
+  std::shared_ptr<const Graph> folded = base->after(unfolded, runtime_);
   view.lock();
   if (graph_ == base) graph_ = folded;
+  update_charge(view);
   return folded;
 }
 
@@ -210,11 +226,18 @@ std::uint64_t Writer::commit(const EditRequest& request, std::string_view reques
          request_id.size());
   const Request name{.id = std::string(request_id),
                      .digest = request_id.empty() ? 0 : request.digest()};
-  return append(Lock(write_mutex_), request, name);
+  // One that was made already gets its number, whatever room there is.
+  const bool is_known = !name.id.empty() && request.size() > 4096 && [&] {
+    const Lock held = lock_unless_cancelled(write_mutex_);
+    return receipts_of(folder_.location(), state_).find(name.id) != nullptr;
+  }();
+  const Reservation room = runtime_.memory().reserve(
+      "this commit", {.least = is_known ? 0 : request.size() * kBytesPerEdit});
+  return append(lock_unless_cancelled(write_mutex_), request, name);
 }
 
 std::uint64_t Writer::commit(const std::function<EditRequest(const Graph&)>& make_request) {
-  const Lock held(write_mutex_);
+  const Lock held = lock_unless_cancelled(write_mutex_);
   ensure_open(held);
   return append(held, make_request(*fold(nullptr)));
 }
@@ -235,19 +258,20 @@ std::uint64_t Writer::append(const Lock& held, const EditRequest& request, const
   Lock view(view_mutex_);
   const std::shared_ptr<const Graph> graph = graph_;
   view.unlock();
-  const auto commit = std::make_shared<const Commit>(
-      resolve(request, *graph, commits_.empty() ? nullptr : commits_.back().get()));
+  const auto commit = std::make_shared<const Commit>(resolve(
+      request, *graph, commits_.empty() ? nullptr : commits_.back().get(), runtime_.memory()));
   LogEntry entry{.number = state_.last_commit(), .request = name, .term = term_};
   std::uint64_t cost = 0;
   if (commit->edit_count() != 0) {
     cost = overlay_cost(*commit, *graph);
-    check_admissible(commit, *graph, commits_, pending_edits_ + cost, budget_);
+    check_admissible(commit, *graph, commits_, pending_edits_ + cost, runtime_);
     entry.commit = commit;
     entry.number = commit->number;
   } else if (name.id.empty()) {
     return entry.number;
   }
 
+  check_cancelled();  // for the last time
   published_log_->mark_open();
   live_log_->append({&entry, 1});
   try {
@@ -262,20 +286,25 @@ std::uint64_t Writer::append(const Lock& held, const EditRequest& request, const
   state_.log_end = live_log_->end();
   seen_.advance(state_.history.end());
   pending_edits_ += cost;
+  update_charge(view);
   log_entries_ = state_.log.size();
   return state_.last_commit();
 }
 
 CompactionResult Writer::compact(const ProgressHandler& on_progress,
                                  const std::function<bool()>& is_due, const Extension& extend) {
-  const Lock compaction(compaction_mutex_);
-  Lock held(write_mutex_);
+  // Before the locks, since those who wait for these may hold memory.
+  Reservation room =
+      runtime_.memory().reserve("compacting", compaction_demand(partition_bytes_, runtime_));
+  const auto compaction = lock_unless_cancelled(compaction_mutex_);
+  const auto frees_edits = runtime_.memory().expect_compaction();
+  Lock held = lock_unless_cancelled(write_mutex_);
   folder_.check_not_replaced();
   ensure_open(held);
   live_log_->check_in_place();
   collect(held, state_);
   if (!extend && (state_.log.empty() || (is_due && !is_due()))) return {};
-  budget_.require(pending_edits_ * kBytesPerEdit, "compacting the pending edits");
+  runtime_.memory().require("compacting the pending edits", pending_edits_ * kBytesPerEdit);
   const CatalogContents sealed = state_.catalog;
   first_unfinished_ = sealed.manifest.next_segment_id;
   may_have_garbage_ = true;
@@ -289,8 +318,8 @@ CompactionResult Writer::compact(const ProgressHandler& on_progress,
   CompactionResult result;
   try {
     const std::shared_ptr<const Graph> graph = fold(nullptr);
-    Compacted compacted =
-        write_compacted(folder_.location(), *graph, sealed, budget_, checked_progress, extend);
+    Compacted compacted = write_compacted(folder_.location(), *graph, sealed, runtime_, room,
+                                          checked_progress, extend);
     result = {.edits = graph->pending_edits(), .partitions_written = compacted.partitions_written};
     held.lock();
     publish(held);  // so that whoever holds the old snapshot finds each of its commits there

@@ -19,7 +19,6 @@
 #include <mutex>
 #include <optional>
 
-#include "storage/base/budget.h"
 #include "storage/catalog/drive_owner.h"
 #include "storage/catalog/store_state.h"
 #include "storage/catalog/writer_lock.h"
@@ -27,6 +26,7 @@
 #include "storage/delta/edit_request.h"
 #include "storage/graph/graph.h"
 #include "storage/log/log_writer.h"
+#include "storage/runtime/runtime.h"
 
 namespace edgeloam::storage {
 
@@ -41,7 +41,7 @@ class Writer {
   /// Throws kBusy if the store has a writer. It migrates an older format, and mends a damaged copy
   /// of the catalog or the log from the other, each with a notice. With `expected`, it first throws
   /// unless the store's history includes that.
-  Writer(const Location& store, const Budget& budget, NoticeHandler on_notice = {},
+  Writer(const Location& store, const Runtime& runtime, NoticeHandler on_notice = {},
          const std::optional<History::Point>& expected = {});
   Writer(const Writer&) = delete;
   Writer& operator=(const Writer&) = delete;
@@ -68,13 +68,16 @@ class Writer {
   CompactionResult compact(const ProgressHandler& on_progress,
                            const std::function<bool()>& is_due = {}, const Extension& extend = {});
 
+  void offer_compaction(bool offered) const { lock_.offer_compaction(offered); }
+  const Runtime& runtime() const { return runtime_; }
+
   /// The overlay_cost() of the commits in the log.
   std::uint64_t pending_edits() const { return pending_edits_; }
   std::uint64_t log_entries() const { return log_entries_; }
   std::uint64_t sealed_edges() const { return sealed_edges_; }
 
  private:
-  using Lock = std::unique_lock<std::mutex>;
+  using Lock = std::unique_lock<std::timed_mutex>;
 
   // Each of these takes the held write_mutex_.
   void ensure_open(const Lock& held);
@@ -87,20 +90,21 @@ class Writer {
   void collect(const Lock& held, const StoreState& state);
 
   void check_not_overwritten();
+  void update_charge(const Lock& view);
   std::shared_ptr<const Graph> fold(std::shared_ptr<const SnapshotPin>* pin);
 
   const StoreFolder folder_;
   WriterLock lock_;
   std::optional<DriveClaim> drives_;  // from the first opening on; released before the lock
-  const Budget budget_;
+  const Runtime runtime_;
   const NoticeHandler on_notice_;
   const std::int64_t term_;
   HistoryMark seen_;
 
   // They are taken in this order.
-  std::mutex compaction_mutex_;
+  std::timed_mutex compaction_mutex_;
 
-  std::mutex write_mutex_;
+  std::timed_mutex write_mutex_;
   StoreState state_;
   std::optional<LogWriter> live_log_;
   std::optional<LogWriter> published_log_;
@@ -108,14 +112,16 @@ class Writer {
   std::int64_t first_unfinished_ = INT64_MAX;  // of the segments that a compaction is writing
   bool may_have_garbage_ = true;
 
-  std::mutex fold_mutex_;
+  std::timed_mutex fold_mutex_;
 
   // Changed under write_mutex_ too, but for a fold's update of graph_.
-  std::mutex view_mutex_;
+  std::timed_mutex view_mutex_;
   std::shared_ptr<const Graph> graph_;
   Commits commits_;   // since graph_'s generation was sealed
   LogName log_name_;  // its snapshot names the segments of that generation
 
+  Charge charge_{runtime_.memory()};
+  std::atomic<std::uint64_t> partition_bytes_ = 0;
   std::atomic<std::uint64_t> pending_edits_ = 0;
   std::atomic<std::uint64_t> log_entries_ = 0;
   std::atomic<std::uint64_t> sealed_edges_ = 0;

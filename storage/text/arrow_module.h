@@ -4,7 +4,6 @@
 
 #include <edgeloam/error.h>
 
-#include <cstddef>
 #include <cstdint>
 #include <filesystem>
 #include <memory>

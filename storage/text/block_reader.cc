@@ -40,7 +40,8 @@ void BlockReader::fill() {
          table_format({buffer_.data(), size_ + got})
              ? "is Parquet or Arrow, which is read from a file of its own: unpack or save it first"
          : std::string_view(buffer_.data(), size_ + got).starts_with("\x93NUMPY")
-             ? "is an array: pass --format npy, or end its name in .npy"
+             ? diagnostic("is an array: pass {}, or end its name in .npy",
+                          option(&ImportOptions::format, FileFormat::kNumpy))
              : "holds NUL bytes, so it is binary or UTF-16: save it as UTF-8 text");
   }
   size_ += got;
@@ -123,11 +124,11 @@ std::string BlockReader::place(std::uint64_t line, std::size_t column) const {
                      column == 0 ? "" : fmt::format(", column {}", column));
 }
 
-std::string BlockReader::describe(const RowError& error, std::uint64_t first_line) const {
-  return fmt::format("{}: {}", place(first_line + error.line, error.column), error.what());
+Diagnostic BlockReader::describe(const RowError& error, std::uint64_t first_line) const {
+  return diagnostic("{}: {}", place(first_line + error.line, error.column), error.cause.message());
 }
 
-void BlockReader::fail_at(std::uint64_t line, std::string_view cause) const {
+void BlockReader::fail_at(std::uint64_t line, const Diagnostic& cause) const {
   fail(ErrorCode::kBadInput, "{}: {}", place(line), cause);
 }
 

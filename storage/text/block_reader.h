@@ -53,9 +53,9 @@ class BlockReader {
   /// Such as "a.csv, line 7, column 2". Both count from 1, and a column of 0 is left out.
   std::string place(std::uint64_t line, std::size_t column = 0) const;
   /// The message for a fault in a piece of text that starts at `first_line`.
-  std::string describe(const RowError& error, std::uint64_t first_line) const;
+  Diagnostic describe(const RowError& error, std::uint64_t first_line) const;
   /// Each throws kBadInput, naming the place. The second is for a fault in what peek() gave.
-  [[noreturn]] void fail_at(std::uint64_t line, std::string_view cause) const;
+  [[noreturn]] void fail_at(std::uint64_t line, const Diagnostic& cause) const;
   [[noreturn]] void fail_ahead(const RowError& error) const;
 
  private:

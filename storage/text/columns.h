@@ -1,7 +1,10 @@
 // How a text file's rows split into columns, and how a user names one.
 #pragma once
 
+#include <edgeloam/types.h>
+
 #include <cstddef>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -43,5 +46,13 @@ std::optional<Columns> usual_columns(std::span<const std::string> row, std::size
 /// Throws the row's RowError for text that is no weight, which is in that column.
 float parse_weight(std::string_view cell, const RowScanner& row, std::size_t column,
                    bool decimal_comma);
+
+/// Whether a row shows by its names that it is a header.
+using HeaderTest = std::function<bool(std::span<const std::string> cells)>;
+
+/// Passes up to ten lines, with a notice, that are above such a header, or that lack the separator
+/// of the rows below them. Throws kBadInput where they could as well be rows.
+void skip_title(BlockReader& reader, std::optional<char> delimiter, const HeaderTest& is_header,
+                const NoticeHandler& on_notice);
 
 }  // namespace edgeloam::storage

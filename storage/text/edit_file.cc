@@ -109,7 +109,7 @@ EditRequest read_edit_file(const Path& file) {
                         try {
                           EditLine(row).add_to(request, line);
                         } catch (const Error& error) {
-                          row.fail(error.what());
+                          row.fail(error.message());
                         }
                       });
   return request;

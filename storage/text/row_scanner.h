@@ -1,5 +1,7 @@
 #pragma once
 
+#include <edgeloam/error.h>
+
 #include <cstddef>
 #include <cstdint>
 #include <deque>
@@ -19,9 +21,13 @@ inline constexpr char kWholeLine = '\n';
 
 /// A fault in a piece of text. Whoever knows where the piece lies in its file reports it.
 struct RowError : std::runtime_error {
-  RowError(std::uint64_t lines_before, const std::string& cause, std::size_t its_column = 0)
-      : std::runtime_error(cause), line(lines_before), column(its_column) {}
+  RowError(std::uint64_t lines_before, const Diagnostic& text, std::size_t its_column = 0)
+      : std::runtime_error(text),
+        cause(ErrorCode::kBadInput, text),
+        line(lines_before),
+        column(its_column) {}
 
+  Error cause;         ///< Not a base, so that what catches an Error does not catch this.
   std::uint64_t line;  ///< From 0, within the piece.
   std::size_t column;  ///< From 1; 0 for a fault of the whole row.
 };
@@ -46,9 +52,9 @@ class RowScanner {
   std::string_view row_text() const { return text_.substr(row_start_, row_end_ - row_start_); }
   std::size_t row_offset() const { return row_start_; }
   std::uint64_t row_line() const { return row_line_; }
-  [[noreturn]] void fail(const std::string& cause) const { throw RowError(row_line_, cause); }
+  [[noreturn]] void fail(const Diagnostic& cause) const { throw RowError(row_line_, cause); }
   /// `column` counts from 0.
-  [[noreturn]] void fail(std::size_t column, const std::string& cause) const {
+  [[noreturn]] void fail(std::size_t column, const Diagnostic& cause) const {
     throw RowError(row_line_, cause, column + 1);
   }
   /// After a fault: passes the row, and returns it. Of one with a stray quote it takes one line.

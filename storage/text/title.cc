@@ -1,5 +1,3 @@
-#include "storage/text/title.h"
-
 #include <algorithm>
 #include <vector>
 
@@ -75,10 +73,11 @@ void skip_title(BlockReader& reader, std::optional<char> delimiter, const Header
   };
   const std::uint64_t number = reader.lines_skipped() + first->number + 1;
   if (std::any_of(lines.data(), first, could_be_row)) {
-    reader.fail_at(number, fmt::format("{} looks like {}, but what is above it could be rows: "
-                                       "start a title's lines with #, or pass --no-header",
-                                       quote(first->text),
-                                       header != lines.end() ? "a header" : "a table's start"));
+    reader.fail_at(number, diagnostic("{} looks like {}, but what is above it could be rows: "
+                                      "start a title's lines with #, or pass {}",
+                                      quote(first->text),
+                                      header != lines.end() ? "a header" : "a table's start",
+                                      option(&ImportOptions::header, false)));
   }
   if (on_notice)
     on_notice(fmt::format("{}: took what is above this line for a title", reader.place(number)));

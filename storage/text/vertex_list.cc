@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "storage/base/fail.h"
+#include "storage/graph/schema_index.h"
 #include "storage/graph/time_text.h"
 #include "storage/graph/values.h"
 #include "storage/graph/vertex_set.h"
@@ -28,7 +29,7 @@ void for_each_table_row(const Path& file, Visit visit) {
                           visit(row, std::exchange(is_first, false), has_decimal_commas(delimiter));
                         } catch (const Error& error) {
                           if (error.code() == ErrorCode::kCorruption) throw;
-                          row.fail(error.what());
+                          row.fail(error.message());
                         }
                       });
 }
@@ -155,6 +156,7 @@ std::vector<double> read_score_file(const VertexLookup& graph, const Path& file)
          file.string());
   const std::vector<Index>& starts = graph.type_starts;
   std::vector<double> scores(starts.back(), 1.0 / static_cast<double>(graph.vertex_count));
+  const SchemaIndex names(*graph.schema);
   bool found_any = false;
   for_each_table_row(file, [&](const RowScanner& row, bool is_first, bool commas) {
     const auto cells = row.cells();
@@ -166,7 +168,7 @@ std::vector<double> read_score_file(const VertexLookup& graph, const Path& file)
           fmt::format("expected an id and a score of 0 or more, found {}", quote(row.row_text())));
     const int type = cells.size() == 2 && starts.size() == 2
                          ? 0
-                         : find_vertex_type(*graph.schema, cells.size() == 3 ? cells[2] : "");
+                         : names.vertex_type(cells.size() == 3 ? cells[2] : "");
     const std::optional<Index> vertex = graph.find(type, std::string(cells[0]));
     if (vertex) scores[starts[type] + *vertex] = static_cast<double>(*score);
     found_any |= vertex.has_value();

@@ -210,7 +210,7 @@ TEST_F(DurabilityTest, ACommitWhoseSyncFailedIsAbsentAfterACrash) {
   import_files(folder_, {input_});
   storage::EditRequest request;
   request.add(storage::EditKind::kAddEdge, 1, 2, "");
-  auto writer = std::make_unique<storage::Writer>(folder_, Budget({}));
+  auto writer = std::make_unique<storage::Writer>(folder_, Runtime({}));
   writer->commit(request);
   EXPECT_EQ(Database::open(folder_).info().unpublished_commits, 1);
   const FailingDisk disk(/*changes_before=*/1, std::errc::io_error, /*lasting=*/false);
@@ -223,7 +223,7 @@ TEST_F(DurabilityTest, ARequestWhoseSyncFailedAppliesOnceWhenItIsSentAgain) {
   import_files(folder_, {input_});
   storage::EditRequest request;
   request.add(storage::EditKind::kAddEdge, 1, 2, "");
-  const auto writer = std::make_unique<storage::Writer>(folder_, Budget({}));
+  const auto writer = std::make_unique<storage::Writer>(folder_, Runtime({}));
   const std::uint64_t edges = writer->latest()->edge_count();
   writer->commit(request, "first");
   const FailingDisk disk(/*changes_before=*/1, std::errc::io_error, /*lasting=*/false);
@@ -274,7 +274,7 @@ TEST_F(DurabilityTest, AHeadThatAPowerCutLeftBehindHidesNoDamageBeforeASoundFram
   for (const bool is_published : {true, false}) {
     const Path store = copy_tree(folder_, next_store());
     {
-      storage::Writer writer(store, Budget({}));
+      storage::Writer writer(store, Runtime({}));
       for (const int number : {1, 2})
         writer.commit(detail::EditList::of(to_batch(random_edits(kSeed, number, kLifeIds))));
       if (is_published) writer.publish();

@@ -7,7 +7,7 @@
 
 #include "storage/import/arrays/array_table.h"
 #include "storage/import/columns/text_table.h"
-#include "storage/import/input_files.h"
+#include "storage/import/steps.h"
 
 namespace edgeloam::test {
 namespace {
@@ -44,7 +44,9 @@ void read_edges(const Path& file, FileFormat format, unsigned bits) {
   storage::ParsedInput input({}, {});
   input.column_jobs.emplace();
   const ImportOptions options = options_of(format, bits);
-  storage::read_input_files({{EdgeFile(file)}}, options, Budget(options.resources), input);
+  const Runtime runtime(options.resources);
+  Reservation memory = runtime.memory().reserve("this import", Demand());
+  storage::read_input_files({{EdgeFile(file)}}, options, memory, input);
 }
 
 void read_vertices(const Path& file, unsigned bits) {

@@ -213,6 +213,22 @@ def test_notices_and_bad_lines_reach_the_caller(create, tmp_path):
     assert (bad[0].header.rstrip(), bad[0].is_vertex) == ("source,target,note", False)
 
 
+def test_messages_name_keywords_and_leave_the_callers_text_alone(create, tmp_path):
+    edges = tmp_path / "my --src `header`"
+    edges.write_text("head,relation,tail\na,b,c\n")
+    with pytest.raises(edgeloam.BadInputError) as raised:
+        create(edges)
+    assert edges.name in str(raised.value)
+    assert str(raised.value).endswith('format="triples", or source_column= and target_column=')
+    with pytest.raises(ValueError, match="^chunk_size= must be"):
+        create(ENDS, chunk_size=5000)
+    edges.write_text("1 2\n3 4\n")
+    with pytest.warns(edgeloam.Notice, match="pass header=False$"):
+        graph = create(edges, header=True).snapshot()
+    with pytest.raises(ValueError, match="import it with weight=$"):
+        graph.pagerank(weighted=True)
+
+
 def test_a_bad_line_of_vertices_says_so(create, tmp_path):
     (tmp_path / "edges").write_text("1 2\n")
     (tmp_path / "vertices").write_bytes(b"id,x\n1,0.5\n\xff,1\n2,1.5\n")

@@ -227,11 +227,14 @@ def test_a_simulated_card_gives_the_same_batch(graph):
         (lambda g: g.sample(["a"], [1]), TypeError, "index_of"),
         (lambda g: g.sample([0.5], [1]), TypeError, "seeds must be integers"),
         (lambda g: g.sample([True], [1]), ValueError, "a mask of seeds"),
-        (lambda g: g.sample([1], [-2]), ValueError, "a fan-out is a count"),
+        (lambda g: g.sample([1], [-2]), ValueError, "in fanouts=, a fan-out is a count"),
+        (lambda g: g.sample_epoch([1], [1], batch_size=0), ValueError, "^batch_size= must be"),
+        (lambda g: g.neighbors(1, "up"), ValueError, "direction is one of out, in"),
+        (lambda g: g.walk([1], pq=1), TypeError, "no option 'pq'"),
         (lambda g: g.sample([1], 5), TypeError, "fanouts cannot be 5"),
         (lambda g: g.sample([1], [1], times=[]), ValueError, "1 seeds and 0 times"),
         (lambda g: g.sample([1], [1], shuffle=True), TypeError, "no option 'shuffle'"),
-        (lambda g: g.sample([1], [1], direction="up"), ValueError, "one of in, out"),
+        (lambda g: g.sample([1], [1], direction="up"), ValueError, "one of out, in"),
         (lambda g: g.sample([1], [1], device="gpu:99"), edgeloam.DeviceUnavailableError, "gpu"),
         (lambda g: g.sample([1], [1]).column("x"), KeyError, "ask for it"),
         (lambda g: g.gather("y"), KeyError, 'it has "x"'),
@@ -253,7 +256,6 @@ def test_errors_are_the_usual_exceptions(graph, call, error, message):
         (14, edgeloam.UnreachableError, ConnectionError),
     ],
 )
-def test_an_error_code_has_its_class_and_names_options(code, error, built_in):
-    raised = edgeloam._errors.error_of(code, "give --value-columns (--keep-links keeps them)")
+def test_an_error_code_has_its_class(code, error, built_in):
+    raised = edgeloam._errors.error_of(code, "cause")
     assert type(raised) is error and isinstance(raised, built_in)
-    assert str(raised) == "give value_columns= (exclude_links=False keeps them)"

@@ -33,9 +33,10 @@ TEST_F(DeviceTest, WhatADeviceCannotDoIsRefusedByName) {
   EXPECT_TRUE(fails(ErrorCode::kUnsupported, {"smartssd-sim"},
                     [&] { graph.pagerank({.device = parse_device("smartssd-sim")}); }));
   for (auto [mode, options] : std::vector<std::pair<const char*, SampleOptions>>{
-           {"induced", {.fanouts = {1}, .subgraph = SubgraphKind::kInduced}},
-           {"bidirectional", {.fanouts = {1}, .subgraph = SubgraphKind::kBidirectional}},
-           {"excluded edges", {.fanouts = {1}, .excluded_edges = {{.source = 0, .target = 1}}}},
+           {"subgraph = SubgraphKind::kInduced",
+            {.fanouts = {1}, .subgraph = SubgraphKind::kInduced}},
+           {"kBidirectional", {.fanouts = {1}, .subgraph = SubgraphKind::kBidirectional}},
+           {"excluded_edges", {.fanouts = {1}, .excluded_edges = {{.source = 0, .target = 1}}}},
            {"fan-out above 4096", {.fanouts = {4097}}}}) {
     options.device = DeviceKind::kGpu;
     EXPECT_TRUE(fails(ErrorCode::kUnsupported, {mode, "gpu"},

@@ -4,8 +4,8 @@
 
 #include <set>
 
-#include "query/sample/lane_draws.h"
-#include "query/sample/position_set.h"
+#include "query/sample/draw/lane_draws.h"
+#include "query/sample/draw/position_set.h"
 #include "tests/reference/plain_sampler.h"
 #include "tests/support/store_test.h"
 

@@ -17,7 +17,7 @@ using testing::ElementsAre;
 
 class PinningCacheTest : public testing::Test {
  protected:
-  PinningCacheTest() { cache_.begin_turn(100); }
+  PinningCacheTest() { cache_.begin_call(100); }
 
   // Null where there is no room.
   std::shared_ptr<int> add(const PinningCache::Key& key, std::uint64_t bytes) {
@@ -63,7 +63,7 @@ TEST_F(PinningCacheTest, AValueGoesWithItsOriginOrForANewerVariant) {
   EXPECT_THAT((std::array{has({1, 5}), has({2, 5}), has({2, 6}), has({3, 5})}),
               ElementsAre(true, false, true, true));
   origin_.reset();
-  cache_.begin_turn(100);
+  cache_.begin_call(100);
   EXPECT_EQ(cache_.bytes(), 0);
   EXPECT_FALSE(has({1, 5}));
 }
@@ -72,7 +72,7 @@ using GpuPlanTest = StoreTest;
 
 TEST_F(GpuPlanTest, EachPartitionHasOneShardAndTheShardsAreEven) {
   import_edges(random_edges(3, 5000, 120'000));
-  const auto graph = storage::Reader(store(), Budget({}), {}).latest();
+  const auto graph = storage::Reader(store(), Runtime({}), {}).latest();
   const storage::Adjacency& lists = *graph->edges().in;
   std::uint64_t largest = 0;
   for (const auto& partition : lists.partitions())

@@ -2,8 +2,8 @@
 // reference: with pending edits and compacted, in memory, from disk and on the simulated card.
 #include <numeric>
 
-#include "query/sample/attachments.h"
-#include "query/sample/sweeping_source.h"
+#include "query/sample/attach/attachments.h"
+#include "query/sample/fetch/disk_fetcher.h"
 #include "storage/store/reader.h"
 #include "tests/reference/plain_pagerank.h"
 #include "tests/reference/plain_sampler.h"
@@ -296,24 +296,25 @@ class ModesTest : public StoreTest, public testing::WithParamInterface<unsigned>
 
   // A graph this small never needs the disk, so the plan is made by hand.
   std::vector<Subgraph> sample_from_disk(const Request& request) {
-    const auto graph = storage::Reader(store(), Budget({}), {}).latest();
+    const auto graph = storage::Reader(store(), Runtime({}), {}).latest();
     const query::SampleJob job =
         request.links ? query::SampleJob(graph, *request.links, request.options, request.batching)
                       : query::SampleJob(graph, request.seeds, request.options, request.batching);
-    const query::SamplePlan plan{.edges = query::EdgePath::kSwept,
+    Scheduler scheduler(2);
+    const query::SamplePlan plan{.scheduler = &scheduler,
                                  .columns_mapped = false,
                                  .threads = static_cast<unsigned>(below(3)),
                                  .batches_ahead = static_cast<unsigned>(below(3)),
                                  .window_bytes = 16 << 10,
                                  .wave_bytes = chance(2) ? 1U << 20 : 4096U,
                                  .row_cache_bytes = 8192};
-    query::CacheCounters counters;
-    const auto source = query::attaching_source(
-        job, plan, 0, counters,
-        query::sweeping_source(job, plan, 0,
-                               std::make_shared<query::HotPages>(32 << 10, counters)));
-    std::vector<Subgraph> batches(job.batch_count());
-    for (Subgraph& batch : batches) source->next(batch);
+    storage::CacheCounters counters;
+    query::RowTraffic traffic{.counters = counters};
+    const auto disk = query::disk_fetcher(job, std::make_shared<storage::HotPages>(32 << 10));
+    const auto source = query::attaching_source(job, plan, 0, traffic, disk->start(plan, 0));
+    std::vector<Subgraph> batches;
+    for (query::Batch batch; batches.size() < job.batch_count(); batches.push_back(batch))
+      source->next(batch);
     return batches;
   }
 

@@ -9,9 +9,9 @@
 #include <random>
 
 #include "query/executor.h"
-#include "query/read/row_cache.h"
-#include "query/sample/attachments.h"
-#include "query/sample/sweeping_source.h"
+#include "query/sample/attach/attachments.h"
+#include "query/sample/fetch/disk_fetcher.h"
+#include "storage/read/row_cache.h"
 #include "storage/store/reader.h"
 #include "tests/support/store_test.h"
 
@@ -102,14 +102,14 @@ TEST_F(OutOfCoreTest, EachQueryGivesTheAnswerFromMemory) {
 }
 
 TEST_F(OutOfCoreTest, TheExecutorCountsItsCachesLookups) {
-  const Budget budget({.threads = 2, .memory_bytes = kBudget});
-  query::Executor executor(budget, 0, {}, {});
-  const query::SampleJob job(storage::Reader(store(), budget, {}).latest(),
+  const Runtime runtime({.threads = 2, .memory_bytes = kBudget});
+  query::Executor executor(runtime, 0, {}, {});
+  const query::SampleJob job(storage::Reader(store(), runtime, {}).latest(),
                              std::vector<Index>(40, 1), {.fanouts = {2}, .columns = {"x"}},
                              {.batch_size = 1});
   for (int epoch = 0; epoch < 2; ++epoch) {
     const auto source = executor.sample(job);
-    Subgraph batch;
+    query::Batch batch;
     for (std::size_t i = 0; i < job.batch_count(); ++i) source->next(batch);
   }
   const auto used = [](const char* name) {
@@ -168,20 +168,22 @@ TEST_F(OutOfCoreTest, KnowingTheNextBatchesSavesReads) {
   for (Index i = 0; i < 600; ++i)
     seeds.push_back(i % 2 == 0 ? i * 4
                                : 2400 + i % 40 * 15);  // 20 rows recur, among others that never do
-  const query::SampleJob job(storage::Reader(store(), Budget({}), {}).latest(), seeds,
+  const query::SampleJob job(storage::Reader(store(), Runtime({}), {}).latest(), seeds,
                              {.fanouts = {0}, .columns = {"x"}}, {.batch_size = 10});
   const auto bytes_read = [&](unsigned ahead) {
-    const query::SamplePlan plan{.edges = query::EdgePath::kSwept,
+    Scheduler scheduler(2);
+    const query::SamplePlan plan{.scheduler = &scheduler,
                                  .columns_mapped = false,
                                  .batches_ahead = ahead,
                                  .window_bytes = 64 << 10,
                                  .row_cache_bytes = 21 * 900};
-    query::CacheCounters counters;
-    const auto source = query::attaching_source(job, plan, 0, counters,
-                                                query::sweeping_source(job, plan, 0, nullptr));
-    Subgraph batch;
+    storage::CacheCounters counters;
+    query::RowTraffic traffic{.counters = counters};
+    const auto disk = query::disk_fetcher(job, nullptr);
+    const auto source = query::attaching_source(job, plan, 0, traffic, disk->start(plan, 0));
+    query::Batch batch;
     for (std::size_t i = 0; i < job.batch_count(); ++i) source->next(batch);
-    return source->bytes_read();
+    return traffic.bytes_read.load();
   };
   EXPECT_LT(bytes_read(8), bytes_read(0) * 3 / 4);
 }
@@ -206,7 +208,7 @@ TEST_F(OutOfCoreTest, ADamagedPageIsNeverUsed) {
 
 // Batches that go round more rows than fit would always miss a cache that kept the latest.
 TEST(RowCacheTest, KeepsWhatTheNextBatchesNeed) {
-  query::RowCache cache(1, 4 * (1 + query::RowCache::kBytesPerKey));
+  storage::RowCache cache(1, 4 * (1 + storage::RowCache::kBytesPerKey));
   const auto batch = [](std::int64_t number) {
     return std::array{number % 3 * 2, number % 3 * 2 + 1, 100 + number};
   };

@@ -59,7 +59,7 @@ TEST_P(SampleTest, WorkersShareARanksBatchesByStep) {
     }
   }
   EXPECT_EQ(graph.sample_epoch({0}, options, {.step = INT64_MAX}).batch_count(), 1);
-  EXPECT_TRUE(fails(ErrorCode::kInvalidArgument, {"step must be at least 1"},
+  EXPECT_TRUE(fails(ErrorCode::kInvalidArgument, {"`step` must be at least 1"},
                     [&] { graph.sample_epoch({0}, options, {.step = 0}); }));
 }
 
@@ -206,7 +206,7 @@ TEST_P(SampleTest, BadRequestsAreNamed) {
                     [&] { graph.sample_epoch({0}, with({-2})); }));
   EXPECT_TRUE(
       fails(ErrorCode::kInvalidArgument, {"fan-outs"}, [&] { graph.sample_epoch({0}, with({})); }));
-  EXPECT_TRUE(fails(ErrorCode::kInvalidArgument, {"batch size"},
+  EXPECT_TRUE(fails(ErrorCode::kInvalidArgument, {"`batch_size`"},
                     [&] { graph.sample_epoch({0}, with({1}), {.batch_size = 0}); }));
   EXPECT_TRUE(fails(ErrorCode::kOutOfMemory, {"one batch", "needs at least"}, [&] {
     reopen({.resources = {.memory_bytes = 1 << 20}})

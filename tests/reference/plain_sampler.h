@@ -1,4 +1,4 @@
-// The sampling rule as query/README.md states it, written a second time, down to Philox.
+// The sampling rule of tools/docs/reference/sampling.md, written a second time, down to Philox.
 #pragma once
 
 #include <edgeloam/edgeloam.h>

@@ -18,7 +18,7 @@ HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
 BUILD = Path(edgeloam.__file__).parents[2]
 RELEASES = sorted(HERE.glob("[0-9]*"))
-PACKAGE = ROOT / "engine/python/edgeloam"
+PACKAGE = Path(edgeloam.__file__).parent  # with the part that the build generates
 
 
 def run(*command):
@@ -168,7 +168,7 @@ def public_names(folder):
     )
 
     def bases(node):
-        return [ast.unparse(base).partition("[")[0] for base in node.bases]
+        return [ast.unparse(base).partition("[")[0].rpartition(".")[2] for base in node.bases]
 
     def members(node):
         own = [defined[base] for base in bases(node) if base in defined and base not in exported]

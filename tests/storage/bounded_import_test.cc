@@ -1,11 +1,11 @@
 // An import gives the same files however much of it goes through the disk.
 #include <random>
 
-#include "storage/import/disk_room.h"
 #include "storage/import/edge_sort.h"
 #include "storage/import/importer.h"
 #include "storage/import/parse/parsed_input.h"
 #include "storage/import/partition_plan.h"
+#include "storage/import/steps.h"
 #include "tests/support/store_test.h"
 
 namespace edgeloam::test {
@@ -33,6 +33,7 @@ class BoundedImportTest : public StoreTest {
   }
 
   std::mt19937_64 random_{7};
+  Scheduler threads_{3};
 };
 
 TEST_F(BoundedImportTest, TheSegmentsAreTheSameWithinAnyLimits) {
@@ -62,10 +63,11 @@ TEST_F(BoundedImportTest, TheSegmentsAreTheSameWithinAnyLimits) {
                                 .dedup = round % 4 >= 2,
                                 .partition_bytes = 8192};
     const std::vector<std::string> expected = segments_within(files, options, {});
-    EXPECT_TRUE(segments_within(
-                    files, options,
-                    {.threads = 3, .block_bytes = 9000, .id_bytes = 9000, .sort_bytes = 30'000}) ==
-                expected);
+    EXPECT_TRUE(segments_within(files, options,
+                                {.workers = {&threads_, 3},
+                                 .block_bytes = 9000,
+                                 .id_bytes = 9000,
+                                 .sort_bytes = 30'000}) == expected);
     EXPECT_TRUE(
         segments_within(files, options, {.block_bytes = 0, .id_bytes = 900, .sort_bytes = 1000}) ==
         expected);
@@ -84,7 +86,7 @@ TEST_F(BoundedImportTest, AHubWhoseColumnsOutgrowTheirSpoolsKeepsThemAll) {
   storage::import_store(
       next_store(), std::vector<EdgeFile>{write("star", text)},
       {.header = false, .weight_column = "3", .time_column = "4", .edge_ids = true},
-      {{.threads = 2, .block_bytes = 0, .id_bytes = 1 << 20, .sort_bytes = 1 << 20}});
+      {{.workers = {&threads_, 2}, .block_bytes = 0, .id_bytes = 1 << 20, .sort_bytes = 1 << 20}});
   const Snapshot graph = reopen();
   const Subgraph drawn = graph.sample({graph.index_of("hub")}, {.fanouts = {9},
                                                                 .weighted = true,
@@ -104,7 +106,8 @@ TEST_F(BoundedImportTest, ThreadsThatShareAFileWhileIdsSpillGiveTheSameSegments)
   const std::vector<EdgeFile> files{write("edges", text)};
   const ImportOptions options{.header = false, .edge_ids = true};
   EXPECT_TRUE(
-      segments_within(files, options, {.threads = 3, .block_bytes = 40'000, .id_bytes = 9000}) ==
+      segments_within(files, options,
+                      {.workers = {&threads_, 3}, .block_bytes = 40'000, .id_bytes = 9000}) ==
       segments_within(files, options, {}));
 }
 

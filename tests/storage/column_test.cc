@@ -94,7 +94,8 @@ TEST_F(ColumnTest, RowsFollowIdsWhereThatIsMeant) {
   import_text("0 1\n1 3\n");
   writer_ = Database::open(store(), {.access = Access::kWrite});
   const std::string array = npy<int>("<i4", "(4,)", {5, 6, 7, 8});
-  EXPECT_TRUE(fails(ErrorCode::kBadInput, {"--order id"}, [&] { imported("a.npy", array); }));
+  EXPECT_TRUE(fails(ErrorCode::kBadInput, {"`order = RowOrder::kById`"},
+                    [&] { imported("a.npy", array); }));
   EXPECT_EQ(imported("a.npy", array, {.order = RowOrder::kById}), "int32|5|6|8");
   writer_.commit(WriteBatch().add_vertex(2));
   EXPECT_TRUE(
@@ -167,7 +168,7 @@ TEST_F(ColumnTest, RowsChangeWithTheirCommitAndOldSnapshotsKeepTheirs) {
                     [&] { before.gather("y", std::array<Index, 1>{0}, two); }));
   EXPECT_TRUE(fails(ErrorCode::kNotFound, {"no row 3"},
                     [&] { before.gather("y", std::array<Index, 2>{0, 3}, two); }));
-  EXPECT_TRUE(fails(ErrorCode::kInvalidArgument, {"--edge-ids"},
+  EXPECT_TRUE(fails(ErrorCode::kInvalidArgument, {"`edge_ids = true`"},
                     [&] { writer_.import_column("e", path("y"), {.of_edges = true}); }));
 }
 

@@ -1,7 +1,7 @@
 // Edge lists as people save them.
 #include <random>
 
-#include "storage/import/parse/file_parser.h"
+#include "storage/import/parse/reading.h"
 #include "tests/support/store_test.h"
 
 namespace edgeloam::test {
@@ -84,11 +84,11 @@ TEST_F(EdgeListTest, AnIntegerAndItsTextAreOneId) {
 
 TEST_F(EdgeListTest, AnOpenFirstRowIsAnEdgeWithANotice) {
   EXPECT_EQ(import_text("who,whom\nann,bo\n").edge_count(), 2);
-  EXPECT_THAT(notices(), HasSubstr("pass --header"));
+  EXPECT_THAT(notices(), HasSubstr("pass `header = true`"));
   EXPECT_EQ(import_text("who,whom\nann,bo\n", {.header = true}).edge_count(), 1);
   EXPECT_EQ(notices(), "");
   EXPECT_EQ(import_text("who,whom,times\nann,bo,3\n").edge_count(), 1);
-  EXPECT_THAT(notices(), HasSubstr("pass --no-header"));
+  EXPECT_THAT(notices(), HasSubstr("pass `header = false`"));
   EXPECT_EQ(import_text("ann,bo,NA\nbo,ann,3\n").edge_count(), 2);
   EXPECT_EQ(import_text("source,target\n1,2\n", {.header = false}).edge_count(), 2);
 }
@@ -181,12 +181,12 @@ class TinyBlocksTest : public StoreTest {
   Edges parse(const std::string& text, std::size_t block_bytes) {
     const ImportOptions options{.delimiter = ',', .header = false};
     storage::BlockReader reader(write("input.txt", text), {}, block_bytes);
-    storage::ParsedInput input({}, {.threads = 3});
+    const Runtime runtime({.threads = 3});
+    storage::ParsedInput input({}, {.workers = runtime.workers()});
     ProgressMeter progress(options.on_progress, "", 0);
-    const Budget budget({});
-    storage::parse_file(
-        reader, path("input.txt"), options,
-        {.options = options, .budget = budget, .progress = progress, .input = input});
+    Reservation memory = runtime.memory().reserve("parsing", Demand());
+    storage::Reading{.options = options, .memory = memory, .progress = progress, .input = input}
+        .parse(reader, path("input.txt"), options);
 
     const auto interned = input.vertices[0].keys->interned();
     const auto id = [&](storage::IdKey key) {
@@ -227,9 +227,9 @@ TEST_F(TinyBlocksTest, WhereBlocksEndChangesNeitherEdgesNorLineNumbers) {
 
 TEST_F(EdgeListTest, ShardsMustNotSwapTheirEnds) {
   const Path first = write("a.csv", "user,page,note\n1,10,x\n");
-  EXPECT_TRUE(fails(ErrorCode::kBadInput, {R"(from "page" to "user" in)", "b.csv", "--src"}, [&] {
-    import_files(next_store(), {first, write("b.csv", "page,user\n20,2\n")});
-  }));
+  EXPECT_TRUE(
+      fails(ErrorCode::kBadInput, {R"(from "page" to "user" in)", "b.csv", "`source_column`"},
+            [&] { import_files(next_store(), {first, write("b.csv", "page,user\n20,2\n")}); }));
   std::string said;
   import_files(next_store(), {first, write("nodes.csv", "id,age,note\n1,30,x\n")},
                {.on_notice = [&](std::string_view text) { said.append(text).append("\n"); }});
@@ -238,7 +238,7 @@ TEST_F(EdgeListTest, ShardsMustNotSwapTheirEnds) {
 }
 
 TEST_F(EdgeListTest, TriplesAndPackedDatesAreNotMisreadInSilence) {
-  EXPECT_TRUE(fails(ErrorCode::kBadInput, {"--format triples"},
+  EXPECT_TRUE(fails(ErrorCode::kBadInput, {"`format = FileFormat::kTriples`"},
                     [&] { import_text("Head,Relation,Tail\na,likes,b\n"); }));
   import_text("1 2 20241399\n2 3 20241399\n", {.time_column = "3"});
   EXPECT_EQ(notices(), "");

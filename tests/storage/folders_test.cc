@@ -60,7 +60,7 @@ class FoldersTest : public StoreTest {
   }
 
   static std::shared_ptr<const storage::Graph> sealed(const Path& folder) {
-    return storage::Reader(folder, Budget({}), {}).latest();
+    return storage::Reader(folder, Runtime({}), {}).latest();
   }
   /// By first vertex.
   std::map<Index, unsigned> drives_of(Direction direction) const {
@@ -349,7 +349,8 @@ TEST_F(FoldersTest, ACopiedStoreIsReadWithANoticeAndNeverWritten) {
                     {"is a copy", "back it up", owner_files().back().string()},
                     [&] { writer_of(copy); }));
   std::string notice;
-  const Database reader = Database::open(copy, {.on_notice = [&](auto text) { notice = text; }});
+  const Database reader =
+      Database::open(copy, {.on_notice = [&](const auto& text) { notice = text; }});
   EXPECT_THAT(notice, testing::HasSubstr("is a copy"));
   EXPECT_THAT(verify(copy), testing::ElementsAre(testing::HasSubstr("is a copy")));
   EXPECT_EQ(contents_under(path("")), before);
@@ -361,12 +362,12 @@ TEST_F(FoldersTest, ACopiedStoreIsReadWithANoticeAndNeverWritten) {
 TEST_F(FoldersTest, ACopyOfAnOpenStoreIsReadWithTheSameNotice) {
   import_to(mounts_);
   {
-    const auto dying = std::make_unique<storage::Writer>(store(), Budget({}));
+    const auto dying = std::make_unique<storage::Writer>(store(), Runtime({}));
     copy_of(store(), "copy");
   }
   edit_and_compact(writer_of(store()));
   std::string notice;
-  Database::open(path("copy"), {.on_notice = [&](auto text) { notice = text; }});
+  Database::open(path("copy"), {.on_notice = [&](const auto& text) { notice = text; }});
   EXPECT_THAT(notice, testing::HasSubstr("is a copy"));
   EXPECT_TRUE(is_sound(store()));
 }

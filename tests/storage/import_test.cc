@@ -101,7 +101,7 @@ TEST_F(ImportTest, ProgressReachesEachTotalAndCanCancel) {
 }
 
 TEST_F(ImportTest, BadOptionsAndSmallBudgetsAreRefused) {
-  EXPECT_TRUE(fails(ErrorCode::kInvalidArgument, {"chunk size", "5000"},
+  EXPECT_TRUE(fails(ErrorCode::kInvalidArgument, {"`chunk_bytes`", "5000"},
                     [&] { import_text("1 2", {.chunk_bytes = 5000}); }));
   EXPECT_TRUE(fails(ErrorCode::kInvalidArgument, {"cannot separate"},
                     [&] { import_text("1 2", {.delimiter = '"'}); }));

@@ -1,9 +1,10 @@
 // The log and the catalog: nothing outgrows its field, and nothing grows with the writer's age.
 
-#include "storage/base/budget.h"
 #include "storage/catalog/new_store.h"
 #include "storage/format/record_codec.h"
 #include "storage/format/store_layout.h"
+#include "storage/runtime/machine.h"
+#include "storage/runtime/runtime.h"
 #include "tests/crash/unreliable_disks.h"
 #include "tests/support/store_test.h"
 
@@ -15,7 +16,8 @@ using LogTest = StoreTest;
 TEST_F(LogTest, ACommitOfMoreThan2GiBIsKept) {
   constexpr std::int64_t kRowBytes = 64 << 20;
   constexpr int kRows = 33;
-  if (Budget({}).memory_bytes < std::uint64_t{10} << 30) GTEST_SKIP() << "needs 10 GiB of memory";
+  if (machine_share().memory_bytes < std::uint64_t{10} << 30)
+    GTEST_SKIP() << "needs 10 GiB of memory";
   const QuickDisk disk;
   Database::create(
       next_store(),

@@ -60,7 +60,7 @@ TEST_F(VertexFileTest, EverySpellingGivesTheSameColumns) {
 
 TEST_F(VertexFileTest, AGuessedColumnOfIdsMustMeetTheEdges) {
   EXPECT_EQ(with_vertices("user_id,name\n1,Ann\n2,Bob\n").vertex_count(), 2);
-  EXPECT_TRUE(fails(ErrorCode::kBadInput, {"its column 2", "--id-column"},
+  EXPECT_TRUE(fails(ErrorCode::kBadInput, {"its column 2", "`id_column`"},
                     [&] { with_vertices("key,name\n1,Ann\n2,Bob\n"); }));
 }
 

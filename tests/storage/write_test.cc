@@ -136,7 +136,7 @@ TEST_F(WriteTest, BadWritesAreRefusedByName) {
                       [&] { open_writer(); }));
   }
   open_writer().commit(WriteBatch().add_edge(1, 3).add_edge(1, 4));
-  EXPECT_TRUE(fails(ErrorCode::kOutOfMemory, {"needs at least 512 B"}, [&] {
+  EXPECT_TRUE(fails(ErrorCode::kOutOfMemory, {"pending edits", "needs at least"}, [&] {
     open_writer({.resources = {.memory_bytes = 200}, .background_compaction = false}).compact();
   }));
   for (const Path& snapshot : std::filesystem::directory_iterator(store() / "snapshots"))

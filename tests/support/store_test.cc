@@ -135,7 +135,7 @@ std::vector<Subgraph> all_batches(Epoch epoch) {
 std::int64_t commit_and_crash(const Path& store, const WriteBatch& batch,
                               std::string_view request_id) {
   return static_cast<std::int64_t>(
-      storage::Writer(store, Budget({})).commit(detail::EditList::of(batch), request_id));
+      storage::Writer(store, Runtime({})).commit(detail::EditList::of(batch), request_id));
 }
 
 std::string setting(const char* name, const char* otherwise) {

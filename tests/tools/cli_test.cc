@@ -249,6 +249,21 @@ TEST_F(CliTest, FailuresAreOneLineAndAStatus) {
   EXPECT_EQ(output("ls"), "db\nedges.csv\nscript\nstderr\nstdout\n");
 }
 
+TEST_F(CliTest, TheLibrarysMessagesNameFlags) {
+  write("edges.txt", "1 2\n");
+  write("triples.csv", "head,relation,tail\na,b,c\n");
+  write("rows.txt", "1.5\n2\n3\n4\n");
+  expect_failure("edgeloam import new triples.csv", 1, "--format triples, or --src and --dst");
+  expect_failure("edgeloam import new edges.txt --chunk-size 5000", 2, "--chunk-size must be");
+  expect_failure("edgeloam import-column db x rows.txt --dtype int8", 1, "; --dtype chooses");
+  expect_failure("edgeloam sample db --all --weighted", 2, "import it with --weight\n");
+  expect_failure("edgeloam sample db --all --edge-ids", 2, "import it with --edge-ids\n");
+  expect_failure("edgeloam sample db --all --fanout $(seq -s, 256)", 2, "--fanout takes 1 to 255");
+  expect_failure("edgeloam serve db --max-result 1", 2, "--max-request and --max-result are");
+  EXPECT_THAT(shell("edgeloam import new edges.txt --header").err,
+              testing::HasSubstr("pass --no-header"));
+}
+
 TEST_F(CliTest, AnInterruptedImportLeavesNothing) {
   const Outcome outcome = shell(R"(
     mkfifo pipe

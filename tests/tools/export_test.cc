@@ -1,4 +1,7 @@
 // What export writes, import reads back.
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <random>
 #include <set>
 
@@ -97,6 +100,42 @@ TEST_F(ExportTest, OddIdsAndDataSurviveTsv) { expect_round_trips("tsv", "txt"); 
 TEST_F(ExportTest, OddIdsAndDataSurviveParquet) {
   SKIP_WITHOUT_ARROW();
   expect_round_trips("parquet", "parquet");
+}
+
+TEST_F(ExportTest, EachOfManyTypesKeepsItsEdges) {
+  constexpr int kTypes = 200;
+  std::string text;
+  for (int type = 0; type < kTypes; ++type) {
+    for (const int source : {type % 7, 7 + type % 11})
+      text += fmt::format("{}\t{}\tr{}\n", source, type % 13, type);
+  }
+  import_text(text, {.header = false, .type_column = "3"});
+  EXPECT_EQ(output("edgeloam export store1 - --edge-data"), text);
+  EXPECT_EQ(output("edgeloam export store1 - --type r199"), "3\t4\n8\t4\n");
+}
+
+TEST_F(ExportTest, GatherFitsItsBudgetInAnyOrderOfColumns) {
+  constexpr std::int64_t kRows = 5000;
+  constexpr std::int64_t kWidth = 512;  // so that all the rows take 20 MB
+  std::string edges;
+  std::vector<std::int64_t> narrow(kRows);
+  std::vector<std::int64_t> wide(kRows * kWidth);
+  std::string narrow_first;
+  std::string wide_first;
+  for (std::int64_t row = 0; row < kRows; ++row) {
+    edges += fmt::format("{} 0\n", row);
+    narrow[row] = -row;
+    std::fill_n(&wide[row * kWidth], kWidth, row % 10);
+    const auto values = fmt::join(std::span(wide).subspan(row * kWidth, kWidth), "\t");
+    narrow_first += fmt::format("{}\t{}\t{}\n", row, -row, fmt::to_string(values));
+    wide_first += fmt::format("{}\t{}\t{}\n", row, fmt::to_string(values), -row);
+  }
+  import_text(edges);
+  write("y.npy", npy<std::int64_t>("<i8", "(5000,)", narrow));
+  write("x.npy", npy<std::int64_t>("<i8", "(5000, 512)", wide));
+  output("edgeloam import-column store1 y y.npy; edgeloam import-column store1 x x.npy");
+  EXPECT_TRUE(output("edgeloam gather store1 y,x --all --memory 16MiB") == narrow_first);
+  EXPECT_TRUE(output("edgeloam gather store1 x,y --all --memory 16MiB") == wide_first);
 }
 
 TEST_F(ExportTest, EachEdgeKeepsItsIdAndSoItsValues) {

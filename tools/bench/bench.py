@@ -9,11 +9,9 @@ import dataclasses
 import json
 import os
 import sys
-import tempfile
-from pathlib import Path
 
-from contest import Contest
-from graph import Graph, GraphSource
+from contest import Outcome, run_job
+from graph import Graph
 from jobs import (
     gather,
     import_text,
@@ -22,16 +20,15 @@ from jobs import (
     pagerank,
     pending,
     sample,
-    sample_modes,
     service,
     writes,
 )
-from programs import PYTHON_PEERS, ContenderError, Programs, Settings
+from programs import PYTHON_PEERS, Programs, Settings, absolute, drive
 
 JOBS = {
     "sample": sample.run,
     "threads": sample.run_threads,
-    "modes": sample_modes.run,
+    "modes": sample.run_modes,
     "gather": gather.run,
     "loader": loader.run,
     "out-of-core": out_of_core.run,
@@ -56,11 +53,7 @@ def positive(text: str) -> int:
     return int(text)
 
 
-def absolute(text: str) -> Path:
-    return Path(text).absolute()
-
-
-def parse_arguments() -> argparse.Namespace:
+def parse_arguments() -> Settings:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("jobs", nargs="*", type=job_name, help=f"{', '.join(JOBS)} (all)")
@@ -86,29 +79,17 @@ def parse_arguments() -> argparse.Namespace:
     add("--python", default=sys.executable, help="the interpreter of the Python peers (this one)")
     for peer in PYTHON_PEERS:
         add(f"--{peer}-python", metavar="PYTHON", help=f"another interpreter for {peer}")
-    args = parser.parse_intermixed_args()
+    args = parser.parse_intermixed_args(namespace=Settings())
     if args.uniform and args.graph:
         parser.error("--uniform goes with --scale")
     args.work = args.work or args.build / "bench"
     return args
 
 
-def benchmark(args: argparse.Namespace, scratch: Path) -> bool:
-    settings = Settings(
-        threads=args.threads,
-        runs=args.runs,
-        batches=args.batches,
-        memory_bytes=args.memory << 20,
-        crowd_seconds=args.seconds,
-        build=args.build,
-        scratch=scratch,
-        gap=args.gap,
-        pythons={peer: getattr(args, f"{peer}_python") or args.python for peer in PYTHON_PEERS},
-    )
-    source = GraphSource(args.graph, args.scale, args.uniform, args.symmetric)
-    graph = Graph(source, args.work, Programs(settings))
+def benchmark(settings: Settings) -> bool:
+    graph = Graph(Programs(settings))
     setup = {
-        "graph": source.name,
+        "graph": graph.name,
         "vertices": graph.vertex_count,
         "edges": graph.edge_count,
         "threads": settings.threads,
@@ -116,28 +97,16 @@ def benchmark(args: argparse.Namespace, scratch: Path) -> bool:
     }
     print(", ".join(f"{key}: {value}" for key, value in setup.items()), flush=True)
 
-    contests: list[Contest] = []
-    for job in args.jobs or JOBS:
-        with Programs(settings) as programs:
-            for contest in JOBS[job](graph, programs):
-                print(f"\n{contest.report()}", flush=True)
-                contests.append(contest)
-                if args.json:  # After each contest, so that an interrupted run leaves its figures.
-                    results = setup | {"contests": [dataclasses.asdict(c) for c in contests]}
-                    args.json.write_text(json.dumps(results, indent=2) + "\n")
-    return all(contest.passed for contest in contests)
-
-
-def main() -> int:
-    args = parse_arguments()
-    try:
-        args.work.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix="scratch-", dir=args.work) as scratch:
-            return 0 if benchmark(args, Path(scratch)) else 1
-    except (ContenderError, OSError, ValueError) as error:
-        print(f"bench.py: {error}", file=sys.stderr)
-        return 1
+    outcomes: list[Outcome] = []
+    for job in settings.jobs or JOBS:
+        for outcome in run_job(JOBS[job], graph, settings):
+            print(f"\n{outcome.report()}", flush=True)
+            outcomes.append(outcome)
+            if settings.json:  # After each contest, so that an interrupted run leaves its figures.
+                results = setup | {"contests": [dataclasses.asdict(one) for one in outcomes]}
+                settings.json.write_text(json.dumps(results, indent=2) + "\n")
+    return all(outcome.passed for outcome in outcomes)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    drive(benchmark, parse_arguments())

@@ -5,12 +5,9 @@ The status is 1 if a job fails or misses a target.
 """
 
 import argparse
-import sys
-import tempfile
-from pathlib import Path
 
 from cards import cycles, epoch, synthesis
-from programs import ContenderError, Programs, Settings
+from programs import Programs, Settings, absolute, drive
 
 JOBS = {
     "cycles": cycles.run,
@@ -20,14 +17,14 @@ JOBS = {
 }
 
 
-def parse_arguments() -> argparse.Namespace:
+def parse_arguments() -> Settings:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("jobs", nargs="*", help=f"{', '.join(JOBS)} (all)")
     add("--shrink", type=int, default=256, help="how much smaller the simulated graph is (256)")
     add("--threads", type=int, default=2, help="the cores that the projected host spares (2)")
-    add("--build", type=Path, default="build", help="the folder with bin/edgeloam (build)")
-    args = parser.parse_args()
+    add("--build", type=absolute, default="build", help="the folder with bin/edgeloam (build)")
+    args = parser.parse_args(namespace=Settings())
     if unknown := set(args.jobs) - set(JOBS):
         parser.error(f"{', '.join(sorted(unknown))}: choose from {', '.join(JOBS)}")
     if args.shrink < 4 or args.threads < 1:
@@ -35,22 +32,15 @@ def parse_arguments() -> argparse.Namespace:
     return args
 
 
-def main() -> int:
-    args = parse_arguments()
-    missed = False
-    try:
-        with tempfile.TemporaryDirectory(prefix="scratch-", dir=args.build) as scratch:
-            settings = Settings(args.threads, 1, args.build.absolute(), Path(scratch).absolute())
-            for job in args.jobs or JOBS:
-                with Programs(settings) as programs:
-                    report = JOBS[job](programs, args.shrink)
-                print(report, end="\n\n", flush=True)
-                missed |= bool(report.missed)
-    except (ContenderError, OSError) as error:
-        print(f"card_bench.py: {error}", file=sys.stderr)
-        return 1
-    return int(missed)
+def benchmark(settings: Settings) -> bool:
+    missed = []
+    for job in settings.jobs or JOBS:
+        with Programs(settings) as programs:
+            report = JOBS[job](programs)
+        print(report, end="\n\n", flush=True)
+        missed += report.missed
+    return not missed
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    drive(benchmark, parse_arguments())

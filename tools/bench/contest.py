@@ -2,13 +2,16 @@
 
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from typing import TypeVar
 
-from programs import ContenderError
+from programs import ContenderError, Programs, Settings
 
 # OpenMP threads spin for up to 200 ms after their work, which the next contender would pay for.
 SETTLE_SECONDS = 0.25
+
+AnyGraph = TypeVar("AnyGraph")
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,17 @@ class Measurement:
 
 # Does the run of that number, checks the answer, and raises ContenderError unless it is right.
 Trial = Callable[[int], Measurement]
+
+
+@dataclass(frozen=True)
+class Contest:
+    """What a job yields. It is run before the job goes on."""
+
+    title: str
+    ours: Trial
+    peers: dict[str, Trial]
+    unit: str = "M edges/s"  # Of a million a second of what the measurements count.
+    runs: int | None = None  # In place of the driver's number.
 
 
 @dataclass
@@ -48,13 +62,13 @@ class Result:
 
 
 @dataclass(frozen=True)
-class Contest:
+class Outcome:
     title: str
     ours: Result
     peers: list[Result]
     fastest_peer: str | None
     ratio: float | None  # Our median rate over the fastest peer's.
-    unit: str  # Of a million a second of what the measurements count.
+    unit: str
 
     @property
     def passed(self) -> bool:
@@ -83,11 +97,19 @@ class Contest:
         return "\n  ".join([self.title, *lines])
 
 
-def run_contest(
-    title: str, ours: Trial, peers: dict[str, Trial], runs: int, unit: str = "M edges/s"
-) -> Contest:
+def run_job(
+    job: Callable[[AnyGraph, Programs], Iterator[Contest]], graph: AnyGraph, settings: Settings
+) -> Iterator[Outcome]:
+    """The job's workers, and the memory that its trials hold, go when it ends."""
+    with Programs(settings) as programs:
+        for contest in job(graph, programs):
+            yield _run(contest, contest.runs or settings.runs)
+
+
+def _run(contest: Contest, runs: int) -> Outcome:
     """Run 0 warms up: it is checked like the others, but stays out of the medians."""
-    entries = [(Result(name), trial) for name, trial in ({"Edgeloam": ours} | peers).items()]
+    trials = {"Edgeloam": contest.ours} | contest.peers
+    entries = [(Result(name), trial) for name, trial in trials.items()]
     for run in range(runs + 1):
         first = run % len(entries)  # Nobody always runs first.
         for result, trial in entries[first:] + entries[:first]:
@@ -107,8 +129,8 @@ def run_contest(
     us, *others = (result for result, _ in entries)
     fastest = max((r for r in others if r.problem is None), key=lambda r: r.rate, default=None)
     if us.problem or fastest is None or fastest.rate == 0:
-        return Contest(title, us, others, None, None, unit)
-    return Contest(title, us, others, fastest.name, us.rate / fastest.rate, unit)
+        return Outcome(contest.title, us, others, None, None, contest.unit)
+    return Outcome(contest.title, us, others, fastest.name, us.rate / fastest.rate, contest.unit)
 
 
 def _number(value: float) -> str:

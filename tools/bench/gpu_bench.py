@@ -7,17 +7,15 @@ It needs PyTorch with CUDA. The status is 1 if Edgeloam fails or answers wrongly
 import argparse
 import gc
 import os
-import sys
-import tempfile
-from pathlib import Path
+import shutil
 from statistics import geometric_mean
 
 import torch
 
-from contest import Contest
+from contest import Outcome, run_job
 from gpu import pagerank, sample
 from gpu.graph import GpuGraph
-from programs import ContenderError, Programs, Settings
+from programs import Programs, Settings, absolute, drive
 
 JOBS = {
     "iteration": pagerank.run_iteration,
@@ -42,52 +40,46 @@ def plan(text: str) -> tuple[str, list[str]]:
     return graph, jobs.split(",")
 
 
-def parse_arguments() -> argparse.Namespace:
+def parse_arguments() -> Settings:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("plans", nargs="*", type=plan, metavar="GRAPH:JOBS", help=f"or a file ({' '.join(USUAL)})")
     add("--runs", type=int, default=3, help="timed runs, after one that warms up (3)")
-    add("--build", type=Path, default="build", help="the folder with bin/edgeloam (build)")
-    add("--work", type=Path, help="where stores are made; scale 26 takes 20 GB (BUILD)")
-    return parser.parse_intermixed_args()
+    add("--build", type=absolute, default="build", help="the folder with bin/edgeloam (build)")
+    add("--work", type=absolute, help="where stores are made; scale 26 takes 20 GB (BUILD)")
+    return parser.parse_intermixed_args(namespace=Settings(threads=len(os.sched_getaffinity(0))))
 
 
-def benchmark(args: argparse.Namespace, name: str, jobs: list[str], scratch: Path) -> list[Contest]:
-    threads = len(os.sched_getaffinity(0))
-    settings = Settings(threads, args.runs, build=args.build.absolute(), scratch=scratch.absolute())
+def run_plan(settings: Settings, name: str, jobs: list[str]) -> list[Outcome]:
     graph = GpuGraph(name, Programs(settings))
-    print(f"\n{name}: {graph.vertex_count} vertices, {graph.edge_count} edges, {threads} threads")
-    contests = []
+    size = f"{graph.vertex_count} vertices, {graph.edge_count} edges"
+    print(f"\n{name}: {size}, {settings.threads} threads")
+    outcomes = []
     for job in jobs:
         torch.cuda.empty_cache()
-        with Programs(settings) as programs:
-            for contest in JOBS[job](graph, programs):
-                print(contest.report(), flush=True)
-                contests.append(contest)
-    return contests
+        for outcome in run_job(JOBS[job], graph, settings):
+            print(outcome.report(), flush=True)
+            outcomes.append(outcome)
+    return outcomes
 
 
-def main() -> int:
-    args = parse_arguments()
+def benchmark(settings: Settings) -> bool:
     passed = True
     ratios = []
-    try:
-        for name, jobs in args.plans or map(plan, USUAL):
-            with tempfile.TemporaryDirectory(dir=args.work or args.build) as scratch:
-                contests = benchmark(args, name, jobs, Path(scratch))
-            passed &= all(contest.passed for contest in contests)
-            if name.startswith("kronecker-"):
-                ratios += [c.ratio for c in contests if c.ratio and c.title.endswith("as stored")]
-            gc.collect()  # A graph and its cache of ranks refer to each other.
-    except (ContenderError, OSError, ValueError) as error:
-        print(f"gpu_bench.py: {error}", file=sys.stderr)
-        return 1
+    for name, jobs in settings.plans or map(plan, USUAL):
+        outcomes = run_plan(settings, name, jobs)
+        passed &= all(outcome.passed for outcome in outcomes)
+        if name.startswith("kronecker-"):
+            ratios += [o.ratio for o in outcomes if o.ratio and o.title.endswith("as stored")]
+        shutil.rmtree(settings.scratch)
+        settings.scratch.mkdir()
+        gc.collect()  # A graph and its cache of ranks refer to each other.
     if len(ratios) > 1:
         print(
             f"\nKronecker iterations: {geometric_mean(ratios):.2f}x cuSPARSE, as a geometric mean"
         )
-    return 0 if passed else 1
+    return passed
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    drive(benchmark, parse_arguments())

@@ -4,14 +4,13 @@ import hashlib
 import json
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from edge_text import read_edges, write_edges
+from edge_text import Edges, read_edges, write_edges
 from programs import Programs, WrongAnswerError
 
 EDGE_FACTOR = 16
@@ -20,25 +19,9 @@ HEAVIEST = 100
 LATEST_TIME = 1_000_000
 
 
-@dataclass(frozen=True)
-class GraphSource:
-    file: Path | None
-    scale: int | None
-    uniform: bool
-    symmetric: bool
-
-    @property
-    def name(self) -> str:
-        generated = f"{'uniform' if self.uniform else 'kronecker'}-{self.scale}"
-        return (self.file.name if self.file else generated) + "-symmetric" * self.symmetric
-
-    @property
-    def cache_key(self) -> str:
-        if self.file is None:
-            return self.name
-        status = self.file.stat()
-        identity = f"{self.file} {status.st_size} {status.st_mtime_ns}"
-        return f"{self.name}-{hashlib.sha256(identity.encode()).hexdigest()[:8]}"
+def _fingerprint(file: Path) -> str:
+    status = file.stat()
+    return hashlib.sha256(f"{file} {status.st_size} {status.st_mtime_ns}".encode()).hexdigest()[:8]
 
 
 class Graph:
@@ -48,12 +31,16 @@ class Graph:
     Workers find both arrays in `folder`, as offsets.i64 and sources.i32.
     """
 
-    def __init__(self, source: GraphSource, work: Path, programs: Programs) -> None:
-        self._source = source
+    def __init__(self, programs: Programs) -> None:
         self._programs = programs
-        self.folder = work / source.cache_key
+        self._settings = settings = programs.settings
+        file = settings.graph
+        generated = f"{'uniform' if settings.uniform else 'kronecker'}-{settings.scale}"
+        self.name = (file.name if file else generated) + "-symmetric" * settings.symmetric
+        version = f"-{_fingerprint(file)}" if file else ""
+        self.folder = settings.scratch.parent / f"{self.name}{version}"
         self.folder.mkdir(exist_ok=True)
-        self._input = source.file or self.cached("generated.el", self._generate)
+        self._input = file or self.cached("generated.el", self._generate)
         self.sources = np.fromfile(self.cached("sources.i32", self._write_arrays), np.int32)
         self.offsets = np.fromfile(self.folder / "offsets.i64", np.int64)
         self.in_degrees = np.diff(self.offsets)
@@ -103,36 +90,45 @@ class Graph:
     @cached_property
     def plain_text(self) -> Path:
         """The edges in input order as tab-separated small integers, which every peer can read."""
-        if self._source.file is None and not self._source.symmetric:
+        if self._settings.graph is None and not self._settings.symmetric:
             return self._input
-        return self.cached("plain.el", lambda path: write_edges(path, self._read()[0]))
+        return self.cached("plain.el", lambda path: write_edges(path, self._read().pairs))
+
+    @cached_property
+    def text_with_data(self) -> Path:
+        """Each line has a source, a target, a weight and a time."""
+
+        def write(path: Path) -> None:
+            columns = [self.sources, self.targets(), self.weights, time_of(self.edge_keys)]
+            write_edges(path, np.column_stack([column.astype(np.int32) for column in columns]))
+
+        return self.cached("with_data.el", write)
 
     @cached_property
     def store(self) -> Path:
         """Imported from the input itself, and never kept: it belongs to the build under test."""
-        store = self._programs.settings.scratch / "store"
-        undirected = ["--undirected"] if self._source.symmetric else []
+        store = self._settings.scratch / "store"
+        undirected = ["--undirected"] if self._settings.symmetric else []
         self._programs.ours().run("import", store, self._input, *undirected)
         check_store(self._programs, store, self.vertex_count, self.edge_count)
         return store
 
     def _generate(self, path: Path) -> None:
-        scale = self._source.scale
-        assert scale is not None
-        if self._source.uniform:
+        scale = self._settings.scale
+        if self._settings.uniform:
             random = np.random.default_rng(RANDOM_SEED)
             write_edges(path, random.integers(0, 1 << scale, (EDGE_FACTOR << scale, 2), np.int32))
         else:
             flags = ["--scale", scale, "--edge-factor", EDGE_FACTOR, "--seed", RANDOM_SEED]
             self._programs.ours().run("generate", path, *flags)
 
-    def _read(self) -> tuple[NDArray[np.int32], int]:
+    def _read(self) -> Edges:
         edges = read_edges(self._input)
-        return (edges.both_ways() if self._source.symmetric else edges).pairs, edges.vertex_count
+        return edges.both_ways() if self._settings.symmetric else edges
 
     def _write_arrays(self, sources_path: Path) -> None:
-        pairs, vertex_count = self._read()
-        offsets, sources = group(pairs[:, 1], pairs[:, 0], vertex_count)
+        edges = self._read()
+        offsets, sources = group(edges.pairs[:, 1], edges.pairs[:, 0], edges.vertex_count)
         offsets.tofile(self.folder / "offsets.i64")
         sources.tofile(sources_path)
 

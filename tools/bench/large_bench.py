@@ -9,17 +9,15 @@ import json
 import os
 import statistics
 import subprocess
-import sys
-import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from programs import ContenderError
+from graph import EDGE_FACTOR
+from programs import Settings, absolute, drive
 from reference import require
 
-EDGE_FACTOR = 16
 SEEDS = 100_000
 
 
@@ -34,12 +32,12 @@ class Finished:
 
 
 class LargeGraph:
-    def __init__(self, args: argparse.Namespace, scratch: Path) -> None:
-        self._program = str(args.build.absolute() / "bin" / "edgeloam")
-        self._threads: int = args.threads
-        self._budget: int = args.memory << 20
-        self._scratch = scratch
-        self._store = scratch / "large.db"
+    def __init__(self, settings: Settings) -> None:
+        self._program = str(settings.build / "bin" / "edgeloam")
+        self._threads = settings.threads
+        self._budget = settings.memory << 20
+        self._scratch = settings.scratch
+        self._store = settings.scratch / "large.db"
 
     def _command(self, *arguments: object) -> list[str]:
         return [self._program, *map(str, arguments), "--threads", str(self._threads)]
@@ -117,24 +115,22 @@ class LargeGraph:
         file.write_text("\n".join(seeds))
 
 
-def main() -> int:
+def parse_arguments() -> Settings:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--scale", type=int, default=26, help="2^SCALE ids and 16 edges an id (26)")
     add("--memory", type=int, default=2048, help="the budget, in MiB (2048)")
     add("--threads", type=int, default=len(os.sched_getaffinity(0)), help="(all cores)")
-    add("--build", type=Path, default="build", help="the folder with bin/edgeloam (build)")
-    args = parser.parse_args()
-    try:
-        with tempfile.TemporaryDirectory(prefix="scratch-", dir=args.build) as scratch:
-            graph = LargeGraph(args, Path(scratch))
-            graph.import_from_pipe(args.scale, graph.rate_in_memory(args.scale - 4))
-            graph.query()
-    except (ContenderError, OSError) as error:
-        print(f"large_bench.py: {error}", file=sys.stderr)
-        return 1
-    return 0
+    add("--build", type=absolute, default="build", help="the folder with bin/edgeloam (build)")
+    return parser.parse_args(namespace=Settings())
+
+
+def benchmark(settings: Settings) -> bool:
+    graph = LargeGraph(settings)
+    graph.import_from_pipe(settings.scale, graph.rate_in_memory(settings.scale - 4))
+    graph.query()
+    return True  # A step that fails raises.
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    drive(benchmark, parse_arguments())

@@ -1,19 +1,25 @@
 """Finds and starts the programs that take part: commands, and workers that outlive a run.
 
 A worker gets its settings as one JSON argument, loads its graph, and then answers each line of JSON
-on standard input with one on standard output. It times the work itself, and afterwards leaves its
-answer as raw arrays in the folder that the request names.
+on standard input with one on standard output. An array in a request travels as the path of a raw
+file. A worker times the work itself, and afterwards leaves its answer as raw arrays in the folder
+that the request names.
 """
 
+import argparse
 import contextlib
 import json
 import os
 import shutil
 import subprocess
 import sys
-from dataclasses import dataclass, field
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 # Each peer's name on the command line, and the module that shows it to be installed.
 PYTHON_PEERS = {
@@ -41,17 +47,42 @@ class WrongAnswerError(ContenderError):
     verdict = "WRONG ANSWER"
 
 
-@dataclass(frozen=True)
-class Settings:
+class Settings(argparse.Namespace):
+    """A driver's arguments, which its parser fills in. These are the ones that jobs read."""
+
     threads: int
     runs: int
     build: Path
+    work: Path | None = None  # Where the scratch folder is made, if not in the build.
     scratch: Path  # Deleted when the benchmark ends.
-    batches: int = 0
-    memory_bytes: int = 0
-    crowd_seconds: int = 0
-    gap: Path | None = None
-    pythons: dict[str, str] = field(default_factory=dict)
+    batches: int
+    memory: int  # In MiB.
+    seconds: int
+    gap: Path | None
+    python: str
+    graph: Path | None
+    scale: int
+    uniform: bool
+    symmetric: bool
+    shrink: int
+
+
+def absolute(text: str) -> Path:
+    return Path(text).absolute()
+
+
+def drive(benchmark: Callable[[Settings], bool], settings: Settings) -> None:
+    """Gives it a scratch folder of its own. Unless it passes, the program ends with status 1."""
+    try:
+        if settings.work:
+            settings.work.mkdir(parents=True, exist_ok=True)
+        work = settings.work or settings.build
+        with tempfile.TemporaryDirectory(prefix="scratch-", dir=work) as scratch:
+            settings.scratch = Path(scratch)
+            if not benchmark(settings):
+                sys.exit(1)
+    except (ContenderError, OSError, ValueError) as error:
+        sys.exit(f"{Path(sys.argv[0]).name}: {error}")
 
 
 @dataclass(frozen=True)
@@ -100,6 +131,10 @@ class Worker:
         # An earlier answer must not pass for this one.
         shutil.rmtree(self.answer, ignore_errors=True)
         self.answer.mkdir()
+        for name, value in request.items():
+            if isinstance(value, np.ndarray):
+                request[name] = file = self.answer.with_name(f"{name}.{value.dtype}")
+                value.tofile(file)
         with contextlib.suppress(BrokenPipeError):
             line = json.dumps(request | {"answer": self.answer}, default=str)
             print(line, file=requests, flush=True)
@@ -125,14 +160,17 @@ class Programs(contextlib.ExitStack):
     def ours(self, name: str = "edgeloam") -> Program:
         """A program of our build, with no tuning that a user would not have."""
         # A build folder that was copied to another machine has lost its run path.
-        libraries = [str(self.settings.build / "lib"), os.environ.get("LD_LIBRARY_PATH")]
-        environment = {"LD_LIBRARY_PATH": os.pathsep.join(filter(None, libraries))}
+        environment = _search_path("LD_LIBRARY_PATH", self.settings.build / "lib")
         return _binary(self.settings.build / "bin" / name, environment)
 
-    def built_peer(self, name: str) -> Program:
+    def our_worker(self, name: str, **config: object) -> Worker:
+        return self.worker(self.ours(f"edgeloam-bench-{name}"), **config)
+
+    def peer_worker(self, name: str, **config: object) -> Worker:
         """A worker of our build that drives a peer's library."""
-        program = self.ours(name)
-        return _binary(Path(program.command[0]), program.environment | self._peer_environment())
+        program = self.ours(f"edgeloam-bench-{name}")
+        program.environment.update(self._peer_environment())
+        return self.worker(program, **config)
 
     def gap(self, name: str) -> Program:
         if self.settings.gap is None:
@@ -142,18 +180,14 @@ class Programs(contextlib.ExitStack):
     def python_peer(
         self, peer: str, module: str, threads: int | None = None, tuned: bool = True
     ) -> Program:
-        python, package = self.settings.pythons[peer], PYTHON_PEERS[peer]
+        python = getattr(self.settings, f"{peer}_python") or self.settings.python
+        package = PYTHON_PEERS[peer]
         probe = f"import importlib.util, sys; sys.exit(not importlib.util.find_spec('{package}'))"
         found = shutil.which(python) and subprocess.call([python, "-c", probe]) == 0
-        paths = [
-            str(Path(__file__).absolute().parent),
-            str(self.settings.build / "python"),
-            os.environ.get("PYTHONPATH"),
-        ]
+        paths = _search_path("PYTHONPATH", Path(__file__).parent, self.settings.build / "python")
         return Program(
             [python, "-m", f"workers.{module}"],
-            (self._peer_environment(threads) if tuned else {})
-            | {"PYTHONPATH": os.pathsep.join(filter(None, paths))},
+            (self._peer_environment(threads) if tuned else {}) | paths,
             missing=None if found else f"{python} has no {package}; see --{peer}-python",
         )
 
@@ -170,6 +204,11 @@ class Programs(contextlib.ExitStack):
             "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"
             f":glibc.malloc.mmap_threshold={32 << 20}:glibc.malloc.trim_threshold={1 << 30}",
         }
+
+
+def _search_path(variable: str, *first: Path) -> dict[str, str]:
+    folders = [*(str(folder.absolute()) for folder in first), os.environ.get(variable)]
+    return {variable: os.pathsep.join(filter(None, folders))}
 
 
 def _binary(path: Path, environment: dict[str, str]) -> Program:

@@ -21,24 +21,14 @@ def require(condition: object, complaint: str) -> None:
         raise WrongAnswerError(complaint)
 
 
-def sum_over_in_edges(graph: Graph, values: NDArray[np.float64]) -> NDArray[np.float64]:
-    sums = np.zeros(graph.vertex_count)
-    reached = graph.in_degrees > 0
-    sums[reached] = np.add.reduceat(values[graph.sources], graph.offsets[:-1][reached])
-    return sums
-
-
-def pagerank(
-    graph: Graph,
-    iterations: int,
-    *,
-    spread_dangling: bool = True,
-) -> NDArray[np.float64]:
+def pagerank(graph: Graph, iterations: int, *, spread_dangling: bool) -> NDArray[np.float64]:
     count = graph.vertex_count
-    scores = np.full(count, 1 / count)
+    scores, sums = np.full(count, 1 / count), np.zeros(count)
+    reached = graph.in_degrees > 0
     for _ in range(iterations):
         dangling = scores[graph.out_degrees == 0].sum() if spread_dangling else 0
-        sums = sum_over_in_edges(graph, scores / np.maximum(graph.out_degrees, 1))
+        shares = scores / np.maximum(graph.out_degrees, 1)
+        sums[reached] = np.add.reduceat(shares[graph.sources], graph.offsets[:-1][reached])
         previous, scores = scores, (1 - DAMPING) / count + DAMPING * (sums + dangling / count)
         if np.abs(scores - previous).sum() < SETTLED:
             break
@@ -77,8 +67,8 @@ def check_sample(
     sample: Subgraph,
     seeds: NDArray[np.int64],
     fanouts: list[int],
-    resamples: bool,
-    times: NDArray[np.int64] | None,
+    resamples: bool = False,
+    times: NDArray[np.int64] | None = None,
 ) -> None:
     """With `resamples`, a hop expands every vertex so far, and not only the new ones.
 

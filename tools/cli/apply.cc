@@ -1,10 +1,9 @@
 #include <fmt/core.h>
 
-#include <memory>
-
 #include "tools/cli/commands.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/output.h"
+#include "tools/cli/table_output.h"
 #include "tools/cli/terminal.h"
 
 namespace edgeloam::cli {
@@ -14,15 +13,6 @@ struct ApplyArguments {
   StoreArguments store;
   std::string file;
 };
-
-// False where there is no vertex.
-template <class Kind>
-bool has_ids_of(const Snapshot& graph, const std::string& type) {
-  Index vertex = 0;
-  while (vertex < graph.index_count(type) && !graph.has_index(vertex, type)) ++vertex;
-  return vertex < graph.index_count(type) &&
-         std::holds_alternative<Kind>(graph.id_of(vertex, type));
-}
 
 void run(ApplyArguments& arguments) {
   // First, so that a slow pipe does not keep other writers out.
@@ -37,7 +27,7 @@ void run(ApplyArguments& arguments) {
                     batch.size(), after.vertex_count() - before.vertex_count(),
                     after.edge_count() - before.edge_count(), commit));
     for (const std::string& type : after.schema().vertex_types) {
-      if (has_ids_of<std::int64_t>(before, type) && has_ids_of<std::string>(after, type))
+      if (before.vertex_count(type) > 0 && !has_text_ids(before, type) && has_text_ids(after, type))
         notice("the store's ids were all integers, and these edits added a text id");
     }
   } catch (const Error& error) {
@@ -51,14 +41,12 @@ void run(ApplyArguments& arguments) {
 void add_apply(CLI::App& program) {
   CLI::App& command =
       add_command(program, "apply", "Commit a file of edits, all or none", "graph.db edits.txt");
-  const auto arguments = std::make_shared<ApplyArguments>();
-  arguments->store.add_to(command);
+  auto& arguments = add_action<ApplyArguments>(command, run);
   command
-      .add_option("FILE", arguments->file,
+      .add_option("FILE", arguments.file,
                   "Lines of + SOURCE TARGET [weight=W] [time=T], - SOURCE TARGET, +v ID, -v ID and "
                   "= COLUMN ID VALUE..., each with type=NAME where needed; - is standard input")
       ->required();
-  command.callback([arguments] { run(*arguments); });
 }
 
 }  // namespace edgeloam::cli

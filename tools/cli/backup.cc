@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <memory>
-
 #include "tools/cli/commands.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/output.h"
@@ -29,10 +27,8 @@ void run(BackupArguments& arguments) {
 void add_backup(CLI::App& program) {
   CLI::App& command = add_command(
       program, "backup", "Copy every commit so far, even while a writer runs", "graph.db copy.db");
-  const auto arguments = std::make_shared<BackupArguments>();
-  arguments->store.add_to(command);
-  command.add_option("DIR", arguments->destination, "A new or empty folder")->required();
-  command.callback([arguments] { run(*arguments); });
+  auto& arguments = add_action<BackupArguments>(command, run);
+  command.add_option("DIR", arguments.destination, "A new or empty folder")->required();
 }
 
 }  // namespace edgeloam::cli

@@ -48,10 +48,10 @@ void write_batch_lines(const Subgraph& batch, const Schema& schema, const BatchF
     if (batch.edges_per_hop[group] == 0) continue;
     const std::string prefix = fmt::format("{}\t{}\t", batch.batch, group % hops + 1);
     const std::string type =
-        cell_text(edge_type_name(schema, static_cast<int>(group / hops)), '\n');
+        format.type_names.empty() ? "" : "\t" + cell_text(format.type_names[group / hops], '\n');
     for (const std::size_t end = edge + batch.edges_per_hop[group]; edge < end; ++edge) {
       write_pair(prefix, sources[edge], targets[edge]);
-      if (format.with_types) output.text("\t").text(type);
+      output.text(type);
       if (!batch.edge_ids.empty()) output.text("\t").integer(batch.edge_ids[edge]);
       if (format.with_seeds) output.text("\t").integer(batch.seed_of[sources[edge]]);
       output.text("\n");
@@ -62,21 +62,11 @@ void write_batch_lines(const Subgraph& batch, const Schema& schema, const BatchF
 void write_batch_json(const Subgraph& batch, const Schema& schema, Output& output) {
   nlohmann::ordered_json document{{"batch", batch.batch}, {"ids", nlohmann::ordered_json::array()}};
   for (const Id& id : batch.vertex_ids) document["ids"].push_back(to_string(id));
-  const auto add = [&](const char* name, const std::vector<std::int64_t>& values) {
-    document[name] = values;
-  };
-  add("vertices", batch.vertices);
-  add("neighbors", batch.neighbors);
-  add("expanded", batch.expanded);
-  add("vertices_per_hop", batch.vertices_per_hop);
-  add("edges_per_hop", batch.edges_per_hop);
-  add("vertex_type_starts", batch.vertex_type_starts);
-  add("edge_type_starts", batch.edge_type_starts);
-  add("positions", batch.positions);
-  add("seed_of", batch.seed_of);
-  add("link_sources", batch.link_sources);
-  add("link_targets", batch.link_targets);
-  add("edge_ids", batch.edge_ids);
+  detail::for_each_field<Subgraph>([&](auto field) {
+    const auto& values = batch.*field.kMember;
+    if constexpr (std::is_same_v<decltype(values), const std::vector<std::int64_t>&>)
+      document[field.name] = values;
+  });
   document["columns"] = nlohmann::ordered_json::array();
   for (const Rows& rows : batch.columns) document["columns"].push_back(rows_json(rows, schema));
   output.json(document);

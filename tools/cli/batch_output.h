@@ -9,7 +9,7 @@ namespace edgeloam::cli {
 
 struct BatchFormat {
   Direction direction = Direction::kIn;
-  bool with_types = false;
+  std::vector<std::string> type_names;  ///< Of the edge types, if lines are to have them.
   bool with_seeds = false;
 };
 

@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <memory>
-
 #include "tools/cli/commands.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/output.h"
@@ -28,9 +26,7 @@ void add_compact(CLI::App& program) {
   CLI::App& command =
       add_command(program, "compact",
                   "Seal pending edits into their partitions, and free old files", "graph.db");
-  const auto store = std::make_shared<StoreArguments>();
-  store->add_to(command);
-  command.callback([store] { compact_store(*store); });
+  add_action(command, compact_store).add_to(command);
 }
 
 }  // namespace edgeloam::cli

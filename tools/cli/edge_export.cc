@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 #include <utility>
 
 #include "tools/cli/terminal.h"
@@ -27,10 +28,9 @@ std::string npy_header(std::int64_t edges) {
 
 EdgeExport::EdgeExport(const Snapshot& graph, ExportOptions options)
     : graph_(graph), schema_(graph.schema()), options_(std::move(options)) {
-  for (int type = 0; type < std::ssize(schema_.edge_types); ++type) {
-    if (options_.type.empty() || type == find_edge_type(schema_, options_.type))
-      types_.push_back(type);
-  }
+  types_.resize(options_.type.empty() ? schema_.edge_types.size() : 1);
+  std::iota(types_.begin(), types_.end(),
+            options_.type.empty() ? 0 : find_edge_type(schema_, options_.type));
   for (const auto& [name, present] :
        {std::pair("types", has_types()), std::pair("weights", has(&EdgeType::has_weights)),
         std::pair("times", has(&EdgeType::has_times)), std::pair("ids", has(&EdgeType::has_ids))}) {
@@ -73,8 +73,9 @@ void EdgeExport::for_each_edge(const std::filesystem::path& file, const Visit& v
     for (Index vertex = 0; vertex < std::ssize(written_sources); ++vertex) {
       if (file != "-" && vertex % 1024 == 0) show_progress(progress);
       if (!graph_.has_index(vertex, sources)) continue;
-      const Id source = id_of(vertex, sources);
-      for (Neighbor& edge : graph_.edges(vertex, Direction::kOut, name)) {
+      std::vector<Neighbor> edges = graph_.edges(vertex, Direction::kOut, name);
+      const Id source = edges.empty() ? Id() : id_of(vertex, sources);
+      for (Neighbor& edge : edges) {
         // It shares the column with types that have ids, and no two of its edges may share one.
         if (!schema_.edge_types[number].has_ids) edge.id = next_id++;
         visit(source, id_of(edge.vertex, targets), edge, name);

@@ -1,6 +1,5 @@
 #include <filesystem>
 #include <map>
-#include <memory>
 
 #include "tools/cli/commands.h"
 #include "tools/cli/edge_export.h"
@@ -65,22 +64,20 @@ void run(ExportArguments& arguments) {
 
 void add_export(CLI::App& program) {
   CLI::App& command = add_command(program, "export", "Write out every edge", "graph.db edges.csv");
-  const auto arguments = std::make_shared<ExportArguments>();
-  ExportOptions& options = arguments->options;
-  arguments->store.add_to(command);
-  command.add_option("FILE", arguments->file, "- is standard output")->required();
-  add_choice_flag(command, "--format", arguments->format, export_formats(),
+  auto& arguments = add_action<ExportArguments>(command, run);
+  ExportOptions& options = arguments.options;
+  command.add_option("FILE", arguments.file, "- is standard output")->required();
+  add_choice_flag(command, "--format", arguments.format, export_formats(),
                   "By default the file's extension, or else tsv; csv has a header");
   command.add_option("--type", options.type, "Only this edge type");
   command.add_flag("--edge-data", options.with_data,
                    "Add the type, the weight, the time and the id, where edges have them");
-  add_vertex_files_flag(command, arguments->vertex_files,
+  add_vertex_files_flag(command, arguments.vertex_files,
                         "FILE or TYPE=FILE: also write every id, as CSV or .parquet");
   command.add_flag(
       "--renumber", options.renumber,
       "Write numbers from 0, or from 1 in mtx, in place of ids; --vertices gives both");
-  add_spreadsheet_flag(command, arguments->for_spreadsheet);
-  command.callback([arguments] { run(*arguments); });
+  add_spreadsheet_flag(command, arguments.for_spreadsheet);
 }
 
 }  // namespace edgeloam::cli

@@ -58,7 +58,7 @@ Database StoreArguments::open() {
 
 Database StoreArguments::open_to_write() {
   options.access = Access::kWrite;
-  options.background_compaction = false;  // a command would end before it did
+
   return open();
 }
 
@@ -84,7 +84,6 @@ void add_card_flags(CLI::App& command, OpenOptions& options) {
 
 void add_direction_flag(CLI::App& command, Direction& direction) {
   add_choice_flag(command, "--direction", direction,
-                  {{"in", Direction::kIn}, {"out", Direction::kOut}},
                   direction == Direction::kIn ? "Edges to follow (in)" : "Edges to follow (out)");
 }
 

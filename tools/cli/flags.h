@@ -7,6 +7,7 @@
 #include <charconv>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -27,6 +28,16 @@ struct StoreArguments {
   std::string folder;
   OpenOptions options;
 };
+
+/// Makes the command call `run`, and returns the arguments for its flags to fill in. Where those
+/// have a `store`, the command gets its flags too.
+template <class Arguments>
+Arguments& add_action(CLI::App& command, void (*run)(Arguments&)) {
+  const auto arguments = std::make_shared<Arguments>();
+  command.callback([arguments, run] { run(*arguments); });
+  if constexpr (requires { arguments->store; }) arguments->store.add_to(command);
+  return *arguments;
+}
 
 void add_resource_flags(CLI::App& command, Resources& resources);
 void add_device_flag(CLI::App& command, Device& device, const std::string& choices);
@@ -81,6 +92,13 @@ CLI::Option* add_choice_flag(CLI::App& command, const std::string& name, Value& 
                              const std::map<std::string, Value>& choices, const std::string& help) {
   const auto store = [&target, choices](const std::string& text) { target = choices.at(text); };
   return command.add_option_function<std::string>(name, store, help)->check(CLI::IsMember(choices));
+}
+
+template <detail::Chosen Enum>
+CLI::Option* add_choice_flag(CLI::App& command, const std::string& name, Enum& target,
+                             const std::string& help) {
+  const auto choices = detail::choices_by_name<Enum>();
+  return add_choice_flag<Enum>(command, name, target, {choices.begin(), choices.end()}, help);
 }
 
 }  // namespace edgeloam::cli

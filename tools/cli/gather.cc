@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <memory>
 #include <numeric>
 
 #include "tools/cli/commands.h"
@@ -48,15 +47,18 @@ void gather_in_order(const GatherArguments& arguments, const Snapshot& graph, Ou
   const Column& first = schema.columns[find_column(schema, options.columns[0], options.type)];
   const std::string type =
       first.of_edges ? edge_type_name(schema, first.type) : schema.vertex_types[first.type];
+  std::size_t row_bytes = sizeof(Index);
   for (const std::string& name : options.columns) {
-    if (schema.columns[find_column(schema, name, type)].of_edges != first.of_edges)
+    const Column& column = schema.columns[find_column(schema, name, type)];
+    if (column.of_edges != first.of_edges)
       throw CLI::ValidationError("COLUMNS", "give columns of vertices, or of edges");
+    row_bytes += column.row_bytes();
   }
   const std::vector<Index> indices = first.of_edges
                                          ? edge_ids_of(arguments.ids, graph.edge_id_count(type))
                                          : arguments.ids.read(graph, type);
   for (std::span<const Index> left = indices; !left.empty();) {
-    const auto part = left.first(std::min(left.size(), kBytesAtOnce / first.row_bytes() + 1));
+    const auto part = left.first(std::min(left.size(), kBytesAtOnce / row_bytes + 1));
     RowBatch batch{.indices = {part.begin(), part.end()}};
     for (const std::string& name : options.columns)
       batch.columns.push_back(graph.gather(name, part, type));
@@ -84,14 +86,13 @@ void add_gather(CLI::App& program) {
   CLI::App& command =
       add_command(program, "gather", "Print rows of columns, as lines of an id and its values",
                   "graph.db x,label --ids 42,7");
-  const auto arguments = std::make_shared<GatherArguments>();
-  RowLoaderOptions& options = arguments->options;
-  arguments->store.add_to(command);
+  auto& arguments = add_action<GatherArguments>(command, run);
+  RowLoaderOptions& options = arguments.options;
   add_list_flag(command, "COLUMNS", options.columns, "Their names, as in x,label")->required();
-  arguments->ids.add_to(command, "ids");
+  arguments.ids.add_to(command, "ids");
   command.add_option("--type", options.type, "Their vertex or edge type");
   auto* shuffle = command
-                      .add_flag("--shuffle", arguments->shuffle,
+                      .add_flag("--shuffle", arguments.shuffle,
                                 "Read randomly placed runs into a buffer, and shuffle that")
                       ->needs("--all");
   add_integer_flag(command, "--run-rows", options.run_rows, std::int64_t{1}, "Rows in a run (256)")
@@ -100,7 +101,6 @@ void add_gather(CLI::App& program) {
                    "Rows in the buffer (65536)")
       ->needs(shuffle);
   add_random_flags(command, options.random_seed, options.epoch);
-  command.callback([arguments] { run(*arguments); });
 }
 
 }  // namespace edgeloam::cli

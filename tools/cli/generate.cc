@@ -1,19 +1,77 @@
+#include <Random123/philox.h>
+
 #include <algorithm>
+#include <array>
 #include <charconv>
+#include <cstdint>
 #include <deque>
 #include <filesystem>
 #include <future>
-#include <memory>
 #include <thread>
+#include <utility>
 
 #include "tools/cli/commands.h"
 #include "tools/cli/flags.h"
-#include "tools/cli/kronecker.h"
 #include "tools/cli/output.h"
 #include "tools/cli/terminal.h"
 
 namespace edgeloam::cli {
 namespace {
+
+// A quadrant is chosen with chances 0.57, 0.19, 0.19 and 0.05, by 16 random bits.
+constexpr auto kEndOfA = static_cast<unsigned>(0.57 * 65536);
+constexpr auto kEndOfB = static_cast<unsigned>(0.76 * 65536);
+constexpr auto kEndOfC = static_cast<unsigned>(0.95 * 65536);
+constexpr int kLevelsPerBlock = 8;
+constexpr std::uint64_t kPermutationBlock = UINT64_MAX;
+
+philox2x64_ctr_t random_block(std::uint64_t seed, std::uint64_t number, std::uint64_t block) {
+  return philox2x64_R(10, {{number, block}}, {{seed}});
+}
+
+/// Graph500's Kronecker graph on 2^scale ids. Each edge is a function of its number, so any thread
+/// can make any edge, and nothing is kept in memory.
+class Kronecker {
+ public:
+  static constexpr int kMaxScale = 32;
+
+  Kronecker(int scale, std::uint64_t seed) : scale_(scale), seed_(seed) {
+    for (std::size_t i = 0; i < round_keys_.size(); ++i) {
+      round_keys_[i] = random_block(seed, i, kPermutationBlock).v[0];
+    }
+  }
+
+  std::pair<std::uint64_t, std::uint64_t> edge(std::uint64_t number) const {
+    std::uint64_t source = 0;
+    std::uint64_t target = 0;
+    for (int block = 0; block * kLevelsPerBlock < scale_; ++block) {
+      const philox2x64_ctr_t bits = random_block(seed_, number, block);
+      for (int level = 0; level < kLevelsPerBlock; ++level) {
+        const auto draw = static_cast<std::uint16_t>(bits.v[level / 4] >> (level % 4 * 16));
+        const unsigned quadrant =
+            unsigned{draw >= kEndOfA} + unsigned{draw >= kEndOfB} + unsigned{draw >= kEndOfC};
+        source = source << 1 | quadrant >> 1;
+        target = target << 1 | (quadrant & 1);
+      }
+    }
+    return {permute(source), permute(target)};
+  }
+
+ private:
+  // Each step is invertible on scale_ bits. The mask also drops the levels beyond the scale.
+  std::uint64_t permute(std::uint64_t id) const {
+    const std::uint64_t mask = (std::uint64_t{1} << scale_) - 1;
+    for (const std::uint64_t key : round_keys_) {
+      id = (id * (key | 1) + (key >> 32)) & mask;
+      id ^= id >> ((scale_ + 1) / 2);
+    }
+    return id;
+  }
+
+  int scale_;
+  std::uint64_t seed_;
+  std::array<std::uint64_t, 3> round_keys_{};
+};
 
 constexpr std::uint64_t kBlockEdges = 1 << 15;
 constexpr std::uint64_t kMaxLineBytes = 22;
@@ -49,7 +107,7 @@ std::uint64_t blocks_in_flight(const Resources& resources) {
   return std::max<std::uint64_t>(blocks, 1);
 }
 
-void run(const GenerateArguments& arguments) {
+void run(GenerateArguments& arguments) {
   if (arguments.scale > Kronecker::kMaxScale) {
     throw CLI::ValidationError("--scale", "the largest is " + std::to_string(Kronecker::kMaxScale));
   }
@@ -74,14 +132,12 @@ void run(const GenerateArguments& arguments) {
 void add_generate(CLI::App& program) {
   CLI::App& command = add_command(program, "generate", "Write a Graph500 Kronecker edge list",
                                   "- --scale 20 | edgeloam import graph.db -");
-  const auto arguments = std::make_shared<GenerateArguments>();
-  command.add_option("FILE", arguments->file, "- is standard output")->required();
-  add_integer_flag(command, "--scale", arguments->scale, 1, "Ids are below 2^N")->required();
-  add_integer_flag(command, "--edge-factor", arguments->edge_factor, 1, "Edges for each id (16)");
-  add_integer_flag(command, "--seed", arguments->seed, std::uint64_t{0},
-                   "The generator's seed (0)");
-  add_resource_flags(command, arguments->resources);
-  command.callback([arguments] { run(*arguments); });
+  auto& arguments = add_action<GenerateArguments>(command, run);
+  command.add_option("FILE", arguments.file, "- is standard output")->required();
+  add_integer_flag(command, "--scale", arguments.scale, 1, "Ids are below 2^N")->required();
+  add_integer_flag(command, "--edge-factor", arguments.edge_factor, 1, "Edges for each id (16)");
+  add_integer_flag(command, "--seed", arguments.seed, std::uint64_t{0}, "The generator's seed (0)");
+  add_resource_flags(command, arguments.resources);
 }
 
 }  // namespace edgeloam::cli

@@ -1,9 +1,11 @@
+#include <edgeloam/import_options.h>
 #include <fmt/core.h>
 
-#include <memory>
+#include <filesystem>
+#include <optional>
+#include <string>
 #include <vector>
 
-#include "tools/cli/bad_line_file.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/output.h"
@@ -11,6 +13,49 @@
 
 namespace edgeloam::cli {
 namespace {
+
+/// The rows that an import skipped, each under a comment with the cause, so that the file can be
+/// mended and appended. It is made at the first of them, and overwrites nothing.
+class BadLineFile {
+ public:
+  /// An empty `path` means one beside the store.
+  BadLineFile(const std::filesystem::path& store, const std::filesystem::path& path) : path_(path) {
+    std::filesystem::path beside = std::filesystem::absolute(store).lexically_normal();
+    if (!beside.has_filename()) beside = beside.parent_path();
+    for (int number = 1; path.empty() && (number == 1 || exists(path_)); ++number)
+      path_ = beside.string() + ".bad-lines" + (number > 1 ? "-" + std::to_string(number) : "") +
+              ".txt";
+    if (std::filesystem::is_regular_file(path_))
+      throw Error(ErrorCode::kAlreadyExists,
+                  path_.string() + " exists, and may hold rows that were skipped before");
+  }
+
+  const std::filesystem::path& path() const { return path_; }
+
+  void add(const BadLine& line) {
+    if (!output_) output_.emplace(path_);
+    if (!line.is_vertex && !header_ && !header_.emplace(line.header).empty())
+      output_->text(line.header).text("\n");
+    write_comment(with_flags(line.message));
+    // Any other row would be misread under that header.
+    !line.is_vertex&& line.header == header_ ? (void)output_->text(line.text).text("\n")
+                                             : write_comment(line.text);
+  }
+  void finish() {
+    if (output_) output_->finish();
+  }
+
+ private:
+  void write_comment(std::string_view text) {
+    output_->text("# ");
+    for (const char& c : text) output_->text({&c, 1}).text(c == '\n' || c == '\r' ? "# " : "");
+    output_->text("\n");
+  }
+
+  std::filesystem::path path_;
+  std::optional<std::string> header_;
+  std::optional<Output> output_;
+};
 
 struct ImportArguments {
   std::string folder;
@@ -77,36 +122,22 @@ void add_import(CLI::App& program) {
       add_command(program, "import",
                   "Build a store from edge lists, CSV, Parquet, arrays or a data set's folder",
                   "graph.db follows.csv.gz --src follower --dst followed");
-  const auto arguments = std::make_shared<ImportArguments>();
-  ImportOptions& options = arguments->options;
-  command.add_option("DB", arguments->folder, "A new or empty folder")->required();
-  command.add_option("FILE", arguments->files,
+  auto& arguments = add_action<ImportArguments>(command, run);
+  ImportOptions& options = arguments.options;
+  command.add_option("DB", arguments.folder, "A new or empty folder")->required();
+  command.add_option("FILE", arguments.files,
                      "Plain, gzip, bzip2, xz, zstd or zip, or a folder; - is standard input");
   command
-      .add_option("--edges", arguments->typed_files,
+      .add_option("--edges", arguments.typed_files,
                   "SOURCE_TYPE:RELATION:TARGET_TYPE=FILE, in place of FILE, for each typed file")
       ->allow_extra_args(false);
   add_vertex_files_flag(command, options.vertex_files,
                         "FILE or TYPE=FILE: vertices, even with no edge, and their features");
   command
-      .add_option("--id-column", arguments->id_column,
+      .add_option("--id-column", arguments.id_column,
                   "Its column of ids: a name, or a number from 1")
       ->needs("--vertices");
-  add_choice_flag(command, "--format", options.format,
-                  {{"auto", FileFormat::kAuto},
-                   {"edgelist", FileFormat::kEdgeList},
-                   {"csv", FileFormat::kCsv},
-                   {"tsv", FileFormat::kTsv},
-                   {"mtx", FileFormat::kMatrixMarket},
-                   {"npy", FileFormat::kNumpy},
-                   {"npz", FileFormat::kNumpy},
-                   {"graphalytics", FileFormat::kGraphalytics},
-                   {"konect", FileFormat::kKonect},
-                   {"triples", FileFormat::kTriples},
-                   {"parquet", FileFormat::kParquet},
-                   {"arrow", FileFormat::kParquet},
-                   {"ogb", FileFormat::kOgb}},
-                  "The files' format (auto)");
+  add_choice_flag(command, "--format", options.format, "The files' format (auto)");
   add_text_flags(command, options.delimiter, options.header);
   command.add_option("--src", options.source_column,
                      "The source column's name, or its number from 1");
@@ -123,22 +154,21 @@ void add_import(CLI::App& program) {
   command.add_flag("--undirected", options.undirected, "Store each edge in both directions");
   command.add_flag("--dedup", options.dedup, "Keep the first of each set of parallel edges");
   auto* skip =
-      command.add_flag("--skip-bad-lines", arguments->skip_bad_lines,
+      command.add_flag("--skip-bad-lines", arguments.skip_bad_lines,
                        "Go on past rows that cannot be read, and write them to a side file");
-  command.add_option("--bad-lines", arguments->bad_line_file, "That file (DB.bad-lines.txt)")
+  command.add_option("--bad-lines", arguments.bad_line_file, "That file (DB.bad-lines.txt)")
       ->needs(skip);
   auto* append =
-      command.add_flag("--append", arguments->append, "Add to a store that exists, as one commit");
+      command.add_flag("--append", arguments.append, "Add to a store that exists, as one commit");
   add_size_flag(command, "--chunk-size", options.chunk_bytes, "A multiple of 4KiB (4MiB)")
       ->excludes(append);
   add_size_flag(command, "--partition-size", options.partition_bytes,
                 "The size of a partition's file (32MiB)")
       ->excludes(append);
-  add_list_flag(command, "--folders", arguments->folders,
+  add_list_flag(command, "--folders", arguments.folders,
                 "Deal the partitions among these folders, such as /mnt/a,/mnt/b")
       ->excludes(append);
   add_resource_flags(command, options.resources);
-  command.callback([arguments] { run(*arguments); });
 }
 
 }  // namespace edgeloam::cli

@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <memory>
-
 #include "tools/cli/commands.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/output.h"
@@ -35,13 +33,12 @@ void add_import_column(CLI::App& program) {
       add_command(program, "import-column",
                   "Add features or labels from .npy, .npz, Parquet or text, all or nothing",
                   "graph.db x features.csv --id-column paper --dtype float16");
-  const auto arguments = std::make_shared<ColumnArguments>();
-  ColumnOptions& options = arguments->options;
-  arguments->store.add_to(command);
-  command.add_option("NAME", arguments->name, "The column; one of the same shape is replaced")
+  auto& arguments = add_action<ColumnArguments>(command, run);
+  ColumnOptions& options = arguments.options;
+  command.add_option("NAME", arguments.name, "The column; one of the same shape is replaced")
       ->required();
   command
-      .add_option("FILE", arguments->file,
+      .add_option("FILE", arguments.file,
                   "A row for each vertex, in the order of `gather --all`: ids as sorted by import, "
                   "then later ones")
       ->required();
@@ -54,7 +51,6 @@ void add_import_column(CLI::App& program) {
       "or int64 for one column of integers or labels)");
   add_choice_flag(
       command, "--order", options.order,
-      {{"auto", RowOrder::kAuto}, {"index", RowOrder::kByIndex}, {"id", RowOrder::kById}},
       "Whether row i belongs to the vertex with index i or with id i; auto is by index, but fails "
       "if the rows look ordered by id (auto)");
   command.add_flag("--skip-unknown", options.skip_unknown,
@@ -64,7 +60,6 @@ void add_import_column(CLI::App& program) {
   add_list_flag(command, "--value-columns", options.value_columns,
                 "The file's columns to import, as in age,3-10 (all but the id column)");
   add_text_flags(command, options.delimiter, options.header);
-  command.callback([arguments] { run(*arguments); });
 }
 
 }  // namespace edgeloam::cli

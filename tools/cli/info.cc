@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <memory>
 #include <nlohmann/json.hpp>
 
 #include "tools/cli/commands.h"
@@ -110,10 +109,8 @@ void run(InfoArguments& arguments) {
 void add_info(CLI::App& program) {
   CLI::App& command = add_command(program, "info", "Show a store's counts, size, types and columns",
                                   "graph.db --json");
-  const auto arguments = std::make_shared<InfoArguments>();
-  arguments->store.add_to(command);
-  command.add_flag("--json", arguments->json, "Print JSON");
-  command.callback([arguments] { run(*arguments); });
+  auto& arguments = add_action<InfoArguments>(command, run);
+  command.add_flag("--json", arguments.json, "Print JSON");
 }
 
 }  // namespace edgeloam::cli

@@ -59,7 +59,7 @@ int main(int argc, char** argv) {
     cli::report("interrupted; nothing was written");
     std::raise(interrupt.signal);
   } catch (const edgeloam::Error& error) {
-    cli::report(error.what());
+    cli::report(error.message());
     if (error.code() == edgeloam::ErrorCode::kInvalidArgument) return cli::kWrongUsage;
   } catch (const std::bad_alloc&) {
     cli::report("out of memory");

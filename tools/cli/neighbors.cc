@@ -1,5 +1,3 @@
-#include <memory>
-
 #include "tools/cli/commands.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/output.h"
@@ -38,13 +36,11 @@ void run(NeighborsArguments& arguments) {
 void add_neighbors(CLI::App& program) {
   CLI::App& command = add_command(program, "neighbors", "List a vertex's neighbors, one id a line",
                                   "graph.db 42 --direction in");
-  const auto arguments = std::make_shared<NeighborsArguments>();
-  arguments->store.add_to(command);
-  command.add_option("ID", arguments->id, "The vertex, as the input named it")->required();
-  command.add_option("--type", arguments->type,
+  auto& arguments = add_action<NeighborsArguments>(command, run);
+  command.add_option("ID", arguments.id, "The vertex, as the input named it")->required();
+  command.add_option("--type", arguments.type,
                      "The edge type (each, if all vertices are of one type)");
-  add_direction_flag(command, arguments->direction);
-  command.callback([arguments] { run(*arguments); });
+  add_direction_flag(command, arguments.direction);
 }
 
 }  // namespace edgeloam::cli

@@ -51,6 +51,18 @@ void print(std::string_view text);
 void print_summary(std::string_view text);
 void print_json(const nlohmann::ordered_json& document);
 
+/// The numbers among a result's fields, by name.
+template <class Result, class Json = nlohmann::ordered_json>
+Json json_of(const Result& result) {
+  Json json;
+  detail::for_each_field<Result>([&](auto field) {
+    const auto& value = result.*field.kMember;
+    if constexpr (std::is_arithmetic_v<std::remove_cvref_t<decltype(value)>>)
+      json[field.name] = value;
+  });
+  return json;
+}
+
 /// In lower case.
 std::string extension_of(const std::filesystem::path& path);
 

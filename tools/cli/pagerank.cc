@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
-#include <memory>
 #include <nlohmann/json.hpp>
 #include <optional>
 
@@ -156,16 +155,15 @@ void run(RankArguments& arguments) {
 void add_pagerank(CLI::App& program) {
   CLI::App& command = add_command(program, "pagerank", "Rank the vertices",
                                   "graph.db --device gpu --output ranks.csv");
-  const auto arguments = std::make_shared<RankArguments>();
-  PageRankOptions& options = arguments->options;
-  arguments->store.add_to(command);
-  add_integer_flag(command, "--top", arguments->top, std::size_t{0},
+  auto& arguments = add_action<RankArguments>(command, run);
+  PageRankOptions& options = arguments.options;
+  add_integer_flag(command, "--top", arguments.top, std::size_t{0},
                    "Vertices to show; 0 for all (10)");
-  command.add_flag("--json", arguments->json, "Print JSON");
-  auto* output = command.add_option("--output", arguments->output,
+  command.add_flag("--json", arguments.json, "Print JSON");
+  auto* output = command.add_option("--output", arguments.output,
                                     "Also write all ranks, or the --top ones, to a file: .csv, "
                                     ".parquet, .json, or else tab-separated");
-  add_spreadsheet_flag(command, arguments->for_spreadsheet)->needs(output);
+  add_spreadsheet_flag(command, arguments.for_spreadsheet)->needs(output);
   command.add_option("--damping", options.damping, "The chance of following an edge (0.85)");
   command.add_option("--tolerance", options.tolerance, "Stop below this change in L1 (1e-6)");
   auto* cap = add_integer_flag(command, "--max-iterations", options.max_iterations, 1,
@@ -174,14 +172,13 @@ void add_pagerank(CLI::App& program) {
       ->excludes(cap);
   command.add_flag("--weighted", options.weighted, "Follow edges in proportion to their weights");
   auto* personalize = command.add_option_function<std::string>(
-      "--personalize", [&list = arguments->personalize](const std::string& ids) { list = ids; },
+      "--personalize", [&list = arguments.personalize](const std::string& ids) { list = ids; },
       "Jump only to these ids, as in a,b");
-  command.add_option("--type", arguments->type, "Their vertex type")->needs(personalize);
-  command.add_option("--start", arguments->start_file,
+  command.add_option("--type", arguments.type, "Their vertex type")->needs(personalize);
+  command.add_option("--start", arguments.start_file,
                      "Start from the ranks that --output wrote in any form but JSON");
   add_device_flag(command, options.device, "cpu or gpu; gpu:1 is the second GPU, and gpu:0,1 both");
-  arguments->store.add_gpu_flag(command);
-  command.callback([arguments] { run(*arguments); });
+  arguments.store.add_gpu_flag(command);
 }
 
 }  // namespace edgeloam::cli

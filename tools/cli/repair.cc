@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <memory>
-
 #include "tools/cli/commands.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/output.h"
@@ -36,15 +34,14 @@ void run(RepairArguments& arguments) {
 void add_repair(CLI::App& program) {
   CLI::App& command = add_command(
       program, "repair", "Mend a damaged store, and list what cannot be brought back", "graph.db");
-  const auto arguments = std::make_shared<RepairArguments>();
-  command.add_option("DB", arguments->folder, "The store's folder")->required();
-  add_file_flag(command, "--from", arguments->options.backup,
+  auto& arguments = add_action<RepairArguments>(command, run);
+  command.add_option("DB", arguments.folder, "The store's folder")->required();
+  add_file_flag(command, "--from", arguments.options.backup,
                 "A backup, from which to copy the damaged files that it also has")
       ->type_name("DIR");
-  command.add_flag("--accept-loss", arguments->options.accept_loss,
+  command.add_flag("--accept-loss", arguments.options.accept_loss,
                    "Give up what cannot be brought back, so that the store is sound again");
-  add_resource_flags(command, arguments->options.resources);
-  command.callback([arguments] { run(*arguments); });
+  add_resource_flags(command, arguments.options.resources);
 }
 
 }  // namespace edgeloam::cli

@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <memory>
-
 #include "tools/cli/commands.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/output.h"
@@ -35,13 +33,11 @@ void add_restore(CLI::App& program) {
   CLI::App& command =
       add_command(program, "restore", "Replace a store by a backup, even while readers run",
                   "graph.db --from copy.db");
-  const auto arguments = std::make_shared<RestoreArguments>();
-  arguments->store.add_to(command);
+  auto& arguments = add_action<RestoreArguments>(command, run);
   // A flag, since two folders in the wrong order would overwrite the backup.
-  add_file_flag(command, "--from", arguments->backup, "The backup, which stays as it is")
+  add_file_flag(command, "--from", arguments.backup, "The backup, which stays as it is")
       ->type_name("DIR")
       ->required();
-  command.callback([arguments] { run(*arguments); });
 }
 
 }  // namespace edgeloam::cli

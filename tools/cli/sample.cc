@@ -1,4 +1,5 @@
-#include <memory>
+#include <fmt/core.h>
+
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <vector>
@@ -28,6 +29,7 @@ struct SampleArguments {
   SampleOptions options{.fanouts = {20, 15, 10}};
   BatchOptions batching;
   BatchFormat format;
+  bool with_types = false;
   bool json = false;
   bool stats = false;
 };
@@ -82,8 +84,9 @@ const Subgraph* next_batch(Epoch& epoch, const BatchOptions& batching, Output& o
   } catch (const Error& error) {
     if (epoch.stats().batches == 0) throw;
     output.finish();
-    throw Error(error.code(), fmt::format("{}. Then resume with --skip {}", error.what(),
-                                          batching.skip + epoch.stats().batches));
+    throw Error(error.code(),
+                fmt::format("{}. Then resume with --skip {}", with_flags(error.message()),
+                            batching.skip + epoch.stats().batches));
   }
 }
 
@@ -96,13 +99,8 @@ nlohmann::ordered_json stats_json(const SampleStats& stats, double seconds) {
   const DeviceKind kind = stats.device.kind;
   if (kind == DeviceKind::kCpu || kind == DeviceKind::kGpu) return json;
   json["simulated"] = kind != DeviceKind::kSmartSsd;
-  json["waves"] = stats.cards.waves;
-  json["reads"] = stats.cards.reads;
-  json["link_bytes"] = stats.cards.link_bytes;
-  json["host_chosen_edges"] = stats.cards.host_chosen_edges;
-  json["kernel_edges"] = stats.cards.kernel_edges;
-  json["pages_checked"] = stats.cards.pages_checked;
-  if (kind != DeviceKind::kSmartSsdSim) json["kernel_cycles"] = stats.cards.kernel_cycles;
+  json.update(json_of(stats.cards));
+  if (kind == DeviceKind::kSmartSsdSim) json.erase("kernel_cycles");
   return json;
 }
 
@@ -116,6 +114,8 @@ void run(SampleArguments& arguments) {
     throw CLI::ValidationError("lines of edges have no place for columns: add --json or --stats");
   const Snapshot graph = arguments.store.open().snapshot();
   arguments.format.direction = options.direction;
+  for (int type = 0; arguments.with_types && type < std::ssize(graph.schema().edge_types); ++type)
+    arguments.format.type_names.push_back(edge_type_name(graph.schema(), type));
   Output output;
   Epoch epoch = start_epoch(arguments, graph);
   const Stopwatch stopwatch;
@@ -181,9 +181,6 @@ void add_draw_flags(CLI::App& command, SampleArguments& arguments) {
       ->needs(excluded);
   command.add_flag("--disjoint", options.disjoint, "Give each seed a subgraph of its own");
   add_choice_flag(command, "--subgraph", options.subgraph,
-                  {{"directed", SubgraphKind::kDirected},
-                   {"bidirectional", SubgraphKind::kBidirectional},
-                   {"induced", SubgraphKind::kInduced}},
                   "The drawn edges (directed), their reverses too, or all among the vertices");
   add_random_flags(command, options.random_seed, options.epoch);
 }
@@ -207,33 +204,31 @@ void add_sample(CLI::App& program) {
   CLI::App& command = add_command(program, "sample",
                                   "Sample neighborhoods, as lines of batch, hop, source and target",
                                   "graph.db --all --fanout 15,10,5 --shuffle --stats");
-  const auto arguments = std::make_shared<SampleArguments>();
-  SampleOptions& options = arguments->options;
-  arguments->store.add_to(command);
+  auto& arguments = add_action<SampleArguments>(command, run);
+  SampleOptions& options = arguments.options;
   command.option_defaults()->group("Seeds");
-  add_seed_flags(command, *arguments);
+  add_seed_flags(command, arguments);
   command.option_defaults()->group("Draws");
-  add_draw_flags(command, *arguments);
+  add_draw_flags(command, arguments);
   command.option_defaults()->group("Batches");
-  add_batch_flags(command, arguments->batching);
+  add_batch_flags(command, arguments.batching);
   command.option_defaults()->group("Output");
-  command.add_flag("--edge-types", arguments->format.with_types, "Add each edge's type");
+  command.add_flag("--edge-types", arguments.with_types, "Add each edge's type");
   command.add_flag("--edge-ids", options.edge_ids, "Add each edge's id");
-  command.add_flag("--edge-seeds", arguments->format.with_seeds,
+  command.add_flag("--edge-seeds", arguments.format.with_seeds,
                    "Add the place in its batch of each edge's seed; implies --disjoint");
   add_list_flag(command, "--columns", options.columns,
                 "Columns to fetch for the vertices or edges of each batch, as in x,y");
   add_list_flag(command, "--seed-columns", options.seed_columns,
                 "Columns to fetch for each batch's seeds only");
-  command.add_flag("--json", arguments->json, "Print each batch as a line of JSON");
-  command.add_flag("--stats", arguments->stats, "Print only counts and the time, as JSON");
+  command.add_flag("--json", arguments.json, "Print each batch as a line of JSON");
+  command.add_flag("--stats", arguments.stats, "Print only counts and the time, as JSON");
   command.option_defaults()->group("Resources");
   add_device_flag(command, options.device,
                   "cpu, gpu, smartssd, or the simulated smartssd-sim or smartssd-rtl; gpu:0,1 or "
                   "smartssd:0,1 uses two");
-  arguments->store.add_gpu_flag(command);
-  add_card_flags(command, arguments->store.options);
-  command.callback([arguments] { run(*arguments); });
+  arguments.store.add_gpu_flag(command);
+  add_card_flags(command, arguments.store.options);
 }
 
 }  // namespace edgeloam::cli

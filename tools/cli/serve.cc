@@ -1,4 +1,5 @@
 #include <fmt/chrono.h>
+#include <malloc.h>
 #include <sys/resource.h>
 
 #include <chrono>
@@ -37,7 +38,7 @@ Database open_to_serve(StoreArguments& store) {
     return store.open();
   } catch (const Error& error) {
     if (error.code() != ErrorCode::kBusy) throw;
-    throw Error(error.code(), std::string(error.what()) + "; --read-only serves beside it");
+    throw Error(error.code(), with_flags(error.message()) + "; --read-only serves beside it");
   }
 }
 
@@ -48,6 +49,9 @@ void serve(ServeArguments& arguments) {
     setrlimit(RLIMIT_NOFILE, &files);
   }
   std::signal(SIGPIPE, SIG_IGN);  // the log's reader may go away
+  // Else the heap keeps each connection's largest answer resident, outside the budget.
+  if (arguments.store.options.resources.memory_bytes != 0)
+    mallopt(M_MMAP_THRESHOLD, 256 << 10);  // NOLINT(concurrency-mt-unsafe)
   defer_interrupts();
   arguments.store.options.access = arguments.read_only ? Access::kRead : Access::kWrite;
   arguments.options.on_failure = [](std::string_view line) {

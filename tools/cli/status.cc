@@ -1,4 +1,3 @@
-#include <memory>
 #include <nlohmann/json.hpp>
 
 #include "tools/cli/commands.h"
@@ -15,21 +14,16 @@ struct StatusArguments {
   bool json = false;
 };
 
-nlohmann::ordered_json json_of(const ServerStats& stats) {
-  nlohmann::ordered_json json{{"uptime_seconds", stats.uptime_seconds},
-                              {"connections", stats.connections},
-                              {"leases", stats.leases},
-                              {"refused_connections", stats.refused_connections}};
-  for (const CallStats& call : stats.calls) {
-    json["calls"][call.name] = {{"requests", call.requests},
-                                {"failures", call.failures},
-                                {"median_seconds", call.median_seconds},
-                                {"p99_seconds", call.p99_seconds},
-                                {"max_seconds", call.max_seconds}};
-  }
-  for (const CacheStats& cache : stats.caches)
-    json["caches"][cache.name] = {{"hits", cache.hits}, {"misses", cache.misses}};
+nlohmann::ordered_json status_json(const ServerStats& stats) {
+  nlohmann::ordered_json json = json_of(stats);
+  for (const CallStats& call : stats.calls) json["calls"][call.name] = json_of(call);
+  for (const CacheStats& cache : stats.caches) json["caches"][cache.name] = json_of(cache);
   return json;
+}
+
+void run(StatusArguments& arguments) {
+  const ServerStats stats = Database::connect(arguments.address, arguments.options).server_stats();
+  arguments.json ? print_json(status_json(stats)) : print(server_report(stats));
 }
 
 }  // namespace
@@ -37,22 +31,17 @@ nlohmann::ordered_json json_of(const ServerStats& stats) {
 void add_status(CLI::App& program) {
   CLI::App& command = add_command(
       program, "status", "Show a server's requests, latencies and cache hits", "127.0.0.1:7420");
-  const auto arguments = std::make_shared<StatusArguments>();
-  command.add_option("ADDRESS", arguments->address, "HOST:PORT")
+  auto& arguments = add_action<StatusArguments>(command, run);
+  command.add_option("ADDRESS", arguments.address, "HOST:PORT")
       ->required()
       ->check([](const std::string& address) {
         return address.find(',') != std::string::npos ? "give one server at a time" : "";
       });
-  add_file_flag(command, "--token-file", arguments->options.token_file,
+  add_file_flag(command, "--token-file", arguments.options.token_file,
                 "Holds either of the server's tokens");
-  add_file_flag(command, "--tls-ca", arguments->options.tls_ca,
+  add_file_flag(command, "--tls-ca", arguments.options.tls_ca,
                 "The server's certificate or its authority's, as PEM");
-  command.add_flag("--json", arguments->json, "Print JSON");
-  command.callback([arguments] {
-    const ServerStats stats =
-        Database::connect(arguments->address, arguments->options).server_stats();
-    arguments->json ? print_json(json_of(stats)) : print(server_report(stats));
-  });
+  command.add_flag("--json", arguments.json, "Print JSON");
 }
 
 }  // namespace edgeloam::cli

@@ -7,7 +7,7 @@
 #include <atomic>
 #include <csignal>
 #include <cstdio>
-#include <string>
+#include <map>
 
 namespace edgeloam::cli {
 namespace {
@@ -15,16 +15,40 @@ namespace {
 std::atomic<int> pending_signal = 0;
 std::atomic<bool> bar_on_screen = false;
 
+std::string flag_of(const OptionMention& option) {
+  // Any other flag is its field with dashes, less a unit at the end.
+  static const std::map<std::string_view, std::string> renamed{
+      {"fanouts", "fanout"},
+      {"source_column", "src"},
+      {"target_column", "dst"},
+      {"weight_column", "weight"},
+      {"time_column", "time"},
+      {"type_column", "type"},
+      {"value_type", "dtype"},
+      {"chunk_bytes", "chunk-size"},
+      {"partition_bytes", "partition-size"},
+      {"vertex_files", "vertices"},
+      {"random_seed", "seed"}};
+  if (option.field == "exclude_links") return "--keep-links";
+  std::string name = renamed.contains(option.field) ? renamed.at(option.field) : option.field;
+  if (name.ends_with("_bytes") || name.ends_with("_seconds")) name.resize(name.rfind('_'));
+  std::ranges::replace(name, '_', '-');
+  if (option.value == "false") return "--no-" + name;
+  return "--" + name + (option.value.empty() || option.value == "true" ? "" : " " + option.value);
+}
+
 }  // namespace
 
-void report(std::string_view text) {
+std::string with_flags(const Diagnostic& text) { return text.spelled(flag_of); }
+
+void report(const Diagnostic& text) {
   clear_progress();
-  std::string line(text);
+  std::string line = with_flags(text);
   std::ranges::replace_if(line, [](unsigned char c) { return c < ' '; }, ' ');
   std::fputs(fmt::format("edgeloam: {}\n", line).c_str(), stderr);
 }
 
-void notice(std::string_view text) { report(fmt::format("notice: {}", text)); }
+void notice(const Diagnostic& text) { report("notice: " + with_flags(text)); }
 
 void defer_interrupts() {
   struct sigaction action{};

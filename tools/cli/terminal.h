@@ -5,13 +5,16 @@
 
 #include <chrono>
 #include <exception>
-#include <string_view>
+#include <string>
 
 namespace edgeloam::cli {
 
-/// Prints "edgeloam: <text>" as one line.
-void report(std::string_view text);
-void notice(std::string_view text);
+/// The text with a flag for each option that it names.
+std::string with_flags(const Diagnostic& text);
+
+/// Prints "edgeloam: <text>" as one line, with flags.
+void report(const Diagnostic& text);
+void notice(const Diagnostic& text);
 
 struct Interrupted : std::exception {
   explicit Interrupted(int its_signal) : signal(its_signal) {}

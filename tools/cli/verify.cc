@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <memory>
-
 #include "tools/cli/commands.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/output.h"
@@ -10,7 +8,7 @@
 namespace edgeloam::cli {
 namespace {
 
-void verify_store(const StoreArguments& store) {
+void verify_store(StoreArguments& store) {
   const std::vector<std::string> damage =
       verify(store.folder, store.options.resources, show_progress);
   if (damage.empty()) return report(fmt::format("{} is sound", store.folder));
@@ -24,9 +22,7 @@ void verify_store(const StoreArguments& store) {
 void add_verify(CLI::App& program) {
   CLI::App& command = add_command(program, "verify",
                                   "Check every file, and list those that are damaged", "graph.db");
-  const auto store = std::make_shared<StoreArguments>();
-  store->add_to(command);
-  command.callback([store] { verify_store(*store); });
+  add_action(command, verify_store).add_to(command);
 }
 
 }  // namespace edgeloam::cli

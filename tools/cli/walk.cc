@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <memory>
 
 #include "tools/cli/commands.h"
 #include "tools/cli/output.h"
@@ -49,18 +48,16 @@ void add_walk(CLI::App& program) {
   CLI::App& command =
       add_command(program, "walk", "Take random walks, one a line; a dead end cuts one short",
                   "graph.db --all --steps 80 --walks 10 --p 1 --q 0.5");
-  const auto arguments = std::make_shared<WalkArguments>();
-  WalkOptions& options = arguments->options;
-  arguments->store.add_to(command);
-  arguments->starts.add_to(command, "seeds");
+  auto& arguments = add_action<WalkArguments>(command, run);
+  WalkOptions& options = arguments.options;
+  arguments.starts.add_to(command, "seeds");
   add_integer_flag(command, "--steps", options.steps, 0, "Steps in a walk (10)");
-  add_integer_flag(command, "--walks", arguments->walks, 1, "Walks from each seed (1)");
+  add_integer_flag(command, "--walks", arguments.walks, 1, "Walks from each seed (1)");
   command.add_option("--p", options.p, "node2vec: divides the chance of going back (1)");
   command.add_option("--q", options.q, "node2vec: divides the chance of going further away (1)");
   command.add_option("--type", options.type, "The edge type");
   add_direction_flag(command, options.direction);
   add_random_flags(command, options.random_seed, options.epoch);
-  command.callback([arguments] { run(*arguments); });
 }
 
 }  // namespace edgeloam::cli

@@ -57,6 +57,7 @@ enum class Access {
   kRead,
   kWrite,  ///< One at a time: a second writer throws kBusy.
 };
+EDGELOAM_CHOICES(Access, (kRead, "read"), (kWrite, "write"))
 
 struct OpenOptions {
   Access access = Access::kRead;
@@ -79,6 +80,8 @@ struct OpenOptions {
   /// store.
   std::string identity{};
 };
+EDGELOAM_FIELDS(OpenOptions, access, resources, max_pending_edits, background_compaction,
+                gpu_cache_bytes, xclbin, card_timeout_seconds, on_notice, identity)
 
 struct CreateOptions {
   Schema schema{};
@@ -86,12 +89,14 @@ struct CreateOptions {
   std::vector<std::filesystem::path> folders{};
 };
 
-/// A store's subfolder in one of ImportOptions::folders.
+/// A store's subfolder in one of the `folders` that it was created with.
 struct FolderInfo {
   std::filesystem::path path;
   std::uint64_t bytes = 0;
 };
+EDGELOAM_FIELDS(FolderInfo, path, bytes)
 
+/// A store's counts and sizes.
 struct StoreInfo {
   int format_version = 0;
   std::int64_t commit = 0;
@@ -107,6 +112,9 @@ struct StoreInfo {
   std::uint64_t reclaimable_bytes = 0;  ///< A writer frees these once no snapshot pins them.
   std::vector<FolderInfo> folders{};    ///< In the order in which they were given.
 };
+EDGELOAM_FIELDS(StoreInfo, format_version, commit, vertices, edges, pending_edits,
+                unpublished_commits, pinned_snapshots, partitions, chunks, chunk_bytes, bytes,
+                reclaimable_bytes, folders)
 
 struct CommitOptions {
   /// Up to 128 bytes that name this commit. If one of the store's last 100,000 commits had it, this
@@ -114,10 +122,12 @@ struct CommitOptions {
   std::string request_id{};
 };
 
+/// What a compaction sealed.
 struct CompactionSummary {
   std::int64_t edits = 0;
   std::int64_t partitions_written = 0;
 };
+EDGELOAM_FIELDS(CompactionSummary, edits, partitions_written)
 
 /// An open store: one writer, and any number of readers in any process. Every call is safe from
 /// many threads. Copies share the same caches and the writer's lock, and the last one closes the

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <edgeloam/arrays.h>
+#include <edgeloam/cancel.h>
 #include <edgeloam/database.h>
 #include <edgeloam/device.h>
 #include <edgeloam/epoch.h>

@@ -36,6 +36,7 @@ struct ConnectOptions {
   /// Another handle's Database::identity(). The first server must then have that store.
   std::string identity{};
 };
+EDGELOAM_FIELDS(ConnectOptions, token_file, tls_ca, timeout_seconds, on_notice, on_wait, identity)
 
 struct ServerOptions {
   /// "HOST:PORT", where the port 0 takes a free one. Any host but loopback needs TLS and a token.
@@ -58,7 +59,11 @@ struct ServerOptions {
   /// Gets one line for each failed request, refused connection and expired lease.
   NoticeHandler on_failure{};
 };
+EDGELOAM_FIELDS(ServerOptions, listen, tls_cert, tls_key, token_file, read_token_file,
+                max_request_bytes, max_result_bytes, max_connections, idle_timeout_seconds,
+                on_failure)
 
+/// A server's requests of one kind, and their latencies.
 struct CallStats {
   std::string name{};
   std::uint64_t requests = 0;
@@ -68,6 +73,7 @@ struct CallStats {
   double p99_seconds = 0;
   double max_seconds = 0;
 };
+EDGELOAM_FIELDS(CallStats, name, requests, failures, median_seconds, p99_seconds, max_seconds)
 
 /// The counts are since the server started.
 struct ServerStats {
@@ -77,9 +83,11 @@ struct ServerStats {
   /// Turned away or dropped, for a limit, a token or a garbled frame.
   std::int64_t refused_connections = 0;
   std::vector<CallStats> calls{};  ///< Those that were ever made, by name.
-  /// "snapshots", for those that were pinned already, and then Database::cache_stats().
+  /// "snapshots", for those that were pinned already, and then the store's own caches.
   std::vector<CacheStats> caches{};
 };
+EDGELOAM_FIELDS(ServerStats, uptime_seconds, connections, leases, refused_connections, calls,
+                caches)
 
 /// Offers a store as edgeloam.thrift describes, on threads of its own, until it is stopped.
 class EDGELOAM_API Server {

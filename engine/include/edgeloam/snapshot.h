@@ -34,6 +34,7 @@ struct Neighbor {
 
   bool operator==(const Neighbor&) const = default;
 };
+EDGELOAM_FIELDS(Neighbor, vertex, weight, time, id)
 
 /// A graph that never changes. It is cheap to copy, and every call is safe from many threads.
 /// An index that is no vertex throws kNotFound, and a damaged page kCorruption. A `type` is a name

@@ -10,9 +10,24 @@ with _contextlib.suppress(ImportError):
     import ssl as _ssl  # noqa: F401
 
 from . import _native
-from ._batches import Epoch, Hop, RowBatch, RowLoader, Subgraph
+from ._batches import Epoch, RowBatch, RowLoader, Subgraph
 from ._calls import Notice, Progress
 from ._database import Database, connect, create, open, repair, restore, verify
+from ._declared import (
+    CacheStats,
+    CallStats,
+    CardStats,
+    CompactionSummary,
+    DeviceInfo,
+    FolderInfo,
+    GpuStats,
+    Hop,
+    ImportSummary,
+    RepairReport,
+    SampleStats,
+    ServerStats,
+    StoreInfo,
+)
 from ._errors import (
     AlreadyExistsError,
     BadInputError,
@@ -40,25 +55,7 @@ from ._options import (
     OpenOptions,
     SampleOptions,
 )
-from ._results import (
-    BadLine,
-    CacheStats,
-    CallStats,
-    CardStats,
-    CompactionSummary,
-    DeviceInfo,
-    Edges,
-    FolderInfo,
-    GpuStats,
-    ImportSummary,
-    PageRankResult,
-    RepairReport,
-    SampleStats,
-    ServerStats,
-    StoreInfo,
-    list_devices,
-    top_k,
-)
+from ._results import BadLine, Edges, PageRankResult, list_devices, top_k
 from ._schema import Column, EdgeType, Schema
 from ._snapshot import Snapshot
 from ._write_batch import WriteBatch

@@ -48,10 +48,8 @@ def vertex_indices(values: ArrayLike, count: int, what: str) -> Integers:
     return np.flatnonzero(array)
 
 
-def floats(values: ArrayLike | None) -> NDArray[np.float64]:
-    return np.require(
-        to_numpy(() if values is None else values).reshape(-1), np.float64, ["C", "A"]
-    )
+def floats(values: ArrayLike | None, dtype: type = np.float64) -> NDArray[Any]:
+    return np.require(to_numpy(() if values is None else values).reshape(-1), dtype, ["C", "A"])
 
 
 def native_ids(values: ArrayLike) -> Integers | list[Id]:
@@ -121,7 +119,5 @@ def native_edges(
             raise TypeError(f"the weights and times of arrays are arrays too, not {values!r}")
     require_same_length(sources=sources, targets=targets, weights=weights, times=times)
     with np.errstate(over="ignore"):  # The library names the weight that is too large.
-        narrow = np.require(
-            to_numpy(() if weights is None else weights).reshape(-1), np.float32, ["C", "A"]
-        )
+        narrow = floats(weights, np.float32)
     return _native.ArrayEdges(sources, targets, narrow, integers(times, "times"), columns, type)

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -10,43 +10,30 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._arrays import Integers, python_ids
+from ._declared import Array, SampleStats, SubgraphFields
 from ._errors import NotFoundError
 from ._gpu import GpuArray
-from ._results import CardStats, SampleStats, copied
+from ._results import copied
 from ._schema import Column, EdgeTypeName, Names, rows_of
 
-Array = Any  # a NumPy array, or with `keep_on_gpu` a GpuArray
 Native = TypeVar("Native")
 Batch = TypeVar("Batch")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Subgraph:
+class Subgraph(SubgraphFields):
     """One batch's sample. Edge i joins vertices[neighbors[i]] and vertices[expanded[i]].
 
     Following in-edges, the neighbor is the edge's source. Vertices and edges are grouped by type,
     in the schema's order, and then by hop. What was not asked for is empty.
     """
 
-    batch: int
-    vertices: Array
-    """Indices. In each type: the seeds as given, then the others in the order of their draws."""
-    neighbors: Array
-    expanded: Array
     vertices_per_hop: list[list[int]]
     """For each type: the number of seeds, then what each hop added."""
     edges_per_hop: list[list[int]]
     vertex_type_starts: list[int]
     """Where each type starts, and where the last one ends."""
     edge_type_starts: list[int]
-    positions: Integers
-    """Where the batch's seeds or links stand among those that were given."""
-    seed_of: Array
-    """If disjoint: for each vertex, its seed's place in `vertices`."""
-    link_sources: Integers
-    """Places in `vertices`: the links, then the negative pairs."""
-    link_targets: Integers
-    edge_ids: Array
     vertex_ids: NDArray[Any]
     columns: dict[Column, Array]
 
@@ -67,15 +54,6 @@ class Subgraph:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Hop:
-    """What some vertices drew in one hop, with no relabeling and no padding."""
-
-    counts: Array
-    neighbors: Array
-    edge_ids: Array
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
 class RowBatch:
     """One batch of a `RowLoader`: indices, and their rows by column name."""
 
@@ -83,18 +61,16 @@ class RowBatch:
     columns: dict[str, NDArray[Any]]
 
 
-def _by_type(counts: Sequence[int], starts: Sequence[int]) -> list[list[int]]:
-    step = len(counts) // (len(starts) - 1)
-    return [list(counts[first : first + step]) for first in range(0, len(counts), step)]
-
-
 def _subgraph(host: _native.Subgraph, columns: dict[Column, Array], **arrays: Array) -> Subgraph:
+    vertex_starts, edge_starts = host.vertex_type_starts.tolist(), host.edge_type_starts.tolist()
     return copied(
         Subgraph,
         host,
-        vertices_per_hop=_by_type(host.vertices_per_hop, host.vertex_type_starts),
-        edges_per_hop=_by_type(host.edges_per_hop, host.edge_type_starts),
-        vertex_ids=python_ids(host.vertex_ids()),
+        vertices_per_hop=host.vertices_per_hop.reshape(len(vertex_starts) - 1, -1).tolist(),
+        edges_per_hop=host.edges_per_hop.reshape(len(edge_starts) - 1, -1).tolist(),
+        vertex_type_starts=vertex_starts,
+        edge_type_starts=edge_starts,
+        vertex_ids=python_ids(host.vertex_ids),
         columns=columns,
         **arrays,
     )
@@ -103,7 +79,7 @@ def _subgraph(host: _native.Subgraph, columns: dict[Column, Array], **arrays: Ar
 def _columns(
     native: _native.Subgraph | _native.RowBatch, names: Names
 ) -> dict[Column, NDArray[Any]]:
-    taken = {names.column_of(column): raw for column, raw in native.take_columns()}
+    taken = {names.column_of(column): raw for column, raw in native.columns}
     return {column: rows_of(column, raw) for column, raw in taken.items()}
 
 
@@ -170,8 +146,7 @@ class Epoch(_Pass[_native.Epoch, Subgraph]):
 
     def stats(self) -> SampleStats:
         """The device that ran, and the totals of the batches so far."""
-        native = self._take(_native.Epoch.stats)
-        return copied(SampleStats, native, cards=copied(CardStats, native.cards))
+        return copied(SampleStats, self._take(_native.Epoch.stats))
 
 
 class RowLoader(_Pass[_native.RowLoader, RowBatch]):

@@ -9,7 +9,6 @@ from concurrent.futures import Future, wait
 from typing import TypeVar
 
 from . import _native
-from ._errors import in_python_terms
 from ._results import BadLine
 
 Result = TypeVar("Result")
@@ -29,7 +28,7 @@ def notify(text: str) -> None:
     frame, level = sys._getframe(), 1
     while frame.f_back and frame.f_globals.get("__name__", "").split(".")[0] == "edgeloam":
         frame, level = frame.f_back, level + 1
-    warnings.warn(in_python_terms(text), Notice, stacklevel=level)
+    warnings.warn(text, Notice, stacklevel=level)
 
 
 class _ProgressLine:
@@ -73,6 +72,7 @@ class Call:
         outcome: Future[Result] = Future()
 
         def run_work() -> None:
+            self.monitor.adopt_thread()
             try:
                 outcome.set_result(work())
             except BaseException as error:
@@ -96,11 +96,8 @@ class Call:
             notify(self._reword(notice))
         for message, text, header, is_vertex in self.monitor.take_bad_lines():
             assert self._on_bad_line
-            self._on_bad_line(
-                BadLine(
-                    message=self._reword(message), text=text, header=header, is_vertex=is_vertex
-                )
-            )
+            cause = self._reword(message)
+            self._on_bad_line(BadLine(message=cause, text=text, header=header, is_vertex=is_vertex))
         stage, done, total = self.monitor.progress()
         if stage and self._on_progress:
             self._on_progress(stage, done, total)

@@ -1,39 +1,37 @@
 from __future__ import annotations
 
-import functools
 import os
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from . import _native
 from ._arrays import native_column
 from ._calls import Call, Progress
-from ._errors import InvalidArgumentError, UnsupportedError
-from ._options import (
-    ColumnOptions,
-    ConnectOptions,
-    ImportOptions,
-    OpenOptions,
-    PathLike,
-    Resources,
-    fill,
-    require_known,
-    take_resources,
-)
-from ._origin import Folder, Origin, Servers
-from ._results import (
+from ._declared import (
     CacheStats,
-    CallStats,
     CompactionSummary,
-    FolderInfo,
     GpuStats,
     ImportSummary,
     RepairReport,
     ServerStats,
     StoreInfo,
-    copied,
 )
+from ._errors import InvalidArgumentError, UnsupportedError
+from ._keywords import PathLike
+from ._options import (
+    ColumnOptions,
+    ConnectOptions,
+    ImportOptions,
+    OpenOptions,
+    Resources,
+    fill,
+    require_known,
+    take_resources,
+)
+from ._origin import Origin
+from ._results import copied
 from ._schema import Column, Schema, native_schema, type_name
 from ._snapshot import Snapshot
 from ._sources import has_files_or_tables, import_arrays, import_tables
@@ -54,7 +52,7 @@ class Database:
     def __init__(
         self, path: PathLike, *, write: bool = False, **options: Unpack[OpenOptions]
     ) -> None:
-        self._start(Folder(Path(path).absolute(), options), write)
+        self._start(Origin(Path(path).absolute(), options), write)
 
     def _start(self, origin: Origin, write: bool, identity: str = "") -> None:
         self._origin = origin
@@ -77,7 +75,7 @@ class Database:
         return self._opened_to_write and self._pid == os.getpid()
 
     def __repr__(self) -> str:
-        if isinstance(self._origin, Servers):
+        if self._origin.is_remote:
             return f"connect({self._origin.place!r})"
         return f"Database({str(self.path)!r}, write={self._writes})"
 
@@ -111,9 +109,7 @@ class Database:
 
     def info(self) -> StoreInfo:
         """The store's counts and sizes."""
-        native = self._open().info()
-        folders = [copied(FolderInfo, folder) for folder in native.folders]
-        return copied(StoreInfo, native, folders=folders)
+        return copied(StoreInfo, self._open().info())
 
     def cache_stats(self) -> list[CacheStats]:
         """Since it was opened: "pages" and "rows", for what is read from disk, and "gpu"."""
@@ -121,10 +117,7 @@ class Database:
 
     def server_stats(self) -> ServerStats:
         """After `connect`: the requests and caches of the first replica that answers."""
-        native = self._open().server_stats()
-        calls = [copied(CallStats, call) for call in native.calls]
-        caches = [copied(CacheStats, cache) for cache in native.caches]
-        return copied(ServerStats, native, calls=calls, caches=caches)
+        return copied(ServerStats, self._open().server_stats())
 
     def gpu_stats(self) -> GpuStats:
         """What the GPUs have cached and copied since the store was opened."""
@@ -151,9 +144,8 @@ class Database:
             raise TypeError(
                 "append takes files and tables; commit arrays with WriteBatch.add_edges"
             )
-        return import_tables(
-            self._writer().append_files, edges, self._resources() | options, progress
-        )
+        given = _only_resources(self._origin.options) | options
+        return import_tables(self._writer().append_files, edges, given, progress)
 
     def import_column(
         self, name: str, rows: Any, *, progress: Progress = None, **options: Unpack[ColumnOptions]
@@ -162,8 +154,7 @@ class Database:
         rest = require_known(options, ColumnOptions)
         rest["type"] = type_name(rest.get("type"))
         writer, call = self._writer(), Call(progress)
-        native = fill(_native.ColumnOptions(), rest)
-        native.report_to(call.monitor)
+        native = fill(_native.ColumnOptions(), rest, call.monitor)
         if isinstance(rows, str | os.PathLike):
             added = call.run(lambda: writer.import_column(name, rows, native))
         else:
@@ -182,9 +173,6 @@ class Database:
         writer, call = self._writer(), Call(progress)
         return copied(CompactionSummary, call.run(lambda: writer.compact(call.monitor)))
 
-    def _resources(self) -> dict[str, Any]:
-        return _only_resources(self._origin.options)
-
     def _open(self) -> _native.Database:
         native = self._native
         if native is None:
@@ -194,15 +182,11 @@ class Database:
 
     def _writer(self) -> _native.Database:
         native = self._open()
-        if not self._writes and not isinstance(self._origin, Servers):
-            raise InvalidArgumentError(
-                f"{self.path} is open only to read: "
-                + (
-                    "a forked child does not get its parent's right to write"
-                    if self._opened_to_write
-                    else "the process that writes opens it with write=True"
-                )
-            )
+        if not self._writes and not self._origin.is_remote:
+            why = "the process that writes opens it with write=True"
+            if self._opened_to_write:
+                why = "a forked child does not get its parent's right to write"
+            raise InvalidArgumentError(f"{self.path} is open only to read: {why}")
         return native
 
 
@@ -230,9 +214,8 @@ def connect(addresses: str | Sequence[str], **options: Unpack[ConnectOptions]) -
     given = require_known(options, ConnectOptions)
     for file in given.keys() & {"token_file", "tls_ca"}:
         given[file] = Path(given[file]).absolute()  # Workers may have another working folder.
-    return _reader_of(
-        Servers(addresses if isinstance(addresses, str) else ",".join(addresses), given)
-    )
+    place = addresses if isinstance(addresses, str) else ",".join(addresses)
+    return _reader_of(Origin(place, given))
 
 
 def create(
@@ -263,9 +246,7 @@ def create(
         _native.Database.create(path, native_schema(edges or Schema()), rest.get("folders", []))
         write = True
     elif has_files_or_tables(edges):
-        summary = import_tables(
-            functools.partial(_native.import_files, path), edges, options, progress
-        )
+        summary = import_tables(partial(_native.import_files, path), edges, options, progress)
     else:
         summary = import_arrays(path, edges, options, progress)
     database = Database(path, write=write, **_only_resources(options))

@@ -1,7 +1,5 @@
 """Each error is also the built-in exception that a Python program would catch for it."""
 
-import re
-
 
 class Error(Exception):
     """What every failure of the library raises, with one line that names the cause."""
@@ -69,49 +67,10 @@ class UnreachableError(Error, ConnectionError):
     """No server answered, or the connection to it failed."""
 
 
-# In the order of edgeloam::ErrorCode.
-_BY_CODE = (
-    InvalidArgumentError,
-    NotFoundError,
-    AlreadyExistsError,
-    BadInputError,
-    CorruptionError,
-    NewerFormatError,
-    IoError,
-    BusyError,
-    OutOfMemoryError,
-    UnsupportedError,
-    DeviceUnavailableError,
-    DeviceFailureError,
-    TooLargeError,
-    PermissionDeniedError,
-    UnreachableError,
-)
-
-_OPTIONS = {
-    "src": "source_column=",
-    "dst": "target_column=",
-    "header": "header=True",
-    "no-header": "header=False",
-    "order id": 'order="id"',
-    "order index": 'order="index"',
-    "edge-ids": "edge_ids=True",
-    "of-edges": "of_edges=True",
-    "keep-links": "exclude_links=False",
-    "skip-unknown": "skip_unknown=True",
-    "skip-bad-lines": "on_bad_line=",
-}
-
-
-def in_python_terms(message: str) -> str:
-    """Names options where the library names the command's flags. What it quotes stays as it is."""
-
-    def option(found: re.Match[str]) -> str:
-        flag = found[1]
-        return _OPTIONS.get(flag, flag.replace("-", "_") + "=") if flag else found[0]
-
-    return re.sub(r'"(?:[^"\\]|\\.)*"|(?<=[ (])--(order \w+|[a-z][a-z-]*)', option, message)
+# The classes above are in the order of edgeloam::ErrorCode. The last code has none, since only a
+# Call is cancelled, and it raises what made it do so.
+_BY_CODE: tuple[type[Error], ...] = (*Error.__subclasses__(), Error)
 
 
 def error_of(code: int, message: str) -> Error:
-    return _BY_CODE[code](in_python_terms(message))
+    return _BY_CODE[code](message)

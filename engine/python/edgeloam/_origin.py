@@ -1,29 +1,37 @@
 """Where a store is and how it was opened, which is all that another process needs of it."""
 
-import abc
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from . import _native
 from ._calls import notify
-from ._options import ConnectOptions, fill, open_options, require_known
+from ._options import ConnectOptions, OpenOptions, fill, require_known, take_resources
 
 
-class Origin(abc.ABC):
+class Origin:
+    """The place is a folder, or as text the addresses of servers."""
+
     def __init__(self, place: Path | str, options: Mapping[str, Any]) -> None:
         self.place = place
+        self.is_remote = isinstance(place, str)
         self.options = dict(options)
         self._monitor = _native.Monitor()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return (type(self), (self.place, self.options))
 
-    @abc.abstractmethod
-    def _open(self, write: bool, identity: str) -> _native.Database: ...
-
     def open(self, write: bool, identity: str = "") -> _native.Database:
-        database = self._open(write, identity)
+        given = require_known(self.options, ConnectOptions if self.is_remote else OpenOptions)
+        given["identity"] = identity
+        if self.is_remote:
+            options = fill(_native.ConnectOptions(), given, self._monitor)
+            database = _native.Database.connect(str(self.place), options)
+        else:
+            given |= {"resources": take_resources(given), "access": "write" if write else "read"}
+            database = _native.Database.open(
+                self.place, fill(_native.OpenOptions(), given, self._monitor)
+            )
         self.notify()
         return database
 
@@ -31,18 +39,3 @@ class Origin(abc.ABC):
         """Passes on what the store's own threads have had to say."""
         for notice in self._monitor.take_notices():
             notify(notice)
-
-
-class Folder(Origin):
-    def _open(self, write: bool, identity: str) -> _native.Database:
-        options = open_options(self.options, write, self._monitor)
-        options.identity = identity
-        return _native.Database.open(self.place, options)
-
-
-class Servers(Origin):
-    def _open(self, write: bool, identity: str) -> _native.Database:
-        given = require_known(self.options, ConnectOptions)
-        options = fill(_native.ConnectOptions(self._monitor), given)
-        options.identity = identity
-        return _native.Database.connect(str(self.place), options)

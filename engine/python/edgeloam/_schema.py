@@ -1,7 +1,10 @@
 """A store's types and columns, which Python calls by their names."""
 
 import math
+from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -68,6 +71,10 @@ def rows_of(column: Column, raw: NDArray[np.uint8]) -> NDArray[Any]:
     return raw.view(numpy_dtype(column)).reshape(-1, *column.shape)
 
 
+def _spellings(type: EdgeTypeName) -> tuple[str, ...]:
+    return (type[1], type_name(type)) if isinstance(type, tuple) else (type,)
+
+
 class Names:
     """Looks up a snapshot's types and columns."""
 
@@ -89,7 +96,7 @@ class Names:
             (one.name, one.of_edges, one.type): Column(
                 name=one.name,
                 dtype="bool" if one.is_boolean else one.value_type,
-                shape=tuple(one.shape or [one.width] * (one.width > 1)),
+                shape=tuple(one.shape.tolist() or [one.width] * (one.width > 1)),
                 of_edges=one.of_edges,
                 type=edge_types[one.type].name if one.of_edges else vertex_types[one.type],
             )
@@ -104,14 +111,34 @@ class Names:
             time_name=native.time_name,
         )
 
-    def vertex_type(self, name: str | None) -> int:
-        return self._native.find_vertex_type(name or "")
+    @cached_property
+    def _numbers(self) -> dict[tuple[str, ...], set[int]]:
+        """By each name that the library takes: the numbers of all that it fits."""
+        numbers: dict[tuple[str, ...], set[int]] = defaultdict(set)
+        for number, name in enumerate(self.schema.vertex_types):
+            numbers["vertex", name].add(number)
+        for number, type in enumerate(self.schema.edge_types):
+            for name in _spellings(type.name):
+                numbers["edge", name].add(number)
+        for number, column in enumerate(self.schema.columns):
+            for name in ("", *_spellings(column.type)):
+                numbers["column", column.name, name].add(number)
+        return numbers
+
+    def _find(self, kind: str, scan: Callable[..., int], *name: str) -> int:
+        """Unless the name fits just one, the library scans them all, and words the error."""
+        fits = self._numbers.get((kind, *name), ())
+        return min(fits) if len(fits) == 1 else scan(*name)
+
+    def vertex_type(self, name: EdgeTypeName) -> int:
+        return self._find("vertex", self._native.find_vertex_type, type_name(name))
 
     def edge_type(self, name: EdgeTypeName | None) -> int:
-        return self._native.find_edge_type(type_name(name))
+        return self._find("edge", self._native.find_edge_type, type_name(name))
 
     def column(self, name: str, type: EdgeTypeName | None) -> Column:
-        return self.schema.columns[self._native.find_column(name, type_name(type))]
+        number = self._find("column", self._native.find_column, name, type_name(type))
+        return self.schema.columns[number]
 
     def column_of(self, native: _native.Column) -> Column:
         return self._columns[native.name, native.of_edges, native.type]
@@ -120,7 +147,7 @@ class Names:
 def native_schema(schema: Schema) -> _native.Schema:
     vertex_types = list(schema.vertex_types)
     rest = (schema.time_digits, schema.weight_name, schema.time_name)
-    find_vertex_type = _native.Schema(vertex_types, [], [], *rest).find_vertex_type
+    find_vertex_type = Names(_native.Schema(vertex_types, [], [], *rest)).vertex_type
     edge_types = [
         _native.EdgeType(
             one.relation,
@@ -132,17 +159,17 @@ def native_schema(schema: Schema) -> _native.Schema:
         )
         for one in schema.edge_types
     ]
-    find_edge_type = _native.Schema(vertex_types, edge_types, [], *rest).find_edge_type
+    find_edge_type = Names(_native.Schema(vertex_types, edge_types, [], *rest)).edge_type
     columns = []
     for column in schema.columns:
         native = _native.Column()
         native.name = column.name
         native.is_boolean = column.dtype == "bool"
         native.value_type = "uint8" if native.is_boolean else column.dtype
-        native.shape = column.shape
+        native.shape = np.array(column.shape, np.int64)
         native.width = math.prod(column.shape)
         native.of_edges = column.of_edges
         find = find_edge_type if column.of_edges else find_vertex_type
-        native.type = find(type_name(column.type))
+        native.type = find(column.type)
         columns.append(native)
     return _native.Schema(vertex_types, edge_types, columns, *rest)

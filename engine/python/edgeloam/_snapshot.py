@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal, overload
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -20,23 +20,26 @@ from ._arrays import (
     to_numpy,
     vertex_indices,
 )
-from ._batches import Epoch, Hop, RowLoader, Subgraph, host_subgraph
+from ._batches import Epoch, RowLoader, Subgraph, host_subgraph
 from ._calls import Call, Progress
+from ._declared import Hop, LinksFields, RowLoaderOptionsFields, WalkOptionsFields
 from ._errors import InvalidArgumentError, OutOfMemoryError, TooLargeError
 from ._gpu import GpuArray, gpu_of, ready_on
 from ._options import (
     Direction,
     EpochOptions,
     Fanouts,
+    LinkOptions,
+    PageRankOptions,
     SampleOptions,
-    choose,
     epoch_options,
     fill,
     native_device,
     require_known,
     sample_options,
+    take,
 )
-from ._origin import Origin, Servers
+from ._origin import Origin
 from ._results import Edges, PageRankResult, copied
 from ._schema import EdgeTypeName, Names, Schema, numpy_dtype, type_name
 
@@ -69,10 +72,6 @@ class Snapshot:
 
     def __deepcopy__(self, _: object) -> Snapshot:
         return self
-
-    @property
-    def _is_remote(self) -> bool:
-        return isinstance(self._origin, Servers)
 
     @property
     def commit_number(self) -> int:
@@ -148,23 +147,21 @@ class Snapshot:
         self, vertices: ArrayLike, direction: Direction = "out", type: EdgeTypeName | None = None
     ) -> Any:
         """The number of edges of one vertex, or an array of them for many."""
-        degrees = self._graph.degrees(
-            integers(vertices, "vertices"), _direction(direction), type_name(type)
-        )
+        degrees = self._graph.degrees(integers(vertices, "vertices"), direction, type_name(type))
         return int(degrees[0]) if _is_one(vertices) else degrees
 
     def neighbors(
         self, vertex: int, direction: Direction = "out", type: EdgeTypeName | None = None
     ) -> Integers:
         """By time if the edges have one, then by index. Parallel edges each count."""
-        return self._graph.neighbors(_index(vertex), _direction(direction), type_name(type))
+        return self._graph.neighbors(_index(vertex), direction, type_name(type))
 
     def edges(
         self, vertex: int, direction: Direction = "out", type: EdgeTypeName | None = None
     ) -> Edges:
         """One vertex's neighbors in the order of `neighbors`, with weights, times and edge ids."""
         neighbors, weights, times, ids = self._graph.edges(
-            _index(vertex), _direction(direction), type_name(type)
+            _index(vertex), direction, type_name(type)
         )
         return Edges(neighbors=neighbors, weights=weights, times=times, ids=ids)
 
@@ -241,32 +238,17 @@ class Snapshot:
         targets: ArrayLike,
         fanouts: Fanouts,
         type: EdgeTypeName | None = None,
-        *,
-        times: ArrayLike | None = None,
-        negatives: float = 0,
-        negative_kind: Literal["non_edge", "any_target", "any_pair"] = "non_edge",
-        source_weights: ArrayLike | None = None,
-        target_weights: ArrayLike | None = None,
-        exclude_links: bool = True,
-        **options: Unpack[EpochOptions],
+        **options: Unpack[LinkOptions],
     ) -> Epoch:
         """An epoch whose seeds are the ends of links, and of `negatives` drawn pairs for each.
 
         `exclude_links` keeps a batch's links and their reverses out of its sample. The weights, by
         index, say how likely a vertex is as that end of a negative, for the kinds that take any.
         """
-        sampling, batching, on_gpu = epoch_options(fanouts, options)
-        fields = {
-            "sources": integers(sources, "sources"),
-            "targets": integers(targets, "targets"),
-            "type": type_name(type),
-            "times": integers(times, "times"),
-            "negatives": negatives,
-            "negative_kind": negative_kind,
-            "source_weights": floats(source_weights),
-            "target_weights": floats(target_weights),
-            "exclude_links": exclude_links,
-        }
+        rest = require_known(options, LinkOptions)
+        fields = take(rest, LinksFields)
+        fields |= {"sources": sources, "targets": targets, "type": type_name(type)}
+        sampling, batching, on_gpu = epoch_options(fanouts, rest)
         native = self._graph.sample_links(fill(_native.Links(), fields), sampling, batching)
         return Epoch(native, self._names, sampling.device if on_gpu else None, self._origin.notify)
 
@@ -280,51 +262,35 @@ class Snapshot:
         **options: Unpack[SampleOptions],
     ) -> Hop:
         """Draws once from each vertex's edges of one type. Vertices on a GPU give `GpuArray`s."""
-        gpu = gpu_of(vertices)
-        if gpu is None:
-            sampling = sample_options([fanout], options)
-            return copied(
-                Hop,
-                self._graph.sample_hop(
-                    integers(vertices, "vertices"), sampling, type_name(type), batch
-                ),
-            )
-        sampling = sample_options(
-            [fanout], {"device": f"gpu:{gpu}"} | require_known(options, SampleOptions)
-        )
+        if (gpu := gpu_of(vertices)) is None:
+            sampling, keys = sample_options([fanout], options), integers(vertices, "vertices")
+            return copied(Hop, self._graph.sample_hop(keys, sampling, type_name(type), batch))
+        given = {"device": f"gpu:{gpu}"} | require_known(options, SampleOptions)
+        sampling = sample_options([fanout], given)
         device = sampling.device
         hop = self._graph.sample_hop_on_gpu(
             ready_on(device, vertices), sampling, type_name(type), batch
         )
-        return Hop(
-            counts=GpuArray(hop.counts, device),
-            neighbors=GpuArray(hop.neighbors, device),
-            edge_ids=GpuArray(hop.edge_ids, device),
-        )
+        return Hop(**{name: GpuArray(getattr(hop, name), device) for name in Hop.__annotations__})
 
     def walk(
         self,
         starts: ArrayLike,
         steps: int = 10,
         type: EdgeTypeName | None = None,
-        *,
-        p: float = 1,
-        q: float = 1,
-        direction: Direction = "out",
-        random_seed: int = 0,
-        epoch: int = 0,
-        first_walk: int = 0,
+        **options: Unpack[WalkOptionsFields],
     ) -> Integers:
         """A row for each start: itself, then the vertex after each step, or -1 past a dead end.
 
         With `p` or `q` they are node2vec's. A walk depends on its number, from `first_walk` on.
         """
         vertices = integers(starts, "starts")
+        rule = require_known(options, WalkOptionsFields) | {"steps": steps, "type": type_name(type)}
 
         def part(first: int, count: int) -> Integers:
-            rule = (steps, p, q, _direction(direction), type_name(type), random_seed, epoch)
-            options = _native.WalkOptions(*rule, first_walk + first)
-            return self._graph.walk(vertices[first : first + count], options).reshape(-1, steps + 1)
+            native = fill(_native.WalkOptions(), rule)
+            native.first_walk += first
+            return self._graph.walk(vertices[first : first + count], native).reshape(-1, steps + 1)
 
         count = _STEPS_AT_A_TIME // max(steps, 1) + 1  # Ctrl-C is seen between parts.
         if len(vertices) <= count:
@@ -378,34 +344,21 @@ class Snapshot:
         self,
         columns: Sequence[str],
         type: EdgeTypeName | None = None,
-        *,
-        batch_size: int = 1024,
-        run_rows: int = 256,
-        buffer_rows: int = 65_536,
-        random_seed: int = 0,
-        epoch: int = 0,
+        **options: Unpack[RowLoaderOptionsFields],
     ) -> RowLoader:
         """Each row once, by sequential reads: runs of rows are shuffled in a buffer."""
-        names = [columns] if isinstance(columns, str) else columns
-        options = _native.RowLoaderOptions(
-            names, type_name(type), batch_size, run_rows, buffer_rows, random_seed, epoch
+        fields = require_known(options, RowLoaderOptionsFields)
+        fields |= {"columns": columns, "type": type_name(type)}
+        return RowLoader(
+            self._graph.load_rows(fill(_native.RowLoaderOptions(), fields)), self._names
         )
-        return RowLoader(self._graph.load_rows(options), self._names)
 
     def pagerank(
         self,
         *,
-        damping: float = 0.85,
-        tolerance: float = 1e-6,
-        max_iterations: int = 1000,
-        iterations: int | None = None,
-        weighted: bool = False,
         personalize: ArrayLike | Mapping[int, float] | None = None,
-        start: ArrayLike | None = None,
-        top: int | None = None,
-        device: str | None = None,
-        stream: int | None = None,
         progress: Progress = None,
+        **options: Unpack[PageRankOptions],
     ) -> PageRankResult:
         """Stops at `tolerance` in L1, or after exactly `iterations`.
 
@@ -413,29 +366,18 @@ class Snapshot:
         scores. With several vertex types, their indices are numbered in one range, type after type.
         With `top`, the result has that many `top_vertices` and `top_scores` in place of `scores`.
         """
-        fields = {
-            "damping": damping,
-            "tolerance": tolerance,
-            "max_iterations": max_iterations,
-            "iterations": iterations,
-            "weighted": weighted,
-            "start": floats(start),
-            "top": top,
-            "device": native_device(device, stream),
-        }
-        options = fill(
-            _native.PageRankOptions(), {k: v for k, v in fields.items() if v is not None}
-        )
+        fields = require_known(options, PageRankOptions)
+        fields["device"] = native_device(fields.get("device"), fields.pop("stream", None))
+        call = Call(progress)
+        rule = fill(_native.PageRankOptions(), fields, call.monitor)
         if personalize is not None:
             is_weighted = isinstance(personalize, Mapping)
             targets = integers(list(personalize) if is_weighted else personalize, "personalize")  # type: ignore[arg-type]
             if not len(targets):
                 raise InvalidArgumentError("personalize has no vertex")
             weights = list(personalize.values()) if is_weighted else np.ones(len(targets))  # type: ignore[union-attr]
-            options.personalize(targets, floats(weights))
-        native, call = self._graph, Call(progress)
-        options.report_to(call.monitor)
-        result = call.run(lambda: native.pagerank(options))
+            rule.personalize(targets, floats(weights))
+        result = call.run(lambda: self._graph.pagerank(rule))
         self._origin.notify()
         vertices, scores = result.top()
         return copied(PageRankResult, result, top_vertices=vertices, top_scores=scores)
@@ -467,7 +409,3 @@ def _is_one(values: object) -> bool:
 
 def _index(vertex: int) -> int:
     return int(vertex_indices(vertex, 0, "vertices").item())
-
-
-def _direction(direction: Direction) -> _native.Direction:
-    return choose(_native.Direction, direction, "direction")

@@ -12,10 +12,12 @@ import numpy as np
 from . import _native
 from ._arrays import integers, native_column, native_edges, to_numpy
 from ._calls import Call, Progress
+from ._declared import ImportSummary
 from ._errors import Error, InvalidArgumentError
-from ._options import ImportOptions, PathLike, fill, require_known, take_resources
+from ._keywords import PathLike
+from ._options import ImportOptions, fill, require_known, take_resources
 from ._pyg_data import arrays_of_data
-from ._results import ImportSummary, copied
+from ._results import copied
 
 ReadFiles = Callable[[list[_native.EdgeFile], _native.ImportOptions], _native.ImportSummary]
 
@@ -122,9 +124,10 @@ def import_tables(
         ]
         on_bad_line = rest.pop("on_bad_line", None)
         rest["resources"] = take_resources(rest)
-        native = fill(_native.ImportOptions(), rest)
         call = Call(progress, on_bad_line, reword)
-        native.report_to(call.monitor, on_bad_line is not None)
+        native = fill(_native.ImportOptions(), rest, call.monitor)
+        if on_bad_line is not None:
+            native.skip_bad_lines(call.monitor)
         try:
             return copied(ImportSummary, call.run(lambda: read(files, native)))
         except Error as error:
@@ -191,9 +194,7 @@ def import_arrays(
     else:
         edges, vertices = _arrays_of_edges(source, rest)
     rest["resources"] = take_resources(rest)
-    native = fill(_native.ImportOptions(), rest)
     call = Call(progress)
-    native.report_to(call.monitor, False)
-    return copied(
-        ImportSummary, call.run(lambda: _native.import_arrays(path, edges, vertices, native))
-    )
+    native = fill(_native.ImportOptions(), rest, call.monitor)
+    summary = call.run(lambda: _native.import_arrays(path, edges, vertices, native))
+    return copied(ImportSummary, summary)

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from . import _native
 from ._arrays import Id, floats, integers, native_column, native_ids, require_same_length
 from ._errors import InvalidArgumentError
-from ._options import PathLike
+from ._keywords import PathLike
 from ._schema import EdgeTypeName, type_name
 
 

@@ -23,7 +23,29 @@
 namespace edgeloam::python {
 
 namespace nb = nanobind;
-using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+
+/// Ends a call after a signal's handler has raised. The exception waits in the thread's state.
+struct Interrupted : Error {
+  Interrupted() : Error(ErrorCode::kCancelled, "the pass was interrupted: begin another") {}
+};
+
+/// Around each call into the library, so that other threads run and Ctrl-C cancels it.
+struct NativeCall {
+  static void handle_signals() {
+    const bool raised = []() noexcept {  // so that park_daemon_threads() holds here too
+      const nb::gil_scoped_acquire acquired;
+      return PyErr_CheckSignals() != 0;
+    }();
+    if (raised) throw Interrupted();
+  }
+
+  /// For a thread that takes no signals, since it works for one that does.
+  static inline thread_local std::stop_token token;
+
+  nb::gil_scoped_release released;
+  CancelScope scope{token, handle_signals};
+};
+using WithoutGil = nb::call_guard<NativeCall>;
 
 template <class T>
 using InArray = nb::ndarray<T, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
@@ -35,11 +57,6 @@ using OutArray = nb::ndarray<nb::numpy, T, nb::ndim<1>>;
 template <class Array>
 auto span_of(const Array& array) {
   return std::span(array.data(), array.size());
-}
-
-template <class T>
-std::vector<T> vector_of(const InArray<const T>& array) {
-  return {array.data(), array.data() + array.size()};
 }
 
 /// Keeps the owner for as long as Python has it.
@@ -56,43 +73,23 @@ OutArray<T> to_numpy(std::vector<T> values) {
   return {owned->data(), {owned->size()}, capsule_of(owned)};
 }
 
-/// Ends a wait after a signal's handler has raised. The exception waits in the thread's state.
-struct Interrupted : std::exception {};
-
 /// An array while all are integers.
 using Ids = std::variant<OutArray<std::int64_t>, std::vector<Id>>;
 Ids to_python(std::vector<Id> ids);
 
 template <class Work>
 auto without_gil(Work work) {
-  const nb::gil_scoped_release released;
+  const NativeCall call;
   return work();
 }
 
-/// A property that shows a result's vector where it lies, and keeps the result alive.
-template <class Result, class T>
-void def_view(nb::class_<Result>& result, const char* name, std::vector<T> Result::* member) {
-  result.def_prop_ro(name, [member](Result& self) {
-    return OutArray<T>((self.*member).data(), {(self.*member).size()});
-  });
-}
+/// The text with a keyword for each option that it names.
+nb::str with_keywords(const Diagnostic& text);
 
-/// A property of options, which copies an array in.
-template <class Options, class T>
-void def_array(nb::class_<Options>& options, const char* name, std::vector<T> Options::* member) {
-  options.def_prop_rw(
-      name, [member](const Options& self) { return to_numpy(self.*member); },
-      [member](Options& self, const InArray<const T>& values) { self.*member = vector_of(values); },
-      nb::rv_policy::automatic);  // what it gives owns its values
-}
-
-void bind_schema(nb::module_& module);
 void bind_import(nb::module_& module);
 void bind_sampling(nb::module_& module);
 void bind_gpu(nb::module_& module);
-void bind_epochs(nb::module_& module);
 void bind_snapshot(nb::module_& module);
-void bind_service(nb::module_& module);
 void bind_database(nb::module_& module);
 
 }  // namespace edgeloam::python

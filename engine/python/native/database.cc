@@ -1,7 +1,6 @@
 #include <functional>
 
-#include "engine/python/native/binding.h"
-#include "engine/python/native/monitor.h"
+#include "engine/python/native/fields.h"
 
 namespace edgeloam::python {
 namespace {
@@ -16,6 +15,15 @@ struct OpenStore {
     if (!database) throw Error(ErrorCode::kInvalidArgument, "the store is closed");
     return without_gil([&call, held = *database]() mutable { return call(held); });
   }
+
+  // Closing may compact, and wait for calls that need the interpreter.
+  ~OpenStore() {
+    if (PyGILState_Check() == 0) return;
+    const nb::gil_scoped_release released;
+    database.reset();
+  }
+  OpenStore(OpenStore&&) = default;
+  OpenStore(Database opened) : database(std::move(opened)) {}
 
   std::optional<Database> database;
 };
@@ -82,29 +90,6 @@ void bind_write_batch(nb::module_& module) {
       .def("clear", &WriteBatch::clear);
 }
 
-void bind_summaries(nb::module_& module) {
-  nb::class_<FolderInfo>(module, "FolderInfo")
-      .def_ro("path", &FolderInfo::path)
-      .def_ro("bytes", &FolderInfo::bytes);
-  nb::class_<StoreInfo>(module, "StoreInfo")
-      .def_ro("format_version", &StoreInfo::format_version)
-      .def_ro("commit", &StoreInfo::commit)
-      .def_ro("vertices", &StoreInfo::vertices)
-      .def_ro("edges", &StoreInfo::edges)
-      .def_ro("pending_edits", &StoreInfo::pending_edits)
-      .def_ro("unpublished_commits", &StoreInfo::unpublished_commits)
-      .def_ro("pinned_snapshots", &StoreInfo::pinned_snapshots)
-      .def_ro("partitions", &StoreInfo::partitions)
-      .def_ro("chunks", &StoreInfo::chunks)
-      .def_ro("chunk_bytes", &StoreInfo::chunk_bytes)
-      .def_ro("bytes", &StoreInfo::bytes)
-      .def_ro("reclaimable_bytes", &StoreInfo::reclaimable_bytes)
-      .def_ro("folders", &StoreInfo::folders);
-  nb::class_<CompactionSummary>(module, "CompactionSummary")
-      .def_ro("edits", &CompactionSummary::edits)
-      .def_ro("partitions_written", &CompactionSummary::partitions_written);
-}
-
 void bind_upkeep(nb::module_& module) {
   module.def(
       "verify",
@@ -112,9 +97,7 @@ void bind_upkeep(nb::module_& module) {
         return verify(folder, resources, monitor.on_progress());
       },
       WithoutGil());
-  nb::class_<RepairReport>(module, "RepairReport")
-      .def_ro("mended", &RepairReport::mended)
-      .def_ro("lost", &RepairReport::lost);
+  bind_fields<RepairReport>(module);
   module.def(
       "repair",
       [](const path& folder, const std::optional<path>& backup, bool accept_loss,
@@ -135,21 +118,15 @@ void bind_upkeep(nb::module_& module) {
 }  // namespace
 
 void bind_database(nb::module_& module) {
+  bind_fields<ConnectOptions>(module);
+  bind_fields<CacheStats>(module);
+  bind_fields<CallStats>(module);
+  bind_fields<ServerStats>(module);
   bind_write_batch(module);
-  bind_summaries(module);
-  nb::class_<OpenOptions>(module, "OpenOptions")
-      .def("__init__",
-           [](OpenOptions* self, bool write, const Monitor& monitor) {
-             new (self) OpenOptions{.access = write ? Access::kWrite : Access::kRead,
-                                    .on_notice = monitor.on_notice()};
-           })
-      .def_rw("resources", &OpenOptions::resources)
-      .def_rw("max_pending_edits", &OpenOptions::max_pending_edits)
-      .def_rw("background_compaction", &OpenOptions::background_compaction)
-      .def_rw("gpu_cache", &OpenOptions::gpu_cache_bytes)
-      .def_rw("xclbin", &OpenOptions::xclbin)
-      .def_rw("identity", &OpenOptions::identity)
-      .def_rw("card_timeout", &OpenOptions::card_timeout_seconds);
+  bind_fields<FolderInfo>(module);
+  bind_fields<StoreInfo>(module);
+  bind_fields<CompactionSummary>(module);
+  bind_fields<OpenOptions>(module);
   nb::class_<OpenStore>(module, "Database")
       .def_static(
           "open",
@@ -172,6 +149,7 @@ void bind_database(nb::module_& module) {
       .def("close",
            [](OpenStore& self) {
              without_gil([last = std::exchange(self.database, {})]() mutable { last.reset(); });
+             if (PyErr_Occurred() != nullptr) throw Interrupted();  // during its last compaction
            })
       .def("snapshot", on_store(nb::overload_cast<>(&Database::snapshot, nb::const_)))
       .def("snapshot", on_store<std::string>(

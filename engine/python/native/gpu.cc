@@ -1,4 +1,5 @@
 // Results that stay in a GPU's memory.
+#include "engine/python/native/fields.h"
 #include "engine/python/native/recycler.h"
 
 namespace edgeloam::python {
@@ -68,17 +69,7 @@ void bind_gpu(nb::module_& module) {
   def_gpu_bytes(hop, "neighbors", &GpuHop::neighbors);
   def_gpu_bytes(hop, "edge_ids", &GpuHop::edge_ids);
 
-  nb::class_<GpuStats>(module, "GpuStats")
-      .def_ro("cached_bytes", &GpuStats::cached_bytes)
-      .def_ro("pinned_bytes", &GpuStats::pinned_bytes)
-      .def_ro("hits", &GpuStats::hits)
-      .def_ro("uploads", &GpuStats::uploads)
-      .def_ro("evictions", &GpuStats::evictions)
-      .def_ro("bytes_uploaded", &GpuStats::bytes_uploaded)
-      .def_ro("edit_bytes_uploaded", &GpuStats::edit_bytes_uploaded)
-      .def_ro("bytes_streamed", &GpuStats::bytes_streamed)
-      .def_ro("rows_gathered", &GpuStats::rows_gathered)
-      .def_ro("rows_from_host", &GpuStats::rows_from_host);
+  bind_fields<GpuStats>(module);
 }
 
 }  // namespace edgeloam::python

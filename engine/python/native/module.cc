@@ -2,8 +2,7 @@
 
 #include <thread>
 
-#include "engine/python/native/binding.h"
-#include "engine/python/native/monitor.h"
+#include "engine/python/native/fields.h"
 
 namespace edgeloam::python {
 namespace {
@@ -17,10 +16,12 @@ nb::str readable(std::string_view text) {
 void raise_in_python(const std::exception_ptr& thrown, void* /*payload*/) {
   try {
     std::rethrow_exception(thrown);
+  } catch (const Interrupted& error) {
+    if (PyErr_Occurred() == nullptr) PyErr_SetString(PyExc_RuntimeError, error.what());
   } catch (const Error& error) {
     const auto in_python = [&] {
       return nb::module_::import_("edgeloam._errors")
-          .attr("error_of")(static_cast<int>(error.code()), readable(error.what()));
+          .attr("error_of")(static_cast<int>(error.code()), with_keywords(error.message()));
     };
     try {
       const nb::object raised = in_python();
@@ -29,9 +30,6 @@ void raise_in_python(const std::exception_ptr& thrown, void* /*payload*/) {
       nb::setattr(interrupt.value(), "__context__", in_python());
       interrupt.restore();
     }
-  } catch (const Interrupted&) {
-    if (PyErr_Occurred() == nullptr)
-      PyErr_SetString(PyExc_RuntimeError, "the pass was interrupted: begin another");
   }
 }
 
@@ -42,7 +40,7 @@ void park_daemon_threads() {
   static const std::thread::id exiting = std::this_thread::get_id();
   static const std::terminate_handler usual = std::get_terminate();
   std::set_terminate([] {
-    while (std::this_thread::get_id() != exiting && !std::current_exception()) pause();
+    while (std::this_thread::get_id() != exiting) pause();
     usual();
   });
 }
@@ -50,19 +48,20 @@ void park_daemon_threads() {
 void bind_monitor(nb::module_& module) {
   nb::class_<Monitor>(module, "Monitor")
       .def(nb::init<>())
+      .def("adopt_thread", [](const Monitor& self) { NativeCall::token = self.token(); })
       .def("cancel", &Monitor::cancel)
       .def("progress", &Monitor::progress)
       .def("take_notices",
            [](Monitor& self) {
              std::vector<nb::str> notices;
-             for (const std::string& notice : self.take_notices())
-               notices.push_back(readable(notice));
+             for (const Diagnostic& notice : self.take_notices())
+               notices.push_back(with_keywords(notice));
              return notices;
            })
       .def("take_bad_lines", [](Monitor& self) {
         std::vector<std::tuple<nb::str, nb::str, nb::str, bool>> lines;
         for (const auto& [message, text, header, is_vertex] : self.take_bad_lines())
-          lines.emplace_back(readable(message), readable(text), readable(header), is_vertex);
+          lines.emplace_back(with_keywords(message), readable(text), readable(header), is_vertex);
         return lines;
       });
 }
@@ -79,15 +78,31 @@ void bind_devices(nb::module_& module) {
                    [](const Device& self) { return self.units.empty() ? 0 : self.units[0]; })
       .def_prop_ro("stream",
                    [](const Device& self) { return std::bit_cast<std::uintptr_t>(self.stream); });
-  nb::class_<DeviceInfo>(module, "DeviceInfo")
-      .def_prop_ro("device", [](const DeviceInfo& self) { return to_string(self.device); })
-      .def_ro("available", &DeviceInfo::available)
-      .def_ro("detail", &DeviceInfo::detail);
+  bind_fields<DeviceInfo>(module);
   module.def("list_devices", &list_devices, WithoutGil());
-  nb::class_<Resources>(module, "Resources").def(nb::init<int, std::uint64_t>());
+  nb::class_<Resources>(module, "Resources").def(nb::init<int, std::uint64_t, int>());
+}
+
+void bind_schema(nb::module_& module) {
+  bind_fields<EdgeType>(module).def(nb::init<std::string, int, int, bool, bool, bool>());
+  bind_fields<Column>(module);
+  bind_fields<Schema>(module)
+      .def(nb::init<std::vector<std::string>, std::vector<EdgeType>, std::vector<Column>, int,
+                    std::string, std::string>())
+      .def("find_vertex_type", &find_vertex_type)
+      .def("find_edge_type", &find_edge_type)
+      .def("find_column", &find_column);
 }
 
 }  // namespace
+
+nb::str with_keywords(const Diagnostic& text) {
+  return readable(text.spelled([](const OptionMention& option) {
+    const nb::object spell = nb::module_::import_("edgeloam._keywords").attr("spelled");
+    return nb::cast<std::string>(spell(readable(option.field), readable(option.value)));
+  }));
+}
+
 }  // namespace edgeloam::python
 
 NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
@@ -102,8 +117,6 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   bind_import(module);
   bind_sampling(module);
   bind_gpu(module);
-  bind_epochs(module);
   bind_snapshot(module);
-  bind_service(module);
   bind_database(module);
 }

@@ -3,10 +3,8 @@
 #include <edgeloam/edgeloam.h>
 #include <pthread.h>
 
-#include <atomic>
 #include <memory>
 #include <mutex>
-#include <stdexcept>
 #include <string>
 #include <tuple>
 #include <utility>
@@ -19,17 +17,16 @@ namespace edgeloam::python {
 class Monitor {
  public:
   using Report = std::tuple<std::string, std::uint64_t, std::uint64_t>;
-  using Skipped = std::tuple<std::string, std::string, std::string, bool>;  // a BadLine, owned
+  using Skipped = std::tuple<Diagnostic, std::string, std::string, bool>;  // a BadLine, owned
 
   ProgressHandler on_progress() const {
     return [state = state_](const Progress& progress) {
-      if (state->cancelled) throw std::runtime_error("the call was cancelled");
       const std::scoped_lock lock(mutex);
       state->progress = {std::string(progress.stage), progress.done, progress.total};
     };
   }
   NoticeHandler on_notice() const {
-    return [state = state_](std::string_view notice) {
+    return [state = state_](const Diagnostic& notice) {
       const std::scoped_lock lock(mutex);
       state->notices.emplace_back(notice);
     };
@@ -41,12 +38,13 @@ class Monitor {
     };
   }
 
-  void cancel() { state_->cancelled = true; }
+  std::stop_token token() const { return state_->stop.get_token(); }
+  void cancel() { state_->stop.request_stop(); }
   Report progress() const {
     const std::scoped_lock lock(mutex);
     return state_->progress;
   }
-  std::vector<std::string> take_notices() {
+  std::vector<Diagnostic> take_notices() {
     const std::scoped_lock lock(mutex);
     return std::exchange(state_->notices, {});
   }
@@ -57,9 +55,9 @@ class Monitor {
 
  private:
   struct State {
-    std::atomic<bool> cancelled = false;
+    std::stop_source stop;
     Report progress;
-    std::vector<std::string> notices;
+    std::vector<Diagnostic> notices;
     std::vector<Skipped> bad_lines;
   };
 

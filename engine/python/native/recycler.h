@@ -47,20 +47,39 @@ struct Lent {
   std::weak_ptr<Batch> spare{};
 };
 
-/// A property that can be read once.
+/// Each array is a property that can be read once.
 template <class Batch>
-void def_taken(nb::class_<Lent<Batch>>& lent, const char* name,
-               std::vector<std::int64_t> Batch::* member) {
-  lent.def_prop_ro(
-      name,
-      [member](Lent<Batch>& self) { return self.template take<std::int64_t>(std::mem_fn(member)); },
-      nb::rv_policy::automatic);
+void bind_lent(nb::module_& module) {
+  nb::class_<Lent<Batch>> lent(module, name_of(detail::Tag<Batch>()));
+  detail::for_each_field<Batch>([&](auto field) {
+    const auto read = [](Lent<Batch>& self) {
+      constexpr auto kMember = decltype(field)::kMember;
+      using Value = std::remove_reference_t<decltype(self.batch.*kMember)>;
+      if constexpr (std::is_same_v<Value, std::vector<std::int64_t>>)
+        return self.template take<std::int64_t>(std::mem_fn(kMember));
+      else if constexpr (std::is_same_v<Value, std::vector<Rows>>)
+        return self.take_columns();
+      else if constexpr (std::is_same_v<Value, std::vector<Id>>)
+        return to_python(self.batch.*kMember);
+      else
+        return self.batch.*kMember;
+    };
+    lent.def_prop_ro(field.name, read, nb::rv_policy::automatic);
+  });
 }
 
 template <class Source, class Batch>
 class Recycler {
  public:
   explicit Recycler(Source source) : source_(std::move(source)) {}
+
+  Recycler(Recycler&&) = default;
+  // Ending may wait for a call that needs the interpreter.
+  ~Recycler() {
+    if (PyGILState_Check() == 0) return;
+    const nb::gil_scoped_release released;
+    const Source ended = std::move(source_);
+  }
 
   Source& source() { return source_; }
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <functional>
 
-#include "engine/python/native/monitor.h"
+#include "engine/python/native/fields.h"
 #include "engine/python/native/recycler.h"
 
 namespace edgeloam::python {
@@ -11,12 +11,8 @@ using Name = std::string_view;
 using SnapshotClass = nb::class_<Snapshot>;
 using GpuIntegers = nb::ndarray<const std::int64_t, nb::ndim<1>, nb::c_contig, nb::device::cuda>;
 
-// Calls a method without the GIL, and gives its vector to NumPy.
-template <class T, class... Arguments>
-auto as_array(std::vector<T> (Snapshot::*method)(Arguments...) const) {
-  return [method](const Snapshot& self, Arguments... arguments) {
-    return to_numpy(without_gil([&] { return (self.*method)(arguments...); }));
-  };
+Direction direction_of(const std::string& name) {
+  return detail::parse_choice<Direction>(name, "direction");
 }
 
 // Calls convert(value) for each, without the GIL.
@@ -50,7 +46,10 @@ void bind_lookups(SnapshotClass& snapshot) {
       .def("edge_count", &Snapshot::edge_count)
       .def("index_count", &Snapshot::index_count)
       .def("edge_id_count", &Snapshot::edge_id_count)
-      .def("vertices", as_array(&Snapshot::vertices))
+      .def("vertices",
+           [](const Snapshot& self, Name type) {
+             return to_numpy(without_gil([&] { return self.vertices(type); }));
+           })
       .def("has_index", &Snapshot::has_index)
       .def("split", &Snapshot::split, WithoutGil())
       .def("find", &Snapshot::find, WithoutGil())
@@ -70,19 +69,26 @@ void bind_lookups(SnapshotClass& snapshot) {
              return to_python(without_gil([&] { return self.ids_of(span_of(vertices), type); }));
            })
       .def("degrees",
-           [](const Snapshot& self, const Integers& vertices, Direction direction, Name type) {
-             return to_numpy(
-                 without_gil([&] { return self.degrees(span_of(vertices), direction, type); }));
+           [](const Snapshot& self, const Integers& vertices, const std::string& direction,
+              Name type) {
+             return to_numpy(without_gil(
+                 [&] { return self.degrees(span_of(vertices), direction_of(direction), type); }));
            })
-      .def("neighbors", as_array(&Snapshot::neighbors))
-      .def("edges", [](const Snapshot& self, Index vertex, Direction direction, Name type) {
-        const auto edges = without_gil([&] { return self.edges(vertex, direction, type); });
-        const auto field = [&](auto member) {
-          return to_numpy(each_of(edges, std::mem_fn(member)));
-        };
-        return std::tuple(field(&Neighbor::vertex), field(&Neighbor::weight),
-                          field(&Neighbor::time), field(&Neighbor::id));
-      });
+      .def("neighbors",
+           [](const Snapshot& self, Index vertex, const std::string& direction, Name type) {
+             return to_numpy(without_gil(
+                 [&] { return self.neighbors(vertex, direction_of(direction), type); }));
+           })
+      .def("edges",
+           [](const Snapshot& self, Index vertex, const std::string& direction, Name type) {
+             const auto edges =
+                 without_gil([&] { return self.edges(vertex, direction_of(direction), type); });
+             const auto field = [&](auto member) {
+               return to_numpy(each_of(edges, std::mem_fn(member)));
+             };
+             return std::tuple(field(&Neighbor::vertex), field(&Neighbor::weight),
+                               field(&Neighbor::time), field(&Neighbor::id));
+           });
 }
 
 void bind_queries(SnapshotClass& snapshot) {
@@ -148,37 +154,37 @@ void bind_queries(SnapshotClass& snapshot) {
       .def("pagerank", &Snapshot::pagerank, WithoutGil());
 }
 
-void bind_pagerank(nb::module_& module) {
-  nb::class_<PageRankOptions> options(module, "PageRankOptions");
-  options.def(nb::init<>())
-      .def_rw("damping", &PageRankOptions::damping)
-      .def_rw("tolerance", &PageRankOptions::tolerance)
-      .def_rw("max_iterations", &PageRankOptions::max_iterations)
-      .def_rw("iterations", &PageRankOptions::iterations)
-      .def_rw("weighted", &PageRankOptions::weighted)
-      .def_rw("top", &PageRankOptions::top)
-      .def_rw("device", &PageRankOptions::device)
-      .def("personalize",
-           [](PageRankOptions& self, const Integers& vertices,
-              const InArray<const double>& weights) {
-             for (std::size_t i = 0; i < std::min(vertices.size(), weights.size()); ++i)
-               self.personalize.push_back({.vertex = vertices(i), .weight = weights(i)});
-           })
-      .def("report_to", [](PageRankOptions& self, const Monitor& monitor) {
-        self.on_progress = monitor.on_progress();
-      });
-  def_array(options, "start", &PageRankOptions::start);
+void bind_epochs(nb::module_& module) {
+  bind_fields<CardStats>(module);
+  bind_fields<SampleStats>(module);
+  nb::class_<PythonEpoch>(module, "Epoch")
+      .def("next", &PythonEpoch::next)
+      .def(
+          "next_on_gpu",
+          [](PythonEpoch& self) {
+            GpuSubgraph* batch = self.source().next_on_gpu();
+            return batch != nullptr ? std::optional(std::exchange(*batch, {})) : std::nullopt;
+          },
+          WithoutGil())
+      .def("batch_count", [](PythonEpoch& self) { return self.source().batch_count(); })
+      .def("stats", [](PythonEpoch& self) { return self.source().stats(); });
 
-  nb::class_<PageRankResult> result(module, "PageRankResult");
-  result.def_ro("iterations", &PageRankResult::iterations)
-      .def_ro("converged", &PageRankResult::converged)
-      .def_ro("bytes_uploaded", &PageRankResult::bytes_uploaded)
-      .def_prop_ro("device", [](const PageRankResult& self) { return to_string(self.device); })
-      .def("top", [](const PageRankResult& self) {
-        return std::tuple(to_numpy(each_of(self.top, std::mem_fn(&RankedVertex::vertex))),
-                          to_numpy(each_of(self.top, std::mem_fn(&RankedVertex::score))));
+  bind_fields<RowLoaderOptions>(module);
+  bind_lent<RowBatch>(module);
+  nb::class_<PythonRowLoader>(module, "RowLoader").def("next", &PythonRowLoader::next);
+}
+
+void bind_pagerank(nb::module_& module) {
+  bind_fields<PageRankOptions>(module, {"personalize"})
+      .def("personalize", [](PageRankOptions& self, const Integers& vertices,
+                             const InArray<const double>& weights) {
+        for (std::size_t i = 0; i < std::min(vertices.size(), weights.size()); ++i)
+          self.personalize.push_back({.vertex = vertices(i), .weight = weights(i)});
       });
-  def_view(result, "scores", &PageRankResult::scores);
+  bind_fields<PageRankResult>(module, {"top"}).def("top", [](const PageRankResult& self) {
+    return std::tuple(to_numpy(each_of(self.top, std::mem_fn(&RankedVertex::vertex))),
+                      to_numpy(each_of(self.top, std::mem_fn(&RankedVertex::score))));
+  });
   module.def("top_k", [](const InArray<const double>& scores, std::size_t count) {
     return to_numpy(without_gil([&] { return top_k(span_of(scores), count); }));
   });
@@ -187,9 +193,8 @@ void bind_pagerank(nb::module_& module) {
 }  // namespace
 
 void bind_snapshot(nb::module_& module) {
-  nb::class_<WalkOptions>(module, "WalkOptions")
-      .def(nb::init<std::int64_t, double, double, Direction, std::string, std::uint64_t,
-                    std::uint32_t, std::int64_t>());
+  bind_epochs(module);
+  bind_fields<WalkOptions>(module);
   bind_pagerank(module);
   SnapshotClass snapshot(module, "Snapshot");
   bind_lookups(snapshot);

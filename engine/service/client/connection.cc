@@ -5,6 +5,7 @@
 #include "engine/service/wire/failure.h"
 #include "storage/base/fail.h"
 #include "storage/base/fork_gate.h"
+#include "storage/runtime/call_context.h"
 
 namespace edgeloam::service {
 
@@ -14,7 +15,7 @@ Connection::Connection(Endpoint endpoint, const WhileWaiting& waiting)
   const Resolved server(endpoint_.address);
   const bool has_tls = !endpoint_.tls_ca.empty() || !server.is_loopback();
   no_forks.unlock();
-  channel_ = std::make_unique<Channel>(Socket::connect(server, endpoint_.timeout, waiting));
+  channel_.emplace(Socket::connect(server, endpoint_.timeout, waiting));
   if (has_tls) start_tls();
   wire::HelloRequest hello;
   hello.token = endpoint_.token;
@@ -27,8 +28,8 @@ Connection::Connection(Endpoint endpoint, const WhileWaiting& waiting)
   } catch (const TimedOut&) {
     throw;
   } catch (const Broken& error) {
-    throw Broken(
-        fmt::format("{}{}", error.what(), has_tls ? "" : "; if the server has TLS, give --tls-ca"));
+    if (has_tls) throw;
+    throw MayNeedTls(error.what());
   }
 }
 
@@ -39,7 +40,7 @@ void Connection::start_tls() {
     if (waiting_) waiting_();
     no_forks.lock();
   });
-  channel_->start_tls(client_tls(endpoint_.tls_ca), endpoint_.address.host);
+  channel_->socket().start_tls(client_tls(endpoint_.tls_ca), endpoint_.address.host);
   channel_->socket().while_waiting(waiting_);
 }
 
@@ -61,8 +62,8 @@ void Connection::send(std::string_view call, const Record& request) {
   }
 }
 
-void Connection::await_answer() {
-  for (auto heard = Clock::now(); !channel_->await_message();) {
+void Connection::receive(Record& result) {
+  for (auto heard = Clock::now(); !channel_->await_message(2 * kWaitSlice);) {
     if (waiting_) waiting_();
     if (Clock::now() - heard < endpoint_.timeout / 4) continue;
     try {
@@ -73,6 +74,7 @@ void Connection::await_answer() {
     }
     heard = Clock::now();
   }
+  read_answer(result);
 }
 
 void Connection::read_answer(Record& result) {
@@ -87,17 +89,11 @@ void Connection::read_answer(Record& result) {
   }
   FailureRecord failure;
   const int field = channel_->read_body({&result, &failure});
-  if (field < 0 || header->sequence != awaited_.front())
-    throw Garbled("its answer fits no request");
+  if (field < 0 || header->sequence != awaited_.front()) throw Broken("its answer fits no request");
   awaited_.pop_front();
   if (field == 0) return;
   if (failure.code == wire::ErrorCode::LEASE_EXPIRED) throw LeaseLost(failure.message);
-  throw Error(static_cast<ErrorCode>(failure.code), failure.message);
-}
-
-void Connection::receive(Record& result) {
-  await_answer();
-  read_answer(result);
+  throw Error(static_cast<ErrorCode>(failure.code), failure.diagnostic());
 }
 
 void Connection::call(std::string_view name, const Record& request, Record& result) {

@@ -3,7 +3,7 @@
 #include <edgeloam/service.h>
 
 #include <deque>
-#include <memory>
+#include <optional>
 #include <string>
 
 #include "engine/service/wire/channel.h"
@@ -25,6 +25,10 @@ struct Endpoint {
 
 /// The server has all the connections that it takes.
 struct ServerFull : Broken {
+  using Broken::Broken;
+};
+/// The server did not answer a greeting in plain text.
+struct MayNeedTls : Broken {
   using Broken::Broken;
 };
 struct LeaseLost : Broken {
@@ -52,12 +56,11 @@ class Connection {
 
  private:
   void start_tls();
-  void await_answer();
   void read_answer(Record& result);
 
   Endpoint endpoint_;
   WhileWaiting waiting_;
-  std::unique_ptr<Channel> channel_;
+  std::optional<Channel> channel_;
   wire::Greeting greeting_;
   bool in_pass_ = false;
   std::uint32_t sent_ = 0;

@@ -6,9 +6,9 @@
 
 #include "engine/service/client/remote_pass.h"
 #include "engine/service/wire/codec.h"
-#include "query/sample/sample_job.h"
-#include "query/sample/threaded_source.h"
+#include "query/sample/job/sample_job.h"
 #include "storage/base/arithmetic.h"
+#include "storage/runtime/prefetcher.h"
 
 namespace edgeloam::service {
 namespace {
@@ -16,10 +16,11 @@ namespace {
 class RemoteEpoch final : public query::BatchSource {
  public:
   RemoteEpoch(const std::shared_ptr<const Pinned>& pinned, wire::EpochRequest request,
-              const BatchOptions& batching, std::int64_t count) {
+              const BatchOptions& batching, std::int64_t count)
+      : on_wait_(pinned->replicas()[0].endpoint().on_wait), threads_(pinned->replicas().size()) {
     const std::int64_t lanes = std::clamp<std::int64_t>(count, 1, std::ssize(pinned->replicas()));
     const std::size_t first_replica = pinned->replicas().next_in_turn();
-    const WhileWaiting& on_wait = pinned->replicas()[0].endpoint().on_wait;
+
     const auto shared = std::make_shared<const wire::EpochRequest>(std::move(request));
     for (std::int64_t number = 0; number < lanes; ++number) {
       Lane& lane = lanes_.emplace_back();
@@ -36,63 +37,66 @@ class RemoteEpoch final : public query::BatchSource {
         lane.counted = {};
       };
       lane.pass.emplace(pinned, (first_replica + number) % pinned->replicas().size(), begin,
-                        "next_batch", own_count, [this, on_wait] {
-                          if (dropped_) throw std::runtime_error("the epoch was dropped");
-                          if (!begun_ && on_wait) on_wait();
-                        });
+                        "next_batch", own_count,
+                        [this] { begun_ ? check_cancelled() : on_wait_(); });
       if (number == 0) {
         lane.pass->begin();
         begun_ = true;
       }
-      lane.source = query::threaded_source(
-          0, own_count, 1,
-          [this, &lane](std::size_t /*batch*/, Subgraph& subgraph) { fetch(lane, subgraph); },
-          nullptr, on_wait);
+      lane.batches.emplace(
+          threads_, 0, own_count, 1, kDepth,
+          [this, &lane](std::size_t own, query::Batch& batch) { fetch(lane, own, batch); });
     }
   }
-  RemoteEpoch(const RemoteEpoch&) = delete;
-  RemoteEpoch& operator=(const RemoteEpoch&) = delete;
-  ~RemoteEpoch() override { dropped_ = true; }
 
-  void next(Subgraph& subgraph) override {
-    lanes_[taken_++ % lanes_.size()].source->next(subgraph);
+  void next(query::Batch& batch) override {
+    const CancelScope waiting({}, on_wait_);
+    Lane& lane = lanes_[taken_++ % lanes_.size()];
+    lane.batches->next(batch);
+    ++lane.taken;
   }
   void next_on_gpu(GpuSubgraph& /*subgraph*/) override { fail_on_gpu(); }
 
-  Device device() const override { return stats().device; }
-  CardStats card_stats() const override { return stats().cards; }
-  std::uint64_t bytes_read() const override { return stats().bytes_read; }
+  void report(SampleStats& stats) const override {
+    const std::scoped_lock lock(mutex_);
+    stats.device = stats_.device;
+    stats.bytes_read = stats_.bytes_read;
+    stats.cards = stats_.cards;
+  }
 
  private:
+  static constexpr std::size_t kDepth = 3;
+
   struct Lane {
     std::optional<RemotePass> pass;
     wire::EpochBatch received;  // kept for its memory
     SampleStats counted;        // of the server's present epoch
-    std::unique_ptr<BatchSource> source;
+    std::atomic<std::size_t> taken = 0;
+    std::optional<Prefetcher<query::Batch>> batches;
   };
 
-  void fetch(Lane& lane, Subgraph& subgraph) {
-    lane.pass->next(lane.received);
+  // It asks only for batches that it will read at once, since the server holds memory for each
+  // until it is sent.
+  void fetch(Lane& lane, std::size_t number, Subgraph& subgraph) {
+    lane.pass->next(lane.received, /*ask_ahead=*/number + 1 < lane.taken + kDepth);
     from_wire(lane.received.subgraph, subgraph);
     const std::scoped_lock lock(mutex_);
     const auto add = [](std::uint64_t& total, std::uint64_t& counted, std::uint64_t now) {
       total += now - std::exchange(counted, now);
     };
     add(stats_.bytes_read, lane.counted.bytes_read, lane.received.bytes_read);
-    for (const auto& [name, counter] : kCardCounters) {
-      if (const auto found = lane.received.card_stats.find(name);
+    detail::for_each_field<CardStats>([&](auto field) {
+      if (const auto found = lane.received.card_stats.find(field.name);
           found != lane.received.card_stats.end())
-        add(stats_.cards.*counter, lane.counted.cards.*counter, found->second);
-    }
+        add(stats_.cards.*field.kMember, lane.counted.cards.*field.kMember, found->second);
+    });
   }
 
-  SampleStats stats() const {
-    const std::scoped_lock lock(mutex_);
-    return stats_;
-  }
+  const WhileWaiting on_wait_;
+  Scheduler threads_;  // one for each lane, which mostly waits
 
   bool begun_ = false;  // after which the lanes wait on threads of their own
-  std::atomic<bool> dropped_ = false;
+
   mutable std::mutex mutex_;
   SampleStats stats_;
   std::size_t taken_ = 0;

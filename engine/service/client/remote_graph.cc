@@ -6,6 +6,7 @@
 #include "engine/service/client/remote_pass.h"
 #include "engine/service/wire/codec.h"
 #include "query/gather/gather.h"
+#include "storage/runtime/call_context.h"
 
 namespace edgeloam::service {
 namespace {
@@ -29,6 +30,7 @@ class RemoteGraph final : public detail::GraphBackend {
   std::int64_t commit_number() const override { return outline_.commit_number; }
   std::string key() const override { return outline_.key; }
   const Schema& schema() const override { return schema_; }
+  const storage::SchemaIndex& names() const override { return names_; }
 
   VertexRange vertices(int type) const override {
     return {.index_count = outline_.index_counts.at(type), .removed = removed_.at(type)};
@@ -114,7 +116,7 @@ class RemoteGraph final : public detail::GraphBackend {
 
   detail::Batches sample_epoch(Seeds seeds, const SampleOptions& options,
                                const BatchOptions& batching,
-                               query::EdgeShelf* /*shelf*/) const override {
+                               query::Delivery /*delivery*/) const override {
     wire::EpochRequest request;
     to_wire(seeds, request.seeds);
     to_wire(options, request.options);
@@ -123,7 +125,7 @@ class RemoteGraph final : public detail::GraphBackend {
 
   detail::Batches sample_links(Links links, const SampleOptions& options,
                                const BatchOptions& batching,
-                               query::EdgeShelf* /*shelf*/) const override {
+                               query::Delivery /*delivery*/) const override {
     wire::EpochRequest request;
     request.__set_links(to_wire<wire::Links>(links));
     to_wire(options, request.options);
@@ -213,6 +215,7 @@ class RemoteGraph final : public detail::GraphBackend {
   std::shared_ptr<const Pinned> pinned_;
   const wire::PinnedSnapshot& outline_;
   Schema schema_;
+  storage::SchemaIndex names_{schema_};
   std::vector<std::vector<std::uint32_t>> removed_;
 };
 
@@ -226,6 +229,7 @@ std::shared_ptr<const detail::GraphBackend> remote_graph(std::shared_ptr<Replica
 WhileWaiting waiting_as(const ProgressHandler& on_progress) {
   if (!on_progress) return {};
   return [on_progress, start = Clock::now()] {
+    check_cancelled();
     on_progress({.stage = "Seconds on the server",
                  .done = static_cast<std::uint64_t>(Seconds(Clock::now() - start).count())});
   };

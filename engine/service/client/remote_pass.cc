@@ -45,11 +45,10 @@ void RemotePass::begin() {
   if (count_ == 0) finish();
 }
 
-void RemotePass::next(Record& batch) {
-  // So that the server packs one while the last is on its way.
-  constexpr std::int64_t kAskedAhead = 2;
+void RemotePass::next(Record& batch, bool ask_ahead) {
   attempt([&] {
-    while (std::cmp_less(connection_->awaited(), std::min(kAskedAhead, count_ - done_)))
+    while (std::cmp_less(connection_->awaited(),
+                         std::min<std::int64_t>(ask_ahead ? 2 : 1, count_ - done_)))
       connection_->send(next_call_, wire::Nothing());
     connection_->receive(batch);
   });

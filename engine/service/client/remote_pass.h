@@ -20,7 +20,8 @@ class RemotePass {
 
   /// Begins now, and not with the first batch, so that a bad request fails here.
   void begin();
-  void next(Record& batch);
+  /// With `ask_ahead`, the server packs the next batch while this one is on its way.
+  void next(Record& batch, bool ask_ahead = true);
 
  private:
   void finish();

@@ -7,14 +7,15 @@
 #include "engine/service/wire/codec.h"
 #include "engine/service/wire/edits.h"
 #include "engine/service/wire/token.h"
+#include "storage/runtime/call_context.h"
 
 namespace edgeloam::service {
 namespace {
 
 std::vector<Endpoint> endpoints_of(std::string_view addresses, const ConnectOptions& options) {
   if (!(options.timeout_seconds > 0 && options.timeout_seconds <= kLongestWaitSeconds))
-    fail(ErrorCode::kInvalidArgument, "the timeout is above 0 and at most {} s, not {}",
-         kLongestWaitSeconds, options.timeout_seconds);
+    fail(ErrorCode::kInvalidArgument, "{} is above 0 and at most {} s, not {}",
+         option(&ConnectOptions::timeout_seconds), kLongestWaitSeconds, options.timeout_seconds);
   if (!options.tls_ca.empty())
     client_tls(options.tls_ca);  // a bad file is an error even with no server
   const std::string token = options.token_file.empty() ? "" : read_token(options.token_file);
@@ -28,7 +29,10 @@ std::vector<Endpoint> endpoints_of(std::string_view addresses, const ConnectOpti
                          .token = token,
                          .tls_ca = options.tls_ca.empty() ? "" : absolute(options.tls_ca),
                          .timeout = Seconds(options.timeout_seconds),
-                         .on_wait = options.on_wait});
+                         .on_wait = [own = options.on_wait] {
+                           check_cancelled();
+                           if (own) own();
+                         }});
     start = end + 1;
   }
   return endpoints;
@@ -91,8 +95,12 @@ class RemoteStore final : public detail::StoreBackend {
     try {
       wire::Committed committed;
       const WhileWaiting to_the_end = [] {};  // since only its end tells whether it was made
-      replicas_->attempt({.only_first = true, .waiting = to_the_end}, [&](std::size_t replica) {
-        const Replica::Loan connection = (*replicas_)[replica].borrow(to_the_end);
+      const WhileWaiting until_sent = [&] {
+        if (!answer_was_lost) check_cancelled();
+      };
+      replicas_->attempt({.only_first = true, .waiting = until_sent}, [&](std::size_t replica) {
+        const Replica::Loan connection = (*replicas_)[replica].borrow(until_sent);
+        connection->while_waiting(to_the_end);
         try {
           connection->call("commit", request, committed);
         } catch (const Broken&) {
@@ -107,7 +115,7 @@ class RemoteStore final : public detail::StoreBackend {
       fail(ErrorCode::kUnreachable,
            "{}; the commit may have been made, and applies once if it is sent again with the "
            "request id {}",
-           error.what(), quote(request.request_id));
+           error.message(), quote(request.request_id));
     }
   }
 

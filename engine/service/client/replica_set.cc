@@ -1,3 +1,6 @@
+// A call tries the replicas in turn, and those that failed lately come last. An error that any
+// replica would give ends the call at once. It goes round again, until the timeout, only while some
+// replica is out of reach and so may come back.
 #include "engine/service/client/replica_set.h"
 
 #include <algorithm>
@@ -30,11 +33,11 @@ std::vector<Endpoint> ReplicaSet::endpoints() const {
 
 std::optional<ReplicaSet::Fault> ReplicaSet::fault_of(
     std::size_t number, Clock::time_point began, const std::function<void(std::size_t)>& work) {
-  const auto fault = [&](ErrorCode code, std::string_view verb, const std::exception& error,
+  const auto fault = [&](ErrorCode code, std::string_view verb, const Diagnostic& cause,
                          bool may_pass) {
     return Fault{
-        .error = {code, fmt::format("{} {}: {}", replicas_[number].endpoint().address.text(), verb,
-                                    error.what())},
+        .error = {code, diagnostic("{} {}: {}", replicas_[number].endpoint().address.text(), verb,
+                                   cause)},
         .may_pass = may_pass};
   };
   try {
@@ -46,29 +49,34 @@ std::optional<ReplicaSet::Fault> ReplicaSet::fault_of(
     replicas_[number].mark_working(began);
     return std::nullopt;
   } catch (const ServerFull& error) {
-    return fault(ErrorCode::kBusy, "refused", error, false);
+    return fault(ErrorCode::kBusy, "refused", error.what(), false);
   } catch (const TimedOut& error) {
-    Fault silent = fault(ErrorCode::kUnreachable, "cannot be reached", error, true);
+    Fault silent = fault(ErrorCode::kUnreachable, "cannot be reached", error.what(), true);
     silent.was_silent = true;
     return silent;
+  } catch (const MayNeedTls& error) {
+    return fault(ErrorCode::kUnreachable, "cannot be reached",
+                 diagnostic("{}; if the server has TLS, give {}", error.what(),
+                            option(&ConnectOptions::tls_ca)),
+                 true);
   } catch (const Broken& error) {
-    return fault(ErrorCode::kUnreachable, "cannot be reached", error, true);
+    return fault(ErrorCode::kUnreachable, "cannot be reached", error.what(), true);
   } catch (const LacksSnapshot& error) {
-    return fault(ErrorCode::kNotFound, "lacks the snapshot", error, false);
+    return fault(ErrorCode::kNotFound, "lacks the snapshot", error.what(), false);
   } catch (const Error& error) {
     if (!is_the_servers_fault(error.code())) throw;
-    return fault(error.code(), "failed", error, false);
+    return fault(error.code(), "failed", error.message(), false);
   }
 }
 
-void ReplicaSet::notify(std::string_view notice) {
+void ReplicaSet::notify(const Diagnostic& notice) {
   const std::scoped_lock lock(notice_mutex_);
   if (on_notice_) on_notice_(notice);
 }
 
 void ReplicaSet::report(std::size_t number, const Fault& fault) {
   if (replicas_[number].mark_failed() && size() > 1)
-    notify(fmt::format("the replica {}", fault.error.what()));
+    notify(diagnostic("the replica {}", fault.error.message()));
 }
 
 void ReplicaSet::try_once(std::size_t number, const std::function<void(std::size_t)>& work) {
@@ -97,9 +105,9 @@ void ReplicaSet::attempt(const Attempts& attempts, const std::function<void(std:
     if (!attempts.patient || std::ranges::none_of(faults, &Fault::may_pass) ||
         Clock::now() - *first_failure > settings.timeout) {
       std::ranges::stable_partition(faults, &Fault::may_pass);
-      std::string causes;
+      Diagnostic causes;
       for (const Fault& fault : faults)
-        causes.append(causes.empty() ? "" : "; ").append(fault.error.what());
+        causes = diagnostic("{}{}{}", causes, causes.empty() ? "" : "; ", fault.error.message());
       throw Error(faults.front().error.code(), causes);
     }
     if (const WhileWaiting waiting = settings.waiting_for(attempts.waiting)) waiting();

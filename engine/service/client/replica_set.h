@@ -48,7 +48,7 @@ class ReplicaSet {
   void attempt(const Attempts& attempts, const std::function<void(std::size_t)>& work);
   /// Calls it for that one alone, whose failure is only a notice.
   void try_once(std::size_t number, const std::function<void(std::size_t)>& work);
-  void notify(std::string_view notice);
+  void notify(const Diagnostic& notice);
 
  private:
   struct Fault {

@@ -18,6 +18,12 @@ wire::Numbers numbers_of(const std::vector<std::int64_t>& values) {
   return numbers;
 }
 
+double unpacked_id_bytes(const wire::Ids& ids) {
+  const std::size_t count = std::max(ids.integers.size() / sizeof(std::int64_t),
+                                     ids.lengths.size() / sizeof(std::int32_t));
+  return static_cast<double>(count * (sizeof(Id) + 16) + ids.text.size());
+}
+
 // A client's connections come and go, and the server may have been restarted on another store.
 void require_store_of(const std::string& identity, const Database& database) {
   if (identity.empty() ||
@@ -31,7 +37,7 @@ void require_store_of(const std::string& identity, const Database& database) {
 
 Calls::Calls(Host& host, const Socket& socket, std::string peer)
     : host_(host),
-      socket_(socket),
+
       peer_(std::move(peer)),
       access_(host.has_tokens() ? std::nullopt : host.access_of(socket)) {}
 
@@ -41,7 +47,7 @@ void Calls::require_access() const {
        host_.has_tokens()
            ? "the server needs a token: call hello first"
            : "the server has no token, so it admits only users who may read the "
-             "store's files, and this one may not; start it with --token-file to admit others");
+             "store's files, and this one may not; start it with a token file to admit others");
 }
 
 void Calls::require_write_access() const {
@@ -52,11 +58,19 @@ void Calls::require_write_access() const {
        host_.has_tokens()
            ? "the token is read-only"
            : "the server has no token, and this user may not write the store's files; start it "
-             "with --token-file to let others write");
+             "with a token file to let others write");
 }
 
-void Calls::require_result(double count, double bytes_each) const {
+void Calls::hold(std::string_view work, double bytes) {
+  MemoryPool* memory = detail::StoreBackend::of(host_.database).memory();
+  if (memory != nullptr && bytes > 64 << 10)
+    held_.push_back(memory->reserve(work, {.least = static_cast<std::uint64_t>(bytes)}));
+}
+
+// A result is there twice while it is packed.
+void Calls::require_result(double count, double bytes_each) {
   require_result_within(host_.options.max_result_bytes, count * bytes_each);
+  hold("this result", 2 * count * bytes_each);
 }
 
 SampleOptions Calls::limited(const wire::SampleOptions& given) const {
@@ -76,18 +90,13 @@ SampleOptions Calls::limited(const wire::SampleOptions& given) const {
   return options;
 }
 
-ProgressHandler Calls::cancel_on_hangup() const {
-  return [&socket = socket_](const Progress& /*progress*/) {
-    if (socket.peer_has_closed()) throw Broken("the client left, so its call was cancelled");
-  };
-}
-
 wire::Greeting Calls::hello(const wire::HelloRequest& request) {
   host_.has_tokens() ? (void)(access_ = host_.access_of(request.token)) : require_access();
   if (!access_)
     fail(ErrorCode::kPermissionDenied, "{}",
-         request.token.empty() ? "the server needs a token: give --token-file"
-                               : "the token is wrong");
+         request.token.empty()
+             ? diagnostic("the server needs a token: give {}", option(&ConnectOptions::token_file))
+             : "the token is wrong");
   wire::Greeting greeting;
   greeting.version = version();
   greeting.may_write = access_ == Access::kWrite && host_.database.access() == Access::kWrite;
@@ -139,21 +148,31 @@ wire::Nothing Calls::release(const wire::LeaseList& request) {
 
 wire::Numbers Calls::find(const wire::FindRequest& request) {
   const Snapshot graph = host_.leases.use(request.lease);
-  std::vector<Index> indices;
-  for (const Id& id : unpacked_ids(request.ids))
-    indices.push_back(graph.find(id, request.type).value_or(-1));
+  hold("looking up these ids", unpacked_id_bytes(request.ids));
+  const std::vector<Id> ids = unpacked_ids(request.ids);
+  std::vector<Index> indices(ids.size());
+  if (!ids.empty())
+    detail::GraphBackend::of(graph).find(ids, find_vertex_type(graph.schema(), request.type),
+                                         indices.data());
   return numbers_of(indices);
 }
 
 wire::Ids Calls::ids_of(const wire::VerticesRequest& request) {
   const Snapshot graph = host_.leases.use(request.lease);
+  // In parts, so that a result that is too large is not made first.
+  constexpr std::size_t kPart = 4096;
+  const std::vector<Index> vertices = unpacked_indices(request.vertices);
+  hold("these ids", static_cast<double>(vertices.size() * 2 * sizeof(Id)));
   std::vector<Id> ids;
   double bytes = 0;
-  for (const Index vertex : unpacked_indices(request.vertices)) {
-    const auto* text =
-        std::get_if<std::string>(&ids.emplace_back(graph.id_of(vertex, request.type)));
-    require_result(
-        1, bytes += static_cast<double>(text != nullptr ? text->size() : sizeof(std::int64_t)));
+  for (std::size_t first = 0; first < vertices.size(); first += kPart) {
+    for (Id& id :
+         graph.ids_of(std::span(vertices).subspan(first, std::min(kPart, vertices.size() - first)),
+                      request.type)) {
+      const auto* text = std::get_if<std::string>(&ids.emplace_back(std::move(id)));
+      bytes += static_cast<double>(text != nullptr ? text->size() : sizeof(std::int64_t));
+    }
+    require_result_within(host_.options.max_result_bytes, bytes);
   }
   wire::Ids packed_ids;
   pack_ids(ids, packed_ids);
@@ -178,12 +197,12 @@ wire::Neighbors Calls::neighbors(const wire::NeighborsRequest& request) {
   return found;
 }
 
-wire::Subgraph Calls::sample(const wire::SampleRequest& request) {
-  const Subgraph subgraph =
-      host_.leases.use(request.lease)
-          .sample(from_wire<Seeds>(request.seeds), limited(request.options), request.batch);
-  require_rows_within(host_.options.max_result_bytes, subgraph.columns);
-  return to_wire<wire::Subgraph>(subgraph);
+const wire::Subgraph& Calls::sample(const wire::SampleRequest& request) {
+  const Snapshot graph = host_.leases.use(request.lease);
+  sample_.emplace(detail::GraphBackend::of(graph).sample_epoch(
+      from_wire<Seeds>(request.seeds), limited(request.options), {},
+      {.served = true, .only_batch = request.batch}));
+  return sample_->next(host_.options.max_result_bytes).subgraph;
 }
 
 wire::Hop Calls::sample_hop(const wire::SampleRequest& request) {
@@ -195,7 +214,16 @@ wire::Hop Calls::sample_hop(const wire::SampleRequest& request) {
 
 wire::BegunEpoch Calls::begin_epoch(const wire::EpochRequest& request) {
   epoch_lease_ = request.lease;
-  return epoch_.emplace(host_.leases.use(request.lease), request, limited(request.options))
+  epoch_.reset();
+  const Snapshot snapshot = host_.leases.use(request.lease);
+  const detail::GraphBackend& graph = detail::GraphBackend::of(snapshot);
+  const SampleOptions options = limited(request.options);
+  const auto batching = from_wire<BatchOptions>(request.batching);
+  return epoch_
+      .emplace(request.__isset.links ? graph.sample_links(from_wire<Links>(request.links), options,
+                                                          batching, {.served = true})
+                                     : graph.sample_epoch(from_wire<Seeds>(request.seeds), options,
+                                                          batching, {.served = true}))
       .outline();
 }
 
@@ -207,7 +235,10 @@ const wire::EpochBatch& Calls::next_batch(const wire::Nothing& /*request*/) {
 }
 
 void Calls::tidy() {
+  sample_.reset();
+  held_.clear();
   if (epoch_ && epoch_->is_over()) epoch_.reset();
+  if (epoch_) epoch_->rest();
 }
 
 wire::Numbers Calls::walk(const wire::WalkRequest& request) {
@@ -250,16 +281,23 @@ wire::RowBatch Calls::next_rows(const wire::Nothing& /*request*/) {
 
 wire::PageRankResult Calls::pagerank(const wire::PageRankRequest& request) {
   const Snapshot graph = host_.leases.use(request.lease);
-  auto options = from_wire<PageRankOptions>(request);
+  const auto options = from_wire<PageRankOptions>(request);
   const auto vertices = static_cast<std::size_t>(graph.vertex_count());
   require_result(static_cast<double>(std::min(options.top.value_or(vertices), vertices)),
                  sizeof(double));
-  options.on_progress = cancel_on_hangup();
+
   return to_wire<wire::PageRankResult>(graph.pagerank(options));
 }
 
 wire::Committed Calls::commit(const wire::CommitRequest& request) {
   require_store_of(request.identity, host_.database);
+  const double unpacked = 2 * unpacked_id_bytes(request.edits.ids) +
+                          64.0 * static_cast<double>(request.edits.kinds.size());
+  if (MemoryPool* memory = detail::StoreBackend::of(host_.database).memory();
+      memory != nullptr && unpacked > static_cast<double>(memory->most()) &&
+      unpacked < static_cast<double>(memory->limit()) / 2)
+    host_.database.compact();
+  hold("this commit", unpacked);
   WriteBatch batch;
   detail::EditList::of(batch) = unpacked_edits(request.edits);
   wire::Committed committed;
@@ -274,7 +312,7 @@ wire::Nothing Calls::publish(const wire::Nothing& /*request*/) {
 }
 
 wire::CompactionSummary Calls::compact(const wire::Nothing& /*request*/) {
-  return to_wire<wire::CompactionSummary>(host_.database.compact(cancel_on_hangup()));
+  return to_wire<wire::CompactionSummary>(host_.database.compact());
 }
 
 }  // namespace edgeloam::service

@@ -8,6 +8,7 @@
 #include "engine/service/server/host.h"
 #include "engine/service/server/served_epoch.h"
 #include "engine/service/wire/edgeloam_types.h"
+#include "storage/runtime/memory_pool.h"
 
 namespace edgeloam::service {
 
@@ -34,7 +35,7 @@ class Calls {
   wire::Numbers degrees(const wire::VerticesRequest& request);
   wire::Neighbors neighbors(const wire::NeighborsRequest& request);
 
-  wire::Subgraph sample(const wire::SampleRequest& request);
+  const wire::Subgraph& sample(const wire::SampleRequest& request);
   wire::Hop sample_hop(const wire::SampleRequest& request);
   wire::BegunEpoch begin_epoch(const wire::EpochRequest& request);
   const wire::EpochBatch& next_batch(const wire::Nothing& request);
@@ -49,18 +50,21 @@ class Calls {
   wire::Nothing publish(const wire::Nothing& request);
   wire::CompactionSummary compact(const wire::Nothing& request);
 
+  /// Reserves memory until the answer is sent, where that is worth counting.
+  void hold(std::string_view work, double bytes);
   /// After each answer, frees what only that needed.
   void tidy();
 
  private:
-  void require_result(double count, double bytes_each) const;
+  void require_result(double count, double bytes_each);
   SampleOptions limited(const wire::SampleOptions& given) const;
-  ProgressHandler cancel_on_hangup() const;
 
   Host& host_;
-  const Socket& socket_;
+
   std::string peer_;
   std::optional<Access> access_;
+  std::vector<Reservation> held_;
+  std::optional<ServedEpoch> sample_;
   std::optional<ServedEpoch> epoch_;
   std::optional<RowLoader> rows_;
   std::int64_t epoch_lease_ = 0;

@@ -25,7 +25,7 @@ std::size_t folder_length(std::string_view text) {
 
 }  // namespace
 
-std::string without_paths(std::string_view message, std::span<const storage::Location> folders) {
+Diagnostic without_paths(const Diagnostic& whole, std::span<const storage::Location> folders) {
   std::vector<std::pair<std::string, std::string>> names;
   for (std::size_t i = 0; i < folders.size(); ++i) {
     const std::string name = i == 0 ? "DB" : fmt::format("DRIVE-{}", i);
@@ -35,8 +35,12 @@ std::string without_paths(std::string_view message, std::span<const storage::Loc
   std::ranges::stable_sort(names, std::greater(),
                            [](const auto& name) { return name.first.size(); });
 
-  std::string shown;
-  while (!message.empty()) {
+  Diagnostic shown;
+  for (std::string_view message = whole; !message.empty();) {
+    for (const OptionMention& named : whole.options) {
+      if (named.at == whole.size() - message.size())
+        shown.options.emplace_back(named).at = shown.size();
+    }
     std::size_t length = message[0] == '"' ? quoted_length(message) : 1;
     const bool starts_path =
         message[0] == '/' &&

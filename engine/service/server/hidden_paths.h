@@ -1,8 +1,8 @@
 #pragma once
 
+#include <edgeloam/error.h>
+
 #include <span>
-#include <string>
-#include <string_view>
 
 #include "storage/io/location.h"
 
@@ -10,6 +10,6 @@ namespace edgeloam::service {
 
 /// A message as a client may see it. The store's folders become "DB" and "DRIVE-N", and any other
 /// absolute path its last name. What is in quotes is the client's own text, and stays.
-std::string without_paths(std::string_view message, std::span<const storage::Location> folders);
+Diagnostic without_paths(const Diagnostic& whole, std::span<const storage::Location> folders);
 
 }  // namespace edgeloam::service

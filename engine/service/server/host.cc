@@ -17,17 +17,18 @@ ServerOptions checked(const ServerOptions& options) {
   constexpr std::uint64_t kSmallestLimit = 4 << 10;
   for (const std::uint64_t bytes : {options.max_request_bytes, options.max_result_bytes}) {
     if (bytes < kSmallestLimit || bytes > kLargestFrameBytes)
-      fail(ErrorCode::kInvalidArgument,
-           "--max-request and --max-result are at least 4 KiB and below 2 GiB, not {}",
+      fail(ErrorCode::kInvalidArgument, "{} and {} are at least 4 KiB and below 2 GiB, not {}",
+           option(&ServerOptions::max_request_bytes), option(&ServerOptions::max_result_bytes),
            format_bytes(bytes));
   }
   if (options.max_connections < 1 ||
       !(options.idle_timeout_seconds > 0 && options.idle_timeout_seconds <= kLongestWaitSeconds))
-    fail(ErrorCode::kInvalidArgument,
-         "--max-connections is at least 1, and --idle-timeout above 0 and at most {}",
+    fail(ErrorCode::kInvalidArgument, "{} is at least 1, and {} above 0 and at most {}",
+         option(&ServerOptions::max_connections), option(&ServerOptions::idle_timeout_seconds),
          kLongestWaitSeconds);
   if (options.tls_cert.empty() != options.tls_key.empty())
-    fail(ErrorCode::kInvalidArgument, "--tls-cert and --tls-key go together");
+    fail(ErrorCode::kInvalidArgument, "{} and {} go together", option(&ServerOptions::tls_cert),
+         option(&ServerOptions::tls_key));
   return options;
 }
 

@@ -9,7 +9,7 @@
 
 #include "engine/service/server/call_meter.h"
 #include "engine/service/server/leases.h"
-#include "engine/service/wire/tls.h"
+#include "engine/service/wire/socket.h"
 #include "storage/io/location.h"
 
 namespace edgeloam::service {

@@ -6,27 +6,20 @@
 #include "engine/service/wire/result_limit.h"
 
 namespace edgeloam::service {
-namespace {
-
-detail::Batches batches_of(const detail::GraphBackend& graph, const wire::EpochRequest& request,
-                           const SampleOptions& options, query::EdgeShelf& shelf) {
-  const auto batching = from_wire<BatchOptions>(request.batching);
-  return request.__isset.links
-             ? graph.sample_links(from_wire<Links>(request.links), options, batching, &shelf)
-             : graph.sample_epoch(from_wire<Seeds>(request.seeds), options, batching, &shelf);
+void ServedEpoch::rest() {
+  batches_.source->rest([this] {
+    discard(packed_.subgraph.columns.bytes);
+    std::exchange(subgraph_, {});  // assignment would keep a string's memory
+    std::exchange(packed_, {});
+  });
 }
-
-}  // namespace
-
-ServedEpoch::ServedEpoch(const Snapshot& graph, const wire::EpochRequest& request,
-                         const SampleOptions& options)
-    : batches_(batches_of(detail::GraphBackend::of(graph), request, options, shelf_)),
-      left_(batches_.count) {}
 
 wire::BegunEpoch ServedEpoch::outline() const {
   wire::BegunEpoch begun;
   begun.batch_count = batches_.count;
-  to_wire(batches_.source->device(), begun.device);
+  SampleStats stats;
+  batches_.source->report(stats);
+  to_wire(stats.device, begun.device);
   return begun;
 }
 
@@ -36,19 +29,21 @@ const wire::EpochBatch& ServedEpoch::next(std::uint64_t max_bytes) {
   source.next(subgraph_);
   require_rows_within(max_bytes, subgraph_.columns);
   wire::Subgraph& sample = packed_.subgraph;
-  to_wire(subgraph_, sample);
-  if (std::optional<query::NarrowEdges> edges = shelf_.take(subgraph_.batch)) {
-    sample.neighbors.swap(edges->neighbors);
-    sample.expanded.values.swap(edges->expanded);
-    sample.expanded.counts.swap(edges->counts);
-    shelf_.give_back(std::move(*edges));
+  to_wire(static_cast<const Subgraph&>(subgraph_), sample);
+  if (query::PackedEdges& edges = subgraph_.packed; !edges.neighbors.empty()) {
+    sample.neighbors.swap(edges.neighbors);
+    sample.expanded.values.swap(edges.expanded);
+    sample.expanded.counts.swap(edges.counts);
+    edges.neighbors.clear();
   }
 
-  packed_.bytes_read = static_cast<std::int64_t>(source.bytes_read());
-  const CardStats cards = source.card_stats();
-  for (const auto& [name, counter] : kCardCounters) {
-    if (cards.*counter != 0) packed_.card_stats[name] = static_cast<std::int64_t>(cards.*counter);
-  }
+  SampleStats stats;
+  source.report(stats);
+  packed_.bytes_read = static_cast<std::int64_t>(stats.bytes_read);
+  const CardStats& cards = stats.cards;
+  detail::for_each_field<CardStats>([&](auto field) {
+    if (cards.*field.kMember != 0) to_wire(cards.*field.kMember, packed_.card_stats[field.name]);
+  });
   left_ = left - 1;
   return packed_;
 }

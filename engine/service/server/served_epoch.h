@@ -9,20 +9,22 @@ namespace edgeloam::service {
 /// longer than packing does.
 class ServedEpoch {
  public:
-  ServedEpoch(const Snapshot& graph, const wire::EpochRequest& request,
-              const SampleOptions& options);
+  explicit ServedEpoch(detail::Batches batches)
+      : batches_(std::move(batches)), left_(batches_.count) {}
+  ~ServedEpoch() { batches_.source.reset(); }  // first, since it may be releasing the rest
 
   wire::BegunEpoch outline() const;
   /// After its last batch, or one that failed.
   bool is_over() const { return left_ == 0; }
-  /// Valid until the next call.
+  /// Lets other calls take its memory, once the last batch has been sent.
+  void rest();
+  /// Valid until that.
   const wire::EpochBatch& next(std::uint64_t max_bytes);
 
  private:
-  query::EdgeShelf shelf_;
   detail::Batches batches_;
   std::int64_t left_;
-  Subgraph subgraph_;
+  query::Batch subgraph_;
   wire::EpochBatch packed_;
 };
 

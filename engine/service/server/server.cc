@@ -1,5 +1,6 @@
 #include <edgeloam/service.h>
 
+#include <future>
 #include <list>
 #include <thread>
 #include <utility>
@@ -12,19 +13,13 @@ namespace edgeloam {
 
 // Accepts connections, and gives each a thread.
 struct Server::State {
-  struct Worker {
-    std::atomic<bool> done = false;
-    std::jthread thread;
-  };
-
   State(const Database& database, const ServerOptions& options) : host(database, options) {
     try {
       const service::Resolved resolved(service::Address::parse(options.listen));
       if (!resolved.is_loopback() && (!host.tls || !host.has_tokens())) {
-        fail(ErrorCode::kInvalidArgument,
-             "{} is not loopback, so it needs --tls-cert and --tls-key, and --token-file or "
-             "--read-token-file",
-             options.listen);
+        fail(ErrorCode::kInvalidArgument, "{} is not loopback, so it needs {} and {}, and {} or {}",
+             options.listen, option(&ServerOptions::tls_cert), option(&ServerOptions::tls_key),
+             option(&ServerOptions::token_file), option(&ServerOptions::read_token_file));
       }
       listener.emplace(service::Socket::listen(resolved));
     } catch (const service::Broken& error) {
@@ -50,8 +45,9 @@ struct Server::State {
         host.log(address, fmt::format("cannot take a connection: {}", error.what()));
         std::this_thread::sleep_for(std::chrono::seconds(1));
       }
-      workers.remove_if(
-          [](const Worker& worker) { return worker.done || !worker.thread.joinable(); });
+      workers.remove_if([](const std::future<void>& worker) {
+        return worker.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+      });
       for (const std::string& holder : host.leases.expire())
         host.log(holder, "its lease expired, so its snapshot is free");
     }
@@ -69,23 +65,21 @@ struct Server::State {
       return host.log(socket->peer_address().text(), "dropped: far too many connections");
     }
     const bool admitted = host.connections < host.options.max_connections;
-    Worker& worker = workers.emplace_back();
     // It counts until its thread ends, or fails to start.
     host.connections += admitted ? 1 : 0;
     std::shared_ptr<void> counted(
         nullptr, [this, admitted](void*) { host.connections -= admitted ? 1 : 0; });
-    worker.thread = std::jthread([this, &worker, admitted, counted = std::move(counted),
-                                  own = std::move(*socket)]() mutable {
+    workers.push_back(std::async(std::launch::async, [this, admitted, counted = std::move(counted),
+                                                      own = std::move(*socket)]() mutable {
       service::serve_connection(host, std::move(own), admitted);
       counted.reset();
-      worker.done = true;
-    });
+    }));
   }
 
   service::Host host;
   std::optional<service::Socket> listener;
   std::string address;
-  std::list<Worker> workers;
+  std::list<std::future<void>> workers;  // each joins its thread as it goes
   std::once_flag stopped;
   std::jthread acceptor;
 };

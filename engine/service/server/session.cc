@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <new>
+#include <set>
 #include <utility>
 
 #include "engine/service/server/calls.h"
@@ -11,6 +12,7 @@
 #include "engine/service/wire/channel.h"
 #include "engine/service/wire/failure.h"
 #include "storage/base/fail.h"
+#include "storage/runtime/call_context.h"
 
 namespace edgeloam::service {
 namespace {
@@ -20,6 +22,9 @@ constexpr Seconds kStrangerPatience{5};
 constexpr std::uint64_t kStrangerFrameBytes = 4 << 10;
 // How long a stalled client holds up a server that stops.
 constexpr Seconds kLastPatience{2};
+
+const std::set<std::string_view> kPointQueries{"find",   "ids_of", "degrees",   "neighbors",
+                                               "gather", "sample", "sample_hop"};
 
 enum class Needs { kNothing, kToken, kWriteAccess };
 
@@ -67,9 +72,9 @@ const std::map<std::string_view, Handler>& handlers() {
 // Of the exception that is being handled. A broken connection is thrown on.
 FailureRecord current_failure() {
   FailureRecord failure;
-  const auto set = [&](auto code, const char* message) {
+  const auto set = [&](auto code, const Diagnostic& message) {
     failure.code = static_cast<wire::ErrorCode::type>(code);
-    failure.message = message;
+    failure.set_diagnostic(message);
   };
   try {
     throw;
@@ -78,7 +83,7 @@ FailureRecord current_failure() {
   } catch (const LeaseExpired& error) {
     set(wire::ErrorCode::LEASE_EXPIRED, error.what());
   } catch (const Error& error) {
-    set(error.code(), error.what());
+    set(error.code(), error.message());
   } catch (const std::bad_alloc&) {
     set(ErrorCode::kOutOfMemory, "the server is out of memory");
   } catch (const std::exception& error) {
@@ -102,7 +107,7 @@ class Session {
   void run(bool admitted) {
     try {
       channel_.socket().allow(std::min(kStrangerPatience, host_.idle_timeout()));
-      if (host_.tls) channel_.start_tls(host_.tls);
+      if (host_.tls) channel_.socket().start_tls(host_.tls);
       may_answer_ = true;
       if (admitted) {
         while (await_request() && serve_request()) calls_.tidy();
@@ -146,7 +151,7 @@ class Session {
         calls_.access() ? host_.options.max_request_bytes : kStrangerFrameBytes);
     if (!header) return false;
     if (std::exchange(header->type, MessageType::T_REPLY) != MessageType::T_CALL)
-      throw Garbled("the message is no call");
+      throw Broken("the message is no call");
     const auto found = handlers().find(header->call);
     if (found == handlers().end()) {
       const std::string cause =
@@ -172,6 +177,14 @@ class Session {
     try {
       if (handler.needs != Needs::kNothing) calls_.require_access();
       if (handler.needs == Needs::kWriteAccess) calls_.require_write_access();
+      const CancelScope while_connected({}, [this] {
+        if (channel_.socket().peer_has_gone())
+          throw Broken("the client left, so its call was cancelled");
+      });
+      const bool is_batch = header.call == "next_batch" || header.call == "next_rows";
+      CallContext::current().priority = is_batch ? Priority::kBackground : Priority::kForeground;
+      if (kPointQueries.contains(header.call)) expect_point_queries();
+      calls_.hold("this request", 3.0 * header.frame_bytes);  // as it comes, and widened
       handler.run(calls_, channel_,
                   [&](const Record& result) { send(0, result, host_.options.max_result_bytes); });
       return true;
@@ -179,9 +192,9 @@ class Session {
       FailureRecord failure = current_failure();
       if (failure.code == wire::ErrorCode::TOO_LARGE)
         failure.message +=
-            "; the server's max-result is " + format_bytes(host_.options.max_result_bytes);
+            "; the server's limit on a result is " + format_bytes(host_.options.max_result_bytes);
       host_.log(peer_, header.call + ": " + failure.message);
-      failure.message = without_paths(failure.message, host_.folders);
+      failure.set_diagnostic(without_paths(failure.diagnostic(), host_.folders));
       channel_.skip_body();
       send(1, failure, kLargestFrameBytes);
       return false;

@@ -1,6 +1,5 @@
 #include "engine/service/wire/arrays.h"
 
-#include <algorithm>
 #include <array>
 
 #include "storage/base/fail.h"

@@ -2,25 +2,15 @@
 
 #include <cmath>
 #include <limits>
-#include <map>
 
-#include "engine/service/wire/arrays.h"
+#include "engine/service/wire/codec.h"
 #include "storage/base/fail.h"
 
 namespace edgeloam::service {
-namespace {
-
-using storage::DecimalTime;
-using storage::EditKind;
-using storage::EditRequest;
-
-constexpr std::uint8_t kSetsRow = 4;  // the other kinds are EditKind's
-constexpr std::int8_t kNoTime = -2;
-constexpr float kNoWeight = std::numeric_limits<float>::quiet_NaN();
 
 // Edits with a value for each, as they travel.
 struct EditArrays {
-  std::vector<std::uint8_t> kinds;
+  std::vector<std::uint8_t> kinds{};
   std::vector<Id> ids{};
   std::vector<std::uint16_t> types{};
   std::vector<float> weights{};
@@ -31,22 +21,25 @@ struct EditArrays {
   std::vector<std::uint16_t> row_value_types{};
   std::vector<std::uint32_t> row_lengths{};
 };
+EDGELOAM_FIELDS(EditArrays, kinds, ids, types, weights, times, time_digits, lines, row_columns,
+                row_value_types, row_lengths)
+
+namespace {
+
+using storage::DecimalTime;
+using storage::EditKind;
+using storage::EditRequest;
+
+constexpr std::uint8_t kSetsRow = 4;  // the other kinds are EditKind's
+constexpr std::int8_t kNoTime = -2;
+constexpr float kNoWeight = std::numeric_limits<float>::quiet_NaN();
 
 class EditReader {
  public:
   explicit EditReader(const wire::Edits& edits)
       : names_(edits.names),
         row_values_(std::as_bytes(std::span(edits.row_values))),
-        arrays_{.kinds = unpacked<std::uint8_t>(edits.kinds),
-                .ids = unpacked_ids(edits.ids),
-                .types = unpacked<std::uint16_t>(edits.types),
-                .weights = unpacked<float>(edits.weights),
-                .times = unpacked<std::int64_t>(edits.times),
-                .time_digits = unpacked<std::int8_t>(edits.time_digits),
-                .lines = unpacked<std::uint64_t>(edits.lines),
-                .row_columns = unpacked<std::uint16_t>(edits.row_columns),
-                .row_value_types = unpacked<std::uint16_t>(edits.row_value_types),
-                .row_lengths = unpacked<std::uint32_t>(edits.row_lengths)} {
+        arrays_(from_wire<EditArrays>(edits)) {
     request_.file = edits.origin;
     for (const std::string& name : names_) {
       if (name.size() > 1024) fail_malformed("a name is too long");  // each row gets a copy
@@ -135,7 +128,7 @@ wire::Edits packed_edits(const EditRequest& request) {
       fail(ErrorCode::kTooLarge, "the edits name too many columns and types");
     return name.empty() ? 0 : numbers.try_emplace(name, numbers.size() + 1).first->second;
   };
-  EditArrays arrays{.kinds = {}, .ids = request.ids, .lines = request.lines};
+  EditArrays arrays{.ids = request.ids, .lines = request.lines};
   for (const storage::Edit& edit : request.edits) {
     arrays.kinds.push_back(static_cast<std::uint8_t>(edit.kind));
     arrays.types.push_back(edit.type);
@@ -166,16 +159,7 @@ wire::Edits packed_edits(const EditRequest& request) {
   edits.names.resize(numbers.size());
   for (const auto& [name, number] : numbers) edits.names[number - 1] = name;
   edits.origin = request.file;
-  pack_ids(arrays.ids, edits.ids);
-  pack<std::uint8_t>(arrays.kinds, edits.kinds);
-  pack<std::uint16_t>(arrays.types, edits.types);
-  pack<float>(arrays.weights, edits.weights);
-  pack<std::int64_t>(arrays.times, edits.times);
-  pack<std::int8_t>(arrays.time_digits, edits.time_digits);
-  pack<std::uint64_t>(arrays.lines, edits.lines);
-  pack<std::uint16_t>(arrays.row_columns, edits.row_columns);
-  pack<std::uint16_t>(arrays.row_value_types, edits.row_value_types);
-  pack<std::uint32_t>(arrays.row_lengths, edits.row_lengths);
+  to_wire(arrays, edits);
   return edits;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/service/wire/edgeloam_types.h"
+#include "engine/service/wire/codec.h"
 
 namespace edgeloam::service {
 
@@ -11,6 +11,16 @@ struct FailureRecord : wire::Failure, apache::thrift::TBase {
   }
   std::uint32_t write(apache::thrift::protocol::TProtocol* to) const override {
     return Failure::write(to);
+  }
+
+  Diagnostic diagnostic() const {
+    Diagnostic text = message;
+    from_wire(options, text.options);
+    return text;
+  }
+  void set_diagnostic(const Diagnostic& text) {
+    message = text;
+    to_wire(text.options, options);
   }
 };
 

@@ -1,27 +1,22 @@
 #include "engine/service/wire/socket.h"
 
-#include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
 #include <sys/ioctl.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
 #include <charconv>
-#include <cstring>
-#include <memory>
 #include <system_error>
-#include <utility>
 
 #include "storage/base/fail.h"
+#include "storage/runtime/call_context.h"
 
 namespace edgeloam::service {
 namespace {
 
-constexpr std::chrono::milliseconds kTick{100};
 constexpr int kSocketFlags = SOCK_NONBLOCK | SOCK_CLOEXEC;
 
 [[noreturn]] void break_with(int error) {
@@ -29,6 +24,11 @@ constexpr int kSocketFlags = SOCK_NONBLOCK | SOCK_CLOEXEC;
   if (error == ETIMEDOUT || error == EHOSTUNREACH || error == EHOSTDOWN || error == ENETUNREACH)
     throw TimedOut(cause);
   throw Broken(cause);
+}
+
+int checked_call(int result) {
+  if (result < 0) break_with(errno);
+  return result;
 }
 
 bool has_event(int descriptor, short events, std::chrono::milliseconds wait) {
@@ -80,29 +80,22 @@ Resolved::Resolved(const Address& address) {
   addrinfo* found = nullptr;
   if (const int error = getaddrinfo(address.host.c_str(), address.port.c_str(), &wanted, &found))
     throw Broken(gai_strerror(error));
-  const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> owned(found, freeaddrinfo);
-  for (; found != nullptr; found = found->ai_next) {
-    Candidate& candidate = candidates_.emplace_back();
-    candidate.bytes = found->ai_addrlen;
-    std::memcpy(&candidate.address, found->ai_addr, found->ai_addrlen);
-  }
+  list_.reset(found, freeaddrinfo);
+  for (; found != nullptr; found = found->ai_next) candidates_.push_back(found);
   // So that a server on "localhost" is found by clients that know only IPv4.
-  std::ranges::stable_partition(
-      candidates_, [](const Candidate& one) { return one.address.ss_family == AF_INET; });
+  std::ranges::stable_partition(candidates_, [](auto* one) { return one->ai_family == AF_INET; });
 }
 
 bool Resolved::is_loopback() const {
-  return std::ranges::all_of(candidates_, [](const Candidate& one) {
-    if (one.address.ss_family == AF_INET6)
-      return IN6_IS_ADDR_LOOPBACK(
-                 &reinterpret_cast<const sockaddr_in6*>(&one.address)->sin6_addr) != 0;
-    return ntohl(reinterpret_cast<const sockaddr_in*>(&one.address)->sin_addr.s_addr) >> 24 ==
+  return std::ranges::all_of(candidates_, [](const addrinfo* one) {
+    if (one->ai_family == AF_INET6)
+      return IN6_IS_ADDR_LOOPBACK(&reinterpret_cast<sockaddr_in6*>(one->ai_addr)->sin6_addr) != 0;
+    return ntohl(reinterpret_cast<sockaddr_in*>(one->ai_addr)->sin_addr.s_addr) >> 24 ==
            IN_LOOPBACKNET;
   });
 }
 
-Socket::Socket(int descriptor) : descriptor_(descriptor) {
-  if (descriptor < 0) break_with(errno);
+Socket::Socket(int descriptor) : file_(storage::File::adopt({}, checked_call(descriptor))) {
   set_option(descriptor, IPPROTO_TCP, TCP_NODELAY, 1);
   // A long call sends nothing, so only these show that the other host is gone.
   set_option(descriptor, SOL_SOCKET, SO_KEEPALIVE, 1);
@@ -110,54 +103,58 @@ Socket::Socket(int descriptor) : descriptor_(descriptor) {
   set_option(descriptor, IPPROTO_TCP, TCP_KEEPINTVL, 5);
 }
 
-Socket::Socket(Socket&& other) noexcept
-    : descriptor_(std::exchange(other.descriptor_, -1)),
-      bytes_read_(other.bytes_read_),
-      patience_(other.patience_),
-      deadline_(other.deadline_),
-      waiting_(std::move(other.waiting_)) {}
-
 Socket::~Socket() {
-  if (descriptor_ < 0) return;
-  shutdown(descriptor_, SHUT_RDWR);  // a forked child may have it open too
-  close(descriptor_);
+  if (descriptor() >= 0) shutdown(descriptor(), SHUT_RDWR);  // a forked child may have it open too
+}
+
+// Repeats a system call until it no longer would block, and extends the deadline by what it moved.
+template <class Call>
+std::size_t Socket::transfer(short event, Call call) {
+  constexpr double kSlowestBytesASecond = 64 << 10;
+  give_way();
+  ssize_t count = 0;
+  while ((count = call()) < 0) {
+    if (errno != EAGAIN && errno != EINPROGRESS) break_with(errno);
+    do {
+      if (Clock::now() > deadline_ && !has_event(descriptor(), event, {}))
+        throw TimedOut(fmt::format("it stalled for {} s", patience_.count()));
+      if (waiting_) waiting_();
+    } while (!has_event(descriptor(), event, kTick));
+  }
+  const Seconds earned(static_cast<double>(count) / kSlowestBytesASecond);
+  deadline_ = std::min<Deadline>(deadline_ + earned, Clock::now() + patience_);
+  return count;
 }
 
 Socket Socket::connect(const Resolved& server, Seconds patience, const WhileWaiting& waiting) {
-  for (const Resolved::Candidate& candidate : server.candidates_) {
+  for (auto next = server.candidates_.begin();;) {
+    const addrinfo& one = **next++;
     try {
-      Socket made(socket(candidate.address.ss_family, SOCK_STREAM | kSocketFlags, 0));
+      Socket made(socket(one.ai_family, SOCK_STREAM | kSocketFlags, 0));
       made.allow(patience);
       made.while_waiting(waiting);
-      const auto* address = reinterpret_cast<const sockaddr*>(&candidate.address);
-      if (::connect(made.descriptor_, address, candidate.bytes) != 0 && errno != EINPROGRESS)
-        break_with(errno);
-      made.wait_for(POLLOUT);
-      int error = 0;
-      socklen_t bytes = sizeof error;
-      getsockopt(made.descriptor_, SOL_SOCKET, SO_ERROR, &error, &bytes);
-      if (error != 0) break_with(error);
+      // Once the attempt has ended, a second call gives its outcome.
+      made.transfer(POLLOUT,
+                    [&] { return ::connect(made.descriptor(), one.ai_addr, one.ai_addrlen); });
       return made;
     } catch (const Broken&) {
-      if (&candidate == &server.candidates_.back()) throw;
+      if (next == server.candidates_.end()) throw;
     }
   }
-  break_with(EADDRNOTAVAIL);
 }
 
 Socket Socket::listen(const Resolved& address) {
-  const Resolved::Candidate& first = address.candidates_.front();
-  Socket made(socket(first.address.ss_family, SOCK_STREAM | kSocketFlags, 0));
-  set_option(made.descriptor_, SOL_SOCKET, SO_REUSEADDR, 1);
-  if (bind(made.descriptor_, reinterpret_cast<const sockaddr*>(&first.address), first.bytes) != 0 ||
-      ::listen(made.descriptor_, SOMAXCONN) != 0)
-    break_with(errno);
+  const addrinfo& first = *address.candidates_.front();
+  Socket made(socket(first.ai_family, SOCK_STREAM | kSocketFlags, 0));
+  set_option(made.descriptor(), SOL_SOCKET, SO_REUSEADDR, 1);
+  checked_call(bind(made.descriptor(), first.ai_addr, first.ai_addrlen));
+  checked_call(::listen(made.descriptor(), SOMAXCONN));
   return made;
 }
 
 std::optional<Socket> Socket::accept() const {
   if (!is_readable(kTick)) return std::nullopt;
-  const int accepted = accept4(descriptor_, nullptr, nullptr, kSocketFlags);
+  const int accepted = accept4(descriptor(), nullptr, nullptr, kSocketFlags);
   if (accepted < 0 && (errno == EAGAIN || errno == ECONNABORTED)) return std::nullopt;
   return Socket(accepted);
 }
@@ -172,69 +169,44 @@ void Socket::hurry(Seconds patience) {
   deadline_ = std::min<Deadline>(deadline_, Clock::now() + patience_);
 }
 
-void Socket::credit(std::size_t bytes) {
-  constexpr double kSlowestBytesASecond = 64 << 10;
-  deadline_ =
-      std::min<Deadline>(deadline_ + Seconds(static_cast<double>(bytes) / kSlowestBytesASecond),
-                         Clock::now() + patience_);
+std::size_t Socket::read_raw(std::span<std::byte> into) {
+  const std::size_t count =
+      transfer(POLLIN, [&] { return recv(descriptor(), into.data(), into.size(), 0); });
+  bytes_read_ += count;
+  read_to_end_ = count == 0;
+  return count;
 }
 
-void Socket::wait_for(short events) {
-  while (true) {
-    if (Clock::now() > deadline_ && !has_event(descriptor_, events, {}))
-      throw TimedOut(fmt::format("it stalled for {} s", patience_.count()));
-    if (waiting_) waiting_();
-    if (has_event(descriptor_, events, kTick)) return;
-  }
-}
-
-std::size_t Socket::read_some(std::span<std::byte> into) {
-  while (true) {
-    if (const ssize_t count = recv(descriptor_, into.data(), into.size(), 0); count >= 0) {
-      credit(count);
-      bytes_read_ += count;
-      return count;
-    }
-    if (errno != EAGAIN) break_with(errno);
-    wait_for(POLLIN);
-  }
-}
-
-void Socket::write_all(std::span<const std::byte> bytes) {
-  while (!bytes.empty()) {
-    if (const ssize_t count = send(descriptor_, bytes.data(), bytes.size(), MSG_NOSIGNAL);
-        count >= 0) {
-      credit(count);
-      bytes = bytes.subspan(count);
-      continue;
-    }
-    if (errno != EAGAIN) break_with(errno);
-    wait_for(POLLOUT);
-  }
+void Socket::write_raw(std::span<const std::byte> bytes) {
+  const auto write = [&] {
+    return send(descriptor(), bytes.data(), std::min<std::size_t>(bytes.size(), 1 << 20),
+                MSG_NOSIGNAL);
+  };
+  while (!bytes.empty()) bytes = bytes.subspan(transfer(POLLOUT, write));
 }
 
 bool Socket::is_readable(std::chrono::milliseconds wait) const {
-  return has_event(descriptor_, POLLIN, wait);
+  return has_event(descriptor(), POLLIN, wait);
 }
 
-bool Socket::peer_has_closed() const { return has_event(descriptor_, POLLRDHUP, {}); }
+bool Socket::peer_has_gone() const { return has_event(descriptor(), POLLRDHUP, {}); }
 
 std::uint64_t Socket::bytes_arrived() const {
   int waiting = 0;
-  ioctl(descriptor_, FIONREAD, &waiting);
+  ioctl(descriptor(), FIONREAD, &waiting);
   return bytes_read_ + waiting;
 }
 
 void Socket::linger() {
-  shutdown(descriptor_, SHUT_WR);
+  shutdown(descriptor(), SHUT_WR);
   std::vector<std::byte> dropped(64 << 10);
   const auto end = Clock::now() + std::chrono::seconds(1);
   while (Clock::now() < end && is_readable(kTick) &&
-         recv(descriptor_, dropped.data(), dropped.size(), 0) > 0) {
+         recv(descriptor(), dropped.data(), dropped.size(), 0) > 0) {
   }
 }
 
-Address Socket::own_address() const { return address_by(getsockname, descriptor_); }
-Address Socket::peer_address() const { return address_by(getpeername, descriptor_); }
+Address Socket::own_address() const { return address_by(getsockname, descriptor()); }
+Address Socket::peer_address() const { return address_by(getpeername, descriptor()); }
 
 }  // namespace edgeloam::service

@@ -1,5 +1,8 @@
+// The Socket's TLS. OpenSSL reads and writes through the socket's own calls, so TLS has their
+// deadlines and raises no SIGPIPE.
 #include "engine/service/wire/tls.h"
 
+#include <edgeloam/service.h>
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 #include <openssl/x509v3.h>
@@ -7,6 +10,7 @@
 #include <system_error>
 #include <utility>
 
+#include "engine/service/wire/socket.h"
 #include "storage/base/fail.h"
 
 namespace edgeloam::service {
@@ -65,42 +69,32 @@ TlsContext client_tls(const std::filesystem::path& authorities) {
   return context;
 }
 
-const BIO_METHOD* TlsStream::socket_method() {
+void Socket::start_tls(const TlsContext& context, const std::string& host) {
   static constexpr auto kGuarded = [](BIO* bio, auto work) {
-    auto& stream = *static_cast<TlsStream*>(BIO_get_data(bio));
+    auto& socket = *static_cast<Socket*>(BIO_get_data(bio));
     try {
-      return work(stream);
+      return static_cast<int>(work(socket));
     } catch (...) {
-      stream.thrown_ = std::current_exception();
+      socket.thrown_ = std::current_exception();
       return -1;
     }
   };
   static const BIO_METHOD* const method = [] {
     BIO_METHOD* made = BIO_meth_new(BIO_get_new_index() | BIO_TYPE_SOURCE_SINK, "edgeloam");
     BIO_meth_set_read(made, [](BIO* bio, char* into, int size) {
-      return kGuarded(bio, [&](TlsStream& stream) {
-        const std::size_t count =
-            stream.socket_.read_some(std::as_writable_bytes(std::span(into, size)));
-        stream.peer_closed_ = count == 0;
-        return static_cast<int>(count);
-      });
+      const std::span bytes = std::as_writable_bytes(std::span(into, size));
+      return kGuarded(bio, [&](Socket& socket) { return socket.read_raw(bytes); });
     });
-    BIO_meth_set_write(made, [](BIO* bio, const char* bytes, int size) {
-      return kGuarded(bio, [&](TlsStream& stream) {
-        stream.socket_.write_all(std::as_bytes(std::span(bytes, size)));
-        return size;
-      });
+    BIO_meth_set_write(made, [](BIO* bio, const char* from, int size) {
+      const std::span bytes = std::as_bytes(std::span(from, size));
+      return kGuarded(bio, [&](Socket& socket) { return socket.write_raw(bytes), size; });
     });
     BIO_meth_set_ctrl(
         made, [](BIO*, int command, long, void*) { return command == BIO_CTRL_FLUSH ? 1L : 0L; });
     return made;
   }();
-  return method;
-}
-
-TlsStream::TlsStream(const TlsContext& context, Socket& socket, const std::string& host)
-    : socket_(socket), ssl_(SSL_new(context.get()), SSL_free) {
-  BIO* bio = ssl_ ? BIO_new(socket_method()) : nullptr;
+  ssl_.reset(SSL_new(context.get()), SSL_free);
+  BIO* bio = ssl_ ? BIO_new(method) : nullptr;
   if (bio == nullptr) throw std::bad_alloc();
   BIO_set_data(bio, this);
   BIO_set_init(bio, 1);
@@ -108,7 +102,7 @@ TlsStream::TlsStream(const TlsContext& context, Socket& socket, const std::strin
   SSL_set_read_ahead(ssl_.get(), 1);
   SSL_set_default_read_buffer_len(ssl_.get(), 128 << 10);
   if (host.empty()) {
-    if (SSL_accept(ssl_.get()) != 1) break_off("the TLS handshake");
+    if (SSL_accept(ssl_.get()) != 1) break_off_tls("the TLS handshake");
     return;
   }
   // Load balancers route by this name, which must not be an address.
@@ -120,32 +114,34 @@ TlsStream::TlsStream(const TlsContext& context, Socket& socket, const std::strin
     ERR_clear_error();
     fail(ErrorCode::kPermissionDenied,
          "the certificate of {} is not trusted ({}): it must name that host, and be in the file "
-         "of --tls-ca or signed by one there",
-         host, X509_verify_cert_error_string(verdict));
+         "of {} or signed by one there",
+         host, X509_verify_cert_error_string(verdict), option(&ConnectOptions::tls_ca));
   }
-  break_off("the TLS handshake, which the server may not use,");
+  break_off_tls("the TLS handshake, which the server may not use,");
 }
 
-void TlsStream::break_off(std::string_view step) {
+void Socket::break_off_tls(std::string_view step) {
   const std::string cause = openssl_cause();
   if (thrown_) std::rethrow_exception(std::exchange(thrown_, {}));
   throw Broken(fmt::format("{} failed: {}", step, cause));
 }
 
-std::size_t TlsStream::read_some(std::span<std::byte> into) {
+std::size_t Socket::read_some(std::span<std::byte> into) {
+  if (!ssl_) return read_raw(into);
   std::size_t count = 0;
   if (SSL_read_ex(ssl_.get(), into.data(), into.size(), &count) == 1) return count;
   // A frame says how long it is, so a close needs no alert before it.
-  if (!peer_closed_ && SSL_get_error(ssl_.get(), 0) != SSL_ERROR_ZERO_RETURN) break_off("TLS");
+  if (!read_to_end_ && SSL_get_error(ssl_.get(), 0) != SSL_ERROR_ZERO_RETURN) break_off_tls("TLS");
   ERR_clear_error();
   return 0;
 }
 
-void TlsStream::write_all(std::span<const std::byte> bytes) {
+void Socket::write_all(std::span<const std::byte> bytes) {
+  if (!ssl_) return write_raw(bytes);
   std::size_t count = 0;
-  if (SSL_write_ex(ssl_.get(), bytes.data(), bytes.size(), &count) != 1) break_off("TLS");
+  if (SSL_write_ex(ssl_.get(), bytes.data(), bytes.size(), &count) != 1) break_off_tls("TLS");
 }
 
-bool TlsStream::has_pending() const { return SSL_has_pending(ssl_.get()) == 1; }
+bool Socket::has_pending() const { return ssl_ && SSL_has_pending(ssl_.get()) == 1; }
 
 }  // namespace edgeloam::service

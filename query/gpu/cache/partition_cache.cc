@@ -33,17 +33,17 @@ std::shared_ptr<const void> device_bytes(const GpuContext& gpu, std::uint64_t by
 
 }  // namespace
 
-PartitionCache::PartitionCache(int index, const Budget& budget, std::uint64_t cache_bytes,
+PartitionCache::PartitionCache(int index, const Runtime& runtime, std::uint64_t cache_bytes,
                                PinningCache& host)
     : gpu(index, [this] { kept.evict_all(); }),
-      uploader(gpu, budget),
+      uploader(gpu, runtime),
 
       budget_bytes_(cache_bytes != 0 ? cache_bytes : gpu.free_bytes() / 4 * 3),
       host_(host) {}
 
-void PartitionCache::begin_turn(cudaStream_t callers) {
+void PartitionCache::begin_call(cudaStream_t callers) {
   gpu.use_stream(callers);
-  kept.begin_turn(budget_bytes_);
+  kept.begin_call(budget_bytes_);
 }
 
 // The application may have taken memory since the budget was set, and the call needs some too.

@@ -58,9 +58,9 @@ PinningCache::Key key_for(Derived kind, const void* address, Parts... parts) {
 class PartitionCache {
  public:
   /// `host` keeps pinned host memory for all GPUs. It must outlive this.
-  PartitionCache(int index, const Budget& budget, std::uint64_t cache_bytes, PinningCache& host);
+  PartitionCache(int index, const Runtime& runtime, std::uint64_t cache_bytes, PinningCache& host);
 
-  void begin_turn(cudaStream_t callers);
+  void begin_call(cudaStream_t callers);
   /// What could be added within both the budget and the GPU's free memory.
   std::uint64_t usable_room() const;
 

@@ -3,18 +3,18 @@
 #include <algorithm>
 #include <utility>
 
-#include "query/read/edge_window.h"
-#include "storage/base/arithmetic.h"
-#include "storage/base/parallel.h"
+#include "storage/read/edge_window.h"
 
 namespace edgeloam::query {
 
 // Reading takes ten times as long as the copy after it, so one buffer for each thread is enough.
-Uploader::Uploader(const GpuContext& gpu, const Budget& budget)
+Uploader::Uploader(const GpuContext& gpu, const Runtime& runtime)
     : gpu_(gpu),
-      slice_bytes_(std::min<std::size_t>(window_bytes_within(budget.memory_bytes), 1 << 20)),
+      workers_(runtime.workers().at_most(12)),
+      slice_bytes_(std::min<std::size_t>(storage::window_bytes_within(runtime.memory().limit() / 4),
+                                         1 << 20)),
       stream_(make_stream(cudaStreamNonBlocking)),
-      buffers_(std::min(budget.threads, 12U)) {}
+      buffers_(workers_.count) {}
 
 void Uploader::copy(std::span<const Transfer> transfers) {
   std::vector<std::pair<const Transfer*, std::uint64_t>> slices;
@@ -24,7 +24,7 @@ void Uploader::copy(std::span<const Transfer> transfers) {
   }
   if (slices.empty()) return;
   try {
-    parallel_for(buffers_.size(), slices.size(), [&](std::size_t slice, unsigned worker) {
+    workers_.for_each(slices.size(), [&](std::size_t slice, unsigned worker) {
       copy_slice(*slices[slice].first, slices[slice].second, buffers_[worker]);
     });
   } catch (...) {
@@ -40,11 +40,8 @@ void Uploader::copy_slice(const Transfer& transfer, std::uint64_t offset, Buffer
   check_cuda(cudaEventSynchronize(buffer.copied.get()), "take data");
 
   const std::size_t bytes = std::min(slice_bytes_, transfer.from->bytes() - offset);
-  const std::span pages(static_cast<std::byte*>(buffer.memory.get()),
-                        round_up(bytes, storage::kPageBytes));
-  const std::uint64_t first_page = transfer.from->first_page() + offset / storage::kPageBytes;
-  transfer.from->segment().open().read(first_page * storage::kPageBytes, pages);
-  transfer.from->segment().check_pages(first_page, pages);
+  const std::span pages(static_cast<std::byte*>(buffer.memory.get()), bytes);
+  transfer.from->read(offset, pages);
   if (transfer.to_host) return (void)std::copy_n(pages.data(), bytes, transfer.to + offset);
   check_cuda(
       cudaMemcpyAsync(transfer.to + offset, pages.data(), bytes, cudaMemcpyHostToDevice, stream()),

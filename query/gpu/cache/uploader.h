@@ -1,13 +1,12 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <span>
 #include <vector>
 
 #include "query/gpu/cuda/context.h"
-#include "storage/base/budget.h"
 #include "storage/format/segment.h"
+#include "storage/runtime/runtime.h"
 
 namespace edgeloam::query {
 
@@ -22,7 +21,7 @@ class Uploader {
   };
 
   /// The context must outlive it.
-  Uploader(const GpuContext& gpu, const Budget& budget);
+  Uploader(const GpuContext& gpu, const Runtime& runtime);
 
   /// Done when it returns or throws.
   void copy(std::span<const Transfer> transfers);
@@ -37,6 +36,7 @@ class Uploader {
   void copy_slice(const Transfer& transfer, std::uint64_t offset, Buffer& buffer) const;
 
   const GpuContext& gpu_;
+  Workers workers_;
   std::size_t slice_bytes_;
   CudaOwned<cudaStream_t> stream_;
   std::vector<Buffer> buffers_;  // by thread

@@ -4,8 +4,6 @@
 
 #include <cstddef>
 #include <memory>
-#include <span>
-#include <utility>
 #include <vector>
 
 #include "query/gpu/cuda/context.h"

@@ -8,7 +8,12 @@
 namespace edgeloam::query {
 namespace {
 
-void refuse_if(bool asked, std::string_view mode) {
+constexpr auto kOptionsOnGpu = std::to_array<std::string_view>(
+    {"fanouts", "fanouts_by_type", "direction", "replace", "weighted", "before", "latest",
+     "disjoint", "edge_ids", "vertex_ids", "columns", "seed_columns", "random_seed", "epoch",
+     "device", "max_edges"});
+
+void refuse_if(bool asked, const Diagnostic& mode) {
   if (asked)
     fail(ErrorCode::kUnsupported, "sampling with {} does not run on gpu: choose cpu", mode);
 }
@@ -16,11 +21,8 @@ void refuse_if(bool asked, std::string_view mode) {
 }  // namespace
 
 void check_gpu_modes(const SampleRule& rule) {
-  refuse_if(rule.options.subgraph == SubgraphKind::kInduced, "induced subgraphs");
-  refuse_if(rule.options.subgraph == SubgraphKind::kBidirectional, "bidirectional subgraphs");
-  refuse_if(!rule.options.vertex_times.empty(), "vertex times");
+  rule.require_only(kOptionsOnGpu, DeviceKind::kGpu);
   for (const Route& route : rule.routes) {
-    refuse_if(!route.excluded.empty(), "excluded edges");
     for (const auto [fanout, replace] : route.selections) {
       refuse_if(fanout > kMostGpuFanout && fanout != Selection::kAll && !replace,
                 fmt::format("a fan-out above {} and no replacement", kMostGpuFanout));
@@ -31,7 +33,8 @@ void check_gpu_modes(const SampleRule& rule) {
 void check_gpu_modes(const SampleJob& job) {
   check_gpu_modes(job.rule());
   refuse_if(job.excludes_link_edges(),
-            "links that are left out of their own batch (--keep-links keeps them)");
+            diagnostic("links that are left out of their own batch ({} keeps them)",
+                       option(&Links::exclude_links, false)));
 }
 
 // The rates are an H100's and a server's, rounded in the CPU's favor. Its cores share their

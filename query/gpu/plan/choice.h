@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "query/sample/sample_job.h"
+#include "query/sample/job/sample_job.h"
 
 namespace edgeloam::query {
 

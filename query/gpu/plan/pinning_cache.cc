@@ -5,7 +5,7 @@
 
 namespace edgeloam::query {
 
-void PinningCache::begin_turn(std::uint64_t budget) {
+void PinningCache::begin_call(std::uint64_t budget) {
   budget_ = budget;
   std::erase_if(entries_, [&](const auto& keyed) {
     const bool is_gone = keyed.second.origin.expired();

@@ -16,7 +16,7 @@ class PinningCache {
   using Origin = std::weak_ptr<const void>;
 
   /// Evicts down to it, as far as pins allow, and drops the values whose origin is gone.
-  void begin_turn(std::uint64_t budget);
+  void begin_call(std::uint64_t budget);
 
   template <class T>
   std::shared_ptr<T> find(const Key& key) {

@@ -4,7 +4,7 @@
 #include <deque>
 
 #include "query/gpu/rank/shard_ranker.h"
-#include "storage/base/parallel.h"
+#include "storage/runtime/scheduler.h"
 
 namespace edgeloam::query {
 namespace {
@@ -38,13 +38,13 @@ ShardTiles cached_tiles(Shards shards, const storage::Graph& graph,
 
 template <class Word>
 PageRankResult rank_on_shards(Shards shards, const storage::Graph& graph, const RankJob& job,
-                              const Budget& budget, std::span<const VertexRange> ranges,
+                              const Runtime& runtime, std::span<const VertexRange> ranges,
                               const ShardTiles& tiles) {
   std::deque<ShardRanker<Word>> rankers;
   for (std::size_t i = 0; i < shards.size(); ++i) {
     rankers.emplace_back(*shards[i], RankSetup{.graph = graph,
                                                .job = job,
-                                               .budget = budget,
+                                               .runtime = runtime,
                                                .shard_count = shards.size(),
                                                .range = ranges[i],
                                                .tiles = tiles.empty() ? nullptr : tiles[i]});
@@ -60,9 +60,12 @@ PageRankResult rank_on_shards(Shards shards, const storage::Graph& graph, const 
   while (job.goes_on(iterations, last)) {
     const int count = std::min(shards.size() > 1 ? 1 : rankers[0].burst_length(),
                                job.max_iterations - iterations);
-    const auto launch = [&](unsigned i) { rankers[i].launch(iterations, count, last); };
-    if (streams) run_workers(shards.size(), launch);
-    for (unsigned i = 0; !streams && i < shards.size(); ++i) launch(i);
+    check_cancelled();
+    const auto launch = [&](std::size_t i, unsigned /*worker*/) {
+      rankers[i].launch(iterations, count, last);
+    };
+    Workers{&runtime.scheduler(), streams ? static_cast<unsigned>(shards.size()) : 1}.for_each(
+        shards.size(), launch);
     // Queueing the scores at once saves a wait, which is much of a small graph's call.
     scored = shards.size() == 1 && iterations + count == job.max_iterations;
     if (scored) rankers[0].write_scores(result);
@@ -94,21 +97,16 @@ PageRankResult rank_on_shards(Shards shards, const storage::Graph& graph, const 
 }  // namespace
 
 PageRankResult gpu_pagerank(Shards shards, const storage::Graph& graph, const RankJob& job,
-                            const Budget& budget) {
-  const std::uint64_t vertex_bytes =
-      (job.top ? 0 : 8) + (job.start.empty() && !job.weighted ? 0 : 8);
-  budget.require(graph.pending_bytes() + job.type_starts.back() * vertex_bytes +
-                     job.top.value_or(0) * sizeof(RankedVertex),
-                 "PageRank on this graph");
+                            const Runtime& runtime) {
   const std::vector<VertexRange> ranges = shard_vertices(graph, Direction::kIn, shards.size());
   const auto rank = job.exact ? rank_on_shards<ExactWord> : rank_on_shards<CompactWord>;
   try {
     const ShardTiles tiles = job.weighted ? ShardTiles() : cached_tiles(shards, graph, ranges);
-    if (!tiles.empty()) return rank(shards, graph, job, budget, ranges, tiles);
+    if (!tiles.empty()) return rank(shards, graph, job, runtime, ranges, tiles);
   } catch (const Error& error) {
     if (error.code() != ErrorCode::kOutOfMemory) throw;
   }
-  return rank(shards, graph, job, budget, ranges, {});
+  return rank(shards, graph, job, runtime, ranges, {});
 }
 
 }  // namespace edgeloam::query

@@ -10,6 +10,6 @@ namespace edgeloam::query {
 /// From tiles where every shard has room for them, and else from the stored lists. Throws
 /// kOutOfMemory only where a GPU cannot hold the vertices' ranks and a few partitions.
 PageRankResult gpu_pagerank(Shards shards, const storage::Graph& graph, const RankJob& job,
-                            const Budget& budget);
+                            const Runtime& runtime);
 
 }  // namespace edgeloam::query

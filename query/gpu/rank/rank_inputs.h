@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 
 #include "query/gpu/cache/partition_cache.h"
 #include "query/pagerank/rank_job.h"

@@ -3,7 +3,6 @@
 #include "query/gpu/cuda/primitives.h"
 #include "query/gpu/rank/scores.h"
 #include "query/pagerank/out_weights.h"
-#include "query/read/edge_window.h"
 
 namespace edgeloam::query {
 namespace {
@@ -45,13 +44,8 @@ ShardRanker<Word>::ShardRanker(PartitionCache& cache, const RankSetup& setup)
   if (job_.weighted) {
     out_weights_ = cache.derived<DeviceArray<double>>(
         key_for(Derived::kOutWeights, &graph), graph.weak_from_this(), [&] {
-          const std::uint64_t window =
-              setup.budget.may_map(graph.sealed_bytes())
-                  ? 0
-                  : window_bytes_within(setup.budget.memory_bytes / setup.budget.threads);
           cache.stats.edit_bytes_uploaded += std::uint64_t{indices} * sizeof(double);
-          return DeviceArray<double>(gpu_, out_weights(graph, setup.budget.threads, window),
-                                     Lifetime::kCached);
+          return DeviceArray<double>(gpu_, out_weights(graph, setup.runtime), Lifetime::kCached);
         });
   }
   jumps_ = spread_jumps(gpu_, job_, places());

@@ -4,7 +4,6 @@
 
 #include <memory>
 #include <optional>
-#include <span>
 #include <vector>
 
 #include "query/gpu/rank/list_sweep.h"
@@ -16,7 +15,7 @@ namespace edgeloam::query {
 struct RankSetup {
   const storage::Graph& graph;
   const RankJob& job;
-  const Budget& budget;
+  const Runtime& runtime;
   std::size_t shard_count;
   VertexRange range;
   std::shared_ptr<const GpuTiles> tiles;  ///< Null for all shards, or for none.

@@ -1,7 +1,7 @@
 #include "query/gpu/sample/device_edits.h"
 
 #include "query/gpu/cuda/primitives.h"
-#include "query/sample/weighted_list.h"
+#include "query/sample/draw/weighted_list.h"
 
 namespace edgeloam::query {
 

@@ -3,16 +3,16 @@
 #include <algorithm>
 
 #include "query/gpu/cuda/primitives.h"
-#include "query/gpu/sample/sharded_drawer.h"
-#include "query/sample/batch_limit.h"
+#include "query/gpu/sample/sharded_sampler.h"
+#include "query/sample/job/batch_limit.h"
 
 namespace edgeloam::query {
 
 GpuHop gpu_hop(Shards shards, const storage::Graph& graph, const HopJob& job,
                GpuSpan<const Index> keys) {
   check_batch_size({.rows = static_cast<double>(keys.size)});
-  ShardedDrawer drawer(shards, graph, job.rule);
-  const GpuContext& gpu = drawer.gpu();
+  ShardedSampler sampler(shards, graph, job.rule);
+  const GpuContext& gpu = sampler.gpu();
   const Route& route = job.rule.routes[job.edge_type];
   const storage::VertexSet& vertices = graph.vertices(route.own_type);
   const HopRequest usual = blank_request(job.rule, job.batch, 0, job.edge_type);
@@ -36,7 +36,7 @@ GpuHop gpu_hop(Shards shards, const storage::Graph& graph, const HopJob& job,
              }
              out[i] = request;
            });
-  const HopDraws drawn = drawer.draw(requests, [&](std::uint64_t total) {
+  const HopDraws drawn = sampler.draw(requests, [&](std::uint64_t total) {
     check_batch_size({.edges = static_cast<double>(total)}, job.options.max_edges);
   });
 

@@ -3,7 +3,7 @@
 #include <edgeloam/gpu.h>
 
 #include "query/gpu/cache/partition_cache.h"
-#include "query/sample/one_hop.h"
+#include "query/sample/job/one_hop.h"
 
 namespace edgeloam::query {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "query/gpu/cuda/primitives.h"
-#include "query/sample/batch_limit.h"
+#include "query/sample/job/batch_limit.h"
 
 namespace edgeloam::query {
 namespace {
@@ -79,8 +79,8 @@ void check_draws(const SampleJob& job, const Wave& wave, std::uint64_t total) {
   }
 }
 
-WaveHop expand(const SampleJob& job, ShardedDrawer& drawer, const Time* seed_times, Wave& wave) {
-  const GpuContext& gpu = drawer.gpu();
+WaveHop expand(const SampleJob& job, ShardedSampler& sampler, const Time* seed_times, Wave& wave) {
+  const GpuContext& gpu = sampler.gpu();
   WaveHop hop;
   for (const Route& route : job.rule().routes) {
     if (route.selections[wave.hops.size()].fanout != 0) hop.edge_types.push_back(route.edge_type);
@@ -93,7 +93,7 @@ WaveHop expand(const SampleJob& job, ShardedDrawer& drawer, const Time* seed_tim
   const DeviceArray<std::uint32_t> first_seeds =
       wave.hops.empty() ? wave.rows.first_seeds() : DeviceArray<std::uint32_t>();
   hop.origins = {gpu, request_count};
-  HopDraws drawn = drawer.draw(
+  HopDraws drawn = sampler.draw(
       make_requests(segments, wave.rows.view(), first_seeds.data(), seed_times, hop.origins),
       [&](std::uint64_t total) { check_draws(job, wave, total); });
 
@@ -127,7 +127,7 @@ WaveHop expand(const SampleJob& job, ShardedDrawer& drawer, const Time* seed_tim
 
 }  // namespace
 
-Wave sample_wave(const SampleJob& job, ShardedDrawer& drawer, std::size_t first_batch,
+Wave sample_wave(const SampleJob& job, ShardedSampler& sampler, std::size_t first_batch,
                  std::vector<BatchSeeds> seeds) {
   std::vector<Vertex> vertices;
   std::vector<Time> times;
@@ -139,12 +139,12 @@ Wave sample_wave(const SampleJob& job, ShardedDrawer& drawer, std::size_t first_
   }
   Wave wave{.first_batch = first_batch,
             .seeds = std::move(seeds),
-            .rows = {drawer.gpu(), vertices, starts, job.options().disjoint},
+            .rows = {sampler.gpu(), vertices, starts, job.options().disjoint},
             .hops = {},
             .edge_counts = std::vector<std::uint64_t>(starts.size() - 1)};
-  const DeviceArray<Time> seed_times(drawer.gpu(), times);
+  const DeviceArray<Time> seed_times(sampler.gpu(), times);
   while (wave.hops.size() < job.rule().hops)
-    wave.hops.push_back(expand(job, drawer, seed_times.data(), wave));
+    wave.hops.push_back(expand(job, sampler, seed_times.data(), wave));
   return wave;
 }
 

@@ -7,9 +7,9 @@
 #include <cstdint>
 #include <vector>
 
-#include "query/gpu/sample/sharded_drawer.h"
+#include "query/gpu/sample/sharded_sampler.h"
 #include "query/gpu/sample/wave_rows.h"
-#include "query/sample/batch_seeds.h"
+#include "query/sample/job/batch_seeds.h"
 
 namespace edgeloam::query {
 
@@ -36,7 +36,7 @@ struct Wave {
 
 /// Throws kOutOfMemory where that many batches do not fit, or draw far more than kWaveWork, and
 /// kTooLarge where one of them is past the options' max_edges.
-Wave sample_wave(const SampleJob& job, ShardedDrawer& drawer, std::size_t first_batch,
+Wave sample_wave(const SampleJob& job, ShardedSampler& sampler, std::size_t first_batch,
                  std::vector<BatchSeeds> seeds);
 
 /// Its batches, which share one allocation. It waits for the stream.

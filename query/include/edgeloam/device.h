@@ -40,11 +40,13 @@ struct Device {
 EDGELOAM_API Device parse_device(std::string_view name);
 EDGELOAM_API std::string to_string(const Device& device);
 
+/// An entry of list_devices().
 struct DeviceInfo {
   Device device{};
   bool available = false;
   std::string detail{};  ///< What it is, or why it cannot be used.
 };
+EDGELOAM_FIELDS(DeviceInfo, device, available, detail)
 
 /// Every device of this machine, and one entry for each kind that it lacks.
 EDGELOAM_API std::vector<DeviceInfo> list_devices();
@@ -55,5 +57,6 @@ struct CacheStats {
   std::uint64_t hits = 0;
   std::uint64_t misses = 0;
 };
+EDGELOAM_FIELDS(CacheStats, name, hits, misses)
 
 }  // namespace edgeloam

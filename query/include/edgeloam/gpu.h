@@ -52,7 +52,7 @@ struct GpuHop {
   GpuMemory memory{};
 };
 
-/// Over all GPUs, since the store was opened.
+/// The cache's counters, over all GPUs, since the store was opened.
 struct GpuStats {
   std::uint64_t cached_bytes = 0;  ///< In GPU memory now.
   std::uint64_t pinned_bytes = 0;  ///< In pinned host memory now, for what did not fit there.
@@ -67,5 +67,7 @@ struct GpuStats {
   std::uint64_t rows_gathered = 0;
   std::uint64_t rows_from_host = 0;  ///< Those of them that were not cached.
 };
+EDGELOAM_FIELDS(GpuStats, cached_bytes, pinned_bytes, hits, uploads, evictions, bytes_uploaded,
+                edit_bytes_uploaded, bytes_streamed, rows_gathered, rows_from_host)
 
 }  // namespace edgeloam

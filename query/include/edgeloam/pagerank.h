@@ -15,6 +15,7 @@ struct Teleport {
   Index vertex = 0;
   double weight = 1;
 };
+EDGELOAM_FIELDS(Teleport, vertex, weight)
 
 /// Edges of all types count. Where there are several vertex types, their indices are numbered in
 /// one range, type after type, here and in the scores.
@@ -31,12 +32,14 @@ struct PageRankOptions {
   std::vector<Teleport> personalize{};
   /// Earlier scores to start from. Vertices that are newer start with an even part.
   std::vector<double> start{};
-  /// Returns only this many of the highest scores, in `top`. A GPU then keeps the rest to itself.
+  /// Returns only this many of the highest scores. A GPU then keeps the rest to itself.
   std::optional<std::size_t> top{};
-  Device device{};
+  Device device{};  ///< Such as "cpu", "gpu" or "gpu:0,1".
   /// Counts iterations. A GPU runs up to 256 between two calls.
   ProgressHandler on_progress{};
 };
+EDGELOAM_FIELDS(PageRankOptions, damping, tolerance, max_iterations, iterations, weighted,
+                personalize, start, top, device, on_progress)
 
 struct RankedVertex {
   Index vertex = 0;
@@ -44,6 +47,7 @@ struct RankedVertex {
 
   bool operator==(const RankedVertex&) const = default;
 };
+EDGELOAM_FIELDS(RankedVertex, vertex, score)
 
 struct PageRankResult {
   /// By vertex index, and 0 for a removed vertex. They sum to 1, and have the same bits on every
@@ -53,10 +57,11 @@ struct PageRankResult {
   std::vector<RankedVertex> top{};
   int iterations = 0;
   bool converged = false;  ///< Whether the last iteration's change was below the tolerance.
-  Device device{};         ///< The one that ran; never kAuto.
+  Device device{};         ///< The one that ran; never "auto".
   /// Bytes of partitions that were copied to the GPU: 0 once they are all cached there.
   std::uint64_t bytes_uploaded = 0;
 };
+EDGELOAM_FIELDS(PageRankResult, scores, top, iterations, converged, device, bytes_uploaded)
 
 /// The indices of the `count` highest scores, or of all if there are fewer: highest first, and
 /// equal scores by index.

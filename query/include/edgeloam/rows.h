@@ -50,10 +50,13 @@ struct RowLoaderOptions {
   std::uint64_t random_seed = 0;
   std::uint32_t epoch = 0;
 };
+EDGELOAM_FIELDS(RowLoaderOptions, columns, type, batch_size, run_rows, buffer_rows, random_seed,
+                epoch)
 
 struct RowBatch {
   std::vector<Index> indices{};  ///< Vertex indices, or edge ids.
   std::vector<Rows> columns{};   ///< In the order of the options.
 };
+EDGELOAM_FIELDS(RowBatch, indices, columns)
 
 }  // namespace edgeloam

@@ -34,6 +34,7 @@ struct Seeds {
   /// nothing later than its time.
   std::vector<Time> times;
 };
+EDGELOAM_FIELDS(Seeds, vertices, type, times)
 
 enum class NegativeKind {
   /// The link's source, and a target that it has no edge to, at any time. A source with no such
@@ -43,6 +44,8 @@ enum class NegativeKind {
   /// Any source and any target, as in PyG's binary mode. The pairs go to the links in turn.
   kAnyPair,
 };
+EDGELOAM_CHOICES(NegativeKind, (kNonEdge, "non_edge"), (kAnyTarget, "any_target"),
+                 (kAnyPair, "any_pair"))
 
 /// Pairs for link prediction, whose ends are the seeds. They need not be edges of the graph.
 struct Links {
@@ -50,16 +53,18 @@ struct Links {
   std::vector<Index> targets{};
   std::string type{};         ///< The edge type.
   std::vector<Time> times{};  ///< Empty, or one for each link, as in Seeds.
-  /// Pairs to draw for each link. For kAnyPair it may be a fraction, which each batch rounds up.
+  /// Pairs to draw for each link. Of any pairs it may be a fraction, which each batch rounds up.
   double negatives = 0;
   NegativeKind negative_kind = NegativeKind::kNonEdge;
-  /// Empty, or by index: how likely a vertex is as that end of a negative. Not for kNonEdge.
+  /// Empty, or by index: how likely a vertex is as a negative's source. Not for non-edges.
   std::vector<double> source_weights{};
-  std::vector<double> target_weights{};
+  std::vector<double> target_weights{};  ///< The same for its target.
   /// Keeps a batch's links and their reverses out of its sample. Where links and edges have times,
   /// it admits only what is strictly earlier instead.
   bool exclude_links = true;
 };
+EDGELOAM_FIELDS(Links, sources, targets, type, times, negatives, negative_kind, source_weights,
+                target_weights, exclude_links)
 
 /// Names an edge, with all its parallel copies.
 struct EdgeEnds {
@@ -75,6 +80,8 @@ enum class SubgraphKind {
   kBidirectional,
   kInduced,  ///< Every edge between the vertices that is neither excluded nor too late.
 };
+EDGELOAM_CHOICES(SubgraphKind, (kDirected, "directed"), (kBidirectional, "bidirectional"),
+                 (kInduced, "induced"))
 
 /// A sample depends on the graph, the seeds, the batch's number and these options, the device
 /// aside.
@@ -84,7 +91,7 @@ struct SampleOptions {
   std::vector<int> fanouts{};
   /// Overrides `fanouts` for the named edge types. If that is empty, other types draw nothing.
   std::map<std::string, std::vector<int>> fanouts_by_type{};
-  Direction direction = Direction::kIn;
+  Direction direction = Direction::kIn;  ///< Which edges of a vertex to follow.
   /// Whether one edge may be drawn twice for a vertex.
   bool replace = false;
   /// Draws in proportion to the weights, and never an edge of weight 0.
@@ -102,41 +109,44 @@ struct SampleOptions {
   std::vector<EdgeEnds> excluded_edges{};
   /// Gives each seed a subgraph of its own, in which a vertex may recur.
   bool disjoint = false;
+  /// The edges that were drawn, those and their reverses, or all between the vertices.
   SubgraphKind subgraph = SubgraphKind::kDirected;
 
-  /// What a batch comes with: its edges' ids, its vertices' ids, the rows of these columns for
-  /// each of its vertices or edges, and the rows of these for its seeds alone.
-  bool edge_ids = false;
-  bool vertex_ids = false;
-  std::vector<std::string> columns{};
-  std::vector<std::string> seed_columns{};
+  bool edge_ids = false;                    ///< Whether a batch comes with its edges' ids.
+  bool vertex_ids = false;                  ///< Whether a batch comes with its vertices' ids.
+  std::vector<std::string> columns{};       ///< A batch has their rows for its vertices or edges.
+  std::vector<std::string> seed_columns{};  ///< A batch has their rows for its seeds alone.
 
-  std::uint64_t random_seed = 0;
+  std::uint64_t random_seed = 0;  ///< The same seed gives the same sample, on every device.
   /// Gives each pass over the data its own draws and its own shuffle.
   std::uint32_t epoch = 0;
-  Device device{};
-  /// A batch with more edges throws kTooLarge, before the memory for it is taken. 0 is no limit.
+  Device device{};  ///< Such as "cpu", "gpu", "gpu:1" or "smartssd".
+  /// A batch with more edges fails as too large, before the memory for it is taken. 0 is no limit.
   /// Draws that times, weights or exclusions then rule out may count, as may duplicate reverses.
   std::int64_t max_edges = 0;
 };
+EDGELOAM_FIELDS(SampleOptions, fanouts, fanouts_by_type, direction, replace, weighted, before,
+                vertex_times, latest, excluded_edges, disjoint, subgraph, edge_ids, vertex_ids,
+                columns, seed_columns, random_seed, epoch, device, max_edges)
 
 /// How an epoch cuts its seeds or links into batches.
 struct BatchOptions {
-  std::int64_t batch_size = 1024;
-  bool shuffle = false;
+  std::int64_t batch_size = 1024;  ///< Seeds or links in a batch.
+  bool shuffle = false;  ///< Takes them in an order that `random_seed` and `epoch` decide.
   /// Leaves out the last batch of each rank, unless all of those are full.
   bool drop_last = false;
   /// Splits the epoch among `ranks` trainers: this one gets batches rank, rank + ranks, and so on.
   /// All get equally many. Their last batches share the remaining seeds evenly, and one that would
   /// be empty repeats a seed from the start of the epoch.
   int rank = 0;
-  int ranks = 1;
+  int ranks = 1;  ///< How many trainers share the epoch.
   /// Resumes after this many of the rank's batches.
   std::int64_t skip = 0;
   /// From there on, takes only every step-th of them, so that several workers can share a rank's
   /// batches.
   std::int64_t step = 1;
 };
+EDGELOAM_FIELDS(BatchOptions, batch_size, shuffle, drop_last, rank, ranks, skip, step)
 
 /// One batch's sample. Edge i joins vertices[neighbors[i]] and vertices[expanded[i]]: following
 /// in-edges the neighbor is the edge's source, and following out-edges its target. Vertices and
@@ -174,8 +184,11 @@ struct Subgraph {
 
   bool operator==(const Subgraph&) const = default;
 };
+EDGELOAM_FIELDS(Subgraph, batch, vertices, neighbors, expanded, vertices_per_hop, edges_per_hop,
+                vertex_type_starts, edge_type_starts, positions, seed_of, link_sources,
+                link_targets, edge_ids, vertex_ids, columns)
 
-/// The neighbors that sample_hop() drew, as vertex indices.
+/// The neighbors that sample_hop() drew, as vertex indices and with no relabeling.
 struct Hop {
   std::vector<std::int64_t> counts{};  ///< How many were drawn for each vertex.
   std::vector<Index> neighbors{};      ///< Those of each vertex in turn, with no padding.
@@ -183,6 +196,7 @@ struct Hop {
 
   bool operator==(const Hop&) const = default;
 };
+EDGELOAM_FIELDS(Hop, counts, neighbors, edge_ids)
 
 /// What SmartSSDs did, all together. It includes the early hops of batches that turned out not to
 /// fit their wave, and were begun again in the next.
@@ -199,9 +213,12 @@ struct CardStats {
   std::uint64_t pages_checked = 0;
   std::uint64_t kernel_cycles = 0;  ///< The C++ model counts none.
 };
+EDGELOAM_FIELDS(CardStats, waves, reads, link_bytes, host_chosen_edges, kernel_edges, pages_checked,
+                kernel_cycles)
 
+/// What an epoch has done so far.
 struct SampleStats {
-  Device device{};  ///< The one that ran; never kAuto.
+  Device device{};  ///< The one that ran; never "auto".
   std::int64_t batches = 0;
   std::int64_t sampled_edges = 0;
   /// Bytes of edges and columns that were read from disk or streamed to a card. Of mapped edges,
@@ -209,6 +226,7 @@ struct SampleStats {
   std::uint64_t bytes_read = 0;
   CardStats cards{};
 };
+EDGELOAM_FIELDS(SampleStats, device, batches, sampled_edges, bytes_read, cards)
 
 /// In a walk, the steps after a vertex with no edges.
 inline constexpr Index kNoStep = -1;
@@ -226,5 +244,6 @@ struct WalkOptions {
   /// The first walk's number. A walk depends on its number, so a list may be walked in parts.
   std::int64_t first_walk = 0;
 };
+EDGELOAM_FIELDS(WalkOptions, steps, p, q, direction, type, random_seed, epoch, first_walk)
 
 }  // namespace edgeloam

@@ -3,8 +3,6 @@
 #include <ert.h>
 #include <fmt/core.h>
 
-#include <cstring>
-#include <stdexcept>
 #include <utility>
 
 #include "storage/format/page.h"

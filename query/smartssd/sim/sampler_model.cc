@@ -1,9 +1,8 @@
 #include <algorithm>
-#include <cstring>
 #include <vector>
 
 #include "query/common/draw.h"
-#include "query/sample/position_set.h"
+#include "query/sample/draw/position_set.h"
 #include "query/smartssd/abi/bit_stream.h"
 #include "query/smartssd/sim/compute_unit.h"
 #include "storage/base/arithmetic.h"

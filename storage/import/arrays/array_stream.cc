@@ -1,5 +1,7 @@
 #include "storage/import/arrays/array_stream.h"
 
+#include <edgeloam/import_options.h>
+
 #include <algorithm>
 #include <cstring>
 #include <utility>
@@ -33,10 +35,11 @@ ValueType type_of_values(const NpyHeader& header, std::optional<ValueType> expec
   const std::string& code = header.type_code;
   if (expected == ValueType::kBfloat16 && code.find("V2") == 1) return ValueType::kBfloat16;
   if (const auto type = header.value_type()) return *type;
-  header.refuse(fmt::format("its values are {}, and not integers or floats{}", quote(code),
-                            code.ends_with("V2")   ? "; for bfloat16, give --dtype"
-                            : code.find("M8") == 1 ? "; save dates as int64 seconds"
-                                                   : ""));
+  header.refuse(diagnostic("its values are {}, and not integers or floats{}", quote(code),
+                           code.ends_with("V2")   ? diagnostic("; for bfloat16, give {}",
+                                                               option(&ColumnOptions::value_type))
+                           : code.find("M8") == 1 ? "; save dates as int64 seconds"
+                                                  : ""));
 }
 
 template <class Integer>

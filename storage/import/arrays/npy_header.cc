@@ -7,9 +7,7 @@
 #include <charconv>
 #include <cstring>
 #include <map>
-#include <string>
 #include <utility>
-#include <vector>
 
 #include "storage/base/fail.h"
 
@@ -86,7 +84,7 @@ void NpyHeader::check_size(std::uint64_t file_bytes, ValueType type) const {
       held > declared ? "it holds more than one array" : "the file is truncated"));
 }
 
-void NpyHeader::refuse(std::string_view cause) const {
+void NpyHeader::refuse(const Diagnostic& cause) const {
   fail(ErrorCode::kBadInput, "{}: {}", name, cause);
 }
 

@@ -29,7 +29,7 @@ struct NpyHeader {
   std::uint64_t value_bytes(ValueType type) const;
   /// Throws unless a file of this size holds the header and exactly its values.
   void check_size(std::uint64_t file_bytes, ValueType type) const;
-  [[noreturn]] void refuse(std::string_view cause) const;
+  [[noreturn]] void refuse(const Diagnostic& cause) const;
 
   std::string name;
   std::string type_code;  ///< Such as "<i8".

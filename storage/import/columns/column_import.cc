@@ -7,14 +7,12 @@
 #include <utility>
 
 #include "storage/base/fail.h"
-#include "storage/base/progress_meter.h"
-#include "storage/format/id_text.h"
 #include "storage/format/table_writer.h"
-#include "storage/graph/schema.h"
 #include "storage/graph/values.h"
 #include "storage/import/arrays/array_table.h"
 #include "storage/import/columns/row_join.h"
 #include "storage/import/columns/text_table.h"
+#include "storage/runtime/progress_meter.h"
 
 namespace edgeloam::storage {
 namespace {
@@ -71,8 +69,9 @@ class ColumnImporter {
     if (!permuted) return;
     fail(ErrorCode::kBadInput,
          "the ids count from 0, but not in the order of the indices, so the rows of {} may follow "
-         "either: give --order id or --order index",
-         file.string());
+         "either: give {} or {}",
+         file.string(), option(&ColumnOptions::order, RowOrder::kById),
+         option(&ColumnOptions::order, RowOrder::kByIndex));
   }
 
   void note_skipped(const std::string& file, std::uint64_t rows) const {
@@ -105,10 +104,11 @@ class ColumnImporter {
     return target_.start(column_);
   }
 
-  void check_row_count(const std::string& file, std::uint64_t rows, std::string_view hint) const {
+  void check_row_count(const std::string& file, std::uint64_t rows, Diagnostic hint) const {
     if (rows == rows_) return;
     if (hint.empty() && rows > rows_ && !column_.of_edges)
-      hint = "; if row i is for the id i, and some ids are in no edge, pass --order id";
+      hint = diagnostic("; if row i is for the id i, and some ids are in no edge, pass {}",
+                        option(&ColumnOptions::order, RowOrder::kById));
     fail(ErrorCode::kBadInput, "{} has {} rows, and needs one for each of the {} {}{}", file, rows,
          rows_, column_.of_edges ? "edge ids" : "vertices", hint);
   }
@@ -171,11 +171,13 @@ class ColumnImporter {
       require_all(reader.name(), *held);
       note_skipped(reader.name(), count - held->count());
     } else {
-      check_row_count(reader.name(), count,
-                      count == rows_ + 1 && !text.has_header() ? "; for a header, pass --header"
-                      : count + 1 == rows_ && text.has_header()
-                          ? "; with no header, pass --no-header"
-                          : "");
+      check_row_count(
+          reader.name(), count,
+          count == rows_ + 1 && !text.has_header()
+              ? diagnostic("; for a header, pass {}", option(&ColumnOptions::header, true))
+          : count + 1 == rows_ && text.has_header()
+              ? diagnostic("; with no header, pass {}", option(&ColumnOptions::header, false))
+              : "");
     }
     if (held) write_held(*held, text.labels(), table);
     table.finish();
@@ -185,9 +187,9 @@ class ColumnImporter {
     const std::optional<std::uint64_t> row = finder_.row_of(id);
     if (!row && (options_.skip_unknown || options_.id_column.empty())) return rows_;
     if (!row) {
-      fail(ErrorCode::kBadInput,
-           "the graph has no {} with the id {}; --skip-unknown passes over such rows",
-           column_.of_edges ? "edge" : "vertex", quote(id));
+      fail(ErrorCode::kBadInput, "the graph has no {} with the id {}; {} passes over such rows",
+           column_.of_edges ? "edge" : "vertex", quote(id),
+           option(&ColumnOptions::skip_unknown, true));
     }
     if (held.has(*row)) fail(ErrorCode::kBadInput, "the id {} has a row already", quote(id));
     return *row;
@@ -237,14 +239,18 @@ Column add_column(const ColumnTarget& target, const std::string& name, const Pat
 }
 
 Column import_column(Writer& writer, const std::function<Column(const ColumnTarget&)>& add,
-                     const ColumnOptions& options, const Budget& budget) {
+                     const ColumnOptions& options) {
+  MemoryPool& memory = writer.runtime().memory();
+  const Reservation room = memory.reserve(
+      "importing a column",
+      {.least = std::min<std::uint64_t>(memory.most() / 2, 16 << 20), .wish = memory.limit() / 2});
   Column column;
   writer.compact(options.on_progress, {},
                  [&](const Location& store, const Graph& graph, records::Manifest& manifest) {
                    column = add({.store = store,
                                  .graph = graph,
                                  .manifest = manifest,
-                                 .memory_bytes = budget.memory_bytes / 2,
+                                 .memory_bytes = room.bytes(),
                                  .on_progress = options.on_progress,
                                  .on_notice = options.on_notice});
                  });

@@ -1,10 +1,10 @@
 #pragma once
 
+#include <edgeloam/arrays.h>
 #include <edgeloam/import_options.h>
 
 #include <string>
 
-#include "storage/base/budget.h"
 #include "storage/import/columns/column_target.h"
 #include "storage/store/writer.h"
 
@@ -14,8 +14,12 @@ namespace edgeloam::storage {
 Column add_column(const ColumnTarget& target, const std::string& name, const Path& file,
                   const ColumnOptions& options, const std::string& array = {});
 
+/// Of the options, it reads only whose the rows are.
+Column add_array_column(const ColumnTarget& target, const ArrayColumn& rows,
+                        const ColumnOptions& options);
+
 /// Has `add` put a column into the store, or replace one of the same shape, all or nothing.
 Column import_column(Writer& writer, const std::function<Column(const ColumnTarget&)>& add,
-                     const ColumnOptions& options, const Budget& budget);
+                     const ColumnOptions& options);
 
 }  // namespace edgeloam::storage

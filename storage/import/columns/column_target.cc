@@ -41,10 +41,9 @@ TableWriter ColumnTarget::start(const Column& column) const {
 Location ColumnTarget::scratch_folder() const { return store / kSegmentsFolder; }
 
 RowFinder::RowFinder(const ColumnTarget& target, const Column& column)
-    : graph_(target.graph),
-      vertices_(column.of_edges ? nullptr : &graph_.vertices(column.type)),
-      rows_(graph_.row_count(column)),
-      releases_(graph_.id_bytes() > target.memory_bytes / 2) {}
+    : vertices_(column.of_edges ? nullptr : &target.graph.vertices(column.type)),
+      rows_(target.graph.row_count(column)),
+      releases_(vertices_ != nullptr && vertices_->ids->pages().bytes > target.memory_bytes / 2) {}
 
 std::optional<std::uint64_t> RowFinder::row_of(std::string_view id) {
   constexpr std::uint64_t kLookupsBetweenReleases = 64;
@@ -52,9 +51,7 @@ std::optional<std::uint64_t> RowFinder::row_of(std::string_view id) {
     const auto number = static_cast<std::uint64_t>(plain_integer(id).value_or(-1));
     return number < rows_ ? std::optional(number) : std::nullopt;
   }
-  if (releases_ && ++lookups_ % kLookupsBetweenReleases == 0) {
-    for (const auto& run : vertices_->ids->runs()) run->release_pages();
-  }
+  if (releases_ && ++lookups_ % kLookupsBetweenReleases == 0) vertices_->ids->release();
   return vertices_->find(std::string(id));
 }
 

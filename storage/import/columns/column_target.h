@@ -34,7 +34,6 @@ class RowFinder {
   std::optional<std::uint64_t> row_of(std::string_view id);
 
  private:
-  const Graph& graph_;
   const VertexSet* vertices_;  // null for a column of edges
   std::uint64_t rows_;
   bool releases_;

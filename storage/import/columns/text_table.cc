@@ -7,7 +7,6 @@
 #include "storage/format/id_text.h"
 #include "storage/graph/time_text.h"
 #include "storage/text/columns.h"
-#include "storage/text/title.h"
 
 namespace edgeloam::storage {
 
@@ -104,9 +103,10 @@ void TextTable::inspect(std::span<const Row> sample, const KnownId& is_known_id)
                std::ranges::count(body, row[0], [](auto& other) { return other[0]; }) == 1;
       });
   if (starts_with_ids) {
-    reader_.fail_at(
-        reader_.lines_skipped() + 1,
-        "the first column looks like ids: name it with --id-column, or pass --order index");
+    reader_.fail_at(reader_.lines_skipped() + 1,
+                    diagnostic("the first column looks like ids: name it with {}, or pass {}",
+                               option(&ColumnOptions::id_column),
+                               option(&ColumnOptions::order, RowOrder::kByIndex)));
   }
 }
 
@@ -128,8 +128,8 @@ void TextTable::read_values(const RowScanner& row, std::span<std::byte> into) {
     const bool rounds_integer = stored && !options_.value_type && plain_integer(cell) &&
                                 load_value(value_type_, &into[i * size]) != *value;
     if (!stored || rounds_integer) {
-      row.fail(at, fmt::format("{} does not fit {}; --dtype chooses another type", quote(cell),
-                               to_string(value_type_)));
+      row.fail(at, diagnostic("{} does not fit {}; {} chooses another type", quote(cell),
+                              to_string(value_type_), option(&ColumnOptions::value_type)));
     }
   }
 }
@@ -146,7 +146,7 @@ void TextTable::for_each_row(const Visit& visit) {
                 values);
         } catch (const Error& error) {
           if (error.code() != ErrorCode::kBadInput) throw;
-          row.fail(error.what());
+          row.fail(error.message());
         }
       });
 }

@@ -8,8 +8,8 @@
 #include <cstring>
 
 #include "storage/base/fail.h"
-#include "storage/base/progress_meter.h"
 #include "storage/import/columns/row_join.h"
+#include "storage/runtime/progress_meter.h"
 
 namespace edgeloam::storage {
 namespace {
@@ -90,8 +90,8 @@ void VertexFeatures::write(const ColumnTarget& target) {
   }
   if (!ids_fit) {
     fail(ErrorCode::kBadInput,
-         "{}: no edge has an id from its column {}: name the column of ids with --id-column", file,
-         plan_.head().id_column + 1);
+         "{}: no edge has an id from its column {}: name the column of ids with {}", file,
+         plan_.head().id_column + 1, option(&VertexFile::id_column));
   }
   if (join.count() < vertices) {
     notify(fmt::format(

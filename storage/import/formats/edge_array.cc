@@ -1,5 +1,3 @@
-#include "storage/import/formats/edge_array.h"
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -9,6 +7,7 @@
 #include "storage/base/fail.h"
 #include "storage/graph/values.h"
 #include "storage/import/arrays/array_stream.h"
+#include "storage/import/formats/readers.h"
 
 namespace edgeloam::storage {
 namespace {

@@ -1,12 +1,9 @@
-#include "storage/import/formats/graphalytics.h"
-
-#include <algorithm>
 #include <optional>
 #include <vector>
 
 #include "storage/base/fail.h"
 #include "storage/format/id_text.h"
-#include "storage/import/formats/vertex_file.h"
+#include "storage/import/formats/readers.h"
 #include "storage/text/columns.h"
 
 namespace edgeloam::storage {
@@ -65,8 +62,8 @@ void read_graphalytics(const EdgeFile& file, const Reading& reading) {
   const Path property_file = beside_edges(file.path, ".properties");
   if (vertex_file.empty() || without_compression(file.path).extension() != ".e") {
     fail(ErrorCode::kBadInput,
-         "{}: Graphalytics needs NAME.e with NAME.v beside it; --format edgelist reads edges alone",
-         name);
+         "{}: Graphalytics needs NAME.e with NAME.v beside it; {} reads edges alone", name,
+         option(&ImportOptions::format, FileFormat::kEdgeList));
   }
   if (file.source_type != file.target_type)
     fail(ErrorCode::kInvalidArgument, "{} is Graphalytics, which has one type of vertex", name);
@@ -77,9 +74,9 @@ void read_graphalytics(const EdgeFile& file, const Reading& reading) {
   told.header = told.header.value_or(false);
   if (!properties.directed && !told.undirected && told.on_notice) {
     told.on_notice(
-        fmt::format("{}: no .properties says whether it is directed, so it is taken to be; "
-                    "if not, pass --undirected",
-                    name));
+        diagnostic("{}: no .properties says whether it is directed, so it is taken to be; "
+                   "if not, pass {}",
+                   name, option(&ImportOptions::undirected, true)));
   }
   told.undirected = told.undirected || properties.directed == false;
   for (std::string* choice :

@@ -1,5 +1,3 @@
-#include "storage/import/formats/konect.h"
-
 #include <algorithm>
 #include <array>
 #include <optional>
@@ -7,6 +5,7 @@
 
 #include "storage/base/fail.h"
 #include "storage/format/id_text.h"
+#include "storage/import/formats/readers.h"
 
 namespace edgeloam::storage {
 namespace {

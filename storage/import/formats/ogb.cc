@@ -1,5 +1,3 @@
-#include "storage/import/formats/ogb.h"
-
 #include <algorithm>
 #include <map>
 #include <set>
@@ -9,8 +7,8 @@
 #include "storage/base/fail.h"
 #include "storage/format/id_text.h"
 #include "storage/import/arrays/array_stream.h"
-#include "storage/import/formats/edge_array.h"
 #include "storage/import/formats/ogb_columns.h"
+#include "storage/import/formats/readers.h"
 
 namespace edgeloam::storage {
 namespace {

@@ -4,7 +4,6 @@
 #include <array>
 
 #include "storage/base/fail.h"
-#include "storage/format/id_text.h"
 #include "storage/import/arrays/array_stream.h"
 #include "storage/import/columns/column_import.h"
 #include "storage/import/columns/row_join.h"

@@ -1,14 +1,12 @@
-#include "storage/import/formats/shards.h"
-
 #include <algorithm>
 #include <set>
 #include <string>
 
 #include "storage/base/fail.h"
 #include "storage/import/arrays/array_stream.h"
-#include "storage/import/formats/graphalytics.h"
-#include "storage/import/parse/edge_list_head.h"
+#include "storage/import/formats/readers.h"
 #include "storage/import/parse/reading.h"
+#include "storage/import/parse/row_layout.h"
 #include "storage/text/columns.h"
 
 namespace edgeloam::storage {

@@ -1,12 +1,10 @@
-#include "storage/import/formats/triples.h"
-
 #include <algorithm>
 #include <array>
 #include <vector>
 
 #include "storage/base/fail.h"
+#include "storage/import/formats/readers.h"
 #include "storage/text/columns.h"
-#include "storage/text/title.h"
 
 namespace edgeloam::storage {
 namespace {

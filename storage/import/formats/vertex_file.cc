@@ -1,7 +1,4 @@
-#include "storage/import/formats/vertex_file.h"
-
 #include <algorithm>
-#include <array>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -11,9 +8,8 @@
 #include "storage/format/id_text.h"
 #include "storage/graph/values.h"
 #include "storage/import/columns/vertex_features.h"
-#include "storage/import/formats/shards.h"
+#include "storage/import/formats/readers.h"
 #include "storage/text/columns.h"
-#include "storage/text/title.h"
 
 namespace edgeloam::storage {
 namespace {
@@ -91,24 +87,22 @@ FeatureHead read_vertex_head(BlockReader& reader, const VertexFile& file,
     rows.fail(fmt::format("{} has no column {}", first_text, quote(file.id_column)));
   head.id_column = *chosen;
   bool has_header = named || numbered || reader.is_table() || is_column_name(file.id_column);
-  const auto notify = [&](const std::string& what) {
+  const auto notify = [&](const Diagnostic& what) {
     if (options.on_notice)
-      options.on_notice(fmt::format("{}: {}", reader.place(reader.lines_skipped() + 1), what));
+      options.on_notice(diagnostic("{}: {}", reader.place(reader.lines_skipped() + 1), what));
   };
   if (!has_header && !has_number) {
     has_header = rows.next() && std::ranges::any_of(rows.cells(), holds_number);
-    notify(
-        has_header
-            ? fmt::format("took {} for a header; if it is a vertex, put a header above it",
-                          first_text)
-            : fmt::format(
-                  "took {} for a vertex; if it is a header, name the ids' column with --id-column",
-                  first_text));
+    notify(has_header
+               ? diagnostic("took {} for a header; if it is a vertex, put a header above it",
+                            first_text)
+               : diagnostic("took {} for a vertex; if it is a header, name the ids' column with {}",
+                            first_text, option(&VertexFile::id_column)));
   }
   head.is_id_guessed = file.id_column.empty() && simplified(first[head.id_column]) != "id";
   if (has_header && head.is_id_guessed && head.width > 1)
-    notify(fmt::format("the ids are read from column {}, {}; --id-column chooses another",
-                       head.id_column + 1, quote(first[head.id_column])));
+    notify(diagnostic("the ids are read from column {}, {}; {} chooses another", head.id_column + 1,
+                      quote(first[head.id_column]), option(&VertexFile::id_column)));
   if (has_header) {
     head.names = std::move(first);
     reader.skip(first_bytes, first_lines);

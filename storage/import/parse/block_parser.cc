@@ -11,7 +11,6 @@
 #include "storage/format/id_text.h"
 #include "storage/graph/schema.h"
 #include "storage/text/columns.h"
-#include "storage/text/row_scanner.h"
 
 namespace edgeloam::storage {
 namespace {
@@ -151,11 +150,12 @@ class BlockParser {
       rows_.fail(cells_needed_ - 1,
                  fmt::format("the cell is empty, in {}", quote(rows_.row_text())));
     rows_.fail(found,
-               fmt::format("expected {} columns separated by {}, found {} in {}{}", cells_needed_,
-                           describe_delimiter(layout_.delimiter), found, quote(rows_.row_text()),
-                           edges_.size() < 2 && found < 2
-                               ? "; start a title with #, or name the separator with --delimiter"
-                               : ""));
+               diagnostic("expected {} columns separated by {}, found {} in {}{}", cells_needed_,
+                          describe_delimiter(layout_.delimiter), found, quote(rows_.row_text()),
+                          edges_.size() < 2 && found < 2
+                              ? diagnostic("; start a title with #, or name the separator with {}",
+                                           option(&ImportOptions::delimiter))
+                              : ""));
   }
 
   void read_data() {

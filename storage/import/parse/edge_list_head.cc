@@ -1,10 +1,10 @@
-#include "storage/import/parse/edge_list_head.h"
-
+// Guesses an edge list's layout from its first row and a sample of the next hundred. What the
+// options say always wins over a guess. Where the first row could be a header or an edge, a notice
+// says which it was taken for.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
-
 #include <optional>
 #include <span>
 #include <string>
@@ -14,8 +14,8 @@
 #include "storage/format/id_text.h"
 #include "storage/graph/time_text.h"
 #include "storage/graph/values.h"
+#include "storage/import/parse/row_layout.h"
 #include "storage/text/columns.h"
-#include "storage/text/title.h"
 
 namespace edgeloam::storage {
 namespace {
@@ -67,15 +67,14 @@ class HeadReader {
     read_sample(rows);
     if (first_.size() == 3 && (first_[0] == "+" || first_[0] == "-") &&
         options_.source_column.empty()) {
-      reader_.fail_at(
-          line_,
-          fmt::format("{} is an edit, which is for apply; or give --src and --dst", first_text_));
+      reader_.fail_at(line_, diagnostic("{} is an edit, which is for apply; or give {}",
+                                        first_text_, end_options()));
     }
     if (name_of(0) == "head" && name_of(1) == "relation" && name_of(2) == "tail" &&
         options_.source_column.empty() && options_.type_column.empty()) {
       reader_.fail_at(
-          line_,
-          fmt::format("{} heads triples: pass --format triples, or --src and --dst", first_text_));
+          line_, diagnostic("{} heads triples: pass {}, or {}", first_text_,
+                            option(&ImportOptions::format, FileFormat::kTriples), end_options()));
     }
     if (looks_like_row(reader_.last_comment(), layout_.delimiter) && layout_.delimiter != kBlanks) {
       notify(fmt::format(
@@ -185,9 +184,8 @@ class HeadReader {
     layout_.target_column = target.empty() ? defaults.second : named_column(target);
     if (layout_.source_column == layout_.target_column) {
       fail(ErrorCode::kInvalidArgument,
-           "column {} of {} would be both the source and the target: give --src and --dst two "
-           "columns",
-           layout_.source_column + 1, reader_.name());
+           "column {} of {} would be both the source and the target: give {} two columns",
+           layout_.source_column + 1, reader_.name(), end_options());
     }
     if (layout_.holds_data(layout_.source_column) || layout_.holds_data(layout_.target_column)) {
       fail(ErrorCode::kInvalidArgument,
@@ -197,8 +195,8 @@ class HeadReader {
     }
     if ((source.empty() && defaults.first != free_column(0)) ||
         (target.empty() && defaults.second != free_column(free_column(0) + 1))) {
-      notify(fmt::format("edges run from column {} to column {}; --src and --dst choose others",
-                         layout_.source_column + 1, layout_.target_column + 1));
+      notify(diagnostic("edges run from column {} to column {}; {} choose others",
+                        layout_.source_column + 1, layout_.target_column + 1, end_options()));
     }
   }
 
@@ -206,14 +204,14 @@ class HeadReader {
     const auto one_wider = [&](const Row& row) { return row.size() == first_.size() + 1; };
     if (quoted && !sample_.empty() && std::ranges::all_of(sample_, one_wider) &&
         !plain_integer(options_.source_column)) {
-      reader_.fail_at(line_,
-                      "each row has one cell more than the header, as with R's row names: give "
-                      "--src and --dst by number");
+      reader_.fail_at(line_, diagnostic("each row has one cell more than the header, as with R's "
+                                        "row names: give {} by number",
+                                        end_options()));
     }
     const bool numeric = std::ranges::all_of(first_, is_number);
     if (numeric ||
         (!options_.header && (recurs(layout_.source_column) || recurs(layout_.target_column)))) {
-      notify(fmt::format("took {} for a header; if it is an edge, pass --no-header", first_text_));
+      notify_of_guess(true);
     }
   }
 
@@ -254,10 +252,7 @@ class HeadReader {
                          is_known_id_(first_[layout_.target_column])))
       return false;
     const bool header = is_text_above_numbers();
-    notify(
-        header
-            ? fmt::format("took {} for a header; if it is an edge, pass --no-header", first_text_)
-            : fmt::format("took {} for an edge; if it is a header, pass --header", first_text_));
+    notify_of_guess(header);
     return header;
   }
 
@@ -282,8 +277,14 @@ class HeadReader {
     return false;
   }
 
-  void notify(const std::string& text) const {
-    if (options_.on_notice) options_.on_notice(fmt::format("{}: {}", reader_.place(line_), text));
+  void notify_of_guess(bool header) const {
+    notify(diagnostic("took {} for {}, pass {}", first_text_,
+                      header ? "a header; if it is an edge" : "an edge; if it is a header",
+                      option(&ImportOptions::header, !header)));
+  }
+
+  void notify(const Diagnostic& text) const {
+    if (options_.on_notice) options_.on_notice(diagnostic("{}: {}", reader_.place(line_), text));
   }
 
   BlockReader& reader_;
@@ -311,6 +312,11 @@ RowLayout read_edge_list_head(BlockReader& reader, const EdgeFile& file,
         [&](auto row) { return names_the_columns(row, told); }, told.on_notice);
   }
   return HeadReader(reader, file, told, is_known_id).read();
+}
+
+Diagnostic end_options() {
+  return diagnostic("{} and {}", option(&ImportOptions::source_column),
+                    option(&ImportOptions::target_column));
 }
 
 }  // namespace edgeloam::storage

@@ -1,6 +1,6 @@
-#include "storage/import/parse/file_parser.h"
-
-#include <algorithm>
+// Parses one text file on many threads. A thread reads a block under the lock, and parses it
+// without. Blocks are handed to the ParsedInput, and their faults reported, in the order of the
+// file, so edge ids and messages do not depend on the number of threads.
 #include <condition_variable>
 #include <deque>
 #include <mutex>
@@ -8,10 +8,10 @@
 #include <utility>
 
 #include "storage/base/fail.h"
-#include "storage/base/parallel.h"
 #include "storage/import/parse/block_parser.h"
-#include "storage/import/parse/edge_list_head.h"
-#include "storage/import/parse/matrix_market_head.h"
+#include "storage/import/parse/reading.h"
+#include "storage/import/parse/row_layout.h"
+#include "storage/runtime/scheduler.h"
 
 namespace edgeloam::storage {
 namespace {
@@ -42,7 +42,8 @@ RowLayout read_head(BlockReader& reader, const EdgeFile& file, const ImportOptio
         !options.edge_id_column.empty() ||
         !(options.weight_column.empty() || (has_values && options.weight_column == "3"))) {
       fail(ErrorCode::kInvalidArgument, "{} is Matrix Market, whose {}", reader.name(),
-           has_values ? "one column of data can be read as --weight 3"
+           has_values ? diagnostic("one column of data can be read as {}",
+                                   option(&ImportOptions::weight_column, "3"))
                       : "entries have no real value to read");
     }
     if (!options.weight_column.empty()) layout.weight_column = 2;
@@ -78,7 +79,8 @@ class FileParser {
   std::uint64_t parse() {
     // The threads pause whenever the ids outgrow their room.
     while (!ended_) {
-      run_workers(input_.limits().threads, [&](unsigned /*worker*/) {
+      const Workers workers = input_.limits().workers;
+      workers.for_each(workers.count, [&](std::size_t /*task*/, unsigned /*worker*/) {
         try {
           parse_blocks();
         } catch (...) {
@@ -126,11 +128,11 @@ class FileParser {
           compare_end_names(other, earlier.end_names);
       } else if (earlier.source_column != layout_.source_column ||
                  earlier.target_column != layout_.target_column) {
-        fail(
-            ErrorCode::kBadInput,
-            "{} has no header, and by that of {} edges run from column {} to column {}: give --src "
-            "and --dst by number, or join the files",
-            reader_.name(), other, earlier.source_column + 1, earlier.target_column + 1);
+        fail(ErrorCode::kBadInput,
+             "{} has no header, and by that of {} edges run from column {} to column {}: give {} "
+             "by number, or join the files",
+             reader_.name(), other, earlier.source_column + 1, earlier.target_column + 1,
+             end_options());
       }
     }
     if (!layout_.header_text.empty()) input_.last_header.emplace(file, layout_);
@@ -144,7 +146,7 @@ class FileParser {
         "edges run from {} to {} in {}, and from {} to {} in {}", quote(source), quote(target),
         reader_.name(), quote(other.first), quote(other.second), other_file);
     if (source == other.second || target == other.first)
-      fail(ErrorCode::kBadInput, "{}: name the columns with --src and --dst", difference);
+      fail(ErrorCode::kBadInput, "{}: name the columns with {}", difference, end_options());
     if (options_.on_notice) options_.on_notice(difference);
   }
 
@@ -155,8 +157,8 @@ class FileParser {
         input_.has_given_ids(number) != layout_.id_column.has_value()) {
       fail(ErrorCode::kBadInput,
            "{} has {} column of edge ids, unlike an earlier file: if both have one, give "
-           "--edge-id-column by number",
-           reader_.name(), layout_.id_column ? "a" : "no");
+           "{} by number",
+           reader_.name(), layout_.id_column ? "a" : "no", option(&ImportOptions::edge_id_column));
     }
     return number;
   }
@@ -210,9 +212,8 @@ class FileParser {
       lock.lock();
 
       block.done = true;
-      reading_.budget.require(
-          input_.memory_bytes() + 2 * (text.size() + block.rows.block.memory_bytes()),
-          "this import");
+      reading_.memory.grow("this import", input_.memory_bytes() +
+                                              2 * (text.size() + block.rows.block.memory_bytes()));
       hand_over_done();
     }
   }
@@ -231,7 +232,7 @@ class FileParser {
 
   void report_faults(Parsed& block) {
     for (const auto& [error, row] : block.faults) {
-      const std::string message = reader_.describe(error, first_line_);
+      const Diagnostic message = reader_.describe(error, first_line_);
       if (!options_.on_bad_line) throw Error(ErrorCode::kBadInput, message);
       if (bad_rows_++ == 0) first_fault_ = message;
       reading_.skip({.message = message, .text = row, .header = layout_.header_text});
@@ -324,7 +325,7 @@ class FileParser {
   std::deque<Parsed> blocks_;
   std::uint64_t rows_ = 0;
   std::uint64_t bad_rows_ = 0;
-  std::string first_fault_;
+  Diagnostic first_fault_;
   std::size_t handed_over_ = 0;
   std::uint64_t position_ = 0;
   bool ended_ = false;
@@ -333,9 +334,9 @@ class FileParser {
 
 }  // namespace
 
-std::uint64_t parse_file(BlockReader& reader, const EdgeFile& file, const ImportOptions& options,
-                         const Reading& reading) {
-  return FileParser(reader, file, options, reading).parse();
+std::uint64_t Reading::parse(BlockReader& reader, const EdgeFile& file,
+                             const ImportOptions& told) const {
+  return FileParser(reader, file, told, *this).parse();
 }
 
 }  // namespace edgeloam::storage

@@ -1,5 +1,3 @@
-#include "storage/import/parse/matrix_market_head.h"
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -12,6 +10,7 @@
 #include "storage/base/fail.h"
 #include "storage/format/id_text.h"
 #include "storage/import/parse/parsed_input.h"
+#include "storage/import/parse/row_layout.h"
 
 namespace edgeloam::storage {
 namespace {

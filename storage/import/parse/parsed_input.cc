@@ -1,10 +1,8 @@
 #include "storage/import/parse/parsed_input.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "storage/base/fail.h"
-#include "storage/base/parallel.h"
 #include "storage/format/id_text.h"
 #include "storage/graph/schema.h"
 
@@ -28,7 +26,11 @@ int ParsedInput::vertex_type(const std::string& name) {
 }
 
 int ParsedInput::edge_type(const EdgeType& type) {
-  const auto number = std::ranges::find(schema.edge_types, type) - schema.edge_types.begin();
+  const auto& [relation, source, target, weights, times, ids] = type;
+  const int number =
+      edge_type_numbers_
+          .try_emplace({relation, source, target, weights, times, ids}, id_counts_.size())
+          .first->second;
   if (number == std::ssize(id_counts_)) {
     if (number == kMaxTypes)
       fail(ErrorCode::kBadInput, "the input has more edge types than the limit of {}", kMaxTypes);
@@ -36,8 +38,9 @@ int ParsedInput::edge_type(const EdgeType& type) {
     id_counts_.push_back(0);
     has_given_ids_.push_back(false);
     edge_counts_.push_back(0);
+    block_numbers_.emplace_back();
   }
-  return static_cast<int>(number);
+  return number;
 }
 
 void ParsedInput::add(EdgeBlock block) {
@@ -55,6 +58,7 @@ void ParsedInput::add(EdgeBlock block) {
   }
   schema.time_digits = std::max(schema.time_digits, block.time_digits);
 
+  block_numbers_[block.type].push_back(blocks_.size());
   HeldBlock& held = blocks_.emplace_back(HeldBlock{.block = std::move(block)});
   const std::uint64_t bytes = held.block.memory_bytes();
   if (block_bytes_ + bytes <= limits_.block_bytes) {
@@ -76,7 +80,7 @@ void ParsedInput::mark_small_ids(const EdgeBlock& block) {
 
 void ParsedInput::end_reading() {
   end_generation();
-  parallel_for(limits_.threads, blocks_.size(), [&](std::size_t number, unsigned /*worker*/) {
+  limits_.workers.for_each(blocks_.size(), [&](std::size_t number, unsigned /*worker*/) {
     if (between_blocks) between_blocks();
     mark_small_ids(blocks_[number].block);
   });
@@ -159,12 +163,12 @@ void ParsedInput::load(const HeldBlock& held, EdgeBlock& into) const {
   read(into.ids, has_given_ids_[into.type]);
 }
 
-void ParsedInput::read_blocks(const BlockFilter& wanted,
+void ParsedInput::read_blocks(int edge_type,
                               const std::function<void(const EdgeBlock&, unsigned)>& visit) const {
-  std::vector<EdgeBlock> loaded(limits_.threads);
-  parallel_for(limits_.threads, blocks_.size(), [&](std::size_t number, unsigned worker) {
-    const HeldBlock& held = blocks_[number];
-    if (!wanted(held.block)) return;
+  std::vector<EdgeBlock> loaded(limits_.workers.count);
+  const std::vector<std::size_t>& numbers = block_numbers_[edge_type];
+  limits_.workers.for_each(numbers.size(), [&](std::size_t i, unsigned worker) {
+    const HeldBlock& held = blocks_[numbers[i]];
     if (between_blocks) between_blocks();
     if (held.rows_on_disk != 0) load(held, loaded[worker]);
     visit(held.rows_on_disk != 0 ? loaded[worker] : held.block, worker);
@@ -173,8 +177,8 @@ void ParsedInput::read_blocks(const BlockFilter& wanted,
 
 void ParsedInput::update_blocks(const BlockFilter& wanted,
                                 const std::function<void(EdgeBlock&)>& visit) {
-  std::vector<EdgeBlock> loaded(limits_.threads);
-  parallel_for(limits_.threads, blocks_.size(), [&](std::size_t number, unsigned worker) {
+  std::vector<EdgeBlock> loaded(limits_.workers.count);
+  limits_.workers.for_each(blocks_.size(), [&](std::size_t number, unsigned worker) {
     HeldBlock& held = blocks_[number];
     if (!wanted(held.block)) return;
     if (between_blocks) between_blocks();

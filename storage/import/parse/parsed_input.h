@@ -7,22 +7,42 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
+#include <map>
 #include <numeric>
 #include <optional>
 #include <span>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "storage/import/parse/edge_blocks.h"
-#include "storage/import/parse/import_limits.h"
 #include "storage/import/parse/input_vertices.h"
 #include "storage/import/parse/row_layout.h"
-#include "storage/text/columns.h"
+#include "storage/runtime/runtime.h"
 
 namespace edgeloam::storage {
 
 /// How many vertices a header may declare, which cost time and disk without being in the file.
 inline constexpr std::int64_t kMostDeclared = IdKeys::kFirstInterned - 1;
+
+/// How an import shares out its memory. The store does not depend on it.
+struct ImportLimits {
+  static ImportLimits within(std::uint64_t memory_bytes, Workers workers) {
+    constexpr std::uint64_t kBytesPerThread = 32 << 20;  // a block as text, and twice as edges
+    const std::uint64_t quarter = memory_bytes / 4;
+    return {.workers = workers.at_most(quarter / kBytesPerThread),
+            .block_bytes = quarter,
+            .id_bytes = quarter,
+            .sort_bytes = 2 * quarter};
+  }
+
+  Workers workers{};
+  /// Parsed edges, and interned ids, beyond these go to disk.
+  std::uint64_t block_bytes = UINT64_MAX;
+  std::uint64_t id_bytes = UINT64_MAX;
+  /// For the edges that are being sorted.
+  std::uint64_t sort_bytes = UINT64_MAX;
+};
 
 struct ColumnTarget;
 /// Adds columns once the vertices and edges are sealed.
@@ -57,10 +77,9 @@ class ParsedInput {
   void end_generation();
   /// After the last block, and before vertices are numbered.
   void end_reading();
-  std::size_t generation() const { return generation_; }
 
   /// Each visits blocks on the limits' threads, and the second keeps what `visit` changes.
-  void read_blocks(const BlockFilter& wanted,
+  void read_blocks(int edge_type,
                    const std::function<void(const EdgeBlock&, unsigned worker)>& visit) const;
   void update_blocks(const BlockFilter& wanted, const std::function<void(EdgeBlock&)>& visit);
 
@@ -113,7 +132,9 @@ class ParsedInput {
   ImportLimits limits_;
   ScratchFile block_file_;
   ScratchFile id_file_;
-  std::vector<std::uint64_t> id_counts_;  // by edge type, as are the next two
+  std::map<std::tuple<std::string, int, int, bool, bool, bool>, int> edge_type_numbers_;
+  std::vector<std::uint64_t> id_counts_;  // by edge type, as are the next three
+  std::vector<std::vector<std::size_t>> block_numbers_;
   std::vector<bool> has_given_ids_;
   std::vector<std::uint64_t> edge_counts_;
   std::deque<HeldBlock> blocks_;  // in the order of the input

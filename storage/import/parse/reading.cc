@@ -7,7 +7,6 @@
 #include <array>
 
 #include "storage/base/fail.h"
-#include "storage/import/parse/file_parser.h"
 
 namespace edgeloam::storage {
 namespace {
@@ -18,11 +17,6 @@ constexpr std::array<std::string_view, 5> kCompressedEndings{".gz", ".zst", ".bz
 
 BlockReader Reading::open(const Path& path) const {
   return BlockReader(path, [this] { progress.advance(0); });  // so that the handler can cancel
-}
-
-std::uint64_t Reading::parse(BlockReader& reader, const EdgeFile& file,
-                             const ImportOptions& told) const {
-  return parse_file(reader, file, told, *this);
 }
 
 void Reading::skip(const BadLine& line) const {

@@ -7,9 +7,9 @@
 #include <string>
 #include <string_view>
 
-#include "storage/base/budget.h"
-#include "storage/base/progress_meter.h"
 #include "storage/import/parse/parsed_input.h"
+#include "storage/runtime/progress_meter.h"
+#include "storage/runtime/runtime.h"
 #include "storage/text/block_reader.h"
 
 namespace edgeloam::storage {
@@ -17,7 +17,8 @@ namespace edgeloam::storage {
 /// What the reader of each format works with.
 struct Reading {
   BlockReader open(const Path& path) const;
-  /// Reads the rest of a text file as edges, and returns how many rows it had.
+  /// Adds the edges in the rest of a text file, and returns how many rows it had, skipped ones too.
+  /// Throws kBadInput for the first fault in the file. `told` takes the place of `options`.
   std::uint64_t parse(BlockReader& reader, const EdgeFile& file, const ImportOptions& told) const;
   /// Throws where an option names a column, for input that has none to choose.
   void refuse_columns(const std::string& name, std::string_view what_it_is) const;
@@ -27,7 +28,7 @@ struct Reading {
   void check_disk_ahead() const;
 
   const ImportOptions& options;
-  const Budget& budget;
+  Reservation& memory;
   ProgressMeter& progress;
   ParsedInput& input;
 };

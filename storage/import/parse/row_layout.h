@@ -1,5 +1,7 @@
 #pragma once
 
+#include <edgeloam/import_options.h>
+
 #include <algorithm>
 #include <array>
 #include <cstddef>
@@ -7,7 +9,10 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
+
+#include "storage/text/block_reader.h"
 
 namespace edgeloam::storage {
 
@@ -48,5 +53,17 @@ struct RowLayout {
   bool header_is_quoted = false;
   std::optional<MatrixShape> matrix{};
 };
+
+/// Finds an edge list's separator, header and columns, and leaves the reader at its first edge.
+RowLayout read_edge_list_head(BlockReader& reader, const EdgeFile& file,
+                              const ImportOptions& options, const KnownId& is_known_id);
+
+/// Names the two options that choose the columns of the edges' ends.
+Diagnostic end_options();
+
+bool has_matrix_market_banner(std::string_view text);
+
+/// Reads the banner and the size line, and leaves the reader at the first entry.
+RowLayout read_matrix_market_head(BlockReader& reader);
 
 }  // namespace edgeloam::storage

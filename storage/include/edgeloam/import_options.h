@@ -25,6 +25,10 @@ enum class FileFormat {
   kParquet,  ///< Also Arrow and Feather. Its columns are chosen as those of a CSV.
   kOgb,      ///< The folder of an Open Graph Benchmark data set.
 };
+EDGELOAM_CHOICES(FileFormat, (kAuto, "auto"), (kEdgeList, "edgelist"), (kCsv, "csv"), (kTsv, "tsv"),
+                 (kMatrixMarket, "mtx"), (kNumpy, "npy", "npz"), (kGraphalytics, "graphalytics"),
+                 (kKonect, "konect"), (kTriples, "triples"), (kParquet, "parquet", "arrow"),
+                 (kOgb, "ogb"))
 
 /// A file of edges, or a folder of its shards. Each vertex type has ids of its own.
 struct EdgeFile {
@@ -50,9 +54,10 @@ struct VertexFile {
   /// A name, or a number from 1. Empty means the one called "id" or the like, or else the first.
   std::string id_column{};
 };
+EDGELOAM_FIELDS(VertexFile, path, type, id_column)
 
 struct BadLine {
-  std::string message;  ///< The file, the line, the column and the cause.
+  Diagnostic message;  ///< The file, the line, the column and the cause.
   std::string_view text;
   std::string_view header{};  ///< The header row of its edge file, if that has one.
   bool is_vertex = false;     ///< Whether it is from a vertex file.
@@ -62,7 +67,7 @@ struct BadLine {
 using BadLineHandler = std::function<void(const BadLine&)>;
 
 struct ImportOptions {
-  FileFormat format = FileFormat::kAuto;
+  FileFormat format = FileFormat::kAuto;  ///< Unless it is given, the file shows it.
   /// Overrides the format's separator. A space stands for any run of spaces and tabs.
   std::optional<char> delimiter{};
   /// Whether the first row names the columns. Unset, the first rows decide.
@@ -70,13 +75,13 @@ struct ImportOptions {
   /// A column's name, or its number from 1. Empty means the columns that the header calls source
   /// and target (or the like), else the first two that are not named below.
   std::string source_column{};
-  std::string target_column{};
+  std::string target_column{};  ///< The same, for the edges' targets.
   /// The same, for what each edge carries; empty for none. A weight is finite and not negative. A
-  /// time is a number, or an ISO 8601 date. A type is the name of a relation.
+  /// time is a number, or an ISO 8601 date.
   std::string weight_column{};
   std::string time_column{};
-  std::string type_column{};
-  /// Stores each edge's EdgeId, which samples can return and edge columns need.
+  std::string type_column{};  ///< The column with the name of each edge's relation.
+  /// Stores each edge's id, which samples can return and edge columns need.
   bool edge_ids = false;
   std::vector<VertexFile> vertex_files{};
 
@@ -85,9 +90,10 @@ struct ImportOptions {
   /// Keeps the first of each set of parallel edges.
   bool dedup = false;
 
-  /// The unit in which edges travel to a device: a multiple of 4 KiB, up to 1 GiB.
+  /// The unit in which edges travel to a device: a multiple of 4 KiB up to 1 GiB, usually 4 MiB.
   std::uint64_t chunk_bytes = std::uint64_t{4} << 20;
-  /// About how large a partition's file is, from 4 KiB to 4 GiB. A vertex's list is never split.
+  /// About how large a partition's file is: from 4 KiB to 4 GiB, usually 32 MiB. A vertex's list
+  /// is never split.
   std::uint64_t partition_bytes = std::uint64_t{32} << 20;
   /// Deals the partitions evenly among these folders, such as one on each SmartSSD's drive. They
   /// must exist, and the store keeps to a new subfolder in each. Empty means the store's own.
@@ -101,20 +107,25 @@ struct ImportOptions {
   BadLineHandler on_bad_line{};
 
   /// The column, by name or number, with the id that each edge is to keep, which implies
-  /// `edge_ids`. Empty means the one that a header calls kEdgeIdHeader, if any. An append takes
-  /// none.
+  /// `edge_ids`. Empty means the one that export wrote, if any. An append takes none.
   std::string edge_id_column{};
 };
+EDGELOAM_FIELDS(ImportOptions, format, delimiter, header, source_column, target_column,
+                weight_column, time_column, type_column, edge_ids, vertex_files, undirected, dedup,
+                chunk_bytes, partition_bytes, folders, resources, on_progress, on_notice,
+                on_bad_line, edge_id_column)
 
 /// What export calls the column of edge ids.
 inline constexpr std::string_view kEdgeIdHeader = "edgeloam_edge_id";
 
+/// What an import or an append read.
 struct ImportSummary {
   std::int64_t vertices = 0;
   std::int64_t edges = 0;               ///< As stored: an undirected edge counts twice.
-  std::int64_t duplicates_dropped = 0;  ///< By ImportOptions::dedup.
+  std::int64_t duplicates_dropped = 0;  ///< By the option `dedup`.
   std::int64_t bad_lines = 0;
 };
+EDGELOAM_FIELDS(ImportSummary, vertices, edges, duplicates_dropped, bad_lines)
 
 /// Which vertex or edge each row of a column's file belongs to, where the file has no ids.
 enum class RowOrder {
@@ -123,14 +134,16 @@ enum class RowOrder {
   /// Row i belongs to the vertex with id i, as in PyG and OGB. Rows of other ids are skipped.
   kById,
 };
+EDGELOAM_CHOICES(RowOrder, (kAuto, "auto"), (kByIndex, "index"), (kById, "id"))
 
 struct ColumnOptions {
-  bool of_edges = false;
-  std::string type{};  ///< The vertex type, or the edge type.
+  bool of_edges = false;  ///< Whether the rows are by edge id, and not by vertex.
+  std::string type{};     ///< The vertex type, or the edge type.
   /// If unset, an array keeps its type, and text becomes float32, or int64 for one column of
   /// integers or of labels, which are numbered in sorted order.
   std::optional<ValueType> value_type{};
 
+  /// Whether row i is for the index i or for the id i, where no column has the ids.
   RowOrder order = RowOrder::kAuto;
 
   // The rest of the file's options are for text. A column is a name, or a number from 1.
@@ -141,11 +154,13 @@ struct ColumnOptions {
   bool skip_unknown = false;
   /// The columns of values, or ranges such as "2-101". Empty means all but the id column.
   std::vector<std::string> value_columns{};
-  std::optional<char> delimiter{};
-  std::optional<bool> header{};
+  std::optional<char> delimiter{};  ///< As for an import.
+  std::optional<bool> header{};     ///< As for an import.
 
   ProgressHandler on_progress{};
   NoticeHandler on_notice{};
 };
+EDGELOAM_FIELDS(ColumnOptions, of_edges, type, value_type, order, id_column, skip_unknown,
+                value_columns, delimiter, header, on_progress, on_notice)
 
 }  // namespace edgeloam

@@ -19,7 +19,7 @@ struct RepairOptions {
   ProgressHandler on_progress{};
 };
 
-/// Both are empty for a sound store.
+/// What a repair did. Both lists are empty for a sound store.
 struct RepairReport {
   /// A line for each damaged file that was made whole again.
   std::vector<std::string> mended{};
@@ -27,5 +27,6 @@ struct RepairReport {
   /// accept_loss, their files are left as they were.
   std::vector<std::string> lost{};
 };
+EDGELOAM_FIELDS(RepairReport, mended, lost)
 
 }  // namespace edgeloam

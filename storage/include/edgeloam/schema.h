@@ -54,6 +54,7 @@ struct EdgeType {
 
   bool operator==(const EdgeType&) const = default;
 };
+EDGELOAM_FIELDS(EdgeType, relation, source_type, target_type, has_weights, has_times, has_ids)
 
 /// A table with a row for each vertex index, or each edge id, of one type. A row that was never
 /// set holds zeros.
@@ -71,6 +72,7 @@ struct Column {
   std::size_t row_bytes() const { return static_cast<std::size_t>(width) * size_of(value_type); }
   bool operator==(const Column&) const = default;
 };
+EDGELOAM_FIELDS(Column, name, value_type, width, of_edges, type, shape, is_boolean)
 
 /// A plain graph has one vertex type and one edge type, with empty names. Calls take a type by its
 /// name, which may be left empty where only one would fit.
@@ -86,6 +88,7 @@ struct Schema {
 
   bool operator==(const Schema&) const = default;
 };
+EDGELOAM_FIELDS(Schema, vertex_types, edge_types, columns, time_digits, weight_name, time_name)
 
 /// Each gives a number in the schema, or throws kNotFound and lists the names that there are.
 EDGELOAM_API int find_vertex_type(const Schema& schema, std::string_view name);

@@ -31,14 +31,20 @@ enum class Direction {
   kOut,  ///< From a vertex to the targets of its edges.
   kIn,   ///< From a vertex to the sources of the edges that reach it.
 };
+EDGELOAM_CHOICES(Direction, (kOut, "out"), (kIn, "in"))
 
-/// What a call may use of the machine. No answer depends on it.
+/// What a Database, or a call that has none, may use of the machine. No answer depends on it. Each
+/// default follows the process's cgroups, is divided among torchrun's local ranks, and is shared by
+/// all in the process that take it.
 struct Resources {
-  /// At most 1,024. 0 means one for each core that the process may run on.
+  /// At most 1,024. 0 means one for each core that the process may use.
   int threads = 0;
-  /// Bounds what a call adds to resident memory, mapped files included. What does not fit is read
-  /// from disk as needed, or else refused with the amount. 0 means 80% of the memory available.
+  /// Bounds all that its calls keep resident at once, mapped files included. Work that does not fit
+  /// reads from disk, waits, or is refused with the amount. 0 means 80% of the memory available.
   std::uint64_t memory_bytes = 0;
+  /// All in a process that give the same sizes and the same number here, unless it is 0, share
+  /// those threads and bytes.
+  int runtime_id = 0;
 };
 
 struct Progress {
@@ -52,6 +58,6 @@ struct Progress {
 using ProgressHandler = std::function<void(const Progress&)>;
 
 /// Receives a line about something that the user may not expect, such as an ignored column.
-using NoticeHandler = std::function<void(std::string_view)>;
+using NoticeHandler = std::function<void(const Diagnostic&)>;
 
 }  // namespace edgeloam

@@ -199,6 +199,43 @@ TEST_F(ServedGuardsTest, StoppingAnswersEveryRequestThatWasSentAhead) {
   EXPECT_EQ(client.objection(), "closed");
 }
 
+TEST_F(ServedGuardsTest, AnyThreadSeesThatThePeerHasGoneAndNoByteIsLost) {
+  using service::Socket;
+  const ServerOptions files = with_tls("ours");
+  const Socket listener = Socket::listen(service::Resolved(service::Address::parse("127.0.0.1:0")));
+  for (const bool has_tls : {false, true}) {
+    for (const bool resets : {false, true}) {
+      std::optional<service::Channel> client(
+          Socket::connect(service::Resolved(listener.own_address()), service::Seconds(60), {}));
+      ASSERT_TRUE(listener.is_readable(std::chrono::minutes(1)));
+      service::Channel served(*listener.accept());
+      served.socket().allow(service::Seconds(60));
+      if (has_tls) {
+        const std::jthread other_end(
+            [&] { served.socket().start_tls(service::server_tls(files.tls_cert, files.tls_key)); });
+        client->socket().start_tls(service::client_tls(files.tls_cert), "127.0.0.1");
+      }
+      EXPECT_FALSE(served.peer_has_gone());
+      client->send({.call = "ahead"}, 1, wire::Nothing(), 1 << 10);
+      ASSERT_TRUE(eventually([&] { return served.has_input(); }));
+      EXPECT_FALSE(served.peer_has_gone());
+      if (resets) {  // as closing with bytes unread does
+        served.send({.call = "unread"}, 1, wire::Nothing(), 1 << 10);
+        ASSERT_TRUE(eventually([&] { return client->has_input(); }));
+      }
+
+      std::jthread watcher(
+          [&] { EXPECT_TRUE(eventually([&] { return served.peer_has_gone(); })); });
+      client.reset();
+      watcher.join();
+      if (!resets) {
+        EXPECT_EQ(served.read_header(1 << 10).value().call, "ahead");
+      }
+      EXPECT_TRUE(served.peer_has_gone());
+    }
+  }
+}
+
 TEST_F(ServedGuardsTest, AnEpochRenewsItsLease) {
   const Server server = serve(Database::open(store()), {.idle_timeout_seconds = 1});
   RawClient client(server);
@@ -251,12 +288,12 @@ TEST_F(ServedGuardsTest, EachLimitIsARefusalThatNamesIt) {
     return fails(ErrorCode::kTooLarge, {limit}, call);
   };
   EXPECT_TRUE(too_large("max-request is 4 KiB", [&] { graph.walk(std::vector<Index>(2000), {}); }));
-  EXPECT_TRUE(too_large("max-result is 4 KiB",
+  EXPECT_TRUE(too_large("limit on a result is 4 KiB",
                         [&] { graph.walk(std::array<Index, 1>{}, {.steps = INT64_MAX}); }));
-  EXPECT_TRUE(too_large("max-result is 4 KiB", [&] {
+  EXPECT_TRUE(too_large("limit on a result is 4 KiB", [&] {
     graph.sample({0, 1, 2, 3}, {.fanouts = {9, 9}, .columns = {"x"}});
   }));
-  EXPECT_TRUE(too_large("max-result is 4 KiB",
+  EXPECT_TRUE(too_large("limit on a result is 4 KiB",
                         [&] { graph.sample({0}, {.fanouts = {1 << 29}, .replace = true}); }));
   EXPECT_TRUE(too_large("excluded edges take 9.4 KiB", [&] {
     graph.sample({0}, {.fanouts = {1}, .excluded_edges = std::vector<EdgeEnds>(200)});
@@ -287,7 +324,7 @@ TEST_F(ServedGuardsTest, OurClientSplitsWhatAnotherIsRefused) {
   large.column = "x";
   large.indices.resize(17 * sizeof(Index));
   EXPECT_THAT(other.send_frame(message_of("gather", large)).objection(),
-              HasSubstr("max-result is 4 KiB"));
+              HasSubstr("limit on a result is 4 KiB"));
 }
 
 TEST_F(ServedGuardsTest, TokensDecideWhoReadsAndWhoWrites) {
@@ -341,7 +378,7 @@ TEST_F(ServedGuardsTest, AClientSendsNoTokenToAServerThatItCannotTrust) {
                     [&] { connect(server, elsewhere.tls_cert); }));
   EXPECT_TRUE(fails(ErrorCode::kUnreachable, {"TLS handshake"},
                     [&] { connect(plain, elsewhere.tls_cert); }));
-  EXPECT_TRUE(fails(ErrorCode::kUnreachable, {"give --tls-ca"}, [&] { connect(server, {}); }));
+  EXPECT_TRUE(fails(ErrorCode::kUnreachable, {"give `tls_ca`"}, [&] { connect(server, {}); }));
   for (const Server* one : {&misnamed, &server, &plain}) EXPECT_EQ(requests_of(*one, "hello"), 0);
 }
 

@@ -137,9 +137,8 @@ TEST_F(ServedStrangersTest, ATlsClientSendsTheServersNameUnlessItIsAnAddress) {
         Socket::connect(service::Resolved(listener.own_address()), service::Seconds(60), {});
     std::optional<Socket> accepted = listener.accept();
     accepted->allow(service::Seconds(60));
-    auto served =
-        std::async(std::launch::async, [&] { service::TlsStream(context, *accepted, ""); });
-    EXPECT_THROW(service::TlsStream(service::client_tls({}), client, host), service::Broken);
+    auto served = std::async(std::launch::async, [&] { accepted->start_tls(context); });
+    EXPECT_THROW(client.start_tls(service::client_tls({}), host), service::Broken);
     EXPECT_THROW(served.get(), service::Broken);
     EXPECT_EQ(heard, name);
   }

@@ -34,8 +34,10 @@ class CardFaultTest : public CardTest {
     const Resources small{.threads = 1, .memory_bytes = 1300 << 10};
     SampleOptions options = on_card({9, 9});
     options.device.units = {0, 1};
-    const std::uint64_t runs =
-        checked_epoch(reopen({.resources = small}), seeds, options, {.batch_size = 4}).cards.reads;
+    Epoch alone = reopen({.resources = small}).sample_epoch(seeds, options, {.batch_size = 4});
+    while (alone.next() != nullptr) {
+    }
+    const std::uint64_t runs = alone.stats().cards.reads;
     inject((fault + "=" + std::to_string(runs - 2)).c_str());
     std::int64_t done = 0;
     EXPECT_TRUE(fails(ErrorCode::kDeviceFailure, parts, [&] {

@@ -41,15 +41,16 @@ TEST_F(CardTest, TheEstimateOfAnEpochsTrafficIsNearWhatTheCardMoves) {
     text +=
         std::to_string(i * 2654435761 % 1'000'003 % 50'000) + " " + std::to_string(i / 20) + "\n";
   const Snapshot graph = import_text(text, {.chunk_bytes = 64 << 10});
-  const Budget budget({});
+  const Runtime runtime({});
   for (const Index step : {5000, 499, 7}) {
     std::vector<Index> seeds;
     for (Index seed = 0; seed < 50'000; seed += step) seeds.push_back(seed * seed * 7919 % 49'999);
     const BatchOptions batching{.batch_size = 10};
     const SampleStats real = checked_epoch(graph, seeds, on_card({8, 4}), batching);
-    const query::SampleJob job(storage::Reader(store(), budget, {}).latest(), seeds,
+    const query::SampleJob job(storage::Reader(store(), runtime, {}).latest(), seeds,
                                on_card({8, 4}), batching);
-    const query::Traffic guess = query::estimate_traffic(query::shape_of(job, budget.memory_bytes));
+    const query::Traffic guess =
+        query::estimate_traffic(query::shape_of(job, runtime.memory().limit()));
     EXPECT_NEAR(guess.sampled_edges / real.sampled_edges, 1, 0.1) << step;
     EXPECT_NEAR(guess.card_bytes / real.bytes_read, 1, 0.3) << step;
     EXPECT_TRUE(step > 1000 || std::abs(guess.link_bytes / real.cards.link_bytes - 1) < 0.3)
@@ -65,10 +66,10 @@ TEST_F(ProjectionTest, AutoWantsCardsOnlyForAStoreOnTheirDrivesThatOutgrowsTheBu
   for (int i = 0; i < 2'000'000; ++i)
     text += std::to_string(i % 997) + " " + std::to_string(i / 200) + " 1\n";
   const auto wants_cards = [&](std::uint64_t memory_bytes, bool weighted) {
-    const Budget budget({.threads = 1, .memory_bytes = memory_bytes});
-    const query::SampleJob job(storage::Reader(store(), budget, {}).latest(), reopen().vertices(),
+    const Runtime runtime({.threads = 1, .memory_bytes = memory_bytes});
+    const query::SampleJob job(storage::Reader(store(), runtime, {}).latest(), reopen().vertices(),
                                {.fanouts = {2}, .weighted = weighted}, {});
-    return query::cards_sample_sooner(job, budget);
+    return query::cards_sample_sooner(job, runtime);
   };
   import_text(text, {.weight_column = "3", .folders = drives});
   EXPECT_TRUE(wants_cards(6 << 20, false));

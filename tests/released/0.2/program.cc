@@ -41,6 +41,33 @@ void use_additions() {
   require(Database::open("graph.db").snapshot().edge_count() == 1, "a restore goes back");
 }
 
+void share_and_cancel() {
+  const Snapshot graph = Database::open("graph.db", {.resources = {.runtime_id = 1}}).snapshot();
+  std::stop_source stop;
+  stop.request_stop();
+  try {
+    const CancelScope scope(stop.get_token(), [] {});
+    graph.pagerank();
+    require(false, "a stopped token cancels");
+  } catch (const Error& error) {
+    require(error.code() == ErrorCode::kCancelled, "its code says so");
+  }
+}
+
+void spell_options() {
+  try {
+    Database::open("graph.db").snapshot().sample({0}, {.fanouts = {1}, .weighted = true});
+    require(false, "the graph has no weights");
+  } catch (const Error& error) {
+    const Diagnostic& message = error.message();
+    const OptionMention& named = message.options.at(0);
+    require(message.substr(named.at, named.size) == "`weight_column`", "an error names a field");
+    require(message.spelled([](const OptionMention& one) { return "-" + one.field + one.value; })
+                .ends_with(" -weight_column"),
+            "a program spells it in its own way");
+  }
+}
+
 }  // namespace
 
 int main() try {
@@ -48,6 +75,8 @@ int main() try {
   require(mkdtemp(folder.data()) != nullptr, "a temporary folder");
   std::filesystem::current_path(folder);
   use_additions();
+  spell_options();
+  share_and_cancel();
   std::filesystem::remove_all(folder);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "failed: %s\n", error.what());

@@ -7,7 +7,7 @@ import shutil
 
 import edgeloam
 
-RESOURCES = dict(threads=2, memory="1GiB")
+RESOURCES = dict(threads=2, memory="1GiB", runtime_id=1)
 
 
 def test_edge_ids_repair_and_restore(tmp_path):
@@ -29,3 +29,11 @@ def test_edge_ids_repair_and_restore(tmp_path):
         database.commit(edgeloam.WriteBatch().remove_vertices("a"))
     edgeloam.restore(path=store, backup=copy, progress=False, **RESOURCES)
     assert edgeloam.open(store).snapshot().edge_count() == 1
+
+
+def test_stores_share_a_runtime(tmp_path):
+    store = tmp_path / "graph.db"
+    edgeloam.create(store, [[0], [1]], **edgeloam.ImportOptions(runtime_id=1)).close()
+    options = edgeloam.OpenOptions(runtime_id=1)
+    assert edgeloam.open(store, **options).snapshot().edge_count() == 1
+    assert edgeloam.verify(store, runtime_id=1) == []

@@ -19,13 +19,12 @@ CASES: dict[str, tuple[int, int, float, str, list[str]]] = {
 }
 
 
-def run(programs: Programs, _shrink: int) -> Report:
+def run(programs: Programs) -> Report:
     report = Report("Simulated cycles at 60 cycles of memory latency, checksums included")
     for name, (degree, lists, asked, fanout, flags) in CASES.items():
         graph = from_degrees(programs, f"regular-{degree}", np.full(lists, degree))
-        seeds = programs.settings.scratch / "seeds"
-        np.savetxt(seeds, np.arange(0, lists * max(asked, 1), max(1 / asked, 1)) % lists, "%d")
-        stats = graph.sample_file("smartssd-rtl", seeds, lists, fanout, *flags)
+        seeds = np.arange(0, lists * max(asked, 1), max(1 / asked, 1)) % lists
+        stats = graph.sample("smartssd-rtl", seeds, lists, fanout, *flags)
         each = stats["kernel_cycles"] / stats["kernel_edges"]
         checking = 65 * stats["pages_checked"] / stats["kernel_edges"]
         report.row(

@@ -8,6 +8,8 @@ result is given the bits that a vertex then needs.
 
 import math
 
+import numpy as np
+
 from cards.graphs import (
     PAPERS_BATCH,
     PAPERS_EDGES,
@@ -33,8 +35,8 @@ def sample_shrunk(
     graph: CardGraph, device: str, seeds: float, fanouts: list[int], *flags: str
 ) -> Stats:
     batch = max(round(PAPERS_BATCH / graph.shrink), 1)
-    text = ",".join(map(str, fanouts))
-    return graph.sample(device, round(seeds / graph.shrink), batch, text, *flags)
+    chosen = np.random.default_rng(1).permutation(graph.vertices)[: round(seeds / graph.shrink)]
+    return graph.sample(device, chosen, batch, ",".join(map(str, fanouts)), *flags)
 
 
 def hops_at_full_size(
@@ -72,15 +74,12 @@ def project(model: Worker, hops: list[Traffic], cards: int) -> Traffic:
     return {key: total(replies, f"{key}_seconds") for key in ("card", "host", "cpu")}
 
 
-def projection_model(programs: Programs) -> Worker:
-    return programs.worker(programs.ours("edgeloam-bench-projection"))
-
-
-def run_kernel_time(programs: Programs, shrink: int) -> Report:
+def run_kernel_time(programs: Programs) -> Report:
+    shrink = programs.settings.shrink
     report = Report(
         f"A papers100M-shaped epoch in one wave, from the simulated RTL on 1/{shrink} of it"
     )
-    model = projection_model(programs)
+    model = programs.our_worker("projection")
     for shape, skewed in {"even": False, "power law": True}.items():
         graph = papers_like(programs, shrink, skewed)
         hops = hops_at_full_size(graph, "smartssd-rtl", PAPERS_SEEDS, FANOUTS)
@@ -101,14 +100,15 @@ def run_kernel_time(programs: Programs, shrink: int) -> Report:
     return report
 
 
-def run_link(programs: Programs, shrink: int) -> Report:
-    shrink = min(shrink // 4, 256)  # Thin frontiers need more chunks, and the budget some room.
+def run_link(programs: Programs) -> Report:
+    # Thin frontiers need more chunks, and the budget some room.
+    shrink = min(programs.settings.shrink // 4, 256)
     threads = programs.settings.threads
     report = Report(
         f"Bytes over the host's link, projected from the simulated card on 1/{shrink} of the graph,"
         f" and seconds on cards / on {threads} threads with as many drives (* for auto's cards)"
     )
-    model = projection_model(programs)
+    model = programs.our_worker("projection")
     graph = papers_like(programs, shrink, skewed=True)
     losses = []
     for fanouts in [[10], [10, 5], FANOUTS]:

@@ -2,10 +2,11 @@
 
 import json
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from edge_text import write_edges
 from programs import Programs
@@ -29,20 +30,12 @@ class CardGraph:
     def shrink(self) -> float:
         return PAPERS_VERTICES / self.vertices
 
-    def sample(self, device: str, seeds: int, batch: int, fanouts: str, *flags: str) -> Stats:
-        """The statistics of an epoch of random seeds."""
-        seeds_file = self.store.with_suffix(".seeds")
-        np.savetxt(seeds_file, np.random.default_rng(1).permutation(self.vertices)[:seeds], "%d")
-        return self.sample_file(device, seeds_file, batch, fanouts, *flags)
-
-    def sample_file(self, device: str, seeds: Path, batch: int, fanouts: str, *flags: str) -> Stats:
-        common = ["--seeds-file", seeds, "--batch-size", batch, f"--fanout={fanouts}", *flags]
-        ours, cpu = (
-            json.loads(
-                self.programs.ours().run("sample", self.store, *common, "--stats", "--device", name)
-            )
-            for name in (device, "cpu")
-        )
+    def sample(self, device: str, seeds: ArrayLike, batch: int, fanouts: str, *flags: str) -> Stats:
+        """The statistics of an epoch."""
+        np.savetxt(file := self.store.with_suffix(".seeds"), seeds, "%d")
+        common = ["--seeds-file", file, "--batch-size", batch, f"--fanout={fanouts}", *flags]
+        run = partial(self.programs.ours().run, "sample", self.store, *common, "--stats")
+        ours, cpu = (json.loads(run("--device", name)) for name in (device, "cpu"))
         # A later hop's count depends on every neighbor before it. The tests compare the bytes.
         require(ours["sampled_edges"] == cpu["sampled_edges"], "the CPU drew other edges")
         return dict(ours) | {"cpu_bytes_read": cpu["bytes_read"]}

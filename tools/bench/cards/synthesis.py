@@ -11,7 +11,7 @@ from typing import Any
 from cards.report import Report
 from programs import ContenderError, Programs
 
-RTL = Path(__file__).parents[3] / "query/smartssd/rtl"
+RTL = sorted(Path(__file__).parents[3].glob("query/smartssd/rtl/*.sv"))
 KU15P = {"LUTs": 522_720, "flip-flops": 1_045_440, "DSPs": 1968, "block RAMs": 984}
 
 # What each cell takes of the chip. A cell that is not here stops the count.
@@ -87,17 +87,13 @@ def longest_path(module: Cell) -> str:
     return f"{parts}, starting at {name_of(arrival(end).start)}"
 
 
-def run(programs: Programs, _shrink: int) -> Report:
+def run(programs: Programs) -> Report:
     report = Report("Synthesis for a KU15P by Yosys, with no placement or routing")
     if not shutil.which("yosys"):
         return report.note("skipped: yosys is not installed")
     settings = programs.settings
     described = settings.build / "generated/kernel"
-    sources = [
-        described / "edgeloam_abi.sv",
-        described / "edgeloam_sample.v",
-        *sorted(RTL.glob("*.sv")),
-    ]
+    sources = [described / "edgeloam_abi.sv", described / "edgeloam_sample.v", *RTL]
     script = "synth_xilinx -family xcup -top edgeloam_sample -flatten -nowidelut -noiopad -noclkbuf"
     netlist = settings.scratch / "netlist.json"
     command = ["yosys", "-qq", "-f", "verilog -sv", "-p", script, "-o", netlist, *sources]

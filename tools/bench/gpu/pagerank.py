@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from contest import Contest, Measurement, run_contest
+from contest import Contest, Measurement, Trial
 from gpu.copies import time_copies
 from gpu.graph import GpuGraph
 from programs import ContenderError, Programs, Worker
@@ -17,11 +17,6 @@ from reference import PEER_TOLERANCE, TOLERANCE, check_vector, require
 SHORT_CALL = 10
 WHOLE_CALL = 25
 STREAMED = 10
-
-
-def _start(graph: GpuGraph, programs: Programs, device: str, **config: object) -> Worker:
-    program = programs.ours("edgeloam-bench-pagerank")
-    return programs.worker(program, store=graph.store, device=device, **config)
 
 
 def _call(graph: GpuGraph, worker: Worker, iterations: int, **request: object) -> dict[str, Any]:
@@ -46,7 +41,7 @@ def _between(graph: GpuGraph, worker: Worker, iterations: int, run: int) -> dict
 
 def run_iteration(graph: GpuGraph, programs: Programs) -> Iterator[Contest]:
     iterations = min(max(2**35 // graph.edge_count, 50), 1000)
-    us = _start(graph, programs, "gpu")
+    us = programs.our_worker("pagerank", store=graph.store, device="gpu")
 
     def measurement(seconds: float, note: str = "") -> Measurement:
         figures = {"ms/iteration": 1e3 * seconds / iterations}
@@ -71,17 +66,12 @@ def run_iteration(graph: GpuGraph, programs: Programs) -> Iterator[Contest]:
         product = (matrix @ vector.double()).cpu().numpy()
         del matrix, arrays
         torch.cuda.empty_cache()
-        program = programs.built_peer("edgeloam-bench-cusparse")
-        peer = programs.worker(program, matrix=programs.settings.scratch)
-        yield run_contest(
-            f"iteration: a whole one against one float32 SpMV, {order}",
-            ours,
-            {
-                f"cuSPARSE {algorithm}": partial(cusparse, peer, product, algorithm)
-                for algorithm in ("ALG_DEFAULT", "CSR_ALG1", "CSR_ALG2")
-            },
-            programs.settings.runs,
-        )
+        peer = programs.peer_worker("cusparse", matrix=programs.settings.scratch)
+        peers: dict[str, Trial] = {
+            f"cuSPARSE {algorithm}": partial(cusparse, peer, product, algorithm)
+            for algorithm in ("ALG_DEFAULT", "CSR_ALG1", "CSR_ALG2")
+        }
+        yield Contest(f"iteration: a whole one against one float32 SpMV, {order}", ours, peers)
         peer.close()
 
 
@@ -93,18 +83,20 @@ def run_calls(graph: GpuGraph, programs: Programs) -> Iterator[Contest]:
             worker.close()
         return Measurement(seconds, graph.edge_count * WHOLE_CALL, {"ms": 1e3 * seconds})
 
-    gpu, cpu = (_start(graph, programs, device) for device in ("gpu", "cpu"))
+    gpu, cpu = (
+        programs.our_worker("pagerank", store=graph.store, device=d) for d in ("gpu", "cpu")
+    )
     for first, which in ((True, "a new process's first"), (False, "a later one")):
-        yield run_contest(
+        yield Contest(
             f"calls: {WHOLE_CALL} iterations with the scores on the host, {which}",
             partial(call, gpu, first),
             {"the same on the CPU": partial(call, cpu, first)},
-            programs.settings.runs,
         )
 
 
 def run_streaming(graph: GpuGraph, programs: Programs) -> Iterator[Contest]:
-    us = _start(graph, programs, "gpu", gpu_cache=graph.edge_count + graph.vertex_count)
+    cache = graph.edge_count + graph.vertex_count
+    us = programs.our_worker("pagerank", store=graph.store, device="gpu", gpu_cache=cache)
 
     def ours(run: int) -> Measurement:
         reply = _between(graph, us, STREAMED, run)
@@ -114,10 +106,5 @@ def run_streaming(graph: GpuGraph, programs: Programs) -> Iterator[Contest]:
         )
 
     pinned = torch.ones(1 << 26, device="cpu").pin_memory()
-    yield run_contest(
-        "streaming: with a cache of a quarter of the in-edges and their offsets",
-        ours,
-        {"a copy from pinned memory": partial(time_copies, pinned)},
-        programs.settings.runs,
-        unit="GB/s",
-    )
+    title = "streaming: with a cache of a quarter of the in-edges and their offsets"
+    yield Contest(title, ours, {"a copy from pinned memory": partial(time_copies, pinned)}, "GB/s")

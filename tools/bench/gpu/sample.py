@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import torch
 
-from contest import Contest, Measurement, run_contest
+from contest import Contest, Measurement
 from gpu.copies import time_copies
 from gpu.graph import GpuGraph
 from jobs.sample import BATCH_SIZE, FANOUTS
@@ -45,7 +45,7 @@ def _torch_batch(
 
 
 def run_sample(graph: GpuGraph, programs: Programs) -> Iterator[Contest]:
-    us = programs.worker(programs.ours("edgeloam-bench-gpu"), store=graph.store)
+    us = programs.our_worker("gpu", store=graph.store)
     offsets, sources = (array.long() for array in graph.lists(graph.pairs, merged=False))
     labels = torch.full((graph.vertex_count,), -1)
 
@@ -54,8 +54,8 @@ def run_sample(graph: GpuGraph, programs: Programs) -> Iterator[Contest]:
         return torch.randperm(graph.vertex_count)[: BATCHES * BATCH_SIZE]
 
     def ours(run: int) -> Measurement:
-        seeds_of(run).cpu().numpy().tofile(file := programs.settings.scratch / "seeds.i64")
-        reply = us.ask(seeds=file, batch_size=BATCH_SIZE, fanouts=FANOUTS[0], run=run)
+        seeds = seeds_of(run).cpu().numpy()
+        reply = us.ask(seeds=seeds, batch_size=BATCH_SIZE, fanouts=FANOUTS[0], run=run)
         require(reply["as_on_cpu"], "a batch differs from the CPU's")
         return Measurement(reply["seconds"], reply["edges"])
 
@@ -72,12 +72,8 @@ def run_sample(graph: GpuGraph, programs: Programs) -> Iterator[Contest]:
         require(torch.isin(drawn, edges).all(), "a sampled edge is not in the graph")
         return Measurement(seconds, sum(len(sample[1]) for sample in samples))
 
-    yield run_contest(
-        f"sample: fan-outs {FANOUTS[0]}, up to {BATCHES} batches of {BATCH_SIZE}",
-        ours,
-        {"plain PyTorch": peer},
-        programs.settings.runs,
-    )
+    title = f"sample: fan-outs {FANOUTS[0]}, up to {BATCHES} batches of {BATCH_SIZE}"
+    yield Contest(title, ours, {"plain PyTorch": peer})
 
 
 def run_gather(graph: GpuGraph, programs: Programs) -> Iterator[Contest]:
@@ -85,20 +81,15 @@ def run_gather(graph: GpuGraph, programs: Programs) -> Iterator[Contest]:
     table = torch.rand(graph.vertex_count, ROW_FLOATS)
     np.save(scratch / "x.npy", table.cpu().numpy())
     programs.ours().run("import-column", graph.store, "x", scratch / "x.npy", "--order", "index")
-    us = programs.worker(programs.ours("edgeloam-bench-gpu"), store=graph.store)
+    us = programs.our_worker("gpu", store=graph.store)
 
     def ours(_run: int) -> Measurement:
         indices = torch.randint(graph.vertex_count, (16 * ROWS,))
-        indices.cpu().numpy().tofile(scratch / "indices.i64")
-        seconds = us.ask(column="x", indices=scratch / "indices.i64", rows=ROWS)["seconds"]
+        seconds = us.ask(column="x", indices=indices.cpu().numpy(), rows=ROWS)["seconds"]
         expected = table[indices[-ROWS:]].cpu().numpy().tobytes()
         require((us.answer / "rows").read_bytes() == expected, "the rows differ")
         return Measurement(seconds, len(indices) * ROW_FLOATS * 4 // 1000)
 
-    yield run_contest(
-        f"gather: {ROWS} random cached rows of {ROW_FLOATS} float32 at a time",
-        ours,
-        {"a copy of as many bytes": partial(time_copies, torch.rand(ROWS, ROW_FLOATS))},
-        programs.settings.runs,
-        unit="GB/s",
-    )
+    copy = partial(time_copies, torch.rand(ROWS, ROW_FLOATS))
+    title = f"gather: {ROWS} random cached rows of {ROW_FLOATS} float32 at a time"
+    yield Contest(title, ours, {"a copy of as many bytes": copy}, "GB/s")

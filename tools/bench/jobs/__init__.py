@@ -1,1 +1,1 @@
-"""One module a job. Its run(graph, programs) yields contests, and bench.JOBS names it."""
+"""A job is a function of (graph, programs) that yields contests, and bench.JOBS names it."""

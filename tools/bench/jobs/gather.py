@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from contest import Contest, Measurement, run_contest
+from contest import Contest, Measurement
 from graph import Graph
 from jobs.writes import fresh_copy
 from programs import Programs, Worker
@@ -25,25 +25,19 @@ def features_of(graph: Graph) -> Path:
 
 
 def run(graph: Graph, programs: Programs) -> Iterator[Contest]:
-    scratch = programs.settings.scratch
     features = features_of(graph)
-    store = fresh_copy(graph.store, scratch / "features")
+    store = fresh_copy(graph.store, programs.settings.scratch / "features")
     programs.ours().run("import-column", store, "x", features)
     rows = min(ROWS, graph.vertex_count)
 
     def trial(worker: Worker, run: int) -> Measurement:
         indices = np.random.default_rng(run).integers(graph.vertex_count, size=rows * PARTS)
-        indices.tofile(scratch / "indices.i64")
-        seconds = worker.ask(column="x", indices=scratch / "indices.i64", rows=rows)["seconds"]
+        seconds = worker.ask(column="x", indices=indices, rows=rows)["seconds"]
         expected = np.load(features, mmap_mode="r")[indices[-rows:]]
         require((worker.answer / "rows").read_bytes() == expected.tobytes(), "the rows differ")
         return Measurement(seconds, len(indices), {"GB/s": len(indices) * WIDTH * 4e-9 / seconds})
 
+    ours = partial(trial, programs.our_worker("sample", store=store))
     torch = programs.worker(programs.python_peer("torch", "torch_gather"), features=features)
-    yield run_contest(
-        f"gather: {rows} rows of {WIDTH} float32 at a time",
-        partial(trial, programs.worker(programs.ours("edgeloam-bench-sample"), store=store)),
-        {"torch.index_select": partial(trial, torch)},
-        programs.settings.runs,
-        unit="M rows/s",
-    )
+    title = f"gather: {rows} rows of {WIDTH} float32 at a time"
+    yield Contest(title, ours, {"torch.index_select": partial(trial, torch)}, "M rows/s")

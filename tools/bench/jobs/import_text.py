@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from contest import Contest, Measurement, run_contest
+from contest import Contest, Measurement, Trial
 from graph import Graph, check_store
 from programs import Programs, Worker
 from reference import require
@@ -61,13 +61,10 @@ def run(graph: Graph, programs: Programs) -> Iterator[Contest]:
 
     duckdb = programs.worker(programs.python_peer("duckdb", "duckdb_import"))
     kuzu = programs.worker(programs.python_peer("kuzu", "kuzu_import"))
-    yield run_contest(
-        f"import: {text.stat().st_size / 1e6:,.1f} MB of text",
-        partial(trial, ours),
-        {
-            "DuckDB, one direction": partial(trial, partial(database, duckdb)),
-            "GAP converter, no id map": partial(trial, gap),
-            "Kuzu, given the vertices": partial(trial, partial(database, kuzu)),
-        },
-        settings.runs,
-    )
+    peers: dict[str, Trial] = {
+        "DuckDB, one direction": partial(trial, partial(database, duckdb)),
+        "GAP converter, no id map": partial(trial, gap),
+        "Kuzu, given the vertices": partial(trial, partial(database, kuzu)),
+    }
+    megabytes = text.stat().st_size / 1e6
+    yield Contest(f"import: {megabytes:,.1f} MB of text", partial(trial, ours), peers)

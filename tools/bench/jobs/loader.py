@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from contest import Contest, Measurement, Trial, run_contest
+from contest import Contest, Measurement, Trial
 from graph import Graph
 from jobs.gather import features_of
 from jobs.sample import BATCH_SIZE, FANOUTS
@@ -23,14 +22,11 @@ HELD_BATCHES = 1
 def run(graph: Graph, programs: Programs) -> Iterator[Contest]:
     settings = programs.settings
     features = features_of(graph)
-    seeds = np.random.default_rng(0).permutation(graph.vertex_count)[
-        : settings.batches * BATCH_SIZE
-    ]
-    seeds.tofile(settings.scratch / "seeds.i64")
+    seeds = np.random.default_rng(0).permutation(graph.vertex_count)
+    seeds = seeds[: settings.batches * BATCH_SIZE]
     batches = -(-len(seeds) // BATCH_SIZE)
-    ours = programs.python_peer("edgeloam", "edgeloam_loader", tuned=False)
     contenders = {
-        "Edgeloam": ours,
+        "Edgeloam": programs.python_peer("edgeloam", "edgeloam_loader", tuned=False),
         "PyG with pyg-lib": programs.python_peer("pyg", "pyg_loader"),
         "DGL": programs.python_peer("dgl", "dgl_loader"),
     }
@@ -47,18 +43,13 @@ def run(graph: Graph, programs: Programs) -> Iterator[Contest]:
         stored = settings.scratch / f"stored for {kind}"
         if not stored.exists():
             ask(contenders[kind], store=stored)
-        reply = ask(
-            contenders[kind],
-            load=stored,
-            seeds=settings.scratch / "seeds.i64",
-            batch_size=BATCH_SIZE,
-            fanouts=FANOUTS[0],
-            **request,
-        )
+        request |= {"seeds": seeds, "batch_size": BATCH_SIZE, "fanouts": FANOUTS[0]}
+        reply = ask(contenders[kind], load=stored, **request)
         require(reply["batches"] == batches, f"{reply['batches']} batches, not {batches}")
-        _check_last_batch(
-            graph, features, settings.scratch / "answer", seeds, resamples=kind == "DGL"
-        )
+        last = Subgraph.load(answer := settings.scratch / "answer", 0)
+        check_sample(graph, last, seeds[(batches - 1) * BATCH_SIZE :], FANOUTS[0], kind == "DGL")
+        expected = np.load(features, mmap_mode="r")[last.vertices]
+        require((answer / "rows").read_bytes() == expected.tobytes(), "the features differ")
         replies.setdefault(name, []).append(reply)
         figures = {"first batch s": reply["first_seconds"], "rows/batch": reply["rows"] / batches}
         if not request.get("workers"):
@@ -81,23 +72,15 @@ def run(graph: Graph, programs: Programs) -> Iterator[Contest]:
         name = f"{kind}, {settings.threads} workers"
         peers[name] = partial(epoch, name, kind, workers=settings.threads)
     title = f"loader: fan-outs {FANOUTS[0]}, {batches} batches of {BATCH_SIZE}"
-    yield (
-        speed := run_contest(
-            title, partial(epoch, "Edgeloam", "Edgeloam"), peers, settings.runs, "batches/s"
-        )
-    )
+    yield Contest(title, partial(epoch, "Edgeloam", "Edgeloam"), peers, "batches/s")
     alone = [kind for kind in alone if kind in replies]
-    if speed.ours.problem or not alone:
+    we_failed = len(replies.get("Edgeloam", [])) <= settings.runs
+    if we_failed or not alone:
         return
 
     firsts = {name: replay(name, "first_seconds", 1) for name in peers if name in replies}
-    yield run_contest(
-        "loader: time to the first batch",
-        replay("Edgeloam", "first_seconds", 1),
-        firsts,
-        settings.runs,
-        "1/s",
-    )
+    title = "loader: time to the first batch"
+    yield Contest(title, replay("Edgeloam", "first_seconds", 1), firsts, "1/s")
 
     smallest = min(alone, key=lambda kind: replies[kind][-1]["added_bytes"])
     held = HELD_BATCHES * replies["Edgeloam"][-1]["largest_batch_bytes"]
@@ -109,26 +92,6 @@ def run(graph: Graph, programs: Programs) -> Iterator[Contest]:
         return Measurement(replies["bounded"][run]["added_bytes"] / 1e9, MILLION, figures)
 
     if budget > 2 * held:  # A small graph is no larger than its batches.
-        yield run_contest(
-            f"loader: peak memory beyond the imports, with a budget of {budget // MEBIBYTE} MiB",
-            bounded,
-            {smallest: replay(smallest, "added_bytes", 1e9)},
-            runs=1,
-            unit="1/GB",
-        )
-
-
-def _check_last_batch(
-    graph: Graph, features: Path, answer: Path, seeds: Any, resamples: bool
-) -> None:
-    sample = Subgraph.load(answer, 0)
-    check_sample(
-        graph,
-        sample,
-        seeds[(len(seeds) - 1) // BATCH_SIZE * BATCH_SIZE :],
-        FANOUTS[0],
-        resamples,
-        None,
-    )
-    expected = np.load(features, mmap_mode="r")[sample.vertices]
-    require((answer / "rows").read_bytes() == expected.tobytes(), "the features differ")
+        title = f"loader: peak memory beyond the imports, with a budget of {budget // MEBIBYTE} MiB"
+        peers = {smallest: replay(smallest, "added_bytes", 1e9)}
+        yield Contest(title, bounded, peers, "1/GB", runs=1)

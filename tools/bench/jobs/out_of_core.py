@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from contest import Contest, Measurement, run_contest
+from contest import Contest, Measurement
 from graph import Graph
-from jobs.sample import BATCH_SIZE, FANOUTS
+from jobs.sample import BATCH_SIZE, FANOUTS, draw_seeds
 from programs import ContenderError, Programs, Worker
 from reference import Subgraph, check_sample, require
 
@@ -23,23 +23,19 @@ READ_BATCHES = 4
 class Epochs:
     def __init__(self, graph: Graph, programs: Programs) -> None:
         self._graph = graph
-        self._scratch = programs.settings.scratch
-        self._budget = programs.settings.memory_bytes
-        self._seed_count = min(8 * programs.settings.batches * BATCH_SIZE, graph.vertex_count)
-        self.batches = -(-self._seed_count // BATCH_SIZE)
+        self._budget = programs.settings.memory << 20
+        self.batches = min(8 * programs.settings.batches, -(-graph.vertex_count // BATCH_SIZE))
         # A copy, since pages that another process has mapped cannot be made cold.
-        self._cold = shutil.copytree(graph.store, self._scratch / "cold")
-        start = partial(programs.worker, programs.ours("edgeloam-bench-sample"))
-        self._on_disk = start(store=self._cold, memory=self._budget)
-        self._in_memory = start(store=graph.store)
-        self._reader = programs.worker(programs.built_peer("edgeloam-bench-direct"))
+        self._cold = shutil.copytree(graph.store, programs.settings.scratch / "cold")
+        self._on_disk = programs.our_worker("sample", store=self._cold, memory=self._budget)
+        self._in_memory = programs.our_worker("sample", store=graph.store)
+        self._reader = programs.peer_worker("direct")
         self._digests: dict[str, list[int]] = {}
 
     def _ask(self, worker: Worker, fanouts: list[int], run: int, keep: int = 0) -> dict[str, Any]:
-        seeds = np.random.default_rng(run).choice(self._graph.vertex_count, self._seed_count, False)
-        seeds[: keep * BATCH_SIZE or None].tofile(self._scratch / "seeds.i64")
+        seeds = draw_seeds(self._graph, self.batches, np.random.default_rng(run))
         reply = worker.ask(
-            seeds=self._scratch / "seeds.i64",
+            seeds=seeds[: keep * BATCH_SIZE or None],
             batch_size=BATCH_SIZE,
             fanouts=fanouts,
             keep=list(range(keep)),
@@ -48,7 +44,7 @@ class Epochs:
         )
         if keep:
             first = Subgraph.load(worker.answer, 0)
-            check_sample(self._graph, first, seeds[:BATCH_SIZE], fanouts, False, None)
+            check_sample(self._graph, first, seeds[:BATCH_SIZE], fanouts)
         else:
             known = self._digests.setdefault(f"{fanouts} {run}", reply["digests"])
             require(known and known == reply["digests"], "the samples differ")
@@ -85,24 +81,21 @@ class Epochs:
         reply = self._ask(self._in_memory, fanouts, run, keep)
         samples = [Subgraph.load(self._in_memory.answer, batch) for batch in range(keep)]
         expanded = np.concatenate([s.vertices[np.unique(s.expanded)] for s in samples])
-        (self._graph.offsets[expanded] * 4 // 4096).tofile(self._scratch / "pages.i64")
-        reads = self._reader.ask(
-            files=[self._graph.folder / "sources.i32"], pages=self._scratch / "pages.i64"
-        )
+        pages = self._graph.offsets[expanded] * 4 // 4096
+        reads = self._reader.ask(files=[self._graph.folder / "sources.i32"], pages=pages)
         figures = {"GB/s": reads["bytes"] / 1e9 / reads["seconds"]}
         return Measurement(reads["seconds"], reply["edges"], figures)
 
 
 def run(graph: Graph, programs: Programs) -> Iterator[Contest]:
     epochs = Epochs(graph, programs)
-    budget = programs.settings.memory_bytes >> 20
+    budget = programs.settings.memory
     for fanouts in FANOUTS:
-        yield run_contest(
+        yield Contest(
             f"out of core: fan-outs {fanouts}, {epochs.batches} batches, {budget} MiB",
             partial(epochs.on_disk, fanouts),
             {
                 "the same in memory": partial(epochs.in_memory, fanouts),
                 "a read for each vertex": partial(epochs.read_each_vertex, fanouts),
             },
-            programs.settings.runs,
         )

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import reference
-from contest import Contest, Measurement, run_contest
+from contest import Contest, Measurement, Trial
 from graph import Graph, group
 from programs import ContenderError, Programs, Worker
 from reference import PEER_TOLERANCE, TOLERANCE, check_vector, require
@@ -19,6 +19,8 @@ ITERATIONS = 20
 
 
 def run(graph: Graph, programs: Programs) -> Iterator[Contest]:
+    us = programs.our_worker("pagerank", store=graph.store, device="cpu")
+
     @cache
     def expected(spread_dangling: bool) -> NDArray[np.float64]:
         return reference.pagerank(graph, ITERATIONS, spread_dangling=spread_dangling)
@@ -27,9 +29,9 @@ def run(graph: Graph, programs: Programs) -> Iterator[Contest]:
         figures = {"ms/iteration": 1e3 * seconds / ITERATIONS} | figures
         return Measurement(seconds, graph.edge_count * ITERATIONS, figures, note)
 
-    def ours(worker: Worker, _run: int) -> Measurement:
-        seconds = worker.ask(iterations=ITERATIONS)["seconds"]
-        error = check_vector(worker.answer / "scores", expected(True), TOLERANCE)
+    def ours(_run: int) -> Measurement:
+        seconds = us.ask(iterations=ITERATIONS)["seconds"]
+        error = check_vector(us.answer / "scores", expected(True), TOLERANCE)
         note = f"the first call took {1e3 * seconds / ITERATIONS:.3g} ms an iteration"
         return measurement(seconds, {"L1 error": error}, note)
 
@@ -53,20 +55,14 @@ def run(graph: Graph, programs: Programs) -> Iterator[Contest]:
         require(errors and max(errors) <= PEER_TOLERANCE, "its top scores are not the reference's")
         return measurement(float(seconds[1]), {})
 
-    start = partial(programs.worker, graph=graph.folder)
-    us = programs.worker(programs.ours("edgeloam-bench-pagerank"), store=graph.store, device="cpu")
-    graphblas = start(programs.built_peer("edgeloam-bench-graphblas"))
-    networkit = start(programs.python_peer("networkit", "networkit_pagerank"))
-    yield run_contest(
-        f"pagerank: {ITERATIONS} iterations",
-        partial(ours, us),
-        {
-            "GAP pr_spmv": gap,
-            "GraphBLAS": partial(peer, graphblas, False),
-            "NetworKit": partial(peer, networkit, True),
-        },
-        programs.settings.runs,
-    )
+    graphblas = programs.peer_worker("graphblas", graph=graph.folder)
+    networkit = programs.python_peer("networkit", "networkit_pagerank")
+    peers: dict[str, Trial] = {
+        "GAP pr_spmv": gap,
+        "GraphBLAS": partial(peer, graphblas, False),
+        "NetworKit": partial(peer, programs.worker(networkit, graph=graph.folder), True),
+    }
+    yield Contest(f"pagerank: {ITERATIONS} iterations", ours, peers)
 
 
 def _write_gap_graph(graph: Graph, path: Path) -> None:

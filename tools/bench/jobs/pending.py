@@ -6,14 +6,13 @@ from functools import partial
 
 import numpy as np
 
-from contest import Contest, Measurement, run_contest
+from contest import Contest, Measurement
 from graph import Graph
-from jobs.sample import BATCH_SIZE, FANOUTS
+from jobs.pagerank import ITERATIONS
+from jobs.sample import BATCH_SIZE, FANOUTS, draw_seeds
 from jobs.writes import edges_like, fresh_copy
 from programs import Programs, Worker
 from reference import require
-
-ITERATIONS = 20
 
 
 def run(graph: Graph, programs: Programs) -> Iterator[Contest]:
@@ -22,11 +21,9 @@ def run(graph: Graph, programs: Programs) -> Iterator[Contest]:
     doomed = np.random.default_rng(3).integers(graph.edge_count, size=half)
     targets = np.searchsorted(graph.offsets, doomed, "right") - 1
     removals = np.column_stack([graph.sources[doomed], targets]).astype(np.int32)
-    np.concatenate([removals, edges_like(graph, half, seed=4)]).tofile(scratch / "edits.i32")
+    edits = np.concatenate([removals, edges_like(graph, half, seed=4)])
     pending = fresh_copy(graph.store, scratch / "pending")
-    programs.worker(programs.ours("edgeloam-bench-writes")).ask(
-        store=pending, edges=scratch / "edits.i32", batch_size=10_000, removals=half
-    )
+    programs.our_worker("writes").ask(store=pending, edges=edits, batch_size=10_000, removals=half)
     programs.ours().run("compact", compacted := fresh_copy(pending, scratch / "compacted"))
 
     answers: dict[str, str] = {}
@@ -38,14 +35,9 @@ def run(graph: Graph, programs: Programs) -> Iterator[Contest]:
         require(bool(files) and answers.setdefault(question, digest) == digest, "answers differ")
 
     def sample(fanouts: list[int], worker: Worker, run: int) -> Measurement:
-        count = min(settings.batches * BATCH_SIZE, graph.vertex_count)
-        np.random.default_rng(run).choice(graph.vertex_count, count, replace=False).tofile(
-            scratch / "seeds.i64"
-        )
+        seeds = draw_seeds(graph, settings.batches, np.random.default_rng(run))
         keep = list(range(settings.batches)) if run == 0 else [0]
-        reply = worker.ask(
-            seeds=scratch / "seeds.i64", batch_size=BATCH_SIZE, fanouts=fanouts, keep=keep, run=run
-        )
+        reply = worker.ask(seeds=seeds, batch_size=BATCH_SIZE, fanouts=fanouts, keep=keep, run=run)
         require_same(worker, f"{fanouts} {run}")
         return Measurement(reply["seconds"], reply["edges"])
 
@@ -56,10 +48,9 @@ def run(graph: Graph, programs: Programs) -> Iterator[Contest]:
 
     contests = [(f"sample {fanouts}", "sample", partial(sample, fanouts)) for fanouts in FANOUTS]
     for title, program, trial in [*contests, ("pagerank", "pagerank", partial(rank))]:
-        start = partial(programs.worker, programs.ours(f"edgeloam-bench-{program}"), device="cpu")
-        yield run_contest(
+        start = partial(programs.our_worker, program, device="cpu")
+        yield Contest(
             f"pending: {title}, with {2 * half:,} edits",
             partial(trial, start(store=pending)),
             {"the same once compacted": partial(trial, start(store=compacted))},
-            settings.runs,
         )

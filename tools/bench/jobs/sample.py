@@ -1,13 +1,18 @@
-"""Neighbor sampling along in-edges, with deduplication and relabeling."""
+"""Neighbor sampling along in-edges, with deduplication and relabeling.
 
+Draws are uniform, or weighted without replacement, or temporal with a time for each seed.
+"""
+
+import shutil
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
-from contest import Contest, Measurement, run_contest
-from graph import LATEST_TIME, Graph
+from contest import Contest, Measurement, Trial
+from graph import LATEST_TIME, Graph, check_store
 from programs import Programs, Worker
 from reference import Subgraph, check_sample, check_weights, require
 
@@ -18,81 +23,86 @@ CHECKED_IN_WARM_UP = 8
 CHECKED_IN_RUN = 1
 
 
-def trial(
-    graph: Graph,
-    scratch: Path,
-    batches: int,
-    worker: Worker,
-    fanouts: list[int],
-    run: int,
-    *,
-    resamples: bool = False,
-    mode: str = "uniform",
-) -> Measurement:
-    # Distinct seeds, as in an epoch; pyg-lib is wrong for repeated ones.
-    random = np.random.default_rng(run)
-    seeds = random.choice(graph.vertex_count, min(batches * BATCH_SIZE, graph.vertex_count), False)
-    seeds.tofile(scratch / "seeds.i64")
-    batches = -(-len(seeds) // BATCH_SIZE)
-    times = random.integers(LATEST_TIME // 2, LATEST_TIME, len(seeds))
-    times.tofile(scratch / "times.i64")
-    keep = random.permutation(batches)[: CHECKED_IN_RUN if run else CHECKED_IN_WARM_UP].tolist()
-    reply = worker.ask(
-        seeds=scratch / "seeds.i64",
-        batch_size=BATCH_SIZE,
-        fanouts=fanouts,
-        keep=keep,
-        run=run,
-        weighted=mode == "weighted",
-        **({"times": scratch / "times.i64"} if mode == "temporal" else {}),
-    )
-    require(reply["batches"] == batches, f"{reply['batches']} batches, not {batches}")
-    for batch in keep:
-        own = slice(batch * BATCH_SIZE, (batch + 1) * BATCH_SIZE)
-        sample = Subgraph.load(worker.answer, batch)
-        check_sample(
-            graph,
-            sample,
-            seeds[own],
-            fanouts,
-            resamples,
-            times[own] if mode == "temporal" else None,
+def draw_seeds(graph: Graph, batches: int, random: np.random.Generator) -> NDArray[np.int64]:
+    """Distinct seeds, as in an epoch; pyg-lib is wrong for repeated ones."""
+    return random.choice(graph.vertex_count, min(batches * BATCH_SIZE, graph.vertex_count), False)
+
+
+@dataclass(frozen=True)
+class Epoch:
+    """What each contender samples in a run."""
+
+    graph: Graph
+    batches: int
+    fanouts: list[int]
+    mode: str = "uniform"
+
+    def __str__(self) -> str:
+        return f"fan-outs {self.fanouts}, up to {self.batches} batches of {BATCH_SIZE}"
+
+    def by(self, worker: Worker, resamples: bool = False) -> Trial:
+        return partial(self._trial, worker, resamples)
+
+    def _trial(self, worker: Worker, resamples: bool, run: int) -> Measurement:
+        random = np.random.default_rng(run)
+        seeds = draw_seeds(self.graph, self.batches, random)
+        batches = -(-len(seeds) // BATCH_SIZE)
+        times = random.integers(LATEST_TIME // 2, LATEST_TIME, len(seeds))
+        keep = random.permutation(batches)[: CHECKED_IN_RUN if run else CHECKED_IN_WARM_UP].tolist()
+        reply = worker.ask(
+            seeds=seeds,
+            batch_size=BATCH_SIZE,
+            fanouts=self.fanouts,
+            keep=keep,
+            run=run,
+            weighted=self.mode == "weighted",
+            **({"times": times} if self.mode == "temporal" else {}),
         )
-        if mode == "weighted":
-            check_weights(graph, sample, fanouts[-1])
-    seconds, edges = reply["seconds"], reply["edges"]
-    return Measurement(
-        seconds, edges, {"batches/s": batches / seconds, "edges/batch": edges / batches}
-    )
+        require(reply["batches"] == batches, f"{reply['batches']} batches, not {batches}")
+        for batch in keep:
+            own = slice(batch * BATCH_SIZE, (batch + 1) * BATCH_SIZE)
+            own_times = times[own] if self.mode == "temporal" else None
+            sample = Subgraph.load(worker.answer, batch)
+            check_sample(self.graph, sample, seeds[own], self.fanouts, resamples, own_times)
+            if self.mode == "weighted":
+                check_weights(self.graph, sample, self.fanouts[-1])
+        figures = {"batches/s": batches / reply["seconds"], "edges/batch": reply["edges"] / batches}
+        return Measurement(reply["seconds"], reply["edges"], figures)
 
 
 def run(graph: Graph, programs: Programs) -> Iterator[Contest]:
-    settings = programs.settings
-    timed = partial(trial, graph, settings.scratch, settings.batches)
-    ours = programs.worker(programs.ours("edgeloam-bench-sample"), store=graph.store)
-    others = list(peers(graph, programs, "uniform"))
+    ours = programs.our_worker("sample", store=graph.store)
+    others = list(_peers(graph, programs, "uniform"))
     for fanouts in FANOUTS:
-        yield run_contest(
-            f"sample: fan-outs {fanouts}, up to {settings.batches} batches of {BATCH_SIZE}",
-            partial(timed, ours, fanouts),
-            {name: partial(timed, peer, fanouts, resamples=again) for name, peer, again in others},
-            settings.runs,
-        )
+        epoch = Epoch(graph, programs.settings.batches, fanouts)
+        peers = {name: epoch.by(peer, resamples) for name, peer, resamples in others}
+        yield Contest(f"sample: {epoch}", epoch.by(ours), peers)
 
 
 def run_threads(graph: Graph, programs: Programs) -> Iterator[Contest]:
+    epoch = Epoch(graph, programs.settings.batches, FANOUTS[0])
+    start = partial(programs.our_worker, "sample", store=graph.store)
+    title = f"threads: fan-outs {FANOUTS[0]} on {programs.settings.threads} threads"
+    yield Contest(title, epoch.by(start()), {"the same on one thread": epoch.by(start(threads=1))})
+
+
+def run_modes(graph: Graph, programs: Programs) -> Iterator[Contest]:
     settings = programs.settings
-    timed = partial(trial, graph, settings.scratch, settings.batches)
-    start = partial(programs.worker, programs.ours("edgeloam-bench-sample"), store=graph.store)
-    yield run_contest(
-        f"threads: fan-outs {FANOUTS[0]} on {settings.threads} threads",
-        partial(timed, start(), FANOUTS[0]),
-        {"the same on one thread": partial(timed, start(threads=1), FANOUTS[0])},
-        settings.runs,
-    )
+    batches = max(settings.batches // 4, 1)  # The peers take about a second for a weighted one.
+    require(len(graph.weights) == len(graph.time_keys), "the peers' arrays differ in length")
+    for mode, column in (("weighted", ["--weight", 3]), ("temporal", ["--time", 4])):
+        store = settings.scratch / mode
+        programs.ours().run("import", store, graph.text_with_data, *column)
+        check_store(programs, store, graph.vertex_count, graph.edge_count)
+        epoch = Epoch(graph, batches, FANOUTS[0], mode)
+        with Programs(settings) as own:
+            ours = own.our_worker("sample", store=store)
+            peers = {name: epoch.by(peer, again) for name, peer, again in _peers(graph, own, mode)}
+            yield Contest(f"{mode}: {epoch}", epoch.by(ours), peers)
+        shutil.rmtree(store)
 
 
-def peers(graph: Graph, programs: Programs, mode: str) -> Iterator[tuple[str, Worker, bool]]:
+def _peers(graph: Graph, programs: Programs, mode: str) -> Iterator[tuple[str, Worker, bool]]:
     """Each peer that has the mode, in each setting that may be its best, and if it resamples."""
     cores = programs.settings.threads
     for processes in sorted({1, cores}):

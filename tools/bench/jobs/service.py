@@ -7,12 +7,11 @@ import subprocess
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from pathlib import Path
 
-from contest import Contest, Measurement, run_contest
+from contest import Contest, Measurement
 from graph import Graph
-from jobs.sample import BATCH_SIZE, FANOUTS, trial
+from jobs.sample import FANOUTS, Epoch
 from programs import Programs
 from reference import require
 
@@ -50,30 +49,22 @@ def run(graph: Graph, programs: Programs) -> Iterator[Contest]:
     plain, _ = serve(graph, programs)
     secure, _ = serve(graph, programs, "--tls-cert", cert, "--tls-key", key, "--token-file", token)
 
-    timed = partial(trial, graph, settings.scratch, settings.batches)
-    start = partial(programs.worker, programs.ours("edgeloam-bench-sample"))
-    embedded, remote = start(store=graph.store), start(address=plain)
-    with_tls = start(address=secure, tls_ca=cert, token_file=token)
-    for worker, fanouts, how in [
-        *((remote, one, "") for one in FANOUTS),
-        (with_tls, FANOUTS[0], ", with TLS"),
-    ]:
-        yield run_contest(
-            f"service: fan-outs {fanouts}, up to {settings.batches} batches of {BATCH_SIZE}{how}",
-            partial(timed, worker, fanouts),
-            {"the same, embedded": partial(timed, embedded, fanouts)},
-            settings.runs,
-        )
+    embedded = programs.our_worker("sample", store=graph.store)
+    remote = programs.our_worker("sample", address=plain)
+    with_tls = programs.our_worker("sample", address=secure, tls_ca=cert, token_file=token)
+    cases = [*((remote, fanouts, "") for fanouts in FANOUTS), (with_tls, FANOUTS[0], ", with TLS")]
+    for worker, fanouts, how in cases:
+        epoch = Epoch(graph, settings.batches, fanouts)
+        peers = {"the same, embedded": epoch.by(embedded)}
+        yield Contest(f"service: {epoch}{how}", epoch.by(worker), peers)
 
 
 def run_clients(graph: Graph, programs: Programs) -> Iterator[Contest]:
     address, server = serve(graph, programs)
-    worker = programs.worker(
-        programs.ours("edgeloam-bench-clients"), address=address, store=graph.store
-    )
+    worker = programs.our_worker("clients", address=address, store=graph.store)
 
     def crowd(run: int) -> Measurement:
-        seconds = programs.settings.crowd_seconds / (1 if run else 12)
+        seconds = programs.settings.seconds / (1 if run else 12)
         sizes = []
         with ThreadPoolExecutor() as pool:
             asked = pool.submit(worker.ask, clients=CLIENTS, seconds=seconds)
@@ -82,21 +73,13 @@ def run_clients(graph: Graph, programs: Programs) -> Iterator[Contest]:
                 sizes.append(resident_mib(server))
         reply = asked.result()
         require(reply["errors"] == 0, f"{reply['errors']} errors")
-        first, last = (
-            statistics.median(part)
-            for part in (sizes[: len(sizes) // 4 + 1], sizes[-len(sizes) // 4 :])
-        )
         figures = {
             "epochs": reply["rounds"],
-            "server's MiB, first quarter": first,
-            "last": last,
+            "server's MiB, first quarter": statistics.median(sizes[: len(sizes) // 4 + 1]),
+            "last": statistics.median(sizes[-len(sizes) // 4 :]),
             "most": max(sizes),
         }
         return Measurement(reply["seconds"], reply["edges"], figures)
 
-    yield run_contest(
-        f"clients: {CLIENTS} at once for {programs.settings.crowd_seconds} s, with no error",
-        crowd,
-        {},
-        1,
-    )
+    title = f"clients: {CLIENTS} at once for {programs.settings.seconds} s, with no error"
+    yield Contest(title, crowd, peers={}, runs=1)

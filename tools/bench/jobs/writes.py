@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from contest import Contest, Measurement, run_contest
+from contest import Contest, Measurement
 from edge_text import write_edges
 from graph import Graph
 from programs import Programs
@@ -47,9 +47,9 @@ def edge_count(programs: Programs, store: Path) -> int:
 
 
 def run(graph: Graph, programs: Programs) -> Iterator[Contest]:
-    scratch, runs = programs.settings.scratch, programs.settings.runs
-    us = programs.worker(programs.ours("edgeloam-bench-writes"))
-    rocksdb = programs.worker(programs.built_peer("edgeloam-bench-rocksdb"))
+    scratch = programs.settings.scratch
+    us = programs.our_worker("writes")
+    rocksdb = programs.peer_worker("rocksdb")
     edges_file = scratch / "edges.i32"
 
     def measurement(seconds: float, edges: int, batch_size: int) -> Measurement:
@@ -74,17 +74,15 @@ def run(graph: Graph, programs: Programs) -> Iterator[Contest]:
         return measurement(reply["seconds"], len(edges), size)
 
     bulk = edges_like(graph, min(BULK_EDGES, graph.edge_count), seed=1)
-    yield run_contest(
+    yield Contest(
         f"writes: {len(bulk):,} edges in durable batches of {BATCH_SIZE:,}, then a snapshot",
         partial(commit, graph.store, bulk, BATCH_SIZE, False),
         {"RocksDB, a key an edge and direction": partial(put, bulk, BATCH_SIZE, 2)},
-        runs,
     )
-    yield run_contest(
+    yield Contest(
         "writes: single durable edges",
         partial(commit, graph.store, bulk[:SINGLE_EDGES], 1, False),
         {"RocksDB, one synced key": partial(put, bulk[:SINGLE_EDGES], 1, 1)},
-        runs,
     )
 
     # Vertex 0 is the hub, and vertex 1 has no out-edge.
@@ -93,11 +91,10 @@ def run(graph: Graph, programs: Programs) -> Iterator[Contest]:
     programs.ours().run("import", star := scratch / "star", scratch / "star.el")
     targets = np.random.default_rng(2).choice(leaves, SINGLE_EDGES)
     at_hub, at_leaf = (np.column_stack([np.full_like(targets, v), targets]) for v in (0, 1))
-    yield run_contest(
+    yield Contest(
         f"writes: an edge and a snapshot at a vertex with {len(leaves):,} neighbors",
         partial(commit, star, at_hub, 1, True),
         {"the same at a small vertex": partial(commit, star, at_leaf, 1, True)},
-        runs,
     )
 
     with graph.plain_text.open() as whole, (scratch / "tenth.el").open("w") as part:
@@ -113,9 +110,8 @@ def run(graph: Graph, programs: Programs) -> Iterator[Contest]:
         seconds = sum(reply["seconds"] for reply in replies)
         return Measurement(seconds, OPENINGS, {"ms/opening": 1e3 * seconds / OPENINGS})
 
-    yield run_contest(
+    yield Contest(
         "opening a store and reading one vertex's neighbors",
         partial(open_store, full),
         {"the same with a tenth of the edges": partial(open_store, tenth)},
-        runs,
     )

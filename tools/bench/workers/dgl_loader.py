@@ -6,15 +6,15 @@ import dgl  # type: ignore[import, unused-ignore]
 import numpy as np
 import torch
 
-from workers.dgl_sample import block_arrays
+from workers.dgl_sample import DglSampler
 from workers.loader_epochs import loader_arguments, serve_loader
-from workers.protocol import Message, read_in_edges
+from workers.protocol import CONFIG, Message, read_in_edges
 
 
-def store(config: Message, path: str) -> None:
-    offsets, sources = (torch.from_numpy(array).int() for array in read_in_edges(config))
+def store(path: str) -> None:
+    offsets, sources = (torch.from_numpy(array).int() for array in read_in_edges())
     graph = dgl.graph(("csc", (offsets, sources, torch.empty(0).int())), num_nodes=len(offsets) - 1)
-    graph.ndata["x"] = torch.from_numpy(np.load(config["features"]))
+    graph.ndata["x"] = torch.from_numpy(np.load(CONFIG["features"]))
     dgl.save_graphs(path, [graph.formats("csc")], formats="csc")
 
 
@@ -28,10 +28,9 @@ def open_loader(request: Message) -> Any:
     return dgl.dataloading.DataLoader(graph, seeds, sampler, **loader_arguments(request))
 
 
+def features(batch: Any) -> Any:
+    return batch[2][0].srcdata["x"]
+
+
 if __name__ == "__main__":
-    serve_loader(
-        store,
-        open_loader,
-        lambda batch: batch[2][0].srcdata["x"],
-        lambda batch: block_arrays(batch[2][::-1]),
-    )
+    serve_loader(store, open_loader, features, lambda batch: DglSampler.subgraph_of(batch[2][::-1]))

@@ -5,24 +5,24 @@ from typing import Any
 import dgl  # type: ignore[import, unused-ignore]
 import numpy as np
 import torch
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from workers.protocol import Message, read_config, read_in_edges, read_weights
+from workers.protocol import CONFIG, Subgraph, read_array, read_in_edges
 from workers.sampler_pool import serve_sampler
 
 
 class DglSampler:
-    def __init__(self, config: Message) -> None:
-        offsets, sources = read_in_edges(config)
-        self._fused = config["fused"]
+    def __init__(self) -> None:
+        offsets, sources = read_in_edges()
+        self._fused = CONFIG["fused"]
         # The fused sampler drops vertices on int32 graphs; the other is faster on them.
         self._type = torch.int64 if self._fused or len(sources) >= 2**31 else torch.int32
         arrays = [torch.from_numpy(a).to(self._type) for a in (offsets, sources)]
         no_edge_ids = torch.empty(0, dtype=self._type)
         self._graph = dgl.graph(("csc", (*arrays, no_edge_ids)), num_nodes=len(offsets) - 1)
         self._options: dict[str, Any] = {}
-        if config["mode"] == "weighted":
-            self._graph.edata["weight"] = torch.from_numpy(read_weights(config))
+        if CONFIG["mode"] == "weighted":
+            self._graph.edata["weight"] = torch.from_numpy(read_array("weights.f32", np.float32))
             self._options = {"prob": "weight"}
         self._mapping: dict[str, Any] = {}  # The fused sampler's table, kept between calls.
 
@@ -45,23 +45,15 @@ class DglSampler:
             blocks.append(block)
         return blocks, sum(block.num_edges() for block in blocks)
 
-    def arrays(self, batch: Any) -> dict[str, ArrayLike]:
-        return block_arrays(batch)
-
-
-def block_arrays(batch: Any) -> dict[str, ArrayLike]:
-    # Each block's vertices begin with those of the one before, so their numbers agree.
-    neighbors, expanded = zip(*(block.edges() for block in batch), strict=True)
-    ends = [0, batch[0].num_dst_nodes(), *(block.num_src_nodes() for block in batch)]
-    return {
-        "vertices": batch[-1].srcdata[dgl.NID].numpy(),
-        "neighbors": torch.cat(neighbors).numpy(),
-        "expanded": torch.cat(expanded).numpy(),
-        "vertices_per_hop": np.diff(ends),
-        "edges_per_hop": [block.num_edges() for block in batch],
-        "seed_of": [],
-    }
+    @staticmethod
+    def subgraph_of(batch: Any) -> Subgraph:
+        # Each block's vertices begin with those of the one before, so their numbers agree.
+        neighbors, expanded = zip(*(block.edges() for block in batch), strict=True)
+        ends = [0, batch[0].num_dst_nodes(), *(block.num_src_nodes() for block in batch)]
+        vertices = batch[-1].srcdata[dgl.NID]
+        counts = [block.num_edges() for block in batch]
+        return Subgraph(vertices, torch.cat(neighbors), torch.cat(expanded), np.diff(ends), counts)
 
 
 if __name__ == "__main__":
-    serve_sampler(DglSampler(read_config()), read_config()["processes"])
+    serve_sampler(DglSampler())

@@ -4,7 +4,7 @@ import time
 
 import duckdb  # type: ignore[import, unused-ignore]
 
-from workers.protocol import Message, read_config, serve
+from workers.protocol import CONFIG, Message, serve
 
 LOAD = """
     CREATE TABLE edges AS
@@ -19,7 +19,7 @@ COUNT = """
 
 
 def handle(request: Message) -> Message:
-    config = {"threads": read_config()["threads"]}
+    config = {"threads": CONFIG["threads"]}
     start = time.perf_counter()
     with duckdb.connect(request["database"], config=config) as connection:
         connection.execute("SET enable_progress_bar = false")

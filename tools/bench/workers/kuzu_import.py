@@ -8,7 +8,7 @@ from typing import Any
 import kuzu  # type: ignore[import, unused-ignore]
 import numpy as np
 
-from workers.protocol import Message, read_config, serve
+from workers.protocol import CONFIG, Message, serve
 
 CSV_OPTIONS = "(file_format = 'csv', header = false, delim = '\t', auto_detect = false)"
 
@@ -24,7 +24,7 @@ def count(connection: Any, pattern: str) -> int:
 
 
 def handle(request: Message) -> Message:
-    threads, text = read_config()["threads"], request["text"]
+    threads, text = CONFIG["threads"], request["text"]
     vertices = Path(request["answer"]) / "vertices.csv"
     vertices.write_text(vertex_list(text))
     start = time.perf_counter()

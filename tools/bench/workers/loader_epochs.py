@@ -6,16 +6,11 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from numpy.typing import ArrayLike
-
-from workers.protocol import Message, read_config, serve
+from workers.protocol import Message, Subgraph, serve
 
 
 def _resident(field: str) -> int:
-    found = re.search(rf"{field}:\s*(\d+) kB", Path("/proc/self/status").read_text())
-    assert found
-    return int(found[1]) << 10
+    return int(re.findall(rf"{field}:\s*(\d+) kB", Path("/proc/self/status").read_text())[0]) << 10
 
 
 def loader_arguments(request: Message) -> dict[str, Any]:
@@ -27,26 +22,24 @@ def loader_arguments(request: Message) -> dict[str, Any]:
     }
 
 
-def pyg_arrays(batch: Any) -> dict[str, ArrayLike]:
-    return {
-        "vertices": batch.n_id,
-        "neighbors": batch.edge_index[0],
-        "expanded": batch.edge_index[1],
-        "vertices_per_hop": batch.num_sampled_nodes,
-        "edges_per_hop": batch.num_sampled_edges,
-        "seed_of": [],
-    }
+def _pyg_subgraph(batch: Any) -> Subgraph:
+    neighbors, expanded = batch.edge_index
+    return Subgraph(
+        batch.n_id, neighbors, expanded, batch.num_sampled_nodes, batch.num_sampled_edges
+    )
 
 
 def serve_loader(
-    store: Callable[[Message, str], object],
+    store: Callable[[str], object],
     load: Callable[[Message], Iterable[Any]],
-    features: Callable[[Any], Any],
-    arrays: Callable[[Any], dict[str, ArrayLike]],
+    features: Callable[[Any], Any] = lambda batch: batch.x,
+    subgraph_of: Callable[[Any], Subgraph] = _pyg_subgraph,
 ) -> None:
+    """The defaults are for PyG's batches."""
+
     def handle(request: Message) -> Message:
         if "store" in request:
-            store(read_config(), request["store"])
+            store(request["store"])
             return {}
         reply: Message = {}
         idle_bytes = _resident("VmRSS")
@@ -71,8 +64,7 @@ def serve_loader(
             "largest_batch_bytes": max(sizes) * rows[0].numpy().nbytes,
         }
         rows.numpy().tofile(Path(request["answer"]) / "rows")
-        for name, array in arrays(batch).items():
-            np.asarray(array).astype(np.int64).tofile(Path(request["answer"]) / f"0.{name}")
+        subgraph_of(batch).write(request, 0)
         return reply
 
     serve(handle)

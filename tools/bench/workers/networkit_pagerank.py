@@ -6,13 +6,12 @@ from pathlib import Path
 import networkit  # type: ignore[import, unused-ignore]
 import numpy as np
 
-from workers.protocol import Message, read_config, read_in_edges, serve
+from workers.protocol import CONFIG, Message, read_in_edges, serve
 
 
 def main() -> None:
-    config = read_config()
-    networkit.setNumberOfThreads(config["threads"])
-    offsets, sources = read_in_edges(config)
+    networkit.setNumberOfThreads(CONFIG["threads"])
+    offsets, sources = read_in_edges()
     targets = np.repeat(np.arange(len(offsets) - 1, dtype=np.uint64), np.diff(offsets))
     graph = networkit.Graph(len(offsets) - 1, directed=True)
     graph.addEdges((sources.astype(np.uint64), targets))

@@ -4,33 +4,45 @@ import json
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Message = dict[str, Any]
 
-
-def read_config() -> Message:
-    return dict(json.loads(sys.argv[1]))
+CONFIG: Message = json.loads(sys.argv[1])
 
 
-def read_in_edges(config: Message) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
+class Subgraph(NamedTuple):
+    """As edgeloam::Subgraph."""
+
+    vertices: ArrayLike
+    neighbors: ArrayLike
+    expanded: ArrayLike
+    vertices_per_hop: ArrayLike
+    edges_per_hop: ArrayLike
+    seed_of: ArrayLike = ()
+
+    def write(self, request: Message, batch: int) -> None:
+        for name, array in self._asdict().items():
+            np.asarray(array).astype(np.int64).tofile(Path(request["answer"], f"{batch}.{name}"))
+
+
+def read_array(name: str, dtype: type) -> NDArray[Any]:
+    """One of the graph's files."""
+    return np.fromfile(Path(CONFIG["graph"], name), dtype)
+
+
+def read_in_edges() -> tuple[NDArray[np.int64], NDArray[np.int32]]:
     """The graph's offsets and sources."""
-    folder = Path(config["graph"])
-    offsets = np.fromfile(folder / "offsets.i64", np.int64)
-    return offsets, np.fromfile(folder / "sources.i32", np.int32)
+    return read_array("offsets.i64", np.int64), read_array("sources.i32", np.int32)
 
 
-def read_edge_index(config: Message) -> NDArray[np.int64]:
+def read_edge_index() -> NDArray[np.int64]:
     """Sources above targets, sorted by target."""
-    offsets, sources = read_in_edges(config)
+    offsets, sources = read_in_edges()
     return np.stack([sources, np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))])
-
-
-def read_weights(config: Message) -> NDArray[np.float32]:
-    return np.fromfile(Path(config["graph"]) / "weights.f32", np.float32)
 
 
 def serve(handle: Callable[[Message], Message]) -> None:

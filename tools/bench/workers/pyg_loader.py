@@ -7,12 +7,12 @@ import torch
 from torch_geometric.data import Data
 from torch_geometric.loader import NeighborLoader
 
-from workers.loader_epochs import loader_arguments, pyg_arrays, serve_loader
-from workers.protocol import Message, read_edge_index
+from workers.loader_epochs import loader_arguments, serve_loader
+from workers.protocol import CONFIG, Message, read_edge_index
 
 
-def store(config: Message, path: str) -> None:
-    arrays = {"x": np.load(config["features"]), "edge_index": read_edge_index(config)}
+def store(path: str) -> None:
+    arrays = {"x": np.load(CONFIG["features"]), "edge_index": read_edge_index()}
     torch.save({name: torch.from_numpy(array) for name, array in arrays.items()}, path)
 
 
@@ -25,4 +25,4 @@ def open_loader(request: Message) -> Any:
 
 
 if __name__ == "__main__":
-    serve_loader(store, open_loader, lambda batch: batch.x, pyg_arrays)
+    serve_loader(store, open_loader)

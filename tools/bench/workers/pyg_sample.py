@@ -1,27 +1,26 @@
 """pyg-lib's neighbor sampler, called directly and without edge ids."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyg_lib  # type: ignore[import, unused-ignore]
 import torch
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from workers.protocol import Message, read_config, read_in_edges, read_weights
+from workers.protocol import CONFIG, Subgraph, read_array, read_in_edges
 from workers.sampler_pool import serve_sampler
 
 
 class PygSampler:
-    def __init__(self, config: Message) -> None:
-        offsets, sources = read_in_edges(config)
-        self._timed = config["mode"] == "temporal"
+    def __init__(self) -> None:
+        offsets, sources = read_in_edges()
+        self._timed = CONFIG["mode"] == "temporal"
         self._options: dict[str, Any] = {"csc": True, "return_edge_id": False}
-        if config["mode"] == "weighted":
-            self._options["edge_weight"] = torch.from_numpy(read_weights(config))
+        if CONFIG["mode"] == "weighted":
+            self._options["edge_weight"] = torch.from_numpy(read_array("weights.f32", np.float32))
         if self._timed:
-            sources = np.fromfile(Path(config["graph"]) / "sources_by_time.i32", np.int32)
-            times = np.fromfile(Path(config["graph"]) / "time_keys.i64", np.int64) & 0xFFFFFFFF
+            sources = read_array("sources_by_time.i32", np.int32)
+            times = read_array("time_keys.i64", np.int64) & 0xFFFFFFFF
             self._options |= {"edge_time": torch.from_numpy(times), "disjoint": True}
         self._type = torch.int32 if len(sources) < 2**31 else torch.int64
         self._graph = [torch.from_numpy(a).to(self._type) for a in (offsets, sources)]
@@ -38,18 +37,11 @@ class PygSampler:
         )
         return batch, len(batch[0])
 
-    def arrays(self, batch: Any) -> dict[str, ArrayLike]:
+    def subgraph_of(self, batch: Any) -> Subgraph:
         neighbors, expanded, vertices, _, vertices_per_hop, edges_per_hop = batch
         seed_of, vertices = vertices.numpy().T if self._timed else ([], vertices.numpy())
-        return {
-            "vertices": vertices,
-            "seed_of": seed_of,
-            "neighbors": neighbors.numpy(),
-            "expanded": expanded.numpy(),
-            "vertices_per_hop": vertices_per_hop,
-            "edges_per_hop": edges_per_hop,
-        }
+        return Subgraph(vertices, neighbors, expanded, vertices_per_hop, edges_per_hop, seed_of)
 
 
 if __name__ == "__main__":
-    serve_sampler(PygSampler(read_config()), read_config()["processes"])
+    serve_sampler(PygSampler())

@@ -6,13 +6,12 @@ Batches stay in the process that drew them, which spares the peer the copy that 
 import multiprocessing
 import time
 from concurrent.futures import ProcessPoolExecutor
-from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from workers.protocol import Message, serve
+from workers.protocol import CONFIG, Message, Subgraph, serve
 
 
 class Sampler(Protocol):
@@ -21,8 +20,7 @@ class Sampler(Protocol):
     ) -> tuple[Any, int]:
         """One batch in the peer's own form, and its number of edges. Only this is timed."""
 
-    def arrays(self, batch: Any) -> dict[str, ArrayLike]:
-        """The batch as the fields of edgeloam::Subgraph."""
+    def subgraph_of(self, batch: Any) -> Subgraph: ...
 
 
 # Forked processes inherit both.
@@ -51,14 +49,14 @@ def _sample_share(request: Message) -> Message:
             kept[number] = batch
     end = time.monotonic()
     for number, batch in kept.items():
-        for name, array in _sampler.arrays(batch).items():
-            np.asarray(array, np.int64).tofile(Path(request["answer"]) / f"{number}.{name}")
+        _sampler.subgraph_of(batch).write(request, number)
     return {"start": start, "end": end, "batches": batches, "edges": edges}
 
 
-def serve_sampler(sampler: Sampler, processes: int) -> None:
+def serve_sampler(sampler: Sampler) -> None:
     global _sampler
     _sampler = sampler
+    processes = CONFIG["processes"]
     with ProcessPoolExecutor(processes, multiprocessing.get_context("fork")) as pool:
 
         def handle(request: Message) -> Message:

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from workers.protocol import Message, read_config, serve
+from workers.protocol import CONFIG, Message, serve
 
-table = torch.from_numpy(np.load(read_config()["features"]))
+table = torch.from_numpy(np.load(CONFIG["features"]))
 
 
 def handle(request: Message) -> Message:

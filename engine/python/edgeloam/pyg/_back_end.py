@@ -18,13 +18,9 @@ from torch_geometric.sampler import (
 from .._arrays import integers
 from .._errors import UnsupportedError
 from .._schema import Column
-from ._data import StoredData, load, to_tensor
+from ._data import as_stored, to_tensor
 from ._fields import Fields
 from ._sampling import Sampling, draw_seed
-
-
-def _stored(data: Any) -> StoredData:
-    return data if isinstance(data, StoredData) else load(data)
 
 
 def _refuse_change(*_: object) -> bool:
@@ -72,17 +68,10 @@ class NeighborSampler(BaseSampler):  # type: ignore[misc, unused-ignore]
         fields.add_links(key, index.label, index.time, neg_sampling)
         if neg_sampling is not None and neg_sampling.is_triplet():
             source, target = (fields.nodes[key and key[end]] for end in (0, 2))
-            labels = [
-                source["src_index"],
-                target["dst_pos_index"],
-                target["dst_neg_index"],
-                index.time,
-            ]
-        else:
-            labels = [
-                fields.edges[key][name]
-                for name in ("edge_label_index", "edge_label", "edge_label_time")
-            ]
+            ends = source["src_index"], target["dst_pos_index"], target["dst_neg_index"]
+            return fields.sampler_output((index.input_id, *ends, index.time))
+        own = fields.edges[key]
+        labels = own["edge_label_index"], own["edge_label"], own["edge_label_time"]
         return fields.sampler_output((index.input_id, *labels))
 
 
@@ -91,7 +80,7 @@ class FeatureStore(torch_geometric.data.FeatureStore):  # type: ignore[misc, unu
 
     def __init__(self, data: Any) -> None:
         super().__init__()
-        self._data = _stored(data)
+        self._data = as_stored(data)
         self._columns: dict[tuple[Any, str], Column] = {
             (self._data._types.key_of(column), column.name): column
             for column in self._data.snapshot.schema.columns
@@ -109,7 +98,7 @@ class FeatureStore(torch_geometric.data.FeatureStore):  # type: ignore[misc, unu
             getattr(attr.index, "is_cuda", False)
             and attr.index.dtype == torch.long
             and attr.index.ndim == 1
-            and not self._data.snapshot._is_remote
+            and not self._data.snapshot._origin.is_remote
         ):
             out = attr.index.new_empty(
                 (len(attr.index), *column.shape), dtype=getattr(torch, column.dtype)
@@ -140,7 +129,7 @@ class GraphStore(torch_geometric.data.GraphStore):  # type: ignore[misc, unused-
 
     def __init__(self, data: Any) -> None:
         super().__init__()
-        self._data = _stored(data)
+        self._data = as_stored(data)
 
     def get_all_edge_attrs(self) -> list[EdgeAttr]:
         """One for each edge type, in the COO layout."""

@@ -12,7 +12,8 @@ import torch.distributed
 
 from .._database import Database
 from .._errors import InvalidArgumentError, NotFoundError
-from .._options import OpenOptions, PathLike
+from .._keywords import PathLike
+from .._options import OpenOptions
 from .._schema import Column, EdgeType
 from .._snapshot import Snapshot
 
@@ -62,6 +63,8 @@ class Types:
     def find_edge(self, name: object) -> EdgeKey:
         """Also takes a relation alone, or the two ends."""
         name = tuple(name) if isinstance(name, list) else name
+        if isinstance(name, tuple) and name in self.edges:
+            return name
         found = [
             key
             for key in self.edges
@@ -85,15 +88,9 @@ class _Store:
     """The vertices or the edges of one type. An attribute reads a whole column, and keeps it."""
 
     def __init__(self, snapshot: Snapshot, device: torch.device, *types: str | EdgeType) -> None:
-        names = [type if isinstance(type, str) else type.name for type in types]
-        vars(self).update(
-            snapshot=snapshot,
-            device=device,
-            _owners=types,
-            _columns={
-                column.name: column for column in snapshot.schema.columns if column.type in names
-            },
-        )
+        names = {type if isinstance(type, str) else type.name for type in types}
+        columns = {one.name: one for one in snapshot.schema.columns if one.type in names}
+        vars(self).update(snapshot=snapshot, device=device, _owners=types, _columns=columns)
 
     snapshot: Snapshot
     device: torch.device
@@ -271,3 +268,7 @@ def load(
     snapshot = first or store.snapshot(key[0])
     torch.distributed.barrier()  # Rank 0 holds it until all do.
     return StoredData(snapshot)
+
+
+def as_stored(data: Any) -> StoredData:
+    return data if isinstance(data, StoredData) else load(data)

@@ -53,10 +53,6 @@ def store_for_now(
         shutil.rmtree(folder)
         raise
     weakref.finalize(snapshot, _remove, folder, os.getpid())
-    devices = [
-        v.device
-        for store in data.stores
-        for v in store.values()
-        if torch.is_tensor(v) and v.is_cuda
-    ]
+    values = (value for store in data.stores for value in store.values())
+    devices = [value.device for value in values if torch.is_tensor(value) and value.is_cuda]
     return StoredData(snapshot, devices[0] if devices else "cpu"), constants

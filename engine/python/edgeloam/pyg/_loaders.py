@@ -102,19 +102,16 @@ class _Loader(abc.ABC):
             rank=rank,
             ranks=self._ranks,
         )
-        if self.num_workers == 0 or self.data.device.type != "cpu":
-            return map(self._finished, epoch)
+        has_work = self.transform or self._options.get("pin_memory")
+        if self.num_workers == 0 or self.data.device.type != "cpu" or not has_work:
+            return map(self._finished, epoch)  # Threads would only hold more batches.
         return self._finished_ahead(epoch)
 
     def _agreed(self, seed: int) -> int:
         """Rank 0's seed, once all are known to have the same epoch to share."""
         views: list[Any] = [None] * self._ranks
-        own = (
-            self.data.snapshot.commit_number,
-            self.data.num_edges,
-            len(self.dataset),
-            self.batch_size,
-        )
+        commit = self.data.snapshot.commit_number
+        own = (commit, self.data.num_edges, len(self.dataset), self.batch_size)
         torch.distributed.all_gather_object(views, (own, seed))
         if any(other != own for other, _ in views):
             raise InvalidArgumentError(
@@ -136,9 +133,6 @@ class _Loader(abc.ABC):
         return data.pin_memory() if pins and hasattr(data, "pin_memory") else data
 
     def _finished_ahead(self, epoch: Epoch) -> Iterator[Any]:
-        if not self.transform and not self._options.get("pin_memory"):
-            yield from map(self._finished, epoch)  # Threads would only hold more batches.
-            return
         most = self.num_workers * (self._options.get("prefetch_factor") or 2)
         ahead: deque[Future[Any]] = deque()
         with ThreadPoolExecutor(self.num_workers, "edgeloam") as workers:
@@ -171,15 +165,7 @@ class NeighborLoader(_Loader):
         super().__init__(transform, options)
         modes = (replace, subgraph_type, disjoint, temporal_strategy, time_attr, weight_attr)
         self._sampling = Sampling(data, num_neighbors, *modes, options.get("columns"))
-        name, nodes = None, input_nodes
-        if isinstance(input_nodes, str):
-            name, nodes = input_nodes, None
-        elif (
-            isinstance(input_nodes, tuple | list)
-            and len(input_nodes) == 2
-            and isinstance(input_nodes[0], str)
-        ):
-            name, nodes = input_nodes
+        name, nodes = _split_type(input_nodes, lambda value: isinstance(value, str))
         self._type = self.data._types.find_node(name)
         snapshot, type = self.data.snapshot, self.data._types.nodes[self._type]
         if nodes is None:
@@ -231,7 +217,7 @@ class LinkNeighborLoader(_Loader):
         modes = (replace, subgraph_type, disjoint, temporal_strategy, time_attr, weight_attr)
         self._sampling = Sampling(data, num_neighbors, *modes, options.get("columns"))
         self._exclude_links = exclude_links
-        name, ends = _typed_links(edge_label_index)
+        name, ends = _split_type(edge_label_index, _is_edge_type)
         self._type = self.data._types.find_edge(name)
         if ends is None:
             ends = self.data.snapshot.edge_index(self.data._types.edges[self._type].name)
@@ -262,16 +248,13 @@ class LinkNeighborLoader(_Loader):
         fields.add_links(self._type, self._labels, self._times, self.neg_sampling)
 
 
-def _typed_links(given: Any) -> tuple[Any, Any]:
-    """The edge type and the links, of which either may be left out."""
+def _is_edge_type(value: Any) -> bool:
+    parts = value if isinstance(value, tuple | list) else [value]
+    return len(parts) > 0 and all(isinstance(part, str) for part in parts)
 
-    def is_type(value: Any) -> bool:
-        return isinstance(value, str) or (
-            isinstance(value, tuple | list)
-            and len(value) > 0
-            and all(isinstance(part, str) for part in value)
-        )
 
+def _split_type(given: Any, is_type: Callable[[Any], bool]) -> tuple[Any, Any]:
+    """The type and the inputs, of which either may be left out."""
     if is_type(given):
         return given, None
     if isinstance(given, tuple | list) and len(given) == 2 and is_type(given[0]):

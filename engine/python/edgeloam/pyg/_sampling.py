@@ -13,7 +13,7 @@ from .._arrays import Integers, integers
 from .._batches import Epoch
 from .._errors import InvalidArgumentError, NotFoundError
 from .._options import Fanouts
-from ._data import EdgeKey, NodeKey, StoredData, load
+from ._data import EdgeKey, NodeKey, StoredData, as_stored
 from ._in_memory import Constants, store_for_now
 
 
@@ -60,7 +60,7 @@ class Sampling:
         self.constants: Constants = {}
         if isinstance(data, Data | HeteroData):
             data, self.constants = store_for_now(data, weight_attr, time_attr)
-        self.data = data if isinstance(data, StoredData) else load(data)
+        self.data = as_stored(data)
         self.fanouts = _fanouts(self.data, num_neighbors)
         self.subgraph_type: str = SubgraphType(subgraph_type).value
         self.time_attr = time_attr
@@ -106,15 +106,7 @@ class Sampling:
                     f"{self.time_attr!r} is a time of edges, so the seeds need input_time"
                 )
             times = snapshot.gather(self.time_attr, nodes, type).reshape(-1)
-        return snapshot.sample_epoch(
-            nodes,
-            self.fanouts,
-            type,
-            times=self._stored(times),
-            **self._options,
-            **self._device(),
-            **batching,
-        )
+        return snapshot.sample_epoch(nodes, self.fanouts, type, **self._keywords(times), **batching)
 
     def of_links(
         self,
@@ -133,31 +125,20 @@ class Sampling:
                 "source_weights": negatives.src_weight,
                 "target_weights": negatives.dst_weight,
             }
-        return self.data.snapshot.sample_links(
-            ends[0],
-            ends[1],
-            self.fanouts,
-            self.data._types.edges[key].name,
-            times=self._stored(times),
-            **self._options,
-            **self._device(),
-            **batching,
-        )
+        type, options = self.data._types.edges[key].name, self._keywords(times) | batching
+        return self.data.snapshot.sample_links(ends[0], ends[1], self.fanouts, type, **options)
 
-    def _stored(self, times: Any) -> Integers | None:
-        """From the unit that was imported."""
-        if times is None:
-            return None
-        scale = 10**self.data.snapshot.schema.time_digits
-        limit = np.iinfo(np.int64).max // scale
-        return np.asarray(integers(times, "times").clip(-limit, limit) * scale)
-
-    def _device(self) -> dict[str, Any]:
-        device = self.data.device
-        if device.type == "cpu" or self.data.snapshot._is_remote:
-            return {}
-        stream = torch.cuda.current_stream(device).cuda_stream
-        return {"device": str(device), "stream": stream, "keep_on_gpu": True}
+    def _keywords(self, times: Any) -> dict[str, Any]:
+        """The options of one epoch. The times are in the unit that was imported."""
+        options, device, snapshot = dict(self._options), self.data.device, self.data.snapshot
+        if times is not None:
+            scale = 10**snapshot.schema.time_digits
+            limit = np.iinfo(np.int64).max // scale
+            options["times"] = integers(times, "times").clip(-limit, limit) * scale
+        if device.type != "cpu" and not snapshot._origin.is_remote:
+            stream = torch.cuda.current_stream(device).cuda_stream
+            options |= {"device": str(device), "stream": stream, "keep_on_gpu": True}
+        return options
 
 
 def draw_seed(generator: torch.Generator | None = None) -> int:

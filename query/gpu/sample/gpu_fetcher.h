@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "query/gpu/cache/gpu_lock.h"
+#include "query/sample/attach/attachments.h"
+
+namespace edgeloam::query {
+
+/// Samples a wave whenever its reader has had the last one. It pins what it reads until its end.
+std::unique_ptr<Fetcher> gpu_fetcher(GpuCaches& caches, const SampleJob& job);
+
+}  // namespace edgeloam::query

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "query/gpu/sample/hop_sampler.h"
+
+namespace edgeloam::query {
+
+/// Sends each request to the shard that owns its vertex. Requests and draws are on the first.
+class ShardedSampler {
+ public:
+  /// The graph and the rule must outlive it.
+  ShardedSampler(Shards shards, const storage::Graph& graph, const SampleRule& rule)
+      : shards_(shards.begin(), shards.end()), graph_(graph), rule_(rule) {}
+
+  const GpuContext& gpu() const { return shards_[0]->gpu; }
+  /// The first request pins the lists, and uploads those that are missing. Throws kOutOfMemory.
+  /// `check_total` is told the number of draws before their memory is taken, and may throw.
+  HopDraws draw(const DeviceArray<HopRequest>& requests,
+                const std::function<void(std::uint64_t)>& check_total);
+
+ private:
+  void place_lists();
+
+  std::vector<PartitionCache*> shards_;
+  const storage::Graph& graph_;
+  const SampleRule& rule_;
+  std::vector<HopSampler> samplers_;
+  DeviceArray<Vertex> shard_starts_;
+  DeviceArray<Vertex> own_starts_;  // by edge type
+};
+
+}  // namespace edgeloam::query

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <edgeloam/sample.h>
+
+#include <string>
+
+#include "storage/base/mapping.h"
+
+namespace edgeloam::query {
+
+/// A batch's edges in 32-bit words, as they are built and as they travel.
+struct PackedEdges {
+  std::string neighbors;
+  std::string expanded;  ///< Each once,
+  std::string counts;    ///< and how many edges it has.
+};
+
+/// A subgraph on its way out. A server would only narrow again what a Subgraph widens, so where it
+/// can, a job that is served leaves the edges packed, and the subgraph's own empty.
+struct Batch : Subgraph {
+  Batch() = default;
+  Batch(Batch&&) = default;
+  Batch& operator=(Batch&&) = default;
+  ~Batch() {
+    if (!is_scarce) return;
+    discard(vertices, neighbors, expanded, edge_ids, seed_of, packed.neighbors, packed.expanded,
+            packed.counts);
+    for (Rows& rows : columns) discard(rows.bytes);
+  }
+
+  PackedEdges packed;
+  bool is_scarce = false;  ///< As in BatchLimit.
+};
+
+/// Who a job's batches are for.
+struct Delivery {
+  bool served = false;  ///< To a server, which copies each once more.
+  /// If given, all the seeds are one batch of that number, even if there are none.
+  std::optional<std::int64_t> only_batch{};
+};
+
+}  // namespace edgeloam::query

@@ -1,0 +1,67 @@
+#include "query/sample/job/batch_seeds.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "query/sample/job/negatives.h"
+
+namespace edgeloam::query {
+namespace {
+
+std::vector<Exclusion> exclusions_of(const SampleJob& job, std::span<const std::int64_t> positions,
+                                     bool forward, bool reverse) {
+  const bool out = job.options().direction == Direction::kOut;
+  std::vector<Exclusion> excluded;
+  for (const std::int64_t position : positions) {
+    if (out ? forward : reverse)
+      excluded.emplace_back(job.seeds()[position], job.targets()[position]);
+    if (out ? reverse : forward)
+      excluded.emplace_back(job.targets()[position], job.seeds()[position]);
+  }
+  std::ranges::sort(excluded);
+  return excluded;
+}
+
+}  // namespace
+
+BatchSeeds::BatchSeeds(const SampleJob& job, std::size_t batch, storage::ListScanner& scanner)
+    : positions(job.positions(batch)) {
+  // The ends of links are one seed for each vertex, unless their subgraphs are disjoint.
+  const bool merges = job.links() && !job.options().disjoint;
+  std::unordered_map<Vertex, std::uint32_t> places;
+  const auto add = [&](int type, Vertex index, std::int64_t position) {
+    const Vertex vertex = job.rule().type_starts[type] + index;
+    const auto place = static_cast<std::uint32_t>(vertices.size());
+    if (merges && !places.emplace(vertex, place).second) return places[vertex];
+    vertices.push_back(vertex);
+    if (!job.times().empty()) times.push_back(job.times()[position]);
+    return place;
+  };
+  for (const std::int64_t position : positions)
+    link_sources.push_back(add(job.seed_type(), job.seeds()[position], position));
+  if (!job.links()) {
+    link_sources = {};
+    return;
+  }
+
+  const int target_type = job.graph().edges(job.links()->edge_type).target_type;
+  for (const std::int64_t position : positions)
+    link_targets.push_back(add(target_type, job.targets()[position], position));
+  for (const auto [link, source, target] : draw_negatives(job, batch, positions, scanner)) {
+    link_sources.push_back(source == storage::kNoVertex
+                               ? link_sources[link]
+                               : add(job.seed_type(), source, positions[link]));
+    link_targets.push_back(add(target_type, target, positions[link]));
+  }
+  if (!job.links()->exclude) return;
+  const int type = job.links()->edge_type;
+  if (job.links_exclude_by_time()) {
+    for (Time& time : times) time -= time != INT64_MIN ? 1 : 0;
+    return;
+  }
+  excluded[type] = exclusions_of(job, positions, true, job.seed_type() == target_type);
+  if (const auto mirror = mirror_type(job.graph().schema(), type))
+    excluded[*mirror] = exclusions_of(job, positions, job.seed_type() == target_type, true);
+}
+
+}  // namespace edgeloam::query

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <vector>
+
+#include "query/sample/job/sample_job.h"
+#include "storage/read/list_scanner.h"
+
+namespace edgeloam::query {
+
+/// Where one batch starts: its seeds, or the ends of its links and of their negatives.
+struct BatchSeeds {
+  /// The scanner reads the sources' lists, for negatives.
+  BatchSeeds(const SampleJob& job, std::size_t batch, storage::ListScanner& scanner);
+  BatchSeeds() = default;
+
+  std::vector<std::int64_t> positions;
+  std::vector<Vertex> vertices;             ///< In the range that all types share.
+  std::vector<Time> times;                  ///< Parallel, or empty.
+  std::vector<std::uint32_t> link_sources;  ///< Places in `vertices`, as are the next.
+  std::vector<std::uint32_t> link_targets;
+  std::map<int, std::vector<Exclusion>> excluded;  ///< By edge type, sorted.
+};
+
+}  // namespace edgeloam::query

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <edgeloam/sample.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "query/common/draw.h"
+#include "storage/graph/graph.h"
+
+namespace edgeloam::query {
+
+using storage::Vertex;
+
+/// A vertex, and a neighbor that it may not draw.
+using Exclusion = std::pair<Vertex, Vertex>;
+
+/// How a sample follows one edge type. In a batch, the indices of all types share one range.
+struct Route {
+  bool draws() const;
+
+  int edge_type;
+  storage::LiveAdjacency lists;
+  storage::EdgeColumns columns;
+  int own_type;
+  int neighbor_type;
+  int reverse_type = 0;  ///< The edge type that takes its reverses, in a bidirectional subgraph.
+  std::vector<Selection> selections{};  ///< By hop.
+  bool weighted = false;
+  bool by_edge_time = false;
+  const storage::Table* neighbor_times = nullptr;
+  ValueType neighbor_time_type = ValueType::kInt64;
+  int time_digits = 0;                ///< Of a Time; those in the column have none.
+  std::vector<Exclusion> excluded{};  ///< Sorted.
+  /// The EdgeArrays that drawing reads.
+  unsigned arrays = storage::EdgeArrays::kNeighbors;
+};
+
+/// A column whose rows come with each batch.
+struct Attachment {
+  int column;
+  bool seeds_only;
+};
+
+/// Checked options, with their names looked up. The graph must outlive it.
+struct SampleRule {
+  /// Throws kInvalidArgument for a bad option, and kNotFound for an unknown name or vertex.
+  SampleRule(const storage::Graph& graph, SampleOptions its_options, bool seeds_have_times);
+
+  StreamKey stream_key(Purpose purpose, std::int64_t batch, std::size_t hop = 0,
+                       int edge_type = 0) const;
+
+  /// A device lists the options that it implements, so it refuses a new one until it is built. Each
+  /// of these looks for one that is not at its default, and is not listed.
+  std::optional<Diagnostic> option_beyond(std::span<const std::string_view> supported) const;
+  void require_only(std::span<const std::string_view> supported, const Device& device) const;
+
+  SampleOptions options;
+  std::uint64_t options_given = 0;  ///< A bit for each field, as the caller set them.
+  std::size_t hops = 0;
+  std::vector<Vertex> type_starts;
+  std::vector<Route> routes;  ///< By edge type.
+  std::vector<Attachment> attachments;
+  std::vector<std::optional<int>> time_columns;  ///< By vertex type.
+};
+
+/// Another type that stores the reverses of this one: by its name, or the only one between two
+/// vertex types that could.
+std::optional<int> mirror_type(const Schema& schema, int type);
+
+}  // namespace edgeloam::query

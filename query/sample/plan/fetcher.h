@@ -1,0 +1,76 @@
+// The one interface behind which a hop's neighbors are fetched: from memory, from disk, on a
+// SmartSSD or on a GPU. The rest of sampling does not know which.
+//
+// A fetcher is started on a run of batches, and not called for each hop, since a drive, a card and
+// a GPU pay only when one pass serves the hops of many batches.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "query/sample/plan/batch_source.h"
+#include "query/sample/relabel/batch_builder.h"
+#include "storage/runtime/runtime.h"
+
+namespace edgeloam::query {
+
+/// What a thread needs to advance a batch.
+struct BatchTools {
+  std::unique_ptr<Relabeler> relabeler;
+  storage::ListScanner scanner;
+};
+
+/// How a job spends its reservation. No sample depends on it.
+struct SamplePlan {
+  /// For a fetcher that does not map the lists.
+  BatchTools make_tools(const SampleJob& job) const {
+    return {.relabeler =
+                array_labels ? array_relabeler(job.rule().type_starts.back()) : hash_relabeler(),
+            .scanner = storage::ListScanner(window_bytes)};
+  }
+  unsigned workers() const { return std::max(threads, 1U); }
+
+  Scheduler* scheduler = nullptr;
+  std::uint64_t budget_bytes = 0;  ///< The whole pool's, from which buffers take their sizes.
+  bool columns_mapped = true;
+  /// 0 keeps one batch at a time, and works ahead as little as it can.
+  unsigned threads = 0;
+  /// The batches that are sampled before their rows are read, for the cache to know.
+  unsigned batches_ahead = 0;
+  bool array_labels = false;
+  BatchLimit limit{};
+  std::uint64_t window_bytes = 0;
+  std::uint64_t wave_bytes = 0;  ///< For the batches that wait for their edges.
+  std::uint64_t row_cache_bytes = 0;
+};
+
+/// It serves one job, which must outlive it.
+class Fetcher {
+ public:
+  enum class Style {
+    kBatches,  ///< A thread makes a whole batch, and attaches the columns that are mapped.
+    kWaves,    ///< Many batches wait on the host for each hop.
+    kOffHost,  ///< Batches come whole, with their columns.
+  };
+  /// Of the host's memory, beyond the batches themselves.
+  struct Footprint {
+    std::uint64_t buffer_bytes = 0;
+    double bytes_per_list = 0;
+  };
+
+  virtual ~Fetcher() = default;
+
+  virtual Device device() const { return DeviceKind::kCpu; }
+  virtual Style style() const = 0;
+  /// What it keeps mapped or cached under a budget.
+  virtual std::vector<Cache> caches(std::uint64_t budget_bytes) const = 0;
+  virtual Footprint footprint(const SamplePlan& /*plan*/) { return {}; }
+  /// The plan and this must outlive the source. It may be started again once that is gone.
+  virtual std::unique_ptr<BatchSource> start(const SamplePlan& plan, std::size_t first_batch) = 0;
+  /// Adds what all its sources have read. Safe from any thread.
+  virtual void report(SampleStats& stats) const = 0;
+};
+
+using Fetchers = std::vector<std::unique_ptr<Fetcher>>;
+
+}  // namespace edgeloam::query

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+
+#include "query/sample/plan/fetcher.h"
+#include "query/smartssd/card_set.h"
+
+namespace edgeloam::query {
+
+/// Samples on SmartSSDs, in waves of as many batches as its memory holds, hop by hop, so that a
+/// wave reads each chunk once for a hop.
+std::unique_ptr<Fetcher> card_fetcher(const SampleJob& job, std::unique_ptr<CardSet> cards);
+
+}  // namespace edgeloam::query

@@ -1,0 +1,167 @@
+#include "storage/runtime/scheduler.h"
+
+#include <exception>
+#include <system_error>
+#include <utility>
+
+namespace edgeloam {
+namespace {
+
+thread_local Scheduler* slot_holder = nullptr;  // whose slot this thread has
+
+}  // namespace
+
+Scheduler::~Scheduler() {
+  const std::scoped_lock lock(mutex_);
+  closing_ = true;
+  called_.notify_all();
+}
+
+void Scheduler::dispatch() {
+  const std::size_t queued = queues_[0].size() + queues_[1].size();
+  waiting_ = queued + resuming_;
+  if (resuming_ != 0 && running_ < slots_) slot_freed_.notify_all();
+  for (; calls_ < queued && running_ + resuming_ + calls_ < slots_; ++calls_) {
+    try {
+      if (calls_ == idle_) threads_.emplace_back([this] { work(); });
+    } catch (const std::system_error&) {
+      if (threads_.empty()) throw;
+      return;  // those that it has will do
+    }
+    calls_ == idle_ ? (void)++idle_ : called_.notify_one();
+  }
+}
+
+void Scheduler::work() {
+  slot_holder = this;
+  std::unique_lock lock(mutex_);
+  while (called_.wait(lock, [&] { return calls_ != 0 || closing_; }), !closing_) {
+    --calls_;
+    --idle_;
+    while (running_ + resuming_ < slots_ && !(queues_[0].empty() && queues_[1].empty())) {
+      // Every fourth turn is for the background, so that long calls do not starve an epoch.
+      const bool is_background = queues_[0].empty() || (++turns_ % 4 == 0 && !queues_[1].empty());
+      std::deque<Task>& queue = queues_[is_background ? 1 : 0];
+      const Task task = std::move(queue.front());
+      queue.pop_front();
+      --waiting_;
+      ++running_;
+      ++task.group->running_;
+      lock.unlock();
+      {
+        CallContext::current() = task.group->call_;
+        const CancelScope scope(task.group->token());
+        task.run();
+      }
+      lock.lock();
+      --running_;
+      if (--task.group->running_ == 0) task.group->ended_.notify_all();
+    }
+    ++idle_;
+    dispatch();
+  }
+}
+
+TaskGroup::~TaskGroup() {
+  cancel();
+  while (!join_briefly()) {
+  }
+}
+
+void TaskGroup::run(std::function<void()> task) {
+  const std::scoped_lock lock(scheduler_.mutex_);
+  if (stop_.stop_requested()) return;
+  scheduler_.queues_[static_cast<int>(call_.priority)].push_back({this, std::move(task)});
+  scheduler_.dispatch();
+}
+
+bool TaskGroup::join_briefly() {
+  std::unique_lock lock(scheduler_.mutex_);
+  return ended_.wait_for(lock, kWaitSlice, [&] {
+    scheduler_.waiting_ -= std::erase_if(scheduler_.queues_[static_cast<int>(call_.priority)],
+                                         [&](const auto& task) { return task.group == this; });
+    return running_ == 0;
+  });
+}
+
+Blocking::Blocking() : scheduler_(std::exchange(slot_holder, nullptr)) {
+  if (scheduler_ == nullptr) return;
+  const std::scoped_lock lock(scheduler_->mutex_);
+  --scheduler_->running_;
+  scheduler_->dispatch();
+}
+
+// It goes on with no slot rather than wait for long, since those that have one may wait for it.
+Blocking::~Blocking() {
+  if (scheduler_ == nullptr) return;
+  Scheduler& pool = *(slot_holder = scheduler_);
+  std::unique_lock lock(pool.mutex_);
+  ++pool.resuming_;
+  ++pool.waiting_;
+  pool.slot_freed_.wait_for(lock, 2 * kWaitSlice, [&] { return pool.running_ < pool.slots_; });
+  --pool.resuming_;
+  --pool.waiting_;
+  ++pool.running_;
+}
+
+void Workers::for_each(std::size_t tasks, const Work& work) const {
+  std::atomic<std::size_t> next = 0;
+  at_most(tasks).take_tasks(next, tasks, work);
+}
+
+void Workers::take_tasks(std::atomic<std::size_t>& next, std::size_t tasks,
+                         const Work& work) const {
+  if (count == 1) {
+    for (std::size_t task = next++; task < tasks; task = next++) {
+      check_cancelled();
+      work(task, 0);
+    }
+    return;
+  }
+  std::atomic_flag failed;
+  std::exception_ptr first_error;
+  std::function<void(unsigned)> help;
+  {
+    TaskGroup helpers(*scheduler, CallContext::current());
+    help = [&](unsigned worker) {
+      try {
+        for (std::size_t task = next++; task < tasks; task = next++) {
+          check_cancelled();
+          work(task, worker);
+          if (worker != 0 && scheduler->is_contended() && next < tasks)
+            return helpers.run([&help, worker] { help(worker); });
+        }
+      } catch (...) {
+        if (!failed.test_and_set()) first_error = std::current_exception();
+        helpers.cancel();
+      }
+    };
+    for (unsigned worker = 1; worker < count; ++worker)
+      helpers.run([&help, worker] { help(worker); });
+    {
+      const CancelScope with_helpers(helpers.token());
+      help(0);
+    }
+    while (!helpers.join_briefly()) check_cancelled();
+  }
+  if (first_error) std::rethrow_exception(first_error);
+}
+
+void Workers::for_rounds(std::size_t tasks, const std::function<void(std::size_t)>& work,
+                         const std::function<bool()>& goes_on) const {
+  // Tickets number the tasks of all rounds, and those below `open` may run.
+  constexpr std::size_t kOver = SIZE_MAX / 2;
+  std::atomic<std::size_t> next = 0;
+  std::atomic<std::size_t> open = tasks;
+  std::atomic<std::size_t> finished = 0;
+  at_most(tasks).take_tasks(next, kOver, [&](std::size_t ticket, unsigned /*worker*/) {
+    for (; ticket >= open; std::this_thread::yield()) {
+      check_cancelled();
+      if (next >= kOver) return;
+    }
+    work(ticket % tasks);
+    if (++finished % tasks == 0) goes_on() ? open += tasks : next = kOver;
+  });
+}
+
+}  // namespace edgeloam
