@@ -25,16 +25,16 @@ void require_gpu(const Device& device) {
 
 }  // namespace
 
-Executor::Executor(Runtime runtime, std::uint64_t gpu_cache_bytes, CardOptions card_options,
-                   NoticeHandler on_notice)
+Executor::Executor(Runtime runtime, Options options)
     : runtime_(std::move(runtime)),
-      gpu_cache_bytes_(gpu_cache_bytes),
-      card_options_(std::move(card_options)),
-      on_notice_(std::move(on_notice)),
+      options_(std::move(options)),
+      rows_{.scratch_folder = options_.scratch_folder,
+            .scratch_bytes = options_.scratch_bytes,
+            .on_notice = options_.on_notice},
       hot_pages_(std::make_shared<storage::HotPages>(hot_page_bytes(runtime_.memory().limit()))) {}
 
 void Executor::notify(const Diagnostic& text) const {
-  if (on_notice_) on_notice_(text);
+  if (options_.on_notice) options_.on_notice(text);
 }
 
 // The fastest first. Cards need more memory than the CPU, so `auto` has that behind them.
@@ -44,7 +44,7 @@ Fetchers Executor::fetchers_for(const SampleJob& job) {
   if (kind == DeviceKind::kGpu) {
     check_gpu_modes(job);
     fetchers.push_back(gpus().fetcher(job));
-  } else if (auto cards = cards_for(job, card_options_, runtime_,
+  } else if (auto cards = cards_for(job, options_.cards, runtime_,
                                     [this](const Diagnostic& text) { notify(text); })) {
     fetchers.push_back(card_fetcher(job, std::move(cards)));
   }
@@ -56,14 +56,21 @@ Fetchers Executor::fetchers_for(const SampleJob& job) {
 }
 
 std::unique_ptr<BatchSource> Executor::sample(const SampleJob& job) {
-  return std::make_unique<Sampler>(job, runtime_, fetchers_for(job), row_counters_);
+  return std::make_unique<Sampler>(job, runtime_, fetchers_for(job), rows_);
+}
+
+void Executor::gather(const storage::Graph& graph, int column, std::span<const Index> rows,
+                      std::span<std::byte> into) {
+  check_buffer(graph.schema().columns[column], rows.size(), into.size());
+  gather_on_host(graph, column, RowCopier(graph.table(column).format()), rows, into, runtime_,
+                 *rows_.shelf);
 }
 
 void Executor::gather(const storage::Graph& graph, int column, GpuSpan<const Index> rows,
                       GpuSpan<std::byte> into, const Device& device) {
   require_gpu(device);
   check_buffer(graph.schema().columns[column], rows.size, into.size);
-  gpus().gather(graph, column, rows, into.data, device);
+  gpus().gather(graph, column, rows, into.data, device, *rows_.shelf);
 }
 
 GpuHop Executor::sample_hop(const storage::Graph& graph, const HopJob& job,
@@ -127,7 +134,7 @@ PageRankResult Executor::rank_on_gpu(const storage::Graph& graph, const RankJob&
 
 Gpus& Executor::gpus() {
   const std::scoped_lock lock(gpus_mutex_);
-  if (!gpus_) gpus_ = open_gpus(runtime_, gpu_cache_bytes_);
+  if (!gpus_) gpus_ = open_gpus(runtime_, options_.gpu_cache_bytes);
   return *gpus_;
 }
 
@@ -140,7 +147,7 @@ GpuStats Executor::gpu_stats() {
 
 std::vector<CacheStats> Executor::cache_stats() {
   const storage::CacheCounters& pages = hot_pages_->counters;
-  const storage::CacheCounters& rows = row_counters_;
+  const storage::CacheCounters& rows = rows_.shelf->counters;
   const GpuStats gpu = gpu_stats();
   return {{.name = "pages", .hits = pages.hits, .misses = pages.misses},
           {.name = "rows", .hits = rows.hits, .misses = rows.misses},

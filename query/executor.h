@@ -20,13 +20,20 @@ namespace edgeloam::query {
 /// Safe from many threads.
 class Executor {
  public:
-  Executor(Runtime runtime, std::uint64_t gpu_cache_bytes, CardOptions card_options,
-           NoticeHandler on_notice);
+  /// As in OpenOptions.
+  struct Options {
+    std::uint64_t gpu_cache_bytes = 0;
+    CardOptions cards{};
+    std::optional<storage::Location> scratch_folder{};
+    std::uint64_t scratch_bytes = 0;
+    NoticeHandler on_notice{};
+  };
+
+  Executor(Runtime runtime, Options options);
 
   /// Another with the same options. It takes no lock.
   std::shared_ptr<Executor> with_empty_caches() const {
-    return std::make_shared<Executor>(Runtime(runtime_.resources()), gpu_cache_bytes_,
-                                      card_options_, on_notice_);
+    return std::make_shared<Executor>(Runtime(runtime_.resources()), options_);
   }
 
   const Runtime& runtime() const { return runtime_; }
@@ -37,6 +44,8 @@ class Executor {
 
   PageRankResult pagerank(const storage::Graph& graph, const PageRankOptions& options);
 
+  void gather(const storage::Graph& graph, int column, std::span<const Index> rows,
+              std::span<std::byte> into);
   void gather(const storage::Graph& graph, int column, GpuSpan<const Index> rows,
               GpuSpan<std::byte> into, const Device& device);
 
@@ -52,13 +61,11 @@ class Executor {
   void notify(const Diagnostic& text) const;
 
   const Runtime runtime_;
-  std::uint64_t gpu_cache_bytes_;
-  CardOptions card_options_;
-  NoticeHandler on_notice_;
+  const Options options_;
+  const RowResources rows_;
   const std::shared_ptr<Workspaces> workspaces_ = std::make_shared<Workspaces>();
   const std::shared_ptr<storage::HotPages> hot_pages_;
   const std::shared_ptr<CoreTileCache> core_tiles_ = std::make_shared<CoreTileCache>();
-  storage::CacheCounters row_counters_;
 
   std::mutex gpus_mutex_;
   std::unique_ptr<Gpus> gpus_;  // null until one is asked for

@@ -2,19 +2,21 @@
 
 #include <utility>
 
+#include "query/sample/attach/attachments.h"
 #include "query/sample/plan/planner.h"
+#include "storage/base/fail.h"
 
 namespace edgeloam::query {
 
 constexpr std::chrono::seconds kSettlingTime{10};
 
 Sampler::Sampler(const SampleJob& job, const Runtime& runtime, Fetchers fetchers,
-                 storage::CacheCounters& row_counters)
+                 const RowResources& resources)
     : job_(job),
       runtime_(runtime),
       fetchers_(std::move(fetchers)),
       fetcher_(fetchers_[0].get()),
-      rows_{.counters = row_counters} {
+      resources_(resources) {
   if (job.memory_bytes() > 64 << 10) {
     seeds_ = runtime.memory().reserve("holding these seeds", {.least = job.memory_bytes()});
     if (!job.delivery().only_batch) seeds_.settle();
@@ -22,22 +24,37 @@ Sampler::Sampler(const SampleJob& job, const Runtime& runtime, Fetchers fetchers
   if (job.batch_count() > 0) start();
 }
 
-void Sampler::start() {
+void Sampler::start(std::optional<Batch> first) {
   Fetcher& fetcher =
-      plan_sampling(job_, runtime_, fetchers_, overflowed_,
+      plan_sampling(job_, runtime_, fetchers_, *resources_.shelf, lessons_,
                     {.elastic = !job_.delivery().only_batch, .ceiling = ceiling_}, memory_, plan_);
   fetcher_ = &fetcher;
   granted_ = memory_.bytes_with_caches();
   started_ = std::chrono::steady_clock::now();
-  source_ = fetcher.start(plan_, delivered_);
-  const bool attaches = fetcher.style() == Fetcher::Style::kOffHost ||
-                        (fetcher.style() == Fetcher::Style::kBatches && plan_.columns_mapped);
-  if (!attaches && has_attachments(job_))
-    source_ = attaching_source(job_, plan_, delivered_, rows_, std::move(source_));
+  if (!plan_.rows.is_staged) first.reset();  // it has no rows
+  source_ = fetcher.start(plan_, delivered_ + (first ? 1 : 0));
+  if (plan_.rows.is_staged && !plan_.is_probe) {
+    source_ = staged_source(job_, plan_, runtime_, resources_, traffic_,
+                            job_.batch_count() - delivered_, std::move(first), std::move(source_));
+  }
+}
+
+void Sampler::probe() {
+  Batch first;
+  source_->next(first);
+  stop();
+  lessons_.seen = {.rows = static_cast<double>(first.vertices.size()),
+                   .edges = static_cast<double>(first.neighbors.size() +
+                                                first.packed.neighbors.size() / sizeof(Vertex))};
+  lessons_.headroom = 1.08;
+  start(std::move(first));
 }
 
 void Sampler::stop() {
-  if (memory_.resume()) source_.reset();
+  if (memory_.resume()) {
+    source_.reset();
+    std::exchange(to_upload_, {});
+  }
   memory_ = {};
 }
 
@@ -57,8 +74,8 @@ bool Sampler::could_grow() {
   return runtime_.memory().has_room_for({.least = granted_});
 }
 
-template <class Result>
-void Sampler::take(void (BatchSource::*next_of)(Result&), Result& batch) {
+template <class Result, class Next>
+void Sampler::take(Result& batch, Next next) {
   bool runs = memory_.resume();
   if (!runs) lower_ceiling();
   if (runs && could_grow()) {
@@ -69,22 +86,81 @@ void Sampler::take(void (BatchSource::*next_of)(Result&), Result& batch) {
   for (;; runs = false) {
     try {
       if (!runs) start();
-      (*source_.*next_of)(batch);
+      next();
       ++delivered_;
       return;
     } catch (const BatchOverflow& overflow) {
       stop();
-      std::exchange(batch, {});
-      overflowed_ = overflow.size;
+      lessons_.seen = overflow.size;
+      lessons_.headroom = 1.25;
+    } catch (const ColumnsOverflow&) {
+      stop();
+      device_lacks_room_ = true;
+      lessons_.rows = Lessons::Rows::kUploaded;
+    } catch (const DamageAhead&) {
+      stop();
+      lessons_.has_sound_columns = false;
+    } catch (const storage::ScratchFailure& failure) {
+      stop();
+      lessons_.has_scratch = false;
+      if (resources_.on_notice) {
+        resources_.on_notice(
+            diagnostic("this epoch reads its rows more slowly, since {}; {} chooses another place",
+                       failure.cause, option_named("scratch_folder")));
+      }
     } catch (...) {
       stop();
       throw;
     }
+    std::exchange(batch, {});
   }
 }
 
-void Sampler::next(Batch& batch) { take(&BatchSource::next, batch); }
-void Sampler::next_on_gpu(GpuSubgraph& batch) { take(&BatchSource::next_on_gpu, batch); }
+// Only the call tells where a device's batches are wanted.
+void Sampler::send_rows(Lessons::Rows where) {
+  if (fetcher_->style() == Fetcher::Style::kOffHost && job_.has_attachments() &&
+      std::exchange(lessons_.rows, where) != where) {
+    stop();
+    start();
+  }
+  if (plan_.is_probe) probe();
+}
+
+void Sampler::next(Batch& batch) {
+  take(batch, [&] {
+    send_rows(Lessons::Rows::kToHost);
+    source_->next(batch);
+  });
+  count_rows(batch, batch);
+}
+
+void Sampler::next_on_gpu(GpuSubgraph& batch) {
+  take(batch, [&] {
+    send_rows(device_lacks_room_ ? Lessons::Rows::kUploaded : Lessons::Rows::kStayOnDevice);
+    if (!device_lacks_room_) return source_->next_on_gpu(batch);
+    source_->next(to_upload_);
+    fetcher_->upload(to_upload_, batch);
+  });
+  count_rows(batch.host, to_upload_);
+}
+
+void Sampler::count_rows(const Subgraph& subgraph, const Batch& counted) {
+  const std::uint64_t packed = plan_.rows.is_staged ? counted.rows_from_packs : 0;
+  const std::uint64_t direct = plan_.rows.is_staged ? counted.rows_read_directly : 0;
+  std::uint64_t all = 0;
+  std::uint64_t unmapped = 0;
+  for (std::size_t i = 0; i < job_.rule().attachments.size(); ++i) {
+    const std::size_t count = rows_attached(job_, job_.rule().attachments[i], subgraph).second;
+    all += count;
+    unmapped += plan_.rows.is_staged && !plan_.rows.columns[i].is_mapped ? count : 0;
+  }
+  rows_.from_memory += all - packed - direct;
+  rows_.from_packs += packed;
+  rows_.read_directly += direct;
+  if (unmapped == 0) return;
+  resources_.shelf->counters.hits += unmapped - packed - direct;
+  resources_.shelf->counters.misses += packed + direct;
+}
 
 void Sampler::rest(const std::function<void()>& release) {
   if (delivered_ == job_.batch_count()) {
@@ -93,13 +169,19 @@ void Sampler::rest(const std::function<void()>& release) {
   }
   memory_.park([this, release] {
     source_.reset();
+    std::exchange(to_upload_, {});
     if (release) release();
   });
 }
 
 void Sampler::report(SampleStats& stats) const {
   stats.device = fetcher_->device();
-  stats.bytes_read += rows_.bytes_read;
+  stats.rows = rows_;
+  stats.rows.sweeps = traffic_.sweeps;
+  stats.rows.column_bytes_read = traffic_.column_bytes_read;
+  stats.rows.scratch_bytes_written = traffic_.scratch_bytes_written;
+  stats.rows.scratch_bytes_read = traffic_.scratch_bytes_read;
+  stats.bytes_read += stats.rows.column_bytes_read;
   for (const auto& fetcher : fetchers_) fetcher->report(stats);
 }
 

@@ -3,7 +3,7 @@
 #include <chrono>
 #include <optional>
 
-#include "query/sample/attach/attachments.h"
+#include "query/sample/attach/staged_source.h"
 #include "query/sample/plan/fetcher.h"
 
 namespace edgeloam::query {
@@ -11,13 +11,13 @@ namespace edgeloam::query {
 /// Runs a job on the first of its fetchers that the memory pool has room for.
 ///
 /// A batch depends only on its number, so all that is made ahead can be dropped at any time and
-/// made again. That is how an epoch gives memory to others while it rests, and how it turns to a
-/// leaner fetcher for a batch that cannot grow.
+/// made again. That is how an epoch gives memory to others while it rests, how it turns to a leaner
+/// fetcher for a batch that cannot grow, and how it goes on when its scratch file fails.
 class Sampler : public BatchSource {
  public:
   /// What it is given must outlive it.
   Sampler(const SampleJob& job, const Runtime& runtime, Fetchers fetchers,
-          storage::CacheCounters& row_counters);
+          const RowResources& resources);
   ~Sampler() override { stop(); }
 
   void next(Batch& batch) override;
@@ -26,9 +26,12 @@ class Sampler : public BatchSource {
   void report(SampleStats& stats) const override;
 
  private:
-  template <class Result>
-  void take(void (BatchSource::*next_of)(Result&), Result& batch);
-  void start();
+  template <class Result, class Next>
+  void take(Result& batch, Next next);
+  void start(std::optional<Batch> first = {});
+  void probe();
+  void send_rows(Lessons::Rows where);
+  void count_rows(const Subgraph& subgraph, const Batch& counted);
   void stop();
   void lower_ceiling();
   bool could_grow();
@@ -36,10 +39,13 @@ class Sampler : public BatchSource {
   const SampleJob& job_;
   const Runtime& runtime_;
   const Fetchers fetchers_;
-  const Fetcher* fetcher_;  // the one that ran last
-  RowTraffic rows_;
+  Fetcher* fetcher_;  // the one that ran last
+  const RowResources& resources_;
+  RowTraffic traffic_;
+  RowStats rows_;  // but for what the traffic counts
   std::size_t delivered_ = 0;
-  std::optional<BatchSize> overflowed_;
+  Lessons lessons_;
+  bool device_lacks_room_ = false;  // for the columns
   std::uint64_t granted_ = 0;
   std::uint64_t ceiling_ = UINT64_MAX;
   std::optional<std::chrono::steady_clock::time_point> last_stopped_;
@@ -47,6 +53,7 @@ class Sampler : public BatchSource {
   Reservation seeds_;
   Reservation memory_;
   SamplePlan plan_;
+  Batch to_upload_;
   std::unique_ptr<BatchSource> source_;
 };
 

@@ -16,6 +16,8 @@ set_source_files_properties(${records}.cpp PROPERTIES COMPILE_OPTIONS -w)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
 list(FILTER sources EXCLUDE REGEX "/storage/arrow/[^/]*$")  # a module of its own
 add_library(edgeloam_storage STATIC ${records}.cpp ${sources})
+# Highway includes it again for every instruction set.
+set_source_files_properties(graph/widen.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(edgeloam_storage PUBLIC include ${PROJECT_SOURCE_DIR})
 target_include_directories(edgeloam_storage SYSTEM PUBLIC ${generated})
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)

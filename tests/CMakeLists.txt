@@ -9,6 +9,7 @@ add_executable(edgeloam_tests
   crash/unreliable_disks.cc
   crash/upkeep_test.cc
   engine/real_graphs_test.cc
+  query/cold_rows_test.cc
   query/device_test.cc
   query/distribution_test.cc
   query/draw_test.cc
@@ -39,9 +40,11 @@ add_executable(edgeloam_tests
   storage/edge_list_test.cc
   storage/fixture_test.cc
   storage/handle_test.cc
+  storage/hot_rows_test.cc
   storage/import_test.cc
   storage/log_test.cc
   storage/matrix_market_test.cc
+  storage/narrow_column_test.cc
   storage/ogb_test.cc
   storage/open_test.cc
   storage/published_formats_test.cc

@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "query/gather/gather.h"
 #include "query/gather/row_stream.h"
 #include "query/walk/walks.h"
 
@@ -75,7 +74,7 @@ class LocalGraph final : public GraphBackend {
 
   void gather(int column, std::span<const Index> indices,
               std::span<std::byte> into) const override {
-    query::gather_on_host(*graph_, column, indices, into, executor_->runtime());
+    executor_->gather(*graph_, column, indices, into);
   }
 
   void require_room(std::uint64_t bytes, std::string_view work) const override {
@@ -202,10 +201,14 @@ class LocalGraph final : public GraphBackend {
 }  // namespace
 
 std::shared_ptr<query::Executor> make_executor(const OpenOptions& options) {
-  return std::make_shared<query::Executor>(
-      Runtime(options.resources), options.gpu_cache_bytes,
-      query::CardOptions{.xclbin = options.xclbin, .timeout_seconds = options.card_timeout_seconds},
-      options.on_notice);
+  query::Executor::Options own{
+      .gpu_cache_bytes = options.gpu_cache_bytes,
+      .cards = {.xclbin = options.xclbin, .timeout_seconds = options.card_timeout_seconds},
+      .scratch_bytes = options.scratch_bytes,
+      .on_notice = options.on_notice};
+  if (!options.scratch_folder.empty())
+    own.scratch_folder = storage::Location(options.scratch_folder).held();
+  return std::make_shared<query::Executor>(Runtime(options.resources), std::move(own));
 }
 
 std::shared_ptr<const GraphBackend> local_graph(std::shared_ptr<const storage::Graph> graph,

@@ -26,7 +26,7 @@ OPTIONS = {
     "PageRankOptions": "personalize",
 }
 WHOLE_RESULTS = """ImportSummary RepairReport CompactionSummary FolderInfo StoreInfo CacheStats
-    CallStats ServerStats GpuStats CardStats SampleStats DeviceInfo Hop"""
+    CallStats ServerStats GpuStats CardStats RowStats SampleStats DeviceInfo Hop"""
 RESULTS = dict.fromkeys(WHOLE_RESULTS.split(), "") | {
     "PageRankResult": "scores top",
     "Subgraph": "vertices_per_hop edges_per_hop vertex_type_starts edge_type_starts "

@@ -131,6 +131,8 @@ struct Column {
   5: i32 type
   6: list<i64> shape
   7: bool is_boolean
+  /** How the server keeps the values, if it narrows them. They arrive as value_type. */
+  8: optional string stored_as
 }
 
 struct Schema {
@@ -334,6 +336,8 @@ struct EpochBatch {
   2: i64 bytes_read
   /** The fields of CardStats that are not 0. */
   3: map<string, i64> card_stats
+  /** The same of RowStats. */
+  4: map<string, i64> row_stats
 }
 
 struct WalkRequest {

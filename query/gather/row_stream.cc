@@ -3,11 +3,20 @@
 #include <algorithm>
 #include <utility>
 
+#include "query/gather/column_reader.h"
 #include "storage/base/fail.h"
 #include "storage/read/edge_window.h"
 
 namespace edgeloam::query {
 namespace {
+
+std::size_t stream_buffer_bytes(const storage::Graph& graph, std::span<const int> columns,
+                                const MemoryPool& pool) {
+  std::size_t bytes = storage::window_bytes_within(pool.limit());
+  for (const int column : columns)
+    bytes = std::max(bytes, storage::buffer_bytes_for_row(graph.table(column)));
+  return bytes;
+}
 
 std::vector<int> checked_columns(const storage::Graph& graph, const RowLoaderOptions& options,
                                  MemoryPool& pool, Reservation& memory) {
@@ -34,7 +43,7 @@ std::vector<int> checked_columns(const storage::Graph& graph, const RowLoaderOpt
          UINT32_MAX);
   memory = pool.reserve(
       "a row loader with this buffer",
-      {.least = runs * sizeof(std::uint32_t) + storage::window_bytes_within(pool.limit()) +
+      {.least = runs * sizeof(std::uint32_t) + stream_buffer_bytes(graph, columns, pool) +
                 (2 * buffered + std::min(options.batch_size, rows)) * row_bytes});
   memory.settle();
   return columns;
@@ -50,7 +59,7 @@ RowStream::RowStream(std::shared_ptr<const storage::Graph> graph, const RowLoade
       columns_(checked_columns(*graph_, options, runtime_.memory(), memory_)),
       runs_(graph_->row_count(graph_->schema().columns[columns_[0]]), options.run_rows,
             key(Purpose::kRuns, 0)),
-      reader_(storage::window_bytes_within(runtime_.memory().limit())),
+      buffers_(Workers(), stream_buffer_bytes(*graph_, columns_, runtime_.memory())),
       coming_(std::in_place, runtime_.scheduler(), 0, SIZE_MAX, 1, 1,
               std::bind_front(&RowStream::fill, this)) {}
 
@@ -80,8 +89,10 @@ void RowStream::fill(std::uint64_t number, Buffer& buffer) {
   for (std::size_t i = 0; i < columns_.size(); ++i) {
     const storage::Table& table = graph_->table(columns_[i]);
     std::vector<std::byte>& bytes = buffer.rows.columns[i].bytes;
-    bytes.resize(indices.size() * table.row_bytes());
-    reader_.gather(table, indices, bytes.data(), nullptr);
+    bytes.resize(indices.size() * table.format().delivered_bytes());
+    RowTraffic traffic;
+    ColumnReader(table, RowCopier(table.format()), nullptr, traffic)
+        .gather(storage::HotSet(), indices, bytes, buffers_);
   }
   buffer.order = permutation(indices.size(), Draws(key(Purpose::kRows, number), 0));
 }
@@ -108,7 +119,7 @@ bool RowStream::next(RowBatch& batch) {
     const std::size_t row = current_.order[given_++];
     batch.indices.push_back(current_.rows.indices[row]);
     for (std::size_t i = 0; i < columns_.size(); ++i) {
-      const std::size_t bytes = graph_->table(columns_[i]).row_bytes();
+      const std::size_t bytes = graph_->table(columns_[i]).format().delivered_bytes();
       const std::byte* values = &current_.rows.columns[i].bytes[row * bytes];
       batch.columns[i].bytes.insert(batch.columns[i].bytes.end(), values, values + bytes);
     }

@@ -7,7 +7,7 @@
 
 #include "query/gather/run_order.h"
 #include "storage/graph/graph.h"
-#include "storage/read/table_reader.h"
+#include "storage/read/read_buffers.h"
 #include "storage/runtime/prefetcher.h"
 #include "storage/runtime/runtime.h"
 
@@ -37,7 +37,7 @@ class RowStream {
   Reservation memory_;
   std::vector<int> columns_;
   RunOrder runs_;
-  storage::TableReader reader_;
+  storage::ReadBuffers buffers_;
   bool ended_ = false;
   Buffer current_;
   std::size_t given_ = 0;                     // of that buffer

@@ -1,6 +1,7 @@
 // gpu.h on CUDA's runtime, which is linked statically and needs no driver until it is called.
 #include <string>
 
+#include "query/gather/gather.h"
 #include "query/gpu/cache/gpu_lock.h"
 #include "query/gpu/cache/gpu_table.h"
 #include "query/gpu/gpu.h"
@@ -76,12 +77,31 @@ class CudaGpus : public Gpus {
   }
 
   void gather(const storage::Graph& graph, int column, GpuSpan<const Index> rows, std::byte* into,
-              const Device& device) override {
-    const GpuLock gpus(caches_, device);
-    if (rows.size == 0) return;
-    require_on_gpu(rows.data, gpus.first().gpu, "the indices");
-    require_on_gpu(into, gpus.first().gpu, "the buffer");
-    GpuTable(gpus.first(), graph, column).gather(rows, into);
+              const Device& device, storage::HotRowShelf& shelf) override {
+    std::vector<Index> on_host;
+    {
+      const GpuLock gpus(caches_, device);
+      if (rows.size == 0) return;
+      require_on_gpu(rows.data, gpus.first().gpu, "the indices");
+      require_on_gpu(into, gpus.first().gpu, "the buffer");
+      if (const auto table = GpuTable::if_it_fits(gpus.first(), graph, column))
+        return table->gather(rows, into);
+      gpus.first().gpu.download(rows.data, rows.size, on_host);
+    }
+    MemoryPool& pool = caches_.runtime.memory();
+    const storage::RowFormat& format = graph.table(column).format();
+    const std::size_t step = std::min(rows.size, pool.limit() / 8 / format.stored_bytes() + 1);
+    const Reservation room =
+        pool.reserve("gathering these rows", {.least = step * format.stored_bytes()});
+    const LargeArray<std::byte> buffer(step * format.stored_bytes());
+    for (std::size_t first = 0; first < rows.size; first += step) {
+      const auto part = std::span(on_host).subspan(first, std::min(step, rows.size - first));
+      const auto stored = buffer.span().first(part.size() * format.stored_bytes());
+      gather_on_host(graph, column, RowCopier(format, /*widens=*/false), part, stored,
+                     caches_.runtime, shelf);
+      const GpuLock gpus(caches_, device);
+      upload_rows(gpus.first(), format, stored, into + first * format.delivered_bytes());
+    }
   }
 
   std::uint64_t cache_bytes(const Device& device) override {

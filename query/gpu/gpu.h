@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "query/pagerank/rank_job.h"
-#include "query/sample/attach/attachments.h"
 #include "query/sample/job/one_hop.h"
+#include "query/sample/plan/fetcher.h"
 
 namespace edgeloam::query {
 
@@ -26,8 +26,9 @@ class Gpus {
   virtual std::unique_ptr<Fetcher> fetcher(const SampleJob& job) = 0;
   virtual GpuHop sample_hop(const storage::Graph& graph, const HopJob& job,
                             GpuSpan<const Index> keys) = 0;
+  /// The host gathers from a column that the GPU has no room for, with the shelf's hot rows.
   virtual void gather(const storage::Graph& graph, int column, GpuSpan<const Index> rows,
-                      std::byte* into, const Device& device) = 0;
+                      std::byte* into, const Device& device, storage::HotRowShelf& shelf) = 0;
   /// The budget of all the GPUs that are named. It starts them.
   virtual std::uint64_t cache_bytes(const Device& device) = 0;
   virtual GpuStats stats() = 0;

@@ -32,7 +32,8 @@ Mapping Mapping::of_file(int descriptor, std::size_t offset, std::size_t bytes) 
   void* memory = mmap(nullptr, bytes, PROT_READ, MAP_SHARED, descriptor,
                       static_cast<off_t>(offset - mapping.skipped_));
   if (memory == MAP_FAILED) throw std::system_error(errno, std::generic_category());
-  madvise(memory, bytes, MADV_HUGEPAGE);
+  // Around a small one, that would read megabytes into the page cache.
+  if (bytes >= kMappedPageBytes / 2) madvise(memory, bytes, MADV_HUGEPAGE);
   mapping.memory_ = {static_cast<std::byte*>(memory), Unmap{bytes}};
   return mapping;
 }

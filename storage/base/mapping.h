@@ -1,14 +1,23 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <type_traits>
+
+#include "storage/base/arithmetic.h"
 
 namespace edgeloam {
 
 /// What reading one byte of a mapped file can make resident.
 inline constexpr std::uint64_t kMappedPageBytes = 2 << 20;
+
+/// Rounds a size up to whole huge pages, unless it is far less than one. Drives transfer to those
+/// several times as fast, and random accesses miss the TLB less.
+constexpr std::uint64_t in_huge_pages(std::uint64_t bytes) {
+  return bytes < kMappedPageBytes / 4 ? bytes : round_up(bytes, kMappedPageBytes);
+}
 
 /// Owns a range of address space. Large ones ask for huge pages: our accesses are random, and on
 /// 4 KiB pages nearly each would miss the TLB.

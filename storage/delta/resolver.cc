@@ -204,9 +204,9 @@ class Resolver {
     RowUpdates& updates = commit_.row_updates[number];
     const std::size_t at = updates.values.size();
     updates.rows.push_back(row_of(column, row.id, index));
-    updates.values.resize(at + column.row_bytes());
-    convert_values(row.value_type, row.values, column.value_type,
-                   reinterpret_cast<std::byte*>(&updates.values[at]));
+    const RowFormat format(column);
+    updates.values.resize(at + format.stored_bytes());
+    format.store(row.value_type, row.values, reinterpret_cast<std::byte*>(&updates.values[at]));
   }
 
   void resolve_rows() {

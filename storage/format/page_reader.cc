@@ -1,11 +1,13 @@
 #include "storage/format/page_reader.h"
-#include "storage/runtime/scheduler.h"
 
+#include <fcntl.h>
 #include <liburing.h>
 
 #include <algorithm>
 #include <atomic>
 #include <deque>
+
+#include "storage/runtime/scheduler.h"
 
 namespace edgeloam::storage {
 namespace {
@@ -47,8 +49,7 @@ void add_read(std::vector<PageRead>& reads, const PageRead& read) {
   reads.push_back(read);
 }
 
-// Whatever the ring leaves undone is read the ordinary way, which also names any error.
-void PageReader::read_unchecked(std::span<const PageRead> reads) {
+void PageReader::read_unchecked(std::span<const PageRead> reads, bool for_others) {
   if (reads.empty()) return;
   const Blocking for_the_drive;
   while (!reads.empty()) {
@@ -58,15 +59,28 @@ void PageReader::read_unchecked(std::span<const PageRead> reads) {
     for (const PageRead& read : reads) {
       if (requests.empty() || read.segment != requests.back().left.segment) {
         if (files.size() == kQueueDepth) break;
-        files.emplace_back(read.segment->open()).bypass_page_cache();
+        const File& file = files.emplace_back(read.segment->open());
+        for_others ? file.advise(POSIX_FADV_RANDOM) : (void)file.bypass_page_cache();
       }
       requests.push_back({.file = &files.back(), .left = read});
-      bytes_read_ += read.into.size();
     }
-    if (ring_) read_by_ring(requests);
-    for (const auto& [file, left] : requests) file->read(left.first_page * kPageBytes, left.into);
+    complete(requests);
     reads = reads.subspan(requests.size());
   }
+}
+
+void PageReader::read_unchecked(const File& file, std::span<const PageRead> reads) {
+  std::vector<Request> requests;
+  for (const PageRead& read : reads) requests.push_back({.file = &file, .left = read});
+  const Blocking for_the_drive;
+  complete(requests);
+}
+
+// Whatever the ring leaves undone is read the ordinary way, which also names any error.
+void PageReader::complete(std::span<Request> requests) {
+  for (const Request& request : requests) bytes_read_ += request.left.into.size();
+  if (ring_) read_by_ring(requests);
+  for (const auto& [file, left] : requests) file->read(left.first_page * kPageBytes, left.into);
 }
 
 void PageReader::check(std::span<const PageRead> reads) {

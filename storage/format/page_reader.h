@@ -35,8 +35,10 @@ class PageReader {
   ~PageReader();
 
   /// Returns once each page is in place, or none is being written any more. The pages are still to
-  /// be checked, which another thread may do.
-  void read_unchecked(std::span<const PageRead> reads);
+  /// be checked, which another thread may do. With `for_others`, they stay in the page cache.
+  void read_unchecked(std::span<const PageRead> reads, bool for_others = false);
+  /// The same from a file that is no segment.
+  void read_unchecked(const File& file, std::span<const PageRead> reads);
   static void check(std::span<const PageRead> reads);
   void read(std::span<const PageRead> reads) {
     read_unchecked(reads);
@@ -51,6 +53,7 @@ class PageReader {
     PageRead left;
   };
 
+  void complete(std::span<Request> requests);
   void read_by_ring(std::span<Request> requests);
   void close_ring();
 

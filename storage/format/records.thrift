@@ -109,6 +109,8 @@ struct Column {
   /** How to show a row, as in edgeloam::Column. */
   9: list<i64> shape
   10: bool is_boolean
+  /** The edgeloam::ValueType that the segments and the log hold, where that is not value_type. */
+  11: optional i32 stored_as
 }
 
 /** The changes that one opening of a writer made. */

@@ -26,6 +26,7 @@ class Segment {
 
   std::int64_t id() const { return id_; }
   const Path& path() const { return file_.path(); }
+  Location folder() const { return file_.parent(); }
   std::uint32_t table_checksum() const { return table_checksum_; }
   std::uint64_t pages() const { return pages_; }
   std::uint64_t file_bytes() const { return pages_ * (kPageBytes + sizeof(std::uint32_t)); }

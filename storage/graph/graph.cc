@@ -55,7 +55,8 @@ class Loader {
             .in = adjacency({.edge_type = type, .direction = Direction::kIn})};
   }
 
-  Table table(const records::Column& record, std::size_t row_bytes) {
+  Table table(const records::Column& record, RowFormat format) {
+    const std::size_t row_bytes = format.stored_bytes();
     Table::Pieces pieces;
     std::int64_t left = record.rows;
     for (const records::SegmentFile& segment : record.segments) {
@@ -65,7 +66,7 @@ class Loader {
       pieces.push_back(piece);
       left -= rows;
     }
-    return {std::move(pieces), static_cast<std::uint64_t>(record.segment_rows), row_bytes};
+    return {std::move(pieces), static_cast<std::uint64_t>(record.segment_rows), format};
   }
 
  private:
@@ -134,7 +135,7 @@ Graph::Graph(const Location& store, const CatalogContents& contents, const Graph
   for (int type = 0; type < std::ssize(manifest.edge_types); ++type)
     edge_sets_.push_back(loader.edges(type));
   for (const Column& column : sealed.schema.columns)
-    tables_.push_back(loader.table(manifest.columns[tables_.size()], column.row_bytes()));
+    tables_.push_back(loader.table(manifest.columns[tables_.size()], RowFormat(column)));
   for (const Segment* segment : segments()) sealed.bytes += segment->file_bytes();
   sealed_ = std::make_shared<const Sealed>(std::move(sealed));
 }

@@ -26,6 +26,7 @@ GraphKey::GraphKey(const CatalogContents& contents) : commit_(contents.manifest.
     digest_.add_all(column.name);
     digest_.add_all(column.shape);
     add_numbers(column.value_type, column.width, column.of_edges, column.type, column.is_boolean);
+    if (column.__isset.stored_as) add_numbers(column.stored_as);
   }
   add_numbers(manifest.time_digits);
 }

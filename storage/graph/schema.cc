@@ -12,6 +12,7 @@
 #include "storage/base/fail.h"
 #include "storage/format/id_text.h"
 #include "storage/format/records_types.h"
+#include "storage/graph/row_format.h"
 #include "storage/graph/schema_index.h"
 
 namespace edgeloam {
@@ -82,6 +83,19 @@ void check_column(const Schema& schema, const Column& column) {
   if (column.is_boolean && column.value_type != ValueType::kUint8)
     fail(ErrorCode::kInvalidArgument, "the column {} is boolean, and so of uint8",
          quote(column.name));
+  if (const std::optional<ValueType> narrow = column.stored_as) {
+    if (narrow != ValueType::kFloat16 && narrow != ValueType::kBfloat16 &&
+        narrow != ValueType::kInt8) {
+      fail(ErrorCode::kInvalidArgument,
+           "the column {} can be stored as float16, bfloat16 or int8, but not as {}",
+           quote(column.name), to_string(*narrow));
+    }
+    if (column.value_type != ValueType::kFloat32) {
+      fail(ErrorCode::kInvalidArgument,
+           "the column {} is stored as {}, and so is delivered as float32, not as {}",
+           quote(column.name), to_string(*narrow), to_string(column.value_type));
+    }
+  }
   if (column.of_edges && !schema.edge_types[column.type].has_ids) {
     fail(ErrorCode::kInvalidArgument,
          "an edge column is indexed by edge id, and {} has none: import it with {}",
@@ -240,6 +254,8 @@ Schema schema_of(const records::Manifest& manifest) {
                               .type = column.type,
                               .shape = column.shape,
                               .is_boolean = column.is_boolean});
+    if (column.__isset.stored_as)
+      schema.columns.back().stored_as = static_cast<ValueType>(column.stored_as);
   }
   return schema;
 }
@@ -279,9 +295,10 @@ records::Column column_record(const Column& column, const records::Manifest& man
   record.type = column.type;
   record.shape = column.shape;
   record.is_boolean = column.is_boolean;
+  if (column.stored_as) record.__set_stored_as(static_cast<std::int32_t>(*column.stored_as));
   const std::size_t bytes = std::min<std::size_t>(2 * manifest.partition_bytes, kMaxRowBytes);
   record.segment_rows = static_cast<std::int64_t>(
-      std::bit_floor(std::max<std::size_t>(bytes / column.row_bytes(), 1)));
+      std::bit_floor(std::max<std::size_t>(bytes / RowFormat(column).stored_bytes(), 1)));
   return record;
 }
 

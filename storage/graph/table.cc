@@ -16,13 +16,14 @@ TablePiece::TablePiece(const Location& file, const records::SegmentFile& record,
   rows.place(segment, extent);
 }
 
-Table::Table(Pieces pieces, std::uint64_t piece_rows, std::size_t row_bytes)
+Table::Table(Pieces pieces, std::uint64_t piece_rows, RowFormat format)
     : pieces_(std::make_shared<const Pieces>(std::move(pieces))),
       changes_(std::make_shared<const Changes>()),
-      zeros_(std::make_shared<const std::vector<std::byte>>(row_bytes)),
-      row_bytes_(row_bytes),
+      zeros_(std::make_shared<const std::vector<std::byte>>(format.stored_bytes())),
+      format_(format),
+      row_bytes_(format.stored_bytes()),
       piece_bits_(std::countr_zero(piece_rows)) {
-  for (const auto& piece : *pieces_) sealed_rows_ += piece->rows.bytes() / row_bytes;
+  for (const auto& piece : *pieces_) sealed_rows_ += piece->rows.bytes() / row_bytes_;
 }
 
 Table Table::after(std::span<const std::shared_ptr<const Commit>> commits,

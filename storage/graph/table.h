@@ -8,6 +8,7 @@
 
 #include "storage/format/commit.h"
 #include "storage/format/segment.h"
+#include "storage/graph/row_format.h"
 #include "storage/runtime/memory_pool.h"
 
 namespace edgeloam::storage {
@@ -35,10 +36,12 @@ class Table {
   };
 
   /// Requires a power of two as `piece_rows`, which each piece but the last holds.
-  Table(Pieces pieces, std::uint64_t piece_rows, std::size_t row_bytes);
+  Table(Pieces pieces, std::uint64_t piece_rows, RowFormat format);
   /// With the commits' updates of column `number`.
   Table after(std::span<const std::shared_ptr<const Commit>> commits, std::size_t number) const;
 
+  const RowFormat& format() const { return format_; }
+  /// As they are stored, here and below.
   std::size_t row_bytes() const { return row_bytes_; }
   std::uint64_t sealed_rows() const { return sealed_rows_; }
   std::uint64_t sealed_bytes() const { return sealed_rows_ * row_bytes_; }
@@ -81,6 +84,7 @@ class Table {
   std::shared_ptr<const Changes> changes_;
   std::shared_ptr<const std::vector<std::byte>> zeros_;
   std::uint64_t sealed_rows_ = 0;
+  RowFormat format_;
   std::size_t row_bytes_;
   unsigned piece_bits_;
 };

@@ -127,28 +127,29 @@ void read_array_graph(const ArrayGraph& graph, const ImportOptions& options, Par
 Column add_array_column(const ColumnTarget& target, const ArrayColumn& rows,
                         const ColumnOptions& options) {
   Column column{.name = rows.name,
-                .value_type = rows.value_type,
+                .value_type = options.stored_as ? ValueType::kFloat32 : rows.value_type,
                 .of_edges = options.of_edges,
                 .type = (options.of_edges ? find_edge_type : find_vertex_type)(
                     target.graph.schema(), options.type),
                 .shape = rows.shape,
-                .is_boolean = rows.is_boolean};
+                .is_boolean = rows.is_boolean && !options.stored_as,
+                .stored_as = options.stored_as};
   constexpr auto kTooWide = static_cast<std::int64_t>(kMaxRowBytes) + 1;
   for (const std::int64_t size : rows.shape)
     column.width = std::min(column.width * std::clamp<std::int64_t>(size, 0, kTooWide), kTooWide);
-  TableWriter table = target.start(column);
+  ColumnWriter table = target.start(column);
   const std::uint64_t needed = target.graph.row_count(column);
-  if (rows.bytes.size() != needed * column.row_bytes()) {
+  const std::size_t row_bytes = column.width * size_of(rows.value_type);
+  if (rows.bytes.size() != needed * row_bytes) {
     fail(ErrorCode::kBadInput, "the column {} has {} rows, and needs one for each of the {} {}",
-         quote(rows.name),
-         static_cast<double>(rows.bytes.size()) / static_cast<double>(column.row_bytes()), needed,
-         column.of_edges ? "edge ids" : "vertices");
+         quote(rows.name), static_cast<double>(rows.bytes.size()) / static_cast<double>(row_bytes),
+         needed, column.of_edges ? "edge ids" : "vertices");
   }
   ProgressMeter progress(target.on_progress, "writing a column", needed);
   const std::size_t step = (std::size_t{8} << 20) / column.row_bytes() + 1;
   for (std::uint64_t first = 0; first < needed; first += step) {
     const std::uint64_t count = std::min(step, needed - first);
-    table.append(rows.bytes.subspan(first * column.row_bytes(), count * column.row_bytes()));
+    table.append(rows.bytes.subspan(first * row_bytes, count * row_bytes), rows.value_type);
     progress.advance(count);
   }
   table.finish();

@@ -91,6 +91,10 @@ void File::start_writeback(std::uint64_t offset, std::size_t bytes) const {
 
 bool File::bypass_page_cache() const { return fcntl(descriptor_, F_SETFL, O_DIRECT) == 0; }
 
+void File::advise(int advice, std::uint64_t offset, std::uint64_t bytes) const {
+  posix_fadvise(descriptor_, static_cast<off_t>(offset), static_cast<off_t>(bytes), advice);
+}
+
 File::~File() {
   if (descriptor_ >= 0) close(descriptor_);
 }

@@ -75,6 +75,8 @@ class File {
   void start_writeback(std::uint64_t offset, std::size_t bytes) const;
   /// Returns whether the file system allows it. Reads must then be 4 KiB-aligned.
   bool bypass_page_cache() const;
+  /// One of posix_fadvise(2)'s hints. No bytes stand for all that follow.
+  void advise(int advice, std::uint64_t offset = 0, std::uint64_t bytes = 0) const;
 
  private:
   File() = default;

@@ -13,8 +13,12 @@
 
 namespace edgeloam::storage {
 
-/// A file with no name, so that nothing is left of it however the process ends. It is made at the
-/// first write, in `folder`, or in memory where that is empty. Safe from many threads.
+/// A file with no name, so that nothing is left of it however the process ends. It lies in
+/// `folder`, or in memory where that is empty.
+File create_unnamed(const Location& folder);
+void write_unnamed(const File& file, std::uint64_t offset, std::span<const std::byte> bytes);
+
+/// Such a file, which is made at the first write. Safe from many threads.
 class ScratchFile {
  public:
   explicit ScratchFile(Location folder) : folder_(std::move(folder)) {}

@@ -8,7 +8,7 @@
 
 #include "storage/format/page_reader.h"
 #include "storage/graph/adjacency.h"
-#include "storage/read/row_cache.h"
+#include "storage/read/page_cache.h"
 
 namespace edgeloam::storage {
 
@@ -33,17 +33,16 @@ std::uint64_t window_bytes_within(std::uint64_t memory_bytes);
 
 /// The pages of lists that were read lately and often. Safe from many threads.
 struct HotPages {
-  explicit HotPages(std::uint64_t its_bytes)
-      : bytes(its_bytes), pages(std::in_place, kPageBytes, bytes) {}
+  explicit HotPages(std::uint64_t its_bytes) : bytes(its_bytes), pages(std::in_place, bytes) {}
   void release(unsigned /*part*/) {
     const std::scoped_lock lock(mutex);
-    pages.emplace(kPageBytes, bytes);
+    pages.emplace(bytes);
   }
 
   const std::uint64_t bytes;
   CacheCounters counters;
   std::mutex mutex;
-  std::optional<RowCache> pages;  ///< Never empty.
+  std::optional<PageCache> pages;  ///< Never empty.
 };
 
 /// Holds what is wanted of one window: open(), want() some edges, read() and check().

@@ -1,67 +1,59 @@
 #include "storage/read/table_reader.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "storage/base/arithmetic.h"
-#include "storage/runtime/call_context.h"
 
 namespace edgeloam::storage {
+namespace {
 
 // Adds the row's pages to the reads, and returns where it will be; null if the buffer is full.
-const std::byte* TableReader::stage(const Table& table, std::uint64_t row) {
+const std::byte* stage_row(const Table& table, std::uint64_t row, std::span<std::byte> buffer,
+                           std::vector<PageRead>& reads) {
   const Segment* segment = &table.piece_of(row).segment();
   const std::uint64_t offset = table.offset_of(row);
   const std::uint64_t first_page = offset / kPageBytes;
   const std::size_t bytes =
       round_up(offset + table.row_bytes(), kPageBytes) - first_page * kPageBytes;
   std::size_t at = 0;
-  if (!reads_.empty()) {
-    const PageRead& last = reads_.back();
+  if (!reads.empty()) {
+    const PageRead& last = reads.back();
     const std::uint64_t distance = first_page - last.first_page;
     const bool joins =
         last.segment == segment && distance <= last.into.size() / kPageBytes + kLongestGap;
-    at = (last.into.data() - buffer_.data()) + (joins ? distance * kPageBytes : last.into.size());
+    at = (last.into.data() - buffer.data()) + (joins ? distance * kPageBytes : last.into.size());
   }
-  if (at + bytes > buffer_.size()) return nullptr;
-  add_read(reads_, {.segment = segment, .first_page = first_page, .into = {&buffer_[at], bytes}});
-  return &buffer_[at + offset % kPageBytes];
+  if (at + bytes > buffer.size()) return nullptr;
+  add_read(reads, {.segment = segment, .first_page = first_page, .into = {&buffer[at], bytes}});
+  return &buffer[at + offset % kPageBytes];
 }
 
-void TableReader::gather(const Table& table, std::span<const Index> rows, std::byte* into,
-                         RowCache* cache) {
-  constexpr std::size_t kMostStaged = 4096;
-  const std::size_t bytes = table.row_bytes();
-  const std::size_t room = std::max(buffer_bytes_, round_up(bytes, kPageBytes) + kPageBytes);
-  if (buffer_.size() < room) buffer_ = LargeArray<std::byte>(room);
+}  // namespace
 
-  std::vector<std::size_t> missing;
-  missing.reserve(rows.size());
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    if (i % 256 == 0) check_cancelled();
-    const std::byte* values = table.unsealed(rows[i]);
-    if (values == nullptr && cache != nullptr) values = cache->find(rows[i]);
-    values != nullptr ? (void)std::memcpy(into + i * bytes, values, bytes) : missing.push_back(i);
-  }
-  std::ranges::sort(missing, {}, [&](std::size_t i) { return rows[i]; });
+std::size_t buffer_bytes_for_row(const Table& table) {
+  return round_up(table.row_bytes(), kPageBytes) + kPageBytes;
+}
 
-  std::vector<const std::byte*> staged;
-  for (std::span<const std::size_t> left = missing; !left.empty();
-       left = left.subspan(staged.size())) {
-    reads_.clear();
-    staged.clear();
-    for (const std::size_t i : left.first(std::min(left.size(), kMostStaged))) {
-      const std::byte* place = stage(table, rows[i]);
-      if (place == nullptr) break;
-      staged.push_back(place);
+void read_sealed_rows(const Table& table, std::span<const WantedRow> rows, ReadBuffers& buffers,
+                      std::atomic<std::uint64_t>& bytes_read,
+                      const std::function<void(std::size_t, const std::byte*)>& take) {
+  const std::size_t step = std::clamp<std::size_t>(rows.size() / buffers.count() / 4, 64, 4096);
+  buffers.for_each(divide_up(rows.size(), step), bytes_read, [&](std::size_t task, ReadBuffer own) {
+    std::vector<PageRead> reads;
+    std::vector<const std::byte*> staged;
+    for (auto left = rows.subspan(task * step, std::min(step, rows.size() - task * step));
+         !left.empty(); left = left.subspan(staged.size())) {
+      reads.clear();
+      staged.clear();
+      for (const WantedRow wanted : left) {
+        const std::byte* place = stage_row(table, wanted.row, own.memory, reads);
+        if (place == nullptr) break;
+        staged.push_back(place);
+      }
+      own.reader.read(reads);
+      for (std::size_t i = 0; i < staged.size(); ++i) take(left[i].place, staged[i]);
     }
-    reader_.read(reads_);
-    for (std::size_t i = 0; i < staged.size(); ++i) {
-      if (i % 256 == 0) check_cancelled();
-      std::memcpy(into + left[i] * bytes, staged[i], bytes);
-      if (cache != nullptr) cache->offer(rows[left[i]], staged[i]);
-    }
-  }
+  });
 }
 
 }  // namespace edgeloam::storage

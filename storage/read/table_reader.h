@@ -1,32 +1,26 @@
+// Reading chosen rows from disk, with those that lie close in one request.
 #pragma once
 
+#include <functional>
 #include <span>
-#include <vector>
 
-#include "storage/format/page_reader.h"
 #include "storage/graph/table.h"
-#include "storage/read/row_cache.h"
+#include "storage/read/read_buffers.h"
 
 namespace edgeloam::storage {
 
-/// Reads rows from disk, in the order of the files, and those that lie close in one request. It
-/// belongs to one thread at a time.
-class TableReader {
- public:
-  explicit TableReader(std::uint64_t buffer_bytes) : buffer_bytes_(buffer_bytes) {}
-
-  /// It takes 8 bytes a row. The cache may be null.
-  void gather(const Table& table, std::span<const Index> rows, std::byte* into, RowCache* cache);
-
-  std::uint64_t bytes_read() const { return reader_.bytes_read(); }
-
- private:
-  const std::byte* stage(const Table& table, std::uint64_t row);
-
-  std::uint64_t buffer_bytes_;
-  LargeArray<std::byte> buffer_;
-  std::vector<PageRead> reads_;
-  PageReader reader_;
+struct WantedRow {
+  std::uint64_t row;
+  std::size_t place;  ///< The caller's.
 };
+
+/// The least that a buffer must have for one row.
+std::size_t buffer_bytes_for_row(const Table& table);
+
+/// Calls `take` with the checked values that each row has in the sealed files, on any of the
+/// workers. Requires rising rows, which may repeat.
+void read_sealed_rows(const Table& table, std::span<const WantedRow> rows, ReadBuffers& buffers,
+                      std::atomic<std::uint64_t>& bytes_read,
+                      const std::function<void(std::size_t place, const std::byte* values)>& take);
 
 }  // namespace edgeloam::storage

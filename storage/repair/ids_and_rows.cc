@@ -4,6 +4,7 @@
 #include "storage/base/fail.h"
 #include "storage/format/segment_writer.h"
 #include "storage/graph/id_run_writer.h"
+#include "storage/graph/row_format.h"
 #include "storage/graph/schema.h"
 #include "storage/repair/repair_job.h"
 
@@ -69,7 +70,7 @@ void repair_ids(RepairJob& job, int type) {
 
 void repair_rows(RepairJob& job, int column) {
   const Schema schema = schema_of(job.catalog.manifest);
-  const std::size_t row_bytes = schema.columns[column].row_bytes();
+  const std::size_t row_bytes = RowFormat(schema.columns[column]).stored_bytes();
   records::Column& record = job.catalog.manifest.columns[column];
   std::vector<std::uint64_t> lost;
   std::vector<std::uint64_t> unchecked;

@@ -106,10 +106,14 @@ std::uint64_t MemoryPool::reachable() {
   return spare() + usage(true).reclaimable;
 }
 
+std::uint64_t MemoryPool::unused() {
+  const std::scoped_lock lock(mutex_);
+  return less(spare(), idle_);
+}
+
 bool MemoryPool::has_room_for(const Demand& plan) {
   const std::scoped_lock lock(mutex_);
-  return std::max(plan.least, plan.wish) <=
-         less(spare(), unpinned_bytes(plan.caches) + limit_ / 16);
+  return std::max(plan.least, plan.wish) + unpinned_bytes(plan.caches) + limit_ / 16 <= spare();
 }
 
 // Returns a plan and its bytes. They mean nothing unless one fits `now.most`.
@@ -351,6 +355,15 @@ void Reservation::grow(std::string_view work, std::uint64_t bytes) {
   const Reservation more = pool_->reserve(work, {.least = missing});
   const std::scoped_lock lock(pool_->mutex_);
   lease_->bytes += more.lease_->bytes.exchange(0);
+}
+
+void Reservation::give_to(const Cache& cache, std::uint64_t bytes) {
+  const std::scoped_lock lock(pool_->mutex_);
+  lease_->bytes -= bytes;
+  pool_->reserved_ -= bytes;
+  MemoryPool::Entry& entry = pool_->enter(cache, cache.bytes);
+  if (std::ranges::count(lease_->pins, &entry) == 0)
+    pool_->pin(*lease_->pins.emplace_back(&entry), 1);
 }
 
 void Reservation::settle() {

@@ -77,6 +77,8 @@ class MemoryPool {
   std::uint64_t most();
   /// What it could get now, were the epochs to stop.
   std::uint64_t reachable();
+  /// What nothing uses, not even an idle cache.
+  std::uint64_t unused();
   /// Whether the whole wish could be granted now. It spares working out the slower plans.
   bool has_room_for(const Demand& plan);
 
@@ -164,6 +166,9 @@ class Reservation {
   /// Each grows it to at least that. The first takes only what no other work has.
   bool try_grow(std::uint64_t bytes);
   void grow(std::string_view work, std::uint64_t bytes);
+
+  /// Gives that many of its bytes to a cache, which it holds from now on and which may outlast it.
+  void give_to(const Cache& cache, std::uint64_t bytes);
 
   /// For memory that is held between calls and cannot be given up, so that nobody waits for it.
   void settle();

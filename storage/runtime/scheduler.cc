@@ -142,6 +142,7 @@ void Workers::take_tasks(std::atomic<std::size_t>& next, std::size_t tasks,
       const CancelScope with_helpers(helpers.token());
       help(0);
     }
+    const Blocking for_the_helpers;  // one that has read from a drive needs a slot to go on
     while (!helpers.join_briefly()) check_cancelled();
   }
   if (first_error) std::rethrow_exception(first_error);

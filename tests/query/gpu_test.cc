@@ -67,10 +67,11 @@ class GpuTest : public StoreTest {
     return {.data = span.data, .size = span.size};
   }
 
-  void expect_same_rows(const Snapshot& graph, const std::vector<Index>& indices) {
-    const Rows expected = graph.gather("x", indices);
+  void expect_same_rows(const Snapshot& graph, const std::vector<Index>& indices,
+                        const std::string& column = "x") {
+    const Rows expected = graph.gather(column, indices);
     const auto into = allocate<std::byte>(expected.bytes.size());
-    graph.gather_on_gpu("x", on_gpu(indices), into);
+    graph.gather_on_gpu(column, on_gpu(indices), into);
     EXPECT_TRUE(on_host(into) == expected.bytes);
   }
 
@@ -84,8 +85,9 @@ class GpuTest : public StoreTest {
     EXPECT_TRUE(found.scores == expected.scores);
   }
 
-  void expect_same_epoch(const Snapshot& graph, SampleOptions options, const Device& device) {
-    const std::vector<Index> seeds = some_vertices(100);
+  void expect_same_epoch(const Snapshot& graph, SampleOptions options, const Device& device,
+                         std::size_t seed_count = 100) {
+    const std::vector<Index> seeds = some_vertices(seed_count);
     options.device = DeviceKind::kCpu;
     const auto expected = all_batches(graph.sample_epoch(seeds, options, {.batch_size = 30}));
     options.device = device;
@@ -105,6 +107,19 @@ class GpuTest : public StoreTest {
         copy.columns.push_back({.column = rows.column, .bytes = on_host(rows.bytes)});
     }
     EXPECT_TRUE(found == expected);
+  }
+
+  // A column "wide", with every special value that its type has.
+  void add_floats(std::int64_t width, std::optional<ValueType> stored_as) {
+    std::vector<float> values(kVertices * width);
+    for (float& value : values) value = std::normal_distribution<float>()(random_);
+    if (stored_as != ValueType::kInt8)
+      std::ranges::copy(std::array{NAN, -NAN, INFINITY, -INFINITY, -0.0F, 1e-7F}, values.begin());
+    Database writer = open();
+    writer.import_column(
+        {.name = "wide", .bytes = std::as_bytes(std::span(values)), .shape = {width}},
+        {.stored_as = stored_as});
+    writer.commit(WriteBatch().add_vertex("new").set_row("wide", 9, std::vector(width, 0.3)));
   }
 
   std::mt19937 random_{1};
@@ -228,6 +243,43 @@ TEST_F(GpuTest, GatherEqualsTheCpusAtEachAlignmentAndAfterEdits) {
     writer.commit(WriteBatch().add_vertex("new").set_row("x", 3, std::vector<int>(width, 7)));
     expect_same_rows(writer.snapshot(), {kVertices, 3, 2, kVertices - 1, 3});
     EXPECT_EQ(writer.gpu_stats().rows_from_host, 0);
+  }
+}
+
+TEST_F(GpuTest, NarrowColumnsAreWidenedToTheHostsBits) {
+  for (const ValueType type : {ValueType::kFloat16, ValueType::kBfloat16, ValueType::kInt8}) {
+    make_store();
+    add_floats(51, type);
+    for (const std::uint64_t cache_bytes : {0, 200 << 10}) {
+      const Snapshot graph = open(cache_bytes).snapshot();
+      expect_same_rows(graph, {kVertices, 0, 9, 1, kVertices - 1}, "wide");
+      expect_same_epoch(graph, {.fanouts = {4}, .columns = {"wide"}}, DeviceKind::kGpu);
+    }
+  }
+}
+
+TEST_F(GpuTest, ColumnsThatFitNeitherTheGpuNorTheHostArePackedAndUploaded) {
+  for (const auto type : {std::optional<ValueType>(), std::optional(ValueType::kInt8)}) {
+    make_store();
+    add_floats(type ? 1401 : 350, type);
+    const Snapshot graph = open(4 << 20, 8 << 20).snapshot();
+    const SampleOptions options{.fanouts = {4},
+                                .edge_ids = true,
+                                .columns = {"wide"},
+                                .seed_columns = {"x"},
+                                .device = DeviceKind::kGpu};
+    expect_same_epoch(graph, options, DeviceKind::kGpu, 900);
+    expect_same_rows(graph, some_vertices(1000), "wide");
+
+    const std::vector<Index> seeds = some_vertices(900);
+    Epoch epoch = graph.sample_epoch(seeds, options, {.batch_size = 30});
+    for (const Subgraph& expected :
+         all_batches(reopen().sample_epoch(seeds, options, {.batch_size = 30}))) {
+      EXPECT_TRUE(expected.batch < 20 ? *epoch.next() == expected
+                                      : on_host(epoch.next_on_gpu()->columns[0].bytes) ==
+                                            expected.columns[0].bytes);
+    }
+    EXPECT_GT(epoch.stats().rows.from_packs + epoch.stats().rows.read_directly, 0);
   }
 }
 

@@ -2,7 +2,7 @@
 // reference: with pending edits and compacted, in memory, from disk and on the simulated card.
 #include <numeric>
 
-#include "query/sample/attach/attachments.h"
+#include "query/sample/attach/staged_source.h"
 #include "query/sample/fetch/disk_fetcher.h"
 #include "storage/store/reader.h"
 #include "tests/reference/plain_pagerank.h"
@@ -300,18 +300,24 @@ class ModesTest : public StoreTest, public testing::WithParamInterface<unsigned>
     const query::SampleJob job =
         request.links ? query::SampleJob(graph, *request.links, request.options, request.batching)
                       : query::SampleJob(graph, request.seeds, request.options, request.batching);
-    Scheduler scheduler(2);
-    const query::SamplePlan plan{.scheduler = &scheduler,
-                                 .columns_mapped = false,
-                                 .threads = static_cast<unsigned>(below(3)),
-                                 .batches_ahead = static_cast<unsigned>(below(3)),
-                                 .window_bytes = 16 << 10,
-                                 .wave_bytes = chance(2) ? 1U << 20 : 4096U,
-                                 .row_cache_bytes = 8192};
-    storage::CacheCounters counters;
-    query::RowTraffic traffic{.counters = counters};
+    const Runtime runtime({.threads = 2});
+    const query::RowResources resources;
+    const query::Lessons lessons;
+    Reservation memory = runtime.memory().reserve("this test", {.least = 1 << 20});
+    query::SamplePlan plan{
+        .scheduler = &runtime.scheduler(),
+        .threads = static_cast<unsigned>(below(3)),
+        .limit = {.packs_edges = chance(2), .memory = &memory},
+        .window_bytes = 16 << 10,
+        .wave_bytes = chance(2) ? 1U << 20 : 4096U,
+        .rows =
+            query::RowLayout(job, runtime, query::RowHome::kLean, lessons, {}).fullest(true, 0)};
+    for (query::RowPlan::Column& column : plan.rows.columns)
+      column = {column.is_mapped, resources.shelf->claim_new(), static_cast<unsigned>(below(3000))};
+    query::RowTraffic traffic;
     const auto disk = query::disk_fetcher(job, std::make_shared<storage::HotPages>(32 << 10));
-    const auto source = query::attaching_source(job, plan, 0, traffic, disk->start(plan, 0));
+    const auto source = query::staged_source(job, plan, runtime, resources, traffic,
+                                             job.batch_count(), {}, disk->start(plan, 0));
     std::vector<Subgraph> batches;
     for (query::Batch batch; batches.size() < job.batch_count(); batches.push_back(batch))
       source->next(batch);

@@ -1,18 +1,9 @@
 // Under a budget that the store does not fit, every answer is the one from memory.
-#include <fcntl.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
-
-#include <future>
 #include <random>
 
 #include "query/executor.h"
-#include "query/sample/attach/attachments.h"
-#include "query/sample/fetch/disk_fetcher.h"
-#include "storage/read/row_cache.h"
 #include "storage/store/reader.h"
+#include "tests/support/refusals.h"
 #include "tests/support/store_test.h"
 
 namespace edgeloam::test {
@@ -20,22 +11,6 @@ namespace {
 
 constexpr int kVertices = 3000;
 constexpr std::uint64_t kBudget = 1600 << 10;
-
-// For this thread and those that it starts, as a container and tmpfs would.
-bool refuse_io_uring_and_direct_reads() {
-  std::array<sock_filter, 7> filter{{
-      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
-      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_io_uring_setup, 3, 0),
-      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_fcntl, 0, 3),
-      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, args[1])),
-      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, F_SETFL, 0, 1),
-      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
-      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-  }};
-  const sock_fprog program{.len = filter.size(), .filter = filter.data()};
-  return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
-         prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0;
-}
 
 class OutOfCoreTest : public StoreTest {
  protected:
@@ -103,7 +78,7 @@ TEST_F(OutOfCoreTest, EachQueryGivesTheAnswerFromMemory) {
 
 TEST_F(OutOfCoreTest, TheExecutorCountsItsCachesLookups) {
   const Runtime runtime({.threads = 2, .memory_bytes = kBudget});
-  query::Executor executor(runtime, 0, {}, {});
+  query::Executor executor(runtime, {});
   const query::SampleJob job(storage::Reader(store(), runtime, {}).latest(),
                              std::vector<Index>(40, 1), {.fanouts = {2}, .columns = {"x"}},
                              {.batch_size = 1});
@@ -120,11 +95,8 @@ TEST_F(OutOfCoreTest, TheExecutorCountsItsCachesLookups) {
 }
 
 TEST_F(OutOfCoreTest, OrdinaryReadsServeWhereIoUringAndDirectReadsAreRefused) {
-  const bool ran =
-      std::async(std::launch::async, [&] {
-        return refuse_io_uring_and_direct_reads() && (expect_same_epochs(kBudget), true);
-      }).get();
-  if (!ran) GTEST_SKIP() << "needs seccomp";
+  if (!without_io_uring_and_direct_access([&] { expect_same_epochs(kBudget); }))
+    GTEST_SKIP() << "needs seccomp";
 }
 
 TEST_F(OutOfCoreTest, ABatchThatOutgrowsThePlanGetsAnotherOrSaysWhatItNeeds) {
@@ -163,31 +135,6 @@ TEST_F(OutOfCoreTest, AnInducedSubgraphNearTheBudgetIsGivenOrRefused) {
                     [&] { within(kBudget).sample(seeds, options); }));
 }
 
-TEST_F(OutOfCoreTest, KnowingTheNextBatchesSavesReads) {
-  std::vector<Index> seeds;
-  for (Index i = 0; i < 600; ++i)
-    seeds.push_back(i % 2 == 0 ? i * 4
-                               : 2400 + i % 40 * 15);  // 20 rows recur, among others that never do
-  const query::SampleJob job(storage::Reader(store(), Runtime({}), {}).latest(), seeds,
-                             {.fanouts = {0}, .columns = {"x"}}, {.batch_size = 10});
-  const auto bytes_read = [&](unsigned ahead) {
-    Scheduler scheduler(2);
-    const query::SamplePlan plan{.scheduler = &scheduler,
-                                 .columns_mapped = false,
-                                 .batches_ahead = ahead,
-                                 .window_bytes = 64 << 10,
-                                 .row_cache_bytes = 21 * 900};
-    storage::CacheCounters counters;
-    query::RowTraffic traffic{.counters = counters};
-    const auto disk = query::disk_fetcher(job, nullptr);
-    const auto source = query::attaching_source(job, plan, 0, traffic, disk->start(plan, 0));
-    query::Batch batch;
-    for (std::size_t i = 0; i < job.batch_count(); ++i) source->next(batch);
-    return traffic.bytes_read.load();
-  };
-  EXPECT_LT(bytes_read(8), bytes_read(0) * 3 / 4);
-}
-
 TEST_F(OutOfCoreTest, ADamagedPageIsNeverUsed) {
   const Snapshot graph = within(kBudget);
   for (const Path& file : files_under(store() / "segments")) flip_bit(file, 4096);
@@ -204,26 +151,6 @@ TEST_F(OutOfCoreTest, ADamagedPageIsNeverUsed) {
          rows.next() != nullptr;) {
     }
   }));
-}
-
-// Batches that go round more rows than fit would always miss a cache that kept the latest.
-TEST(RowCacheTest, KeepsWhatTheNextBatchesNeed) {
-  storage::RowCache cache(1, 4 * (1 + storage::RowCache::kBytesPerKey));
-  const auto batch = [](std::int64_t number) {
-    return std::array{number % 3 * 2, number % 3 * 2 + 1, 100 + number};
-  };
-  for (std::int64_t number = 0; number < 3; ++number) cache.announce(batch(number));
-  int hits = 0;
-  for (std::int64_t number = 0; number < 30; ++number) {
-    cache.announce(batch(number + 3));
-    cache.begin(batch(number));
-    for (const std::int64_t key : batch(number)) {
-      const auto value = static_cast<std::byte>(key);
-      const std::byte* cached = cache.find(key);
-      cached != nullptr ? (void)(hits += *cached == value ? 1 : -100) : cache.offer(key, &value);
-    }
-  }
-  EXPECT_GE(hits, 36);
 }
 
 }  // namespace

@@ -13,6 +13,7 @@ import sys
 from contest import Outcome, run_job
 from graph import Graph
 from jobs import (
+    features,
     gather,
     import_text,
     loader,
@@ -32,6 +33,7 @@ JOBS = {
     "gather": gather.run,
     "loader": loader.run,
     "out-of-core": out_of_core.run,
+    "features": features.run,
     "pagerank": pagerank.run,
     "import": import_text.run,
     "writes": writes.run,
@@ -71,6 +73,13 @@ def parse_arguments() -> Settings:
         help="batches in a run of the sample and loader jobs (64)",
     )
     add("--memory", type=positive, default=256, help="MiB for the out-of-core job (256)")
+    add(
+        "--shares",
+        type=lambda text: [float(share) for share in text.split(",")],
+        default=[1 / 3, 0.9],
+        help="the features job's budgets, as shares of the features (0.333,0.9)",
+    )
+    add("--stored-as", help="float16, bfloat16 or int8: how that job stores them (float32)")
     add("--seconds", type=positive, default=60, help="how long the clients job runs (60)")
     add("--build", type=absolute, default="build", help="the folder with bin/edgeloam (build)")
     add("--work", type=absolute, help="where prepared graphs are kept (BUILD/bench)")

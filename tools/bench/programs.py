@@ -26,6 +26,7 @@ PYTHON_PEERS = {
     "dgl": "dgl",
     "pyg": "pyg_lib",
     "torch": "torch",
+    "numpy": "numpy",
     "edgeloam": "torch_geometric",  # for our own loader
     "networkit": "networkit",
     "duckdb": "duckdb",
@@ -57,6 +58,8 @@ class Settings(argparse.Namespace):
     scratch: Path  # Deleted when the benchmark ends.
     batches: int
     memory: int  # In MiB.
+    shares: list[float]
+    stored_as: str | None
     seconds: int
     gap: Path | None
     python: str

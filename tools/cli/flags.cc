@@ -82,6 +82,14 @@ void add_card_flags(CLI::App& command, OpenOptions& options) {
                    "Seconds that one run of it may take (20; 600 on smartssd-rtl)");
 }
 
+void add_scratch_flags(CLI::App& command, OpenOptions& options) {
+  add_file_flag(command, "--scratch-folder", options.scratch_folder,
+                "Where an epoch packs the rows that outgrow the budget (the store's folder)")
+      ->type_name("FOLDER");
+  add_size_flag(command, "--scratch-size", options.scratch_bytes,
+                "The most that it keeps there (8 times the columns, within half of what is free)");
+}
+
 void add_direction_flag(CLI::App& command, Direction& direction) {
   add_choice_flag(command, "--direction", direction,
                   direction == Direction::kIn ? "Edges to follow (in)" : "Edges to follow (out)");

@@ -43,6 +43,8 @@ void add_resource_flags(CLI::App& command, Resources& resources);
 void add_device_flag(CLI::App& command, Device& device, const std::string& choices);
 /// --xclbin and --card-timeout.
 void add_card_flags(CLI::App& command, OpenOptions& options);
+/// --scratch-folder and --scratch-size.
+void add_scratch_flags(CLI::App& command, OpenOptions& options);
 void add_direction_flag(CLI::App& command, Direction& direction);
 CLI::Option* add_size_flag(CLI::App& command, const std::string& name, std::uint64_t& bytes,
                            const std::string& help);

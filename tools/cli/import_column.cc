@@ -21,9 +21,10 @@ void run(ColumnArguments& arguments) {
   Database database = arguments.store.open_to_write();
   defer_interrupts();
   const Column column = database.import_column(arguments.name, arguments.file, arguments.options);
-  print_summary(fmt::format("Imported the column {}: {} {} for each {}\n", column.name,
+  print_summary(fmt::format("Imported the column {}: {} {} for each {}{}\n", column.name,
                             column.width, to_string(column.value_type),
-                            column.of_edges ? "edge" : "vertex"));
+                            column.of_edges ? "edge" : "vertex",
+                            column.stored_as ? ", stored as " + to_string(*column.stored_as) : ""));
 }
 
 }  // namespace
@@ -49,6 +50,10 @@ void add_import_column(CLI::App& program) {
       [&options](const std::string& name) { options.value_type = parse_value_type(name); },
       "float16, bfloat16, float32, float64, or int8 to uint64 (an array's own; for text, float32, "
       "or int64 for one column of integers or labels)");
+  command.add_option_function<std::string>(
+      "--stored-as",
+      [&options](const std::string& name) { options.stored_as = parse_value_type(name); },
+      "Keep the values as float16, bfloat16 or scaled int8, and deliver them as float32");
   add_choice_flag(
       command, "--order", options.order,
       "Whether row i belongs to the vertex with index i or with id i; auto is by index, but fails "

@@ -60,9 +60,11 @@ std::string describe_schema(const Snapshot& graph, nlohmann::ordered_json& field
                                  {"dtype", to_string(column.value_type)},
                                  {"width", column.width},
                                  {"shape", column.shape}});
+    if (column.stored_as) fields["columns"].back()["stored_as"] = to_string(*column.stored_as);
     add_line(column.of_edges ? "edge column" : "vertex column", column.name,
-             fmt::format("{} {}{}{}", column.width, to_string(column.value_type),
-                         type.empty() ? "" : " of ", type));
+             fmt::format("{} {}{}{}{}", column.width, to_string(column.value_type),
+                         type.empty() ? "" : " of ", type,
+                         column.stored_as ? ", stored as " + to_string(*column.stored_as) : ""));
   }
   fields["time_digits"] = schema.time_digits;
   return lines;

@@ -90,12 +90,32 @@ const Subgraph* next_batch(Epoch& epoch, const BatchOptions& batching, Output& o
   }
 }
 
+std::uint64_t row_count(const RowStats& rows) {
+  return rows.from_memory + rows.from_packs + rows.read_directly;
+}
+
+double hit_share(const RowStats& rows) {
+  return static_cast<double>(rows.from_memory) / static_cast<double>(row_count(rows));
+}
+
+std::string row_traffic(const Epoch& epoch) {
+  const RowStats rows = epoch.stats().rows;
+  if (row_count(rows) == 0) return {};
+  return fmt::format("{:.0f}% hits, {:.1f} GB read, {:.1f} GB written", 100 * hit_share(rows),
+                     static_cast<double>(rows.column_bytes_read + rows.scratch_bytes_read) / 1e9,
+                     static_cast<double>(rows.scratch_bytes_written) / 1e9);
+}
+
 nlohmann::ordered_json stats_json(const SampleStats& stats, double seconds) {
   nlohmann::ordered_json json{{"batches", stats.batches},
                               {"sampled_edges", stats.sampled_edges},
                               {"seconds", seconds},
                               {"device", to_string(stats.device)},
                               {"bytes_read", stats.bytes_read}};
+  if (row_count(stats.rows) != 0) {
+    json["rows"]["hit_share"] = hit_share(stats.rows);
+    json["rows"].update(json_of(stats.rows));
+  }
   const DeviceKind kind = stats.device.kind;
   if (kind == DeviceKind::kCpu || kind == DeviceKind::kGpu) return json;
   json["simulated"] = kind != DeviceKind::kSmartSsd;
@@ -123,7 +143,7 @@ void run(SampleArguments& arguments) {
   while (const Subgraph* next = next_batch(epoch, arguments.batching, output)) {
     const Subgraph& batch = *next;
     ++progress.done;
-    arguments.stats  ? show_progress(progress)
+    arguments.stats  ? show_progress_with(progress, [&] { return row_traffic(epoch); })
     : arguments.json ? write_batch_json(batch, graph.schema(), output)
                      : write_batch_lines(batch, graph.schema(), arguments.format, output);
   }
@@ -229,6 +249,7 @@ void add_sample(CLI::App& program) {
                   "smartssd:0,1 uses two");
   arguments.store.add_gpu_flag(command);
   add_card_flags(command, arguments.store.options);
+  add_scratch_flags(command, arguments.store.options);
 }
 
 }  // namespace edgeloam::cli

@@ -77,6 +77,7 @@ void add_serve(CLI::App& program) {
   arguments->store.add_to(command);
   arguments->store.add_gpu_flag(command);
   add_card_flags(command, arguments->store.options);
+  add_scratch_flags(command, arguments->store.options);
   command
       .add_option("--listen", options.listen,
                   "Port 0 takes a free one; any host but loopback needs TLS and a token (" +

@@ -27,6 +27,7 @@ std::string flag_of(const OptionMention& option) {
       {"value_type", "dtype"},
       {"chunk_bytes", "chunk-size"},
       {"partition_bytes", "partition-size"},
+      {"scratch_bytes", "scratch-size"},
       {"vertex_files", "vertices"},
       {"random_seed", "seed"}};
   if (option.field == "exclude_links") return "--keep-links";
@@ -66,6 +67,10 @@ void throw_if_interrupted() {
 }
 
 void show_progress(const Progress& progress) {
+  show_progress_with(progress, [] { return std::string(); });
+}
+
+void show_progress_with(const Progress& progress, const std::function<std::string()>& remark) {
   throw_if_interrupted();
   static const bool on_terminal = isatty(STDERR_FILENO) != 0;
   static Stopwatch since_drawn;
@@ -74,13 +79,16 @@ void show_progress(const Progress& progress) {
   since_drawn = {};
   drawn_stage = progress.stage;
 
-  constexpr std::size_t kWidth = 40;
+  const std::string after = remark();
+  const std::size_t width = after.empty() ? 40 : 20;
   std::string bar = "...";
   if (progress.total != 0) {
     const std::uint64_t percent = std::min(progress.done, progress.total) * 100 / progress.total;
-    bar = fmt::format("[{:<{}}] {:3}%", std::string(percent * kWidth / 100, '#'), kWidth, percent);
+    bar = fmt::format("[{:<{}}] {:3}%", std::string(percent * width / 100, '#'), width, percent);
   }
-  std::fputs(fmt::format("\r{} {}\x1b[K", progress.stage, bar).c_str(), stderr);
+  std::fputs(fmt::format("\r{} {}{}{}\x1b[K", progress.stage, bar, after.empty() ? "" : " ", after)
+                 .c_str(),
+             stderr);
   bar_on_screen = true;
 }
 

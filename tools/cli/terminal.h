@@ -28,6 +28,8 @@ void throw_if_interrupted();
 
 /// Draws a bar, if standard error is a terminal.
 void show_progress(const Progress& progress);
+/// The same, with a remark after it.
+void show_progress_with(const Progress& progress, const std::function<std::string()>& remark);
 void clear_progress();
 
 class Stopwatch {

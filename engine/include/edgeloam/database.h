@@ -74,6 +74,12 @@ struct OpenOptions {
   std::filesystem::path xclbin{};
   /// How long one run of that kernel may take. 0 means 20, or 600 for its simulated RTL.
   double card_timeout_seconds = 0;
+  /// Where an epoch whose columns outgrow the budget keeps a file with no name. By default that is
+  /// in the store's folder. Where none can be written, the epoch goes on more slowly.
+  std::filesystem::path scratch_folder{};
+  /// The most that such a file takes. 0 means 64 MiB and eight times the columns. It never takes
+  /// more than half of the drive's free space, which an epoch's ranks share.
+  std::uint64_t scratch_bytes = 0;
   /// A writer may call it from its own threads.
   NoticeHandler on_notice{};
   /// Another handle's Database::identity(). Opening then throws kNotFound unless it finds that
@@ -81,7 +87,8 @@ struct OpenOptions {
   std::string identity{};
 };
 EDGELOAM_FIELDS(OpenOptions, access, resources, max_pending_edits, background_compaction,
-                gpu_cache_bytes, xclbin, card_timeout_seconds, on_notice, identity)
+                gpu_cache_bytes, xclbin, card_timeout_seconds, scratch_folder, scratch_bytes,
+                on_notice, identity)
 
 struct CreateOptions {
   Schema schema{};

@@ -158,7 +158,7 @@ class Database:
         if isinstance(rows, str | os.PathLike):
             added = call.run(lambda: writer.import_column(name, rows, native))
         else:
-            for option in rest.keys() - {"of_edges", "type"}:
+            for option in rest.keys() - {"of_edges", "type", "stored_as"}:
                 raise TypeError(f"the option {option!r} is for files, and not for arrays")
             values = native_column(name, rows)
             added = call.run(lambda: writer.import_column(values, native))

@@ -15,6 +15,7 @@ KEYWORDS = {
     "partition_bytes": "partition_size",
     "memory_bytes": "memory",
     "gpu_cache_bytes": "gpu_cache",
+    "scratch_bytes": "scratch_size",
     "card_timeout_seconds": "card_timeout",
     "timeout_seconds": "timeout",
 }

@@ -48,6 +48,8 @@ class Column:
     """Of one row."""
     of_edges: bool = False
     type: EdgeTypeName = ""
+    stored_as: str | None = None
+    """For float32: "float16", "bfloat16" or "int8", if the store keeps it in fewer bytes."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -99,6 +101,7 @@ class Names:
                 shape=tuple(one.shape.tolist() or [one.width] * (one.width > 1)),
                 of_edges=one.of_edges,
                 type=edge_types[one.type].name if one.of_edges else vertex_types[one.type],
+                stored_as=one.stored_as or None,
             )
             for one in native.columns
         }
@@ -169,6 +172,8 @@ def native_schema(schema: Schema) -> _native.Schema:
         native.shape = np.array(column.shape, np.int64)
         native.width = math.prod(column.shape)
         native.of_edges = column.of_edges
+        if column.stored_as is not None:
+            native.stored_as = column.stored_as
         find = find_edge_type if column.of_edges else find_vertex_type
         native.type = find(column.type)
         columns.append(native)

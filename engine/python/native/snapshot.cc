@@ -156,6 +156,7 @@ void bind_queries(SnapshotClass& snapshot) {
 
 void bind_epochs(nb::module_& module) {
   bind_fields<CardStats>(module);
+  bind_fields<RowStats>(module);
   bind_fields<SampleStats>(module);
   nb::class_<PythonEpoch>(module, "Epoch")
       .def("next", &PythonEpoch::next)

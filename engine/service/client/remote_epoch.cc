@@ -62,6 +62,7 @@ class RemoteEpoch final : public query::BatchSource {
     stats.device = stats_.device;
     stats.bytes_read = stats_.bytes_read;
     stats.cards = stats_.cards;
+    stats.rows = stats_.rows;
   }
 
  private:
@@ -85,11 +86,14 @@ class RemoteEpoch final : public query::BatchSource {
       total += now - std::exchange(counted, now);
     };
     add(stats_.bytes_read, lane.counted.bytes_read, lane.received.bytes_read);
-    detail::for_each_field<CardStats>([&](auto field) {
-      if (const auto found = lane.received.card_stats.find(field.name);
-          found != lane.received.card_stats.end())
-        add(stats_.cards.*field.kMember, lane.counted.cards.*field.kMember, found->second);
-    });
+    const auto add_each = [&]<class Counts>(Counts& total, Counts& counted, const auto& by_name) {
+      detail::for_each_field<Counts>([&](auto field) {
+        if (const auto found = by_name.find(field.name); found != by_name.end())
+          add(total.*field.kMember, counted.*field.kMember, found->second);
+      });
+    };
+    add_each(stats_.cards, lane.counted.cards, lane.received.card_stats);
+    add_each(stats_.rows, lane.counted.rows, lane.received.row_stats);
   }
 
   const WhileWaiting on_wait_;

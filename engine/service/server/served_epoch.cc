@@ -40,10 +40,13 @@ const wire::EpochBatch& ServedEpoch::next(std::uint64_t max_bytes) {
   SampleStats stats;
   source.report(stats);
   packed_.bytes_read = static_cast<std::int64_t>(stats.bytes_read);
-  const CardStats& cards = stats.cards;
-  detail::for_each_field<CardStats>([&](auto field) {
-    if (cards.*field.kMember != 0) to_wire(cards.*field.kMember, packed_.card_stats[field.name]);
-  });
+  const auto send = []<class Counts>(const Counts& counts, auto& by_name) {
+    detail::for_each_field<Counts>([&](auto field) {
+      if (counts.*field.kMember != 0) to_wire(counts.*field.kMember, by_name[field.name]);
+    });
+  };
+  send(stats.cards, packed_.card_stats);
+  send(stats.rows, packed_.row_stats);
   left_ = left - 1;
   return packed_;
 }

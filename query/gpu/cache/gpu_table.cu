@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "query/gather/gather.h"
+#include "query/gpu/cache/widen_rows.h"
 #include "query/gpu/cuda/primitives.h"
 
 namespace edgeloam::query {
@@ -51,6 +52,16 @@ void find_rows(GpuSpan<const Index> rows, std::uint64_t row_count, SealedRows se
 }
 
 }  // namespace
+
+std::optional<GpuTable> GpuTable::if_it_fits(PartitionCache& cache, const storage::Graph& graph,
+                                             int column) {
+  try {
+    return GpuTable(cache, graph, column);
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kOutOfMemory) throw;
+    return std::nullopt;
+  }
+}
 
 GpuTable::GpuTable(PartitionCache& cache, const storage::Graph& graph, int column)
     : cache_(&cache),
@@ -100,7 +111,8 @@ void GpuTable::gather(GpuSpan<const Index> rows, std::byte* into) const {
   const DeviceArray<Findings> findings = zeros<Findings>(gpu, 1);
   find_rows(rows, row_count_, sealed_, *changed_, hot_ ? hot_->view() : HotRows::View(), on_host_,
             addresses, findings.data());
-  copy_rows(addresses, sealed_.row_bytes, into);
+  column_->stored_as ? widen_rows(addresses, storage::RowFormat(*column_), into)
+                     : copy_rows(addresses, sealed_.row_bytes, into);
   if (hot_) hot_->after_gathering(rows.size, sealed_);
   const Findings found = findings.to_host()[0];
   cache_->stats.rows_gathered += rows.size;
@@ -109,6 +121,21 @@ void GpuTable::gather(GpuSpan<const Index> rows, std::byte* into) const {
   std::vector<Index> row;
   gpu.download(rows.data + found.bad_place - 1, 1, row);
   fail_missing_row(*column_, row[0], row_count_);
+}
+
+void upload_rows(PartitionCache& cache, const storage::RowFormat& format,
+                 std::span<const std::byte> stored, std::byte* into) {
+  const std::size_t count = stored.size() / format.stored_bytes();
+  cache.stats.rows_gathered += count;
+  cache.stats.rows_from_host += count;
+  if (!format.stored_as()) return cache.gpu.copy(into, stored.data(), stored.size());
+  const DeviceArray<std::byte> narrow(cache.gpu, stored.size());
+  cache.gpu.copy(narrow.data(), stored.data(), stored.size());
+  const DeviceArray<const std::byte*> addresses(cache.gpu, count);
+  for_each(cache.gpu, count,
+           [first = narrow.data(), bytes = format.stored_bytes(),
+            out = addresses.data()] __device__(std::size_t i) { out[i] = first + i * bytes; });
+  widen_rows(addresses, format, into);
 }
 
 }  // namespace edgeloam::query

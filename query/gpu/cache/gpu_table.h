@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "query/gpu/cache/hot_rows.h"
@@ -23,12 +24,16 @@ struct ChangedRows {
 /// pinned host memory, with its hot rows on the GPU. The cache and the graph must outlive it.
 class GpuTable {
  public:
-  GpuTable(PartitionCache& cache, const storage::Graph& graph, int column);
+  /// Empty where it fits neither.
+  static std::optional<GpuTable> if_it_fits(PartitionCache& cache, const storage::Graph& graph,
+                                            int column);
 
   /// Waits for the stream. Throws kNotFound for a row that the column lacks.
   void gather(GpuSpan<const Index> rows, std::byte* into) const;
 
  private:
+  GpuTable(PartitionCache& cache, const storage::Graph& graph, int column);
+
   PartitionCache* cache_;
   const Column* column_;
   std::uint64_t row_count_;
@@ -39,5 +44,9 @@ class GpuTable {
   bool on_host_ = false;
   std::shared_ptr<HotRows> hot_;  // null where there is no need or no room
 };
+
+/// Delivers rows that the host has gathered as they are stored, to the GPU's memory.
+void upload_rows(PartitionCache& cache, const storage::RowFormat& format,
+                 std::span<const std::byte> stored, std::byte* into);
 
 }  // namespace edgeloam::query

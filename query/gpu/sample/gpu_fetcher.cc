@@ -7,6 +7,7 @@
 
 #include "query/gpu/cache/gpu_table.h"
 #include "query/gpu/sample/wave.h"
+#include "query/sample/attach/attachments.h"
 #include "storage/base/fail.h"
 #include "storage/runtime/prefetcher.h"
 
@@ -14,6 +15,12 @@ namespace edgeloam::query {
 namespace {
 
 constexpr std::size_t kWaveGroups = 1 << 15;
+
+constexpr std::array kLargeArrays{std::pair(&Subgraph::vertices, &GpuSubgraph::vertices),
+                                  std::pair(&Subgraph::neighbors, &GpuSubgraph::neighbors),
+                                  std::pair(&Subgraph::expanded, &GpuSubgraph::expanded),
+                                  std::pair(&Subgraph::seed_of, &GpuSubgraph::seed_of),
+                                  std::pair(&Subgraph::edge_ids, &GpuSubgraph::edge_ids)};
 
 class GpuSource : public BatchSource {
  public:
@@ -41,25 +48,15 @@ class GpuSource : public BatchSource {
   }
 
   void next(Batch& subgraph) override {
-    {
-      const GpuLock gpus(caches_, device());
-      GpuSubgraph batch = take(gpus);
-      plan_.limit.check({.rows = static_cast<double>(batch.vertices.size),
-                         .edges = static_cast<double>(batch.neighbors.size)});
-      const auto fetch = [&](auto host, GpuSpan<const std::int64_t> values) {
-        batch.host.*host = std::move(subgraph.*host);
-        gpus.first().gpu.download(values.data, values.size, batch.host.*host);
-      };
-      fetch(&Subgraph::vertices, batch.vertices);
-      fetch(&Subgraph::neighbors, batch.neighbors);
-      fetch(&Subgraph::expanded, batch.expanded);
-      fetch(&Subgraph::seed_of, batch.seed_of);
-      fetch(&Subgraph::edge_ids, batch.edge_ids);
-
-      batch.host.columns = std::move(subgraph.columns);
-      static_cast<Subgraph&>(subgraph) = std::move(batch.host);
+    const GpuLock gpus(caches_, device());
+    GpuSubgraph batch = take(gpus);
+    plan_.limit.check({.rows = static_cast<double>(batch.vertices.size),
+                       .edges = static_cast<double>(batch.neighbors.size)});
+    for (const auto& [host, on_gpu] : kLargeArrays) {
+      batch.host.*host = std::move(subgraph.*host);
+      gpus.first().gpu.download((batch.*on_gpu).data, (batch.*on_gpu).size, batch.host.*host);
     }
-    attach(job_, subgraph, caches_.runtime);
+    static_cast<Subgraph&>(subgraph) = std::move(batch.host);
   }
 
   void next_on_gpu(GpuSubgraph& batch) override {
@@ -152,7 +149,11 @@ class GpuSource : public BatchSource {
     const std::vector<Attachment>& attachments = job_.rule().attachments;
     auto memory = std::make_shared<std::vector<GpuMemory>>(1, batch.memory);
     for (std::size_t i = 0; i < attachments.size(); ++i) {
-      if (i == tables_.size()) tables_.emplace_back(cache, job_.graph(), attachments[i].column);
+      if (i == tables_.size()) {
+        auto table = GpuTable::if_it_fits(cache, job_.graph(), attachments[i].column);
+        if (!table) throw ColumnsOverflow();
+        tables_.push_back(std::move(*table));
+      }
       const Column& column = job_.graph().schema().columns[attachments[i].column];
       const auto [first, count] = rows_attached(job_, attachments[i], batch.host);
       DeviceArray<std::byte> bytes(cache.gpu, count * column.row_bytes());
@@ -197,6 +198,34 @@ class GpuFetcher : public Fetcher {
   }
   std::unique_ptr<BatchSource> start(const SamplePlan& plan, std::size_t first_batch) override {
     return std::make_unique<GpuSource>(caches_, job_, plan, first_batch, bytes_read_);
+  }
+  void upload(const Batch& batch, GpuSubgraph& into) override {
+    into = {};
+    const GpuLock gpus(caches_, device());
+    const GpuContext& gpu = gpus.first().gpu;
+    const auto memory = std::make_shared<std::vector<GpuMemory>>();
+    detail::for_each_field<Subgraph>([&](auto field) {
+      if constexpr (std::same_as<decltype(field.kMember),
+                                 std::vector<std::int64_t> Subgraph::* const>) {
+        const auto large = std::ranges::find(kLargeArrays, field.kMember,
+                                             [](const auto& one) { return one.first; });
+        if (large == kLargeArrays.end())
+          return (void)(into.host.*field.kMember = batch.*field.kMember);
+        DeviceArray<std::int64_t> values(gpu, batch.*field.kMember);
+        into.*large->second = {.data = values.data(), .size = values.size()};
+        memory->push_back(std::move(values).hand_over());
+      }
+    });
+    into.host.batch = batch.batch;
+    for (const auto& [column, stored] : batch.columns) {
+      const storage::RowFormat format(column);
+      DeviceArray<std::byte> bytes(gpu, stored.size() / format.stored_bytes() * column.row_bytes());
+      upload_rows(gpus.first(), format, stored, bytes.data());
+      into.columns.push_back(
+          {.column = column, .bytes = {.data = bytes.data(), .size = bytes.size()}});
+      memory->push_back(std::move(bytes).hand_over());
+    }
+    into.memory = memory;
   }
   void report(SampleStats& stats) const override { stats.bytes_read += bytes_read_; }
 

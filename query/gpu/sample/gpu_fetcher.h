@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "query/gpu/cache/gpu_lock.h"
-#include "query/sample/attach/attachments.h"
+#include "query/sample/plan/fetcher.h"
 
 namespace edgeloam::query {
 

@@ -216,6 +216,19 @@ struct CardStats {
 EDGELOAM_FIELDS(CardStats, waves, reads, link_bytes, host_chosen_edges, kernel_edges, pages_checked,
                 kernel_cycles)
 
+/// Where the rows that came with the batches were found. The bytes include work ahead.
+struct RowStats {
+  std::uint64_t from_memory = 0;  ///< Hits: rows that were mapped, hot, pending, or on the GPU.
+  std::uint64_t from_packs = 0;   ///< Rows that a sweep had copied to the scratch file.
+  std::uint64_t read_directly = 0;
+  std::uint64_t sweeps = 0;  ///< Passes over a column, each for a run of batches.
+  std::uint64_t column_bytes_read = 0;
+  std::uint64_t scratch_bytes_written = 0;
+  std::uint64_t scratch_bytes_read = 0;
+};
+EDGELOAM_FIELDS(RowStats, from_memory, from_packs, read_directly, sweeps, column_bytes_read,
+                scratch_bytes_written, scratch_bytes_read)
+
 /// What an epoch has done so far.
 struct SampleStats {
   Device device{};  ///< The one that ran; never "auto".
@@ -225,8 +238,9 @@ struct SampleStats {
   /// the pages that the snapshot first touched. On a GPU, what was uploaded to it.
   std::uint64_t bytes_read = 0;
   CardStats cards{};
+  RowStats rows{};
 };
-EDGELOAM_FIELDS(SampleStats, device, batches, sampled_edges, bytes_read, cards)
+EDGELOAM_FIELDS(SampleStats, device, batches, sampled_edges, bytes_read, cards, rows)
 
 /// In a walk, the steps after a vertex with no edges.
 inline constexpr Index kNoStep = -1;

@@ -2,37 +2,28 @@
 #pragma once
 
 #include <cstddef>
-#include <memory>
+#include <functional>
+#include <span>
 #include <utility>
 
-#include "query/sample/plan/fetcher.h"
-#include "storage/runtime/runtime.h"
+#include "query/gather/row_copier.h"
+#include "query/sample/job/sample_job.h"
 
 namespace edgeloam::query {
-
-inline bool has_attachments(const SampleJob& job) {
-  return job.options().vertex_ids || !job.rule().attachments.empty();
-}
 
 /// Which of a batch's vertices or edges have rows attached: the first, and how many.
 std::pair<std::size_t, std::size_t> rows_attached(const SampleJob& job, Attachment attached,
                                                   const Subgraph& subgraph);
+/// The rows themselves, of an attachment by its number.
+std::span<const Index> rows_wanted(const SampleJob& job, std::size_t attachment,
+                                   const Subgraph& subgraph);
 
-/// Through gather_on_host().
-void attach(const SampleJob& job, Subgraph& subgraph, const Runtime& runtime);
-/// Through the mapping.
-void attach(const SampleJob& job, Subgraph& subgraph);
-
-/// What a job has read of its columns.
-struct RowTraffic {
-  storage::CacheCounters& counters;
-  std::atomic<std::uint64_t> bytes_read = 0;
-};
-
-/// Attaches to the batches of `inner`. Rows that are not mapped are read from disk, past a cache
-/// that knows the next batches. The job, the plan and the traffic must outlive it.
-std::unique_ptr<BatchSource> attaching_source(const SampleJob& job, const SamplePlan& plan,
-                                              std::size_t first_batch, RowTraffic& traffic,
-                                              std::unique_ptr<BatchSource> inner);
+using GatherAttached = std::function<void(std::size_t attachment, const RowCopier&,
+                                          std::span<const Index> rows, std::span<std::byte> into)>;
+/// Sets the ids, makes room for each attachment's rows, and has `gather` fill that.
+void attach_with(const SampleJob& job, Subgraph& subgraph, bool widens,
+                 const GatherAttached& gather);
+/// On this thread, through the mapping.
+void attach_mapped(const SampleJob& job, Subgraph& subgraph);
 
 }  // namespace edgeloam::query

@@ -99,7 +99,7 @@ class MemorySource : public BatchSource {
     finish_subgraph(builder, scanner, relabeler, batch);
     work->batch_bytes = std::max(work->batch_bytes, 2 * builder.memory_bytes());
     own_.put(std::move(work));
-    if (plan_.columns_mapped) attach(job_, batch);
+    if (!plan_.rows.is_staged) attach_mapped(job_, batch);
   }
 
   const SampleJob& job_;

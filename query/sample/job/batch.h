@@ -15,8 +15,8 @@ struct PackedEdges {
   std::string counts;    ///< and how many edges it has.
 };
 
-/// A subgraph on its way out. A server would only narrow again what a Subgraph widens, so where it
-/// can, a job that is served leaves the edges packed, and the subgraph's own empty.
+/// A subgraph on its way out. A server or a scratch file would only narrow again what a Subgraph
+/// widens, so where it can, a job for those leaves the edges packed, and the subgraph's own empty.
 struct Batch : Subgraph {
   Batch() = default;
   Batch(Batch&&) = default;
@@ -28,7 +28,12 @@ struct Batch : Subgraph {
     for (Rows& rows : columns) discard(rows.bytes);
   }
 
+  /// Moves any packed edges to the subgraph's own.
+  void unpack_edges();
+
   PackedEdges packed;
+  std::uint64_t rows_from_packs = 0;
+  std::uint64_t rows_read_directly = 0;
   bool is_scarce = false;  ///< As in BatchLimit.
 };
 

@@ -30,6 +30,7 @@ struct BatchLimit {
   std::int64_t max_edges = 0;
   /// Whether batches are so much of the budget that the heap must not keep their memory.
   bool is_scarce = false;
+  bool packs_edges = false;       ///< Where they can be, as for a server.
   Reservation* memory = nullptr;  ///< Null for no limit.
   double other_bytes = 0;         ///< The part of that which is not for batches.
 };

@@ -44,6 +44,7 @@ class SampleJob {
             const BatchOptions& batching, Delivery delivery = {});
 
   const Delivery& delivery() const { return delivery_; }
+  int ranks() const { return batching_.ranks; }
 
   const storage::Graph& graph() const { return *graph_; }
   const SampleRule& rule() const { return rule_; }
@@ -68,6 +69,9 @@ class SampleJob {
   }
   /// Whether they are kept out edge by edge instead, for which the host reads the neighbors.
   bool excludes_link_edges() const { return links_ && links_->exclude && !links_exclude_by_time(); }
+
+  /// Whether ids or rows come with a batch.
+  bool has_attachments() const { return options().vertex_ids || !rule_.attachments.empty(); }
 
   /// The lists that it reads, each with the arrays.
   std::vector<std::pair<const storage::Adjacency*, unsigned>> lists_read() const;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "query/sample/plan/batch_source.h"
+#include "query/sample/plan/row_plan.h"
 #include "query/sample/relabel/batch_builder.h"
 #include "storage/runtime/runtime.h"
 
@@ -32,16 +33,15 @@ struct SamplePlan {
 
   Scheduler* scheduler = nullptr;
   std::uint64_t budget_bytes = 0;  ///< The whole pool's, from which buffers take their sizes.
-  bool columns_mapped = true;
+  /// Whether it only samples one batch, with no rows, to learn the size to plan for.
+  bool is_probe = false;
   /// 0 keeps one batch at a time, and works ahead as little as it can.
   unsigned threads = 0;
-  /// The batches that are sampled before their rows are read, for the cache to know.
-  unsigned batches_ahead = 0;
   bool array_labels = false;
   BatchLimit limit{};
   std::uint64_t window_bytes = 0;
   std::uint64_t wave_bytes = 0;  ///< For the batches that wait for their edges.
-  std::uint64_t row_cache_bytes = 0;
+  RowPlan rows{};
 };
 
 /// It serves one job, which must outlive it.
@@ -50,7 +50,7 @@ class Fetcher {
   enum class Style {
     kBatches,  ///< A thread makes a whole batch, and attaches the columns that are mapped.
     kWaves,    ///< Many batches wait on the host for each hop.
-    kOffHost,  ///< Batches come whole, with their columns.
+    kOffHost,  ///< Batches come whole, and with their columns if they stay on the device.
   };
   /// Of the host's memory, beyond the batches themselves.
   struct Footprint {
@@ -67,9 +67,14 @@ class Fetcher {
   virtual Footprint footprint(const SamplePlan& /*plan*/) { return {}; }
   /// The plan and this must outlive the source. It may be started again once that is gone.
   virtual std::unique_ptr<BatchSource> start(const SamplePlan& plan, std::size_t first_batch) = 0;
+  /// For kOffHost: moves a batch whose rows are as they are stored to the device, and widens them.
+  virtual void upload(const Batch& /*batch*/, GpuSubgraph& /*into*/) {}
   /// Adds what all its sources have read. Safe from any thread.
   virtual void report(SampleStats& stats) const = 0;
 };
+
+/// Thrown by a device that has no room for a job's columns.
+struct ColumnsOverflow {};
 
 using Fetchers = std::vector<std::unique_ptr<Fetcher>>;
 

@@ -301,7 +301,7 @@ void BatchBuilder::finish(Batch& subgraph) const {
   subgraph.link_sources.assign(seeds_.link_sources.begin(), seeds_.link_sources.end());
   subgraph.link_targets.assign(seeds_.link_targets.begin(), seeds_.link_targets.end());
   const bool is_packed =
-      job_->delivery().served && !typed_ && job_->options().subgraph == SubgraphKind::kDirected;
+      limit_->packs_edges && !typed_ && job_->options().subgraph == SubgraphKind::kDirected;
   if (is_packed) pack_edges(subgraph.packed);
   resize_to_overwrite(subgraph.neighbors, is_packed ? 0 : edges_.size());
   resize_to_overwrite(subgraph.expanded, is_packed ? 0 : edges_.size());

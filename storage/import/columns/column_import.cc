@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "storage/base/fail.h"
-#include "storage/format/table_writer.h"
 #include "storage/graph/values.h"
 #include "storage/import/arrays/array_table.h"
 #include "storage/import/columns/row_join.h"
@@ -35,7 +34,8 @@ class ColumnImporter {
         column_{.name = name,
                 .of_edges = options.of_edges,
                 .type = (options.of_edges ? find_edge_type : find_vertex_type)(graph_.schema(),
-                                                                               options.type)},
+                                                                               options.type),
+                .stored_as = options.stored_as},
         rows_(graph_.row_count(column_)),
         finder_(target, column_),
         progress_(target.on_progress, "reading", rows_) {}
@@ -98,7 +98,7 @@ class ColumnImporter {
     }
   }
 
-  TableWriter start_table(ValueType value_type, std::uint64_t width) {
+  ColumnWriter start_table(ValueType value_type, std::uint64_t width) {
     column_.value_type = value_type;
     column_.width = static_cast<std::int64_t>(width);
     return target_.start(column_);
@@ -123,24 +123,22 @@ class ColumnImporter {
     const ArrayTable file(stream, target_.scratch_folder());
     column_.shape.assign(stream.header().shape.begin() + 1, stream.header().shape.end());
     column_.is_boolean = stream.header().type_code.ends_with("b1") && !options_.value_type;
-    TableWriter table =
+    ColumnWriter table =
         start_table(options_.value_type.value_or(stream.value_type()), file.width());
     is_by_id() ? stream.allow_any_order(target_.scratch_folder())
                : check_row_count(file.name(), file.rows(), "");
     const std::size_t row_bytes = file.row_bytes();
     std::vector<std::byte> read;
-    std::vector<std::byte> converted;
     for (std::uint64_t first = 0, count = 0; first < rows_; first += count) {
       count = std::min(kSliceBytes / row_bytes + 1, rows_ - first);
       read.resize(count * row_bytes);
-      converted.resize(count * column_.row_bytes());
       is_by_id() ? read_by_id(file, first, read) : file.read(first, read);
       try {
-        convert_values(stream.value_type(), read, column_.value_type, converted.data());
+        table.append(read, stream.value_type());
       } catch (const Error& error) {
+        if (error.code() != ErrorCode::kInvalidArgument) throw;
         fail(ErrorCode::kBadInput, "{}: {}", file.name(), error.what());
       }
-      table.append(converted);
       progress_.advance(count);
     }
     stream.finish();
@@ -152,7 +150,7 @@ class ColumnImporter {
     BlockReader reader(path, [&] { progress_.advance(0); });
     TextTable text(reader, options_,
                    [&](const std::string& id) { return finder_.row_of(id).has_value(); });
-    TableWriter table = start_table(text.value_type(), text.width());
+    ColumnWriter table = start_table(text.value_type(), text.width());
     const bool joins = !options_.id_column.empty() || is_by_id();
     std::optional<RowJoin> held;
     if (joins || text.has_labels()) held.emplace(target_, rows_, column_.row_bytes());
@@ -165,6 +163,7 @@ class ColumnImporter {
                              *held);
       if (++count % 1024 == 0) progress_.advance(1024);
       if (row >= rows_) return;
+      if (column_.stored_as) check_narrowing(values);
       held ? held->put(row, values) : table.append(values);
     });
     if (joins) {
@@ -181,6 +180,17 @@ class ColumnImporter {
     }
     if (held) write_held(*held, text.labels(), table);
     table.finish();
+  }
+
+  // While the line is known, since a row that is held is narrowed only later.
+  void check_narrowing(std::span<const std::byte> values) const {
+    const RowFormat format(column_);
+    std::vector<std::byte> stored(format.stored_bytes());
+    try {
+      format.store(column_.value_type, values, stored.data());
+    } catch (const Error& error) {
+      throw Error(ErrorCode::kBadInput, error.message());
+    }
   }
 
   std::uint64_t claim_row(std::string_view id, const RowJoin& held) {
@@ -208,7 +218,7 @@ class ColumnImporter {
   }
 
   // Labels change from the order in which they appeared to the sorted one.
-  void write_held(RowJoin& held, const Labels& labels, TableWriter& table) const {
+  void write_held(RowJoin& held, const Labels& labels, ColumnWriter& table) const {
     std::vector<std::size_t> numbers(labels.size());
     std::size_t next = 0;
     for (const auto& [label, first_number] : labels) numbers[first_number] = next++;
@@ -235,7 +245,9 @@ class ColumnImporter {
 
 Column add_column(const ColumnTarget& target, const std::string& name, const Path& file,
                   const ColumnOptions& options, const std::string& array) {
-  return ColumnImporter(target, name, options).import(file, array);
+  ColumnOptions own = options;
+  if (own.stored_as && !own.value_type) own.value_type = ValueType::kFloat32;
+  return ColumnImporter(target, name, own).import(file, array);
 }
 
 Column import_column(Writer& writer, const std::function<Column(const ColumnTarget&)>& add,

@@ -9,7 +9,15 @@
 
 namespace edgeloam::storage {
 
-TableWriter ColumnTarget::start(const Column& column) const {
+void ColumnWriter::append(std::span<const std::byte> rows, std::optional<ValueType> type) {
+  const ValueType given = type.value_or(value_type_);
+  if (given == value_type_ && !format_.stored_as()) return table_.append(rows);
+  stored_.resize(rows.size() / (format_.width() * size_of(given)) * format_.stored_bytes());
+  format_.store(given, rows, stored_.data());
+  table_.append(stored_);
+}
+
+ColumnWriter ColumnTarget::start(const Column& column) const {
   Schema schema = schema_of(manifest);
   const auto old = std::ranges::find_if(schema.columns, [&](const Column& other) {
     return other.name == column.name && other.of_edges == column.of_edges &&
@@ -19,23 +27,28 @@ TableWriter ColumnTarget::start(const Column& column) const {
   if (old == schema.columns.end() || number >= graph.schema().columns.size()) {
     schema.columns.push_back(column);
     check_schema(schema);
-  } else if (old->value_type != column.value_type || old->width != column.width) {
+  } else if (old->value_type != column.value_type || old->width != column.width ||
+             old->stored_as != column.stored_as) {
+    const auto described = [](const Column& one) {
+      return fmt::format("{} {}{}", one.width, to_string(one.value_type),
+                         one.stored_as ? " stored as " + to_string(*one.stored_as) : "");
+    };
     fail(ErrorCode::kAlreadyExists,
-         "the column {} has rows of {} {}, which rows of {} {} cannot replace: choose another name",
-         quote(old->name), old->width, to_string(old->value_type), column.width,
-         to_string(column.value_type));
+         "the column {} has rows of {}, which rows of {} cannot replace: choose another name",
+         quote(old->name), described(*old), described(column));
   }
   const std::uint64_t rows = graph.row_count(column);
-  if (const std::uint64_t room = free_bytes(store); rows > room / column.row_bytes()) {
+  const std::size_t row_bytes = RowFormat(column).stored_bytes();
+  if (const std::uint64_t room = free_bytes(store); rows > room / row_bytes) {
     fail(ErrorCode::kIo,
          "the column {} needs {} for each of {} {}, and the drive of {} has {} free",
-         quote(column.name), format_bytes(column.row_bytes()), rows,
+         quote(column.name), format_bytes(row_bytes), rows,
          column.of_edges ? "edge ids up to the highest" : "vertices", store.string(),
          format_bytes(room));
   }
   manifest.columns.resize(schema.columns.size());
   manifest.columns[number] = column_record(column, manifest);
-  return {store, manifest, manifest.columns[number], column.row_bytes()};
+  return {{store, manifest, manifest.columns[number], row_bytes}, column};
 }
 
 Location ColumnTarget::scratch_folder() const { return store / kSegmentsFolder; }

@@ -11,10 +11,28 @@
 
 namespace edgeloam::storage {
 
+/// Streams a column's rows into the store, in the form in which that keeps them.
+class ColumnWriter {
+ public:
+  ColumnWriter(TableWriter table, const Column& column)
+      : table_(std::move(table)), format_(column), value_type_(column.value_type) {}
+
+  /// Whole rows, of the column's type unless another is named. Throws kInvalidArgument for a value
+  /// that does not fit.
+  void append(std::span<const std::byte> rows, std::optional<ValueType> type = {});
+  void finish() { table_.finish(); }
+
+ private:
+  TableWriter table_;
+  RowFormat format_;
+  ValueType value_type_;
+  std::vector<std::byte> stored_;
+};
+
 /// A store whose next manifest takes columns.
 struct ColumnTarget {
   /// Adds the column, or replaces one of the same shape. The writer serves until the next call.
-  TableWriter start(const Column& column) const;
+  ColumnWriter start(const Column& column) const;
   Location scratch_folder() const;
 
   const Location& store;

@@ -108,7 +108,7 @@ void VertexFeatures::write(const ColumnTarget& target) {
   }
 
   for (const Feature& feature : features) {
-    TableWriter table = target.start(feature.column);
+    ColumnWriter table = target.start(feature.column);
     const std::size_t bytes = feature.column.row_bytes();
     join.for_each_slice([&](std::span<std::byte> rows) {
       const std::size_t count = rows.size() / values.size();

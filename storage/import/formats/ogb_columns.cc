@@ -52,7 +52,7 @@ void add_mask(const ColumnTarget& target, const Column& column, const Path& file
           row.fail(0, fmt::format("{} is no vertex of the graph", quote(row.row_text())));
         if (!mask.has(*vertex)) mask.put(*vertex, std::array{std::byte{1}});
       });
-  TableWriter table = target.start(column);
+  ColumnWriter table = target.start(column);
   mask.for_each_slice([&](std::span<std::byte> rows) { table.append(rows); });
   table.finish();
 }

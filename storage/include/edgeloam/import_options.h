@@ -142,6 +142,8 @@ struct ColumnOptions {
   /// If unset, an array keeps its type, and text becomes float32, or int64 for one column of
   /// integers or of labels, which are numbered in sorted order.
   std::optional<ValueType> value_type{};
+  /// Keeps the values as float16, bfloat16 or scaled int8, and delivers them as float32.
+  std::optional<ValueType> stored_as{};
 
   /// Whether row i is for the index i or for the id i, where no column has the ids.
   RowOrder order = RowOrder::kAuto;
@@ -160,7 +162,7 @@ struct ColumnOptions {
   ProgressHandler on_progress{};
   NoticeHandler on_notice{};
 };
-EDGELOAM_FIELDS(ColumnOptions, of_edges, type, value_type, order, id_column, skip_unknown,
-                value_columns, delimiter, header, on_progress, on_notice)
+EDGELOAM_FIELDS(ColumnOptions, of_edges, type, value_type, stored_as, order, id_column,
+                skip_unknown, value_columns, delimiter, header, on_progress, on_notice)
 
 }  // namespace edgeloam

@@ -7,6 +7,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -68,11 +69,15 @@ struct Column {
   /// and multiplies to the width. Empty stands for one number, or a list of `width`.
   std::vector<std::int64_t> shape{};
   bool is_boolean = false;  ///< Only for kUint8.
+  /// Only for kFloat32: rows are kept as kFloat16, kBfloat16, or kInt8 with a scale for each row.
+  /// Values are rounded when they are written, and widened again when they are read.
+  std::optional<ValueType> stored_as{};
 
+  /// As it is delivered.
   std::size_t row_bytes() const { return static_cast<std::size_t>(width) * size_of(value_type); }
   bool operator==(const Column&) const = default;
 };
-EDGELOAM_FIELDS(Column, name, value_type, width, of_edges, type, shape, is_boolean)
+EDGELOAM_FIELDS(Column, name, value_type, width, of_edges, type, shape, is_boolean, stored_as)
 
 /// A plain graph has one vertex type and one edge type, with empty names. Calls take a type by its
 /// name, which may be left empty where only one would fit.

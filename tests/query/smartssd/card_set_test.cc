@@ -91,9 +91,8 @@ class CardSetTest : public CardTest {
     fetchers.push_back(
         query::card_fetcher(job, std::make_unique<query::CardSet>(Device(), std::move(cards))));
     fetchers.push_back(query::disk_fetcher(job, std::make_shared<storage::HotPages>(0)));
-    storage::CacheCounters counters;
     query::Batch batch;
-    query::Sampler(job, runtime, std::move(fetchers), counters).next(batch);
+    query::Sampler(job, runtime, std::move(fetchers), {}).next(batch);
     EXPECT_TRUE(batch == reopen().sample(reopen().vertices(), {.fanouts = {3}}));
   }
 

@@ -54,6 +54,20 @@ void share_and_cancel() {
   }
 }
 
+void narrow_and_count_rows() {
+  std::ofstream("x.txt") << "0.5\n2049\n";
+  Database database = Database::open(
+      "graph.db", {.access = Access::kWrite, .scratch_folder = ".", .scratch_bytes = 1 << 30});
+  const Column column = database.import_column("x", "x.txt", {.stored_as = ValueType::kFloat16});
+  require(column.stored_as == ValueType::kFloat16, "a column says how it is stored");
+  Epoch epoch = database.snapshot().sample_epoch({1}, {.fanouts = {1}, .columns = {"x"}});
+  require(epoch.next()->column("x").values<float>()[0] == 2048, "it is rounded, and widened");
+  const RowStats rows = epoch.stats().rows;
+  require(rows.from_memory == 2 && rows.from_packs + rows.read_directly + rows.sweeps == 0 &&
+              rows.column_bytes_read + rows.scratch_bytes_written + rows.scratch_bytes_read == 0,
+          "rows that fit come from memory");
+}
+
 void spell_options() {
   try {
     Database::open("graph.db").snapshot().sample({0}, {.fanouts = {1}, .weighted = true});
@@ -75,6 +89,7 @@ int main() try {
   require(mkdtemp(folder.data()) != nullptr, "a temporary folder");
   std::filesystem::current_path(folder);
   use_additions();
+  narrow_and_count_rows();
   spell_options();
   share_and_cancel();
   std::filesystem::remove_all(folder);

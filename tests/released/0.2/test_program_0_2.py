@@ -5,6 +5,8 @@ From that release on this file stays unchanged: if it stops passing, so do users
 
 import shutil
 
+import numpy as np
+
 import edgeloam
 
 RESOURCES = dict(threads=2, memory="1GiB", runtime_id=1)
@@ -37,3 +39,22 @@ def test_stores_share_a_runtime(tmp_path):
     options = edgeloam.OpenOptions(runtime_id=1)
     assert edgeloam.open(store, **options).snapshot().edge_count() == 1
     assert edgeloam.verify(store, runtime_id=1) == []
+
+
+def test_rows_beyond_memory(tmp_path):
+    store = tmp_path / "graph.db"
+    edgeloam.create(store, [[0], [1]]).close()
+    options = edgeloam.OpenOptions(scratch_folder=tmp_path, scratch_size="1GiB")
+    with edgeloam.open(store, write=True, **options) as database:
+        narrow = edgeloam.ColumnOptions(stored_as="float16")
+        column = database.import_column("x", np.array([[0.5], [2049]]), **narrow)
+        assert (column.dtype, column.stored_as) == ("float32", "float16")
+        epoch = database.snapshot().sample_epoch([1], [1], columns=["x"])
+        assert [batch.column("x").tolist() for batch in epoch] == [[[2048], [0.5]]]
+        rows = epoch.stats().rows
+    assert isinstance(rows, edgeloam.RowStats)
+    assert (rows.from_memory, rows.from_packs, rows.read_directly, rows.sweeps) == (2, 0, 0, 0)
+    assert rows.column_bytes_read == rows.scratch_bytes_written == rows.scratch_bytes_read == 0
+
+    schema = edgeloam.Schema(columns=(edgeloam.Column(name="x", stored_as="int8"),))
+    assert edgeloam.create(tmp_path / "empty.db", schema=schema).snapshot().schema == schema

@@ -59,10 +59,15 @@ def from_degrees(
     return CardGraph(programs, store, len(degrees))
 
 
-def papers_like(programs: Programs, shrink: int, skewed: bool) -> CardGraph:
-    """With papers100M's mean degree: Poisson's spread around it, or a power law's."""
+def papers_degrees(shrink: int, skewed: bool) -> NDArray[np.int64]:
+    """With papers100M's mean: Poisson's spread around it, or a power law's."""
     random = np.random.default_rng(2)
     count = PAPERS_VERTICES // shrink
     weights = random.pareto(1.5, count) + 0.2 if skewed else np.ones(count)
     degrees = 1 + random.poisson(weights / weights.mean() * (PAPERS_EDGES / PAPERS_VERTICES - 1))
-    return from_degrees(programs, f"papers-{shrink}-{skewed}", degrees.astype(np.int64), skewed)
+    return np.asarray(degrees, np.int64)
+
+
+def papers_like(programs: Programs, shrink: int, skewed: bool) -> CardGraph:
+    name = f"papers-{shrink}-{skewed}"
+    return from_degrees(programs, name, papers_degrees(shrink, skewed), skewed)

@@ -1,8 +1,5 @@
 """An epoch under a small budget from a cold page cache, against memory and plain direct reads."""
 
-import contextlib
-import math
-import os
 import shutil
 from collections.abc import Iterator
 from functools import partial
@@ -10,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from cold import Drive, make_cold
 from contest import Contest, Measurement
 from graph import Graph
 from jobs.sample import BATCH_SIZE, FANOUTS, draw_seeds
-from programs import ContenderError, Programs, Worker
+from programs import Programs, Worker
 from reference import Subgraph, check_sample, require
 
 # A read for each vertex is so slow that it is timed on the epoch's first batches.
@@ -56,14 +54,8 @@ class Epochs:
 
     def on_disk(self, fanouts: list[int], run: int) -> Measurement:
         segments = sorted(self._cold.glob("segments/*"))
-        os.sync()
-        for segment in segments:
-            with segment.open("rb") as file:
-                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
-        drive_rate = math.nan
-        with contextlib.suppress(ContenderError):  # Direct reads may be refused here.
-            drive = self._reader.ask(files=segments)
-            drive_rate = drive["bytes"] / drive["seconds"]
+        make_cold(segments)
+        drive_rate = Drive.measure(self._reader, segments).reads
         reply = self._ask(self._on_disk, fanouts, run)
         self._on_disk.close()  # Each run is a new process, with its own peak and no cache.
         require(reply["peak_bytes"] <= 1.1 * self._budget, f"it took {reply['peak_bytes']} bytes")

@@ -1,4 +1,5 @@
-// What the drive gives with O_DIRECT and io_uring: whole files in order, or chosen pages.
+// What the drive gives with O_DIRECT and io_uring: reading whole files in order or chosen pages,
+// and writing a file in order.
 #include <fcntl.h>
 #include <liburing.h>
 #include <sys/mman.h>
@@ -35,6 +36,7 @@ class DirectWorker {
   }
 
   Message handle(const Message& request) {
+    if (request.contains("write_in")) return write(request);
     const bool by_page = request.contains("pages");
     const unsigned bytes = by_page ? 4096 : 4 << 20;
     std::vector<Read> reads;
@@ -50,22 +52,40 @@ class DirectWorker {
       reads.push_back({.file = files[0], .offset = page * bytes});
 
     const Stopwatch stopwatch;
-    const std::uint64_t got = read_in_ring(reads, bytes, by_page ? 32 : 4);
+    const std::uint64_t got = run_in_ring(IORING_OP_READ, reads, bytes, by_page ? 32 : 4);
     const double seconds = stopwatch.seconds();
     for (const int file : files) close(file);
     return {{"seconds", seconds}, {"bytes", got}};
   }
 
  private:
-  std::uint64_t read_in_ring(const std::vector<Read>& reads, unsigned bytes, std::size_t depth) {
+  Message write(const Message& request) {
+    constexpr unsigned kBytes = 4 << 20;
+    const auto all = request.at("bytes").get<std::uint64_t>();
+    const int file =
+        open(path_of(request, "write_in").c_str(), O_TMPFILE | O_WRONLY | O_DIRECT, 0600);
+    require(file >= 0, "write directly");
+    fallocate(file, 0, 0, static_cast<off_t>(all + kBytes));
+    std::vector<Read> writes;
+    for (std::uint64_t at = 0; at < all; at += kBytes)
+      writes.push_back({.file = file, .offset = at});
+    const Stopwatch stopwatch;
+    const std::uint64_t written = run_in_ring(IORING_OP_WRITE, writes, kBytes, 4);
+    const double seconds = stopwatch.seconds();
+    close(file);
+    return {{"seconds", seconds}, {"bytes", written}};
+  }
+
+  std::uint64_t run_in_ring(int operation, const std::vector<Read>& reads, unsigned bytes,
+                            std::size_t depth) {
     std::uint64_t got = 0;
     for (std::size_t queued = 0, done = 0; done < reads.size();) {
       for (; queued < reads.size() && queued - done < depth; ++queued)
-        io_uring_prep_read(io_uring_get_sqe(&ring_), reads[queued].file,
-                           buffer_ + queued % depth * bytes, bytes, reads[queued].offset);
-      require(io_uring_submit_and_wait(&ring_, 1) >= 0, "submit a read");
+        io_uring_prep_rw(operation, io_uring_get_sqe(&ring_), reads[queued].file,
+                         buffer_ + queued % depth * bytes, bytes, reads[queued].offset);
+      require(io_uring_submit_and_wait(&ring_, 1) >= 0, "submit a request");
       for (io_uring_cqe* result = nullptr; io_uring_peek_cqe(&ring_, &result) == 0; ++done) {
-        require(result->res > 0, "read");
+        require(result->res > 0, "read or write");
         got += result->res;
         io_uring_cqe_seen(&ring_, result);
       }

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <cstdint>
+#include <optional>
 #include <set>
 #include <utility>
 #include <vector>
@@ -13,7 +14,8 @@
 namespace edgeloam::bench {
 namespace {
 
-std::size_t hash_of(const std::vector<std::int64_t>& values) {
+template <class T>
+std::size_t hash_of(const std::vector<T>& values) {
   return std::hash<std::string_view>()(
       {reinterpret_cast<const char*>(values.data()), values.size() * sizeof values[0]});
 }
@@ -50,18 +52,25 @@ class SampleWorker {
     const auto digest = request.value("digest", std::set<std::int64_t>());
     const SampleOptions options{.fanouts = request.at("fanouts").get<std::vector<int>>(),
                                 .weighted = request.value("weighted", false),
+                                .columns = request.value("columns", std::vector<std::string>()),
                                 .epoch = request.at("run").get<std::uint32_t>(),
                                 .device = DeviceKind::kCpu};
-    const BatchOptions batching{.batch_size = request.at("batch_size").get<std::int64_t>()};
+    const BatchOptions batching{.batch_size = request.at("batch_size").get<std::int64_t>(),
+                                .rank = request.value("rank", 0),
+                                .ranks = request.value("ranks", 1)};
 
     std::vector<Subgraph> kept;
     std::vector<std::size_t> digests;
+    std::optional<double> first_seconds;
     const Stopwatch stopwatch;
     Epoch epoch = snapshot_.sample_epoch(std::move(seeds), options, batching);
     for (Subgraph& batch : epoch) {
-      if (digest.contains(batch.batch))
+      if (!first_seconds) first_seconds = stopwatch.seconds();
+      if (digest.contains(batch.batch)) {
         digests.insert(digests.end(), {hash_of(batch.vertices), hash_of(batch.neighbors),
                                        hash_of(batch.expanded)});
+        for (const Rows& rows : batch.columns) digests.push_back(hash_of(rows.bytes));
+      }
       if (keep.contains(batch.batch)) kept.push_back(std::move(batch));
     }
     const double seconds = stopwatch.seconds();
@@ -76,11 +85,20 @@ class SampleWorker {
       write("vertices_per_hop", batch.vertices_per_hop);
       write("edges_per_hop", batch.edges_per_hop);
       write("seed_of", batch.seed_of);
+      for (const auto& [column, bytes] : batch.columns)
+        write_answer(request, fmt::format("{}.{}", batch.batch, column.name), bytes);
     }
     const SampleStats stats = epoch.stats();
-    return {{"seconds", seconds},           {"batches", stats.batches},
-            {"edges", stats.sampled_edges}, {"bytes_read", stats.bytes_read},
-            {"digests", digests},           {"peak_bytes", resident_bytes("VmHWM:") - idle_bytes_}};
+    Message reply{{"seconds", seconds},
+                  {"first_seconds", first_seconds.value_or(seconds)},
+                  {"batches", stats.batches},
+                  {"edges", stats.sampled_edges},
+                  {"bytes_read", stats.bytes_read},
+                  {"digests", digests},
+                  {"peak_bytes", resident_bytes("VmHWM:") - idle_bytes_}};
+    detail::for_each_field<RowStats>(
+        [&](auto field) { reply[field.name] = stats.rows.*field.kMember; });
+    return reply;
   }
 
  private:

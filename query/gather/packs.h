@@ -1,0 +1,101 @@
+// The cold rows of many batches, copied in one sweep of a column to where each batch finds its own
+// in a few long reads.
+//
+// A sweep writes window by window, so it needs a buffer for each thread and not for each batch. No
+// row's place is stored: a batch sorts its cold rows by window again, and gets the same order.
+#pragma once
+
+#include <memory_resource>
+#include <vector>
+
+#include "query/gather/column_reader.h"
+#include "storage/read/scratch_blocks.h"
+#include "storage/read/table_scan.h"
+
+namespace edgeloam::query {
+
+/// A batch's cold rows of one column, window by window.
+class ColdList {
+ public:
+  ColdList(const ColumnReader& column, const storage::RowWindows& windows,
+           const storage::HotSet& set, std::span<const Index> rows,
+           std::pmr::memory_resource* memory);
+
+  /// What a list of that many rows takes, with its part of the packs' index.
+  static std::uint64_t bytes_for(std::uint64_t rows, const storage::RowWindows& windows);
+
+  std::size_t size() const { return starts_.back(); }
+  /// They count from the window's first row.
+  std::span<const std::uint16_t> rows_in(std::size_t window) const {
+    return std::span(rows_).subspan(starts_[window], starts_[window + 1] - starts_[window]);
+  }
+  /// Leaves out the rows that have become hot.
+  void remove(const storage::HotSet& set, const storage::RowWindows& windows);
+
+ private:
+  std::pmr::vector<std::uint32_t> starts_;
+  std::pmr::vector<std::uint16_t> rows_;
+};
+
+/// What ways to read cost, as the bytes that a drive reads in sequence in the same time.
+struct ReadCosts {
+  /// One read more.
+  static constexpr double kRequest = 24 << 10;
+
+  /// To write and read bytes in some pieces. Writing counts twice, since flash wears.
+  static double through_scratch(double bytes, double pieces) {
+    return 3 * bytes + pieces * kRequest;
+  }
+  /// Of rows that lie anywhere in the column.
+  double direct(double rows) const;
+  /// Of a batch's pack, without the sweep.
+  double packed(double rows) const;
+
+  const storage::Table& table;
+  const storage::RowWindows& windows;
+};
+
+/// Where one batch's cold rows lie in the scratch file, and where they go.
+struct Pack {
+  /// What one buffer takes.
+  struct Read {
+    std::size_t first_row;
+    std::vector<storage::ScratchExtent> extents{};
+  };
+
+  std::vector<Read> reads;
+  std::vector<std::uint32_t> places;
+};
+
+/// What it is given must outlive it.
+class Packs {
+ public:
+  /// Sweeps the column, and fills the admission's slots on the way. The lists must hold just the
+  /// rows that are cold in its set. A buffer has room for a window and a block.
+  Packs(const ColumnReader& column, const storage::RowWindows& windows,
+        const storage::Admission& admission, std::span<const ColdList> lists,
+        storage::ScratchBlocks::Holding& blocks, storage::ReadBuffers& buffers, bool is_shared);
+
+  /// That of the next batch, which has these rows. One thread may call it beside gather().
+  Pack next(std::span<const Index> rows);
+  /// All the batch's rows, hot and cold. A buffer has room for a block.
+  void gather(const Pack& pack, std::span<const Index> rows, std::span<std::byte> into,
+              storage::ReadBuffers& buffers) const;
+
+ private:
+  struct Window {
+    std::vector<storage::ScratchExtent> extents;  // batch after batch
+    std::size_t taken = 0;
+  };
+
+  void pack_window(storage::TableScan::Visit& visit, std::span<const ColdList> lists,
+                   storage::ScratchBlocks::Writer& writer);
+
+  const ColumnReader& column_;
+  const storage::RowWindows& windows_;
+  const storage::Admission& admission_;
+  storage::ScratchBlocks& file_;
+  std::vector<Window> packed_;
+};
+
+}  // namespace edgeloam::query

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "query/gather/column_reader.h"
+#include "query/sample/plan/fetcher.h"
+#include "storage/read/scratch_blocks.h"
+
+namespace edgeloam::query {
+
+/// What a store's jobs share for the rows that are not mapped.
+struct RowResources {
+  std::shared_ptr<storage::HotRowShelf> shelf = std::make_shared<storage::HotRowShelf>();
+  /// As in OpenOptions.
+  std::optional<storage::Location> scratch_folder{};
+  std::uint64_t scratch_bytes = 0;
+  NoticeHandler on_notice{};
+};
+
+/// Thrown for a damaged page that was read ahead, which perhaps no batch asks for.
+struct DamageAhead {};
+
+/// Attaches ids and rows to `batches` batches: `first` if it is given, and then those of `inner`.
+/// Sampling, sweeping and delivering overlap. It takes the hot rows' memory out of the plan's
+/// reservation. What it is given must outlive it. Taking a batch may throw ScratchFailure.
+std::unique_ptr<BatchSource> staged_source(const SampleJob& job, const SamplePlan& plan,
+                                           const Runtime& runtime, const RowResources& resources,
+                                           RowTraffic& traffic, std::size_t batches,
+                                           std::optional<Batch> first,
+                                           std::unique_ptr<BatchSource> inner);
+
+}  // namespace edgeloam::query
