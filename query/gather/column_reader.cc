@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "storage/base/arithmetic.h"
+#include "storage/runtime/scratch_vector.h"
 
 namespace edgeloam::query {
 
@@ -10,9 +11,9 @@ std::shared_ptr<const storage::HotSet> ColumnReader::filled() const {
   return hot_ ? hot_->filled() : std::make_shared<storage::HotSet>();
 }
 
-std::vector<std::uint32_t> ColumnReader::cold_places(const storage::HotSet& set,
-                                                     std::span<const Index> rows) const {
-  std::vector<std::uint32_t> places(rows.size());
+void ColumnReader::find_cold(const storage::HotSet& set, std::span<const Index> rows,
+                             std::vector<std::uint32_t>& places) const {
+  resize_to_overwrite(places, rows.size());
   std::size_t count = 0;
   for (std::uint32_t place = 0; place < rows.size(); ++place) {
     set.prefetch(rows[std::min<std::size_t>(place + 24, rows.size() - 1)]);
@@ -24,7 +25,6 @@ std::vector<std::uint32_t> ColumnReader::cold_places(const storage::HotSet& set,
     count += is_cold;  // a branch would often be guessed wrongly
   }
   places.resize(count);
-  return places;
 }
 
 std::size_t ColumnReader::warm_tasks(std::size_t rows) const {
@@ -48,10 +48,12 @@ std::size_t ColumnReader::gather(const storage::HotSet& set, std::span<const Ind
                                  std::span<std::byte> into, storage::ReadBuffers& buffers) const {
   std::vector<storage::WantedRow> wanted;
   {
-    const std::vector<std::uint32_t> places = cold_places(set, rows);
+    std::vector<std::uint32_t> places;
+    find_cold(set, rows, places);
     wanted.reserve(places.size());
     for (const std::uint32_t place : places)
       wanted.push_back({.row = static_cast<std::uint64_t>(rows[place]), .place = place});
+    discard(places);
   }
   if (wanted.size() < rows.size()) {
     buffers.workers().for_each(warm_tasks(rows.size()), [&](std::size_t task, unsigned /*worker*/) {
@@ -63,6 +65,7 @@ std::size_t ColumnReader::gather(const storage::HotSet& set, std::span<const Ind
                             [&](std::size_t place, const std::byte* values) {
                               copier_.copy(values, &into[place * copier_.row_bytes()]);
                             });
+  discard(wanted);
   return wanted.size();
 }
 
@@ -81,6 +84,7 @@ void ColumnReader::fill(const storage::Admission& admission, storage::ReadBuffer
     if (wanted.size() >= most_at_once) read();
   });
   read();
+  discard(wanted);
 }
 
 }  // namespace edgeloam::query

@@ -38,9 +38,9 @@ class ColumnReader {
   /// The hot rows that can be used now.
   std::shared_ptr<const storage::HotSet> filled() const;
 
-  /// The places of the rows that only the drive has. Requires fewer than 2^32 rows.
-  std::vector<std::uint32_t> cold_places(const storage::HotSet& set,
-                                         std::span<const Index> rows) const;
+  /// Sets the places of the rows that only the drive has. Requires fewer than 2^32 rows.
+  void find_cold(const storage::HotSet& set, std::span<const Index> rows,
+                 std::vector<std::uint32_t>& places) const;
   /// The other rows are copied in this many tasks.
   std::size_t warm_tasks(std::size_t rows) const;
   void copy_warm(std::size_t task, const storage::HotSet& set, std::span<const Index> rows,

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "storage/runtime/scratch_vector.h"
+
 namespace edgeloam::query {
 namespace {
 
@@ -21,11 +23,9 @@ void sort_by_window(std::span<const std::uint32_t> places, std::span<const Index
 
 }  // namespace
 
-ColdList::ColdList(const ColumnReader& column, const storage::RowWindows& windows,
-                   const storage::HotSet& set, std::span<const Index> rows,
-                   std::pmr::memory_resource* memory)
+ColdList::ColdList(const storage::RowWindows& windows, std::span<const Index> rows,
+                   std::span<const std::uint32_t> places, std::pmr::memory_resource* memory)
     : starts_(windows.count + 1, memory), rows_(memory) {
-  const std::vector<std::uint32_t> places = column.cold_places(set, rows);
   const Index mask = (Index{1} << windows.bits) - 1;
   rows_.resize(places.size());
   sort_by_window(places, rows, windows.bits, starts_, [&](std::size_t at, std::uint32_t place) {
@@ -124,11 +124,12 @@ void Packs::pack_window(storage::TableScan::Visit& visit, std::span<const ColdLi
   }
 }
 
-Pack Packs::next(std::span<const Index> rows) {
-  const std::vector<std::uint32_t> cold = column_.cold_places(*admission_.set, rows);
+void Packs::next(std::span<const Index> rows, Pack& pack) {
+  column_.find_cold(*admission_.set, rows, pack.unsorted);
+  resize_to_overwrite(pack.places, pack.unsorted.size());
+  pack.reads.clear();
   std::vector<std::uint32_t> starts(windows_.count + 1);
-  Pack pack{.reads = {}, .places = std::vector<std::uint32_t>(cold.size())};
-  sort_by_window(cold, rows, windows_.bits, starts,
+  sort_by_window(pack.unsorted, rows, windows_.bits, starts,
                  [&](std::size_t at, std::uint32_t place) { pack.places[at] = place; });
   for (std::size_t window = 0, row = 0, room = 0; window < windows_.count; ++window) {
     while (row < starts[window + 1]) {
@@ -142,7 +143,6 @@ Pack Packs::next(std::span<const Index> rows) {
       row += extent.bytes / column_.table().row_bytes();
     }
   }
-  return pack;
 }
 
 // Reads are spread among the tasks for hot rows, so that the drive and the cores are both busy, and

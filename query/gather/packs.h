@@ -17,9 +17,9 @@ namespace edgeloam::query {
 /// A batch's cold rows of one column, window by window.
 class ColdList {
  public:
-  ColdList(const ColumnReader& column, const storage::RowWindows& windows,
-           const storage::HotSet& set, std::span<const Index> rows,
-           std::pmr::memory_resource* memory);
+  /// `places` are those of the cold ones among the rows.
+  ColdList(const storage::RowWindows& windows, std::span<const Index> rows,
+           std::span<const std::uint32_t> places, std::pmr::memory_resource* memory);
 
   /// What a list of that many rows takes, with its part of the packs' index.
   static std::uint64_t bytes_for(std::uint64_t rows, const storage::RowWindows& windows);
@@ -63,8 +63,14 @@ struct Pack {
     std::vector<storage::ScratchExtent> extents{};
   };
 
+  Pack() = default;
+  Pack(Pack&&) = default;
+  Pack& operator=(Pack&&) = default;
+  ~Pack() { discard(places, unsorted); }
+
   std::vector<Read> reads;
   std::vector<std::uint32_t> places;
+  std::vector<std::uint32_t> unsorted;  ///< Kept for its memory.
 };
 
 /// What it is given must outlive it.
@@ -77,7 +83,7 @@ class Packs {
         storage::ScratchBlocks::Holding& blocks, storage::ReadBuffers& buffers, bool is_shared);
 
   /// That of the next batch, which has these rows. One thread may call it beside gather().
-  Pack next(std::span<const Index> rows);
+  void next(std::span<const Index> rows, Pack& pack);
   /// All the batch's rows, hot and cold. A buffer has room for a block.
   void gather(const Pack& pack, std::span<const Index> rows, std::span<std::byte> into,
               storage::ReadBuffers& buffers) const;

@@ -19,9 +19,7 @@ constexpr auto kRelaxed = std::memory_order_relaxed;
 
 constexpr std::size_t kRowsAhead = 24;
 
-std::uint64_t counting_bytes(std::uint64_t rows) {
-  return in_huge_pages(rows) + kLiveSets * in_huge_pages(rows / 4);
-}
+std::uint64_t counting_bytes(std::uint64_t rows) { return rows + kLiveSets * rows / 4; }
 
 // How many rows were used how often.
 struct UseHistogram {
@@ -57,7 +55,7 @@ UseHistogram::Cut cut_to_admit(const UseHistogram& cold, std::uint64_t room, boo
 
 HotSet::HotSet(std::uint64_t rows, std::uint64_t most) {
   const std::size_t words = divide_up(rows, kWordRows) + 1;
-  memory_ = Mapping::zeroed(in_huge_pages(words * sizeof(Word) + (most + 1) * sizeof *slots_));
+  memory_ = Mapping::zeroed(words * sizeof(Word) + (most + 1) * sizeof *slots_);
   words_ = {reinterpret_cast<Word*>(memory_.data()), words};
   slots_ = reinterpret_cast<std::uint32_t*>(words_.data() + words);
 }
@@ -69,7 +67,7 @@ std::uint64_t HotRows::bytes_for(const Table& table, std::uint64_t rows) {
 HotRows::HotRows(const Table& table, std::uint64_t most_bytes)
     : row_bytes_(table.row_bytes()),
       rows_(table.sealed_rows()),
-      uses_(in_huge_pages(rows_)),
+      uses_(rows_),
       values_(std::min(table.sealed_bytes(), most_bytes), most_bytes >= 64 * kMappedPageBytes),
       next_choice_(table.sealed_rows() / 64) {}
 

@@ -44,9 +44,9 @@ void RunMaker::make(Run& run) {
       if (reader.hot() != nullptr) heat_[i].leading = reader.hot()->lead();
       heat_[i].chosen = reader.filled();
     }
-    const std::size_t count =
-        reader.cold_places(*heat_[i].chosen, rows_wanted(job_, columns_[i].attachment, run.batch))
-            .size();
+    reader.find_cold(*heat_[i].chosen, rows_wanted(job_, columns_[i].attachment, run.batch),
+                     places_);
+    const std::size_t count = places_.size();
     cold.push_back(static_cast<double>(count));
     if (reader.hot() != nullptr && !is_first_) reader.hot()->count_misses(count);
   }
@@ -152,10 +152,10 @@ void RunMaker::spool_run(Run& run) {
     for (std::size_t i = 0; i < columns_.size(); ++i) {
       const DiskColumn& column = columns_[i];
       if (!can_pack(column)) continue;
-      const ColdList& list = run.columns[i].lists.emplace_back(
-          column.reader, column.windows, *heat_[i].chosen,
-          rows_wanted(job_, column.attachment, run.batch), &*run.lists);
-      cold[i] = static_cast<double>(list.size());
+      const std::span<const Index> rows = rows_wanted(job_, column.attachment, run.batch);
+      column.reader.find_cold(*heat_[i].chosen, rows, places_);
+      run.columns[i].lists.emplace_back(column.windows, rows, places_, &*run.lists);
+      cold[i] = static_cast<double>(places_.size());
     }
     const Load load = load_of(run.batch, cold);
     all.list_bytes += load.list_bytes;

@@ -85,6 +85,7 @@ class RunMaker {
   bool is_first_ = true;
   double length_ = 0;  // that the next run aims for
   std::vector<Heat> heat_;
+  std::vector<std::uint32_t> places_;  // kept for its memory
   std::optional<storage::ScratchBlocks> scratch_;
   LargeArray<std::byte> spool_buffer_;
 };

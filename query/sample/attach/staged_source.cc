@@ -111,7 +111,13 @@ class StagedSource : public BatchSource {
     }
     Run& run = *current_.run;
     ++taken_;
-    if (run.spooled.empty()) return std::swap(batch, run.batch);
+    if (run.spooled.empty()) {
+      std::swap(batch, run.batch);
+      if (batch.packed.neighbors.empty()) return;
+      batch.neighbors.swap(run.batch.neighbors);  // only the reader needs room to unpack
+      batch.expanded.swap(run.batch.expanded);
+      return;
+    }
     if (!unspooled_) {
       unspooled_.emplace(
           *plan_.scheduler, 0, run.count, 1, 1,
@@ -127,10 +133,11 @@ class StagedSource : public BatchSource {
     unspooler_->for_each(1, traffic_.scratch_bytes_read, [&](std::size_t, storage::ReadBuffer own) {
       unspool(run.spooled[number], run.blocks->file(), own, !job_.delivery().served, one.batch);
     });
+    one.batch.is_scarce = plan_.limit.is_scarce;
     one.packs.resize(columns_.size());
     for (std::size_t i = 0; i < columns_.size(); ++i) {
       if (std::optional<Packs>& packs = run.columns[i].packs)
-        one.packs[i] = packs->next(rows_wanted(job_, columns_[i].attachment, one.batch));
+        packs->next(rows_wanted(job_, columns_[i].attachment, one.batch), one.packs[i]);
     }
   }
 

@@ -70,6 +70,11 @@ class SampleJob {
   /// Whether they are kept out edge by edge instead, for which the host reads the neighbors.
   bool excludes_link_edges() const { return links_ && links_->exclude && !links_exclude_by_time(); }
 
+  /// As PackedEdges.
+  bool can_pack_edges() const {
+    return rule_.routes.size() == 1 && rule_.type_starts.size() == 2 &&
+           options().subgraph == SubgraphKind::kDirected;
+  }
   /// Whether ids or rows come with a batch.
   bool has_attachments() const { return options().vertex_ids || !rule_.attachments.empty(); }
 

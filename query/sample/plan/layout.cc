@@ -14,6 +14,7 @@ namespace {
 using Style = Fetcher::Style;
 
 constexpr double kHeadroom = 1.5;
+constexpr double kShortestRun = 4;
 
 std::uint64_t whole_bytes(double bytes) {
   return static_cast<std::uint64_t>(std::min(bytes, 1e18)) + 1;
@@ -49,7 +50,7 @@ Demand Layout::demand(BatchSize size, std::uint64_t budget_bytes,
                       storage::HotRowShelf& shelf) const {
   const SamplePlan plan = fullest(size, budget_bytes);
   double wish = fixed_bytes(plan) + kHeadroom * costs_of(plan).cost(size);
-  if (!is_probe_) wish += wave_wish() + rows_.list_wish(size) + rows_.hot_wish();
+  if (!is_probe_) wish += wave_wish() + list_wish(size) + rows_.hot_wish();
   Demand demand{.least = whole_bytes(least_bytes(plan, size)),
                 .wish = whole_bytes(wish),
                 .caches = fetcher_.caches(budget_bytes)};
@@ -83,7 +84,8 @@ double Layout::least_bytes(SamplePlan plan, BatchSize size) const {
     edges += style_ == Style::kBatches ? static_cast<double>(cache.bytes) : 0;
   const double hot = std::min(0.6 * edges, rows_.disk_bytes() / 2);
   plan.rows.depth = 0;
-  return bytes_for(with_threads(plan, 1), size) + std::max(hot - rows_.kept_bytes(), 0.0) +
+  return bytes_for(with_threads(plan, 1), size) + list_wish(size, kShortestRun) +
+         std::max(hot - rows_.kept_bytes(), 0.0) +
          rows_.kept_bytes() / (style_ == Style::kWaves ? 4 : 16);
 }
 
@@ -101,20 +103,38 @@ SamplePlan Layout::plan_within(Reservation& memory, BatchSize size) const {
   const double room = bytes - fixed_bytes(plan);
   const double most =
       plan.limit.cost(largest()) * (options_.subgraph == SubgraphKind::kDirected ? 1.01 : 4);
-  const double rest =
-      std::max(room - std::max(plan.limit.cost(size), std::min(most, room / 16)), 0.0);
-  // With these shares, a byte more for any of the three saves about as much reading.
-  const double all = rest + rows_.kept_bytes();
-  const double hot_wish = plan.rows.makes_runs ? rows_.hot_wish() : 0;
-  const double lists =
-      plan.rows.makes_runs ? std::min({rows_.list_wish(size), all / 7, rest * 0.75}) : 0;
-  const double wave =
-      std::min({wave_wish(), std::max(all / 3, rest - lists - hot_wish), rest - lists});
+  share_out(plan, size,
+            std::max(room - std::max(plan.limit.cost(size), std::min(most, room / 16)), 0.0));
+  plan.limit.other_bytes += static_cast<double>(plan.wave_bytes + plan.rows.list_bytes);
+  return plan;
+}
+
+// A pass over the edges serves a wave, and a sweep serves a run, so what each costs a batch falls
+// with its memory. Each gets so much that a byte more would save no more reading than a byte of hot
+// rows does, as measured on the benchmark's graphs.
+void Layout::share_out(SamplePlan& plan, BatchSize size, double bytes) const {
+  constexpr double kSavedByHotByte = 0.4;  // for each batch
+  constexpr double kWaveBytesPerEdge = 17;
+  if (!plan.rows.makes_runs) {
+    plan.wave_bytes = static_cast<std::uint64_t>(std::min(wave_wish(), bytes));
+    return;
+  }
+  double edge_bytes = 0;
+  for (const auto& [lists, arrays] : job_.lists_read())
+    edge_bytes += static_cast<double>(lists->array_bytes(arrays));
+  const double all = bytes + rows_.kept_bytes();
+  double wave = std::min(wave_wish(),
+                         std::sqrt(edge_bytes * kWaveBytesPerEdge * size.edges / kSavedByHotByte));
+  double lists = std::min({list_wish(size), static_cast<double>(plan.budget_bytes) / 10,
+                           std::sqrt(rows_.disk_bytes() * list_wish(size, 0.5) / kSavedByHotByte)});
+  // The first few hot rows save far more than that.
+  const double share = std::min(std::min(bytes, all * 2 / 3) / (wave + lists + 1), 1.0);
+  lists = std::min(std::max(share * lists, list_wish(size, kShortestRun)), bytes);
+  wave = std::min(
+      {std::max(share * wave, bytes - lists - rows_.hot_wish()), wave_wish(), bytes - lists});
   plan.wave_bytes = static_cast<std::uint64_t>(wave);
   plan.rows.list_bytes = static_cast<std::uint64_t>(lists);
-  if (plan.rows.makes_runs) rows_.add_hot_bytes(plan.rows, rest - wave - lists);
-  plan.limit.other_bytes += wave + lists;
-  return plan;
+  rows_.add_hot_bytes(plan.rows, bytes - wave - lists);
 }
 
 void Layout::fit_threads(SamplePlan& plan, BatchSize size, double bytes) const {
@@ -128,10 +148,12 @@ void Layout::fit_threads(SamplePlan& plan, BatchSize size, double bytes) const {
   }
   const auto fits = [&] {
     const bool shares = plan.threads > 1 && style_ == Style::kWaves && !rows_.reads_disk();
-    if (fixed_bytes(plan) + costs_of(plan).cost(size) * (shares ? kHeadroom : 1) > bytes)
+    if (fixed_bytes(plan) + costs_of(plan).cost(size) * (shares ? kHeadroom : 1) +
+            (plan.rows.makes_runs ? list_wish(size, kShortestRun) : 0) >
+        bytes)
       return false;
     return !rows_.reads_disk() ||
-           bytes_for(plan, size) - bytes_for(with_threads(plan, 1), size) <= all / 6;
+           bytes_for(plan, size) - bytes_for(with_threads(plan, 1), size) <= all / 12;
   };
   const double for_labels = rows_.reads_disk()                             ? all / 20
                             : style_ == Style::kWaves && wave_wish() > all ? all / 8
@@ -165,6 +187,10 @@ SamplePlan Layout::fullest(BatchSize size, std::uint64_t budget_bytes) const {
                       std::max(size.edges, largest().edges / 4) > kFewEdges &&
                       label_bytes(plan) <= static_cast<double>(budget_bytes) / 3;
   return is_probe_ ? with_threads(plan, style_ == Style::kWaves ? 1 : 0) : plan;
+}
+
+double Layout::list_wish(BatchSize size, double batches) const {
+  return rows_.list_bytes(size) * std::min(batches, static_cast<double>(job_.batch_count()));
 }
 
 double Layout::label_bytes(const SamplePlan& plan) const {
@@ -237,16 +263,20 @@ BatchLimit Layout::costs_of(const SamplePlan& plan) const {
   if (style_ == Style::kOffHost && !is_staged_)
     return {.row_bytes = result.rows + copy.rows, .edge_bytes = result.edges + copy.edges};
 
-  // Each thread has two results, and the reader has one. So has each of the three stages of runs.
+  // Each thread has two results, and the reader has one. Runs hold three more, with their edges
+  // packed where they can be, and then only the batches on their way to the reader are unpacked.
   const bool mapped = style_ == Style::kBatches;
   const unsigned sampled = mapped ? 2 * plan.threads + 1 : 1;
   const unsigned filled = is_staged_ ? plan.rows.depth + 1 : sampled;
   const unsigned results = sampled + plan.rows.depth + (plan.rows.makes_runs ? 3 : 0);
+  const bool packs = plan.rows.makes_runs && style_ != Style::kOffHost && job_.can_pack_edges();
+  const double result_edges =
+      packs ? results * (result.edges - 13) + (filled + 1) * 18 : results * result.edges;
   const unsigned builders = mapped ? plan.workers() : style_ == Style::kWaves ? 1 : 0;
   const unsigned workers = builders == 0 ? 0 : plan.workers() + (closed && !mapped ? 1 : 0);
   return {.row_bytes = builders * builder.rows + workers * worker.rows + results * result.rows +
                        filled * attached.rows + sorted.rows + copy.rows,
-          .edge_bytes = builders * builder.edges + workers * worker.edges + results * result.edges +
+          .edge_bytes = builders * builder.edges + workers * worker.edges + result_edges +
                         filled * attached.edges + sorted.edges + copy.edges,
           .max_edges = options_.max_edges};
 }

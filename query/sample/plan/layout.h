@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <optional>
 
 #include "query/sample/plan/fetcher.h"
@@ -26,7 +27,9 @@ class Layout {
   SamplePlan fullest(BatchSize size, std::uint64_t budget_bytes) const;
   double least_bytes(SamplePlan plan, BatchSize size) const;
   void fit_threads(SamplePlan& plan, BatchSize size, double bytes) const;
+  void share_out(SamplePlan& plan, BatchSize size, double bytes) const;
 
+  double list_wish(BatchSize size, double batches = INFINITY) const;
   double label_bytes(const SamplePlan& plan) const;
   double wave_wish() const;
   double fixed_bytes(const SamplePlan& plan) const;

@@ -104,7 +104,7 @@ double RowLayout::buffer_bytes(const RowPlan& plan) const {
                                               : 0));
 }
 
-double RowLayout::list_wish(BatchSize size) const {
+double RowLayout::list_bytes(BatchSize size) const {
   if (!lessons_.has_scratch || home_ == RowHome::kLean || job_.batch_count() == 1) return 0;
   std::uint64_t bytes = 0;
   for (std::size_t i = 0; i < columns_.size(); ++i) {
@@ -113,7 +113,7 @@ double RowLayout::list_wish(BatchSize size) const {
     bytes += ColdList::bytes_for(static_cast<std::uint64_t>(of_edges ? size.edges : size.rows),
                                  {table(i), row_window_bytes(runtime_.memory().limit())});
   }
-  return 2 * static_cast<double>(bytes) * static_cast<double>(job_.batch_count());
+  return 2 * static_cast<double>(bytes);
 }
 
 // Seeds do not recur in an epoch, and a single batch learns too little to be given memory.

@@ -77,7 +77,8 @@ class RowLayout {
   static void make_lean(RowPlan& plan);
   std::vector<Cache> caches(storage::HotRowShelf& shelf) const;
   double buffer_bytes(const RowPlan& plan) const;
-  double list_wish(BatchSize size) const;
+  /// For each batch of a run, while no row is hot.
+  double list_bytes(BatchSize size) const;
   /// Beyond what is kept.
   double hot_wish() const;
   /// Gives each column the same share of its rows.

@@ -300,8 +300,7 @@ void BatchBuilder::finish(Batch& subgraph) const {
   subgraph.is_scarce = limit_->is_scarce;
   subgraph.link_sources.assign(seeds_.link_sources.begin(), seeds_.link_sources.end());
   subgraph.link_targets.assign(seeds_.link_targets.begin(), seeds_.link_targets.end());
-  const bool is_packed =
-      limit_->packs_edges && !typed_ && job_->options().subgraph == SubgraphKind::kDirected;
+  const bool is_packed = limit_->packs_edges && job_->can_pack_edges();
   if (is_packed) pack_edges(subgraph.packed);
   resize_to_overwrite(subgraph.neighbors, is_packed ? 0 : edges_.size());
   resize_to_overwrite(subgraph.expanded, is_packed ? 0 : edges_.size());
