@@ -97,23 +97,26 @@ void Sampler::take(Result& batch, Next next) {
       stop();
       device_lacks_room_ = true;
       lessons_.rows = Lessons::Rows::kUploaded;
-    } catch (const DamageAhead&) {
+    } catch (const DamageAhead& damage) {
       stop();
       lessons_.has_sound_columns = false;
+      notify_slower(damage.cause);
     } catch (const storage::ScratchFailure& failure) {
       stop();
       lessons_.has_scratch = false;
-      if (resources_.on_notice) {
-        resources_.on_notice(
-            diagnostic("this epoch reads its rows more slowly, since {}; {} chooses another place",
-                       failure.cause, option_named("scratch_folder")));
-      }
+      notify_slower(diagnostic("{}; {} chooses another place", failure.cause,
+                               option_named("scratch_folder")));
     } catch (...) {
       stop();
       throw;
     }
     std::exchange(batch, {});
   }
+}
+
+void Sampler::notify_slower(const Diagnostic& cause) const {
+  if (resources_.on_notice)
+    resources_.on_notice(diagnostic("this epoch reads its rows more slowly, since {}", cause));
 }
 
 // Only the call tells where a device's batches are wanted.

@@ -30,6 +30,7 @@ class Sampler : public BatchSource {
   void take(Result& batch, Next next);
   void start(std::optional<Batch> first = {});
   void probe();
+  void notify_slower(const Diagnostic& cause) const;
   void send_rows(Lessons::Rows where);
   void count_rows(const Subgraph& subgraph, const Batch& counted);
   void stop();

@@ -20,7 +20,8 @@ class HotRowShelf : public std::enable_shared_from_this<HotRowShelf> {
     std::uint64_t bytes = 0;
   };
 
-  /// To those that the column has, unless they are stale; else to new ones.
+  /// To those that the column has, unless they are stale. Else it is to new ones, with the room of
+  /// any that are of no more use.
   Claim claim(const Table& table);
   Claim claim_new() { return {.number = ++numbers_}; }
   Cache cache_of(Claim claim) { return {shared_from_this(), claim.bytes, claim.number}; }
@@ -37,6 +38,7 @@ class HotRowShelf : public std::enable_shared_from_this<HotRowShelf> {
   struct Kept {
     unsigned number = 0;
     std::shared_ptr<HotRows> rows;
+    std::vector<std::weak_ptr<const TablePiece>> pieces;
   };
 
   std::atomic<unsigned> numbers_ = 0;

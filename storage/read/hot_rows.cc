@@ -44,9 +44,9 @@ struct UseHistogram {
 };
 
 // One or two uses may be luck, so such rows get only a part of the room.
-UseHistogram::Cut cut_to_admit(const UseHistogram& cold, std::uint64_t room, bool takes_any) {
+UseHistogram::Cut cut_to_admit(const UseHistogram& cold, std::uint64_t room, bool is_last) {
   constexpr unsigned kTellingUses = 3;
-  if (takes_any) return cold.best(room, 1);
+  if (is_last) return cold.best(room, 1);
   const std::uint64_t telling = std::reduce(cold.rows.begin() + kTellingUses, cold.rows.end());
   return cold.best(std::clamp(telling, room - room / 2, room), 2);
 }
@@ -145,7 +145,7 @@ Admission HotRows::choose(std::shared_ptr<const HotSet> latest, bool is_last) {
   }
   const auto& [cold, hot] = by_heat;
   if (room > 0) {
-    auto [least, ties] = cut_to_admit(cold, room, is_last || most == rows);
+    auto [least, ties] = most == rows ? cold.best(room, 0) : cut_to_admit(cold, room, is_last);
     const auto next = std::make_shared<HotSet>(rows, most);
     std::uint32_t old_rank = 0;
     std::uint32_t next_slot = latest->size();

@@ -46,6 +46,7 @@ ScratchBlocks::ScratchBlocks(const Place& place, std::size_t block_bytes,
   most_bytes_ = std::min<std::uint64_t>(
       {place.most_bytes, drive.f_bavail * drive.f_frsize / 2 / place.sharers, file_size.rlim_cur});
   most_bytes_ -= most_bytes_ % block_bytes;
+  least_free_bytes_ = drive.f_bavail * drive.f_frsize / 4;
   file_.bypass_page_cache();
 }
 
@@ -72,6 +73,10 @@ std::uint64_t ScratchBlocks::take_block(Holding& holding) {
     const std::uint64_t more = std::min(kBlocksAtOnce * block_bytes_, most_bytes_ - end_);
     if (more == 0)
       throw ScratchFailure{"the scratch file has reached its bound of " + format_bytes(end_)};
+    // Other epochs may have counted on the same room, and a store's writer needs some.
+    if (struct statfs drive{}; fstatfs(file_.descriptor(), &drive) == 0 &&
+                               drive.f_bavail * drive.f_frsize < least_free_bytes_ + more)
+      throw ScratchFailure{"the drive of " + file_.path().string() + " is filling up"};
     // Writes that lengthen a file take turns. Any failure shows again in the write.
     fallocate(file_.descriptor(), 0, static_cast<off_t>(end_), static_cast<off_t>(more));
     end_ += more;

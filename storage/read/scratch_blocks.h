@@ -92,6 +92,7 @@ class ScratchBlocks {
   File file_;
   const std::size_t block_bytes_;
   std::uint64_t most_bytes_;
+  std::uint64_t least_free_bytes_;
   std::atomic<std::uint64_t>& bytes_written_;
   std::mutex mutex_;
   std::uint64_t end_ = 0;

@@ -256,7 +256,9 @@ bool MemoryPool::admit(std::span<const Cache> caches) {
 void MemoryPool::touch(const Cache& cache, std::uint64_t bytes) {
   Evictions evictions(mutex_);
   Entry& entry = enter(cache, bytes);
-  if (spare() == 0 && entry.pins != 0) stop_epochs_for(1, {}, evictions);
+  // Work ahead of a reader has no caller. It could stop its own epoch, and then wait for itself.
+  if (spare() == 0 && entry.pins != 0 && CallContext::current().caller != std::thread::id())
+    stop_epochs_for(1, {}, evictions);
   evict_idle(evictions, &entry);
   if (entry.pins != 0 || idle_ <= spare() || entry.cache.bytes <= bytes) return;
   evictions.caches.push_back(cache);

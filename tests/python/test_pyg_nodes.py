@@ -92,6 +92,17 @@ def test_epochs_differ_and_follow_the_seed_whatever_the_workers(stored):
     assert epochs(num_workers=3, pin_memory=True, persistent_workers=True) == (first, second)
 
 
+def test_features_beyond_the_budget_are_those_of_the_nodes(tmp_path):
+    torch.manual_seed(1)
+    x = torch.randn(40_000, 100)
+    edgeloam.create(tmp_path / "g", pyg.data.Data(x, torch.randint(len(x), (2, 200_000)))).close()
+    data = load(tmp_path / "g", memory="8MiB", threads=2, scratch_folder=tmp_path)
+    loader = NeighborLoader(data, [4, 4], torch.arange(4000), batch_size=32, shuffle=True)
+    batches = list(loader)  # Each keeps its own rows.
+    assert len(batches) == 125
+    assert all(torch.equal(batch.x, x[batch.n_id]) for batch in batches)
+
+
 def test_replacement_and_weights(stored):
     (batch,) = NeighborLoader(stored, [3000], [3], replace=True, weight_attr="edge_weight")
     weights = DATA.edge_weight * (DATA.edge_index[1] == 3)

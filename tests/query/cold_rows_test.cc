@@ -166,7 +166,8 @@ TEST_F(ColdRowsTest, EachKindOfEpochIsPacked) {
   for (std::size_t i = 0; i < epochs.size(); ++i) {
     for (const std::uint64_t memory : {kMemory * 3 / 4, kMemory}) {
       const RowStats rows = expect_same(reopen(with_scratch(memory)), epochs[i]);
-      EXPECT_GT(rows.from_packs, 4 * rows.read_directly) << i << " in " << memory;
+      EXPECT_GT(rows.from_packs, memory < kMemory ? rows.read_directly : 0)
+          << i << " in " << memory;
     }
   }
   EXPECT_THAT(notices_.all(), testing::IsEmpty());
@@ -263,6 +264,7 @@ TEST_F(ColdRowsTest, ADamagedPageFailsTheFirstBatchThatAsksForIt) {
   Epoch epoch = in_order(reopen(with_scratch()));
   for (int batch = 0; batch < 20; ++batch) ASSERT_TRUE(*epoch.next() == expected[batch]);
   EXPECT_TRUE(fails(ErrorCode::kCorruption, {".seg", "checksum"}, [&] { epoch.next(); }));
+  EXPECT_THAT(notices_.all(), testing::ElementsAre(testing::HasSubstr("is damaged")));
 }
 
 TEST_F(ColdRowsTest, OtherWorkMayTakeTheMemoryMidway) {

@@ -6,6 +6,7 @@
 #include <random>
 #include <set>
 
+#include "storage/read/hot_row_shelf.h"
 #include "storage/read/table_scan.h"
 #include "storage/store/reader.h"
 #include "tests/support/store_test.h"
@@ -68,6 +69,23 @@ TEST_F(HotRowsTest, TheyGoStaleWhenOtherRowsAreUsedAndNotByChance) {
   EXPECT_FALSE(hot_->is_stale());
   use(3000, 400, 40 * kRoom);
   EXPECT_TRUE(hot_->is_stale());
+}
+
+TEST_F(HotRowsTest, CallsThatBeginTogetherShareThemAndRewrittenFilesPassTheirRoomOn) {
+  const Runtime runtime({.memory_bytes = 1 << 20});
+  const auto shelf = std::make_shared<storage::HotRowShelf>();
+  {
+    const std::array claims{shelf->claim(table()), shelf->claim(table())};
+    Reservation memory = runtime.memory().reserve("this test", {.least = 90'000});
+    EXPECT_EQ(shelf->open(table(), claims[0], 60'000, memory, 1 << 20),
+              shelf->open(table(), claims[1], 30'000, memory, 1 << 20));
+  }
+  EXPECT_EQ(runtime.memory().unused(), (1 << 20) - 90'000);
+  Database writer = Database::open(store(), {.access = Access::kWrite});
+  writer.commit(WriteBatch().set_row("x", 1, std::vector(25, 0)));
+  writer.compact();
+  graph_ = storage::Reader(store(), Runtime({}), {}).latest();
+  EXPECT_EQ(shelf->claim(table()).bytes, 90'000);
 }
 
 TEST_F(HotRowsTest, AScanJoinsOneThatIsUnderWayAndStillSeesEachWindowOnce) {

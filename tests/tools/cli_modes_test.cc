@@ -105,6 +105,29 @@ TEST_F(CliModesTest, ASplitGivesTheSeeds) {
   expect_failure("edgeloam sample h --split valid", 1, "\"train_mask\"");
 }
 
+TEST_F(CliModesTest, StatsAndTheProgressBarSayWhereRowsCameFrom) {
+  output("edgeloam generate - --scale 15 | edgeloam import big -");
+  const auto count = nlohmann::json::parse(output("edgeloam info big --json")).at("vertices");
+  write("x.npy",
+        npy_bytes("'descr': '<f4', 'fortran_order': False, 'shape': (" + count.dump() + ", 400)",
+                  std::vector<std::byte>(count.get<std::size_t>() * 1600)));
+  output("edgeloam import-column big x x.npy --stored-as bfloat16");
+  EXPECT_THAT(output("edgeloam info big"), HasSubstr("400 float32, stored as bfloat16"));
+
+  const std::string sample =
+      "edgeloam sample big --all --fanout 2 --batch-size 200 --columns x --stats --threads 2 "
+      "--memory 12MiB --scratch-folder .";
+  const auto rows = nlohmann::json::parse(output(sample)).at("rows");
+  EXPECT_THAT(rows.at("hit_share").get<double>(),
+              testing::AllOf(testing::Gt(0.1), testing::Lt(0.9)));
+  EXPECT_GT(rows.at("scratch_bytes_written"), rows.at("from_packs").get<std::int64_t>() * 800);
+  EXPECT_GT(rows.at("from_packs"), rows.at("read_directly"));
+  EXPECT_THAT(output("script -qec '" + sample + "' /dev/null"),
+              testing::ContainsRegex("% hits, [0-9.]+ GB read, [0-9.]+ GB written"));
+  EXPECT_THAT(shell(sample + " --scratch-size 1KiB").err,
+              HasSubstr("--scratch-folder chooses another place"));
+}
+
 TEST_F(CliModesTest, TypedFiles) {
   output(
       "edgeloam import h --edges user:buys:item=<(echo 1 1; echo 2 1) --edges "

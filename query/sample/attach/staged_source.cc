@@ -87,7 +87,7 @@ class StagedSource : public BatchSource {
     for (std::size_t i = 0; i < run.columns.size(); ++i) {
       const DiskColumn& column = columns_[i];
       Run::Column& own = run.columns[i];
-      if (storage::damage_in([&] {
+      if (const auto cause = storage::damage_in([&] {
             if (!own.lists.empty()) {
               own.packs.emplace(column.reader, column.windows, own.admission, own.lists,
                                 *run.blocks, *sweepers_, /*is_shared=*/job_.ranks() > 1);
@@ -95,7 +95,7 @@ class StagedSource : public BatchSource {
               column.reader.fill(own.admission, *sweepers_);
             }
           }))
-        throw DamageAhead();
+        throw DamageAhead{*cause};
       if (!own.admission.is_empty()) column.reader.hot()->publish(own.admission.set);
     }
     run.end_sweep();

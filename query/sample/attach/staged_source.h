@@ -19,7 +19,9 @@ struct RowResources {
 };
 
 /// Thrown for a damaged page that was read ahead, which perhaps no batch asks for.
-struct DamageAhead {};
+struct DamageAhead {
+  std::string cause;
+};
 
 /// Attaches ids and rows to `batches` batches: `first` if it is given, and then those of `inner`.
 /// Sampling, sweeping and delivering overlap. It takes the hot rows' memory out of the plan's

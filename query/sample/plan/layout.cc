@@ -115,7 +115,7 @@ SamplePlan Layout::plan_within(Reservation& memory, BatchSize size) const {
 void Layout::share_out(SamplePlan& plan, BatchSize size, double bytes) const {
   constexpr double kSavedByHotByte = 0.4;  // for each batch
   constexpr double kWaveBytesPerEdge = 17;
-  if (!plan.rows.makes_runs) {
+  if (!rows_.reads_disk()) {
     plan.wave_bytes = static_cast<std::uint64_t>(std::min(wave_wish(), bytes));
     return;
   }

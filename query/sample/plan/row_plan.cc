@@ -69,8 +69,10 @@ RowPlan RowLayout::fullest(bool is_staged, std::uint64_t budget_bytes) const {
                .widens = lessons_.rows != Lessons::Rows::kUploaded};
   if (!reads_disk()) return plan;
   plan.makes_runs = works_ahead && lessons_.has_sound_columns;
-  plan.readers = row_readers(runtime_);
-  plan.sweepers = std::min(runtime_.threads() + 1, 6U);
+  const auto affordable =
+      static_cast<unsigned>(std::clamp<std::uint64_t>(budget_bytes >> 25, 4, 64));
+  plan.readers = std::min(row_readers(runtime_), affordable);
+  plan.sweepers = std::min({runtime_.threads() + 1, 6U, affordable - 1});
   plan.block_bytes = plan.reader_bytes = row_block_bytes(budget_bytes);
   plan.window_bytes = row_window_bytes(budget_bytes);
   for (std::size_t i = 0; i < columns_.size(); ++i) {
@@ -98,14 +100,19 @@ std::vector<Cache> RowLayout::caches(storage::HotRowShelf& shelf) const {
 }
 
 double RowLayout::buffer_bytes(const RowPlan& plan) const {
-  return static_cast<double>(in_huge_pages(plan.readers * plan.reader_bytes) +
-                             (plan.makes_runs ? in_huge_pages(plan.sweepers * plan.sweeper_bytes) +
-                                                    2 * in_huge_pages(plan.block_bytes)
-                                              : 0));
+  const std::uint64_t reading = in_huge_pages(plan.readers * plan.reader_bytes);
+  if (!plan.makes_runs) return static_cast<double>(reading);
+  // The stages move among the pool's threads, and the heap keeps for each some of what it frees.
+  const std::uint64_t retained =
+      (std::clamp(runtime_.threads(), 2U, 16U) - 2) * 2 * plan.block_bytes;
+  return static_cast<double>(reading + in_huge_pages(plan.sweepers * plan.sweeper_bytes) +
+                             2 * in_huge_pages(plan.block_bytes) + retained);
 }
 
 double RowLayout::list_bytes(BatchSize size) const {
-  if (!lessons_.has_scratch || home_ == RowHome::kLean || job_.batch_count() == 1) return 0;
+  if (!lessons_.has_scratch || !lessons_.has_sound_columns || home_ == RowHome::kLean ||
+      job_.batch_count() == 1)
+    return 0;
   std::uint64_t bytes = 0;
   for (std::size_t i = 0; i < columns_.size(); ++i) {
     if (columns_[i].is_mapped) continue;
