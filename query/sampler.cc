@@ -43,9 +43,9 @@ void Sampler::probe() {
   Batch first;
   source_->next(first);
   stop();
+  const std::size_t edges = first.neighbors.size() + first.packed.neighbors.size() / sizeof(Vertex);
   lessons_.seen = {.rows = static_cast<double>(first.vertices.size()),
-                   .edges = static_cast<double>(first.neighbors.size() +
-                                                first.packed.neighbors.size() / sizeof(Vertex))};
+                   .edges = static_cast<double>(edges)};
   lessons_.headroom = 1.08;
   start(std::move(first));
 }
@@ -104,8 +104,8 @@ void Sampler::take(Result& batch, Next next) {
     } catch (const storage::ScratchFailure& failure) {
       stop();
       lessons_.has_scratch = false;
-      notify_slower(diagnostic("{}; {} chooses another place", failure.cause,
-                               option_named("scratch_folder")));
+      notify_slower(diagnostic("{}; {} and {} set that file's place and bound", failure.cause,
+                               option_named("scratch_folder"), option_named("scratch_bytes")));
     } catch (...) {
       stop();
       throw;

@@ -4,6 +4,7 @@
 
 #include "query/gather/row_stream.h"
 #include "query/walk/walks.h"
+#include "storage/base/fail.h"
 
 namespace edgeloam::detail {
 namespace {
@@ -206,8 +207,13 @@ std::shared_ptr<query::Executor> make_executor(const OpenOptions& options) {
       .cards = {.xclbin = options.xclbin, .timeout_seconds = options.card_timeout_seconds},
       .scratch_bytes = options.scratch_bytes,
       .on_notice = options.on_notice};
-  if (!options.scratch_folder.empty())
-    own.scratch_folder = storage::Location(options.scratch_folder).held();
+  if (const storage::Location folder(options.scratch_folder); !folder.empty()) {
+    if (!storage::is_folder(folder)) {
+      fail(ErrorCode::kNotFound, "{} is no folder, and {} must be one", folder.string(),
+           option(&OpenOptions::scratch_folder));
+    }
+    own.scratch_folder = folder.held();
+  }
   return std::make_shared<query::Executor>(Runtime(options.resources), std::move(own));
 }
 

@@ -73,6 +73,7 @@ Packs::Packs(const ColumnReader& column, const storage::RowWindows& windows,
       file_(blocks.file()),
       packed_(windows.count) {
   std::vector<storage::ScratchBlocks::Writer> writers;
+  writers.reserve(buffers.count());
   for (unsigned worker = 0; worker < buffers.count(); ++worker)
     writers.emplace_back(blocks, buffers.memory_of(worker).last(file_.block_bytes()));
   storage::TableScan scan(column.table(), windows, is_shared);

@@ -149,7 +149,12 @@ Column add_array_column(const ColumnTarget& target, const ArrayColumn& rows,
   const std::size_t step = (std::size_t{8} << 20) / column.row_bytes() + 1;
   for (std::uint64_t first = 0; first < needed; first += step) {
     const std::uint64_t count = std::min(step, needed - first);
-    table.append(rows.bytes.subspan(first * row_bytes, count * row_bytes), rows.value_type);
+    try {
+      table.append(rows.bytes.subspan(first * row_bytes, count * row_bytes), rows.value_type);
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::kInvalidArgument) throw;
+      fail(ErrorCode::kBadInput, "the column {}: {}", quote(rows.name), error.what());
+    }
     progress.advance(count);
   }
   table.finish();

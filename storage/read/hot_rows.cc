@@ -129,32 +129,34 @@ std::shared_ptr<void> HotRows::lead() {
 }
 
 Admission HotRows::choose(std::shared_ptr<const HotSet> latest, bool is_last) {
+  Admission admission{.set = std::move(latest)};
+  const HotSet& before = *admission.set;
+  admission.first_new_slot = before.size();
   const std::uint64_t rows = rows_;
   const std::uint64_t most = capacity();
-  const std::uint64_t room = most - latest->size();
+  const std::uint64_t room = most - before.size();
   // Halving the counts now and then lets them follow a change in use.
   const bool ages = recent_uses_ >= 32 * most;
   next_choice_ = misses_ + std::max(rows / 64, std::min<std::uint64_t>(misses_, 4 * most));
-  Admission admission{.set = latest, .first_new_slot = latest->size()};
   if (room == 0 && !ages) return admission;
 
   std::array<UseHistogram, 2> by_heat;
   for (std::uint64_t row = 0; row < rows; ++row) {
     if (row % (1 << 16) == 0) check_cancelled();
-    ++by_heat[latest->has(row) ? 1 : 0].rows[uses_of(row).load(kRelaxed)];
+    ++by_heat[before.has(row) ? 1 : 0].rows[uses_of(row).load(kRelaxed)];
   }
   const auto& [cold, hot] = by_heat;
   if (room > 0) {
     auto [least, ties] = most == rows ? cold.best(room, 0) : cut_to_admit(cold, room, is_last);
     const auto next = std::make_shared<HotSet>(rows, most);
     std::uint32_t old_rank = 0;
-    std::uint32_t next_slot = latest->size();
+    std::uint32_t next_slot = before.size();
     for (std::uint64_t row = 0; row < rows; ++row) {
       if (row % (1 << 16) == 0) check_cancelled();
       HotSet::Word& word = next->words_[row / HotSet::kWordRows];
       if (row % HotSet::kWordRows == 0) word.hot_before = next->size_;
-      if (latest->has(row)) {
-        next->slots_[next->size_++] = latest->slots_[old_rank++];
+      if (before.has(row)) {
+        next->slots_[next->size_++] = before.slots_[old_rank++];
       } else {
         const unsigned uses = uses_of(row).load(kRelaxed);
         if (uses < least || (uses == least && ties == 0) || next_slot == most) continue;

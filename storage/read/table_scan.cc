@@ -32,7 +32,8 @@ void read_gently(std::span<const PageRead> reads, PageReader& reader, bool for_o
       some.emplace_back(left).into = left.into.first(bytes);
       left.first_page += bytes / kPageBytes;
       left.into = left.into.subspan(bytes);
-      if ((room -= bytes) != 0) continue;
+      room -= bytes;
+      if (room != 0) continue;
       reader.read_unchecked(std::exchange(some, {}), for_others);
       room = kMostBytes;
     }

@@ -125,7 +125,7 @@ TEST_F(CliModesTest, StatsAndTheProgressBarSayWhereRowsCameFrom) {
   EXPECT_THAT(output("script -qec '" + sample + "' /dev/null"),
               testing::ContainsRegex("% hits, [0-9.]+ GB read, [0-9.]+ GB written"));
   EXPECT_THAT(shell(sample + " --scratch-size 1KiB").err,
-              HasSubstr("--scratch-folder chooses another place"));
+              HasSubstr("--scratch-folder and --scratch-size set"));
 }
 
 TEST_F(CliModesTest, TypedFiles) {

@@ -87,7 +87,7 @@ void add_scratch_flags(CLI::App& command, OpenOptions& options) {
                 "Where an epoch packs the rows that outgrow the budget (the store's folder)")
       ->type_name("FOLDER");
   add_size_flag(command, "--scratch-size", options.scratch_bytes,
-                "The most that it keeps there (8 times the columns, within half of what is free)");
+                "The most that it keeps there (64MiB + 8 times the columns; half of what is free)");
 }
 
 void add_direction_flag(CLI::App& command, Direction& direction) {

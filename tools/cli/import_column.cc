@@ -50,10 +50,12 @@ void add_import_column(CLI::App& program) {
       [&options](const std::string& name) { options.value_type = parse_value_type(name); },
       "float16, bfloat16, float32, float64, or int8 to uint64 (an array's own; for text, float32, "
       "or int64 for one column of integers or labels)");
-  command.add_option_function<std::string>(
-      "--stored-as",
-      [&options](const std::string& name) { options.stored_as = parse_value_type(name); },
-      "Keep the values as float16, bfloat16 or scaled int8, and deliver them as float32");
+  command
+      .add_option_function<std::string>(
+          "--stored-as",
+          [&options](const std::string& name) { options.stored_as = parse_value_type(name); },
+          "Keep the values as float16, bfloat16 or scaled int8, and deliver them as float32")
+      ->check(CLI::IsMember({"float16", "bfloat16", "int8"}));
   add_choice_flag(
       command, "--order", options.order,
       "Whether row i belongs to the vertex with index i or with id i; auto is by index, but fails "

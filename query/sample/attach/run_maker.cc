@@ -135,9 +135,9 @@ bool RunMaker::packing_pays(const Batch& batch, std::span<const double> cold) {
   if (saving_within(INFINITY) <= 0) return false;
   scratch_.emplace(place_, plan_.block_bytes, columns_[0].reader.traffic().scratch_bytes_written);
   if (saving_within(scratch_room()) > 0) return true;
-  throw storage::ScratchFailure{fmt::format("a scratch file in {} may take only {}",
-                                            place_.folder.string(),
-                                            format_bytes(scratch_->most_bytes()))};
+  throw storage::ScratchFailure{
+      fmt::format("a scratch file in {} may take only {}, which is too little to gain from",
+                  place_.folder.string(), format_bytes(scratch_->most_bytes()))};
 }
 
 void RunMaker::spool_run(Run& run) {

@@ -16,7 +16,8 @@ std::uint64_t small_column_limit(const SampleJob& job, std::uint64_t budget_byte
   std::ranges::sort(sizes);
   std::uint64_t all = 0;
   for (const std::uint64_t bytes : sizes) {
-    if ((all += bytes) > budget_bytes / 16) return bytes - 1;
+    all += bytes;
+    if (all > budget_bytes / 16) return bytes - 1;
   }
   return UINT64_MAX;
 }
@@ -94,6 +95,7 @@ void RowLayout::make_lean(RowPlan& plan) {
 
 std::vector<Cache> RowLayout::caches(storage::HotRowShelf& shelf) const {
   std::vector<Cache> all;
+  all.reserve(columns_.size());
   for (std::size_t i = 0; i < columns_.size(); ++i)
     all.push_back(columns_[i].is_mapped ? table(i).pages() : shelf.cache_of(columns_[i].kept));
   return all;

@@ -57,4 +57,4 @@ def test_rows_beyond_memory(tmp_path):
     assert rows.column_bytes_read == rows.scratch_bytes_written == rows.scratch_bytes_read == 0
 
     schema = edgeloam.Schema(columns=(edgeloam.Column(name="x", stored_as="int8"),))
-    assert edgeloam.create(tmp_path / "empty.db", schema=schema).snapshot().schema == schema
+    assert edgeloam.create(tmp_path / "empty.db", schema).snapshot().schema == schema
