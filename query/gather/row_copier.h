@@ -73,9 +73,10 @@ class RowCopier {
 #endif
   }
 
+  // Each kind of copy gets a function of its own, which measured a little faster.
   template <class Source, class Place, class Copy>
-  void prefetching(std::size_t count, std::byte* all, Source source, Place place,
-                   Copy copy_one) const {
+  [[gnu::noinline]] void prefetching(std::size_t count, std::byte* all, Source source, Place place,
+                                     Copy copy_one) const {
     constexpr std::size_t kRing = 32;
     constexpr std::size_t kLineBytes = 64;
     const std::size_t bytes = row_bytes_;
