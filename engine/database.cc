@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "engine/local/local_store.h"
+#include "engine/service/client/remote_primary.h"
 #include "engine/service/client/remote_store.h"
 #include "storage/base/fail.h"
 #include "storage/base/process_local.h"
@@ -61,6 +62,13 @@ Database Database::connect(std::string_view addresses, const ConnectOptions& opt
   return Database(service::connect_to_store(addresses, options));
 }
 
+Database Database::follow(const std::filesystem::path& folder, std::string_view primary,
+                          const ConnectOptions& connect_options, const OpenOptions& options,
+                          const ProgressHandler& on_progress) {
+  return Database(detail::open_follower(folder, service::remote_primary(primary, connect_options),
+                                        options, on_progress));
+}
+
 Access Database::access() const { return store().access(); }
 std::string Database::identity() const { return store().identity(); }
 
@@ -71,23 +79,32 @@ Snapshot Database::snapshot(std::string_view key) const {
   return Snapshot(store().snapshot(key));
 }
 
+Snapshot Database::snapshot_at(const AsOf& as_of) const {
+  return Snapshot(store().snapshot_at(as_of));
+}
+
+ChangeFeed Database::changes(std::int64_t after_commit) const {
+  return ChangeFeed(store().changes(after_commit));
+}
+
 StoreInfo Database::info() const { return store().info(); }
 std::vector<CacheStats> Database::cache_stats() const { return store().cache_stats(); }
 GpuStats Database::gpu_stats() const { return store().gpu_stats(); }
 ServerStats Database::server_stats() const { return store().server_stats(); }
 
-void Database::backup(const std::filesystem::path& folder,
-                      const ProgressHandler& on_progress) const {
-  store().backup(folder, on_progress);
+BackupSummary Database::backup(const std::filesystem::path& folder,
+                               const ProgressHandler& on_progress,
+                               const BackupOptions& options) const {
+  return store().backup(folder, on_progress, options);
 }
 
 std::int64_t Database::commit(const WriteBatch& batch, const CommitOptions& options) {
-  return store().commit(detail::EditList::of(batch), options.request_id);
+  return store().commit(detail::EditList::of(batch), options);
 }
 
 ImportSummary Database::append_files(const std::vector<EdgeFile>& files,
-                                     const ImportOptions& options) {
-  return store().append_files(files, options);
+                                     const ImportOptions& options, std::string_view request_id) {
+  return store().append_files(files, options, request_id);
 }
 
 Column Database::import_column(const std::string& name, const std::filesystem::path& file,
@@ -97,6 +114,19 @@ Column Database::import_column(const std::string& name, const std::filesystem::p
 
 Column Database::import_column(const ArrayColumn& rows, const ColumnOptions& options) {
   return store().import_column(rows, options);
+}
+
+void Database::tag(const std::string& name, const Snapshot& snapshot) {
+  store().tag(name, snapshot.key());
+}
+void Database::drop_tag(const std::string& name) { store().tag(name, {}); }
+void Database::set_retention(double seconds) { store().set_retention(seconds); }
+void Database::promote() { store().promote(); }
+
+std::int64_t Database::restore_to(const AsOf& as_of, const ProgressHandler& on_progress) {
+  if (as_of.is_latest())
+    fail(ErrorCode::kInvalidArgument, "give a tag, a commit or a time to restore to");
+  return store().restore_to(as_of, on_progress);
 }
 
 void Database::publish() { store().publish(); }

@@ -23,8 +23,7 @@ int vertex_type_of(const GraphBackend& graph, std::string_view type) {
 }
 
 bool holds(const GraphBackend::VertexRange& range, Index vertex) {
-  return vertex >= 0 && vertex < range.index_count &&
-         !std::ranges::binary_search(range.removed, static_cast<std::uint32_t>(vertex));
+  return vertex >= 0 && vertex < range.index_count && !range.removed.contains(vertex);
 }
 
 }  // namespace

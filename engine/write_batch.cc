@@ -8,6 +8,36 @@
 namespace edgeloam {
 
 using storage::EditKind;
+using storage::EditRequest;
+
+namespace {
+
+storage::DecimalTime in_store_unit(Time time) {
+  return {.value = time, .digits = storage::DecimalTime::kStoreUnit};
+}
+
+void attach_rows(EditRequest& request, const std::vector<RowValues>& rows) {
+  for (const auto& [column, value_type, bytes] : rows) {
+    request.add({.column = column,
+                 .type = {},
+                 .id = {},
+                 .value_type = value_type,
+                 .values = bytes,
+                 .edit = request.edits.size() - 1});
+  }
+}
+
+void put_edge(EditRequest& request, EditKind kind, Id&& source, Id&& target,
+              const EdgeValues& values) {
+  EditRequest::Values checked;
+  if (values.weight) checked.weight = storage::checked_weight(*values.weight);
+  if (values.time) checked.time = in_store_unit(*values.time);
+  request.add(kind, std::move(source), std::move(target), values.type);
+  request.set_values_of_last(checked);
+  attach_rows(request, values.rows);
+}
+
+}  // namespace
 
 WriteBatch::WriteBatch() : edits_(std::make_unique<detail::EditList>()) {}
 WriteBatch::WriteBatch(const WriteBatch& other)
@@ -26,12 +56,22 @@ WriteBatch WriteBatch::from_file(const std::filesystem::path& file) {
 }
 
 WriteBatch& WriteBatch::add_edge(Id source, Id target, const EdgeValues& values) {
-  storage::EditRequest::Values checked;
-  if (values.weight) checked.weight = storage::checked_weight(*values.weight);
-  if (values.time)
-    checked.time = {.value = *values.time, .digits = storage::DecimalTime::kStoreUnit};
-  edits_->request.add(EditKind::kAddEdge, std::move(source), std::move(target), values.type);
-  edits_->request.set_values_of_last(checked);
+  put_edge(edits_->request, EditKind::kAddEdge, std::move(source), std::move(target), values);
+  return *this;
+}
+
+WriteBatch& WriteBatch::upsert_edge(Id source, Id target, const EdgeValues& values) {
+  put_edge(edits_->request, EditKind::kUpsertEdge, std::move(source), std::move(target), values);
+  return *this;
+}
+
+WriteBatch& WriteBatch::remove_edge_by_id(EdgeId id, std::string_view type) {
+  edits_->request.add(EditKind::kRemoveEdgeById, id, type);
+  return *this;
+}
+
+WriteBatch& WriteBatch::remove_edges_before(Time time, std::string_view type) {
+  edits_->request.remove_edges_before(in_store_unit(time), type);
   return *this;
 }
 
@@ -40,8 +80,10 @@ WriteBatch& WriteBatch::remove_edge(Id source, Id target, std::string_view type)
   return *this;
 }
 
-WriteBatch& WriteBatch::add_vertex(Id id, std::string_view type) {
+WriteBatch& WriteBatch::add_vertex(Id id, std::string_view type,
+                                   const std::vector<RowValues>& rows) {
   edits_->request.add(EditKind::kAddVertex, std::move(id), type);
+  attach_rows(edits_->request, rows);
   return *this;
 }
 
@@ -57,6 +99,18 @@ WriteBatch& WriteBatch::set_row(std::string column, Id id, ValueType value_type,
                        .id = std::move(id),
                        .value_type = value_type,
                        .values = {values.begin(), values.end()}});
+  return *this;
+}
+
+WriteBatch& WriteBatch::alter(SchemaChange change) {
+  edits_->request.alterations.push_back({.change = std::move(change)});
+  return *this;
+}
+
+WriteBatch& WriteBatch::require_unchanged(const Snapshot& snapshot, Read read, Id id,
+                                          std::string type) {
+  edits_->request.add(
+      {.since = snapshot.key(), .read = read, .id = std::move(id), .type = std::move(type)});
   return *this;
 }
 

@@ -6,6 +6,7 @@ add_executable(edgeloam_tests
   crash/durability_test.cc
   crash/kill_test.cc
   crash/operator_test.cc
+  crash/story_test.cc
   crash/unreliable_disks.cc
   crash/upkeep_test.cc
   engine/real_graphs_test.cc
@@ -29,7 +30,9 @@ add_executable(edgeloam_tests
   reference/edit_model.cc
   reference/plain_graph.cc
   reference/plain_sampler.cc
+  reference/story.cc
   reference/typed_graph.cc
+  storage/application_test.cc
   storage/array_import_test.cc
   storage/backup_test.cc
   storage/bad_lines_test.cc
@@ -40,6 +43,7 @@ add_executable(edgeloam_tests
   storage/edge_list_test.cc
   storage/fixture_test.cc
   storage/handle_test.cc
+  storage/history_test.cc
   storage/hot_rows_test.cc
   storage/import_test.cc
   storage/log_test.cc
@@ -54,6 +58,7 @@ add_executable(edgeloam_tests
   storage/write_test.cc
   storage/folders_test.cc
   engine/service/calls_test.cc
+  engine/service/follower_test.cc
   engine/service/guards_test.cc
   engine/service/options_test.cc
   engine/service/replicas_test.cc

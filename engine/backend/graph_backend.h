@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "query/sample/plan/batch_source.h"
+#include "storage/base/sorted_runs.h"
 #include "storage/graph/schema_index.h"
 
 namespace edgeloam::detail {
@@ -30,7 +31,7 @@ class GraphBackend {
  public:
   struct VertexRange {
     std::int64_t index_count;
-    std::span<const std::uint32_t> removed;  ///< In rising order.
+    const storage::IndexSet& removed;
   };
   struct EdgeCounts {
     std::int64_t edges;

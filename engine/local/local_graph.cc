@@ -27,13 +27,13 @@ class LocalGraph final : public GraphBackend {
   std::int64_t commit_number() const override {
     return static_cast<std::int64_t>(graph_->commit());
   }
-  std::string key() const override { return graph_->key(); }
+  std::string key() const override { return graph_->key().text(); }
   const Schema& schema() const override { return graph_->schema(); }
   const storage::SchemaIndex& names() const override { return names_; }
 
   VertexRange vertices(int type) const override {
     const storage::VertexSet& set = graph_->vertices(type);
-    return {.index_count = set.index_count, .removed = *set.removed};
+    return {.index_count = set.index_count, .removed = set.removed};
   }
 
   EdgeCounts edge_counts(int type) const override {
@@ -52,8 +52,8 @@ class LocalGraph final : public GraphBackend {
 
   void find(std::span<const Id> ids, int type, Index* into) const override {
     const storage::VertexSet& set = graph_->vertices(type);
-    for (const Vertex vertex : set.ids->find_all(ids, storage::Lookup::kToRead, memory_))
-      *into++ = vertex < set.index_count && !set.is_removed(vertex) ? Index{vertex} : kAbsent;
+    for (const Vertex vertex : set.find_all(ids, storage::Lookup::kToRead, memory_))
+      *into++ = vertex != storage::kNoVertex ? Index{vertex} : kAbsent;
   }
 
   void ids_of(std::span<const Index> vertices, int type, Id* into) const override {

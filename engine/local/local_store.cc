@@ -2,11 +2,15 @@
 
 #include <algorithm>
 #include <optional>
+#include <thread>
 
 #include "engine/local/local_graph.h"
 #include "storage/base/fail.h"
 #include "storage/compaction/garbage.h"
 #include "storage/format/store_layout.h"
+#include "storage/history/change_reader.h"
+#include "storage/history/past.h"
+#include "storage/history/settings.h"
 #include "storage/import/columns/column_import.h"
 #include "storage/import/importer.h"
 #include "storage/store/backup.h"
@@ -19,10 +23,7 @@ namespace {
 class LocalStore final : public StoreBackend {
  public:
   LocalStore(const storage::Location& folder, const OpenOptions& options, bool is_forked)
-      : options_(options),
-
-        executor_(make_executor(options)),
-        is_forked_(is_forked) {
+      : options_(options), executor_(make_executor(options)), is_forked_(is_forked) {
     std::optional<storage::History::Point> expected;
     if (!options.identity.empty()) expected = storage::History::Point::parse(options.identity);
     if (options.access == Access::kRead) {
@@ -32,10 +33,13 @@ class LocalStore final : public StoreBackend {
     }
     drives_ = writer_.emplace(folder, executor_->runtime(), options.on_notice, expected).drives();
     maintenance_.emplace(*writer_, storage::MaintenanceOptions{
-
                                        .max_pending_edits = options.max_pending_edits,
                                        .background_compaction = options.background_compaction,
                                        .on_notice = options.on_notice});
+  }
+
+  void follow(std::unique_ptr<storage::Primary> primary) {
+    follower_.emplace(*writer_, *maintenance_, std::move(primary), options_.on_notice);
   }
 
   std::shared_ptr<StoreBackend> for_forked_child() const override {
@@ -51,7 +55,7 @@ class LocalStore final : public StoreBackend {
     return all;
   }
 
-  MemoryPool* memory() const override { return &executor_->runtime().memory(); }
+  const Runtime* runtime() const override { return &executor_->runtime(); }
   Access access() const override { return options_.access; }
   std::string identity() const override { return seen().text(); }
   bool has_passed(const storage::History::Point& point) override {
@@ -59,15 +63,30 @@ class LocalStore final : public StoreBackend {
   }
 
   std::shared_ptr<const GraphBackend> snapshot(std::string_view key) override {
-    return local_graph(
-        key.empty() ? latest() : storage::find_graph(store_folder(), key, executor_->runtime()),
-        executor_);
+    if (key.empty()) return local_graph(latest(), executor_);
+    std::shared_ptr<const storage::Graph> graph = writer_ ? from_memory(key) : nullptr;
+    if (graph) return local_graph(std::move(graph), executor_);
+    return local_graph(graph_of(storage::state_with_key(store_folder(), key, *runtime())),
+                       executor_);
+  }
+
+  std::shared_ptr<const GraphBackend> snapshot_at(const AsOf& as_of) override {
+    return local_graph(graph_of(storage::state_as_of(store_folder(), as_of, *runtime())),
+                       executor_);
+  }
+
+  ChangeSource changes(std::int64_t after_commit) override {
+    store_folder().check_not_replaced();
+    return [reader = std::make_shared<storage::ChangeReader>(
+                location(), after_commit, *runtime())] { return reader->next(); };
   }
 
   StoreInfo info() override {
     store_folder().check_not_replaced();
+    if (reader_) reader_->latest();
+    const storage::records::Settings settings = writer_ ? writer_->settings() : reader_->settings();
     const storage::Garbage garbage =
-        storage::measure_garbage(store_folder(), drives_);  // while we pin none
+        storage::measure_garbage(store_folder(), drives_, settings);  // while we pin none
     const auto graph = latest();
     const std::uint64_t published = storage::published_commit(location()).value_or(graph->commit());
     StoreInfo info{.format_version = writer_ ? storage::kFormatVersion : reader_->format_version(),
@@ -80,7 +99,12 @@ class LocalStore final : public StoreBackend {
                    .pinned_snapshots = garbage.pinned_snapshots,
                    .chunk_bytes = graph->chunk_bytes(),
                    .bytes = storage::bytes_under(location()),
-                   .reclaimable_bytes = garbage.bytes};
+                   .reclaimable_bytes = garbage.bytes,
+                   .retention_seconds = static_cast<double>(settings.retention_microseconds) / 1e6,
+                   .holds = garbage.holds,
+                   .follows = settings.follows};
+    if (const std::scoped_lock lock(promotion_mutex_); follower_)
+      info.follow_error = follower_->error();
     for (const std::filesystem::path& drive : drives_) {
       info.folders.push_back(
           {.path = location().path() / drive, .bytes = storage::bytes_under(location() / drive)});
@@ -106,19 +130,26 @@ class LocalStore final : public StoreBackend {
     fail(ErrorCode::kUnsupported, "{} was opened here, and has no server", location().string());
   }
 
-  void backup(const std::filesystem::path& folder, const ProgressHandler& on_progress) override {
-    storage::back_up_store(store_folder(), seen().get().value(), folder, executor_->runtime(),
-                           on_progress);
+  BackupSummary backup(const std::filesystem::path& folder, const ProgressHandler& on_progress,
+                       const BackupOptions& options) override {
+    const storage::History::Point expected = seen().get().value();
+    storage::PinnedState original = storage::state_as_of(store_folder(), {}, *runtime());
+    if (!original.state.history.includes(expected)) storage::fail_replaced(location());
+    if (!options.as_of.is_latest())
+      original = storage::state_as_of(store_folder(), options.as_of, *runtime());
+    return storage::back_up_store(location(), std::move(original), folder, options.incremental,
+                                  *runtime(), on_progress);
   }
 
-  std::int64_t commit(const storage::EditRequest& edits, std::string_view request_id) override {
-    return static_cast<std::int64_t>(
-        paced(edits.size(), [&] { return writer_->commit(edits, request_id); }));
+  std::int64_t commit(const storage::EditRequest& edits, const CommitOptions& options) override {
+    return static_cast<std::int64_t>(paced(edits.size(), [&] {
+      return writer_->commit(edits, options.request_id, options.edge_ids);
+    }));
   }
 
-  ImportSummary append_files(const std::vector<EdgeFile>& files,
-                             const ImportOptions& options) override {
-    return paced(0, [&] { return storage::append_to_store(*writer_, files, options); });
+  ImportSummary append_files(const std::vector<EdgeFile>& files, const ImportOptions& options,
+                             std::string_view request_id) override {
+    return paced(0, [&] { return storage::append_to_store(*writer_, files, options, request_id); });
   }
 
   Column import_column(const std::string& name, const std::filesystem::path& file,
@@ -136,6 +167,26 @@ class LocalStore final : public StoreBackend {
     return storage::import_column(require_writer(), add, options);
   }
 
+  void tag(const std::string& name, std::string_view key) override {
+    key.empty() ? storage::drop_tag(require_writer(), name)
+                : storage::add_tag(require_writer(), name, key);
+  }
+  void set_retention(double seconds) override { storage::set_retention(require_writer(), seconds); }
+
+  std::int64_t restore_to(const AsOf& as_of, const ProgressHandler& on_progress) override {
+    storage::Writer& writer = require_writer();
+    const storage::PinnedState earlier = storage::state_as_of(store_folder(), as_of, *runtime());
+    return static_cast<std::int64_t>(
+        writer.commit_return(*graph_of(earlier), earlier.state, on_progress));
+  }
+
+  void promote() override {
+    storage::Writer& writer = require_writer();
+    const std::scoped_lock lock(promotion_mutex_);
+    follower_.reset();
+    writer.change_settings([](storage::records::Settings& settings) { settings.follows.clear(); });
+  }
+
   void publish() override { require_writer().publish(); }
 
   CompactionSummary compact(const ProgressHandler& on_progress) override {
@@ -147,6 +198,23 @@ class LocalStore final : public StoreBackend {
  private:
   std::shared_ptr<const storage::Graph> latest() {
     return writer_ ? writer_->latest() : reader_->latest();
+  }
+
+  std::shared_ptr<const storage::Graph> graph_of(const storage::PinnedState& state) const {
+    return storage::graph_of(store_folder(), state, *runtime());
+  }
+
+  // The graph with that key, unless it has to be read anew. A client has its key from the primary,
+  // so a follower waits a moment for that commit.
+  std::shared_ptr<const storage::Graph> from_memory(std::string_view key) {
+    const std::optional<std::uint64_t> commit = storage::GraphKey::commit_in(key);
+    if (!commit) return nullptr;
+    for (int waits = 0;
+         waits < 250 && writer_->last_commit() < *commit && !writer_->settings().follows.empty();
+         ++waits)
+      std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    std::shared_ptr<const storage::Graph> graph = writer_->at(*commit);
+    return graph && graph->key().text() == key ? graph : nullptr;
   }
 
   const storage::StoreFolder& store_folder() const {
@@ -173,7 +241,6 @@ class LocalStore final : public StoreBackend {
   }
 
   OpenOptions options_;
-
   std::shared_ptr<query::Executor> executor_;
   bool is_forked_;
   std::vector<std::filesystem::path> drives_;
@@ -181,6 +248,8 @@ class LocalStore final : public StoreBackend {
   std::optional<storage::Reader> reader_;
   std::optional<storage::Writer> writer_;
   std::optional<storage::Maintenance> maintenance_;
+  std::mutex promotion_mutex_;
+  std::optional<storage::Follower> follower_;
 };
 
 }  // namespace
@@ -191,6 +260,19 @@ std::shared_ptr<StoreBackend> open_local_store(const std::filesystem::path& fold
   // The path is watched for another store, and the working folder may change.
   return std::make_shared<LocalStore>(std::filesystem::absolute(folder), options,
                                       /*is_forked=*/false);
+}
+
+std::shared_ptr<StoreBackend> open_follower(const std::filesystem::path& folder,
+                                            std::unique_ptr<storage::Primary> primary,
+                                            OpenOptions options,
+                                            const ProgressHandler& on_progress) {
+  if (!storage::path_exists(folder / storage::kMarkerFile))
+    storage::copy_primary(*primary, folder, on_progress);
+  options.access = Access::kWrite;
+  const auto store =
+      std::make_shared<LocalStore>(std::filesystem::absolute(folder), options, /*is_forked=*/false);
+  store->follow(std::move(primary));
+  return store;
 }
 
 }  // namespace edgeloam::detail

@@ -24,8 +24,10 @@ OPTIONS = {
     "WalkOptions": "steps type",
     "RowLoaderOptions": "columns type",
     "PageRankOptions": "personalize",
+    "SchemaChange": "action part name type shape",
 }
-WHOLE_RESULTS = """ImportSummary RepairReport CompactionSummary FolderInfo StoreInfo CacheStats
+WHOLE_RESULTS = """ImportSummary RepairReport CompactionSummary BackupSummary FolderInfo Hold
+    StoreInfo CacheStats
     CallStats ServerStats GpuStats CardStats RowStats SampleStats DeviceInfo Hop"""
 RESULTS = dict.fromkeys(WHOLE_RESULTS.split(), "") | {
     "PageRankResult": "scores top",

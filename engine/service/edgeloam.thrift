@@ -38,6 +38,7 @@ enum ErrorCode {
   TOO_LARGE = 12
   PERMISSION_DENIED = 13
   UNREACHABLE = 14
+  CONFLICT = 15
   /** Pin the snapshot again by its key. */
   LEASE_EXPIRED = 100
 }
@@ -74,6 +75,14 @@ struct Greeting {
   6: string identity
 }
 
+struct Hold {
+  /** "tag", "retention" or "snapshot". */
+  1: string kind
+  2: string name
+  3: i64 commit
+  4: i64 bytes
+}
+
 struct StoreInfo {
   1: i32 format_version
   2: i64 commit
@@ -87,6 +96,10 @@ struct StoreInfo {
   10: i64 chunk_bytes
   11: i64 bytes
   12: i64 reclaimable_bytes
+  13: double retention_seconds
+  14: list<Hold> holds
+  15: string follows
+  16: string follow_error
 }
 
 struct CallStats {
@@ -120,6 +133,7 @@ struct EdgeType {
   4: bool has_weights
   5: bool has_times
   6: bool has_ids
+  7: bool undirected
 }
 
 struct Column {
@@ -144,11 +158,19 @@ struct Schema {
   6: string time_name
 }
 
+struct AsOf {
+  1: string tag
+  2: optional i64 commit
+  3: string time
+}
+
 struct PinRequest {
   /** Empty for the latest snapshot. Replicas that hold the same graph give it the same key. */
   1: string key
   /** Empty, or the last that this server gave. It is refused if it now has another store or history. */
   2: string identity
+  /** In place of a key. */
+  3: AsOf as_of
 }
 
 struct PinnedSnapshot {
@@ -409,11 +431,52 @@ struct PageRankResult {
   7: i64 bytes_uploaded
 }
 
-/** Applied in order, all or none; rows are set last. */
+struct SchemaChange {
+  /** "add", "rename", "convert" or "drop". */
+  1: string action = "add"
+  /** "vertex-type", "edge-type" or "column". */
+  2: string part = "column"
+  3: string name
+  4: string new_name
+  5: bool text_ids
+  6: string source_type
+  7: string target_type
+  8: bool has_weights
+  9: bool has_times
+  10: optional i64 time
+  11: bool has_ids
+  12: bool undirected
+  13: string type
+  14: bool of_edges
+  15: optional string value_type
+  16: optional string stored_as
+  17: list<i64> shape
+}
+
+struct Alteration {
+  1: SchemaChange change
+  /** As in Edits.lines. */
+  2: i64 line
+}
+
+/** What was read of one snapshot, and must not have changed since. */
+struct Condition {
+  /** The snapshot's key, or only its commit's number. */
+  1: string since
+  /** Or "vertex", "out-edges", "in-edges" or "edge". */
+  2: string what = "everything"
+  3: Ids ids
+  4: string type
+}
+
+/** Applied in order, all or none; the schema is changed first, and rows are set last. */
 struct Edits {
-  /** 0 adds an edge, 1 removes its every copy, 2 adds a vertex, 3 removes one, and 4 sets a row. */
+  /**
+   * 0 adds an edge, 1 removes its every copy, 2 adds a vertex, 3 removes one, 4 sets a row, 5 upserts
+   * an edge, 6 removes one by its id, and 7 removes those before a time.
+   */
   1: U8s kinds
-  /** For each edit in turn: an edge's source and target, or else one id. */
+  /** For each edit in turn: an edge's source and target, or else one id, which may be unused. */
   2: Ids ids
   /** Of types and columns. Below, n stands for the n-th of these from 1, and 0 for none. */
   3: list<string> names
@@ -432,6 +495,13 @@ struct Edits {
   11: U16s row_value_types
   12: U32s row_lengths
   13: binary row_values
+  /**
+   * Empty, or for each row: which of the edits that set no row has its vertex or edge. Else -1, less
+   * how many of those that are listed before it were made after it.
+   */
+  14: I64s row_edits
+  15: list<Alteration> alterations
+  16: list<Condition> conditions
 }
 
 struct CommitRequest {
@@ -445,6 +515,78 @@ struct CommitRequest {
 struct Committed {
   1: i64 commit_number
   2: string identity
+  /** Of each edge that was added or upserted, or -1. Empty where no edge type has ids. */
+  3: I64s edge_ids
+}
+
+struct TagRequest {
+  1: string name
+  /** Of the snapshot. Empty drops the tag. */
+  2: string key
+  /** Here and in the next four, as in PinRequest. */
+  3: string identity
+}
+
+struct RetentionRequest {
+  1: double seconds
+  2: string identity
+}
+
+struct RestoreRequest {
+  1: AsOf as_of
+  2: string identity
+}
+
+struct PromoteRequest {
+  1: string identity
+}
+
+struct ChangesRequest {
+  1: i64 after_commit
+  /** How many batches of the next commit the client has had. */
+  2: i64 skip
+  3: string identity
+}
+
+struct Change {
+  1: string kind
+  2: string type
+  3: Ids source
+  4: Ids target
+  5: optional i64 edge_id
+  6: optional double weight
+  7: optional i64 time
+  8: string column
+  9: string value_type
+  10: binary values
+  11: string description
+}
+
+struct ChangeBatch {
+  /** 0 where there is none yet. */
+  1: i64 commit
+  2: double time
+  3: list<Change> changes
+  4: bool ends_commit
+}
+
+/** A follower's position, or a later part of the last answer. */
+struct ShipRequest {
+  1: i64 lineage
+  2: i64 commit
+  3: i64 author
+  4: i64 offset
+}
+
+struct Shipment {
+  /** In the store's own format. */
+  1: binary bytes
+  2: i64 bytes_left
+}
+
+struct SegmentRequest {
+  1: i64 id
+  2: i64 offset
 }
 
 struct CompactionSummary {
@@ -491,4 +633,15 @@ service Store {
   Committed commit(1: CommitRequest request) throws (1: Failure failure)
   Nothing publish(1: Nothing request) throws (1: Failure failure)
   CompactionSummary compact(1: Nothing request) throws (1: Failure failure)
+
+  Nothing tag(1: TagRequest request) throws (1: Failure failure)
+  Nothing set_retention(1: RetentionRequest request) throws (1: Failure failure)
+  Committed restore_to(1: RestoreRequest request) throws (1: Failure failure)
+  /** A connection keeps its place in the log, and the files that it has yet to read. */
+  ChangeBatch changes(1: ChangesRequest request) throws (1: Failure failure)
+
+  /** A follower calls these two. */
+  Shipment ship(1: ShipRequest request) throws (1: Failure failure)
+  Shipment read_segment(1: SegmentRequest request) throws (1: Failure failure)
+  Nothing promote(1: PromoteRequest request) throws (1: Failure failure)
 }

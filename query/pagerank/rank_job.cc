@@ -141,7 +141,7 @@ std::vector<storage::Vertex> removed_vertices(const storage::Graph& graph) {
   const std::vector<storage::Vertex> starts = graph.type_starts();
   std::vector<storage::Vertex> removed;
   for (int type = 0; type + 1 < std::ssize(starts); ++type) {
-    for (const storage::Vertex vertex : *graph.vertices(type).removed)
+    for (const storage::Vertex vertex : graph.vertices(type).removed.all())
       removed.push_back(starts[type] + vertex);
   }
   return removed;

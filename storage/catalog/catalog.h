@@ -61,6 +61,7 @@ void CatalogContents::for_each_segment(Contents& contents, Visit visit) {
   }
   for (auto& column : contents.manifest.columns) {
     for (auto& segment : column.segments) visit(segment);
+    if (column.__isset.patch) visit(column.patch.segment);
   }
 }
 

@@ -26,8 +26,9 @@ Commit decode_format1_commit(std::string_view bytes, const Location& origin) {
     for (const std::string& id : texts) ids.push_back(canonical(id));
   }
   for (records::RowUpdates& updates : record.row_updates) {
-    commit.row_updates.push_back(
-        {.rows = unpack_array<std::uint64_t>(updates.rows), .values = std::move(updates.values)});
+    commit.row_updates.push_back({.rows = unpack_array<std::uint64_t>(updates.rows),
+                                  .values = std::move(updates.values),
+                                  .erased = {}});
   }
   return commit;
 }
@@ -40,6 +41,9 @@ void read_format1_keys(const KeyValues& entries, const Location& origin, StoreSt
     if (commit->number != ++state.log_end.commit) fail_damaged(origin, "a commit is missing");
     state.log.push_back({.number = commit->number, .commit = commit});
   });
+  records::Manifest& manifest = state.catalog.manifest;
+  for (auto& type : manifest.vertex_types) type.may_hold_removed = state.last_commit() != 0;
+  for (auto& column : manifest.columns) column.may_hold_removed = state.last_commit() != 0;
   const std::string prefix = "request/";
   records::Receipts all;
   for_each_with_prefix(entries, prefix, [&](const std::string& key, const std::string& bytes) {

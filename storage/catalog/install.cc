@@ -36,6 +36,10 @@ void install(const Location& store, StoreState& state, const std::function<void(
   manifest.format_version = std::max(manifest.format_version, kFormatVersion);
   manifest.snapshot = static_cast<std::int64_t>(state.snapshot);
   manifest.log_id = random_id();
+  if (manifest.lineage.id == 0) {  // a new store, or one of format 1
+    manifest.lineage.id = random_id();
+    manifest.sealed_time = microseconds_now();
+  }
   state.history.save_in(manifest);
   for (LogEntry& entry : state.log) entry.term = 0;
   state.receipts->trim(state.log.empty() ? manifest.sealed_commit : state.log.back().number);

@@ -1,8 +1,10 @@
 #include "storage/catalog/store_folder.h"
 
 #include <bit>
+
 #include "storage/base/fail.h"
 #include "storage/format/store_layout.h"
+#include "storage/io/lock_file.h"
 
 namespace edgeloam::storage {
 namespace {
@@ -37,16 +39,27 @@ std::shared_ptr<const SnapshotPin> StoreFolder::pin(std::uint64_t number) const 
   std::erase_if(pins_, [](const auto& entry) { return entry.second.expired(); });
   std::shared_ptr<const SnapshotPin> pin = pins_[number].lock();
   if (pin) return pin;
-  std::optional<File> file = File::open_if_present(marker_in_folder_);
-  // The writer locks a snapshot only to remove it, and never uses its number again. Where the mount
-  // has no locks, no writer can open the store through it.
-  if (!file ||
-      FileSystem::current().lock(*file, LockKind::kShared, snapshot_byte(number)) ==
-          LockResult::kBusy ||
-      !path_exists(snapshot_folder(location_, number)))
-    return nullptr;
+  std::optional<File> file = lock_snapshots(number, 1);
+  if (!file) return nullptr;
   pins_[number] = pin = std::make_shared<const SnapshotPin>(SnapshotPin{number, std::move(*file)});
   return pin;
+}
+
+std::optional<File> StoreFolder::pin_from(std::uint64_t number) const {
+  return lock_snapshots(number, kWholeFile);
+}
+
+// The writer locks a snapshot only to remove it, and never uses its number again. Where the mount
+// has no locks, no writer can open the store through it.
+std::optional<File> StoreFolder::lock_snapshots(std::uint64_t first, std::uint64_t count) const {
+  std::optional<File> file = File::open_if_present(marker_in_folder_);
+  if (!file ||
+      FileSystem::current().lock(*file, LockKind::kShared,
+                                 {.start = snapshot_byte(first).start, .count = count}) ==
+          LockResult::kBusy ||
+      !path_exists(snapshot_folder(location_, first)))
+    return std::nullopt;
+  return file;
 }
 
 bool StoreFolder::is_pinned(std::uint64_t number) const {

@@ -47,6 +47,8 @@ class StoreFolder {
 
   /// All who hold one snapshot share a pin. Null if the snapshot is gone.
   std::shared_ptr<const SnapshotPin> pin(std::uint64_t number) const;
+  /// Keeps the later ones too, for whoever reads the log on from there.
+  std::optional<File> pin_from(std::uint64_t number) const;
   /// Whether anyone holds it, in any process.
   bool is_pinned(std::uint64_t number) const;
 
@@ -57,6 +59,8 @@ class StoreFolder {
   std::optional<std::uint64_t> requested_limit() const;
 
  private:
+  std::optional<File> lock_snapshots(std::uint64_t first, std::uint64_t count) const;
+
   Location location_;
   Location marker_in_folder_;
   Location marker_by_path_;

@@ -20,11 +20,6 @@ std::string read_from_any(std::span<const Location> copies, const records::Seale
   return read_any_copy(copies, [&](const Location& copy) { return read_sealed_file(copy, file); });
 }
 
-bool is_latest(const Location& store, std::uint64_t snapshot) {
-  const std::vector<std::uint64_t> all = list_snapshots(store);
-  return all.empty() || all.back() <= snapshot;
-}
-
 void take_tail(LogTail&& tail, StoreState& state) {
   for (LogEntry& entry : tail.entries) state.add(std::move(entry));
   state.log_end = tail.end;
@@ -46,27 +41,6 @@ void check_live_store(const Location& store, const StoreState& state, const LogT
                  "it is of another store than the snapshots are, as when one store is copied over "
                  "another, which repair cannot undo: restore the store from a backup");
   }
-}
-
-// With the log unread, but for format 1.
-StoreState read_catalog(const Location& store, std::uint64_t number) {
-  const auto copies = copies_of(store, number);
-  StoreState state{.snapshot = number};
-  read_any_copy(copies, [&](const Location& sealed) {
-    state.seal = read_seal(sealed);
-    FileImages files;
-    for (const records::SealedFile& file : state.seal.files) {
-      if (file.name != kRequestsFile) files[file.name] = read_from_any(copies, file);
-    }
-    const KeyValues entries = read_rocksdb(files, sealed);
-    state.catalog = decode_catalog(entries, sealed);
-    if (state.is_format1()) return read_format1_log(store, entries, sealed, state);
-    if (std::cmp_not_equal(state.catalog.manifest.snapshot, number))
-      fail_damaged(sealed, "it is of another snapshot");
-    state.log_end.commit = state.catalog.manifest.sealed_commit;
-  });
-  state.history = History(state.catalog.manifest);
-  return state;
 }
 
 LogTail whole_log(const Location& store, const StoreState& state, const BeforeLog& before = {}) {
@@ -106,7 +80,63 @@ bool catch_up_with(const Location& store, std::uint64_t snapshot, StoreState& st
   return true;
 }
 
+// Pins it, and tries again if `read` returns false.
+std::shared_ptr<const SnapshotPin> with_latest_snapshot(
+    const StoreFolder& store, const std::function<bool(std::uint64_t)>& read) {
+  // A listing can miss both a snapshot that goes and the one that replaces it.
+  constexpr int kAttempts = 1000;
+  for (int attempt = 0; attempt < kAttempts; ++attempt) {
+    const std::vector<std::uint64_t> snapshots = list_snapshots(store.location());
+    auto pin = snapshots.empty() ? nullptr : store.pin(snapshots.back());
+    try {
+      if (pin && read(pin->number)) return pin;
+    } catch (const Error& error) {
+      store.check_not_replaced();
+      if (!is_damage(error) || is_latest(store.location(), pin->number)) throw;
+    }
+  }
+  store.check_not_replaced();
+  fail_damaged(store.location() / kSnapshotsFolder, "it holds no snapshot");
+}
+
 }  // namespace
+
+bool is_latest(const Location& store, std::uint64_t snapshot) {
+  const std::vector<std::uint64_t> all = list_snapshots(store);
+  return all.empty() || all.back() <= snapshot;
+}
+
+StoreState read_catalog(const Location& store, std::uint64_t number) {
+  const auto copies = copies_of(store, number);
+  StoreState state{.snapshot = number};
+  read_any_copy(copies, [&](const Location& sealed) {
+    state.seal = read_seal(sealed);
+    FileImages files;
+    for (const records::SealedFile& file : state.seal.files) {
+      if (file.name != kRequestsFile) files[file.name] = read_from_any(copies, file);
+    }
+    const KeyValues entries = read_rocksdb(files, sealed);
+    state.catalog = decode_catalog(entries, sealed);
+    if (state.is_format1()) return read_format1_log(store, entries, sealed, state);
+    if (std::cmp_not_equal(state.catalog.manifest.snapshot, number))
+      fail_damaged(sealed, "it is of another snapshot");
+    state.log_end.commit = state.catalog.manifest.sealed_commit;
+  });
+  state.history = History(state.catalog.manifest);
+  return state;
+}
+
+std::optional<Position> StoreState::position_at(std::uint64_t commit) const {
+  const records::Lineage& lineage = catalog.manifest.lineage;
+  std::optional<std::int64_t> author;
+  if (std::cmp_less_equal(commit, catalog.manifest.sealed_commit))
+    author = author_of(lineage, commit);
+  const auto entry = std::ranges::lower_bound(log, commit, {}, &LogEntry::number);
+  if (entry != log.end() && entry->number == commit && entry->commit)
+    author = entry->commit->author;
+  if (!author) return std::nullopt;
+  return Position{.lineage = lineage.id, .commit = commit, .author = *author};
+}
 
 void StoreState::add(LogEntry entry) {
   if (entry.term != 0) history.add_step(entry.term);
@@ -132,20 +162,18 @@ std::shared_ptr<const SnapshotPin> catch_up(const StoreFolder& store, StoreState
       return pin;
     }
   }
-  // A listing can miss both a snapshot that goes and the one that replaces it.
-  constexpr int kAttempts = 1000;
-  for (int attempt = 0; attempt < kAttempts; ++attempt) {
-    const std::vector<std::uint64_t> snapshots = list_snapshots(store.location());
-    auto pin = snapshots.empty() ? nullptr : store.pin(snapshots.back());
-    try {
-      if (pin && catch_up_with(store.location(), pin->number, state, before)) return pin;
-    } catch (const Error& error) {
-      store.check_not_replaced();
-      if (!is_damage(error) || is_latest(store.location(), pin->number)) throw;
-    }
-  }
-  store.check_not_replaced();
-  fail_damaged(store.location() / kSnapshotsFolder, "it holds no snapshot");
+  return with_latest_snapshot(store, [&](std::uint64_t snapshot) {
+    return catch_up_with(store.location(), snapshot, state, before);
+  });
+}
+
+PinnedState read_latest_catalog(const StoreFolder& store) {
+  PinnedState latest;
+  latest.pin = with_latest_snapshot(store, [&](std::uint64_t snapshot) {
+    latest.state = read_catalog(store.location(), snapshot);
+    return true;
+  });
+  return latest;
 }
 
 Receipts& receipts_of(const Location& store, StoreState& state) {

@@ -14,6 +14,7 @@
 #include "storage/catalog/catalog.h"
 #include "storage/catalog/store_folder.h"
 #include "storage/log/history.h"
+#include "storage/log/lineage.h"
 #include "storage/log/log_reader.h"
 #include "storage/log/receipts.h"
 
@@ -26,6 +27,8 @@ struct StoreState {
   }
   std::uint64_t last_commit() const { return log_end.commit; }
   bool is_format1() const { return catalog.manifest.format_version == 1; }
+  /// Of any commit up to the last, unless its author is forgotten. Requires the whole log.
+  std::optional<Position> position_at(std::uint64_t commit) const;
   /// The caller moves log_end.
   void add(LogEntry entry);
 
@@ -40,6 +43,18 @@ struct StoreState {
   /// Up to the log's end. Only writers and backups need them, so receipts_of() loads them.
   std::optional<Receipts> receipts{};
 };
+
+/// A state whose files stay while this lasts.
+struct PinnedState {
+  StoreState state;
+  std::shared_ptr<const SnapshotPin> pin;
+};
+
+/// One snapshot with its log unread, but for format 1.
+StoreState read_catalog(const Location& store, std::uint64_t number);
+/// The same of the latest.
+PinnedState read_latest_catalog(const StoreFolder& store);
+bool is_latest(const Location& store, std::uint64_t snapshot);
 
 /// One snapshot, with as much of its log as can be read. Throws kCorruption if its catalog is lost.
 StoreState read_snapshot(const Location& store, std::uint64_t number, const BeforeLog& before = {});

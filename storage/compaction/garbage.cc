@@ -2,9 +2,11 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "storage/catalog/drives.h"
+#include "storage/catalog/kept.h"
 #include "storage/catalog/seal.h"
 #include "storage/format/store_layout.h"
 
@@ -48,18 +50,19 @@ bool collect_garbage(const StoreFolder& store, const WriterLock& lock, const Sto
   std::map<std::string, std::int64_t> unnamed = find_segments(folder, latest.catalog.drives());
   store.check_not_replaced();  // with its marker gone, those may be another writer's
   for (const std::string& segment : latest.catalog.segment_paths()) unnamed.erase(segment);
+  const auto kept = kept_snapshots(latest.catalog.manifest.settings);
   bool kept_one = false;
   std::int64_t first_unknown = 0;
   for (const std::uint64_t snapshot : list_snapshots(folder)) {
     const bool is_old = snapshot < latest.snapshot;
-    if (is_old && lock.if_unpinned(snapshot, [&] {
+    if (is_old && !kept.contains(snapshot) && lock.if_unpinned(snapshot, [&] {
           files.rename(snapshot_folder(folder, snapshot), folder / kTrashFolder);
         })) {
       files.sync_folder(folder / kSnapshotsFolder);  // or a crash could bring back half of it
       files.remove_tree(folder / kTrashFolder);
       continue;
     }
-    kept_one |= is_old;
+    kept_one |= is_old && !kept.contains(snapshot);
     const auto named = segments_of(folder, snapshot);
     if (!named && is_old) first_unknown = latest.catalog.manifest.next_segment_id;
     for (const std::string& segment : named.value_or(std::vector<std::string>()))
@@ -77,22 +80,57 @@ std::int64_t first_unused_segment_id(const Location& store, std::span<const Path
   return unused;
 }
 
-Garbage measure_garbage(const StoreFolder& store, std::span<const Path> drives) {
+Garbage measure_garbage(const StoreFolder& store, std::span<const Path> drives,
+                        const records::Settings& settings) {
   const Location& folder = store.location();
   Garbage garbage;
   const std::vector<std::uint64_t> snapshots = list_snapshots(folder);
+  if (snapshots.empty()) return garbage;
+  const auto named = segments_of(folder, snapshots.back());
+  std::map<std::string, std::uint64_t> spare;  // the sizes of what the latest has no use for
+  for (const auto& [segment, id] : find_segments(folder, drives)) {
+    if (const auto status = named ? status_of(folder / segment) : std::nullopt)
+      spare[segment] = used_bytes(*status);
+  }
+  for (const std::string& segment : named.value_or(std::vector<std::string>()))
+    spare.erase(segment);
+  for (const std::uint64_t old : std::span(snapshots).first(snapshots.size() - 1))
+    spare[std::to_string(old)] = bytes_under(snapshot_folder(folder, old));
+
+  const auto bytes_of = [&](const std::vector<std::uint64_t>& numbers) {
+    std::set<std::string> files;
+    for (const std::uint64_t number : numbers) {
+      files.insert(std::to_string(number));
+      for (std::string& segment : segments_of(folder, number).value_or(std::vector<std::string>()))
+        files.insert(std::move(segment));
+    }
+    std::uint64_t bytes = 0;
+    for (const std::string& file : files) bytes += spare.contains(file) ? spare.at(file) : 0;
+    return bytes;
+  };
+  std::vector<std::uint64_t> kept;
+  const std::vector<records::PastSnapshot> retained = retained_now(settings);
+  for (const records::PastSnapshot& past : retained) kept.push_back(past.snapshot);
+  if (!kept.empty())
+    garbage.holds.push_back({.kind = HoldKind::kRetention,
+                             .commit = retained[0].sealed_commit,
+                             .bytes = bytes_of(kept)});
+  for (const records::Tag& tag : settings.tags) {
+    kept.push_back(tag.snapshot);
+    garbage.holds.push_back(
+        {.name = tag.name, .commit = tag.commit, .bytes = bytes_of({kept.back()})});
+  }
   for (const std::uint64_t snapshot : snapshots) {
-    garbage.pinned_snapshots += store.is_pinned(snapshot) ? 1 : 0;
-    if (snapshot != snapshots.back())
-      garbage.bytes += bytes_under(snapshot_folder(folder, snapshot));
+    if (!store.is_pinned(snapshot)) continue;
+    ++garbage.pinned_snapshots;
+    if (snapshot == snapshots.back()) continue;
+    const std::optional<LogHead> head = read_head(snapshot_folder(folder, snapshot));
+    garbage.holds.push_back({.kind = HoldKind::kSnapshot,
+                             .commit = head ? static_cast<std::int64_t>(head->commit) : 0,
+                             .bytes = bytes_of({snapshot})});
   }
-  const auto named = snapshots.empty() ? std::nullopt : segments_of(folder, snapshots.back());
-  if (!named) return garbage;
-  std::map<std::string, std::int64_t> unnamed = find_segments(folder, drives);
-  for (const std::string& segment : *named) unnamed.erase(segment);
-  for (const auto& [segment, id] : unnamed) {
-    if (const auto status = status_of(folder / segment)) garbage.bytes += status->st_size;
-  }
+  for (const auto& [file, bytes] : spare) garbage.bytes += bytes;
+  garbage.bytes -= bytes_of(kept);
   return garbage;
 }
 

@@ -22,14 +22,15 @@ bool any_partition(const Graph& graph, Holds holds) {
 
 // Merges the changes into the sealed lists and drops the result, which checks just the pages that
 // the fold will read. The fold then finds them checked.
-void rehearse(std::span<const Change> changes, const Adjacency& sealed, EdgeColumns columns,
+void rehearse(std::span<const ListChange> changes, const Adjacency& sealed, EdgeColumns columns,
               const Runtime& runtime) {
   constexpr std::size_t kChangesPerThread = 1024;
   const Workers workers = runtime.workers().at_most(changes.size() / kChangesPerThread + 1);
-  std::vector<std::span<const Change>> by_partition;
+  std::vector<std::span<const ListChange>> by_partition;
   while (!changes.empty() && changes.front().vertex < sealed.vertex_count()) {
     const Partition& partition = sealed.partition_of(changes.front().vertex);
-    const auto end = std::ranges::lower_bound(changes, partition.end_vertex(), {}, &Change::vertex);
+    const auto end =
+        std::ranges::lower_bound(changes, partition.end_vertex(), {}, &ListChange::vertex);
     if (!partition.is_checked()) by_partition.emplace_back(changes.begin(), end);
     changes = {end, changes.end()};
   }
@@ -38,8 +39,9 @@ void rehearse(std::span<const Change> changes, const Adjacency& sealed, EdgeColu
   workers.at_most(release ? 1 : UINT32_MAX)
       .for_each(by_partition.size(), [&](std::size_t i, unsigned /*worker*/) {
         ListMerger merger(sealed, columns);
-        for (std::span<const Change> left = by_partition[i]; !left.empty();) {
-          const auto end = std::ranges::upper_bound(left, left.front().vertex, {}, &Change::vertex);
+        for (std::span<const ListChange> left = by_partition[i]; !left.empty();) {
+          const auto end =
+              std::ranges::upper_bound(left, left.front().vertex, {}, &ListChange::vertex);
           check_cancelled();
           EditedList list;
           EditArrays dropped;
@@ -68,7 +70,8 @@ std::uint64_t overlay_cost(const Commit& commit, const Graph& graph) {
 }
 
 void check_admissible(const std::shared_ptr<const Commit>& commit, const Graph& graph,
-                      const Commits& pending, std::uint64_t pending_cost, const Runtime& runtime) {
+                      std::span<const RecentCommit> pending, std::uint64_t pending_cost,
+                      const Runtime& runtime) {
   runtime.memory().require("this commit, with the edits that are pending,",
                            pending_cost * kBytesPerEdit);
   if (pending_cost > kMostPendingEdits) {
@@ -93,9 +96,9 @@ void check_admissible(const std::shared_ptr<const Commit>& commit, const Graph& 
   if (any_partition(graph, [&](const auto& one) {
         return one->edge_count() + pending_cost >= kMaxPartitionEdges;
       })) {
-    Commits unfolded(
-        pending.begin() + static_cast<std::ptrdiff_t>(graph.commit() - graph.sealed_commit()),
-        pending.end());
+    Commits unfolded;
+    for (const RecentCommit& one : pending.last(commit->number - 1 - graph.commit()))
+      unfolded.push_back(one.commit);
     unfolded.push_back(commit);
     const NetChanges changes(graph, unfolded);
     for (int type = 0; type < std::ssize(changes.out); ++type) {

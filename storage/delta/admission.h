@@ -1,6 +1,6 @@
 #pragma once
 
-#include "storage/graph/graph.h"
+#include "storage/delta/tip.h"
 #include "storage/runtime/runtime.h"
 
 namespace edgeloam::storage {
@@ -11,8 +11,9 @@ std::uint64_t overlay_cost(const Commit& commit, const Graph& graph);
 
 /// Throws unless the store will open with the commit: it must fit every count's field, and each
 /// sealed page that folding it reads must be sound. `graph` is of the latest generation, `pending`
-/// are all commits since that was sealed, and `pending_cost` is theirs with this one's.
+/// ends in all commits since that, and `pending_cost` is that of the whole log with this one's.
 void check_admissible(const std::shared_ptr<const Commit>& commit, const Graph& graph,
-                      const Commits& pending, std::uint64_t pending_cost, const Runtime& runtime);
+                      std::span<const RecentCommit> pending, std::uint64_t pending_cost,
+                      const Runtime& runtime);
 
 }  // namespace edgeloam::storage

@@ -1,17 +1,18 @@
 #pragma once
 
-#include <edgeloam/schema.h>
+#include <edgeloam/history.h>
+#include <edgeloam/schema_change.h>
 #include <edgeloam/types.h>
 
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "storage/format/commit.h"
 #include "storage/graph/time_text.h"
-#include "storage/runtime/memory_pool.h"
 
 namespace edgeloam::storage {
 
@@ -31,18 +32,41 @@ struct EditRequest {
     ValueType value_type;
     std::vector<std::byte> values;
     std::uint64_t line = 0;
+    /// The edit whose vertex or edge it belongs to. The type and the id are then unused.
+    std::optional<std::size_t> edit{};
+    std::size_t edits_before = SIZE_MAX;  ///< A later removal of its vertex drops it.
+  };
+  struct Condition {
+    std::string since;  ///< The key of the snapshot that was read, or only its commit's number.
+    Read read;
+    Id id;
+    std::string type;
+    std::uint64_t line = 0;
+  };
+  struct Alteration {
+    SchemaChange change;
+    std::uint64_t line = 0;
   };
 
   /// Each throws kInvalidArgument for what no store would take.
   void add(EditKind kind, Id source, Id target, std::string_view type);
-  void add(EditKind kind, Id vertex, std::string_view type);
+  void add(EditKind kind, Id id, std::string_view type);
   void add(Row row);
+  void add(Condition condition);
+  void remove_edges_before(DecimalTime time, std::string_view type);
   void set_values_of_last(const Values& its_values);
   std::uint16_t type_number(std::string_view name);
 
-  std::size_t size() const { return edits.size() + rows.size(); }
+  std::size_t size() const { return edits.size() + rows.size() + alterations.size(); }
+  /// Whether resolving it may read through all edges of a type.
+  bool may_scan() const;
   /// Tells it from a request with other edits.
   std::uint64_t digest() const;
+  /// Between the ids of its added edges and the form in which a Request has them.
+  std::vector<std::int64_t> pack_edge_ids(std::span<const EdgeId> edge_ids) const;
+  std::vector<EdgeId> unpack_edge_ids(std::span<const std::int64_t> runs) const;
+  /// Throws the error again, as one of that line if the edits were read from a file.
+  [[noreturn]] void fail_at(std::uint64_t line, const Error& error) const;
 
   std::vector<Id> ids;
   /// Their ends are positions in `ids`, and their types values of `type_numbers`, or 0 for none.
@@ -50,6 +74,8 @@ struct EditRequest {
   std::map<std::string, std::uint16_t, std::less<>> type_numbers;
   std::vector<Values> values;  ///< By edit; those at the end may be left out.
   std::vector<Row> rows;
+  std::vector<Condition> conditions;
+  std::vector<Alteration> alterations;  ///< They come before the edits.
   /// Where the edits were read, for errors; empty if they were not.
   std::string file;
   std::vector<std::uint64_t> lines;
@@ -57,12 +83,5 @@ struct EditRequest {
 
 /// Throws kInvalidArgument unless it is finite and not negative.
 float checked_weight(double weight);
-
-class Graph;
-
-/// Looks up names, and gives an index to each new id that is added. Removing what was never there
-/// is no edit. `graph` is of the latest generation, and `last` the latest commit after it, or null.
-Commit resolve(const EditRequest& request, const Graph& graph, const Commit* last,
-               MemoryPool& memory);
 
 }  // namespace edgeloam::storage

@@ -15,14 +15,23 @@ namespace edgeloam::storage {
 /// These numbers are stored.
 enum class EditKind : std::uint16_t {
   kAddEdge = 0,
-  kRemoveEdge = 1,
+  kRemoveEdge = 1,  ///< With its parallel copies.
   kAddVertex = 2,
-  kRemoveVertex = 3
+  kRemoveVertex = 3,
+  // Only a request has these three. They are logged as the edits that they come to.
+  kUpsertEdge = 5,
+  kRemoveEdgeById = 6,
+  kRemoveEdgesBefore = 7,
+  kRemoveCopy = 8,  ///< Only the copies with the time and the id in its EdgeData.
 };
 
 /// An edit of a vertex has it as both ends.
 struct Edit {
-  bool is_of_edge() const { return kind <= EditKind::kRemoveEdge; }
+  bool is_of_edge() const {
+    return kind != EditKind::kAddVertex && kind != EditKind::kRemoveVertex;
+  }
+  /// Whether it has an EdgeData, if its type has any.
+  bool has_data() const { return kind == EditKind::kAddEdge || kind == EditKind::kRemoveCopy; }
 
   EditKind kind;
   std::uint16_t type;  ///< Of the edge, or of the vertex.
@@ -34,6 +43,7 @@ struct Edit {
 struct RowUpdates {
   std::vector<std::uint64_t> rows;
   std::string values;
+  std::vector<std::uint64_t> erased;  ///< Of what the commit removes. It sets none of these.
 };
 
 /// Edits as they are logged, in order: their ends are vertex indices.
@@ -43,13 +53,19 @@ struct Commit {
     for (const RowUpdates& column : row_updates) count += column.rows.size();
     return count;
   }
+  /// Whether it went straight into segments, so that its record only tells of it.
+  bool is_sealing() const { return !notes.empty(); }
+  bool is_of_format1() const { return author == 0; }
 
   std::uint64_t number = 0;                ///< From 1, with no gaps.
   std::vector<std::vector<Id>> new_ids{};  ///< By vertex type. They take the next indices.
   std::vector<Edit> edits{};
-  std::vector<EdgeData> edge_data{};            ///< For each added edge of a type with columns.
+  std::vector<EdgeData> edge_data{};            ///< For each edit that has_data().
   std::vector<std::uint64_t> edge_id_counts{};  ///< Afterwards, by type; empty if none has ids.
   std::vector<RowUpdates> row_updates{};        ///< By column; those at the end may be left out.
+  std::int64_t author = 0;                      ///< The term of the writer that first made it.
+  std::int64_t time = 0;                        ///< Microseconds since 1970. It never falls.
+  std::vector<std::string> notes{};             ///< In words: what it changed besides its edits.
 };
 
 using Commits = std::vector<std::shared_ptr<const Commit>>;

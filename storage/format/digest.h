@@ -12,6 +12,8 @@ namespace edgeloam::storage {
 /// A CRC-64 of values, which tells graphs and commits apart. It is no defence against forgery.
 class Digest {
  public:
+  explicit Digest(std::uint64_t so_far = 0) : value_(so_far) {}
+
   /// With their number. The values must have no padding.
   template <std::ranges::contiguous_range Values>
   void add_all(const Values& values) {
@@ -27,7 +29,7 @@ class Digest {
  private:
   void add_bytes(std::span<const std::byte> bytes);
 
-  std::uint64_t value_ = 0;
+  std::uint64_t value_;
 };
 
 }  // namespace edgeloam::storage

@@ -66,7 +66,10 @@ struct IdRun {
   4: optional SegmentFile segment
   5: optional Extent values
   6: optional Extent text
-  /** 32-bit positions that sort the ids, by value or by bytes. Absent where they are sorted. */
+  /**
+   * 32-bit positions that sort the ids, by value or by bytes. Absent where they are sorted. It
+   * leaves out the ids that were erased, which are zero or empty.
+   */
   7: optional Extent order
 }
 
@@ -78,6 +81,10 @@ struct VertexType {
    * and its bytes lie under keys of their own, since a field holds less than 2 GiB.
    */
   3: required binary removed
+  /** Set where no run of the kind TEXT says so. */
+  4: bool has_text_ids
+  /** Format 1 kept the ids of removed vertices. The next compaction erases them. */
+  5: bool may_hold_removed
 }
 
 struct EdgeType {
@@ -91,6 +98,17 @@ struct EdgeType {
   7: required bool has_ids
   /** The next edge id. */
   8: required i64 id_count
+  9: bool undirected
+}
+
+/** Rows that take the place of those in a column's segments, or come after them. */
+struct Patch {
+  1: required SegmentFile segment
+  /** A bit for each row's number, modulo this many bits, which are a power of two. */
+  2: required Extent filter
+  /** 64-bit row numbers in rising order, and the bytes of those rows. */
+  3: required Extent rows
+  4: required Extent values
 }
 
 /** Fixed-width rows, one for each vertex index or edge id of a type. */
@@ -103,7 +121,10 @@ struct Column {
   5: required i32 type
   /** How many the segments hold. Later rows are zeros. */
   6: required i64 rows
-  /** A power of two: the rows of each segment but the last, back to back from its start. */
+  /**
+   * A power of two: the rows of each segment but the last, back to back from its start. Where some
+   * were never set or were erased, further pages have a bit for each row, which is 1 if it is set.
+   */
   7: required i64 segment_rows
   8: required list<SegmentFile> segments
   /** How to show a row, as in edgeloam::Column. */
@@ -111,6 +132,9 @@ struct Column {
   10: bool is_boolean
   /** The edgeloam::ValueType that the segments and the log hold, where that is not value_type. */
   11: optional i32 stored_as
+  12: optional Patch patch
+  /** Its rows may include those of removed vertices or edges. The next compaction erases them. */
+  13: bool may_hold_removed
 }
 
 /** The changes that one opening of a writer made. */
@@ -118,6 +142,39 @@ struct Term {
   1: required i64 first_step
   /** Random. */
   2: required i64 id
+}
+
+/** Who made each commit. All copies of a store share it, up to where they part. */
+struct Lineage {
+  /** Random, and 0 in format 1. */
+  1: required i64 id
+  /** The latest ones. Their steps are the numbers of commits. */
+  2: required list<Term> authors
+}
+
+struct Tag {
+  1: required string name
+  /** The snapshot whose log has that commit. */
+  2: required i64 snapshot
+  3: required i64 commit
+}
+
+/** A snapshot that a compaction replaced. Times are microseconds since 1970. */
+struct PastSnapshot {
+  1: required i64 snapshot
+  2: required i64 sealed_commit
+  3: required i64 sealed_time
+  4: required i64 replaced_time
+}
+
+/** What belongs to one copy of a store, and goes into no backup and to no follower. */
+struct Settings {
+  1: list<Tag> tags
+  2: i64 retention_microseconds
+  /** Oldest first. */
+  3: list<PastSnapshot> retained
+  /** The address of its primary, if it is a follower. */
+  4: string follows
 }
 
 struct Manifest {
@@ -152,6 +209,13 @@ struct Manifest {
   17: list<Term> terms
   /** Random, so that its log is told from that of a copy which went its own way. */
   18: i64 log_id
+  /** Up to sealed_commit. */
+  19: Lineage lineage
+  /** Of that commit, or of the import, in microseconds since 1970. */
+  20: i64 sealed_time
+  /** The digest in that commit's key. Where it is absent, it follows from the segments. */
+  21: optional i64 key_digest
+  22: Settings settings
 }
 
 struct RowUpdates {
@@ -190,6 +254,8 @@ struct Receipt {
   3: binary request_id
   /** Then `commit` is the last one before it. */
   4: bool changed_nothing
+  /** The ids of its edges, as in the log. */
+  5: binary edge_ids
 }
 
 /** The file REQUESTS, oldest first. */

@@ -7,6 +7,7 @@
 
 #include "storage/format/records_types.h"
 #include "storage/format/segment.h"
+#include "storage/format/segment_writer.h"
 #include "storage/io/file_system.h"
 #include "storage/runtime/progress_meter.h"
 
@@ -39,9 +40,11 @@ void read_checked(const Segment& segment, ProgressMeter& progress, Take take) {
 /// Durable on return, but for its name.
 inline void copy_segment(const Segment& segment, const Location& to, ProgressMeter& progress) {
   FileSystem& files = FileSystem::current();
+  const bool has_holes = used_bytes(segment.open().status()) < segment.file_bytes();
   const File file = files.create(to);
   read_checked(segment, progress, [&](std::uint64_t offset, std::span<const std::byte> bytes) {
-    files.write(file, offset, bytes);
+    has_holes&& offset < segment.pages() * kPageBytes ? write_with_holes(file, offset, bytes)
+                                                      : files.write(file, offset, bytes);
   });
   files.sync(file);
 }

@@ -1,6 +1,8 @@
 #include "storage/format/segment_writer.h"
 
 #include <algorithm>
+#include <array>
+#include <cstring>
 
 #include "storage/base/arithmetic.h"
 #include "storage/format/page.h"
@@ -13,6 +15,20 @@ namespace {
 constexpr std::size_t kWriteBytes = std::size_t{2} << 20;
 
 }  // namespace
+
+void write_with_holes(const File& file, std::uint64_t offset, std::span<const std::byte> bytes) {
+  static constexpr std::array<std::byte, kPageBytes> kZeros{};
+  const auto is_hole = [&](std::size_t at) {
+    return bytes.size() - at >= kPageBytes &&
+           std::memcmp(&bytes[at], kZeros.data(), kPageBytes) == 0;
+  };
+  for (std::size_t first = 0, end = 0; first < bytes.size(); first = end + kPageBytes) {
+    for (end = first; end < bytes.size() && !is_hole(end);)
+      end = std::min(end + kPageBytes, bytes.size());
+    if (end > first)
+      FileSystem::current().write(file, offset + first, bytes.subspan(first, end - first));
+  }
+}
 
 SegmentWriter::SegmentWriter(const Location& store, std::int64_t id, const SegmentFolder& folder)
     : id_(id),
@@ -43,7 +59,8 @@ void SegmentWriter::flush() {
   for (std::size_t at = 0; at < buffer_.size(); at += kPageBytes) {
     checksums_.push_back(crc32c({&buffer_[at], kPageBytes}));
   }
-  FileSystem::current().write(file_, flushed_, buffer_);
+  leaves_holes_ ? write_with_holes(file_, flushed_, buffer_)
+                : FileSystem::current().write(file_, flushed_, buffer_);
   flushed_ += buffer_.size();
   buffer_.clear();
 }

@@ -16,6 +16,9 @@ class SegmentWriter {
  public:
   SegmentWriter(const Location& store, std::int64_t id, const SegmentFolder& folder = {});
 
+  /// Pages of zeros will take no space. It suits what may have erased parts.
+  void leave_holes() { leaves_holes_ = true; }
+
   /// Adds to the extent that is being written.
   template <class T>
   void append(std::span<T> values) {
@@ -38,6 +41,10 @@ class SegmentWriter {
   std::vector<std::uint32_t> checksums_;
   std::uint64_t flushed_ = 0;
   std::uint64_t extent_start_ = 0;
+  bool leaves_holes_ = false;
 };
+
+/// Writes all but the whole pages of zeros, to a new part of a file.
+void write_with_holes(const File& file, std::uint64_t offset, std::span<const std::byte> bytes);
 
 }  // namespace edgeloam::storage

@@ -41,7 +41,7 @@ class StretchFiller {
 }  // namespace
 
 void build_stretches(EditedList& list, std::span<const ListEdit> edits,
-                     std::vector<Stretch>& stretches) {
+                     std::vector<Stretch>& stretches, std::uint32_t room) {
   const std::uint64_t steps = edits.size() + std::ranges::count_if(edits, &ListEdit::added);
   list.stretch_bits = Stretch::kMostBits;
   while (steps > Stretch::kSteps && list.stretch_bits > 2 &&
@@ -50,7 +50,7 @@ void build_stretches(EditedList& list, std::span<const ListEdit> edits,
 
   std::uint32_t shift = 0;
   auto edit = edits.begin();
-  for (std::uint64_t i = 0; i < list.stretch_count(); ++i) {
+  for (std::uint64_t i = 0; i <= (std::uint64_t{list.degree} + room) >> list.stretch_bits; ++i) {
     StretchFiller filler(stretches.emplace_back(), shift);
     stretches.back().edits_before = std::min<std::ptrdiff_t>(edit - edits.begin(), UINT16_MAX);
     const std::uint64_t start = i << list.stretch_bits;
@@ -59,6 +59,8 @@ void build_stretches(EditedList& list, std::span<const ListEdit> edits,
       if (edit->added) filler.search_from(edit->live - start);
       filler.shift_from(edit->next_live() - start, shift);
     }
+    if (room != 0 && i + 1 >= list.stretch_count())
+      filler.search_from(std::max<std::uint64_t>(list.degree, start) - start);
   }
 }
 

@@ -127,8 +127,9 @@ static_assert(sizeof(EditedList) == 64);
 /// Stands for a list with no edits, so that a reader needs no branch to tell the two apart.
 inline constexpr EditedList kUnedited{};
 
-/// Sets the list's stretch_bits, and appends its stretches. Requires its degree.
+/// Sets the list's stretch_bits, and appends its stretches. Requires its degree. They also serve
+/// for `room` more edges at its end.
 void build_stretches(EditedList& list, std::span<const ListEdit> edits,
-                     std::vector<Stretch>& stretches);
+                     std::vector<Stretch>& stretches, std::uint32_t room = 0);
 
 }  // namespace edgeloam::storage

@@ -28,11 +28,13 @@ class Loader {
     }
     for (int column = 0; column < std::ssize(earlier->schema().columns); ++column) {
       for (const auto& one : earlier->table(column).pieces()) pieces_[key_of(one->segment)] = one;
+      if (const auto& one = earlier->table(column).patch()) patches_[key_of(one->segment)] = one;
     }
   }
 
   VertexSet vertices(const records::VertexType& record) const {
     VertexSet set;
+    set.text_ids = record.has_text_ids;
     std::vector<std::shared_ptr<const IdRun>> runs;
     for (const records::IdRun& run : record.id_runs) {
       runs.push_back(std::make_shared<const IdRun>(path_of(run.segment), run));
@@ -40,7 +42,7 @@ class Loader {
     }
     set.ids = std::make_shared<IdMap>(std::move(runs));
     set.index_count = set.ids->sealed_size();
-    set.removed = std::make_shared<const std::vector<Vertex>>(unpack_array<Vertex>(record.removed));
+    set.removed = IndexSet().with(unpack_array<Vertex>(record.removed));
     return set;
   }
 
@@ -62,11 +64,15 @@ class Loader {
     for (const records::SegmentFile& segment : record.segments) {
       const std::int64_t rows = std::min(left, record.segment_rows);
       auto& piece = pieces_[key_of(segment)];
-      if (!piece) piece = std::make_shared<TablePiece>(path_of(segment), segment, rows * row_bytes);
+      if (!piece) piece = std::make_shared<TablePiece>(path_of(segment), segment, rows, row_bytes);
       pieces.push_back(piece);
       left -= rows;
     }
-    return {std::move(pieces), static_cast<std::uint64_t>(record.segment_rows), format};
+    std::shared_ptr<const TablePatch> patch = patches_[key_of(record.patch.segment)];
+    if (!patch && record.__isset.patch)
+      patch = std::make_shared<TablePatch>(path_of(record.patch.segment), record.patch);
+    return {std::move(pieces), std::move(patch), static_cast<std::uint64_t>(record.segment_rows),
+            format};
   }
 
  private:
@@ -86,7 +92,10 @@ class Loader {
   std::shared_ptr<const Adjacency> adjacency(AdjacencyKey key) {
     Adjacency::Partitions partitions;
     std::int64_t next_vertex = 0;
-    for (const auto& record : contents_.partitions.at(key)) {
+    const auto found = contents_.partitions.find(key);
+    for (const auto& record : found != contents_.partitions.end()
+                                  ? std::span(found->second)
+                                  : std::span<const records::Partition>()) {
       if (record.first_vertex != next_vertex) break;
       next_vertex += record.vertices;
       auto& partition = partitions_[key_of(record.segment)];
@@ -104,6 +113,7 @@ class Loader {
   const CatalogContents& contents_;
   std::map<SegmentKey, std::shared_ptr<const Partition>> partitions_;
   std::map<SegmentKey, std::shared_ptr<const TablePiece>> pieces_;
+  std::map<SegmentKey, std::shared_ptr<const TablePatch>> patches_;
 };
 
 // A new id is in its commit, and in the id map's list and table.
@@ -113,7 +123,8 @@ std::uint64_t id_and_row_bytes(const Commit& commit) {
     const auto* text = std::get_if<std::string>(&id);
     bytes += 4 * sizeof(Id) + (text != nullptr ? 3 * text->size() : 0);
   }
-  for (const RowUpdates& column : commit.row_updates) bytes += column.values.size();
+  for (const RowUpdates& column : commit.row_updates)
+    bytes += column.values.size() + column.erased.size() * 3 * sizeof(Table::ChangedRow);
   return bytes;
 }
 
@@ -145,13 +156,7 @@ bool Graph::is_generation_of(const records::Manifest& manifest) const {
 }
 
 void Graph::absorb(const Commit& commit) {
-  for (std::size_t type = 0; type < commit.new_ids.size(); ++type) {
-    VertexSet& set = vertex_sets_[type];
-    set.ids->append(set.index_count, commit.new_ids[type]);
-    set.index_count += static_cast<Vertex>(commit.new_ids[type].size());
-    for (const Id& id : commit.new_ids[type])
-      set.text_ids |= std::holds_alternative<std::string>(id);
-  }
+  advance(vertex_sets_, commit, schema());
   for (std::size_t type = 0; type < commit.edge_id_counts.size(); ++type) {
     EdgeSet& set = edge_sets_[type];
     set.id_count = commit.edge_id_counts[type];
@@ -183,7 +188,7 @@ std::shared_ptr<const Graph> Graph::after(std::span<const std::shared_ptr<const 
   for (const auto& commit : commits) next->absorb(*commit);
   const NetChanges changes(*this, commits);
   std::uint64_t changed_edges = 0;  // a removed vertex brings one for each of its edges
-  for (const std::vector<Change>& own : changes.out) changed_edges += own.size();
+  for (const std::vector<ListChange>& own : changes.out) changed_edges += own.size();
   next->pending_bytes_ =
       std::max(next->pending_bytes_, pending_bytes_ + changed_edges * kBytesPerEdit);
 
@@ -194,9 +199,6 @@ std::shared_ptr<const Graph> Graph::after(std::span<const std::shared_ptr<const 
     set.in_edits = set.in_edits.after(changes.in[type], *set.in, set.columns, runtime);
     const Overlay& whole = set.out_edits.is_damaged() ? set.in_edits : set.out_edits;
     set.edge_count = set.out->edge_count() + whole.edge_surplus();
-  }
-  for (std::size_t type = 0; type < vertex_sets_.size(); ++type) {
-    if (changes.removed[type]) next->vertex_sets_[type].removed = changes.removed[type];
   }
   for (std::size_t column = 0; column < tables_.size(); ++column)
     next->tables_[column] = tables_[column].after(commits, column);
@@ -241,6 +243,7 @@ std::vector<const Segment*> Graph::segments() const {
   }
   for (const Table& table : tables_) {
     for (const auto& piece : table.pieces()) segments.push_back(&piece->segment);
+    if (table.patch()) segments.push_back(&table.patch()->segment);
   }
   return segments;
 }

@@ -64,7 +64,8 @@ class Graph : public std::enable_shared_from_this<Graph> {
 
   /// Whether the manifest names the sealed files that this graph has.
   bool is_generation_of(const records::Manifest& manifest) const;
-  std::string key() const { return key_.text(); }
+  std::int64_t generation() const { return sealed_->generation; }
+  const GraphKey& key() const { return key_; }
   std::uint64_t commit() const { return commit_; }
   /// The last commit that is in the sealed files.
   std::uint64_t sealed_commit() const { return sealed_->commit; }

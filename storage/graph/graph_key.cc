@@ -3,17 +3,23 @@
 #include <fmt/core.h>
 
 #include "storage/catalog/catalog.h"
+#include "storage/format/id_text.h"
 
 namespace edgeloam::storage {
 
 GraphKey::GraphKey(const CatalogContents& contents) : commit_(contents.manifest.sealed_commit) {
   const records::Manifest& manifest = contents.manifest;
+  if (manifest.__isset.key_digest) {
+    digest_ = Digest(manifest.key_digest);
+    return;
+  }
   const auto add_numbers = [this](auto... numbers) { (digest_.add_number(numbers), ...); };
   for (const records::SegmentFile& segment : contents.segments())
     add_numbers(segment.pages, segment.table_checksum);
   for (const records::VertexType& type : manifest.vertex_types) {
     digest_.add_all(type.name);
     digest_.add_all(type.removed);
+    if (type.has_text_ids) add_numbers(1);
     for (const records::IdRun& run : type.id_runs)
       add_numbers(run.kind, run.count, run.first_value);
   }
@@ -21,6 +27,7 @@ GraphKey::GraphKey(const CatalogContents& contents) : commit_(contents.manifest.
     digest_.add_all(type.name);
     add_numbers(type.source_type, type.target_type, type.edges, type.id_count, type.has_weights,
                 type.has_times, type.has_ids);
+    if (type.undirected) add_numbers(1);
   }
   for (const records::Column& column : manifest.columns) {
     digest_.add_all(column.name);
@@ -43,6 +50,11 @@ void GraphKey::add(const Commit& commit) {
     digest_.add_all(column.rows);
     digest_.add_all(column.values);
   }
+}
+
+std::optional<std::uint64_t> GraphKey::commit_in(std::string_view text) {
+  const std::optional<std::int64_t> number = plain_integer(text.substr(0, text.find('-')));
+  return number ? std::optional<std::uint64_t>(*number) : std::nullopt;
 }
 
 std::string GraphKey::text() const { return fmt::format("{}-{:016x}", commit_, digest_.value()); }

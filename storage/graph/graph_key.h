@@ -1,6 +1,8 @@
 #pragma once
 
+#include <optional>
 #include <string>
+#include <string_view>
 
 #include "storage/format/commit.h"
 #include "storage/format/digest.h"
@@ -9,8 +11,8 @@ namespace edgeloam::storage {
 
 struct CatalogContents;
 
-/// Names a graph by what it holds, and not by where it lies. So copies of a store agree on it for
-/// as long as they get the same commits and compactions, and no longer.
+/// Names a graph by its import and the commits since, and not by where it lies or how it is sealed.
+/// So copies of a store agree on it for as long as they get the same commits, and no longer.
 class GraphKey {
  public:
   /// Of the sealed part.
@@ -18,6 +20,9 @@ class GraphKey {
   void add(const Commit& commit);
 
   std::string text() const;
+  std::uint64_t digest() const { return digest_.value(); }
+  /// The number of the commit that a text names, if it is a key at all.
+  static std::optional<std::uint64_t> commit_in(std::string_view text);
 
  private:
   std::uint64_t commit_;

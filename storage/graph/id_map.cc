@@ -23,33 +23,42 @@ void IdMap::release(unsigned /*part*/) const {
   for (const auto& run : runs_) run->release_pages();
 }
 
-Vertex IdMap::size() const {
-  const std::shared_lock lock(mutex_);
-  return sealed_size_ + static_cast<Vertex>(added_.size());
-}
-
 void IdMap::append(Vertex first, std::span<const Id> ids) {
   if (ids.empty()) return;
   const auto no_fork = hold_off_forks();
   const std::unique_lock lock(mutex_);
   for (std::size_t i = sealed_size_ + added_.size() - first; i < ids.size(); ++i) {
-    added_indices_.emplace(ids[i], first + i);
-    added_.push_back(ids[i]);
+    Vertex& latest = latest_indices_.try_emplace(ids[i], kNoVertex).first->second;
+    added_.push_back({.id = ids[i], .earlier = latest});
+    latest = static_cast<Vertex>(first + i);
   }
 }
 
-std::vector<Vertex> IdMap::find_all(std::span<const Id> ids, Lookup purpose) const {
+void IdMap::truncate(Vertex count) {
+  const auto no_fork = hold_off_forks();
+  const std::unique_lock lock(mutex_);
+  for (; sealed_size_ + added_.size() > count; added_.pop_back())
+    latest_indices_.at(added_.back().id) = added_.back().earlier;
+}
+
+std::vector<Vertex> IdMap::find_all(std::span<const Id> ids, LiveIndices live,
+                                    Lookup purpose) const {
   std::vector<Vertex> indices(ids.size(), kNoVertex);
+  const auto is_removed = [&](Vertex index) { return live.removed.contains(index); };
   Vertex first = 0;
   for (const auto& run : runs_) {
     run->find_missing(ids, first, indices, purpose);
+    if (!live.removed.empty()) std::ranges::replace_if(indices, is_removed, kNoVertex);
     first += run->size();
   }
+  if (live.count == sealed_size_) return indices;
   const std::shared_lock lock(mutex_);
-  for (std::size_t i = 0; i < ids.size() && !added_.empty(); ++i) {
+  for (std::size_t i = 0; i < ids.size(); ++i) {
     if (indices[i] != kNoVertex) continue;
-    const auto added = added_indices_.find(canonical(ids[i]));
-    if (added != added_indices_.end()) indices[i] = added->second;
+    const auto latest = latest_indices_.find(canonical(ids[i]));
+    Vertex index = latest != latest_indices_.end() ? latest->second : kNoVertex;
+    while (index != kNoVertex && index >= live.count) index = added_[index - sealed_size_].earlier;
+    if (!is_removed(index)) indices[i] = index;
   }
   return indices;
 }
@@ -74,16 +83,16 @@ void IdMap::look_up_in_order(std::size_t count, Less less, MemoryPool& memory,
   }
 }
 
-std::vector<Vertex> IdMap::find_all(std::span<const Id> ids, Lookup purpose,
+std::vector<Vertex> IdMap::find_all(std::span<const Id> ids, LiveIndices live, Lookup purpose,
                                     MemoryPool& memory) const {
-  if (sealed_bytes_ == 0 || memory.admit({{pages()}})) return find_all(ids, purpose);
+  if (sealed_bytes_ == 0 || memory.admit({{pages()}})) return find_all(ids, live, purpose);
   std::vector<Vertex> indices(ids.size());
   const auto less = [&, as_text = runs_[0]->has_text()](std::size_t a, std::size_t b) {
     return as_text && ids[a].index() + ids[b].index() != 2 ? to_string(ids[a]) < to_string(ids[b])
                                                            : ids[a] < ids[b];
   };
   look_up_in_order(ids.size(), less, memory, [&](std::size_t i) {
-    return indices[i] = find_all(ids.subspan(i, 1), purpose)[0];
+    return indices[i] = find_all(ids.subspan(i, 1), live, purpose)[0];
   });
   return indices;
 }
@@ -105,7 +114,7 @@ Id IdMap::at(Vertex vertex) const {
     vertex -= run->size();
   }
   const std::shared_lock lock(mutex_);
-  return added_[vertex];
+  return added_[vertex].id;
 }
 
 }  // namespace edgeloam::storage

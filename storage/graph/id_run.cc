@@ -67,16 +67,17 @@ void IdRun::search(std::span<const Value> wanted, ValueAt value_at, Probe probe,
                    std::span<Vertex> positions, Lookup purpose) const {
   constexpr std::size_t kGroup = 64;
   constexpr std::size_t kMostAlwaysChecked = 256;
+  const std::uint32_t ranked = rank_count();
   const auto is_in_order = [&](std::uint32_t rank) {
     return (rank == 0 || value_at(rank - 1) < value_at(rank)) &&
-           (rank + 1 == size_ || value_at(rank) < value_at(rank + 1));
+           (rank + 1 == ranked || value_at(rank) < value_at(rank + 1));
   };
   std::vector<std::uint32_t> doubted;
   for (std::size_t first = 0; first < wanted.size(); first += kGroup) {
     check_cancelled();
     const auto group = wanted.subspan(first, std::min(kGroup, wanted.size() - first));
     std::array<std::uint32_t, kGroup> ranks{};
-    for (std::uint32_t size = size_; size > 1;) {
+    for (std::uint32_t size = ranked; size > 1;) {
       const std::uint32_t half = size / 2;
       size -= half;
       for (std::size_t i = 0; i < group.size(); ++i) {
@@ -91,7 +92,7 @@ void IdRun::search(std::span<const Value> wanted, ValueAt value_at, Probe probe,
           (is_found && wanted.size() > kMostAlwaysChecked && is_in_order(ranks[i])))
         continue;
       doubted.push_back(ranks[i]);
-      if (!is_found && ranks[i] + 1 < size_) doubted.push_back(ranks[i] + 1);
+      if (!is_found && ranks[i] + 1 < ranked) doubted.push_back(ranks[i] + 1);
     }
   }
   if (!doubted.empty()) check_again(doubted);
@@ -99,9 +100,12 @@ void IdRun::search(std::span<const Value> wanted, ValueAt value_at, Probe probe,
 
 void IdRun::find_missing(std::span<const Id> ids, Vertex first, std::span<Vertex> indices,
                          Lookup purpose) const {
+  if (rank_count() == 0) return;
   std::vector<std::size_t> asked;
   std::vector<std::int64_t> integers;
   std::vector<std::string> texts;
+  asked.reserve(ids.size());
+  text_ ? texts.reserve(ids.size()) : integers.reserve(ids.size());
   for (std::size_t i = 0; i < ids.size(); ++i) {
     if (indices[i] != kNoVertex) continue;
     const auto* text = std::get_if<std::string>(&ids[i]);

@@ -19,7 +19,7 @@ class IdRun;
 enum class Lookup { kToRead, kToCommit };
 
 /// The sealed ids of consecutive vertices. Import's are sorted, so one array serves both lookups;
-/// those that came later have a second array that sorts them.
+/// those that came later, or that have erased ones among them, have a second array that sorts them.
 class IdRun {
  public:
   /// `file` is ignored where the run has no segment.
@@ -32,6 +32,12 @@ class IdRun {
   void find_missing(std::span<const Id> ids, Vertex first, std::span<Vertex> indices,
                     Lookup purpose) const;
 
+  /// The ids that are not erased, and the position of each in sorted order.
+  std::uint32_t rank_count() const {
+    return order_ ? static_cast<std::uint32_t>(order_->size()) : size_;
+  }
+  std::uint32_t position_of(std::uint32_t rank) const { return order_ ? (*order_)[rank] : rank; }
+
   const Segment* segment() const { return segment_ ? &*segment_ : nullptr; }
   bool has_text() const { return text_.has_value(); }
   void release_pages() const;
@@ -41,7 +47,6 @@ class IdRun {
   void search(std::span<const Value> wanted, ValueAt value_at, Probe probe,
               std::span<Vertex> positions, Lookup purpose) const;
   void check_again(std::span<const std::uint32_t> ranks) const;
-  std::uint32_t position_of(std::uint32_t rank) const { return order_ ? (*order_)[rank] : rank; }
   std::string_view text_at(std::uint32_t position) const;
 
   std::uint32_t size_;

@@ -1,50 +1,99 @@
 #include "storage/graph/list_merger.h"
 
 #include <algorithm>
-#include <tuple>
+#include <ranges>
 #include <utility>
 
 #include "storage/base/fail.h"
 
 namespace edgeloam::storage {
 
-std::int64_t ListMerger::merge(const EditedList& old, std::span<const Change> changes,
-                               EditedList& list, EditArrays& out) {
-  const Vertex vertex = changes[0].vertex;
+void ListMerger::turn_to(Vertex vertex) {
   partition_ = vertex < sealed_.vertex_count() ? &sealed_.partition_of(vertex) : nullptr;
   extent_ = partition_ != nullptr ? partition_->list(vertex) : ListExtent{};
-  removed_neighbors_.clear();
-  for (const Change& change : changes) {
-    if (change.added == nullptr) removed_neighbors_.push_back(change.neighbor);
-  }
-
-  // Old edits of a neighbor that is removed now give way to the removal of all its sealed copies.
   entries_.clear();
+}
+
+void ListMerger::append_added(std::span<const ListChange> changes) {
+  for (const ListChange& change : changes) {
+    if (change.kind != ListChange::Kind::kAdd) continue;
+    entries_.push_back({.edit = {.live = 0,
+                                 .position = position_for(change),
+                                 .neighbor = change.neighbor,
+                                 .added = true},
+                        .data = *change.data});
+  }
+}
+
+std::int64_t ListMerger::merge(const EditedList& old, std::span<const ListChange> changes,
+                               EditedList& list, EditArrays& out) {
+  const Vertex vertex = changes[0].vertex;
+  turn_to(vertex);
+  removed_neighbors_.clear();
+  removed_copies_.clear();
+  for (const auto& [own, neighbor, data, kind] : changes) {
+    if (kind == ListChange::Kind::kRemoveAll) removed_neighbors_.push_back(neighbor);
+    if (kind == ListChange::Kind::kRemoveCopy &&
+        (removed_neighbors_.empty() || removed_neighbors_.back() != neighbor))
+      removed_copies_.emplace_back(neighbor, data->time, data->id);
+  }
+  std::ranges::sort(removed_copies_);
+
+  // Old edits of an edge that is removed now give way to the removal of its sealed copies.
   for (const ListEdit& edit : old.edits()) {
-    if (std::ranges::binary_search(removed_neighbors_, edit.neighbor)) continue;
-    entries_.push_back({.edit = edit, .data = columns_.any() ? old.data(edit).edge : EdgeData{}});
+    const EdgeData data = columns_.any() ? old.data(edit).edge : EdgeData{};
+    if (!is_removed(edit.neighbor, data)) entries_.push_back({.edit = edit, .data = data});
   }
   const std::ptrdiff_t kept = std::ssize(entries_);
   remove_sealed_copies();
-  for (const Change& change : changes) {
-    if (change.added == nullptr) continue;
-    entries_.push_back({.edit = {.live = 0,
-                                 .position = count_up_to(change.added->time, change.neighbor),
-                                 .neighbor = change.neighbor,
-                                 .added = true},
-                        .data = *change.added});
-  }
-  const auto order = [](const Entry& entry) {
-    return std::tuple(entry.edit.position, !entry.edit.added, entry.data.time, entry.edit.neighbor);
-  };
+  append_added(changes);
   const auto fresh = entries_.begin() + kept;
-  if (!std::ranges::is_sorted(fresh, entries_.end(), {}, order))
-    std::ranges::stable_sort(fresh, entries_.end(), {}, order);
-  std::ranges::inplace_merge(entries_, fresh, {}, order);
+  if (!std::ranges::is_sorted(fresh, entries_.end(), {}, &Entry::order))
+    std::ranges::stable_sort(fresh, entries_.end(), {}, &Entry::order);
+  std::ranges::inplace_merge(entries_, fresh, {}, &Entry::order);
 
   if (columns_.weights) set_weight_scale(vertex, list);
   write(list, out);
   return std::int64_t{list.degree} - (old.count != 0 ? old.degree : extent_.degree);
+}
+
+bool ListMerger::extend(const EditedList& old, std::span<const ListChange> changes,
+                        EditArrays& out) {
+  turn_to(changes[0].vertex);
+  append_added(changes);
+  if (entries_.size() != changes.size()) return false;
+  std::ranges::stable_sort(entries_, {}, &Entry::order);
+  const ListEdit& last = old.edits().back();
+  const EditData last_data = columns_.any() ? old.data(last) : EditData{};
+  const auto changes_scale = [&](const Entry& entry) {
+    return columns_.weights && weight_scale(entry.data.weight) > old.weight_scale;
+  };
+  if (entries_[0].edit.position != extent_.degree ||
+      entries_[0].order() < Entry{.edit = last, .data = last_data.edge}.order() ||
+      std::ranges::any_of(entries_, changes_scale))
+    return false;
+  EditedList list = old;
+  write(list, out, std::int64_t{old.degree} - extent_.degree, last_data.surplus());
+  return true;
+}
+
+bool ListMerger::is_removed(Vertex neighbor, const EdgeData& edge) const {
+  return std::ranges::binary_search(removed_neighbors_, neighbor) ||
+         std::ranges::binary_search(removed_copies_, Copy(neighbor, edge.time, edge.id));
+}
+
+// Parallel edges are in the order of their ids, and an edge that was updated keeps its old one.
+std::uint32_t ListMerger::position_for(const ListChange& added) const {
+  const std::uint32_t end = count_up_to(added.data->time, added.neighbor);
+  const auto comes_first = [&](std::uint32_t position) {
+    return partition_->edges().id(extent_.begin + position) <= added.data->id;
+  };
+  if (columns_.id_bytes == 0 || end == 0 ||
+      partition_->neighbors()[extent_.begin + end - 1] != added.neighbor || comes_first(end - 1))
+    return end;
+  const std::uint32_t first = count_up_to(added.data->time, std::int64_t{added.neighbor} - 1);
+  const auto parallel = std::views::iota(first, end);
+  return first + (std::ranges::partition_point(parallel, comes_first) - parallel.begin());
 }
 
 // The sealed edges that come no later than this one in the canonical order.
@@ -62,9 +111,20 @@ std::uint32_t ListMerger::count_up_to(Time time, std::int64_t neighbor) const {
   return low + (is_up_to(low) ? 1 : 0);
 }
 
-// A list in the order of time has to be read through.
+// To find all copies of an edge, a list in the order of time has to be read through.
 void ListMerger::remove_sealed_copies() {
-  if (extent_.degree == 0 || removed_neighbors_.empty()) return;
+  if (extent_.degree == 0) return;
+  for (auto copy = removed_copies_.begin(); copy != removed_copies_.end();) {
+    const auto [neighbor, time, id] = *copy;
+    for (std::uint32_t position = count_up_to(time, std::int64_t{neighbor} - 1),
+                       end = count_up_to(time, neighbor);
+         position < end; ++position) {
+      if (is_removed(neighbor, partition_->edges().data(extent_.begin + position)))
+        remove_sealed(position);
+    }
+    copy = std::upper_bound(copy, removed_copies_.end(), Copy(neighbor, time, UINT64_MAX));
+  }
+  if (removed_neighbors_.empty()) return;
   const auto neighbor_at = [&](std::uint32_t position) {
     return partition_->neighbors()[extent_.begin + position];
   };
@@ -111,14 +171,14 @@ void ListMerger::set_weight_scale(Vertex vertex, EditedList& list) const {
   list.rescaled = heaviest <= heaviest_removed;
 }
 
-void ListMerger::write(EditedList& list, EditArrays& out) const {
+// The last two are what the list's edits before these add up to.
+void ListMerger::write(EditedList& list, EditArrays& out, std::int64_t surplus,
+                       std::uint64_t surplus_units) const {
   const auto sealed_sum = [&](std::uint32_t position) -> std::uint64_t {
     return position == 0 ? 0 : partition_->edges().weight_sums[extent_.begin + position - 1];
   };
   list.first_edit = static_cast<std::uint32_t>(out.edits.size());
   list.count = static_cast<std::uint32_t>(entries_.size());
-  std::int64_t surplus = 0;
-  std::uint64_t surplus_units = 0;
   for (const auto& [edit, edge] : entries_) {
     out.edits.emplace_back(edit).live = static_cast<std::uint32_t>(edit.position + surplus);
     surplus += edit.added ? 1 : -1;

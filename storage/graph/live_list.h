@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <ranges>
 #include <span>
 
 #include "storage/graph/adjacency.h"
@@ -110,14 +111,17 @@ struct LiveList {
         [&](const ListEdit& edit) { visit(edit.neighbor); });
   }
 
-  /// The first position whose neighbor is no lower. Requires a type with no times.
-  std::uint32_t lower_bound(Vertex wanted) const {
-    std::uint32_t low = 0;
-    for (std::uint32_t high = degree; low < high;) {
-      const std::uint32_t middle = low + (high - low) / 2;
-      neighbor(locate(middle)) < wanted ? low = middle + 1 : high = middle;
-    }
-    return low;
+  /// The first position that comes no earlier in the canonical order, which has the time only in a
+  /// list that is `by_time`.
+  std::uint32_t lower_bound(Vertex wanted, Time at = 0, bool by_time = false) const {
+    const auto positions = std::views::iota(std::uint32_t{0}, degree);
+    return std::ranges::partition_point(
+               positions,
+               [&](std::uint32_t position) {
+                 const Place place = locate(position);
+                 return by_time && time(place) != at ? time(place) < at : neighbor(place) < wanted;
+               }) -
+           positions.begin();
   }
 
   /// A list that is `by_time` has to be read through.

@@ -3,8 +3,10 @@
 #include <hwy/contrib/sort/vqsort.h>
 
 #include <algorithm>
+#include <optional>
+#include <ranges>
+#include <set>
 #include <unordered_map>
-#include <unordered_set>
 
 #include "storage/graph/graph.h"
 
@@ -13,19 +15,24 @@ namespace {
 
 using CommitSpan = std::span<const std::shared_ptr<const Commit>>;
 // The edge in the high word, so that sorting groups an edge's edits. The low word is the edit's
-// order, then a bit for whether it adds.
+// order, then two bits for its kind.
 using Keyed = hwy::uint128_t;
+using Kind = ListChange::Kind;
 
 constexpr EdgeData kNoData{};
 
-Keyed keyed(Vertex vertex, Vertex neighbor, std::uint64_t order, bool adds) {
+Keyed keyed(Vertex vertex, Vertex neighbor, std::uint64_t order, Kind kind) {
   Keyed key{};
   key.hi = std::uint64_t{vertex} << 32 | neighbor;
-  key.lo = order * 2 + (adds ? 1 : 0);
+  key.lo = order * 4 + static_cast<unsigned>(kind);
   return key;
 }
 
-bool adds(const Keyed& key) { return key.lo % 2 == 1; }
+Kind kind_of(const Keyed& key) { return static_cast<Kind>(key.lo % 4); }
+
+const EdgeData* data_of(const Keyed& key, std::span<const EdgeData* const> data) {
+  return data.empty() ? &kNoData : data[key.lo / 4];
+}
 
 void sort(std::vector<Keyed>& keys) {
   check_cancelled();
@@ -34,14 +41,27 @@ void sort(std::vector<Keyed>& keys) {
   std::ranges::sort(keys, {}, [](const Keyed& key) { return std::pair(key.hi, key.lo); });
 }
 
-// Leaves each edge's last removal, and the additions after it. Requires sorted keys.
-void drop_undone(std::vector<Keyed>& keys) {
-  std::size_t kept = 0;
-  for (const Keyed key : keys) {
-    while (!adds(key) && kept > 0 && keys[kept - 1].hi == key.hi) --kept;
-    keys[kept++] = key;
+// Drops what a later removal undoes, so that the removals that are left may all come first.
+// Requires sorted keys.
+void drop_undone(std::vector<Keyed>& keys, std::span<const EdgeData* const> data) {
+  std::size_t first_kept = keys.size();
+  std::optional<std::uint64_t> edge;
+  bool all_are_removed = false;
+  std::set<std::pair<Time, std::uint64_t>> removed_copies;
+  for (const Keyed key : keys | std::views::reverse) {
+    if (std::exchange(edge, key.hi) != key.hi) {
+      all_are_removed = false;
+      if (!removed_copies.empty()) removed_copies.clear();
+    }
+    const auto copy = [&] { return std::pair(data_of(key, data)->time, data_of(key, data)->id); };
+    if (all_are_removed || (kind_of(key) != Kind::kRemoveAll && !removed_copies.empty() &&
+                            removed_copies.contains(copy())))
+      continue;
+    all_are_removed = kind_of(key) == Kind::kRemoveAll;
+    if (kind_of(key) == Kind::kRemoveCopy) removed_copies.insert(copy());
+    keys[--first_kept] = key;
   }
-  keys.resize(kept);
+  keys.erase(keys.begin(), keys.begin() + static_cast<std::ptrdiff_t>(first_kept));
 }
 
 // Edits count from 1 in the order in which they were made.
@@ -60,54 +80,32 @@ void for_each_edit(CommitSpan commits, Visit visit) {
 std::vector<const EdgeData*> data_of_edits(const Graph& graph, CommitSpan commits) {
   if (std::ranges::all_of(commits, [](auto& commit) { return commit->edge_data.empty(); }))
     return {};
-  std::vector<const EdgeData*> data(1);
+  std::vector data(1, &kNoData);
   for (const auto& commit : commits) {
     const EdgeData* next = commit->edge_data.data();
     for (const Edit& edit : commit->edits) {
-      const bool has_data = edit.kind == EditKind::kAddEdge && graph.edges(edit.type).columns.any();
+      const bool has_data = edit.has_data() && graph.edges(edit.type).columns.any();
       data.push_back(has_data ? next++ : &kNoData);
     }
   }
   return data;
 }
 
-std::vector<Change> to_changes(std::span<const Keyed> keys, std::span<const EdgeData* const> data) {
-  std::vector<Change> changes;
+std::vector<ListChange> to_changes(std::span<const Keyed> keys,
+                                   std::span<const EdgeData* const> data) {
+  std::vector<ListChange> changes;
   changes.reserve(keys.size());
   for (const Keyed& key : keys) {
     changes.push_back({.vertex = static_cast<Vertex>(key.hi >> 32),
                        .neighbor = static_cast<Vertex>(key.hi),
-                       .added = !adds(key)     ? nullptr
-                                : data.empty() ? &kNoData
-                                               : data[key.lo / 2]});
+                       .data = data_of(key, data),
+                       .kind = kind_of(key)});
   }
   return changes;
 }
 
-// The vertices of one type that the commits remove or bring back.
-struct Removals {
-  // Notes that an edit names the vertex. False if the vertex is removed after that.
-  bool survives(const VertexSet& before, Vertex vertex, std::uint64_t order) {
-    const auto removal = last.find(vertex);
-    if (removal != last.end() && removal->second > order) return false;
-    if (removal != last.end() || before.is_removed(vertex)) restored.insert(vertex);
-    return true;
-  }
-
-  std::shared_ptr<const std::vector<Vertex>> all_after(const VertexSet& before) const {
-    if (last.empty() && restored.empty()) return nullptr;
-    std::vector<Vertex> now = *before.removed;
-    for (const auto& [vertex, order] : last) {
-      if (!before.is_removed(vertex)) now.push_back(vertex);
-    }
-    std::erase_if(now, [&](Vertex vertex) { return restored.contains(vertex); });
-    std::ranges::sort(now);
-    return std::make_shared<const std::vector<Vertex>>(std::move(now));
-  }
-
-  std::unordered_map<Vertex, std::uint64_t> last;  // the order of each vertex's last removal
-  std::unordered_set<Vertex> restored;
-};
+// The order of the last removal of each vertex of one type that the commits remove.
+using Removals = std::unordered_map<Vertex, std::uint64_t>;
 
 // Calls visit(vertex, neighbor) for each edge in the lists of the removed vertices, maybe twice.
 // Where one of those lists is damaged, all lists of the other direction are searched in its place.
@@ -115,7 +113,7 @@ template <class Visit>
 void for_each_edge_of_removed(const Graph& graph, const EdgeSet& edges, Direction direction,
                               const Removals& removals, Visit visit) {
   try {
-    for (const auto& [vertex, order] : removals.last) {
+    for (const auto& [vertex, order] : removals) {
       edges.adjacency(direction).list(vertex).for_each_neighbor(
           [&, own = vertex](Vertex other) { visit(own, other); });
     }
@@ -125,7 +123,7 @@ void for_each_edge_of_removed(const Graph& graph, const EdgeSet& edges, Directio
     const Vertex others = graph.vertices(edges.neighbor_type(direction)).index_count;
     for (Vertex other = 0; other < others; ++other) {
       lists.list(other).for_each_neighbor([&](Vertex own) {
-        if (removals.last.contains(own)) visit(own, other);
+        if (removals.contains(own)) visit(own, other);
       });
     }
   }
@@ -135,7 +133,7 @@ std::vector<Keyed> edges_of_removed(const Graph& graph, const EdgeSet& edges,
                                     std::span<const Removals> removals) {
   std::vector<Keyed> keys;
   const auto add = [&](Vertex source, Vertex target) {
-    keys.push_back(keyed(source, target, 0, false));
+    keys.push_back(keyed(source, target, 0, Kind::kRemoveAll));
   };
   for_each_edge_of_removed(graph, edges, Direction::kOut, removals[edges.source_type], add);
   for_each_edge_of_removed(graph, edges, Direction::kIn, removals[edges.target_type],
@@ -148,7 +146,7 @@ std::vector<Keyed> edges_of_removed(const Graph& graph, const EdgeSet& edges,
 NetChanges::NetChanges(const Graph& before, CommitSpan commits) {
   std::vector<Removals> removals(before.vertex_sets().size());
   for_each_edit(commits, [&](const Edit& edit, std::uint64_t order) {
-    if (edit.kind == EditKind::kRemoveVertex) removals[edit.type].last[edit.source] = order;
+    if (edit.kind == EditKind::kRemoveVertex) removals[edit.type][edit.source] = order;
   });
 
   // A removed vertex loses the edges that it had at the start, and those added before its removal.
@@ -156,30 +154,29 @@ NetChanges::NetChanges(const Graph& before, CommitSpan commits) {
   for (const EdgeSet& edges : before.edge_sets())
     keys.push_back(edges_of_removed(before, edges, removals));
   for_each_edit(commits, [&](const Edit& edit, std::uint64_t order) {
-    const auto survives = [&](int type, Vertex vertex) {
-      return removals[type].survives(before.vertices(type), vertex, order);
-    };
-    if (edit.kind == EditKind::kAddVertex) survives(edit.type, edit.source);
     if (!edit.is_of_edge()) return;
-    const bool is_added = edit.kind == EditKind::kAddEdge;
-    if (is_added) {
-      const bool source_survives = survives(before.edges(edit.type).source_type, edit.source);
-      if (!survives(before.edges(edit.type).target_type, edit.target) || !source_survives) return;
-    }
-    keys[edit.type].push_back(keyed(edit.source, edit.target, order, is_added));
+    const auto goes_later = [&](int type, Vertex vertex) {
+      const auto removal = removals[type].find(vertex);
+      return removal != removals[type].end() && removal->second > order;
+    };
+    const Kind kind = edit.kind == EditKind::kAddEdge      ? Kind::kAdd
+                      : edit.kind == EditKind::kRemoveCopy ? Kind::kRemoveCopy
+                                                           : Kind::kRemoveAll;
+    const EdgeSet& edges = before.edges(edit.type);
+    if (kind != Kind::kAdd ||
+        !(goes_later(edges.source_type, edit.source) || goes_later(edges.target_type, edit.target)))
+      keys[edit.type].push_back(keyed(edit.source, edit.target, order, kind));
   });
 
   const std::vector<const EdgeData*> data = data_of_edits(before, commits);
   for (std::vector<Keyed>& own : keys) {
     sort(own);
-    drop_undone(own);
+    drop_undone(own, data);
     out.push_back(to_changes(own, data));
     for (Keyed& key : own) key.hi = std::rotl(key.hi, 32);
     sort(own);
     in.push_back(to_changes(own, data));
   }
-  for (int type = 0; type < std::ssize(removals); ++type)
-    removed.push_back(removals[type].all_after(before.vertices(type)));
 }
 
 }  // namespace edgeloam::storage

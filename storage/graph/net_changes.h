@@ -17,10 +17,8 @@ struct NetChanges {
   NetChanges(const Graph& before, std::span<const std::shared_ptr<const Commit>> commits);
 
   /// By edge type, and sorted for each direction's overlay.
-  std::vector<std::vector<Change>> out;
-  std::vector<std::vector<Change>> in;
-  /// By vertex type: all the removed vertices afterwards, sorted; null where they are as before.
-  std::vector<std::shared_ptr<const std::vector<Vertex>>> removed;
+  std::vector<std::vector<ListChange>> out;
+  std::vector<std::vector<ListChange>> in;
 };
 
 }  // namespace edgeloam::storage

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <bit>
 #include <cstdint>
 #include <exception>
@@ -17,12 +18,13 @@
 namespace edgeloam::storage {
 
 /// The pending edits of one edge type and direction. It is immutable: the next one shares the
-/// blocks of vertices that did not change. No edit copies a list, however long.
+/// blocks of vertices that did not change. No edit copies a sealed list, however long, and one at
+/// the end of a list does not copy its many earlier edits.
 class Overlay {
  public:
   /// Requires changes sorted by vertex, neighbor and arrival. If a sealed page that it reads is
   /// damaged, so is the result: the store still opens, and its other direction has every edge.
-  Overlay after(std::span<const Change> changes, const Adjacency& sealed, EdgeColumns columns,
+  Overlay after(std::span<const ListChange> changes, const Adjacency& sealed, EdgeColumns columns,
                 const Runtime& runtime) const;
 
   bool is_damaged() const { return damage_ != nullptr; }
@@ -62,6 +64,15 @@ class Overlay {
  private:
   static constexpr std::uint32_t kBlockVertices = 4096;
 
+  // The edits of a list that has many. They have room at the end, which no earlier snapshot reads,
+  // so the first fold that asks for it may fill it in place.
+  struct LongEdits {
+    EditArrays arrays;
+    std::vector<Stretch> stretches;
+    std::atomic<std::uint32_t> used = 0;
+    std::optional<Charge> charge;
+  };
+
   struct Block {
     // A clean vertex costs one bit test; counting the bits before an edited one finds its list.
     struct Word {
@@ -97,6 +108,7 @@ class Overlay {
     std::array<Word, kBlockVertices / 32> words{};
     EditArrays arrays;
     std::vector<Stretch> stretches;  // of the lists that have several
+    std::vector<std::shared_ptr<LongEdits>> long_edits;
     std::int64_t edge_surplus = 0;
     std::optional<Charge> charge;
   };

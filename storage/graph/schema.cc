@@ -60,49 +60,6 @@ void check_name(std::string_view kind, const std::string& name, bool may_be_empt
   }
 }
 
-void check_column(const Schema& schema, const Column& column) {
-  check_name("a column", column.name, /*may_be_empty=*/false);
-  const std::size_t types = column.of_edges ? schema.edge_types.size() : schema.vertex_types.size();
-  if (static_cast<std::size_t>(column.type) >= types) {
-    fail(ErrorCode::kInvalidArgument, "the column {} is of type {}, and there are {}",
-         quote(column.name), column.type, types);
-  }
-  if (column.width < 1 ||
-      static_cast<std::size_t>(column.width) > storage::kMaxRowBytes / size_of(column.value_type)) {
-    fail(ErrorCode::kInvalidArgument, "a row takes from one value to {}, and {} has {} values",
-         format_bytes(storage::kMaxRowBytes), quote(column.name), column.width);
-  }
-  const double shaped = std::accumulate(
-      column.shape.begin(), column.shape.end(), 1.0, [](double product, std::int64_t size) {
-        return product * static_cast<double>(std::max<std::int64_t>(size, 0));
-      });
-  if (!column.shape.empty() && shaped != static_cast<double>(column.width)) {
-    fail(ErrorCode::kInvalidArgument, "the column {} has rows of {} values, and the shape ({})",
-         quote(column.name), column.width, fmt::join(column.shape, ", "));
-  }
-  if (column.is_boolean && column.value_type != ValueType::kUint8)
-    fail(ErrorCode::kInvalidArgument, "the column {} is boolean, and so of uint8",
-         quote(column.name));
-  if (const std::optional<ValueType> narrow = column.stored_as) {
-    if (narrow != ValueType::kFloat16 && narrow != ValueType::kBfloat16 &&
-        narrow != ValueType::kInt8) {
-      fail(ErrorCode::kInvalidArgument,
-           "the column {} can be stored as float16, bfloat16 or int8, but not as {}",
-           quote(column.name), to_string(*narrow));
-    }
-    if (column.value_type != ValueType::kFloat32) {
-      fail(ErrorCode::kInvalidArgument,
-           "the column {} is stored as {}, and so is delivered as float32, not as {}",
-           quote(column.name), to_string(*narrow), to_string(column.value_type));
-    }
-  }
-  if (column.of_edges && !schema.edge_types[column.type].has_ids) {
-    fail(ErrorCode::kInvalidArgument,
-         "an edge column is indexed by edge id, and {} has none: import it with {}",
-         storage::describe_edge_type(schema, column.type), option(&ImportOptions::edge_ids, true));
-  }
-}
-
 }  // namespace
 
 int find_vertex_type(const Schema& schema, std::string_view name) {
@@ -194,6 +151,58 @@ void SchemaIndex::build() const {
   }
 }
 
+std::int64_t width_of(std::span<const std::int64_t> shape) {
+  constexpr auto kTooWide = static_cast<std::int64_t>(kMaxRowBytes) + 1;
+  std::int64_t width = 1;
+  for (const std::int64_t size : shape)
+    width = std::min(width * std::clamp<std::int64_t>(size, 0, kTooWide), kTooWide);
+  return width;
+}
+
+void check_column(const Schema& schema, const Column& column) {
+  check_name("a column", column.name, /*may_be_empty=*/false);
+  const std::size_t types = column.of_edges ? schema.edge_types.size() : schema.vertex_types.size();
+  if (static_cast<std::size_t>(column.type) >= types) {
+    fail(ErrorCode::kInvalidArgument, "the column {} is of type {}, and there are {}",
+         quote(column.name), column.type, types);
+  }
+  if (column.width < 1 ||
+      static_cast<std::size_t>(column.width) > kMaxRowBytes / size_of(column.value_type)) {
+    fail(ErrorCode::kInvalidArgument, "a row takes from one value to {}, and {} has {} values",
+         format_bytes(kMaxRowBytes), quote(column.name), column.width);
+  }
+  const double shaped = std::accumulate(
+      column.shape.begin(), column.shape.end(), 1.0, [](double product, std::int64_t size) {
+        return product * static_cast<double>(std::max<std::int64_t>(size, 0));
+      });
+  if (!column.shape.empty() && shaped != static_cast<double>(column.width)) {
+    fail(ErrorCode::kInvalidArgument, "the column {} has rows of {} values, and the shape ({})",
+         quote(column.name), column.width, fmt::join(column.shape, ", "));
+  }
+  if (column.is_boolean && column.value_type != ValueType::kUint8)
+    fail(ErrorCode::kInvalidArgument, "the column {} is boolean, and so of uint8",
+         quote(column.name));
+  if (const std::optional<ValueType> narrow = column.stored_as) {
+    if (narrow != ValueType::kFloat16 && narrow != ValueType::kBfloat16 &&
+        narrow != ValueType::kInt8) {
+      fail(ErrorCode::kInvalidArgument,
+           "the column {} can be stored as float16, bfloat16 or int8, but not as {}",
+           quote(column.name), to_string(*narrow));
+    }
+    if (column.value_type != ValueType::kFloat32) {
+      fail(ErrorCode::kInvalidArgument,
+           "the column {} is stored as {}, and so is delivered as float32, not as {}",
+           quote(column.name), to_string(*narrow), to_string(column.value_type));
+    }
+  }
+  if (column.of_edges && !schema.edge_types[column.type].has_ids) {
+    fail(ErrorCode::kInvalidArgument,
+         "an edge column is indexed by edge id, and {} has none: import it with {}, or convert its "
+         "edge type to have ids",
+         describe_edge_type(schema, column.type), option(&ImportOptions::edge_ids, true));
+  }
+}
+
 void check_schema(const Schema& schema) {
   for (const std::size_t count : {schema.vertex_types.size(), schema.edge_types.size()}) {
     if (count < 1 || count > kMaxTypes) {
@@ -220,6 +229,11 @@ void check_schema(const Schema& schema) {
       fail(ErrorCode::kInvalidArgument, "an end of the edge type {} is no vertex type",
            quote(type.relation));
     }
+    if (type.undirected && type.source_type != type.target_type) {
+      fail(ErrorCode::kInvalidArgument,
+           "the edge type {} joins two types of vertex, so it cannot be undirected",
+           quote(type.relation));
+    }
     require_new("an edge type", full_name(schema, type), "");
   }
   for (const Column& column : schema.columns) {
@@ -244,7 +258,8 @@ Schema schema_of(const records::Manifest& manifest) {
                                  .target_type = type.target_type,
                                  .has_weights = type.has_weights,
                                  .has_times = type.has_times,
-                                 .has_ids = type.has_ids});
+                                 .has_ids = type.has_ids,
+                                 .undirected = type.undirected});
   }
   for (const records::Column& column : manifest.columns) {
     schema.columns.push_back({.name = column.name,
@@ -281,6 +296,7 @@ void set_schema(records::Manifest& manifest, const Schema& schema) {
     record.has_weights = type.has_weights;
     record.has_times = type.has_times;
     record.has_ids = type.has_ids;
+    record.undirected = type.undirected;
   }
   for (const Column& column : schema.columns)
     manifest.columns.push_back(column_record(column, manifest));
@@ -300,6 +316,14 @@ records::Column column_record(const Column& column, const records::Manifest& man
   record.segment_rows = static_cast<std::int64_t>(
       std::bit_floor(std::max<std::size_t>(bytes / RowFormat(column).stored_bytes(), 1)));
   return record;
+}
+
+EdgeValue value_shown_by(const Schema& schema, const Column& column) {
+  if (!column.of_edges || column.width != 1) return EdgeValue::kNone;
+  const EdgeType& type = schema.edge_types[column.type];
+  if (type.has_weights && column.name == schema.weight_name) return EdgeValue::kWeight;
+  const bool is_time = type.has_times && column.name == schema.time_name && schema.time_digits == 0;
+  return is_time ? EdgeValue::kTime : EdgeValue::kNone;
 }
 
 std::string describe_edge_type(const Schema& schema, int type) {

@@ -3,6 +3,7 @@
 #include <edgeloam/schema.h>
 
 #include <cstddef>
+#include <span>
 #include <string>
 
 #include "storage/format/edge_data.h"
@@ -19,8 +20,11 @@ class Column;
 inline constexpr std::size_t kMaxTypes = 4096;
 inline constexpr std::size_t kMaxRowBytes = std::size_t{64} << 20;
 
-/// Throws kInvalidArgument, naming what is wrong.
+/// Each throws kInvalidArgument, naming what is wrong.
 void check_schema(const Schema& schema);
+void check_column(const Schema& schema, const Column& column);
+/// The values in a row of that shape. It does not overflow, and check_column() refuses too many.
+std::int64_t width_of(std::span<const std::int64_t> shape);
 
 Schema schema_of(const records::Manifest& manifest);
 EdgeColumns columns_of(const records::EdgeType& type);
@@ -28,6 +32,11 @@ EdgeColumns columns_of(const records::EdgeType& type);
 void set_schema(records::Manifest& manifest, const Schema& schema);
 /// With no rows.
 records::Column column_record(const Column& column, const records::Manifest& manifest);
+
+enum class EdgeValue { kNone, kWeight, kTime };
+/// A column with the name of the weights or the times shows those by edge id. It has no values of
+/// its own: whatever sets the one sets the other.
+EdgeValue value_shown_by(const Schema& schema, const Column& column);
 
 /// For messages: "the graph", or else the type by name.
 std::string describe_edge_type(const Schema& schema, int type);

@@ -4,21 +4,35 @@
 #include <bit>
 #include <utility>
 
+#include "storage/base/arithmetic.h"
 #include "storage/format/records_types.h"
 
 namespace edgeloam::storage {
 
 TablePiece::TablePiece(const Location& file, const records::SegmentFile& record,
-                       std::uint64_t bytes)
+                       std::uint64_t count, std::size_t row_bytes)
     : segment(file, record) {
   records::Extent extent;
-  extent.bytes = static_cast<std::int64_t>(bytes);
+  extent.bytes = static_cast<std::int64_t>(count * row_bytes);
   rows.place(segment, extent);
+  if (divide_up(rows.bytes(), kPageBytes) == segment.pages()) return;
+  extent.offset = static_cast<std::int64_t>(round_up(rows.bytes(), kPageBytes));
+  extent.bytes = static_cast<std::int64_t>(divide_up(count, 8));
+  set_rows.place(segment, extent);
 }
 
-Table::Table(Pieces pieces, std::uint64_t piece_rows, RowFormat format)
+TablePatch::TablePatch(const Location& file, const records::Patch& record)
+    : segment(file, record.segment) {
+  filter.place(segment, record.filter);
+  rows.place(segment, record.rows);
+  values.place(segment, record.values);
+}
+
+Table::Table(Pieces pieces, std::shared_ptr<const TablePatch> patch, std::uint64_t piece_rows,
+             RowFormat format)
     : pieces_(std::make_shared<const Pieces>(std::move(pieces))),
-      changes_(std::make_shared<const Changes>()),
+      patch_(std::move(patch)),
+      is_plain_(!patch_),
       zeros_(std::make_shared<const std::vector<std::byte>>(format.stored_bytes())),
       format_(format),
       row_bytes_(format.stored_bytes()),
@@ -28,33 +42,46 @@ Table::Table(Pieces pieces, std::uint64_t piece_rows, RowFormat format)
 
 Table Table::after(std::span<const std::shared_ptr<const Commit>> commits,
                    std::size_t number) const {
-  // The latest comes first among a row's values, and stays.
-  Changes next;
+  std::vector<ChangedRow> rows;
+  SortedRuns<ChangedRow>::Owners owners;
   for (const auto& commit : commits) {
-    if (number >= commit->row_updates.size() || commit->row_updates[number].rows.empty()) continue;
+    if (number >= commit->row_updates.size()) continue;
     const RowUpdates& updates = commit->row_updates[number];
     const auto* values = reinterpret_cast<const std::byte*>(updates.values.data());
     for (std::size_t i = 0; i < updates.rows.size(); ++i)
-      next.rows.push_back({.row = updates.rows[i], .values = values + i * row_bytes_});
-    next.owners.push_back(commit);
+      rows.push_back({.row = updates.rows[i], .values = values + i * row_bytes_});
+    for (const std::uint64_t row : updates.erased)
+      rows.push_back({.row = row, .values = zeros_->data()});
+    if (!updates.rows.empty()) owners.push_back(commit);
   }
-  if (next.rows.empty()) return *this;
-  std::ranges::reverse(next.rows);
-  std::ranges::stable_sort(next.rows, {}, &ChangedRow::row);
-  const auto older =
-      next.rows.insert(next.rows.end(), changes_->rows.begin(), changes_->rows.end());
-  std::ranges::inplace_merge(next.rows, older, {}, &ChangedRow::row);
-  next.rows.erase(std::ranges::unique(next.rows, {}, &ChangedRow::row).begin(), next.rows.end());
-  next.owners.insert(next.owners.end(), changes_->owners.begin(), changes_->owners.end());
-
   Table table = *this;
-  table.changes_ = std::make_shared<const Changes>(std::move(next));
+  if (rows.empty()) return table;
+  // The latest comes first among a row's values, and stays.
+  std::ranges::reverse(rows);
+  std::ranges::stable_sort(rows, {}, &ChangedRow::row);
+  rows.erase(std::ranges::unique(rows, {}, &ChangedRow::row).begin(), rows.end());
+  table.pending_ = pending_.with(std::move(rows), std::move(owners));
+  table.is_plain_ = false;
   return table;
 }
 
+std::vector<Table::ChangedRow> Table::changed_rows() const {
+  if (!patch_) return pending_.all();
+  const std::byte* values = patch_->values.range(0, patch_->values.bytes()).data();
+  std::vector<ChangedRow> patched;
+  for (const std::uint64_t row : patch_->rows.all())
+    patched.push_back({.row = row, .values = std::exchange(values, values + row_bytes_)});
+  return SortedRuns<ChangedRow>::merged(pending_.all(), patched);
+}
+
 const std::byte* Table::find_unsealed(std::uint64_t row) const {
-  const auto changed = std::ranges::lower_bound(changes_->rows, row, {}, &ChangedRow::row);
-  if (changed != changes_->rows.end() && changed->row == row) return changed->values;
+  if (const ChangedRow* changed = pending_.find(row)) return changed->values;
+  if (patch_ && KeyFilter::may_have(patch_->filter, row)) {
+    const std::span<const std::uint64_t> rows = patch_->rows.all();
+    if (const auto found = std::ranges::lower_bound(rows, row);
+        found != rows.end() && *found == row)
+      return patch_->values.range((found - rows.begin()) * row_bytes_, row_bytes_).data();
+  }
   return row < sealed_rows_ ? nullptr : zeros_->data();
 }
 

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "storage/base/sorted_runs.h"
 #include "storage/format/commit.h"
 #include "storage/format/segment.h"
 #include "storage/graph/row_format.h"
@@ -13,16 +14,35 @@
 
 namespace edgeloam::storage {
 
+namespace records {
+class Patch;
+}
+
 /// Consecutive rows of a column, back to back in a sealed file.
 struct TablePiece {
-  TablePiece(const Location& file, const records::SegmentFile& record, std::uint64_t bytes);
+  TablePiece(const Location& file, const records::SegmentFile& record, std::uint64_t count,
+             std::size_t row_bytes);
+  bool is_set(std::uint64_t row) const {
+    return set_rows.bytes() == 0 || (set_rows[row / 8] >> row % 8 & 1) != 0;
+  }
 
   Segment segment;
   CheckedBytes rows;
+  CheckedArray<std::uint8_t> set_rows;  ///< A bit for each; empty where all are set.
 };
 
-/// A column's rows as a snapshot has them: sealed pieces, and the rows that were set since.
-/// Immutable, and safe from many threads.
+/// Scattered rows in a small sealed file, which spares rewriting the pieces that they belong to.
+struct TablePatch {
+  TablePatch(const Location& file, const records::Patch& record);
+
+  Segment segment;
+  CheckedArray<std::uint64_t> filter;
+  CheckedArray<std::uint64_t> rows;
+  CheckedBytes values;
+};
+
+/// A column's rows as a snapshot has them: sealed pieces, a patch over those, and the rows that
+/// were set or erased since. Immutable, and safe from many threads.
 class Table {
  public:
   struct Pieces : std::vector<std::shared_ptr<const TablePiece>> {
@@ -31,12 +51,16 @@ class Table {
     }
   };
   struct ChangedRow {
+    operator std::uint64_t() const { return row; }
+
     std::uint64_t row;
     const std::byte* values;
   };
 
-  /// Requires a power of two as `piece_rows`, which each piece but the last holds.
-  Table(Pieces pieces, std::uint64_t piece_rows, RowFormat format);
+  /// Requires a power of two as `piece_rows`, which each piece but the last holds. The patch may
+  /// be null.
+  Table(Pieces pieces, std::shared_ptr<const TablePatch> patch, std::uint64_t piece_rows,
+        RowFormat format);
   /// With the commits' updates of column `number`.
   Table after(std::span<const std::shared_ptr<const Commit>> commits, std::size_t number) const;
 
@@ -47,6 +71,7 @@ class Table {
   std::uint64_t sealed_bytes() const { return sealed_rows_ * row_bytes_; }
   std::uint64_t piece_rows() const { return std::uint64_t{1} << piece_bits_; }
   const Pieces& pieces() const { return *pieces_; }
+  const std::shared_ptr<const TablePatch>& patch() const { return patch_; }
 
   /// Each requires row < sealed_rows().
   const CheckedBytes& piece_of(std::uint64_t row) const {
@@ -56,11 +81,22 @@ class Table {
     return (row & (piece_rows() - 1)) * row_bytes_;
   }
 
-  /// In rising order.
-  std::span<const ChangedRow> changed_rows() const { return changes_->rows; }
+  bool has_pending_rows() const { return !pending_.empty(); }
+  /// Those of the patch and the pending ones, in rising order.
+  std::vector<ChangedRow> changed_rows() const;
   /// The values of a row that no piece has, or has out of date; else null.
   const std::byte* unsealed(std::uint64_t row) const {
-    return changes_->rows.empty() && row < sealed_rows_ ? nullptr : find_unsealed(row);
+    return is_plain_ && row < sealed_rows_ ? nullptr : find_unsealed(row);
+  }
+  /// False for a row that was never set, or was erased.
+  bool is_set(std::uint64_t row) const {
+    const std::byte* values = unsealed(row);
+    return values != nullptr ? !is_blank(values) : is_set_in_piece(row);
+  }
+  /// Whether these are the values of such a row, as unsealed() gives them.
+  bool is_blank(const std::byte* values) const { return values == zeros_->data(); }
+  bool is_set_in_piece(std::uint64_t row) const {
+    return row < sealed_rows_ && (*pieces_)[row >> piece_bits_]->is_set(row & (piece_rows() - 1));
   }
   /// The values of any row, through the mapping.
   const std::byte* row(std::uint64_t number) const {
@@ -73,15 +109,12 @@ class Table {
   Cache pages() const { return {pieces_, sealed_bytes()}; }
 
  private:
-  struct Changes {
-    std::vector<ChangedRow> rows;
-    Commits owners;
-  };
-
   const std::byte* find_unsealed(std::uint64_t row) const;
 
   std::shared_ptr<const Pieces> pieces_;
-  std::shared_ptr<const Changes> changes_;
+  std::shared_ptr<const TablePatch> patch_;
+  SortedRuns<ChangedRow> pending_;
+  bool is_plain_;
   std::shared_ptr<const std::vector<std::byte>> zeros_;
   std::uint64_t sealed_rows_ = 0;
   RowFormat format_;

@@ -1,13 +1,60 @@
 #include "storage/graph/vertex_set.h"
 
+#include <map>
+
 #include "storage/base/fail.h"
 
 namespace edgeloam::storage {
+namespace {
+
+// By type: whether each vertex that the commit removes or brings back is removed in the end.
+using Removals = std::map<int, std::map<Vertex, bool>>;
+
+Removals removals_of(const Commit& commit, std::span<const VertexSet> sets, const Schema& schema) {
+  Removals removals;
+  const auto bring_back = [&](int type, Vertex vertex) {
+    if (sets[type].is_removed(vertex) || removals[type].contains(vertex))
+      removals[type][vertex] = false;
+  };
+  for (const Edit& edit : commit.edits) {
+    if (edit.kind == EditKind::kRemoveVertex) removals[edit.type][edit.source] = true;
+    if (!commit.is_of_format1()) continue;  // in which an id that came back got its old index
+    if (edit.kind == EditKind::kAddVertex) bring_back(edit.type, edit.source);
+    if (edit.kind != EditKind::kAddEdge) continue;
+    bring_back(schema.edge_types[edit.type].source_type, edit.source);
+    bring_back(schema.edge_types[edit.type].target_type, edit.target);
+  }
+  return removals;
+}
+
+}  // namespace
+
+void advance(std::span<VertexSet> sets, const Commit& commit, const Schema& schema) {
+  for (std::size_t type = 0; type < commit.new_ids.size(); ++type) {
+    VertexSet& set = sets[type];
+    set.ids->append(set.index_count, commit.new_ids[type]);
+    set.index_count += static_cast<Vertex>(commit.new_ids[type].size());
+    for (const Id& id : commit.new_ids[type])
+      set.text_ids |= std::holds_alternative<std::string>(id);
+  }
+  for (const auto& [type, vertices] : removals_of(commit, sets, schema)) {
+    IndexSet& removed = sets[type].removed;
+    std::vector<Vertex> gone;
+    std::vector<Vertex> back;
+    for (const auto& [vertex, is_removed] : vertices) {
+      if (is_removed != removed.contains(vertex)) (is_removed ? gone : back).push_back(vertex);
+    }
+    removed = removed.with(std::move(gone));
+    if (back.empty()) continue;
+    std::vector<Vertex> left;
+    std::ranges::set_difference(removed.all(), back, std::back_inserter(left));
+    removed = IndexSet().with(std::move(left));
+  }
+}
 
 std::optional<Vertex> VertexSet::find(const Id& id) const {
-  const Vertex vertex = ids->find_all({&id, 1}).front();
-  if (vertex >= index_count || is_removed(vertex)) return std::nullopt;
-  return vertex;
+  const Vertex vertex = ids->find_all({&id, 1}, {index_count, removed}).front();
+  return vertex != kNoVertex ? std::optional(vertex) : std::nullopt;
 }
 
 Vertex VertexSet::index_of(const Id& id) const {

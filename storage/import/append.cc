@@ -1,7 +1,11 @@
 #include <algorithm>
+#include <array>
+#include <bit>
+#include <ranges>
 #include <utility>
 
 #include "storage/base/fail.h"
+#include "storage/format/digest.h"
 #include "storage/graph/schema_index.h"
 #include "storage/import/importer.h"
 #include "storage/import/steps.h"
@@ -58,6 +62,7 @@ class Appender {
     bool last_dropped = false;
     for (Edge& edge : edges_) {
       edge.values.mirrors &= !std::exchange(last_dropped, edge.dropped);
+      (edge.dropped ? summary.duplicates_dropped : summary.edges) += edge.directions;
       if (edge.dropped) continue;
       request_.edits.push_back({.kind = EditKind::kAddEdge,
                                 .type = names[edge.type],
@@ -65,10 +70,7 @@ class Appender {
                                 .target = edge.target});
       request_.set_values_of_last(edge.values);
     }
-    const std::int64_t edges = std::ssize(request_.edits) - new_vertices_;
-    summary = {.vertices = new_vertices_,
-               .edges = edges,
-               .duplicates_dropped = std::ssize(edges_) - edges};
+    summary.vertices = new_vertices_;
     return std::move(request_);
   }
 
@@ -80,6 +82,7 @@ class Appender {
     Vertex target;
     EditRequest::Values values;
     bool dropped = false;
+    int directions = 1;
   };
 
   void add_vertices(const SortedIds& ids) {
@@ -89,10 +92,11 @@ class Appender {
     request_.ids.insert(request_.ids.end(), ids.begin(), ids.end());
     const std::uint16_t type = request_.type_number(name);
     for (const Vertex index :
-         known.ids->find_all(std::span(request_.ids).subspan(first_ids_.back()))) {
+         known.ids->find_all(std::span(request_.ids).subspan(first_ids_.back()),
+                             {known.index_count, known.removed})) {
       const auto at = static_cast<Vertex>(indices_.size());
       indices_.push_back(index);
-      if (index != kNoVertex && !known.is_removed(index)) continue;
+      if (index != kNoVertex) continue;
       request_.edits.push_back(
           {.kind = EditKind::kAddVertex, .type = type, .source = at, .target = at});
     }
@@ -100,15 +104,22 @@ class Appender {
 
   void add_edges(const EdgeBlock& block) {
     const EdgeType& type = input_.schema.edge_types[block.type];
+    const bool is_undirected = graph_.schema().edge_types[edge_types_[block.type]].undirected;
     std::size_t last_row = SIZE_MAX;
     for_each_edge(block, Direction::kOut, [&](Vertex source, Vertex target, std::size_t row) {
       EditRequest::Values values{.mirrors = std::exchange(last_row, row) == row};
+      if (values.mirrors && is_undirected) return;  // the commit adds the reverse
       if (type.has_weights) values.weight = block.weights[row];
       if (type.has_times) values.time = {.value = block.times[row], .digits = block.time_digits};
       edges_.push_back({.type = edge_types_[block.type],
                         .source = first_ids_[type.source_type] + source,
                         .target = first_ids_[type.target_type] + target,
                         .values = values});
+      Edge& edge = edges_.back();
+      if (!is_undirected || edge.source == edge.target) return;
+      edge.directions = 2;
+      if (edge.target < edge.source)
+        std::swap(edge.source, edge.target);  // so that duplicates meet
     });
   }
 
@@ -123,10 +134,32 @@ class Appender {
   std::int64_t new_vertices_ = 0;
 };
 
+// Of the input, since what it comes to depends on the graph.
+std::uint64_t digest_of(const ParsedInput& input, std::span<const SortedIds> ids,
+                        const ImportOptions& options) {
+  Digest digest;
+  digest.add_number(options.dedup ? 1 : 0);
+  for (const std::string& name : input.schema.vertex_types) digest.add_all(name);
+  for (const EdgeType& type : input.schema.edge_types) digest.add_all(type.relation);
+  for (const Id& id : ids | std::views::join) digest.add_id(id);
+  input.read_blocks_in_order([&](const EdgeBlock& block) {
+    for_each_edge(block, Direction::kOut, [&](Vertex source, Vertex target, std::size_t row) {
+      const EdgeData data = block.data(row);
+      digest.add_all(std::array<std::uint64_t, 4>{
+          std::uint64_t{source} << 32 | target, static_cast<std::uint64_t>(block.type),
+          std::bit_cast<std::uint32_t>(data.weight),
+          static_cast<std::uint64_t>(DecimalTime{data.time, block.time_digits}
+                                         .with_digits(input.schema.time_digits)
+                                         .value_or(0))});
+    });
+  });
+  return digest.value();
+}
+
 }  // namespace
 
 ImportSummary append_to_store(Writer& writer, std::span<const EdgeFile> files,
-                              const ImportOptions& options) {
+                              const ImportOptions& options, std::string_view request_id) {
   if (!options.folders.empty())
     fail(ErrorCode::kInvalidArgument, "a store's folders are chosen when it is made");
   if (!options.edge_id_column.empty())
@@ -165,14 +198,18 @@ ImportSummary append_to_store(Writer& writer, std::span<const EdgeFile> files,
   memory.grow("this append", input->memory_bytes() + count * kBytesPerEdit);
 
   ImportSummary summary;
-  writer.commit([&](const Graph& graph) {
-    if (options.edge_ids && std::ranges::none_of(graph.schema().edge_types, &EdgeType::has_ids))
-      fail(ErrorCode::kInvalidArgument, "edge ids are chosen at import, and the store has none");
-    Appender appender(*input, ids, graph);
-    if (options.dedup) appender.drop_duplicates();
-    ProgressMeter(options.on_progress, "committing", 0).advance(0);  // the last chance to cancel
-    return appender.finish(summary);
-  });
+  writer.commit(
+      [&](const Graph& graph) {
+        if (options.edge_ids && std::ranges::none_of(graph.schema().edge_types, &EdgeType::has_ids))
+          fail(ErrorCode::kInvalidArgument,
+               "edge ids are chosen at import, and the store has none");
+        Appender appender(*input, ids, graph);
+        if (options.dedup) appender.drop_duplicates();
+        ProgressMeter(options.on_progress, "committing", 0)
+            .advance(0);  // the last chance to cancel
+        return appender.finish(summary);
+      },
+      request_named(request_id, [&] { return digest_of(*input, ids, options); }));
   summary.bad_lines = input->bad_lines;
   return summary;
 }

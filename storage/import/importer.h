@@ -25,6 +25,6 @@ void create_store(const Path& folder, const Schema& schema,
 
 /// Adds the files' vertices and edges to a store as one commit. The summary counts what is new.
 ImportSummary append_to_store(Writer& writer, std::span<const EdgeFile> files,
-                              const ImportOptions& options);
+                              const ImportOptions& options, std::string_view request_id);
 
 }  // namespace edgeloam::storage

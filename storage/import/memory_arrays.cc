@@ -74,7 +74,8 @@ void read_array_edges(const ArrayEdges& edges, const ImportOptions& options,
                       .target_type = input.vertex_type(edges.target_type),
                       .has_weights = !edges.weights.empty(),
                       .has_times = !edges.times.empty(),
-                      .has_ids = options.edge_ids || !edges.columns.empty()};
+                      .has_ids = options.edge_ids || !edges.columns.empty(),
+                      .undirected = options.undirected};
   if (options.undirected) check_undirected(type, described(edges));
   const std::size_t known_types = input.schema.edge_types.size();
   const int number = input.edge_type(type);
@@ -128,15 +129,13 @@ Column add_array_column(const ColumnTarget& target, const ArrayColumn& rows,
                         const ColumnOptions& options) {
   Column column{.name = rows.name,
                 .value_type = options.stored_as ? ValueType::kFloat32 : rows.value_type,
+                .width = width_of(rows.shape),
                 .of_edges = options.of_edges,
                 .type = (options.of_edges ? find_edge_type : find_vertex_type)(
                     target.graph.schema(), options.type),
                 .shape = rows.shape,
                 .is_boolean = rows.is_boolean && !options.stored_as,
                 .stored_as = options.stored_as};
-  constexpr auto kTooWide = static_cast<std::int64_t>(kMaxRowBytes) + 1;
-  for (const std::int64_t size : rows.shape)
-    column.width = std::min(column.width * std::clamp<std::int64_t>(size, 0, kTooWide), kTooWide);
   ColumnWriter table = target.start(column);
   const std::uint64_t needed = target.graph.row_count(column);
   const std::size_t row_bytes = column.width * size_of(rows.value_type);

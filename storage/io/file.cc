@@ -196,12 +196,16 @@ std::vector<std::string> list_folder(const Location& folder) {
   return names;
 }
 
+std::uint64_t used_bytes(const struct stat& file) {
+  return std::min<std::uint64_t>(file.st_size, file.st_blocks * S_BLKSIZE);
+}
+
 std::uint64_t bytes_under(const Location& folder) {
   std::uint64_t bytes = 0;
   try {
     for (const std::string& name : list_folder(folder)) {
       if (const auto status = status_of(folder / name))
-        bytes += S_ISDIR(status->st_mode) ? bytes_under(folder / name) : status->st_size;
+        bytes += S_ISDIR(status->st_mode) ? bytes_under(folder / name) : used_bytes(*status);
     }
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a writer may be removing it meanwhile
   }

@@ -98,7 +98,9 @@ bool same_file(const Location& one, const Location& other);
 std::string folder_identity(const Location& folder);
 /// The names in a folder, sorted.
 std::vector<std::string> list_folder(const Location& folder);
-/// The total size of the files in a folder and below it.
+/// A file's size, less its holes.
+std::uint64_t used_bytes(const struct stat& file);
+/// The total of that for the files in a folder and below it.
 std::uint64_t bytes_under(const Location& folder);
 /// What this user may still write on the folder's drive.
 std::uint64_t free_bytes(const Location& folder);

@@ -17,6 +17,8 @@ namespace edgeloam::storage {
 struct Request {
   std::string id{};  ///< Empty for none.
   std::uint64_t digest = 0;
+  /// For its answer, so that it gets the same one again: pairs of a first edge id and a count.
+  std::vector<std::int64_t> edge_ids{};
 };
 
 struct LogEntry {
@@ -27,10 +29,13 @@ struct LogEntry {
   Request request{};
   /// The writer's, in History. It is 0 where the manifest's history already has this step.
   std::int64_t term = 0;
+  /// Whether it was synced with the entry before it, which a power cut may thus have torn.
+  bool shares_sync = false;
 };
 
 using Log = std::vector<LogEntry>;
 
+/// Those that a graph must fold, and so no sealing one.
 Commits commits_of(std::span<const LogEntry> log);
 
 void append_encoded(const LogEntry& entry, std::string& bytes);

@@ -68,10 +68,12 @@ class LogCopy {
   std::optional<FrameReader> frames_;
 };
 
-// The live copy gets one frame at a time, so a frame that has a sound one after it was not torn.
+// The live copy gets one sync at a time, so a frame that has one of a later sync after it was not
+// torn.
 std::optional<LogLoss> find_loss(LogCopy& live, LogCopy& published, const LogCursor& end) {
   Log beyond = live.read_beyond(end);
-  const bool live_lost = !beyond.empty() || live.acknowledged_bytes() > end.offset;
+  const bool live_lost = !std::ranges::all_of(beyond, &LogEntry::shares_sync) ||
+                         live.acknowledged_bytes() > end.offset;
   const bool published_lost = published.acknowledged_bytes() > end.offset;
   const bool has_unknown_end = !published.is_final() && !live.vouches_for(end);
   if (!live_lost && !published_lost) {
@@ -112,7 +114,7 @@ Location held_catalog_folder(const Location& store) {
 }  // namespace
 
 std::optional<LogTail> read_log(const Location& store, const LogName& log, const LogCursor& from,
-                                const BeforeLog& before) {
+                                const BeforeLog& before, std::uint64_t enough_bytes) {
   // Where a writer's lock does not show, a frame may come while a later part is being read. So a
   // loss counts only if a second look finds it in the same place.
   for (std::optional<std::uint64_t> last_loss;;) {
@@ -123,26 +125,31 @@ std::optional<LogTail> read_log(const Location& store, const LogName& log, const
     LogTail tail{.end = from,
                  .live_head = live.head(),
                  .has_live_copy = live.is_present() && live.head().has_value()};
-    while (true) {
+    const auto has_enough = [&] { return tail.end.offset - from.offset > enough_bytes; };
+    while (!has_enough()) {
       std::optional<LogEntry> entry = live.read(tail.end);
       if (!entry) entry = published.read(tail.end);
       if (!entry) break;
       tail.entries.push_back(std::move(*entry));
     }
-    tail.loss = find_loss(live, published, tail.end);
+    if (!has_enough()) tail.loss = find_loss(live, published, tail.end);
     if (tail.loss && std::exchange(last_loss, tail.end.offset) != tail.end.offset) continue;
     if (!live.got_a_writer()) return tail;
   }
 }
 
 std::optional<LogTail> read_live_log(const Location& store, const LogName& log,
-                                     const LogCursor& from, const BeforeLog& before) {
+                                     const LogCursor& from, const BeforeLog& before,
+                                     std::uint64_t enough_bytes) {
   LogCopy live(store / kCatalogFolder, log);
   if (!live.head() || !live.leads_to(from)) return std::nullopt;
   live.announce(from, before);
   LogTail tail{.end = from, .live_head = live.head(), .has_live_copy = true};
-  while (std::optional<LogEntry> entry = live.read(tail.end))
+  while (std::optional<LogEntry> entry = live.read(tail.end)) {
     tail.entries.push_back(std::move(*entry));
+    if (tail.end.offset - from.offset > enough_bytes && tail.end.offset < live.acknowledged_bytes())
+      return tail;
+  }
   if (tail.end.offset != live.acknowledged_bytes()) return std::nullopt;
   return tail;
 }

@@ -31,13 +31,16 @@ struct LogTail {
 /// Is told how many bytes are about to be read, and may throw.
 using BeforeLog = std::function<void(std::uint64_t bytes)>;
 
-/// The entries from the cursor on. Empty if neither copy leads up to the cursor any more.
+/// The entries from the cursor on, up to the first that ends past `enough_bytes` from it. Empty if
+/// neither copy leads up to the cursor any more.
 std::optional<LogTail> read_log(const Location& store, const LogName& log, const LogCursor& from,
-                                const BeforeLog& before = {});
+                                const BeforeLog& before = {},
+                                std::uint64_t enough_bytes = UINT64_MAX);
 
 /// The same from the live copy alone, which is quicker. Empty unless that is this log's, and sound.
 std::optional<LogTail> read_live_log(const Location& store, const LogName& log,
-                                     const LogCursor& from, const BeforeLog& before);
+                                     const LogCursor& from, const BeforeLog& before,
+                                     std::uint64_t enough_bytes = UINT64_MAX);
 
 /// Where the sound frames of one copy end. Throws kCorruption if that copy has lost any, as far as
 /// it shows by itself.

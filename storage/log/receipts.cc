@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "storage/format/record_codec.h"
+
 namespace edgeloam::storage {
 
 Receipts::Receipts(const records::Receipts& record) {
@@ -15,11 +17,13 @@ void Receipts::add(const records::Receipt& receipt) {
 }
 
 void Receipts::add(const LogEntry& entry) {
+  if (entry.request.id.empty()) return;
   records::Receipt receipt;
   receipt.commit = static_cast<std::int64_t>(entry.number);
   receipt.digest = static_cast<std::int64_t>(entry.request.digest);
   receipt.request_id = entry.request.id;
   receipt.changed_nothing = !entry.commit;
+  receipt.edge_ids = pack_array<std::int64_t>(entry.request.edge_ids);
   add(receipt);
 }
 
@@ -31,9 +35,14 @@ const records::Receipt* Receipts::find(const std::string& request_id) const {
 void Receipts::trim(std::uint64_t last_commit) {
   constexpr std::int64_t kKept = 100'000;
   const auto last = static_cast<std::int64_t>(last_commit);
-  const std::vector<records::Receipt> all = std::exchange(*this, {}).record_.receipts;
+  constexpr std::size_t kEdgeIdBytesKept = 16 << 20;
+  std::vector<records::Receipt> all = std::exchange(*this, {}).record_.receipts;
   std::int64_t idle_left = std::ranges::count(all, true, &records::Receipt::changed_nothing);
-  for (const records::Receipt& receipt : all) {
+  std::size_t bytes_left = 0;
+  for (const records::Receipt& receipt : all) bytes_left += receipt.edge_ids.size();
+  for (records::Receipt& receipt : all) {
+    if (std::exchange(bytes_left, bytes_left - receipt.edge_ids.size()) > kEdgeIdBytesKept)
+      receipt.edge_ids.clear();
     if (receipt.changed_nothing && idle_left-- > kKept) continue;
     if (receipt.commit >= last - kKept && receipt.commit <= last) add(receipt);
   }

@@ -21,7 +21,8 @@ class Receipts {
   /// Null for an unknown id.
   const records::Receipt* find(const std::string& request_id) const;
 
-  /// Keeps those of the 100,000 commits up to this one, and as many that changed nothing.
+  /// Keeps those of the 100,000 commits up to this one, and as many that changed nothing. The
+  /// latest keep their edge ids, up to 16 MiB.
   void trim(std::uint64_t last_commit);
   const records::Receipts& record() const { return record_; }
 

@@ -9,6 +9,7 @@
 #include "storage/format/segment_scan.h"
 #include "storage/format/store_layout.h"
 #include "storage/repair/repair_job.h"
+#include "storage/store/kept_files.h"
 #include "storage/store/salvage.h"
 
 namespace edgeloam::storage {
@@ -110,6 +111,47 @@ void repair_segments(RepairJob& job) {
     FileSystem::current().sync_folder(job.store / folder);
 }
 
+// A kept snapshot's file is mended where the latest catalog has the very same one. Its name stays,
+// since that snapshot's catalog never changes.
+void repair_kept(RepairJob& job, const StoreFolder& store) {
+  const std::vector<records::SegmentFile> latest = job.catalog.segments();
+  ProgressMeter progress(job.options.on_progress, "verifying what is kept", 0);
+  std::map<std::string, std::optional<std::string>> causes;  // by file
+  const auto mend = [&](const Location& file,
+                        const records::SegmentFile& record) -> std::optional<std::string> {
+    const std::optional<SegmentDamage> damage = find_damage(file, record, progress);
+    if (!damage) return std::nullopt;
+    const auto same = std::ranges::find_if(latest, [&](const records::SegmentFile& one) {
+      return one.pages == record.pages && one.table_checksum == record.table_checksum &&
+             job.damage_of(one) == nullptr;
+    });
+    if (same == latest.end()) return damage->cause;
+    const Location copy = file.parent() / segment_name(job.new_segment_id());
+    copy_segment(Segment(job.store / job.catalog.path_of(*same), *same), copy, progress);
+    FileSystem::current().rename(copy, file);
+    FileSystem::current().sync_folder(file.parent());
+    if (job.damage_of(record) == nullptr)
+      job.report.mended.push_back(damage->cause + "; it was copied from the latest state");
+    return std::nullopt;
+  };
+  records::Settings& settings = job.catalog.manifest.settings;
+  for (KeptFiles& kept : kept_files(store, job.catalog)) {
+    for (const auto& [file, record] : kept.segments) {
+      const auto [cause, is_new] = causes.try_emplace(file.string());
+      if (is_new) cause->second = mend(file, record);
+      if (cause->second) kept.damage = cause->second;
+    }
+    if (!kept.damage) continue;
+    job.report.lost.push_back(fmt::format("{}, since {}", kept.name, *kept.damage));
+    if (!job.options.accept_loss) continue;
+    const auto number = static_cast<std::int64_t>(kept.snapshot);
+    std::erase_if(settings.tags, [&](const records::Tag& tag) { return tag.snapshot == number; });
+    // What is retained has no gap.
+    if (std::ranges::count(settings.retained, number, &records::PastSnapshot::snapshot) != 0)
+      std::erase_if(settings.retained, [&](const auto& past) { return past.snapshot <= number; });
+  }
+}
+
 void remove_segments(const RepairJob& job, std::int64_t first_id) {
   for (std::int64_t id = first_id; id < job.catalog.manifest.next_segment_id; ++id) {
     for (const std::string& folder : job.catalog.manifest.folders)
@@ -142,13 +184,21 @@ RepairReport repair_store(const Path& path, const RepairOptions& options) {
       std::max(state.catalog.manifest.next_segment_id,
                first_unused_segment_id(folder, state.catalog.drives()));
   try {
+    const std::size_t lost_before = report.lost.size();
     repair_segments(job);
+    // It then has other contents than its copies have at the same commit.
+    if (options.accept_loss && report.lost.size() != lost_before) {
+      job.catalog.manifest.lineage.id = random_id();
+      job.catalog.manifest.__isset.key_digest = false;
+    }
+    if (may_install) repair_kept(job, store.folder());
   } catch (...) {
     remove_segments(job, first_new);
     throw;
   }
-  const bool has_new_segments = job.catalog.segments() != state.catalog.segments();
-  if (!may_install || (report.mended.empty() && !has_new_segments && !gives_up_entries)) {
+  const bool has_changed = job.catalog.segments() != state.catalog.segments() ||
+                           job.catalog.manifest.settings != state.catalog.manifest.settings;
+  if (!may_install || (report.mended.empty() && !has_changed && !gives_up_entries)) {
     remove_segments(job, first_new);
     report.mended.clear();
     return report;

@@ -7,79 +7,82 @@
 #include "storage/catalog/drive_owner.h"
 #include "storage/catalog/drives.h"
 #include "storage/catalog/new_store.h"
-#include "storage/compaction/garbage.h"
 #include "storage/format/segment_scan.h"
 #include "storage/format/store_layout.h"
-#include "storage/runtime/scheduler.h"
+#include "storage/store/mirror.h"
 #include "storage/store/salvage.h"
 
 namespace edgeloam::storage {
 namespace {
 
-// A store's latest state, which stays on its drives while this lasts.
-struct Original {
-  explicit Original(const StoreFolder& store) : folder(store.location()) {
-    read_marker(store.marker());
-    pin = catch_up(store, state);
-    receipts_of(folder, state);
-    check_drives(folder, state.catalog);
-  }
-
-  Location folder;
-  StoreState state;
-  std::shared_ptr<const SnapshotPin> pin;
-};
-
-// `catalog` is the original's, but for where each segment lies.
-void copy_segments(const Original& original, const Location& store, const CatalogContents& catalog,
-                   const Runtime& runtime, const ProgressHandler& on_progress) {
-  const std::vector<records::SegmentFile> from = original.state.catalog.segments();
-  const std::vector<records::SegmentFile> to = catalog.segments();
-  ProgressMeter progress(on_progress, "copying", total_pages(from));
-  runtime.workers().for_each(from.size(), [&](std::size_t i, unsigned /*worker*/) {
-    copy_segment(Segment(original.folder / original.state.catalog.path_of(from[i]), from[i]),
-                 store / catalog.path_of(to[i]), progress);
-  });
+// The state comes to name the mirror's segments.
+BackupSummary copy_segments(const Location& original, StoreState& state, Mirror mirror,
+                            const Runtime& runtime, const ProgressHandler& on_progress) {
+  receipts_of(original, state);
+  check_drives(original, state.catalog);
+  const auto fetch = [&](const records::SegmentFile& segment, const Location& to,
+                         ProgressMeter& progress) {
+    copy_segment(Segment(original / state.catalog.path_of(segment), segment), to, progress);
+  };
+  state.catalog = mirror.run(state.catalog, fetch, runtime.workers(), on_progress);
+  state.snapshot = 0;
+  mirror.summary.commit = static_cast<std::int64_t>(state.last_commit());
+  return mirror.summary;
 }
 
-// It deals the partitions among the drives in turn.
-CatalogContents placed_on(CatalogContents catalog, std::span<const Path> drives) {
-  catalog.manifest.folders = {kSegmentsFolder};
-  catalog.manifest.folders.insert(catalog.manifest.folders.end(), drives.begin(), drives.end());
-  std::size_t turn = 0;
-  for (auto& [key, partitions] : catalog.partitions) {
-    for (records::Partition& partition : partitions)
-      partition.segment.folder = drive_folder(catalog.manifest, turn++).index;
+BackupSummary update_backup(const Location& store, StoreState& state, const Path& destination,
+                            const Runtime& runtime, const ProgressHandler& on_progress) {
+  if (same_file(store, destination))
+    fail(ErrorCode::kInvalidArgument, "{} cannot be its own backup", store.string());
+  SalvagedStore target(destination);
+  const Location& folder = target.folder().location();
+  StoreState old = target.read_state();
+  const std::optional<Position> position = old.position_at(old.last_commit());
+  if (old.is_format1() || !position || position != state.position_at(old.last_commit())) {
+    fail(ErrorCode::kAlreadyExists,
+         "{} is not an earlier backup of {}, or has commits of its own: name a new folder",
+         destination.string(), store.string());
   }
-  return catalog;
-}
-
-void copy_to_new_store(Original original, const Path& destination, const Runtime& runtime,
-                       const ProgressHandler& on_progress) {
-  NewStore copy(destination, original.folder);
-  CatalogContents catalog = placed_on(original.state.catalog, {});
-  copy_segments(original, copy.location(), catalog, runtime, on_progress);
-  original.state.catalog = std::move(catalog);
-  copy.finish(std::move(original.state));
+  const DriveClaim drives(folder, old.catalog, DriveClaim::Purpose::kMend);
+  const BackupSummary summary =
+      copy_segments(store, state, {folder, old.catalog}, runtime, on_progress);
+  state.history = std::move(old.history);
+  state.history.add_step(random_id());
+  target.install(state);
+  return summary;
 }
 
 }  // namespace
 
-void back_up_store(const StoreFolder& store, const History::Point& expected,
-                   const Path& destination, const Runtime& runtime,
-                   const ProgressHandler& on_progress) {
-  Original original(store);
-  if (!original.state.history.includes(expected)) fail_replaced(store.location());
-  copy_to_new_store(std::move(original), destination, runtime, on_progress);
+BackupSummary back_up_store(const Location& store, PinnedState original, const Path& destination,
+                            bool incremental, const Runtime& runtime,
+                            const ProgressHandler& on_progress) {
+  if (path_exists(destination / kMarkerFile)) {
+    if (incremental) return update_backup(store, original.state, destination, runtime, on_progress);
+    fail(ErrorCode::kAlreadyExists,
+         "{} already holds a store: name another folder, or make the backup incremental",
+         destination.string());
+  }
+  NewStore copy(destination, store);
+  const BackupSummary summary =
+      copy_segments(store, original.state, {copy.location()}, runtime, on_progress);
+  copy.finish(std::move(original.state));
+  return summary;
 }
 
 void restore_store(const Path& store, const Path& backup, const Runtime& runtime,
                    const ProgressHandler& on_progress) {
   if (same_file(store, backup))
     fail(ErrorCode::kInvalidArgument, "{} cannot be restored from itself", store.string());
-  Original original{StoreFolder(backup)};
-  if (!is_store_or_its_remains(store))
-    return copy_to_new_store(std::move(original), store, runtime, on_progress);
+  const StoreFolder source(backup);
+  read_marker(source.marker());
+  PinnedState original;
+  original.pin = catch_up(source, original.state);
+  if (!is_store_or_its_remains(store)) {
+    back_up_store(source.location(), std::move(original), store, /*incremental=*/false, runtime,
+                  on_progress);
+    return;
+  }
 
   SalvagedStore target(store);
   const Location& folder = target.folder().location();
@@ -90,26 +93,16 @@ void restore_store(const Path& store, const Path& backup, const Runtime& runtime
     if (!is_damage(error)) throw;  // with no catalog, nothing says which drives it had
   }
   const DriveClaim drives(folder, replaced, DriveClaim::Purpose::kMend);
-  CatalogContents catalog = placed_on(original.state.catalog, replaced.drives());
-  std::int64_t& next_id = catalog.manifest.next_segment_id = std::max(
-      replaced.manifest.next_segment_id, first_unused_segment_id(folder, replaced.drives()));
-  CatalogContents::for_each_segment(catalog, [&](records::SegmentFile& segment) {
-    segment.name = segment_name(segment.id = next_id++);
-  });
-
-  FileSystem& files = FileSystem::current();
-  try {
-    copy_segments(original, folder, catalog, runtime, on_progress);
-    for (const std::string& written : catalog.manifest.folders) files.sync_folder(folder / written);
-  } catch (...) {
-    for (const std::string& segment : catalog.segment_paths()) files.remove_tree(folder / segment);
-    throw;
-  }
-  StoreState& state = original.state;
-  state.snapshot = 0;
-  state.catalog = std::move(catalog);
-  state.history = History(random_id());
-  target.install(state);
+  // None of its segments is kept, since damage may be why it is restored.
+  Mirror mirror{.store = folder};
+  records::Manifest& own = mirror.own.manifest;
+  own.folders = replaced.manifest.folders;
+  own.next_segment_id = replaced.manifest.next_segment_id;
+  own.settings = replaced.manifest.settings;
+  own.settings.retained.clear();
+  copy_segments(source.location(), original.state, std::move(mirror), runtime, on_progress);
+  original.state.history = History(random_id());
+  target.install(original.state);
 }
 
 }  // namespace edgeloam::storage

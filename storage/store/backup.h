@@ -1,6 +1,7 @@
 // Copying a store out, and putting a copy back. Each page is checked as it is copied.
 #pragma once
 
+#include <edgeloam/history.h>
 #include <edgeloam/types.h>
 
 #include "storage/catalog/store_state.h"
@@ -8,14 +9,14 @@
 
 namespace edgeloam::storage {
 
-/// Makes a new store, all in one folder, with every commit and request id that was acknowledged
-/// before the call. It throws unless the store's history includes `expected`.
-void back_up_store(const StoreFolder& store, const History::Point& expected,
-                   const Path& destination, const Runtime& runtime,
-                   const ProgressHandler& on_progress);
+/// Makes a new store, all in one folder, with the state's commits and request ids. If it is
+/// `incremental`, it brings an earlier backup in that folder up to date, by one atomic step.
+BackupSummary back_up_store(const Location& store, PinnedState original, const Path& destination,
+                            bool incremental, const Runtime& runtime,
+                            const ProgressHandler& on_progress);
 
 /// Makes a store that of the backup, by one atomic step, and with a new history. The backup's
-/// segments take new names, so the snapshots that readers hold stay whole.
+/// segments take new names, so the store's tags and the snapshots that readers hold stay whole.
 void restore_store(const Path& store, const Path& backup, const Runtime& runtime,
                    const ProgressHandler& on_progress);
 

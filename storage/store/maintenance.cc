@@ -58,8 +58,11 @@ bool Maintenance::burdens_readers() const {
 
 bool Maintenance::is_due() const {
   constexpr int kIdleSeconds = 10;
+  const bool slows_sampling =
+      options_.max_pending_edits == 0 && writer_.pending_edits() > writer_.sealed_edges() / 1024;
   return writer_.pending_edits() > edit_limit() / 2 || writer_.log_entries() > entry_limit() / 2 ||
-         (idle_seconds_ >= kIdleSeconds && burdens_readers());
+         (idle_seconds_ >= kIdleSeconds && (burdens_readers() || slows_sampling)) ||
+         (writer_.sealed_commit() < to_be_sealed_ && to_be_sealed_ <= writer_.last_commit());
 }
 
 void Maintenance::before_commit(std::uint64_t edits) {
@@ -79,6 +82,8 @@ void Maintenance::after_commit() {
   const std::scoped_lock lock(mutex_);
   wake_.notify_all();
 }
+
+void Maintenance::seal_up_to(std::uint64_t commit) { to_be_sealed_ = commit; }
 
 void Maintenance::publish_loop(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);

@@ -2,7 +2,8 @@
 // full, and holds back a commit that finds it full.
 //
 // Every reader keeps the pending edits in its own memory. So by default the log is also sealed down
-// to what a small reader holds: when a reader asks, when the writer is idle, and when it closes.
+// to what a small reader holds: when a reader asks, and when the writer closes. A writer that
+// is idle seals as few edits as slow sampling down.
 #pragma once
 
 #include <edgeloam/types.h>
@@ -35,6 +36,8 @@ class Maintenance {
 
   void before_commit(std::uint64_t edits);
   void after_commit();
+  /// Has the background compact once this commit is there, as a follower does after its primary.
+  void seal_up_to(std::uint64_t commit);
 
  private:
   std::uint64_t edit_limit() const;
@@ -48,6 +51,7 @@ class Maintenance {
   Writer& writer_;
   const MaintenanceOptions options_;
   std::atomic<std::uint64_t> requested_limit_ = UINT64_MAX;
+  std::atomic<std::uint64_t> to_be_sealed_ = 0;
   std::atomic<int> idle_seconds_ = 0;
   std::mutex mutex_;
   std::condition_variable_any wake_;

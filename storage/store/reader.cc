@@ -2,7 +2,6 @@
 
 #include <malloc.h>
 
-#include <ranges>
 #include <thread>
 #include <utility>
 
@@ -14,9 +13,6 @@
 #include "storage/store/pinned_graph.h"
 
 namespace edgeloam::storage {
-namespace {
-
-constexpr std::string_view kFolding = "reading the pending edits, which a compaction would seal,";
 
 std::shared_ptr<const Graph> folded(const Graph& base,
                                     std::span<const std::shared_ptr<const Commit>> commits,
@@ -40,23 +36,6 @@ std::shared_ptr<const Graph> folded(const Graph& base,
   return graph;
 }
 
-// Null unless the snapshot has that graph.
-std::shared_ptr<const Graph> find_in(const Location& store, const StoreState& state,
-                                     std::string_view key, const Runtime& runtime) {
-  const Commits commits = commits_of(state.log);
-  GraphKey its_key(state.catalog);
-  for (std::size_t count = 0; count <= commits.size(); ++count) {
-    if (count > 0) its_key.add(*commits[count - 1]);
-    if (its_key.text() != key) continue;
-    check_drives(store, state.catalog);
-    return folded(*std::make_shared<const Graph>(store, state.catalog, nullptr),
-                  std::span(commits).first(count), runtime);
-  }
-  return nullptr;
-}
-
-}  // namespace
-
 Reader::Reader(const Location& store, const Runtime& runtime, const NoticeHandler& on_notice)
     : folder_(store), runtime_(runtime) {
   read_marker(folder_.marker());
@@ -78,6 +57,11 @@ bool Reader::has_passed(const History::Point& point) {
 std::vector<Path> Reader::drives() {
   const std::scoped_lock lock(mutex_);
   return state_.catalog.drives();
+}
+
+records::Settings Reader::settings() {
+  const std::scoped_lock lock(mutex_);
+  return state_.catalog.manifest.settings;
 }
 
 int Reader::format_version() {
@@ -120,32 +104,6 @@ std::shared_ptr<const Graph> Reader::refresh() {
   graph_ = folded(*base, commits_of(state_.log), runtime_);
   state_.log = Log();
   return with_pin(graph_, std::move(pin));
-}
-
-std::shared_ptr<const Graph> find_graph(const StoreFolder& store, std::string_view key,
-                                        const Runtime& runtime) {
-  std::exception_ptr damage;
-  for (const std::vector<std::uint64_t> all = list_snapshots(store.location());
-       const std::uint64_t snapshot : all | std::views::reverse) {
-    std::shared_ptr<const SnapshotPin> pin = store.pin(snapshot);
-    if (!pin) continue;
-    try {
-      const StoreState state = read_snapshot(store.location(), snapshot, [&](std::uint64_t bytes) {
-        runtime.memory().require(kFolding, 2 * bytes);
-      });
-      if (auto graph = find_in(store.location(), state, key, runtime))
-        return with_pin(std::move(graph), std::move(pin));
-    } catch (const Error& error) {
-      if (!is_damage(error)) throw;
-      damage = std::current_exception();
-    }
-  }
-  store.check_not_replaced();
-  if (damage) std::rethrow_exception(damage);
-  fail(ErrorCode::kNotFound,
-       "{} has no snapshot {}: it was compacted away, so take a new one and hold it until the "
-       "others have it too",
-       store.location().string(), quote(key));
 }
 
 }  // namespace edgeloam::storage

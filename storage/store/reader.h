@@ -21,6 +21,8 @@ class Reader {
   bool has_passed(const History::Point& point);
   int format_version();
   std::vector<Path> drives();
+  /// As of the last refresh.
+  records::Settings settings();
 
   /// Pinned, and with every commit that has been acknowledged. It loads only what has changed since
   /// the last call. If the pending edits do not fit, it waits for a running writer to compact them.
@@ -37,8 +39,13 @@ class Reader {
   std::shared_ptr<const Graph> graph_;
 };
 
-/// The pinned graph with that key, from any snapshot whose log holds its commit.
-std::shared_ptr<const Graph> find_graph(const StoreFolder& store, std::string_view key,
-                                        const Runtime& runtime);
+/// The start of the error where pending edits do not fit.
+inline constexpr std::string_view kFolding =
+    "reading the pending edits, which a compaction would seal,";
+
+/// The graph after those commits, within the budget.
+std::shared_ptr<const Graph> folded(const Graph& base,
+                                    std::span<const std::shared_ptr<const Commit>> commits,
+                                    const Runtime& runtime);
 
 }  // namespace edgeloam::storage

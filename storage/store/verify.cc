@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 #include <mutex>
 #include <optional>
+#include <ranges>
 #include <set>
 #include <utility>
 
@@ -13,6 +15,7 @@
 #include "storage/format/segment_scan.h"
 #include "storage/format/store_layout.h"
 #include "storage/runtime/scheduler.h"
+#include "storage/store/kept_files.h"
 
 namespace edgeloam::storage {
 namespace {
@@ -98,11 +101,26 @@ std::vector<std::string> verify_store(const Path& path, const Runtime& runtime,
   std::vector<records::SegmentFile> segments;
   damage.attempt([&] { segments = verify_drives(store.location(), state.catalog, damage); });
 
+  std::map<std::string, std::pair<Location, records::SegmentFile>> files;
+  for (const records::SegmentFile& segment : segments) {
+    const Location file = store.location() / state.catalog.path_of(segment);
+    files.try_emplace(file.string(), file, segment);
+  }
+  const std::vector<KeptFiles> kept = kept_files(store, state.catalog);
+  for (const KeptFiles& one : kept) {
+    if (one.damage) damage.add(*one.damage);
+    for (const auto& file : one.segments) {
+      if (files.try_emplace(file.first.string(), file).second) segments.push_back(file.second);
+    }
+  }
+
   ProgressMeter progress(on_progress, "verifying", total_pages(segments));
-  runtime.workers().for_each(segments.size(), [&](std::size_t i, unsigned /*worker*/) {
+  const auto values = files | std::views::values;
+  const std::vector all(values.begin(), values.end());
+  runtime.workers().for_each(all.size(), [&](std::size_t i, unsigned /*worker*/) {
     damage.attempt([&] {
-      read_checked(Segment(store.location() / state.catalog.path_of(segments[i]), segments[i]),
-                   progress, [](auto /*offset*/, auto /*bytes*/) {});
+      read_checked(Segment(all[i].first, all[i].second), progress,
+                   [](auto /*offset*/, auto /*bytes*/) {});
     });
   });
   return damage.sorted();

@@ -6,6 +6,7 @@
 #include "storage/base/fail.h"
 #include "storage/base/random_id.h"
 #include "storage/catalog/format1.h"
+#include "storage/catalog/kept.h"
 #include "storage/compaction/garbage.h"
 #include "storage/delta/admission.h"
 #include "storage/format/store_layout.h"
@@ -14,11 +15,18 @@
 namespace edgeloam::storage {
 namespace {
 
-void enter_new_ids(const Commit& commit, const Graph& graph) {
-  for (int type = 0; type < std::ssize(commit.new_ids); ++type) {
-    IdMap& ids = *graph.vertices(type).ids;
-    ids.append(ids.size(), commit.new_ids[type]);
-  }
+// The latest of these, for conditions whose snapshots are from just before a compaction.
+std::vector<RecentCommit> last_few(const std::vector<RecentCommit>& commits,
+                                   std::uint64_t sealed_commit) {
+  constexpr std::uint64_t kBytesKept = 1 << 20;
+  const auto end = std::ranges::upper_bound(commits, sealed_commit, {},
+                                            [](auto& one) { return one.commit->number; });
+  if (end == commits.begin() || end[-1].commit->number != sealed_commit) return {};
+  auto first = end;
+  for (std::uint64_t bytes = 0;
+       first != commits.begin() && (bytes += pending_bytes_of(*first[-1].commit)) <= kBytesKept;)
+    --first;
+  return {first, end};
 }
 
 bool shares_its_log(const Location& folder) {
@@ -58,6 +66,17 @@ bool Writer::has_passed(const History::Point& point) {
 std::vector<Path> Writer::drives() {
   const Lock held(write_mutex_);
   return state_.catalog.drives();
+}
+
+records::Settings Writer::settings() {
+  const Lock view(view_mutex_);
+  return settings_;
+}
+
+Position Writer::position() {
+  const Lock held = lock_unless_cancelled(write_mutex_);
+  ensure_open(held);
+  return state_.position_at(state_.last_commit()).value();
 }
 
 void Writer::ensure_open(const Lock& held) {
@@ -126,16 +145,25 @@ void Writer::adopt(const Lock& /*held*/) {
     const auto graph =
         std::make_shared<const Graph>(folder_.location(), state_.catalog, graph_.get());
     Commits commits = commits_of(state_.log);
+    Tip tip(graph, state_.catalog.manifest.sealed_time);
     std::uint64_t pending = 0;
+    std::vector<RecentCommit> recent = last_few(recent_, graph->sealed_commit());
     for (const auto& commit : commits) {
-      enter_new_ids(*commit, *graph);
+      recent.push_back({commit, tip.key});
+      tip.add(*commit);
       pending += overlay_cost(*commit, *graph);
     }
+    if (!tip_ || tip_->commit != tip.commit) finder_.clear();
+    recent_ = std::move(recent);
+    tip_ = std::move(tip);
     graph_ = graph;
     commits_ = std::move(commits);
     pending_edits_ = pending;
     sealed_edges_ = graph->edge_count();
+    sealed_commit_ = graph->sealed_commit();
+    last_commit_ = state_.last_commit();
   }
+  settings_ = state_.catalog.manifest.settings;
   log_name_ = state_.log_name();
   log_entries_ = state_.log.size();
   partition_bytes_ = state_.catalog.manifest.partition_bytes;
@@ -152,7 +180,10 @@ void Writer::update_charge(const Lock& /*view*/) {
 }
 
 void Writer::collect(const Lock& /*held*/, const StoreState& state) {
-  if (!may_have_garbage_) return;
+  if (!may_have_garbage_ && microseconds_now() < next_expiry_) return;
+  const records::Settings& settings = state.catalog.manifest.settings;
+  const std::vector<records::PastSnapshot> retained = retained_now(settings);
+  next_expiry_ = retained.empty() ? INT64_MAX : expiry_of(retained.front(), settings);
   may_have_garbage_ =
       collect_garbage(folder_, lock_, state, first_unfinished_) || first_unfinished_ != INT64_MAX;
 }
@@ -178,7 +209,8 @@ void Writer::publish() {
   collect(held, state_);
 }
 
-std::shared_ptr<const Graph> Writer::fold(std::shared_ptr<const SnapshotPin>* pin) {
+std::shared_ptr<const Graph> Writer::fold(std::shared_ptr<const SnapshotPin>* pin,
+                                          std::uint64_t up_to) {
   const Lock folding = lock_unless_cancelled(fold_mutex_);
   Lock view(view_mutex_);
   if (pin != nullptr) {
@@ -188,9 +220,11 @@ std::shared_ptr<const Graph> Writer::fold(std::shared_ptr<const SnapshotPin>* pi
                    "the folder is missing");
   }
   const std::shared_ptr<const Graph> base = graph_;
-  const Commits unfolded(
-      commits_.begin() + static_cast<std::ptrdiff_t>(base->commit() - base->sealed_commit()),
-      commits_.end());
+  const auto after = [&](std::uint64_t commit) {
+    return commits_.begin() +
+           static_cast<std::ptrdiff_t>(std::min(commit - base->sealed_commit(), commits_.size()));
+  };
+  const Commits unfolded(after(base->commit()), after(std::max(up_to, base->commit())));
   view.unlock();
 
   if (!unfolded.empty())
@@ -211,146 +245,15 @@ void Writer::check_not_overwritten() {
   if (live_log_) live_log_->check_in_place();
 }
 
-std::shared_ptr<const Graph> Writer::latest() {
+std::shared_ptr<const Graph> Writer::latest() { return at(UINT64_MAX); }
+
+std::shared_ptr<const Graph> Writer::at(std::uint64_t commit) {
   folder_.check_not_replaced();
   check_not_overwritten();
   std::shared_ptr<const SnapshotPin> pin;
-  std::shared_ptr<const Graph> graph = fold(&pin);
+  std::shared_ptr<const Graph> graph = fold(&pin, commit);
+  if (commit != UINT64_MAX && graph->commit() != commit) return nullptr;
   return with_pin(std::move(graph), std::move(pin));
-}
-
-std::uint64_t Writer::commit(const EditRequest& request, std::string_view request_id) {
-  constexpr std::size_t kLongestId = 128;
-  if (request_id.size() > kLongestId)
-    fail(ErrorCode::kInvalidArgument, "a request id has at most {} bytes, not {}", kLongestId,
-         request_id.size());
-  const Request name{.id = std::string(request_id),
-                     .digest = request_id.empty() ? 0 : request.digest()};
-  // One that was made already gets its number, whatever room there is.
-  const bool is_known = !name.id.empty() && request.size() > 4096 && [&] {
-    const Lock held = lock_unless_cancelled(write_mutex_);
-    return receipts_of(folder_.location(), state_).find(name.id) != nullptr;
-  }();
-  const Reservation room = runtime_.memory().reserve(
-      "this commit", {.least = is_known ? 0 : request.size() * kBytesPerEdit});
-  return append(lock_unless_cancelled(write_mutex_), request, name);
-}
-
-std::uint64_t Writer::commit(const std::function<EditRequest(const Graph&)>& make_request) {
-  const Lock held = lock_unless_cancelled(write_mutex_);
-  ensure_open(held);
-  return append(held, make_request(*fold(nullptr)));
-}
-
-std::uint64_t Writer::append(const Lock& held, const EditRequest& request, const Request& name) {
-  folder_.check_not_replaced();
-  if (live_log_ && live_log_->is_hard_linked()) live_log_.reset();
-  ensure_open(held);
-  published_log_->check_name();
-  if (const records::Receipt* receipt =
-          name.id.empty() ? nullptr : receipts_of(folder_.location(), state_).find(name.id)) {
-    live_log_->check_in_place();
-    if (static_cast<std::uint64_t>(receipt->digest) == name.digest) return receipt->commit;
-    fail(ErrorCode::kAlreadyExists, "the request id {} belongs to commit {}, which had other edits",
-         quote(name.id), receipt->commit);
-  }
-
-  Lock view(view_mutex_);
-  const std::shared_ptr<const Graph> graph = graph_;
-  view.unlock();
-  const auto commit = std::make_shared<const Commit>(resolve(
-      request, *graph, commits_.empty() ? nullptr : commits_.back().get(), runtime_.memory()));
-  LogEntry entry{.number = state_.last_commit(), .request = name, .term = term_};
-  std::uint64_t cost = 0;
-  if (commit->edit_count() != 0) {
-    cost = overlay_cost(*commit, *graph);
-    check_admissible(commit, *graph, commits_, pending_edits_ + cost, runtime_);
-    entry.commit = commit;
-    entry.number = commit->number;
-  } else if (name.id.empty()) {
-    return entry.number;
-  }
-
-  check_cancelled();  // for the last time
-  published_log_->mark_open();
-  live_log_->append({&entry, 1});
-  try {
-    state_.add(std::move(entry));
-    enter_new_ids(*commit, *graph);
-    view.lock();
-    if (commit->edit_count() != 0) commits_.push_back(commit);
-  } catch (...) {  // out of memory, and the log has a commit that the view lacks
-    live_log_.reset();
-    throw;
-  }
-  state_.log_end = live_log_->end();
-  seen_.advance(state_.history.end());
-  pending_edits_ += cost;
-  update_charge(view);
-  log_entries_ = state_.log.size();
-  return state_.last_commit();
-}
-
-CompactionResult Writer::compact(const ProgressHandler& on_progress,
-                                 const std::function<bool()>& is_due, const Extension& extend) {
-  // Before the locks, since those who wait for these may hold memory.
-  Reservation room =
-      runtime_.memory().reserve("compacting", compaction_demand(partition_bytes_, runtime_));
-  const auto compaction = lock_unless_cancelled(compaction_mutex_);
-  const auto frees_edits = runtime_.memory().expect_compaction();
-  Lock held = lock_unless_cancelled(write_mutex_);
-  folder_.check_not_replaced();
-  ensure_open(held);
-  live_log_->check_in_place();
-  collect(held, state_);
-  if (!extend && (state_.log.empty() || (is_due && !is_due()))) return {};
-  runtime_.memory().require("compacting the pending edits", pending_edits_ * kBytesPerEdit);
-  const CatalogContents sealed = state_.catalog;
-  first_unfinished_ = sealed.manifest.next_segment_id;
-  may_have_garbage_ = true;
-  held.unlock();
-
-  // Commits go on meanwhile, and stay in the log.
-  const ProgressHandler checked_progress = [&](const Progress& progress) {
-    folder_.check_not_replaced();
-    if (on_progress) on_progress(progress);
-  };
-  CompactionResult result;
-  try {
-    const std::shared_ptr<const Graph> graph = fold(nullptr);
-    Compacted compacted = write_compacted(folder_.location(), *graph, sealed, runtime_, room,
-                                          checked_progress, extend);
-    result = {.edits = graph->pending_edits(), .partitions_written = compacted.partitions_written};
-    held.lock();
-    publish(held);  // so that whoever holds the old snapshot finds each of its commits there
-    install_compacted(held, std::move(compacted.contents));
-  } catch (...) {
-    if (!held) held.lock();
-    first_unfinished_ = INT64_MAX;
-    folder_.check_not_replaced();
-    try {
-      ensure_open(held);
-      live_log_->check_in_place();
-      collect(held, state_);  // on a full disk, this makes the room that commits need
-    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the next call tries again
-    }
-    throw;
-  }
-  first_unfinished_ = INT64_MAX;
-  collect(held, state_);
-  return result;
-}
-
-void Writer::install_compacted(const Lock& held, CatalogContents catalog) {
-  receipts_of(folder_.location(), state_);
-  live_log_.reset();
-  published_log_.reset();
-  state_.catalog = std::move(catalog);
-  const auto sealed_commit = static_cast<std::uint64_t>(state_.catalog.manifest.sealed_commit);
-  std::erase_if(state_.log, [&](const LogEntry& entry) { return entry.number <= sealed_commit; });
-  state_.history.add_step(term_);
-  lock_.install(folder_, state_);
-  open_logs(held);
 }
 
 }  // namespace edgeloam::storage

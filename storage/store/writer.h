@@ -1,9 +1,14 @@
 // The one writer of a store.
 //
-// A commit resolves its ids, checks that the store will open with it, and appends one synced frame
-// to the live log. Edits are folded into the overlay only when a snapshot or a compaction needs
-// them. Publishing copies the new frames to the snapshot's own log. A compaction writes segments
-// beside the commits, and then installs the next snapshot with the commits that came meanwhile.
+// A commit resolves its ids against the tip, checks that the store will open with it, and is
+// staged. All that are staged go into the live log with one sync. Edits are folded into the overlay
+// only when a snapshot, a compaction or a commit needs them. Publishing copies the new frames to
+// the snapshot's own log. That is in writer.cc and writer_commits.cc.
+//
+// A compaction writes a draft beside the commits, and then installs the next snapshot with the
+// commits that came meanwhile. A sealing commit, which changes the schema or replaces segments, is
+// a compaction that ends with the commits held back, and is made by that same installation. That is
+// in writer_sealing.cc.
 //
 // Whenever the logs are open, the files say what state_ says. After a failed installation they are
 // closed, and the next call reads the store again as if it had crashed. So there is one way to
@@ -22,11 +27,11 @@
 #include "storage/catalog/drive_owner.h"
 #include "storage/catalog/store_state.h"
 #include "storage/catalog/writer_lock.h"
-#include "storage/compaction/compactor.h"
-#include "storage/delta/edit_request.h"
-#include "storage/graph/graph.h"
+#include "storage/compaction/draft.h"
+#include "storage/delta/resolver.h"
 #include "storage/log/log_writer.h"
 #include "storage/runtime/runtime.h"
+#include "storage/store/commit_queue.h"
 
 namespace edgeloam::storage {
 
@@ -34,6 +39,9 @@ struct CompactionResult {
   std::uint64_t edits = 0;
   std::int64_t partitions_written = 0;
 };
+
+/// Adds to a draft that has sealed the graph, and returns a note of what it did.
+using Extension = std::function<std::string(Draft&, const Graph&)>;
 
 /// Safe from many threads. Unless publish() comes last, it leaves the store as a crash would.
 class Writer {
@@ -52,21 +60,40 @@ class Writer {
   bool has_passed(const History::Point& point);
   std::vector<Path> drives();
 
+  records::Settings settings();
+  Position position();
+
   /// Pinned, and with every commit that has returned.
   std::shared_ptr<const Graph> latest();
+  /// The same up to that commit. Null unless that has come, and no later one has been folded.
+  std::shared_ptr<const Graph> at(std::uint64_t commit);
 
   /// Returns the commit's number, or the last one's where the request changes nothing. An id
-  /// is as in CommitOptions.
-  std::uint64_t commit(const EditRequest& request, std::string_view request_id = {});
+  /// is as in CommitOptions, and the edge ids as in Resolved.
+  std::uint64_t commit(const EditRequest& request, std::string_view request_id = {},
+                       std::vector<EdgeId>* edge_ids = nullptr);
   /// Commits what `make_request` makes of the latest graph, with no other commit in between.
-  std::uint64_t commit(const std::function<EditRequest(const Graph&)>& make_request);
+  std::uint64_t commit(const std::function<EditRequest(const Graph&)>& make_request,
+                       const Request& name);
+  /// Commits what `extend` adds. Commits go on meanwhile, and apply on top of that.
+  std::uint64_t commit_extension(const Extension& extend, const ProgressHandler& on_progress);
+  /// Commits a return to an earlier graph of this store, which was read from that state. Its
+  /// receipts come back too, so a request that is sent again applies just if the graph lacks it.
+  std::uint64_t commit_return(const Graph& earlier, StoreState its_state,
+                              const ProgressHandler& on_progress);
+
+  /// For a follower: logs its primary's next entries, with one sync.
+  void replicate(Log entries);
+  /// For a follower: takes a later state of its primary, whose catalog `copy` puts into the draft.
+  void replace(const std::function<void(Draft&)>& copy, Receipts receipts, const Log& log);
+  /// Durable on return, and no commit.
+  void change_settings(const std::function<void(records::Settings&)>& change);
 
   /// Does nothing where all is published. It also frees what readers have let go of.
   void publish();
-  /// Does nothing if, once it is its turn, the log is empty or `is_due` says no, and there is no
-  /// extension.
+  /// Does nothing if, once it is its turn, there is nothing to seal or `is_due` says no.
   CompactionResult compact(const ProgressHandler& on_progress,
-                           const std::function<bool()>& is_due = {}, const Extension& extend = {});
+                           const std::function<bool()>& is_due = {});
 
   void offer_compaction(bool offered) const { lock_.offer_compaction(offered); }
   const Runtime& runtime() const { return runtime_; }
@@ -75,6 +102,8 @@ class Writer {
   std::uint64_t pending_edits() const { return pending_edits_; }
   std::uint64_t log_entries() const { return log_entries_; }
   std::uint64_t sealed_edges() const { return sealed_edges_; }
+  std::uint64_t sealed_commit() const { return sealed_commit_; }
+  std::uint64_t last_commit() const { return last_commit_; }
 
  private:
   using Lock = std::unique_lock<std::timed_mutex>;
@@ -84,14 +113,36 @@ class Writer {
   void mend_copies(const Lock& held, StoreState& found);
   void open_logs(const Lock& held);
   void adopt(const Lock& held);
-  std::uint64_t append(const Lock& held, const EditRequest& request, const Request& name = {});
   void publish(const Lock& held);
-  void install_compacted(const Lock& held, CatalogContents catalog);
   void collect(const Lock& held, const StoreState& state);
 
+  void begin_commits(const Lock& held);
+  void refuse_on_follower(const Lock& held) const;
+  void make(const Lock& held, std::span<Ticket* const> tickets);
+  bool is_made_already(const Lock& held, Ticket& ticket);
+  void stage(const Lock& held, Ticket& ticket);
+  void stage(const Lock& held, LogEntry entry);
+  void sync_staged(const Lock& held);
+  Commit stamped(const Lock& held, Commit commit) const;
+
+  void seal_meanwhile(const Lock& held, Draft& draft);
+  std::uint64_t install_sealing(const Lock& held, Draft& draft, std::vector<std::string> notes,
+                                Ticket* with_edits = nullptr,
+                                std::optional<Receipts> receipts = {});
+  void install_draft(const Lock& held, Draft& draft, const Log& more = {},
+                     std::optional<Receipts> receipts = {});
+  void reinstall(const Lock& held);
+
+  /// Calls work(held, draft) with the compaction's lock, unless is_wanted(held) says no. It gets
+  /// the write lock released, and leaves it held.
+  void with_draft(const ProgressHandler& on_progress,
+                  const std::function<bool(const Lock&)>& is_wanted,
+                  const std::function<void(Lock&, Draft&)>& work);
+  void commit_alterations(Ticket& ticket);
   void check_not_overwritten();
   void update_charge(const Lock& view);
-  std::shared_ptr<const Graph> fold(std::shared_ptr<const SnapshotPin>* pin);
+  std::shared_ptr<const Graph> fold(std::shared_ptr<const SnapshotPin>* pin,
+                                    std::uint64_t up_to = UINT64_MAX);
 
   const StoreFolder folder_;
   WriterLock lock_;
@@ -100,6 +151,9 @@ class Writer {
   const NoticeHandler on_notice_;
   const std::int64_t term_;
   HistoryMark seen_;
+
+  CommitQueue queue_;
+  records::Settings settings_;  // changed under write_mutex_ and view_mutex_
 
   // They are taken in this order.
   std::timed_mutex compaction_mutex_;
@@ -111,6 +165,17 @@ class Writer {
   std::size_t entries_published_ = 0;
   std::int64_t first_unfinished_ = INT64_MAX;  // of the segments that a compaction is writing
   bool may_have_garbage_ = true;
+  std::int64_t next_expiry_ = INT64_MAX;  // of a retained snapshot
+  std::optional<Tip> tip_;                // with the staged commits
+  std::vector<RecentCommit> recent_;      // up to the tip: the pending ones, and a few before
+  EdgeFinder finder_{runtime_.memory()};
+  struct Staged {
+    std::optional<Tip> tip_before;
+    Log entries;
+    std::vector<Ticket*> tickets;
+    std::uint64_t cost = 0;
+    std::exception_ptr error;
+  } staged_;
 
   std::timed_mutex fold_mutex_;
 
@@ -125,6 +190,11 @@ class Writer {
   std::atomic<std::uint64_t> pending_edits_ = 0;
   std::atomic<std::uint64_t> log_entries_ = 0;
   std::atomic<std::uint64_t> sealed_edges_ = 0;
+  std::atomic<std::uint64_t> sealed_commit_ = 0;
+  std::atomic<std::uint64_t> last_commit_ = 0;
 };
+
+/// Throws kInvalidArgument for an id that is too long. `digest` is called only where there is one.
+Request request_named(std::string_view id, const std::function<std::uint64_t()>& digest);
 
 }  // namespace edgeloam::storage

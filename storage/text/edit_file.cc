@@ -12,45 +12,107 @@
 namespace edgeloam::storage {
 namespace {
 
-// One line of the file. Its KEY=VALUE cells come last, and are not in quotes, unlike an id that
-// looks like one; only a type's name may be, after the usual cells.
+constexpr std::string_view kForms =
+    "expected + SOURCE TARGET [weight=W] [time=T] [COLUMN=VALUES], - SOURCE TARGET, +v ID "
+    "[COLUMN=VALUES], -v ID, = COLUMN ID VALUES, += SOURCE TARGET, -e EDGE_ID, -before TIME, "
+    "require or alter, with quotes around an id that has a space";
+
+// One line of the file. Its KEY=VALUE cells come after the usual ones, so an id may look like one.
+// Of a row's cells, only the last may be type=NAME.
 class EditLine {
  public:
-  explicit EditLine(const RowScanner& row) : row_(row), cells_(row.cells()) {
-    const std::size_t usual = cells_[0].size() == 1 ? 3 : 2;
-    for (; cells_.size() > 1; cells_ = cells_.first(cells_.size() - 1)) {
-      const std::string_view cell = cells_.back();
-      const std::string_view key = cell.substr(0, cell.find('=') + 1);
-      if (key != "weight=" && key != "time=" && key != "type=") break;
-      if (cells_.size() <= usual &&
-          row.row_text().find(fmt::format("\"{}", key)) != std::string::npos)
-        break;
-      if (!options_.emplace(key, cell.substr(key.size())).second)
-        row.fail(fmt::format("{} is given twice", key));
-    }
-  }
+  explicit EditLine(const RowScanner& row) : row_(row), cells_(row.cells()) {}
 
   void add_to(EditRequest& request, std::uint64_t line) {
     const std::string_view sign = cells_[0];
-    const std::string_view type = take("type=").value_or("");
-    if (sign == "=" && cells_.size() > 3) {
-      request.add(row(type, line));
-    } else if ((sign == "+" || sign == "-") && cells_.size() == 3) {
-      request.add(sign == "+" ? EditKind::kAddEdge : EditKind::kRemoveEdge, id(1), id(2), type);
-      if (sign == "+") request.set_values_of_last({.weight = weight(), .time = time()});
-    } else if ((sign == "+v" || sign == "-v") && cells_.size() == 2) {
-      request.add(sign == "+v" ? EditKind::kAddVertex : EditKind::kRemoveVertex, id(1), type);
+    if (sign == "alter") {
+      request.alterations.push_back({parse_schema_change(cells_.subspan(1)), line});
+    } else if (sign == "require") {
+      add_condition(request, line);
+    } else if (sign == "=") {
+      take_options_after(cells_.size() - (cells_.back().starts_with("type=") ? 1 : 0));
+      if (cells_.size() < 4) fail_form();
+      EditRequest::Row update = row(cells_[1], cells_.subspan(3), line);
+      update.id = id(2);
+      update.type = type_;
+      request.add(std::move(update));
+    } else if (sign == "+" || sign == "+=" || sign == "-") {
+      take_options_after(3);
+      const EditKind kind = sign == "+"   ? EditKind::kAddEdge
+                            : sign == "-" ? EditKind::kRemoveEdge
+                                          : EditKind::kUpsertEdge;
+      request.add(kind, id(1), id(2), type_);
+      if (sign != "-") request.set_values_of_last({.weight = weight(), .time = time(take("time"))});
+    } else if (sign == "-before") {
+      take_options_after(2);
+      request.remove_edges_before(time(cells_[1]).value(), type_);
+    } else if (sign == "+v" || sign == "-v" || sign == "-e") {
+      take_options_after(2);
+      request.add(sign == "+v"   ? EditKind::kAddVertex
+                  : sign == "-v" ? EditKind::kRemoveVertex
+                                 : EditKind::kRemoveEdgeById,
+                  id(1), type_);
     } else {
-      row_.fail(
-          fmt::format("expected + SOURCE TARGET [weight=W] [time=T], - SOURCE TARGET, +v ID, -v ID "
-                      "or = COLUMN ID VALUES, with quotes around an id that has a space; found {}",
-                      quote(row_.row_text())));
+      fail_form();
     }
-    if (!options_.empty()) row_.fail(fmt::format("only + takes {}", options_.begin()->first));
+    if (!options_.empty() && sign[0] != '+')
+      row_.fail(fmt::format("only + takes {}=", options_.begin()->first));
+    for (const auto& [column, text] : options_) {
+      EditRequest::Row update = row(column, split(text), line);
+      update.edit = request.edits.size() - 1;
+      request.add(std::move(update));
+    }
     request.lines.resize(request.edits.size(), line);
   }
 
  private:
+  [[noreturn]] void fail_form() const {
+    row_.fail(fmt::format("{}; found {}", kForms, quote(row_.row_text())));
+  }
+
+  void take_options_after(std::size_t usual) {
+    if (cells_.size() < usual) fail_form();
+    // Then it is far more likely that an id is missing.
+    for (const std::string_view cell : cells_.first(usual).last(1)) {
+      for (const std::string_view key : {"weight=", "time=", "type="}) {
+        if (cell.starts_with(key) &&
+            row_.row_text().find(fmt::format("\"{}", key)) == std::string::npos)
+          fail_form();
+      }
+    }
+    for (const std::string_view cell : cells_.subspan(usual)) {
+      const std::size_t equals = cell.find('=');
+      if (equals == 0 || equals == cell.npos) fail_form();
+      if (!options_.emplace(cell.substr(0, equals), cell.substr(equals + 1)).second)
+        row_.fail(fmt::format("{} is given twice", cell.substr(0, equals + 1)));
+    }
+    cells_ = cells_.first(usual);
+    type_ = take("type").value_or("");
+  }
+
+  void add_condition(EditRequest& request, std::uint64_t line) {
+    if (cells_.size() == 1 || cells_.size() == 3)
+      row_.fail(
+          "expected require KEY, perhaps with vertex ID, out-edges ID, in-edges ID or edge "
+          "EDGE_ID");
+    const bool is_whole = cells_.size() == 2;
+    take_options_after(is_whole ? 2 : 4);
+    request.add({.since = std::string(cells_[1]),
+                 .read = is_whole
+                             ? Read::kEverything
+                             : detail::parse_choice<Read>(std::string(cells_[2]), "what was read"),
+                 .id = is_whole ? Id() : id(3),
+                 .type = std::string(type_),
+                 .line = line});
+  }
+
+  static std::vector<std::string_view> split(std::string_view text) {
+    std::vector<std::string_view> values;
+    for (std::size_t at = 0, end = 0; end != text.npos; at = end + 1)
+      values.push_back(text.substr(at, (end = text.find(',', at)) - at));
+    return values;
+  }
+
   Id id(std::size_t cell) const { return canonical(std::string(cells_[cell])); }
 
   std::optional<std::string_view> take(std::string_view key) {
@@ -59,35 +121,35 @@ class EditLine {
   }
 
   std::optional<float> weight() {
-    const auto text = take("weight=");
+    const auto text = take("weight");
     if (!text) return std::nullopt;
     const auto cell =
         std::ranges::find_if(row_.cells(), [](auto one) { return one.starts_with("weight="); });
     return parse_weight(*text, row_, cell - row_.cells().begin(), /*decimal_comma=*/false);
   }
 
-  std::optional<DecimalTime> time() {
-    const auto text = take("time=");
+  std::optional<DecimalTime> time(std::optional<std::string_view> text) const {
     const auto value = text ? parse_time(*text) : std::nullopt;
     if (text && !value) row_.fail(fmt::format("the time {} {}", quote(*text), kTimeForms));
     return value;
   }
 
   // Whole numbers stay integers, which keeps those past 2^53 exact.
-  EditRequest::Row row(std::string_view type, std::uint64_t line) const {
-    const auto values = cells_.subspan(3);
+  EditRequest::Row row(std::string_view column, std::span<const std::string_view> values,
+                       std::uint64_t line) const {
     const bool whole =
         std::ranges::all_of(values, [](auto cell) { return plain_integer(cell).has_value(); });
-    EditRequest::Row update{.column = std::string(cells_[1]),
-                            .type = std::string(type),
-                            .id = id(2),
+    EditRequest::Row update{.column = std::string(column),
+                            .type = {},
+                            .id = {},
                             .value_type = whole ? ValueType::kInt64 : ValueType::kFloat64,
                             .values = std::vector<std::byte>(values.size() * sizeof(double)),
                             .line = line};
     for (std::size_t i = 0; i < values.size(); ++i) {
       const std::optional<Number> value = parse_number(values[i]);
       if (!value)
-        row_.fail(fmt::format("{} is not a number; spaces separate values", quote(values[i])));
+        row_.fail(fmt::format("{} is not a number; {} separate values", quote(values[i]),
+                              cells_[0] == "=" ? "spaces" : "commas"));
       store_value(*value, update.value_type, &update.values[i * sizeof(double)]);
     }
     return update;
@@ -96,6 +158,7 @@ class EditLine {
   const RowScanner& row_;
   std::span<const std::string_view> cells_;
   std::map<std::string_view, std::string_view> options_;
+  std::string_view type_;
 };
 
 }  // namespace

@@ -13,13 +13,17 @@ namespace {
 
 constexpr int kLifeIds = 40;
 constexpr int kSeed = 1;
-constexpr int kCommits = 5;
+// The first imports a column.
+constexpr int kCommits = 6;
 
 class DurabilityTest : public StoreTest {
  protected:
   DurabilityTest() {
-    for (int number = 0; number <= kCommits + 2; ++number)
-      history_.push_back(replay(PlainGraph(edges_), kSeed, number, kLifeIds));
+    history_.assign(2, PlainGraph(edges_));
+    for (int number = 2; number <= kCommits + 2; ++number) {
+      history_.push_back(history_.back());
+      apply_edits(history_.back(), random_edits(kSeed, number, kLifeIds));
+    }
     create_directory(path("disk"));
     std::string rows;
     while (rows.size() < 3 * history_[0].ids.size()) rows += "-1\n";
@@ -37,8 +41,10 @@ class DurabilityTest : public StoreTest {
     const auto open = [this] { writer_ = open_writer(folder_); };
     const auto commit = [this] {
       const PlainEdits edits = random_edits(kSeed, acknowledged_ + 1, kLifeIds);
-      acknowledged_ = writer_->commit(
-          to_batch(edits).set_row("x", edits[0].source, std::array{acknowledged_ + 1}));
+      WriteBatch batch = to_batch(edits);
+      if (row_set_by(acknowledged_ + 1))
+        batch.set_row("x", edits[0].source, std::array{acknowledged_ + 1});
+      acknowledged_ = writer_->commit(batch);
     };
     const auto close = [this] { writer_.reset(); };
     acknowledged_ = -1;
@@ -47,7 +53,10 @@ class DurabilityTest : public StoreTest {
               acknowledged_ = 0;
             },
             open,
-            [this] { writer_->import_column("x", rows_); },
+            [this] {
+              writer_->import_column("x", rows_);
+              acknowledged_ = 1;
+            },
             commit,
             [this] { writer_->publish(); },
             commit,
@@ -70,17 +79,25 @@ class DurabilityTest : public StoreTest {
     return same_graph(graph, history_.at(graph.commit_number()));
   }
 
-  // The column comes before the first commit, and each commit of the store's life sets one row.
+  // Each later commit sets the row of its first vertex, unless it also removes that.
+  std::optional<Index> row_set_by(std::int64_t number) const {
+    const PlainGraph& graph = history_.at(number);
+    const std::string id = random_edits(kSeed, number, kLifeIds)[0].source;
+    const Index last = graph.ids.rend() - std::find(graph.ids.rbegin(), graph.ids.rend(), id) - 1;
+    return graph.removed.contains(last) ? std::nullopt : std::optional(last);
+  }
+
   bool has_rows_of_its_commit(const Snapshot& graph) const {
     if (graph.schema().columns.empty()) return graph.commit_number() == 0;
-    const std::vector<std::string>& ids = history_.at(graph.commit_number()).ids;
+    const PlainGraph& model = history_.at(graph.commit_number());
     std::vector<std::int64_t> expected(history_[0].ids.size(), -1);
-    expected.resize(ids.size());
-    for (int number = 1; number <= std::min<std::int64_t>(graph.commit_number(), kCommits);
-         ++number)
-      expected.at(std::ranges::find(ids, random_edits(kSeed, number, kLifeIds)[0].source) -
-                  ids.begin()) = number;
-    std::vector<Index> indices(ids.size());
+    expected.resize(model.ids.size());
+    for (int number = 2; number <= std::min<std::int64_t>(graph.commit_number(), kCommits);
+         ++number) {
+      if (const auto row = row_set_by(number)) expected.at(*row) = number;
+    }
+    for (const Index removed : model.removed) expected.at(removed) = 0;
+    std::vector<Index> indices(model.ids.size());
     std::iota(indices.begin(), indices.end(), 0);
     return std::ranges::equal(graph.gather("x", indices).values<std::int64_t>(), expected);
   }
@@ -149,7 +166,7 @@ TEST_F(DurabilityTest, APowerCutAtAnySyncLosesNoAcknowledgedCommit) {
         commit_and_crash(folder_, to_batch(random_edits(kSeed, kCommits + 1, kLifeIds)));
     Database writer = open_writer(folder_);
     writer.compact([&](const Progress& now) {
-      if (now.done == 1)
+      if (now.done == 1 && acknowledged_ == kCommits + 1)
         acknowledged_ = writer.commit(to_batch(random_edits(kSeed, kCommits + 2, kLifeIds)));
     });
     writer.backup(path("disk/copy"));
@@ -190,6 +207,12 @@ TEST_P(FailedWriteTest, LeavesTheOldStateWholeAndWritesGoOn) {
         ++errors;
         ASSERT_EQ(error.code(), ErrorCode::kIo) << error.what();
         ASSERT_THAT(error.what(), testing::HasSubstr(cause));
+        if (std::string_view(error.what()).starts_with("commit 1 was made")) {
+          disk.heal();
+          acknowledged_ = 1;
+          ASSERT_TRUE(is_at(Database::open(folder_).snapshot(), 1, 1));
+          continue;
+        }
         if (acknowledged_ >= 0) {
           ASSERT_TRUE(is_at((writer_ ? *writer_ : Database::open(folder_)).snapshot(),
                             writer_ ? acknowledged_.load() : 0, acknowledged_));

@@ -9,10 +9,11 @@
 #include <thread>
 
 #include "storage/catalog/store_state.h"
+#include "storage/format/store_layout.h"
 #include "tests/crash/hosts.h"
 #include "tests/reference/edit_model.h"
 #include "tests/support/forks.h"
-#include "tests/support/store_test.h"
+#include "tests/support/service_test.h"
 
 namespace edgeloam::test {
 namespace {
@@ -20,7 +21,8 @@ namespace {
 using Locks = SharedDisk::Locks;
 constexpr int kOperatorIds = 60;
 
-// What a store must hold: its edits are those of these numbers in the seed's stream, in order.
+// What a store must hold: its edits are those of these numbers in the seed's stream, in order,
+// with 0 for a commit of another kind.
 struct Truth {
   std::shared_ptr<const PlainGraph> graph;
   std::vector<std::int64_t> commits{};
@@ -134,6 +136,10 @@ class Operator {
         {"commit", 30, &Operator::commit},
         {"resend", 4, &Operator::resend},
         {"compact", 6, &Operator::compact},
+        {"alter", 3, &Operator::alter},
+        {"tag", 4, &Operator::tag},
+        {"go back", 2, &Operator::go_back},
+        {"follow", 2, &Operator::follow},
         {"close", 4, &Operator::close_writer},
         {"hold", 5, &Operator::hold},
         {"serve", 4, &Operator::serve},
@@ -238,7 +244,55 @@ class Operator {
   void resend() {
     if (truth_.commits.empty()) return;
     const std::size_t place = random_() % truth_.commits.size();
+    if (truth_.commits[place] == 0) return;
     ASSERT_EQ(send(writer(), truth_.commits[place]), place + 1);
+  }
+  void commit_other(Truth next, const std::function<std::int64_t()>& make) {
+    next.commits.resize(truth_.commits.size());
+    next.commits.push_back(0);
+    watcher_.allow(next);
+    ASSERT_EQ(make(), std::ssize(next.commits));
+    settle(std::move(next));
+  }
+  void alter() {
+    const bool drops = !writer().snapshot().schema().columns.empty();
+    const SchemaChange change{.action = drops ? SchemaAction::kDrop : SchemaAction::kAdd,
+                              .name = "x"};
+    commit_other(truth_, [&] { return writer().commit(WriteBatch().alter(change)); });
+  }
+  // A copy has the tags of its time and a backup has none, so the store says which are there.
+  std::vector<std::string> checked_tags() {
+    std::vector<std::string> names;
+    for (const Hold& hold : writer().info().holds) {
+      if (hold.kind != HoldKind::kTag) continue;
+      expect_graph(writer().snapshot_at({.tag = hold.name}), tagged_.at(hold.name));
+      names.push_back(hold.name);
+    }
+    return names;
+  }
+  void tag() {
+    const std::vector<std::string> names = checked_tags();
+    if (names.size() > 1) writer().drop_tag(names.front());
+    const std::string name = std::to_string(tagged_.size());
+    writer().tag(name, writer().snapshot());
+    tagged_[name] = truth_;
+    writer().set_retention(chance(3) ? 0.05 : 0);
+  }
+  void go_back() {
+    for (const std::string& name : checked_tags())
+      commit_other(tagged_.at(name), [&] { return writer().restore_to({.tag = name}); });
+  }
+  void follow() {
+    const Server server(writer(), {.listen = "127.0.0.1:0"});
+    const Path folder = new_path();
+    {
+      Database follower = Database::follow(folder, server.address());
+      chance(2) ? commit() : alter();
+      ASSERT_TRUE(eventually(
+          [&] { return follower.snapshot().commit_number() == std::ssize(truth_.commits); }));
+      follower.promote();
+    }
+    keep(folder);
   }
   void compact() { chance(4) ? writer().publish() : (void)writer().compact(); }
   void hold() {
@@ -413,7 +467,13 @@ class Operator {
                             [&](const auto& run) { return run.segment.name == victim.filename(); });
     for (int tries = 0; tries < 4; ++tries) commit_or_be_refused();
     close_writer();
-    EXPECT_THAT(repair(home_, {.backup = is_ids ? backup : Path()}).lost, testing::IsEmpty());
+    // An earlier state has one copy of its catalog, so only that may be lost.
+    const bool is_of_the_past =
+        victim.parent_path().parent_path().filename() == "snapshots" &&
+        std::stoull(victim.parent_path().filename()) != storage::list_snapshots(home_).back();
+    EXPECT_THAT(
+        repair(home_, {.backup = is_ids ? backup : Path(), .accept_loss = is_of_the_past}).lost,
+        testing::Each(testing::MatchesRegex(is_of_the_past ? "the (tag|history) .*" : "")));
     remove_all(backup);
     expect_store(home_, truth_);
     settle(truth_);
@@ -450,6 +510,7 @@ class Operator {
   Path home_ = new_path();
   Truth truth_;
   std::deque<Stash> stashes_;
+  std::map<std::string, Truth> tagged_;
 
   std::optional<Database> writer_;
   bool compacts_by_itself_ = false;

@@ -1,8 +1,10 @@
 #include "tests/crash/unreliable_disks.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 #include <fstream>
 #include <tuple>
 #include <utility>
@@ -18,6 +20,7 @@ void FailingDisk::change(const Location& path) {
     if (path.string().starts_with(prefix)) return;
   }
   const int left = left_--;
+  if (left == 0 && kills_) kill(getpid(), SIGKILL);
   if (left == 0 || (left < 0 && lasting_))
     storage::fail_io("change", path, make_error_code(cause_));
 }

@@ -37,6 +37,8 @@ class FailingDisk : public QuickDisk {
       : left_(changes_before), cause_(cause), lasting_(lasting) {}
 
   bool has_failed() const { return left_ < 0; }
+  /// Ends the process at that change, so that nothing is tidied up.
+  void kill_instead() { kills_ = true; }
   void heal() { lasting_ = false; }
   /// Changes to the paths that start so neither count nor fail.
   void spare(std::vector<std::string> prefixes) { spared_ = std::move(prefixes); }
@@ -57,6 +59,7 @@ class FailingDisk : public QuickDisk {
   std::atomic<int> left_;
   std::errc cause_;
   std::atomic<bool> lasting_;
+  bool kills_ = false;
   std::vector<std::string> spared_;
 };
 

@@ -3,6 +3,7 @@
 
 #include "storage/format/store_layout.h"
 #include "tests/crash/unreliable_disks.h"
+#include "tests/support/forks.h"
 #include "tests/support/store_test.h"
 
 namespace edgeloam::test {
@@ -68,6 +69,23 @@ TEST_P(UpkeepTest, APowerCutLeavesTheStoreAsBeforeOrAsAfter) {
   for (const DiskImage& image : cuts) {
     lay_out(image, path("after"));
     ASSERT_NO_FATAL_FAILURE(expect_before_or_after(path("after")));
+  }
+}
+
+TEST_P(UpkeepTest, SoDoesAKill) {
+  for (int changes = 0;; ++changes) {
+    SCOPED_TRACE("change " + std::to_string(changes));
+    const Path store = copy_tree(start_, next_store());
+    if (succeeds_in_child([&] {
+          FailingDisk disk(changes, std::errc::io_error, /*lasting=*/true);
+          disk.kill_instead();
+          do_work(store);
+        })) {
+      EXPECT_GT(changes, 30);
+      return;
+    }
+    ASSERT_NO_FATAL_FAILURE(expect_before_or_after(store));
+    ASSERT_LT(changes, 1000) << "the work fails by itself";
   }
 }
 

@@ -30,14 +30,15 @@ def test_edits_carry_values_and_rows(create, tmp_path):
     database = create(
         ([0], [1]), weight=[1], time=[1], columns={"x": np.zeros((2, 2), np.float16)}, write=True
     )
+    database.commit(WriteBatch().alter("convert", "vertex-type", "", text_ids=True))
     batch = WriteBatch().add_edge(0, "new", weight=0.5, time=9).add_vertices(["a", 2**70])
-    assert database.commit(batch.set_rows("x", ["new", 0], [[1, 2], [3, 4]])) == 1
+    assert database.commit(batch.set_rows("x", ["new", 0], [[1, 2], [3, 4]])) == 2
     (tmp_path / "edits").write_text("- 0 1\n")
     database.commit(WriteBatch.from_file(tmp_path / "edits"))
     more = pd.DataFrame({"source": ["a"], "target": ["b"], "t": [4]})
     assert database.append(more, time="t").edges == 1
     graph = database.snapshot()
-    assert graph.commit_number == 3
+    assert graph.commit_number == 4
     assert stored_pairs(graph) == [("0", "new"), ("a", "b")]
     assert (graph.edges(0).weights, graph.edges(0).times, graph.index_of(str(2**70))) == (0.5, 9, 4)
     assert graph.gather("x", graph.index_of([0, "new", "a"])).tolist() == [[3, 4], [1, 2], [0, 0]]

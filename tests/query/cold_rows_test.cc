@@ -47,7 +47,7 @@ class ColdRowsTest : public StoreTest {
       std::fill_n(&values_["x"][user * kWidth], kWidth, -1.0F);
       edits.set_row("x", user, std::vector(kWidth, -1.0F));
     }
-    for (Index user = 0; user < 500; ++user) edits.add_edge("new", user, {.type = "follows"});
+    for (Index user = 0; user < 500; ++user) edits.add_edge(-1, user, {.type = "follows"});
     values_["x"].resize((kUsers + 1) * kWidth);
     values_["y"].resize(kUsers + 1);
     values_["w"].resize((kEdges + 500) * 8);

@@ -119,12 +119,35 @@ class GpuTest : public StoreTest {
     writer.import_column(
         {.name = "wide", .bytes = std::as_bytes(std::span(values)), .shape = {width}},
         {.stored_as = stored_as});
-    writer.commit(WriteBatch().add_vertex("new").set_row("wide", 9, std::vector(width, 0.3)));
+    writer.commit(WriteBatch().add_vertex(-1).set_row("wide", 9, std::vector(width, 0.3)));
   }
 
   std::mt19937 random_{1};
   std::vector<std::shared_ptr<void>> allocations_;
 };
+
+TEST_F(GpuTest, ErasedRowsPatchesAndRemovedCopiesAreAsOnTheCpu) {
+  make_store();
+  Database writer = open();
+  WriteBatch patched;
+  for (Index vertex = 0; vertex < 20; ++vertex)
+    patched.set_row("x", vertex, std::array{1, 2, 3, 4});
+  WriteBatch removals;
+  for (EdgeId id = 0; id < 40 * kVertices; id += 97) removals.remove_edge_by_id(id);
+  for (const WriteBatch& batch : {patched, removals.remove_vertex(3).remove_vertex(30)}) {
+    writer.commit(batch);
+    for (int round = 0; round < 2; ++round, writer.compact()) {
+      const Snapshot graph = writer.snapshot();
+      const auto sample = [&](DeviceKind device) {
+        return graph.sample(
+            {0, 1, 2}, {.fanouts = {20, 5}, .edge_ids = true, .columns = {"x"}, .device = device});
+      };
+      EXPECT_TRUE(sample(DeviceKind::kGpu) == sample(DeviceKind::kCpu));
+      expect_same_ranks(graph, {}, DeviceKind::kGpu);
+      expect_same_rows(graph, {3, 4, 30, 31});
+    }
+  }
+}
 
 TEST_F(GpuTest, RankingAndSamplingShareTheCacheAndACommitUploadsOnlyItsEdits) {
   make_store();
@@ -134,7 +157,7 @@ TEST_F(GpuTest, RankingAndSamplingShareTheCacheAndACommitUploadsOnlyItsEdits) {
   EXPECT_GT(first.bytes_uploaded, 40 * kVertices * 4);
   EXPECT_GT(first.cached_bytes, first.bytes_uploaded);
 
-  writer.commit(WriteBatch().add_edge(1, "new").remove_edge(0, 0).remove_vertex(kVertices - 1));
+  writer.commit(WriteBatch().add_edge(1, -1).remove_edge(0, 0).remove_vertex(kVertices - 1));
   expect_same_ranks(writer.snapshot(), {}, DeviceKind::kGpu);
   expect_same_epoch(writer.snapshot(), {.fanouts = {5, 5}}, DeviceKind::kGpu);
   const GpuStats second = writer.gpu_stats();
@@ -160,7 +183,7 @@ TEST_F(GpuTest, WhatDoesNotFitStreamsFromPinnedMemoryOrFromTheFiles) {
   make_store();
   for (const std::uint64_t memory_bytes : {0, 900 << 10}) {
     Database writer = open(300 << 10, memory_bytes);
-    writer.commit(WriteBatch().add_edge(1, "new"));
+    writer.commit(WriteBatch().add_edge(1, -1));
     for (const char* device : {"gpu", "gpu:0,0"}) {
       for (const bool weighted : {false, true})
         expect_same_ranks(writer.snapshot(), {.weighted = weighted}, parse_device(device));
@@ -240,7 +263,7 @@ TEST_F(GpuTest, GatherEqualsTheCpusAtEachAlignmentAndAfterEdits) {
     make_store(width);
     Database writer = open();
     expect_same_rows(writer.snapshot(), some_vertices(1001));
-    writer.commit(WriteBatch().add_vertex("new").set_row("x", 3, std::vector<int>(width, 7)));
+    writer.commit(WriteBatch().add_vertex(-1).set_row("x", 3, std::vector<int>(width, 7)));
     expect_same_rows(writer.snapshot(), {kVertices, 3, 2, kVertices - 1, 3});
     EXPECT_EQ(writer.gpu_stats().rows_from_host, 0);
   }

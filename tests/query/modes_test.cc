@@ -280,7 +280,10 @@ class ModesTest : public StoreTest, public testing::WithParamInterface<unsigned>
                     Direction direction) { return model_.list(type, vertex, direction); },
         .vertex_time =
             [&](int type, Index vertex) {
-              return type == 0 ? std::optional(model_.row(0, vertex)[0]) : std::nullopt;
+              // One that was given no time comes after every other.
+              const Time time =
+                  model_.rows.contains({0, vertex}) ? model_.row(0, vertex)[0] : INT64_MAX;
+              return type == 0 ? std::optional(time) : std::nullopt;
             }};
     ASSERT_TRUE(batch == plain_sample(lists, seeds, options, batch.batch));
   }

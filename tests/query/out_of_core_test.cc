@@ -31,7 +31,7 @@ class OutOfCoreTest : public StoreTest {
         "x",
         write("x.npy", npy_bytes("'descr': '<f4', 'fortran_order': False, 'shape': (3000, 200)",
                                  std::as_bytes(std::span(values)))));
-    writer.commit(WriteBatch().remove_edge(20, 7).add_edge(5, 7).add_edge("new", 7).set_row(
+    writer.commit(WriteBatch().remove_edge(20, 7).add_edge(5, 7).add_edge(-1, 7).set_row(
         "x", 7, std::vector(200, 0.5)));
   }
 

@@ -8,14 +8,15 @@ namespace edgeloam::test {
 
 void apply_edits(PlainGraph& graph, const PlainEdits& edits) {
   std::map<std::string, Index> indices;
-  for (Index i = 0; i < std::ssize(graph.ids); ++i) indices[graph.ids[i]] = i;
+  for (Index i = 0; i < std::ssize(graph.ids); ++i) {
+    if (!graph.removed.contains(i)) indices[graph.ids[i]] = i;
+  }
   const auto add_vertex = [&](const std::string& id) {
     if (indices.emplace(id, graph.ids.size()).second) {
       graph.ids.push_back(id);
       graph.out.emplace_back();
       graph.in.emplace_back();
     }
-    graph.removed.erase(indices[id]);
     return indices[id];
   };
   const auto insert = [](std::vector<Index>& list, Index vertex) {
@@ -41,6 +42,7 @@ void apply_edits(PlainGraph& graph, const PlainEdits& edits) {
         (*lists)[vertex].clear();
       }
       graph.removed.insert(vertex);
+      indices.erase(edit.source);
     }
   }
 }
@@ -61,8 +63,6 @@ PlainEdits random_edits(std::uint64_t seed, std::int64_t number, int ids) {
   PlainEdits edits;
   for (auto [source, target] : random_edges(random(), ids, 1 + static_cast<int>(random() % 120))) {
     if (random() % 10 == 0) source = std::to_string(static_cast<int>(random() % 40) - 20);
-    if (random() % 20 == 0 && seed % 2 == 1 && number > 3)
-      target = "v" + std::to_string(random() % 30);
     const auto dice = edits.empty() ? 0 : random() % 200;
     const PlainEdit::Kind kind = dice < 130   ? PlainEdit::kAddEdge
                                  : dice < 194 ? PlainEdit::kRemoveEdge

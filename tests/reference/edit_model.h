@@ -25,7 +25,7 @@ void apply_edits(PlainGraph& graph, const PlainEdits& edits);
 WriteBatch to_batch(const PlainEdits& edits);
 
 /// Commit `number` of a stream. It always changes something. Its ids are those of random_edges()
-/// for `ids`, with new integers among them, and new text ids for an odd seed.
+/// for `ids`, with new integers among them.
 PlainEdits random_edits(std::uint64_t seed, std::int64_t number, int ids);
 
 /// `start` after the stream's first commits.

@@ -14,10 +14,11 @@ TypedGraph::TypedGraph(Schema its_schema)
       id_counts(edges.size()) {}
 
 Index TypedGraph::add_vertex(int type, std::int64_t id) {
-  const Index index = std::ranges::find(ids[type], id) - ids[type].begin();
-  if (index == std::ssize(ids[type])) ids[type].push_back(id);
-  removed[type].erase(index);
-  return index;
+  for (Index index = 0; index < std::ssize(ids[type]); ++index) {
+    if (ids[type][index] == id && !removed[type].contains(index)) return index;
+  }
+  ids[type].push_back(id);
+  return std::ssize(ids[type]) - 1;
 }
 
 void TypedGraph::add_edge(int type, Index source, Index target, float weight, Time time) {
@@ -29,11 +30,26 @@ void TypedGraph::add_edge(int type, Index source, Index target, float weight, Ti
                                   .id = has.has_ids ? id_counts[type]++ : 0}});
 }
 
+void TypedGraph::erase_rows(bool of_edges, int type, Index index) {
+  for (int number = 0; number < std::ssize(schema.columns); ++number) {
+    const Column& column = schema.columns[number];
+    if (column.of_edges == of_edges && column.type == type) rows.erase({number, index});
+  }
+}
+
+void TypedGraph::remove_edges(int type, const std::function<bool(const Edge&)>& is_doomed) {
+  for (const Edge& edge : edges[type]) {
+    if (is_doomed(edge)) erase_rows(true, type, edge.data.id);
+  }
+  std::erase_if(edges[type], is_doomed);
+}
+
 void TypedGraph::remove_vertex(int type, Index vertex) {
   removed[type].insert(vertex);
-  for (std::size_t i = 0; i < edges.size(); ++i) {
+  erase_rows(false, type, vertex);
+  for (int i = 0; i < std::ssize(edges); ++i) {
     const EdgeType& ends = schema.edge_types[i];
-    std::erase_if(edges[i], [&](const Edge& edge) {
+    remove_edges(i, [&](const Edge& edge) {
       return (ends.source_type == type && edge.source == vertex) ||
              (ends.target_type == type && edge.target == vertex);
     });
@@ -43,9 +59,12 @@ void TypedGraph::remove_vertex(int type, Index vertex) {
 void TypedGraph::set_random_row(std::mt19937_64& random, WriteBatch& batch) {
   const auto number = static_cast<int>(random() % schema.columns.size());
   const Column& column = schema.columns[number];
-  const std::uint64_t count = column.of_edges ? id_counts[column.type] : ids[column.type].size();
+  const std::uint64_t count =
+      (column.of_edges ? edges[column.type].size() : ids[column.type].size());
   if (count == 0) return;
-  const auto index = static_cast<Index>(random() % count);
+  auto index = static_cast<Index>(random() % count);
+  if (column.of_edges) index = edges[column.type][index].data.id;
+  if (!column.of_edges && removed[column.type].contains(index)) return;
   std::vector<std::int64_t>& values = rows[{number, index}];
   values.resize(column.width);
   for (std::int64_t& value : values) value = static_cast<std::int64_t>(random() % 100);
@@ -78,7 +97,7 @@ WriteBatch TypedGraph::edit_at_random(std::mt19937_64& random, int edits, int id
     }
     const Edge doomed = edges[type][random() % edges[type].size()];
     if (dice < 399 || ids[ends.source_type][doomed.source] < 3) {
-      std::erase_if(edges[type], [&](const Edge& edge) {
+      remove_edges(type, [&](const Edge& edge) {
         return edge.source == doomed.source && edge.target == doomed.target;
       });
       batch.remove_edge(ids[ends.source_type][doomed.source], ids[ends.target_type][doomed.target],

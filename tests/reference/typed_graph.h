@@ -3,6 +3,7 @@
 
 #include <edgeloam/edgeloam.h>
 
+#include <functional>
 #include <map>
 #include <random>
 #include <set>
@@ -20,7 +21,7 @@ struct TypedGraph {
 
   explicit TypedGraph(Schema its_schema);
 
-  /// A new id takes the next index.
+  /// An id that is new, or that returns, takes the next index.
   Index add_vertex(int type, std::int64_t id);
   void add_edge(int type, Index source, Index target, float weight, Time time);
   /// Makes some edits, with ids below `id_range`, and returns the batch that makes the same.
@@ -40,6 +41,8 @@ struct TypedGraph {
   std::map<std::pair<int, Index>, std::vector<std::int64_t>> rows;
 
  private:
+  void erase_rows(bool of_edges, int type, Index index);
+  void remove_edges(int type, const std::function<bool(const Edge&)>& is_doomed);
   void remove_vertex(int type, Index vertex);
   void set_random_row(std::mt19937_64& random, WriteBatch& batch);
 };

@@ -146,6 +146,7 @@ TEST_F(EdgeDataTest, WhatAStoreLacksIsRefusedByNameAndLine) {
       writer.commit(WriteBatch::from_file(write("edits", "+v 9\n" + line)));
     }));
   }
+  writer.commit(with_text_ids());
   writer.commit(WriteBatch::from_file(
       write("edits", "+ 1 2 type=b time=3.0\n- 2 1\n+ 1 \"time=4\" time=2 type=b")));
   EXPECT_THAT(writer.snapshot().edges(0),

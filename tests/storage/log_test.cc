@@ -74,11 +74,11 @@ TEST_F(FullStoreTest, ACommitThatWouldOutgrowACountIsRefusedUnwritten) {
   make_store({std::int64_t{1} << 31, (std::int64_t{1} << 31) - 2}, INT64_MAX - 1);
   Database writer = Database::open(store(), {.access = Access::kWrite});
   EXPECT_TRUE(fails(ErrorCode::kUnsupported, {"vertices of all types"}, [&] {
-    writer.commit(WriteBatch().add_vertex("a", "t1").add_vertex("b", "t2"));
+    writer.commit(WriteBatch().add_vertex(-1, "t1").add_vertex(-2, "t2"));
   }));
   EXPECT_TRUE(fails(ErrorCode::kInvalidArgument, {"used up its edge ids"},
                     [&] { writer.commit(WriteBatch().add_edge(0, 1).add_edge(1, 0)); }));
-  EXPECT_EQ(writer.commit(WriteBatch().add_vertex("a", "t1").add_edge(0, 1)), 1);
+  EXPECT_EQ(writer.commit(WriteBatch().add_vertex(-1, "t1").add_edge(0, 1)), 1);
   EXPECT_EQ(reopen().edges(0)[0].id, INT64_MAX - 1);
 }
 
@@ -116,7 +116,7 @@ TEST_F(LogTest, AnOldWriterCostsWhatANewOneDid) {
     if (commit % 1000 == 0) most_bytes = std::max(most_bytes, writer.info().bytes);
     if (commit % 250 == 0 && commit <= 10'000) writer.compact();
   }
-  EXPECT_LT(most_bytes, 4 << 20) << "16,384 entries fill the log, though their edits do not";
+  EXPECT_LT(most_bytes, 6 << 20) << "16,384 entries fill the log, though their edits do not";
   EXPECT_EQ(cost(), early);
 }
 
@@ -127,7 +127,7 @@ TEST_F(LogTest, RequestsThatChangeNothingFillTheLogToo) {
   const WriteBatch removal = WriteBatch().remove_vertex(7);
   for (int request = 0; request < 35; ++request) {
     writer.commit(removal, {.request_id = std::to_string(request)});
-    ASSERT_LT(storage::read_head(store() / "catalog")->bytes, 11 * 50);
+    ASSERT_LT(storage::read_head(store() / "catalog")->bytes, 11 * 70);
   }
   writer.commit(WriteBatch().add_vertex(7));
   for (int request = 0; request < 35; ++request)
@@ -147,7 +147,7 @@ TEST(ReceiptsTest, KeepsThoseOfTheLastCommitsWhateverComesBetween) {
   for (const char* dropped : {"9", "idle 9"}) EXPECT_EQ(receipts.find(dropped), nullptr);
 }
 
-TEST(HistoryTest, TellsBranchesApartAndStaysSmall) {
+TEST(TermsTest, TellsBranchesApartAndStaysSmall) {
   storage::History trunk(7);
   trunk.add_step(100);
   storage::History branch = trunk;

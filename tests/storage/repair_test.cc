@@ -391,8 +391,9 @@ TEST_F(RepairTest, CompactionDoesNotSealDamageThatCameAfterThePageWasChecked) {
   add_column();
   const storage::records::Manifest manifest = state().catalog.manifest;
   Database open = writer();
-  WriteBatch batch = WriteBatch().add_edge(0, 0).set_row("x", 0, std::array{7});
-  for (int vertex = 0; vertex < kVertices; ++vertex) batch.add_vertex(3 * vertex + 1);
+  WriteBatch batch = WriteBatch().add_edge(0, 0);
+  for (int vertex = 0; vertex < kVertices; ++vertex)
+    batch.add_vertex(3 * vertex + 1).set_row("x", 3 * vertex, std::array{7});
   open.commit(batch);
   edges_of(open.snapshot(), Direction::kOut);
   open.snapshot().gather("x", open.snapshot().vertices());
@@ -404,6 +405,30 @@ TEST_F(RepairTest, CompactionDoesNotSealDamageThatCameAfterThePageWasChecked) {
     flip_bit(file_of(segment), 4096 + 7);
   }
   EXPECT_GT(open.compact().edits, 0);
+}
+
+TEST_F(RepairTest, ADamagedPatchComesFromABackupOrItsRowsAreListed) {
+  import_graph(false);
+  add_column();
+  Database(writer()).commit(WriteBatch().set_row("x", 30, std::array{-7}));
+  writer().compact();
+  Database::open(store()).backup(path("copy"));
+  const auto rows = [&] {
+    const Rows found = reopen().gather("x", std::vector<Index>{10, 11});
+    return std::vector(found.values<std::int64_t>().begin(), found.values<std::int64_t>().end());
+  };
+  const auto damage = [&] {
+    const storage::records::Patch patch = state().catalog.manifest.columns[0].patch;
+    flip_bit(file_of(patch.segment), patch.values.offset);
+    EXPECT_TRUE(fails(ErrorCode::kCorruption, {patch.segment.name}, rows));
+  };
+  damage();
+  EXPECT_THAT(repair(store(), {.backup = path("copy")}).lost, IsEmpty());
+  EXPECT_THAT(rows(), ElementsAre(-7, 12));
+  damage();
+  EXPECT_THAT(repair(store(), {.accept_loss = true}).lost, ElementsAre(HasSubstr("10 to 10")));
+  EXPECT_THAT(rows(), ElementsAre(0, 12));
+  EXPECT_THAT(verify(store()), IsEmpty());
 }
 
 TEST_F(RepairTest, TheCommandListsWhatIsMendedAndWhatIsLost) {
@@ -423,7 +448,7 @@ TEST_F(RepairTest, TheCommandListsWhatIsMendedAndWhatIsLost) {
   EXPECT_EQ(output("edgeloam repair store1; edgeloam verify store1"), "");
   EXPECT_THAT(
       output("echo -v 0 | edgeloam apply store1 - >&2; edgeloam restore store1 --from copy"),
-      HasSubstr("commit 0, with 3000 vertices and 18000 edges"));
+      HasSubstr("commit 1, with 3000 vertices and 18000 edges"));
   expect_failure("edgeloam restore store1 copy", 2, "--from");
 }
 

@@ -94,7 +94,7 @@ TEST_F(WriteTest, TheGpuUploadsOnlyWhatCompactionRewrote) {
     return writer.snapshot().pagerank({.device = DeviceKind::kGpu}).bytes_uploaded;
   };
   const std::uint64_t all = uploaded();
-  writer.commit(WriteBatch().add_edge(1, "new"));
+  writer.commit(WriteBatch().add_edge(1, -1));
   EXPECT_EQ(uploaded(), 0);
   writer.compact();
   EXPECT_THAT(uploaded(), testing::AllOf(testing::Gt(0), testing::Lt(all / 4)));
@@ -110,7 +110,7 @@ TEST_F(WriteTest, EditsApplyInOrderAndIndicesLast) {
   EXPECT_EQ(writer.snapshot().id_of(1), Id(5));
   EXPECT_EQ(writer.commit(WriteBatch().remove_edge(1, 2).remove_vertex("x")), 1);
 
-  writer.commit(WriteBatch().remove_vertex(5).add_vertex("x"));
+  writer.commit(with_text_ids().remove_vertex(5).add_vertex("x"));
   const Snapshot without = writer.snapshot();
   EXPECT_THAT(without.vertices(), ElementsAre(0, 2, 3));
   EXPECT_EQ(without.edge_count(), 0);
@@ -118,7 +118,7 @@ TEST_F(WriteTest, EditsApplyInOrderAndIndicesLast) {
   EXPECT_TRUE(fails(ErrorCode::kNotFound, {"was removed"}, [&] { without.neighbors(1); }));
   writer.compact();
   writer.commit(WriteBatch().add_vertex(5));
-  EXPECT_EQ(writer.snapshot().find(5), 1);
+  EXPECT_EQ(writer.snapshot().find(5), 4);
   EXPECT_EQ(without.find(5), std::nullopt);
 }
 
@@ -279,17 +279,17 @@ TEST_F(WriteTest, AStoreThatWasReplacedIsNotMistakenForTheOldOne) {
 
 TEST_F(WriteTest, ARequestThatChangedNothingChangesNothingWhenItIsSentAgain) {
   import_text("1 2\n");
-  const WriteBatch removal = WriteBatch().remove_edge("a", "b");
+  const WriteBatch removal = WriteBatch().remove_edge(8, 9);
   EXPECT_EQ(open_writer().commit(removal, {.request_id = "early"}), 0);
   Database writer = open_writer();
-  writer.commit(WriteBatch().add_edge("a", "b"));
+  writer.commit(WriteBatch().add_edge(8, 9));
   EXPECT_EQ(writer.commit(removal, {.request_id = "early"}), 0);
   EXPECT_EQ(writer.snapshot().edge_count(), 2);
 }
 
 TEST_F(WriteTest, ARequestIdAppliesOnceThroughCompactionAndReopening) {
   import_text("1 2\n");
-  const WriteBatch batch = WriteBatch().add_edge(1, "new");
+  const WriteBatch batch = WriteBatch().add_edge(1, -1);
   for (int round = 0; round < 3; ++round) {
     Database writer = open_writer();
     EXPECT_EQ(writer.commit(batch, {.request_id = "once"}), 1);
@@ -297,7 +297,7 @@ TEST_F(WriteTest, ARequestIdAppliesOnceThroughCompactionAndReopening) {
     EXPECT_EQ(writer.snapshot().edge_count(), round + 3);
     if (round == 1) writer.compact();
     EXPECT_TRUE(fails(ErrorCode::kAlreadyExists, {"commit 1", "other edits"}, [&] {
-      writer.commit(WriteBatch().add_edge(1, "old"), {.request_id = "once"});
+      writer.commit(WriteBatch().add_edge(1, -2), {.request_id = "once"});
     }));
   }
   EXPECT_TRUE(fails(ErrorCode::kInvalidArgument, {"128 bytes"},

@@ -27,9 +27,12 @@ inline testing::AssertionResult succeeds_in_child(const std::function<void()>& w
   return testing::AssertionResult(status == 0) << "the child's status is " << status;
 }
 
-inline void kill_child(pid_t child) {
+/// Returns whether it was running still.
+inline bool kill_child(pid_t child) {
+  int status = 0;
   kill(child, SIGKILL);
-  waitpid(child, nullptr, 0);
+  waitpid(child, &status, 0);
+  return WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL;
 }
 
 }  // namespace edgeloam::test

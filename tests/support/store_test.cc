@@ -92,7 +92,8 @@ testing::AssertionResult same_graph(const Snapshot& graph, const PlainGraph& pla
   for (Index vertex = 0; vertex < graph.index_count(); ++vertex) {
     const std::string& id = plain.ids[vertex];
     if (plain.removed.contains(vertex)) {
-      if (graph.find(id)) return testing::AssertionFailure() << id << " was not removed";
+      if (graph.has_index(vertex) || graph.find(id) == vertex)
+        return testing::AssertionFailure() << id << " was not removed";
       continue;
     }
     if (to_string(graph.id_of(vertex)) != id || graph.find(id) != vertex) {
@@ -141,6 +142,11 @@ std::int64_t commit_and_crash(const Path& store, const WriteBatch& batch,
 std::string setting(const char* name, const char* otherwise) {
   const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe)
   return value != nullptr ? value : otherwise;
+}
+
+WriteBatch with_text_ids() {
+  return WriteBatch().alter(
+      {.action = SchemaAction::kConvert, .part = SchemaPart::kVertexType, .text_ids = true});
 }
 
 std::string read_file(const Path& file) {

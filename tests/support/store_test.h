@@ -91,6 +91,9 @@ std::int64_t commit_and_crash(const Path& store, const WriteBatch& batch,
 /// The value of an environment variable.
 std::string setting(const char* name, const char* otherwise);
 
+/// A batch that starts by letting the first vertex type take ids that are text.
+WriteBatch with_text_ids();
+
 std::string read_file(const Path& file);
 /// A .npy file, with these items in its header's dictionary.
 std::string npy_bytes(const std::string& items, std::span<const std::byte> values);

@@ -100,8 +100,10 @@ TEST_F(CliTest, ExportsImportBackToTheSameGraph) {
 TEST_F(CliTest, ApplyAppendCompactBackUpAndVerify) {
   write("edits",
         "# a day's changes\r\n+ 10 \"New York\"\r\n- 10\t20\r\n+ 20 30\r\n-v 40\r\n+v 50\r\n");
+  expect_failure("edgeloam apply db edits", 1, "line 2: the id \"New York\" is text");
+  output("edgeloam alter db convert vertex-type '' text-ids");
   EXPECT_THAT(output("edgeloam apply db edits"), HasSubstr("5 edits (+1 vertices, +0 edges)"));
-  EXPECT_THAT(output("edgeloam apply db -"), HasSubstr("commit 1"));
+  EXPECT_THAT(output("edgeloam apply db -"), HasSubstr("commit 2"));
   EXPECT_THAT(output("echo 50 10 | edgeloam import db - --append"),
               HasSubstr("0 vertices and 1 edges"));
   const std::string edges = "10\t30\n10\tNew York\n20\t30\n20\t30\n50\t10\n";
@@ -124,8 +126,35 @@ TEST_F(CliTest, ApplyAppendCompactBackUpAndVerify) {
   EXPECT_FALSE(exists(path("second")));
 }
 
+TEST_F(CliTest, AStoreIsCreatedAlteredTaggedAndListsItsChanges) {
+  output(R"(edgeloam create bank --edge-type user:pays:user --edge-ids --times
+            edgeloam alter bank add column cents dtype=int64 of-edges
+            edgeloam retain bank 1h)");
+  EXPECT_EQ(output("printf '+ 1 2 time=5 cents=70\\n+ 1 2 time=6 cents=80\\n' |"
+                   "edgeloam apply bank - --edge-ids -"),
+            "0\n1\n");
+  output("edgeloam tag bank both; printf -- '-e 0' | edgeloam apply bank -");
+  output("edgeloam compact bank");
+  EXPECT_EQ(output("edgeloam tag bank"), "both\t2\n");
+  EXPECT_THAT(output("edgeloam info bank"), HasSubstr("the tag \"both\", of commit 2"));
+  EXPECT_EQ(output("edgeloam neighbors bank 1"), "2\n");
+  EXPECT_EQ(output("edgeloam neighbors bank 1 --tag both"), "2\n2\n");
+  expect_failure("echo require 2 out-edges 1 | edgeloam apply bank -", 3, "commit 2");
+  expect_failure("edgeloam neighbors bank 1 --as-of-commit 9", 1, "no commit 9");
+  expect_failure("edgeloam retain bank 7", 2, "7d");
+
+  nlohmann::json removal = nlohmann::json::parse(output("edgeloam changes bank --after 2"));
+  EXPECT_EQ(removal.erase("commit_time"), 1);
+  EXPECT_EQ(removal, nlohmann::json::parse(R"({"commit": 3, "kind": "remove-edge", "type": "pays",
+      "source": "1", "target": "2", "edge_id": 0, "time": 5})"));
+  EXPECT_EQ(output("edgeloam restore bank --as-of-commit 2 >&2; edgeloam neighbors bank 1"),
+            "2\n2\n");
+  EXPECT_EQ(output("edgeloam tag bank both --drop >&2; edgeloam tag bank"), "");
+}
+
 TEST_F(CliTest, WritesDoNotMisleadAScript) {
-  EXPECT_THAT(shell("echo + 10, ann | edgeloam apply db -").err, HasSubstr("added a text id"));
+  expect_failure("echo + 10, 20 | edgeloam apply db -", 1, "the id \"10,\" is text");
+  output("edgeloam alter db convert vertex-type '' text-ids; echo +v ann | edgeloam apply db -");
   EXPECT_THAT(output("printf 'ann bo\\n1 2\\n' | edgeloam import db - --append"),
               HasSubstr("2 edges"));
   expect_failure("echo + 1 2 | edgeloam import db - --append", 1, "for apply");

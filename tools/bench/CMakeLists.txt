@@ -9,7 +9,8 @@ edgeloam_bench_worker(clients edgeloam_clients.cc edgeloam::edgeloam Threads::Th
 edgeloam_bench_worker(pagerank edgeloam_pagerank.cc edgeloam::edgeloam)
 edgeloam_bench_worker(projection edgeloam_projection.cc edgeloam_query)
 
-edgeloam_bench_worker(writes edgeloam_writes.cc edgeloam::edgeloam)
+edgeloam_bench_worker(writes edgeloam_writes.cc edgeloam::edgeloam Threads::Threads)
+edgeloam_bench_worker(history edgeloam_history.cc edgeloam::edgeloam Threads::Threads)
 edgeloam_bench_worker(direct direct_reads.cc uring)
 edgeloam_bench_worker(rocksdb rocksdb_writes.cc ${ROCKSDB_LIBRARY})
 

@@ -15,6 +15,7 @@ from graph import Graph
 from jobs import (
     features,
     gather,
+    history,
     import_text,
     loader,
     out_of_core,
@@ -38,6 +39,7 @@ JOBS = {
     "import": import_text.run,
     "writes": writes.run,
     "pending": pending.run,
+    "history": history.run,
     "service": service.run,
     "clients": service.run_clients,
 }
@@ -80,7 +82,7 @@ def parse_arguments() -> Settings:
         help="the features job's budgets, as shares of the features (0.333,0.9)",
     )
     add("--stored-as", help="float16, bfloat16 or int8: how that job stores them (float32)")
-    add("--seconds", type=positive, default=60, help="how long the clients job runs (60)")
+    add("--seconds", type=positive, default=60, help="how long clients and a follower run (60)")
     add("--build", type=absolute, default="build", help="the folder with bin/edgeloam (build)")
     add("--work", type=absolute, help="where prepared graphs are kept (BUILD/bench)")
     add("--json", type=absolute, help="also write every run's figures to this file")

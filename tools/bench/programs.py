@@ -31,6 +31,8 @@ PYTHON_PEERS = {
     "networkit": "networkit",
     "duckdb": "duckdb",
     "kuzu": "kuzu",
+    "sqlite": "sqlite3",
+    "ladybug": "ladybug",
 }
 
 

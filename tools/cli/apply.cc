@@ -3,7 +3,6 @@
 #include "tools/cli/commands.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/output.h"
-#include "tools/cli/table_output.h"
 #include "tools/cli/terminal.h"
 
 namespace edgeloam::cli {
@@ -12,6 +11,8 @@ namespace {
 struct ApplyArguments {
   StoreArguments store;
   std::string file;
+  std::string request_id;
+  std::filesystem::path edge_ids;
 };
 
 void run(ApplyArguments& arguments) {
@@ -19,17 +20,22 @@ void run(ApplyArguments& arguments) {
   const WriteBatch batch = WriteBatch::from_file(arguments.file);
   Database database = arguments.store.open_to_write();
   const Snapshot before = database.snapshot();
-  const std::int64_t commit = database.commit(batch);
+  std::optional<Output> ids;
+  if (!arguments.edge_ids.empty()) ids.emplace(arguments.edge_ids);
+  std::vector<EdgeId> edge_ids;
+  const std::int64_t commit =
+      database.commit(batch, {.request_id = arguments.request_id, .edge_ids = &edge_ids});
+  if (ids) {
+    for (const EdgeId id : edge_ids) ids->integer(id).text("\n");
+    ids->finish();
+    if (arguments.edge_ids == "-") return;
+  }
   try {
     const Snapshot after = database.snapshot();
     print_summary(
         fmt::format("Applied {} edits ({:+} vertices, {:+} edges); the store is at commit {}\n",
                     batch.size(), after.vertex_count() - before.vertex_count(),
                     after.edge_count() - before.edge_count(), commit));
-    for (const std::string& type : after.schema().vertex_types) {
-      if (before.vertex_count(type) > 0 && !has_text_ids(before, type) && has_text_ids(after, type))
-        notice("the store's ids were all integers, and these edits added a text id");
-    }
   } catch (const Error& error) {
     notice(
         fmt::format("commit {} is made, but its effect cannot be shown: {}", commit, error.what()));
@@ -43,10 +49,17 @@ void add_apply(CLI::App& program) {
       add_command(program, "apply", "Commit a file of edits, all or none", "graph.db edits.txt");
   auto& arguments = add_action<ApplyArguments>(command, run);
   command
-      .add_option("FILE", arguments.file,
-                  "Lines of + SOURCE TARGET [weight=W] [time=T], - SOURCE TARGET, +v ID, -v ID and "
-                  "= COLUMN ID VALUE..., each with type=NAME where needed; - is standard input")
+      .add_option(
+          "FILE", arguments.file,
+          "Lines of + SOURCE TARGET [weight=W] [time=T] [COLUMN=VALUES], += to upsert, - SOURCE "
+          "TARGET, -e EDGE_ID, -before TIME, +v ID [COLUMN=VALUES], -v ID, = COLUMN ID VALUE..., "
+          "require KEY [READ ID] and alter ..., each with type=NAME where needed; - is standard "
+          "input")
       ->required();
+  add_request_id_flag(command, arguments.request_id);
+  add_file_flag(command, "--edge-ids", arguments.edge_ids,
+                "Write the id of each edge that is added or upserted; - is standard output");
+  arguments.store.add_server_flags(command);
 }
 
 }  // namespace edgeloam::cli

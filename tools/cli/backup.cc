@@ -11,15 +11,22 @@ namespace {
 struct BackupArguments {
   StoreArguments store;
   std::string destination;
+  bool incremental = false;
 };
 
 void run(BackupArguments& arguments) {
   const Database database = arguments.store.open();
   defer_interrupts();
-  database.backup(arguments.destination, show_progress);
+  const BackupSummary summary =
+      database.backup(arguments.destination, show_progress,
+                      {.as_of = arguments.store.as_of, .incremental = arguments.incremental});
   const StoreInfo copy = Database::open(arguments.destination, arguments.store.options).info();
-  print_summary(fmt::format("Copied commit {}, with {} vertices and {} edges, to {}\n", copy.commit,
-                            copy.vertices, copy.edges, arguments.destination));
+  print_summary(fmt::format("Copied commit {}, with {} vertices and {} edges, to {}{}\n",
+                            copy.commit, copy.vertices, copy.edges, arguments.destination,
+                            arguments.incremental
+                                ? fmt::format(": it got {} bytes of segments, and kept {}",
+                                              summary.bytes_copied, summary.bytes_kept)
+                                : ""));
 }
 
 }  // namespace
@@ -29,6 +36,9 @@ void add_backup(CLI::App& program) {
       program, "backup", "Copy every commit so far, even while a writer runs", "graph.db copy.db");
   auto& arguments = add_action<BackupArguments>(command, run);
   command.add_option("DIR", arguments.destination, "A new or empty folder")->required();
+  command.add_flag("--incremental", arguments.incremental,
+                   "DIR may hold an earlier backup, which gets only what it lacks");
+  arguments.store.add_as_of_flags(command);
 }
 
 }  // namespace edgeloam::cli

@@ -15,18 +15,25 @@ void compact_store(StoreArguments& store) {
   const CompactionSummary summary = database.compact(show_progress);
   print_summary(fmt::format("Sealed {} edits into {} partitions in {:.2f} s\n", summary.edits,
                             summary.partitions_written, stopwatch.seconds()));
-  if (const std::uint64_t held = database.info().reclaimable_bytes; held > 0) {
-    notice(fmt::format("readers still pin {} bytes; the next writer frees them", held));
-  }
+  const StoreInfo info = database.info();
+  if (info.reclaimable_bytes > 0)
+    notice(fmt::format("readers still pin {} bytes; the next writer frees them",
+                       info.reclaimable_bytes));
+  if (std::ranges::count(info.holds, HoldKind::kSnapshot, &Hold::kind) != std::ssize(info.holds))
+    notice(
+        "tags or the retention still hold earlier states, with what was removed since; info lists "
+        "them");
 }
 
 }  // namespace
 
 void add_compact(CLI::App& program) {
-  CLI::App& command =
-      add_command(program, "compact",
-                  "Seal pending edits into their partitions, and free old files", "graph.db");
-  add_action(command, compact_store).add_to(command);
+  CLI::App& command = add_command(
+      program, "compact", "Seal pending edits into their partitions, and erase what was removed",
+      "graph.db");
+  StoreArguments& store = add_action(command, compact_store);
+  store.add_to(command);
+  store.add_server_flags(command);
 }
 
 }  // namespace edgeloam::cli

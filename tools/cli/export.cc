@@ -38,7 +38,7 @@ void run(ExportArguments& arguments) {
   if (arguments.for_spreadsheet && format != FileFormat::kCsv)
     throw CLI::ValidationError("--spreadsheet", "it is for CSV");
   const TableStyle csv = arguments.for_spreadsheet ? TableStyle::kSpreadsheet : TableStyle::kCsv;
-  const Snapshot graph = arguments.store.open().snapshot();
+  const Snapshot graph = arguments.store.snapshot();
   for (const VertexFile& file : arguments.vertex_files) {
     find_vertex_type(graph.schema(), file.type);
     if (file.path == arguments.file)
@@ -65,6 +65,7 @@ void run(ExportArguments& arguments) {
 void add_export(CLI::App& program) {
   CLI::App& command = add_command(program, "export", "Write out every edge", "graph.db edges.csv");
   auto& arguments = add_action<ExportArguments>(command, run);
+  arguments.store.add_as_of_flags(command);
   ExportOptions& options = arguments.options;
   command.add_option("FILE", arguments.file, "- is standard output")->required();
   add_choice_flag(command, "--format", arguments.format, export_formats(),

@@ -32,6 +32,9 @@ char parse_delimiter(const std::string& text) {
   return text[0];
 }
 
+// An unset shell variable must not stand for the flag's default.
+std::string not_empty(const std::string& text) { return text.empty() ? "it is empty" : ""; }
+
 }  // namespace
 
 CLI::App& add_command(CLI::App& program, const std::string& name, const std::string& purpose,
@@ -51,15 +54,68 @@ void StoreArguments::add_gpu_flag(CLI::App& command) {
       ->group("Resources");
 }
 
+void StoreArguments::add_server_flags(CLI::App& command) {
+  command.get_option("DB")->description("The store's folder, or its server's HOST:PORT");
+  add_connect_flags(command, server.emplace());
+}
+
+void StoreArguments::add_as_of_flags(CLI::App& command) {
+  auto* tag =
+      command.add_option("--tag", as_of.tag, "The graph as this tag has kept it")->check(not_empty);
+  auto* commit = add_integer_flag(command, "--as-of-commit", as_of.commit, std::int64_t{0},
+                                  "The graph just after this commit");
+  auto* time = command
+                   .add_option("--as-of-time", as_of.time,
+                               "The graph at this ISO 8601 time, in UTC unless it has an offset")
+                   ->check(not_empty);
+  tag->excludes(commit, time)->group("History");
+  commit->excludes(time)->group("History");
+  time->group("History");
+}
+
+CLI::Option* add_request_id_flag(CLI::App& command, std::string& id) {
+  return command.add_option("--request-id", id, "With the same one, the edits apply only once")
+      ->check(not_empty);
+}
+
+void add_connect_flags(CLI::App& command, ConnectOptions& options, const std::string& prefix) {
+  add_file_flag(command, prefix + "token-file", options.token_file, "Holds a token of that server");
+  add_file_flag(command, prefix + "tls-ca", options.tls_ca,
+                "That server's certificate or its authority's, as PEM");
+}
+
+Snapshot StoreArguments::snapshot() {
+  const Database database = open();
+  return as_of.is_latest() ? database.snapshot() : database.snapshot_at(as_of);
+}
+
+bool StoreArguments::is_server() const {
+  const std::size_t colon = folder.find_last_not_of("0123456789");
+  return server && colon != std::string::npos && colon + 1 < folder.size() &&
+         folder[colon] == ':' && !std::filesystem::exists(folder);
+}
+
 Database StoreArguments::open() {
+  if (is_server()) {
+    server->on_notice = notice;
+    return Database::connect(folder, *server);
+  }
   options.on_notice = notice;
   return Database::open(folder, options);
 }
 
 Database StoreArguments::open_to_write() {
   options.access = Access::kWrite;
-
   return open();
+}
+
+std::optional<std::array<std::string, 3>> split_edge_type(const std::string& text) {
+  const std::size_t first = text.find(':');
+  const std::size_t last = text.rfind(':');
+  if (first == std::string::npos || first == 0 || last == text.size() - 1 || last <= first + 1)
+    return std::nullopt;
+  return std::array{text.substr(0, first), text.substr(first + 1, last - first - 1),
+                    text.substr(last + 1)};
 }
 
 void add_resource_flags(CLI::App& command, Resources& resources) {

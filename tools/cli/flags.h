@@ -4,6 +4,7 @@
 #include <edgeloam/edgeloam.h>
 
 #include <CLI/CLI.hpp>
+#include <array>
 #include <charconv>
 #include <cstdint>
 #include <map>
@@ -22,11 +23,20 @@ CLI::App& add_command(CLI::App& program, const std::string& name, const std::str
 struct StoreArguments {
   void add_to(CLI::App& command);
   void add_gpu_flag(CLI::App& command);
+  /// Lets DB be a server's address, for a command that a served store needs.
+  void add_server_flags(CLI::App& command);
+  /// --tag, --as-of-commit and --as-of-time.
+  void add_as_of_flags(CLI::App& command);
+  bool is_server() const;
   Database open();
   Database open_to_write();
+  /// The one that those flags name.
+  Snapshot snapshot();
 
   std::string folder;
   OpenOptions options;
+  std::optional<ConnectOptions> server{};
+  AsOf as_of{};
 };
 
 /// Makes the command call `run`, and returns the arguments for its flags to fill in. Where those
@@ -39,6 +49,9 @@ Arguments& add_action(CLI::App& command, void (*run)(Arguments&)) {
   return *arguments;
 }
 
+/// --token-file and --tls-ca, each after the prefix.
+void add_connect_flags(CLI::App& command, ConnectOptions& options,
+                       const std::string& prefix = "--");
 void add_resource_flags(CLI::App& command, Resources& resources);
 void add_device_flag(CLI::App& command, Device& device, const std::string& choices);
 /// --xclbin and --card-timeout.
@@ -53,6 +66,7 @@ CLI::Option* add_size_flag(CLI::App& command, const std::string& name, std::uint
 CLI::Option* add_file_flag(CLI::App& command, const std::string& name, std::filesystem::path& file,
                            const std::string& help);
 
+CLI::Option* add_request_id_flag(CLI::App& command, std::string& id);
 void add_random_flags(CLI::App& command, std::uint64_t& random_seed, std::uint32_t& epoch);
 /// --delimiter, --header and --no-header.
 void add_text_flags(CLI::App& command, std::optional<char>& delimiter, std::optional<bool>& header);
@@ -63,6 +77,9 @@ CLI::Option* add_spreadsheet_flag(CLI::App& command, bool& for_spreadsheet);
 /// One argument, with commas between its items.
 CLI::Option* add_list_flag(CLI::App& command, const std::string& name,
                            std::vector<std::string>& items, const std::string& help);
+
+/// The three names of SOURCE_TYPE:RELATION:TARGET_TYPE. A relation may have colons.
+std::optional<std::array<std::string, 3>> split_edge_type(const std::string& text);
 
 /// Strictly decimal: CLI11 itself would read 010 as octal, and let -1 wrap around.
 template <class Integer>

@@ -69,7 +69,7 @@ void gather_in_order(const GatherArguments& arguments, const Snapshot& graph, Ou
 
 void run(GatherArguments& arguments) {
   arguments.ids.require_one();
-  const Snapshot graph = arguments.store.open().snapshot();
+  const Snapshot graph = arguments.store.snapshot();
   Output output;
   if (arguments.shuffle) {
     for (const RowBatch& batch : graph.load_rows(arguments.options))
@@ -87,6 +87,7 @@ void add_gather(CLI::App& program) {
       add_command(program, "gather", "Print rows of columns, as lines of an id and its values",
                   "graph.db x,label --ids 42,7");
   auto& arguments = add_action<GatherArguments>(command, run);
+  arguments.store.add_as_of_flags(command);
   RowLoaderOptions& options = arguments.options;
   add_list_flag(command, "COLUMNS", options.columns, "Their names, as in x,label")->required();
   arguments.ids.add_to(command, "ids");

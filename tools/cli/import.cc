@@ -65,21 +65,19 @@ struct ImportArguments {
   std::vector<std::string> folders;
   ImportOptions options;
   bool append = false;
+  std::string request_id;
   bool skip_bad_lines = false;
   std::string bad_line_file;
 };
 
-// A relation may have colons, and a path may have equals signs.
+// A path may have equals signs.
 EdgeFile parse_typed_file(const std::string& text) {
   const std::string types = text.substr(0, text.find('='));
-  const std::size_t first = types.find(':');
-  const std::size_t last = types.rfind(':');
-  if (types == text || first == 0 || last == types.size() - 1 || last <= first + 1 ||
-      first == std::string::npos)
+  const auto names = types != text ? split_edge_type(types) : std::nullopt;
+  if (!names)
     throw CLI::ValidationError("--edges",
                                "\"" + text + "\" is not SOURCE_TYPE:RELATION:TARGET_TYPE=FILE");
-  return {text.substr(types.size() + 1), types.substr(0, first),
-          types.substr(first + 1, last - first - 1), types.substr(last + 1)};
+  return {text.substr(types.size() + 1), (*names)[0], (*names)[1], (*names)[2]};
 }
 
 ImportSummary build(const ImportArguments& arguments) {
@@ -88,7 +86,7 @@ ImportSummary build(const ImportArguments& arguments) {
   if (!arguments.append) return import_files(arguments.folder, files, arguments.options);
   StoreArguments store{.folder = arguments.folder,
                        .options = {.resources = arguments.options.resources}};
-  return store.open_to_write().append_files(files, arguments.options);
+  return store.open_to_write().append_files(files, arguments.options, arguments.request_id);
 }
 
 void run(ImportArguments& arguments) {
@@ -160,6 +158,7 @@ void add_import(CLI::App& program) {
       ->needs(skip);
   auto* append =
       command.add_flag("--append", arguments.append, "Add to a store that exists, as one commit");
+  add_request_id_flag(command, arguments.request_id)->needs(append);
   add_size_flag(command, "--chunk-size", options.chunk_bytes, "A multiple of 4KiB (4MiB)")
       ->excludes(append);
   add_size_flag(command, "--partition-size", options.partition_bytes,

@@ -42,13 +42,15 @@ std::string describe_schema(const Snapshot& graph, nlohmann::ordered_json& field
                                     {"has_weights", type.has_weights},
                                     {"has_times", type.has_times},
                                     {"has_ids", type.has_ids},
+                                    {"undirected", type.undirected},
                                     {"edge_id_count", graph.edge_id_count(name)}});
     if (type == EdgeType{}) continue;
     add_line("edge type", name,
-             fmt::format("{} edges{}{}{}{}", graph.edge_count(name),
+             fmt::format("{} edges{}{}{}{}{}", graph.edge_count(name),
                          source.empty() ? "" : fmt::format(" from {} to {}", source, target),
                          type.has_weights ? ", weights" : "", type.has_times ? ", times" : "",
-                         type.has_ids ? fmt::format(", {} ids", graph.edge_id_count(name)) : ""));
+                         type.has_ids ? fmt::format(", {} ids", graph.edge_id_count(name)) : "",
+                         type.undirected ? ", undirected" : ""));
   }
   fields["columns"] = nlohmann::ordered_json::array();
   for (const Column& column : schema.columns) {
@@ -81,6 +83,33 @@ std::string describe_folders(const StoreInfo& info, nlohmann::ordered_json& fiel
   return lines;
 }
 
+// Likewise.
+std::string describe_history(const StoreInfo& info, nlohmann::ordered_json& fields) {
+  std::string lines;
+  fields["follows"] = info.follows;
+  if (!info.follows.empty()) lines += fmt::format("{:<20} {}\n", "follows", info.follows);
+  fields["follow_error"] = info.follow_error;
+  if (!info.follow_error.empty())
+    lines += fmt::format("{:<20} {}\n", "not following", info.follow_error);
+  fields["retention_seconds"] = info.retention_seconds;
+  if (info.retention_seconds != 0)
+    lines += fmt::format("{:<20} {}\n", "retention seconds", info.retention_seconds);
+  fields["holds"] = nlohmann::ordered_json::array();
+  for (const Hold& hold : info.holds) {
+    fields["holds"].push_back({{"kind", choice_of(hold.kind).names[0]},
+                               {"name", hold.name},
+                               {"commit", hold.commit},
+                               {"bytes", hold.bytes}});
+    const std::string holder = hold.kind == HoldKind::kTag
+                                   ? "the tag " + in_quotes(hold.name) + ", of"
+                               : hold.kind == HoldKind::kRetention ? "the retention, from"
+                                                                   : "an open snapshot, up to";
+    lines +=
+        fmt::format("{:<20} {} commit {}: {} bytes\n", "held by", holder, hold.commit, hold.bytes);
+  }
+  return lines;
+}
+
 void run(InfoArguments& arguments) {
   const Database database = arguments.store.open();
   const StoreInfo info = database.info();
@@ -101,8 +130,12 @@ void run(InfoArguments& arguments) {
   for (const auto& [name, value] : fields.items())
     table += fmt::format("{:<20} {}\n", name, value.dump());
   std::ranges::replace(table, '_', ' ');
-  table += describe_schema(database.snapshot(), fields);
+  const Snapshot graph = database.snapshot();
+  fields["key"] = graph.key();
+  table += fmt::format("{:<20} {}\n", "key", graph.key());
+  table += describe_schema(graph, fields);
   table += describe_folders(info, fields);
+  table += describe_history(info, fields);
   arguments.json ? print_json(fields) : print(table);
 }
 
@@ -113,6 +146,7 @@ void add_info(CLI::App& program) {
                                   "graph.db --json");
   auto& arguments = add_action<InfoArguments>(command, run);
   command.add_flag("--json", arguments.json, "Print JSON");
+  arguments.store.add_server_flags(command);
 }
 
 }  // namespace edgeloam::cli

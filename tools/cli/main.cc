@@ -14,16 +14,18 @@ namespace {
 
 constexpr int kFailed = 1;
 constexpr int kWrongUsage = 2;
+constexpr int kConflict = 3;
 
 int run_program(int argc, char** argv) {
   CLI::App program("Edgeloam stores graphs, samples their neighborhoods and ranks their vertices.",
                    "edgeloam");
   program.set_version_flag("--version", "edgeloam " + std::string(version()));
   program.require_subcommand(0, 1);
-  for (const auto add :
-       {add_import, add_import_column, add_info, add_neighbors, add_sample, add_walk, add_gather,
-        add_pagerank, add_apply, add_compact, add_verify, add_repair, add_backup, add_restore,
-        add_export, add_serve, add_status, add_generate, add_devices}) {
+  for (const auto add : {add_import, add_import_column, add_create, add_info,     add_neighbors,
+                         add_sample, add_walk,          add_gather, add_pagerank, add_apply,
+                         add_alter,  add_compact,       add_tag,    add_retain,   add_changes,
+                         add_verify, add_repair,        add_backup, add_restore,  add_export,
+                         add_serve,  add_promote,       add_status, add_generate, add_devices}) {
     add(program);
   }
   program.footer(
@@ -61,6 +63,7 @@ int main(int argc, char** argv) {
   } catch (const edgeloam::Error& error) {
     cli::report(error.message());
     if (error.code() == edgeloam::ErrorCode::kInvalidArgument) return cli::kWrongUsage;
+    if (error.code() == edgeloam::ErrorCode::kConflict) return cli::kConflict;
   } catch (const std::bad_alloc&) {
     cli::report("out of memory");
   } catch (const std::exception& error) {

@@ -13,7 +13,7 @@ struct NeighborsArguments {
 };
 
 void run(NeighborsArguments& arguments) {
-  const Snapshot graph = arguments.store.open().snapshot();
+  const Snapshot graph = arguments.store.snapshot();
   Output output;
   const Schema& schema = graph.schema();
   const EdgeType& ends =
@@ -37,6 +37,7 @@ void add_neighbors(CLI::App& program) {
   CLI::App& command = add_command(program, "neighbors", "List a vertex's neighbors, one id a line",
                                   "graph.db 42 --direction in");
   auto& arguments = add_action<NeighborsArguments>(command, run);
+  arguments.store.add_as_of_flags(command);
   command.add_option("ID", arguments.id, "The vertex, as the input named it")->required();
   command.add_option("--type", arguments.type,
                      "The edge type (each, if all vertices are of one type)");

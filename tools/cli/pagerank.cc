@@ -122,7 +122,7 @@ void read_vertex_options(RankArguments& arguments, const Snapshot& graph) {
 void run(RankArguments& arguments) {
   if (style_of(arguments.output) == TableStyle::kParquet)
     storage::arrow_module(arguments.output);  // fail early
-  const Snapshot graph = arguments.store.open().snapshot();
+  const Snapshot graph = arguments.store.snapshot();
   read_vertex_options(arguments, graph);
   const std::size_t wanted = arguments.top.value_or(arguments.output.empty() ? kDefaultTop : 0);
   arguments.options.top = wanted == 0 ? SIZE_MAX : wanted;
@@ -156,6 +156,7 @@ void add_pagerank(CLI::App& program) {
   CLI::App& command = add_command(program, "pagerank", "Rank the vertices",
                                   "graph.db --device gpu --output ranks.csv");
   auto& arguments = add_action<RankArguments>(command, run);
+  arguments.store.add_as_of_flags(command);
   PageRankOptions& options = arguments.options;
   add_integer_flag(command, "--top", arguments.top, std::size_t{0},
                    "Vertices to show; 0 for all (10)");

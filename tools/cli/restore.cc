@@ -15,6 +15,13 @@ struct RestoreArguments {
 
 void run(RestoreArguments& arguments) {
   defer_interrupts();
+  if (arguments.backup.empty()) {
+    Database database = arguments.store.open_to_write();
+    const std::int64_t commit = database.restore_to(arguments.store.as_of, show_progress);
+    return print_summary(fmt::format("Restored that state as commit {}\n", commit));
+  }
+  if (arguments.store.is_server())
+    throw CLI::ValidationError("--from", "it replaces a folder, so stop the server and name that");
   restore(arguments.store.folder, arguments.backup, arguments.store.options.resources,
           show_progress);
   if (Database::open(arguments.backup).info().format_version == 1) {
@@ -30,14 +37,16 @@ void run(RestoreArguments& arguments) {
 }  // namespace
 
 void add_restore(CLI::App& program) {
-  CLI::App& command =
-      add_command(program, "restore", "Replace a store by a backup, even while readers run",
-                  "graph.db --from copy.db");
+  CLI::App& command = add_command(
+      program, "restore", "Go back to a backup or to an earlier state, even while readers run",
+      "graph.db --from copy.db");
   auto& arguments = add_action<RestoreArguments>(command, run);
   // A flag, since two folders in the wrong order would overwrite the backup.
-  add_file_flag(command, "--from", arguments.backup, "The backup, which stays as it is")
-      ->type_name("DIR")
-      ->required();
+  CLI::App& state = *command.add_option_group("What to go back to")->require_option(1);
+  add_file_flag(state, "--from", arguments.backup, "The backup, which stays as it is")
+      ->type_name("DIR");
+  arguments.store.add_as_of_flags(state);
+  arguments.store.add_server_flags(command);
 }
 
 }  // namespace edgeloam::cli

@@ -132,7 +132,7 @@ void run(SampleArguments& arguments) {
   if (options.columns.size() + options.seed_columns.size() > 0 && !arguments.json &&
       !arguments.stats)
     throw CLI::ValidationError("lines of edges have no place for columns: add --json or --stats");
-  const Snapshot graph = arguments.store.open().snapshot();
+  const Snapshot graph = arguments.store.snapshot();
   arguments.format.direction = options.direction;
   for (int type = 0; arguments.with_types && type < std::ssize(graph.schema().edge_types); ++type)
     arguments.format.type_names.push_back(edge_type_name(graph.schema(), type));
@@ -225,6 +225,7 @@ void add_sample(CLI::App& program) {
                                   "Sample neighborhoods, as lines of batch, hop, source and target",
                                   "graph.db --all --fanout 15,10,5 --shuffle --stats");
   auto& arguments = add_action<SampleArguments>(command, run);
+  arguments.store.add_as_of_flags(command);
   SampleOptions& options = arguments.options;
   command.option_defaults()->group("Seeds");
   add_seed_flags(command, arguments);

@@ -20,6 +20,8 @@ struct ServeArguments {
   StoreArguments store;
   ServerOptions options;
   bool read_only = false;
+  std::optional<std::string> primary;
+  ConnectOptions to_primary;
 };
 
 void await_interrupt() {
@@ -33,7 +35,13 @@ void await_interrupt() {
   }
 }
 
-Database open_to_serve(StoreArguments& store) {
+Database open_to_serve(ServeArguments& arguments) {
+  StoreArguments& store = arguments.store;
+  if (arguments.primary) {
+    store.options.on_notice = arguments.options.on_failure;
+    return Database::follow(store.folder, *arguments.primary, arguments.to_primary, store.options,
+                            show_progress);
+  }
   try {
     return store.open();
   } catch (const Error& error) {
@@ -58,7 +66,7 @@ void serve(ServeArguments& arguments) {
     const auto now = std::chrono::system_clock::to_time_t(std::chrono::system_clock::now());
     report(fmt::format("{:%FT%TZ} {}", fmt::gmtime(now), line));
   };
-  Server server(open_to_serve(arguments.store), arguments.options);
+  Server server(open_to_serve(arguments), arguments.options);
   fmt::print("Listening on {}\n", server.address());
   std::fflush(stdout);
   await_interrupt();
@@ -83,8 +91,15 @@ void add_serve(CLI::App& program) {
                   "Port 0 takes a free one; any host but loopback needs TLS and a token (" +
                       options.listen + ")")
       ->type_name("HOST:PORT");
-  command.add_flag("--read-only", arguments->read_only,
-                   "Refuse writes, and let another process be the writer");
+  auto* read_only = command.add_flag("--read-only", arguments->read_only,
+                                     "Refuse writes, and let another process be the writer");
+  command
+      .add_option_function<std::string>(
+          "--follow", [arguments](const std::string& address) { arguments->primary = address; },
+          "Keep the store current with that server's, and copy it first if DB is new")
+      ->type_name("HOST:PORT")
+      ->excludes(read_only);
+  add_connect_flags(command, arguments->to_primary, "--follow-");
 
   const auto add_file = [&](const char* name, std::filesystem::path& file, const char* help) {
     add_file_flag(command, name, file, help)->group("Security");

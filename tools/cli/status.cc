@@ -37,10 +37,7 @@ void add_status(CLI::App& program) {
       ->check([](const std::string& address) {
         return address.find(',') != std::string::npos ? "give one server at a time" : "";
       });
-  add_file_flag(command, "--token-file", arguments.options.token_file,
-                "Holds either of the server's tokens");
-  add_file_flag(command, "--tls-ca", arguments.options.tls_ca,
-                "The server's certificate or its authority's, as PEM");
+  add_connect_flags(command, arguments.options);
   command.add_flag("--json", arguments.json, "Print JSON");
 }
 

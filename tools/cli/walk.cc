@@ -17,7 +17,7 @@ struct WalkArguments {
 void run(WalkArguments& arguments) {
   constexpr std::int64_t kStepsAtOnce = 1 << 18;
   arguments.starts.require_one();
-  const Snapshot graph = arguments.store.open().snapshot();
+  const Snapshot graph = arguments.store.snapshot();
   WalkOptions& options = arguments.options;
   const Schema& schema = graph.schema();
   const std::string& type =
@@ -49,6 +49,7 @@ void add_walk(CLI::App& program) {
       add_command(program, "walk", "Take random walks, one a line; a dead end cuts one short",
                   "graph.db --all --steps 80 --walks 10 --p 1 --q 0.5");
   auto& arguments = add_action<WalkArguments>(command, run);
+  arguments.store.add_as_of_flags(command);
   WalkOptions& options = arguments.options;
   arguments.starts.add_to(command, "seeds");
   add_integer_flag(command, "--steps", options.steps, 0, "Steps in a walk (10)");

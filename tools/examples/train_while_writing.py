@@ -20,8 +20,8 @@ PARTS = 10
 def add_citations(store: Path, parts: list[NDArray[np.int64]]) -> None:
     with edgeloam.open(store, write=True) as database:
         for part in parts:
-            cited, citing = part.T
-            database.commit(edgeloam.WriteBatch().add_edges(cited, citing).add_edges(citing, cited))
+            # The store is undirected, so it adds each edge both ways.
+            database.commit(edgeloam.WriteBatch().add_edges(*part.T))
             time.sleep(0.2)
 
 

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <edgeloam/arrays.h>
+#include <edgeloam/change_feed.h>
+#include <edgeloam/history.h>
 #include <edgeloam/import_options.h>
 #include <edgeloam/repair.h>
 #include <edgeloam/service.h>
@@ -118,15 +120,30 @@ struct StoreInfo {
   std::uint64_t bytes = 0;              ///< The size of the store's files, in all folders.
   std::uint64_t reclaimable_bytes = 0;  ///< A writer frees these once no snapshot pins them.
   std::vector<FolderInfo> folders{};    ///< In the order in which they were given.
+  double retention_seconds = 0;         ///< As it was last set.
+  /// Whatever keeps an earlier state, and with it the bytes of what has been removed since.
+  std::vector<Hold> holds{};
+  std::string follows{};  ///< The address of its primary, if it is a follower.
+  /// Why following fails at present. Only the Database that follows, and its clients, can tell.
+  std::string follow_error{};
 };
 EDGELOAM_FIELDS(StoreInfo, format_version, commit, vertices, edges, pending_edits,
                 unpublished_commits, pinned_snapshots, partitions, chunks, chunk_bytes, bytes,
-                reclaimable_bytes, folders)
+                reclaimable_bytes, folders, retention_seconds, holds, follows, follow_error)
 
 struct CommitOptions {
   /// Up to 128 bytes that name this commit. If one of the store's last 100,000 commits had it, this
   /// one does nothing and returns that one's number, or throws kAlreadyExists if its edits differ.
   std::string request_id{};
+  /// If set, it gets the id of each edge that the batch adds or upserts, in order, with -1 for one
+  /// whose type has no ids. It is left empty where no type has them.
+  std::vector<EdgeId>* edge_ids = nullptr;
+};
+
+struct BackupOptions {
+  AsOf as_of{};
+  /// Lets the folder hold an earlier backup of this store, which then gets only what it lacks.
+  bool incremental = false;
 };
 
 /// What a compaction sealed.
@@ -146,14 +163,20 @@ class EDGELOAM_API Database {
  public:
   /// A reader changes no file, and has every commit of a writer that crashed.
   static Database open(const std::filesystem::path& folder, const OpenOptions& options = {});
-  /// Makes a store with no vertices in a new or empty folder, and opens it to write. Its types are
-  /// fixed from then on, as an import's are; columns can be added.
+  /// Makes a store with no vertices in a new or empty folder, and opens it to write.
   static Database create(const std::filesystem::path& folder, const CreateOptions& options = {},
                          const OpenOptions& open_options = {});
   /// The store of a Server at "HOST:PORT". Of several replicas, with commas between them, all share
   /// the queries, and the first takes the writes. Queries run on the server's devices. What names a
   /// file or a GPU's memory, import_column() and gpu_stats() throw kUnsupported.
   static Database connect(std::string_view addresses, const ConnectOptions& options = {});
+
+  /// Opens the folder as a follower of the Server at that address: a thread keeps it current, and
+  /// it takes no commit until promote(). A new or empty folder first gets a copy. Throws kConflict
+  /// for a store that is no earlier state of the primary's.
+  static Database follow(const std::filesystem::path& folder, std::string_view primary,
+                         const ConnectOptions& connect_options = {},
+                         const OpenOptions& options = {}, const ProgressHandler& on_progress = {});
 
   Access access() const;
   /// Names the store and its history as far as this handle has seen it, for OpenOptions::identity
@@ -167,6 +190,12 @@ class EDGELOAM_API Database {
   /// this may throw kNotFound.
   Snapshot snapshot(std::string_view key) const;
 
+  /// The graph as it was. Throws kNotFound unless a tag or the retention has kept it, or it is from
+  /// after the last compaction.
+  Snapshot snapshot_at(const AsOf& as_of) const;
+  /// The commits after that one, which must be as recent as for snapshot_at().
+  ChangeFeed changes(std::int64_t after_commit) const;
+
   StoreInfo info() const;
   /// Since it was opened: "pages" and "rows", for what is read from disk, and "gpu".
   std::vector<CacheStats> cache_stats() const;
@@ -175,8 +204,9 @@ class EDGELOAM_API Database {
   ServerStats server_stats() const;
 
   /// Copies what snapshot() would give, and the request ids, to a new or empty folder, which then
-  /// opens as a store and needs no other folder.
-  void backup(const std::filesystem::path& folder, const ProgressHandler& on_progress = {}) const;
+  /// opens as a store and needs no other folder. It has no tags and no earlier states.
+  BackupSummary backup(const std::filesystem::path& folder, const ProgressHandler& on_progress = {},
+                       const BackupOptions& options = {}) const;
 
   // The rest need Access::kWrite. A progress or notice handler must not call them.
 
@@ -187,22 +217,34 @@ class EDGELOAM_API Database {
 
   /// Adds the vertices and edges of files such as import_files() reads, as one commit. With
   /// `dedup`, an edge that the store has is left out. The options' sizes are ignored, and they
-  /// may name no folders.
-  ImportSummary append_files(const std::vector<EdgeFile>& files, const ImportOptions& options = {});
+  /// may name no folders. A request id is as for a commit, and one that is known adds nothing.
+  ImportSummary append_files(const std::vector<EdgeFile>& files, const ImportOptions& options = {},
+                             std::string_view request_id = {});
 
-  /// Adds a column from an array, Parquet or text, or replaces one of the same shape. It is all or
-  /// nothing, and durable on return, and it compacts the store on the way.
+  /// Adds a column from an array, Parquet or text, or replaces one of the same shape. It is a
+  /// commit, and it compacts the store on the way.
   Column import_column(const std::string& name, const std::filesystem::path& file,
                        const ColumnOptions& options = {});
   /// The same from memory, with the rows by index. The options for files are ignored.
   Column import_column(const ArrayColumn& rows, const ColumnOptions& options = {});
+
+  /// Keeps a snapshot of this store under a new name, until that is dropped. Throws kAlreadyExists
+  /// if the name has another.
+  void tag(const std::string& name, const Snapshot& snapshot);
+  void drop_tag(const std::string& name);
+  /// From now on, each state stays for that long after the next commit. 0, the default, keeps none.
+  void set_retention(double seconds);
+  /// Commits a return to an earlier state, schema included, and returns that commit's number.
+  std::int64_t restore_to(const AsOf& as_of, const ProgressHandler& on_progress = {});
+  /// Makes a follower a store of its own, which takes commits. Stop the old primary first.
+  void promote();
 
   /// Copies all commits to the second copy of the log now, so that they outlast damage to the
   /// first. That also happens within about a second, and on close.
   void publish();
 
   /// Seals the pending edits into the partitions that they touch, while commits go on. It changes
-  /// no answer, and frees the files that no snapshot pins.
+  /// no answer, erases what was removed, and frees the files that nothing holds.
   CompactionSummary compact(const ProgressHandler& on_progress = {});
 
  private:

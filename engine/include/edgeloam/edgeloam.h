@@ -7,11 +7,13 @@
 
 #include <edgeloam/arrays.h>
 #include <edgeloam/cancel.h>
+#include <edgeloam/change_feed.h>
 #include <edgeloam/database.h>
 #include <edgeloam/device.h>
 #include <edgeloam/epoch.h>
 #include <edgeloam/error.h>
 #include <edgeloam/gpu.h>
+#include <edgeloam/history.h>
 #include <edgeloam/import_options.h>
 #include <edgeloam/pagerank.h>
 #include <edgeloam/repair.h>
@@ -19,6 +21,7 @@
 #include <edgeloam/rows.h>
 #include <edgeloam/sample.h>
 #include <edgeloam/schema.h>
+#include <edgeloam/schema_change.h>
 #include <edgeloam/service.h>
 #include <edgeloam/snapshot.h>
 #include <edgeloam/types.h>

@@ -41,10 +41,10 @@ EDGELOAM_FIELDS(Neighbor, vertex, weight, time, id)
 /// in the schema, which a graph with only one may leave out.
 class EDGELOAM_API Snapshot {
  public:
-  /// The number of the last commit that it includes; 0 after import.
+  /// The number of the last commit that it includes. A new store has none, and so 0.
   std::int64_t commit_number() const;
   /// A key with which Database::snapshot() finds this same snapshot in another process. It
-  /// depends on the contents alone, so replicas agree on it.
+  /// depends on the import and the commits alone, so replicas agree on it.
   std::string key() const;
   /// The same graph and the same mapped files, with a budget and caches, or connections, of its
   /// own. A forked child gets those by itself, at its first call.
@@ -69,7 +69,7 @@ class EDGELOAM_API Snapshot {
   std::optional<Index> find(const Id& id, std::string_view type = {}) const;
   /// Like find(), but throws kNotFound, naming the id.
   Index index_of(const Id& id, std::string_view type = {}) const;
-  /// The id is an integer if all ids of the vertex type are integers, and otherwise text.
+  /// The ids of a vertex type are all integers, or all text.
   Id id_of(Index vertex, std::string_view type = {}) const;
   /// The same two for many, which a server answers in one round trip.
   std::vector<Index> indices_of(std::span<const Id> ids, std::string_view type = {}) const;

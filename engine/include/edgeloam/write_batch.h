@@ -1,6 +1,8 @@
 #pragma once
 
+#include <edgeloam/history.h>
 #include <edgeloam/schema.h>
+#include <edgeloam/schema_change.h>
 #include <edgeloam/types.h>
 
 #include <cstddef>
@@ -11,13 +13,38 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <utility>
+#include <vector>
 
 namespace edgeloam {
 
 namespace detail {
 struct EditList;
 }
+
+class Snapshot;
+
+/// A row of one column, as in `{"amount", 250}` or `{"x", floats}`. A commit converts the values to
+/// the column's type, and fails if one does not fit it.
+struct RowValues {
+  RowValues(std::string its_column, ValueType its_type, std::span<const std::byte> its_bytes)
+      : column(std::move(its_column)),
+        value_type(its_type),
+        bytes(its_bytes.begin(), its_bytes.end()) {}
+  template <std::ranges::contiguous_range Values>
+  RowValues(std::string its_column, const Values& values)
+      : RowValues(std::move(its_column), value_type_of<std::ranges::range_value_t<Values>>(),
+                  std::as_bytes(std::span(values))) {}
+  template <class Number>
+    requires std::is_arithmetic_v<Number>
+  RowValues(std::string its_column, Number value)
+      : RowValues(std::move(its_column), std::span(&value, 1)) {}
+
+  std::string column;
+  ValueType value_type;
+  std::vector<std::byte> bytes;
+};
 
 /// A commit refuses a value that the edge's type has no column for.
 struct EdgeValues {
@@ -26,6 +53,7 @@ struct EdgeValues {
   std::optional<double> weight{};
   /// Required where the edge type has times.
   std::optional<Time> time{};
+  std::vector<RowValues> rows{};
 };
 
 /// Edits that Database::commit() applies in order, all or none. It holds up to 100,000,000. Text
@@ -37,24 +65,34 @@ class EDGELOAM_API WriteBatch {
   WriteBatch& operator=(const WriteBatch& other);
   ~WriteBatch();
 
-  /// Reads lines of "+ SOURCE TARGET [weight=W] [time=T]", "- SOURCE TARGET", "+v ID", "-v ID" and
-  /// "= COLUMN ID VALUE...", each of which may end in "type=NAME". The file may be compressed, or
-  /// "-" for standard input.
+  /// Reads an edit file, which has a line for each of the calls below. It may be compressed, or "-"
+  /// for standard input.
   static WriteBatch from_file(const std::filesystem::path& file);
+
+  // In an undirected type, each edit of an edge acts on both directions.
 
   /// Also adds the two vertices if they are new. An edge that exists gains a parallel copy.
   WriteBatch& add_edge(Id source, Id target, const EdgeValues& values = {});
+  /// The same, but an edge that exists keeps its id, and takes the values that are given. The
+  /// commit fails if that edge has parallel copies.
+  WriteBatch& upsert_edge(Id source, Id target, const EdgeValues& values = {});
   /// Removes the edge and its parallel copies, if there are any. In a graph with one vertex type,
   /// an empty `type` means every edge type.
   WriteBatch& remove_edge(Id source, Id target, std::string_view type = {});
-  /// Does nothing to a vertex that exists. A new id takes the next index.
-  WriteBatch& add_vertex(Id id, std::string_view type = {});
-  /// Removes its edges too. No other vertex takes its index: if the id is added again, it gets
-  /// the index and its rows back.
+  /// Removes that one edge, if it is still there. A writer's first such commit reads all edges.
+  WriteBatch& remove_edge_by_id(EdgeId id, std::string_view type = {});
+  /// Removes each edge with an earlier time. An empty `type` means every type that has times.
+  WriteBatch& remove_edges_before(Time time, std::string_view type = {});
+  /// A new id takes the next index, and one that exists only takes the rows. A type whose ids are
+  /// integers refuses one that is text.
+  WriteBatch& add_vertex(Id id, std::string_view type = {},
+                         const std::vector<RowValues>& rows = {});
+  /// Removes its edges and all their rows too. If the id is added again, it is a new vertex.
   WriteBatch& remove_vertex(Id id, std::string_view type = {});
 
-  /// Sets the row of a vertex's id, or of an EdgeId, after the batch's other edits. The values are
-  /// converted to the column's type, and one that does not fit it fails the commit.
+  /// Sets the row of a vertex's id, or of an EdgeId, after the batch's other edits, unless a later
+  /// one removes that. The values are converted to the column's type, and one that does not fit it
+  /// fails the commit.
   template <std::ranges::contiguous_range Values>
   WriteBatch& set_row(std::string column, Id id, const Values& values, std::string type = {}) {
     return set_row(std::move(column), std::move(id),
@@ -63,6 +101,15 @@ class EDGELOAM_API WriteBatch {
   }
   WriteBatch& set_row(std::string column, Id id, ValueType value_type,
                       std::span<const std::byte> values, std::string type = {});
+
+  /// A batch's changes of the schema come before its other edits, and take a commit number of their
+  /// own. They compact the store on the way.
+  WriteBatch& alter(SchemaChange change);
+
+  /// Makes the commit throw kConflict if what was read has changed since the snapshot. `id` is that
+  /// of a vertex, or an EdgeId, and `type` is an edge type unless a vertex was read.
+  WriteBatch& require_unchanged(const Snapshot& snapshot, Read read = Read::kEverything, Id id = {},
+                                std::string type = {});
 
   std::size_t size() const;
   void clear();

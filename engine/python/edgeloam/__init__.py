@@ -12,8 +12,9 @@ with _contextlib.suppress(ImportError):
 from . import _native
 from ._batches import Epoch, RowBatch, RowLoader, Subgraph
 from ._calls import Notice, Progress
-from ._database import Database, connect, create, open, repair, restore, verify
+from ._database import Database, connect, create, follow, open, repair, restore, verify
 from ._declared import (
+    BackupSummary,
     CacheStats,
     CallStats,
     CardStats,
@@ -21,6 +22,7 @@ from ._declared import (
     DeviceInfo,
     FolderInfo,
     GpuStats,
+    Hold,
     Hop,
     ImportSummary,
     RepairReport,
@@ -33,6 +35,7 @@ from ._errors import (
     AlreadyExistsError,
     BadInputError,
     BusyError,
+    ConflictError,
     CorruptionError,
     DeviceFailureError,
     DeviceUnavailableError,
@@ -48,6 +51,7 @@ from ._errors import (
     UnsupportedError,
 )
 from ._gpu import GpuArray
+from ._history import AsOf, Change, ChangeBatch, ChangeFeed, Commit
 from ._options import (
     ColumnOptions,
     ConnectOptions,
@@ -59,21 +63,28 @@ from ._options import (
 from ._results import BadLine, Edges, PageRankResult, list_devices, top_k
 from ._schema import Column, EdgeType, Schema
 from ._snapshot import Snapshot
-from ._write_batch import WriteBatch
+from ._write_batch import SchemaOptions, WriteBatch
 
 __version__ = _native.version()
 
 __all__ = [
     "AlreadyExistsError",
+    "AsOf",
+    "BackupSummary",
     "BadInputError",
     "BadLine",
     "BusyError",
     "CacheStats",
     "CallStats",
     "CardStats",
+    "Change",
+    "ChangeBatch",
+    "ChangeFeed",
     "Column",
     "ColumnOptions",
+    "Commit",
     "CompactionSummary",
+    "ConflictError",
     "ConnectOptions",
     "CorruptionError",
     "Database",
@@ -88,6 +99,7 @@ __all__ = [
     "FolderInfo",
     "GpuArray",
     "GpuStats",
+    "Hold",
     "Hop",
     "ImportOptions",
     "ImportSummary",
@@ -108,6 +120,7 @@ __all__ = [
     "SampleOptions",
     "SampleStats",
     "Schema",
+    "SchemaOptions",
     "ServerStats",
     "Snapshot",
     "StoreInfo",
@@ -118,6 +131,7 @@ __all__ = [
     "WriteBatch",
     "connect",
     "create",
+    "follow",
     "list_devices",
     "open",
     "repair",

@@ -2,6 +2,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
+from datetime import timedelta
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,6 +11,7 @@ from . import _native
 from ._arrays import native_column
 from ._calls import Call, Progress
 from ._declared import (
+    BackupSummary,
     CacheStats,
     CompactionSummary,
     GpuStats,
@@ -19,6 +21,7 @@ from ._declared import (
     StoreInfo,
 )
 from ._errors import InvalidArgumentError, UnsupportedError
+from ._history import AsOf, ChangeFeed, Commit, native_as_of
 from ._keywords import PathLike
 from ._options import (
     ColumnOptions,
@@ -55,8 +58,11 @@ class Database:
         self._start(Origin(Path(path).absolute(), options), write)
 
     def _start(self, origin: Origin, write: bool, identity: str = "") -> None:
+        self._adopt(origin, origin.open(write, identity), write)
+
+    def _adopt(self, origin: Origin, native: _native.Database, write: bool) -> None:
         self._origin = origin
-        self._native: _native.Database | None = origin.open(write, identity)
+        self._native: _native.Database | None = native
         self._last_identity = self._native.identity()
         self._pid = os.getpid()
         self._opened_to_write = write
@@ -107,6 +113,17 @@ class Database:
         self._origin.notify()
         return Snapshot(native, self._origin)
 
+    def snapshot_at(self, **as_of: Unpack[AsOf]) -> Snapshot:
+        """The graph as it was at a `tag`, a `commit` or a `time`.
+
+        A tag or the retention must have kept it, unless it is from after the last compaction.
+        """
+        return Snapshot(self._open().snapshot_at(native_as_of(as_of)), self._origin)
+
+    def changes(self, after_commit: int) -> ChangeFeed:
+        """The commits after that one, which must be as recent as for `snapshot_at`."""
+        return ChangeFeed(self._open().changes(after_commit))
+
     def info(self) -> StoreInfo:
         """The store's counts and sizes."""
         return copied(StoreInfo, self._open().info())
@@ -123,34 +140,54 @@ class Database:
         """What the GPUs have cached and copied since the store was opened."""
         return copied(GpuStats, self._open().gpu_stats())
 
-    def backup(self, path: PathLike, *, progress: Progress = None) -> None:
-        """Copies every commit and request id to a new or empty folder, while a writer may run."""
-        native, call = self._open(), Call(progress)
-        call.run(lambda: native.backup(path, call.monitor))
+    def backup(
+        self,
+        path: PathLike,
+        *,
+        incremental: bool = False,
+        progress: Progress = None,
+        **as_of: Unpack[AsOf],
+    ) -> BackupSummary:
+        """Copies the graph and its request ids to a new or empty folder, while a writer may run.
 
-    def commit(self, batch: WriteBatch, *, request_id: str | None = None) -> int:
-        """Atomic, and durable on return. Returns the commit's number.
+        If it is `incremental`, the folder may hold an earlier backup, which gets what it lacks.
+        """
+        native, call, state = self._open(), Call(progress), native_as_of(as_of)
+        summary = call.run(lambda: native.backup(path, call.monitor, state, incremental))
+        return copied(BackupSummary, summary)
+
+    def commit(self, batch: WriteBatch, *, request_id: str | None = None) -> Commit:
+        """Atomic, and durable on return. Returns the commit's number, with its `edge_ids`.
 
         If one of the last 100,000 commits had this `request_id`, it only returns that one's number.
         """
         with batch._use() as edits:
-            return self._writer().commit(edits, request_id or "")
+            number, edge_ids = self._writer().commit(edits, request_id or "")
+        commit = Commit(number)
+        commit.edge_ids = edge_ids
+        return commit
 
     def append(
-        self, edges: Any, *, progress: Progress = None, **options: Unpack[ImportOptions]
+        self,
+        edges: Any,
+        *,
+        request_id: str | None = None,
+        progress: Progress = None,
+        **options: Unpack[ImportOptions],
     ) -> ImportSummary:
-        """Adds files or tables such as `create` takes, as one commit."""
+        """Adds files or tables such as `create` takes, as one commit, once for a `request_id`."""
         if not has_files_or_tables(edges):
             raise TypeError(
                 "append takes files and tables; commit arrays with WriteBatch.add_edges"
             )
         given = _only_resources(self._origin.options) | options
-        return import_tables(self._writer().append_files, edges, given, progress)
+        append, name = self._writer().append_files, request_id or ""
+        return import_tables(lambda files, how: append(files, how, name), edges, given, progress)
 
     def import_column(
         self, name: str, rows: Any, *, progress: Progress = None, **options: Unpack[ColumnOptions]
     ) -> Column:
-        """Adds or replaces a column, all or nothing: from a file, or an array by index."""
+        """Adds or replaces a column, as one commit: from a file, or an array by index."""
         rest = require_known(options, ColumnOptions)
         rest["type"] = type_name(rest.get("type"))
         writer, call = self._writer(), Call(progress)
@@ -164,12 +201,35 @@ class Database:
             added = call.run(lambda: writer.import_column(values, native))
         return self.snapshot()._names.column_of(added)
 
+    def tag(self, name: str, snapshot: Snapshot | None = None) -> None:
+        """Keeps a snapshot, by default the latest, under a new name until that is dropped."""
+        self._writer().tag(name, (snapshot or self.snapshot())._graph)
+
+    def drop_tag(self, name: str) -> None:
+        """Frees what only that tag holds."""
+        self._writer().drop_tag(name)
+
+    def set_retention(self, seconds: float | timedelta) -> None:
+        """From now on, each state stays for that long after the next commit. 0 keeps none."""
+        if isinstance(seconds, timedelta):
+            seconds = seconds.total_seconds()
+        self._writer().set_retention(seconds)
+
+    def restore_to(self, *, progress: Progress = None, **as_of: Unpack[AsOf]) -> int:
+        """Commits a return to the state at a `tag`, a `commit` or a `time`, schema included."""
+        writer, call, state = self._writer(), Call(progress), native_as_of(as_of)
+        return call.run(lambda: writer.restore_to(state, call.monitor))
+
+    def promote(self) -> None:
+        """Makes a follower a store of its own, which takes commits. Stop the old primary first."""
+        self._writer().promote()
+
     def publish(self) -> None:
         """Copies all commits to the second copy of the log now, and not within about a second."""
         self._writer().publish()
 
     def compact(self, *, progress: Progress = None) -> CompactionSummary:
-        """Seals the pending edits, and frees the files that no snapshot pins."""
+        """Seals the pending edits, erases what was removed, and frees what nothing holds."""
         writer, call = self._writer(), Call(progress)
         return copied(CompactionSummary, call.run(lambda: writer.compact(call.monitor)))
 
@@ -216,6 +276,29 @@ def connect(addresses: str | Sequence[str], **options: Unpack[ConnectOptions]) -
         given[file] = Path(given[file]).absolute()  # Workers may have another working folder.
     place = addresses if isinstance(addresses, str) else ",".join(addresses)
     return _reader_of(Origin(place, given))
+
+
+def follow(
+    path: PathLike,
+    primary: str,
+    *,
+    connect_options: ConnectOptions | None = None,
+    progress: Progress = None,
+    **options: Unpack[OpenOptions],
+) -> Database:
+    """Opens a store that a thread keeps current with the server at "host:port".
+
+    A new or empty folder first gets a copy. It takes no commit until `Database.promote`.
+    """
+    origin, call = Origin(Path(path).absolute(), options), Call(progress)
+    to_primary = fill(
+        _native.ConnectOptions(), require_known(connect_options or {}, ConnectOptions)
+    )
+    own = origin.open_options(write=True)
+    native = call.run(lambda: _native.Database.follow(path, primary, to_primary, own, call.monitor))
+    database = Database.__new__(Database)
+    database._adopt(origin, native, write=True)
+    return database
 
 
 def create(

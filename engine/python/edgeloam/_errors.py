@@ -67,6 +67,10 @@ class UnreachableError(Error, ConnectionError):
     """No server answered, or the connection to it failed."""
 
 
+class ConflictError(Error, RuntimeError):
+    """What a commit required to be unchanged has changed, or two stores have parted."""
+
+
 # The classes above are in the order of edgeloam::ErrorCode. The last code has none, since only a
 # Call is cancelled, and it raises what made it do so.
 _BY_CODE: tuple[type[Error], ...] = (*Error.__subclasses__(), Error)

@@ -123,7 +123,7 @@ def fill(
     if monitor is not None:
         native.report_to(monitor)  # type: ignore[attr-defined]
     for name, value in options.items():
-        field = _FIELDS.get(name, name)
+        field = name if hasattr(native, name) else _FIELDS[name]
         default = getattr(native, field)
         if isinstance(default, np.ndarray):
             value = integers(value, name) if default.dtype == np.int64 else floats(value)

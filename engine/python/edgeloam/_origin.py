@@ -21,17 +21,18 @@ class Origin:
     def __reduce__(self) -> tuple[Any, ...]:
         return (type(self), (self.place, self.options))
 
+    def open_options(self, write: bool, identity: str = "") -> _native.OpenOptions:
+        given = require_known(self.options, OpenOptions)
+        given |= {"resources": take_resources(given), "access": "write" if write else "read"}
+        return fill(_native.OpenOptions(), given | {"identity": identity}, self._monitor)
+
     def open(self, write: bool, identity: str = "") -> _native.Database:
-        given = require_known(self.options, ConnectOptions if self.is_remote else OpenOptions)
-        given["identity"] = identity
         if self.is_remote:
+            given = require_known(self.options, ConnectOptions) | {"identity": identity}
             options = fill(_native.ConnectOptions(), given, self._monitor)
             database = _native.Database.connect(str(self.place), options)
         else:
-            given |= {"resources": take_resources(given), "access": "write" if write else "read"}
-            database = _native.Database.open(
-                self.place, fill(_native.OpenOptions(), given, self._monitor)
-            )
+            database = _native.Database.open(self.place, self.open_options(write, identity))
         self.notify()
         return database
 

@@ -30,6 +30,8 @@ class EdgeType:
     has_weights: bool = False
     has_times: bool = False
     has_ids: bool = False
+    undirected: bool = False
+    """Each edit then acts on both directions, which share an edge's id."""
 
     @property
     def name(self) -> tuple[str, str, str]:
@@ -91,6 +93,7 @@ class Names:
                 has_weights=one.has_weights,
                 has_times=one.has_times,
                 has_ids=one.has_ids,
+                undirected=one.undirected,
             )
             for one in native.edge_types
         )
@@ -159,6 +162,7 @@ def native_schema(schema: Schema) -> _native.Schema:
             one.has_weights,
             one.has_times,
             one.has_ids,
+            one.undirected,
         )
         for one in schema.edge_types
     ]

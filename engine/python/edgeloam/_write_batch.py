@@ -1,22 +1,54 @@
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+from __future__ import annotations
 
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _native
+from . import _declared, _native
 from ._arrays import Id, floats, integers, native_column, native_ids, require_same_length
 from ._errors import InvalidArgumentError
 from ._keywords import PathLike
+from ._options import fill, require_known
 from ._schema import EdgeTypeName, type_name
+from ._snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+class SchemaOptions(_declared.SchemaChangeFields, total=False):
+    """The options of `WriteBatch.alter`."""
+
+    type: EdgeTypeName | None
+    """The vertex type or the edge type that has the column."""
+    shape: Sequence[int] | int | None
+    """Of a new column's rows. By default each is one number."""
+
+
+def _native_rows(rows: Mapping[str, Any] | None, count: int, of: str) -> list[_native.ArrayColumn]:
+    columns = [native_column(name, values) for name, values in (rows or {}).items()]
+    for name, values in (rows or {}).items():
+        if len(values) != count:
+            raise InvalidArgumentError(f"there are {count} {of} and {len(values)} rows of {name!r}")
+    return columns
+
+
+def _as_many(rows: Mapping[str, Any] | None) -> dict[str, Any]:
+    return {
+        name: row[None] if hasattr(row, "detach") else np.asarray(row)[None]
+        for name, row in (rows or {}).items()
+    }
 
 
 class WriteBatch:
     """Edits that `Database.commit` applies in order, all or none. They take ids, not indices.
 
-    An edit has one direction, even in a store that was created as undirected. Each method
-    returns the batch, so calls can be chained.
+    In an undirected type, each edit of an edge acts on both directions. `rows` has the values of
+    columns by their names. Each method returns the batch, so calls can be chained.
     """
 
     def __init__(self) -> None:
@@ -25,7 +57,7 @@ class WriteBatch:
         self._is_torn = False
 
     @classmethod
-    def from_file(cls, file: PathLike) -> "WriteBatch":
+    def from_file(cls, file: PathLike) -> WriteBatch:
         """Reads the edits that `edgeloam apply` takes."""
         batch = cls()
         batch._native = _native.WriteBatch.from_file(file)
@@ -39,9 +71,10 @@ class WriteBatch:
         *,
         weight: float | None = None,
         time: int | None = None,
-    ) -> "WriteBatch":
+        rows: Mapping[str, Any] | None = None,
+    ) -> WriteBatch:
         """Adds an edge, and its ends. An edge that exists gains a parallel copy."""
-        return self.add_edges([source], [target], type, weights=weight, times=time)
+        return self._put_edges(False, [source], [target], type, weight, time, _as_many(rows))
 
     def add_edges(
         self,
@@ -51,8 +84,50 @@ class WriteBatch:
         *,
         weights: ArrayLike | None = None,
         times: ArrayLike | None = None,
-    ) -> "WriteBatch":
+        rows: Mapping[str, Any] | None = None,
+    ) -> WriteBatch:
         """Adds an edge from each source to its target, and any end that is new."""
+        return self._put_edges(False, sources, targets, type, weights, times, rows)
+
+    def upsert_edge(
+        self,
+        source: Id,
+        target: Id,
+        type: EdgeTypeName | None = None,
+        *,
+        weight: float | None = None,
+        time: int | None = None,
+        rows: Mapping[str, Any] | None = None,
+    ) -> WriteBatch:
+        """Adds an edge, unless it exists. Then it keeps its id, and takes the values given.
+
+        The commit fails if that edge has parallel copies.
+        """
+        return self._put_edges(True, [source], [target], type, weight, time, _as_many(rows))
+
+    def upsert_edges(
+        self,
+        sources: ArrayLike,
+        targets: ArrayLike,
+        type: EdgeTypeName | None = None,
+        *,
+        weights: ArrayLike | None = None,
+        times: ArrayLike | None = None,
+        rows: Mapping[str, Any] | None = None,
+    ) -> WriteBatch:
+        """Upserts the edge from each source to its target."""
+        return self._put_edges(True, sources, targets, type, weights, times, rows)
+
+    def _put_edges(
+        self,
+        upserts: bool,
+        sources: ArrayLike,
+        targets: ArrayLike,
+        type: EdgeTypeName | None,
+        weights: ArrayLike | None,
+        times: ArrayLike | None,
+        rows: Mapping[str, Any] | None,
+    ) -> WriteBatch:
         ends = native_ids(sources), native_ids(targets)
         values = floats(weights), integers(times, "times")
         require_same_length(
@@ -61,17 +136,18 @@ class WriteBatch:
             weights=None if weights is None else values[0],
             times=None if times is None else values[1],
         )
+        columns = _native_rows(rows, len(ends[0]), "edges")
         with self._use() as native:
-            native.add_edges(*ends, type_name(type), *values)
+            native.put_edges(upserts, *ends, type_name(type), *values, columns)
         return self
 
-    def remove_edge(self, source: Id, target: Id, type: EdgeTypeName | None = None) -> "WriteBatch":
+    def remove_edge(self, source: Id, target: Id, type: EdgeTypeName | None = None) -> WriteBatch:
         """Removes every copy of an edge, if there is any."""
         return self.remove_edges([source], [target], type)
 
     def remove_edges(
         self, sources: ArrayLike, targets: ArrayLike, type: EdgeTypeName | None = None
-    ) -> "WriteBatch":
+    ) -> WriteBatch:
         """Removes every copy of the edge from each source to its target."""
         ends = native_ids(sources), native_ids(targets)
         require_same_length(sources=ends[0], targets=ends[1])
@@ -79,26 +155,86 @@ class WriteBatch:
             native.remove_edges(*ends, type_name(type))
         return self
 
-    def add_vertices(self, ids: ArrayLike, type: str | None = None) -> "WriteBatch":
-        """Adds one id or many. A new id takes the next index."""
+    def remove_edges_by_id(self, ids: ArrayLike, type: EdgeTypeName | None = None) -> WriteBatch:
+        """Removes one edge or many, where they are still there, and no parallel copy."""
         with self._use() as native:
-            native.add_vertices(native_ids(ids), type_name(type))
+            native.remove_edges_by_id(integers(ids, "edge ids"), type_name(type))
         return self
 
-    def remove_vertices(self, ids: ArrayLike, type: str | None = None) -> "WriteBatch":
-        """Removes one id or many, with their edges. No other vertex takes their indices."""
+    def remove_edges_before(self, time: int, type: EdgeTypeName | None = None) -> WriteBatch:
+        """Removes each edge with an earlier time, by default of every type that has times."""
+        (limit,) = integers([time], "times").tolist()
+        with self._use() as native:
+            native.remove_edges_before(limit, type_name(type))
+        return self
+
+    def add_vertex(
+        self, id: Id, type: str | None = None, *, rows: Mapping[str, Any] | None = None
+    ) -> WriteBatch:
+        """Adds a vertex. One that exists only takes the rows."""
+        return self.add_vertices([id], type, rows=_as_many(rows))
+
+    def add_vertices(
+        self, ids: ArrayLike, type: str | None = None, *, rows: Mapping[str, Any] | None = None
+    ) -> WriteBatch:
+        """Adds one id or many. A new id takes the next index."""
+        keys = native_ids(ids)
+        columns = _native_rows(rows, len(keys), "ids")
+        with self._use() as native:
+            native.add_vertices(keys, type_name(type), columns)
+        return self
+
+    def remove_vertices(self, ids: ArrayLike, type: str | None = None) -> WriteBatch:
+        """Removes one id or many, with their edges and rows. One that comes back is a new vertex."""
         with self._use() as native:
             native.remove_vertices(native_ids(ids), type_name(type))
         return self
 
     def set_rows(
         self, column: str, ids: ArrayLike, rows: Any, type: EdgeTypeName | None = None
-    ) -> "WriteBatch":
-        """Sets a row for each vertex's id, or each edge id, after the batch's other edits."""
+    ) -> WriteBatch:
+        """Sets a row for each vertex's id, or each edge id, which a later edit may add."""
         keys, values = native_ids(ids), native_column(column, rows)
         require_same_length(ids=keys, rows=rows)
         with self._use() as native:
             native.set_rows(keys, values, type_name(type))
+        return self
+
+    def alter(
+        self,
+        action: Literal["add", "rename", "convert", "drop"],
+        part: Literal["vertex-type", "edge-type", "column"],
+        name: EdgeTypeName,
+        **options: Unpack[SchemaOptions],
+    ) -> WriteBatch:
+        """Changes the schema, before the batch's other edits. The commit compacts the store."""
+        given = require_known(options, SchemaOptions)
+        if isinstance(name, tuple) and (action, part) == ("add", "edge-type"):
+            given["source_type"], name, given["target_type"] = name
+        given |= {"action": action, "part": part, "name": type_name(name)}
+        given["type"] = type_name(given.get("type"))
+        change = fill(_native.SchemaChange(), given)
+        with self._use() as native:
+            native.alter(change)
+        return self
+
+    def require_unchanged(
+        self,
+        snapshot: Snapshot,
+        read: Literal["everything", "vertex", "out-edges", "in-edges", "edge"] = "everything",
+        ids: ArrayLike | None = None,
+        type: EdgeTypeName | None = None,
+    ) -> WriteBatch:
+        """Makes the commit raise `ConflictError` if what was read has changed since the snapshot.
+
+        `ids` are one vertex's or many, or for "edge" edge ids. `type` is an edge type unless a
+        vertex was read.
+        """
+        if (ids is None) != (read == "everything"):
+            raise InvalidArgumentError("say what was read and give its ids, or give neither")
+        keys = native_ids(0 if ids is None else ids)
+        with self._use() as native:
+            native.require_unchanged(snapshot._graph, read, keys, type_name(type))
         return self
 
     def clear(self) -> None:

@@ -36,58 +36,15 @@ auto on_store(Method method) {
   };
 }
 
-// Integers come as an array, and anything else as a list.
-using ManyIds = std::variant<Integers, std::vector<Id>>;
-
-std::size_t size_of(const ManyIds& ids) {
-  return std::visit([](const auto& all) { return all.size(); }, ids);
-}
-
-Id id_at(const ManyIds& ids, std::size_t i) {
-  return std::visit([&](const auto& all) { return Id(all.data()[i]); }, ids);
-}
-
-// The package has checked that all arguments have as many values.
-void bind_write_batch(nb::module_& module) {
-  nb::class_<WriteBatch>(module, "WriteBatch")
-      .def(nb::init<>())
-      .def_static("from_file", &WriteBatch::from_file, WithoutGil())
-      .def(
-          "add_edges",
-          [](WriteBatch& self, const ManyIds& sources, const ManyIds& targets,
-             const std::string& type, const InArray<const double>& weights, const Integers& times) {
-            EdgeValues values{.type = type};
-            for (std::size_t i = 0; i < size_of(sources); ++i) {
-              if (weights.size() != 0) values.weight = weights(i);
-              if (times.size() != 0) values.time = times(i);
-              self.add_edge(id_at(sources, i), id_at(targets, i), values);
-            }
-          })
-      .def("remove_edges",
-           [](WriteBatch& self, const ManyIds& sources, const ManyIds& targets,
-              std::string_view type) {
-             for (std::size_t i = 0; i < size_of(sources); ++i)
-               self.remove_edge(id_at(sources, i), id_at(targets, i), type);
-           })
-      .def("add_vertices",
-           [](WriteBatch& self, const ManyIds& ids, std::string_view type) {
-             for (std::size_t i = 0; i < size_of(ids); ++i) self.add_vertex(id_at(ids, i), type);
-           })
-      .def("remove_vertices",
-           [](WriteBatch& self, const ManyIds& ids, std::string_view type) {
-             for (std::size_t i = 0; i < size_of(ids); ++i) self.remove_vertex(id_at(ids, i), type);
-           })
-      .def("set_rows",
-           [](WriteBatch& self, const ManyIds& ids, const ArrayColumn& rows,
-              const std::string& type) {
-             for (std::size_t i = 0, count = size_of(ids); i < count; ++i) {
-               const std::size_t bytes = rows.bytes.size() / count;
-               self.set_row(rows.name, id_at(ids, i), rows.value_type,
-                            rows.bytes.subspan(i * bytes, bytes), type);
-             }
-           })
-      .def("size", &WriteBatch::size)
-      .def("clear", &WriteBatch::clear);
+void bind_history(nb::module_& module) {
+  bind_fields<AsOf>(module);
+  bind_fields<Hold>(module);
+  bind_fields<BackupSummary>(module);
+  bind_fields<Change>(module, {"values"}).def_prop_ro("values", [](const Change& self) {
+    return nb::bytes(self.values.data(), self.values.size());
+  });
+  bind_fields<ChangeBatch>(module);
+  nb::class_<ChangeFeed>(module, "ChangeFeed").def("next", &ChangeFeed::next, WithoutGil());
 }
 
 void bind_upkeep(nb::module_& module) {
@@ -123,6 +80,7 @@ void bind_database(nb::module_& module) {
   bind_fields<CallStats>(module);
   bind_fields<ServerStats>(module);
   bind_write_batch(module);
+  bind_history(module);
   bind_fields<FolderInfo>(module);
   bind_fields<StoreInfo>(module);
   bind_fields<CompactionSummary>(module);
@@ -138,6 +96,14 @@ void bind_database(nb::module_& module) {
           "connect",
           [](std::string_view addresses, const ConnectOptions& options) {
             return OpenStore{Database::connect(addresses, options)};
+          },
+          WithoutGil())
+      .def_static(
+          "follow",
+          [](const path& folder, std::string_view primary, const ConnectOptions& connect_options,
+             const OpenOptions& options, const Monitor& monitor) {
+            return OpenStore{
+                Database::follow(folder, primary, connect_options, options, monitor.on_progress())};
           },
           WithoutGil())
       .def_static(
@@ -159,15 +125,32 @@ void bind_database(nb::module_& module) {
       .def("cache_stats", on_store(&Database::cache_stats))
       .def("server_stats", on_store(&Database::server_stats))
       .def("gpu_stats", on_store(&Database::gpu_stats))
-      .def("backup",
-           on_store<path, Monitor>([](Database& self, const path& folder, const Monitor& monitor) {
-             self.backup(folder, monitor.on_progress());
+      .def("snapshot_at", on_store<AsOf>(&Database::snapshot_at))
+      .def("changes", on_store<std::int64_t>(&Database::changes))
+      .def("backup", on_store<path, Monitor, AsOf, bool>([](Database& self, const path& folder,
+                                                            const Monitor& monitor,
+                                                            const AsOf& as_of, bool incremental) {
+             return self.backup(folder, monitor.on_progress(),
+                                {.as_of = as_of, .incremental = incremental});
            }))
-      .def("commit", on_store<WriteBatch, std::string>([](Database& self, const WriteBatch& batch,
-                                                          const std::string& request_id) {
-             return self.commit(batch, {.request_id = request_id});
+      .def("commit",
+           [](const OpenStore& self, const WriteBatch& batch, const std::string& request_id) {
+             std::vector<EdgeId> edge_ids;
+             const std::int64_t number = self.with([&](Database& database) {
+               return database.commit(batch, {.request_id = request_id, .edge_ids = &edge_ids});
+             });
+             return std::tuple(number, to_numpy(std::move(edge_ids)));
+           })
+      .def("append_files",
+           on_store<std::vector<EdgeFile>, ImportOptions, std::string>(&Database::append_files))
+      .def("tag", on_store<std::string, Snapshot>(&Database::tag))
+      .def("drop_tag", on_store<std::string>(&Database::drop_tag))
+      .def("set_retention", on_store<double>(&Database::set_retention))
+      .def("restore_to",
+           on_store<AsOf, Monitor>([](Database& self, const AsOf& as_of, const Monitor& monitor) {
+             return self.restore_to(as_of, monitor.on_progress());
            }))
-      .def("append_files", on_store<std::vector<EdgeFile>, ImportOptions>(&Database::append_files))
+      .def("promote", on_store(&Database::promote))
       .def("import_column",
            on_store<std::string, path, ColumnOptions>(
                nb::overload_cast<const std::string&, const path&, const ColumnOptions&>(

@@ -3,18 +3,20 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/service/wire/codec.h"
 #include "storage/base/fail.h"
 
 namespace edgeloam::service {
 
-Pinned::Pinned(std::shared_ptr<ReplicaSet> replicas, std::string_view key)
+Pinned::Pinned(std::shared_ptr<ReplicaSet> replicas, std::string_view key, const AsOf& as_of)
     : replicas_(std::move(replicas)), leases_(replicas_->size()) {
   ReplicaSet& all = *replicas_;
   std::size_t giver = 0;
-  all.attempt({.wants_latest = key.empty()}, [&](std::size_t replica) {
-    outline_ = pin(replica, *all[replica].borrow({}), key);
-    giver = replica;
-  });
+  all.attempt({.only_first = !as_of.is_latest(), .wants_latest = key.empty()},
+              [&](std::size_t replica) {
+                outline_ = pin(replica, *all[replica].borrow({}), key, as_of);
+                giver = replica;
+              });
   try {
     if (key.empty() && giver != 0) {
       all.notify(fmt::format(
@@ -22,7 +24,7 @@ Pinned::Pinned(std::shared_ptr<ReplicaSet> replicas, std::string_view key)
           outline_.commit_number, all[giver].endpoint().address.text()));
     }
     // Now, since the others may have compacted it away by the time that they are needed.
-    for (std::size_t other = 0; other < all.size(); ++other) {
+    for (std::size_t other = 0; other < all.size() && as_of.is_latest(); ++other) {
       if (leases_[other] == 0 && !all[other].has_failed_lately())
         all.try_once(other,
                      [&](std::size_t replica) { lease_on(replica, *all[replica].borrow({})); });
@@ -45,9 +47,10 @@ std::size_t Pinned::part_bytes() const {
   return static_cast<std::size_t>(part_bytes_);
 }
 
-wire::PinnedSnapshot Pinned::pin(std::size_t replica, Connection& connection,
-                                 std::string_view key) const {
+wire::PinnedSnapshot Pinned::pin(std::size_t replica, Connection& connection, std::string_view key,
+                                 const AsOf& as_of) const {
   wire::PinRequest request;
+  to_wire(as_of, request.as_of);
   request.key = key;
   const bool is_latest_of_first = key.empty() && replica == 0;  // a key is one graph anywhere
   if (is_latest_of_first) request.identity = replicas_->seen().text();
@@ -56,8 +59,9 @@ wire::PinnedSnapshot Pinned::pin(std::size_t replica, Connection& connection,
     connection.call("pin", request, pinned);
   } catch (const Error& error) {
     if (error.code() != ErrorCode::kNotFound || key.empty()) throw;
-    throw LacksSnapshot(fmt::format("it holds an earlier, a later or another graph than {}{}",
-                                    quote(key), replica > 0 ? "; copy the store to it again" : ""));
+    throw LacksSnapshot(fmt::format(
+        "it holds an earlier, a later or another graph than {}{}", quote(key),
+        replica > 0 ? "; have it follow the first, or copy the store to it again" : ""));
   }
   if (is_latest_of_first) replicas_->note_identity(pinned.identity);
   Replica& server = (*replicas_)[replica];

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <edgeloam/history.h>
+
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -11,8 +13,9 @@ namespace edgeloam::service {
 /// One snapshot, with a lease on each replica that has it. Safe from many threads.
 class Pinned {
  public:
-  /// The latest of the first replica that answers, for an empty key.
-  Pinned(std::shared_ptr<ReplicaSet> replicas, std::string_view key);
+  /// For an empty key: the latest of the first replica that answers, or that earlier state of the
+  /// very first, whose tags are its own.
+  Pinned(std::shared_ptr<ReplicaSet> replicas, std::string_view key, const AsOf& as_of);
   Pinned(const Pinned&) = delete;
   Pinned& operator=(const Pinned&) = delete;
   ~Pinned();
@@ -47,7 +50,8 @@ class Pinned {
   }
 
  private:
-  wire::PinnedSnapshot pin(std::size_t replica, Connection& connection, std::string_view key) const;
+  wire::PinnedSnapshot pin(std::size_t replica, Connection& connection, std::string_view key,
+                           const AsOf& as_of = {}) const;
   std::int64_t lease_on(std::size_t replica, Connection& connection) const;
   void forget(std::size_t replica, std::int64_t lease) const;
   void release_all() const;

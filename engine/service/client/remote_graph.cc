@@ -19,12 +19,12 @@ void deliver(Values values, std::size_t count, auto* into) {
 
 class RemoteGraph final : public detail::GraphBackend {
  public:
-  RemoteGraph(std::shared_ptr<ReplicaSet> replicas, std::string_view key)
-      : pinned_(std::make_shared<const Pinned>(std::move(replicas), key)),
+  RemoteGraph(std::shared_ptr<ReplicaSet> replicas, std::string_view key, const AsOf& as_of)
+      : pinned_(std::make_shared<const Pinned>(std::move(replicas), key, as_of)),
         outline_(pinned_->outline()),
         schema_(from_wire<Schema>(outline_.schema)) {
     for (const std::string& removed : outline_.removed)
-      removed_.push_back(unpacked<std::uint32_t>(removed));
+      removed_.push_back(storage::IndexSet().with(unpacked<std::uint32_t>(removed)));
   }
 
   std::int64_t commit_number() const override { return outline_.commit_number; }
@@ -216,14 +216,14 @@ class RemoteGraph final : public detail::GraphBackend {
   const wire::PinnedSnapshot& outline_;
   Schema schema_;
   storage::SchemaIndex names_{schema_};
-  std::vector<std::vector<std::uint32_t>> removed_;
+  std::vector<storage::IndexSet> removed_;
 };
 
 }  // namespace
 
 std::shared_ptr<const detail::GraphBackend> remote_graph(std::shared_ptr<ReplicaSet> replicas,
-                                                         std::string_view key) {
-  return std::make_shared<const RemoteGraph>(std::move(replicas), key);
+                                                         std::string_view key, const AsOf& as_of) {
+  return std::make_shared<const RemoteGraph>(std::move(replicas), key, as_of);
 }
 
 WhileWaiting waiting_as(const ProgressHandler& on_progress) {

@@ -7,7 +7,8 @@ namespace edgeloam::service {
 
 /// The latest, for an empty key.
 std::shared_ptr<const detail::GraphBackend> remote_graph(std::shared_ptr<ReplicaSet> replicas,
-                                                         std::string_view key);
+                                                         std::string_view key,
+                                                         const AsOf& as_of = {});
 
 /// Lets a long call be cancelled, although a server reports no progress.
 WhileWaiting waiting_as(const ProgressHandler& on_progress);

@@ -3,6 +3,7 @@
 #include <random>
 #include <utility>
 
+#include "engine/service/client/remote_feed.h"
 #include "engine/service/client/remote_graph.h"
 #include "engine/service/wire/codec.h"
 #include "engine/service/wire/edits.h"
@@ -11,32 +12,6 @@
 
 namespace edgeloam::service {
 namespace {
-
-std::vector<Endpoint> endpoints_of(std::string_view addresses, const ConnectOptions& options) {
-  if (!(options.timeout_seconds > 0 && options.timeout_seconds <= kLongestWaitSeconds))
-    fail(ErrorCode::kInvalidArgument, "{} is above 0 and at most {} s, not {}",
-         option(&ConnectOptions::timeout_seconds), kLongestWaitSeconds, options.timeout_seconds);
-  if (!options.tls_ca.empty())
-    client_tls(options.tls_ca);  // a bad file is an error even with no server
-  const std::string token = options.token_file.empty() ? "" : read_token(options.token_file);
-  std::vector<Endpoint> endpoints;
-  for (std::size_t start = 0; start <= addresses.size();) {
-    const std::size_t end = std::min(addresses.find(',', start), addresses.size());
-    std::string_view one = addresses.substr(start, end - start);
-    while (one.starts_with(' ')) one.remove_prefix(1);
-    while (one.ends_with(' ') || one.ends_with('\n')) one.remove_suffix(1);
-    endpoints.push_back({.address = Address::parse(one),
-                         .token = token,
-                         .tls_ca = options.tls_ca.empty() ? "" : absolute(options.tls_ca),
-                         .timeout = Seconds(options.timeout_seconds),
-                         .on_wait = [own = options.on_wait] {
-                           check_cancelled();
-                           if (own) own();
-                         }});
-    start = end + 1;
-  }
-  return endpoints;
-}
 
 std::string random_request_id() {
   std::random_device entropy;
@@ -76,6 +51,14 @@ class RemoteStore final : public detail::StoreBackend {
     return remote_graph(replicas_, key);
   }
 
+  std::shared_ptr<const detail::GraphBackend> snapshot_at(const AsOf& as_of) override {
+    return remote_graph(replicas_, {}, as_of);
+  }
+
+  detail::ChangeSource changes(std::int64_t after_commit) override {
+    return [feed = std::make_shared<RemoteFeed>(replicas_, after_commit)] { return feed->next(); };
+  }
+
   StoreInfo info() override {
     return from_wire<StoreInfo>(
         call<wire::StoreInfo>("info", wire::Nothing(), {.wants_latest = true}));
@@ -86,10 +69,10 @@ class RemoteStore final : public detail::StoreBackend {
   std::vector<CacheStats> cache_stats() override { return server_stats().caches; }
 
   // Replicas do not pass writes on, so those never go to another.
-  std::int64_t commit(const storage::EditRequest& edits, std::string_view request_id) override {
+  std::int64_t commit(const storage::EditRequest& edits, const CommitOptions& options) override {
     wire::CommitRequest request;
     request.edits = packed_edits(edits);
-    request.request_id = request_id.empty() ? random_request_id() : request_id;
+    request.request_id = options.request_id.empty() ? random_request_id() : options.request_id;
     request.identity = identity();
     bool answer_was_lost = false;  // after which no refusal shows that the graph is as before
     try {
@@ -109,14 +92,48 @@ class RemoteStore final : public detail::StoreBackend {
         }
       });
       replicas_->note_identity(committed.identity);
+      if (options.edge_ids != nullptr) *options.edge_ids = unpacked<EdgeId>(committed.edge_ids);
       return committed.commit_number;
     } catch (const Error& error) {
-      if (!answer_was_lost) throw;
+      // The server looks for the request's receipt before it checks any condition.
+      if (!answer_was_lost || error.code() == ErrorCode::kConflict) throw;
       fail(ErrorCode::kUnreachable,
            "{}; the commit may have been made, and applies once if it is sent again with the "
            "request id {}",
            error.message(), quote(request.request_id));
     }
+  }
+
+  void tag(const std::string& name, std::string_view key) override {
+    wire::TagRequest request;
+    request.name = name;
+    request.key = key;
+    request.identity = identity();
+    call<wire::Nothing>("tag", request, {.only_first = true});
+  }
+
+  void set_retention(double seconds) override {
+    wire::RetentionRequest request;
+    request.seconds = seconds;
+    request.identity = identity();
+    call<wire::Nothing>("set_retention", request, {.only_first = true});
+  }
+
+  // It is not sent again, since that would undo the commits in between too.
+  std::int64_t restore_to(const AsOf& as_of, const ProgressHandler& on_progress) override {
+    wire::RestoreRequest request;
+    to_wire(as_of, request.as_of);
+    request.identity = identity();
+    return call<wire::Committed>(
+               "restore_to", request,
+               {.only_first = true, .patient = false, .waiting = waiting_as(on_progress)})
+        .commit_number;
+  }
+
+  void promote() override {
+    wire::PromoteRequest request;
+    request.identity = identity();
+    call<wire::Nothing>("promote", request, {.only_first = true});
   }
 
   void publish() override { call<wire::Nothing>("publish", wire::Nothing(), {.only_first = true}); }
@@ -127,12 +144,14 @@ class RemoteStore final : public detail::StoreBackend {
   }
 
   GpuStats gpu_stats() override { fail_on_server("gpu_stats"); }
-  void backup(const std::filesystem::path& /*folder*/,
-              const ProgressHandler& /*on_progress*/) override {
+  BackupSummary backup(const std::filesystem::path& /*folder*/,
+                       const ProgressHandler& /*on_progress*/,
+                       const BackupOptions& /*options*/) override {
     fail_on_server("backup");
   }
   ImportSummary append_files(const std::vector<EdgeFile>& /*files*/,
-                             const ImportOptions& /*options*/) override {
+                             const ImportOptions& /*options*/,
+                             std::string_view /*request_id*/) override {
     fail_on_server("appending files");
   }
   Column import_column(const std::string& /*name*/, const std::filesystem::path& /*file*/,
@@ -158,6 +177,32 @@ class RemoteStore final : public detail::StoreBackend {
 };
 
 }  // namespace
+
+std::vector<Endpoint> endpoints_of(std::string_view addresses, const ConnectOptions& options) {
+  if (!(options.timeout_seconds > 0 && options.timeout_seconds <= kLongestWaitSeconds))
+    fail(ErrorCode::kInvalidArgument, "{} is above 0 and at most {} s, not {}",
+         option(&ConnectOptions::timeout_seconds), kLongestWaitSeconds, options.timeout_seconds);
+  if (!options.tls_ca.empty())
+    client_tls(options.tls_ca);  // a bad file is an error even with no server
+  const std::string token = options.token_file.empty() ? "" : read_token(options.token_file);
+  std::vector<Endpoint> endpoints;
+  for (std::size_t start = 0; start <= addresses.size();) {
+    const std::size_t end = std::min(addresses.find(',', start), addresses.size());
+    std::string_view one = addresses.substr(start, end - start);
+    while (one.starts_with(' ')) one.remove_prefix(1);
+    while (one.ends_with(' ') || one.ends_with('\n')) one.remove_suffix(1);
+    endpoints.push_back({.address = Address::parse(one),
+                         .token = token,
+                         .tls_ca = options.tls_ca.empty() ? "" : absolute(options.tls_ca),
+                         .timeout = Seconds(options.timeout_seconds),
+                         .on_wait = [own = options.on_wait] {
+                           check_cancelled();
+                           if (own) own();
+                         }});
+    start = end + 1;
+  }
+  return endpoints;
+}
 
 std::shared_ptr<detail::StoreBackend> connect_to_store(std::string_view addresses,
                                                        const ConnectOptions& options) {

@@ -1,10 +1,14 @@
 #pragma once
 
 #include "engine/backend/store_backend.h"
+#include "engine/service/client/connection.h"
 
 namespace edgeloam::service {
 
 /// As Database::connect().
+/// Of addresses with commas between them. It checks the options, and reads the token.
+std::vector<Endpoint> endpoints_of(std::string_view addresses, const ConnectOptions& options);
+
 std::shared_ptr<detail::StoreBackend> connect_to_store(std::string_view addresses,
                                                        const ConnectOptions& options);
 

@@ -24,20 +24,10 @@ double unpacked_id_bytes(const wire::Ids& ids) {
   return static_cast<double>(count * (sizeof(Id) + 16) + ids.text.size());
 }
 
-// A client's connections come and go, and the server may have been restarted on another store.
-void require_store_of(const std::string& identity, const Database& database) {
-  if (identity.empty() ||
-      detail::StoreBackend::of(database).has_passed(storage::History::Point::parse(identity)))
-    return;
-  fail(ErrorCode::kNotFound,
-       "the server's store was replaced by another, or by an older copy of itself: connect again");
-}
-
 }  // namespace
 
 Calls::Calls(Host& host, const Socket& socket, std::string peer)
     : host_(host),
-
       peer_(std::move(peer)),
       access_(host.has_tokens() ? std::nullopt : host.access_of(socket)) {}
 
@@ -61,10 +51,19 @@ void Calls::require_write_access() const {
              "with a token file to let others write");
 }
 
+// A client's connections come and go, and the server may have been restarted on another store.
+void Calls::require_store_of(const std::string& identity) const {
+  if (identity.empty() ||
+      detail::StoreBackend::of(host_.database).has_passed(storage::History::Point::parse(identity)))
+    return;
+  fail(ErrorCode::kNotFound,
+       "the server's store was replaced by another, or by an older copy of itself: connect again");
+}
+
 void Calls::hold(std::string_view work, double bytes) {
-  MemoryPool* memory = detail::StoreBackend::of(host_.database).memory();
-  if (memory != nullptr && bytes > 64 << 10)
-    held_.push_back(memory->reserve(work, {.least = static_cast<std::uint64_t>(bytes)}));
+  const Runtime* runtime = detail::StoreBackend::of(host_.database).runtime();
+  if (runtime != nullptr && bytes > 64 << 10)
+    held_.push_back(runtime->memory().reserve(work, {.least = static_cast<std::uint64_t>(bytes)}));
 }
 
 // A result is there twice while it is packed.
@@ -116,8 +115,10 @@ wire::ServerStats Calls::stats(const wire::Nothing& /*request*/) {
 }
 
 wire::PinnedSnapshot Calls::pin(const wire::PinRequest& request) {
-  require_store_of(request.identity, host_.database);
-  const Snapshot graph = host_.snapshot(request.key);
+  require_store_of(request.identity);
+  const auto as_of = from_wire<AsOf>(request.as_of);
+  const Snapshot graph =
+      as_of.is_latest() ? host_.snapshot(request.key) : host_.database.snapshot_at(as_of);
   wire::PinnedSnapshot pinned;
   pinned.identity = host_.database.identity();
   pinned.key = graph.key();
@@ -126,7 +127,7 @@ wire::PinnedSnapshot Calls::pin(const wire::PinRequest& request) {
   const detail::GraphBackend& backend = detail::GraphBackend::of(graph);
   for (int type = 0; type < std::ssize(graph.schema().vertex_types); ++type) {
     pinned.index_counts.push_back(backend.vertices(type).index_count);
-    pinned.removed.push_back(packed<std::uint32_t>(backend.vertices(type).removed));
+    pinned.removed.push_back(packed<std::uint32_t>(backend.vertices(type).removed.all()));
   }
   for (int type = 0; type < std::ssize(graph.schema().edge_types); ++type) {
     pinned.edge_counts.push_back(backend.edge_counts(type).edges);
@@ -152,8 +153,8 @@ wire::Numbers Calls::find(const wire::FindRequest& request) {
   const std::vector<Id> ids = unpacked_ids(request.ids);
   std::vector<Index> indices(ids.size());
   if (!ids.empty())
-    detail::GraphBackend::of(graph).find(ids, find_vertex_type(graph.schema(), request.type),
-                                         indices.data());
+    detail::GraphBackend::of(graph).find(
+        ids, detail::GraphBackend::of(graph).names().vertex_type(request.type), indices.data());
   return numbers_of(indices);
 }
 
@@ -290,18 +291,23 @@ wire::PageRankResult Calls::pagerank(const wire::PageRankRequest& request) {
 }
 
 wire::Committed Calls::commit(const wire::CommitRequest& request) {
-  require_store_of(request.identity, host_.database);
-  const double unpacked = 2 * unpacked_id_bytes(request.edits.ids) +
-                          64.0 * static_cast<double>(request.edits.kinds.size());
-  if (MemoryPool* memory = detail::StoreBackend::of(host_.database).memory();
-      memory != nullptr && unpacked > static_cast<double>(memory->most()) &&
-      unpacked < static_cast<double>(memory->limit()) / 2)
+  require_store_of(request.identity);
+  double unpacked = 2 * unpacked_id_bytes(request.edits.ids) +
+                    64.0 * static_cast<double>(request.edits.kinds.size());
+  for (const wire::Condition& one : request.edits.conditions)
+    unpacked += unpacked_id_bytes(one.ids) * static_cast<double>(6 + one.type.size() / 32);
+  if (const Runtime* runtime = detail::StoreBackend::of(host_.database).runtime();
+      runtime != nullptr && unpacked > static_cast<double>(runtime->memory().most()) &&
+      unpacked < static_cast<double>(runtime->memory().limit()) / 2)
     host_.database.compact();
   hold("this commit", unpacked);
   WriteBatch batch;
   detail::EditList::of(batch) = unpacked_edits(request.edits);
   wire::Committed committed;
-  committed.commit_number = host_.database.commit(batch, {.request_id = request.request_id});
+  std::vector<EdgeId> edge_ids;
+  committed.commit_number =
+      host_.database.commit(batch, {.request_id = request.request_id, .edge_ids = &edge_ids});
+  pack<std::int64_t>(edge_ids, committed.edge_ids);
   committed.identity = host_.database.identity();
   return committed;
 }

@@ -8,6 +8,7 @@
 #include "engine/service/server/host.h"
 #include "engine/service/server/served_epoch.h"
 #include "engine/service/wire/edgeloam_types.h"
+#include "storage/replica/shipper.h"
 #include "storage/runtime/memory_pool.h"
 
 namespace edgeloam::service {
@@ -50,6 +51,14 @@ class Calls {
   wire::Nothing publish(const wire::Nothing& request);
   wire::CompactionSummary compact(const wire::Nothing& request);
 
+  wire::Nothing tag(const wire::TagRequest& request);
+  wire::Nothing set_retention(const wire::RetentionRequest& request);
+  wire::Committed restore_to(const wire::RestoreRequest& request);
+  wire::ChangeBatch changes(const wire::ChangesRequest& request);
+  wire::Shipment ship(const wire::ShipRequest& request);
+  wire::Shipment read_segment(const wire::SegmentRequest& request);
+  wire::Nothing promote(const wire::PromoteRequest& request);
+
   /// Reserves memory until the answer is sent, where that is worth counting.
   void hold(std::string_view work, double bytes);
   /// After each answer, frees what only that needed.
@@ -58,9 +67,11 @@ class Calls {
  private:
   void require_result(double count, double bytes_each);
   SampleOptions limited(const wire::SampleOptions& given) const;
+  void require_store_of(const std::string& identity) const;
+  storage::Shipper& shipper();
+  std::uint64_t shipment_bytes() const;
 
   Host& host_;
-
   std::string peer_;
   std::optional<Access> access_;
   std::vector<Reservation> held_;
@@ -69,6 +80,10 @@ class Calls {
   std::optional<RowLoader> rows_;
   std::int64_t epoch_lease_ = 0;
   std::int64_t rows_lease_ = 0;
+  std::optional<ChangeFeed> feed_;
+  std::pair<std::int64_t, std::int64_t> feed_place_;  // as in a request
+  std::optional<storage::Shipper> shipper_;
+  std::string shipment_;
 };
 
 }  // namespace edgeloam::service

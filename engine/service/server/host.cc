@@ -59,17 +59,16 @@ std::optional<Access> Host::access_of(const Socket& socket) const {
 }
 
 Snapshot Host::snapshot(std::string_view key) {
-  std::optional<Snapshot> held = leases.find(key);
-  if (!held) {
-    Snapshot latest = database.snapshot();
-    if (key.empty()) held = leases.find(latest.key());
-    if (!held) {
-      ++snapshot_misses_;
-      return key.empty() || latest.key() == key ? latest : database.snapshot(key);
-    }
+  if (std::optional<Snapshot> held = key.empty() ? std::nullopt : leases.find(key)) {
+    ++snapshot_hits_;
+    return *held;
   }
-  ++snapshot_hits_;
-  return *held;
+  // A writer finds a key in its memory, and a reader only if it is the latest.
+  std::optional<Snapshot> found;
+  if (key.empty() || database.access() == Access::kRead) found = database.snapshot();
+  if (!key.empty() && (!found || found->key() != key)) found = database.snapshot(key);
+  ++(key.empty() && leases.find(found->key()) ? snapshot_hits_ : snapshot_misses_);
+  return *found;
 }
 
 void Host::log(std::string_view peer, std::string_view text) {

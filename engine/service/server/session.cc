@@ -65,7 +65,14 @@ const std::map<std::string_view, Handler>& handlers() {
       {"pagerank", handler(&Calls::pagerank)},
       {"commit", handler(&Calls::commit, Needs::kWriteAccess)},
       {"publish", handler(&Calls::publish, Needs::kWriteAccess)},
-      {"compact", handler(&Calls::compact, Needs::kWriteAccess)}};
+      {"compact", handler(&Calls::compact, Needs::kWriteAccess)},
+      {"tag", handler(&Calls::tag, Needs::kWriteAccess)},
+      {"set_retention", handler(&Calls::set_retention, Needs::kWriteAccess)},
+      {"restore_to", handler(&Calls::restore_to, Needs::kWriteAccess)},
+      {"changes", handler(&Calls::changes)},
+      {"ship", handler(&Calls::ship)},
+      {"read_segment", handler(&Calls::read_segment)},
+      {"promote", handler(&Calls::promote, Needs::kWriteAccess)}};
   return all;
 }
 

@@ -41,6 +41,8 @@ class Codec {
     } else if constexpr (std::integral<Our>) {
       static_assert(std::integral<Their> && sizeof(Our) == sizeof(Their), "bits would be lost");
       assign(ours, theirs);
+    } else if constexpr (std::floating_point<Our>) {
+      assign(ours, theirs);
     } else if constexpr (detail::Listed<Our>) {
       detail::for_each_field<Our>([&](auto field) { copy_field(field, ours, theirs); });
     } else if constexpr (detail::Chosen<Our>) {
@@ -118,6 +120,24 @@ class Codec {
       pack_ids(ours, theirs);
     else
       ours = unpacked_ids(theirs);
+  }
+
+  static void convert(Ours<Id> ours, Theirs<wire::Ids> theirs) {
+    if constexpr (kToWire) {
+      pack_ids({&ours, 1}, theirs);
+    } else {
+      std::vector<Id> ids = unpacked_ids(theirs);
+      if (ids.size() != 1) fail_malformed("one id is expected");
+      ours = std::move(ids[0]);
+    }
+  }
+  static void convert(Ours<std::vector<std::byte>> ours, Theirs<std::string> theirs) {
+    if constexpr (kToWire) {
+      theirs.assign(reinterpret_cast<const char*>(ours.data()), ours.size());
+    } else {
+      const auto bytes = std::as_bytes(std::span(theirs));
+      ours.assign(bytes.begin(), bytes.end());
+    }
   }
 
   static void convert(Ours<std::vector<Rows>> ours, Theirs<wire::ColumnRows> theirs) {

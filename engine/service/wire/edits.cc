@@ -20,9 +20,10 @@ struct EditArrays {
   std::vector<std::uint16_t> row_columns{};
   std::vector<std::uint16_t> row_value_types{};
   std::vector<std::uint32_t> row_lengths{};
+  std::vector<std::int64_t> row_edits{};
 };
 EDGELOAM_FIELDS(EditArrays, kinds, ids, types, weights, times, time_digits, lines, row_columns,
-                row_value_types, row_lengths)
+                row_value_types, row_lengths, row_edits)
 
 namespace {
 
@@ -31,6 +32,7 @@ using storage::EditKind;
 using storage::EditRequest;
 
 constexpr std::uint8_t kSetsRow = 4;  // the other kinds are EditKind's
+constexpr std::size_t kLongestName = 1024;
 constexpr std::int8_t kNoTime = -2;
 constexpr float kNoWeight = std::numeric_limits<float>::quiet_NaN();
 
@@ -41,8 +43,18 @@ class EditReader {
         row_values_(std::as_bytes(std::span(edits.row_values))),
         arrays_(from_wire<EditArrays>(edits)) {
     request_.file = edits.origin;
+    for (const wire::Alteration& one : edits.alterations)
+      request_.alterations.push_back(
+          {from_wire<SchemaChange>(one.change), static_cast<std::uint64_t>(one.line)});
+    for (const wire::Condition& one : edits.conditions) {
+      const auto read = from_wire<Read>(one.what);
+      std::vector<Id> ids = unpacked_ids(one.ids);
+      if (ids.empty() && read == Read::kEverything) ids.emplace_back();
+      if (one.type.size() > kLongestName) fail_malformed("a name is too long");
+      for (Id& id : ids) request_.add({one.since, read, std::move(id), one.type});
+    }
     for (const std::string& name : names_) {
-      if (name.size() > 1024) fail_malformed("a name is too long");  // each row gets a copy
+      if (name.size() > kLongestName) fail_malformed("a name is too long");  // each row gets a copy
     }
   }
 
@@ -75,14 +87,16 @@ class EditReader {
   }
 
   void read_edit(std::size_t edit) {
-    if (arrays_.kinds[edit] > kSetsRow) fail_malformed("an edit's kind is from 0 to 4");
     const auto kind = static_cast<EditKind>(arrays_.kinds[edit]);
+    if (kind > EditKind::kRemoveEdgesBefore) fail_malformed("an edit's kind is from 0 to 7");
     const std::string_view type = name(value_of(edit, arrays_.types, 0));
     if (!arrays_.lines.empty()) request_.lines.push_back(value_of(edit, arrays_.lines, 0));
     Id first = take_id();
-    if (kind > EditKind::kRemoveEdge) return request_.add(kind, std::move(first), type);
-    request_.add(kind, std::move(first), take_id(), type);
-    if (kind != EditKind::kAddEdge) return;
+    const bool puts_edge = kind == EditKind::kAddEdge || kind == EditKind::kUpsertEdge;
+    puts_edge || kind == EditKind::kRemoveEdge
+        ? request_.add(kind, std::move(first), take_id(), type)
+        : request_.add(kind, std::move(first), type);
+    if (!puts_edge && kind != EditKind::kRemoveEdgesBefore) return;
 
     EditRequest::Values values;
     if (const float weight = value_of(edit, arrays_.weights, kNoWeight); !std::isnan(weight))
@@ -92,7 +106,21 @@ class EditReader {
     if (digits < kNoTime || digits > 9) fail_malformed("a time has up to 9 decimals");
     if (digits != kNoTime)
       values.time = {.value = value_of(edit, arrays_.times, 0), .digits = digits};
+    if (!puts_edge && !values.time)
+      fail_malformed("a removal of the edges before a time lacks that");
     request_.set_values_of_last(values);
+  }
+
+  std::optional<std::size_t> edit_of_row(std::size_t row) const {
+    if (arrays_.row_edits.empty()) return std::nullopt;
+    if (row >= arrays_.row_edits.size()) fail_malformed("a row lacks its edit");
+    if (arrays_.row_edits[row] < 0) return std::nullopt;
+    const auto edit = static_cast<std::size_t>(arrays_.row_edits[row]);
+    const EditKind kind =
+        edit < request_.edits.size() ? request_.edits[edit].kind : EditKind::kRemoveEdge;
+    if (kind != EditKind::kAddVertex && kind != EditKind::kAddEdge && kind != EditKind::kUpsertEdge)
+      fail_malformed("a row's edit comes before it, and adds a vertex or an edge");
+    return edit;
   }
 
   void read_row(std::size_t edit) {
@@ -103,12 +131,17 @@ class EditReader {
       fail_malformed("a row lacks its column, its type or its values");
     const auto values = row_values_.first(arrays_.row_lengths[row]);
     row_values_ = row_values_.subspan(values.size());
+    const std::optional<std::size_t> its_edit = edit_of_row(row);
+    const std::size_t later =
+        its_edit || arrays_.row_edits.empty() ? 0 : -1 - arrays_.row_edits[row];
     request_.add({.column = std::string(name(arrays_.row_columns[row])),
                   .type = std::string(name(value_of(edit, arrays_.types, 0))),
                   .id = take_id(),
                   .value_type = parse_value_type(name(arrays_.row_value_types[row])),
                   .values = {values.begin(), values.end()},
-                  .line = value_of(edit, arrays_.lines, 0)});
+                  .line = value_of(edit, arrays_.lines, 0),
+                  .edit = its_edit,
+                  .edits_before = request_.edits.size() - std::min(later, request_.edits.size())});
   }
 
   const std::vector<std::string>& names_;
@@ -117,6 +150,20 @@ class EditReader {
   std::size_t ids_taken_ = 0;
   EditRequest request_;
 };
+
+// Those that differ only in their ids travel as one, since a list's length is limited.
+void pack_conditions(const EditRequest& request, wire::Edits& edits) {
+  std::map<std::tuple<std::string_view, Read, std::string_view>, std::vector<Id>> ids;
+  for (const EditRequest::Condition& one : request.conditions)
+    ids[{one.since, one.read, one.type}].push_back(one.id);
+  for (const auto& [key, own] : ids) {
+    wire::Condition& condition = edits.conditions.emplace_back();
+    condition.since = std::get<0>(key);
+    to_wire(std::get<1>(key), condition.what);
+    condition.type = std::get<2>(key);
+    pack_ids(own, condition.ids);
+  }
+}
 
 }  // namespace
 
@@ -142,6 +189,8 @@ wire::Edits packed_edits(const EditRequest& request) {
     arrays.row_columns.push_back(number_of(row.column));
     arrays.row_value_types.push_back(number_of(to_string(row.value_type)));
     arrays.row_lengths.push_back(static_cast<std::uint32_t>(row.values.size()));
+    arrays.row_edits.push_back(
+        static_cast<std::int64_t>(row.edit.value_or(row.edits_before - request.edits.size() - 1)));
     edits.row_values.append(reinterpret_cast<const char*>(row.values.data()), row.values.size());
   }
   const std::size_t valued = request.values.empty() ? 0 : request.size();
@@ -159,6 +208,11 @@ wire::Edits packed_edits(const EditRequest& request) {
   edits.names.resize(numbers.size());
   for (const auto& [name, number] : numbers) edits.names[number - 1] = name;
   edits.origin = request.file;
+  for (const auto& [change, line] : request.alterations) {
+    to_wire(change, edits.alterations.emplace_back().change);
+    edits.alterations.back().line = static_cast<std::int64_t>(line);
+  }
+  pack_conditions(request, edits);
   to_wire(arrays, edits);
   return edits;
 }

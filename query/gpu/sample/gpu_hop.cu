@@ -18,7 +18,7 @@ GpuHop gpu_hop(Shards shards, const storage::Graph& graph, const HopJob& job,
   const HopRequest usual = blank_request(job.rule, job.batch, 0, job.edge_type);
   const DeviceArray<HopRequest> requests(gpu, keys.size);
   const DeviceArray<Index> bad_key = zeros<Index>(gpu, 2);
-  const DeviceArray<Vertex> removed(gpu, *vertices.removed);
+  const DeviceArray<Vertex> removed(gpu, vertices.removed.all());
   for_each(gpu, keys.size,
            [=, disjoint = job.rule.options.disjoint, indices = vertices.index_count,
             gone = removed.data(), gone_count = removed.size(), bad = bad_key.data(),

@@ -82,7 +82,8 @@ void CandidateFinder::exclude(const Route& route, std::span<const Exclusion> all
   holes.erase(std::ranges::unique(holes).begin(), holes.end());
 }
 
-// A list is not in the order of its neighbors' times, so it is read through.
+// A list is not in the order of its neighbors' times, so it is read through. A neighbor that has
+// been given no time may be of any, so it is never admitted.
 void CandidateFinder::filter_by_neighbor_time(const Route& route, const LiveList& list, Time limit,
                                               std::uint32_t latest, Candidates& candidates) {
   std::vector<std::uint32_t>& holes = candidates.holes;
@@ -97,8 +98,9 @@ void CandidateFinder::filter_by_neighbor_time(const Route& route, const LiveList
     const storage::Number time =
         storage::load_value(route.neighbor_time_type, route.neighbor_times->row(neighbor));
     if (!std::binary_search(holes.begin(), holes.begin() + excluded, position)) {
-      time <= whole_limit ? (void)admitted_.emplace_back(static_cast<Time>(time), position)
-                          : holes.push_back(position);
+      time <= whole_limit && (time != 0 || route.neighbor_times->is_set(neighbor))
+          ? (void)admitted_.emplace_back(static_cast<Time>(time), position)
+          : holes.push_back(position);
     }
     ++position;
   });

@@ -108,6 +108,7 @@ class AnyVertexDrawer {
 
   bool is_in_time(Vertex vertex, std::int64_t position) const {
     if (!time_column_) return true;
+    if (!job_.graph().table(*time_column_).is_set(vertex)) return false;
     const Schema& schema = job_.graph().schema();
     const storage::Number time = storage::load_value(schema.columns[*time_column_].value_type,
                                                      job_.graph().table(*time_column_).row(vertex));

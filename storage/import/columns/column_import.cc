@@ -257,15 +257,16 @@ Column import_column(Writer& writer, const std::function<Column(const ColumnTarg
       "importing a column",
       {.least = std::min<std::uint64_t>(memory.most() / 2, 16 << 20), .wish = memory.limit() / 2});
   Column column;
-  writer.compact(options.on_progress, {},
-                 [&](const Location& store, const Graph& graph, records::Manifest& manifest) {
-                   column = add({.store = store,
-                                 .graph = graph,
-                                 .manifest = manifest,
-                                 .memory_bytes = room.bytes(),
-                                 .on_progress = options.on_progress,
-                                 .on_notice = options.on_notice});
-                 });
+  const auto extend = [&](Draft& draft, const Graph& graph) {
+    column = add({.store = draft.store,
+                  .graph = graph,
+                  .manifest = draft.catalog.manifest,
+                  .memory_bytes = room.bytes(),
+                  .on_progress = options.on_progress,
+                  .on_notice = options.on_notice});
+    return fmt::format("import the column {}", quote(column.name));
+  };
+  writer.commit_extension(extend, options.on_progress);
   return column;
 }
 

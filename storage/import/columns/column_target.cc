@@ -27,6 +27,12 @@ ColumnWriter ColumnTarget::start(const Column& column) const {
   if (old == schema.columns.end() || number >= graph.schema().columns.size()) {
     schema.columns.push_back(column);
     check_schema(schema);
+  } else if (value_shown_by(schema, *old) != EdgeValue::kNone) {
+    fail(
+        ErrorCode::kAlreadyExists,
+        "the column {} shows the edges' own weights or times, which only a commit changes: set its "
+        "rows, or choose another name",
+        quote(old->name));
   } else if (old->value_type != column.value_type || old->width != column.width ||
              old->stored_as != column.stored_as) {
     const auto described = [](const Column& one) {
@@ -48,6 +54,7 @@ ColumnWriter ColumnTarget::start(const Column& column) const {
   }
   manifest.columns.resize(schema.columns.size());
   manifest.columns[number] = column_record(column, manifest);
+  manifest.columns[number].may_hold_removed = graph.commit() != 0;
   return {{store, manifest, manifest.columns[number], row_bytes}, column};
 }
 

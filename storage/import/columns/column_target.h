@@ -20,6 +20,10 @@ class ColumnWriter {
   /// Whole rows, of the column's type unless another is named. Throws kInvalidArgument for a value
   /// that does not fit.
   void append(std::span<const std::byte> rows, std::optional<ValueType> type = {});
+  void append_unset_row() {
+    stored_.assign(format_.stored_bytes(), std::byte{0});
+    table_.append(stored_, /*are_set=*/false);
+  }
   void finish() { table_.finish(); }
 
  private:

@@ -93,6 +93,7 @@ void VertexFeatures::write(const ColumnTarget& target) {
          "{}: no edge has an id from its column {}: name the column of ids with {}", file,
          plan_.head().id_column + 1, option(&VertexFile::id_column));
   }
+  std::vector<bool> is_lacking(vertices);
   if (join.count() < vertices) {
     notify(fmt::format(
         "it has no row for {} vertices of the edges, which get zeros, and -1 as a label",
@@ -103,17 +104,26 @@ void VertexFeatures::write(const ColumnTarget& target) {
       if (plan_.holds_labels(feature)) plan_.encode(feature, gaps, &values[feature.offset]);
     }
     for (std::uint64_t vertex = 0; vertex < vertices; ++vertex) {
-      if (!join.has(vertex)) join.put(vertex, values);
+      is_lacking[vertex] = !join.has(vertex);
+      if (is_lacking[vertex]) join.put(vertex, values);
     }
   }
 
   for (const Feature& feature : features) {
     ColumnWriter table = target.start(feature.column);
     const std::size_t bytes = feature.column.row_bytes();
+    const bool has_labels = plan_.holds_labels(feature);
+    std::uint64_t vertex = 0;
     join.for_each_slice([&](std::span<std::byte> rows) {
-      const std::size_t count = rows.size() / values.size();
-      for (std::size_t row = 0; row < count; ++row)
-        std::memmove(&rows[row * bytes], &rows[row * values.size() + feature.offset], bytes);
+      std::size_t count = 0;
+      for (std::size_t at = feature.offset; at < rows.size(); at += values.size()) {
+        if (!is_lacking[vertex++] || has_labels) {
+          std::memmove(&rows[count++ * bytes], &rows[at], bytes);
+          continue;
+        }
+        table.append(rows.first(std::exchange(count, 0) * bytes));
+        table.append_unset_row();
+      }
       table.append(rows.first(count * bytes));
       progress.advance(0);
     });

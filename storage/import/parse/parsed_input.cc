@@ -26,7 +26,7 @@ int ParsedInput::vertex_type(const std::string& name) {
 }
 
 int ParsedInput::edge_type(const EdgeType& type) {
-  const auto& [relation, source, target, weights, times, ids] = type;
+  const auto& [relation, source, target, weights, times, ids, undirected] = type;
   const int number =
       edge_type_numbers_
           .try_emplace({relation, source, target, weights, times, ids}, id_counts_.size())
@@ -51,6 +51,10 @@ void ParsedInput::add(EdgeBlock block) {
   id_count =
       block.ids.empty() ? id_count + rows : std::max(id_count, std::ranges::max(block.ids) + 1);
   if (!block.ids.empty()) has_given_ids_[block.type] = true;
+  // A type is undirected if all that it gets is.
+  bool& undirected = schema.edge_types[block.type].undirected;
+  if (edge_counts_[block.type] == 0 || rows != 0)
+    undirected = block.mirrored && (undirected || edge_counts_[block.type] == 0);
   edge_counts_[block.type] += rows;
   if (block.mirrored) {
     edge_counts_[block.type] += std::ranges::count_if(

@@ -31,6 +31,7 @@ enum class ErrorCode {
   kTooLarge,           ///< A request or its result is past a stated limit.
   kPermissionDenied,   ///< A server refused the token, the user, or a write.
   kUnreachable,        ///< No server answered, or the connection to it failed.
+  kConflict,           ///< What a commit required to be unchanged has changed.
   kCancelled,          ///< The token of a CancelScope was stopped.
 };
 

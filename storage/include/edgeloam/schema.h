@@ -52,13 +52,16 @@ struct EdgeType {
   bool has_weights = false;
   bool has_times = false;
   bool has_ids = false;
+  /// Each edit then acts on both directions, which share an edge's id. The ends are of one type.
+  bool undirected = false;
 
   bool operator==(const EdgeType&) const = default;
 };
-EDGELOAM_FIELDS(EdgeType, relation, source_type, target_type, has_weights, has_times, has_ids)
+EDGELOAM_FIELDS(EdgeType, relation, source_type, target_type, has_weights, has_times, has_ids,
+                undirected)
 
 /// A table with a row for each vertex index, or each edge id, of one type. A row that was never
-/// set holds zeros.
+/// set holds zeros, and so does that of a removed vertex or edge.
 struct Column {
   std::string name{};
   ValueType value_type = ValueType::kFloat32;

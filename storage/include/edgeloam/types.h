@@ -17,7 +17,7 @@ using Id = std::variant<std::int64_t, std::string>;
 EDGELOAM_API std::string to_string(const Id& id);
 
 /// A vertex's dense number, from 0. Import numbers ids in sorted order, later ids take the next
-/// numbers, and nothing renumbers them.
+/// numbers, and nothing renumbers them. An id that is removed and added again gets a new one.
 using Index = std::int64_t;
 
 /// An edge's row among those of its type in the input, from 0. Later edges take the next numbers,

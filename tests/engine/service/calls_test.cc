@@ -10,7 +10,7 @@ using testing::HasSubstr;
 
 TEST_F(ServedCallsTest, EachQueryGivesWhatItDoesHere) {
   Database writer = open_to_write();
-  writer.commit(WriteBatch().add_edge(5, "zoë").remove_vertex(7));
+  writer.commit(with_text_ids().add_edge(5, "zoë").remove_vertex(7));
   const Server server = serve(writer);
   const Database client = Database::connect(server.address());
   const Snapshot here = writer.snapshot();
@@ -21,7 +21,7 @@ TEST_F(ServedCallsTest, EachQueryGivesWhatItDoesHere) {
   EXPECT_EQ(client.info().edges, here.edge_count());
   EXPECT_EQ(client.info().pending_edits, 2);
   EXPECT_EQ(there.key(), here.key());
-  EXPECT_EQ(there.commit_number(), 1);
+  EXPECT_EQ(there.commit_number(), 3);
   EXPECT_EQ(there.schema(), here.schema());
   EXPECT_EQ(there.vertices(), here.vertices());
   EXPECT_FALSE(there.has_index(7));
@@ -95,18 +95,16 @@ TEST_F(ServedCallsTest, AFailureHasItsCodeAndOneLineInTheLog) {
 TEST_F(ServedCallsTest, ACommitIsAtomicAndNamesTheLineOfAFault) {
   const Server server = serve(open_to_write());
   Database client = Database::connect(server.address());
-  const WriteBatch faulty = WriteBatch::from_file(write("edits", "+ 1 new\n\n= x 1 2.5\n"));
+  const WriteBatch faulty = WriteBatch::from_file(write("edits", "+ 1 -1\n\n= x 1 2.5\n"));
   EXPECT_TRUE(
       fails(ErrorCode::kBadInput, {"edits, line 3", "64 values"}, [&] { client.commit(faulty); }));
-  EXPECT_EQ(client.snapshot().find("new"), std::nullopt);
+  EXPECT_EQ(client.snapshot().find(-1), std::nullopt);
 
-  EXPECT_EQ(
-      client.commit(WriteBatch().add_edge(1, "new").set_row("x", "new", std::vector<int>(64, 3))),
-      1);
+  EXPECT_EQ(client.commit(WriteBatch().add_edge(1, -1).set_row("x", -1, std::vector<int>(64, 3))),
+            2);
   EXPECT_EQ(client.compact().edits, 2);
   const Snapshot graph = client.snapshot();
-  EXPECT_THAT(graph.gather("x", std::array{graph.index_of("new")}).values<float>(),
-              testing::Each(3));
+  EXPECT_THAT(graph.gather("x", std::array{graph.index_of(-1)}).values<float>(), testing::Each(3));
 }
 
 TEST_F(ServedCallsTest, ALeaseKeepsItsSnapshotThroughCompactionAndIsThenFreed) {
@@ -181,7 +179,7 @@ TEST_F(ServedCallsTest, ThreadsShareOneClient) {
     std::vector<std::jthread> threads;
     for (int number = 0; number < 8; ++number) {
       threads.emplace_back([&, number] {
-        client.commit(WriteBatch().add_edge(number, "new"));
+        client.commit(WriteBatch().add_edge(number, -1));
         graph.sample_epoch(graph.vertices(), {.fanouts = {5}}, {.batch_size = 1})
             .next();  // dropped half-way
         EXPECT_TRUE(epoch_of(graph) == expected);

@@ -348,7 +348,7 @@ TEST_F(ServedGuardsTest, TokensDecideWhoReadsAndWhoWrites) {
   EXPECT_TRUE(
       fails(ErrorCode::kPermissionDenied, {"token is read-only"}, [&] { reader.publish(); }));
   EXPECT_TRUE(epoch_of(reader.snapshot()) == epoch_of(reopen()));
-  EXPECT_EQ(writer.commit(WriteBatch().add_edge(1, 2)), 1);
+  EXPECT_EQ(writer.commit(WriteBatch().add_edge(1, 2)), 2);
   EXPECT_THAT(log_.all(), testing::AllOf(testing::SizeIs(7),
                                          testing::Each(testing::Not(HasSubstr("-token-that")))));
 }

@@ -92,7 +92,7 @@ TEST_F(ServedReplicasTest, OneThatTookOtherWritesIsNeverAsked) {
   Server first = serve(open_to_write());
   const Server second = serve(copy);
   Database client = connect(first, second);
-  EXPECT_EQ(client.commit(WriteBatch().add_edge(1, 3)), 1);
+  EXPECT_EQ(client.commit(WriteBatch().add_edge(1, 3)), 2);
   const Snapshot graph = client.snapshot();
   EXPECT_THAT(notices_.all(), testing::ElementsAre(testing::HasSubstr("lacks the snapshot")));
   epoch_of(graph);
@@ -104,7 +104,7 @@ TEST_F(ServedReplicasTest, OneThatTookOtherWritesIsNeverAsked) {
   // It was never sent, so no doubt follows the cause.
   EXPECT_THAT(commit, testing::ThrowsMessage<Error>(testing::EndsWith("Connection refused")));
   client.snapshot();
-  EXPECT_THAT(notices_.all().back(), testing::HasSubstr("commit 1 at " + second.address()));
+  EXPECT_THAT(notices_.all().back(), testing::HasSubstr("commit 2 at " + second.address()));
   EXPECT_EQ(requests_of(second, "next_batch") + requests_of(second, "commit"), 0);
 }
 
@@ -126,7 +126,7 @@ TEST_F(ServedReplicasTest, AKeyFollowsTheContents) {
   EXPECT_NE(key_of("0 1\n1 2\n"), key_of("0 1\n2 1\n"));
   EXPECT_NE(key_of("0 1\n1 2\n"), key_of("1 2\n2 3\n"));
   Database writer = open_to_write();
-  writer.commit(WriteBatch().add_edge("9", "new"));
+  writer.commit(with_text_ids().add_edge("9", "new"));
   writer.publish();
   EXPECT_EQ(writer.snapshot().key(), reopen().key());
 }

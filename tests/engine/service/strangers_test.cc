@@ -55,10 +55,10 @@ TEST_F(ServedStrangersTest, WithNoTokenAUserGetsWhatTheFileModesGive) {
     });
   };
   set_modes(kRead | perms::group_write | perms::others_write);
-  EXPECT_EQ(as_stranger(commit), 1);
+  EXPECT_EQ(as_stranger(commit), 2);
 
   set_modes(kRead);
-  EXPECT_EQ(as_stranger([&] { return Database::connect(server.address()).info().commit; }), 1);
+  EXPECT_EQ(as_stranger([&] { return Database::connect(server.address()).info().commit; }), 2);
   EXPECT_TRUE(
       as_stranger([&] { return fails(ErrorCode::kPermissionDenied, {"may not write"}, commit); }));
 
@@ -67,7 +67,7 @@ TEST_F(ServedStrangersTest, WithNoTokenAUserGetsWhatTheFileModesGive) {
     permissions(closed, perms::owner_all);
     EXPECT_TRUE(is_kept_out()) << closed;
   }
-  EXPECT_EQ(commit(), 2);
+  EXPECT_EQ(commit(), 3);
 }
 
 TEST_F(ServedStrangersTest, APeerIsKnownOnlyWhileItsEndIsOpen) {

@@ -177,7 +177,7 @@ void use_schema(const Schema& schema) {
 }
 
 void use_lookups(const Snapshot& graph) {
-  CHECK(graph.commit_number() == 0 && graph.with_options({}).key() == graph.key());
+  CHECK(graph.commit_number() == 2 && graph.with_options({}).key() == graph.key());
   CHECK(graph.vertex_count("v") == 4 && graph.index_count("v") == 4);
   CHECK(graph.edge_count("to") == 4 && graph.edge_id_count("to") == 4);
   CHECK(graph.vertices("v") == Indices{0, 1, 2, 3} && !graph.has_index(4, "v"));
@@ -397,7 +397,7 @@ void use_service(const Database& database) {
 
 void use_upkeep(const Database& database) {
   const StoreInfo info = database.info();
-  CHECK(info.format_version >= 1 && info.commit == 0 && info.vertices == 4 && info.edges == 4);
+  CHECK(info.format_version >= 1 && info.commit == 2 && info.vertices == 4 && info.edges == 4);
   CHECK(info.pending_edits == 0 && info.unpublished_commits == 0 && info.chunk_bytes == 4096);
   have_type<std::int64_t>(info.pinned_snapshots, info.partitions, info.chunks);
   const FolderInfo& folder = info.folders.at(0);

@@ -82,6 +82,72 @@ void spell_options() {
   }
 }
 
+void write_as_an_application() {
+  const Schema schema{.edge_types = {{.has_times = true, .has_ids = true, .undirected = false}}};
+  Database bank = Database::create("bank.db", {.schema = schema});
+  const std::array<std::string_view, 5> words{"add", "column", "amount", "of-edges", "dtype=int32"};
+  bank.commit(WriteBatch()
+                  .alter(parse_schema_change(words))
+                  .alter({.action = SchemaAction::kAdd,
+                          .part = SchemaPart::kColumn,
+                          .name = "balance",
+                          .value_type = ValueType::kInt64}));
+  std::vector<EdgeId> ids;
+  bank.commit(WriteBatch()
+                  .add_vertex(1, "", {{"balance", 50}})
+                  .add_edge(1, 2, {.time = 1, .rows = {{"amount", 5}}})
+                  .add_edge(1, 2, {.time = 2})
+                  .upsert_edge(2, 1, {.time = 3}),
+              {.edge_ids = &ids});
+  require(ids == std::vector<EdgeId>{0, 1, 2}, "a commit says its edges' ids");
+  const Snapshot read = bank.snapshot();
+  bank.commit(WriteBatch().remove_edge_by_id(1).remove_edges_before(2));
+  require(bank.snapshot().edge_count() == 1, "edges go by id and by age");
+  try {
+    bank.commit(WriteBatch().require_unchanged(read, Read::kOutEdges, 1).add_vertex(3));
+    require(false, "what was read has changed");
+  } catch (const Error& error) {
+    require(error.code() == ErrorCode::kConflict, "that is a conflict");
+  }
+  std::ofstream("more.csv") << "source,target,t\n3,4,9\n";
+  for (int sent = 0; sent < 2; ++sent)
+    bank.append_files({"more.csv"}, {.time_column = "t"}, "once");
+  require(bank.snapshot().edge_count() == 2, "an append applies once");
+}
+
+void keep_history() {
+  Database bank = Database::open("bank.db", {.access = Access::kWrite});
+  bank.set_retention(3600);
+  const std::int64_t before = bank.snapshot().commit_number();
+  bank.tag("before", bank.snapshot());
+  bank.commit(WriteBatch().remove_vertex(3));
+  ChangeFeed first = bank.changes(before);
+  ChangeFeed feed = std::move(first);
+  feed = bank.changes(before);
+  const ChangeBatch batch = feed.next(0).value();
+  require(batch.commit == before + 1 && batch.ends_commit && batch.time > 0 &&
+              batch.changes.at(0).kind == ChangeKind::kRemoveVertex &&
+              batch.changes.at(0).source == Id(3),
+          "a feed has each commit");
+  require(bank.snapshot_at({.commit = before}).key() == bank.snapshot_at({.tag = "before"}).key(),
+          "an earlier state opens");
+  const StoreInfo info = bank.info();
+  require(info.retention_seconds == 3600 && info.holds.at(0).kind == HoldKind::kTag,
+          "info says so");
+  const BackupSummary copy =
+      bank.backup("bank-copy.db", {}, {.as_of = {.tag = "before"}, .incremental = true});
+  require(copy.commit == before && copy.bytes_kept == 0, "it can be backed up");
+  require(bank.restore_to({.tag = "before"}) == before + 2, "a return to it is a commit");
+  bank.drop_tag("before");
+
+  const Server server(bank, {.listen = "127.0.0.1:0"});
+  Database follower = Database::follow("follower.db", server.address());
+  require(follower.info().follows == server.address(), "a follower names its primary");
+  require(follower.info().follow_error.empty(), "it has no error");
+  follower.promote();
+  require(follower.commit(WriteBatch().add_vertex(9)) == before + 3, "it then takes commits");
+}
+
 }  // namespace
 
 int main() try {
@@ -92,6 +158,8 @@ int main() try {
   narrow_and_count_rows();
   spell_options();
   share_and_cancel();
+  write_as_an_application();
+  keep_history();
   std::filesystem::remove_all(folder);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "failed: %s\n", error.what());

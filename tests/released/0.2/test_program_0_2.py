@@ -3,9 +3,13 @@
 From that release on this file stays unchanged: if it stops passing, so do users' programs.
 """
 
+import re
 import shutil
+import subprocess
+from pathlib import Path
 
 import numpy as np
+import pytest
 
 import edgeloam
 
@@ -58,3 +62,118 @@ def test_rows_beyond_memory(tmp_path):
 
     schema = edgeloam.Schema(columns=(edgeloam.Column(name="x", stored_as="int8"),))
     assert edgeloam.create(tmp_path / "empty.db", schema).snapshot().schema == schema
+
+
+@pytest.fixture
+def bank(tmp_path):
+    pays = edgeloam.EdgeType(has_weights=True, has_times=True, has_ids=True, undirected=False)
+    edgeloam.create(tmp_path / "bank.db", edgeloam.Schema(edge_types=(pays,))).close()
+    with edgeloam.open(tmp_path / "bank.db", write=True) as database:
+        batch = edgeloam.WriteBatch().alter("add", "column", "balance", dtype="int64")
+        database.commit(batch.alter("add", "column", "amount", dtype="int32", of_edges=True))
+        yield database
+
+
+def test_writes_with_values(bank):
+    batch = edgeloam.WriteBatch().add_vertex(id=1, type="", rows={"balance": 50})
+    batch.add_vertices([2, 3], rows={"balance": [7, 8]})
+    batch.add_edge(1, 2, time=1, rows={"amount": 5})
+    batch.add_edges([1], [2], times=[2], rows={"amount": [6]})
+    batch.upsert_edge(source=2, target=1, type="", weight=2, time=3, rows={"amount": 1})
+    batch.upsert_edges(sources=[2], targets=[1], type="", weights=[4], times=[4], rows=None)
+    commit = bank.commit(batch)
+    assert isinstance(commit, edgeloam.Commit) and commit.edge_ids.tolist() == [0, 1, 2, 2]
+    read = bank.snapshot()
+    assert read.gather("amount", [0, 1, 2]).tolist() == [5, 6, 1]
+    assert read.gather("balance", [0, 1, 2]).tolist() == [50, 7, 8]
+    assert not read.schema.edge_types[0].undirected
+
+    batch = edgeloam.WriteBatch().remove_edges_by_id(ids=1, type="")
+    bank.commit(batch.remove_edges_before(time=2, type=""))
+    assert bank.snapshot().edge_count() == 1
+    stale = edgeloam.WriteBatch().require_unchanged(snapshot=read, read="edge", ids=1, type="")
+    with pytest.raises(edgeloam.ConflictError):
+        bank.commit(stale.add_vertex(4))
+
+
+def test_an_append_applies_once(tmp_path):
+    (tmp_path / "more").write_text("1 2\n")
+    edgeloam.create(tmp_path / "graph.db", [[0], [1]]).close()
+    with edgeloam.open(tmp_path / "graph.db", write=True) as database:
+        added = [database.append(tmp_path / "more", request_id="once").edges for _ in range(2)]
+    assert added == [1, 0]
+
+
+def test_schema_changes(bank):
+    to_shops = edgeloam.SchemaOptions(
+        source_type="user", target_type="shop", has_weights=True, has_times=True, has_ids=True
+    )
+    logo = edgeloam.SchemaOptions(
+        type="shop", of_edges=False, dtype="float32", stored_as="float16", shape=(2, 2)
+    )
+    batch = edgeloam.WriteBatch()
+    batch.alter(action="rename", part="vertex-type", name="", new_name="user")
+    batch.alter("rename", "edge-type", "", **edgeloam.SchemaOptions(new_name="pays"))
+    batch.alter("add", "vertex-type", "shop", **edgeloam.SchemaOptions(text_ids=True))
+    batch.alter("add", "edge-type", "buys", **to_shops).alter("add", "column", "logo", **logo)
+    batch.alter(
+        "convert", "edge-type", "pays", **edgeloam.SchemaOptions(undirected=True, time=None)
+    )
+    bank.commit(batch.alter("drop", "column", "balance"))
+    schema = bank.snapshot().schema
+    assert [one.name for one in schema.edge_types] == [
+        ("user", "pays", "user"),
+        ("user", "buys", "shop"),
+    ]
+    assert [(one.name, one.shape) for one in schema.columns] == [("amount", ()), ("logo", (2, 2))]
+
+
+def test_history(bank, tmp_path):
+    bank.set_retention(seconds=3600)
+    bank.tag(name="empty", snapshot=bank.snapshot())
+    bank.commit(edgeloam.WriteBatch().add_edge(1, 2, weight=3, time=4, rows={"amount": 5}))
+
+    feed = bank.changes(after_commit=1)
+    batch = feed.next(wait=0)
+    assert isinstance(feed, edgeloam.ChangeFeed) and isinstance(batch, edgeloam.ChangeBatch)
+    assert (batch.commit, batch.ends_commit, list(feed)) == (2, True, [])
+    vertex, _, edge, row = batch.changes
+    assert isinstance(vertex, edgeloam.Change)
+    assert (vertex.kind, vertex.type, vertex.id, vertex.description) == ("add-vertex", "", 1, None)
+    assert (edge.source, edge.target, edge.edge_id, edge.weight, edge.time) == (1, 2, 0, 3, 4)
+    assert (row.column, row.edge_id, row.values.tolist()) == ("amount", 0, [5])
+
+    bank.compact()
+    tagged = edgeloam.AsOf(tag="empty", commit=None, time=None)
+    assert bank.snapshot_at(**tagged).edge_count() == 0
+    assert bank.snapshot_at(time=batch.time + 0.001).edge_count() == 1
+    info = bank.info()
+    hold = info.holds[0]
+    assert isinstance(hold, edgeloam.Hold) and info.retention_seconds == 3600
+    assert (hold.kind, hold.name, hold.commit) == ("tag", "empty", 1) and hold.bytes > 0
+
+    first, second = (bank.backup(tmp_path / "copy.db", incremental=True) for _ in range(2))
+    assert isinstance(first, edgeloam.BackupSummary) and first.commit == 2
+    assert (second.bytes_copied, second.bytes_kept) == (0, first.bytes_copied)
+    assert bank.restore_to(progress=False, commit=1) == 3
+    bank.drop_tag(name="empty")
+    assert bank.snapshot().edge_count() == 0
+
+
+def test_a_follower(tmp_path):
+    edgeloam.create(tmp_path / "graph.db", [[0], [1]]).close()
+    program = Path(edgeloam.__file__).parents[2] / "bin/edgeloam"
+    if not program.exists():
+        pytest.skip("this build has no command")
+    command = [program, "serve", tmp_path / "graph.db", "--listen", "127.0.0.1:0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as server:
+        try:
+            address = re.search(r"127.0.0.1:\d+", server.stdout.readline().decode())[0]
+            with edgeloam.follow(
+                path=tmp_path / "copy.db", primary=address, connect_options={}, progress=False
+            ) as follower:
+                assert follower.info().follows == address and not follower.info().follow_error
+                follower.promote()
+                assert follower.commit(edgeloam.WriteBatch().add_edge(1, 2)) == 1
+        finally:
+            server.terminate()

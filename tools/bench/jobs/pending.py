@@ -1,6 +1,7 @@
 """Queries with 1% of the edges pending, against the same graph once it is compacted."""
 
 import hashlib
+import json
 from collections.abc import Iterator
 from functools import partial
 
@@ -23,7 +24,11 @@ def run(graph: Graph, programs: Programs) -> Iterator[Contest]:
     removals = np.column_stack([graph.sources[doomed], targets]).astype(np.int32)
     edits = np.concatenate([removals, edges_like(graph, half, seed=4)])
     pending = fresh_copy(graph.store, scratch / "pending")
-    programs.our_worker("writes").ask(store=pending, edges=edits, batch_size=10_000, removals=half)
+    programs.our_worker("writes").ask(
+        store=pending, edges=edits, batch_size=10_000, removals=half, leaves_pending=True
+    )
+    info = json.loads(programs.ours().run("info", pending, "--json"))
+    require(info["pending_edits"] == 2 * half, "the edits are not pending")
     programs.ours().run("compact", compacted := fresh_copy(pending, scratch / "compacted"))
 
     answers: dict[str, str] = {}

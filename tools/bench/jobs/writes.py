@@ -1,4 +1,4 @@
-"""Durable commits against plain RocksDB, and what a hub or a large store costs."""
+"""Durable commits against plain RocksDB, SQLite and Ladybug, and what a hub or a large store costs."""
 
 import json
 import os
@@ -11,15 +11,16 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from contest import Contest, Measurement
+from contest import Contest, Measurement, Trial
 from edge_text import write_edges
 from graph import Graph
-from programs import Programs
+from programs import Programs, Worker
 from reference import require
 
 BATCH_SIZE = 10_000
 BULK_EDGES = 1_000_000
 SINGLE_EDGES = 1_000
+WRITERS = 16
 HUB_DEGREE = 10_000_000
 OPENINGS = 20
 
@@ -46,6 +47,21 @@ def edge_count(programs: Programs, store: Path) -> int:
     return int(json.loads(programs.ours().run("info", store, "--json"))["edges"])
 
 
+def new_folder(folder: Path) -> Path:
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    os.sync()
+    return folder
+
+
+def databases(programs: Programs) -> dict[str, Worker]:
+    """The embedded peers that an application would use."""
+    return {
+        name: programs.worker(programs.python_peer(name.lower(), f"{name.lower()}_writes"))
+        for name in ("SQLite", "Ladybug")
+    }
+
+
 def run(graph: Graph, programs: Programs) -> Iterator[Contest]:
     scratch = programs.settings.scratch
     us = programs.our_worker("writes")
@@ -56,33 +72,56 @@ def run(graph: Graph, programs: Programs) -> Iterator[Contest]:
         return Measurement(seconds, edges, {"us/commit": 1e6 * seconds / -(-edges // batch_size)})
 
     def commit(
-        store: Path, edges: NDArray[np.int32], size: int, look: bool, _run: int
+        store: Path, edges: NDArray[np.int32], size: int, look: bool, _run: int, writers: int = 1
     ) -> Measurement:
         edges.tofile(edges_file)
         wanted = edge_count(programs, store) + len(edges)
         copy = fresh_copy(store, scratch / "written")
-        reply = us.ask(store=copy, edges=edges_file, batch_size=size, look_each_time=look)
+        reply = us.ask(
+            store=copy, edges=edges_file, batch_size=size, look_each_time=look, writers=writers
+        )
         require(reply["edges"] == wanted == edge_count(programs, copy), "an edge was lost")
         return measurement(reply["seconds"], len(edges), size)
 
     def put(edges: NDArray[np.int32], size: int, directions: int, _run: int) -> Measurement:
         edges.tofile(edges_file)
-        shutil.rmtree(folder := scratch / "rocksdb", ignore_errors=True)
-        os.sync()
+        folder = new_folder(scratch / "peer")
         reply = rocksdb.ask(store=folder, edges=edges_file, batch_size=size, directions=directions)
         require(reply["keys"] == directions * len(edges), "a key was lost")
         return measurement(reply["seconds"], len(edges), size)
 
+    def insert(
+        peer: Worker, edges: NDArray[np.int32], size: int, writers: int, _run: int
+    ) -> Measurement:
+        edges.tofile(edges_file)
+        store = new_folder(scratch / "peer") / "db"
+        reply = peer.ask(store=store, edges=edges_file, batch_size=size, writers=writers)
+        require(reply["edges"] == len(edges), "an edge was lost")
+        return measurement(reply["seconds"], len(edges), size)
+
+    def inserts(edges: NDArray[np.int32], size: int, writers: int = 1) -> dict[str, Trial]:
+        return {name: partial(insert, peer, edges, size, writers) for name, peer in peers.items()}
+
+    peers = databases(programs)
     bulk = edges_like(graph, min(BULK_EDGES, graph.edge_count), seed=1)
     yield Contest(
         f"writes: {len(bulk):,} edges in durable batches of {BATCH_SIZE:,}, then a snapshot",
         partial(commit, graph.store, bulk, BATCH_SIZE, False),
-        {"RocksDB, a key an edge and direction": partial(put, bulk, BATCH_SIZE, 2)},
+        {"RocksDB, a key an edge and direction": partial(put, bulk, BATCH_SIZE, 2)}
+        | inserts(bulk, BATCH_SIZE),
     )
     yield Contest(
         "writes: single durable edges",
         partial(commit, graph.store, bulk[:SINGLE_EDGES], 1, False),
-        {"RocksDB, one synced key": partial(put, bulk[:SINGLE_EDGES], 1, 1)},
+        {"RocksDB, one synced key": partial(put, bulk[:SINGLE_EDGES], 1, 1)}
+        | inserts(bulk[:SINGLE_EDGES], 1),
+    )
+    singles = bulk[: 4 * SINGLE_EDGES]
+    yield Contest(
+        f"writes: single durable edges from {WRITERS} threads",
+        partial(commit, graph.store, singles, 1, False, writers=WRITERS),
+        {"the same from one thread": partial(commit, graph.store, singles, 1, False)}
+        | inserts(singles, 1, WRITERS),
     )
 
     # Vertex 0 is the hub, and vertex 1 has no out-edge.

@@ -2,6 +2,7 @@
 #include <edgeloam/edgeloam.h>
 
 #include <cstdint>
+#include <future>
 #include <vector>
 
 #include "protocol.h"
@@ -21,8 +22,11 @@ class WritesWorker {
  private:
   // The time runs until a snapshot shows the edges: the last one, or one after each commit.
   Message commit(const Message& request) const {
-    Database writer = Database::open(path_of(request, "store"),
-                                     {.access = Access::kWrite, .resources = resources_});
+    Database writer =
+        Database::open(path_of(request, "store"),
+                       {.access = Access::kWrite,
+                        .resources = resources_,
+                        .background_compaction = !request.value("leaves_pending", false)});
     std::vector<Id> ends;
     {
       const Snapshot before = writer.snapshot();
@@ -33,16 +37,25 @@ class WritesWorker {
     const std::size_t removals = request.value("removals", 0);
     const bool look_each_time = request.value("look_each_time", false);
 
+    const std::size_t writers = request.value("writers", 1);
+    const auto commit_share = [&](std::size_t first) {
+      WriteBatch batch;
+      for (std::size_t edge = first; edge < ends.size() / 2; edge += writers) {
+        edge < removals ? batch.remove_edge(ends[2 * edge], ends[2 * edge + 1])
+                        : batch.add_edge(ends[2 * edge], ends[2 * edge + 1]);
+        if (batch.size() < batch_size && edge + writers < ends.size() / 2) continue;
+        writer.commit(batch);
+        batch.clear();
+        if (look_each_time) writer.snapshot();
+      }
+    };
+
     const Stopwatch stopwatch;
-    WriteBatch batch;
-    for (std::size_t edge = 0; edge < ends.size() / 2; ++edge) {
-      edge < removals ? batch.remove_edge(ends[2 * edge], ends[2 * edge + 1])
-                      : batch.add_edge(ends[2 * edge], ends[2 * edge + 1]);
-      if (batch.size() < batch_size && edge + 1 < ends.size() / 2) continue;
-      writer.commit(batch);
-      batch.clear();
-      if (look_each_time) writer.snapshot();
-    }
+    std::vector<std::future<void>> others;
+    for (std::size_t first = 1; first < writers; ++first)
+      others.push_back(std::async(std::launch::async, commit_share, first));
+    commit_share(0);
+    for (std::future<void>& other : others) other.get();
     const std::int64_t edges = writer.snapshot().edge_count();
     return {{"seconds", stopwatch.seconds()}, {"edges", edges}};
   }

@@ -45,6 +45,11 @@ def read_edge_index() -> NDArray[np.int64]:
     return np.stack([sources, np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))])
 
 
+def bytes_written() -> int:
+    counters = dict(line.split() for line in Path("/proc/self/io").read_text().splitlines())
+    return int(counters["wchar:"])
+
+
 def serve(handle: Callable[[Message], Message]) -> None:
     for line in sys.stdin:
         print(json.dumps(handle(json.loads(line))), flush=True)

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <edgeloam/types.h>
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+
+#include "storage/catalog/catalog.h"
+#include "storage/graph/graph.h"
+#include "storage/runtime/runtime.h"
+
+namespace edgeloam::storage {
+
+/// The store's next catalog, while its new segments are being written. Nothing that the store names
+/// is touched, and what a draft wrote and then replaced is garbage like any other.
+struct Draft {
+  std::shared_ptr<const Graph> graph() const {
+    return std::make_shared<const Graph>(store, catalog, nullptr);
+  }
+  /// Makes the catalog that of a graph that is its own with pending edits. It writes the dirty
+  /// partitions, the changed rows and the new ids, and erases what was removed.
+  void seal(const Graph& edited);
+  /// Makes the names of the new segments durable.
+  void sync() const;
+
+  const Location& store;
+  const Runtime& runtime;
+  Reservation& room;
+  ProgressHandler on_progress;
+  CatalogContents catalog;
+  std::int64_t partitions_written = 0;
+};
+
+/// What a draft takes of the pool.
+Demand compaction_demand(std::uint64_t partition_bytes, const Runtime& runtime);
+/// Whether seal() has work to do even with no pending edit.
+bool may_hold_removed(const records::Manifest& manifest);
+
+/// A mapped page is checked only once, and a writer may run for months. Damage that came later
+/// would get sound checksums in a new segment, so each file is checked again after it has been
+/// read.
+void check_again(const Segment& source);
+
+// The steps of seal().
+void seal_ids(Draft& draft, const Graph& graph, int type);
+void seal_rows(Draft& draft, const Graph& graph, int column);
+void seal_edges(Draft& draft, const Graph& graph);
+
+/// Fills in what an edge gains. It is given its list, with the list's vertex, and its position
+/// there.
+using CompleteEdge =
+    std::function<void(Direction, Vertex, const LiveList&, std::uint32_t position, EdgeData&)>;
+/// Writes all partitions of a type anew, with the columns that the draft's manifest gives it.
+void rewrite_edges(Draft& draft, const Graph& graph, int type, const CompleteEdge& complete);
+
+}  // namespace edgeloam::storage
