@@ -38,7 +38,7 @@ void rehearse(std::span<const ListChange> changes, const Adjacency& sealed, Edge
       !by_partition.empty() && !runtime.memory().admit(sealed.pages(EdgeArrays::kAll));
   workers.at_most(release ? 1 : UINT32_MAX)
       .for_each(by_partition.size(), [&](std::size_t i, unsigned /*worker*/) {
-        ListMerger merger(sealed, columns);
+        ListMerger merger(sealed, columns, by_partition[i]);
         for (std::span<const ListChange> left = by_partition[i]; !left.empty();) {
           const auto end =
               std::ranges::upper_bound(left, left.front().vertex, {}, &ListChange::vertex);
@@ -83,8 +83,7 @@ void check_admissible(const std::shared_ptr<const Commit>& commit, const Graph& 
     edges.in_edits.require_whole();
   }
   if (any_partition(graph, [](const auto& one) { return !one->is_checked(); })) {
-    const NetChanges changes(graph, {&commit, 1});
-
+    const NetChanges changes(graph, {&commit, 1}, runtime.workers());
     for (int type = 0; type < std::ssize(changes.out); ++type) {
       const EdgeSet& edges = graph.edges(type);
       rehearse(changes.out[type], *edges.out, edges.columns, runtime);
@@ -100,7 +99,7 @@ void check_admissible(const std::shared_ptr<const Commit>& commit, const Graph& 
     for (const RecentCommit& one : pending.last(commit->number - 1 - graph.commit()))
       unfolded.push_back(one.commit);
     unfolded.push_back(commit);
-    const NetChanges changes(graph, unfolded);
+    const NetChanges changes(graph, unfolded, runtime.workers());
     for (int type = 0; type < std::ssize(changes.out); ++type) {
       const EdgeSet& edges = graph.edges(type);
       edges.out_edits.after(changes.out[type], *edges.out, edges.columns, runtime);

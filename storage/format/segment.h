@@ -57,6 +57,11 @@ class CheckedBytes {
   CheckedBytes() = default;
   /// The segment must outlive this.
   void place(const Segment& segment, const records::Extent& extent);
+  /// Stands for bytes that are in no segment, and must outlive it.
+  void show(std::span<const std::byte> bytes) {
+    bytes_ = bytes.size();
+    checked_start_ = bytes.data();
+  }
   /// Stands for `original`, of which the checked bytes from `offset` on have been read to `copy`.
   void show_copy(const CheckedBytes& original, std::uint64_t offset, const std::byte* copy);
 

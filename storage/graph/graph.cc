@@ -186,7 +186,7 @@ std::shared_ptr<const Graph> Graph::after(std::span<const std::shared_ptr<const 
                                     });
   if (!ids_and_rows_) next->ids_and_rows_ = std::make_shared<Charge>(runtime.memory());
   for (const auto& commit : commits) next->absorb(*commit);
-  const NetChanges changes(*this, commits);
+  const NetChanges changes(*this, commits, runtime.workers());
   std::uint64_t changed_edges = 0;  // a removed vertex brings one for each of its edges
   for (const std::vector<ListChange>& own : changes.out) changed_edges += own.size();
   next->pending_bytes_ =

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "storage/base/fork_gate.h"
 #include "storage/format/id_text.h"
 #include "storage/format/records_types.h"
 #include "storage/runtime/call_context.h"
@@ -57,6 +58,44 @@ void IdRun::check_again(std::span<const std::uint32_t> ranks) const {
   });
 }
 
+IdRun::Directory::Directory(std::span<const std::int64_t> values) : least(values.front()) {
+  constexpr std::size_t kMostBuckets = 1 << 18;
+  if (std::ranges::adjacent_find(values, std::greater_equal()) != values.end()) return;
+  const std::uint64_t span = static_cast<std::uint64_t>(values.back()) - least;
+  while (span >> shift >= std::min(values.size() / 8, kMostBuckets)) ++shift;
+  ranks.resize((span >> shift) + 2);
+  for (std::uint32_t rank = 0; rank < values.size(); ++rank)
+    ranks[bucket_of(values[rank]) + 1] = rank + 1;
+  for (std::size_t i = 1; i < ranks.size(); ++i) ranks[i] = std::max(ranks[i], ranks[i - 1]);
+}
+
+std::size_t IdRun::Directory::bucket_of(std::int64_t value) const {
+  const std::uint64_t distance = static_cast<std::uint64_t>(std::max(value, least)) - least;
+  return std::min<std::size_t>(distance >> shift, ranks.size() - 2);
+}
+
+std::uint32_t IdRun::Directory::narrow(std::span<const std::int64_t> wanted,
+                                       std::span<std::uint32_t> starts) const {
+  std::uint32_t size = 1;
+  for (std::size_t i = 0; i < wanted.size(); ++i) {
+    const std::size_t bucket = bucket_of(wanted[i]);
+    starts[i] = std::max(ranks[bucket], 1U) - 1;  // a missing id's search ends at the one before it
+    size = std::max(size, ranks[bucket + 1] - starts[i]);
+  }
+  for (std::uint32_t& start : starts) start = std::min(start, ranks.back() - size);
+  return size;
+}
+
+// Making it reads every id, so it is for large calls, once all pages are checked anyway.
+const IdRun::Directory* IdRun::directory_for(std::size_t lookups) const {
+  constexpr std::size_t kFewest = 1024;
+  if (lookups < kFewest || size_ < kFewest || order_ || values_->from_if_checked(0) == nullptr)
+    return nullptr;
+  const auto no_fork = hold_off_forks();
+  std::call_once(has_directory_, [&] { directory_.emplace(values_->all()); });
+  return directory_->ranks.empty() ? nullptr : &*directory_;
+}
+
 // A group of binary searches in step, so that their cache misses overlap. `probe` is given each
 // rank before it is asked for.
 //
@@ -72,12 +111,18 @@ void IdRun::search(std::span<const Value> wanted, ValueAt value_at, Probe probe,
     return (rank == 0 || value_at(rank - 1) < value_at(rank)) &&
            (rank + 1 == ranked || value_at(rank) < value_at(rank + 1));
   };
+  const Directory* const directory = text_ ? nullptr : directory_for(wanted.size());
   std::vector<std::uint32_t> doubted;
   for (std::size_t first = 0; first < wanted.size(); first += kGroup) {
     check_cancelled();
     const auto group = wanted.subspan(first, std::min(kGroup, wanted.size() - first));
     std::array<std::uint32_t, kGroup> ranks{};
-    for (std::uint32_t size = ranked; size > 1;) {
+    std::uint32_t size = ranked;
+    if constexpr (std::is_same_v<Value, std::int64_t>) {
+      if (directory != nullptr) size = directory->narrow(group, ranks);
+    }
+    for (std::size_t i = 0; i < group.size(); ++i) probe(ranks[i] + size / 2);
+    while (size > 1) {
       const std::uint32_t half = size / 2;
       size -= half;
       for (std::size_t i = 0; i < group.size(); ++i) {

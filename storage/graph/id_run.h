@@ -3,9 +3,11 @@
 #include <edgeloam/types.h>
 
 #include <cstdint>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "storage/format/segment.h"
 
@@ -43,6 +45,21 @@ class IdRun {
   void release_pages() const;
 
  private:
+  // Narrows the search among many sorted integers to a few, by the leading bits of an id.
+  struct Directory {
+    /// It has no buckets if the values are out of order, as damage may leave them.
+    explicit Directory(std::span<const std::int64_t> values);
+    std::size_t bucket_of(std::int64_t value) const;
+    /// Sets where each search starts, and returns how many ranks from there it must cover.
+    std::uint32_t narrow(std::span<const std::int64_t> wanted,
+                         std::span<std::uint32_t> starts) const;
+
+    std::int64_t least;
+    unsigned shift = 0;
+    std::vector<std::uint32_t> ranks;  // for each bucket and the end: how many values come before
+  };
+
+  const Directory* directory_for(std::size_t lookups) const;
   template <class Value, class ValueAt, class Probe>
   void search(std::span<const Value> wanted, ValueAt value_at, Probe probe,
               std::span<Vertex> positions, Lookup purpose) const;
@@ -55,6 +72,8 @@ class IdRun {
   std::optional<CheckedArray<std::int64_t>> values_;
   std::optional<CheckedArray<char>> text_;
   std::optional<CheckedArray<std::uint32_t>> order_;
+  mutable std::once_flag has_directory_;
+  mutable std::optional<Directory> directory_;
 };
 
 }  // namespace edgeloam::storage

@@ -1,12 +1,74 @@
 #include "storage/graph/list_merger.h"
 
 #include <algorithm>
+#include <array>
 #include <ranges>
 #include <utility>
 
 #include "storage/base/fail.h"
+#include "storage/runtime/call_context.h"
 
 namespace edgeloam::storage {
+namespace {
+
+// Counts, in each of some sorted arrays, the values up to one. Each step of a binary search is a
+// cache miss, so these take their steps in turn.
+struct SearchGroup {
+  static constexpr std::size_t kSize = 32;
+
+  void add(const Vertex* values, std::uint32_t size, Vertex value, std::uint32_t* result) {
+    __builtin_prefetch(values + size / 2);
+    searches[count++] = {values, values, size, value, result};
+    if (count == kSize) finish();
+  }
+
+  void finish() {
+    const auto all = std::span(searches).first(std::exchange(count, 0));
+    for (std::size_t left = all.size(); left > 0;) {
+      for (std::size_t i = 0, end = std::exchange(left, 0); i < end; ++i) {
+        Search one = all[i];
+        const std::uint32_t half = one.size / 2;
+        one.low += (one.size - half) * std::size_t{one.low[half] <= one.value};
+        one.size = half;
+        __builtin_prefetch(one.low + half / 2);
+        *one.result = static_cast<std::uint32_t>(one.low - one.first);
+        all[left] = one;
+        left += half != 0 ? 1 : 0;
+      }
+    }
+  }
+
+  struct Search {
+    const Vertex* first;
+    const Vertex* low;
+    std::uint32_t size;
+    Vertex value;
+    std::uint32_t* result;
+  };
+  std::array<Search, kSize> searches{};
+  std::size_t count = 0;
+};
+
+}  // namespace
+
+ListMerger::ListMerger(const Adjacency& sealed, EdgeColumns columns,
+                       std::span<const ListChange> changes)
+    : sealed_(sealed), columns_(columns), first_change_(changes.data()), counts_(changes.size()) {
+  SearchGroup group;
+  for (std::size_t i = 0; i < changes.size(); ++i) {
+    if (i % 4096 == 0) check_cancelled();
+    const ListChange& change = changes[i];
+    if (i == 0 || change.vertex != changes[i - 1].vertex) turn_to(change.vertex);
+    if (extent_.degree == 0 || change.kind != ListChange::Kind::kAdd) continue;
+    const Vertex* neighbors = partition_->neighbors().from_if_checked(extent_.begin);
+    if (neighbors != nullptr && !columns.times) {
+      group.add(neighbors, extent_.degree, change.neighbor, &counts_[i]);
+    } else {
+      counts_[i] = count_up_to(change.data->time, change.neighbor);
+    }
+  }
+  group.finish();
+}
 
 void ListMerger::turn_to(Vertex vertex) {
   partition_ = vertex < sealed_.vertex_count() ? &sealed_.partition_of(vertex) : nullptr;
@@ -84,7 +146,7 @@ bool ListMerger::is_removed(Vertex neighbor, const EdgeData& edge) const {
 
 // Parallel edges are in the order of their ids, and an edge that was updated keeps its old one.
 std::uint32_t ListMerger::position_for(const ListChange& added) const {
-  const std::uint32_t end = count_up_to(added.data->time, added.neighbor);
+  const std::uint32_t end = counts_[&added - first_change_];
   const auto comes_first = [&](std::uint32_t position) {
     return partition_->edges().id(extent_.begin + position) <= added.data->id;
   };

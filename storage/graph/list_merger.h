@@ -23,7 +23,8 @@ struct ListChange {
 /// Works out a vertex's edits from its old ones and its changes.
 class ListMerger {
  public:
-  ListMerger(const Adjacency& sealed, EdgeColumns columns) : sealed_(sealed), columns_(columns) {}
+  /// It is then given these changes, list by list.
+  ListMerger(const Adjacency& sealed, EdgeColumns columns, std::span<const ListChange> changes);
 
   /// Appends the edits to `out`, and describes them in `list`, but for its stretches. Requires the
   /// changes of one vertex, by neighbor and then by arrival. Returns how many edges the list gains.
@@ -58,6 +59,8 @@ class ListMerger {
 
   const Adjacency& sealed_;
   EdgeColumns columns_;
+  const ListChange* first_change_;
+  std::vector<std::uint32_t> counts_;  // for each change that adds, its count_up_to()
   const Partition* partition_ = nullptr;
   ListExtent extent_{};
   std::vector<Vertex> removed_neighbors_;

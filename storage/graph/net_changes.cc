@@ -3,6 +3,7 @@
 #include <hwy/contrib/sort/vqsort.h>
 
 #include <algorithm>
+#include <array>
 #include <optional>
 #include <ranges>
 #include <set>
@@ -143,7 +144,7 @@ std::vector<Keyed> edges_of_removed(const Graph& graph, const EdgeSet& edges,
 
 }  // namespace
 
-NetChanges::NetChanges(const Graph& before, CommitSpan commits) {
+NetChanges::NetChanges(const Graph& before, CommitSpan commits, const Workers& workers) {
   std::vector<Removals> removals(before.vertex_sets().size());
   for_each_edit(commits, [&](const Edit& edit, std::uint64_t order) {
     if (edit.kind == EditKind::kRemoveVertex) removals[edit.type][edit.source] = order;
@@ -170,12 +171,17 @@ NetChanges::NetChanges(const Graph& before, CommitSpan commits) {
 
   const std::vector<const EdgeData*> data = data_of_edits(before, commits);
   for (std::vector<Keyed>& own : keys) {
-    sort(own);
-    drop_undone(own, data);
-    out.push_back(to_changes(own, data));
-    for (Keyed& key : own) key.hi = std::rotl(key.hi, 32);
-    sort(own);
-    in.push_back(to_changes(own, data));
+    constexpr std::size_t kKeysPerThread = 4096;
+    std::array<std::vector<Keyed>, 2> directions{own, std::move(own)};
+    const std::array changes{&out.emplace_back(), &in.emplace_back()};
+    const Workers few = workers.at_most(directions[0].size() / kKeysPerThread + 1);
+    few.for_each(2, [&](std::size_t direction, unsigned /*worker*/) {
+      std::vector<Keyed> some = std::move(directions[direction]);
+      for (Keyed& key : some) key.hi = std::rotl(key.hi, direction == 0 ? 0 : 32);
+      sort(some);
+      drop_undone(some, data);
+      *changes[direction] = to_changes(some, data);
+    });
   }
 }
 

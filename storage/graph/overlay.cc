@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "storage/graph/flat_lists.h"
 #include "storage/runtime/scheduler.h"
 
 namespace edgeloam::storage {
@@ -32,7 +33,7 @@ class Overlay::BlockBuilder {
  public:
   BlockBuilder(const Block* old, std::span<const ListChange> changes, const Adjacency& sealed,
                EdgeColumns columns, const MemoryPool& memory)
-      : old_(old), changes_(changes), merger_(sealed, columns), memory_(memory) {}
+      : old_(old), changes_(changes), merger_(sealed, columns, changes), memory_(memory) {}
 
   std::shared_ptr<const Block> build() {
     block_->arrays.edits.reserve((old_ != nullptr ? old_->arrays.edits.size() : 0) +
@@ -167,6 +168,7 @@ Overlay Overlay::after(std::span<const ListChange> changes, const Adjacency& sea
   const auto index_of = [](const ListChange& change) { return change.vertex / kBlockVertices; };
   Overlay next = *this;
   if (changes.empty() || damage_) return next;
+  next.flat_shelf_ = std::make_shared<FlatShelf>();
   next.blocks_.resize(std::max<std::size_t>(blocks_.size(), index_of(changes.back()) + 1));
   const Workers workers = runtime.workers().at_most(changes.size() / kChangesPerThread + 1);
   const bool release = !runtime.memory().admit(sealed.pages(EdgeArrays::kAll));

@@ -17,6 +17,8 @@
 
 namespace edgeloam::storage {
 
+class FlatShelf;
+
 /// The pending edits of one edge type and direction. It is immutable: the next one shares the
 /// blocks of vertices that did not change. No edit copies a sealed list, however long, and one at
 /// the end of a list does not copy its many earlier edits.
@@ -37,6 +39,8 @@ class Overlay {
   /// Live edges less sealed ones.
   std::int64_t edge_surplus() const;
   bool touches(Vertex first, Vertex end) const;
+  /// Null where it has never had an edit.
+  const std::shared_ptr<FlatShelf>& flat_shelf() const { return flat_shelf_; }
 
   /// kUnedited for a vertex with no edits.
   const EditedList& find(Vertex vertex) const {
@@ -121,6 +125,7 @@ class Overlay {
 
   std::vector<std::shared_ptr<const Block>> blocks_;
   std::exception_ptr damage_;
+  std::shared_ptr<FlatShelf> flat_shelf_;
 };
 
 }  // namespace edgeloam::storage

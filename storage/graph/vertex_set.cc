@@ -8,10 +8,11 @@ namespace edgeloam::storage {
 namespace {
 
 // By type: whether each vertex that the commit removes or brings back is removed in the end.
-using Removals = std::map<int, std::map<Vertex, bool>>;
+using RemovedInTheEnd = std::map<int, std::map<Vertex, bool>>;
 
-Removals removals_of(const Commit& commit, std::span<const VertexSet> sets, const Schema& schema) {
-  Removals removals;
+RemovedInTheEnd removals_of(const Commit& commit, std::span<const VertexSet> sets,
+                            const Schema& schema) {
+  RemovedInTheEnd removals;
   const auto bring_back = [&](int type, Vertex vertex) {
     if (sets[type].is_removed(vertex) || removals[type].contains(vertex))
       removals[type][vertex] = false;

@@ -280,7 +280,7 @@ class ModesTest : public StoreTest, public testing::WithParamInterface<unsigned>
                     Direction direction) { return model_.list(type, vertex, direction); },
         .vertex_time =
             [&](int type, Index vertex) {
-              // One that was given no time comes after every other.
+              // The largest stands for one that was given no time.
               const Time time =
                   model_.rows.contains({0, vertex}) ? model_.row(0, vertex)[0] : INT64_MAX;
               return type == 0 ? std::optional(time) : std::nullopt;

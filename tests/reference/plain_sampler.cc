@@ -157,7 +157,10 @@ class PlainSampler {
                (out() ? edge.source : edge.target) == row.vertex &&
                (out() ? edge.target : edge.source) == one.edge.vertex;
       };
-      return time_of(type, one.edge) > limit || std::ranges::any_of(options_.excluded_edges, is_it);
+      const bool has_no_time =
+          !options_.vertex_times.empty() && time_of(type, one.edge) == INT64_MAX;
+      return has_no_time || time_of(type, one.edge) > limit ||
+             std::ranges::any_of(options_.excluded_edges, is_it);
     });
     return all;
   }

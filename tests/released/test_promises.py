@@ -51,7 +51,7 @@ def flags():
     return {
         command: [
             flag
-            for names in re.findall(r"^  (-\S+)", text, re.MULTILINE)
+            for names in re.findall(r"^ {2,4}(-\S+)", text, re.MULTILINE)
             for flag in re.findall(r"--?\w[\w-]*", names)
         ]
         for command, text in helps.items()

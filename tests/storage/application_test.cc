@@ -4,6 +4,7 @@
 #include <random>
 
 #include "tests/crash/unreliable_disks.h"
+#include "tests/reference/edit_model.h"
 #include "tests/reference/story.h"
 #include "tests/support/store_test.h"
 
@@ -192,7 +193,7 @@ TEST_F(ApplicationTest, ASnapshotOfAnotherHistoryConflicts) {
 
 TEST_F(ApplicationTest, ARemovedEdgeTakesNoRowThoughItsDirectionsSharedAnId) {
   Database bank = create_bank();
-  bank.append_files({{write("both", "1 2 5\n2 3 5\n")}}, {.undirected = true, .time_column = "3"});
+  bank.append_files({{write("both", "1 2 5\n2 3 5\n")}}, {.time_column = "3", .undirected = true});
   bank.commit(WriteBatch().remove_edge_by_id(0));
   EXPECT_TRUE(fails(ErrorCode::kNotFound, {"was removed"},
                     [&] { bank.commit(WriteBatch().set_row("cents", 0, std::array{42})); }));
@@ -500,6 +501,29 @@ TEST_F(ApplicationTest, ARequestThatIsSentAgainGetsItsEdgeIdsAndAnAppendAppliesO
   EXPECT_TRUE(fails(ErrorCode::kAlreadyExists, {"monday"}, [&] {
     bank->append_files({write("day", "x y 6\n")}, {.time_column = "3", .dedup = true}, "monday");
   }));
+}
+
+TEST_F(ApplicationTest, ALongEpochMergesThePendingEditsAndAnswersAsOnceTheyAreCompacted) {
+  constexpr int kVertices = 2000;
+  import_text(edge_list_text(random_edges(1, kVertices, 20 * kVertices)));
+  Database writer = open_writer();
+  writer.commit(to_batch(random_edits(1, 1, kVertices))
+                    .add_edge(kVertices + 5, 7)
+                    .add_edge(7, kVertices + 6));
+  for (int number = 2; number < 20; ++number)
+    writer.commit(to_batch(random_edits(1, number, kVertices)));
+  const Snapshot pending = writer.snapshot();
+  writer.compact();
+  const auto epoch_of = [&](const Snapshot& graph, int fanout) {
+    std::vector<Subgraph> batches;
+    for (Subgraph& batch : graph.sample_epoch(pending.vertices(),
+                                              {.fanouts = {fanout, 3}, .device = DeviceKind::kCpu},
+                                              {.batch_size = 16}))
+      batches.push_back(std::move(batch));
+    return batches;
+  };
+  for (const int fanout : {5, 100, -1})
+    EXPECT_TRUE(epoch_of(pending, fanout) == epoch_of(writer.snapshot(), fanout)) << fanout;
 }
 
 TEST_F(ApplicationTest, AHubWithManyPendingEdgesAnswersAsOnceItIsCompacted) {

@@ -107,7 +107,10 @@ TEST_F(HistoryTest, ATagGivesTheSameAnswersAfterCompactionsAndARestore) {
 
   EXPECT_EQ(Database::open(store(), {.access = Access::kWrite}).restore_to({.tag = "run"}),
             commit_ + 1);
-  EXPECT_EQ(text_of(reader.snapshot()), story.at(tagged).text());
+  PlainStore restored = story.at(tagged);
+  for (auto& [name, relation] : restored.relations)
+    relation.next_id = story.at(commit_).relations.at(name).next_id;  // none is given out twice
+  EXPECT_EQ(text_of(reader.snapshot()), restored.text());
 }
 
 TEST_F(HistoryTest, DamageToATagIsFoundAndMendedOrGivenUp) {

@@ -27,7 +27,7 @@ class EDGELOAM_API ChangeFeed {
 
  private:
   friend class Database;
-  explicit ChangeFeed(detail::ChangeSource source);
+  [[gnu::visibility("hidden")]] explicit ChangeFeed(detail::ChangeSource source);
 
   std::unique_ptr<detail::ProcessLocal<detail::ChangeSource>> source_;
 };

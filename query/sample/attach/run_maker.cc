@@ -106,7 +106,7 @@ double RunMaker::scratch_room() const {
 
 bool RunMaker::packing_pays(const Batch& batch, std::span<const double> cold) {
   if (plan_.list_bytes == 0) return false;
-  if (length_ == 0) {  // its batches have about twice as many rows as the columns
+  if (length_ == 0) {  // the first run's batches have somewhat more rows than the columns
     double column_bytes = 0;
     double batch_bytes = 1;
     for (const DiskColumn& column : columns_) {

@@ -133,7 +133,7 @@ void ListSampler::draw_in_lanes(const Expansion& expansion, Lists lists, Vertex*
                                 EdgeId* ids) {
   if (lists.empty()) return;
   const std::uint32_t fanout = expansion.selection.fanout;
-  const bool edited = !expansion.route->lists.overlay.empty();
+  const bool edited = !expansion.route->lists.overlay.empty() && expansion.flat == nullptr;
   const auto group_at = [&](std::size_t first) {
     return lists.subspan(first, std::min(LaneDraws::kLanes, lists.size() - first));
   };

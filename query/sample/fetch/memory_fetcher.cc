@@ -5,6 +5,7 @@
 #include "query/sample/attach/attachments.h"
 #include "query/sample/draw/list_sampler.h"
 #include "query/sample/draw/subgraph_edges.h"
+#include "query/sample/fetch/flat_routes.h"
 #include "storage/runtime/prefetcher.h"
 
 namespace edgeloam::query {
@@ -47,7 +48,11 @@ class MemorySource : public BatchSource {
  public:
   MemorySource(const SampleJob& job, const SamplePlan& plan, std::size_t first_batch,
                MemoryPool& memory, const std::shared_ptr<Workspaces>& kept)
-      : job_(job), plan_(plan), memory_(memory), kept_(kept) {
+      : job_(job),
+        plan_(plan),
+        memory_(memory),
+        kept_(kept),
+        count_(job.batch_count() - first_batch) {
     batches_.emplace(*plan.scheduler, first_batch, job.batch_count(), plan.threads,
                      2 * plan.threads,
                      [this](std::size_t number, Batch& batch) { sample(number, batch); });
@@ -60,7 +65,13 @@ class MemorySource : public BatchSource {
     }
   }
 
-  void next(Batch& batch) override { batches_->next(batch); }
+  void next(Batch& batch) override {
+    // Neither a first batch nor a short call should wait for a copy.
+    constexpr std::size_t kFewestLeft = 8;
+    if (const std::size_t sampled = sampled_; taken_++ != 0 && count_ - sampled >= kFewestLeft)
+      flat_.update(static_cast<double>(count_ - sampled) / static_cast<double>(sampled));
+    batches_->next(batch);
+  }
 
  private:
   // One that another job has left must be no larger than this plan allows.
@@ -88,14 +99,19 @@ class MemorySource : public BatchSource {
     storage::ListScanner scanner;
     builder.start(job_, number, plan_.limit, scanner, relabeler);
     while (builder.hops_done() < job_.rule().hops) {
-      for (const Expansion& expansion : builder.begin_hop()) {
+      for (Expansion expansion : builder.begin_hop()) {
+        if (!builder.is_filtered(*expansion.route)) expansion.flat = flat_.of(*expansion.route);
         builder.size_lists(expansion, work->lists, [&](std::span<FrontierList> lists) {
           builder.make_room();
           work->sampler.draw(builder, expansion, lists);
         });
       }
       builder.absorb_hop(relabeler, /*loaded=*/true);
+      for (const Expansion& expansion : builder.expansions()) {
+        if (!builder.is_filtered(*expansion.route)) flat_.count(expansion);
+      }
     }
+    ++sampled_;
     finish_subgraph(builder, scanner, relabeler, batch);
     work->batch_bytes = std::max(work->batch_bytes, 2 * builder.memory_bytes());
     own_.put(std::move(work));
@@ -106,6 +122,10 @@ class MemorySource : public BatchSource {
   const SamplePlan& plan_;
   MemoryPool& memory_;
   const std::shared_ptr<Workspaces>& kept_;
+  const std::size_t count_;
+  std::size_t taken_ = 0;
+  std::atomic<std::size_t> sampled_ = 0;
+  FlatRoutes flat_{job_, plan_, memory_};
   Workspaces own_;
   std::optional<Prefetcher<Batch>> batches_;
 };

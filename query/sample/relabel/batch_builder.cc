@@ -88,7 +88,9 @@ void BatchBuilder::look_up(const Expansion& expansion, NumberAt number_at,
     const std::size_t count = std::min(kStep, lists.size() - first);
     for (std::size_t i = 0; i < count; ++i)
       vertices[i] = rows[row_of(number_at(first + i))] - start;
-    expansion.route->lists.find_lists({vertices.data(), count}, found.data());
+    expansion.flat != nullptr
+        ? expansion.flat->find_lists({vertices.data(), count}, found.data())
+        : expansion.route->lists.find_lists({vertices.data(), count}, found.data());
     for (std::size_t i = 0; i < count; ++i)
       lists[first + i] = {.live = found[i], .vertex = vertices[i], .seed = 0, .first_draw = 0};
   }

@@ -12,6 +12,7 @@
 #include "query/sample/job/batch_seeds.h"
 #include "query/sample/job/sample_job.h"
 #include "query/sample/relabel/relabeler.h"
+#include "storage/graph/flat_lists.h"
 #include "storage/runtime/call_context.h"
 #include "storage/runtime/scratch_vector.h"
 
@@ -26,6 +27,8 @@ struct Expansion {
   std::uint32_t first_list;
   std::uint32_t end_list;
   std::uint32_t edges = 0;  ///< Once the hop is absorbed.
+  /// If set, it stands for the route's lists, and only their neighbors are read.
+  const storage::FlatLists* flat = nullptr;
 };
 
 /// A frontier vertex's list, and where its draws belong.

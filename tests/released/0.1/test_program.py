@@ -126,7 +126,7 @@ def test_schema(graph):
 
 def test_lookups(graph):
     have_type(edgeloam.Snapshot, graph)
-    assert graph.commit_number == 3 and pickle.loads(pickle.dumps(graph)).key == graph.key
+    assert graph.commit_number == 2 and pickle.loads(pickle.dumps(graph)).key == graph.key
     assert graph.vertex_count(type="") == graph.index_count(type="") == 4
     assert graph.edge_count(type="to") == graph.edge_id_count(type="to") == 4
     assert graph.vertices(type="").tolist() == [0, 1, 2, 3]
@@ -295,7 +295,7 @@ def test_gpu(database, graph):
 def test_upkeep(database, tmp_path):
     info = database.info()
     have_type(edgeloam.StoreInfo, info)
-    assert (info.commit, info.vertices, info.edges, info.chunk_bytes) == (3, 4, 4, 4096)
+    assert (info.commit, info.vertices, info.edges, info.chunk_bytes) == (2, 4, 4, 4096)
     assert info.format_version >= 1 and info.pending_edits == info.unpublished_commits == 0
     have_type(int, info.pinned_snapshots, info.partitions, info.chunks, info.reclaimable_bytes)
     (folder,) = info.folders

@@ -148,7 +148,7 @@ def test_history(bank, tmp_path):
     assert bank.snapshot_at(**tagged).edge_count() == 0
     assert bank.snapshot_at(time=batch.time + 0.001).edge_count() == 1
     info = bank.info()
-    hold = info.holds[0]
+    (hold,) = (one for one in info.holds if one.name)
     assert isinstance(hold, edgeloam.Hold) and info.retention_seconds == 3600
     assert (hold.kind, hold.name, hold.commit) == ("tag", "empty", 1) and hold.bytes > 0
 

@@ -15,6 +15,8 @@ from jobs.writes import edges_like, fresh_copy
 from programs import Programs, Worker
 from reference import require
 
+SHORT_EPOCH = 8  # too few batches for a flat copy of the lists, so they draw through the overlay
+
 
 def run(graph: Graph, programs: Programs) -> Iterator[Contest]:
     settings, scratch = programs.settings, programs.settings.scratch
@@ -39,11 +41,11 @@ def run(graph: Graph, programs: Programs) -> Iterator[Contest]:
         digest = hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
         require(bool(files) and answers.setdefault(question, digest) == digest, "answers differ")
 
-    def sample(fanouts: list[int], worker: Worker, run: int) -> Measurement:
-        seeds = draw_seeds(graph, settings.batches, np.random.default_rng(run))
-        keep = list(range(settings.batches)) if run == 0 else [0]
+    def sample(fanouts: list[int], batches: int, worker: Worker, run: int) -> Measurement:
+        seeds = draw_seeds(graph, batches, np.random.default_rng(run))
+        keep = list(range(batches)) if run == 0 else [0]
         reply = worker.ask(seeds=seeds, batch_size=BATCH_SIZE, fanouts=fanouts, keep=keep, run=run)
-        require_same(worker, f"{fanouts} {run}")
+        require_same(worker, f"{fanouts} {batches} {run}")
         return Measurement(reply["seconds"], reply["edges"])
 
     def rank(worker: Worker, _run: int) -> Measurement:
@@ -51,7 +53,11 @@ def run(graph: Graph, programs: Programs) -> Iterator[Contest]:
         require_same(worker, "ranks")
         return Measurement(reply["seconds"], graph.edge_count * ITERATIONS)
 
-    contests = [(f"sample {fanouts}", "sample", partial(sample, fanouts)) for fanouts in FANOUTS]
+    contests = [
+        (f"sample {fanouts} in {batches} batches", "sample", partial(sample, fanouts, batches))
+        for batches in (settings.batches, SHORT_EPOCH)
+        for fanouts in FANOUTS
+    ]
     for title, program, trial in [*contests, ("pagerank", "pagerank", partial(rank))]:
         start = partial(programs.our_worker, program, device="cpu")
         yield Contest(
