@@ -53,7 +53,7 @@ if [[ -z ${BUILD:-} ]]; then
 fi
 # Without this, every test would skip and the run would pass.
 "$BUILD/bin/edgeloam" devices | grep -E '^gpu:0 ' ||
-  { "$BUILD/bin/edgeloam" devices | grep '^gpu' >&2 && exit 1; }
+  { "$BUILD/bin/edgeloam" devices | grep '^gpu' >&2 || true; exit 1; }
 [[ -f $small_graph ]] || echo "Skipping the real graphs: set EDGELOAM_DATA to their folder" >&2
 
 for stage; do

@@ -227,6 +227,7 @@ void check_alterations(const EditRequest& request, CatalogContents catalog) {
 std::vector<std::string> alter(const EditRequest& request, Draft& draft) {
   alter_all(request, draft.catalog, &draft);
   std::vector<std::string> notes;
+  notes.reserve(request.alterations.size());
   for (const EditRequest::Alteration& one : request.alterations)
     notes.push_back("alter " + describe(one.change));
   return notes;

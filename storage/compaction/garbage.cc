@@ -110,6 +110,7 @@ Garbage measure_garbage(const StoreFolder& store, std::span<const Path> drives,
   };
   std::vector<std::uint64_t> kept;
   const std::vector<records::PastSnapshot> retained = retained_now(settings);
+  kept.reserve(retained.size());
   for (const records::PastSnapshot& past : retained) kept.push_back(past.snapshot);
   if (!kept.empty())
     garbage.holds.push_back({.kind = HoldKind::kRetention,

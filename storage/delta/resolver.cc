@@ -349,6 +349,7 @@ class Resolver {
 
   void resolve_rows() {
     std::vector<int> columns;
+    columns.reserve(request_.rows.size());
     for (const EditRequest::Row& row : request_.rows) columns.push_back(column_of(row));
     const std::vector<std::optional<std::uint64_t>> rows = find_rows(columns);
     for (std::size_t i = 0; i < rows.size(); ++i) {

@@ -185,7 +185,7 @@ class WriteBatch:
         return self
 
     def remove_vertices(self, ids: ArrayLike, type: str | None = None) -> WriteBatch:
-        """Removes one id or many, with their edges and rows. One that comes back is a new vertex."""
+        """Removes one id or many, with their edges and rows. An id that returns starts empty."""
         with self._use() as native:
             native.remove_vertices(native_ids(ids), type_name(type))
         return self

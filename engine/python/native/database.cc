@@ -72,19 +72,23 @@ void bind_upkeep(nb::module_& module) {
       WithoutGil());
 }
 
-}  // namespace
-
-void bind_database(nb::module_& module) {
+void bind_store_types(nb::module_& module) {
   bind_fields<ConnectOptions>(module);
   bind_fields<CacheStats>(module);
   bind_fields<CallStats>(module);
   bind_fields<ServerStats>(module);
-  bind_write_batch(module);
   bind_history(module);
   bind_fields<FolderInfo>(module);
   bind_fields<StoreInfo>(module);
   bind_fields<CompactionSummary>(module);
   bind_fields<OpenOptions>(module);
+}
+
+}  // namespace
+
+void bind_database(nb::module_& module) {
+  bind_store_types(module);
+  bind_write_batch(module);
   nb::class_<OpenStore>(module, "Database")
       .def_static(
           "open",

@@ -295,7 +295,7 @@ wire::Committed Calls::commit(const wire::CommitRequest& request) {
   double unpacked = 2 * unpacked_id_bytes(request.edits.ids) +
                     64.0 * static_cast<double>(request.edits.kinds.size());
   for (const wire::Condition& one : request.edits.conditions)
-    unpacked += unpacked_id_bytes(one.ids) * static_cast<double>(6 + one.type.size() / 32);
+    unpacked += unpacked_id_bytes(one.ids) * (6 + static_cast<double>(one.type.size()) / 32);
   if (const Runtime* runtime = detail::StoreBackend::of(host_.database).runtime();
       runtime != nullptr && unpacked > static_cast<double>(runtime->memory().most()) &&
       unpacked < static_cast<double>(runtime->memory().limit()) / 2)

@@ -36,12 +36,10 @@ class Codec {
   static void copy(A& ours, B& theirs, const char* name) {
     using Our = std::remove_const_t<A>;
     using Their = std::remove_const_t<B>;
-    if constexpr (std::same_as<Our, Their>) {
+    if constexpr (std::same_as<Our, Their> || std::floating_point<Our>) {
       assign(ours, theirs);
     } else if constexpr (std::integral<Our>) {
       static_assert(std::integral<Their> && sizeof(Our) == sizeof(Their), "bits would be lost");
-      assign(ours, theirs);
-    } else if constexpr (std::floating_point<Our>) {
       assign(ours, theirs);
     } else if constexpr (detail::Listed<Our>) {
       detail::for_each_field<Our>([&](auto field) { copy_field(field, ours, theirs); });

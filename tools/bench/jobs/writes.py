@@ -1,4 +1,4 @@
-"""Durable commits against plain RocksDB, SQLite and Ladybug, and what a hub or a large store costs."""
+"""Durable commits against RocksDB, SQLite and Ladybug, and the cost of a hub or a large store."""
 
 import json
 import os
