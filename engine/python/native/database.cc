@@ -72,6 +72,7 @@ void bind_upkeep(nb::module_& module) {
       WithoutGil());
 }
 
+// What a Database's calls take and return.
 void bind_store_types(nb::module_& module) {
   bind_fields<ConnectOptions>(module);
   bind_fields<CacheStats>(module);
@@ -82,13 +83,13 @@ void bind_store_types(nb::module_& module) {
   bind_fields<StoreInfo>(module);
   bind_fields<CompactionSummary>(module);
   bind_fields<OpenOptions>(module);
+  bind_write_batch(module);
 }
 
 }  // namespace
 
 void bind_database(nb::module_& module) {
   bind_store_types(module);
-  bind_write_batch(module);
   nb::class_<OpenStore>(module, "Database")
       .def_static(
           "open",

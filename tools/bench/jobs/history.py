@@ -71,7 +71,7 @@ def run(graph: Graph, programs: Programs) -> Iterator[Contest]:
         unit="M rows/s",
     )
 
-    def follow(run: int) -> Measurement:
+    def follow(in_snapshot: bool, run: int) -> Measurement:
         count = EDITS_A_SECOND * (programs.settings.seconds if run else 1)
         reply = us.ask(
             job="lag",
@@ -80,10 +80,13 @@ def run(graph: Graph, programs: Programs) -> Iterator[Contest]:
             indices=edges_like(graph, count, seed=7),
             batch_size=EDITS_A_COMMIT,
             rate=EDITS_A_SECOND,
+            in_snapshot=in_snapshot,
         )
         require(reply["is_same"], "the follower has another graph")
         lags = np.percentile(reply["lags"], [50, 99, 100]) * 1e3
         headings = ("median lag ms", "p99", "most")
         return Measurement(reply["seconds"], count, dict(zip(headings, lags, strict=True)))
 
-    yield Contest(f"history: a follower, at {EDITS_A_SECOND:,} edits a second", follow, {}, runs=1)
+    for place in ("log", "snapshots"):
+        title = f"history: the lag of a follower's {place}, at {EDITS_A_SECOND:,} edits a second"
+        yield Contest(title, partial(follow, place == "snapshots"), {}, runs=1)

@@ -80,7 +80,7 @@ class HistoryWorker {
             {"rows", std::ranges::count(found.values<float>(), 1) / ones.size()}};
   }
 
-  // From a commit's return to the first snapshot of the follower that has it.
+  // From a commit's return until the follower has it: in its log, or also in a snapshot.
   Message lag(const Message& request) {
     const auto batch_size = request.at("batch_size").get<std::size_t>();
     const double interval = static_cast<double>(batch_size) / request.at("rate").get<double>();
@@ -90,6 +90,13 @@ class HistoryWorker {
     const std::int64_t first = writer_->snapshot().commit_number() + 1;
     std::vector<double> made(ids_.size() / 2 / batch_size);
     std::vector<double> lags;
+    std::optional<ChangeFeed> feed;
+    if (!request.at("in_snapshot").get<bool>()) feed = follower.changes(first - 1);
+    auto latest_commit = [&, last = first - 1]() mutable {
+      if (!feed) return follower.snapshot().commit_number();
+      while (const auto batch = feed->next()) last = batch->commit;
+      return last;
+    };
 
     const Stopwatch clock;
     std::future<void> committing = std::async(std::launch::async, [&] {
@@ -104,7 +111,7 @@ class HistoryWorker {
       if (committing.valid() &&
           committing.wait_for(std::chrono::seconds(0)) == std::future_status::ready)
         committing.get();
-      const std::int64_t shown = follower.snapshot().commit_number() + 1 - first;
+      const std::int64_t shown = latest_commit() + 1 - first;
       lags.resize(shown, clock.seconds());
     }
     if (committing.valid()) committing.get();
