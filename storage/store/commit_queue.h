@@ -1,12 +1,15 @@
 // Lets the commits that wait share one sync. One of their threads leads: it makes all that have
-// come by the time that it has the writer's lock, and the others sleep until theirs is done.
+// come by the time that it has the writer's lock, and the others wait until theirs is done.
 #pragma once
 
 #include <algorithm>
+#include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <exception>
 #include <mutex>
 #include <span>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -56,17 +59,21 @@ class CommitQueue {
     held.unlock();
 
     lock.lock();
-    for (Waiter* waiter : group) {
-      waiter->is_done = true;
-      waiter->wake.notify_one();
-    }
+    for (Waiter* waiter : group) waiter->tell(Turn::kDone);
     hand_over();
   }
 
  private:
+  enum class Turn { kWaits, kLeads, kDone };
   struct Waiter {
+    // Requires the mutex. One that is awake may be gone as soon as it is done.
+    void tell(Turn its_turn) {
+      wake.notify_one();
+      turn = its_turn;
+    }
+
     Ticket* ticket;
-    bool is_done = false;
+    std::atomic<Turn> turn = Turn::kWaits;
     std::condition_variable wake{};
   };
 
@@ -74,8 +81,15 @@ class CommitQueue {
   bool wait_for_turn(Waiter& self) {
     std::unique_lock lock(mutex_);
     waiting_.push_back(&self);
-    if (leader_ == nullptr) leader_ = &self;
-    const auto is_over = [&] { return self.is_done || leader_ == &self; };
+    if (leader_ == nullptr) hand_over();
+    lock.unlock();
+    // Waking a group of sleepers takes longer than the sync of a fast drive.
+    const auto is_over = [&] { return self.turn != Turn::kWaits; };
+    const auto until = std::chrono::steady_clock::now() + std::chrono::microseconds(500);
+    while (!is_over() && std::chrono::steady_clock::now() < until) std::this_thread::yield();
+    if (is_over()) return self.turn == Turn::kLeads;
+
+    lock.lock();
     std::exception_ptr cancelled;
     while (!self.wake.wait_for(lock, kWaitSlice, is_over)) {
       lock.unlock();
@@ -89,12 +103,12 @@ class CommitQueue {
       if (leader_ == &self) hand_over();
       std::rethrow_exception(cancelled);
     }
-    return !self.is_done;
+    return self.turn == Turn::kLeads;
   }
 
   void hand_over() {
     leader_ = waiting_.empty() ? nullptr : waiting_.front();
-    if (leader_ != nullptr) leader_->wake.notify_one();
+    if (leader_ != nullptr) leader_->tell(Turn::kLeads);
   }
 
   std::mutex mutex_;

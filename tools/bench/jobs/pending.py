@@ -15,8 +15,6 @@ from jobs.writes import edges_like, fresh_copy
 from programs import Programs, Worker
 from reference import require
 
-SHORT_EPOCH = 8  # too few batches for a flat copy of the lists, so they draw through the overlay
-
 
 def run(graph: Graph, programs: Programs) -> Iterator[Contest]:
     settings, scratch = programs.settings, programs.settings.scratch
@@ -41,11 +39,11 @@ def run(graph: Graph, programs: Programs) -> Iterator[Contest]:
         digest = hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
         require(bool(files) and answers.setdefault(question, digest) == digest, "answers differ")
 
-    def sample(fanouts: list[int], batches: int, worker: Worker, run: int) -> Measurement:
-        seeds = draw_seeds(graph, batches, np.random.default_rng(run))
-        keep = list(range(batches)) if run == 0 else [0]
+    def sample(fanouts: list[int], worker: Worker, run: int) -> Measurement:
+        seeds = draw_seeds(graph, settings.batches, np.random.default_rng(run))
+        keep = list(range(settings.batches)) if run == 0 else [0]
         reply = worker.ask(seeds=seeds, batch_size=BATCH_SIZE, fanouts=fanouts, keep=keep, run=run)
-        require_same(worker, f"{fanouts} {batches} {run}")
+        require_same(worker, f"{fanouts} {run}")
         return Measurement(reply["seconds"], reply["edges"])
 
     def rank(worker: Worker, _run: int) -> Measurement:
@@ -53,13 +51,15 @@ def run(graph: Graph, programs: Programs) -> Iterator[Contest]:
         require_same(worker, "ranks")
         return Measurement(reply["seconds"], graph.edge_count * ITERATIONS)
 
+    # The second budget holds one direction of the edges, and has no room for a flat copy of it.
+    budgets = {"": 0, " and no memory to spare": max(10 * graph.edge_count, 128 << 20)}
     contests = [
-        (f"sample {fanouts} in {batches} batches", "sample", partial(sample, fanouts, batches))
-        for batches in (settings.batches, SHORT_EPOCH)
+        (f"sample {fanouts}{how}", "sample", memory, partial(sample, fanouts))
+        for how, memory in budgets.items()
         for fanouts in FANOUTS
     ]
-    for title, program, trial in [*contests, ("pagerank", "pagerank", partial(rank))]:
-        start = partial(programs.our_worker, program, device="cpu")
+    for title, program, memory, trial in [*contests, ("pagerank", "pagerank", 0, partial(rank))]:
+        start = partial(programs.our_worker, program, device="cpu", memory=memory)
         yield Contest(
             f"pending: {title}, with {2 * half:,} edits",
             partial(trial, start(store=pending)),
