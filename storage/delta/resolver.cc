@@ -193,8 +193,9 @@ class Resolver {
     } else if (given.kind == EditKind::kRemoveVertex) {
       removes_vertices_ = true;
       vertex_edits_[type].removed.insert(source);
-      vertex_edits_[type].added[canonical(request_.ids[given.source])] = kNoVertex;
-      vertex_edits_[type].last_removals[canonical(request_.ids[given.source])] = number;
+      const auto id = canonical(request_.ids[given.source]);
+      vertex_edits_[type].added[id] = kNoVertex;
+      vertex_edits_[type].last_removals[id] = number;
       edges_.remove_vertex(type, source);
     } else if (given.kind == EditKind::kRemoveEdge) {
       for (int one = type; one < end_type; ++one) edges_.remove_all(one, source, target);

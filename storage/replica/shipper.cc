@@ -21,13 +21,12 @@ constexpr std::uint64_t kShipmentBytes = 8 << 20;
 void Shipper::start_at(const Position& from) {
   LogFeed& feed = feed_.emplace(store_, from.commit, runtime_, LogFeed::Listener());
   if (feed.position() == from) return;
-  const StoreState state = std::move(feed.snapshot());
+  const bool is_other_store = feed.snapshot().catalog.manifest.lineage.id != from.lineage;
   feed_.reset();
   fail(ErrorCode::kConflict, "{}: to follow this primary, start in an empty folder",
-       state.catalog.manifest.lineage.id != from.lineage
-           ? "the follower is a copy of another store than the primary"
-           : fmt::format("the follower's commit {} is not in the history of the primary",
-                         from.commit));
+       is_other_store ? "the follower is a copy of another store than the primary"
+                      : fmt::format("the follower's commit {} is not in the history of the primary",
+                                    from.commit));
 }
 
 std::string Shipper::ship(const Position& from) {

@@ -5,10 +5,10 @@
 
 namespace edgeloam::service {
 
-/// As Database::connect().
 /// Of addresses with commas between them. It checks the options, and reads the token.
 std::vector<Endpoint> endpoints_of(std::string_view addresses, const ConnectOptions& options);
 
+/// As Database::connect().
 std::shared_ptr<detail::StoreBackend> connect_to_store(std::string_view addresses,
                                                        const ConnectOptions& options);
 
