@@ -37,6 +37,7 @@ class FailingDisk : public QuickDisk {
       : left_(changes_before), cause_(cause), lasting_(lasting) {}
 
   bool has_failed() const { return left_ < 0; }
+  void fail_after(int changes) { left_ = changes; }
   /// Ends the process at that change, so that nothing is tidied up.
   void kill_instead() { kills_ = true; }
   void heal() { lasting_ = false; }

@@ -211,6 +211,8 @@ TEST_F(ApplicationTest, AConversionRoundsNoWholeNumber) {
 }
 
 TEST_F(ApplicationTest, ThreadsThatShareASyncThatFailsLeaveNothingBehind) {
+  // It outlives the writer, whose own threads use it too.
+  FailingDisk disk(/*changes_before=*/INT_MAX, std::errc::io_error, /*lasting=*/false);
   Database bank = create_bank();
   bank.commit(WriteBatch().add_vertex("bank"));
   std::atomic<int> made = 0;
@@ -228,7 +230,7 @@ TEST_F(ApplicationTest, ThreadsThatShareASyncThatFailsLeaveNothingBehind) {
     }
   };
   {
-    const FailingDisk disk(/*changes_before=*/20, std::errc::io_error, /*lasting=*/false);
+    disk.fail_after(20);
     std::vector<std::jthread> threads;
     for (int thread = 0; thread < 8; ++thread) threads.emplace_back(pay, thread);
   }

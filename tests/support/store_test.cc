@@ -201,3 +201,10 @@ double chi_square_z(const std::vector<std::int64_t>& counts) {
 }
 
 }  // namespace edgeloam::test
+
+// liburing maps its rings by a raw system call, so ThreadSanitizer takes them for whatever lay at
+// that address before.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming,misc-use-internal-linkage)
+extern "C" [[gnu::visibility("default")]] const char* __tsan_default_suppressions() {
+  return "race:liburing.h\nrace:liburing/barrier.h\n";
+}
