@@ -21,6 +21,12 @@ ImportSummary import_files(const std::filesystem::path& folder, const std::vecto
   return storage::import_store(folder, files, options);
 }
 
+std::vector<ColumnUse> preview_import(const std::vector<EdgeFile>& files,
+                                      const ImportOptions& options,
+                                      const std::filesystem::path& store) {
+  return storage::preview_input(files, options, store);
+}
+
 ImportSummary import_arrays(const std::filesystem::path& folder, const ArrayGraph& graph,
                             const ImportOptions& options) {
   return storage::import_array_graph(folder, graph, options);

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "storage/base/fail.h"
+#include "storage/graph/time_text.h"
 #include "storage/graph/values.h"
 
 namespace edgeloam {
@@ -11,6 +12,10 @@ namespace edgeloam {
 std::string Rows::text(std::int64_t row, std::int64_t place) const {
   if (row < 0 || row >= count() || place < 0 || place >= column.width)
     fail(ErrorCode::kNotFound, "there is no value {} in row {}", place, row);
+  if (column.kind == ColumnKind::kTime) {
+    const std::int64_t ticks = values<std::int64_t>()[row];
+    return ticks == INT64_MIN ? "" : storage::format_instant({ticks, column.time_digits});
+  }
   const ValueType type = column.value_type;
   const storage::Number value =
       storage::load_value(type, &bytes[(row * column.width + place) * size_of(type)]);

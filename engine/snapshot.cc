@@ -9,6 +9,7 @@
 #include "storage/base/fail.h"
 #include "storage/base/process_local.h"
 #include "storage/graph/time_text.h"
+#include "storage/graph/time_unit.h"
 #include "storage/graph/values.h"
 #include "storage/graph/vertex_set.h"
 
@@ -101,7 +102,7 @@ Seeds Snapshot::split(std::string_view name, std::string_view type) const {
     for (const Index row : rows) {
       const storage::Number value =
           storage::load_value(mask.value_type, &values.bytes[(row - first) * mask.row_bytes()]);
-      if (std::abs(value) > 0 && holds(range, row)) seeds.vertices.push_back(row);
+      if (value > 0 && holds(range, row)) seeds.vertices.push_back(row);
     }
   }
   return seeds;
@@ -211,6 +212,27 @@ void Snapshot::gather_on_gpu(std::string_view column, GpuSpan<const Index> indic
   graph().gather_on_gpu(graph().names().column(column, type), indices, into, device);
 }
 
+std::vector<bool> Snapshot::nulls(std::string_view column, std::span<const Index> indices,
+                                  std::string_view type) const {
+  return graph().nulls(graph().names().column(column, type), indices);
+}
+
+std::vector<std::optional<std::string>> Snapshot::words(std::string_view column,
+                                                        std::span<const std::int64_t> codes,
+                                                        std::string_view type) const {
+  return graph().words(graph().column_of_words(column, type), codes);
+}
+
+std::vector<std::optional<std::string>> Snapshot::categories(std::string_view column,
+                                                             std::string_view type) const {
+  const int number = graph().column_of_words(column, type);
+  if (schema().columns[number].kind != ColumnKind::kCategory)
+    fail(ErrorCode::kInvalidArgument, "the column {} holds text, and no categories", quote(column));
+  std::vector<std::int64_t> codes(graph().word_count(number));
+  std::iota(codes.begin(), codes.end(), 0);
+  return graph().words(number, codes);
+}
+
 RowLoader Snapshot::load_rows(const RowLoaderOptions& options) const {
   return RowLoader(graph().load_rows(options));
 }
@@ -220,9 +242,18 @@ PageRankResult Snapshot::pagerank(const PageRankOptions& options) const {
 }
 
 Time Snapshot::parse_time(std::string_view text) const {
-  const std::optional<Time> time = storage::parse_time_in_unit(text, schema().time_digits);
+  const std::optional<storage::DecimalTime> time = storage::parse_time(text);
   if (!time) fail(ErrorCode::kInvalidArgument, "the time {} {}", quote(text), storage::kTimeForms);
-  return *time;
+  return storage::floor_time(*time, schema());
+}
+
+Time Snapshot::time_of(Instant instant) const {
+  return storage::floor_time(storage::as_decimal(instant), schema());
+}
+
+Instant Snapshot::instant_of(Time time) const {
+  if (schema().time_unit == TimeUnit::kUnknown) storage::fail_unknown_unit("what is asked for");
+  return {time, storage::instant_digits(schema())};
 }
 
 std::string Snapshot::format_time(Time time) const {

@@ -3,6 +3,8 @@
 #include <utility>
 
 #include "engine/backend/store_backend.h"
+#include "storage/base/fail.h"
+#include "storage/graph/time_unit.h"
 #include "storage/text/edit_file.h"
 
 namespace edgeloam {
@@ -17,13 +19,14 @@ storage::DecimalTime in_store_unit(Time time) {
 }
 
 void attach_rows(EditRequest& request, const std::vector<RowValues>& rows) {
-  for (const auto& [column, value_type, bytes] : rows) {
+  for (const auto& [column, value_type, bytes, form] : rows) {
     request.add({.column = column,
                  .type = {},
                  .id = {},
                  .value_type = value_type,
                  .values = bytes,
-                 .edit = request.edits.size() - 1});
+                 .edit = request.edits.size() - 1,
+                 .form = form});
   }
 }
 
@@ -32,6 +35,9 @@ void put_edge(EditRequest& request, EditKind kind, Id&& source, Id&& target,
   EditRequest::Values checked;
   if (values.weight) checked.weight = storage::checked_weight(*values.weight);
   if (values.time) checked.time = in_store_unit(*values.time);
+  if (values.time && values.instant)
+    fail(ErrorCode::kInvalidArgument, "an edge takes a time or an instant, and not both");
+  if (values.instant) checked.time = storage::as_decimal(*values.instant);
   request.add(kind, std::move(source), std::move(target), values.type);
   request.set_values_of_last(checked);
   attach_rows(request, values.rows);
@@ -75,6 +81,11 @@ WriteBatch& WriteBatch::remove_edges_before(Time time, std::string_view type) {
   return *this;
 }
 
+WriteBatch& WriteBatch::remove_edges_before(Instant instant, std::string_view type) {
+  edits_->request.remove_edges_before(storage::as_decimal(instant), type);
+  return *this;
+}
+
 WriteBatch& WriteBatch::remove_edge(Id source, Id target, std::string_view type) {
   edits_->request.add(EditKind::kRemoveEdge, std::move(source), std::move(target), type);
   return *this;
@@ -94,11 +105,16 @@ WriteBatch& WriteBatch::remove_vertex(Id id, std::string_view type) {
 
 WriteBatch& WriteBatch::set_row(std::string column, Id id, ValueType value_type,
                                 std::span<const std::byte> values, std::string type) {
-  edits_->request.add({.column = std::move(column),
+  return set_row(std::move(id), {std::move(column), value_type, values}, std::move(type));
+}
+
+WriteBatch& WriteBatch::set_row(Id id, RowValues values, std::string type) {
+  edits_->request.add({.column = std::move(values.column),
                        .type = std::move(type),
                        .id = std::move(id),
-                       .value_type = value_type,
-                       .values = {values.begin(), values.end()}});
+                       .value_type = values.value_type,
+                       .values = std::move(values.bytes),
+                       .form = values.form});
   return *this;
 }
 

@@ -1,4 +1,4 @@
-pkg_check_modules(codecs REQUIRED IMPORTED_TARGET libarchive zlib libisal liburing)
+pkg_check_modules(codecs REQUIRED IMPORTED_TARGET libarchive zlib libisal liburing expat)
 pkg_check_modules(thrift REQUIRED IMPORTED_TARGET thrift)
 find_library(ROCKSDB_LIBRARY rocksdb REQUIRED)
 find_program(THRIFT_COMPILER thrift REQUIRED)
@@ -28,7 +28,7 @@ find_path(FP16_INCLUDE_DIR fp16.h REQUIRED)
 target_include_directories(edgeloam_storage SYSTEM PRIVATE ${UTFCPP_INCLUDE_DIR} ${FP16_INCLUDE_DIR})
 target_link_libraries(edgeloam_storage
   PUBLIC fmt::fmt PkgConfig::thrift Threads::Threads
-  PRIVATE ${ROCKSDB_LIBRARY} PkgConfig::codecs PkgConfig::highway ${CMAKE_DL_LIBS})
+  PRIVATE ${ROCKSDB_LIBRARY} PkgConfig::codecs PkgConfig::highway nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 if(EDGELOAM_ARROW)
   add_subdirectory(arrow)
 endif()

@@ -5,9 +5,9 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 build_packages=(
   ccache cmake g++ make ninja-build pkg-config thrift-compiler
-  libarchive-dev libboost-dev libcli11-dev libfmt-dev libfp16-dev libhwy-dev libisal-dev
-  librandom123-dev librocksdb-dev libssl-dev libthrift-dev liburing-dev libutfcpp-dev
-  nlohmann-json3-dev uuid-dev zlib1g-dev
+  libarchive-dev libboost-dev libcli11-dev libexpat1-dev libfmt-dev libfp16-dev libhwy-dev
+  libisal-dev librandom123-dev librocksdb-dev libssl-dev libthrift-dev liburing-dev
+  libutfcpp-dev nlohmann-json3-dev uuid-dev zlib1g-dev
 )
 
 is_installed() { [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$1" 2>&1) == installed ]]; }

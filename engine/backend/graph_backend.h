@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "query/sample/plan/batch_source.h"
+#include "storage/base/fail.h"
 #include "storage/base/sorted_runs.h"
 #include "storage/graph/schema_index.h"
 
@@ -61,6 +62,14 @@ class GraphBackend {
   virtual void degrees(std::span<const Index> vertices, Direction direction, std::string_view type,
                        std::int64_t* into) const = 0;
 
+  /// Throws kInvalidArgument for a column that has none.
+  int column_of_words(std::string_view name, std::string_view type) const {
+    const int number = names().column(name, type);
+    if (schema().columns[number].has_words()) return number;
+    fail(ErrorCode::kInvalidArgument, "the column {} holds no words", quote(name));
+  }
+  virtual std::int64_t word_count(int column) const = 0;
+
   /// Throws kOutOfMemory past the budget.
   virtual void require_room(std::uint64_t bytes, std::string_view work) const = 0;
 
@@ -84,6 +93,9 @@ class GraphBackend {
                       std::span<std::byte> into) const = 0;
   virtual void gather_on_gpu(int column, GpuSpan<const Index> indices, GpuSpan<std::byte> into,
                              const Device& device) const = 0;
+  virtual std::vector<bool> nulls(int column, std::span<const Index> indices) const = 0;
+  virtual std::vector<std::optional<std::string>> words(
+      int column, std::span<const std::int64_t> codes) const = 0;
   virtual RowSource load_rows(const RowLoaderOptions& options) const = 0;
   virtual PageRankResult pagerank(const PageRankOptions& options) const = 0;
 };

@@ -2,9 +2,11 @@
 
 #include <utility>
 
+#include <numeric>
 #include "query/gather/row_stream.h"
 #include "query/walk/walks.h"
 #include "storage/base/fail.h"
+#include "storage/base/mapping.h"
 
 namespace edgeloam::detail {
 namespace {
@@ -76,6 +78,31 @@ class LocalGraph final : public GraphBackend {
   void gather(int column, std::span<const Index> indices,
               std::span<std::byte> into) const override {
     executor_->gather(*graph_, column, indices, into);
+  }
+
+  std::vector<bool> nulls(int column, std::span<const Index> indices) const override {
+    const Column& own = schema().columns[column];
+    const storage::Table& table = graph_->table(column);
+    const std::uint64_t count = graph_->row_count(own);
+    std::vector<bool> are_null(indices.size());
+    read_within_budget(table.pages(), indices, table.row_bytes(), [&](std::size_t i) {
+      if (static_cast<std::uint64_t>(indices[i]) >= count)
+        fail(ErrorCode::kNotFound, "the column {} has no row {}", quote(own.name), indices[i]);
+      are_null[i] = table.is_null(indices[i]);
+    });
+    return are_null;
+  }
+
+  std::int64_t word_count(int column) const override { return graph_->words(column).count(); }
+
+  std::vector<std::optional<std::string>> words(
+      int column, std::span<const std::int64_t> codes) const override {
+    const storage::Words& all = graph_->words(column);
+    std::vector<std::optional<std::string>> found(codes.size());
+    const std::uint64_t word_bytes = all.pages().bytes / std::max<std::int64_t>(all.count(), 1) + 1;
+    read_within_budget(all.pages(), codes, word_bytes,
+                       [&](std::size_t i) { found[i] = all.at(codes[i]); });
+    return found;
   }
 
   void require_room(std::uint64_t bytes, std::string_view work) const override {
@@ -161,6 +188,26 @@ class LocalGraph final : public GraphBackend {
   }
 
  private:
+  // Calls read(i) for each place. Where the pages do not all fit, it goes in the order of the file,
+  // so that those behind can go.
+  void read_within_budget(const Cache& pages, std::span<const std::int64_t> places,
+                          std::uint64_t bytes_each,
+                          const std::function<void(std::size_t)>& read) const {
+    const bool fits = pages.bytes == 0 || memory_.admit({{pages}});
+    std::vector<std::size_t> order(places.size());
+    std::iota(order.begin(), order.end(), 0);
+    if (!fits) std::ranges::sort(order, {}, [&](std::size_t i) { return places[i]; });
+    std::uint64_t last = UINT64_MAX / 2;
+    for (const std::size_t i : order) {
+      if (i % 4096 == 0) check_cancelled();
+      read(i);
+      const auto place = static_cast<std::uint64_t>(places[i]);
+      const std::uint64_t passed =
+          std::min(place - std::exchange(last, place), 2 * kMappedPageBytes);
+      if (!fits) memory_.touch(pages, std::min(passed * bytes_each, 2 * kMappedPageBytes));
+    }
+  }
+
   // Calls visit(i, edges, list) for each vertex, and each edge type that is meant. It reads those
   // arrays.
   template <class Visit>

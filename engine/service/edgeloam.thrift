@@ -134,6 +134,7 @@ struct EdgeType {
   5: bool has_times
   6: bool has_ids
   7: bool undirected
+  8: i32 reverse_of = -1
 }
 
 struct Column {
@@ -147,6 +148,11 @@ struct Column {
   7: bool is_boolean
   /** How the server keeps the values, if it narrows them. They arrive as value_type. */
   8: optional string stored_as
+  /** "number", "time", "category" or "text". */
+  9: string kind = "number"
+  10: i32 time_digits
+  /** "zero", "minus-one", "lowest" or "nan". */
+  11: string missing = "zero"
 }
 
 struct Schema {
@@ -156,6 +162,8 @@ struct Schema {
   4: i32 time_digits
   5: string weight_name
   6: string time_name
+  /** "unknown", "s", "ms", "us" or "ns". */
+  7: string time_unit = "unknown"
 }
 
 struct AsOf {
@@ -383,6 +391,13 @@ struct GatherRequest {
   4: string type
 }
 
+struct Words {
+  /** The integer -1 where a code has no word. */
+  1: Ids words
+  /** How many codes the column has. */
+  2: i64 count
+}
+
 struct Rows {
   1: binary bytes
 }
@@ -434,7 +449,7 @@ struct PageRankResult {
 struct SchemaChange {
   /** "add", "rename", "convert" or "drop". */
   1: string action = "add"
-  /** "vertex-type", "edge-type" or "column". */
+  /** "vertex-type", "edge-type", "column" or "time-unit". */
   2: string part = "column"
   3: string name
   4: string new_name
@@ -451,6 +466,11 @@ struct SchemaChange {
   15: optional string value_type
   16: optional string stored_as
   17: list<i64> shape
+  18: bool is_boolean
+  19: string kind = "number"
+  20: i32 time_digits
+  21: optional string missing
+  22: string reverse_of
 }
 
 struct Alteration {
@@ -485,12 +505,19 @@ struct Edits {
   /** NaN for none. */
   5: F32s weights
   6: I64s times
-  /** Each time's decimals; -1 where it is in the store's unit, the default; -2 for no time. */
+  /**
+   * Each time's decimals; -1 where it is in the store's unit, the default; -2 for no time. From 10
+   * to 19, it is seconds since 1970, with 10 decimals fewer.
+   */
   7: I8s time_digits
   /** With `origin`, what an error calls the edit. */
   8: I64s lines
   9: string origin
-  /** For each row that is set: its column's name, its values' type's name, and its bytes in `row_values`. */
+  /**
+   * For each row that is set: its column's name, its values' type's name, and its bytes in
+   * `row_values`. The type may also be "null", "word", "cell", or "instant" for seconds since 1970 and
+   * then their decimals, in 64 bits each.
+   */
   10: U16s row_columns
   11: U16s row_value_types
   12: U32s row_lengths
@@ -560,6 +587,8 @@ struct Change {
   9: string value_type
   10: binary values
   11: string description
+  12: optional string word
+  13: bool is_null
 }
 
 struct ChangeBatch {
@@ -622,6 +651,10 @@ service Store {
   Numbers walk(1: WalkRequest request) throws (1: Failure failure)
 
   Rows gather(1: GatherRequest request) throws (1: Failure failure)
+  /** 1 for each row that has no value. */
+  Numbers nulls(1: GatherRequest request) throws (1: Failure failure)
+  /** The indices are codes. */
+  Words words(1: GatherRequest request) throws (1: Failure failure)
   /** The row loader, likewise one for a connection. */
   Nothing begin_rows(1: RowsRequest request) throws (1: Failure failure)
   RowBatch next_rows(1: Nothing request) throws (1: Failure failure)

@@ -2,6 +2,6 @@
 
 const edgeloam::storage::ArrowModule* edgeloam_arrow_module() {
   static constexpr edgeloam::storage::ArrowModule kModule{
-      .read = edgeloam::storage::read_table_text, .write = edgeloam::storage::make_parquet_encoder};
+      .read = edgeloam::storage::open_table_file, .write = edgeloam::storage::make_parquet_encoder};
   return &kModule;
 }

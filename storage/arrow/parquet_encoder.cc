@@ -1,5 +1,6 @@
 #include <arrow/array/builder_binary.h>
 #include <arrow/array/builder_decimal.h>
+#include <arrow/array/builder_nested.h>
 #include <arrow/array/builder_primitive.h>
 #include <arrow/io/interfaces.h>
 #include <arrow/table.h>
@@ -48,6 +49,10 @@ class PendingBytes : public arrow::io::OutputStream {
 std::shared_ptr<arrow::DataType> arrow_type_of(const TableField& field) {
   constexpr int kDigitsOfInt64 = 19;
   using enum TableField::Kind;
+  if (field.kind == kBoolean) return arrow::boolean();
+  if (field.kind == kInstant)
+    return arrow::timestamp(field.decimals <= 6 ? arrow::TimeUnit::MICRO : arrow::TimeUnit::NANO,
+                            "UTC");
   if (field.kind == kInteger)
     return field.decimals == 0 ? arrow::int64() : arrow::decimal128(kDigitsOfInt64, field.decimals);
   return field.kind == kText      ? arrow::utf8()
@@ -58,6 +63,15 @@ std::shared_ptr<arrow::DataType> arrow_type_of(const TableField& field) {
 struct CellAppender {
   arrow::Status operator()(std::monostate /*null*/) const { return to.AppendNull(); }
   arrow::Status operator()(std::int64_t value) const {
+    if (field.kind == TableField::Kind::kBoolean)
+      return static_cast<arrow::BooleanBuilder&>(to).Append(value != 0);
+    if (field.kind == TableField::Kind::kInstant) {
+      for (int digits = field.decimals; digits != 6 && digits != 9; ++digits) {
+        if (__builtin_mul_overflow(value, 10, &value))
+          return arrow::Status::Invalid("a time is too far out");
+      }
+      return static_cast<arrow::TimestampBuilder&>(to).Append(value);
+    }
     return field.decimals == 0
                ? static_cast<arrow::Int64Builder&>(to).Append(value)
                : static_cast<arrow::Decimal128Builder&>(to).Append(arrow::Decimal128(value));
@@ -82,8 +96,9 @@ class RowGroupEncoder : public ParquetEncoder {
       : fields_(fields.begin(), fields.end()) {
     arrow::FieldVector arrow_fields;
     for (const TableField& field : fields) {
-      arrow_fields.push_back(arrow::field(field.name, arrow_type_of(field)));
-      builders_.push_back(encoded(arrow::MakeBuilder(arrow_type_of(field), pool_)));
+      const auto type = field.width == 0 ? arrow_type_of(field) : arrow::list(arrow_type_of(field));
+      arrow_fields.push_back(arrow::field(field.name, type));
+      builders_.push_back(encoded(arrow::MakeBuilder(type, pool_)));
     }
     schema_ = arrow::schema(arrow_fields);
     parquet::WriterProperties::Builder properties;
@@ -94,10 +109,18 @@ class RowGroupEncoder : public ParquetEncoder {
 
   std::string_view add(std::span<const TableCell> row) override {
     constexpr std::size_t kGroupBytes = 16 << 20;
-    for (std::size_t i = 0; i < row.size(); ++i) {
-      require_encoded(std::visit(CellAppender{.field = fields_[i], .to = *builders_[i]}, row[i]));
-      const auto* text = std::get_if<std::string_view>(&row[i]);
-      held_bytes_ += sizeof(double) + (text != nullptr ? text->size() : 0);
+    for (std::size_t i = 0; i < fields_.size(); ++i) {
+      arrow::ArrayBuilder* builder = builders_[i].get();
+      if (fields_[i].width != 0) {
+        auto& list = static_cast<arrow::ListBuilder&>(*builder);
+        require_encoded(list.Append());
+        builder = list.value_builder();
+      }
+      for (int left = std::max(fields_[i].width, 1); left > 0; --left, row = row.subspan(1)) {
+        require_encoded(std::visit(CellAppender{.field = fields_[i], .to = *builder}, row.front()));
+        const auto* text = std::get_if<std::string_view>(&row.front());
+        held_bytes_ += sizeof(double) + (text != nullptr ? text->size() : 0);
+      }
     }
     if (held_bytes_ < kGroupBytes) return {};
     write_group();

@@ -37,6 +37,14 @@ struct CatalogContents {
   std::map<AdjacencyKey, std::vector<records::Partition>> partitions;
 };
 
+inline std::int64_t count_edges(const std::vector<records::Partition>& partitions) {
+  std::int64_t edges = 0;
+  for (const records::Partition& partition : partitions) {
+    for (const records::Chunk& chunk : partition.chunks) edges += chunk.edges;
+  }
+  return edges;
+}
+
 KeyValues encode_catalog(const CatalogContents& contents);
 /// Of any format so far. `origin` is what an error names.
 CatalogContents decode_catalog(const KeyValues& entries, const Location& origin);
@@ -62,6 +70,9 @@ void CatalogContents::for_each_segment(Contents& contents, Visit visit) {
   for (auto& column : contents.manifest.columns) {
     for (auto& segment : column.segments) visit(segment);
     if (column.__isset.patch) visit(column.patch.segment);
+    for (auto& run : column.words) {
+      if (run.__isset.segment) visit(run.segment);
+    }
   }
 }
 

@@ -28,7 +28,9 @@ Commit decode_format1_commit(std::string_view bytes, const Location& origin) {
   for (records::RowUpdates& updates : record.row_updates) {
     commit.row_updates.push_back({.rows = unpack_array<std::uint64_t>(updates.rows),
                                   .values = std::move(updates.values),
-                                  .erased = {}});
+                                  .erased = {},
+                                  .nulls = {},
+                                  .words = {}});
   }
   return commit;
 }

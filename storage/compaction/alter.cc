@@ -5,17 +5,20 @@
 #include "storage/base/fail.h"
 #include "storage/graph/schema.h"
 #include "storage/graph/schema_words.h"
+#include "storage/graph/time_unit.h"
+#include "storage/graph/values.h"
 
 namespace edgeloam::storage {
 namespace {
 
 // The fields that a change takes, besides its name.
 std::string_view fields_for(const SchemaChange& change) {
-  constexpr std::array<std::array<std::string_view, 3>, 4> kByActionAndPart{{
-      {"text_ids", "source_type target_type has_weights has_times has_ids undirected",
-       "type of_edges value_type stored_as shape"},
+  constexpr std::array<std::array<std::string_view, 4>, 4> kByActionAndPart{{
+      {"text_ids", "source_type target_type has_weights has_times has_ids undirected reverse_of",
+       "type of_edges value_type stored_as shape is_boolean kind time_digits missing"},
       {"new_name", "new_name", "new_name type"},
-      {"text_ids", "has_weights has_times time has_ids undirected", "type value_type stored_as"},
+      {"text_ids", "has_weights has_times time has_ids undirected",
+       "type value_type stored_as kind time_digits missing", "time_digits"},
       {"", "", "type"},
   }};
   return kByActionAndPart.at(static_cast<int>(change.action)).at(static_cast<int>(change.part));
@@ -45,6 +48,7 @@ class Alterer {
 
   void run() {
     refuse_unused_fields(change_);
+    if (change_.part == SchemaPart::kTimeUnit) return convert_time_unit();
     if (change_.action == SchemaAction::kConvert &&
         change_ == SchemaChange{.action = change_.action,
                                 .part = change_.part,
@@ -62,6 +66,47 @@ class Alterer {
   }
 
  private:
+  void convert_time_unit() {
+    if (change_.action != SchemaAction::kConvert)
+      fail(ErrorCode::kInvalidArgument, "the time unit can only be converted");
+    const auto unit = detail::parse_choice<TimeUnit>(change_.name, "the time unit");
+    // Nothing says how early the numbers so far are in that unit.
+    manifest_.has_early_times |= unit != schema_.time_unit && has_timed_edges();
+    manifest_.__set_time_unit(static_cast<std::int32_t>(unit));
+    raise_time_digits(change_.time_digits);
+  }
+
+  bool has_timed_edges() const {
+    return std::ranges::any_of(manifest_.edge_types,
+                               [](const auto& type) { return type.has_times && type.edges != 0; });
+  }
+
+  void raise_time_digits(int digits) {
+    if (digits <= manifest_.time_digits) return;
+    for (const Column& column : schema_.columns) {
+      if (value_shown_by(schema_, column) != EdgeValue::kTime) continue;
+      fail(ErrorCode::kInvalidArgument,
+           "the column {} shows the edges' times as whole numbers, so they take no decimals: drop "
+           "it",
+           quote(column.name));
+    }
+    const std::shared_ptr<const Graph> graph = draft_ != nullptr ? draft_->graph() : nullptr;
+    manifest_.time_digits = digits;
+    check_schema(schema_of(manifest_));
+    if (graph) convert_times(*draft_, *graph);
+  }
+
+  // A Time must be fine enough to compare with any vertex's.
+  void admit_vertex_times(const Column& column) {
+    if (column.kind != ColumnKind::kTime || column.of_edges) return;
+    TimeUnit unit = schema_.time_unit;
+    if (unit == TimeUnit::kUnknown && std::ranges::any_of(schema_.edge_types, &EdgeType::has_times))
+      return;
+    if (unit == TimeUnit::kUnknown) unit = TimeUnit::kSeconds;
+    manifest_.__set_time_unit(static_cast<std::int32_t>(unit));
+    raise_time_digits(column.time_digits - digits_of(unit));
+  }
+
   void add_vertex_type() {
     records::VertexType& type = manifest_.vertex_types.emplace_back();
     type.name = change_.name;
@@ -86,6 +131,13 @@ class Alterer {
   }
 
   void add_edge_type() {
+    if (!change_.reverse_of.empty()) {
+      if (change_ != SchemaChange{.part = change_.part,
+                                  .name = change_.name,
+                                  .reverse_of = change_.reverse_of})
+        fail(ErrorCode::kInvalidArgument, "a reverse takes all else from its edge type");
+      return add_reverse(manifest_, find_edge_type(schema_, change_.reverse_of), change_.name);
+    }
     records::EdgeType& type = manifest_.edge_types.emplace_back();
     type.name = change_.name;
     type.source_type = find_vertex_type(schema_, change_.source_type);
@@ -102,8 +154,15 @@ class Alterer {
 
   void change_edge_type(int type) {
     if (change_.action == SchemaAction::kRename) manifest_.edge_types[type].name = change_.new_name;
-    if (change_.action == SchemaAction::kConvert) convert_edge_type(type);
+    if (change_.action == SchemaAction::kConvert) convert_edge_type(stored_type(schema_, type));
     if (change_.action != SchemaAction::kDrop) return;
+    for (records::EdgeType& other : manifest_.edge_types) {
+      if (other.__isset.reverse_of && other.reverse_of == type) {
+        fail(ErrorCode::kInvalidArgument, "the edge type {} is the reverse of {}: drop it first",
+             quote(other.name), quote(change_.name));
+      }
+      other.reverse_of -= other.reverse_of > type ? 1 : 0;
+    }
     manifest_.edge_types.erase(manifest_.edge_types.begin() + type);
     drop_columns_of(/*of_edges=*/true, type);
     for (auto& [key, partitions] : std::exchange(catalog_.partitions, {})) {
@@ -157,17 +216,36 @@ class Alterer {
   }
 
   void add_column() {
-    const Column column{
-        .name = change_.name,
-        .value_type = change_.value_type.value_or(ValueType::kFloat32),
-        .width = width_of(change_.shape),
-        .of_edges = change_.of_edges,
-        .type = (change_.of_edges ? find_edge_type : find_vertex_type)(schema_, change_.type),
-        .shape = change_.shape,
-        .stored_as = change_.stored_as};
-    check_column(schema_, column);
+    Column column = with_kind(
+        {.name = change_.name,
+         .value_type = change_.is_boolean ? ValueType::kUint8 : ValueType::kFloat32,
+         .of_edges = change_.of_edges,
+         .type = (change_.of_edges ? find_edge_type : find_vertex_type)(schema_, change_.type)},
+        change_.kind);
+    column.width = width_of(column.shape = change_.shape);
+    column.is_boolean = change_.is_boolean;
+    take_settings(column);
     refuse_new_name_of_value(column, /*is_new=*/true);
     manifest_.columns.push_back(column_record(column, manifest_));
+    admit_vertex_times(column);
+  }
+
+  void take_settings(Column& column) const {
+    if (change_.value_type || change_.stored_as) {
+      column.value_type = change_.value_type.value_or(ValueType::kFloat32);
+      column.stored_as = change_.stored_as;
+      const ValueType stored = change_.stored_as.value_or(column.value_type);
+      if (column.missing != Missing::kZero && column.kind == ColumnKind::kNumber) {
+        column.missing = !is_integer(stored)                      ? Missing::kNan
+                         : column.value_type >= ValueType::kUint8 ? Missing::kZero
+                         : column.missing == Missing::kNan        ? Missing::kMinusOne
+                                                                  : column.missing;
+      }
+    }
+    column.missing = change_.missing.value_or(column.missing);
+    if (change_.time_digits != 0)
+      column.time_digits = std::max(column.time_digits, change_.time_digits);
+    check_column(schema_, column);
   }
 
   void change_column(int number) {
@@ -178,15 +256,32 @@ class Alterer {
       manifest_.columns[number].name = column.name = change_.new_name;
       refuse_new_name_of_value(column, /*is_new=*/true);
     } else {
-      column.value_type = change_.value_type.value_or(ValueType::kFloat32);
-      column.stored_as = change_.stored_as;
-      column.is_boolean &= column.value_type == ValueType::kUint8;
-      check_column(schema_, column);
-      if (column == schema_.columns[number]) return;
-      const std::shared_ptr<const Graph> graph = draft_ != nullptr ? draft_->graph() : nullptr;
-      manifest_.columns[number] = column_record(column, manifest_);
-      if (graph) convert_rows(*draft_, *graph, number);
+      convert_column(number);
     }
+  }
+
+  void convert_column(int number) {
+    const Column& old = schema_.columns[number];
+    Column column = old;
+    if (change_.kind != ColumnKind::kNumber && change_.kind != old.kind) {
+      const bool are_integers =
+          old.kind == ColumnKind::kNumber && old.width == 1 && is_integer(old.value_type);
+      if (change_.kind == ColumnKind::kTime ? !are_integers : old.kind != ColumnKind::kCategory) {
+        fail(ErrorCode::kInvalidArgument,
+             "a category can become text, and a column of integers a time, but not {} a {}",
+             quote(old.name), choice_of(change_.kind).names[0]);
+      }
+      column = with_kind(column, change_.kind);
+    }
+    column.is_boolean &= change_.value_type.value_or(ValueType::kFloat32) == ValueType::kUint8;
+    take_settings(column);
+    if (column == old) return;
+    if (column.has_words())
+      return void(manifest_.columns[number].kind = static_cast<int>(column.kind));
+    const std::shared_ptr<const Graph> graph = draft_ != nullptr ? draft_->graph() : nullptr;
+    manifest_.columns[number] = column_record(column, manifest_);
+    if (graph) convert_rows(*draft_, *graph, number);
+    admit_vertex_times(column);
   }
 
   const SchemaChange& change_;

@@ -22,5 +22,7 @@ void require_reverses(const Graph& graph, int type, MemoryPool& memory);
 /// `time` is for the edges of a type that gains times.
 void convert_edges(Draft& draft, const Graph& graph, int type, Time time);
 void convert_rows(Draft& draft, const Graph& graph, int column);
+/// Gives all edges' times the manifest's decimals.
+void convert_times(Draft& draft, const Graph& graph);
 
 }  // namespace edgeloam::storage

@@ -52,19 +52,35 @@ class EdgeNumbers {
 };
 
 // Whole numbers are counts, ids or money, for which a near one is wrong.
-void require_exact(const Column& old, const std::byte* row, const Column& column,
-                   const std::byte* stored) {
-  std::vector<std::byte> wide;
-  if (const RowFormat::Widen widen = RowFormat(column).widener()) {
-    wide.resize(column.row_bytes());
-    widen(stored, column.width, wide.data());
-    stored = wide.data();
-  }
+void require_exact(const Column& old, const std::byte* row, ValueType type, const std::byte* kept) {
   for (std::int64_t i = 0; i < old.width; ++i) {
     const Number value = load_value(old.value_type, row + i * size_of(old.value_type));
-    if (load_value(column.value_type, stored + i * size_of(column.value_type)) != value)
+    if (load_value(type, kept + i * size_of(type)) != value)
       fail(ErrorCode::kInvalidArgument, "{:.0f} would be rounded", value);
   }
+}
+
+// Calls change(direction, vertex, list, position, data) for each edge of the type.
+void rewrite_edges(Draft& draft, const Graph& graph, int type, const auto& change) {
+  const auto write = [&](Direction direction, Vertex vertex, const LiveList& list,
+                         PartitionWriter& writer) {
+    list.for_each([&](std::uint32_t position, Place place) {
+      EdgeData data = list.data(place);
+      change(direction, vertex, list, position, data);
+      writer.append(list.neighbor(place), data);
+    });
+  };
+  const auto is_sealed = [&](Direction direction, Vertex /*first*/, Vertex /*end*/) {
+    return !graph.edges(type).adjacency(direction).sealed.partitions().empty();
+  };
+  rewrite_lists(draft, graph, type, {.touches = is_sealed, .gain = {}, .write = write});
+}
+
+Time with_more_digits(DecimalTime time, int digits) {
+  const std::optional<Time> scaled = time.with_digits(digits);
+  if (scaled) return *scaled;
+  fail(ErrorCode::kInvalidArgument, "the time {} does not fit 64 bits with {} decimals",
+       format_time(time.value, time.digits), digits);
 }
 
 }  // namespace
@@ -109,16 +125,31 @@ void convert_edges(Draft& draft, const Graph& graph, int type, Time time) {
                 });
 }
 
+void convert_times(Draft& draft, const Graph& graph) {
+  const int old_digits = graph.schema().time_digits;
+  const int digits = draft.catalog.manifest.time_digits;
+  for (int type = 0; type < std::ssize(graph.edge_sets()); ++type) {
+    if (!graph.edges(type).columns.times || graph.edges(type).reverse_of >= 0) continue;
+    rewrite_edges(draft, graph, type,
+                  [&](Direction /*direction*/, Vertex /*vertex*/, const LiveList& /*list*/,
+                      std::uint32_t /*position*/, EdgeData& data) {
+                    data.time = with_more_digits({data.time, old_digits}, digits);
+                  });
+  }
+}
+
 void convert_rows(Draft& draft, const Graph& graph, int column) {
   records::Manifest& manifest = draft.catalog.manifest;
   const Column& old = graph.schema().columns[column];
   const Table& table = graph.table(column);
-  const Column converted = schema_of(manifest).columns[column];
+  const Column converted = column_of(manifest.columns[column]);
   const RowFormat format(converted);
   const RowFormat::Widen widen = table.format().widener();
   std::vector<std::byte> wide(old.row_bytes());
   std::vector<std::byte> stored(format.stored_bytes());
-  const std::vector<std::byte> zeros(format.stored_bytes());
+  const std::vector<std::byte> blank = format.blank_row();
+  const RowFormat::Widen widen_new = format.widener();
+  std::vector<std::byte> kept(converted.row_bytes());
   TableWriter writer(draft.store, manifest, manifest.columns[column], format.stored_bytes());
   writer.leave_holes();
   const std::uint64_t rows =
@@ -126,15 +157,23 @@ void convert_rows(Draft& draft, const Graph& graph, int column) {
   for (std::uint64_t row = 0; row < rows; ++row) {
     if (row % 4096 == 0) check_cancelled();
     if (row % table.piece_rows() == 0) table.pieces().release(0);
-    if (!table.is_set(row)) {
-      writer.append(zeros, /*are_set=*/false);
+    if (!table.is_set(row) || (is_integer(converted.value_type) && table.is_null(row))) {
+      writer.append(blank, /*are_set=*/false);
       continue;
     }
     if (widen != nullptr) widen(table.row(row), old.width, wide.data());
     try {
       format.store(old.value_type, {widen != nullptr ? wide.data() : table.row(row), wide.size()},
                    stored.data());
-      if (is_integer(old.value_type)) require_exact(old, table.row(row), converted, stored.data());
+      if (widen_new != nullptr) widen_new(stored.data(), old.width, kept.data());
+      if (is_integer(old.value_type))
+        require_exact(old, table.row(row), converted.value_type,
+                      (widen_new ? kept : stored).data());
+      if (old.kind == ColumnKind::kTime) {
+        const auto time = static_cast<Time>(load_value(old.value_type, stored.data()));
+        store_value(with_more_digits({time, old.time_digits}, converted.time_digits),
+                    converted.value_type, stored.data());
+      }
     } catch (const Error& error) {
       if (error.code() != ErrorCode::kInvalidArgument) throw;
       fail(error.code(), "row {} of the column {}: {}", row, quote(old.name), error.message());

@@ -30,6 +30,7 @@ bool may_hold_removed(const records::Manifest& manifest) {
 void Draft::seal(const Graph& edited) {
   check_drives(store, catalog);
   records::Manifest& manifest = catalog.manifest;
+  manifest.__set_time_unit(static_cast<std::int32_t>(edited.schema().time_unit));
   for (int type = 0; type < std::ssize(manifest.vertex_types); ++type)
     seal_ids(*this, edited, type);
   for (int column = 0; column < std::ssize(manifest.columns); ++column)

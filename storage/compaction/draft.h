@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "storage/catalog/catalog.h"
+#include "storage/format/partition_writer.h"
 #include "storage/graph/graph.h"
 #include "storage/runtime/runtime.h"
 
@@ -45,13 +46,22 @@ void check_again(const Segment& source);
 // The steps of seal().
 void seal_ids(Draft& draft, const Graph& graph, int type);
 void seal_rows(Draft& draft, const Graph& graph, int column);
+/// After the column's rows.
+void seal_words(Draft& draft, const Graph& graph, int column, bool has_erased_rows);
 void seal_edges(Draft& draft, const Graph& graph);
 
-/// Fills in what an edge gains. It is given its list, with the list's vertex, and its position
-/// there.
-using CompleteEdge =
-    std::function<void(Direction, Vertex, const LiveList&, std::uint32_t position, EdgeData&)>;
-/// Writes all partitions of a type anew, with the columns that the draft's manifest gives it.
-void rewrite_edges(Draft& draft, const Graph& graph, int type, const CompleteEdge& complete);
+/// How the lists of one edge type are written anew. Its calls come from many threads.
+struct ListRewrite {
+  /// Whether any list of those vertices changes.
+  std::function<bool(Direction, Vertex first, Vertex end)> touches;
+  /// May be empty. About how many edges a list gains.
+  std::function<std::uint32_t(Direction, Vertex)> gain;
+  /// Appends the new list's edges, and does not end it.
+  std::function<void(Direction, Vertex, const LiveList& old, PartitionWriter&)> write;
+};
+/// With the columns that the draft's manifest gives the type.
+void rewrite_lists(Draft& draft, const Graph& graph, int type, const ListRewrite& lists);
+/// Appends a list as it is.
+void copy_list(const LiveList& list, bool with_data, PartitionWriter& writer);
 
 }  // namespace edgeloam::storage

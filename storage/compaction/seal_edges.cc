@@ -22,34 +22,15 @@ struct Rewrite {
   std::vector<records::Partition> written;
 };
 
-void write_list(const LiveList& list, bool with_data, PartitionWriter& writer) {
-  const auto write_one = [&](Place place) {
-    writer.append(list.neighbor(place), with_data ? list.data(place) : EdgeData{});
-  };
-  list.for_each_piece(
-      [&](std::uint32_t first, std::uint32_t count) {
-        // A hub goes in slices, so that its mapped pages do not pile up in memory.
-        constexpr std::uint32_t kSliceEdges = 1 << 20;
-        for (std::uint32_t slice = 0; count > 0; first += slice, count -= slice) {
-          slice = std::min(count, kSliceEdges);
-          if (!with_data) writer.append(list.arrays->neighbors.slice(first, slice));
-          for (std::uint32_t i = 0; with_data && i < slice; ++i)
-            write_one({.added = nullptr, .edge = first + i});
-          if (slice < count) list.arrays->release();
-        }
-      },
-      [&](const ListEdit& edit) { write_one({.added = &edit, .edge = 0}); });
-  writer.end_list();
-}
-
 // A range that has grown past one and a half partitions is cut into equal ones.
 void rewrite(const Location& store, const EdgeSet& edges, const records::Manifest& manifest,
              std::atomic<std::int64_t>& next_segment_id, Placement& placement,
-             const CompleteEdge& complete, Rewrite& range) {
+             const ListRewrite& how, Rewrite& range) {
   const EdgeColumns columns = columns_of(manifest.edge_types[range.key.edge_type]);
   const LiveAdjacency lists = edges.adjacency(range.key.direction);
   const auto bytes_of = [&](Vertex vertex) {
-    return columns.partition_bytes(1, lists.list(vertex).degree);
+    return columns.partition_bytes(1, std::uint64_t{lists.list(vertex).degree} +
+                                          (how.gain ? how.gain(range.key.direction, vertex) : 0));
   };
   std::uint64_t bytes = 0;
   for (Vertex vertex = range.first_vertex; vertex < range.end_vertex; ++vertex)
@@ -74,15 +55,8 @@ void rewrite(const Location& store, const EdgeSet& edges, const records::Manifes
     for (; vertex < end; ++vertex) {
       if (vertex % 256 == 0) check_cancelled();
       const LiveList list = lists.list(vertex);
-      if (!complete) {
-        write_list(list, columns.any(), writer);
-        continue;
-      }
-      list.for_each([&](std::uint32_t position, Place place) {
-        EdgeData data = list.data(place);
-        complete(range.key.direction, vertex, list, position, data);
-        writer.append(list.neighbor(place), data);
-      });
+      how.write ? how.write(range.key.direction, vertex, list, writer)
+                : copy_list(list, columns.any(), writer);
       writer.end_list();
     }
     range.written.push_back(writer.seal(manifest.chunk_bytes));
@@ -93,7 +67,7 @@ void rewrite(const Location& store, const EdgeSet& edges, const records::Manifes
 }
 
 // New vertices count as part of the last partition.
-void add_ranges(const Graph& graph, AdjacencyKey key, bool only_dirty,
+void add_ranges(const Graph& graph, AdjacencyKey key, const ListRewrite& how,
                 std::vector<Rewrite>& ranges) {
   const EdgeSet& edges = graph.edges(key.edge_type);
   const LiveAdjacency lists = edges.adjacency(key.direction);
@@ -103,8 +77,8 @@ void add_ranges(const Graph& graph, AdjacencyKey key, bool only_dirty,
   }
   bounds.push_back(graph.vertices(edges.own_type(key.direction)).index_count);
   for (std::size_t i = 1; i < bounds.size(); ++i) {
-    if (only_dirty ? !lists.overlay.touches(bounds[i - 1], bounds[i])
-                   : lists.sealed.partitions().empty())
+    if (how.touches ? !how.touches(key.direction, bounds[i - 1], bounds[i])
+                    : !lists.overlay.touches(bounds[i - 1], bounds[i]))
       continue;
     ranges.push_back(
         {.key = key, .first_vertex = bounds[i - 1], .end_vertex = bounds[i], .written = {}});
@@ -112,7 +86,7 @@ void add_ranges(const Graph& graph, AdjacencyKey key, bool only_dirty,
 }
 
 void rewrite_ranges(Draft& draft, const Graph& graph, std::vector<Rewrite> ranges,
-                    const CompleteEdge& complete) {
+                    const ListRewrite& how) {
   records::Manifest& manifest = draft.catalog.manifest;
   std::map<AdjacencyKey, Placement> placements;
   for (const Rewrite& range : ranges) placements.try_emplace(range.key, graph, manifest, range.key);
@@ -123,7 +97,7 @@ void rewrite_ranges(Draft& draft, const Graph& graph, std::vector<Rewrite> range
   ProgressMeter progress(draft.on_progress, "compacting", ranges.size());
   workers.for_each(ranges.size(), [&](std::size_t i, unsigned /*worker*/) {
     rewrite(draft.store, graph.edges(ranges[i].key.edge_type), manifest, next_segment_id,
-            placements.at(ranges[i].key), complete, ranges[i]);
+            placements.at(ranges[i].key), how, ranges[i]);
     progress.advance(1);
   });
   manifest.next_segment_id = next_segment_id;
@@ -140,11 +114,31 @@ void rewrite_ranges(Draft& draft, const Graph& graph, std::vector<Rewrite> range
 
 }  // namespace
 
+void copy_list(const LiveList& list, bool with_data, PartitionWriter& writer) {
+  const auto write_one = [&](Place place) {
+    writer.append(list.neighbor(place), with_data ? list.data(place) : EdgeData{});
+  };
+  list.for_each_piece(
+      [&](std::uint32_t first, std::uint32_t count) {
+        // A hub goes in slices, so that its mapped pages do not pile up in memory.
+        constexpr std::uint32_t kSliceEdges = 1 << 20;
+        for (std::uint32_t slice = 0; count > 0; first += slice, count -= slice) {
+          slice = std::min(count, kSliceEdges);
+          if (!with_data) writer.append(list.arrays->neighbors.slice(first, slice));
+          for (std::uint32_t i = 0; with_data && i < slice; ++i)
+            write_one({.added = nullptr, .edge = first + i});
+          if (slice < count) list.arrays->release();
+        }
+      },
+      [&](const ListEdit& edit) { write_one({.added = &edit, .edge = 0}); });
+}
+
 void seal_edges(Draft& draft, const Graph& graph) {
   std::vector<Rewrite> ranges;
   for (int type = 0; type < std::ssize(graph.edge_sets()); ++type) {
+    if (graph.edges(type).reverse_of >= 0) continue;
     for (const Direction direction : {Direction::kOut, Direction::kIn})
-      add_ranges(graph, {.edge_type = type, .direction = direction}, /*only_dirty=*/true, ranges);
+      add_ranges(graph, {.edge_type = type, .direction = direction}, {}, ranges);
     records::EdgeType& record = draft.catalog.manifest.edge_types[type];
     record.edges = static_cast<std::int64_t>(graph.edges(type).edge_count);
     record.id_count = static_cast<std::int64_t>(graph.edges(type).id_count);
@@ -152,11 +146,11 @@ void seal_edges(Draft& draft, const Graph& graph) {
   rewrite_ranges(draft, graph, std::move(ranges), {});
 }
 
-void rewrite_edges(Draft& draft, const Graph& graph, int type, const CompleteEdge& complete) {
+void rewrite_lists(Draft& draft, const Graph& graph, int type, const ListRewrite& lists) {
   std::vector<Rewrite> ranges;
   for (const Direction direction : {Direction::kOut, Direction::kIn})
-    add_ranges(graph, {.edge_type = type, .direction = direction}, /*only_dirty=*/false, ranges);
-  rewrite_ranges(draft, graph, std::move(ranges), complete);
+    add_ranges(graph, {.edge_type = type, .direction = direction}, lists, ranges);
+  rewrite_ranges(draft, graph, std::move(ranges), lists);
 }
 
 }  // namespace edgeloam::storage

@@ -119,13 +119,13 @@ class RowSealer {
 
   void rewrite(std::size_t number) {
     const std::uint64_t first = number * table_.piece_rows();
-    const std::vector<std::byte> zeros(table_.row_bytes());
     TableWriter writer(draft_.store, draft_.catalog.manifest, record_, table_.row_bytes(), first);
     writer.leave_holes();
     for (std::uint64_t row = first; row < std::min(first + table_.piece_rows(), rows_); ++row) {
       if (row % 4096 == 0) check_cancelled();
       const bool is_set = table_.is_set(row) && !is_orphan(row);
-      writer.append({is_set ? table_.row(row) : zeros.data(), table_.row_bytes()}, is_set);
+      writer.append(is_set ? std::span(table_.row(row), table_.row_bytes()) : table_.blank_row(),
+                    is_set);
     }
     writer.finish();
     if (first >= table_.sealed_rows()) return;
@@ -148,8 +148,10 @@ void seal_rows(Draft& draft, const Graph& graph, int column) {
   std::vector<bool> orphans;
   if (std::exchange(record.may_hold_removed, false))
     orphans = find_orphans(draft, graph, graph.schema().columns[column]);
+  const bool erases = !orphans.empty() || graph.table(column).has_erased_rows();
   if (graph.table(column).has_pending_rows() || !orphans.empty())
     RowSealer(draft, graph.table(column), record, std::move(orphans)).seal();
+  if (graph.schema().columns[column].has_words()) seal_words(draft, graph, column, erases);
 }
 
 }  // namespace edgeloam::storage

@@ -61,7 +61,7 @@ std::uint64_t overlay_cost(const Commit& commit, const Graph& graph) {
     if (edit.kind != EditKind::kRemoveVertex) continue;
     for (const EdgeSet& edges : graph.edge_sets()) {
       for (const Direction direction : {Direction::kOut, Direction::kIn}) {
-        if (edges.own_type(direction) == edit.type)
+        if (edges.own_type(direction) == edit.type && edges.reverse_of < 0)
           edits += edges.adjacency(direction).list(edit.source).degree;
       }
     }

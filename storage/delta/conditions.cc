@@ -11,6 +11,7 @@
 
 #include "storage/base/fail.h"
 #include "storage/format/id_text.h"
+#include "storage/graph/schema.h"
 #include "storage/graph/schema_index.h"
 
 namespace edgeloam::storage {
@@ -35,11 +36,14 @@ class ReadSet {
       return watch(vertex != kNoVertex ? Key(Read::kVertex, type, vertex) : removals_of(type),
                    condition);
     }
-    const int type = names_.edge_type(condition.type);
+    const int named = names_.edge_type(condition.type);
+    const int type = stored_type(schema, named);
     const EdgeType& own = schema.edge_types[type];
     if (condition.read != Read::kEdge) {
-      const int vertex_type = condition.read == Read::kOutEdges ? own.source_type : own.target_type;
-      watch({condition.read, type, index_of(condition, vertex_type, memory)}, condition);
+      const bool is_out = (condition.read == Read::kOutEdges) == (type == named);
+      watch({is_out ? Read::kOutEdges : Read::kInEdges, type,
+             index_of(condition, is_out ? own.source_type : own.target_type, memory)},
+            condition);
     } else {
       const Id id = canonical(condition.id);
       if (!own.has_ids || !std::holds_alternative<std::int64_t>(id))

@@ -5,13 +5,17 @@
 #include <cmath>
 #include <utility>
 
+#include <array>
+#include <cstring>
 #include "storage/base/fail.h"
 #include "storage/format/digest.h"
 #include "storage/format/id_text.h"
 #include "storage/graph/graph_key.h"
 #include "storage/graph/schema.h"
 #include "storage/graph/schema_words.h"
+#include "storage/graph/time_unit.h"
 #include "storage/graph/values.h"
+#include "storage/graph/words.h"
 
 namespace edgeloam::storage {
 namespace {
@@ -85,9 +89,20 @@ void EditRequest::add(Condition condition) {
   conditions.push_back(std::move(condition));
 }
 
+std::optional<DecimalTime> EditRequest::Row::time() const {
+  if (form == ValueForm::kCell) return parse_time(text());
+  std::array<std::int64_t, 2> parts{};
+  if (form != ValueForm::kInstant || values.size() != sizeof parts) return std::nullopt;
+  std::memcpy(parts.data(), values.data(), sizeof parts);
+  return as_decimal({parts[0], static_cast<int>(std::clamp<std::int64_t>(parts[1], -1, 10))});
+}
+
 void EditRequest::add(Row row) {
   check(*this, row.id);
-  if (row.values.size() % size_of(row.value_type) != 0) {
+  if (row.form == ValueForm::kWord || row.form == ValueForm::kCell) {
+    if (const std::string_view fault = word_fault(row.text()); !fault.empty())
+      fail(ErrorCode::kInvalidArgument, "the value {} {}", quote(row.text()), fault);
+  } else if (row.form == ValueForm::kNumbers && row.values.size() % size_of(row.value_type) != 0) {
     fail(ErrorCode::kInvalidArgument, "{} bytes are no whole number of {}", row.values.size(),
          to_string(row.value_type));
   }
@@ -119,6 +134,7 @@ std::uint64_t EditRequest::digest() const {
     digest.add_id(row.id);
     digest.add_all(row.values);
     if (row.edit) digest.add_number(*row.edit);
+    if (row.form != ValueForm::kNumbers) digest.add_number(static_cast<int>(row.form));
   }
   for (const Alteration& one : alterations) digest.add_all(describe(one.change));
   return digest.value();

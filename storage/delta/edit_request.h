@@ -35,6 +35,13 @@ struct EditRequest {
     /// The edit whose vertex or edge it belongs to. The type and the id are then unused.
     std::optional<std::size_t> edit{};
     std::size_t edits_before = SIZE_MAX;  ///< A later removal of its vertex drops it.
+    ValueForm form = ValueForm::kNumbers;
+
+    std::string_view text() const {
+      return {reinterpret_cast<const char*>(values.data()), values.size()};
+    }
+    /// What a row of the form kInstant or kCell says as a time.
+    std::optional<DecimalTime> time() const;
   };
   struct Condition {
     std::string since;  ///< The key of the snapshot that was read, or only its commit's number.

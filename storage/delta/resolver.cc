@@ -11,6 +11,7 @@
 #include "storage/delta/row_editor.h"
 #include "storage/format/id_text.h"
 #include "storage/graph/schema_index.h"
+#include "storage/graph/time_unit.h"
 
 namespace edgeloam::storage {
 namespace {
@@ -30,7 +31,7 @@ class Resolver {
                 .new_ids = std::vector<std::vector<Id>>(schema_.vertex_types.size()),
                 .edge_id_counts = tip.edge_id_counts},
         edges_(commit_, *tip.sealed, latest, finder, memory),
-        rows_(commit_, schema_, edges_) {
+        rows_(commit_, tip, edges_) {
     for (const auto& [name, number] : request.type_numbers) type_names_[number] = name;
   }
 
@@ -62,9 +63,13 @@ class Resolver {
     std::unordered_map<Id, std::size_t> last_removals;  // the number of that edit
   };
 
-  const Edit& turn_to(std::size_t edit) {
-    line_ = edit < request_.lines.size() ? request_.lines[edit] : 0;
-    return request_.edits[edit];
+  // An edit of a reverse is one of the type that holds its edges, with the ends swapped.
+  Edit turn_to(std::size_t number) {
+    line_ = number < request_.lines.size() ? request_.lines[number] : 0;
+    Edit edit = request_.edits[number];
+    if (edit.is_of_edge() && named_type_of(edit) != type_of(edit) && !is_of_all_types(edit))
+      std::swap(edit.source, edit.target);
+    return edit;
   }
 
   // A removal with no type is of every type that it fits.
@@ -75,6 +80,11 @@ class Resolver {
   }
 
   int type_of(const Edit& edit) {
+    const int type = named_type_of(edit);
+    return edit.is_of_edge() && !is_of_all_types(edit) ? stored_type(schema_, type) : type;
+  }
+
+  int named_type_of(const Edit& edit) {
     if (is_of_all_types(edit)) return 0;
     int& type = types_[2 * edit.type + (edit.is_of_edge() ? 1 : 0)];
     if (type == kUnknown)
@@ -96,7 +106,7 @@ class Resolver {
     }
     std::vector<std::vector<Vertex>> positions(schema_.vertex_types.size());
     for (std::size_t i = 0; i < request_.edits.size(); ++i) {
-      const Edit& edit = turn_to(i);
+      const Edit edit = turn_to(i);
       const auto [source_type, target_type] = types_of_ends(edit);
       positions[source_type].push_back(edit.source);
       positions[target_type].push_back(edit.target);
@@ -125,7 +135,7 @@ class Resolver {
   void look_up_removed_edges() {
     std::map<int, std::vector<std::uint64_t>> wanted;
     for (std::size_t i = 0; i < request_.edits.size(); ++i) {
-      const Edit& edit = turn_to(i);
+      const Edit edit = turn_to(i);
       if (edit.kind != EditKind::kRemoveEdgeById) continue;
       const Id id = canonical(request_.ids[edit.source]);
       if (const auto* number = std::get_if<std::int64_t>(&id))
@@ -145,13 +155,7 @@ class Resolver {
     if (!adds) return kNoVertex;
 
     const VertexSet& set = tip_.vertices[type];
-    if (std::holds_alternative<std::string>(id) && !set.text_ids && set.index_count != 0) {
-      fail(ErrorCode::kInvalidArgument,
-           "the id {} is text, and the ids of {} are integers: mend it, or convert the vertex type "
-           "to text ids",
-           quote(to_string(id)),
-           schema_.vertex_types[type].empty() ? "the graph" : quote(schema_.vertex_types[type]));
-    }
+    set.check_new_id(id, schema_.vertex_types[type]);
     if (!indices_left_) {
       indices_left_ = kMaxVertices;
       for (const VertexSet& one : tip_.vertices)
@@ -166,7 +170,7 @@ class Resolver {
 
   void resolve_edit(std::size_t number) {
     static constexpr EditRequest::Values kNoValues{};
-    const Edit& given = turn_to(number);
+    const Edit given = turn_to(number);
     const EditRequest::Values& values =
         number < request_.values.size() ? request_.values[number] : kNoValues;
     const int type = type_of(given);
@@ -198,7 +202,9 @@ class Resolver {
       vertex_edits_[type].last_removals[id] = number;
       edges_.remove_vertex(type, source);
     } else if (given.kind == EditKind::kRemoveEdge) {
-      for (int one = type; one < end_type; ++one) edges_.remove_all(one, source, target);
+      for (int one = type; one < end_type; ++one) {
+        if (stored_type(schema_, one) == one) edges_.remove_all(one, source, target);
+      }
     } else {
       row = put_edge(given, {source, target, {}}, values);
     }
@@ -212,21 +218,24 @@ class Resolver {
   }
 
   Time exact_time(int type, const DecimalTime& given) const {
-    const std::optional<Time> time = given.with_digits(schema_.time_digits);
-    if (time && (given.digits <= schema_.time_digits ||
-                 DecimalTime{.value = *time, .digits = schema_.time_digits}.with_digits(
-                     given.digits) == given.value))
-      return *time;
+    tip_.sealed->check_time(given);
+    const DecimalTime number = in_known_unit(given, schema_).trimmed();
+    const std::optional<Time> time = number.with_digits(schema_.time_digits);
+    if (time && number.digits <= schema_.time_digits) return *time;
     refuse(type, fmt::format("keeps times in 64 bits with {} decimals, which {} does not fit",
-                             schema_.time_digits, format_time(given.value, given.digits)));
+                             schema_.time_digits, format_time(number.value, number.digits)));
   }
 
   void remove_before(int first_type, int end_type, const EditRequest::Values& values) {
     const auto types = std::span(schema_.edge_types).subspan(first_type, end_type - first_type);
     if (std::ranges::none_of(types, &EdgeType::has_times)) refuse(first_type, "has no times");
+    const DecimalTime given = values.time.value();
+    tip_.sealed->check_time(given);
+    const bool is_between = in_known_unit(given, schema_).trimmed().digits > schema_.time_digits;
+    const Time limit = floor_time(given, schema_) + (is_between ? 1 : 0);
     for (int type = first_type; type < end_type; ++type) {
-      if (schema_.edge_types[type].has_times)
-        edges_.remove_before(type, exact_time(type, values.time.value()));
+      if (schema_.edge_types[type].has_times && stored_type(schema_, type) == type)
+        edges_.remove_before(type, limit);
     }
   }
 
@@ -356,7 +365,7 @@ class Resolver {
     for (std::size_t i = 0; i < rows.size(); ++i) {
       const EditRequest::Row& row = request_.rows[i];
       line_ = row.line;
-      if (rows[i]) rows_.set(columns[i], *rows[i], row.value_type, row.values);
+      if (rows[i]) rows_.set(columns[i], *rows[i], row);
     }
   }
 

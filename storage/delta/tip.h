@@ -14,6 +14,7 @@ struct Tip {
   Tip(std::shared_ptr<const Graph> its_sealed, std::int64_t sealed_time)
       : sealed(std::move(its_sealed)),
         vertices(sealed->vertex_sets().begin(), sealed->vertex_sets().end()),
+        words(sealed->words()),
         key(sealed->key()),
         commit(sealed->commit()),
         time(sealed_time) {
@@ -25,6 +26,7 @@ struct Tip {
 
   void add(const Commit& next) {
     advance(vertices, next, schema());
+    add_words(words, next);
     edge_id_counts = next.edge_id_counts;
     key.add(next);
     commit = next.number;
@@ -37,6 +39,7 @@ struct Tip {
 
   std::shared_ptr<const Graph> sealed;
   std::vector<VertexSet> vertices;
+  WordsByColumn words;
   std::vector<std::uint64_t> edge_id_counts;  ///< As in a Commit.
   GraphKey key;
   std::uint64_t commit;

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include <map>
 #include "storage/format/edge_data.h"
 #include "storage/format/page.h"
 
@@ -41,9 +42,16 @@ struct Edit {
 
 /// New values for rows of one column, in order.
 struct RowUpdates {
+  /// Whether the i-th is set to have no value. Its values are then those of a blank row.
+  bool is_null(std::size_t i) const { return i < nulls.size() && nulls[i] != 0; }
+
   std::vector<std::uint64_t> rows;
   std::string values;
   std::vector<std::uint64_t> erased;  ///< Of what the commit removes. It sets none of these.
+  std::vector<std::uint8_t> nulls;    ///< Parallel to `rows`; those at the end may be left out.
+  /// Each code in `values` with its word, old ones too. Some copy of the store may have erased
+  /// that word, and this brings it back.
+  std::map<std::int64_t, std::string> words;
 };
 
 /// Edits as they are logged, in order: their ends are vertex indices.

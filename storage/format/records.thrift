@@ -73,6 +73,31 @@ struct IdRun {
   7: optional Extent order
 }
 
+/**
+ * How an import read the first table of a type, so that an append reads alike. A column is a name,
+ * or a number from 1, or empty for none.
+ */
+struct Recipe {
+  1: string source
+  2: string target
+  3: string weight
+  4: string time
+  5: string relation
+  6: string id
+  /** Whether the ends are those that need no option. */
+  7: bool has_usual_ends
+  /** Each of these three is as the user gave it, or empty. */
+  8: string delimiter
+  9: string format
+  10: map<string, string> column_types
+  11: map<string, string> foreign_keys
+  /** The words of the column "split", each of which has a mask. */
+  12: set<string> splits
+  /** The numbers of the source, the target, the weight, the time and the relation; 0 for none. */
+  13: list<i32> places
+  14: i32 width
+}
+
 struct VertexType {
   1: required string name
   2: required list<IdRun> id_runs
@@ -85,6 +110,7 @@ struct VertexType {
   4: bool has_text_ids
   /** Format 1 kept the ids of removed vertices. The next compaction erases them. */
   5: bool may_hold_removed
+  6: Recipe recipe
 }
 
 struct EdgeType {
@@ -99,6 +125,9 @@ struct EdgeType {
   /** The next edge id. */
   8: required i64 id_count
   9: bool undirected
+  /** The type whose partitions this one shows, with the directions swapped. It has none itself. */
+  10: optional i32 reverse_of
+  11: Recipe recipe
 }
 
 /** Rows that take the place of those in a column's segments, or come after them. */
@@ -119,7 +148,7 @@ struct Column {
   3: required i64 width
   4: required bool of_edges
   5: required i32 type
-  /** How many the segments hold. Later rows are zeros. */
+  /** How many the segments hold. Later rows are missing. */
   6: required i64 rows
   /**
    * A power of two: the rows of each segment but the last, back to back from its start. Where some
@@ -135,6 +164,17 @@ struct Column {
   12: optional Patch patch
   /** Its rows may include those of removed vertices or edges. The next compaction erases them. */
   13: bool may_hold_removed
+  /** Numbers of edgeloam::ColumnKind and edgeloam::Missing. */
+  14: i32 kind
+  15: i32 missing
+  16: i32 time_digits
+  /**
+   * The words by code, in runs of the kind TEXT that have no order. An erased word is empty, and the
+   * empty word is the byte 255. A run of the kind RANGE has only erased ones.
+   */
+  17: list<IdRun> words
+  /** How many there were when the unused ones were last erased. */
+  18: i64 words_at_sweep
 }
 
 /** The changes that one opening of a writer made. */
@@ -216,6 +256,10 @@ struct Manifest {
   /** The digest in that commit's key. Where it is absent, it follows from the segments. */
   21: optional i64 key_digest
   22: Settings settings
+  /** A number of edgeloam::TimeUnit. Format 1 lacks it. */
+  23: optional i32 time_unit
+  /** Whether an import had a time so early that any number could be one. */
+  24: bool has_early_times
 }
 
 struct RowUpdates {

@@ -27,7 +27,7 @@ class TableWriter {
   /// As for a segment.
   void leave_holes() { leaves_holes_ = true; }
 
-  /// Requires whole rows, which are zeros unless they `are_set`.
+  /// Requires whole rows, which are blank unless they `are_set`.
   void append(std::span<const std::byte> rows, bool are_set = true) {
     const auto segment_rows = static_cast<std::uint64_t>(column_.segment_rows);
     while (!rows.empty()) {

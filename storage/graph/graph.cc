@@ -6,11 +6,13 @@
 #include <ranges>
 #include <utility>
 
+#include <cmath>
 #include "storage/base/fail.h"
 #include "storage/catalog/catalog.h"
 #include "storage/format/record_codec.h"
 #include "storage/graph/net_changes.h"
 #include "storage/graph/schema.h"
+#include "storage/graph/time_unit.h"
 
 namespace edgeloam::storage {
 namespace {
@@ -54,7 +56,8 @@ class Loader {
             .edge_count = static_cast<std::uint64_t>(record.edges),
             .id_count = static_cast<std::uint64_t>(record.id_count),
             .out = adjacency({.edge_type = type, .direction = Direction::kOut}),
-            .in = adjacency({.edge_type = type, .direction = Direction::kIn})};
+            .in = adjacency({.edge_type = type, .direction = Direction::kIn}),
+            .reverse_of = record.__isset.reverse_of ? record.reverse_of : -1};
   }
 
   Table table(const records::Column& record, RowFormat format) {
@@ -73,6 +76,13 @@ class Loader {
       patch = std::make_shared<TablePatch>(path_of(record.patch.segment), record.patch);
     return {std::move(pieces), std::move(patch), static_cast<std::uint64_t>(record.segment_rows),
             format};
+  }
+
+  Words words(const records::Column& record, const Column& column) const {
+    std::vector<std::shared_ptr<const IdRun>> runs;
+    for (const records::IdRun& run : record.words)
+      runs.push_back(std::make_shared<const IdRun>(path_of(run.segment), run));
+    return {std::move(runs), column.kind == ColumnKind::kCategory};
   }
 
  private:
@@ -123,9 +133,27 @@ std::uint64_t id_and_row_bytes(const Commit& commit) {
     const auto* text = std::get_if<std::string>(&id);
     bytes += 4 * sizeof(Id) + (text != nullptr ? 3 * text->size() : 0);
   }
-  for (const RowUpdates& column : commit.row_updates)
+  for (const RowUpdates& column : commit.row_updates) {
     bytes += column.values.size() + column.erased.size() * 3 * sizeof(Table::ChangedRow);
+    for (const auto& [code, word] : column.words) bytes += 3 * (sizeof word + word.size());
+  }
   return bytes;
+}
+
+// Format 1 did not record whether its times were dates, so its first one has to tell.
+TimeUnit unit_of_first_time(std::span<const EdgeSet> edge_sets, int digits) {
+  for (const EdgeSet& edges : edge_sets) {
+    for (const auto& partition : edges.out->partitions()) {
+      if (!edges.columns.times || partition->edge_count() == 0) continue;
+      try {
+        const double time = static_cast<double>(partition->edges().times[0]) / std::pow(10, digits);
+        return are_epoch_seconds(time, time) ? TimeUnit::kSeconds : TimeUnit::kUnknown;
+      } catch (const Error& error) {
+        if (error.code() != ErrorCode::kCorruption) throw;
+      }
+    }
+  }
+  return TimeUnit::kUnknown;
 }
 
 }  // namespace
@@ -139,16 +167,50 @@ Graph::Graph(const Location& store, const CatalogContents& contents, const Graph
                 .chunk_bytes = static_cast<std::uint64_t>(manifest.chunk_bytes),
                 .bytes = 0,
                 .schema = schema_of(manifest),
-                .drives = contents.drives()};
+                .drives = contents.drives(),
+                .has_early_times = manifest.has_early_times};
   Loader loader(store, contents, earlier);
   for (const records::VertexType& type : manifest.vertex_types)
     vertex_sets_.push_back(loader.vertices(type));
   for (int type = 0; type < std::ssize(manifest.edge_types); ++type)
     edge_sets_.push_back(loader.edges(type));
-  for (const Column& column : sealed.schema.columns)
-    tables_.push_back(loader.table(manifest.columns[tables_.size()], RowFormat(column)));
+  for (int number = 0; number < std::ssize(manifest.columns); ++number) {
+    const Column& column = sealed.schema.columns[number];
+    tables_.push_back(loader.table(manifest.columns[number], RowFormat(column)));
+    if (column.has_words()) words_.emplace(number, loader.words(manifest.columns[number], column));
+  }
+  if (!manifest.__isset.time_unit)
+    sealed.schema.time_unit = unit_of_first_time(edge_sets_, manifest.time_digits);
   for (const Segment* segment : segments()) sealed.bytes += segment->file_bytes();
   sealed_ = std::make_shared<const Sealed>(std::move(sealed));
+  mirror_reverses();
+}
+
+void Graph::mirror_reverses() {
+  for (EdgeSet& set : edge_sets_) {
+    if (set.reverse_of < 0) continue;
+    const int forward = set.reverse_of;
+    set = edge_sets_[forward];
+    set.reverse_of = forward;
+    std::swap(set.source_type, set.target_type);
+    std::swap(set.out, set.in);
+    std::swap(set.out_edits, set.in_edits);
+  }
+}
+
+void Graph::check_time(DecimalTime number) const {
+  check_plausible(number, schema(), sealed_->has_early_times);
+}
+
+Table load_table(const Location& store, const CatalogContents& contents, int column) {
+  const records::Column& record = contents.manifest.columns[column];
+  return Loader(store, contents, nullptr).table(record, RowFormat(column_of(record)));
+}
+
+void add_words(WordsByColumn& words, const Commit& commit) {
+  for (auto& [column, own] : words) {
+    if (column < std::ssize(commit.row_updates)) own.add(commit.row_updates[column]);
+  }
 }
 
 bool Graph::is_generation_of(const records::Manifest& manifest) const {
@@ -157,6 +219,7 @@ bool Graph::is_generation_of(const records::Manifest& manifest) const {
 
 void Graph::absorb(const Commit& commit) {
   advance(vertex_sets_, commit, schema());
+  add_words(words_, commit);
   for (std::size_t type = 0; type < commit.edge_id_counts.size(); ++type) {
     EdgeSet& set = edge_sets_[type];
     set.id_count = commit.edge_id_counts[type];
@@ -202,6 +265,7 @@ std::shared_ptr<const Graph> Graph::after(std::span<const std::shared_ptr<const 
   }
   for (std::size_t column = 0; column < tables_.size(); ++column)
     next->tables_[column] = tables_[column].after(commits, column);
+  next->mirror_reverses();
   return next;
 }
 
@@ -236,6 +300,7 @@ std::vector<const Segment*> Graph::segments() const {
     }
   }
   for (const EdgeSet& set : edge_sets_) {
+    if (set.reverse_of >= 0) continue;
     for (const auto& adjacency : {set.out, set.in}) {
       for (const auto& partition : adjacency->partitions())
         segments.push_back(&partition->segment());
@@ -244,6 +309,11 @@ std::vector<const Segment*> Graph::segments() const {
   for (const Table& table : tables_) {
     for (const auto& piece : table.pieces()) segments.push_back(&piece->segment);
     if (table.patch()) segments.push_back(&table.patch()->segment);
+  }
+  for (const auto& [column, own] : words_) {
+    for (const auto& run : own.runs()) {
+      if (run->segment() != nullptr) segments.push_back(run->segment());
+    }
   }
   return segments;
 }

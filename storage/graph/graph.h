@@ -8,11 +8,14 @@
 #include <span>
 #include <vector>
 
+#include <map>
 #include "storage/format/commit.h"
 #include "storage/graph/graph_key.h"
 #include "storage/graph/live_list.h"
 #include "storage/graph/table.h"
+#include "storage/graph/time_text.h"
 #include "storage/graph/vertex_set.h"
+#include "storage/graph/words.h"
 #include "storage/runtime/runtime.h"
 
 namespace edgeloam::storage {
@@ -47,7 +50,11 @@ struct EdgeSet {
   std::shared_ptr<const Adjacency> in{};
   Overlay out_edits{};
   Overlay in_edits{};
+  int reverse_of = -1;  ///< The type whose lists and edits these are, with the directions swapped.
 };
+
+using WordsByColumn = std::map<int, Words>;
+void add_words(WordsByColumn& words, const Commit& commit);
 
 /// The graph after one commit: a generation of sealed files, and an overlay of the edits since. It
 /// holds all that it needs of the catalog, and never calls RocksDB. Immutable, and safe from many
@@ -64,7 +71,6 @@ class Graph : public std::enable_shared_from_this<Graph> {
 
   /// Whether the manifest names the sealed files that this graph has.
   bool is_generation_of(const records::Manifest& manifest) const;
-  std::int64_t generation() const { return sealed_->generation; }
   const GraphKey& key() const { return key_; }
   std::uint64_t commit() const { return commit_; }
   /// The last commit that is in the sealed files.
@@ -85,6 +91,11 @@ class Graph : public std::enable_shared_from_this<Graph> {
   const VertexSet& vertices(int type = 0) const { return vertex_sets_[type]; }
   const EdgeSet& edges(int type = 0) const { return edge_sets_[type]; }
   const Table& table(int column) const { return tables_[column]; }
+  /// Requires a column that has_words().
+  const Words& words(int column) const { return words_.at(column); }
+  const WordsByColumn& words() const { return words_; }
+  /// Throws kInvalidArgument for a number that cannot be in the store's unit.
+  void check_time(DecimalTime number) const;
   std::span<const VertexSet> vertex_sets() const { return vertex_sets_; }
   std::span<const EdgeSet> edge_sets() const { return edge_sets_; }
   /// Indices for a column of vertices, and ids for one of edges.
@@ -110,20 +121,26 @@ class Graph : public std::enable_shared_from_this<Graph> {
     std::uint64_t bytes;
     Schema schema;
     std::vector<Path> drives;
+    bool has_early_times;
   };
 
   void absorb(const Commit& commit);
+  void mirror_reverses();
 
   std::shared_ptr<const Sealed> sealed_;
   std::vector<VertexSet> vertex_sets_;
   std::vector<EdgeSet> edge_sets_;
   std::vector<Table> tables_;
+  WordsByColumn words_;
   GraphKey key_;
   std::uint64_t commit_;
   std::uint64_t pending_edits_ = 0;
   std::uint64_t pending_bytes_ = 0;
   std::shared_ptr<Charge> ids_and_rows_;  // the pending ones, which a generation's graphs share
 };
+
+/// One column of a catalog, for which a whole Graph would be too much.
+Table load_table(const Location& store, const CatalogContents& contents, int column);
 
 /// What a commit takes of memory while it is pending, less the edges of vertices that it removes.
 std::uint64_t pending_bytes_of(const Commit& commit);

@@ -28,14 +28,18 @@ GraphKey::GraphKey(const CatalogContents& contents) : commit_(contents.manifest.
     add_numbers(type.source_type, type.target_type, type.edges, type.id_count, type.has_weights,
                 type.has_times, type.has_ids);
     if (type.undirected) add_numbers(1);
+    if (type.__isset.reverse_of) add_numbers(type.reverse_of);
   }
   for (const records::Column& column : manifest.columns) {
     digest_.add_all(column.name);
     digest_.add_all(column.shape);
     add_numbers(column.value_type, column.width, column.of_edges, column.type, column.is_boolean);
     if (column.__isset.stored_as) add_numbers(column.stored_as);
+    if (column.kind != 0 || column.missing != 0)
+      add_numbers(column.kind, column.missing, column.time_digits);
   }
   add_numbers(manifest.time_digits);
+  if (manifest.time_unit != 0) add_numbers(manifest.time_unit);
 }
 
 void GraphKey::add(const Commit& commit) {
@@ -49,6 +53,8 @@ void GraphKey::add(const Commit& commit) {
   for (const RowUpdates& column : commit.row_updates) {
     digest_.add_all(column.rows);
     digest_.add_all(column.values);
+    if (!column.nulls.empty()) digest_.add_all(column.nulls);
+    for (const auto& [code, word] : column.words) digest_.add_all(word);
   }
 }
 

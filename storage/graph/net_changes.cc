@@ -152,8 +152,10 @@ NetChanges::NetChanges(const Graph& before, CommitSpan commits, const Workers& w
 
   // A removed vertex loses the edges that it had at the start, and those added before its removal.
   std::vector<std::vector<Keyed>> keys;
-  for (const EdgeSet& edges : before.edge_sets())
-    keys.push_back(edges_of_removed(before, edges, removals));
+  for (const EdgeSet& edges : before.edge_sets()) {
+    keys.push_back(edges.reverse_of < 0 ? edges_of_removed(before, edges, removals)
+                                        : std::vector<Keyed>());
+  }
   for_each_edit(commits, [&](const Edit& edit, std::uint64_t order) {
     if (!edit.is_of_edge()) return;
     const auto goes_later = [&](int type, Vertex vertex) {

@@ -14,6 +14,8 @@
 #include "storage/format/records_types.h"
 #include "storage/graph/row_format.h"
 #include "storage/graph/schema_index.h"
+#include "storage/graph/time_unit.h"
+#include "storage/graph/values.h"
 
 namespace edgeloam {
 namespace {
@@ -51,6 +53,18 @@ int only_fit(std::string_view kind, std::string_view wanted, std::size_t count, 
   }
   fail(ErrorCode::kNotFound, "the graph has no {} {}; it has {}", kind, quote(wanted),
        names.empty() ? "none with a name" : fmt::to_string(fmt::join(names, ", ")));
+}
+
+void check_reverse(const Schema& schema, const EdgeType& type) {
+  const auto number = static_cast<std::size_t>(type.reverse_of);
+  const EdgeType* forward =
+      number < schema.edge_types.size() ? &schema.edge_types[number] : nullptr;
+  if (forward != nullptr && forward->reverse_of == -1 && !forward->undirected && !type.undirected &&
+      forward->source_type == type.target_type && forward->target_type == type.source_type)
+    return;
+  fail(ErrorCode::kInvalidArgument,
+       "the edge type {} is a reverse, which needs a directed type with its ends swapped",
+       quote(type.relation));
 }
 
 void check_name(std::string_view kind, const std::string& name, bool may_be_empty) {
@@ -195,6 +209,23 @@ void check_column(const Schema& schema, const Column& column) {
            quote(column.name), to_string(*narrow), to_string(column.value_type));
     }
   }
+  if (column != with_kind(column, column.kind) || column.time_digits < 0 ||
+      column.time_digits > 9 || column.time_digits % 3 != 0) {
+    fail(ErrorCode::kInvalidArgument,
+         "the column {} is of the kind {}, which does not go with its other settings",
+         quote(column.name), choice_of(column.kind).names[0]);
+  }
+  const bool is_signed = column.value_type < ValueType::kUint8;
+  if (column.missing == Missing::kNan ? is_integer(RowFormat(column).stored_type())
+                                      : column.missing != Missing::kZero && !is_signed) {
+    fail(ErrorCode::kInvalidArgument, "the column {} cannot hold {} for a missing value",
+         quote(column.name), choice_of(column.missing).names[0]);
+  }
+  if (column.of_edges && stored_type(schema, column.type) != column.type) {
+    fail(ErrorCode::kInvalidArgument, "{} is a reverse, so the column {} belongs to {}",
+         describe_edge_type(schema, column.type), quote(column.name),
+         describe_edge_type(schema, stored_type(schema, column.type)));
+  }
   if (column.of_edges && !schema.edge_types[column.type].has_ids) {
     fail(ErrorCode::kInvalidArgument,
          "an edge column is indexed by edge id, and {} has none: import it with {}, or convert its "
@@ -210,8 +241,10 @@ void check_schema(const Schema& schema) {
            count);
     }
   }
-  if (schema.time_digits < 0 || schema.time_digits > 9) {
-    fail(ErrorCode::kInvalidArgument, "times have 0 to 9 decimals, not {}", schema.time_digits);
+  if (const int most = 9 - digits_of(schema.time_unit);
+      schema.time_digits < 0 || schema.time_digits > most) {
+    fail(ErrorCode::kInvalidArgument, "times have 0 to {} decimals, not {}", most,
+         schema.time_digits);
   }
   std::set<std::tuple<std::string_view, std::string, std::string>> seen;
   const auto require_new = [&](std::string_view kind, const std::string& name,
@@ -234,6 +267,7 @@ void check_schema(const Schema& schema) {
            "the edge type {} joins two types of vertex, so it cannot be undirected",
            quote(type.relation));
     }
+    if (type.reverse_of != -1) check_reverse(schema, type);
     require_new("an edge type", full_name(schema, type), "");
   }
   for (const Column& column : schema.columns) {
@@ -249,30 +283,63 @@ Schema schema_of(const records::Manifest& manifest) {
                 .edge_types = {},
                 .time_digits = manifest.time_digits,
                 .weight_name = manifest.weight_name,
-                .time_name = manifest.time_name};
+                .time_name = manifest.time_name,
+                .time_unit = static_cast<TimeUnit>(manifest.time_unit)};
   for (const records::VertexType& type : manifest.vertex_types)
     schema.vertex_types.push_back(type.name);
   for (const records::EdgeType& type : manifest.edge_types) {
+    const int forward = type.__isset.reverse_of ? type.reverse_of : -1;
+    const records::EdgeType& stored = forward < 0 ? type : manifest.edge_types.at(forward);
     schema.edge_types.push_back({.relation = type.name,
                                  .source_type = type.source_type,
                                  .target_type = type.target_type,
-                                 .has_weights = type.has_weights,
-                                 .has_times = type.has_times,
-                                 .has_ids = type.has_ids,
-                                 .undirected = type.undirected});
+                                 .has_weights = stored.has_weights,
+                                 .has_times = stored.has_times,
+                                 .has_ids = stored.has_ids,
+                                 .undirected = type.undirected,
+                                 .reverse_of = forward});
   }
-  for (const records::Column& column : manifest.columns) {
-    schema.columns.push_back({.name = column.name,
-                              .value_type = static_cast<ValueType>(column.value_type),
-                              .width = column.width,
-                              .of_edges = column.of_edges,
-                              .type = column.type,
-                              .shape = column.shape,
-                              .is_boolean = column.is_boolean});
-    if (column.__isset.stored_as)
-      schema.columns.back().stored_as = static_cast<ValueType>(column.stored_as);
-  }
+  for (const records::Column& column : manifest.columns)
+    schema.columns.push_back(column_of(column));
   return schema;
+}
+
+Column column_of(const records::Column& record) {
+  return {.name = record.name,
+          .value_type = static_cast<ValueType>(record.value_type),
+          .width = record.width,
+          .of_edges = record.of_edges,
+          .type = record.type,
+          .shape = record.shape,
+          .is_boolean = record.is_boolean,
+          .stored_as = record.__isset.stored_as
+                           ? std::optional(static_cast<ValueType>(record.stored_as))
+                           : std::nullopt,
+          .kind = static_cast<ColumnKind>(record.kind),
+          .time_digits = record.time_digits,
+          .missing = static_cast<Missing>(record.missing)};
+}
+
+Column with_kind(Column column, ColumnKind kind) {
+  column.kind = kind;
+  if (kind != ColumnKind::kTime) column.time_digits = 0;
+  if (kind == ColumnKind::kNumber) return column;
+  column.value_type = ValueType::kInt64;
+  column.width = 1;
+  column.shape.clear();
+  column.is_boolean = false;
+  column.stored_as.reset();
+  column.missing = kind == ColumnKind::kTime ? Missing::kLowest : Missing::kMinusOne;
+  return column;
+}
+
+void add_reverse(records::Manifest& manifest, int forward, const std::string& name) {
+  records::EdgeType record;
+  record.name = name;
+  record.source_type = manifest.edge_types[forward].target_type;
+  record.target_type = manifest.edge_types[forward].source_type;
+  record.__set_reverse_of(forward);
+  manifest.edge_types.push_back(record);
 }
 
 EdgeColumns columns_of(const records::EdgeType& type) {
@@ -281,8 +348,10 @@ EdgeColumns columns_of(const records::EdgeType& type) {
           .id_bytes = type.has_ids ? EdgeColumns::id_bytes_for(type.id_count) : 0};
 }
 
-void set_schema(records::Manifest& manifest, const Schema& schema) {
+void set_schema(records::Manifest& manifest, Schema schema) {
+  for (Column& column : schema.columns) column = with_kind(column, column.kind);
   check_schema(schema);
+  manifest.__set_time_unit(static_cast<std::int32_t>(schema.time_unit));
   manifest.time_digits = schema.time_digits;
   manifest.weight_name = schema.weight_name;
   manifest.time_name = schema.time_name;
@@ -297,6 +366,7 @@ void set_schema(records::Manifest& manifest, const Schema& schema) {
     record.has_times = type.has_times;
     record.has_ids = type.has_ids;
     record.undirected = type.undirected;
+    if (type.reverse_of >= 0) record.__set_reverse_of(type.reverse_of);
   }
   for (const Column& column : schema.columns)
     manifest.columns.push_back(column_record(column, manifest));
@@ -311,6 +381,9 @@ records::Column column_record(const Column& column, const records::Manifest& man
   record.type = column.type;
   record.shape = column.shape;
   record.is_boolean = column.is_boolean;
+  record.kind = static_cast<std::int32_t>(column.kind);
+  record.missing = static_cast<std::int32_t>(column.missing);
+  record.time_digits = column.time_digits;
   if (column.stored_as) record.__set_stored_as(static_cast<std::int32_t>(*column.stored_as));
   const std::size_t bytes = std::min<std::size_t>(2 * manifest.partition_bytes, kMaxRowBytes);
   record.segment_rows = static_cast<std::int64_t>(
@@ -319,7 +392,8 @@ records::Column column_record(const Column& column, const records::Manifest& man
 }
 
 EdgeValue value_shown_by(const Schema& schema, const Column& column) {
-  if (!column.of_edges || column.width != 1) return EdgeValue::kNone;
+  if (!column.of_edges || column.width != 1 || column.kind != ColumnKind::kNumber)
+    return EdgeValue::kNone;
   const EdgeType& type = schema.edge_types[column.type];
   if (type.has_weights && column.name == schema.weight_name) return EdgeValue::kWeight;
   const bool is_time = type.has_times && column.name == schema.time_name && schema.time_digits == 0;

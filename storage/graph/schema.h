@@ -27,11 +27,22 @@ void check_column(const Schema& schema, const Column& column);
 std::int64_t width_of(std::span<const std::int64_t> shape);
 
 Schema schema_of(const records::Manifest& manifest);
+Column column_of(const records::Column& record);
 EdgeColumns columns_of(const records::EdgeType& type);
 /// Requires a manifest with no types yet.
-void set_schema(records::Manifest& manifest, const Schema& schema);
+void set_schema(records::Manifest& manifest, Schema schema);
 /// With no rows.
 records::Column column_record(const Column& column, const records::Manifest& manifest);
+
+/// A column of that kind, with the values and the missing value that it must have.
+Column with_kind(Column column, ColumnKind kind);
+/// The type that holds the edges of this one.
+inline int stored_type(const Schema& schema, int edge_type) {
+  const int forward = schema.edge_types[edge_type].reverse_of;
+  return forward < 0 ? edge_type : forward;
+}
+/// Adds the type that is the reverse of that one.
+void add_reverse(records::Manifest& manifest, int forward, const std::string& name);
 
 enum class EdgeValue { kNone, kWeight, kTime };
 /// A column with the name of the weights or the times shows those by edge id. It has no values of

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include <climits>
 #include "storage/base/fail.h"
 #include "storage/format/id_text.h"
 
@@ -33,6 +34,9 @@ std::int64_t integer_of(std::string_view text) {
 
 std::string text_of(const std::string& value) { return value; }
 std::string text_of(std::optional<Time> value) { return std::to_string(*value); }
+std::string text_of(int value) { return std::to_string(value); }
+std::string text_of(detail::Chosen auto value) { return std::string(choice_of(value).names[0]); }
+std::string text_of(std::optional<Missing> value) { return text_of(*value); }
 std::string text_of(std::optional<ValueType> value) { return to_string(*value); }
 std::string text_of(const std::vector<std::int64_t>& shape) {
   return fmt::to_string(fmt::join(shape, "x"));
@@ -40,6 +44,16 @@ std::string text_of(const std::vector<std::int64_t>& shape) {
 
 void parse_value(std::string_view text, std::string& into) { into = text; }
 void parse_value(std::string_view text, std::optional<Time>& into) { into = integer_of(text); }
+void parse_value(std::string_view text, int& into) {
+  into = static_cast<int>(std::clamp<std::int64_t>(integer_of(text), INT_MIN, INT_MAX));
+}
+template <detail::Chosen Enum>
+void parse_value(std::string_view text, Enum& into) {
+  into = detail::parse_choice<Enum>(std::string(text), "the setting");
+}
+void parse_value(std::string_view text, std::optional<Missing>& into) {
+  parse_value(text, into.emplace());
+}
 void parse_value(std::string_view text, std::optional<ValueType>& into) {
   into = parse_value_type(text);
 }
@@ -54,11 +68,7 @@ void parse_value(std::string_view text, std::vector<std::int64_t>& shape) {
 void for_each_option(auto& change, auto visit) {
   std::size_t place = 0;
   detail::for_each_field<SchemaChange>([&](auto field) {
-    auto& member = change.*field.kMember;
-    if constexpr (!std::is_enum_v<std::remove_cvref_t<decltype(member)>>) {
-      if (place >= kLeadingFields) visit(word_for(field.name), member);
-    }
-    ++place;
+    if (place++ >= kLeadingFields) visit(word_for(field.name), change.*field.kMember);
   });
 }
 

@@ -4,8 +4,10 @@
 #include <bit>
 #include <utility>
 
+#include <cmath>
 #include "storage/base/arithmetic.h"
 #include "storage/format/records_types.h"
+#include "storage/graph/values.h"
 
 namespace edgeloam::storage {
 
@@ -33,7 +35,7 @@ Table::Table(Pieces pieces, std::shared_ptr<const TablePatch> patch, std::uint64
     : pieces_(std::make_shared<const Pieces>(std::move(pieces))),
       patch_(std::move(patch)),
       is_plain_(!patch_),
-      zeros_(std::make_shared<const std::vector<std::byte>>(format.stored_bytes())),
+      blank_(std::make_shared<const std::vector<std::byte>>(format.blank_row())),
       format_(format),
       row_bytes_(format.stored_bytes()),
       piece_bits_(std::countr_zero(piece_rows)) {
@@ -44,17 +46,20 @@ Table Table::after(std::span<const std::shared_ptr<const Commit>> commits,
                    std::size_t number) const {
   std::vector<ChangedRow> rows;
   SortedRuns<ChangedRow>::Owners owners;
+  Table table = *this;
   for (const auto& commit : commits) {
     if (number >= commit->row_updates.size()) continue;
     const RowUpdates& updates = commit->row_updates[number];
     const auto* values = reinterpret_cast<const std::byte*>(updates.values.data());
-    for (std::size_t i = 0; i < updates.rows.size(); ++i)
-      rows.push_back({.row = updates.rows[i], .values = values + i * row_bytes_});
+    for (std::size_t i = 0; i < updates.rows.size(); ++i) {
+      rows.push_back({.row = updates.rows[i],
+                      .values = updates.is_null(i) ? blank_->data() : values + i * row_bytes_});
+    }
     for (const std::uint64_t row : updates.erased)
-      rows.push_back({.row = row, .values = zeros_->data()});
+      rows.push_back({.row = row, .values = blank_->data()});
+    table.has_erased_rows_ |= !updates.erased.empty();
     if (!updates.rows.empty()) owners.push_back(commit);
   }
-  Table table = *this;
   if (rows.empty()) return table;
   // The latest comes first among a row's values, and stays.
   std::ranges::reverse(rows);
@@ -74,6 +79,17 @@ std::vector<Table::ChangedRow> Table::changed_rows() const {
   return SortedRuns<ChangedRow>::merged(pending_.all(), patched);
 }
 
+bool Table::is_null(std::uint64_t number) const {
+  if (!is_set(number)) return true;
+  const ValueType type = format_.stored_type();
+  if (is_integer(type)) return false;
+  const std::byte* values = row(number);
+  for (std::size_t at = 0; at < row_bytes_; at += size_of(type)) {
+    if (!std::isnan(load_value(type, values + at))) return false;
+  }
+  return true;
+}
+
 const std::byte* Table::find_unsealed(std::uint64_t row) const {
   if (const ChangedRow* changed = pending_.find(row)) return changed->values;
   if (patch_ && KeyFilter::may_have(patch_->filter, row)) {
@@ -82,7 +98,7 @@ const std::byte* Table::find_unsealed(std::uint64_t row) const {
         found != rows.end() && *found == row)
       return patch_->values.range((found - rows.begin()) * row_bytes_, row_bytes_).data();
   }
-  return row < sealed_rows_ ? nullptr : zeros_->data();
+  return row < sealed_rows_ ? nullptr : blank_->data();
 }
 
 }  // namespace edgeloam::storage

@@ -82,6 +82,8 @@ class Table {
   }
 
   bool has_pending_rows() const { return !pending_.empty(); }
+  /// Whether a pending commit has removed what a row belonged to.
+  bool has_erased_rows() const { return has_erased_rows_; }
   /// Those of the patch and the pending ones, in rising order.
   std::vector<ChangedRow> changed_rows() const;
   /// The values of a row that no piece has, or has out of date; else null.
@@ -94,7 +96,10 @@ class Table {
     return values != nullptr ? !is_blank(values) : is_set_in_piece(row);
   }
   /// Whether these are the values of such a row, as unsealed() gives them.
-  bool is_blank(const std::byte* values) const { return values == zeros_->data(); }
+  bool is_blank(const std::byte* values) const { return values == blank_->data(); }
+  std::span<const std::byte> blank_row() const { return *blank_; }
+  /// Whether the row is not set, or is all NaN.
+  bool is_null(std::uint64_t number) const;
   bool is_set_in_piece(std::uint64_t row) const {
     return row < sealed_rows_ && (*pieces_)[row >> piece_bits_]->is_set(row & (piece_rows() - 1));
   }
@@ -114,8 +119,9 @@ class Table {
   std::shared_ptr<const Pieces> pieces_;
   std::shared_ptr<const TablePatch> patch_;
   SortedRuns<ChangedRow> pending_;
-  bool is_plain_;
-  std::shared_ptr<const std::vector<std::byte>> zeros_;
+  bool is_plain_;  // with no patch and no pending row, which saves a gather two loads
+  bool has_erased_rows_ = false;
+  std::shared_ptr<const std::vector<std::byte>> blank_;
   std::uint64_t sealed_rows_ = 0;
   RowFormat format_;
   std::size_t row_bytes_;

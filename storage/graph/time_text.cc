@@ -51,6 +51,7 @@ std::optional<DecimalTime> parse_date(const std::string& text) {
       rest.starts_with('.') ? std::min(rest.find_first_not_of(kDigits, 1), rest.size()) : 0;
   std::optional<DecimalTime> time = parse_decimal(fmt::format("0{}", rest.substr(0, zone)));
   at += zone;
+  if (const std::string_view name = at; name == " UTC" || name == " GMT") at += name.size();
   if (*at != '\0') at = strptime(at, "%z", &parts);
   if (at == nullptr || *at != '\0') return std::nullopt;
 
@@ -58,7 +59,8 @@ std::optional<DecimalTime> parse_date(const std::string& text) {
   const long offset = parts.tm_gmtoff;
   const auto whole = DecimalTime{.value = timegm(&parts) - offset}.with_digits(time->digits);
   if (!whole || parts.tm_mday != day) return std::nullopt;  // timegm takes 30 February for March
-  time->value += *whole;
+  time->is_instant = true;
+  if (__builtin_add_overflow(time->value, *whole, &time->value)) return std::nullopt;
   return time;
 }
 
@@ -74,6 +76,12 @@ std::optional<Time> DecimalTime::with_digits(int wanted) const {
   return scaled;
 }
 
+DecimalTime DecimalTime::trimmed() const {
+  DecimalTime time = *this;
+  for (; time.digits > 0 && time.value % 10 == 0; --time.digits) time.value /= 10;
+  return time;
+}
+
 std::optional<DecimalTime> parse_time(std::string_view text, bool decimal_comma) {
   DecimalTime whole;
   const char* end = text.data() + text.size();
@@ -81,7 +89,9 @@ std::optional<DecimalTime> parse_time(std::string_view text, bool decimal_comma)
   if (error == std::errc() && stop == end) return whole;
   std::string copy(text);
   if (decimal_comma) std::ranges::replace(copy, ',', '.');
-  const bool starts_with_year = copy.find_first_not_of(kDigits) == 4 && copy[4] == '-';
+  const bool starts_with_year =
+      copy.find_first_not_of(kDigits) == 4 && (copy[4] == '-' || copy[4] == '/');
+  if (starts_with_year) std::ranges::replace(copy, '/', '-');
   return starts_with_year ? parse_date(copy) : parse_decimal(copy);
 }
 
@@ -96,6 +106,17 @@ std::string format_time(Time time, int digits) {
   text.erase(text.find_last_not_of('0') + 1);
   if (text.ends_with('.')) text.pop_back();
   return text;
+}
+
+std::string format_instant(Instant instant) {
+  const std::time_t seconds = *DecimalTime{instant.ticks, instant.digits}.with_digits(0);
+  std::tm parts{};
+  if (gmtime_r(&seconds, &parts) == nullptr) return format_time(instant.ticks, instant.digits);
+  const Time per_second = *DecimalTime{.value = 1}.with_digits(instant.digits);
+  const Time fraction = (instant.ticks % per_second + per_second) % per_second;
+  return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}{}Z", parts.tm_year + 1900L,
+                     parts.tm_mon + 1, parts.tm_mday, parts.tm_hour, parts.tm_min, parts.tm_sec,
+                     format_time(fraction, instant.digits).substr(1));
 }
 
 }  // namespace edgeloam::storage

@@ -15,9 +15,12 @@ struct DecimalTime {
 
   /// Empty if it overflows. Where it has more digits, it is rounded down.
   std::optional<Time> with_digits(int wanted) const;
+  /// With no zeros at the end of its decimals.
+  DecimalTime trimmed() const;
 
   Time value = 0;
   int digits = 0;
+  bool is_instant = false;  ///< It was a date, and is seconds since 1970.
 };
 
 /// An integer, a decimal, of which 9 places are kept, or an ISO 8601 date, as seconds since 1970.
@@ -26,6 +29,8 @@ std::optional<DecimalTime> parse_time(std::string_view text, bool decimal_comma 
 std::optional<Time> parse_time_in_unit(std::string_view text, int digits,
                                        bool decimal_comma = false);
 std::string format_time(Time time, int digits);
+/// As in ISO 8601, in UTC.
+std::string format_instant(Instant instant);
 
 inline constexpr std::string_view kTimeForms = "is no number or ISO 8601 date that fits 64 bits";
 

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "storage/base/fail.h"
+#include "storage/format/id_text.h"
 
 namespace edgeloam::storage {
 namespace {
@@ -68,6 +69,14 @@ Id VertexSet::id_of(Vertex vertex) const {
   Id id = ids->at(vertex);
   if (text_ids && std::holds_alternative<std::int64_t>(id)) return to_string(id);
   return id;
+}
+
+void VertexSet::check_new_id(const Id& id, const std::string& type) const {
+  if (text_ids || index_count == 0 || std::holds_alternative<std::int64_t>(canonical(id))) return;
+  fail(ErrorCode::kInvalidArgument,
+       "the id {} is text, and the ids of {} are integers: mend it, or convert the vertex type to "
+       "text ids",
+       quote(to_string(id)), type.empty() ? "the graph" : quote(type));
 }
 
 Vertex VertexSet::checked(Index index) const {

@@ -29,6 +29,8 @@ struct VertexSet {
   Id id_of(Vertex vertex) const;
   /// Throws kNotFound unless the index is a vertex.
   Vertex checked(Index index) const;
+  /// Throws kInvalidArgument for text, if the ids are integers. `type` is the set's name.
+  void check_new_id(const Id& id, const std::string& type) const;
 
   /// Shared with the generation's other graphs, so it may know later ids.
   std::shared_ptr<IdMap> ids;

@@ -1,6 +1,7 @@
 #include "storage/history/change_reader.h"
 
 #include "storage/base/fail.h"
+#include "storage/graph/values.h"
 #include "storage/history/past.h"
 
 namespace edgeloam::storage {
@@ -132,12 +133,16 @@ Change ChangeReader::row_change() const {
   } else {
     change.source = tip_->vertices[column.type].id_of(static_cast<Vertex>(row));
   }
+  change.is_null = updates.is_null(cursor_.row);
   const RowFormat format(column);
   const auto* stored =
       reinterpret_cast<const std::byte*>(&updates.values[cursor_.row * format.stored_bytes()]);
   format.widener() != nullptr
       ? format.widener()(stored, format.width(), change.values.data())
       : (void)std::copy_n(stored, change.values.size(), change.values.data());
+  if (column.has_words() && !change.is_null)
+    change.word =
+        updates.words.at(static_cast<std::int64_t>(load_value(column.value_type, stored)));
   return change;
 }
 

@@ -10,6 +10,7 @@
 #include "storage/graph/id_run_writer.h"
 #include "storage/graph/schema.h"
 #include "storage/import/columns/column_target.h"
+#include "storage/import/columns/table_columns.h"
 #include "storage/import/steps.h"
 
 namespace edgeloam::storage {
@@ -35,23 +36,15 @@ records::Manifest new_manifest(const ImportOptions& options) {
   return manifest;
 }
 
-void raise_time_digits(ParsedInput& input) {
-  const int digits = input.schema.time_digits;
-  input.update_blocks([&](const EdgeBlock& block) { return block.time_digits != digits; },
-                      [&](EdgeBlock& block) {
-                        if (block.raise_time_digits(digits)) return;
-                        fail(ErrorCode::kBadInput,
-                             "some times need {} decimals, with which others do not fit 64 bits",
-                             digits);
-                      });
-}
-
-records::IdRun seal_ids(ParsedInput& input, int type, Reservation& memory, const Location& store,
-                        std::int64_t segment_id) {
-  IdRunWriter writer(store, segment_id);
-  const auto add = [&](auto id) { writer.add(id); };
+// Returns how many there are.
+Vertex seal_ids(ParsedInput& input, int type, Reservation& memory, const Location& store,
+                records::Manifest& manifest) {
+  IdRunWriter writer(store, manifest.next_segment_id++);
+  Vertex count = 0;
+  const auto add = [&](auto id) { writer.add(id), ++count; };
   number_vertices(input, type, memory, {.integer = add, .text = add});
-  return writer.seal();
+  if (count != 0) manifest.vertex_types[type].id_runs = {writer.seal()};
+  return count;
 }
 
 void seal_graph(ParsedInput& input, const ImportOptions& options, Reservation& memory,
@@ -60,13 +53,91 @@ void seal_graph(ParsedInput& input, const ImportOptions& options, Reservation& m
   ProgressMeter writing(options.on_progress, "writing", 2 * input.edge_count());
   input.between_blocks = [&] { writing.advance(0); };  // so that the handler can cancel
   input.end_reading();
-  raise_time_digits(input);
+  manifest.has_early_times = settle_time_unit(input);
+  set_time_digits(input, input.schema.time_digits);
   set_schema(manifest, input.schema);
+  for (const auto& [owner, recipe] : input.recipes)
+    (owner.first ? manifest.edge_types[owner.second].recipe
+                 : manifest.vertex_types[owner.second].recipe) = recipe;
+  std::vector<Vertex> counts;
   for (int type = 0; type < std::ssize(manifest.vertex_types); ++type)
-    manifest.vertex_types[type].id_runs = {
-        seal_ids(input, type, memory, folder, manifest.next_segment_id++)};
-  for (int type = 0; type < std::ssize(manifest.edge_types); ++type)
-    build_partitions(input, type, options, folder, contents, writing);
+    counts.push_back(seal_ids(input, type, memory, folder, manifest));
+
+  std::size_t dealt =
+      0;  // the drives' turns go on from type to type, so that small ones spread out
+  for (int type = 0; type < std::ssize(manifest.edge_types); ++type) {
+    records::EdgeType& record = manifest.edge_types[type];
+    record.id_count = record.has_ids ? static_cast<std::int64_t>(input.id_count(type)) : 0;
+    auto [out, in] =
+        build_partitions(input, type, options,
+                         {folder, manifest, columns_of(record), counts[record.source_type],
+                          counts[record.target_type], dealt},
+                         writing);
+    dealt += out.size() + in.size();
+    record.edges = count_edges(out);
+    contents.partitions[{type, Direction::kOut}] = std::move(out);
+    contents.partitions[{type, Direction::kIn}] = std::move(in);
+  }
+  input.between_blocks = {};
+}
+
+void add_reverses(const ParsedInput& input, const ImportOptions& options,
+                  records::Manifest& manifest) {
+  for (int type = 0; type < std::ssize(input.schema.edge_types); ++type) {
+    const EdgeType& forward = input.schema.edge_types[type];
+    if (forward.undirected || !(options.reverse || input.foreign_keys.contains(type))) continue;
+    if (forward.relation.empty())
+      fail(ErrorCode::kInvalidArgument, "{} is for relations that have names",
+           option(&ImportOptions::reverse, true));
+    add_reverse(manifest, type, "rev_" + forward.relation);
+  }
+  check_schema(schema_of(manifest));
+}
+
+bool has_any_edge(const Graph& graph, int type, std::uint64_t vertex) {
+  return std::ranges::any_of(graph.edge_sets(), [&](const EdgeSet& edges) {
+    return std::ranges::any_of(
+        std::array{Direction::kOut, Direction::kIn}, [&](Direction direction) {
+          return edges.own_type(direction) == type &&
+                 edges.adjacency(direction).list(static_cast<Vertex>(vertex)).degree > 0;
+        });
+  });
+}
+
+void check_vertex_rows(const ColumnTarget& target, int type, const InputTable& table,
+                       const RowPlaces& places) {
+  bool ids_fit = table.if_ids_miss.empty();
+  for (std::size_t chunk = 0; !ids_fit && chunk < table.rows.chunks().size(); ++chunk) {
+    ids_fit = std::ranges::any_of(places.of(chunk), [&](std::uint64_t row) {
+      return row != RowFinder::kNone && has_any_edge(target.graph, type, row);
+    });
+  }
+  if (!ids_fit) throw Error(ErrorCode::kBadInput, table.if_ids_miss);
+  if (const Vertex vertices = target.graph.vertices(type).index_count;
+      places.count() < vertices && target.on_notice) {
+    target.on_notice(
+        fmt::format("{}: it has no row for {} vertices of the edges, whose values are missing",
+                    table.rows.origin(table.rows.chunks()[0]).name, vertices - places.count()));
+  }
+}
+
+void write_table(const ColumnTarget& target, const Column& owner, const InputTable& table,
+                 bool has_orphans) {
+  if (table.rows.rows() == 0) return;
+  const std::vector<Feature> features = plan_features({table.rows, *table.typer, target.on_notice},
+                                                      owner, schema_of(target.manifest));
+  if (features.empty()) return;
+  const auto on_repeat = [&](const StagedTable::Chunk& chunk, std::size_t row, const Id& id) {
+    if (!owner.of_edges) refuse_repeat(table.rows, chunk, row, id, target.on_bad_line);
+  };
+  const RowPlaces places = places_by_id(target, owner, table.rows, {}, on_repeat);
+  if (!owner.of_edges) check_vertex_rows(target, owner.type, table, places);
+  for (const Feature& feature : features) {
+    write_feature(target, table.rows, feature, places, target.start(feature.column));
+    target.manifest.columns.back().may_hold_removed = has_orphans;
+    if (feature.mask_of)
+      target.manifest.vertex_types[owner.type].recipe.splits.insert(*feature.mask_of);
+  }
 }
 
 ImportSummary build_store(const Path& path, const ImportOptions& options,
@@ -84,38 +155,42 @@ ImportSummary build_store(const Path& path, const ImportOptions& options,
   auto input = std::make_unique<ParsedInput>(
       folder / kSegmentsFolder,
       limits.value_or(ImportLimits::within(memory.bytes(), runtime.workers())));
-  input->column_jobs.emplace();
   input->on_expected_edges = [&](std::uint64_t edges) {
     require_disk_room(folder, edges, *input, options);
   };
   read(memory, *input);
-  input->schema.weight_name = options.weight_column;
-  input->schema.time_name = options.time_column;
   const std::uint64_t edges_read = input->edge_count();
   input->expect_edges(edges_read);
   seal_graph(*input, options, memory, folder, contents);
 
-  ImportSummary summary{.bad_lines = input->bad_lines};
-  const std::vector<ColumnJob> column_jobs = std::move(*input->column_jobs);
-  const std::uint64_t join_bytes = input->limits().sort_bytes;
-  input.reset();
+  ImportSummary summary{.duplicates_dropped = static_cast<std::int64_t>(edges_read),
+                        .bad_lines = input->bad_lines};
+  for (const records::EdgeType& type : manifest.edge_types)
+    summary.duplicates_dropped -= type.edges;
+  add_reverses(*input, options, manifest);
+  input->drop_edges();
+
   const Graph graph(folder, contents, nullptr);
-  for (const ColumnJob& job : column_jobs) {
-    job({.store = folder,
-         .graph = graph,
-         .manifest = manifest,
-         .memory_bytes = join_bytes,
-         .on_progress = options.on_progress,
-         .on_notice = options.on_notice,
-         .on_bad_line = !options.on_bad_line ? BadLineHandler() : [&](const BadLine& line) {
-           ++summary.bad_lines;
-           options.on_bad_line(line);
-         }});
+  const ColumnTarget target{
+      .store = folder,
+      .graph = graph,
+      .manifest = manifest,
+      .memory_bytes = input->limits().sort_bytes,
+      .workers = input->limits().workers,
+      .on_progress = options.on_progress,
+      .on_notice = options.on_notice,
+      .on_bad_line = !options.on_bad_line ? BadLineHandler() : [&](const BadLine& line) {
+        ++summary.bad_lines;
+        options.on_bad_line(line);
+      }};
+  for (const ColumnJob& job : input->column_jobs) job(target);
+  for (const auto& [owner, table] : input->tables) {
+    write_table(target, {.of_edges = owner.first, .type = owner.second}, table,
+                /*has_orphans=*/owner.first && summary.duplicates_dropped != 0);
   }
   store.finish({.catalog = contents});
   summary.vertices = static_cast<std::int64_t>(graph.vertex_count());
   summary.edges = static_cast<std::int64_t>(graph.edge_count());
-  summary.duplicates_dropped = static_cast<std::int64_t>(edges_read) - summary.edges;
   return summary;
 }
 
@@ -141,6 +216,8 @@ ImportSummary import_array_graph(const Path& folder, const ArrayGraph& graph,
                                  const ImportOptions& options) {
   return build_store(folder, options, {}, [&](Reservation& /*memory*/, ParsedInput& input) {
     read_array_graph(graph, options, input);
+    input.schema.weight_name = options.weight_column;
+    input.schema.time_name = options.time_column;
   });
 }
 

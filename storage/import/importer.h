@@ -23,8 +23,12 @@ ImportSummary import_array_graph(const Path& folder, const ArrayGraph& graph,
 void create_store(const Path& folder, const Schema& schema,
                   std::span<const Path> partition_folders);
 
-/// Adds the files' vertices and edges to a store as one commit. The summary counts what is new.
+/// Adds the files' vertices and edges to a store all or none. The summary counts what is new.
 ImportSummary append_to_store(Writer& writer, std::span<const EdgeFile> files,
                               const ImportOptions& options, std::string_view request_id);
+
+/// Reads the files, for a new store or for that one, and says what would become of each column.
+std::vector<ColumnUse> preview_input(std::span<const EdgeFile> files, const ImportOptions& options,
+                                     const Path& store);
 
 }  // namespace edgeloam::storage

@@ -6,6 +6,7 @@
 #include "storage/graph/schema.h"
 #include "storage/graph/values.h"
 #include "storage/import/columns/column_import.h"
+#include "storage/import/columns/feature_plan.h"
 #include "storage/import/parse/reading.h"
 #include "storage/import/steps.h"
 #include "storage/runtime/progress_meter.h"
@@ -61,7 +62,7 @@ void plan_columns(std::span<const ArrayColumn> columns, const ColumnOptions& who
                   ParsedInput& input) {
   for (const ArrayColumn& rows : columns) {
     input.column_bytes += rows.bytes.size();
-    input.column_jobs->emplace_back(
+    input.column_jobs.emplace_back(
         [&rows, whose](const ColumnTarget& target) { add_array_column(target, rows, whose); });
   }
 }
@@ -90,7 +91,12 @@ void read_array_edges(const ArrayEdges& edges, const ImportOptions& options,
     EdgeBlock block{.type = number, .mirrored = options.undirected};
     for (const float weight : slice(edges.weights))
       block.weights.push_back(std::abs(weight));  // -0 is 0
-    block.times.assign(slice(edges.times).begin(), slice(edges.times).end());
+    for (const Time time : slice(edges.times)) {
+      const DecimalTime given =
+          edges.instant_digits ? as_decimal({time, *edges.instant_digits}) : DecimalTime{time};
+      if (!block.add_time(given, input.time_units))
+        fail(ErrorCode::kBadInput, "the time {} of {} {}", time, described(edges), kTimeForms);
+    }
     input.add_rows(std::move(block), slice(edges.sources), slice(edges.targets));
     progress.advance(slice(edges.sources).size());
   }
@@ -102,6 +108,7 @@ void read_array_edges(const ArrayEdges& edges, const ImportOptions& options,
 void read_array_graph(const ArrayGraph& graph, const ImportOptions& options, ParsedInput& input) {
   if (!options.vertex_files.empty())
     fail(ErrorCode::kInvalidArgument, "vertex files go with files of edges, and not with arrays");
+  input.time_units.of_store = options.time_unit;
   DeclaredCounts declared;
   for (const ArrayVertices& vertices : graph.vertices) {
     if (vertices.count < 1 || vertices.count > kMostDeclared) {
@@ -136,6 +143,7 @@ Column add_array_column(const ColumnTarget& target, const ArrayColumn& rows,
                 .shape = rows.shape,
                 .is_boolean = rows.is_boolean && !options.stored_as,
                 .stored_as = options.stored_as};
+  column.missing = missing_of_array(column);
   ColumnWriter table = target.start(column);
   const std::uint64_t needed = target.graph.row_count(column);
   const std::size_t row_bytes = column.width * size_of(rows.value_type);

@@ -204,7 +204,6 @@ void number_vertices(ParsedInput& input, int type, Reservation& memory, const So
   const SmallIds small(input.vertices[type]);
   const std::vector<IdList>& generations = input.vertices[type].generations;
   const bool only_small = std::ranges::none_of(generations, &IdList::count);
-  if (only_small && small.count() == 0) fail(ErrorCode::kBadInput, "the input holds no vertices");
   const bool as_text = input.vertices[type].has_text;
   memory.grow("this import", input.memory_bytes() + small.memory_bytes() +
                                  (as_text ? small.count() * sizeof(Vertex) : 0));

@@ -230,32 +230,23 @@ class PartitionBuilder {
 
 }  // namespace
 
-void build_partitions(const ParsedInput& input, int type, const ImportOptions& options,
-                      const Location& store, CatalogContents& contents, ProgressMeter& progress) {
-  records::Manifest& manifest = contents.manifest;
-  records::EdgeType& record = manifest.edge_types[type];
-  record.id_count = record.has_ids ? static_cast<std::int64_t>(input.id_count(type)) : 0;
+std::array<std::vector<records::Partition>, 2> build_partitions(const ParsedInput& input, int type,
+                                                                const ImportOptions& options,
+                                                                const PartitionTarget& target,
+                                                                ProgressMeter& progress) {
+  if (target.sources == 0 || target.targets == 0) return {};
   const auto build_with = [&](auto&& builder) {
-    for (const Direction direction : {Direction::kOut, Direction::kIn}) {
-      // The drives' turns go on from type to type, so that small ones spread out.
-      std::size_t dealt = 0;
-      for (const auto& [key, partitions] : contents.partitions) dealt += partitions.size();
-      contents.partitions[{.edge_type = type, .direction = direction}] =
-          builder.build(direction, store, manifest, dealt, progress);
-    }
+    auto out =
+        builder.build(Direction::kOut, target.store, target.manifest, target.first_drive, progress);
+    auto in = builder.build(Direction::kIn, target.store, target.manifest,
+                            target.first_drive + out.size(), progress);
+    return std::array{std::move(out), std::move(in)};
   };
-  const auto sources =
-      static_cast<Vertex>(manifest.vertex_types[record.source_type].id_runs[0].count);
-  const auto targets =
-      static_cast<Vertex>(manifest.vertex_types[record.target_type].id_runs[0].count);
-  const EdgeColumns columns = columns_of(record);
-  columns.any()
-      ? build_with(PartitionBuilder<FullEdge>(input, type, columns, options, sources, targets))
-      : build_with(PartitionBuilder<BareEdge>(input, type, columns, options, sources, targets));
-  for (const auto& partition :
-       contents.partitions[{.edge_type = type, .direction = Direction::kOut}]) {
-    for (const records::Chunk& chunk : partition.chunks) record.edges += chunk.edges;
-  }
+  const EdgeColumns columns = target.columns;
+  return columns.any() ? build_with(PartitionBuilder<FullEdge>(input, type, columns, options,
+                                                               target.sources, target.targets))
+                       : build_with(PartitionBuilder<BareEdge>(input, type, columns, options,
+                                                               target.sources, target.targets));
 }
 
 }  // namespace edgeloam::storage

@@ -1,7 +1,7 @@
 // The steps of an import, in their order. Reading fills a ParsedInput with edges whose ends are
 // keys that stand for ids. Numbering sorts the ids, and replaces each key by a vertex index. The
-// edges are then sorted into partitions. An append takes only the first two steps, and commits the
-// edges.
+// edges are then sorted into partitions. An append takes the first two steps, and goes on in
+// append/.
 #pragma once
 
 #include <edgeloam/arrays.h>
@@ -12,6 +12,7 @@
 #include <span>
 #include <string_view>
 
+#include <array>
 #include "storage/catalog/catalog.h"
 #include "storage/import/parse/parsed_input.h"
 #include "storage/runtime/progress_meter.h"
@@ -41,10 +42,27 @@ struct SortedIdSink {
 /// Requires that the input's last generation has ended.
 void number_vertices(ParsedInput& input, int type, Reservation& memory, const SortedIdSink& sink);
 
-/// Sorts one type's numbered edges into sealed partitions, in both directions, and enters them in
-/// `contents`. The files depend on the edges and the options alone, not on the limits. Progress is
-/// in edges.
-void build_partitions(const ParsedInput& input, int type, const ImportOptions& options,
-                      const Location& store, CatalogContents& contents, ProgressMeter& progress);
+/// Where one type's partitions go, and what they have.
+struct PartitionTarget {
+  const Location& store;
+  records::Manifest& manifest;  ///< It gives the segments their ids and their folders.
+  EdgeColumns columns;
+  Vertex sources;  ///< How many indices each end has.
+  Vertex targets;
+  std::size_t first_drive = 0;
+};
+
+/// Sorts one type's numbered edges into sealed partitions, for the direction out and then in. The
+/// files depend on the edges and the options alone, not on the limits. Progress is in edges.
+std::array<std::vector<records::Partition>, 2> build_partitions(const ParsedInput& input, int type,
+                                                                const ImportOptions& options,
+                                                                const PartitionTarget& target,
+                                                                ProgressMeter& progress);
+
+/// Gives the input's schema its time unit and decimals. Throws kBadInput where dates and numbers
+/// do not go together. Returns whether any time is early.
+bool settle_time_unit(ParsedInput& input);
+/// Gives all edges' times that many decimals.
+void set_time_digits(ParsedInput& input, int digits);
 
 }  // namespace edgeloam::storage

@@ -40,6 +40,12 @@ void append_encoded(const LogEntry& entry, std::string& bytes) {
     out.array(updates.rows);
     out.array(updates.values);
     out.array(updates.erased);
+    out.array(updates.nulls);
+    out.number(updates.words.size());
+    for (const auto& [code, word] : updates.words) {
+      out.number(code);
+      out.array(word);
+    }
   }
 }
 
@@ -72,6 +78,11 @@ LogEntry decode_entry(std::string_view bytes, const Location& origin) {
     updates.rows = unpack_array<std::uint64_t>(in.array());
     updates.values = in.array();
     updates.erased = unpack_array<std::uint64_t>(in.array());
+    updates.nulls = unpack_array<std::uint8_t>(in.array());
+    for (std::uint64_t count = in.number(); count > 0; --count) {
+      std::string& word = updates.words[static_cast<std::int64_t>(in.number())];
+      word = in.array();
+    }
   }
   entry.commit = commit;
   return entry;

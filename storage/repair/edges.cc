@@ -273,14 +273,8 @@ void repair_edges(RepairJob& job, int type) {
     return;
 
   records::EdgeType& record = job.catalog.manifest.edge_types[type];
-  const auto total = [](const std::vector<records::Partition>& partitions) {
-    std::int64_t edges = 0;
-    for (const records::Partition& one : partitions)
-      edges += static_cast<std::int64_t>(edge_count_of(one));
-    return edges;
-  };
-  const std::int64_t left = total(out_partitions);
-  if (left != total(in_partitions))
+  const std::int64_t left = count_edges(out_partitions);
+  if (left != count_edges(in_partitions))
     fail_damaged(job.store, "its two directions hold different edges: restore it from a backup");
   if (left == record.edges) {  // only the order of parallel edges that share an id can differ
     for (const AdjacencyKey key : {out_key, in_key}) {

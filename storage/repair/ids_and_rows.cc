@@ -2,6 +2,7 @@
 #include <limits>
 
 #include "storage/base/fail.h"
+#include "storage/format/page.h"
 #include "storage/format/record_codec.h"
 #include "storage/format/table_writer.h"
 #include "storage/graph/id_run_writer.h"
@@ -56,7 +57,7 @@ std::vector<std::uint64_t> repair_patch(RepairJob& job, records::Column& column,
                                         std::size_t row_bytes) {
   const records::Patch old = column.patch;
   const SoundPages pages = job.pages_of(old.segment);
-  const std::vector<std::byte> zeros(row_bytes);
+  const std::vector<std::byte> blank = RowFormat(column_of(column)).blank_row();
   const std::uint64_t count = old.rows.bytes / sizeof(std::uint64_t);
   std::vector<std::uint64_t> rows;
   std::vector<const std::byte*> values;
@@ -67,7 +68,7 @@ std::vector<std::uint64_t> repair_patch(RepairJob& job, records::Column& column,
     const auto* own = pages.find<std::byte>(old.values, i * row_bytes, row_bytes);
     if (own == nullptr) lost.push_back(*row);
     rows.push_back(*row);
-    values.push_back(own != nullptr ? own : zeros.data());
+    values.push_back(own != nullptr ? own : blank.data());
   }
   const records::Patch rebuilt =
       write_patch(job.store, job.new_segment_id(), rows,
@@ -110,6 +111,32 @@ void repair_ids(RepairJob& job, int type) {
   }
 }
 
+void repair_words(RepairJob& job, int column) {
+  records::Column& record = job.catalog.manifest.columns[column];
+  std::uint64_t end = 0;
+  for (records::IdRun& run : record.words) {
+    const std::uint64_t first = std::exchange(end, end + run.count);
+    if (!run.__isset.segment || job.damage_of(run.segment) == nullptr) continue;
+    const SoundPages pages = job.pages_of(run.segment);
+    IdRunWriter writer(job.store, job.new_segment_id());
+    std::vector<std::uint64_t> lost;
+    for (std::int64_t i = 0; i < run.count; ++i) {
+      const auto* bounds = pages.find<std::int64_t>(run.values, i, 2);
+      const std::size_t size = bounds != nullptr ? bounds[1] - bounds[0] : 0;
+      const char* text = size != 0 ? pages.find<char>(run.text, bounds[0], size) : "";
+      if (bounds == nullptr || text == nullptr) lost.push_back(first + i);
+      writer.add(text != nullptr ? std::string_view(text, size) : "");
+    }
+    for_each_run(lost, [&](std::uint64_t from, std::uint64_t to) {
+      job.report.lost.push_back(fmt::format("the words of the column {} with the codes {} to {}",
+                                            quote(record.name), from, to));
+    });
+    const records::IdRun rebuilt = writer.seal();
+    if (job.is_mended(run.segment, rebuilt.segment, kFromItsPages) || job.options.accept_loss)
+      run = rebuilt;
+  }
+}
+
 void repair_rows(RepairJob& job, int column) {
   const Schema schema = schema_of(job.catalog.manifest);
   const std::size_t row_bytes = RowFormat(schema.columns[column]).stored_bytes();
@@ -121,18 +148,18 @@ void repair_rows(RepairJob& job, int column) {
   for (records::SegmentFile& segment : record.segments) {
     const std::int64_t first = std::exchange(end, std::min(end + record.segment_rows, record.rows));
     if (job.damage_of(segment) == nullptr) continue;
-    // Rows that are most likely right are of more use than zeros.
+    // Rows that are most likely right are of more use than blanks.
     SegmentDamage kept = *job.damage_of(segment);
     const bool is_unchecked = std::ranges::count(kept.unchecked, true) != 0;
     if (is_unchecked) kept.sound = kept.unchecked;
     const SoundPages pages(job.store / job.catalog.path_of(segment), segment, &kept);
-    const std::vector<std::byte> zeros(row_bytes);
+    const std::vector<std::byte> blank = RowFormat(schema.columns[column]).blank_row();
     SegmentWriter writer(job.store, job.new_segment_id());
     writer.leave_holes();
     for (std::int64_t row = first; row < end; ++row) {
       const auto* values = pages.find<std::byte>({}, (row - first) * row_bytes, row_bytes);
       if (values == nullptr || is_unchecked) (values == nullptr ? lost : unchecked).push_back(row);
-      writer.append(std::span(values != nullptr ? values : zeros.data(), row_bytes));
+      writer.append(std::span(values != nullptr ? values : blank.data(), row_bytes));
     }
     const records::Extent written = writer.finish_extent();
     if (divide_up<std::int64_t>(written.bytes, kPageBytes) < segment.pages) {
@@ -151,7 +178,7 @@ void repair_rows(RepairJob& job, int column) {
     if (job.is_mended(segment, rebuilt, kFromItsPages)) {
       for (auto* rows : {&lost, &unchecked, &unmarked})
         std::erase_if(*rows, [&](std::uint64_t row) { return std::cmp_greater_equal(row, first); });
-      segment = rebuilt;  // what was lost were zeros
+      segment = rebuilt;  // what was lost were blanks
     } else if (job.options.accept_loss) {
       segment = rebuilt;
     }

@@ -106,7 +106,10 @@ void repair_segments(RepairJob& job) {
   const records::Manifest& manifest = job.catalog.manifest;
   for (int type = 0; type < std::ssize(manifest.vertex_types); ++type) repair_ids(job, type);
   for (int type = 0; type < std::ssize(manifest.edge_types); ++type) repair_edges(job, type);
-  for (int column = 0; column < std::ssize(manifest.columns); ++column) repair_rows(job, column);
+  for (int column = 0; column < std::ssize(manifest.columns); ++column) {
+    repair_rows(job, column);
+    repair_words(job, column);
+  }
   for (const std::string& folder : manifest.folders)
     FileSystem::current().sync_folder(job.store / folder);
 }

@@ -57,5 +57,6 @@ void for_each_run(const std::vector<std::uint64_t>& numbers, Visit visit) {
 void repair_ids(RepairJob& job, int type);
 void repair_edges(RepairJob& job, int type);
 void repair_rows(RepairJob& job, int column);
+void repair_words(RepairJob& job, int column);
 
 }  // namespace edgeloam::storage

@@ -32,6 +32,9 @@ void for_each_likeness(auto& catalog, auto visit) {
     for (auto& piece : column.segments)
       pass(piece, 'r', &piece - column.segments.data(), column.width);
     if (column.__isset.patch) pass(column.patch.segment, 'p', 0, column.patch.rows.bytes);
+    for (auto& run : column.words) {
+      if (run.__isset.segment) pass(run.segment, 'w', 0, run.count);
+    }
   }
 }
 

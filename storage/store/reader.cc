@@ -64,6 +64,11 @@ records::Settings Reader::settings() {
   return state_.catalog.manifest.settings;
 }
 
+records::Manifest Reader::manifest() {
+  const std::scoped_lock lock(mutex_);
+  return state_.catalog.manifest;
+}
+
 int Reader::format_version() {
   const std::scoped_lock lock(mutex_);
   return state_.catalog.manifest.format_version;

@@ -23,6 +23,7 @@ class Reader {
   std::vector<Path> drives();
   /// As of the last refresh.
   records::Settings settings();
+  records::Manifest manifest();
 
   /// Pinned, and with every commit that has been acknowledged. It loads only what has changed since
   /// the last call. If the pending edits do not fit, it waits for a running writer to compact them.

@@ -73,6 +73,12 @@ records::Settings Writer::settings() {
   return settings_;
 }
 
+records::Manifest Writer::manifest() {
+  const Lock held = lock_unless_cancelled(write_mutex_);
+  ensure_open(held);
+  return state_.catalog.manifest;
+}
+
 Position Writer::position() {
   const Lock held = lock_unless_cancelled(write_mutex_);
   ensure_open(held);

@@ -42,6 +42,8 @@ struct CompactionResult {
 
 /// Adds to a draft that has sealed the graph, and returns a note of what it did.
 using Extension = std::function<std::string(Draft&, const Graph&)>;
+/// Changes a draft that has no pending edit, and returns at least one note of what it did.
+using DraftChange = std::function<std::vector<std::string>(Draft&)>;
 
 /// Safe from many threads. Unless publish() comes last, it leaves the store as a crash would.
 class Writer {
@@ -61,6 +63,7 @@ class Writer {
   std::vector<Path> drives();
 
   records::Settings settings();
+  records::Manifest manifest();
   Position position();
 
   /// Pinned, and with every commit that has returned.
@@ -75,6 +78,10 @@ class Writer {
   /// Commits what `make_request` makes of the latest graph, with no other commit in between.
   std::uint64_t commit(const std::function<EditRequest(const Graph&)>& make_request,
                        const Request& name);
+  /// Commits what `change` does, while other commits wait, and with it the edits that `then` has by
+  /// that time.
+  std::uint64_t commit_sealing(const DraftChange& change, const EditRequest& then,
+                               const Request& name, const ProgressHandler& on_progress);
   /// Commits what `extend` adds. Commits go on meanwhile, and apply on top of that.
   std::uint64_t commit_extension(const Extension& extend, const ProgressHandler& on_progress);
   /// Commits a return to an earlier graph of this store, which was read from that state. Its
@@ -138,7 +145,10 @@ class Writer {
   void with_draft(const ProgressHandler& on_progress,
                   const std::function<bool(const Lock&)>& is_wanted,
                   const std::function<void(Lock&, Draft&)>& work);
-  void commit_alterations(Ticket& ticket);
+  void commit_sealing(Ticket& ticket, const DraftChange& change,
+                      const ProgressHandler& on_progress);
+  std::uint64_t commit_named(const EditRequest& request, const Request& name,
+                             std::vector<EdgeId>* edge_ids);
   void check_not_overwritten();
   void update_charge(const Lock& view);
   std::shared_ptr<const Graph> fold(std::shared_ptr<const SnapshotPin>* pin,

@@ -3,8 +3,10 @@
 #include <utility>
 
 #include "storage/base/fail.h"
+#include "storage/compaction/alter.h"
 #include "storage/delta/admission.h"
 #include "storage/delta/conditions.h"
+#include "storage/delta/finer_times.h"
 #include "storage/format/record_codec.h"
 #include "storage/store/writer.h"
 
@@ -20,17 +22,30 @@ Request request_named(std::string_view id, const std::function<std::uint64_t()>&
 
 std::uint64_t Writer::commit(const EditRequest& request, std::string_view request_id,
                              std::vector<EdgeId>* edge_ids) {
+  const Request name = request_named(request_id, [&] { return request.digest(); });
+  if (!may_have_fractions(request)) return commit_named(request, name, edge_ids);
+  Lock view(view_mutex_);
+  const std::shared_ptr<const Graph> graph = graph_;
+  view.unlock();
+  const std::vector<EditRequest::Alteration> first = room_for_times(request, graph->schema());
+  if (first.empty()) return commit_named(request, name, edge_ids);
+  EditRequest with_room = request;
+  with_room.alterations.insert(with_room.alterations.begin(), first.begin(), first.end());
+  return commit_named(with_room, name, edge_ids);
+}
+
+std::uint64_t Writer::commit_named(const EditRequest& request, const Request& name,
+                                   std::vector<EdgeId>* edge_ids) {
   // A larger one would hold the others up, and must stay cancellable.
   constexpr std::size_t kMostInGroup = 256;
-  Ticket ticket{.request = request,
-                .name = request_named(request_id, [&] { return request.digest(); })};
+  Ticket ticket{.request = request, .name = name};
   // One that was made already gets its number, whatever room there is.
   const bool is_known = !ticket.name.id.empty() && request.size() > 4096 &&
                         is_made_already(lock_unless_cancelled(write_mutex_), ticket);
   const Reservation room = runtime_.memory().reserve(
       "this commit", {.least = is_known ? 0 : request.size() * kBytesPerEdit});
   if (!request.alterations.empty()) {
-    commit_alterations(ticket);
+    commit_sealing(ticket, [&](Draft& draft) { return alter(request, draft); }, {});
   } else if (request.size() > kMostInGroup || request.may_scan()) {
     make(lock_unless_cancelled(write_mutex_), std::array{&ticket});
   } else {

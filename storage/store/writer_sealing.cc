@@ -20,6 +20,24 @@ void note_sealed(std::span<const LogEntry> log, records::Manifest& manifest) {
   }
 }
 
+// The codes and the ticks in a commit would mean something else in a column that has replaced
+// theirs.
+void refuse_other_codes(std::span<const records::Column> before, const records::Manifest& manifest,
+                        const Commits& commits, std::uint64_t sealed_commit) {
+  for (const auto& commit : commits) {
+    for (std::size_t i = 0; commit->number > sealed_commit && i < commit->row_updates.size(); ++i) {
+      const records::Column& now = manifest.columns[i];
+      if (commit->row_updates[i].rows.empty() ||
+          (now.kind == before[i].kind && now.time_digits == before[i].time_digits &&
+           now.words == before[i].words))
+        continue;
+      fail(ErrorCode::kConflict,
+           "commit {} set rows of {} while that was being replaced: import it again",
+           commit->number, quote(now.name));
+    }
+  }
+}
+
 // Users keep edge ids, so one that was undone must not come to name another edge.
 void keep_edge_ids_taken(const Tip& tip, records::Manifest& manifest) {
   for (records::EdgeType& type : manifest.edge_types) {
@@ -117,9 +135,11 @@ std::uint64_t Writer::commit_extension(const Extension& extend,
   with_draft(on_progress, is_wanted, [&](Lock& held, Draft& draft) {
     const std::shared_ptr<const Graph> graph = fold(nullptr);
     draft.seal(*graph);
-    const std::string note = extend(draft, *graph);
+    const std::vector<records::Column> before = draft.catalog.manifest.columns;
+    const std::string note = extend(draft, *draft.graph());
     draft.seal(*draft.graph());
     held = lock_unless_cancelled(write_mutex_);
+    refuse_other_codes(before, draft.catalog.manifest, commits_, graph->commit());
     // What was removed meanwhile knew nothing of the new rows.
     if (last_commit_ != graph->commit()) {
       auto& columns = draft.catalog.manifest.columns;
@@ -132,7 +152,15 @@ std::uint64_t Writer::commit_extension(const Extension& extend,
   return number;
 }
 
-void Writer::commit_alterations(Ticket& ticket) {
+std::uint64_t Writer::commit_sealing(const DraftChange& change, const EditRequest& then,
+                                     const Request& name, const ProgressHandler& on_progress) {
+  Ticket ticket{.request = then, .name = name, .answers_edge_ids = false};
+  commit_sealing(ticket, change, on_progress);
+  return ticket.number;
+}
+
+void Writer::commit_sealing(Ticket& ticket, const DraftChange& change,
+                            const ProgressHandler& on_progress) {
   const auto is_wanted = [&](const Lock& held) {
     refuse_on_follower(held);
     if (is_made_already(held, ticket)) return false;
@@ -140,13 +168,13 @@ void Writer::commit_alterations(Ticket& ticket) {
     check_alterations(ticket.request, state_.catalog);
     return true;
   };
-  with_draft({}, is_wanted, [&](Lock& held, Draft& draft) {
+  with_draft(on_progress, is_wanted, [&](Lock& held, Draft& draft) {
     draft.seal(*fold(nullptr));
     held = lock_unless_cancelled(write_mutex_);
     seal_meanwhile(held, draft);
     if (is_made_already(held, ticket)) return;
     check_conditions(ticket.request, *tip_, recent_, runtime_.memory());
-    ticket.number = install_sealing(held, draft, alter(ticket.request, draft), &ticket);
+    ticket.number = install_sealing(held, draft, change(draft), &ticket);
   });
 }
 
@@ -203,7 +231,8 @@ std::uint64_t Writer::install_sealing(const Lock& held, Draft& draft,
       more.push_back({.number = commit->number, .commit = commit});
     }
     more.back().request = with_edits->name;
-    more.back().request.edge_ids = with_edits->request.pack_edge_ids(resolved.edge_ids);
+    if (with_edits->answers_edge_ids)
+      more.back().request.edge_ids = with_edits->request.pack_edge_ids(resolved.edge_ids);
     with_edits->edge_ids = std::move(resolved.edge_ids);
   }
   draft.sync();

@@ -4,6 +4,7 @@
 
 #include <edgeloam/error.h>
 
+#include <edgeloam/arrow.h>
 #include <cstdint>
 #include <filesystem>
 #include <memory>
@@ -16,27 +17,29 @@ namespace edgeloam::storage {
 
 enum class TableFormat { kParquet, kArrowFile, kArrowStream };
 
-/// A table as CSV with a header, so that every rule for text holds for it too. A null is an empty
-/// cell, a time is seconds since 1970, and a list of numbers is a column for each.
-class TableText {
+/// A file's record batches. Its columns may be in several parts, which threads can read side by
+/// side, and whose batches then have equally many rows. Calls throw kBadInput.
+class TableFile {
  public:
-  virtual ~TableText() = default;
-
-  /// Some whole rows, valid until the next call; empty at the end. Throws kBadInput.
-  virtual std::string_view next() = 0;
-  /// About how many bytes of the file have been read.
-  virtual std::uint64_t position() const = 0;
+  virtual ~TableFile() = default;
+  virtual int parts() const = 0;
+  /// The stream must not outlive this.
+  virtual void open(int part, ArrowArrayStream& into) = 0;
+  /// 0 where it is unknown.
+  virtual std::int64_t rows() const = 0;
 };
 
 struct TableField {
-  enum class Kind { kInteger, kFloat32, kFloat64, kText };
+  enum class Kind { kInteger, kFloat32, kFloat64, kText, kBoolean, kInstant };
 
   std::string name;
   Kind kind;
   int decimals = 0;  ///< An integer stands for itself over 10 to this power.
+  int width = 0;     ///< If not 0, the field is a list, which takes that many cells of a row.
 };
 
-/// Its alternative follows the field's kind. Nothing is a null.
+/// Its alternative follows the field's kind. A boolean and an instant are integers. Nothing is a
+/// null.
 using TableCell = std::variant<std::monostate, std::int64_t, float, double, std::string_view>;
 
 /// Each call returns the next bytes of the file, if any, valid until the next call.
@@ -49,7 +52,7 @@ class ParquetEncoder {
 };
 
 struct ArrowModule {
-  std::unique_ptr<TableText> (*read)(const std::filesystem::path& file, TableFormat format);
+  std::unique_ptr<TableFile> (*read)(const std::filesystem::path& file, TableFormat format);
   std::unique_ptr<ParquetEncoder> (*write)(std::span<const TableField> fields);
 };
 
@@ -57,7 +60,7 @@ struct ArrowModule {
 const ArrowModule& arrow_module(const std::filesystem::path& needed_for);
 
 /// Its two entries, which only the module itself has.
-std::unique_ptr<TableText> read_table_text(const std::filesystem::path& file, TableFormat format);
+std::unique_ptr<TableFile> open_table_file(const std::filesystem::path& file, TableFormat format);
 std::unique_ptr<ParquetEncoder> make_parquet_encoder(std::span<const TableField> fields);
 
 }  // namespace edgeloam::storage

@@ -70,6 +70,7 @@ void BlockReader::skip(std::size_t bytes, std::uint64_t lines) {
 bool BlockReader::skip_comments() {
   for (std::string_view text = peek(); !text.empty(); text = peek()) {
     RowScanner lines(text, kWholeLine);
+    lines.keeps_empty_rows = keeps_empty_rows_;
     lines.on_comment = [&](std::string_view comment) { last_comment_ = comment; };
     bool found = true;
     try {
@@ -104,6 +105,7 @@ void BlockReader::for_each_row(char delimiter, RowScanner::Comments comments,
   std::uint64_t first_line = lines_skipped_ + 1;
   for (std::string_view block; !(block = read_block(storage, delimiter)).empty();) {
     RowScanner rows(block, delimiter, comments);
+    rows.keeps_empty_rows = keeps_empty_rows_;
     while (!rows.rest().empty()) {
       try {
         while (rows.next()) visit(rows, first_line + rows.row_line());
@@ -117,10 +119,7 @@ void BlockReader::for_each_row(char delimiter, RowScanner::Comments comments,
 }
 
 std::string BlockReader::place(std::uint64_t line, std::size_t column) const {
-  const std::string row = !is_table() ? fmt::format("line {}", line)
-                          : line > 1  ? fmt::format("row {}", line - 1)
-                                      : "its columns";
-  return fmt::format("{}, {}{}", name(), row,
+  return fmt::format("{}, line {}{}", name(), line,
                      column == 0 ? "" : fmt::format(", column {}", column));
 }
 

@@ -28,11 +28,16 @@ class BlockReader {
 
   const std::string& name() const { return input_.name(); }
   std::uint64_t position() const { return input_.position(); }
-  /// Whether the text stands for a Parquet or Arrow table, and so surely has a header.
-  bool is_table() const { return input_.is_table(); }
+  /// From now on, a row whose cells are all empty counts, unless its line is blank.
+  void keep_empty_rows() { keeps_empty_rows_ = true; }
 
   /// Up to a block of the unread text. Where more follows, it ends at a line ending.
   std::string_view peek();
+  /// The same wherever that ends, for text whose lines do not matter.
+  std::string_view peek_bytes() {
+    fill();
+    return {buffer_.data(), size_};
+  }
   /// Passes the start of that text, which is counted in lines_skipped().
   void skip(std::size_t bytes, std::uint64_t lines);
   /// Passes comments and blank lines. False if nothing else follows.
@@ -66,6 +71,7 @@ class BlockReader {
   std::vector<char> buffer_;
   std::size_t size_ = 0;
   bool ended_ = false;
+  bool keeps_empty_rows_ = false;
   std::uint64_t lines_skipped_ = 0;
   std::string last_comment_;
 };

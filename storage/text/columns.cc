@@ -77,7 +77,6 @@ std::vector<std::string> first_cells(std::string_view text, char delimiter) {
 }
 
 std::optional<char> skip_separator_line(BlockReader& reader) {
-  if (reader.is_table()) return ',';
   RowScanner lines(reader.peek(), kWholeLine);
   if (!reader.peek().starts_with("sep=") || !lines.next() || lines.row_text().size() != 5)
     return std::nullopt;
@@ -107,6 +106,10 @@ std::string simplified(std::string_view name) {
     if (std::isalnum(c) != 0 || c >= 0x80) simple += static_cast<char>(std::tolower(c));
   }
   return simple;
+}
+
+bool names_row_numbers(std::string_view name) {
+  return name.empty() || name.starts_with("Unnamed: ") || name.starts_with("__index_level_");
 }
 
 bool is_column_name(const std::string& choice) { return !choice.empty() && !plain_integer(choice); }

@@ -19,7 +19,7 @@ namespace edgeloam::storage {
 char find_delimiter(std::string_view text);
 /// Those of the first row; one empty cell where that is missing or bad.
 std::vector<std::string> first_cells(std::string_view text, char delimiter);
-/// Passes Excel's line "sep=;", if that comes next, and returns its separator; or a table's.
+/// Passes Excel's line "sep=;", if that comes next, and returns its separator.
 std::optional<char> skip_separator_line(BlockReader& reader);
 /// Such as "commas", for messages.
 std::string describe_delimiter(char delimiter);
@@ -34,8 +34,8 @@ bool is_column_name(const std::string& choice);
 std::optional<std::size_t> chosen_column(const std::string& choice,
                                          std::span<const std::string> header);
 
-/// What pandas calls an index with no name when it writes Parquet.
-inline constexpr std::string_view kPandasIndex = "__index_level_0__";
+/// Whether it is what pandas and R call a column of row numbers, which is often nothing.
+bool names_row_numbers(std::string_view name);
 
 using Columns = std::pair<std::size_t, std::size_t>;
 

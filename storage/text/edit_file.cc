@@ -4,8 +4,10 @@
 #include <map>
 #include <string>
 
+#include <fmt/ranges.h>
 #include "storage/base/fail.h"
 #include "storage/format/id_text.h"
+#include "storage/graph/cell_text.h"
 #include "storage/graph/values.h"
 #include "storage/text/columns.h"
 
@@ -32,7 +34,17 @@ class EditLine {
     } else if (sign == "=") {
       take_options_after(cells_.size() - (cells_.back().starts_with("type=") ? 1 : 0));
       if (cells_.size() < 4) fail_form();
-      EditRequest::Row update = row(cells_[1], cells_.subspan(3), line);
+      for (const std::string_view value : cells_.subspan(3)) {
+        // With a comma, it could be a decimal as well as two values.
+        const bool has_comma = value.find(',') != value.npos && parse_number(value, true);
+        if (has_comma || (cells_.size() > 4 && !parse_number(value) && !parse_boolean(value))) {
+          row_.fail(fmt::format(
+              "{} is not a number; spaces separate values, and text with one needs quotes",
+              quote(value)));
+        }
+      }
+      EditRequest::Row update =
+          row(cells_[1], fmt::to_string(fmt::join(cells_.subspan(3), ",")), line);
       update.id = id(2);
       update.type = type_;
       request.add(std::move(update));
@@ -58,7 +70,7 @@ class EditLine {
     if (!options_.empty() && sign[0] != '+')
       row_.fail(fmt::format("only + takes {}=", options_.begin()->first));
     for (const auto& [column, text] : options_) {
-      EditRequest::Row update = row(column, split(text), line);
+      EditRequest::Row update = row(column, text, line);
       update.edit = request.edits.size() - 1;
       request.add(std::move(update));
     }
@@ -106,13 +118,6 @@ class EditLine {
                  .line = line});
   }
 
-  static std::vector<std::string_view> split(std::string_view text) {
-    std::vector<std::string_view> values;
-    for (std::size_t at = 0, end = 0; end != text.npos; at = end + 1)
-      values.push_back(text.substr(at, (end = text.find(',', at)) - at));
-    return values;
-  }
-
   Id id(std::size_t cell) const { return canonical(std::string(cells_[cell])); }
 
   std::optional<std::string_view> take(std::string_view key) {
@@ -134,25 +139,16 @@ class EditLine {
     return value;
   }
 
-  // Whole numbers stay integers, which keeps those past 2^53 exact.
-  EditRequest::Row row(std::string_view column, std::span<const std::string_view> values,
-                       std::uint64_t line) const {
-    const bool whole =
-        std::ranges::all_of(values, [](auto cell) { return plain_integer(cell).has_value(); });
-    EditRequest::Row update{.column = std::string(column),
-                            .type = {},
-                            .id = {},
-                            .value_type = whole ? ValueType::kInt64 : ValueType::kFloat64,
-                            .values = std::vector<std::byte>(values.size() * sizeof(double)),
-                            .line = line};
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      const std::optional<Number> value = parse_number(values[i]);
-      if (!value)
-        row_.fail(fmt::format("{} is not a number; {} separate values", quote(values[i]),
-                              cells_[0] == "=" ? "spaces" : "commas"));
-      store_value(*value, update.value_type, &update.values[i * sizeof(double)]);
-    }
-    return update;
+  // Only the store can tell what the text stands for.
+  static EditRequest::Row row(std::string_view column, std::string_view text, std::uint64_t line) {
+    const auto bytes = std::as_bytes(std::span(text));
+    return {.column = std::string(column),
+            .type = {},
+            .id = {},
+            .value_type = ValueType::kUint8,
+            .values = {bytes.begin(), bytes.end()},
+            .line = line,
+            .form = ValueForm::kCell};
   }
 
   const RowScanner& row_;

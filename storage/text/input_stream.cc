@@ -19,15 +19,6 @@ std::optional<TableFormat> table_format(std::string_view start) {
 
 InputStream::InputStream(const Path& path, std::function<void()> while_idle)
     : raw_(path, std::move(while_idle)), archive_(archive_read_new(), archive_read_free) {
-  const std::optional<TableFormat> format = table_format(raw_.first_bytes());
-  if (format && path != "-" && std::filesystem::is_regular_file(path)) {
-    table_ = arrow_module(path).read(path, *format);
-  } else {
-    open_archive();
-  }
-}
-
-void InputStream::open_archive() {
   for (const auto enable :
        {archive_read_support_filter_bzip2, archive_read_support_filter_xz,
         archive_read_support_filter_zstd, archive_read_support_format_zip_streamable,
@@ -67,20 +58,7 @@ bool InputStream::next_member() {
   }
 }
 
-std::size_t InputStream::read_table(std::span<char> into) {
-  std::size_t filled = 0;
-  while (filled < into.size() && !ended_) {
-    if (table_text_.empty()) table_text_ = table_->next();
-    ended_ = table_text_.empty();
-    const std::size_t count = table_text_.copy(&into[filled], into.size() - filled);
-    table_text_.remove_prefix(count);
-    filled += count;
-  }
-  return filled;
-}
-
 std::size_t InputStream::read(std::span<char> into) {
-  if (table_) return read_table(into);
   std::size_t filled = 0;
   while (!ended_ && filled < into.size()) {
     const la_ssize_t got = archive_read_data(archive_.get(), &into[filled], into.size() - filled);

@@ -16,7 +16,7 @@ struct archive;  // NOLINT(readability-identifier-naming): libarchive's
 
 namespace edgeloam::storage {
 
-/// The bytes of a user's file, with any compression undone. A Parquet or Arrow file comes as CSV.
+/// The bytes of a user's file, with any compression undone.
 class InputStream {
  public:
   /// The arguments and the next two calls are RawInput's.
@@ -25,15 +25,12 @@ class InputStream {
   InputStream& operator=(const InputStream&) = delete;
 
   const std::string& name() const { return raw_.name(); }
-  std::uint64_t position() const { return table_ ? table_->position() : raw_.position(); }
-  bool is_table() const { return table_ != nullptr; }
+  std::uint64_t position() const { return raw_.position(); }
 
   /// Fills `into`, unless the input ends first. Returns how many bytes it got.
   std::size_t read(std::span<char> into);
 
  private:
-  void open_archive();
-  std::size_t read_table(std::span<char> into);
   bool next_member();
   void check_end();
   [[noreturn]] void fail_to_read() const;
@@ -43,8 +40,6 @@ class InputStream {
   std::exception_ptr raw_error_;  // it cannot pass through libarchive
   std::unique_ptr<archive, int (*)(archive*)> archive_;
   bool ended_ = false;
-  std::unique_ptr<TableText> table_;
-  std::string_view table_text_;
 };
 
 /// By a file's first bytes.

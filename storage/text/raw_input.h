@@ -26,10 +26,6 @@ class RawInput {
   /// How many bytes of the file itself have been read.
   std::uint64_t position() const { return position_; }
 
-  /// Requires that next() has not been called.
-  std::string_view first_bytes() const {
-    return {reinterpret_cast<const char*>(unread_.data()), unread_.size()};
-  }
   /// Valid until the next call; empty at the end.
   std::span<const unsigned char> next();
 

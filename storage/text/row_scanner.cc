@@ -29,7 +29,9 @@ bool RowScanner::next() {
     row_start_ = at_;
     row_line_ = lines_;
     cells_.clear();
+    quoted_.clear();
     unescaped_.clear();
+    width_ = 0;
 
     if (comments_ == Comments::kSkip && at_comment()) {
       skip_to_line_end();
@@ -39,7 +41,7 @@ bool RowScanner::next() {
     }
     row_end_ = at_;
     pass_line_ending();
-    if (!cells_.empty()) return true;
+    if (!cells_.empty() || (keeps_empty_rows && (width_ > 1 || !quoted_.empty()))) return true;
   }
   return false;
 }
@@ -101,6 +103,7 @@ std::string_view RowScanner::read_bare_cell() {
 }
 
 std::string_view RowScanner::read_quoted_cell() {
+  quoted_.push_back(cells_.size());
   const std::size_t start = ++at_;
   std::string* unescaped = nullptr;
   while (true) {

@@ -2,6 +2,7 @@
 
 #include <edgeloam/error.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
@@ -48,6 +49,11 @@ class RowScanner {
   std::span<const std::string_view> cells() const { return cells_; }
   /// With them.
   std::size_t width() const { return width_; }
+  /// Empty past the row's end.
+  std::string_view cell(std::size_t column) const {
+    return column < cells_.size() ? cells_[column] : "";
+  }
+  bool is_quoted(std::size_t column) const { return std::ranges::binary_search(quoted_, column); }
   bool lacks_line_ending() const { return row_end_ == text_.size(); }
   std::string_view row_text() const { return text_.substr(row_start_, row_end_ - row_start_); }
   std::size_t row_offset() const { return row_start_; }
@@ -73,6 +79,8 @@ class RowScanner {
 
   /// If set, receives each comment while row_line() is its line.
   std::function<void(std::string_view)> on_comment;
+  /// Whether next() also stops at a row of empty cells, unless its line is blank.
+  bool keeps_empty_rows = false;
 
  private:
   bool at_comment() const;
@@ -102,6 +110,7 @@ class RowScanner {
   std::uint64_t row_line_ = 0;
   std::size_t width_ = 0;
   std::vector<std::string_view> cells_;
+  std::vector<std::size_t> quoted_;
   std::deque<std::string> unescaped_;  // cells with doubled quotes; a deque never moves them
 };
 

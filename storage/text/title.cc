@@ -58,7 +58,6 @@ const HeadLine* first_separated(std::span<const HeadLine> lines) {
 
 void skip_title(BlockReader& reader, std::optional<char> delimiter, const HeaderTest& is_header,
                 const NoticeHandler& on_notice) {
-  if (reader.is_table()) return;
   const std::vector<HeadLine> lines = head_lines(reader.peek(), delimiter);
   const auto header = std::ranges::find_if(
       lines, [&](const HeadLine& line) { return is_header(line.cells(line.delimiter)); });

@@ -8,6 +8,7 @@
 #include "storage/base/fail.h"
 #include "storage/graph/schema_index.h"
 #include "storage/graph/time_text.h"
+#include "storage/graph/time_unit.h"
 #include "storage/graph/values.h"
 #include "storage/graph/vertex_set.h"
 #include "storage/text/columns.h"
@@ -89,10 +90,9 @@ class VertexRowReader {
     }
     for (std::size_t i = 0; i < types_.size(); ++i) rows_.vertices[i].push_back(found.at(i));
     if (!time_column_) return;
-    const std::optional<Time> time =
-        parse_time_in_unit(cells[*time_column_], graph_.schema->time_digits, commas);
+    const std::optional<DecimalTime> time = parse_time(cells[*time_column_], commas);
     if (!time) row.fail(fmt::format("the time {} {}", quote(cells[*time_column_]), kTimeForms));
-    rows_.times.push_back(*time);
+    rows_.times.push_back(floor_time(*time, *graph_.schema));
   }
 
   VertexRows take() { return std::move(rows_); }

@@ -6,7 +6,6 @@
 #include <fstream>
 
 #include "storage/import/arrays/array_table.h"
-#include "storage/import/columns/text_table.h"
 #include "storage/import/steps.h"
 
 namespace edgeloam::test {
@@ -42,7 +41,6 @@ ImportOptions options_of(FileFormat format, unsigned bits) {
 
 void read_edges(const Path& file, FileFormat format, unsigned bits) {
   storage::ParsedInput input({}, {});
-  input.column_jobs.emplace();
   const ImportOptions options = options_of(format, bits);
   const Runtime runtime(options.resources);
   Reservation memory = runtime.memory().reserve("this import", Demand());
@@ -57,11 +55,10 @@ void read_vertices(const Path& file, unsigned bits) {
 }
 
 void read_table(const Path& file, unsigned bits) {
-  storage::BlockReader reader(file);
-  const ColumnOptions options{.id_column = (bits & 1) != 0 ? "1" : ""};
-  storage::TextTable(reader, options, [](const std::string& id) {
-    return id.size() == 1;
-  }).for_each_row([](std::string_view /*id*/, std::span<const std::byte> /*values*/) {});
+  std::filesystem::remove_all("table.db");
+  import_files("table.db", {put("edges.txt", "1 2\n")}, {.resources = {.threads = 1}});
+  Database::open("table.db", {.access = Access::kWrite})
+      .import_column("x", file, {.id_column = (bits & 1) != 0 ? "1" : ""});
 }
 
 void read_array(const Path& file) {
@@ -90,6 +87,31 @@ void read_ogb(std::string_view text, unsigned bits) {
   read_edges("ogb", FileFormat::kOgb, 0);
 }
 
+void read_tu(std::string_view text, unsigned bits) {
+  const std::array<std::pair<const char*, const char*>, 5> files{
+      {{"A", "1, 2\n2, 1\n"},
+       {"graph_indicator", "1\n1\n"},
+       {"graph_labels", "1\n"},
+       {"node_attributes", "1, 2\n3, 4\n"},
+       {"edge_labels", "0\n0\n"}}};
+  std::filesystem::create_directories("tu");
+  for (const auto& file : files)
+    put(std::string("tu/D_") + file.first + ".txt",
+        &file == &files.at(bits % files.size()) ? text : file.second);
+  std::filesystem::remove_all("tu.db");
+  import_files("tu.db", {"tu"}, options_of(FileFormat::kTu, 0));
+}
+
+// These formats have columns, which only a whole import reads.
+void import_graph(const Path& file, FileFormat format, unsigned bits) {
+  std::filesystem::remove_all("graph.db");
+  ImportOptions options = options_of(format, bits & 24);
+  options.weight_column = (bits & 1) != 0 ? "weight" : "";
+  import_files("graph.db", {file}, options);
+  if ((bits & 2) != 0)
+    Database::open("graph.db", {.access = Access::kWrite}).append_files({file}, options);
+}
+
 void parse(char parser, unsigned bits, std::string_view text) {
   const Path file = put("input", text);
   switch (parser) {
@@ -103,6 +125,26 @@ void parse(char parser, unsigned bits, std::string_view text) {
       return read_edges(file, FileFormat::kTriples, bits);
     case 'n':
       return read_edges(file, FileFormat::kNumpy, 0);
+    case 'E':
+      return import_graph(file, FileFormat::kAuto, bits);
+    case 'x':
+      return import_graph(file, FileFormat::kGraphMl, bits);
+    case 'X':
+      return import_graph(file, FileFormat::kGexf, bits);
+    case 'G':
+      return import_graph(file, FileFormat::kGml, bits);
+    case 'p':
+      return import_graph(file, FileFormat::kPajek, bits);
+    case 'j':
+      return import_graph(file, FileFormat::kJson, bits);
+    case 'A':
+      return read_edges(file, FileFormat::kAdjacencyList, bits & 24);
+    case 'M':
+      return read_edges(file, FileFormat::kMetis, bits & 24);
+    case 'D':
+      return read_edges(file, FileFormat::kDimacs, bits & 24);
+    case 'T':
+      return read_tu(text, bits);
     case 'g':
       return read_graphalytics(text, bits);
     case 'o':

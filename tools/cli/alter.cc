@@ -31,10 +31,12 @@ void add_alter(CLI::App& program) {
   command
       .add_option(
           "CHANGE", arguments.words,
-          "add, rename, convert or drop; then vertex-type, edge-type or column; then its name; "
+          "add, rename, convert or drop; then vertex-type, edge-type, column or time-unit; then "
+          "its name; "
           "then any of new-name=NAME, text-ids, source-type=NAME, target-type=NAME, has-weights, "
           "has-times, time=T, has-ids, undirected, type=NAME, of-edges, dtype=TYPE, "
-          "stored-as=TYPE and shape=3x4")
+          "stored-as=TYPE, shape=3x4, is-boolean, kind=KIND, time-digits=N, missing=VALUE and "
+          "reverse-of=NAME")
       ->required();
   arguments.store.add_server_flags(command);
 }

@@ -3,25 +3,32 @@
 #include <fmt/core.h>
 
 #include <nlohmann/json.hpp>
+#include "tools/cli/shown_rows.h"
 
 namespace edgeloam::cli {
 namespace {
 
 // JSON has no NaN and no infinity, so those become null.
-nlohmann::ordered_json rows_json(const Rows& rows, const Schema& schema) {
-  const Column& column = rows.column;
+nlohmann::ordered_json rows_json(Rows rows, const Snapshot& graph) {
+  const Column column = rows.column;
+  const ShownRows shown(column.kind != ColumnKind::kNumber ? rows : Rows(), graph);
+  rows.column.kind = ColumnKind::kNumber;
   nlohmann::ordered_json values = nlohmann::ordered_json::array();
   for (std::int64_t i = 0; i < rows.count() * column.width; ++i) {
     const auto value = nlohmann::ordered_json::parse(rows.text(i / column.width, i % column.width),
                                                      nullptr, false);
     values.push_back(value.is_discarded() ? nullptr : value);
   }
-  return {
+  nlohmann::ordered_json json{
       {"name", column.name},
-      {column.of_edges ? "edge_type" : "vertex_type",
-       column.of_edges ? edge_type_name(schema, column.type) : schema.vertex_types[column.type]},
+      {column.of_edges ? "edge_type" : "vertex_type", owner_of(column, graph.schema())},
       {"width", column.width},
       {"values", std::move(values)}};
+  for (std::int64_t row = 0; column.kind != ColumnKind::kNumber && row < rows.count(); ++row) {
+    const std::optional<std::string> text = shown.text(row, 0);
+    json["words"].push_back(text ? nlohmann::ordered_json(*text) : nullptr);
+  }
+  return json;
 }
 
 }  // namespace
@@ -59,7 +66,7 @@ void write_batch_lines(const Subgraph& batch, const Schema& schema, const BatchF
   }
 }
 
-void write_batch_json(const Subgraph& batch, const Schema& schema, Output& output) {
+void write_batch_json(const Subgraph& batch, const Snapshot& graph, Output& output) {
   nlohmann::ordered_json document{{"batch", batch.batch}, {"ids", nlohmann::ordered_json::array()}};
   for (const Id& id : batch.vertex_ids) document["ids"].push_back(to_string(id));
   detail::for_each_field<Subgraph>([&](auto field) {
@@ -68,7 +75,7 @@ void write_batch_json(const Subgraph& batch, const Schema& schema, Output& outpu
       document[field.name] = values;
   });
   document["columns"] = nlohmann::ordered_json::array();
-  for (const Rows& rows : batch.columns) document["columns"].push_back(rows_json(rows, schema));
+  for (const Rows& rows : batch.columns) document["columns"].push_back(rows_json(rows, graph));
   output.json(document);
 }
 

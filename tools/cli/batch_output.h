@@ -17,6 +17,6 @@ struct BatchFormat {
 void write_batch_lines(const Subgraph& batch, const Schema& schema, const BatchFormat& format,
                        Output& output);
 /// One line, with the fields of a Subgraph.
-void write_batch_json(const Subgraph& batch, const Schema& schema, Output& output);
+void write_batch_json(const Subgraph& batch, const Snapshot& graph, Output& output);
 
 }  // namespace edgeloam::cli

@@ -52,7 +52,8 @@ nlohmann::ordered_json change_json(const ChangeBatch& batch, const Change& chang
   if (change.time) json["time"] = *change.time;
   if (change.kind != ChangeKind::kSetRow) return json;
   json["column"] = change.column;
-  json["values"] = row_json(change);
+  json["values"] = change.is_null ? nullptr : row_json(change);
+  if (change.word) json["word"] = *change.word;
   return json;
 }
 

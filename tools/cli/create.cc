@@ -16,10 +16,13 @@ struct CreateArguments {
   std::vector<std::string> folders;
   EdgeType values;
   int time_digits = 0;
+  TimeUnit time_unit = TimeUnit::kUnknown;
 };
 
 Schema schema_from(const CreateArguments& arguments) {
-  Schema schema{.edge_types = {arguments.values}, .time_digits = arguments.time_digits};
+  Schema schema{.edge_types = {arguments.values},
+                .time_digits = arguments.time_digits,
+                .time_unit = arguments.time_unit};
   if (arguments.edge_types.empty()) return schema;
   schema.vertex_types.clear();
   schema.edge_types.clear();
@@ -64,6 +67,8 @@ void add_create(CLI::App& program) {
   command.add_flag("--times", arguments.values.has_times, "Every edge has a time");
   add_integer_flag(command, "--time-digits", arguments.time_digits, 0,
                    "The decimals of a time, up to 9 (0)");
+  add_choice_flag(command, "--time-unit", arguments.time_unit,
+                  "What times count since 1970; dates need it (unknown)");
   command.add_flag("--edge-ids", arguments.values.has_ids,
                    "Every edge has an id, which edge columns need");
   command.add_flag("--undirected", arguments.values.undirected,

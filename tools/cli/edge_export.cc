@@ -5,9 +5,10 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
 #include <utility>
 
+#include <tuple>
+#include "tools/cli/column_export.h"
 #include "tools/cli/terminal.h"
 
 namespace edgeloam::cli {
@@ -28,12 +29,15 @@ std::string npy_header(std::int64_t edges) {
 
 EdgeExport::EdgeExport(const Snapshot& graph, ExportOptions options)
     : graph_(graph), schema_(graph.schema()), options_(std::move(options)) {
-  types_.resize(options_.type.empty() ? schema_.edge_types.size() : 1);
-  std::iota(types_.begin(), types_.end(),
-            options_.type.empty() ? 0 : find_edge_type(schema_, options_.type));
+  // A reverse type has no edges of its own.
+  for (int type = 0; options_.type.empty() && type < std::ssize(schema_.edge_types); ++type) {
+    if (schema_.edge_types[type].reverse_of < 0) types_.push_back(type);
+  }
+  if (!options_.type.empty()) types_ = {find_edge_type(schema_, options_.type)};
   for (const auto& [name, present] :
        {std::pair("types", has_types()), std::pair("weights", has(&EdgeType::has_weights)),
-        std::pair("times", has(&EdgeType::has_times)), std::pair("ids", has(&EdgeType::has_ids))}) {
+        std::pair("times", has(&EdgeType::has_times)), std::pair("ids", has(&EdgeType::has_ids)),
+        std::pair("columns", !columns_of(true, types_).empty())}) {
     if (present) left_out_.emplace_back(name);
   }
 }
@@ -47,6 +51,24 @@ bool EdgeExport::has(bool EdgeType::* data) const {
   return std::ranges::any_of(types_, [&](int type) { return schema_.edge_types[type].*data; });
 }
 
+std::vector<Column> EdgeExport::columns_of(bool of_edges, std::span<const int> types) const {
+  std::vector<Column> columns;
+  for (const Column& column : schema_.columns) {
+    const bool is_copy =
+        of_edges && (column.name == schema_.weight_name || column.name == schema_.time_name);
+    if (column.of_edges == of_edges && std::ranges::count(types, column.type) != 0 && !is_copy &&
+        !options_.without_columns)
+      columns.push_back(column);
+  }
+  return columns;
+}
+
+std::int64_t EdgeExport::edge_count() const {
+  std::int64_t count = 0;
+  for (const int type : types_) count += graph_.edge_count(edge_type_name(schema_, type));
+  return count;
+}
+
 bool EdgeExport::any_end(int EdgeType::* end,
                          const std::function<bool(const std::string&)>& holds) const {
   return std::ranges::any_of(
@@ -58,8 +80,7 @@ Id EdgeExport::id_of(Index vertex, const std::string& type) const {
 }
 
 void EdgeExport::for_each_edge(const std::filesystem::path& file, const Visit& visit) {
-  Progress progress{.stage = "writing",
-                    .total = static_cast<std::uint64_t>(graph_.edge_count(options_.type))};
+  Progress progress{.stage = "writing", .total = static_cast<std::uint64_t>(edge_count())};
   const auto written_of = [&](const std::string& type) -> std::vector<bool>& {
     return written_.try_emplace(type, graph_.index_count(type)).first->second;
   };
@@ -78,7 +99,7 @@ void EdgeExport::for_each_edge(const std::filesystem::path& file, const Visit& v
       for (Neighbor& edge : edges) {
         // It shares the column with types that have ids, and no two of its edges may share one.
         if (!schema_.edge_types[number].has_ids) edge.id = next_id++;
-        visit(source, id_of(edge.vertex, targets), edge, name);
+        visit(source, id_of(edge.vertex, targets), edge, number);
         written_sources[vertex] = written_targets[edge.vertex] = true;
         ++progress.done;
       }
@@ -93,26 +114,37 @@ TableField EdgeExport::id_field(std::string name, int EdgeType::* end) const {
   return {.name = std::move(name), .kind = is_text ? Kind::kText : Kind::kInteger};
 }
 
+std::vector<TableField> EdgeExport::edge_fields(TableStyle style) {
+  std::vector fields{id_field("source", &EdgeType::source_type),
+                     id_field("target", &EdgeType::target_type)};
+  if (style == TableStyle::kTsv) import_flags_ = " --no-header";
+  if (!options_.with_data) return fields;
+  left_out_.clear();
+  if (has_types()) fields.push_back({.name = "type", .kind = Kind::kText});
+  if (has(&EdgeType::has_weights)) fields.push_back({.name = "weight", .kind = Kind::kFloat32});
+  if (has(&EdgeType::has_times))
+    fields.push_back({.name = "time", .kind = Kind::kInteger, .decimals = schema_.time_digits});
+  for (std::size_t i = 2; i < fields.size(); ++i)
+    import_flags_ += fmt::format(" --{} {}", fields[i].name, i + 1);
+  if (has(&EdgeType::has_times) && schema_.time_unit != TimeUnit::kUnknown)
+    import_flags_ += fmt::format(" --time-unit {}", choice_of(schema_.time_unit).names[0]);
+  if (!has(&EdgeType::has_ids)) return fields;
+  fields.push_back({.name = std::string(kEdgeIdHeader), .kind = Kind::kInteger});
+  if (style == TableStyle::kTsv)
+    import_flags_ += fmt::format(" --edge-id-column {}", fields.size());
+  return fields;
+}
+
 void EdgeExport::write_table(const std::filesystem::path& file, TableStyle style) {
   const bool types = options_.with_data && has_types();
   const bool weights = options_.with_data && has(&EdgeType::has_weights);
   const bool times = options_.with_data && has(&EdgeType::has_times);
   const bool ids = options_.with_data && has(&EdgeType::has_ids);
-  std::vector fields{id_field("source", &EdgeType::source_type),
-                     id_field("target", &EdgeType::target_type)};
-  if (types) fields.push_back({.name = "type", .kind = Kind::kText});
-  if (weights) fields.push_back({.name = "weight", .kind = Kind::kFloat32});
-  if (times)
-    fields.push_back({.name = "time", .kind = Kind::kInteger, .decimals = schema_.time_digits});
-  if (options_.with_data) left_out_.clear();
-  if (style == TableStyle::kTsv) import_flags_ = " --no-header";
-  for (std::size_t i = 2; i < fields.size(); ++i)
-    import_flags_ += fmt::format(" --{} {}", fields[i].name, i + 1);
-  if (ids) fields.push_back({.name = std::string(kEdgeIdHeader), .kind = Kind::kInteger});
-  if (ids && style == TableStyle::kTsv)
-    import_flags_ += fmt::format(" --edge-id-column {}", fields.size());
+  std::vector<TableField> fields = edge_fields(style);
   if (fields.size() == 2 && (file == "-" || fields[0].kind == Kind::kInteger))
     import_flags_.clear();
+  ColumnExport columns(
+      graph_, options_.with_data ? columns_of(true, types_) : std::vector<Column>(), style, fields);
 
   TableOutput output(file, style, fields);
   std::vector<TableCell> row;
@@ -124,20 +156,37 @@ void EdgeExport::write_table(const std::filesystem::path& file, TableStyle style
     row.push_back(needs_text ? TableCell(std::string_view(texts.at(at) = to_string(id)))
                              : cell_of(id));
   };
-  for_each_edge(file, [&](const Id& source, const Id& target, const Neighbor& edge,
-                          const std::string& type) {
-    row.clear();
-    add_id(source);
-    add_id(target);
-    if (types) row.emplace_back(std::string_view(type));
-    if (weights) row.emplace_back(edge.weight);
-    if (times)
-      row.push_back(style == TableStyle::kParquet
-                        ? TableCell(edge.time)
-                        : TableCell(std::string_view(texts[2] = graph_.format_time(edge.time))));
-    if (ids) row.emplace_back(edge.id);
-    output.add(row);
+  // Edges of one type wait here, so that their rows are gathered together.
+  std::vector<std::tuple<Id, Id, Neighbor>> waiting;
+  std::vector<EdgeId> edge_ids;
+  int waiting_type = types_.front();
+  const auto write_waiting = [&] {
+    const std::string type = edge_type_name(schema_, waiting_type);
+    columns.load(waiting_type, edge_ids);
+    for (std::int64_t place = 0; const auto& [source, target, edge] : waiting) {
+      row.clear();
+      add_id(source);
+      add_id(target);
+      if (types) row.emplace_back(std::string_view(type));
+      if (weights) row.emplace_back(edge.weight);
+      if (times)
+        row.push_back(style == TableStyle::kParquet
+                          ? TableCell(edge.time)
+                          : TableCell(std::string_view(texts[2] = graph_.format_time(edge.time))));
+      if (ids) row.emplace_back(edge.id);
+      columns.add_cells(place++, row);
+      output.add(row);
+    }
+    waiting.clear();
+    edge_ids.clear();
+  };
+  for_each_edge(file, [&](const Id& source, const Id& target, const Neighbor& edge, int type) {
+    if (type != waiting_type || waiting.size() == columns.batch_rows()) write_waiting();
+    waiting_type = type;
+    waiting.emplace_back(source, target, edge);
+    edge_ids.push_back(edge.id);
   });
+  write_waiting();
   output.finish();
 }
 
@@ -165,10 +214,9 @@ std::int64_t EdgeExport::matrix_size(int EdgeType::* end) const {
 
 void EdgeExport::write_matrix_market(const std::filesystem::path& file) {
   const bool weights = options_.with_data && has(&EdgeType::has_weights);
-  const std::string head =
-      fmt::format("%%MatrixMarket matrix coordinate {} general\n{} {} {}\n",
-                  weights ? "real" : "pattern", matrix_size(&EdgeType::source_type),
-                  matrix_size(&EdgeType::target_type), graph_.edge_count(options_.type));
+  const std::string head = fmt::format(
+      "%%MatrixMarket matrix coordinate {} general\n{} {} {}\n", weights ? "real" : "pattern",
+      matrix_size(&EdgeType::source_type), matrix_size(&EdgeType::target_type), edge_count());
   if (weights) {
     std::erase(left_out_, "weights");
     import_flags_ = " --weight 3";
@@ -176,8 +224,7 @@ void EdgeExport::write_matrix_market(const std::filesystem::path& file) {
   Output output(file);
   output.text(head);
   const std::int64_t shift = options_.renumber ? 1 : 0;
-  for_each_edge(file, [&](const Id& source, const Id& target, const Neighbor& edge,
-                          const std::string& /*type*/) {
+  for_each_edge(file, [&](const Id& source, const Id& target, const Neighbor& edge, int /*type*/) {
     output.integer(std::get<std::int64_t>(source) + shift)
         .text(" ")
         .integer(std::get<std::int64_t>(target) + shift);
@@ -194,14 +241,14 @@ void EdgeExport::write_npy(const std::filesystem::path& file) {
     throw Error(ErrorCode::kUnsupported,
                 "an array holds integers, and this graph's ids are text: pass --renumber");
   Output output(file, ".npy");
-  output.text(npy_header(graph_.edge_count(options_.type)));
+  output.text(npy_header(edge_count()));
   for (const bool of_sources : {true, false}) {
-    for_each_edge(file, [&](const Id& source, const Id& target, const Neighbor& /*edge*/,
-                            const std::string& /*type*/) {
-      output.text(
-          {reinterpret_cast<const char*>(&std::get<std::int64_t>(of_sources ? source : target)),
-           sizeof(std::int64_t)});
-    });
+    for_each_edge(
+        file, [&](const Id& source, const Id& target, const Neighbor& /*edge*/, int /*type*/) {
+          output.text(
+              {reinterpret_cast<const char*>(&std::get<std::int64_t>(of_sources ? source : target)),
+               sizeof(std::int64_t)});
+        });
   }
   output.finish();
 }
@@ -211,15 +258,25 @@ void EdgeExport::write_vertices(const std::filesystem::path& file, const std::st
   const Kind kind = has_text_ids(graph_, type) ? Kind::kText : Kind::kInteger;
   std::vector<TableField> fields{{.name = "id", .kind = options_.renumber ? Kind::kInteger : kind}};
   if (options_.renumber) fields.push_back({.name = "old_id", .kind = kind});
+  const int number = find_vertex_type(schema_, type);
+  ColumnExport columns(graph_, columns_of(false, std::span(&number, 1)), style, fields);
   TableOutput output(file, style, fields);
-  for (Index vertex = 0; vertex < graph_.index_count(type); ++vertex) {
-    if (!graph_.has_index(vertex, type)) continue;
-    const Id id = graph_.id_of(vertex, type);
-    const std::array row{TableCell(vertex + first_number_), cell_of(id)};
-    output.add(std::span(row).last(fields.size()));
+  std::vector<TableCell> row;
+  for (Index next = 0; next < graph_.index_count(type);) {
+    std::vector<Index> vertices;
+    for (; next < graph_.index_count(type) && vertices.size() < columns.batch_rows(); ++next) {
+      if (graph_.has_index(next, type)) vertices.push_back(next);
+    }
+    columns.load(number, vertices);
+    for (std::int64_t place = 0; const Id& id : graph_.ids_of(vertices, type)) {
+      row.assign(options_.renumber ? 1 : 0, vertices[place] + first_number_);
+      row.push_back(cell_of(id));
+      columns.add_cells(place++, row);
+      output.add(row);
+    }
   }
   output.finish();
-  written_.erase(schema_.vertex_types[find_vertex_type(schema_, type)]);
+  written_.erase(schema_.vertex_types[number]);
 }
 
 void EdgeExport::report_losses() const {
@@ -228,6 +285,8 @@ void EdgeExport::report_losses() const {
         "the edges' {} are not written; {}", fmt::join(left_out_, " and "),
         options_.with_data ? "csv, tsv and parquet can hold them" : "--edge-data adds them"));
   }
+  if (options_.type.empty() && types_.size() < schema_.edge_types.size())
+    notice("the reverse relations are not written; --reverse makes them again at import");
   if (types_.size() > 1 && schema_.vertex_types.size() > 1)
     notice(
         "the vertex types share one file, and their ids may collide: export each --type by itself");

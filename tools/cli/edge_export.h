@@ -16,6 +16,7 @@ struct ExportOptions {
   std::string type;        ///< Of the edges; empty for all.
   bool with_data = false;  ///< Types, weights, times and ids.
   bool renumber = false;   ///< Indices take the place of ids.
+  bool without_columns = false;
 };
 
 /// Writes a graph's edges in the formats that import reads.
@@ -33,17 +34,20 @@ class EdgeExport {
   void report_losses() const;
 
  private:
-  using Visit = std::function<void(const Id& source, const Id& target, const Neighbor& edge,
-                                   const std::string& type)>;
+  using Visit =
+      std::function<void(const Id& source, const Id& target, const Neighbor& edge, int type)>;
 
   void for_each_edge(const std::filesystem::path& file, const Visit& visit);
   Id id_of(Index vertex, const std::string& type) const;
   bool any_end(int EdgeType::* end,
                const std::function<bool(const std::string& type)>& holds) const;
+  std::vector<TableField> edge_fields(TableStyle style);
   TableField id_field(std::string name, int EdgeType::* end) const;
   std::int64_t matrix_size(int EdgeType::* end) const;
   bool has_types() const;
+  std::int64_t edge_count() const;
   bool has(bool EdgeType::* data) const;
+  std::vector<Column> columns_of(bool of_edges, std::span<const int> types) const;
 
   const Snapshot& graph_;
   const Schema& schema_;

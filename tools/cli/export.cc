@@ -71,10 +71,14 @@ void add_export(CLI::App& program) {
   add_choice_flag(command, "--format", arguments.format, export_formats(),
                   "By default the file's extension, or else tsv; csv has a header");
   command.add_option("--type", options.type, "Only this edge type");
-  command.add_flag("--edge-data", options.with_data,
-                   "Add the type, the weight, the time and the id, where edges have them");
-  add_vertex_files_flag(command, arguments.vertex_files,
-                        "FILE or TYPE=FILE: also write every id, as CSV or .parquet");
+  command.add_flag(
+      "--edge-data", options.with_data,
+      "Add the type, the weight, the time, the id and the columns, where edges have them");
+  command.add_flag("--no-columns", options.without_columns,
+                   "Leave out the columns of edges and of vertices");
+  add_vertex_files_flag(
+      command, arguments.vertex_files,
+      "FILE or TYPE=FILE: also write every id with its columns, as CSV or .parquet");
   command.add_flag(
       "--renumber", options.renumber,
       "Write numbers from 0, or from 1 in mtx, in place of ids; --vertices gives both");

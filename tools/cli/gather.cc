@@ -3,6 +3,7 @@
 
 #include "tools/cli/commands.h"
 #include "tools/cli/output.h"
+#include "tools/cli/shown_rows.h"
 #include "tools/cli/vertex_flags.h"
 
 namespace edgeloam::cli {
@@ -13,18 +14,27 @@ struct GatherArguments {
   VertexFlags ids;
   RowLoaderOptions options;
   bool shuffle = false;
+  bool raw = false;
 };
 
-void write_row_batch(const RowBatch& batch, const Snapshot& graph, Output& output) {
+void write_row_batch(const RowBatch& batch, const Snapshot& graph, bool raw, Output& output) {
   const Column& first = batch.columns[0].column;
+  std::vector<ShownRows> columns;
+  for (Rows rows : batch.columns) {
+    if (raw) rows.column.kind = ColumnKind::kNumber;
+    columns.emplace_back(std::move(rows), graph);
+  }
   for (std::int64_t row = 0; row < std::ssize(batch.indices); ++row) {
     const Index index = batch.indices[row];
     output.cell(
         first.of_edges ? Id(index) : graph.id_of(index, graph.schema().vertex_types[first.type]),
         '\t');
-    for (const Rows& rows : batch.columns) {
-      for (std::int64_t place = 0; place < rows.column.width; ++place)
-        output.text("\t").text(rows.text(row, place));
+    for (const ShownRows& rows : columns) {
+      for (std::int64_t place = 0; place < rows.column().width; ++place) {
+        const std::optional<std::string> text = rows.text(row, place);
+        output.text("\t").text(text && rows.column().has_words() ? cell_text(*text, '\t')
+                                                                 : text.value_or(""));
+      }
     }
     output.text("\n");
   }
@@ -45,8 +55,7 @@ void gather_in_order(const GatherArguments& arguments, const Snapshot& graph, Ou
   const RowLoaderOptions& options = arguments.options;
   const Schema& schema = graph.schema();
   const Column& first = schema.columns[find_column(schema, options.columns[0], options.type)];
-  const std::string type =
-      first.of_edges ? edge_type_name(schema, first.type) : schema.vertex_types[first.type];
+  const std::string type = owner_of(first, schema);
   std::size_t row_bytes = sizeof(Index);
   for (const std::string& name : options.columns) {
     const Column& column = schema.columns[find_column(schema, name, type)];
@@ -62,7 +71,7 @@ void gather_in_order(const GatherArguments& arguments, const Snapshot& graph, Ou
     RowBatch batch{.indices = {part.begin(), part.end()}};
     for (const std::string& name : options.columns)
       batch.columns.push_back(graph.gather(name, part, type));
-    write_row_batch(batch, graph, output);
+    write_row_batch(batch, graph, arguments.raw, output);
     left = left.subspan(part.size());
   }
 }
@@ -73,7 +82,7 @@ void run(GatherArguments& arguments) {
   Output output;
   if (arguments.shuffle) {
     for (const RowBatch& batch : graph.load_rows(arguments.options))
-      write_row_batch(batch, graph, output);
+      write_row_batch(batch, graph, arguments.raw, output);
   } else {
     gather_in_order(arguments, graph, output);
   }
@@ -92,6 +101,8 @@ void add_gather(CLI::App& program) {
   add_list_flag(command, "COLUMNS", options.columns, "Their names, as in x,label")->required();
   arguments.ids.add_to(command, "ids");
   command.add_option("--type", options.type, "Their vertex or edge type");
+  command.add_flag("--raw", arguments.raw,
+                   "Print the numbers that a model gets, in place of words and dates");
   auto* shuffle = command
                       .add_flag("--shuffle", arguments.shuffle,
                                 "Read randomly placed runs into a buffer, and shuffle that")

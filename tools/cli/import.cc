@@ -1,9 +1,12 @@
 #include <edgeloam/import_options.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "tools/cli/commands.h"
@@ -61,7 +64,9 @@ struct ImportArguments {
   std::string folder;
   std::vector<std::string> files;
   std::vector<std::string> typed_files;
-  std::string id_column;
+  std::vector<std::string> sources, targets, weights, times;
+  std::vector<std::string> id_columns, vertex_times, foreign_keys, column_types;
+  bool dry_run = false;
   std::vector<std::string> folders;
   ImportOptions options;
   bool append = false;
@@ -80,9 +85,93 @@ EdgeFile parse_typed_file(const std::string& text) {
   return {text.substr(types.size() + 1), (*names)[0], (*names)[1], (*names)[2]};
 }
 
-ImportSummary build(const ImportArguments& arguments) {
+// NAME=VALUE, split at the last sign. Throws unless both are there.
+std::pair<std::string, std::string> split_setting(const std::string& flag, const std::string& text,
+                                                  const char* form) {
+  const std::size_t sign = text.rfind('=');
+  if (sign == std::string::npos || sign == 0 || sign + 1 == text.size())
+    throw CLI::ValidationError(flag, in_quotes(text) + " is not " + form);
+  return {text.substr(0, sign), text.substr(sign + 1)};
+}
+
+// Sets the field of each file whose name comes before a sign. Returns the one column without that.
+template <class File>
+std::string choose_columns(const std::string& flag, const std::vector<std::string>& texts,
+                           std::vector<File>& files, std::string File::* name,
+                           std::string File::* field) {
+  std::optional<std::string> common;
+  for (const std::string& text : texts) {
+    bool is_for_some = false;
+    for (File& file : files) {
+      if ((file.*name).empty() || !text.starts_with(file.*name + "=")) continue;
+      file.*field = text.substr((file.*name).size() + 1);
+      is_for_some = true;
+    }
+    if (is_for_some) continue;
+    if (common)
+      throw CLI::ValidationError(
+          flag, in_quotes(*common) + " and " + in_quotes(text) + " are both for every file");
+    common = text;
+  }
+  return common.value_or("");
+}
+
+void describe_vertex_files(ImportArguments& arguments) {
+  std::vector<VertexFile>& files = arguments.options.vertex_files;
+  for (const auto& [flag, texts, field] :
+       {std::tuple("--id-column", &arguments.id_columns, &VertexFile::id_column),
+        std::tuple("--vertex-time", &arguments.vertex_times, &VertexFile::time_column)}) {
+    const std::string common = choose_columns(flag, *texts, files, &VertexFile::type, field);
+    for (VertexFile& file : files) {
+      if ((file.*field).empty()) file.*field = common;
+    }
+  }
+  for (const std::string& text : arguments.foreign_keys) {
+    const auto [key, target] = split_setting("--foreign-key", text, "TYPE.COLUMN=TYPE");
+    bool is_found = false;
+    for (VertexFile& file : files) {
+      if (!key.starts_with(file.type + ".")) continue;
+      file.foreign_keys[key.substr(file.type.size() + 1)] = target;
+      is_found = true;
+    }
+    if (!is_found)
+      throw CLI::ValidationError("--foreign-key",
+                                 in_quotes(text) + " starts with no type of --vertices TYPE=FILE");
+  }
+}
+
+std::vector<EdgeFile> edge_files_of(ImportArguments& arguments) {
   std::vector<EdgeFile> files(arguments.files.begin(), arguments.files.end());
   for (const std::string& text : arguments.typed_files) files.push_back(parse_typed_file(text));
+  const auto choose = [&](const char* flag, const std::vector<std::string>& texts,
+                          std::string EdgeFile::* field) {
+    return choose_columns(flag, texts, files, &EdgeFile::relation, field);
+  };
+  ImportOptions& options = arguments.options;
+  options.source_column = choose("--src", arguments.sources, &EdgeFile::source_column);
+  options.target_column = choose("--dst", arguments.targets, &EdgeFile::target_column);
+  options.weight_column = choose("--weight", arguments.weights, &EdgeFile::weight_column);
+  options.time_column = choose("--time", arguments.times, &EdgeFile::time_column);
+  return files;
+}
+
+void print_uses(const std::vector<ColumnUse>& uses) {
+  std::size_t width = 0;
+  std::map<std::string, std::size_t> order;
+  for (const ColumnUse& use : uses) {
+    width = std::max(width, cell_text(use.column, '\n').size());
+    order.try_emplace(use.file, order.size());
+  }
+  std::vector<std::string> parts(order.size());
+  for (const ColumnUse& use : uses) {
+    std::string& part = parts[order[use.file]];
+    if (part.empty()) part = use.file + "\n";
+    part += fmt::format("  {:<{}}  {}\n", cell_text(use.column, '\n'), width, use.use);
+  }
+  for (const std::string& part : parts) print(part);
+}
+
+ImportSummary build(const ImportArguments& arguments, const std::vector<EdgeFile>& files) {
   if (!arguments.append) return import_files(arguments.folder, files, arguments.options);
   StoreArguments store{.folder = arguments.folder,
                        .options = {.resources = arguments.options.resources}};
@@ -91,15 +180,24 @@ ImportSummary build(const ImportArguments& arguments) {
 
 void run(ImportArguments& arguments) {
   arguments.options.folders.assign(arguments.folders.begin(), arguments.folders.end());
-  for (VertexFile& file : arguments.options.vertex_files) file.id_column = arguments.id_column;
-  BadLineFile bad_lines(arguments.folder, arguments.bad_line_file);
-  if (arguments.skip_bad_lines)
-    arguments.options.on_bad_line = [&](const BadLine& line) { bad_lines.add(line); };
+  const std::vector<EdgeFile> files = edge_files_of(arguments);
+  describe_vertex_files(arguments);
+  for (const std::string& text : arguments.column_types)
+    arguments.options.column_types.insert(split_setting("--column", text, "NAME=TYPE"));
   arguments.options.on_notice = notice;
   arguments.options.on_progress = show_progress;
   defer_interrupts();
+  if (arguments.dry_run) {
+    if (arguments.skip_bad_lines)
+      arguments.options.on_bad_line = [](const BadLine& line) { notice(line.message); };
+    return print_uses(
+        preview_import(files, arguments.options, arguments.append ? arguments.folder : ""));
+  }
+  BadLineFile bad_lines(arguments.folder, arguments.bad_line_file);
+  if (arguments.skip_bad_lines)
+    arguments.options.on_bad_line = [&](const BadLine& line) { bad_lines.add(line); };
   const Stopwatch stopwatch;
-  const ImportSummary summary = build(arguments);
+  const ImportSummary summary = build(arguments, files);
   const double seconds = stopwatch.seconds();
   bad_lines.finish();
   std::string text =
@@ -116,10 +214,10 @@ void run(ImportArguments& arguments) {
 }  // namespace
 
 void add_import(CLI::App& program) {
-  CLI::App& command =
-      add_command(program, "import",
-                  "Build a store from edge lists, CSV, Parquet, arrays or a data set's folder",
-                  "graph.db follows.csv.gz --src follower --dst followed");
+  CLI::App& command = add_command(
+      program, "import",
+      "Build a store from edge lists, tables, arrays, graph files or a data set's folder",
+      "graph.db follows.csv.gz --src follower --dst followed");
   auto& arguments = add_action<ImportArguments>(command, run);
   ImportOptions& options = arguments.options;
   command.add_option("DB", arguments.folder, "A new or empty folder")->required();
@@ -131,25 +229,47 @@ void add_import(CLI::App& program) {
       ->allow_extra_args(false);
   add_vertex_files_flag(command, options.vertex_files,
                         "FILE or TYPE=FILE: vertices, even with no edge, and their features");
-  command
-      .add_option("--id-column", arguments.id_column,
-                  "Its column of ids: a name, or a number from 1")
+  const auto add_repeated = [&](const char* name, std::vector<std::string>& texts,
+                                const char* help) {
+    return command.add_option(name, texts, help)->allow_extra_args(false);
+  };
+  add_repeated("--id-column", arguments.id_columns,
+               "Its column of ids: a name, or a number from 1; TYPE=COLUMN is for one type")
+      ->needs("--vertices");
+  add_repeated("--vertex-time", arguments.vertex_times, "The same for each row's time")
+      ->needs("--vertices");
+  add_repeated(
+      "--foreign-key", arguments.foreign_keys,
+      "TYPE.COLUMN=TYPE: the column has ids of that type, and makes a relation and its reverse")
       ->needs("--vertices");
   add_choice_flag(command, "--format", options.format, "The files' format (auto)");
   add_text_flags(command, options.delimiter, options.header);
-  command.add_option("--src", options.source_column,
-                     "The source column's name, or its number from 1");
-  command.add_option("--dst", options.target_column, "The same for the target");
-  command.add_option("--weight", options.weight_column,
-                     "The same for a weight, which is finite and not negative");
-  command.add_option("--time", options.time_column,
-                     "The same for a time: a number or an ISO 8601 date");
-  command.add_option("--type", options.type_column, "The same for the edge's type");
+  add_repeated(
+      "--src", arguments.sources,
+      "The source column's name, or its number from 1; RELATION=COLUMN is for one of --edges");
+  add_repeated("--dst", arguments.targets, "The same for the target");
+  add_repeated("--weight", arguments.weights,
+               "The same for a weight, which is finite and not negative");
+  add_repeated("--time", arguments.times, "The same for a time: a number or an ISO 8601 date");
+  add_choice_flag(command, "--time-unit", options.time_unit,
+                  "What times that are numbers count since 1970");
+  add_repeated("--column", arguments.column_types,
+               "NAME=TYPE: read another column as number, boolean, time, category, text or a type "
+               "such as float16, or skip it; the name * is for all the rest");
+  command.add_option("--type", options.type_column, "The column with the edge's type");
   command.add_flag("--edge-ids", options.edge_ids,
                    "Store each edge's row among those of its type, from 0");
   command.add_option("--edge-id-column", options.edge_id_column,
                      "Keep the edge ids of this column; one that export named is found by itself");
-  command.add_flag("--undirected", options.undirected, "Store each edge in both directions");
+  auto* undirected =
+      command.add_flag("--undirected", options.undirected, "Store each edge in both directions");
+  command
+      .add_flag("--directed", options.directed,
+                "Store each edge as it is written, whatever the file says")
+      ->excludes(undirected);
+  command.add_flag("--reverse", options.reverse, "Add the relation rev_NAME for each directed one");
+  command.add_flag("--dry-run", arguments.dry_run,
+                   "Show how each column would be read, and store nothing");
   command.add_flag("--dedup", options.dedup, "Keep the first of each set of parallel edges");
   auto* skip =
       command.add_flag("--skip-bad-lines", arguments.skip_bad_lines,

@@ -3,6 +3,7 @@
 #include "tools/cli/commands.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/output.h"
+#include "tools/cli/shown_rows.h"
 #include "tools/cli/terminal.h"
 
 namespace edgeloam::cli {
@@ -21,9 +22,8 @@ void run(ColumnArguments& arguments) {
   Database database = arguments.store.open_to_write();
   defer_interrupts();
   const Column column = database.import_column(arguments.name, arguments.file, arguments.options);
-  print_summary(fmt::format("Imported the column {}: {} {} for each {}{}\n", column.name,
-                            column.width, to_string(column.value_type),
-                            column.of_edges ? "edge" : "vertex",
+  print_summary(fmt::format("Imported the column {}: {} for each {}{}\n", column.name,
+                            values_of(column), column.of_edges ? "edge" : "vertex",
                             column.stored_as ? ", stored as " + to_string(*column.stored_as) : ""));
 }
 
@@ -48,8 +48,11 @@ void add_import_column(CLI::App& program) {
   command.add_option_function<std::string>(
       "--dtype",
       [&options](const std::string& name) { options.value_type = parse_value_type(name); },
-      "float16, bfloat16, float32, float64, or int8 to uint64 (an array's own; for text, float32, "
-      "or int64 for one column of integers or labels)");
+      "float16, bfloat16, float32, float64, or int8 to uint64 (an array's own; for a table, one "
+      "that "
+      "holds its values)");
+  command.add_option("--column-type", options.column_type,
+                     "Read a table's values as number, boolean, time, category or text (auto)");
   command
       .add_option_function<std::string>(
           "--stored-as",

@@ -6,6 +6,7 @@
 #include "tools/cli/commands.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/output.h"
+#include "tools/cli/shown_rows.h"
 
 namespace edgeloam::cli {
 namespace {
@@ -44,31 +45,40 @@ std::string describe_schema(const Snapshot& graph, nlohmann::ordered_json& field
                                     {"has_ids", type.has_ids},
                                     {"undirected", type.undirected},
                                     {"edge_id_count", graph.edge_id_count(name)}});
+    const std::string reversed = type.reverse_of < 0 ? "" : edge_type_name(schema, type.reverse_of);
+    if (type.reverse_of >= 0) fields["edge_types"].back()["reverse_of"] = reversed;
     if (type == EdgeType{}) continue;
     add_line("edge type", name,
-             fmt::format("{} edges{}{}{}{}{}", graph.edge_count(name),
+             fmt::format("{} edges{}{}{}{}{}{}", graph.edge_count(name),
                          source.empty() ? "" : fmt::format(" from {} to {}", source, target),
                          type.has_weights ? ", weights" : "", type.has_times ? ", times" : "",
                          type.has_ids ? fmt::format(", {} ids", graph.edge_id_count(name)) : "",
-                         type.undirected ? ", undirected" : ""));
+                         type.undirected ? ", undirected" : "",
+                         type.reverse_of < 0 ? "" : ", the reverse of " + reversed));
   }
   fields["columns"] = nlohmann::ordered_json::array();
   for (const Column& column : schema.columns) {
-    const std::string type =
-        column.of_edges ? edge_type_name(schema, column.type) : schema.vertex_types[column.type];
+    const std::string type = owner_of(column, schema);
     fields["columns"].push_back({{"name", column.name},
                                  {"of_edges", column.of_edges},
                                  {"type", type},
                                  {"dtype", to_string(column.value_type)},
                                  {"width", column.width},
-                                 {"shape", column.shape}});
+                                 {"shape", column.shape},
+                                 {"kind", choice_of(column.kind).names[0]},
+                                 {"is_boolean", column.is_boolean},
+                                 {"missing", choice_of(column.missing).names[0]}});
+    if (column.kind == ColumnKind::kTime)
+      fields["columns"].back()["time_digits"] = column.time_digits;
     if (column.stored_as) fields["columns"].back()["stored_as"] = to_string(*column.stored_as);
     add_line(column.of_edges ? "edge column" : "vertex column", column.name,
-             fmt::format("{} {}{}{}{}", column.width, to_string(column.value_type),
-                         type.empty() ? "" : " of ", type,
+             fmt::format("{}{}{}{}", values_of(column), type.empty() ? "" : " of ", type,
                          column.stored_as ? ", stored as " + to_string(*column.stored_as) : ""));
   }
   fields["time_digits"] = schema.time_digits;
+  fields["time_unit"] = choice_of(schema.time_unit).names[0];
+  if (schema.time_unit != TimeUnit::kUnknown)
+    add_line("time unit", "", fmt::format("{} since 1970", choice_of(schema.time_unit).names[0]));
   return lines;
 }
 

@@ -10,6 +10,7 @@
 #include <system_error>
 #include <utility>
 
+#include "storage/graph/gap.h"
 #include "tools/cli/terminal.h"
 
 namespace edgeloam::cli {
@@ -109,9 +110,9 @@ std::string extension_of(const std::filesystem::path& path) {
 
 std::string cell_text(const Id& id, char delimiter) {
   std::string text = to_string(id);
-  // In a row, these may start a comment or NetworkX's attributes.
-  const bool misleads =
-      text.starts_with('#') || text.starts_with('%') || text.find('{') != std::string::npos;
+  // In a row, these may start a comment or NetworkX's attributes, or stand for no value.
+  const bool misleads = text.starts_with('#') || text.starts_with('%') ||
+                        text.find('{') != std::string::npos || storage::is_gap(text);
   return needs_quotes(text, delimiter) || (misleads && delimiter != '\n') ? in_quotes(text) : text;
 }
 

@@ -22,6 +22,7 @@ struct RankArguments {
   PageRankOptions options;
   std::optional<std::size_t> top;
   bool json = false;
+  bool unweighted = false;
   bool for_spreadsheet = false;
   std::filesystem::path output;
   std::optional<std::string> personalize;
@@ -124,6 +125,11 @@ void run(RankArguments& arguments) {
     storage::arrow_module(arguments.output);  // fail early
   const Snapshot graph = arguments.store.snapshot();
   read_vertex_options(arguments, graph);
+  if (!arguments.options.weighted && !arguments.unweighted &&
+      std::ranges::any_of(graph.schema().edge_types, &EdgeType::has_weights))
+    notice(
+        "the edges have weights, which this rank ignores: --weighted uses them, and --unweighted "
+        "ends this notice");
   const std::size_t wanted = arguments.top.value_or(arguments.output.empty() ? kDefaultTop : 0);
   arguments.options.top = wanted == 0 ? SIZE_MAX : wanted;
   const Stopwatch stopwatch;
@@ -171,7 +177,10 @@ void add_pagerank(CLI::App& program) {
                                "Give up after this many (1000)");
   add_integer_flag(command, "--iterations", options.iterations, 0, "Run exactly this many")
       ->excludes(cap);
-  command.add_flag("--weighted", options.weighted, "Follow edges in proportion to their weights");
+  auto* weighted = command.add_flag("--weighted", options.weighted,
+                                    "Follow edges in proportion to their weights");
+  command.add_flag("--unweighted", arguments.unweighted, "Ignore the weights, with no notice")
+      ->excludes(weighted);
   auto* personalize = command.add_option_function<std::string>(
       "--personalize", [&list = arguments.personalize](const std::string& ids) { list = ids; },
       "Jump only to these ids, as in a,b");

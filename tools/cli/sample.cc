@@ -144,7 +144,7 @@ void run(SampleArguments& arguments) {
     const Subgraph& batch = *next;
     ++progress.done;
     arguments.stats  ? show_progress_with(progress, [&] { return row_traffic(epoch); })
-    : arguments.json ? write_batch_json(batch, graph.schema(), output)
+    : arguments.json ? write_batch_json(batch, graph, output)
                      : write_batch_lines(batch, graph.schema(), arguments.format, output);
   }
   if (arguments.timed && progress.done > 0 && epoch.stats().sampled_edges == 0)

@@ -36,8 +36,10 @@ TableOutput::TableOutput(const std::filesystem::path& path, TableStyle style,
       output_(path, parquet_ ? ".parquet" : "") {
   if (style == TableStyle::kTsv || parquet_) return;
   if (style == TableStyle::kSpreadsheet) output_.text("\xEF\xBB\xBF");  // or Excel reads no UTF-8
-  for (const TableField& field : fields_)
-    output_.text(field.name).text(&field == &fields_.back() ? "\n" : ",");
+  for (const TableField& field : fields_) {
+    add_text(field.name, false);
+    output_.text(&field == &fields_.back() ? "\n" : ",");
+  }
 }
 
 void TableOutput::add_text(std::string_view text, bool is_first) {

@@ -25,6 +25,8 @@ std::string flag_of(const OptionMention& option) {
       {"time_column", "time"},
       {"type_column", "type"},
       {"value_type", "dtype"},
+      {"column_types", "column"},
+      {"foreign_keys", "foreign-key"},
       {"chunk_bytes", "chunk-size"},
       {"partition_bytes", "partition-size"},
       {"scratch_bytes", "scratch-size"},

@@ -32,8 +32,13 @@ EDGELOAM_API ImportSummary import_files(const std::filesystem::path& folder,
                                         const std::vector<EdgeFile>& files,
                                         const ImportOptions& options = {});
 
-/// The same from the caller's memory. The options' weight_column and time_column only name those
-/// in the Schema, and the ones for parsing are ignored.
+/// Reads the files as import_files() would, or as an append to `store` would, and stores nothing.
+EDGELOAM_API std::vector<ColumnUse> preview_import(const std::vector<EdgeFile>& files,
+                                                   const ImportOptions& options = {},
+                                                   const std::filesystem::path& store = {});
+
+/// Builds a store from the caller's memory. The options' weight_column and time_column only name
+/// those in the Schema, and the ones for parsing are ignored.
 EDGELOAM_API ImportSummary import_arrays(const std::filesystem::path& folder,
                                          const ArrayGraph& graph,
                                          const ImportOptions& options = {});
@@ -215,7 +220,8 @@ class EDGELOAM_API Database {
   /// after kUnreachable only the server knows, so send it again with the same request_id.
   std::int64_t commit(const WriteBatch& batch, const CommitOptions& options = {});
 
-  /// Adds the vertices and edges of files such as import_files() reads, as one commit. With
+  /// Adds the vertices and edges of files such as import_files() reads, all or none, whatever their
+  /// size. It reads them as the import did, and a vertex that exists takes its new row. With
   /// `dedup`, an edge that the store has is left out. The options' sizes are ignored, and they
   /// may name no folders. A request id is as for a commit, and one that is known adds nothing.
   ImportSummary append_files(const std::vector<EdgeFile>& files, const ImportOptions& options = {},

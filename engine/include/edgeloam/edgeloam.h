@@ -6,6 +6,7 @@
 #pragma once
 
 #include <edgeloam/arrays.h>
+#include <edgeloam/arrow.h>
 #include <edgeloam/cancel.h>
 #include <edgeloam/change_feed.h>
 #include <edgeloam/database.h>

@@ -63,7 +63,7 @@ class EDGELOAM_API Snapshot {
   /// Whether a vertex has this index. False also if its vertex was removed.
   bool has_index(Index vertex, std::string_view type = {}) const;
 
-  /// The vertices whose value in the column NAME_mask is not zero, such as OGB's "train".
+  /// The vertices whose value in the column NAME_mask is above zero, such as OGB's "train".
   Seeds split(std::string_view name, std::string_view type = {}) const;
 
   std::optional<Index> find(const Id& id, std::string_view type = {}) const;
@@ -114,6 +114,17 @@ class EDGELOAM_API Snapshot {
   /// The same with indices and rows in a GPU's memory. It uses only the device's first GPU.
   void gather_on_gpu(std::string_view column, GpuSpan<const Index> indices, GpuSpan<std::byte> into,
                      std::string_view type = {}, const Device& device = {}) const;
+  /// Whether each of those rows has no value, or only NaN.
+  std::vector<bool> nulls(std::string_view column, std::span<const Index> indices,
+                          std::string_view type = {}) const;
+  /// What the codes of a category or of text stand for. That of a missing row has no word.
+  std::vector<std::optional<std::string>> words(std::string_view column,
+                                                std::span<const std::int64_t> codes,
+                                                std::string_view type = {}) const;
+  /// A category's words by code. One that only removed rows had is erased with them.
+  std::vector<std::optional<std::string>> categories(std::string_view column,
+                                                     std::string_view type = {}) const;
+
   /// One epoch, which gives the row of each vertex or edge id exactly once.
   RowLoader load_rows(const RowLoaderOptions& options) const;
 
@@ -123,6 +134,10 @@ class EDGELOAM_API Snapshot {
   /// A number or an ISO 8601 date, rounded down to the store's unit.
   Time parse_time(std::string_view text) const;
   std::string format_time(Time time) const;
+  /// Like a date in parse_time(), these two throw kInvalidArgument unless Schema::time_unit is
+  /// known. The first rounds down.
+  Time time_of(Instant instant) const;
+  Instant instant_of(Time time) const;
 
  private:
   friend class Database;

@@ -5,6 +5,8 @@
 #include <edgeloam/schema_change.h>
 #include <edgeloam/types.h>
 
+#include <array>
+#include <concepts>
 #include <cstddef>
 #include <filesystem>
 #include <memory>
@@ -25,14 +27,16 @@ struct EditList;
 
 class Snapshot;
 
-/// A row of one column, as in `{"amount", 250}` or `{"x", floats}`. A commit converts the values to
-/// the column's type, and fails if one does not fit it.
+/// A row of one column, as in `{"amount", 250}`, `{"x", floats}`, `{"status", "paid"}`, `{"at",
+/// now}` or `{"y", std::nullopt}`. A commit converts the values to the column's type, and fails if
+/// one does not fit it.
 struct RowValues {
   RowValues(std::string its_column, ValueType its_type, std::span<const std::byte> its_bytes)
       : column(std::move(its_column)),
         value_type(its_type),
         bytes(its_bytes.begin(), its_bytes.end()) {}
   template <std::ranges::contiguous_range Values>
+    requires(!std::convertible_to<Values, std::string_view>)
   RowValues(std::string its_column, const Values& values)
       : RowValues(std::move(its_column), value_type_of<std::ranges::range_value_t<Values>>(),
                   std::as_bytes(std::span(values))) {}
@@ -40,10 +44,24 @@ struct RowValues {
     requires std::is_arithmetic_v<Number>
   RowValues(std::string its_column, Number value)
       : RowValues(std::move(its_column), std::span(&value, 1)) {}
+  RowValues(std::string its_column, std::string_view word)
+      : RowValues(std::move(its_column), ValueType::kUint8, std::as_bytes(std::span(word))) {
+    form = ValueForm::kWord;
+  }
+  RowValues(std::string its_column, Instant instant)
+      : RowValues(std::move(its_column),
+                  std::array<std::int64_t, 2>{instant.ticks, instant.digits}) {
+    form = ValueForm::kInstant;
+  }
+  RowValues(std::string its_column, std::nullopt_t /*no_value*/)
+      : RowValues(std::move(its_column), ValueType::kUint8, {}) {
+    form = ValueForm::kNull;
+  }
 
   std::string column;
   ValueType value_type;
   std::vector<std::byte> bytes;
+  ValueForm form = ValueForm::kNumbers;
 };
 
 /// A commit refuses a value that the edge's type has no column for.
@@ -54,6 +72,8 @@ struct EdgeValues {
   /// Required where the edge type has times.
   std::optional<Time> time{};
   std::vector<RowValues> rows{};
+  /// In place of `time`. One with more decimals than the store has makes the commit raise those.
+  std::optional<Instant> instant{};
 };
 
 /// Edits that Database::commit() applies in order, all or none. It holds up to 100,000,000. Text
@@ -83,6 +103,7 @@ class EDGELOAM_API WriteBatch {
   WriteBatch& remove_edge_by_id(EdgeId id, std::string_view type = {});
   /// Removes each edge with an earlier time. An empty `type` means every type that has times.
   WriteBatch& remove_edges_before(Time time, std::string_view type = {});
+  WriteBatch& remove_edges_before(Instant instant, std::string_view type = {});
   /// A new id takes the next index, and one that exists only takes the rows. A type whose ids are
   /// integers refuses one that is text.
   WriteBatch& add_vertex(Id id, std::string_view type = {},
@@ -101,6 +122,7 @@ class EDGELOAM_API WriteBatch {
   }
   WriteBatch& set_row(std::string column, Id id, ValueType value_type,
                       std::span<const std::byte> values, std::string type = {});
+  WriteBatch& set_row(Id id, RowValues values, std::string type = {});
 
   /// A batch's changes of the schema come before its other edits, and take a commit number of their
   /// own. They compact the store on the way.

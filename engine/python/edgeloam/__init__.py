@@ -12,12 +12,13 @@ with _contextlib.suppress(ImportError):
 from . import _native
 from ._batches import Epoch, RowBatch, RowLoader, Subgraph
 from ._calls import Notice, Progress
-from ._database import Database, connect, create, follow, open, repair, restore, verify
+from ._database import Database, connect, create, follow, open, preview, repair, restore, verify
 from ._declared import (
     BackupSummary,
     CacheStats,
     CallStats,
     CardStats,
+    ColumnUse,
     CompactionSummary,
     DeviceInfo,
     FolderInfo,
@@ -63,6 +64,7 @@ from ._options import (
 from ._results import BadLine, Edges, PageRankResult, list_devices, top_k
 from ._schema import Column, EdgeType, Schema
 from ._snapshot import Snapshot
+from ._sources import Table
 from ._write_batch import SchemaOptions, WriteBatch
 
 __version__ = _native.version()
@@ -82,6 +84,7 @@ __all__ = [
     "ChangeFeed",
     "Column",
     "ColumnOptions",
+    "ColumnUse",
     "Commit",
     "CompactionSummary",
     "ConflictError",
@@ -125,6 +128,7 @@ __all__ = [
     "Snapshot",
     "StoreInfo",
     "Subgraph",
+    "Table",
     "TooLargeError",
     "UnreachableError",
     "UnsupportedError",
@@ -134,6 +138,7 @@ __all__ = [
     "follow",
     "list_devices",
     "open",
+    "preview",
     "repair",
     "restore",
     "top_k",

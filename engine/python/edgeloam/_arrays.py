@@ -12,7 +12,7 @@ Integers = NDArray[np.int64]
 Id = int | str
 
 _HINTS = {
-    "times": "; parse_time() converts a date",
+    "times": "; give datetimes, or parse_time() converts text",
     "personalize": "; index_of() converts ids",
     "the ids in arrays": "; for text ids, give a table",
 }
@@ -83,7 +83,7 @@ def require_same_length(**arrays: Any) -> None:
 
 def native_column(name: str, values: Any) -> _native.ArrayColumn:
     """The first dimension is the rows."""
-    if hasattr(values, "to_csv"):
+    if hasattr(values, "iloc"):
         raise TypeError(
             f"the rows of {name!r} go by position, and a pandas index would be lost: "
             "give an array, such as rows.loc[graph.id_of(graph.vertices())].to_numpy()"
@@ -104,20 +104,3 @@ def native_column(name: str, values: Any) -> _native.ArrayColumn:
 
 def bytes_of(array: NDArray[Any]) -> NDArray[np.uint8]:
     return array.reshape(-1).view(np.uint8)
-
-
-def native_edges(
-    type: tuple[str, str, str],
-    sources: Integers,
-    targets: Integers,
-    weights: Any,
-    times: Any,
-    columns: list[_native.ArrayColumn],
-) -> _native.ArrayEdges:
-    for values in (weights, times):
-        if isinstance(values, str | bool):
-            raise TypeError(f"the weights and times of arrays are arrays too, not {values!r}")
-    require_same_length(sources=sources, targets=targets, weights=weights, times=times)
-    with np.errstate(over="ignore"):  # The library names the weight that is too large.
-        narrow = floats(weights, np.float32)
-    return _native.ArrayEdges(sources, targets, narrow, integers(times, "times"), columns, type)

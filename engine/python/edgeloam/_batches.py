@@ -80,7 +80,8 @@ def _columns(
     native: _native.Subgraph | _native.RowBatch, names: Names
 ) -> dict[Column, NDArray[Any]]:
     taken = {names.column_of(column): raw for column, raw in native.columns}
-    return {column: rows_of(column, raw) for column, raw in taken.items()}
+    rows = {column: rows_of(column, raw) for column, raw in taken.items()}
+    return rows | {one: names.words(one, rows[one]) for one in rows if one.kind == "text"}
 
 
 def host_subgraph(native: _native.Subgraph, names: Names) -> Subgraph:

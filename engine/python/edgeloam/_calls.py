@@ -58,7 +58,6 @@ class Call:
         self,
         progress: Progress,
         on_bad_line: Callable[[BadLine], object] | None = None,
-        reword: Callable[[str], str] = str,
     ) -> None:
         self.monitor = _native.Monitor()
         is_watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
@@ -66,7 +65,6 @@ class Call:
         shows_line = progress is True or (progress is None and is_watched)
         self._on_progress = progress if callable(progress) else self._line if shows_line else None
         self._on_bad_line = on_bad_line
-        self._reword = reword
 
     def run(self, work: Callable[[], Result]) -> Result:
         outcome: Future[Result] = Future()
@@ -93,11 +91,12 @@ class Call:
     def _report(self) -> None:
         for notice in self.monitor.take_notices():
             self._line.erase()
-            notify(self._reword(notice))
+            notify(notice)
         for message, text, header, is_vertex in self.monitor.take_bad_lines():
             assert self._on_bad_line
-            cause = self._reword(message)
-            self._on_bad_line(BadLine(message=cause, text=text, header=header, is_vertex=is_vertex))
+            self._on_bad_line(
+                BadLine(message=message, text=text, header=header, is_vertex=is_vertex)
+            )
         stage, done, total = self.monitor.progress()
         if stage and self._on_progress:
             self._on_progress(stage, done, total)

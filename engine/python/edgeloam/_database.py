@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from . import _native
-from ._arrays import native_column
+from ._array_sources import import_arrays
+from ._arrays import native_column, to_numpy
 from ._calls import Call, Progress
 from ._declared import (
     BackupSummary,
     CacheStats,
+    ColumnUse,
     CompactionSummary,
     GpuStats,
     ImportSummary,
@@ -37,7 +39,9 @@ from ._origin import Origin
 from ._results import copied
 from ._schema import Column, Schema, native_schema, type_name
 from ._snapshot import Snapshot
-from ._sources import has_files_or_tables, import_arrays, import_tables
+from ._sources import has_files_or_tables, read_tables
+from ._streams import is_table, stream_of, table_of
+from ._times import as_datetimes
 from ._write_batch import WriteBatch
 
 if TYPE_CHECKING:
@@ -169,34 +173,48 @@ class Database:
 
     def append(
         self,
-        edges: Any,
+        edges: Any = None,
         *,
         request_id: str | None = None,
         progress: Progress = None,
         **options: Unpack[ImportOptions],
     ) -> ImportSummary:
-        """Adds files or tables such as `create` takes, as one commit, once for a `request_id`."""
+        """Adds files or tables such as `create` takes, all or none, once for a `request_id`.
+
+        They are read as at the import. A vertex that exists takes its new row.
+        """
         if not has_files_or_tables(edges):
             raise TypeError(
                 "append takes files and tables; commit arrays with WriteBatch.add_edges"
             )
         given = _only_resources(self._origin.options) | options
         append, name = self._writer().append_files, request_id or ""
-        return import_tables(lambda files, how: append(files, how, name), edges, given, progress)
+        summary = read_tables(lambda files, how: append(files, how, name), edges, given, progress)
+        return copied(ImportSummary, summary)
 
     def import_column(
         self, name: str, rows: Any, *, progress: Progress = None, **options: Unpack[ColumnOptions]
     ) -> Column:
-        """Adds or replaces a column, as one commit: from a file, or an array by index."""
+        """Adds or replaces a column, as one commit: from a file, a table, or an array by index."""
         rest = require_known(options, ColumnOptions)
         rest["type"] = type_name(rest.get("type"))
         writer, call = self._writer(), Call(progress)
         native = fill(_native.ColumnOptions(), rest, call.monitor)
+        if not (isinstance(rows, str | os.PathLike) or is_table(rows) or hasattr(rows, "detach")):
+            dates, rows = as_datetimes(rows), to_numpy(rows)
+            if rows.ndim == 1 and rows.dtype.kind in "MOTU":
+                rows = table_of({name: rows.astype(object) if dates is None else dates})
+                native.order = rest.get("order", "index")
+        if is_table(rows):
+            native.read_table(stream_of(rows))
+            rows = f"the table of {name}"
         if isinstance(rows, str | os.PathLike):
             added = call.run(lambda: writer.import_column(name, rows, native))
         else:
             for option in rest.keys() - {"of_edges", "type", "stored_as"}:
-                raise TypeError(f"the option {option!r} is for files, and not for arrays")
+                raise TypeError(
+                    f"the option {option!r} is for files and tables, and not for arrays"
+                )
             values = native_column(name, rows)
             added = call.run(lambda: writer.import_column(values, native))
         return self.snapshot()._names.column_of(added)
@@ -314,27 +332,46 @@ def create(
     `edges` is one of these:
 
     - A file, a folder or a list of them, in any format that `edgeloam import` reads.
-    - A pandas or Arrow table, which is read as a file with a header would be.
+    - A table of pandas, Polars, DuckDB or Arrow, or anything with `__arrow_c_stream__`.
     - An array of integer ids of the shape (2, E) or (E, 2), or a tuple (sources, targets).
     - A SciPy sparse matrix, whose rows are the sources.
     - A dict of any one of those by (source type, relation, target type).
+    - A dict of `Table`s by name, with their keys and times.
+    - A NetworkX graph, whose attributes become columns.
     - PyG's `Data` or `HeteroData`, whose vertex and edge attributes become columns.
     - A `Schema`, or nothing, for a store with no vertices, which is opened to write.
     """
     summary = None
-    if edges is None or isinstance(edges, Schema):
+    if isinstance(edges, Schema) or (edges is None and options.get("vertices") is None):
         rest = require_known(options, ImportOptions)
         for option in rest.keys() - {"folders", *Resources.__annotations__}:
             raise TypeError(f"the option {option!r} is not for an empty store: give a Schema")
         _native.Database.create(path, native_schema(edges or Schema()), rest.get("folders", []))
         write = True
     elif has_files_or_tables(edges):
-        summary = import_tables(partial(_native.import_files, path), edges, options, progress)
+        read = read_tables(partial(_native.import_files, path), edges, options, progress)
+        summary = copied(ImportSummary, read)
     else:
         summary = import_arrays(path, edges, options, progress)
     database = Database(path, write=write, **_only_resources(options))
     database.imported = summary
     return database
+
+
+def preview(
+    edges: Any = None,
+    *,
+    store: PathLike | None = None,
+    progress: Progress = None,
+    **options: Unpack[ImportOptions],
+) -> list[ColumnUse]:
+    """How `create`, or an append to `store`, would read each column. It stores nothing."""
+    if not has_files_or_tables(edges):
+        raise TypeError("preview takes files and tables")
+    uses = read_tables(
+        lambda files, how: _native.preview_import(files, how, store or ""), edges, options, progress
+    )
+    return [copied(ColumnUse, use) for use in uses]
 
 
 def verify(

@@ -62,6 +62,8 @@ class Change:
     column: str | None
     values: NDArray[Any] | None
     """The row, in one dimension."""
+    word: str | None
+    """What the code in `values` stands for. A row that was set to null has neither."""
     description: str | None
     """Of a change of the schema, an imported column or a restore."""
 
@@ -83,7 +85,7 @@ def _change(native: _native.Change) -> Change:
     has_ends = "edge" in kind
     has_id = not has_ends and kind != "other" and native.edge_id is None
     values = None
-    if kind == "set-row":
+    if kind == "set-row" and not native.is_null:
         values = np.frombuffer(native.values, numpy_dtype(Column(name="", dtype=native.value_type)))
     return Change(
         kind=kind,
@@ -96,6 +98,7 @@ def _change(native: _native.Change) -> Change:
         time=native.time,
         column=native.column or None,
         values=values,
+        word=native.word,
         description=native.description or None,
     )
 

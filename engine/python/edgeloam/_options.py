@@ -14,11 +14,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _declared, _native
-from ._arrays import floats, integers, require_same_length
+from ._arrays import Integers, floats, integers, require_same_length
 from ._errors import InvalidArgumentError
 from ._keywords import KEYWORDS, Size
 from ._results import BadLine
 from ._schema import EdgeTypeName, type_name
+from ._times import STORE_UNIT, is_date, ticks_and_digits
 
 Direction = Literal["in", "out"]
 # For each hop, or that for each edge type, with None for the types that are not named.
@@ -50,13 +51,18 @@ class ImportOptions(Resources, _declared.ImportOptionsFields, total=False):
     """The options of `create` and `Database.append`."""
 
     weight: Any
-    """The name of a column or of an edge attribute; an array; True for a matrix's values."""
+    """The name of a column or of an edge attribute; an array; True for a matrix's values.
+    With types, it may be a dict by edge type or relation, as may `time` and the ends' columns."""
     time: Any
     """The name of a column or of an attribute, or an array."""
     vertices: Any
     """A file or a table with ids and features, or a dict of them by vertex type."""
-    id_column: str | None
+    id_column: str | Mapping[str, str] | None
     """The column of `vertices` with the ids. By default "id" or the like, or else the first."""
+    source_column: str | Mapping[Any, str] | None
+    """A name, or a number from 1. By default the header must make the ends evident."""
+    target_column: str | Mapping[Any, str] | None
+    """The same, for the edges' targets."""
     vertex_count: int | Mapping[str, int] | None
     """For arrays: the vertices are those from 0 to this less one, so each id is its index."""
     columns: Mapping[str, Any] | None
@@ -66,7 +72,7 @@ class ImportOptions(Resources, _declared.ImportOptionsFields, total=False):
 
 
 class ColumnOptions(_declared.ColumnOptionsFields, total=False):
-    """The options of `Database.import_column`. An array takes only `of_edges` and `type`."""
+    """The options of `Database.import_column`. An array takes those that are not about tables."""
 
     type: EdgeTypeName | None
     """The vertex type, or with `of_edges` the edge type."""
@@ -80,6 +86,8 @@ class _Stream(TypedDict, total=False):
 class SampleOptions(_declared.SampleOptionsFields, _Stream, total=False):
     """The options of `Snapshot.sample` and `Snapshot.sample_hop`, which epochs take too."""
 
+    before: Any
+    """Admits only what is at or before this time: a datetime, or a number in the store's unit."""
     excluded_edges: Ends | Mapping[Any, Ends] | None
     """The sources and the targets of edges to leave out, or those by edge type."""
 
@@ -129,6 +137,8 @@ def fill(
             value = integers(value, name) if default.dtype == np.int64 else floats(value)
         elif isinstance(default, list) and isinstance(value, str | os.PathLike):
             value = [value]
+        elif isinstance(default, dict) and isinstance(value, Mapping):
+            value = dict(value)
         elif field.endswith("_bytes"):
             value = byte_count(value)
         try:
@@ -154,8 +164,19 @@ def native_device(name: object, stream: int | None) -> _native.Device:
     return _native.Device(str(name or "auto").replace("cuda", "gpu"), stream or 0)
 
 
-def sample_options(fanouts: Fanouts, options: Mapping[str, Any]) -> _native.SampleOptions:
+def store_times(graph: _native.Snapshot, times: Any) -> Integers:
+    ticks, digits = ticks_and_digits(times)
+    return ticks if digits == STORE_UNIT else graph.times_of(ticks, digits)
+
+
+def sample_options(
+    graph: _native.Snapshot, fanouts: Fanouts, options: Mapping[str, Any]
+) -> _native.SampleOptions:
     rest = require_known(options, SampleOptions)
+    if isinstance(rest.get("before"), str):
+        rest["before"] = graph.parse_time(rest["before"])
+    elif is_date(rest.get("before")):
+        rest["before"] = store_times(graph, rest["before"]).item()
     native = _native.SampleOptions()
     native.device = native_device(rest.pop("device", None), rest.pop("stream", None))
     by_type = fanouts if isinstance(fanouts, Mapping) else {None: fanouts}
@@ -170,7 +191,7 @@ def sample_options(fanouts: Fanouts, options: Mapping[str, Any]) -> _native.Samp
 
 
 def epoch_options(
-    fanouts: Fanouts, options: Mapping[str, Any]
+    graph: _native.Snapshot, fanouts: Fanouts, options: Mapping[str, Any]
 ) -> tuple[_native.SampleOptions, _native.BatchOptions, bool]:
     """The last is `keep_on_gpu`."""
     rest = require_known(options, EpochOptions)
@@ -178,4 +199,4 @@ def epoch_options(
     if on_gpu:
         rest.setdefault("device", "gpu")
     batching = take(rest, _declared.BatchOptionsFields)
-    return sample_options(fanouts, rest), fill(_native.BatchOptions(), batching), on_gpu
+    return sample_options(graph, fanouts, rest), fill(_native.BatchOptions(), batching), on_gpu

@@ -3,7 +3,8 @@
 from typing import Any
 
 from . import _native
-from ._arrays import integers, native_column, native_edges
+from ._array_edges import native_edges
+from ._arrays import integers, native_column
 from ._calls import notify
 from ._errors import InvalidArgumentError, NotFoundError
 

@@ -53,6 +53,8 @@ class Edges:
     weights: NDArray[np.float32]
     times: Integers
     ids: Integers
+    datetimes: NDArray[np.datetime64] | None
+    """The same times in UTC, where the store's unit is known."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

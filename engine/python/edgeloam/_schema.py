@@ -5,12 +5,13 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
+from ._times import UNITS
 
 # A relation, or (source type, relation, target type).
 EdgeTypeName = str | tuple[str, str, str]
@@ -32,6 +33,8 @@ class EdgeType:
     has_ids: bool = False
     undirected: bool = False
     """Each edit then acts on both directions, which share an edge's id."""
+    reverse_of: EdgeTypeName | None = None
+    """The type whose edges this one shows from their other end. An edit of either is of both."""
 
     @property
     def name(self) -> tuple[str, str, str]:
@@ -52,6 +55,12 @@ class Column:
     type: EdgeTypeName = ""
     stored_as: str | None = None
     """For float32: "float16", "bfloat16" or "int8", if the store keeps it in fewer bytes."""
+    kind: Literal["number", "time", "category", "text"] = "number"
+    """The others are kept as int64: ticks since 1970, or a code for each word."""
+    time_digits: int = 0
+    """The decimals of a second that a time has: 0, 3, 6 or 9."""
+    missing: Literal["zero", "minus-one", "lowest", "nan"] = "zero"
+    """What a row with no value is delivered as."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,9 +74,13 @@ class Schema:
     """A stored time is the imported number times 10 to this power."""
     weight_name: str = ""
     time_name: str = ""
+    time_unit: Literal["unknown", "s", "ms", "us", "ns"] = "unknown"
+    """What the imported numbers count since 1970. Dates are refused unless it is known."""
 
 
 def numpy_dtype(column: Column) -> np.dtype[Any]:
+    if column.kind == "time":
+        return np.dtype(f"datetime64[{UNITS[column.time_digits // 3]}]")
     return np.dtype("uint16" if column.dtype == "bfloat16" else column.dtype)
 
 
@@ -82,9 +95,14 @@ def _spellings(type: EdgeTypeName) -> tuple[str, ...]:
 class Names:
     """Looks up a snapshot's types and columns."""
 
-    def __init__(self, native: _native.Schema) -> None:
+    def __init__(self, native: _native.Schema, graph: _native.Snapshot | None = None) -> None:
         self._native = native
+        self._graph = graph
         vertex_types = tuple(native.vertex_types)
+        names = [
+            (vertex_types[one.source_type], one.relation, vertex_types[one.target_type])
+            for one in native.edge_types
+        ]
         edge_types = tuple(
             EdgeType(
                 source_type=vertex_types[one.source_type],
@@ -94,6 +112,7 @@ class Names:
                 has_times=one.has_times,
                 has_ids=one.has_ids,
                 undirected=one.undirected,
+                reverse_of=names[one.reverse_of] if one.reverse_of >= 0 else None,
             )
             for one in native.edge_types
         )
@@ -105,6 +124,9 @@ class Names:
                 of_edges=one.of_edges,
                 type=edge_types[one.type].name if one.of_edges else vertex_types[one.type],
                 stored_as=one.stored_as or None,
+                kind=one.kind,  # type: ignore[arg-type]
+                time_digits=one.time_digits,
+                missing=one.missing,  # type: ignore[arg-type]
             )
             for one in native.columns
         }
@@ -115,6 +137,7 @@ class Names:
             time_digits=native.time_digits,
             weight_name=native.weight_name,
             time_name=native.time_name,
+            time_unit=native.time_unit,  # type: ignore[arg-type]
         )
 
     @cached_property
@@ -149,36 +172,47 @@ class Names:
     def column_of(self, native: _native.Column) -> Column:
         return self._columns[native.name, native.of_edges, native.type]
 
+    def words(self, column: Column, codes: NDArray[np.int64]) -> NDArray[Any]:
+        assert self._graph
+        # Each word is looked up once, and its rows share one string.
+        distinct, places = np.unique(codes, return_inverse=True)
+        words = self._graph.words(column.name, distinct, type_name(column.type))
+        return np.array(words, object)[places].reshape(codes.shape)
+
+
+def _copy(source: object, native: object, *fields: str) -> None:
+    for field in fields:
+        setattr(native, field, getattr(source, field))
+
+
+def _native_column(column: Column, names: Names) -> _native.Column:
+    native = _native.Column()
+    _copy(column, native, "name", "of_edges", "kind", "time_digits", "missing")
+    native.is_boolean = column.dtype == "bool"
+    native.value_type = "uint8" if native.is_boolean else column.dtype
+    if column.kind != "number":
+        native.value_type = "int64"
+        native.missing = "lowest" if column.kind == "time" else "minus-one"
+    native.shape = np.array(column.shape, np.int64)
+    native.width = math.prod(column.shape)
+    if column.stored_as is not None:
+        native.stored_as = column.stored_as
+    native.type = (names.edge_type if column.of_edges else names.vertex_type)(column.type)
+    return native
+
 
 def native_schema(schema: Schema) -> _native.Schema:
-    vertex_types = list(schema.vertex_types)
-    rest = (schema.time_digits, schema.weight_name, schema.time_name)
-    find_vertex_type = Names(_native.Schema(vertex_types, [], [], *rest)).vertex_type
-    edge_types = [
-        _native.EdgeType(
-            one.relation,
-            find_vertex_type(one.source_type),
-            find_vertex_type(one.target_type),
-            one.has_weights,
-            one.has_times,
-            one.has_ids,
-            one.undirected,
-        )
-        for one in schema.edge_types
-    ]
-    find_edge_type = Names(_native.Schema(vertex_types, edge_types, [], *rest)).edge_type
-    columns = []
-    for column in schema.columns:
-        native = _native.Column()
-        native.name = column.name
-        native.is_boolean = column.dtype == "bool"
-        native.value_type = "uint8" if native.is_boolean else column.dtype
-        native.shape = np.array(column.shape, np.int64)
-        native.width = math.prod(column.shape)
-        native.of_edges = column.of_edges
-        if column.stored_as is not None:
-            native.stored_as = column.stored_as
-        find = find_edge_type if column.of_edges else find_vertex_type
-        native.type = find(column.type)
-        columns.append(native)
-    return _native.Schema(vertex_types, edge_types, columns, *rest)
+    native = _native.Schema()
+    _copy(schema, native, "vertex_types", "time_digits", "weight_name", "time_name", "time_unit")
+    native.edge_types = []
+    names, types = Names(native), [_native.EdgeType() for _ in schema.edge_types]
+    for one, type in zip(schema.edge_types, types, strict=True):
+        _copy(one, type, "relation", "has_weights", "has_times", "has_ids", "undirected")
+        type.source_type, type.target_type = map(names.vertex_type, one.name[::2])
+    native.edge_types = types
+    names = Names(native)
+    for one, type in zip(schema.edge_types, types, strict=True):
+        type.reverse_of = -1 if one.reverse_of is None else names.edge_type(one.reverse_of)
+    native.edge_types = types
+    native.columns = [_native_column(column, names) for column in schema.columns]
+    return native

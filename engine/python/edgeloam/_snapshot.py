@@ -21,7 +21,7 @@ from ._arrays import (
     vertex_indices,
 )
 from ._batches import Epoch, RowLoader, Subgraph, host_subgraph
-from ._calls import Call, Progress
+from ._calls import Call, Progress, notify
 from ._declared import Hop, LinksFields, RowLoaderOptionsFields, WalkOptionsFields
 from ._errors import InvalidArgumentError, OutOfMemoryError, TooLargeError
 from ._gpu import GpuArray, gpu_of, ready_on
@@ -37,11 +37,13 @@ from ._options import (
     native_device,
     require_known,
     sample_options,
+    store_times,
     take,
 )
 from ._origin import Origin
 from ._results import Edges, PageRankResult, copied
-from ._schema import EdgeTypeName, Names, Schema, numpy_dtype, type_name
+from ._schema import Column, EdgeTypeName, Names, Schema, numpy_dtype, type_name
+from ._times import datetimes_of, is_date
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -61,7 +63,7 @@ class Snapshot:
     def __init__(self, native: _native.Snapshot, origin: Origin) -> None:
         self._graph = native
         self._origin = origin
-        self._names = Names(native.schema())
+        self._names = Names(native.schema(), native)
 
     def __repr__(self) -> str:
         counts = f"vertices={self.vertex_count()}, edges={self.edge_count()}"
@@ -163,7 +165,8 @@ class Snapshot:
         neighbors, weights, times, ids = self._graph.edges(
             _index(vertex), direction, type_name(type)
         )
-        return Edges(neighbors=neighbors, weights=weights, times=times, ids=ids)
+        dates = None if self.schema.time_unit == "unknown" else self.to_datetime(times)
+        return Edges(neighbors=neighbors, weights=weights, times=times, ids=ids, datetimes=dates)
 
     def edge_index(self, type: EdgeTypeName | None = None) -> Integers:
         """Every edge of one type, as sources above targets: by edge id, or with none by source."""
@@ -213,7 +216,7 @@ class Snapshot:
         subgraph is disjoint and has nothing later.
         """
         native = self._graph.sample(
-            self._seeds(seeds, type, times), sample_options(fanouts, options), batch
+            self._seeds(seeds, type, times), sample_options(self._graph, fanouts, options), batch
         )
         self._origin.notify()
         return host_subgraph(native, self._names)
@@ -228,7 +231,7 @@ class Snapshot:
         **options: Unpack[EpochOptions],
     ) -> Epoch:
         """Samples around all the seeds, batch by batch, by default 1,024 at a time."""
-        sampling, batching, on_gpu = epoch_options(fanouts, options)
+        sampling, batching, on_gpu = epoch_options(self._graph, fanouts, options)
         native = self._graph.sample_epoch(self._seeds(seeds, type, times), sampling, batching)
         return Epoch(native, self._names, sampling.device if on_gpu else None, self._origin.notify)
 
@@ -248,7 +251,8 @@ class Snapshot:
         rest = require_known(options, LinkOptions)
         fields = take(rest, LinksFields)
         fields |= {"sources": sources, "targets": targets, "type": type_name(type)}
-        sampling, batching, on_gpu = epoch_options(fanouts, rest)
+        fields["times"] = store_times(self._graph, fields.get("times"))
+        sampling, batching, on_gpu = epoch_options(self._graph, fanouts, rest)
         native = self._graph.sample_links(fill(_native.Links(), fields), sampling, batching)
         return Epoch(native, self._names, sampling.device if on_gpu else None, self._origin.notify)
 
@@ -263,10 +267,13 @@ class Snapshot:
     ) -> Hop:
         """Draws once from each vertex's edges of one type. Vertices on a GPU give `GpuArray`s."""
         if (gpu := gpu_of(vertices)) is None:
-            sampling, keys = sample_options([fanout], options), integers(vertices, "vertices")
+            sampling, keys = (
+                sample_options(self._graph, [fanout], options),
+                integers(vertices, "vertices"),
+            )
             return copied(Hop, self._graph.sample_hop(keys, sampling, type_name(type), batch))
         given = {"device": f"gpu:{gpu}"} | require_known(options, SampleOptions)
-        sampling = sample_options([fanout], given)
+        sampling = sample_options(self._graph, [fanout], given)
         device = sampling.device
         hop = self._graph.sample_hop_on_gpu(
             ready_on(device, vertices), sampling, type_name(type), batch
@@ -308,10 +315,12 @@ class Snapshot:
         *,
         out: Any = None,
         stream: int | None = None,
+        decode: bool = False,
     ) -> Any:
         """A column's rows by vertex index or edge id, or with no indices all of them.
 
-        `out` takes the rows. Indices on a GPU need one there, and the work goes on `stream`.
+        Times come as `datetime64`, text as strings, and a category as its codes, or with `decode`
+        as its words. `out` takes the numbers. Indices on a GPU need one there, and the work goes on `stream`.
         """
         described = self._names.column(column, type)
         if (gpu := gpu_of(indices)) is not None:
@@ -325,10 +334,10 @@ class Snapshot:
             )
             return out
 
-        whose = type_name(described.type)
-        count = (self.edge_id_count if described.of_edges else self.index_count)(whose)
-        rows = np.arange(count) if indices is None else vertex_indices(indices, count, "rows")
+        rows = self._rows(described, indices)
         shape, dtype = (len(rows), *described.shape), numpy_dtype(described)
+        if out is not None and described.kind == "time":
+            dtype = np.dtype(np.int64)
         into = np.empty(shape, dtype) if out is None else np.from_dlpack(out)
         if (into.shape, into.dtype) != (shape, dtype) or not into.flags.carray:
             raise InvalidArgumentError(
@@ -338,7 +347,37 @@ class Snapshot:
         for first in range(0, len(rows), step):
             part = slice(first, first + step)
             self._graph.gather(column, rows[part], bytes_of(into[part]), type_name(type))
-        return out if out is not None else into[0] if _is_one(indices) else into
+        if out is not None:
+            return out
+        if described.kind == "text" or (decode and described.kind == "category"):
+            into = self._names.words(described, into)
+        return into[0] if _is_one(indices) else into
+
+    def nulls(
+        self, column: str, indices: Any = None, type: EdgeTypeName | None = None
+    ) -> NDArray[np.bool_]:
+        """Whether each of the rows that `gather` would give has no value, or only NaN."""
+        rows = self._rows(self._names.column(column, type), indices)
+        return self._graph.nulls(column, rows, type_name(type)).view(np.bool_)
+
+    def categories(self, column: str, type: EdgeTypeName | None = None) -> list[str | None]:
+        """A category's words by code. One that only removed rows had is erased with them."""
+        return self._graph.categories(column, type_name(type))
+
+    def words(
+        self, column: str, codes: ArrayLike, type: EdgeTypeName | None = None
+    ) -> NDArray[Any]:
+        """The word for each code, such as those of a batch or a prediction; None for -1."""
+        given = to_numpy(codes)
+        words = self._names.words(
+            self._names.column(column, type), integers(given.ravel(), "codes")
+        )
+        return words.reshape(given.shape)
+
+    def _rows(self, column: Column, indices: Any) -> Integers:
+        whose = type_name(column.type)
+        count = (self.edge_id_count if column.of_edges else self.index_count)(whose)
+        return np.arange(count) if indices is None else vertex_indices(indices, count, "rows")
 
     def load_rows(
         self,
@@ -367,9 +406,16 @@ class Snapshot:
         With `top`, the result has that many `top_vertices` and `top_scores` in place of `scores`.
         """
         fields = require_known(options, PageRankOptions)
+        if "weighted" not in fields and any(one.has_weights for one in self.schema.edge_types):
+            notify(
+                "the edges have weights, which this rank ignores: weighted=True uses them, "
+                "and weighted=False ends this notice"
+            )
         fields["device"] = native_device(fields.get("device"), fields.pop("stream", None))
         call = Call(progress)
         rule = fill(_native.PageRankOptions(), fields, call.monitor)
+        if hasattr(personalize, "iloc"):
+            personalize = _weights_of_series(personalize)
         if personalize is not None:
             is_weighted = isinstance(personalize, Mapping)
             targets = integers(list(personalize) if is_weighted else personalize, "personalize")  # type: ignore[arg-type]
@@ -384,7 +430,15 @@ class Snapshot:
 
     def parse_time(self, time: object) -> int:
         """A number, an ISO 8601 date or a `datetime`, in the store's unit."""
+        if is_date(time):
+            return int(store_times(self._graph, time)[0])
         return self._graph.parse_time(str(time))
+
+    def to_datetime(self, times: ArrayLike) -> NDArray[np.datetime64]:
+        """Times in the store's unit as `datetime64` in UTC, where that unit is known."""
+        ticks = to_numpy(times)
+        dates = datetimes_of(integers(ticks.ravel(), "times"), self._graph.instant_digits())
+        return dates.reshape(ticks.shape)
 
     def format_time(self, time: int) -> str:
         """A time in the store's unit, as the number that was imported."""
@@ -394,13 +448,22 @@ class Snapshot:
         native = _native.Seeds()
         native.type = type_name(type)
         native.vertices = vertices = vertex_indices(seeds, self.index_count(type), "seeds")
-        native.times = moments = integers(times, "times")
+        native.times = moments = store_times(self._graph, times)
         require_same_length(seeds=vertices, times=None if times is None else moments)
         return native
 
 
 def _reopened(origin: Origin, key: str) -> Snapshot:
     return Snapshot(origin.open(write=False).snapshot(key), origin)
+
+
+def _weights_of_series(series: Any) -> dict[int, float]:
+    if series.dtype.kind != "f":
+        raise TypeError(
+            "a Series of integers may hold vertices or their weights: give series.to_dict() for "
+            "weights by vertex, or series.to_numpy() for vertices"
+        )
+    return dict(series.items())
 
 
 def _is_one(values: object) -> bool:

@@ -1,55 +1,59 @@
-"""Imports whatever holds a graph. No library is loaded to tell what that is."""
+"""Describes files and tables to the library."""
 
-import csv
 import os
-import tempfile
 from collections.abc import Callable, Mapping
-from pathlib import Path
-from typing import Any
-
-import numpy as np
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
 from . import _native
-from ._arrays import integers, native_column, native_edges, to_numpy
 from ._calls import Call, Progress
-from ._declared import ImportSummary
-from ._errors import Error, InvalidArgumentError
-from ._keywords import PathLike
+from ._errors import InvalidArgumentError, NotFoundError
+from ._networkx import is_networkx, tables_of_graph
 from ._options import ImportOptions, fill, require_known, take_resources
-from ._pyg_data import arrays_of_data
-from ._results import copied
+from ._streams import is_table, stream_of
 
-ReadFiles = Callable[[list[_native.EdgeFile], _native.ImportOptions], _native.ImportSummary]
+Result = TypeVar("Result")
+EdgeKey = tuple[str, str, str]
 
-_FOR_ARRAYS = ("vertex_count", "columns")
-_FOR_TABLES = (
-    "format",
-    "delimiter",
-    "header",
-    "source_column",
-    "target_column",
-    "type_column",
-    "edge_id_column",
-    "vertices",
-    "id_column",
-)
+FOR_ARRAYS = ("vertex_count", "columns")
 
 
-def _is_table(source: object) -> bool:
-    return hasattr(source, "to_csv") or hasattr(source, "__arrow_c_stream__")
+@dataclass(frozen=True)
+class Table:
+    """One table of a database, for `create` and `Database.append`, which take a dict of them.
+
+    With a primary key its rows are vertices, and each foreign key is a relation. With none it
+    needs two foreign keys, and its rows are edges from the first to the second. Each relation
+    gets its reverse.
+    """
+
+    data: Any
+    """A file or a table, or a list of them."""
+    primary_key: str | None = None
+    foreign_keys: Mapping[str, str] = field(default_factory=dict)
+    """By column, the name of the table whose primary keys it holds."""
+    time: str | None = None
+    """The column with each row's time, which its edges get."""
+    weight: str | None = None
+    """For a table of edges: the column with their weights."""
 
 
 def _is_file(source: object) -> bool:
     return isinstance(source, str | os.PathLike)
 
 
-def _by_type(source: Any) -> Mapping[tuple[str, str, str], Any]:
+def _is_database(source: object) -> bool:
+    return isinstance(source, dict) and any(isinstance(one, Table) for one in source.values())
+
+
+def by_type(source: Any) -> Mapping[EdgeKey, Any]:
     if not isinstance(source, dict):
-        return {("", "", ""): source}
+        return {} if source is None else {("", "", ""): source}
     for type in source:
         if not (isinstance(type, tuple) and len(type) == 3):
             raise InvalidArgumentError(
-                f"a dict of edges has keys (source type, relation, target type), not {type!r}"
+                f"a dict of edges has keys (source type, relation, target type), not {type!r}; "
+                "a dict by name holds edgeloam.Table"
             )
     return source
 
@@ -59,142 +63,127 @@ def _shards(source: Any) -> list[Any]:
 
 
 def has_files_or_tables(source: Any) -> bool:
-    return all(
-        _is_file(shard) or (_is_table(shard) and getattr(shard, "ndim", 2) == 2)
-        for edges in _by_type(source).values()
-        for shard in _shards(edges)
+    return (
+        _is_database(source)
+        or is_networkx(source)
+        or all(
+            _is_file(shard) or (is_table(shard) and getattr(shard, "ndim", 2) == 2)
+            for edges in by_type(source).values()
+            for shard in _shards(edges)
+        )
     )
 
 
-def _refuse(options: Mapping[str, Any], names: tuple[str, ...], what: str) -> None:
+def refuse(options: Mapping[str, Any], names: tuple[str, ...], what: str) -> None:
     for name in options.keys() & names:
         raise TypeError(f"the option {name!r} is not for {what}")
 
 
-def _as_file(source: Any, folder: Path, name: str) -> PathLike:
-    """A table goes through a file, so that every rule for files holds for it too."""
-    if _is_file(source):
-        return os.fspath(source)  # type: ignore[no-any-return]
-    path = folder / f"the table of {name}"
-    if hasattr(source, "to_csv"):
-        if name.startswith("edges"):  # After a gap, pandas keeps integer ids as floats.
-            source = source.convert_dtypes()
-        has_ids_in_index = source.index.name not in (None, *source.columns)
-        header = [name if isinstance(name, str) else f"x{name}" for name in source.columns]
-        source.to_csv(path, header=header, index=has_ids_in_index, quoting=csv.QUOTE_NONNUMERIC)
-    elif _is_table(source):
-        import pyarrow.ipc
-
-        batches = pyarrow.RecordBatchReader.from_stream(source)
-        with pyarrow.ipc.new_file(path, batches.schema) as writer:
-            for batch in batches:
-                writer.write_table(pyarrow.table(batch), max_chunksize=1 << 16)
-    else:
-        raise TypeError(f"{name} are a file or a table, not {type(source).__name__}")
-    return path
+def _each_file(
+    source: Any, name: str, make: Callable[[Any], Result], **fields: Any
+) -> list[Result]:
+    """`make` takes a path, which for a table only names it in messages."""
+    files = []
+    for number, shard in enumerate(shards := _shards(source), 1):
+        if _is_file(shard):
+            file = make(shard)
+        elif is_table(shard):
+            file = make(f"the table of {name}" + f" {number}" * (len(shards) > 1))
+            file.read_table(stream_of(shard))  # type: ignore[attr-defined]
+        else:
+            raise TypeError(f"{name} are a file or a table, not {type(shard).__name__}")
+        files.append(fill(file, {key: value for key, value in fields.items() if value}))
+    return files
 
 
-def import_tables(
-    read: ReadFiles, source: Any, options: Mapping[str, Any], progress: Progress
-) -> ImportSummary:
-    rest = require_known(options, ImportOptions)
-    _refuse(rest, _FOR_ARRAYS, "files and tables: give `vertices`")
-    shards = [(type, one) for type, edges in _by_type(source).items() for one in _shards(edges)]
-    if any(_is_table(shard) for _, shard in shards):
-        rest.setdefault("header", True)
-    with tempfile.TemporaryDirectory(prefix="edgeloam-") as scratch:
+def _edge_files(source: Any, type: EdgeKey, **columns: str | None) -> list[_native.EdgeFile]:
+    return _each_file(
+        source, type[1] or "edges", lambda path: _native.EdgeFile(path, *type), **columns
+    )
 
-        def reword(message: str) -> str:
-            return message.replace(scratch + os.sep, "")
 
-        def name(kind: str, number: int, count: int) -> str:
-            return kind if count == 1 else f"{kind} {number + 1}"
+def _vertex_files(source: Any, type: str, **fields: Any) -> list[_native.VertexFile]:
+    def make(path: Any) -> _native.VertexFile:
+        return fill(_native.VertexFile(), {"path": path, "type": type})
 
-        files = [
-            _native.EdgeFile(_as_file(shard, Path(scratch), name("edges", i, len(shards))), *type)
-            for i, (type, shard) in enumerate(shards)
-        ]
-        vertices, id_column = rest.pop("vertices", {}), rest.pop("id_column", "")
-        tables = vertices if isinstance(vertices, dict) else {"": vertices}
-        rest["vertex_files"] = [
-            _native.VertexFile(
-                _as_file(one, Path(scratch), name("vertices", i, len(tables))), type, id_column
+    return _each_file(source, type or "vertices", make, **fields)
+
+
+def _files_of_database(
+    tables: Mapping[str, Any], options: dict[str, Any]
+) -> list[_native.EdgeFile]:
+    files = []
+    for name, table in tables.items():
+        if not isinstance(name, str) or not isinstance(table, Table):
+            raise TypeError(
+                f"a dict of tables has an edgeloam.Table for each name, unlike {name!r}"
             )
-            for i, (type, one) in enumerate(tables.items())
-        ]
-        on_bad_line = rest.pop("on_bad_line", None)
-        rest["resources"] = take_resources(rest)
-        call = Call(progress, on_bad_line, reword)
-        native = fill(_native.ImportOptions(), rest, call.monitor)
-        if on_bad_line is not None:
-            native.skip_bad_lines(call.monitor)
-        try:
-            return copied(ImportSummary, call.run(lambda: read(files, native)))
-        except Error as error:
-            error.args = (reword(str(error)),)
-            raise
-
-
-def _ends(edges: Any) -> tuple[Any, Any]:
-    if hasattr(edges, "tocoo"):
-        return edges.row, edges.col
-    if isinstance(edges, tuple) and len(edges) == 2:
-        return edges[0], edges[1]
-    if not (isinstance(edges, list | tuple) or hasattr(edges, "shape")):
-        raise TypeError(
-            f"a {type(edges).__name__} holds no edges that are known here: of a data set give "
-            "dataset[0], and of a NetworkX graph networkx.to_pandas_edgelist(graph)"
+        keys = dict(table.foreign_keys)
+        if table.primary_key is not None:
+            if table.weight is not None:
+                raise InvalidArgumentError(f"the rows of {name!r} are vertices, and have no weight")
+            options["vertex_files"] += _vertex_files(
+                table.data, name, id_column=table.primary_key, foreign_keys=keys, time=table.time
+            )
+            continue
+        if len(keys) != 2:
+            raise InvalidArgumentError(
+                f"{name!r} needs a primary key, or two foreign keys for its rows to be edges"
+            )
+        (source, source_type), (target, target_type) = keys.items()
+        files += _edge_files(
+            table.data,
+            (source_type, name, target_type),
+            source_column=source,
+            target_column=target,
+            time=table.time,
+            weight=table.weight,
         )
-    array = to_numpy(edges)
-    if array.ndim != 2 or 2 not in array.shape:
-        raise InvalidArgumentError(
-            f"edges are files, a table, a sparse matrix, PyG's Data, or an array of the shape "
-            f"(2, E) or (E, 2), and this {type(edges).__name__} has the shape {array.shape}"
-        )
-    # A list of two pairs is two edges, and an array with two rows is an edge_index.
-    is_pairs = array.shape[0] != 2 or (isinstance(edges, list) and isinstance(edges[0], tuple))
-    return (array[:, 0], array[:, 1]) if is_pairs else (array[0], array[1])
+    options.setdefault("reverse", True)
+    return files
 
 
-def _arrays_of_edges(
-    source: Any, options: dict[str, Any]
-) -> tuple[list[_native.ArrayEdges], list[_native.ArrayVertices]]:
-    weight, time = options.pop("weight", None), options.pop("time", None)
-    columns, count = options.pop("columns", {}), options.pop("vertex_count", None)
-    is_typed = isinstance(source, dict)
-    counts: dict[str, int] = {}
-    edges = []
-    for type, one in _by_type(source).items():
-        weights, times = (v.get(type) if isinstance(v, dict) else v for v in (weight, time))
-        if hasattr(one, "tocoo"):
-            one = one.tocoo()
-            weights = one.data if weights is True else None if weights is False else weights
-            for end, size in zip((type[0], type[2]), one.shape, strict=True):
-                counts[end] = max(counts.get(end, 0), size)
-        sources, targets = (integers(end, "the ids in arrays") for end in _ends(one))
-        edges.append(native_edges(type, sources, targets, weights, times, []))
-    if is_typed and (columns or isinstance(count, int | np.integer)):
-        raise TypeError("with types, vertex_count is a dict, and import_column() adds columns")
-    if columns and count is None:
-        count = counts.get("", len(next(iter(columns.values()))))
-    counts |= count if isinstance(count, dict) else {} if count is None else {"": count}
-    rows = [native_column(name, values) for name, values in columns.items()]
-    return edges, [_native.ArrayVertices(type, size, rows) for type, size in counts.items()]
+def _files_of_edges(source: Any, options: dict[str, Any]) -> list[_native.EdgeFile]:
+    edges = by_type(source)
+    chosen = {
+        option: options.pop(option)
+        for option in ("weight", "time", "source_column", "target_column")
+        if isinstance(options.get(option), Mapping)
+    }
+    for option, columns in chosen.items():
+        for key in columns.keys() - edges.keys() - {type[1] for type in edges}:
+            raise NotFoundError(f"{option} names {key!r}, and the edges are of {list(edges)}")
+    files = []
+    for type, one in edges.items():
+        own = {option: names.get(type, names.get(type[1])) for option, names in chosen.items()}
+        files += _edge_files(one, type, **own)
+    return files
 
 
-def import_arrays(
-    path: PathLike, source: Any, options: Mapping[str, Any], progress: Progress
-) -> ImportSummary:
+def read_tables(
+    read: Callable[[list[_native.EdgeFile], _native.ImportOptions], Result],
+    source: Any,
+    options: Mapping[str, Any],
+    progress: Progress,
+) -> Result:
     rest = require_known(options, ImportOptions)
-    _refuse(rest, (*_FOR_TABLES, "on_bad_line"), "arrays")
-    if hasattr(source, "node_stores"):
-        _refuse(rest, _FOR_ARRAYS, "PyG's Data, which has its own")
-        rest.setdefault("edge_ids", True)
-        edges, vertices = arrays_of_data(source, rest)
-    else:
-        edges, vertices = _arrays_of_edges(source, rest)
+    refuse(rest, FOR_ARRAYS, "files and tables: give `vertices`")
+    if is_networkx(source):
+        refuse(rest, ("vertices",), "a NetworkX graph, which has its own")
+        source = tables_of_graph(source, rest)
+    vertices, ids = rest.pop("vertices", {}), rest.pop("id_column", None)
+    rest["vertex_files"] = [
+        file
+        for type, one in (vertices if isinstance(vertices, dict) else {"": vertices}).items()
+        for file in _vertex_files(
+            one, type, id_column=ids.get(type) if isinstance(ids, Mapping) else ids
+        )
+    ]
+    files = (_files_of_database if _is_database(source) else _files_of_edges)(source, rest)
+    on_bad_line = rest.pop("on_bad_line", None)
     rest["resources"] = take_resources(rest)
-    call = Call(progress)
+    call = Call(progress, on_bad_line)
     native = fill(_native.ImportOptions(), rest, call.monitor)
-    summary = call.run(lambda: _native.import_arrays(path, edges, vertices, native))
-    return copied(ImportSummary, summary)
+    if on_bad_line is not None:
+        native.skip_bad_lines(call.monitor)
+    return call.run(lambda: read(files, native))

@@ -3,21 +3,26 @@ from __future__ import annotations
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from datetime import date
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _declared, _native
-from ._arrays import Id, floats, integers, native_column, native_ids, require_same_length
+from ._arrays import Id, floats, integers, native_ids, require_same_length
+from ._edit_rows import EditColumn, edit_column
 from ._errors import InvalidArgumentError
 from ._keywords import PathLike
 from ._options import fill, require_known
 from ._schema import EdgeTypeName, type_name
 from ._snapshot import Snapshot
+from ._times import ticks_and_digits
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
+
+Time = int | date | np.datetime64
 
 
 class SchemaOptions(_declared.SchemaChangeFields, total=False):
@@ -29,8 +34,8 @@ class SchemaOptions(_declared.SchemaChangeFields, total=False):
     """Of a new column's rows. By default each is one number."""
 
 
-def _native_rows(rows: Mapping[str, Any] | None, count: int, of: str) -> list[_native.ArrayColumn]:
-    columns = [native_column(name, values) for name, values in (rows or {}).items()]
+def _native_rows(rows: Mapping[str, Any] | None, count: int, of: str) -> list[EditColumn]:
+    columns = [edit_column(name, values) for name, values in (rows or {}).items()]
     for name, values in (rows or {}).items():
         if len(values) != count:
             raise InvalidArgumentError(f"there are {count} {of} and {len(values)} rows of {name!r}")
@@ -48,7 +53,8 @@ class WriteBatch:
     """Edits that `Database.commit` applies in order, all or none. They take ids, not indices.
 
     In an undirected type, each edit of an edge acts on both directions. `rows` has the values of
-    columns by their names. Each method returns the batch, so calls can be chained.
+    columns by their names: numbers, words, dates or None. A time is a date, or a number in the
+    store's unit. Each method returns the batch, so calls can be chained.
     """
 
     def __init__(self) -> None:
@@ -70,7 +76,7 @@ class WriteBatch:
         type: EdgeTypeName | None = None,
         *,
         weight: float | None = None,
-        time: int | None = None,
+        time: Time | None = None,
         rows: Mapping[str, Any] | None = None,
     ) -> WriteBatch:
         """Adds an edge, and its ends. An edge that exists gains a parallel copy."""
@@ -96,7 +102,7 @@ class WriteBatch:
         type: EdgeTypeName | None = None,
         *,
         weight: float | None = None,
-        time: int | None = None,
+        time: Time | None = None,
         rows: Mapping[str, Any] | None = None,
     ) -> WriteBatch:
         """Adds an edge, unless it exists. Then it keeps its id, and takes the values given.
@@ -125,11 +131,11 @@ class WriteBatch:
         targets: ArrayLike,
         type: EdgeTypeName | None,
         weights: ArrayLike | None,
-        times: ArrayLike | None,
+        times: Any,
         rows: Mapping[str, Any] | None,
     ) -> WriteBatch:
         ends = native_ids(sources), native_ids(targets)
-        values = floats(weights), integers(times, "times")
+        values = floats(weights), *ticks_and_digits(times)
         require_same_length(
             sources=ends[0],
             targets=ends[1],
@@ -161,11 +167,11 @@ class WriteBatch:
             native.remove_edges_by_id(integers(ids, "edge ids"), type_name(type))
         return self
 
-    def remove_edges_before(self, time: int, type: EdgeTypeName | None = None) -> WriteBatch:
+    def remove_edges_before(self, time: Time, type: EdgeTypeName | None = None) -> WriteBatch:
         """Removes each edge with an earlier time, by default of every type that has times."""
-        (limit,) = integers([time], "times").tolist()
+        limit, digits = ticks_and_digits([time])
         with self._use() as native:
-            native.remove_edges_before(limit, type_name(type))
+            native.remove_edges_before(limit.item(), digits, type_name(type))
         return self
 
     def add_vertex(
@@ -194,7 +200,7 @@ class WriteBatch:
         self, column: str, ids: ArrayLike, rows: Any, type: EdgeTypeName | None = None
     ) -> WriteBatch:
         """Sets a row for each vertex's id, or each edge id, which a later edit may add."""
-        keys, values = native_ids(ids), native_column(column, rows)
+        keys, values = native_ids(ids), edit_column(column, rows)
         require_same_length(ids=keys, rows=rows)
         with self._use() as native:
             native.set_rows(keys, values, type_name(type))
@@ -203,7 +209,7 @@ class WriteBatch:
     def alter(
         self,
         action: Literal["add", "rename", "convert", "drop"],
-        part: Literal["vertex-type", "edge-type", "column"],
+        part: Literal["vertex-type", "edge-type", "column", "time-unit"],
         name: EdgeTypeName,
         **options: Unpack[SchemaOptions],
     ) -> WriteBatch:
@@ -213,6 +219,8 @@ class WriteBatch:
             given["source_type"], name, given["target_type"] = name
         given |= {"action": action, "part": part, "name": type_name(name)}
         given["type"] = type_name(given.get("type"))
+        if given.get("dtype") == "bool":
+            given |= {"dtype": "uint8", "is_boolean": True}
         change = fill(_native.SchemaChange(), given)
         with self._use() as native:
             native.alter(change)

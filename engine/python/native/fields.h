@@ -21,6 +21,9 @@ void def_field(nb::class_<Struct>& bound, const char* name, T Struct::* member) 
   if constexpr (detail::Chosen<T>) {
     as_text([](T value) { return choice_of(value).names[0]; },
             [name](const std::string& text) { return detail::parse_choice<T>(text, name); });
+  } else if constexpr (std::is_same_v<T, std::optional<Missing>>) {
+    as_text([](T value) { return value ? choice_of(*value).names[0] : ""; },
+            [name](const std::string& text) { return detail::parse_choice<Missing>(text, name); });
   } else if constexpr (std::is_convertible_v<T, std::optional<ValueType>>) {
     as_text([](std::optional<ValueType> type) { return type ? to_string(*type) : ""; },
             parse_value_type);

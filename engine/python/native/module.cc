@@ -84,11 +84,9 @@ void bind_devices(nb::module_& module) {
 }
 
 void bind_schema(nb::module_& module) {
-  bind_fields<EdgeType>(module).def(nb::init<std::string, int, int, bool, bool, bool, bool>());
+  bind_fields<EdgeType>(module);
   bind_fields<Column>(module);
   bind_fields<Schema>(module)
-      .def(nb::init<std::vector<std::string>, std::vector<EdgeType>, std::vector<Column>, int,
-                    std::string, std::string>())
       .def("find_vertex_type", &find_vertex_type)
       .def("find_edge_type", &find_edge_type)
       .def("find_column", &find_column);

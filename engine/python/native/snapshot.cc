@@ -91,6 +91,28 @@ void bind_lookups(SnapshotClass& snapshot) {
            });
 }
 
+void bind_meanings(SnapshotClass& snapshot) {
+  snapshot.def("categories", &Snapshot::categories, WithoutGil())
+      .def(
+          "words",
+          [](const Snapshot& self, Name column, const Integers& codes, Name type) {
+            return self.words(column, span_of(codes), type);
+          },
+          WithoutGil())
+      .def("nulls",
+           [](const Snapshot& self, Name column, const Integers& indices, Name type) {
+             const std::vector<bool> nulls =
+                 without_gil([&] { return self.nulls(column, span_of(indices), type); });
+             return to_numpy(std::vector<std::uint8_t>(nulls.begin(), nulls.end()));
+           })
+      .def("times_of",
+           [](const Snapshot& self, const Integers& ticks, int digits) {
+             return to_numpy(each_of(
+                 span_of(ticks), [&](std::int64_t one) { return self.time_of({one, digits}); }));
+           })
+      .def("instant_digits", [](const Snapshot& self) { return self.instant_of(0).digits; });
+}
+
 void bind_queries(SnapshotClass& snapshot) {
   snapshot
       .def(
@@ -199,6 +221,7 @@ void bind_snapshot(nb::module_& module) {
   bind_pagerank(module);
   SnapshotClass snapshot(module, "Snapshot");
   bind_lookups(snapshot);
+  bind_meanings(snapshot);
   bind_queries(snapshot);
 }
 

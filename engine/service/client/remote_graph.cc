@@ -86,15 +86,42 @@ class RemoteGraph final : public detail::GraphBackend {
     query::check_buffer(column, indices.size(), into.size());
     in_parts(indices, column.row_bytes() + sizeof(Index),
              [&](std::span<const Index> part, std::size_t place) {
-               wire::GatherRequest request;
-               request.column = column.name;
-               request.type = column.of_edges ? edge_type_name(schema_, column.type)
-                                              : schema_.vertex_types[column.type];
-               pack<Index>(part, request.indices);
+               wire::GatherRequest request = request_for(number, part);
                const auto rows = pinned_->call<wire::Rows>("gather", request);
                deliver(std::as_bytes(std::span(rows.bytes)), part.size() * column.row_bytes(),
                        &into[place * column.row_bytes()]);
              });
+  }
+
+  std::vector<bool> nulls(int column, std::span<const Index> indices) const override {
+    std::vector<std::int64_t> flags(indices.size());
+    in_parts(indices, 2 * sizeof(Index), [&](std::span<const Index> part, std::size_t place) {
+      wire::GatherRequest request = request_for(column, part);
+      deliver(unpacked<std::int64_t>(pinned_->call<wire::Numbers>("nulls", request).values),
+              part.size(), flags.data() + place);
+    });
+    return {flags.begin(), flags.end()};
+  }
+
+  std::int64_t word_count(int column) const override {
+    wire::GatherRequest request = request_for(column, {});
+    return pinned_->call<wire::Words>("words", request).count;
+  }
+
+  std::vector<std::optional<std::string>> words(
+      int column, std::span<const std::int64_t> codes) const override {
+    constexpr std::size_t kUsualWordBytes = 4096;
+    std::vector<Id> all(codes.size());
+    in_parts(codes, kUsualWordBytes, [&](std::span<const Index> part, std::size_t place) {
+      wire::GatherRequest request = request_for(column, part);
+      deliver(unpacked_ids(pinned_->call<wire::Words>("words", request).words), part.size(),
+              all.data() + place);
+    });
+    std::vector<std::optional<std::string>> found(codes.size());
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      if (auto* word = std::get_if<std::string>(&all[i])) found[i] = std::move(*word);
+    }
+    return found;
   }
 
   // The budget is the server's.
@@ -182,6 +209,16 @@ class RemoteGraph final : public detail::GraphBackend {
   }
 
  private:
+  wire::GatherRequest request_for(int number, std::span<const Index> indices) const {
+    const Column& column = schema_.columns[number];
+    wire::GatherRequest request;
+    request.column = column.name;
+    request.type =
+        column.of_edges ? edge_type_name(schema_, column.type) : schema_.vertex_types[column.type];
+    pack<Index>(indices, request.indices);
+    return request;
+  }
+
   static constexpr std::size_t kUsualIdBytes = 256;
 
   // Calls visit(part, its place).

@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "engine/backend/graph_backend.h"
 #include "engine/backend/store_backend.h"
 #include "engine/service/wire/codec.h"
 #include "engine/service/wire/edits.h"
@@ -260,6 +261,35 @@ wire::Rows Calls::gather(const wire::GatherRequest& request) {
   graph.gather(request.column, indices, std::as_writable_bytes(std::span(rows.bytes)),
                request.type);
   return rows;
+}
+
+wire::Numbers Calls::nulls(const wire::GatherRequest& request) {
+  const std::vector<bool> flags =
+      host_.leases.use(request.lease)
+          .nulls(request.column, unpacked<Index>(request.indices), request.type);
+  return numbers_of({flags.begin(), flags.end()});
+}
+
+wire::Words Calls::words(const wire::GatherRequest& request) {
+  const Snapshot snapshot = host_.leases.use(request.lease);
+  const detail::GraphBackend& graph = detail::GraphBackend::of(snapshot);
+  const int column = graph.column_of_words(request.column, request.type);
+  const auto codes = unpacked<std::int64_t>(request.indices);
+  constexpr std::size_t kPart = 16;  // a word may be long
+  std::vector<Id> all;
+  double bytes = 0;
+  for (std::size_t first = 0; first < codes.size(); first += kPart) {
+    for (std::optional<std::string>& word : graph.words(
+             column, std::span(codes).subspan(first, std::min(kPart, codes.size() - first)))) {
+      bytes += static_cast<double>(sizeof(std::int64_t) + (word ? word->size() : 0));
+      all.push_back(word ? Id(std::move(*word)) : Id(std::int64_t{-1}));
+    }
+    require_result_within(host_.options.max_result_bytes, bytes);
+  }
+  wire::Words found;
+  pack_ids(all, found.words);
+  found.count = graph.word_count(column);
+  return found;
 }
 
 wire::Nothing Calls::begin_rows(const wire::RowsRequest& request) {

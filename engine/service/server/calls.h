@@ -43,6 +43,8 @@ class Calls {
   wire::Numbers walk(const wire::WalkRequest& request);
 
   wire::Rows gather(const wire::GatherRequest& request);
+  wire::Numbers nulls(const wire::GatherRequest& request);
+  wire::Words words(const wire::GatherRequest& request);
   wire::Nothing begin_rows(const wire::RowsRequest& request);
   wire::RowBatch next_rows(const wire::Nothing& request);
   wire::PageRankResult pagerank(const wire::PageRankRequest& request);

@@ -23,8 +23,8 @@ constexpr std::uint64_t kStrangerFrameBytes = 4 << 10;
 // How long a stalled client holds up a server that stops.
 constexpr Seconds kLastPatience{2};
 
-const std::set<std::string_view> kPointQueries{"find",   "ids_of", "degrees",   "neighbors",
-                                               "gather", "sample", "sample_hop"};
+const std::set<std::string_view> kPointQueries{"find",  "ids_of", "degrees", "neighbors", "gather",
+                                               "nulls", "words",  "sample",  "sample_hop"};
 
 enum class Needs { kNothing, kToken, kWriteAccess };
 
@@ -60,6 +60,8 @@ const std::map<std::string_view, Handler>& handlers() {
       {"next_batch", handler(&Calls::next_batch)},
       {"walk", handler(&Calls::walk)},
       {"gather", handler(&Calls::gather)},
+      {"nulls", handler(&Calls::nulls)},
+      {"words", handler(&Calls::words)},
       {"begin_rows", handler(&Calls::begin_rows)},
       {"next_rows", handler(&Calls::next_rows)},
       {"pagerank", handler(&Calls::pagerank)},

@@ -34,6 +34,7 @@ using storage::EditRequest;
 constexpr std::uint8_t kSetsRow = 4;  // the other kinds are EditKind's
 constexpr std::size_t kLongestName = 1024;
 constexpr std::int8_t kNoTime = -2;
+constexpr std::int8_t kOfInstant = 10;  // is added to its decimals
 constexpr float kNoWeight = std::numeric_limits<float>::quiet_NaN();
 
 class EditReader {
@@ -103,9 +104,11 @@ class EditReader {
       values.weight = storage::checked_weight(weight);
     const std::int8_t digits = value_of(edit, arrays_.time_digits,
                                         arrays_.times.empty() ? kNoTime : DecimalTime::kStoreUnit);
-    if (digits < kNoTime || digits > 9) fail_malformed("a time has up to 9 decimals");
+    if (digits < kNoTime || digits > kOfInstant + 9) fail_malformed("a time has up to 9 decimals");
     if (digits != kNoTime)
-      values.time = {.value = value_of(edit, arrays_.times, 0), .digits = digits};
+      values.time = {.value = value_of(edit, arrays_.times, 0),
+                     .digits = digits % kOfInstant,
+                     .is_instant = digits >= kOfInstant};
     if (!puts_edge && !values.time)
       fail_malformed("a removal of the edges before a time lacks that");
     request_.set_values_of_last(values);
@@ -134,14 +137,20 @@ class EditReader {
     const std::optional<std::size_t> its_edit = edit_of_row(row);
     const std::size_t later =
         its_edit || arrays_.row_edits.empty() ? 0 : -1 - arrays_.row_edits[row];
+    const std::string_view value_type = name(arrays_.row_value_types[row]);
+    ValueForm form = ValueForm::kNumbers;
+    for (const auto& [known, one] : detail::choices_by_name<ValueForm>())
+      form = known == value_type ? one : form;
     request_.add({.column = std::string(name(arrays_.row_columns[row])),
                   .type = std::string(name(value_of(edit, arrays_.types, 0))),
                   .id = take_id(),
-                  .value_type = parse_value_type(name(arrays_.row_value_types[row])),
+                  .value_type = form == ValueForm::kNumbers ? parse_value_type(value_type)
+                                                            : ValueType::kUint8,
                   .values = {values.begin(), values.end()},
                   .line = value_of(edit, arrays_.lines, 0),
                   .edit = its_edit,
-                  .edits_before = request_.edits.size() - std::min(later, request_.edits.size())});
+                  .edits_before = request_.edits.size() - std::min(later, request_.edits.size()),
+                  .form = form});
   }
 
   const std::vector<std::string>& names_;
@@ -187,7 +196,9 @@ wire::Edits packed_edits(const EditRequest& request) {
     arrays.types.push_back(number_of(row.type));
     if (!request.file.empty()) arrays.lines.push_back(row.line);
     arrays.row_columns.push_back(number_of(row.column));
-    arrays.row_value_types.push_back(number_of(to_string(row.value_type)));
+    arrays.row_value_types.push_back(number_of(row.form == ValueForm::kNumbers
+                                                   ? to_string(row.value_type)
+                                                   : std::string(choice_of(row.form).names[0])));
     arrays.row_lengths.push_back(static_cast<std::uint32_t>(row.values.size()));
     arrays.row_edits.push_back(
         static_cast<std::int64_t>(row.edit.value_or(row.edits_before - request.edits.size() - 1)));
@@ -202,7 +213,8 @@ wire::Edits packed_edits(const EditRequest& request) {
     arrays.weights[i] = weight.value_or(kNoWeight);
     if (!time) continue;
     arrays.times[i] = time->value;
-    arrays.time_digits[i] = static_cast<std::int8_t>(time->digits);
+    arrays.time_digits[i] =
+        static_cast<std::int8_t>(time->digits + (time->is_instant ? kOfInstant : 0));
   }
 
   edits.names.resize(numbers.size());

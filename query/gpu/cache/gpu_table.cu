@@ -18,7 +18,7 @@ ChangedRows upload_changes(PartitionCache& cache, const storage::Table& table) {
     values.insert(values.end(), own, own + table.row_bytes());
   }
   cache.stats.edit_bytes_uploaded += values.size() + rows.size() * sizeof rows[0];
-  values.resize(values.size() + table.row_bytes());
+  values.insert(values.end(), table.blank_row().begin(), table.blank_row().end());
   return {.rows = {cache.gpu, rows, Lifetime::kCached},
           .values = {cache.gpu, values, Lifetime::kCached}};
 }

@@ -17,7 +17,7 @@ struct ChangedRows {
   std::uint64_t bytes() const { return rows.bytes() + values.bytes(); }
 
   DeviceArray<std::uint64_t> rows;  ///< Rising.
-  DeviceArray<std::byte> values;    ///< Theirs, then a row of zeros.
+  DeviceArray<std::byte> values;    ///< Theirs, then the blank row.
 };
 
 /// Pins a column of a snapshot for gathering: all of it on the GPU where it fits, and else in

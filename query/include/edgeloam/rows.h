@@ -27,7 +27,8 @@ struct Rows {
     return {reinterpret_cast<const T*>(bytes.data()), bytes.size() / sizeof(T)};
   }
 
-  /// One value of any type, as text that reads back the same.
+  /// One value of any type, as text that reads back the same. A missing date is empty, and a word
+  /// is its code.
   EDGELOAM_API std::string text(std::int64_t row, std::int64_t place) const;
 
   Column column{};

@@ -99,8 +99,8 @@ struct SampleOptions {
 
   /// Admits only what is at or before this time. An edge type with no times admits all.
   std::optional<Time> before{};
-  /// Names an integer column of vertex times, in whole units. If given, the time that counts is
-  /// the neighbor's, and not the edge's.
+  /// Names a column of dates, or of whole numbers in the imported unit. If given, the time that
+  /// counts is the neighbor's, and not the edge's.
   std::string vertex_times{};
   /// Takes the most recent admitted neighbors, as many as the fan-out, instead of random ones.
   bool latest = false;

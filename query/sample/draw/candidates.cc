@@ -87,10 +87,7 @@ void CandidateFinder::exclude(const Route& route, std::span<const Exclusion> all
 void CandidateFinder::filter_by_neighbor_time(const Route& route, const LiveList& list, Time limit,
                                               std::uint32_t latest, Candidates& candidates) {
   std::vector<std::uint32_t>& holes = candidates.holes;
-  const Time whole_limit =
-      limit == INT64_MAX
-          ? limit
-          : *storage::DecimalTime{.value = limit, .digits = route.time_digits}.with_digits(0);
+  const Time whole_limit = route.clock.limit_for(limit);
   const std::ptrdiff_t excluded = std::ssize(holes);
   admitted_.clear();
   std::uint32_t position = 0;
@@ -98,7 +95,7 @@ void CandidateFinder::filter_by_neighbor_time(const Route& route, const LiveList
     const storage::Number time =
         storage::load_value(route.neighbor_time_type, route.neighbor_times->row(neighbor));
     if (!std::binary_search(holes.begin(), holes.begin() + excluded, position)) {
-      time <= whole_limit && (time != 0 || route.neighbor_times->is_set(neighbor))
+      time <= whole_limit && (time > 0 || route.neighbor_times->is_set(neighbor))
           ? (void)admitted_.emplace_back(static_cast<Time>(time), position)
           : holes.push_back(position);
     }

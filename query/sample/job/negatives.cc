@@ -112,7 +112,8 @@ class AnyVertexDrawer {
     const Schema& schema = job_.graph().schema();
     const storage::Number time = storage::load_value(schema.columns[*time_column_].value_type,
                                                      job_.graph().table(*time_column_).row(vertex));
-    return time * std::pow(10.0, schema.time_digits) <= job_.times()[position];
+    return time <=
+           VertexClock(schema, schema.columns[*time_column_]).limit_for(job_.times()[position]);
   }
 
   const SampleJob& job_;

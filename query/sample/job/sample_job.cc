@@ -100,6 +100,7 @@ void SampleJob::plan_batches() {
     fail(ErrorCode::kInvalidArgument, "there are {} times for {} seeds or links", times_.size(),
          seeds_.size());
   }
+  for (const Time time : times_) rule_.check_time(*graph_, time);
   if (batching_.shuffle)
     shuffled_ = permutation(seeds_.size(), Draws(rule_.stream_key(Purpose::kShuffle, 0), 0));
 }

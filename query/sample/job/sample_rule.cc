@@ -7,6 +7,7 @@
 #include "storage/base/fail.h"
 #include "storage/graph/schema.h"
 #include "storage/graph/schema_index.h"
+#include "storage/graph/time_unit.h"
 #include "storage/graph/values.h"
 
 namespace edgeloam::query {
@@ -89,16 +90,27 @@ void set_edge_times(SampleRule& rule, const Schema& schema) {
 void set_vertex_times(SampleRule& rule, const storage::Graph& graph) {
   for (const int number : columns_named(graph.schema(), rule.options.vertex_times)) {
     const Column& column = graph.schema().columns[number];
-    if (column.of_edges || column.width != 1 || !storage::is_integer(column.value_type)) {
+    if (column.of_edges || column.width != 1 || !storage::is_integer(column.value_type) ||
+        column.has_words() || column.is_boolean) {
       fail(ErrorCode::kInvalidArgument,
-           "vertex times are one integer for each vertex, and {} is not", quote(column.name));
+           "vertex times are one integer or date for each vertex, and {} is not{}",
+           quote(column.name),
+           column.has_words()
+               ? diagnostic(": it holds words; write dates as in ISO 8601, and where they are "
+                            "strings in a table, say so with {}",
+                            option(&ImportOptions::column_types))
+               : Diagnostic());
     }
+    const bool has_dates = column.kind == ColumnKind::kTime;
+    if (has_dates && graph.schema().time_unit == TimeUnit::kUnknown)
+      storage::fail_unknown_unit(quote(column.name));
+    rule.compares_stored_times |= has_dates;
     rule.time_columns[column.type] = number;
     for (Route& route : rule.routes) {
       if (route.neighbor_type != column.type) continue;
       route.neighbor_times = &graph.table(number);
       route.neighbor_time_type = column.value_type;
-      route.time_digits = graph.schema().time_digits;
+      route.clock = {graph.schema(), column};
     }
   }
 }
@@ -180,6 +192,23 @@ bool Route::draws() const {
   return std::ranges::any_of(selections, [](Selection selection) { return selection.fanout != 0; });
 }
 
+VertexClock::VertexClock(const Schema& schema, const Column& column)
+    : time_digits(column.kind == ColumnKind::kTime ? storage::instant_digits(schema)
+                                                   : schema.time_digits),
+      column_digits(column.time_digits) {}
+
+Time VertexClock::limit_for(Time time) const {
+  if (time == INT64_MAX) return time;
+  return storage::DecimalTime{.value = time, .digits = time_digits}
+      .with_digits(column_digits)
+      .value_or(time < 0 ? INT64_MIN : INT64_MAX);
+}
+
+void SampleRule::check_time(const storage::Graph& graph, Time time) const {
+  if (compares_stored_times)
+    graph.check_time({.value = time, .digits = storage::DecimalTime::kStoreUnit});
+}
+
 SampleRule::SampleRule(const storage::Graph& graph, SampleOptions its_options,
                        bool seeds_have_times)
     : options(std::move(its_options)),
@@ -211,6 +240,8 @@ SampleRule::SampleRule(const storage::Graph& graph, SampleOptions its_options,
   if (options.weighted) set_weights(*this, schema);
   if (seeds_have_times || options.before || options.latest) {
     options.vertex_times.empty() ? set_edge_times(*this, schema) : set_vertex_times(*this, graph);
+    compares_stored_times |= options.vertex_times.empty();
+    if (options.before) check_time(graph, *options.before);
   } else if (!options.vertex_times.empty()) {
     fail(ErrorCode::kInvalidArgument, "vertex times need a time to compare them with");
   }

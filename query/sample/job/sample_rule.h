@@ -18,6 +18,18 @@ using storage::Vertex;
 /// A vertex, and a neighbor that it may not draw.
 using Exclusion = std::pair<Vertex, Vertex>;
 
+/// Turns a Time into the unit of a column of vertex times.
+struct VertexClock {
+  VertexClock() = default;
+  VertexClock(const Schema& schema, const Column& column);
+
+  /// The latest value that is not after the time.
+  Time limit_for(Time time) const;
+
+  int time_digits = 0;
+  int column_digits = 0;
+};
+
 /// How a sample follows one edge type. In a batch, the indices of all types share one range.
 struct Route {
   bool draws() const;
@@ -33,7 +45,7 @@ struct Route {
   bool by_edge_time = false;
   const storage::Table* neighbor_times = nullptr;
   ValueType neighbor_time_type = ValueType::kInt64;
-  int time_digits = 0;                ///< Of a Time; those in the column have none.
+  VertexClock clock{};
   std::vector<Exclusion> excluded{};  ///< Sorted.
   /// The EdgeArrays that drawing reads.
   unsigned arrays = storage::EdgeArrays::kNeighbors;
@@ -57,6 +69,8 @@ struct SampleRule {
   /// of these looks for one that is not at its default, and is not listed.
   std::optional<Diagnostic> option_beyond(std::span<const std::string_view> supported) const;
   void require_only(std::span<const std::string_view> supported, const Device& device) const;
+  /// Throws kInvalidArgument for a limit that cannot be in the unit of the times that it is for.
+  void check_time(const storage::Graph& graph, Time time) const;
 
   SampleOptions options;
   std::uint64_t options_given = 0;  ///< A bit for each field, as the caller set them.
@@ -65,6 +79,7 @@ struct SampleRule {
   std::vector<Route> routes;  ///< By edge type.
   std::vector<Attachment> attachments;
   std::vector<std::optional<int>> time_columns;  ///< By vertex type.
+  bool compares_stored_times = false;  ///< And not the numbers of a column, whose unit is unknown.
 };
 
 /// Another type that stores the reverses of this one: by its name, or the only one between two

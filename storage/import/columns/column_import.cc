@@ -7,10 +7,11 @@
 #include <utility>
 
 #include "storage/base/fail.h"
+#include "storage/graph/time_unit.h"
 #include "storage/graph/values.h"
 #include "storage/import/arrays/array_table.h"
-#include "storage/import/columns/row_join.h"
-#include "storage/import/columns/text_table.h"
+#include "storage/import/columns/column_table.h"
+#include "storage/import/columns/table_columns.h"
 #include "storage/runtime/progress_meter.h"
 
 namespace edgeloam::storage {
@@ -41,11 +42,12 @@ class ColumnImporter {
         progress_(target.on_progress, "reading", rows_) {}
 
   Column import(const Path& file, std::string array) {
-    const std::optional<ArrayContainer> container = array_container(file);
+    const std::optional<ArrayContainer> container =
+        options_.table ? std::nullopt : array_container(file);
     if (container == ArrayContainer::kNpz && array.empty())
       array = array_for_column(file, column_.name);
     if (options_.id_column.empty()) check_order(file);
-    container ? read_npy(file, array) : read_text(file);
+    container ? read_npy(file, array) : read_table(file);
     return column_;
   }
 
@@ -98,12 +100,6 @@ class ColumnImporter {
     }
   }
 
-  ColumnWriter start_table(ValueType value_type, std::uint64_t width) {
-    column_.value_type = value_type;
-    column_.width = static_cast<std::int64_t>(width);
-    return target_.start(column_);
-  }
-
   void check_row_count(const std::string& file, std::uint64_t rows, Diagnostic hint) const {
     if (rows == rows_) return;
     if (hint.empty() && rows > rows_ && !column_.of_edges)
@@ -123,8 +119,10 @@ class ColumnImporter {
     const ArrayTable file(stream, target_.scratch_folder());
     column_.shape.assign(stream.header().shape.begin() + 1, stream.header().shape.end());
     column_.is_boolean = stream.header().type_code.ends_with("b1") && !options_.value_type;
-    ColumnWriter table =
-        start_table(options_.value_type.value_or(stream.value_type()), file.width());
+    column_.value_type = options_.value_type.value_or(stream.value_type());
+    column_.width = static_cast<std::int64_t>(file.width());
+    column_.missing = missing_of_array(column_);
+    ColumnWriter table = target_.start(column_);
     is_by_id() ? stream.allow_any_order(target_.scratch_folder())
                : check_row_count(file.name(), file.rows(), "");
     const std::size_t row_bytes = file.row_bytes();
@@ -146,90 +144,85 @@ class ColumnImporter {
     table.finish();
   }
 
-  void read_text(const Path& path) {
-    BlockReader reader(path, [&] { progress_.advance(0); });
-    TextTable text(reader, options_,
-                   [&](const std::string& id) { return finder_.row_of(id).has_value(); });
-    ColumnWriter table = start_table(text.value_type(), text.width());
+  void read_table(const Path& path) {
+    const ColumnTable table(path, options_, finder_, target_);
     const bool joins = !options_.id_column.empty() || is_by_id();
-    std::optional<RowJoin> held;
-    if (joins || text.has_labels()) held.emplace(target_, rows_, column_.row_bytes());
-
-    std::uint64_t count = 0;
-    text.for_each_row([&](std::string_view id, std::span<const std::byte> values) {
-      const std::uint64_t row =
-          !joins ? count
-                 : claim_row(options_.id_column.empty() ? std::to_string(count) : std::string(id),
-                             *held);
-      if (++count % 1024 == 0) progress_.advance(1024);
-      if (row >= rows_) return;
-      if (column_.stored_as) check_narrowing(values);
-      held ? held->put(row, values) : table.append(values);
-    });
-    if (joins) {
-      require_all(reader.name(), *held);
-      note_skipped(reader.name(), count - held->count());
-    } else {
-      check_row_count(
-          reader.name(), count,
-          count == rows_ + 1 && !text.has_header()
-              ? diagnostic("; for a header, pass {}", option(&ColumnOptions::header, true))
-          : count + 1 == rows_ && text.has_header()
-              ? diagnostic("; with no header, pass {}", option(&ColumnOptions::header, false))
-              : "");
+    const RowPlaces places = joins ? places_of_ids(table) : places_in_order(table);
+    Feature feature =
+        plan_one_feature({table.rows, table.typer, target_.on_notice}, column_, table.asked);
+    column_ = feature.column;
+    // The column that it replaces has settled what its numbers are kept as.
+    const Column* old = column_like(graph_.schema(), column_);
+    if (old != nullptr && !table.asked.value_type && old->kind == ColumnKind::kNumber &&
+        column_.kind == old->kind &&
+        (old->value_type == ValueType::kFloat64 ||
+         (old->value_type == ValueType::kFloat32 && column_.width > 1))) {
+      column_.value_type = old->value_type;
+      column_.is_boolean = false;
+      column_.missing = old->missing;
     }
-    if (held) write_held(*held, text.labels(), table);
-    table.finish();
+    write_feature(target_, table.rows, feature, places, target_.start(column_));
   }
 
-  // While the line is known, since a row that is held is narrowed only later.
-  void check_narrowing(std::span<const std::byte> values) const {
-    const RowFormat format(column_);
-    std::vector<std::byte> stored(format.stored_bytes());
-    try {
-      format.store(column_.value_type, values, stored.data());
-    } catch (const Error& error) {
-      throw Error(ErrorCode::kBadInput, error.message());
+  // A row of empty cells is a null where the rows come out even so, and else it is padding.
+  RowPlaces places_in_order(const ColumnTable& table) const {
+    const bool drops_empty = table.rows.rows() != rows_;
+    const std::uint64_t count = table.rows.rows() - (drops_empty ? table.empty_rows.size() : 0);
+    check_row_count(
+        table.name, count,
+        count == rows_ + 1 && !table.has_header
+            ? diagnostic("; for a header, pass {}", option(&ColumnOptions::header, true))
+        : count + 1 == rows_ && table.has_header
+            ? diagnostic("; with no header, pass {}", option(&ColumnOptions::header, false))
+            : "");
+    RowPlaces places(target_.scratch_folder());
+    std::uint64_t next = 0;
+    for (const StagedTable::Chunk& chunk : table.rows.chunks()) {
+      std::vector<std::uint64_t> rows(chunk.rows);
+      for (std::size_t row = 0; row < chunk.rows; ++row)
+        rows[row] =
+            drops_empty && std::ranges::binary_search(table.empty_rows, chunk.first_row + row)
+                ? RowFinder::kNone
+                : next++;
+      places.add(rows);
     }
+    return places;
   }
 
-  std::uint64_t claim_row(std::string_view id, const RowJoin& held) {
-    const std::optional<std::uint64_t> row = finder_.row_of(id);
-    if (!row && (options_.skip_unknown || options_.id_column.empty())) return rows_;
-    if (!row) {
-      fail(ErrorCode::kBadInput, "the graph has no {} with the id {}; {} passes over such rows",
-           column_.of_edges ? "edge" : "vertex", quote(id),
+  RowPlaces places_of_ids(const ColumnTable& table) const {
+    const auto on_unknown = [&](const StagedTable::Chunk& chunk, std::size_t row, const Id& id) {
+      if (options_.skip_unknown || options_.id_column.empty()) return;
+      fail(ErrorCode::kBadInput, "{}: the graph has no {} with the id {}; {} passes over such rows",
+           table.rows.place(chunk, row), column_.of_edges ? "edge" : "vertex", quote(to_string(id)),
            option(&ColumnOptions::skip_unknown, true));
-    }
-    if (held.has(*row)) fail(ErrorCode::kBadInput, "the id {} has a row already", quote(id));
-    return *row;
+    };
+    const auto on_repeat = [&](const StagedTable::Chunk& chunk, std::size_t row, const Id& id) {
+      fail(ErrorCode::kBadInput, "{}: the id {} has a row already", table.rows.place(chunk, row),
+           quote(to_string(id)));
+    };
+    RowPlaces places = places_by_id(target_, column_, table.rows, on_unknown, on_repeat);
+    if (places.count() != (column_.of_edges ? rows_ : graph_.vertices(column_.type).vertex_count()))
+      refuse_lacking(table, places);
+    note_skipped(table.name, table.rows.rows() - places.count());
+    return places;
   }
 
-  void require_all(const std::string& file, const RowJoin& held) const {
-    for (std::uint64_t row = 0; row < rows_; ++row) {
+  void refuse_lacking(const ColumnTable& table, const RowPlaces& places) const {
+    std::vector<bool> has_row(std::min(rows_, places.count() + (column_.of_edges ? 1 : rows_)));
+    for (std::size_t chunk = 0; chunk < table.rows.chunks().size(); ++chunk) {
+      for (const std::uint64_t row : places.of(chunk)) {
+        if (row < has_row.size()) has_row[row] = true;
+      }
+    }
+    for (std::uint64_t row = 0; row < has_row.size(); ++row) {
       const auto vertex = static_cast<Vertex>(row);
-      if (held.has(row) || (!column_.of_edges && graph_.vertices(column_.type).is_removed(vertex)))
+      if (has_row[row] || (!column_.of_edges && graph_.vertices(column_.type).is_removed(vertex)))
         continue;
       const Id id = column_.of_edges ? Id(static_cast<std::int64_t>(row))
                                      : graph_.vertices(column_.type).id_of(vertex);
-      check_row_count(file, held.count(),
+      check_row_count(table.name, places.count(),
                       fmt::format("; the id {} has none", quote(to_string(id))));
     }
-  }
-
-  // Labels change from the order in which they appeared to the sorted one.
-  void write_held(RowJoin& held, const Labels& labels, ColumnWriter& table) const {
-    std::vector<std::size_t> numbers(labels.size());
-    std::size_t next = 0;
-    for (const auto& [label, first_number] : labels) numbers[first_number] = next++;
-    held.for_each_slice([&](std::span<std::byte> values) {
-      for (std::size_t at = 0; !labels.empty() && at < values.size(); at += column_.row_bytes()) {
-        const auto number = static_cast<std::size_t>(load_value(column_.value_type, &values[at]));
-        store_value(static_cast<Number>(numbers[number]), column_.value_type, &values[at]);
-      }
-      table.append(values);
-    });
-    if (!labels.empty() && target_.on_notice) target_.on_notice(describe_sorted(labels));
   }
 
   const ColumnTarget& target_;
@@ -262,8 +255,19 @@ Column import_column(Writer& writer, const std::function<Column(const ColumnTarg
                   .graph = graph,
                   .manifest = draft.catalog.manifest,
                   .memory_bytes = room.bytes(),
+                  .workers = writer.runtime().workers(),
                   .on_progress = options.on_progress,
                   .on_notice = options.on_notice});
+    records::Manifest& manifest = draft.catalog.manifest;
+    // With no edge to rewrite, a Time can become as fine as the vertices' own.
+    if (column.kind == ColumnKind::kTime && !column.of_edges &&
+        std::ranges::none_of(manifest.edge_types, &records::EdgeType::has_times)) {
+      if (manifest.time_unit == 0) manifest.__set_time_unit(static_cast<int>(TimeUnit::kSeconds));
+      manifest.time_digits =
+          std::max(manifest.time_digits,
+                   column.time_digits - digits_of(static_cast<TimeUnit>(manifest.time_unit)));
+      manifest.has_early_times = true;
+    }
     return fmt::format("import the column {}", quote(column.name));
   };
   writer.commit_extension(extend, options.on_progress);

@@ -2,29 +2,79 @@
 
 #include <algorithm>
 
+#include <numeric>
 #include "storage/base/fail.h"
+#include "storage/compaction/draft.h"
 #include "storage/format/id_text.h"
 #include "storage/format/store_layout.h"
 #include "storage/graph/schema.h"
+#include "storage/import/columns/feature_plan.h"
 
 namespace edgeloam::storage {
 
+ColumnWriter::ColumnWriter(const Location& store, records::Manifest& manifest, int number,
+                           const Table* old, std::uint64_t first_row)
+    : column_(column_of(manifest.columns[number])),
+      format_(column_),
+      number_(number),
+      table_(store, manifest, manifest.columns[number], format_.stored_bytes(), first_row),
+      old_(old),
+      first_row_(first_row),
+      next_row_(first_row) {}
+
 void ColumnWriter::append(std::span<const std::byte> rows, std::optional<ValueType> type) {
-  const ValueType given = type.value_or(value_type_);
-  if (given == value_type_ && !format_.stored_as()) return table_.append(rows);
+  const ValueType given = type.value_or(column_.value_type);
+  if (given == column_.value_type && !format_.stored_as()) return put(next_row_, rows, true);
   stored_.resize(rows.size() / (format_.width() * size_of(given)) * format_.stored_bytes());
   format_.store(given, rows, stored_.data());
-  table_.append(stored_);
+  put(next_row_, stored_, true);
+}
+
+void ColumnWriter::put(std::uint64_t first_row, std::span<const std::byte> rows, bool are_set) {
+  pass_to(first_row);
+  table_.append(rows, are_set);
+  next_row_ += rows.size() / format_.stored_bytes();
+}
+
+void ColumnWriter::pass_to(std::uint64_t row) {
+  if (next_row_ >= row) return;
+  table_.leave_holes();
+  const std::vector<std::byte> blank = format_.blank_row();
+  for (; next_row_ < row; ++next_row_) {
+    if (next_row_ % 4096 == 0) check_cancelled();
+    if (old_ != nullptr && next_row_ % old_->piece_rows() == 0) old_->pieces().release(0);
+    const bool is_set = old_ != nullptr && old_->is_set(next_row_);
+    table_.append({is_set ? old_->row(next_row_) : blank.data(), blank.size()}, is_set);
+  }
+}
+
+void ColumnWriter::finish() {
+  if (old_ != nullptr) {
+    pass_to(
+        std::max(old_->sealed_rows(), old_->patch() ? old_->patch()->rows.all().back() + 1 : 0));
+    for (std::size_t piece = first_row_ / old_->piece_rows(); piece < old_->pieces().size();
+         ++piece)
+      check_again(old_->pieces()[piece]->segment);
+    if (old_->patch()) check_again(old_->patch()->segment);
+    old_->pieces().release(0);
+  }
+  table_.finish();
+}
+
+ColumnWriter ColumnTarget::extend(int column, std::uint64_t first_row) const {
+  const Table& old = graph.table(column);
+  first_row =
+      std::min({first_row, old.sealed_rows(), old.patch() ? old.patch()->rows[0] : UINT64_MAX});
+  manifest.columns[column].patch = {};
+  manifest.columns[column].__isset.patch = false;
+  return {store, manifest, column, &old, first_row - first_row % old.piece_rows()};
 }
 
 ColumnWriter ColumnTarget::start(const Column& column) const {
   Schema schema = schema_of(manifest);
-  const auto old = std::ranges::find_if(schema.columns, [&](const Column& other) {
-    return other.name == column.name && other.of_edges == column.of_edges &&
-           other.type == column.type;
-  });
-  const std::size_t number = old - schema.columns.begin();
-  if (old == schema.columns.end() || number >= graph.schema().columns.size()) {
+  const Column* old = column_like(schema, column);
+  const std::size_t number = old != nullptr ? old - schema.columns.data() : schema.columns.size();
+  if (number >= graph.schema().columns.size()) {
     schema.columns.push_back(column);
     check_schema(schema);
   } else if (value_shown_by(schema, *old) != EdgeValue::kNone) {
@@ -35,13 +85,9 @@ ColumnWriter ColumnTarget::start(const Column& column) const {
         quote(old->name));
   } else if (old->value_type != column.value_type || old->width != column.width ||
              old->stored_as != column.stored_as) {
-    const auto described = [](const Column& one) {
-      return fmt::format("{} {}{}", one.width, to_string(one.value_type),
-                         one.stored_as ? " stored as " + to_string(*one.stored_as) : "");
-    };
     fail(ErrorCode::kAlreadyExists,
          "the column {} has rows of {}, which rows of {} cannot replace: choose another name",
-         quote(old->name), described(*old), described(column));
+         quote(old->name), describe_values(*old), describe_values(column));
   }
   const std::uint64_t rows = graph.row_count(column);
   const std::size_t row_bytes = RowFormat(column).stored_bytes();
@@ -53,9 +99,13 @@ ColumnWriter ColumnTarget::start(const Column& column) const {
          format_bytes(room));
   }
   manifest.columns.resize(schema.columns.size());
-  manifest.columns[number] = column_record(column, manifest);
-  manifest.columns[number].may_hold_removed = graph.commit() != 0;
-  return {{store, manifest, manifest.columns[number], row_bytes}, column};
+  records::Column record = column_record(column, manifest);
+  record.may_hold_removed = graph.commit() != 0;
+  // A word keeps its code.
+  if (column.kind == ColumnKind::kCategory && manifest.columns[number].kind == record.kind)
+    record.words = manifest.columns[number].words;
+  manifest.columns[number] = std::move(record);
+  return {store, manifest, static_cast<int>(number)};
 }
 
 Location ColumnTarget::scratch_folder() const { return store / kSegmentsFolder; }
@@ -65,14 +115,33 @@ RowFinder::RowFinder(const ColumnTarget& target, const Column& column)
       rows_(target.graph.row_count(column)),
       releases_(vertices_ != nullptr && vertices_->ids->pages().bytes > target.memory_bytes / 2) {}
 
-std::optional<std::uint64_t> RowFinder::row_of(std::string_view id) {
-  constexpr std::uint64_t kLookupsBetweenReleases = 64;
+std::vector<std::uint64_t> RowFinder::rows_of(std::span<const Id> ids) const {
+  std::vector<std::uint64_t> rows(ids.size(), kNone);
   if (vertices_ == nullptr) {
-    const auto number = static_cast<std::uint64_t>(plain_integer(id).value_or(-1));
-    return number < rows_ ? std::optional(number) : std::nullopt;
+    for (std::size_t i = 0; i < ids.size(); ++i) {
+      const Id id = canonical(ids[i]);
+      const auto* number = std::get_if<std::int64_t>(&id);
+      if (number != nullptr && static_cast<std::uint64_t>(*number) < rows_) rows[i] = *number;
+    }
+    return rows;
   }
-  if (releases_ && ++lookups_ % kLookupsBetweenReleases == 0) vertices_->ids->release();
-  return vertices_->find(std::string(id));
+  // In order, a few lookups share their pages before those go.
+  const std::size_t step = releases_ ? 256 : ids.size();
+  std::vector<std::size_t> order(ids.size());
+  std::iota(order.begin(), order.end(), 0);
+  if (releases_) std::ranges::sort(order, {}, [&](std::size_t i) -> const Id& { return ids[i]; });
+  std::vector<Id> some;
+  for (std::size_t first = 0; first < ids.size(); first += step) {
+    some.clear();
+    for (std::size_t i = first; releases_ && i < std::min(first + step, ids.size()); ++i)
+      some.push_back(ids[order[i]]);
+    std::size_t i = first;
+    for (const Vertex vertex : vertices_->ids->find_all(
+             releases_ ? some : ids, {vertices_->index_count, vertices_->removed}))
+      rows[order[i++]] = vertex != kNoVertex ? vertex : kNone;
+    if (releases_) vertices_->ids->release();
+  }
+  return rows;
 }
 
 }  // namespace edgeloam::storage

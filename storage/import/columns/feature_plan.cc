@@ -1,201 +1,345 @@
 #include "storage/import/columns/feature_plan.h"
 
 #include <algorithm>
-#include <array>
-#include <cmath>
-#include <limits>
 #include <set>
-#include <utility>
 
+#include <array>
+#include "storage/base/fail.h"
+#include "storage/delta/finer_times.h"
 #include "storage/format/id_text.h"
-#include "storage/graph/time_text.h"
+#include "storage/graph/schema.h"
 #include "storage/text/columns.h"
 
 namespace edgeloam::storage {
 namespace {
 
-constexpr std::size_t kMostLabels = 4096;
-constexpr std::size_t kLongestLabel = 256;
-constexpr std::size_t kMostSplits = 16;
-
-// As pandas, R, SQL and spreadsheets write a gap.
-bool is_missing(std::string_view cell) {
-  constexpr std::array<std::string_view, 9> kGaps{"",     "NA",   "N/A",  "#N/A", "NULL",
-                                                  "null", "None", "<NA>", "\\N"};
-  return std::ranges::count(kGaps, cell) != 0;
+bool is_label_name(const std::string& name) {
+  return std::ranges::count(
+             std::array{"y", "label", "labels", "class", "target", "nodelabel", "edgelabel"},
+             simplified(name)) != 0;
 }
 
-// "f" and 12 for "f_12".
-std::pair<std::string, std::optional<std::int64_t>> stem_and_number(const std::string& name) {
-  const std::size_t digits = name.find_last_not_of("0123456789") + 1;
-  const std::optional<Number> number =
-      digits < name.size() ? parse_number(name.substr(digits)) : std::nullopt;
-  if (!number || *number > INT32_MAX) return {name, std::nullopt};
-  const std::string stem = name.substr(0, digits);
-  return {stem.substr(0, stem.find_last_not_of("_.- ") + 1), static_cast<std::int64_t>(*number)};
+// What the columns of a feature hold, taken together.
+struct Values {
+  Values(const StagedTable& table, std::span<const std::size_t> fields) {
+    for (const std::size_t field : fields) {
+      const Survey& seen = table.surveys()[field];
+      width += static_cast<std::int64_t>(seen.format.width);
+      has_null |= seen.has_null;
+      if (seen.format.kind == CellKind::kUntyped) continue;
+      if (first == nullptr) first = &seen;
+      are_integers &= is_integer(seen.format.value_type);
+      are_whole &= seen.are_whole;
+      are_floats &= seen.are_floats;
+      loses_digits |= seen.loses_digits;
+      least = std::min(least, seen.least);
+      most = std::max(most, seen.most);
+    }
+  }
+
+  const Survey* first = nullptr;  // with a value
+  std::int64_t width = 0;
+  bool has_null = false;
+  bool are_integers = true;
+  bool are_whole = true;
+  bool are_floats = true;
+  bool loses_digits = false;
+  double least = INFINITY;
+  double most = -INFINITY;
+};
+
+void notify(const FeatureSource& source, const Diagnostic& text) {
+  if (source.on_notice && !source.table.chunks().empty())
+    source.on_notice(
+        diagnostic("{}: {}", source.table.origin(source.table.chunks()[0]).name, text));
 }
 
-bool continues_run(const std::string& before, const std::string& name) {
-  const auto [stem_before, number_before] = stem_and_number(before);
-  const auto [stem, number] = stem_and_number(name);
-  return number && stem == stem_before && number_before == *number - 1;
+void notice_rounding(const FeatureSource& source, const Column& column) {
+  notify(
+      source,
+      diagnostic(
+          "the values of {} are rounded to {}, and have more digits than that; {} chooses a type",
+          quote(column.name), to_string(column.value_type), option(&ImportOptions::column_types)));
 }
 
-// Lists of columns are separated by commas, and a header may repeat a name or lack one.
-std::string usable_name(std::string name, std::size_t cell, std::set<std::string>& taken) {
-  std::ranges::replace(name, ',', '_');
-  if (!id_fault(name).empty()) name = fmt::format("column_{}", cell + 1);
-  while (!taken.insert(name).second) name += fmt::format("_{}", cell + 1);
-  return name;
+// One column keeps every value as it is. Several are a model's features, and so of float32.
+ValueType number_type(const Values& values) {
+  const CellFormat& format = values.first->format;
+  if (format.is_list && std::cmp_equal(format.width, values.width)) return format.value_type;
+  const ValueType integers = values.most >= 0x1p63 && format.value_type == ValueType::kUint64
+                                 ? ValueType::kUint64
+                                 : ValueType::kInt64;
+  if (values.width == 1)
+    return values.are_integers ? integers
+           : values.are_floats ? ValueType::kFloat32
+                               : ValueType::kFloat64;
+  if (values.are_floats || std::max(-values.least, values.most) <= kExactInFloat)
+    return ValueType::kFloat32;
+  return values.are_whole && !values.has_null && std::max(-values.least, values.most) < 0x1p63
+             ? integers
+             : ValueType::kFloat64;
 }
+
+Column typed(Column column, const Values& values, const ColumnType& asked) {
+  column.width = values.width;
+  if (values.first == nullptr) return column;
+  const Survey& first = *values.first;
+  if (first.format.kind == CellKind::kTime) {
+    column.time_digits = first.format.time_digits;
+    return with_kind(column, ColumnKind::kTime);
+  }
+  if (first.format.is_text()) {
+    const bool is_text = first.is_prose && !first.format.is_category;
+    return with_kind(column, asked.text == TextKind::kWord ? asked.kind
+                             : is_text                     ? ColumnKind::kText
+                                                           : ColumnKind::kCategory);
+  }
+  const bool is_mask = is_mask_name(column.name) && values.width == 1 && values.are_whole &&
+                       values.least >= 0 && values.most <= 1;
+  column.is_boolean = !asked.value_type && asked.text != TextKind::kNumber &&
+                      (is_mask || (first.format.kind == CellKind::kBoolean &&
+                                   std::cmp_equal(first.format.width, values.width)));
+  column.value_type =
+      column.is_boolean ? ValueType::kUint8 : asked.value_type.value_or(number_type(values));
+  if (first.format.is_list && values.width == 1) column.shape = {1};
+  if (values.width == 1 && column.value_type < ValueType::kUint8) {
+    column.missing = values.least < 0 ? Missing::kLowest : Missing::kMinusOne;
+  } else {
+    column.missing = missing_of_array(column);
+  }
+  return column;
+}
+
+void notice_words(const FeatureSource& source, const Column& column, const Survey& seen) {
+  constexpr std::size_t kMostListed = 8;
+  if (!seen.gap_word.empty()) {
+    notify(source,
+           diagnostic("in {}, {} is taken for a missing value; {} can say that the column is text "
+                      "or a category",
+                      quote(column.name), seen.gap_word, option(&ImportOptions::column_types)));
+  }
+  if (column.kind != ColumnKind::kCategory || seen.is_prose) return;
+  std::string list;
+  std::size_t code = 0;
+  for (auto word = seen.words.begin(); word != seen.words.end() && code < kMostListed;
+       ++word, ++code)
+    list += fmt::format("{} {} {}", code == 0 ? "" : ",", code, quote(*word));
+  notify(source,
+         fmt::format("in {}, the {} labels are numbered in sorted order:{}{}", quote(column.name),
+                     seen.words.size(), list, code < seen.words.size() ? ", ..." : ""));
+}
+
+class Planner {
+ public:
+  Planner(const FeatureSource& source, const Column& owner, const Schema& schema)
+      : source_(source), surveys_(source.table.surveys()), owner_(owner), schema_(schema) {}
+
+  std::vector<Feature> plan() {
+    for (Feature& group : group_fields()) {
+      const Survey& seen = surveys_[group.fields[0]];
+      const ColumnType asked = source_.typer.type_of(seen.name);
+      constexpr std::size_t kMostSplits = 16;
+      if (!owner_.of_edges && simplified(seen.name) == "split" &&
+          asked.text == TextKind::kUnknown && seen.format.is_text() && !seen.is_prose &&
+          seen.words.size() <= kMostSplits && !is_stored(seen.name)) {
+        add_masks(group);
+        continue;
+      }
+      const Values values(source_.table, group.fields);
+      group.column.name = usable_name(group.column, seen.format.number);
+      group.column = typed(group.column, values, asked);
+      const bool is_new = column_like(schema_, group.column) == nullptr;
+      if (is_new && values.first == nullptr) {
+        notify(source_, fmt::format("the column {} is not imported, since it holds no value",
+                                    quote(seen.name)));
+        continue;
+      }
+      if (is_new) notice_words(source_, group.column, seen);
+      if (is_new && values.loses_digits && group.column.value_type == ValueType::kFloat32 &&
+          !asked.value_type)
+        notice_rounding(source_, group.column);
+      features_.push_back(std::move(group));
+    }
+    return std::move(features_);
+  }
+
+ private:
+  bool is_stored(const std::string& name) const {
+    return column_like(schema_, {.name = name, .of_edges = owner_.of_edges, .type = owner_.type}) !=
+           nullptr;
+  }
+
+  // A run such as f0, f1, f2 is one column, unless the user or the store names its members.
+  std::vector<Feature> group_fields() const {
+    std::vector<Feature> groups;
+    std::map<std::pair<std::string, std::int64_t>, std::size_t> continued_by;
+    for (std::size_t field = 0; field < surveys_.size(); ++field) {
+      const Survey& seen = surveys_[field];
+      const auto [stem, number] = stem_and_number(seen.name);
+      const bool may_join = number && !seen.format.is_list &&
+                            (seen.holds_numbers() || seen.format.kind == CellKind::kUntyped) &&
+                            !source_.typer.names(seen.name) && !is_stored(seen.name);
+      const auto run =
+          may_join ? continued_by.extract({stem, *number}) : decltype(continued_by)::node_type();
+      if (run) {
+        groups[run.mapped()].fields.push_back(field);
+        groups[run.mapped()].column.name = stem.empty() ? "x" : stem;
+      } else {
+        groups.push_back({owner_, {field}});
+        groups.back().column.name = seen.name;
+      }
+      if (may_join) continued_by[{stem, *number + 1}] = run ? run.mapped() : groups.size() - 1;
+    }
+    return groups;
+  }
+
+  // Lists of columns are separated by commas, and a header may repeat a name or lack one.
+  std::string usable_name(Column column, std::size_t number) {
+    std::string& name = column.name;
+    std::ranges::replace(name, ',', '_');
+    if (name.starts_with("__index_level_")) name = "index";
+    if (!id_fault(name).empty()) name = fmt::format("column_{}", number);
+    const auto owner_of = [&](const Column& one) {
+      return one.of_edges ? edge_type_name(schema_, one.type) : schema_.vertex_types[one.type];
+    };
+    const auto clashes = [&](const Column& other) {
+      return other.name == name && other.of_edges != column.of_edges &&
+             owner_of(other) == owner_of(column);
+    };
+    if (value_shown_by(schema_, column) != EdgeValue::kNone ||
+        std::ranges::any_of(schema_.columns, clashes))
+      name.insert(0, clash_prefix(column.of_edges));
+    while (!taken_.insert(name).second) name += fmt::format("_{}", number);
+    return name;
+  }
+
+  // A vertex that moves to another split leaves its old one.
+  void add_masks(Feature mask) {
+    std::set<std::string, std::less<>> words = surveys_[mask.fields[0]].words;
+    for (const char* usual : {"train", "valid", "val", "validation", "dev", "test"}) {
+      if (is_stored(fmt::format("{}_mask", usual))) words.emplace(usual);
+    }
+    words.insert(source_.splits.begin(), source_.splits.end());
+    mask.column.is_boolean = true;
+    mask.column.value_type = ValueType::kUint8;
+    for (const std::string& word : words) {
+      mask.mask_of = word;
+      mask.column.name = word + "_mask";
+      mask.column.name = usable_name(mask.column, surveys_[mask.fields[0]].format.number);
+      features_.push_back(mask);
+    }
+  }
+
+  const FeatureSource& source_;
+  const std::deque<Survey>& surveys_;
+  const Column& owner_;
+  const Schema& schema_;
+  std::set<std::string> taken_;
+  std::vector<Feature> features_;
+};
 
 }  // namespace
 
-FeaturePlan::FeaturePlan(FeatureHead head, std::string_view sample)
-    : head_(std::move(head)), surveys_(head_.width), values_(head_.width) {
-  constexpr int kSampleRows = 1000;
-  std::vector<int> lead_of_words(head_.width);
-  RowScanner rows(sample, head_.delimiter);
-  try {
-    for (int row = 0; row < kSampleRows && rows.next(); ++row) {
-      for (std::size_t i = 0; i < std::min(head_.width, rows.cells().size()); ++i) {
-        if (!is_missing(rows.cells()[i])) lead_of_words[i] += value_of(rows.cells()[i]) ? -1 : 1;
-      }
-    }
-  } catch (const RowError&) {  // NOLINT(bugprone-empty-catch): the reader reports it
-  }
-  for (std::size_t i = 0; i < head_.width; ++i) surveys_[i].is_word = lead_of_words[i] > 0;
+const Column* column_like(const Schema& schema, const Column& column) {
+  const auto found = std::ranges::find_if(schema.columns, [&](const Column& other) {
+    return other.name == column.name && other.of_edges == column.of_edges &&
+           other.type == column.type;
+  });
+  return found != schema.columns.end() ? &*found : nullptr;
 }
 
-std::optional<Number> FeaturePlan::value_of(std::string_view cell) const {
-  if (const auto number = parse_number(cell, has_decimal_commas(head_.delimiter))) return number;
-  if (is_missing(cell)) return std::numeric_limits<Number>::quiet_NaN();
-  if (const std::string word = simplified(cell); word == "true" || word == "false")
-    return word == "true";
-  return parse_time_in_unit(cell, 0);
+Missing missing_of_array(const Column& column) {
+  if (!is_label_name(column.name) || column.stored_as) return Missing::kZero;
+  return column.value_type < ValueType::kUint8 ? Missing::kMinusOne
+         : is_integer(column.value_type)       ? Missing::kZero
+                                               : Missing::kNan;
 }
 
-void FeaturePlan::survey(const RowScanner& row) {
-  if (row.cells().size() > head_.width || row.width() < head_.width) {
-    row.fail(fmt::format(
-        "expected {} cells separated by {}, as in the first row, and found {} in {}", head_.width,
-        describe_delimiter(head_.delimiter), row.width(), quote(row.row_text())));
-  }
-  const auto cell = [&](std::size_t i) { return i < row.cells().size() ? row.cells()[i] : ""; };
-  for (std::size_t i = 0; i < head_.width; ++i) {
-    if (i == head_.id_column || surveys_[i].is_word) continue;
-    const std::optional<Number> value = value_of(cell(i));
-    if (!value)
-      row.fail(i, fmt::format("{} is not a number, as most of its column is", quote(cell(i))));
-    values_[i] = *value;
-  }
-  for (std::size_t i = 0; i < head_.width; ++i) {
-    Survey& seen = surveys_[i];
-    if (i == head_.id_column || seen.is_prose) continue;
-    if (seen.is_word) {
-      if (!is_missing(cell(i)) && !seen.labels.contains(cell(i))) seen.labels.emplace(cell(i), 0);
-      seen.is_prose = seen.labels.size() > kMostLabels || cell(i).size() > kLongestLabel;
+std::string describe_values(const Column& column) {
+  if (column.kind != ColumnKind::kNumber) return std::string(choice_of(column.kind).names[0]);
+  return fmt::format("{} {}{}", column.width,
+                     column.is_boolean ? "boolean" : to_string(column.value_type),
+                     column.stored_as ? " stored as " + to_string(*column.stored_as) : "");
+}
+
+std::vector<Feature> plan_features(const FeatureSource& source, const Column& owner,
+                                   const Schema& schema) {
+  return Planner(source, owner, schema).plan();
+}
+
+Feature plan_one_feature(const FeatureSource& source, const Column& named,
+                         const ColumnType& asked) {
+  const std::deque<Survey>& surveys = source.table.surveys();
+  Feature feature;
+  for (const Survey& seen : surveys) {
+    feature.fields.push_back(feature.fields.size());
+    if (surveys.size() == 1 || seen.holds_numbers() || seen.format.kind == CellKind::kUntyped)
       continue;
-    }
-    const Number value = values_[i];
-    const bool is_whole = value == std::floor(value) && std::abs(value) <= INT64_MAX;
-    seen.has_value |= !std::isnan(value);
-    seen.fits_int64 &= is_whole;
-    seen.fits_float32 &=
-        !(std::abs(value) > 1 << std::numeric_limits<float>::digits) || std::isinf(value);
+    fail(ErrorCode::kBadInput,
+         "{}: its column {} holds no numbers, so it is no part of a vector: choose with {}",
+         source.table.origin(source.table.chunks()[0]).name, seen.format.number,
+         option(&ColumnOptions::value_columns));
   }
+  const Values values(source.table, feature.fields);
+  feature.column = typed(named, values, asked);
+  if (values.first == nullptr)
+    feature.column.value_type = asked.value_type.value_or(ValueType::kFloat32);
+  if (values.loses_digits && feature.column.value_type == ValueType::kFloat32 &&
+      !asked.value_type) {
+    notify(
+        source,
+        diagnostic(
+            "the values are rounded to float32, and have more digits than that; {} chooses a type",
+            option(&ColumnOptions::value_type)));
+  }
+  if (values.first != nullptr) notice_words(source, feature.column, *values.first);
+  return feature;
 }
 
-// With a header, a run such as f0, f1, f2 is one column. With none, all numbers are.
-std::vector<Feature> FeaturePlan::group_cells(const NoticeHandler& notify) const {
-  const std::vector<std::string>& names = head_.names;
-  std::vector<Feature> groups;
-  const auto is_numeric = [&](const Feature& group) { return !surveys_[group.cells[0]].is_word; };
-  for (std::size_t i = 0; i < head_.width; ++i) {
-    const Survey& seen = surveys_[i];
-    if (i == head_.id_column ||
-        (!names.empty() && ((i == 0 && names[0].empty()) || names[i] == kPandasIndex)))
-      continue;  // row numbers
-    if (seen.is_prose || !(seen.is_word || seen.has_value)) {
-      notify(fmt::format("column {} is not imported, since it holds {}",
-                         names.empty() ? std::to_string(i + 1) : quote(names[i]),
-                         seen.is_prose ? "free text, and the store keeps numbers" : "no value"));
-      continue;
-    }
-    const auto group = std::ranges::find_if(groups, [&](const Feature& other) {
-      return !seen.is_word && is_numeric(other) &&
-             (names.empty() ||
-              (other.cells.back() == i - 1 && continues_run(names[i - 1], names[i])));
-    });
-    if (group == groups.end()) {
-      groups.emplace_back().cells = {i};
-      groups.back().column.name = !names.empty() ? names[i] : seen.is_word ? "y" : "x";
-      continue;
-    }
-    group->cells.push_back(i);
-    const std::string stem = names.empty() ? "" : stem_and_number(names[i]).first;
-    group->column.name = stem.empty() ? "x" : stem;
+std::optional<SchemaChange> room_for(const FeatureSource& source, const Feature& feature,
+                                     const Schema& schema) {
+  const Column& wanted = feature.column;
+  const Column* stored = column_like(schema, wanted);
+  SchemaChange change = conversion_of(schema, wanted);
+  if (stored == nullptr) {
+    change.action = SchemaAction::kAdd;
+    change.of_edges = wanted.of_edges;
+    change.kind = wanted.kind;
+    change.time_digits = wanted.time_digits;
+    change.is_boolean = wanted.is_boolean;
+    change.value_type = wanted.value_type;
+    change.missing = wanted.missing;
+    change.shape = wanted.width > 1 ? std::vector{wanted.width} : wanted.shape;
+    return change;
   }
-  return groups;
-}
-
-ValueType FeaturePlan::type_of(const Feature& feature) const {
-  const auto all = [&](bool Survey::* fits) {
-    return std::ranges::all_of(feature.cells,
-                               [&](std::size_t cell) { return surveys_[cell].*fits; });
-  };
-  if (all(&Survey::fits_int64) && (feature.cells.size() == 1 || !all(&Survey::fits_float32)))
-    return ValueType::kInt64;
-  return all(&Survey::fits_float32) ? ValueType::kFloat32 : ValueType::kFloat64;
-}
-
-std::vector<Feature> FeaturePlan::features(int type, const NoticeHandler& notify) {
-  std::vector<Feature> all;
-  std::set<std::string> taken;
-  const auto add = [&](Feature feature, const std::string& name, ValueType value_type) {
-    feature.column.name = usable_name(name, feature.cells[0], taken);
-    feature.column.value_type = value_type;
-    feature.column.width = std::ssize(feature.cells);
-    feature.column.type = type;
-    feature.offset = all.empty() ? 0 : all.back().offset + all.back().column.row_bytes();
-    all.push_back(std::move(feature));
-  };
-  for (const Feature& group : group_cells(notify)) {
-    Labels& labels = surveys_[group.cells[0]].labels;
-    if (simplified(group.column.name) == "split" && !labels.empty() &&
-        labels.size() <= kMostSplits) {
-      Feature mask = group;
-      mask.column.is_boolean = true;
-      for (const auto& [label, number] : labels) {
-        mask.mask_of = label;
-        add(mask, label + "_mask", ValueType::kUint8);
-      }
-      continue;
-    }
-    add(group, group.column.name, type_of(group));
-    std::size_t next = 0;
-    for (auto& [label, number] : labels) number = next++;
-    if (!labels.empty())
-      notify(fmt::format("in {}, {}", quote(all.back().column.name), describe_sorted(labels)));
+  const Values values(source.table, feature.fields);
+  if (values.first == nullptr || feature.mask_of) return std::nullopt;
+  if (stored->has_words() ? !wanted.has_words()
+                          : stored->kind != wanted.kind || stored->width != wanted.width) {
+    fail(ErrorCode::kBadInput,
+         "{}: the column {} holds {}, and the store's holds {}; {} can skip it, or say how to read "
+         "it",
+         source.table.origin(source.table.chunks()[0]).name, quote(wanted.name),
+         describe_values(wanted), describe_values(*stored), option(&ImportOptions::column_types));
   }
-  return all;
-}
-
-void FeaturePlan::encode(const Feature& feature, std::span<const std::string> cells,
-                         std::byte* into) const {
-  for (const std::size_t i : feature.cells) {
-    const Labels& labels = surveys_[i].labels;
-    Number value = -1;
-    if (feature.mask_of) {
-      value = cells[i] == *feature.mask_of ? 1 : 0;
-    } else if (!surveys_[i].is_word) {
-      value = value_of(cells[i]).value();
-    } else if (const auto label = labels.find(cells[i]); label != labels.end()) {
-      value = static_cast<Number>(label->second);
-    }
-    store_value(value, feature.column.value_type, into);
-    into += size_of(feature.column.value_type);
+  const SchemaChange nothing = change;
+  if (wanted.time_digits > stored->time_digits) change.time_digits = wanted.time_digits;
+  const bool is_chosen = source.typer.type_of(values.first->name).value_type || stored->stored_as;
+  const bool may_widen = stored->kind == ColumnKind::kNumber && stored->width == 1 &&
+                         !stored->is_boolean && !is_chosen;
+  if (may_widen && (is_integer(stored->value_type)
+                        ? !values.are_whole
+                        : stored->value_type == ValueType::kFloat32 && !values.are_floats)) {
+    change.value_type = ValueType::kFloat64;
+    notify(source, fmt::format("the column {} becomes float64, since {} cannot hold its new values",
+                               quote(wanted.name), to_string(stored->value_type)));
+  } else if (stored->kind == ColumnKind::kNumber && stored->missing == Missing::kMinusOne &&
+             values.least < 0) {
+    change.missing = Missing::kLowest;
+  } else if (stored->value_type == ValueType::kFloat32 && values.loses_digits && !is_chosen) {
+    notice_rounding(source, *stored);
   }
+  return change != nothing ? std::optional(change) : std::nullopt;
 }
 
 }  // namespace edgeloam::storage

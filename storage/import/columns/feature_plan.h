@@ -1,73 +1,52 @@
+// Which columns of the store a table's columns make, and of which types.
 #pragma once
 
-#include <edgeloam/schema.h>
-#include <edgeloam/types.h>
+#include <edgeloam/schema_change.h>
 
-#include <cstddef>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
-#include "storage/graph/values.h"
-#include "storage/import/columns/labels.h"
-#include "storage/text/row_scanner.h"
+#include <algorithm>
+#include "storage/import/table/staged_table.h"
+#include "storage/import/table/typer.h"
 
 namespace edgeloam::storage {
 
-/// What the first row of a vertex file shows.
-struct FeatureHead {
-  char delimiter = kWholeLine;
-  std::size_t width = 1;
-  std::size_t id_column = 0;
-  bool is_id_guessed = false;
-  std::vector<std::string> names{};  ///< Empty with no header.
-
-  bool operator==(const FeatureHead&) const = default;
-};
-
-/// A column of the store, and the cells that it is made of.
+/// A column of the store, and the table's columns that it is made of.
 struct Feature {
-  Column column{};
-  std::vector<std::size_t> cells{};
-  std::optional<std::string> mask_of{};  ///< The label for which it holds 1.
-  std::size_t offset = 0;                ///< In a row of all features.
-};
-
-/// Finds which columns the cells of a vertex file make, and of which types.
-class FeaturePlan {
- public:
-  /// `sample` is rows from the file's start. Most of them decide whether a cell is a word.
-  FeaturePlan(FeatureHead head, std::string_view sample);
-
-  const FeatureHead& head() const { return head_; }
-  /// Throws the row's RowError for a bad cell, and then notes nothing of it.
-  void survey(const RowScanner& row);
-  /// After the last survey().
-  std::vector<Feature> features(int type, const NoticeHandler& notify);
-  bool holds_labels(const Feature& feature) const {
-    return !feature.mask_of && surveys_[feature.cells[0]].is_word;
+  bool is_in(const StagedTable& table, const StagedTable::Chunk& chunk) const {
+    return std::ranges::any_of(fields, [&](std::size_t field) { return table.has(chunk, field); });
   }
-  void encode(const Feature& feature, std::span<const std::string> cells, std::byte* into) const;
 
- private:
-  struct Survey {
-    bool is_word = false;
-    bool is_prose = false;  // too many or too long to be labels
-    bool has_value = false;
-    bool fits_int64 = true;
-    bool fits_float32 = true;
-    Labels labels{};
-  };
-
-  /// NaN for a missing one.
-  std::optional<Number> value_of(std::string_view cell) const;
-  std::vector<Feature> group_cells(const NoticeHandler& notify) const;
-  ValueType type_of(const Feature& feature) const;
-
-  FeatureHead head_;
-  std::vector<Survey> surveys_;  // by cell
-  std::vector<Number> values_;
+  Column column{};
+  std::vector<std::size_t> fields{};
+  std::optional<std::string> mask_of{};  ///< The word for which it is true.
 };
+
+struct FeatureSource {
+  const StagedTable& table;
+  const Typer& typer;
+  NoticeHandler on_notice;
+  std::set<std::string> splits{};  ///< Those that the store has masks for.
+};
+
+/// `owner` says whose the columns are. A column that the schema has already keeps its name, and one
+/// with no value is left out unless it is such a column.
+std::vector<Feature> plan_features(const FeatureSource& source, const Column& owner,
+                                   const Schema& schema);
+/// All of the table's columns as the one that `named` is.
+Feature plan_one_feature(const FeatureSource& source, const Column& named, const ColumnType& asked);
+/// The change, if any, after which the schema can hold the feature's values as they are. Throws
+/// kBadInput where its column is of another kind.
+std::optional<SchemaChange> room_for(const FeatureSource& source, const Feature& feature,
+                                     const Schema& schema);
+
+/// Null where the schema lacks it.
+const Column* column_like(const Schema& schema, const Column& column);
+/// What an array of that name holds for a missing row: for labels, no class.
+Missing missing_of_array(const Column& column);
+/// Such as "a category", or "16 float32".
+std::string describe_values(const Column& column);
 
 }  // namespace edgeloam::storage

@@ -1,9 +1,6 @@
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <functional>
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -13,24 +10,41 @@
 
 namespace edgeloam::storage {
 
-/// Takes rows in any order and gives them back in order: from memory if they fit, else from disk.
+/// Takes rows in any order and gives them back in order. They are dealt into ranges that each fit
+/// the target's memory, which wait on disk unless there is only one.
 class RowJoin {
  public:
-  RowJoin(const ColumnTarget& target, std::uint64_t rows, std::size_t row_bytes);
+  /// Gets consecutive rows.
+  using Visit =
+      std::function<void(std::uint64_t first, std::span<const std::byte> values, bool are_set)>;
 
-  bool has(std::uint64_t row) const { return given_[row]; }
-  std::uint64_t count() const { return count_; }
-  /// Requires a row that it lacks.
-  void put(std::uint64_t row, std::span<const std::byte> values);
-  /// Gives all rows, some at a time. Those that were not put hold zeros.
-  void for_each_slice(const std::function<void(std::span<std::byte>)>& visit);
+  /// For rows from `first` up to `end`. `on_repeat` gets a row that is put twice, and must throw.
+  RowJoin(const ColumnTarget& target, std::uint64_t first, std::uint64_t end, std::size_t row_bytes,
+          std::function<void(std::uint64_t row)> on_repeat);
+
+  void put(std::uint64_t row, const std::byte* values, bool is_set);
+  void for_each(const Visit& visit);
 
  private:
+  enum class State : std::uint8_t { kAbsent, kSet, kUnset };
+  struct Range {
+    std::vector<std::byte> tray;  // each is a number, a state and the values
+    std::vector<std::pair<std::uint64_t, std::size_t>> on_disk;
+  };
+
+  void place(std::uint64_t number, const std::byte* values, State state);
+  void place_all(std::span<const std::byte> tray);
+  void start_range();
+
+  std::uint64_t first_;
   std::size_t row_bytes_;
-  std::vector<bool> given_;
-  std::uint64_t count_ = 0;
-  LargeArray<std::byte> held_;
-  std::optional<ScratchFile> file_;
+  std::uint64_t range_rows_;
+  std::vector<Range> ranges_;
+  std::size_t tray_bytes_;
+  std::function<void(std::uint64_t)> on_repeat_;
+  ScratchFile file_;
+  LargeArray<std::byte> values_;
+  LargeArray<State> states_;
 };
 
 }  // namespace edgeloam::storage

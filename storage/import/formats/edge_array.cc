@@ -120,7 +120,8 @@ std::uint64_t read_edge_array(const EdgeArray& array, const Reading& reading) {
                       .source_type = input.vertex_type(array.file.source_type),
                       .target_type = input.vertex_type(array.file.target_type),
                       .has_ids = options.edge_ids || array.needs_ids};
-  if (options.undirected) check_undirected(type, name);
+  const bool mirrors = reading.mirrors(array.is_undirected);
+  if (mirrors) check_undirected(type, name);
   if (batches.count() == 2 && !array.vertices && options.on_notice) {
     options.on_notice(fmt::format(
         "{}: it is 2 by 2; took its first row for the sources and its second for the targets",
@@ -135,7 +136,7 @@ std::uint64_t read_edge_array(const EdgeArray& array, const Reading& reading) {
       batches.check_range(sources, "source", array.vertices->first);
       batches.check_range(targets, "target", array.vertices->second);
     }
-    input.add_rows({.type = number, .mirrored = options.undirected}, sources, targets);
+    input.add_rows({.type = number, .mirrored = mirrors}, sources, targets);
     const auto bytes = static_cast<std::uint64_t>(static_cast<Number>(batches.done()) /
                                                   batches.count() * array.progress_bytes);
     reading.progress.advance(bytes - std::exchange(reported, bytes));
@@ -144,13 +145,14 @@ std::uint64_t read_edge_array(const EdgeArray& array, const Reading& reading) {
 }
 
 void read_array_file(const EdgeFile& file, const Reading& reading) {
+  if (array_container(file.path) == ArrayContainer::kNpz && is_sparse_matrix(file.path))
+    return read_sparse_matrix(file, reading);
   EdgeArray array{.file = file};
   if (array_container(file.path) == ArrayContainer::kNpz)
     array.name = choose_edge_array(file.path, reading.options);
   if (std::filesystem::is_regular_file(file.path))
     array.progress_bytes = std::filesystem::file_size(file.path);
-  if (read_edge_array(array, reading) == 0)
-    fail(ErrorCode::kBadInput, "{} holds no edges", file.path.string());
+  if (read_edge_array(array, reading) == 0) reading.input.empty_file = file.path.string();
 }
 
 }  // namespace edgeloam::storage

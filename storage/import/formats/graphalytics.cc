@@ -72,13 +72,13 @@ void read_graphalytics(const EdgeFile& file, const Reading& reading) {
   ImportOptions told = reading.options;
   told.format = FileFormat::kEdgeList;
   told.header = told.header.value_or(false);
-  if (!properties.directed && !told.undirected && told.on_notice) {
+  if (!properties.directed && !told.undirected && !told.directed && told.on_notice) {
     told.on_notice(
         diagnostic("{}: no .properties says whether it is directed, so it is taken to be; "
                    "if not, pass {}",
                    name, option(&ImportOptions::undirected, true)));
   }
-  told.undirected = told.undirected || properties.directed == false;
+  told.undirected = reading.mirrors(properties.directed == false);
   for (std::string* choice :
        {&told.weight_column, &told.time_column, &told.type_column, &told.edge_id_column}) {
     if (!is_column_name(*choice)) continue;

@@ -69,7 +69,7 @@ void read_konect(BlockReader& reader, EdgeFile file, const Reading& reading) {
   ImportOptions told = reading.options;
   told.format = FileFormat::kEdgeList;
   told.header = told.header.value_or(false);
-  told.undirected = told.undirected || banner[0] == "sym";
+  told.undirected = reading.mirrors(banner[0] == "sym");
   if (!told.delimiter) told.delimiter = konect_delimiter(reader);
   if (banner.back() == "dynamic" && told.on_notice) {
     told.on_notice(

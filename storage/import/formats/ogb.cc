@@ -4,11 +4,13 @@
 #include <utility>
 #include <vector>
 
+#include <array>
 #include "storage/base/fail.h"
 #include "storage/format/id_text.h"
 #include "storage/import/arrays/array_stream.h"
 #include "storage/import/formats/ogb_columns.h"
 #include "storage/import/formats/readers.h"
+#include "storage/text/columns.h"
 
 namespace edgeloam::storage {
 namespace {
@@ -30,6 +32,28 @@ Path ogb_raw_folder(const Path& folder) {
     if (is_ogb_npz(raw / "data.npz")) return raw;
   }
   return {};
+}
+
+// The files of these sets have each edge once, and OGB's loader adds its reverse. A folder that has
+// lost its name is known by its counts.
+bool is_undirected_set(const Path& raw, std::int64_t vertices, std::int64_t edges) {
+  struct Set {
+    std::string_view name;
+    std::int64_t vertices;
+    std::int64_t edges;
+  };
+  constexpr std::array<Set, 5> kSets{{{"ogbnproducts", 2'449'029, 61'859'140},
+                                      {"ogbnproteins", 132'534, 39'561'252},
+                                      {"ogblppa", 576'289, 21'231'931},
+                                      {"ogblcollab", 235'868, 1'179'052},
+                                      {"ogblddi", 4'267, 1'067'911}}};
+  const Path folder = std::filesystem::weakly_canonical(raw);
+  const std::string name =
+      simplified((folder.filename() == "raw" ? folder.parent_path() : folder).filename().string());
+  return std::ranges::any_of(kSets, [&](const Set& set) {
+    return name == set.name || name == set.name.substr(4) ||
+           (vertices == set.vertices && edges == set.edges);
+  });
 }
 
 class OgbReader {
@@ -134,7 +158,7 @@ class OgbReader {
   }
 
   void read_csv_edges(const Path& folder, EdgeFile file, const std::string& key) {
-    vertices_of(file);
+    const std::int64_t vertices = vertices_of(file).first;
     const Path counts = use(folder / "num-edge-list.csv");
     const std::int64_t declared = read_count(counts);
     file.path = use(folder / "edge.csv");
@@ -142,6 +166,7 @@ class OgbReader {
     told.format = FileFormat::kCsv;
     told.delimiter = ',';
     told.header = false;
+    told.undirected = reading_.mirrors(key.empty() && is_undirected_set(raw_, vertices, declared));
     told.edge_ids |= columns_.add_of_edges(file, key);
     BlockReader reader = reading_.open(file.path);
     check_declared_count(reader.name(), "edges", reading_.parse(reader, file, told), declared,
@@ -164,6 +189,8 @@ class OgbReader {
   void read_array(EdgeArray array, const Path& counts, const std::string& count_name) {
     const std::int64_t declared = read_count(counts, count_name);
     array.vertices = vertices_of(array.file);
+    array.is_undirected =
+        array.name == "edge_index" && is_undirected_set(raw_, array.vertices->first, declared);
     array.needs_ids =
         columns_.add_of_edges(array.file, array.name == "edge_index" ? "" : array.name);
     check_declared_count(array.file.path.string(), "edges", read_edge_array(array, reading_),

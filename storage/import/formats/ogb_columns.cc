@@ -4,9 +4,9 @@
 #include <array>
 
 #include "storage/base/fail.h"
+#include "storage/format/id_text.h"
 #include "storage/import/arrays/array_stream.h"
 #include "storage/import/columns/column_import.h"
-#include "storage/import/columns/row_join.h"
 
 namespace edgeloam::storage {
 namespace {
@@ -43,17 +43,16 @@ ValueType type_of_ogb_csv(const Path& file) {
 }
 
 void add_mask(const ColumnTarget& target, const Column& column, const Path& file) {
-  RowJoin mask(target, target.graph.row_count(column), 1);
-  RowFinder finder(target, column);
+  LargeArray<std::byte> mask(target.graph.row_count(column));
   BlockReader(file).for_each_row(
       ',', RowScanner::Comments::kSkip, [&](const RowScanner& row, std::uint64_t /*line*/) {
-        const auto vertex = row.cells().size() == 1 ? finder.row_of(row.cells()[0]) : std::nullopt;
-        if (!vertex)
+        const auto vertex = static_cast<std::uint64_t>(plain_integer(row.cells()[0]).value_or(-1));
+        if (row.cells().size() != 1 || vertex >= mask.size())
           row.fail(0, fmt::format("{} is no vertex of the graph", quote(row.row_text())));
-        if (!mask.has(*vertex)) mask.put(*vertex, std::array{std::byte{1}});
+        mask[vertex] = std::byte{1};
       });
   ColumnWriter table = target.start(column);
-  mask.for_each_slice([&](std::span<std::byte> rows) { table.append(rows); });
+  table.append(mask.span());
   table.finish();
 }
 
@@ -89,7 +88,7 @@ void OgbColumns::add(const Source& source, const ColumnOptions& options) {
     const ArrayStream array(source.file, source.array, {});
     reading_.input.column_bytes += array.header().value_bytes(array.value_type());
   }
-  reading_.input.column_jobs->emplace_back([source, options](const ColumnTarget& target) {
+  reading_.input.column_jobs.emplace_back([source, options](const ColumnTarget& target) {
     ColumnOptions told = options;
     told.order = RowOrder::kByIndex;
     told.delimiter = ',';
@@ -103,8 +102,8 @@ void OgbColumns::add(const Source& source, const ColumnOptions& options) {
 }
 
 void OgbColumns::add_of_vertices(const std::string& type, std::int64_t count, bool typed) {
-  if (!reading_.input.column_jobs) return;
-  reading_.input.column_jobs->emplace_back([raw = raw_, type, count](const ColumnTarget& target) {
+  if (reading_.input.store) return;
+  reading_.input.column_jobs.emplace_back([raw = raw_, type, count](const ColumnTarget& target) {
     const Vertex found =
         target.graph.vertices(find_vertex_type(target.graph.schema(), type)).index_count;
     if (found == count) return;
@@ -122,7 +121,7 @@ void OgbColumns::add_of_vertices(const std::string& type, std::int64_t count, bo
 }
 
 bool OgbColumns::add_of_edges(const EdgeFile& relation, const std::string& key) {
-  if (!reading_.input.column_jobs) return false;
+  if (reading_.input.store) return false;
   const std::vector<Source> all =
       sources("edge_", key.empty() ? raw_ : raw_ / "relations" / key, key);
   const std::string type =
@@ -148,7 +147,7 @@ void OgbColumns::add_splits(const std::string& type, bool typed) {
           .value_type = ValueType::kUint8,
           .type = reading_.input.vertex_type(type),
           .is_boolean = true};
-      reading_.input.column_jobs->emplace_back(
+      reading_.input.column_jobs.emplace_back(
           [column, file](const ColumnTarget& target) { add_mask(target, column, file); });
     }
   }

@@ -24,6 +24,7 @@ struct EdgeArray {
   /// How many vertices the source's type and the target's have, where another file says so.
   std::optional<std::pair<std::int64_t, std::int64_t>> vertices{};
   bool needs_ids = false;
+  bool is_undirected = false;
   std::uint64_t progress_bytes = 0;  ///< What reading all of it counts for.
 };
 
@@ -56,6 +57,29 @@ void read_ogb(const EdgeFile& folder, const Reading& reading);
 /// Rows of head, relation and tail, or in the order that a header or the options give.
 void read_triples(BlockReader& reader, const EdgeFile& file, const Reading& reading);
 
+void read_triples(ArrowTable& table, const EdgeFile& file, const Reading& reading);
+
+/// Whether it is what scipy.sparse.save_npz writes.
+bool is_sparse_matrix(const Path& npz);
+void read_sparse_matrix(const EdgeFile& file, const Reading& reading);
+
+/// Whether it is a folder with the files NAME_A.txt and NAME_graph_indicator.txt, or has one as
+/// raw/.
+bool is_tu_folder(const Path& path);
+void read_tu(const EdgeFile& folder, const Reading& reading);
+
+/// What a text's start or its name shows, or kAuto. Throws kBadInput for a format that is not read.
+FileFormat graph_format_of(BlockReader& reader);
+/// Whether rows end in NetworkX's dictionaries, and some of those are not empty.
+bool has_edge_attributes(std::string_view text);
+
+// These give a GraphBuilder the elements of a file, with their attributes.
+using GraphReader = void(BlockReader& reader, const EdgeFile& file, const Reading& reading);
+GraphReader read_graphml, read_gexf, read_gml, read_pajek, read_json, read_adjacency_list,
+    read_metis, read_dimacs, read_edges_with_attributes;
+
+/// Whether the first row is the header of Neo4j's or Neptune's vertices.
+bool has_vertex_annotations(std::string_view text);
 /// Declares the files' ids as vertices of types that the edges have, and arranges for their other
 /// cells to become columns. Returns how many rows they have.
 std::uint64_t read_vertex_files(std::span<const VertexFile> files, const Reading& reading);

@@ -69,21 +69,15 @@ Path kind_of_shard(const Path& path) {
   return name.extension();
 }
 
-// A writer with no rows for a shard leaves it empty, or with the header alone.
-bool is_empty_shard(const EdgeFile& shard, ImportOptions options) {
+// A writer with no rows for a shard may leave it empty.
+bool is_empty_shard(const Path& shard) {
   constexpr std::uint64_t kLargestEmpty = 4096;
-  const std::uint64_t size = std::filesystem::file_size(shard.path);
+  const std::uint64_t size = std::filesystem::file_size(shard);
   if (size == 0) return true;
-  if (size > kLargestEmpty || array_container(shard.path)) return false;
-  BlockReader reader(shard.path);
-  if (reader.peek().starts_with('%')) return false;  // a banner, which may declare vertices
-  options.on_notice = {};
-  try {
-    read_edge_list_head(reader, shard, options, {});
-  } catch (const RowError&) {
-    return false;  // the parser reports it
-  }
-  return !reader.skip_comments();
+  if (size > kLargestEmpty || array_container(shard) || ArrowTable::format_of(shard)) return false;
+  BlockReader reader(shard);
+  return !reader.peek().starts_with('%') &&
+         !reader.skip_comments();  // a banner may declare vertices
 }
 
 }  // namespace
@@ -129,11 +123,8 @@ std::vector<Path> list_shards(const EdgeFile& folder, const ImportOptions& optio
          folder.path.string(), has_published ? "several graphs" : "files of several kinds",
          shards[0].filename().string(), shard.filename().string());
   }
-  EdgeFile shard = folder;
   std::erase_if(shards, [&](const Path& path) {
-    shard.path = path;
-    return !has_published && std::filesystem::is_regular_file(path) &&
-           is_empty_shard(shard, options);
+    return !has_published && std::filesystem::is_regular_file(path) && is_empty_shard(path);
   });
   if (shards.empty())
     fail(ErrorCode::kBadInput, "{} is a folder with no file of edges", folder.path.string());

@@ -30,25 +30,14 @@ std::vector<std::string> named_triple_columns(std::span<const std::string> row) 
   return columns;
 }
 
-}  // namespace
-
-void read_triples(BlockReader& reader, const EdgeFile& file, const Reading& reading) {
+// Every cell of a triple may be text, so only names can tell a header.
+ImportOptions for_triples(ImportOptions told, std::span<const std::string> first,
+                          const EdgeFile& file) {
   if (!file.relation.empty())
     fail(ErrorCode::kInvalidArgument, "{} holds triples, which name their own relations",
-         reader.name());
-  ImportOptions told = reading.options;
+         file.path.string());
   told.format = FileFormat::kEdgeList;
-  if (!reader.skip_comments()) fail(ErrorCode::kBadInput, "{} holds no edges", reader.name());
-  if (const auto declared = skip_separator_line(reader)) told.delimiter = declared;
-  if (told.header != false)
-    skip_title(
-        reader, told.delimiter, [](auto row) { return !named_triple_columns(row).empty(); },
-        told.on_notice);
-  const std::string_view text = reader.peek();
-  const auto named =
-      named_triple_columns(first_cells(text, told.delimiter.value_or(find_delimiter(text))));
-
-  // Every cell of a triple may be text, so only names can tell a header.
+  const std::vector<std::string> named = named_triple_columns(first);
   if (!told.header) {
     told.header =
         !named.empty() ||
@@ -60,7 +49,27 @@ void read_triples(BlockReader& reader, const EdgeFile& file, const Reading& read
   if (told.type_column.empty()) told.type_column = by_name ? named[1] : "2";
   if (by_name && told.source_column.empty()) told.source_column = named[0];
   if (by_name && told.target_column.empty()) told.target_column = named[2];
-  reading.parse(reader, file, told);
+  return told;
+}
+
+}  // namespace
+
+void read_triples(BlockReader& reader, const EdgeFile& file, const Reading& reading) {
+  ImportOptions told = reading.options;
+  if (!reader.skip_comments()) fail(ErrorCode::kBadInput, "{} holds no edges", reader.name());
+  if (const auto declared = skip_separator_line(reader)) told.delimiter = declared;
+  if (told.header != false)
+    skip_title(
+        reader, told.delimiter, [](auto row) { return !named_triple_columns(row).empty(); },
+        told.on_notice);
+  const std::string_view text = reader.peek();
+  reading.parse(
+      reader, file,
+      for_triples(told, first_cells(text, told.delimiter.value_or(find_delimiter(text))), file));
+}
+
+void read_triples(ArrowTable& table, const EdgeFile& file, const Reading& reading) {
+  reading.parse(table, file, for_triples(reading.options, table.head().first, file));
 }
 
 }  // namespace edgeloam::storage

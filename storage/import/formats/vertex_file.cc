@@ -1,14 +1,12 @@
+// Tables of vertices: finds the separator, the header and the column of ids.
 #include <algorithm>
-#include <memory>
-#include <optional>
-#include <utility>
-#include <vector>
 
 #include "storage/base/fail.h"
 #include "storage/format/id_text.h"
-#include "storage/graph/values.h"
-#include "storage/import/columns/vertex_features.h"
 #include "storage/import/formats/readers.h"
+#include "storage/import/parse/annotated_header.h"
+#include "storage/import/parse/vertex_sink.h"
+#include "storage/import/table/text_batches.h"
 #include "storage/text/columns.h"
 
 namespace edgeloam::storage {
@@ -18,32 +16,44 @@ bool holds_number(std::string_view cell) {
   return parse_number(cell, /*decimal_comma=*/true).has_value();
 }
 
-// The plainest name wins: a table with "id" may have "name" too.
-std::optional<std::size_t> named_id_column(std::span<const std::string> row,
-                                           const std::string& type) {
-  const auto column_of =
-      [&](std::initializer_list<std::string> names) -> std::optional<std::size_t> {
-    for (const std::string& name : names) {
-      const auto found = std::ranges::find(row, name, simplified);
-      if (!name.empty() && found != row.end()) return found - row.begin();
-    }
-    return std::nullopt;
-  };
-  const auto plain = column_of(
-      {"id", simplified(type) + "id", "nodeid", "vertexid", "node", "vertex", simplified(type)});
-  if (plain) return plain;
-  for (const std::string_view ending : {"_id", "_ID", " id", " ID", "Id"}) {
-    if (row[0].ends_with(ending)) return 0;
+std::optional<std::size_t> column_called(std::span<const std::string> row,
+                                         std::initializer_list<std::string> names) {
+  for (const std::string& name : names) {
+    const auto found = std::ranges::find(row, name, simplified);
+    if (!name.empty() && found != row.end()) return found - row.begin();
   }
-  return column_of({"name", simplified(kPandasIndex)});
+  return std::nullopt;
+}
+
+// The plainest name wins: a table with "id" may have "name" too. A named index is meant as ids.
+std::optional<std::size_t> named_id_column(const TableHead& head, const std::string& type) {
+  const std::string own = simplified(type);
+  const std::string singular = own.ends_with('s') ? own.substr(0, own.size() - 1) : own;
+  if (const auto plain = column_called(head.first, {"id", own + "id", singular + "id", "nodeid",
+                                                    "vertexid", "node", "vertex", own}))
+    return plain;
+  const std::size_t index = head.index_columns.size() == 1 ? head.index_columns[0] : SIZE_MAX;
+  const bool has_index = index < head.first.size();
+  if (has_index && (!names_row_numbers(head.first[index]) || head.formats[index].is_text()))
+    return index;
+  const std::size_t first = head.first.size() > 1 && head.is_index(0) ? 1 : 0;
+  for (const std::string_view ending : {"_id", "_ID", " id", " ID", "Id"}) {
+    if (head.first[first].ends_with(ending)) return first;
+  }
+  if (const auto name = column_called(head.first, {"name"})) return name;
+  return has_index ? std::optional(index) : std::nullopt;
+}
+
+bool names_ids(std::span<const std::string> row, const std::string& type) {
+  return named_id_column({.origin = {}, .first = {row.begin(), row.end()}}, type).has_value();
 }
 
 // Spaces separate only where rows hold numbers, since a list of names has them within its ids.
 char vertex_delimiter(BlockReader& reader, const VertexFile& file, const ImportOptions& options) {
   if (const auto declared = skip_separator_line(reader)) return *declared;
-  if (!named_id_column(first_cells(reader.peek(), kWholeLine), file.type))
+  if (!names_ids(first_cells(reader.peek(), kWholeLine), file.type))
     skip_title(
-        reader, {}, [&](auto row) { return row.size() > 1 && named_id_column(row, file.type); },
+        reader, {}, [&](auto row) { return row.size() > 1 && names_ids(row, file.type); },
         options.on_notice);
   const std::string_view text = reader.peek();
   const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
@@ -64,177 +74,204 @@ char vertex_delimiter(BlockReader& reader, const VertexFile& file, const ImportO
   return has_more ? kBlanks : kWholeLine;
 }
 
-// Leaves the reader at the first vertex.
-FeatureHead read_vertex_head(BlockReader& reader, const VertexFile& file,
-                             const ImportOptions& options) {
-  FeatureHead head{.delimiter = vertex_delimiter(reader, file, options)};
-  const std::string_view text = reader.peek();
-  RowScanner rows(text, head.delimiter);
-  if (!rows.next()) return head;
-  std::vector<std::string> first(rows.cells().begin(), rows.cells().end());
-  first.resize(head.width = rows.width());
-  const std::string first_text = quote(rows.row_text());
-  const std::size_t first_bytes = text.size() - rows.rest().size();
-  const std::uint64_t first_lines = rows.complete_lines();
-
-  const bool has_number = std::ranges::any_of(first, holds_number);
-  auto named = named_id_column(first, file.type);
-  if (named && has_number && simplified(first[*named]) != "id") named.reset();
-  const bool numbered = first[0].empty();  // pandas writes its index first, with no name
-  const auto chosen =
-      file.id_column.empty() ? named.value_or(0) : chosen_column(file.id_column, first);
-  if (!chosen || *chosen >= head.width)
-    rows.fail(fmt::format("{} has no column {}", first_text, quote(file.id_column)));
-  head.id_column = *chosen;
-  bool has_header = named || numbered || reader.is_table() || is_column_name(file.id_column);
-  const auto notify = [&](const Diagnostic& what) {
-    if (options.on_notice)
-      options.on_notice(diagnostic("{}: {}", reader.place(reader.lines_skipped() + 1), what));
-  };
-  if (!has_header && !has_number) {
-    has_header = rows.next() && std::ranges::any_of(rows.cells(), holds_number);
-    notify(has_header
-               ? diagnostic("took {} for a header; if it is a vertex, put a header above it",
-                            first_text)
-               : diagnostic("took {} for a vertex; if it is a header, name the ids' column with {}",
-                            first_text, option(&VertexFile::id_column)));
+// With no header, the numbers are x, and a column of words is y.
+void name_by_values(TableHead head, VertexLayout& layout) {
+  head.sample.push_back(std::exchange(head.first, {}));
+  std::vector<std::size_t> numbers;
+  for (std::size_t column = 0; column < layout.names.size(); ++column) {
+    const std::vector<std::string_view> cells = head.values(column);
+    const auto words = std::ranges::count_if(
+        cells, [](auto cell) { return kind_of_text(cell, true) == TextKind::kWord; });
+    layout.names[column] = column == layout.id_column ? std::to_string(column + 1) : "y";
+    if (column != layout.id_column && 2 * words <= std::ssize(cells)) numbers.push_back(column);
   }
-  head.is_id_guessed = file.id_column.empty() && simplified(first[head.id_column]) != "id";
-  if (has_header && head.is_id_guessed && head.width > 1)
-    notify(diagnostic("the ids are read from column {}, {}; {} chooses another", head.id_column + 1,
-                      quote(first[head.id_column]), option(&VertexFile::id_column)));
-  if (has_header) {
-    head.names = std::move(first);
-    reader.skip(first_bytes, first_lines);
-  }
-  return head;
-}
-
-int type_of_vertices(const VertexFile& file, const std::vector<std::string>& types) {
-  if (file.type.empty() && types.size() == 1) return 0;
-  const auto found = std::ranges::find(types, file.type);
-  if (found != types.end()) return static_cast<int>(found - types.begin());
-  fail(ErrorCode::kInvalidArgument, "{}: {}", file.path.string(),
-       file.type.empty() ? "the edges have several vertex types, so give this file's as TYPE=FILE"
-                         : fmt::format("no edges have the vertex type {}", quote(file.type)));
+  for (std::size_t i = 0; i < numbers.size(); ++i)
+    layout.names[numbers[i]] = numbers.size() == 1 ? "x" : fmt::format("x{}", i);
 }
 
 class VertexFileReader {
  public:
-  explicit VertexFileReader(const Reading& reading) : reading_(reading), input_(reading.input) {}
+  VertexFileReader(const Reading& reading, const VertexFile& file, bool may_add_type)
+      : reading_(reading), options_(reading.options), file_(file), may_add_type_(may_add_type) {}
 
-  std::uint64_t read(const VertexFile& file) {
-    const int type = type_of_vertices(file, input_.schema.vertex_types);
+  std::uint64_t read() {
     std::error_code ignored;
-    const bool is_folder = file.path != "-" && std::filesystem::is_directory(file.path, ignored);
+    const bool is_folder =
+        !file_.table && file_.path != "-" && std::filesystem::is_directory(file_.path, ignored);
     std::uint64_t rows = 0;
-    first_head_.reset();
-    input_.end_generation();  // which shows whether any id so far is text
-    has_only_integers_ = !input_.vertices[type].has_text;
-    for (const Path& shard : is_folder ? list_data_files(file.path) : std::vector{file.path})
-      rows += read_shard(shard, file, type);
-    if (rows == 0) fail(ErrorCode::kBadInput, "{} holds no vertices", file.path.string());
+    for (const Path& shard : is_folder ? list_data_files(file_.path) : std::vector{file_.path})
+      rows += file_.table || ArrowTable::format_of(shard) ? read_table(shard) : read_text(shard);
+    if (rows == 0 && !reading_.input.store && !file_.table && !may_add_type_)
+      fail(ErrorCode::kBadInput, "{} holds no vertices", file_.path.string());
     return rows;
   }
 
  private:
-  std::uint64_t read_shard(const Path& path, const VertexFile& file, int type) {
+  void choose_type(const std::string& id_space) {
+    const auto& store = reading_.input.store;
+    const std::vector<std::string>& types =
+        store ? store->graph->schema().vertex_types : reading_.input.schema.vertex_types;
+    if (file_.type.empty() && !id_space.empty() && std::ranges::count(types, "") == 0) {
+      file_.type = id_space;
+      return;
+    }
+    if (file_.type.empty() && types.size() == 1) file_.type = types[0];
+    if (std::ranges::count(types, file_.type) != 0 || (may_add_type_ && !store)) return;
+    fail(ErrorCode::kInvalidArgument, "{}: {}", file_.path.string(),
+         file_.type.empty()
+             ? "the edges have several vertex types, so give this file's as TYPE=FILE"
+             : fmt::format("no edges have the vertex type {}", quote(file_.type)));
+  }
+
+  // That of the store's import, if this table has it too.
+  std::string remembered_id(const TableHead& head) const {
+    const auto& store = reading_.input.store;
+    if (!store) return {};
+    const std::string& id =
+        store->manifest.vertex_types[find_vertex_type(store->graph->schema(), file_.type)]
+            .recipe.id;
+    const auto column = id.empty() ? std::nullopt : chosen_column(id, head.first);
+    return column && *column < head.first.size() &&
+                   (is_column_name(id) || !named_id_column(head, file_.type))
+               ? id
+               : "";
+  }
+
+  // Returns whether the first row is a header.
+  bool choose_columns(TableHead head, VertexLayout& layout) {
+    const std::optional<Annotations> annotations = take_annotations(head.first);
+    const bool is_annotated = annotations && annotations->id;
+    choose_type(is_annotated ? annotations->id->space : "");
+    const bool has_number = head.origin.has_lines && std::ranges::any_of(head.first, holds_number);
+    auto named = is_annotated ? annotations->id->column : named_id_column(head, file_.type);
+    if (named && has_number && simplified(head.first[*named]) != "id") named.reset();
+    const std::string choice = file_.id_column.empty() ? remembered_id(head) : file_.id_column;
+    const auto chosen = choice.empty() ? named.value_or(0) : chosen_column(choice, head.first);
+    if (!chosen || *chosen >= head.first.size())
+      head.refuse(fmt::format("{} has no column {}", head.first_text, quote(choice)));
+    layout.id_column = *chosen;
+    bool has_header = named || head.is_index(0) || !head.origin.has_lines || is_column_name(choice);
+    if (!has_header && !has_number) {
+      has_header = !head.sample.empty() && std::ranges::any_of(head.sample[0], holds_number);
+      head.notify(
+          options_.on_notice,
+          has_header
+              ? diagnostic("took {} for a header; if it is a vertex, put a header above it",
+                           head.first_text)
+              : diagnostic("took {} for a vertex; if it is a header, name the ids' column with {}",
+                           head.first_text, option(&VertexFile::id_column)));
+    }
+    layout.is_id_guessed =
+        choice.empty() && !is_annotated && simplified(head.first[layout.id_column]) != "id";
+    if (has_header && layout.is_id_guessed && head.first.size() > 1) {
+      head.notify(options_.on_notice,
+                  diagnostic("the ids are read from column {}, {}; {} chooses another",
+                             layout.id_column + 1, quote(head.first[layout.id_column]),
+                             option(&VertexFile::id_column)));
+    }
+    layout.names = head.first;
+    if (!has_header) name_by_values(head, layout);
+    if (annotations) layout.declared_kinds = annotations->kinds;
+    for (std::size_t column = 0; column < head.first.size(); ++column) {
+      const bool is_ignored = annotations && std::ranges::count(annotations->ignored, column) != 0;
+      if (column != layout.id_column && !is_ignored &&
+          !(has_header && head.has_row_numbers(column)))
+        layout.other_columns.push_back(column);
+    }
+    return has_header;
+  }
+
+  std::uint64_t read_table(const Path& path) {
+    ArrowTable table(path, file_.table, reading_.input.limits().workers);
+    if (table.head().first.empty()) return 0;
+    VertexLayout layout;
+    choose_columns(table.head(), layout);
+    std::erase_if(layout.other_columns,
+                  [&](std::size_t column) { return !is_readable(table, column, options_); });
+    VertexSink sink(reading_, file_, layout, table.head().origin);
+    table.for_each_batch(
+        sink.wanted(), [&](Batch& batch) { sink.add(batch); }, [](std::uint64_t /*bytes*/) {});
+    sink.finish();
+    return sink.rows();
+  }
+
+  std::uint64_t read_text(const Path& path) {
     BlockReader reader = reading_.open(path);
     if (!reader.skip_comments()) return 0;
-    FeatureHead head;
+    VertexLayout layout;
     try {
-      head = read_vertex_head(reader, file, reading_.options);
+      layout.delimiter = vertex_delimiter(reader, file_, options_);
     } catch (const RowError& error) {
       reader.fail_ahead(error);
     }
-    if (first_head_) head = like_first_shard(reader, head);
-    first_head_ = first_head_.value_or(head);
-    VertexFeatures* features = features_of(reader, head, type);
-    std::uint64_t count = 0;
-    const auto skip = [&](const BadLine& line) {
-      ++count;
-      reading_.skip({.message = line.message, .text = line.text, .is_vertex = true});
-    };
-    reader.for_each_row(
-        head.delimiter, RowScanner::Comments::kSkip,
-        [&](const RowScanner& row, std::uint64_t line) {
-          // Files that were joined repeat the header. An id that equals it is in quotes.
-          if (!reader.is_table() && std::ranges::equal(row.cells(), head.names) &&
-              (head.width > 1 || !row.row_text().starts_with('"')))
-            return;
-          const std::string_view id =
-              head.id_column < row.cells().size() ? row.cells()[head.id_column] : "";
-          if (const std::string_view fault = id_fault(id); !fault.empty())
-            row.fail(head.id_column, fmt::format("the id {}, in {}", fault, quote(row.row_text())));
-          if (features != nullptr) features->add(row, reader.is_table() ? line - 1 : line);
-          notice_first_text(reader, line, id);
-          input_.declare_id(type, id);
-          if (++count % (1 << 12) == 0)
-            reading_.progress.advance(0);  // so that the handler can cancel
-        },
-        reading_.options.on_bad_line ? skip : BadLineHandler());
-    return count;
-  }
+    TextHead head = read_text_head(reader, layout.delimiter);
+    if (head.first.empty()) return 0;
+    head.first.resize(head.width);
+    const bool has_header = choose_columns(head, layout);
+    if (has_header) reader.skip(head.bytes, head.lines);
+    if (first_shard_) layout = like_first_shard(head, has_header, layout);
+    first_shard_ = first_shard_.value_or(layout);
 
-  // Such as a row of totals, or 1.0 for 1.
-  void notice_first_text(const BlockReader& reader, std::uint64_t line, std::string_view id) {
-    if (!has_only_integers_ || plain_integer(id)) return;
-    has_only_integers_ = false;
-    if (!reading_.options.on_notice) return;
-    reading_.options.on_notice(fmt::format(
-        "{}: the ids so far are integers, but {} is not a plain one, so all are kept as text",
-        reader.place(line), quote(id)));
+    VertexSink sink(reading_, file_, layout, head.origin);
+    std::uint64_t unreadable = 0;
+    TextRows rows{.delimiter = layout.delimiter, .names = layout.names};
+    // Files that were joined repeat the header. An id that equals it is in quotes.
+    rows.skips = [&](const RowScanner& row) {
+      return has_header && std::ranges::equal(row.cells(), head.first) &&
+             (head.width > 1 || !row.is_quoted(0));
+    };
+    if (sink.on_bad_line())
+      rows.on_bad_line = [&](const BadLine& line) { ++unreadable, sink.on_bad_line()(line); };
+    for_each_text_batch(reader, rows, [&](Batch& batch) { sink.add(batch); });
+    sink.finish();
+    return sink.rows() + unreadable;
   }
 
   // A file that was split has its header only in the first shard.
-  FeatureHead like_first_shard(const BlockReader& reader, const FeatureHead& head) const {
-    if (head.width != first_head_->width ||
-        !(head.names.empty() ||
-          std::ranges::equal(head.names, first_head_->names, {}, simplified, simplified)))
+  VertexLayout like_first_shard(const TextHead& head, bool has_header,
+                                const VertexLayout& own) const {
+    if (head.width != first_shard_->names.size() ||
+        (has_header &&
+         !std::ranges::equal(own.names, first_shard_->names, {}, simplified, simplified))) {
       fail(ErrorCode::kBadInput,
            "{} has other columns than the first file of its folder, or another order of them",
-           reader.name());
-    FeatureHead like = *first_head_;
-    like.delimiter = head.delimiter;
+           head.origin.name);
+    }
+    VertexLayout like = *first_shard_;
+    like.delimiter = own.delimiter;
     return like;
   }
 
-  // Shards with the same head share them. Null where there are none to keep.
-  VertexFeatures* features_of(BlockReader& reader, const FeatureHead& head, int type) {
-    if (head.width == 1) return nullptr;
-    if (!input_.column_jobs) {
-      if (reading_.options.on_notice)
-        reading_.options.on_notice(
-            fmt::format("{}: an append reads only the ids; import-column reads the other columns",
-                        reader.name()));
-      return nullptr;
-    }
-    auto found =
-        std::ranges::find_if(features_, [&](const auto& one) { return one->takes(type, head); });
-    if (found == features_.end()) {
-      found = features_.insert(
-          found, std::make_shared<VertexFeatures>(type, FeaturePlan(head, reader.peek()),
-                                                  input_.scratch_folder()));
-      input_.column_jobs->emplace_back(
-          [features = *found](const ColumnTarget& target) { features->write(target); });
-    }
-    (*found)->start_file(fmt::format("{}, {}", reader.name(), reader.is_table() ? "row" : "line"));
-    return found->get();
-  }
-
   const Reading& reading_;
-  ParsedInput& input_;
-  bool has_only_integers_ = false;
-  std::optional<FeatureHead> first_head_;  // of the folder that is being read
-  std::vector<std::shared_ptr<VertexFeatures>> features_;
+  const ImportOptions& options_;
+  VertexFile file_;
+  bool may_add_type_;
+  std::optional<VertexLayout> first_shard_;
 };
 
 }  // namespace
 
+bool has_vertex_annotations(std::string_view text) {
+  std::vector<std::string> header = first_cells(text, find_delimiter(text));
+  const std::optional<Annotations> annotations = take_annotations(header);
+  return annotations && !annotations->source;
+}
+
 std::uint64_t read_vertex_files(std::span<const VertexFile> files, const Reading& reading) {
-  VertexFileReader reader(reading);
+  const bool are_related =
+      std::ranges::any_of(files, [](auto& file) { return !file.foreign_keys.empty(); });
+  for (const VertexFile& file : files) {
+    for (const auto& [column, type] : file.foreign_keys) {
+      if (reading.input.store || std::ranges::count(files, type, &VertexFile::type) != 0 ||
+          std::ranges::count(reading.input.schema.vertex_types, type) != 0)
+        continue;
+      fail(ErrorCode::kInvalidArgument,
+           "{}: the foreign key {} is to {}, and no table has that name", file.path.string(),
+           quote(column), quote(type));
+    }
+  }
   std::uint64_t rows = 0;
-  for (const VertexFile& file : files) rows += reader.read(file);
+  for (const VertexFile& file : files) rows += VertexFileReader(reading, file, are_related).read();
   return rows;
 }
 

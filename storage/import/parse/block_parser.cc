@@ -44,32 +44,29 @@ namespace {
          value < IdKeys::kFirstInterned;
 }
 
-// So that the size of a column, which has a row for each, fits 64 bits.
-constexpr std::uint64_t kMostGivenEdgeIds = UINT64_MAX / kMaxRowBytes / 2 + 1;
-
 bool starts_number(char c) { return (c >= '0' && c <= '9') || c == '-' || c == '+' || c == '.'; }
-
-// Such as 20.0 or 2e+01, which pandas and NumPy write for an integer in a column of floats.
-bool is_whole_decimal(std::string_view id) {
-  if (!starts_number(id.front()) || id.find_first_of(".+") == std::string_view::npos) return false;
-  const std::optional<double> value = decimal_value(id);
-  return value && *value == std::floor(*value);
-}
 
 class BlockParser {
  public:
-  BlockParser(std::string_view text, const RowLayout& layout, IdKeys& sources, IdKeys& targets,
+  BlockParser(std::string_view text, const BlockRules& rules, IdKeys& sources, IdKeys& targets,
               ParsedRows& parsed)
-      : rows_(text, layout.delimiter),
-        layout_(layout),
+      : rows_(text, rules.layout.delimiter),
+        rules_(rules),
+        layout_(rules.layout),
         sources_(sources),
         targets_(targets),
         parsed_(parsed),
         edges_(parsed.block.edges),
-        cells_needed_(std::max(layout.source_column, layout.target_column) + 1) {
-    for (const auto column : layout.data_columns()) {
-      cells_needed_ = std::max(cells_needed_, column.value_or(0) + 1);
+        cells_needed_(std::max(layout_.source_column, layout_.target_column) + 1) {
+    for (const auto column : layout_.data_columns()) {
+      if (column != layout_.direction_column)
+        cells_needed_ = std::max(cells_needed_, column.value_or(0) + 1);
       cells_read_ += column ? 1 : 0;
+    }
+    for (const std::size_t column : layout_.other_columns) {
+      parsed.others.columns.push_back({{.number = column + 1}, layout_.names[column]});
+      other_kinds_.push_back(rules.typer.kind_of(layout_.names[column]));
+      ++cells_read_;
     }
   }
 
@@ -89,6 +86,8 @@ class BlockParser {
         if (!on_fault(error, rows_.pass_bad_row())) break;
       }
     }
+    for (Cells& cells : parsed_.others.columns)
+      rules_.typer.convert(cells, has_decimal_commas(layout_.delimiter));
     report_.lines = rows_.complete_lines();
     return report_;
   }
@@ -136,8 +135,10 @@ class BlockParser {
       sight(report_.repeated_header, rows_.row_text());
       return;
     }
-    const std::optional<std::int64_t> source = checked_id(layout_.source_column, "source");
-    const std::optional<std::int64_t> target = checked_id(layout_.target_column, "target");
+    const std::optional<std::int64_t> source =
+        checked_id(layout_.source_column, layout_.source_rule, "source");
+    const std::optional<std::int64_t> target =
+        checked_id(layout_.target_column, layout_.target_rule, "target");
     read_data();
     if (cells.size() > cells_read_) sight(report_.extra_column, rows_.row_text());
     edges_.push_back({.source = key_of(cells[layout_.source_column], source, sources_),
@@ -159,46 +160,58 @@ class BlockParser {
   }
 
   void read_data() {
-    const auto cells = rows_.cells();
     const bool commas = has_decimal_commas(layout_.delimiter);
-    float weight = 0;
-    if (const auto column = layout_.weight_column)
-      weight = parse_weight(cells[*column], rows_, *column, commas);
-    if (const auto column = layout_.type_column) check_type(*column);
-    const std::int64_t id = layout_.id_column ? checked_edge_id(*layout_.id_column) : 0;
+    const auto require = [&](std::size_t column, const Diagnostic& fault) {
+      if (!fault.empty())
+        rows_.fail(column, diagnostic("{}, in {}", fault, quote(rows_.row_text())));
+    };
+    const float weight = layout_.weight_column ? read_weight(*layout_.weight_column, commas) : 0;
+    if (const auto column = layout_.type_column)
+      require(*column, parsed_.type_fault(rows_.cell(*column)));
+    if (const auto column = layout_.id_column)
+      require(*column, ParsedRows::edge_id_fault(rows_.cell(*column)));
+    const std::string_view direction = rows_.cell(layout_.direction_column.value_or(SIZE_MAX));
+    const std::optional<bool> is_undirected =
+        direction.empty() ? false : says_undirected(direction);
+    if (!is_undirected)
+      require(*layout_.direction_column, "the type is neither directed nor undirected");
+    if (rules_.skips_faults) check_others(commas);
     if (const auto column = layout_.time_column) {
-      const std::optional<DecimalTime> time = parse_time(cells[*column], commas);
-      if (!time || !parsed_.block.add_time(*time))
-        rows_.fail(*column, fmt::format("the time {} {}", quote(cells[*column]), kTimeForms));
+      const std::optional<DecimalTime> time = parse_time(rows_.cell(*column), commas);
+      if (!time || !parsed_.block.add_time(*time, rules_.time_units))
+        rows_.fail(*column, fmt::format("the time {} {}", quote(rows_.cell(*column)), kTimeForms));
     }
     if (layout_.weight_column) parsed_.block.weights.push_back(weight);
-    if (layout_.id_column) parsed_.block.ids.push_back(id);
-    if (layout_.type_column) parsed_.types.push_back(type_number(cells[*layout_.type_column]));
+    if (const auto column = layout_.id_column)
+      parsed_.block.ids.push_back(*plain_integer(rows_.cell(*column)));
+    if (const auto column = layout_.type_column) parsed_.add_type(rows_.cell(*column));
+    if (layout_.direction_column) parsed_.are_undirected.push_back(*is_undirected);
+    if (parsed_.others.columns.empty()) return;
+    for (Cells& cells : parsed_.others.columns)
+      cells.add_cell(rows_.cell(cells.number - 1), rows_.is_quoted(cells.number - 1));
+    parsed_.others.lines.push_back(rows_.row_line());
+    ++parsed_.others.rows;
   }
 
-  std::int64_t checked_edge_id(std::size_t column) const {
-    const std::string_view cell = rows_.cells()[column];
-    const std::int64_t id = plain_integer(cell).value_or(-1);
-    if (id < 0 || std::cmp_greater_equal(id, kMostGivenEdgeIds)) {
-      rows_.fail(column, fmt::format("the edge id {} is no plain integer from 0 to {}", quote(cell),
-                                     kMostGivenEdgeIds - 1));
+  // Fortran writes 1.0D+01.
+  float read_weight(std::size_t column, bool commas) const {
+    if (!layout_.matrix) return parse_weight(rows_.cell(column), rows_, column, commas);
+    std::string cell(rows_.cell(column));
+    std::ranges::replace_if(cell, [](char letter) { return letter == 'D' || letter == 'd'; }, 'e');
+    return parse_weight(parse_number(cell) ? cell : rows_.cell(column), rows_, column, commas);
+  }
+
+  void check_others(bool commas) const {
+    for (std::size_t i = 0; i < other_kinds_.size(); ++i) {
+      const std::size_t column = layout_.other_columns[i];
+      const TextKind kind = kind_of_text(rows_.cell(column), commas);
+      if (kind == TextKind::kUnknown || (kind == other_kinds_[i] && kind != TextKind::kWord))
+        continue;
+      Cells one = parsed_.others.columns[i].emptied(CellKind::kUntyped);
+      one.add_cell(rows_.cell(column), rows_.is_quoted(column));
+      rules_.typer.convert(one, commas);
+      if (!one.faults.empty()) rows_.fail(column, one.faults.begin()->second);
     }
-    return id;
-  }
-
-  void check_type(std::size_t column) const {
-    const std::string_view name = rows_.cells()[column];
-    if (const std::string_view fault = id_fault(name); !fault.empty())
-      rows_.fail(column, fmt::format("the type {}, in {}", fault, quote(rows_.row_text())));
-    if (parsed_.type_numbers.size() == kMaxTypes && !parsed_.type_numbers.contains(name))
-      rows_.fail(column,
-                 fmt::format("{} is one type more than the limit of {}", quote(name), kMaxTypes));
-  }
-
-  std::uint16_t type_number(std::string_view name) {
-    auto& numbers = parsed_.type_numbers;
-    if (const auto known = numbers.find(name); known != numbers.end()) return known->second;
-    return numbers.emplace(name, numbers.size()).first->second;
   }
 
   void check_width() {
@@ -217,17 +230,23 @@ class BlockParser {
   }
 
   // Its value, if it is a plain integer.
-  std::optional<std::int64_t> checked_id(std::size_t column, std::string_view role) const {
-    const std::string_view id = rows_.cells()[column];
-    const std::optional<std::int64_t> value = plain_integer(id);
-    if (const std::string_view fault = value ? "" : id_fault(id); !fault.empty())
-      rows_.fail(column, fmt::format("the {} {}, in {}", role, fault, quote(rows_.row_text())));
+  std::optional<std::int64_t> checked_id(std::size_t column, const IdRule& rule,
+                                         std::string_view role) const {
+    std::optional<std::int64_t> value = plain_integer(rows_.cells()[column]);
+    if (value) return value;
+    if (const Diagnostic fault = rule.read(rows_.cells()[column], rows_.is_quoted(column), value);
+        !fault.empty())
+      rows_.fail(column, diagnostic("the {} {}, in {}", role, fault, quote(rows_.row_text())));
     return value;
   }
 
   IdKey key_of(std::string_view id, std::optional<std::int64_t> value, IdKeys& keys) {
-    if (value) return IdKeys::is_small(*value) ? static_cast<IdKey>(*value) : keys.intern(id);
-    if (!report_.decimal_id && is_whole_decimal(id)) sight(report_.decimal_id, id);
+    if (value && IdKeys::is_small(*value)) return static_cast<IdKey>(*value);
+    if (value)
+      return id.find_first_of(".+") == id.npos ? keys.intern(id)
+                                               : keys.intern(std::to_string(*value));
+    if (!report_.decimal_id && starts_number(id.front()) && whole_decimal(id))
+      sight(report_.decimal_id, id);
     ++report_.text_ids;
     sight(report_.text_id, id);
     return keys.intern(id);
@@ -266,7 +285,9 @@ class BlockParser {
   }
 
   RowScanner rows_;
+  const BlockRules& rules_;
   const RowLayout& layout_;
+  std::vector<TextKind> other_kinds_;
   IdKeys& sources_;
   IdKeys& targets_;
   ParsedRows& parsed_;
@@ -278,9 +299,9 @@ class BlockParser {
 
 }  // namespace
 
-BlockReport parse_block(std::string_view text, const RowLayout& layout, IdKeys& sources,
+BlockReport parse_block(std::string_view text, const BlockRules& rules, IdKeys& sources,
                         IdKeys& targets, ParsedRows& parsed, const FaultHandler& on_fault) {
-  return BlockParser(text, layout, sources, targets, parsed).parse(on_fault);
+  return BlockParser(text, rules, sources, targets, parsed).parse(on_fault);
 }
 
 }  // namespace edgeloam::storage

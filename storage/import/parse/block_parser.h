@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "storage/import/parse/edge_blocks.h"
+#include "storage/import/parse/edge_sink.h"
 #include "storage/import/parse/id_keys.h"
 #include "storage/import/parse/row_layout.h"
 #include "storage/text/row_scanner.h"
@@ -31,19 +32,20 @@ struct BlockReport {
   std::uint64_t text_ids = 0;
 };
 
-/// A block's edges, before they are dealt out by type.
-struct ParsedRows {
-  EdgeBlock block;
-  /// Where a column gives them: each edge's type, by its number in `type_numbers`.
-  std::vector<std::uint16_t> types;
-  std::map<std::string, std::uint16_t, std::less<>> type_numbers;
+/// What the rows of a block are read with. All threads share it.
+struct BlockRules {
+  const RowLayout& layout;
+  TimeUnits time_units;
+  const Typer& typer;
+  /// Whether a row with a fault is skipped, so that its other columns must be checked at once.
+  bool skips_faults;
 };
 
 /// Takes a row that adds nothing, and returns whether to go on.
 using FaultHandler = std::function<bool(const RowError& error, std::string_view row)>;
 
 /// Appends the edges of a block of whole rows. Requires a NUL after `text`.
-BlockReport parse_block(std::string_view text, const RowLayout& layout, IdKeys& sources,
+BlockReport parse_block(std::string_view text, const BlockRules& rules, IdKeys& sources,
                         IdKeys& targets, ParsedRows& parsed, const FaultHandler& on_fault);
 
 }  // namespace edgeloam::storage

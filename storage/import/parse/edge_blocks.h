@@ -5,8 +5,11 @@
 #include <cstdint>
 #include <vector>
 
+#include <cmath>
+#include <span>
 #include "storage/format/edge_data.h"
 #include "storage/graph/time_text.h"
+#include "storage/graph/time_unit.h"
 
 namespace edgeloam::storage {
 
@@ -14,6 +17,23 @@ namespace edgeloam::storage {
 struct InputEdge {
   std::uint32_t source;
   std::uint32_t target;
+};
+
+struct TimeUnits {
+  TimeUnit of_store = TimeUnit::kUnknown;
+  TimeUnit of_numbers = TimeUnit::kUnknown;  ///< In the input, where that is another.
+};
+
+/// What the times of some edges were given as.
+struct TimesSeen {
+  void add(const TimesSeen& more);
+  bool has_numbers() const { return least <= most; }
+  bool has_dates() const { return earliest_date != INFINITY; }
+
+  double least = INFINITY;  ///< Of those that were numbers.
+  double most = -INFINITY;
+  double earliest_date = INFINITY;  ///< In seconds.
+  int digits = 0;                   ///< The most that one needs.
 };
 
 /// Consecutive input rows of one edge type.
@@ -27,17 +47,19 @@ struct EdgeBlock {
     return edges.size() * sizeof(InputEdge) + weights.size() * sizeof(float) +
            times.size() * sizeof(Time) + ids.size() * sizeof(std::uint64_t);
   }
-  /// Each is false, and changes nothing, if a time would overflow. Times get 0, 6 or 9 decimals,
-  /// which leaves room for later ones that have a few more than these.
-  bool add_time(DecimalTime time);
-  bool raise_time_digits(int digits);
+  /// Each is false, and changes nothing, if a time would overflow.
+  bool add_time(DecimalTime time, TimeUnits units);
+  bool set_time_digits(int digits);
   void drop_rows();
+  /// With the same settings, and those rows.
+  EdgeBlock select(std::span<const std::size_t> rows) const;
 
   std::vector<InputEdge> edges{};
   std::vector<float> weights{};  ///< Parallel or empty, as are the next two.
   std::vector<Time> times{};
   std::vector<std::uint64_t> ids{};
   int time_digits = 0;
+  TimesSeen times_seen{};
   int type = 0;
   std::uint64_t first_id = 0;
   std::size_t generation = 0;  ///< Of its id keys.

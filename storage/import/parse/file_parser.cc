@@ -12,6 +12,7 @@
 #include "storage/import/parse/reading.h"
 #include "storage/import/parse/row_layout.h"
 #include "storage/runtime/scheduler.h"
+#include "storage/text/columns.h"
 
 namespace edgeloam::storage {
 namespace {
@@ -23,34 +24,66 @@ bool is_matrix_market(BlockReader& reader, FileFormat format) {
          name.stem().extension() == ".mtx";
 }
 
+RowLayout read_matrix_layout(BlockReader& reader, const EdgeFile& file,
+                             const ImportOptions& options, const records::Recipe* recipe) {
+  if (!options.source_column.empty() || !options.target_column.empty())
+    fail(ErrorCode::kInvalidArgument, "{} is Matrix Market, where the row is always the source",
+         reader.name());
+  RowLayout layout(file);
+  const MatrixShape& shape = layout.matrix.emplace(read_matrix_market_head(reader));
+  const bool has_values = shape.cells_per_entry == 3;
+  if (!options.time_column.empty() || !options.type_column.empty() ||
+      !options.edge_id_column.empty() ||
+      !(options.weight_column.empty() || (has_values && options.weight_column == "3"))) {
+    fail(ErrorCode::kInvalidArgument, "{} is Matrix Market, whose {}", reader.name(),
+         has_values ? diagnostic("one column of data can be read as {}",
+                                 option(&ImportOptions::weight_column, "3"))
+                    : "entries have no real value to read");
+  }
+  if (!options.weight_column.empty() ||
+      (has_values && recipe != nullptr && !recipe->weight.empty()))
+    layout.weight_column = 2;
+  if (layout.weight_column && shape.is_skew && !options.directed) {
+    fail(ErrorCode::kBadInput,
+         "{} is skew-symmetric, so the reverse of each entry has the other sign, and no weight is "
+         "negative: "
+         "read no weights, or pass {}",
+         reader.name(), option(&ImportOptions::directed, true));
+  }
+  layout.says_undirected = shape.symmetric;
+  return layout;
+}
+
 RowLayout read_head(BlockReader& reader, const EdgeFile& file, const ImportOptions& options,
-                    const KnownId& is_known_id) {
-  if (reader.peek().empty() && !reader.is_table())
-    fail(ErrorCode::kBadInput, "{} is empty", reader.name());
-  if (options.format == FileFormat::kParquet && !reader.is_table())
-    fail(ErrorCode::kBadInput, "{} does not start as a Parquet or Arrow file does", reader.name());
+                    const ParsedInput& input) {
+  if (reader.peek().empty()) fail(ErrorCode::kBadInput, "{} is empty", reader.name());
   try {
-    if (!is_matrix_market(reader, options.format))
-      return read_edge_list_head(reader, file, options, is_known_id);
-    if (!options.source_column.empty() || !options.target_column.empty()) {
-      fail(ErrorCode::kInvalidArgument, "{} is Matrix Market, where the row is always the source",
-           reader.name());
-    }
-    RowLayout layout = read_matrix_market_head(reader);
-    const bool has_values = layout.matrix->cells_per_entry == 3;
-    if (!options.time_column.empty() || !options.type_column.empty() ||
-        !options.edge_id_column.empty() ||
-        !(options.weight_column.empty() || (has_values && options.weight_column == "3"))) {
-      fail(ErrorCode::kInvalidArgument, "{} is Matrix Market, whose {}", reader.name(),
-           has_values ? diagnostic("one column of data can be read as {}",
-                                   option(&ImportOptions::weight_column, "3"))
-                      : "entries have no real value to read");
-    }
-    if (!options.weight_column.empty()) layout.weight_column = 2;
-    return layout;
+    return is_matrix_market(reader, options.format)
+               ? read_matrix_layout(reader, file, options, input.recipe_for(file))
+               : read_edge_list_head(reader, file, options, input);
   } catch (const RowError& error) {
     reader.fail_ahead(error);
   }
+}
+
+// The threads type their blocks apart, so the file's start decides what they can.
+const Typer& taught_by_start(BlockReader& reader, EdgeSink& sink) {
+  constexpr int kSampleRows = 1000;
+  const RowLayout& layout = sink.layout();
+  std::vector<Cells> sample;
+  for (const std::size_t column : layout.other_columns)
+    sample.push_back({{.number = column + 1}, layout.names[column]});
+  try {
+    int left = sample.empty() ? 0 : kSampleRows;
+    for (RowScanner rows(reader.peek(), layout.delimiter); left > 0 && rows.next(); --left) {
+      if (std::ranges::equal(rows.cells(), layout.header)) continue;
+      for (Cells& cells : sample)
+        cells.add_cell(rows.cell(cells.number - 1), rows.is_quoted(cells.number - 1));
+    }
+  } catch (const RowError&) {  // NOLINT(bugprone-empty-catch): the parser reports it
+  }
+  for (const Cells& cells : sample) sink.typer().learn(cells, has_decimal_commas(layout.delimiter));
+  return sink.typer();
 }
 
 class FileParser {
@@ -61,19 +94,13 @@ class FileParser {
         options_(options),
         reading_(reading),
         input_(reading.input),
-        layout_(read_head(reader, file, options, input_.is_known_id)),
+        sink_(reading, read_head(reader, file, options, input_), {reader.name()}, options),
+        layout_(sink_.layout()),
+        typer_(taught_by_start(reader, sink_)),
         first_line_(reader.lines_skipped() + 1),
-        type_{.relation = file.relation,
-              .source_type = input_.vertex_type(file.source_type),
-              .target_type = input_.vertex_type(file.target_type),
-              .has_weights = layout_.weight_column.has_value(),
-              .has_times = layout_.time_column.has_value(),
-              .has_ids = options.edge_ids || layout_.id_column},
-        sources_(input_.vertices[type_.source_type]),
-        targets_(input_.vertices[type_.target_type]),
-        mirrored_(options.undirected || (layout_.matrix && layout_.matrix->symmetric)) {
-    if (mirrored_) check_undirected(type_, reader.name());
-    check_against_earlier_header(file);
+        sources_(input_.vertices[sink_.type().source_type]),
+        targets_(input_.vertices[sink_.type().target_type]) {
+    check_against_earlier_header();
   }
 
   std::uint64_t parse() {
@@ -92,15 +119,19 @@ class FileParser {
       });
       if (!ended_) input_.end_generation();
     }
-    check_row_count();
+    sink_.finish();
     if (options_.on_notice) send_notices();
-
-    if (layout_.matrix) {
-      input_.edge_type(type_);  // it may have no entries
-      input_.declare_range(type_.source_type, 1, layout_.matrix->rows + std::int64_t{1});
-      input_.declare_range(type_.target_type, 1, layout_.matrix->columns + std::int64_t{1});
+    const std::uint64_t found = sink_.rows() + sink_.bad_rows();
+    if (!layout_.matrix) return found;
+    if (found != layout_.matrix->entries) {
+      reader_.fail_at(
+          reader_.lines_skipped(),
+          fmt::format("{} entries declared, {} found{}", layout_.matrix->entries, found,
+                      found < layout_.matrix->entries ? ": the file is truncated" : ""));
     }
-    return rows_ + bad_rows_;
+    input_.declare_range(sink_.type().source_type, 1, layout_.matrix->rows + std::int64_t{1});
+    input_.declare_range(sink_.type().target_type, 1, layout_.matrix->columns + std::int64_t{1});
+    return found;
   }
 
  private:
@@ -116,15 +147,13 @@ class FileParser {
   };
 
   // A file that was split has its header only in the first piece.
-  void check_against_earlier_header(const EdgeFile& file) {
+  void check_against_earlier_header() {
     if (layout_.matrix || !options_.source_column.empty() || options_.header == false) return;
     if (input_.last_header) {
-      const auto& [earlier_file, earlier] = *input_.last_header;
-      const std::string other = earlier_file.path.string();
+      const auto& [other, earlier] = *input_.last_header;
       if (!layout_.header_text.empty()) {
-        if (earlier_file.relation == file.relation &&
-            earlier_file.source_type == file.source_type &&
-            earlier_file.target_type == file.target_type)
+        if (earlier.relation == layout_.relation && earlier.source_type == layout_.source_type &&
+            earlier.target_type == layout_.target_type)
           compare_end_names(other, earlier.end_names);
       } else if (earlier.source_column != layout_.source_column ||
                  earlier.target_column != layout_.target_column) {
@@ -135,7 +164,7 @@ class FileParser {
              end_options());
       }
     }
-    if (!layout_.header_text.empty()) input_.last_header.emplace(file, layout_);
+    if (!layout_.header_text.empty()) input_.last_header.emplace(reader_.name(), layout_);
   }
 
   void compare_end_names(const std::string& other_file,
@@ -148,43 +177,6 @@ class FileParser {
     if (source == other.second || target == other.first)
       fail(ErrorCode::kBadInput, "{}: name the columns with {}", difference, end_options());
     if (options_.on_notice) options_.on_notice(difference);
-  }
-
-  // Ids that are counted would collide with ids that are given.
-  int number_of(const EdgeType& type) {
-    const int number = input_.edge_type(type);
-    if (input_.id_count(number) != 0 &&
-        input_.has_given_ids(number) != layout_.id_column.has_value()) {
-      fail(ErrorCode::kBadInput,
-           "{} has {} column of edge ids, unlike an earlier file: if both have one, give "
-           "{} by number",
-           reader_.name(), layout_.id_column ? "a" : "no", option(&ImportOptions::edge_id_column));
-    }
-    return number;
-  }
-
-  void hand_over(ParsedRows rows) {
-    EdgeBlock& all = rows.block;
-    all.mirrored = mirrored_;
-    if (!layout_.type_column) {
-      all.type = number_of(type_);
-      return input_.add(std::move(all));
-    }
-    std::vector<EdgeBlock> parts(rows.type_numbers.size(),
-                                 {.time_digits = all.time_digits, .mirrored = mirrored_});
-    for (std::size_t row = 0; row < all.edges.size(); ++row) {
-      EdgeBlock& part = parts[rows.types[row]];
-      part.edges.push_back(all.edges[row]);
-      if (type_.has_weights) part.weights.push_back(all.weights[row]);
-      if (type_.has_times) part.times.push_back(all.times[row]);
-      if (layout_.id_column) part.ids.push_back(all.ids[row]);
-    }
-    std::vector<EdgeType> types(parts.size(), type_);
-    for (const auto& [name, number] : rows.type_numbers) types[number].relation = name;
-    for (std::size_t number = 0; number < parts.size(); ++number) {
-      parts[number].type = number_of(types[number]);
-      input_.add(std::move(parts[number]));
-    }
   }
 
   // One thread reads and decompresses while the others parse.
@@ -201,19 +193,26 @@ class FileParser {
       reading_.progress.advance(position - std::exchange(position_, position));
 
       lock.unlock();
-      block.report = parse_block(text, layout_, *sources_.keys, *targets_.keys, scratch,
+      const BlockRules rules{layout_, input_.time_units, typer_, bool(options_.on_bad_line)};
+      block.report = parse_block(text, rules, *sources_.keys, *targets_.keys, scratch,
                                  [&](const RowError& error, std::string_view row) {
                                    return keep_fault(block, {error, std::string(row)});
                                  });
-      block.rows = scratch;  // a copy takes no more memory than it needs
-      scratch = {
-          .block = {.edges = std::move(scratch.block.edges)}, .types = {}, .type_numbers = {}};
+      std::vector<InputEdge> edges = std::move(scratch.block.edges);
+      block.rows = std::exchange(scratch, {});
+      block.rows.block.edges = edges;  // a copy takes no more memory than it needs
+      block.rows.block.weights.shrink_to_fit();
+      block.rows.block.times.shrink_to_fit();
+      block.rows.block.ids.shrink_to_fit();
+      scratch.block.edges = std::move(edges);
       scratch.block.edges.clear();
       lock.lock();
 
       block.done = true;
-      reading_.memory.grow("this import", input_.memory_bytes() +
-                                              2 * (text.size() + block.rows.block.memory_bytes()));
+      reading_.memory.grow(
+          "this import",
+          input_.memory_bytes() + 2 * (text.size() + block.rows.block.memory_bytes()) +
+              block.rows.others.rows * block.rows.others.columns.size() * 3 * sizeof(double));
       hand_over_done();
     }
   }
@@ -231,12 +230,8 @@ class FileParser {
   }
 
   void report_faults(Parsed& block) {
-    for (const auto& [error, row] : block.faults) {
-      const Diagnostic message = reader_.describe(error, first_line_);
-      if (!options_.on_bad_line) throw Error(ErrorCode::kBadInput, message);
-      if (bad_rows_++ == 0) first_fault_ = message;
-      reading_.skip({.message = message, .text = row, .header = layout_.header_text});
-    }
+    for (const auto& [error, row] : block.faults)
+      sink_.skip({.message = reader_.describe(error, first_line_), .text = row});
     block.faults = std::vector<Fault>();
   }
 
@@ -246,8 +241,8 @@ class FileParser {
       Parsed& block = blocks_[handed_over_];
       failed_ = true;  // if the next two throw, no thread may try the block again
       report_faults(block);
-      rows_ += block.rows.block.edges.size();
-      hand_over(std::exchange(block.rows, {}));
+      for (std::uint64_t& line : block.rows.others.lines) line += first_line_;
+      sink_.add(std::exchange(block.rows, {}));
       failed_ = false;
       first_line_ += block.report.lines;
     }
@@ -267,20 +262,6 @@ class FileParser {
     return std::nullopt;
   }
 
-  void check_row_count() const {
-    const std::uint64_t found = rows_ + bad_rows_;
-    if (rows_ == 0 && bad_rows_ > 0)
-      fail(ErrorCode::kBadInput, "every row is bad; the first is {}", first_fault_);
-    if (!layout_.matrix) {
-      if (found == 0) fail(ErrorCode::kBadInput, "{} holds no edges", reader_.name());
-    } else if (found != layout_.matrix->entries) {
-      reader_.fail_at(
-          reader_.lines_skipped(),
-          fmt::format("{} entries declared, {} found{}", layout_.matrix->entries, found,
-                      found < layout_.matrix->entries ? ": the file is truncated" : ""));
-    }
-  }
-
   void send_notices() const {
     const auto notify = [&](auto kind, std::string_view before, std::string_view after) {
       if (const auto seen = first_sighting(kind)) {
@@ -288,10 +269,11 @@ class FileParser {
             fmt::format("{}: {}{}{}", reader_.place(seen->line), before, seen->text, after));
       }
     };
-    if (first_sighting(&BlockReport::extra_column) &&
+    if (layout_.header.empty() && first_sighting(&BlockReport::extra_column) &&
         !std::exchange(input_.has_noticed_other_columns, true)) {
       notify(&BlockReport::extra_column, "only the source and the target of ",
-             " are read, and any column that a flag names; other columns are ignored");
+             " are read, and any column that a flag names; other columns are ignored unless a "
+             "header names them");
     }
     notify(&BlockReport::repeated_header, "skipped ", ", which repeats the header");
     notify(&BlockReport::wider_than_header, "",
@@ -303,7 +285,7 @@ class FileParser {
 
     std::uint64_t text_ids = 0;
     for (const Parsed& block : blocks_) text_ids += block.report.text_ids;
-    if (text_ids < rows_) {
+    if (text_ids < sink_.rows()) {
       notify(&BlockReport::text_id, "most ids are integers, but ",
              " is not a plain one, so all are kept as text");
     }
@@ -313,19 +295,16 @@ class FileParser {
   const ImportOptions& options_;
   const Reading& reading_;
   ParsedInput& input_;
-  const RowLayout layout_;
+  EdgeSink sink_;
+  const RowLayout& layout_;
+  const Typer typer_;         // a copy, since the sink's goes on learning
   std::uint64_t first_line_;  // of the next block to hand over
-  const EdgeType type_;
   InputVertices& sources_;
   InputVertices& targets_;
-  const bool mirrored_;
 
   std::mutex mutex_;  // guards reader_ and the rest, but for the block that a thread is parsing
   std::condition_variable turn_passed_;
   std::deque<Parsed> blocks_;
-  std::uint64_t rows_ = 0;
-  std::uint64_t bad_rows_ = 0;
-  Diagnostic first_fault_;
   std::size_t handed_over_ = 0;
   std::uint64_t position_ = 0;
   bool ended_ = false;

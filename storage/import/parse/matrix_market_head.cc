@@ -46,12 +46,13 @@ MatrixShape read_banner(BlockReader& reader) {
     }
   };
   require(words[2], {"coordinate"});
-  require(words[3], {"pattern", "integer", "real", "double", "complex"});
+  require(words[3], {"pattern", "integer", "unsigned-integer", "real", "double", "complex"});
   require(words[4], {"general", "symmetric", "skew-symmetric", "hermitian"});
 
   MatrixShape shape;
   if (words[3] != "pattern") shape.cells_per_entry = words[3] == "complex" ? 4 : 3;
   shape.symmetric = words[4] != "general";
+  shape.is_skew = words[4] == "skew-symmetric";
   return shape;
 }
 
@@ -93,10 +94,10 @@ bool has_matrix_market_banner(std::string_view text) {
   }
 }
 
-RowLayout read_matrix_market_head(BlockReader& reader) {
+MatrixShape read_matrix_market_head(BlockReader& reader) {
   MatrixShape shape = read_banner(reader);
   read_size_line(reader, shape);
-  return {.delimiter = kBlanks, .matrix = shape};
+  return shape;
 }
 
 }  // namespace edgeloam::storage

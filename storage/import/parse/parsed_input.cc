@@ -8,13 +8,85 @@
 
 namespace edgeloam::storage {
 
-ParsedInput::ParsedInput(Location scratch_folder, const ImportLimits& limits)
-    : scratch_folder_(std::move(scratch_folder)),
-      limits_(limits),
-      block_file_(scratch_folder_),
-      id_file_(scratch_folder_) {}
+namespace {
 
-int ParsedInput::vertex_type(const std::string& name) {
+// A store that was made empty, or by release 0.1, has only the names of its weights and times.
+records::Recipe stored_recipe(const records::Manifest& manifest, const records::EdgeType& type) {
+  if (!type.recipe.source.empty()) return type.recipe;
+  records::Recipe recipe;
+  recipe.has_usual_ends = true;
+  if (type.has_weights) recipe.weight = manifest.weight_name;
+  if (type.has_times) recipe.time = manifest.time_name;
+  for (const std::string& choice : {recipe.source, recipe.target, recipe.weight, recipe.time})
+    recipe.places.push_back(static_cast<int>(plain_integer(choice).value_or(0)));
+  return recipe;
+}
+
+}  // namespace
+
+ParsedInput::ParsedInput(Location scratch_folder, const ImportLimits& limits,
+                         std::optional<Destination> destination)
+    : store(std::move(destination)),
+      scratch_folder_(std::move(scratch_folder)),
+      limits_(limits),
+      block_file_(std::in_place, scratch_folder_),
+      id_file_(scratch_folder_),
+      table_file_(std::make_shared<ScratchFile>(scratch_folder_)) {
+  for (int type = 0; store && type < std::ssize(store->manifest.edge_types); ++type) {
+    const records::EdgeType& record = store->manifest.edge_types[type];
+    if (!record.__isset.reverse_of) stored_recipes_[type] = stored_recipe(store->manifest, record);
+  }
+}
+
+const records::Recipe* ParsedInput::recipe_for(const EdgeFile& file) const {
+  const records::Recipe* found = nullptr;
+  for (const auto& [number, recipe] : stored_recipes_) {
+    const Schema& stored = store->graph->schema();
+    const EdgeType& type = stored.edge_types[number];
+    if (!file.source_type.empty() && (stored.vertex_types[type.source_type] != file.source_type ||
+                                      stored.vertex_types[type.target_type] != file.target_type))
+      continue;
+    if (type.relation == file.relation || (file.relation.empty() && !recipe.relation.empty()))
+      return &recipe;
+    if (stored_recipes_.size() == 1) found = &recipe;
+  }
+  return found;
+}
+
+bool ParsedInput::is_known_id(const std::string& id) const {
+  return store && std::ranges::any_of(store->graph->vertex_sets(), [&](const VertexSet& set) {
+           return set.find(id).has_value();
+         });
+}
+
+Typer& ParsedInput::typer(bool of_edges, const std::string& owner,
+                          const std::map<std::string, std::string>& column_types) {
+  const auto [known, is_new] = typers_.try_emplace({of_edges, owner}, column_types);
+  if (!is_new || !store) return known->second;
+  const Schema& stored = store->graph->schema();
+  for (const Column& column : stored.columns) {
+    const std::string& its_owner = column.of_edges ? stored.edge_types[column.type].relation
+                                                   : stored.vertex_types[column.type];
+    if (column.of_edges != of_edges || !(owner.empty() || owner == its_owner)) continue;
+    known->second.expect(column);
+    Column unprefixed = column;
+    if (column.name.starts_with(clash_prefix(of_edges)))
+      unprefixed.name.erase(0, clash_prefix(of_edges).size());
+    known->second.expect(unprefixed);
+  }
+  return known->second;
+}
+
+InputTable& ParsedInput::table(bool of_edges, int type, const Typer& its_typer) {
+  return tables
+      .try_emplace({of_edges, type},
+                   InputTable{{table_file_, digest ? &*digest : nullptr}, &its_typer})
+      .first->second;
+}
+
+int ParsedInput::vertex_type(std::string name) {
+  if (store)
+    name = store->graph->schema().vertex_types[find_vertex_type(store->graph->schema(), name)];
   const auto number = std::ranges::find(schema.vertex_types, name) - schema.vertex_types.begin();
   if (number == std::ssize(vertices)) {
     schema.vertex_types.push_back(name);
@@ -25,12 +97,33 @@ int ParsedInput::vertex_type(const std::string& name) {
   return static_cast<int>(number);
 }
 
-int ParsedInput::edge_type(const EdgeType& type) {
-  const auto& [relation, source, target, weights, times, ids, undirected] = type;
-  const int number =
-      edge_type_numbers_
-          .try_emplace({relation, source, target, weights, times, ids}, id_counts_.size())
-          .first->second;
+int ParsedInput::find_stored(const EdgeType& type, bool may_be_new) const {
+  const Schema& stored = store->graph->schema();
+  const std::string name = fmt::format("{}:{}:{}", schema.vertex_types[type.source_type],
+                                       type.relation, schema.vertex_types[type.target_type]);
+  int number = -1;
+  try {
+    number = find_edge_type(stored,
+                            schema.vertex_types[type.source_type].empty() || type.relation.empty()
+                                ? type.relation
+                                : name);
+  } catch (const Error& error) {
+    if (!may_be_new || error.code() != ErrorCode::kNotFound) throw;
+    return -1;
+  }
+  if (stored_type(stored, number) == number) return number;
+  fail(ErrorCode::kInvalidArgument, "{} is a reverse, so append its edges to {}",
+       describe_edge_type(stored, number), describe_edge_type(stored, stored_type(stored, number)));
+}
+
+int ParsedInput::edge_type(EdgeType type, bool may_be_new) {
+  if (store && type.relation.empty() && stored_recipes_.size() == 1)
+    type.relation = store->graph->schema().edge_types[stored_recipes_.begin()->first].relation;
+  const int number = edge_type_numbers_
+                         .try_emplace({type.relation, type.source_type, type.target_type,
+                                       type.has_weights, type.has_times},
+                                      id_counts_.size())
+                         .first->second;
   if (number == std::ssize(id_counts_)) {
     if (number == kMaxTypes)
       fail(ErrorCode::kBadInput, "the input has more edge types than the limit of {}", kMaxTypes);
@@ -39,13 +132,18 @@ int ParsedInput::edge_type(const EdgeType& type) {
     has_given_ids_.push_back(false);
     edge_counts_.push_back(0);
     block_numbers_.emplace_back();
+    stored_types_.push_back(store ? find_stored(type, may_be_new) : -1);
   }
+  schema.edge_types[number].has_ids |= type.has_ids;
   return number;
 }
 
 void ParsedInput::add(EdgeBlock block) {
   const std::size_t rows = block.edges.size();
   block.generation = generation_;
+  if (const int stored = stored_types_[block.type]; stored >= 0)
+    block.mirrored |= store->graph->schema().edge_types[stored].undirected;
+  times_seen.add(block.times_seen);
   std::uint64_t& id_count = id_counts_[block.type];
   block.first_id = id_count;
   id_count =
@@ -70,9 +168,9 @@ void ParsedInput::add(EdgeBlock block) {
     return;
   }
   mark_small_ids(held.block);  // now, which saves reading it back for that
-  held.offset = block_file_.reserve(bytes);
+  held.offset = block_file_->reserve(bytes);
   held.rows_on_disk = rows;
-  store(held.block, held.offset);
+  save(held.block, held.offset);
   held.block.drop_rows();
 }
 
@@ -90,6 +188,12 @@ void ParsedInput::end_reading() {
   });
 }
 
+void ParsedInput::drop_edges() {
+  blocks_.clear();
+  block_bytes_ = 0;
+  block_file_.reset();
+}
+
 void ParsedInput::add_rows(EdgeBlock block, std::span<const std::int64_t> sources,
                            std::span<const std::int64_t> targets) {
   const EdgeType& type = schema.edge_types[block.type];
@@ -101,10 +205,11 @@ void ParsedInput::add_rows(EdgeBlock block, std::span<const std::int64_t> source
   if (ids_need_room()) end_generation();
 }
 
-IdKey ParsedInput::key_of(int vertex_type, std::int64_t id) {
-  return id >= 0 && id < IdKeys::kFirstInterned
-             ? static_cast<IdKey>(id)
-             : vertices[vertex_type].keys->intern(std::to_string(id));
+IdKey ParsedInput::key_of(int vertex_type, const Cells& ids, std::size_t row) {
+  if (!ids.is_text()) return key_of(vertex_type, ids.get<std::int64_t>(row));
+  const std::int64_t value = plain_integer(ids.text(row)).value_or(-1);
+  return IdKeys::is_small(value) ? static_cast<IdKey>(value)
+                                 : vertices[vertex_type].keys->intern(ids.text(row));
 }
 
 void ParsedInput::declare_range(int vertex_type, std::int64_t first, std::int64_t end) {
@@ -117,11 +222,12 @@ void ParsedInput::declare_range(int vertex_type, std::int64_t first, std::int64_
   }
 }
 
-void ParsedInput::declare_id(int vertex_type, std::string_view id) {
-  if (const auto value = plain_integer(id); value && *value >= 0 && *value < IdKeys::kFirstInterned)
-    return declare_range(vertex_type, *value, *value + 1);
-  vertices[vertex_type].keys->intern(id);
-  if (ids_need_room()) end_generation();
+void ParsedInput::declare_ids(int vertex_type, const Cells& ids) {
+  for (std::size_t row = 0; row < ids.rows; ++row) {
+    const IdKey key = key_of(vertex_type, ids, row);
+    if (key < IdKeys::kFirstInterned) declare_range(vertex_type, key, key + 1);
+    if (row % 1024 == 0 && ids_need_room()) end_generation();
+  }
 }
 
 void ParsedInput::expect_edges(std::uint64_t count) const {
@@ -142,11 +248,11 @@ void ParsedInput::end_generation() {
   ++generation_;
 }
 
-void ParsedInput::store(const EdgeBlock& block, std::uint64_t offset) {
-  block_file_.write(offset, std::span(block.edges));
-  block_file_.write(offset += block.edges.size() * sizeof(InputEdge), std::span(block.weights));
-  block_file_.write(offset += block.weights.size() * sizeof(float), std::span(block.times));
-  block_file_.write(offset + block.times.size() * sizeof(Time), std::span(block.ids));
+void ParsedInput::save(const EdgeBlock& block, std::uint64_t offset) {
+  block_file_->write(offset, std::span(block.edges));
+  block_file_->write(offset += block.edges.size() * sizeof(InputEdge), std::span(block.weights));
+  block_file_->write(offset += block.weights.size() * sizeof(float), std::span(block.times));
+  block_file_->write(offset + block.times.size() * sizeof(Time), std::span(block.ids));
 }
 
 void ParsedInput::load(const HeldBlock& held, EdgeBlock& into) const {
@@ -158,7 +264,7 @@ void ParsedInput::load(const HeldBlock& held, EdgeBlock& into) const {
   std::uint64_t offset = held.offset;
   const auto read = [&](auto& values, bool has) {
     values.resize(has ? held.rows_on_disk : 0);
-    block_file_.read(offset, std::span(values));
+    block_file_->read(offset, std::span(values));
     offset += std::span(values).size_bytes();
   };
   read(into.edges, true);
@@ -179,6 +285,14 @@ void ParsedInput::read_blocks(int edge_type,
   });
 }
 
+void ParsedInput::read_blocks_in_order(const std::function<void(const EdgeBlock&)>& visit) const {
+  EdgeBlock loaded;
+  for (const HeldBlock& held : blocks_) {
+    if (held.rows_on_disk != 0) load(held, loaded);
+    visit(held.rows_on_disk != 0 ? loaded : held.block);
+  }
+}
+
 void ParsedInput::update_blocks(const BlockFilter& wanted,
                                 const std::function<void(EdgeBlock&)>& visit) {
   std::vector<EdgeBlock> loaded(limits_.workers.count);
@@ -189,7 +303,7 @@ void ParsedInput::update_blocks(const BlockFilter& wanted,
     if (held.rows_on_disk == 0) return visit(held.block);
     load(held, loaded[worker]);
     visit(loaded[worker]);
-    store(loaded[worker], held.offset);
+    save(loaded[worker], held.offset);
     held.block.time_digits = loaded[worker].time_digits;
   });
 }

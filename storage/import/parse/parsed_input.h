@@ -15,9 +15,13 @@
 #include <tuple>
 #include <vector>
 
+#include <set>
+#include "storage/graph/graph.h"
 #include "storage/import/parse/edge_blocks.h"
 #include "storage/import/parse/input_vertices.h"
 #include "storage/import/parse/row_layout.h"
+#include "storage/import/table/staged_table.h"
+#include "storage/import/table/typer.h"
 #include "storage/runtime/runtime.h"
 
 namespace edgeloam::storage {
@@ -48,17 +52,43 @@ struct ColumnTarget;
 /// Adds columns once the vertices and edges are sealed.
 using ColumnJob = std::function<void(const ColumnTarget&)>;
 
+/// The store that an append is for, as it was when the reading began.
+struct Destination {
+  std::shared_ptr<const Graph> graph;
+  records::Manifest manifest;
+};
+
+/// The rows that came with the vertices, or with the edges, of one type.
+struct InputTable {
+  StagedTable rows;
+  const Typer* typer;
+  /// A message for the case that no edge has any of the ids, where their column is a guess.
+  Diagnostic if_ids_miss{};
+};
+
 /// All that an import has read. What is beyond the limits lies in scratch files.
 class ParsedInput {
  public:
   using BlockFilter = std::function<bool(const EdgeBlock& without_rows)>;
 
   /// With no folder, the scratch files are in memory too.
-  ParsedInput(Location scratch_folder, const ImportLimits& limits);
+  ParsedInput(Location scratch_folder, const ImportLimits& limits,
+              std::optional<Destination> destination = {});
 
-  /// Each numbers a type as it first appears.
-  int vertex_type(const std::string& name);
-  int edge_type(const EdgeType& type);
+  /// Each numbers a type as it first appears. In an append, each throws kNotFound for one that the
+  /// store lacks, unless it `may_be_new`.
+  int vertex_type(std::string name);
+  int edge_type(EdgeType type, bool may_be_new = false);
+  /// In an append: its number in the store, or -1 for a new one.
+  int stored_edge_type(int type) const { return stored_types_[type]; }
+  /// How the store's import read such a file. Null unless this is an append.
+  const records::Recipe* recipe_for(const EdgeFile& file) const;
+  bool is_known_id(const std::string& id) const;
+
+  /// The one for all tables of a vertex type, or of a relation.
+  Typer& typer(bool of_edges, const std::string& owner,
+               const std::map<std::string, std::string>& column_types);
+  InputTable& table(bool of_edges, int type, const Typer& its_typer);
 
   /// Gives its rows their edge ids, unless they have some. Its keys must be of the present
   /// generation.
@@ -66,9 +96,16 @@ class ParsedInput {
   /// The same for a format whose ids are integers, which become the block's edges.
   void add_rows(EdgeBlock block, std::span<const std::int64_t> sources,
                 std::span<const std::int64_t> targets);
+  /// Safe from many threads.
+  IdKey key_of(int vertex_type, std::int64_t id) {
+    return IdKeys::is_small(id) ? static_cast<IdKey>(id)
+                                : vertices[vertex_type].keys->intern(std::to_string(id));
+  }
+  /// The same for cells that to_ids() has made.
+  IdKey key_of(int vertex_type, const Cells& ids, std::size_t row);
   /// Each makes vertices exist even with no edge. A range lies within 0 to kMostDeclared.
   void declare_range(int vertex_type, std::int64_t first, std::int64_t end);
-  void declare_id(int vertex_type, std::string_view id);
+  void declare_ids(int vertex_type, const Cells& ids);
   /// At least this many are to come, so that too small a disk shows early.
   void expect_edges(std::uint64_t count) const;
 
@@ -77,16 +114,15 @@ class ParsedInput {
   void end_generation();
   /// After the last block, and before vertices are numbered.
   void end_reading();
+  /// Frees their memory and their scratch files, once they are sealed.
+  void drop_edges();
 
   /// Each visits blocks on the limits' threads, and the second keeps what `visit` changes.
   void read_blocks(int edge_type,
                    const std::function<void(const EdgeBlock&, unsigned worker)>& visit) const;
   void update_blocks(const BlockFilter& wanted, const std::function<void(EdgeBlock&)>& visit);
 
-  /// Requires that no block went to disk.
-  void read_blocks_in_order(const std::function<void(const EdgeBlock&)>& visit) const {
-    for (const HeldBlock& held : blocks_) visit(held.block);
-  }
+  void read_blocks_in_order(const std::function<void(const EdgeBlock&)>& visit) const;
 
   /// With the reverses of mirrored edges.
   std::uint64_t edge_count(int type) const { return edge_counts_[type]; }
@@ -100,19 +136,28 @@ class ParsedInput {
   const Location& scratch_folder() const { return scratch_folder_; }
   ScratchFile& id_file() { return id_file_; }
 
-  /// In an append, whether the store has an id, which tells an edge from a header.
-  KnownId is_known_id;
+  const std::optional<Destination> store;
   std::function<void(std::uint64_t edges)> on_expected_edges;
   /// Called between blocks, and may throw to stop the import.
   std::function<void()> between_blocks;
   Schema schema{.vertex_types = {}, .edge_types = {}};
   std::deque<InputVertices> vertices;  ///< By type.
-  /// Unset in an append, which adds no columns.
-  std::optional<std::vector<ColumnJob>> column_jobs;
-  std::uint64_t column_bytes = 0;  ///< Of those whose size is known ahead.
+  /// For the columns of arrays and of data sets, which an append does not add.
+  std::vector<ColumnJob> column_jobs;
+  std::map<std::pair<bool, int>, InputTable> tables;  ///< By whether it is of edges, and its type.
+  std::map<std::pair<bool, int>, records::Recipe> recipes;
+  /// The edge types that come from tables of vertices, each with the groups of those.
+  std::map<int, std::set<std::string>> foreign_keys;
+  TimeUnits time_units;
+  TimesSeen times_seen;
+  std::vector<ColumnUse> uses;         ///< Of the columns that have a role.
+  std::set<std::string> column_names;  ///< Of all files.
+  std::optional<Digest> digest;        ///< If set, it gets the tables' rows.
+  std::string empty_file;              ///< The first that has no edge.
+  std::uint64_t column_bytes = 0;      ///< Of those whose size is known ahead.
   std::int64_t bad_lines = 0;
   /// The last file that had a header, which later shards must agree with.
-  std::optional<std::pair<EdgeFile, RowLayout>> last_header;
+  std::optional<std::pair<std::string, RowLayout>> last_header;
   bool has_noticed_other_columns = false;
 
  private:
@@ -124,16 +169,20 @@ class ParsedInput {
 
   void mark_small_ids(const EdgeBlock& block);
   std::uint64_t id_bytes() const;
-  IdKey key_of(int vertex_type, std::int64_t id);
+  int find_stored(const EdgeType& type, bool may_be_new) const;
   void load(const HeldBlock& held, EdgeBlock& into) const;
-  void store(const EdgeBlock& block, std::uint64_t offset);
+  void save(const EdgeBlock& block, std::uint64_t offset);
 
   Location scratch_folder_;
   ImportLimits limits_;
-  ScratchFile block_file_;
+  std::optional<ScratchFile> block_file_;
   ScratchFile id_file_;
-  std::map<std::tuple<std::string, int, int, bool, bool, bool>, int> edge_type_numbers_;
-  std::vector<std::uint64_t> id_counts_;  // by edge type, as are the next three
+  std::map<std::tuple<std::string, int, int, bool, bool>, int> edge_type_numbers_;
+  std::vector<int> stored_types_;
+  std::map<std::pair<bool, std::string>, Typer> typers_;
+  std::shared_ptr<ScratchFile> table_file_;
+  std::map<int, records::Recipe> stored_recipes_;  // of the store's edge types, but for reverses
+  std::vector<std::uint64_t> id_counts_;           // by edge type, as are the next three
   std::vector<std::vector<std::size_t>> block_numbers_;
   std::vector<bool> has_given_ids_;
   std::vector<std::uint64_t> edge_counts_;

@@ -19,9 +19,12 @@ BlockReader Reading::open(const Path& path) const {
   return BlockReader(path, [this] { progress.advance(0); });  // so that the handler can cancel
 }
 
-void Reading::skip(const BadLine& line) const {
-  ++input.bad_lines;
-  options.on_bad_line(line);
+BadLineHandler Reading::skipper(std::string_view header, bool is_vertex) const {
+  if (!options.on_bad_line) return {};
+  return [this, its_header = std::string(header), is_vertex](const BadLine& line) {
+    ++input.bad_lines;
+    options.on_bad_line({line.message, line.text, its_header, is_vertex});
+  };
 }
 
 void Reading::check_disk_ahead() const {
@@ -48,6 +51,15 @@ void check_undirected(const EdgeType& type, const std::string& file) {
        "{} joins two types of vertex, so it cannot be undirected: import it again with the ends "
        "swapped, as a second relation",
        file);
+}
+
+bool is_readable(const ArrowTable& table, std::size_t column, const ImportOptions& options) {
+  const std::string& name = table.head().first[column];
+  if (table.unreadable(column).empty() || Typer(options.column_types).type_of(name).is_skipped)
+    return true;
+  table.head().notify(options.on_notice, fmt::format("the column {} is left out, since it holds {}",
+                                                     quote(name), table.unreadable(column)));
+  return false;
 }
 
 void notify_left_out(const ImportOptions& options, const Path& whole,

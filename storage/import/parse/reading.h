@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "storage/import/parse/parsed_input.h"
+#include "storage/import/table/arrow_table.h"
 #include "storage/runtime/progress_meter.h"
 #include "storage/runtime/runtime.h"
 #include "storage/text/block_reader.h"
@@ -20,10 +21,16 @@ struct Reading {
   /// Adds the edges in the rest of a text file, and returns how many rows it had, skipped ones too.
   /// Throws kBadInput for the first fault in the file. `told` takes the place of `options`.
   std::uint64_t parse(BlockReader& reader, const EdgeFile& file, const ImportOptions& told) const;
+  /// The same for a table that has types.
+  void parse(ArrowTable& table, const EdgeFile& file, const ImportOptions& told) const;
+  /// Whether an edge gets its reverse too, given what its file says of it.
+  bool mirrors(bool says_undirected) const {
+    return options.undirected || (says_undirected && !options.directed);
+  }
   /// Throws where an option names a column, for input that has none to choose.
   void refuse_columns(const std::string& name, std::string_view what_it_is) const;
-  /// Counts it, and gives it to the user's handler, which must be set.
-  void skip(const BadLine& line) const;
+  /// Counts each line, and gives it to the user's handler. Empty if there is none.
+  BadLineHandler skipper(std::string_view header, bool is_vertex) const;
   /// From the edges so far and the share of the input that is read.
   void check_disk_ahead() const;
 
@@ -36,6 +43,8 @@ struct Reading {
 /// Throws where the edges of `file` join two types of vertex.
 void check_undirected(const EdgeType& type, const std::string& file);
 
+/// Else a notice says that the column is left out, unless the options skip it anyway.
+bool is_readable(const ArrowTable& table, std::size_t column, const ImportOptions& options);
 /// A notice that names what an import leaves out of a folder or an archive, if anything.
 void notify_left_out(const ImportOptions& options, const Path& whole,
                      std::span<const std::string> names);

@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -38,6 +39,8 @@ struct ArrayEdges {
   std::span<const float> weights{};  ///< Weights and times: none, or one for each edge.
   std::span<const Time> times{};
   std::vector<ArrayColumn> columns{};
+  /// If set, the times are the ticks of Instants with these digits.
+  std::optional<int> instant_digits{};
 };
 
 struct ArrayGraph {

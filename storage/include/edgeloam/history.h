@@ -71,13 +71,15 @@ struct Change {
   std::optional<Time> time{};
   std::string column{};
   ValueType value_type = ValueType::kFloat32;
-  std::vector<std::byte> values{};  ///< The row, as a gather would give it.
-  std::string description{};        ///< Of any other change, in words.
+  std::vector<std::byte> values{};    ///< The row, as a gather would give it.
+  std::string description{};          ///< Of any other change, in words.
+  std::optional<std::string> word{};  ///< What the row's code stands for.
+  bool is_null = false;               ///< Whether the row was set to have no value.
 
   bool operator==(const Change&) const = default;
 };
 EDGELOAM_FIELDS(Change, kind, type, source, target, edge_id, weight, time, column, value_type,
-                values, description)
+                values, description, word, is_null)
 
 /// Changes of one commit, in order.
 struct ChangeBatch {

@@ -3,8 +3,10 @@
 #include <edgeloam/schema.h>
 #include <edgeloam/types.h>
 
+#include <edgeloam/arrow.h>
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <utility>
@@ -24,11 +26,22 @@ enum class FileFormat {
   kTriples,  ///< Head, relation and tail; the relation is the edge's type. Never chosen by kAuto.
   kParquet,  ///< Also Arrow and Feather. Its columns are chosen as those of a CSV.
   kOgb,      ///< The folder of an Open Graph Benchmark data set.
+  kGraphMl,
+  kGexf,
+  kGml,
+  kPajek,
+  kJson,           ///< Nodes and links, or an array of edges, or JSON Lines with an edge on each.
+  kAdjacencyList,  ///< A vertex on each line, and then its targets.
+  kMetis,
+  kDimacs,
+  kTu,  ///< The folder of one of TU Dortmund's data sets.
 };
 EDGELOAM_CHOICES(FileFormat, (kAuto, "auto"), (kEdgeList, "edgelist"), (kCsv, "csv"), (kTsv, "tsv"),
                  (kMatrixMarket, "mtx"), (kNumpy, "npy", "npz"), (kGraphalytics, "graphalytics"),
                  (kKonect, "konect"), (kTriples, "triples"), (kParquet, "parquet", "arrow"),
-                 (kOgb, "ogb"))
+                 (kOgb, "ogb"), (kGraphMl, "graphml"), (kGexf, "gexf"), (kGml, "gml"),
+                 (kPajek, "pajek"), (kJson, "json", "jsonl"), (kAdjacencyList, "adjlist"),
+                 (kMetis, "metis"), (kDimacs, "dimacs"), (kTu, "tu"))
 
 /// A file of edges, or a folder of its shards. Each vertex type has ids of its own.
 struct EdgeFile {
@@ -44,6 +57,13 @@ struct EdgeFile {
   std::string source_type;
   std::string relation;
   std::string target_type;
+  /// If set, the edges are this table's rows, and `path` only names it in messages.
+  TableOpener table{};
+  /// Each takes the place of the option of that name, for this file.
+  std::string source_column{};
+  std::string target_column{};
+  std::string weight_column{};
+  std::string time_column{};
 };
 
 /// A table, or a folder of its shards, whose ids are vertices even with no edge. Its other columns
@@ -53,8 +73,14 @@ struct VertexFile {
   std::string type{};  ///< Needed where the edges have several vertex types.
   /// A name, or a number from 1. Empty means the one called "id" or the like, or else the first.
   std::string id_column{};
+  /// By column, the vertex type whose ids it holds. Each makes a relation with the column's name,
+  /// from the row's vertex to that one, and its reverse.
+  std::map<std::string, std::string> foreign_keys{};
+  /// The column with each row's time, which the edges of its foreign keys get too.
+  std::string time_column{};
+  TableOpener table{};  ///< As in an EdgeFile.
 };
-EDGELOAM_FIELDS(VertexFile, path, type, id_column)
+EDGELOAM_FIELDS(VertexFile, path, type, id_column, foreign_keys, time_column, table)
 
 struct BadLine {
   Diagnostic message;  ///< The file, the line, the column and the cause.
@@ -73,7 +99,7 @@ struct ImportOptions {
   /// Whether the first row names the columns. Unset, the first rows decide.
   std::optional<bool> header{};
   /// A column's name, or its number from 1. Empty means the columns that the header calls source
-  /// and target (or the like), else the first two that are not named below.
+  /// and target (or the like), else the first two that are not named below, if that is evident.
   std::string source_column{};
   std::string target_column{};  ///< The same, for the edges' targets.
   /// The same, for what each edge carries; empty for none. A weight is finite and not negative. A
@@ -109,11 +135,20 @@ struct ImportOptions {
   /// The column, by name or number, with the id that each edge is to keep, which implies
   /// `edge_ids`. Empty means the one that export wrote, if any. An append takes none.
   std::string edge_id_column{};
+  /// Stores each edge as it is written, even where the file says that it is undirected.
+  bool directed = false;
+  /// Adds the relation rev_NAME for each directed one, which shows its edges from their other end.
+  bool reverse = false;
+  /// What the times count since 1970, where they are numbers. Dates can then be compared with them.
+  TimeUnit time_unit = TimeUnit::kUnknown;
+  /// How to read the columns that are not the edges' own, by name, with "*" for all the rest:
+  /// "number", "boolean", "time", "category", "text", "skip", or a type such as "float16".
+  std::map<std::string, std::string> column_types{};
 };
 EDGELOAM_FIELDS(ImportOptions, format, delimiter, header, source_column, target_column,
                 weight_column, time_column, type_column, edge_ids, vertex_files, undirected, dedup,
                 chunk_bytes, partition_bytes, folders, resources, on_progress, on_notice,
-                on_bad_line, edge_id_column)
+                on_bad_line, edge_id_column, directed, reverse, time_unit, column_types)
 
 /// What export calls the column of edge ids.
 inline constexpr std::string_view kEdgeIdHeader = "edgeloam_edge_id";
@@ -127,6 +162,14 @@ struct ImportSummary {
 };
 EDGELOAM_FIELDS(ImportSummary, vertices, edges, duplicates_dropped, bad_lines)
 
+/// How an import reads one column of its input.
+struct ColumnUse {
+  std::string file{};
+  std::string column{};  ///< Its name, or its number from 1.
+  std::string use{};     ///< In words.
+};
+EDGELOAM_FIELDS(ColumnUse, file, column, use)
+
 /// Which vertex or edge each row of a column's file belongs to, where the file has no ids.
 enum class RowOrder {
   kAuto,     ///< As kByIndex, but an error if the rows look as if they were ordered by id.
@@ -139,8 +182,7 @@ EDGELOAM_CHOICES(RowOrder, (kAuto, "auto"), (kByIndex, "index"), (kById, "id"))
 struct ColumnOptions {
   bool of_edges = false;  ///< Whether the rows are by edge id, and not by vertex.
   std::string type{};     ///< The vertex type, or the edge type.
-  /// If unset, an array keeps its type, and text becomes float32, or int64 for one column of
-  /// integers or of labels, which are numbered in sorted order.
+  /// If unset, an array keeps its type, and a table is typed as one of vertices is.
   std::optional<ValueType> value_type{};
   /// Keeps the values as float16, bfloat16 or scaled int8, and delivers them as float32.
   std::optional<ValueType> stored_as{};
@@ -148,7 +190,7 @@ struct ColumnOptions {
   /// Whether row i is for the index i or for the id i, where no column has the ids.
   RowOrder order = RowOrder::kAuto;
 
-  // The rest of the file's options are for text. A column is a name, or a number from 1.
+  // The rest of the file's options are for tables. A column is a name, or a number from 1.
 
   /// The column of ids that says which vertex each row belongs to.
   std::string id_column{};
@@ -161,8 +203,11 @@ struct ColumnOptions {
 
   ProgressHandler on_progress{};
   NoticeHandler on_notice{};
+  std::string column_type{};  ///< As in an import's column_types.
+  TableOpener table{};        ///< If set, the rows are this table's, and the file only names it.
 };
 EDGELOAM_FIELDS(ColumnOptions, of_edges, type, value_type, stored_as, order, id_column,
-                skip_unknown, value_columns, delimiter, header, on_progress, on_notice)
+                skip_unknown, value_columns, delimiter, header, on_progress, on_notice, column_type,
+                table)
 
 }  // namespace edgeloam

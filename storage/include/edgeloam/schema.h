@@ -54,14 +54,42 @@ struct EdgeType {
   bool has_ids = false;
   /// Each edit then acts on both directions, which share an edge's id. The ends are of one type.
   bool undirected = false;
+  /// If not -1, this type shows the edges of that one from their other end, with the same weights,
+  /// times and ids. An edit of either is an edit of both.
+  int reverse_of = -1;
 
   bool operator==(const EdgeType&) const = default;
 };
 EDGELOAM_FIELDS(EdgeType, relation, source_type, target_type, has_weights, has_times, has_ids,
-                undirected)
+                undirected, reverse_of)
+
+/// What the numbers in a column stand for. These numbers are stored.
+enum class ColumnKind {
+  kNumber,
+  kTime,      ///< Seconds since 1970, times 10 to the power of the column's time_digits.
+  kCategory,  ///< A code for each word, from 0. A code never comes to mean another word.
+  kText,      ///< A code for each row's text, which means nothing but to Snapshot::words().
+};
+EDGELOAM_CHOICES(ColumnKind, (kNumber, "number"), (kTime, "time"), (kCategory, "category"),
+                 (kText, "text"))
+
+/// What a row with no value is delivered as. These numbers are stored.
+enum class Missing {
+  kZero,
+  kMinusOne,
+  kLowest,  ///< Of its integer type. For a time, that is NumPy's NaT.
+  kNan,
+};
+EDGELOAM_CHOICES(Missing, (kZero, "zero"), (kMinusOne, "minus-one"), (kLowest, "lowest"),
+                 (kNan, "nan"))
+
+/// What the imported times count since 1970. These numbers are stored.
+enum class TimeUnit { kUnknown, kSeconds, kMilliseconds, kMicroseconds, kNanoseconds };
+EDGELOAM_CHOICES(TimeUnit, (kUnknown, "unknown"), (kSeconds, "s"), (kMilliseconds, "ms"),
+                 (kMicroseconds, "us"), (kNanoseconds, "ns"))
 
 /// A table with a row for each vertex index, or each edge id, of one type. A row that was never
-/// set holds zeros, and so does that of a removed vertex or edge.
+/// set is missing, and so is that of a removed vertex or edge.
 struct Column {
   std::string name{};
   ValueType value_type = ValueType::kFloat32;
@@ -75,12 +103,18 @@ struct Column {
   /// Only for kFloat32: rows are kept as kFloat16, kBfloat16, or kInt8 with a scale for each row.
   /// Values are rounded when they are written, and widened again when they are read.
   std::optional<ValueType> stored_as{};
+  /// Any kind but kNumber has one kInt64 in a row.
+  ColumnKind kind = ColumnKind::kNumber;
+  int time_digits = 0;
+  Missing missing = Missing::kZero;
 
+  bool has_words() const { return kind == ColumnKind::kCategory || kind == ColumnKind::kText; }
   /// As it is delivered.
   std::size_t row_bytes() const { return static_cast<std::size_t>(width) * size_of(value_type); }
   bool operator==(const Column&) const = default;
 };
-EDGELOAM_FIELDS(Column, name, value_type, width, of_edges, type, shape, is_boolean, stored_as)
+EDGELOAM_FIELDS(Column, name, value_type, width, of_edges, type, shape, is_boolean, stored_as, kind,
+                time_digits, missing)
 
 /// A plain graph has one vertex type and one edge type, with empty names. Calls take a type by its
 /// name, which may be left empty where only one would fit.
@@ -93,10 +127,13 @@ struct Schema {
   /// What the import was told that the edges' weights and times are called, if anything.
   std::string weight_name{};
   std::string time_name{};
+  /// Of the numbers in the user's file. Dates are refused unless it is known.
+  TimeUnit time_unit = TimeUnit::kUnknown;
 
   bool operator==(const Schema&) const = default;
 };
-EDGELOAM_FIELDS(Schema, vertex_types, edge_types, columns, time_digits, weight_name, time_name)
+EDGELOAM_FIELDS(Schema, vertex_types, edge_types, columns, time_digits, weight_name, time_name,
+                time_unit)
 
 /// Each gives a number in the schema, or throws kNotFound and lists the names that there are.
 EDGELOAM_API int find_vertex_type(const Schema& schema, std::string_view name);

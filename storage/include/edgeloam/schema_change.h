@@ -16,9 +16,14 @@ enum class SchemaAction { kAdd, kRename, kConvert, kDrop };
 EDGELOAM_CHOICES(SchemaAction, (kAdd, "add"), (kRename, "rename"), (kConvert, "convert"),
                  (kDrop, "drop"))
 
-enum class SchemaPart { kVertexType, kEdgeType, kColumn };
+enum class SchemaPart {
+  kVertexType,
+  kEdgeType,
+  kColumn,
+  kTimeUnit,  ///< Converting it declares what the times count. The name is that of a TimeUnit.
+};
 EDGELOAM_CHOICES(SchemaPart, (kVertexType, "vertex-type"), (kEdgeType, "edge-type"),
-                 (kColumn, "column"))
+                 (kColumn, "column"), (kTimeUnit, "time-unit"))
 
 /// One change of a store's types or columns. A field that the change has no use for is refused.
 /// Dropping a type drops its vertices or edges, and its columns.
@@ -49,12 +54,19 @@ struct SchemaChange {
   std::optional<ValueType> value_type{};
   std::optional<ValueType> stored_as{};  ///< As for an imported column.
   std::vector<std::int64_t> shape{};     ///< Of a new column's rows. Empty for one number.
+  bool is_boolean = false;               ///< Whether a new column holds true and false.
+  /// Of a new column. A category can be converted to text, and integers to a time.
+  ColumnKind kind = ColumnKind::kNumber;
+  int time_digits = 0;  ///< The decimals of a column of times, or of the store's. They only rise.
+  /// What a row with no value is delivered as, in a column of numbers.
+  std::optional<Missing> missing{};
+  std::string reverse_of{};  ///< The edge type whose reverse a new one is.
 
   bool operator==(const SchemaChange&) const = default;
 };
 EDGELOAM_FIELDS(SchemaChange, action, part, name, new_name, text_ids, source_type, target_type,
                 has_weights, has_times, time, has_ids, undirected, type, of_edges, value_type,
-                stored_as, shape)
+                stored_as, shape, is_boolean, kind, time_digits, missing, reverse_of)
 
 /// Reads the words that an edit file has after "alter": ACTION PART NAME, and then FIELD or
 /// FIELD=VALUE. Throws kInvalidArgument, naming the one that is wrong.

@@ -2,10 +2,12 @@
 
 #include <edgeloam/error.h>
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <variant>
 
 namespace edgeloam {
@@ -26,6 +28,45 @@ using EdgeId = std::int64_t;
 
 /// In the unit that Schema::time_digits gives.
 using Time = std::int64_t;
+
+/// A moment, as seconds since 1970 in UTC: `ticks` over 10 to the power `digits`, from 0 to 9.
+struct Instant {
+  Instant(std::int64_t its_ticks, int its_digits) : ticks(its_ticks), digits(its_digits) {}
+  template <class Duration>
+  Instant(std::chrono::sys_time<Duration> time) {
+    using Period = Duration::period;
+    using std::chrono::microseconds, std::chrono::nanoseconds, std::chrono::seconds;
+    using Fine = std::conditional_t<(Period::den <= std::micro::den), microseconds, nanoseconds>;
+    ticks = std::conditional_t<Period::den == 1, seconds, Fine>(time.time_since_epoch()).count();
+    digits = Period::den == 1 ? 0 : Period::den <= std::micro::den ? 6 : 9;
+  }
+
+  /// Rounded down.
+  template <class Duration = std::chrono::microseconds>
+  std::chrono::sys_time<Duration> to_sys_time() const {
+    std::int64_t per_second = 1;
+    for (int i = 0; i < digits; ++i) per_second *= 10;
+    const std::chrono::sys_seconds whole{std::chrono::seconds(ticks / per_second)};
+    const std::chrono::nanoseconds rest(ticks % per_second * (std::nano::den / per_second));
+    const auto fraction =
+        std::chrono::floor<std::common_type_t<Duration, std::chrono::seconds>>(rest);
+    return std::chrono::floor<Duration>(whole + fraction);
+  }
+
+  std::int64_t ticks;
+  int digits;
+};
+
+/// What the bytes of a row in an edit hold.
+enum class ValueForm {
+  kNumbers,
+  kNull,
+  kWord,     ///< UTF-8.
+  kInstant,  ///< The ticks and the digits, in 64 bits each.
+  kCell,     ///< Text, which is read as a cell of a file would be.
+};
+EDGELOAM_CHOICES(ValueForm, (kNumbers, "numbers"), (kNull, "null"), (kWord, "word"),
+                 (kInstant, "instant"), (kCell, "cell"))
 
 enum class Direction {
   kOut,  ///< From a vertex to the targets of its edges.

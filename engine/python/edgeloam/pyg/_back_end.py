@@ -18,7 +18,7 @@ from torch_geometric.sampler import (
 from .._arrays import integers
 from .._errors import UnsupportedError
 from .._schema import Column
-from ._data import as_stored, to_tensor
+from ._data import as_stored, to_attribute, to_tensor
 from ._fields import Fields
 from ._sampling import Sampling, draw_seed
 
@@ -105,7 +105,7 @@ class FeatureStore(torch_geometric.data.FeatureStore):  # type: ignore[misc, unu
             )
             stream = torch.cuda.current_stream(out.device).cuda_stream
             return gather(column.name, attr.index.contiguous(), column.type, out=out, stream=stream)
-        return to_tensor(gather(column.name, self._rows(attr), column.type), column).to(device)
+        return to_attribute(gather(column.name, self._rows(attr), column.type), column, device)
 
     def _get_tensor_size(self, attr: TensorAttr) -> tuple[int, ...] | None:
         if (column := self._columns.get((attr.group_name, attr.attr_name))) is None:

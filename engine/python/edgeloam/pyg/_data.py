@@ -26,12 +26,19 @@ EdgeKey = tuple[str, str, str] | None
 
 
 def to_tensor(array: Any, column: Column | None = None) -> torch.Tensor:
-    """Shares the memory."""
+    """Shares the memory. Dates become their ticks."""
     if not isinstance(array, np.ndarray):
         return array if isinstance(array, torch.Tensor) else torch.from_dlpack(array)
     if column and column.dtype == "bfloat16":
         return torch.from_numpy(array.view(np.int16)).view(torch.bfloat16)
-    return torch.from_numpy(array)
+    return torch.from_numpy(array.view(np.int64) if array.dtype.kind == "M" else array)
+
+
+def to_attribute(rows: Any, column: Column, device: torch.device) -> Any:
+    """Text stays on the host, as a list."""
+    if isinstance(rows, np.ndarray) and rows.dtype == object:
+        return rows.tolist()
+    return to_tensor(rows, column).to(device)
 
 
 class Types:
@@ -137,7 +144,7 @@ class _Store:
     def __getitem__(self, name: Any) -> Any:
         return getattr(self, name)
 
-    def __getattr__(self, name: str) -> torch.Tensor:
+    def __getattr__(self, name: str) -> Any:
         if name.startswith("__") or name not in self.keys():
             raise AttributeError(
                 f"the store has no {name!r} here, but {self.keys()}; "
@@ -145,10 +152,10 @@ class _Store:
             )
         if column := self._columns.get(name):
             ids = self.snapshot.edge_ids(column.type) if column.of_edges else None
-            rows = to_tensor(self.snapshot.gather(name, ids, column.type), column)
+            rows = to_attribute(self.snapshot.gather(name, ids, column.type), column, self.device)
         else:
-            rows = to_tensor(self.snapshot.edge_index(self._owners[-1].name))  # type: ignore[union-attr]
-        vars(self)[name] = rows = rows.to(self.device)
+            rows = to_tensor(self.snapshot.edge_index(self._owners[-1].name)).to(self.device)  # type: ignore[union-attr]
+        vars(self)[name] = rows
         return rows
 
     def __setattr__(self, name: str, _: object) -> None:

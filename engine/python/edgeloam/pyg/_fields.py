@@ -9,7 +9,7 @@ from torch_geometric.sampler import HeteroSamplerOutput, NegativeSampling, Sampl
 
 from .._arrays import Integers
 from .._batches import Subgraph
-from ._data import EdgeKey, NodeKey, to_tensor
+from ._data import EdgeKey, NodeKey, to_attribute, to_tensor
 from ._sampling import Sampling
 
 Attributes = dict[str, Any]
@@ -57,7 +57,10 @@ class Fields:
             }
         for column, rows in batch.columns.items():
             owners: dict[Any, Attributes] = self.edges if column.of_edges else self.nodes
-            owners[self._types.key_of(column)][column.name] = self._moved(to_tensor(rows, column))
+            if column.kind == "text" and not isinstance(rows, np.ndarray):
+                rows = sampling.data.snapshot.words(column.name, to_tensor(rows), column.type)
+            own = owners[self._types.key_of(column)]
+            own[column.name] = to_attribute(rows, column, sampling.data.device)
 
     def add_seeds(self, key: NodeKey, input_ids: Any, times: Any) -> None:
         """The arrays are of all the seeds, or None."""

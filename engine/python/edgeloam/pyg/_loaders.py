@@ -46,13 +46,9 @@ class LoaderOptions(TypedDict, total=False):
     filter_per_worker: bool | None
     """Accepted and ignored: the store's threads gather the features."""
     columns: Sequence[str] | None
-    """Not PyG's: the columns that come with a batch, by default all."""
+    """Not PyG's: the columns that come with a batch, by default all but text."""
     distributed: bool
     """Not PyG's: the ranks of `torch.distributed` share each epoch, in equally many batches."""
-
-
-def _tensor(values: Any) -> torch.Tensor | None:
-    return None if values is None else torch.as_tensor(values).cpu()
 
 
 class _Loader(abc.ABC):
@@ -172,11 +168,15 @@ class NeighborLoader(_Loader):
             self._nodes = snapshot.vertices(type)
         else:
             self._nodes = vertex_indices(nodes, snapshot.index_count(type), "input_nodes").copy()
+        if len(self._nodes) == snapshot.index_count(type) > 2 and self._nodes.max() <= 1:
+            raise InvalidArgumentError(
+                "input_nodes has a 0 or a 1 for each vertex: a mask must be boolean, as by .bool()"
+            )
         is_mask = nodes is None or to_numpy(nodes).dtype == bool
         if is_mask and snapshot.vertex_count(type) < snapshot.index_count(type):
             self._nodes = np.intersect1d(self._nodes, snapshot.vertices(type))
         self._input_ids = to_tensor(self._nodes) if is_mask else None  # as PyG numbers them
-        self._times = _tensor(input_time)
+        self._times, self._shown_times = self._sampling.kept_times(input_time)
         require_same_length(input_nodes=self._nodes, input_time=self._times)
         self.dataset = range(len(self._nodes))
 
@@ -184,7 +184,7 @@ class NeighborLoader(_Loader):
         return self._sampling.of_nodes(self._type, self._nodes, self._times, **batching)
 
     def _add_inputs(self, fields: Fields) -> None:
-        fields.add_seeds(self._type, self._input_ids, self._times)
+        fields.add_seeds(self._type, self._input_ids, self._shown_times)
 
 
 class LinkNeighborLoader(_Loader):
@@ -224,7 +224,8 @@ class LinkNeighborLoader(_Loader):
         if len(ends) != 2:
             raise InvalidArgumentError(f"edge_label_index has 2 rows, not {len(ends)}")
         self._ends = [integers(end, "edge_label_index").copy() for end in ends]
-        self._labels, self._times = _tensor(edge_label), _tensor(edge_label_time)
+        self._labels = None if edge_label is None else torch.as_tensor(edge_label).cpu()
+        self._times, self._shown_times = self._sampling.kept_times(edge_label_time)
         require_same_length(
             links=self._ends[0], edge_label=self._labels, edge_label_time=self._times
         )
@@ -245,7 +246,7 @@ class LinkNeighborLoader(_Loader):
         return self._sampling.of_links(*links, exclude_links=self._exclude_links, **batching)
 
     def _add_inputs(self, fields: Fields) -> None:
-        fields.add_links(self._type, self._labels, self._times, self.neg_sampling)
+        fields.add_links(self._type, self._labels, self._shown_times, self.neg_sampling)
 
 
 def _is_edge_type(value: Any) -> bool:

@@ -9,10 +9,11 @@ from torch_geometric.data import Data, HeteroData
 from torch_geometric.sampler import NegativeSampling, NumNeighbors
 from torch_geometric.sampler.base import SubgraphType
 
-from .._arrays import Integers, integers
+from .._arrays import Integers
 from .._batches import Epoch
 from .._errors import InvalidArgumentError, NotFoundError
-from .._options import Fanouts
+from .._options import Fanouts, store_times
+from .._times import STORE_UNIT, datetimes_of, ticks_and_digits
 from ._data import EdgeKey, NodeKey, StoredData, as_stored
 from ._in_memory import Constants, store_for_now
 
@@ -77,7 +78,12 @@ class Sampling:
         self.has_edge_ids = (
             all(type.has_ids for type in schema.edge_types) and not self.adds_reverses
         )
-        stored = [one.name for one in schema.columns if self.has_edge_ids or not one.of_edges]
+        texts = {one.name for one in schema.columns if one.kind == "text"}
+        stored = [
+            one.name
+            for one in schema.columns
+            if (self.has_edge_ids or not one.of_edges) and one.name not in texts
+        ]
         self._options: dict[str, Any] = {
             "replace": bool(replace),
             "subgraph": "directed" if is_directed else self.subgraph_type,
@@ -90,9 +96,15 @@ class Sampling:
         if weight_attr is not None:
             has_weights = any(type.has_weights for type in schema.edge_types)
             _require_attribute("weight_attr", weight_attr, schema.weight_name, has_weights)
-        if any(column.name == time_attr and not column.of_edges for column in schema.columns):
+        clocks = [one for one in schema.columns if one.name == time_attr and not one.of_edges]
+        # Of an integer time: the unit of the column that it is compared with, or else the imported.
+        self._digits = max((one.time_digits for one in clocks if one.kind == "time"), default=None)
+        # The edges of foreign keys have their rows' times, and so bound both directions.
+        is_relational = any(one.reverse_of and one.has_times for one in schema.edge_types)
+        self._has_seed_times = bool(clocks)
+        if clocks and not is_relational:
             self._options["vertex_times"] = time_attr
-        elif time_attr is not None:
+        elif time_attr is not None and not clocks:
             has_times = any(type.has_times for type in schema.edge_types)
             _require_attribute("time_attr", time_attr, schema.time_name, has_times)
 
@@ -101,11 +113,13 @@ class Sampling:
         if times is not None and self.time_attr is None:
             raise InvalidArgumentError("input_time needs a time_attr")
         if times is None and self.time_attr is not None:
-            if "vertex_times" not in self._options:
+            if not self._has_seed_times:
                 raise InvalidArgumentError(
                     f"{self.time_attr!r} is a time of edges, so the seeds need input_time"
                 )
             times = snapshot.gather(self.time_attr, nodes, type).reshape(-1)
+            if times.dtype.kind == "M" and np.isnat(times).any():
+                raise InvalidArgumentError(f"some seeds have no {self.time_attr}: give input_time")
         return snapshot.sample_epoch(nodes, self.fanouts, type, **self._keywords(times), **batching)
 
     def of_links(
@@ -128,13 +142,38 @@ class Sampling:
         type, options = self.data._types.edges[key].name, self._keywords(times) | batching
         return self.data.snapshot.sample_links(ends[0], ends[1], self.fanouts, type, **options)
 
+    def kept_times(self, times: Any) -> tuple[Any, torch.Tensor | None]:
+        """A copy for the epochs, and the integers that a batch has for them."""
+        if times is None:
+            return None, None
+        ticks, digits = ticks_and_digits(times)
+        snapshot = self.data.snapshot
+        kept = ticks.copy() if digits == STORE_UNIT else datetimes_of(ticks, digits)
+        if digits != STORE_UNIT and self._digits is None:
+            ticks = store_times(snapshot._graph, times) // 10**snapshot.schema.time_digits
+        elif digits != STORE_UNIT:
+            unit = datetimes_of(ticks[:0], self._digits or 0).dtype
+            ticks = datetimes_of(ticks, digits).astype(unit).view(np.int64)
+        return kept, torch.tensor(ticks)
+
+    def _store_times(self, times: Any) -> Any:
+        ticks, digits = ticks_and_digits(times)
+        if digits != STORE_UNIT or self._digits is not None:
+            return datetimes_of(ticks, (self._digits or 0) if digits == STORE_UNIT else digits)
+        scale = 10**self.data.snapshot.schema.time_digits
+        limit = np.iinfo(np.int64).max // scale
+        if (np.abs(ticks) > limit).any() and self.data.snapshot.schema.time_unit != "unknown":
+            raise InvalidArgumentError(
+                f"the time {np.abs(ticks).max()} cannot be in the store's unit, which is "
+                f"{self.data.snapshot.schema.time_unit} since 1970: give datetimes"
+            )
+        return ticks.clip(-limit, limit) * scale
+
     def _keywords(self, times: Any) -> dict[str, Any]:
-        """The options of one epoch. The times are in the unit that was imported."""
+        """The options of one epoch."""
         options, device, snapshot = dict(self._options), self.data.device, self.data.snapshot
         if times is not None:
-            scale = 10**snapshot.schema.time_digits
-            limit = np.iinfo(np.int64).max // scale
-            options["times"] = integers(times, "times").clip(-limit, limit) * scale
+            options["times"] = self._store_times(times)
         if device.type != "cpu" and not snapshot._origin.is_remote:
             stream = torch.cuda.current_stream(device).cuda_stream
             options |= {"device": str(device), "stream": stream, "keep_on_gpu": True}
