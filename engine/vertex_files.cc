@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "storage/base/fail.h"
-#include "storage/text/vertex_list.h"
+#include "storage/import/vertex_list.h"
 
 namespace edgeloam {
 namespace {

@@ -64,6 +64,7 @@ add_executable(edgeloam_tests
   engine/service/replicas_test.cc
   engine/service/strangers_test.cc
   storage/schema_index_test.cc
+  storage/table_test.cc
   support/files.cc
   support/store_test.cc)
 target_compile_options(edgeloam_tests PRIVATE $<$<CONFIG:Release>:-O1>)  # halves their compile time
@@ -128,6 +129,8 @@ if(EDGELOAM_PYTHON)
   set(pyg_promises ../released/0.1/test_pyg_program.py)
   foreach(group "Package;test_create.py;test_processes.py;test_queries.py;test_writes.py;${promises}"
                 "Pyg;test_gpu.py;test_pyg_back_end.py;test_pyg_links.py;test_pyg_nodes.py;${pyg_promises}"
+                "Tables;test_tables.py;test_graph_files.py;-k;not pyg"
+                "PygTables;test_tables.py;-k;pyg"
                 "Service;test_service.py;test_together.py"
                 "Manual;test_manual.py;-k;not needs-torch"
                 "PygManual;test_manual.py;-k;needs-torch"

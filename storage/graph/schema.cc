@@ -173,6 +173,15 @@ std::int64_t width_of(std::span<const std::int64_t> shape) {
   return width;
 }
 
+void require_edge_ids(const Schema& schema, const Column& column) {
+  if (column.of_edges && !schema.edge_types[column.type].has_ids) {
+    fail(ErrorCode::kInvalidArgument,
+         "an edge column is indexed by edge id, and {} has none: import it with {}, or convert its "
+         "edge type to have ids",
+         describe_edge_type(schema, column.type), option(&ImportOptions::edge_ids, true));
+  }
+}
+
 void check_column(const Schema& schema, const Column& column) {
   check_name("a column", column.name, /*may_be_empty=*/false);
   const std::size_t types = column.of_edges ? schema.edge_types.size() : schema.vertex_types.size();
@@ -226,12 +235,7 @@ void check_column(const Schema& schema, const Column& column) {
          describe_edge_type(schema, column.type), quote(column.name),
          describe_edge_type(schema, stored_type(schema, column.type)));
   }
-  if (column.of_edges && !schema.edge_types[column.type].has_ids) {
-    fail(ErrorCode::kInvalidArgument,
-         "an edge column is indexed by edge id, and {} has none: import it with {}, or convert its "
-         "edge type to have ids",
-         describe_edge_type(schema, column.type), option(&ImportOptions::edge_ids, true));
-  }
+  require_edge_ids(schema, column);
 }
 
 void check_schema(const Schema& schema) {

@@ -23,6 +23,7 @@ inline constexpr std::size_t kMaxRowBytes = std::size_t{64} << 20;
 /// Each throws kInvalidArgument, naming what is wrong.
 void check_schema(const Schema& schema);
 void check_column(const Schema& schema, const Column& column);
+void require_edge_ids(const Schema& schema, const Column& column);
 /// The values in a row of that shape. It does not overflow, and check_column() refuses too many.
 std::int64_t width_of(std::span<const std::int64_t> shape);
 

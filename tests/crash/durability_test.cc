@@ -91,12 +91,12 @@ class DurabilityTest : public StoreTest {
     if (graph.schema().columns.empty()) return graph.commit_number() == 0;
     const PlainGraph& model = history_.at(graph.commit_number());
     std::vector<std::int64_t> expected(history_[0].ids.size(), -1);
-    expected.resize(model.ids.size());
+    expected.resize(model.ids.size(), INT64_MIN);
     for (int number = 2; number <= std::min<std::int64_t>(graph.commit_number(), kCommits);
          ++number) {
       if (const auto row = row_set_by(number)) expected.at(*row) = number;
     }
-    for (const Index removed : model.removed) expected.at(removed) = 0;
+    for (const Index removed : model.removed) expected.at(removed) = INT64_MIN;
     std::vector<Index> indices(model.ids.size());
     std::iota(indices.begin(), indices.end(), 0);
     return std::ranges::equal(graph.gather("x", indices).values<std::int64_t>(), expected);

@@ -183,7 +183,7 @@ def test_an_empty_store_has_its_schema(create):
             pd.DataFrame({"a": ["x", None], "b": ["y", "z"]}),
             {},
             ValueError,
-            "^the table of edges, line 3",
+            "^the table of edges, row 2",
         ),
     ],
 )
@@ -204,7 +204,7 @@ def test_a_store_is_never_overwritten(create):
 def test_notices_and_bad_lines_reach_the_caller(create, tmp_path):
     (tmp_path / "edges").write_bytes(b"source,target,note\n1,2,x\n\xff,3,x\n2,3,y\n")
     bad = []
-    with pytest.warns(edgeloam.Notice, match="other columns are ignored") as caught:
+    with pytest.warns(edgeloam.Notice, match="labels are numbered") as caught:
         database = create(tmp_path / "edges", on_bad_line=bad.append)
     assert caught[0].filename.endswith("conftest.py")
     assert (database.imported.edges, database.imported.bad_lines) == (2, 1)
@@ -267,7 +267,9 @@ def test_a_store_lists_its_folders(create, tmp_path, edges):
 
 def test_fields_and_write_are_given_by_name(create):
     for record in filter(dataclasses.is_dataclass, vars(edgeloam).values()):
-        assert all(field.kw_only for field in dataclasses.fields(record)), record
+        assert all(field.kw_only or field.name == "data" for field in dataclasses.fields(record)), (
+            record
+        )
     for opener in (edgeloam.open, edgeloam.Database):
         with pytest.raises(TypeError, match="positional"):
             opener(create(ENDS).path, True)

@@ -179,6 +179,7 @@ def test_rows_come_by_index_by_mask_and_by_the_loader(graph):
     assert all((batch.columns["x"] == X[batch.indices]).all() for batch in batches)
 
 
+@pytest.mark.filterwarnings("ignore:the edges have weights")
 def test_ranks_solve_the_equations(graph):
     jumps = np.zeros(COUNT)
     jumps[[3, 5]] = 0.25, 0.75
@@ -206,7 +207,7 @@ def test_ranks_solve_the_equations(graph):
 
 
 def test_times_are_parsed_and_formatted(graph):
-    assert graph.format_time(graph.parse_time("1970-01-02")) == "86400"
+    assert graph.format_time(graph.parse_time("86400.5")) == "86400"
 
 
 def test_a_simulated_card_gives_the_same_batch(graph):
@@ -239,8 +240,12 @@ def test_a_simulated_card_gives_the_same_batch(graph):
         (lambda g: g.sample([1], [1]).column("x"), KeyError, "ask for it"),
         (lambda g: g.gather("y"), KeyError, 'it has "x"'),
         (lambda g: g.gather("x", [1], out=np.zeros((1, 3), np.int32)), ValueError, "float32"),
-        (lambda g: g.pagerank(device="smartssd"), NotImplementedError, "does not run on"),
-        (lambda g: g.pagerank(personalize=[]), ValueError, "no vertex"),
+        (
+            lambda g: g.pagerank(device="smartssd", weighted=False),
+            NotImplementedError,
+            "does not run on",
+        ),
+        (lambda g: g.pagerank(personalize=[], weighted=False), ValueError, "no vertex"),
     ],
 )
 def test_errors_are_the_usual_exceptions(graph, call, error, message):

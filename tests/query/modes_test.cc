@@ -55,7 +55,8 @@ class ModesTest : public StoreTest, public testing::WithParamInterface<unsigned>
       import_model();
       Database writer =
           Database::open(store(), {.access = Access::kWrite, .background_compaction = false});
-      add_column(writer, {.name = "born", .value_type = ValueType::kInt64});
+      add_column(writer,
+                 {.name = "born", .value_type = ValueType::kInt64, .missing = Missing::kMinusOne});
       add_column(writer, {.name = "x", .value_type = ValueType::kFloat16, .width = 300});
       add_column(writer,
                  {.name = "e", .value_type = ValueType::kUint8, .width = 3, .of_edges = true});

@@ -133,7 +133,10 @@ std::vector<Index> TypedGraph::vertices(int type) const {
 
 std::vector<std::int64_t> TypedGraph::row(int column, Index index) const {
   const auto set = rows.find({column, index});
-  return set != rows.end() ? set->second : std::vector<std::int64_t>(schema.columns[column].width);
+  return set != rows.end() ? set->second
+                           : std::vector<std::int64_t>(
+                                 schema.columns[column].width,
+                                 schema.columns[column].missing == Missing::kMinusOne ? -1 : 0);
 }
 
 float random_weight(std::mt19937_64& random) {

@@ -299,8 +299,8 @@ TEST_F(ApplicationTest, AnImportedColumnKeepsNoRowOfWhatWasRemoved) {
                           if (!std::exchange(has_removed, true))
                             writer.commit(WriteBatch().remove_edge(7, 9));
                         }});
-  EXPECT_EQ(column_text(reopen(), "x"), "int64|0|2|3");
-  EXPECT_EQ(column_text(reopen(), "y"), "int64|0|0");
+  EXPECT_EQ(column_text(reopen(), "x"), "int64|-1|2|3");
+  EXPECT_EQ(column_text(reopen(), "y"), "int64|-1|-1");
 }
 
 TEST_F(ApplicationTest, ScatteredRowsGoIntoAPatchUntilTheirPieceIsWorthRewriting) {
@@ -397,8 +397,8 @@ TEST_F(ApplicationTest, ATextIdIsRefusedUntilItsTypeIsConverted) {
   Database writer = open_writer();
   EXPECT_TRUE(fails(ErrorCode::kInvalidArgument, {"N/A", "are integers"},
                     [&] { writer.commit(WriteBatch().add_edge("N/A", 1)); }));
-  EXPECT_TRUE(fails(ErrorCode::kInvalidArgument, {"N/A"},
-                    [&] { writer.append_files({write("more", "1 2\n2 N/A\n")}); }));
+  EXPECT_TRUE(fails(ErrorCode::kInvalidArgument, {"Total"},
+                    [&] { writer.append_files({write("more", "1 2\n2 Total\n")}); }));
   EXPECT_EQ(writer.snapshot().id_of(0), Id(1));
   EXPECT_EQ(
       writer.commit(WriteBatch().add_edge("x", 1).alter(

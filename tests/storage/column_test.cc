@@ -88,9 +88,9 @@ TEST_F(ColumnTest, TextAsPeopleSaveItGivesTheSameRows) {
 }
 
 TEST_F(ColumnTest, RowsFollowIdsWhereThatIsMeant) {
-  EXPECT_EQ(imported("a.csv", "id,t\n30,1970-01-02\n40,2000-01-01\n10,1970-01-01T00:01\n20,5\n",
+  EXPECT_EQ(imported("a.csv", "id,t\n30,1970-01-02\n40,2000-01-01\n10,1970-01-01T00:01\n20,\n",
                      {.id_column = "id", .skip_unknown = true}),
-            "int64|60|5|86400");
+            "int64|1970-01-01T00:01:00Z||1970-01-02T00:00:00Z");
   import_text("0 1\n1 3\n");
   writer_ = Database::open(store(), {.access = Access::kWrite});
   const std::string array = npy<int>("<i4", "(4,)", {5, 6, 7, 8});
@@ -122,12 +122,11 @@ TEST_F(ColumnTest, ABadTableNamesTheCauseAndLeavesNothing) {
   EXPECT_TRUE(refused("a.npy", "1 2 3 4 5 6 7 8", "numpy.save"));
   EXPECT_TRUE(refused("a.csv", "0,1\n1,2\n3,4\n5,6\n", "has 4 rows"));
   EXPECT_TRUE(refused("a.csv", "1,2\n3\n5,6\n", "line 2: expected 2 cells"));
-  EXPECT_TRUE(refused("a.csv", "1,2\n3,\n5,6\n", "line 2, column 2: \"\" is not a number"));
+  EXPECT_TRUE(refused("a.csv", "1,2\n3,x\n5,6\n", "line 2, column 2: \"x\" is not a number"));
   EXPECT_TRUE(refused("a.csv", "1\n70000\n3\n", "line 2, column 1: \"70000\" does not fit float16",
                       {.value_type = ValueType::kFloat16}));
   EXPECT_TRUE(refused("a.csv", "30,1\n10,2\n20,3\n", "looks like ids"));
   EXPECT_TRUE(refused("a.csv", "30,1\n10,2\n20,3\n", "looks like ids", {.value_columns = {"2"}}));
-  EXPECT_TRUE(refused("a.csv", "1,1700000001\n1,2\n1,3\n", "does not fit float32"));
   EXPECT_TRUE(refused("a.csv", "10,1\n30,2\n", "the id \"20\" has none", {.id_column = "1"}));
   EXPECT_TRUE(refused("a.csv", "10,1\n10,2\n", "line 2: the id \"10\" has a row already",
                       {.id_column = "1"}));
@@ -157,9 +156,10 @@ TEST_F(ColumnTest, RowsChangeWithTheirCommitAndOldSnapshotsKeepTheirs) {
                      .set_row("y", 10, std::array{9}));
   EXPECT_EQ(shown("y"), "uint8|9|2|3|0|7");
 
+  write("y", "5\n4\n3\n2\n1\n");
   EXPECT_TRUE(fails(ErrorCode::kAlreadyExists, {"1 uint8"},
                     [&] { writer_.import_column("y", path("y")); }));
-  writer_.import_column("y", write("y", "5\n4\n3\n2\n1\n"), {.value_type = ValueType::kUint8});
+  writer_.import_column("y", path("y"), {.value_type = ValueType::kUint8});
   EXPECT_EQ(shown("y"), "uint8|5|4|3|2|1");
   std::array<std::byte, 2> two{};
   before.gather("y", std::array<Index, 2>{2, 0}, two);

@@ -12,7 +12,8 @@ using EdgeDataTest = StoreTest;
 
 TEST_F(EdgeDataTest, FilesAsPeopleSaveThemGiveTheSameEdges) {
   const ImportOptions by_name{.weight_column = "weight", .time_column = "when", .edge_ids = true};
-  const ImportOptions by_number{.weight_column = "3", .time_column = "4", .edge_ids = true};
+  const ImportOptions by_number{
+      .weight_column = "3", .time_column = "4", .edge_ids = true, .time_unit = TimeUnit::kSeconds};
   for (const auto& [text, options] : std::vector<std::pair<std::string, ImportOptions>>{
            {"1 2 0.5 86400.25\n1 3 2 60\n", by_number},
            {"src;dst;Weight;When\r\n1;2;0,5;86400,25\r\n1;3;2;60\r\n", by_name},
@@ -34,7 +35,8 @@ TEST_F(EdgeDataTest, TimesKeepEveryDigit) {
   const Snapshot whole = import_text("1 2 9223372036854775807\n1 3 -1\n", {.time_column = "3"});
   EXPECT_EQ(whole.edges(0)[1].time, INT64_MAX);
   EXPECT_EQ(whole.parse_time("-0.5"), -1);
-  EXPECT_EQ(whole.parse_time("1969-12-31"), -86'400);
+  EXPECT_TRUE(fails(ErrorCode::kInvalidArgument, {"no known unit"},
+                    [&] { whole.parse_time("1969-12-31"); }));
   EXPECT_EQ(whole.format_time(100), "100");
 }
 

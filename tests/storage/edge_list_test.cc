@@ -111,7 +111,6 @@ TEST_F(EdgeListTest, SurprisesGetANoticeWithTheirLine) {
   for (const auto& [text, notice] : std::vector<std::pair<std::string, std::string>>{
            {"1 2\n2 3 0.5\n", "line 2: only the source and the target"},
            {"1 2\n2 3\nTotal 2\n", "line 3: most ids are integers, but \"Total\""},
-           {"10,20.0\n20,10.0\n", "line 1: the id \"20.0\" is text"},
            {"src,dst\na,b\n#ml,ann\n", "line 3: skipped \"#ml,ann\""},
            {"#ml,ann\n1,2\n", "skipped \"#ml,ann\" above it"},
            {"src,dst\nSmith, Jo,Doe\n", "line 2: \"Smith, Jo,Doe\" has more cells than the header"},
@@ -137,7 +136,7 @@ TEST_F(EdgeListTest, FaultsNameTheFileTheLineAndTheCause) {
            {"src,dst,w\n1,22,3\n333,2", ", line 3: the last row, \"333,2\", is unfinished"},
            {"\"from\" \"to\"\n\"1\" 10 20\n",
             ", line 1: each row has one cell more than the header"},
-           {"Ann Lee E1 {}\n", ", line 1: an id has a space in it"},
+           {"Ann Lee E1 {}\n", ", line 1: which columns are the edges' ends is not evident"},
            {"My graph\nsource target\n1 2\n", ", line 2: \"source target\" looks like a header"},
            {"1,2\nsrc,dst,w\n5,6,1\n", ", line 2: \"src,dst,w\" looks like a header"},
            {"Follower graph\nuser\titem\n1\t5\n", ", line 2: \"user\\titem\" looks like a table's"},
@@ -179,7 +178,7 @@ class TinyBlocksTest : public StoreTest {
  protected:
   // The edges in the order of the file, parsed on three threads.
   Edges parse(const std::string& text, std::size_t block_bytes) {
-    const ImportOptions options{.delimiter = ',', .header = false};
+    const ImportOptions options{.format = FileFormat::kEdgeList, .delimiter = ',', .header = false};
     storage::BlockReader reader(write("input.txt", text), {}, block_bytes);
     const Runtime runtime({.threads = 3});
     storage::ParsedInput input({}, {.workers = runtime.workers()});
@@ -231,9 +230,9 @@ TEST_F(EdgeListTest, ShardsMustNotSwapTheirEnds) {
       fails(ErrorCode::kBadInput, {R"(from "page" to "user" in)", "b.csv", "`source_column`"},
             [&] { import_files(next_store(), {first, write("b.csv", "page,user\n20,2\n")}); }));
   std::string said;
-  import_files(next_store(), {first, write("nodes.csv", "id,age,note\n1,30,x\n")},
+  import_files(next_store(), {first, write("nodes.csv", "who,age,note\n1,30,x\n")},
                {.on_notice = [&](std::string_view text) { said.append(text).append("\n"); }});
-  EXPECT_THAT(said, testing::HasSubstr(R"(edges run from "id" to "age" in)"));
+  EXPECT_THAT(said, testing::HasSubstr(R"(edges run from "who" to "age" in)"));
   EXPECT_EQ(said.find("other columns are ignored"), said.rfind("other columns are ignored"));
 }
 

@@ -42,7 +42,7 @@ TEST_F(VertexFileTest, TheFirstTextIdAmongIntegersIsNamed) {
 
 TEST_F(VertexFileTest, AVertexWithNoRowHasNoLabel) {
   const Snapshot graph = with_vertices("id,kind,age\n1,cat,5\n");
-  EXPECT_EQ(columns_of(graph), "kind:int64|0|-1\nage:int64|5|0\n");
+  EXPECT_EQ(columns_of(graph), "kind:int64|0|-1\nage:int64|5|-1\n");
 }
 
 TEST_F(VertexFileTest, EverySpellingGivesTheSameColumns) {
@@ -72,12 +72,12 @@ TEST_F(VertexFileTest, EachColumnGetsATypeThatHoldsAllOfIt) {
       ",\n"
       "7,-1,NA,1,1970-01-01,false,b,test,b,\n");
   EXPECT_EQ(columns_of(graph),
-            "count:int64|9007199254740993|0|-1\ngap:float32|1|0|nan\nfar:float64|16777217.5|0|"
-            "1\nday:int64|86400|0|0\n"
-            "ok:int64|1|0|0\nkind:int64|-1|-1|0\ntest_mask:uint8|0|0|1\ntrain_mask:uint8|1|0|0\n");
+            "count:int64|9007199254740993|-9223372036854775808|-1\ngap:int64|1|-1|-1\n"
+            "far:float64|16777217.5|0|1\nday:int64|1970-01-02T00:00:00Z||1970-01-01T00:00:00Z\n"
+            "ok:uint8|1|0|0\nkind:int64|-1|-1|0\ntest_mask:uint8|0|0|1\ntrain_mask:uint8|1|0|0\n"
+            "text:int64|0|-1|1\n");
   EXPECT_THAT(graph.split("test").vertices, testing::ElementsAre(2));
-  for (const char* notice :
-       {"\"text\" is not imported", "\"blank\" is not imported", "no row for 1 vertices"})
+  for (const char* notice : {"\"blank\" is not imported", "no row for 1 vertices"})
     EXPECT_THAT(notices(), testing::HasSubstr(notice));
 }
 

@@ -284,7 +284,7 @@ TEST_F(CliTest, TheLibrarysMessagesNameFlags) {
   write("rows.txt", "1.5\n2\n3\n4\n");
   expect_failure("edgeloam import new triples.csv", 1, "--format triples, or --src and --dst");
   expect_failure("edgeloam import new edges.txt --chunk-size 5000", 2, "--chunk-size must be");
-  expect_failure("edgeloam import-column db x rows.txt --dtype int8", 1, "; --dtype chooses");
+  expect_failure("edgeloam import-column db x rows.txt --dtype int8", 1, "does not fit int8");
   expect_failure("edgeloam sample db --all --weighted", 2, "import it with --weight\n");
   expect_failure("edgeloam sample db --all --edge-ids", 2, "import it with --edge-ids\n");
   expect_failure("edgeloam sample db --all --fanout $(seq -s, 256)", 2, "--fanout takes 1 to 255");

@@ -165,7 +165,8 @@ TEST_F(ExportTest, EachEdgeKeepsItsIdAndSoItsValues) {
            extension + " cents cents.tsv --of-edges --type r --id-column 1");
     EXPECT_TRUE(with_values(extension) == with_values("old")) << extension;
   }
-  EXPECT_THAT(shell("edgeloam export old e.txt").err, testing::HasSubstr("ids are not written"));
+  EXPECT_THAT(shell("edgeloam export old e.txt").err,
+              testing::HasSubstr("ids, columns are not written"));
 }
 
 TEST_F(ExportTest, GivenEdgeIdsAreCheckedAndSurviveTheDisk) {
@@ -179,7 +180,7 @@ TEST_F(ExportTest, GivenEdgeIdsAreCheckedAndSurviveTheDisk) {
   expect_failure(
       "(echo -n 0; printf ' 1%.0s' $(seq 9999)) | edgeloam import-column store3 x - --of-edges "
       "--id-column 1 --no-header",
-      1, "edge ids up to the highest");
+      1, "each of the 137438953472 edge ids");
   expect_failure("edgeloam import g given.csv counted.csv --edge-ids", 1, "unlike an earlier file");
   expect_failure("edgeloam import store1 given.csv --append --edge-id-column 3", 2, "new ids");
   for (const std::string bad : {"-1", "1.5", "x", "137438953472"})

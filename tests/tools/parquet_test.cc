@@ -48,7 +48,7 @@ p.write_table(a.table({'id': [3, 2, 1], 'emb': [[5, 6.5], [3, 4], [1, 2]], 'kind
   EXPECT_THAT(output("edgeloam import g e.parquet --skip-bad-lines --vertices v.parquet"),
               testing::HasSubstr("3 vertices and 2 edges"));
   const Snapshot graph = Database::open(path("g")).snapshot();
-  EXPECT_EQ(column_text(graph, "emb"), "float32|1 2|3 4|5 6.5");
+  EXPECT_EQ(column_text(graph, "emb"), "float64|1 2|3 4|5 6.5");
   EXPECT_EQ(column_text(graph, "kind"), "int64|-1|0|1");
 }
 

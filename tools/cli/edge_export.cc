@@ -282,7 +282,8 @@ void EdgeExport::write_vertices(const std::filesystem::path& file, const std::st
 void EdgeExport::report_losses() const {
   if (!left_out_.empty()) {
     notice(fmt::format(
-        "the edges' {} are not written; {}", fmt::join(left_out_, " and "),
+        "the edges' {} are not written; {}",
+        fmt::join(left_out_, left_out_.size() > 2 ? ", " : " and "),
         options_.with_data ? "csv, tsv and parquet can hold them" : "--edge-data adds them"));
   }
   if (options_.type.empty() && types_.size() < schema_.edge_types.size())

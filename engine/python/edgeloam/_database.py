@@ -206,7 +206,10 @@ class Database:
                 rows = table_of({name: rows.astype(object) if dates is None else dates})
                 native.order = rest.get("order", "index")
         if is_table(rows):
-            native.read_table(stream_of(rows))
+            native.read_table(stream := stream_of(rows))
+            index = getattr(stream, "index_names", [])
+            if len(index) == 1 and not rest.keys() & {"id_column", "order"}:
+                native.id_column = index[0]
             rows = f"the table of {name}"
         if isinstance(rows, str | os.PathLike):
             added = call.run(lambda: writer.import_column(name, rows, native))

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, TypeVar
 
 from . import _native
@@ -29,6 +29,7 @@ class Table:
 
     data: Any
     """A file or a table, or a list of them."""
+    _: KW_ONLY
     primary_key: str | None = None
     foreign_keys: Mapping[str, str] = field(default_factory=dict)
     """By column, the name of the table whose primary keys it holds."""

@@ -65,7 +65,7 @@ class _PandasStream:
             (name if isinstance(name, str) else f"x{name}", frame.iloc[:, place].array)
             for place, name in enumerate(frame.columns)
         ]
-        self._index_names: list[str] = []
+        self.index_names: list[str] = []
         index = frame.index
         if index.names == [None] and (getattr(index, "start", 1), getattr(index, "step", 0)) == (
             0,
@@ -74,8 +74,8 @@ class _PandasStream:
             return
         for level, name in enumerate(index.names):
             if name is None or name not in frame.columns:
-                self._index_names.append(f"__index_level_{level}__" if name is None else str(name))
-                self._columns.append((self._index_names[-1], index.get_level_values(level).array))
+                self.index_names.append(f"__index_level_{level}__" if name is None else str(name))
+                self._columns.append((self.index_names[-1], index.get_level_values(level).array))
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         import pyarrow
@@ -95,7 +95,7 @@ class _PandasStream:
                 (name, type or pyarrow.large_string())
                 for (name, _), type in zip(self._columns, types, strict=True)
             ],
-            metadata={"pandas": json.dumps({"index_columns": self._index_names})},
+            metadata={"pandas": json.dumps({"index_columns": self.index_names})},
         )
 
         def batches() -> Iterator[Any]:

@@ -42,6 +42,7 @@ class ColumnImporter {
         progress_(target.on_progress, "reading", rows_) {}
 
   Column import(const Path& file, std::string array) {
+    require_edge_ids(graph_.schema(), column_);
     const std::optional<ArrayContainer> container =
         options_.table ? std::nullopt : array_container(file);
     if (container == ArrayContainer::kNpz && array.empty())

@@ -122,8 +122,9 @@ class ColumnReader {
     const bool has_labels = value_columns_.size() == 1 && table_.asked.text != TextKind::kNumber &&
                             std::ranges::all_of(head.values(value_columns_[0]), is_word);
     if (has_labels) return id_column_.has_value();
-    return std::ranges::all_of(value_columns_,
-                               [&](std::size_t column) { return is_word(head.first[column]); });
+    return std::ranges::all_of(value_columns_, [&](std::size_t column) {
+      return is_word(head.first[column]) && !parse_number(head.first[column]);
+    });
   }
 
   void refuse_ids_as_values(const TableHead& head) const {

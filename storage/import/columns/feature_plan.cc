@@ -80,6 +80,11 @@ ValueType number_type(const Values& values) {
              : ValueType::kFloat64;
 }
 
+// Among labels, -1 says "none" already.
+bool needs_lowest(const Column& column, const Values& values) {
+  return values.least < (is_label_name(column.name) ? -1 : 0);
+}
+
 Column typed(Column column, const Values& values, const ColumnType& asked) {
   column.width = values.width;
   if (values.first == nullptr) return column;
@@ -103,7 +108,7 @@ Column typed(Column column, const Values& values, const ColumnType& asked) {
       column.is_boolean ? ValueType::kUint8 : asked.value_type.value_or(number_type(values));
   if (first.format.is_list && values.width == 1) column.shape = {1};
   if (values.width == 1 && column.value_type < ValueType::kUint8) {
-    column.missing = values.least < 0 ? Missing::kLowest : Missing::kMinusOne;
+    column.missing = needs_lowest(column, values) ? Missing::kLowest : Missing::kMinusOne;
   } else {
     column.missing = missing_of_array(column);
   }
@@ -334,7 +339,7 @@ std::optional<SchemaChange> room_for(const FeatureSource& source, const Feature&
     notify(source, fmt::format("the column {} becomes float64, since {} cannot hold its new values",
                                quote(wanted.name), to_string(stored->value_type)));
   } else if (stored->kind == ColumnKind::kNumber && stored->missing == Missing::kMinusOne &&
-             values.least < 0) {
+             needs_lowest(*stored, values)) {
     change.missing = Missing::kLowest;
   } else if (stored->value_type == ValueType::kFloat32 && values.loses_digits && !is_chosen) {
     notice_rounding(source, *stored);

@@ -32,9 +32,12 @@ std::optional<std::size_t> named_id_column(const TableHead& head, const std::str
   if (const auto plain = column_called(head.first, {"id", own + "id", singular + "id", "nodeid",
                                                     "vertexid", "node", "vertex", own}))
     return plain;
-  const std::size_t index = head.index_columns.size() == 1 ? head.index_columns[0] : SIZE_MAX;
+  const std::size_t index = head.index_columns.size() == 1
+                                ? head.index_columns[0]
+                                : column_called(head.first, {"indexlevel0"}).value_or(SIZE_MAX);
   const bool has_index = index < head.first.size();
-  if (has_index && (!names_row_numbers(head.first[index]) || head.formats[index].is_text()))
+  if (has_index && (!names_row_numbers(head.first[index]) ||
+                    (index < head.formats.size() && head.formats[index].is_text())))
     return index;
   const std::size_t first = head.first.size() > 1 && head.is_index(0) ? 1 : 0;
   for (const std::string_view ending : {"_id", "_ID", " id", " ID", "Id"}) {

@@ -69,6 +69,16 @@ bool are_twins(const std::string& one, const std::string& other) {
          std::ranges::mismatch(*x, *y).in1 - x->begin() >= 3;
 }
 
+bool has_integers(const TableHead& head, std::size_t column) {
+  return std::ranges::all_of(head.values(column),
+                             [](auto cell) { return plain_integer(cell).has_value(); });
+}
+
+bool is_called_id(const TableHead& head, std::size_t column) {
+  const Tokens tokens = tokens_of(head.first[column]);
+  return !tokens.empty() && tokens.back() == "id";
+}
+
 bool share_values(const TableHead& head, std::size_t one, std::size_t other) {
   const std::vector<std::string_view> others = head.values(other);
   return std::ranges::any_of(head.values(one),
@@ -138,8 +148,13 @@ void require_evident_names(const TableHead& head, std::span<const std::size_t> f
     if (names_a_measure(head.first[column]) || (column == a && is_key))
       refuse_unclear(head, fmt::format("{} is no name for one", quote(head.first[column])));
   }
+  // Two columns of integers, or two that are called ids, stand apart from a third that is not so.
+  const auto stand_apart = [&](std::size_t column, auto holds) {
+    return holds(head, a) && holds(head, b) && !holds(head, column) && !head.counts_rows(a);
+  };
   const auto rival = std::ranges::find_if(rest, [&](std::size_t column) {
-    return !head.sample.empty() && may_be_an_end(head, column);
+    return !head.sample.empty() && may_be_an_end(head, column) &&
+           !stand_apart(column, has_integers) && !stand_apart(column, is_called_id);
   });
   const bool are_alike = share_values(head, a, b) && !head.counts_rows(a) && !head.counts_rows(b);
   if (rival != rest.end() && !are_alike) {

@@ -25,19 +25,18 @@ bool is_missing(const Cells& text, std::size_t row) {
 }
 
 // Empty unless all are plain integers.
-std::optional<Cells> to_integers(const Cells& text) {
+std::optional<Cells> to_integers(const Cells& text, bool decimal_comma) {
   Cells numbers = text.emptied(CellKind::kNumber);
   numbers.owned.reserve(text.rows * sizeof(std::int64_t));
   for (std::size_t row = 0; row < text.rows; ++row) {
     std::string_view cell = text.text(row);
     if (cell.starts_with('+') && !cell.starts_with("+-")) cell.remove_prefix(1);
+    if (cell == "-0") cell = "0";
     if (const std::optional<std::int64_t> value = plain_integer(cell)) {
       numbers.add(*value);
     } else if (is_missing(text, row)) {
       numbers.add_null();
-    } else if (cell.find_first_of(".,eEnN") != std::string_view::npos) {
-      return std::nullopt;
-    } else if (kind_of_text(cell, false) == TextKind::kNumber) {
+    } else if (kind_of_text(cell, decimal_comma) < TextKind::kTime) {
       return std::nullopt;
     } else {
       refuse_cell(numbers, text.text(row), "a number");
@@ -47,8 +46,13 @@ std::optional<Cells> to_integers(const Cells& text) {
 }
 
 // With `is_asked`, the user wants numbers, so zeros at the start may go.
-Cells to_numbers(const Cells& text, bool decimal_comma, bool is_asked, ValueType type) {
-  if (auto integers = to_integers(text); integers && (integers->faults.empty() || !is_asked))
+Cells to_numbers(const Cells& text, bool decimal_comma, bool is_asked,
+                 std::optional<ValueType> wanted) {
+  const ValueType type = !wanted || !is_integer(*wanted) ? ValueType::kFloat64
+                         : wanted == ValueType::kUint64  ? ValueType::kUint64
+                                                         : ValueType::kInt64;
+  if (auto integers = to_integers(text, decimal_comma);
+      integers && (integers->faults.empty() || !is_asked))
     return std::move(*integers);
   Cells numbers = text.emptied(CellKind::kNumber, type);
   numbers.owned.reserve(text.rows * sizeof(double));
@@ -73,7 +77,8 @@ Cells to_numbers(const Cells& text, bool decimal_comma, bool is_asked, ValueType
       refuse_cell(numbers, cell, "a number");
     } else if (!store_value(*exact, type, bytes.data()) ||
                (!is_asked && load_value(type, bytes.data()) != *exact)) {
-      numbers.faults[row] = fmt::format("{} does not fit {}", quote(cell), to_string(type));
+      numbers.faults[row] =
+          fmt::format("{} does not fit {}", quote(cell), to_string(wanted.value_or(type)));
       numbers.add_null();
     } else {
       numbers.add(bytes);
@@ -237,11 +242,7 @@ void Typer::convert(Cells& cells, bool decimal_comma) const {
   if (cells.is_list) return;
   auto faults = std::exchange(cells.faults, {});
   if (kind == TextKind::kNumber && is_open) {
-    const bool is_whole = asked.value_type && is_integer(*asked.value_type);
-    cells = to_numbers(cells, decimal_comma, is_asked,
-                       !is_whole                                ? ValueType::kFloat64
-                       : asked.value_type == ValueType::kUint64 ? ValueType::kUint64
-                                                                : ValueType::kInt64);
+    cells = to_numbers(cells, decimal_comma, is_asked, asked.value_type);
   } else if (kind == TextKind::kBoolean && cells.kind != CellKind::kBoolean) {
     cells = to_booleans(cells);
   } else if (kind == TextKind::kTime && cells.is_text()) {

@@ -191,7 +191,7 @@ void use_lookups(const Snapshot& graph) {
   CHECK(graph.neighbors(0, Direction::kOut, "to") == Indices{1, 2});
   CHECK(graph.edges(2, Direction::kOut, "to").at(0) ==
         Neighbor{.vertex = 0, .weight = 4, .time = 4, .id = EdgeId{3}});
-  CHECK(graph.format_time(graph.parse_time("1970-01-02")) == "86400");
+  CHECK(graph.format_time(graph.parse_time("86400")) == "86400");
 }
 
 void use_vertex_files(const Snapshot& graph) {

@@ -2,6 +2,7 @@
 // unchanged: if it stops compiling or passing, so do users' programs.
 #include <edgeloam/edgeloam.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <fstream>
@@ -148,6 +149,77 @@ void keep_history() {
   require(follower.commit(WriteBatch().add_vertex(9)) == before + 3, "it then takes commits");
 }
 
+void read_tables() {
+  const std::chrono::sys_days day{std::chrono::year(2024) / 1 / 1};
+  std::ofstream("users.csv") << "name,city\nann,Oslo\nbob,\n";
+  std::ofstream("orders.csv") << "number,buyer,at,secret\n1,ann,2024-01-01,x\n";
+  std::ofstream("likes.csv") << "a,b,w,t\nann,bob,2,1704067200\n";
+  EdgeFile likes("likes.csv", "user", "likes", "user");
+  likes.source_column = "a";
+  likes.target_column = "b";
+  likes.weight_column = "w";
+  likes.time_column = "t";
+  likes.table = TableOpener();
+  const ImportOptions options{.vertex_files = {{.path = "users.csv", .type = "user"},
+                                               {.path = "orders.csv",
+                                                .type = "order",
+                                                .id_column = "number",
+                                                .foreign_keys = {{"buyer", "user"}},
+                                                .time_column = "at",
+                                                .table = {}}},
+                              .directed = true,
+                              .reverse = true,
+                              .time_unit = TimeUnit::kSeconds,
+                              .column_types = {{"secret", "skip"}}};
+  const ColumnUse use = preview_import({likes}, options).at(0);
+  require(!use.file.empty() && !use.column.empty() && !use.use.empty(), "a preview names a use");
+  import_files("shop.db", {likes}, options);
+  Database shop = Database::open("shop.db", {.access = Access::kWrite});
+  const std::int64_t commit = shop.commit(
+      WriteBatch()
+          .set_row("bob", {"city", "Rome"}, "user")
+          .set_row("ann", {"city", std::nullopt}, "user")
+          .set_row(1, {"at", Instant(day)}, "order")
+          .add_edge("bob", "ann", {.type = "likes", .instant = day + std::chrono::days(1)})
+          .remove_edges_before(day + std::chrono::days(1), "likes"));
+  require(std::ranges::any_of(
+              shop.changes(commit - 1).next()->changes,
+              [](const Change& change) { return change.word == "Rome" && !change.is_null; }),
+          "the feed has the word");
+  const Snapshot graph = shop.snapshot();
+  const Schema& schema = graph.schema();
+  const Column& city = schema.columns[find_column(schema, "city")];
+  require(city.kind == ColumnKind::kCategory && city.has_words() &&
+              city.missing == Missing::kMinusOne && city.time_digits == 0,
+          "words make a category");
+  require(schema.edge_types[find_edge_type(schema, "rev_likes")].reverse_of >= 0 &&
+              graph.edge_count("rev_likes") == 1,
+          "a reverse follows its relation");
+  const Rows rows = graph.gather("city", graph.vertices("user"));
+  require(graph.words("city", rows.values<std::int64_t>())[1] == graph.categories("city")[1],
+          "a code has its word");
+  require(graph.nulls("city", graph.vertices("user"))[0], "a row may be null");
+  require(schema.time_unit == TimeUnit::kSeconds &&
+              graph.instant_of(graph.time_of(day)).to_sys_time() == day,
+          "a date is a time");
+  shop.commit(WriteBatch()
+                  .alter({.name = "flag",
+                          .type = "user",
+                          .is_boolean = true,
+                          .kind = ColumnKind::kNumber,
+                          .time_digits = 0,
+                          .missing = Missing::kZero,
+                          .reverse_of = ""})
+                  .alter({.action = SchemaAction::kConvert,
+                          .part = SchemaPart::kTimeUnit,
+                          .name = "s",
+                          .time_digits = 6}));
+  std::ofstream("zip.txt") << "02134\n7\n";
+  require(shop.import_column("zip", "zip.txt", {.type = "user", .column_type = "text", .table = {}})
+                  .kind == ColumnKind::kText,
+          "a column's kind can be chosen");
+}
+
 }  // namespace
 
 int main() try {
@@ -160,6 +232,7 @@ int main() try {
   share_and_cancel();
   write_as_an_application();
   keep_history();
+  read_tables();
   std::filesystem::remove_all(folder);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "failed: %s\n", error.what());

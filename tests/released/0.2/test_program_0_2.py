@@ -177,3 +177,39 @@ def test_a_follower(tmp_path):
                 assert follower.commit(edgeloam.WriteBatch().add_edge(1, 2)) == 1
         finally:
             server.terminate()
+
+
+@pytest.mark.filterwarnings("ignore::edgeloam.Notice")
+def test_tables(tmp_path):
+    day = np.datetime64("2024-01-01")
+    (tmp_path / "users.csv").write_text("name,city,secret\nann,Oslo,1\nbob,,2\n")
+    (tmp_path / "likes.csv").write_text("a,b,w,t\nann,bob,2,1704067200\n")
+    likes = edgeloam.Table(
+        data=tmp_path / "likes.csv", foreign_keys={"a": "user", "b": "user"}, time="t", weight="w"
+    )
+    tables = {"user": edgeloam.Table(tmp_path / "users.csv", primary_key="name"), "likes": likes}
+    assert (likes.data.name, likes.primary_key, len(likes.foreign_keys)) == ("likes.csv", None, 2)
+    options = edgeloam.ImportOptions(
+        directed=True, reverse=True, time_unit="s", column_types={"secret": "skip"}
+    )
+    use = edgeloam.preview(edges=tables, store=None, progress=False, **options)[0]
+    assert isinstance(use, edgeloam.ColumnUse) and use.file and use.column and use.use
+    with edgeloam.create(tmp_path / "g", tables, write=True, **options) as database:
+        number = database.commit(edgeloam.WriteBatch().set_rows("city", ["bob"], ["Rome"]))
+        assert database.changes(number - 1).next().changes[0].word == "Rome"
+        flag = edgeloam.SchemaOptions(is_boolean=True, kind="number", time_digits=0, missing="zero")
+        reverse = edgeloam.SchemaOptions(reverse_of="likes")
+        batch = edgeloam.WriteBatch().alter("drop", "edge-type", "rev_likes")
+        batch.alter("add", "edge-type", "liked_by", **reverse).alter("add", "column", "ok", **flag)
+        database.commit(batch)
+        text = edgeloam.ColumnOptions(column_type="text")
+        assert database.import_column("zip", ["02134", "7"], **text).kind == "text"
+        graph = database.snapshot()
+    assert graph.gather("city", decode=True).tolist() == ["Oslo", "Rome"]
+    assert graph.categories(column="city", type="user") == ["Oslo", "Rome"]
+    assert graph.words(column="city", codes=[1], type="user").tolist() == ["Rome"]
+    assert graph.nulls(column="ok", indices=[0], type="user").tolist() == [True]
+    assert (graph.schema.time_unit, graph.schema.columns[0].missing) == ("s", "minus-one")
+    assert graph.schema.edge_types[1].reverse_of == ("user", "likes", "user")
+    edges = graph.edges(1, type="liked_by")
+    assert edges.datetimes == graph.to_datetime(times=edges.times) == day

@@ -1,4 +1,6 @@
-#include "storage/text/vertex_list.h"
+#include "storage/import/vertex_list.h"
+
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -11,28 +13,66 @@
 #include "storage/graph/time_unit.h"
 #include "storage/graph/values.h"
 #include "storage/graph/vertex_set.h"
+#include "storage/import/table/arrow_table.h"
 #include "storage/text/columns.h"
 
 namespace edgeloam::storage {
 namespace {
 
-// Calls visit(row, whether it is the first, whether decimals have commas).
-template <class Visit>
-void for_each_table_row(const Path& file, Visit visit) {
+using CellTexts = std::span<const std::string_view>;
+using RowVisitor = std::function<void(CellTexts cells, bool is_first, bool has_decimal_commas)>;
+
+std::string row_text(CellTexts cells) { return quote(fmt::to_string(fmt::join(cells, ","))); }
+
+// The names come as a first row.
+void for_each_typed_row(const Path& file, const RowVisitor& visit) {
+  ArrowTable table(file, {}, Workers());
+  const TableHead& head = table.head();
+  std::vector<std::size_t> wanted;
+  std::vector<std::string> texts;
+  for (std::size_t column = 0; column < head.first.size(); ++column) {
+    if (head.has_row_numbers(column)) continue;
+    wanted.push_back(column);
+    texts.push_back(head.first[column]);
+  }
+  const auto visit_row = [&](std::uint64_t number) {
+    try {
+      visit(std::vector<std::string_view>(texts.begin(), texts.end()), number == 0, false);
+    } catch (const Error& error) {
+      if (error.code() == ErrorCode::kCorruption) throw;
+      fail(ErrorCode::kBadInput, "{}: {}", head.origin.place(number), error.message());
+    }
+  };
+  if (wanted.empty()) return;
+  if (wanted.size() > 1) visit_row(0);
+  table.for_each_batch(
+      wanted,
+      [&](const Batch& batch) {
+        for (std::size_t row = 0; row < batch.rows; ++row) {
+          for (std::size_t i = 0; i < wanted.size(); ++i)
+            texts[i] = batch.columns[wanted[i]].shown(row);
+          visit_row(batch.first_line + row);
+        }
+      },
+      [](std::uint64_t /*bytes*/) {});
+}
+
+void for_each_table_row(const Path& file, const RowVisitor& visit) {
+  if (ArrowTable::format_of(file)) return for_each_typed_row(file, visit);
   BlockReader reader(file);
   if (!reader.skip_comments()) return;
   const std::optional<char> declared = skip_separator_line(reader);
   const char delimiter = declared.value_or(find_delimiter(reader.peek()));
   bool is_first = true;
-  reader.for_each_row(delimiter, RowScanner::Comments::kSkip,
-                      [&](const RowScanner& row, std::uint64_t /*line*/) {
-                        try {
-                          visit(row, std::exchange(is_first, false), has_decimal_commas(delimiter));
-                        } catch (const Error& error) {
-                          if (error.code() == ErrorCode::kCorruption) throw;
-                          row.fail(error.message());
-                        }
-                      });
+  reader.for_each_row(
+      delimiter, RowScanner::Comments::kSkip, [&](const RowScanner& row, std::uint64_t /*line*/) {
+        try {
+          visit(row.cells(), std::exchange(is_first, false), has_decimal_commas(delimiter));
+        } catch (const Error& error) {
+          if (error.code() == ErrorCode::kCorruption) throw;
+          row.fail(error.message());
+        }
+      });
 }
 
 class VertexRowReader {
@@ -71,14 +111,12 @@ class VertexRowReader {
     return is_header;
   }
 
-  void read(const RowScanner& row, bool commas) {
-    const auto cells = row.cells();
+  void read(CellTexts cells, bool commas) {
     if (cells.size() <= std::max(std::ranges::max(id_columns_), time_column_.value_or(0)) ||
         (width_ != 0 && cells.size() != width_)) {
-      row.fail(fmt::format("expected {}{}, found {} cells in {}; other columns need a header",
-                           types_.size() == 1 ? "an id" : "a source and a target",
-                           time_column_ ? ", and a time" : "", cells.size(),
-                           quote(row.row_text())));
+      fail(ErrorCode::kBadInput, "expected {}{}, found {} cells in {}; other columns need a header",
+           types_.size() == 1 ? "an id" : "a source and a target",
+           time_column_ ? ", and a time" : "", cells.size(), row_text(cells));
     }
     std::array<Index, 2> found{};
     for (std::size_t i = 0; i < types_.size(); ++i) {
@@ -91,7 +129,8 @@ class VertexRowReader {
     for (std::size_t i = 0; i < types_.size(); ++i) rows_.vertices[i].push_back(found.at(i));
     if (!time_column_) return;
     const std::optional<DecimalTime> time = parse_time(cells[*time_column_], commas);
-    if (!time) row.fail(fmt::format("the time {} {}", quote(cells[*time_column_]), kTimeForms));
+    if (!time)
+      fail(ErrorCode::kBadInput, "the time {} {}", quote(cells[*time_column_]), kTimeForms);
     rows_.times.push_back(floor_time(*time, *graph_.schema));
   }
 
@@ -122,6 +161,8 @@ std::vector<Id> parse_id_list(std::string_view list) {
 }
 
 std::vector<Index> read_vertex_file(const VertexLookup& graph, int type, const Path& file) {
+  if (ArrowTable::format_of(file))
+    return std::move(read_vertex_rows(graph, {&type, 1}, file, false).vertices[0]);
   std::vector<Index> indices;
   BlockReader reader(file);
   // An id may start with '#', so a line is a comment only where it names no vertex.
@@ -143,9 +184,9 @@ std::vector<Index> read_vertex_file(const VertexLookup& graph, int type, const P
 VertexRows read_vertex_rows(const VertexLookup& graph, std::span<const int> types, const Path& file,
                             bool skip_unknown) {
   VertexRowReader reader(graph, types, skip_unknown);
-  for_each_table_row(file, [&](const RowScanner& row, bool is_first, bool commas) {
-    if (is_first && reader.choose_columns(row.cells())) return;
-    reader.read(row, commas);
+  for_each_table_row(file, [&](CellTexts cells, bool is_first, bool commas) {
+    if (is_first && reader.choose_columns(cells)) return;
+    reader.read(cells, commas);
   });
   return reader.take();
 }
@@ -158,14 +199,13 @@ std::vector<double> read_score_file(const VertexLookup& graph, const Path& file)
   std::vector<double> scores(starts.back(), 1.0 / static_cast<double>(graph.vertex_count));
   const SchemaIndex names(*graph.schema);
   bool found_any = false;
-  for_each_table_row(file, [&](const RowScanner& row, bool is_first, bool commas) {
-    const auto cells = row.cells();
+  for_each_table_row(file, [&](CellTexts cells, bool is_first, bool commas) {
     const std::optional<Number> score =
         cells.size() > 1 ? parse_number(cells[1], commas) : std::nullopt;
     if (is_first && !score && cells.size() > 1 && !cells[0].starts_with('{')) return;
     if (!score || cells.size() > 3 || !(*score >= 0 && *score <= 1e100))
-      row.fail(
-          fmt::format("expected an id and a score of 0 or more, found {}", quote(row.row_text())));
+      fail(ErrorCode::kBadInput, "expected an id and a score of 0 or more, found {}",
+           row_text(cells));
     const int type = cells.size() == 2 && starts.size() == 2
                          ? 0
                          : names.vertex_type(cells.size() == 3 ? cells[2] : "");

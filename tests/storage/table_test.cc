@@ -1,0 +1,194 @@
+// Columns of words and dates, reverse relations, and appends, through each path that stores them.
+#include <fmt/format.h>
+
+#include "tests/support/store_test.h"
+
+namespace edgeloam::test {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+class TableTest : public StoreTest {
+ protected:
+  Database writer(std::uint64_t memory_bytes = 0) {
+    return Database::open(store(),
+                          {.access = Access::kWrite, .resources = {.memory_bytes = memory_bytes}});
+  }
+  Snapshot with_users(std::string_view users) {
+    return import_text("1 2\n2 3\n", {.vertex_files = {{.path = write("users.csv", users)}}});
+  }
+  bool store_holds(std::string_view text) const {
+    return std::ranges::any_of(contents_under(store()), [&](const auto& file) {
+      return file.second.find(text) != std::string::npos;
+    });
+  }
+};
+
+// A dash stands for no word.
+std::string words_of(const Snapshot& graph, const std::string& column) {
+  const Rows rows = graph.gather(column, graph.vertices());
+  std::string text;
+  for (const auto& word : graph.words(column, rows.values<std::int64_t>()))
+    text += word.value_or("-") + " ";
+  return text;
+}
+
+TEST_F(TableTest, ACodeKeepsItsWordAsTheVocabularyGrows) {
+  const Snapshot first = with_users("id,y\n1,pear\n2,fig\n");
+  Database database = writer();
+  database.commit(WriteBatch().set_row(3, {"y", "apple"}).add_vertex(4, "", {{"y", "fig"}}));
+  database.append_files(
+      {}, {.vertex_files = {{.path = write("more.csv", "id,y\n5,date\n2,\n6,fig\n")}}});
+  for (int round = 0; round < 2; ++round, database.compact()) {
+    EXPECT_EQ(column_text(reopen(), "y"), "int64|1|-1|2|0|3|0");
+    EXPECT_THAT(reopen().categories("y"), ElementsAre("fig", "pear", "apple", "date"));
+  }
+  EXPECT_EQ(words_of(first, "y"), "pear fig - ");
+  EXPECT_THAT(verify(store()), testing::IsEmpty());
+}
+
+TEST_F(TableTest, AWordThatOnlyARemovedRowHadIsErased) {
+  const std::string essay = "private" + std::string(300, 'x');
+  with_users("id,city,bio\n1,Timbuktu," + essay + "\n2,Oslo,hello\n");
+  ASSERT_TRUE(store_holds("Timbuktu") && store_holds("private"));
+  {
+    Database database = writer();
+    database.commit(WriteBatch().remove_vertex(1));
+    database.compact();
+  }
+  EXPECT_FALSE(store_holds("Timbuktu") || store_holds("private"));
+  EXPECT_EQ(words_of(reopen(), "city") + words_of(reopen(), "bio"), "Oslo - hello - ");
+}
+
+TEST_F(TableTest, WordsReachABackupAFollowerAndARestore) {
+  with_users("id,y\n1,a\n");
+  Database database = writer();
+  const Server server(database, {.listen = "127.0.0.1:0"});
+  database.tag("first", database.snapshot());
+  database.commit(WriteBatch().set_row(2, {"y", "b"}));
+  database.compact();
+  database.commit(WriteBatch().set_row(3, {"y", "c"}));
+  database.backup(path("copy"));
+  EXPECT_EQ(words_of(Database::open(path("copy")).snapshot(), "y"), "a b c ");
+  EXPECT_EQ(words_of(Database::connect(server.address()).snapshot(), "y"), "a b c ");
+  EXPECT_EQ(words_of(Database::follow(path("follower"), server.address()).snapshot(), "y"),
+            "a b c ");
+  database.restore_to({.tag = "first"});
+  database.commit(WriteBatch().set_row(3, {"y", "d"}));
+  EXPECT_EQ(words_of(reopen(), "y"), "a - d ");
+}
+
+TEST_F(TableTest, AnEditFileIsTypedAsATableIs) {
+  with_users("id,y,ok,at,n\n1,a,true,2024-01-01,5\n");
+  writer().commit(WriteBatch::from_file(
+      write("edits", "= y 2 \"b c\"\n= ok 2 False\n= at 2 2024-01-02T00:00:00.5Z\n= n 1 NA\n")));
+  EXPECT_EQ(words_of(reopen(), "y"), "a b c - ");
+  EXPECT_EQ(column_text(reopen(), "at"), "int64|2024-01-01T00:00:00Z|2024-01-02T00:00:00.5Z|");
+  EXPECT_THAT(reopen().nulls("ok", reopen().vertices()), ElementsAre(false, false, true));
+  EXPECT_THAT(reopen().nulls("n", reopen().vertices()), testing::Each(true));
+  EXPECT_TRUE(fails(ErrorCode::kBadInput, {"line 1", "give a date"}, [&] {
+    writer().commit(WriteBatch::from_file(write("edits", "= at 1 soon\n")));
+  }));
+}
+
+TEST_F(TableTest, AFinerTimeRaisesTheDigitsAndMovesNoEdge) {
+  constexpr std::chrono::sys_days kDay = 2024y / 1 / 1;
+  const Snapshot first = import_text("1 2 2024-01-01\n", {.time_column = "3"});
+  writer().commit(WriteBatch().add_edge(1, 3, {.instant = kDay - 250ms}));
+  const Snapshot graph = reopen();
+  EXPECT_EQ(graph.instant_of(graph.edges(0)[0].time).to_sys_time(), kDay - 250ms);
+  EXPECT_EQ(graph.instant_of(graph.edges(0)[1].time).to_sys_time(), kDay);
+  EXPECT_EQ(first.time_of(kDay - 250ms), 1'704'067'199);
+}
+
+TEST_F(TableTest, AnAppendReadsAsTheImportDid) {
+  import_text("cited,citing,w\n1,2,5\n",
+              {.source_column = "citing", .target_column = "cited", .weight_column = "w"});
+  Database database = writer();
+  database.append_files(
+      {write("a.csv", "w,citing,cited\n7,2,3\n"), write("b.csv", "cited,citing,w\n")});
+  EXPECT_THAT(reopen().edges(1),
+              ElementsAre(Neighbor{.vertex = 0, .weight = 5}, Neighbor{.vertex = 2, .weight = 7}));
+  EXPECT_TRUE(fails(ErrorCode::kBadInput, {"c.csv", "citing"},
+                    [&] { database.append_files({write("c.csv", "a,b,w\n1,2,3\n")}); }));
+}
+
+TEST_F(TableTest, AnAppendBeyondTheBudgetEqualsOneThroughTheLog) {
+  std::string edges = "src,dst,at,kind\n";
+  std::string users = "id,y\n";
+  for (int i = 0; i < 60'000; ++i)
+    edges += fmt::format("{},{},{},k{}\n", i * 7 % 5003, i % 401, 1'700'000'000 + i % 977, i % 5);
+  for (int i = 0; i < 6000; i += 2) users += fmt::format("{},c{}\n", i, i % 7);
+  std::vector<Snapshot> graphs;
+  for (const std::uint64_t memory : {std::uint64_t{1} << 30, std::uint64_t{32} << 20}) {
+    import_files(next_store(),
+                 {{write("first", "src,dst,at,kind\n9,4,1700000500,k3\n4,6001,1700000000,z\n"), "v",
+                   "r", "v"}},
+                 {.time_column = "at",
+                  .vertex_files = {{.path = write("first.csv", "id,y\n4,old\n9,kept\n")}},
+                  .reverse = true});
+    Database database = writer(memory);
+    database.commit(WriteBatch().remove_vertex(6001));
+    database.append_files({{write("edges.csv", edges), "v", "r", "v"}},
+                          {.vertex_files = {{.path = write("users.csv", users)}}});
+    EXPECT_EQ(database.info().pending_edits == 0, graphs.size() == 1);
+    graphs.push_back(reopen());
+  }
+  ASSERT_EQ(graphs[0].schema(), graphs[1].schema());
+  ASSERT_EQ(graphs[0].ids_of(graphs[0].vertices()), graphs[1].ids_of(graphs[1].vertices()));
+  EXPECT_EQ(words_of(graphs[0], "y"), words_of(graphs[1], "y"));
+  for (const Index vertex : graphs[0].vertices()) {
+    for (const int type : {0, 1}) {
+      const std::string name = edge_type_name(graphs[0].schema(), type);
+      ASSERT_EQ(graphs[0].edges(vertex, Direction::kOut, name),
+                graphs[1].edges(vertex, Direction::kOut, name));
+    }
+  }
+  EXPECT_THAT(verify(store()), testing::IsEmpty());
+}
+
+TEST_F(TableTest, EachGraphFormatGivesTheSameGraph) {
+  for (
+      const auto& [name, text] : std::vector<Edge>{
+          {"a.graphml",
+           R"(<?xml version="1.0"?><graphml><graph edgedefault="undirected"><node id="4"/><edge source="1" target="2"/><edge source="3" target="2"/></graph></graphml>)"},
+          {"a.gexf",
+           R"(<gexf><graph><nodes><node id="4"/></nodes><edges><edge source="1" target="2"/><edge source="2" target="3"/></edges></graph></gexf>)"},
+          {"a.gml",
+           "graph [ node [ id 1 ] node [ id 2 ] node [ id 3 ] node [ id 4 ]\nedge [ source 1 "
+           "target 2 ] edge [ source 2 target 3 ] ]"},
+          {"a.net", "*Vertices 4\r\n*Edges\r\n1 2\r\n*Arcs\r\n2 3\r\n3 2\r\n"},
+          {"a.json",
+           R"({"directed": false, "nodes": [{"id": 1}, {"id": 2}, {"id": 3}, {"id": 4}], "links": [{"source": 1, "target": 2}, {"source": 2, "target": 3}]})"},
+          {"a.adjlist", "1 2\n2 1 3\n3 2\n4\n"},
+          {"a.graph", "% a path\n4 2\n2\n1 3\n2\n\n"},
+          {"a.col", "c a path\np edge 4 2\ne 1 2\ne 2 3\n"},
+          {"a.gr", "p sp 4 4\na 1 2 1\na 2 1 1\na 2 3 1\na 3 2 1\n"}}) {
+    const Snapshot graph = import_file(write(name, text));
+    EXPECT_EQ(graph.vertex_count(), 4) << name;
+    EXPECT_EQ(graph.edge_count(), 4) << name;
+    EXPECT_THAT(graph.neighbors(1), ElementsAre(0, 2)) << name;
+    if (name.ends_with("adjlist") || name.ends_with("net")) continue;  // They declare no count.
+    EXPECT_TRUE(fails(ErrorCode::kBadInput, {name}, [&, &file = name, &whole = text] {
+      import_file(write(file, whole.substr(0, whole.size() - 7)));
+    }));
+  }
+}
+
+TEST_F(TableTest, RowsThatAreNoEdgesAreRefusedWithWhatToPass) {
+  for (const auto& [text, advice] :
+       std::vector<Edge>{{"1 2 3 4\n2 3\n3 1 4\n", "kAdjacencyList"},
+                         {",a,b\na,0,1\nb,1,0\n", "matrix"},
+                         {"id,payer,payee\n1,a,b\n2,b,c\n", "`source_column`"},
+                         {"id,name\n1,Ann\n", "`vertex_files`"},
+                         {"src,dst\n1,NULL\n", "no value"}}) {
+    EXPECT_TRUE(fails(ErrorCode::kBadInput, {advice}, [&, &rows = text] { import_text(rows); }));
+  }
+  EXPECT_EQ(import_text("user_id,item_id,event\n7,30,view\n7,31,buy\n").schema().columns.size(), 1);
+  EXPECT_THAT(notices(), HasSubstr("user_id"));
+}
+
+}  // namespace
+}  // namespace edgeloam::test
