@@ -89,9 +89,11 @@ TEST_F(RealGraphsTest, CorasContentIsAVertexFile) {
   const Snapshot graph =
       import_file(data_folder() / "cora/cora.cites",
                   {.vertex_files = {{.path = data_folder() / "cora/cora.content.gz"}}});
-  EXPECT_THAT(graph.schema().columns,
-              testing::ElementsAre(Column{.name = "x", .width = 1433},
-                                   Column{.name = "y", .value_type = ValueType::kInt64}));
+  EXPECT_THAT(graph.schema().columns, testing::ElementsAre(Column{.name = "x", .width = 1433},
+                                                           Column{.name = "y",
+                                                                  .value_type = ValueType::kInt64,
+                                                                  .kind = ColumnKind::kCategory,
+                                                                  .missing = Missing::kMinusOne}));
   EXPECT_EQ(graph.gather("y", std::array{graph.index_of(31336)}).text(0, 0),
             "2");  // Neural_Networks
 }

@@ -23,6 +23,7 @@ from jobs import (
     pending,
     sample,
     service,
+    tables,
     writes,
 )
 from programs import PYTHON_PEERS, Programs, Settings, absolute, drive
@@ -37,6 +38,7 @@ JOBS = {
     "features": features.run,
     "pagerank": pagerank.run,
     "import": import_text.run,
+    "tables": tables.run,
     "writes": writes.run,
     "pending": pending.run,
     "history": history.run,
@@ -74,7 +76,12 @@ def parse_arguments() -> Settings:
         default=64,
         help="batches in a run of the sample and loader jobs (64)",
     )
-    add("--memory", type=positive, default=256, help="MiB for the out-of-core job (256)")
+    add(
+        "--memory",
+        type=positive,
+        default=256,
+        help="MiB for the out-of-core job and for large tables (256)",
+    )
     add(
         "--shares",
         type=lambda text: [float(share) for share in text.split(",")],

@@ -30,6 +30,7 @@ PYTHON_PEERS = {
     "edgeloam": "torch_geometric",  # for our own loader
     "networkit": "networkit",
     "duckdb": "duckdb",
+    "pandas": "pandas",  # for our own import
     "kuzu": "kuzu",
     "sqlite": "sqlite3",
     "ladybug": "ladybug",

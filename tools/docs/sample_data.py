@@ -90,12 +90,50 @@ def write_users(folder: Path, random: np.random.Generator) -> None:
         pyarrow.parquet.write_table(table, folder / "users.parquet")
 
 
+def write_shop(folder: Path, random: np.random.Generator) -> None:
+    """A shop's tables up to some day, and in `daily/` those of the next."""
+    for place, first, count, start in (
+        (folder, 0, 40, "01-01"),
+        (folder / "daily", 38, 4, "07-01"),
+    ):
+        seconds = (180 if first == 0 else 1) * 86400
+        times = np.datetime64(f"2024-{start}") + random.integers(
+            seconds, size=(2, 5 * count)
+        ).astype("m8[s]")
+        plans = ["free", "paid", "" if first == 0 else "trial"]
+        write_csv(
+            place / "customers.csv",
+            ["customer_id", "zip", "plan", "active"],
+            (
+                [f"c{n}", 10115 + n % 5, plans[n % 3], n % 2 == 0]
+                for n in range(first, first + count)
+            ),
+        )
+        buyers = [f"c{n}" for n in random.integers(first + count, size=5 * count)]
+        write_csv(
+            place / "orders.csv",
+            ["order_id", "customer", "placed_at", "total"],
+            (
+                [5 * first + 10 + n, buyer, times[0, n], n % 90 + 0.99]
+                for n, buyer in enumerate(buyers)
+            ),
+        )
+        write_csv(
+            place / "referrals.csv",
+            ["referrer", "friend", "sent_at", "channel"],
+            (
+                [buyer, f"c{n % 40}", times[1, n], ("mail", "chat")[n % 2]]
+                for n, buyer in enumerate(buyers)
+            ),
+        )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="it is made if it is not there")
     folder = parser.parse_args().folder
     random = np.random.default_rng(0)
-    for write in (write_papers, write_trades, write_users):
+    for write in (write_papers, write_trades, write_users, write_shop):
         write(folder, random)
 
 

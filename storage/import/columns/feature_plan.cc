@@ -123,7 +123,10 @@ void notice_words(const FeatureSource& source, const Column& column, const Surve
                       "or a category",
                       quote(column.name), seen.gap_word, option(&ImportOptions::column_types)));
   }
-  if (column.kind != ColumnKind::kCategory || seen.is_prose) return;
+  // A typed table has said that these are words.
+  if (column.kind != ColumnKind::kCategory || seen.is_prose ||
+      !source.table.origin(source.table.chunks()[0]).has_lines)
+    return;
   std::string list;
   std::size_t code = 0;
   for (auto word = seen.words.begin(); word != seen.words.end() && code < kMostListed;

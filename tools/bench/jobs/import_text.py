@@ -5,7 +5,6 @@ import shutil
 import struct
 import time
 from collections.abc import Callable, Iterator
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,35 +15,51 @@ from programs import Programs, Worker
 from reference import require
 
 
+class ImportTrials:
+    """Each loads the graph into a new folder, and checks the counts."""
+
+    def __init__(self, graph: Graph, programs: Programs) -> None:
+        self._programs = programs
+        # A Matrix Market file may declare vertices that an edge list cannot show.
+        vertices = int(np.count_nonzero(graph.in_degrees + graph.out_degrees))
+        self._counts = (vertices, graph.edge_count)
+
+    def of(self, load: Callable[[Path], float]) -> Trial:
+        def trial(_run: int) -> Measurement:
+            folder, edges = self._programs.settings.scratch / "imported", self._counts[1]
+            folder.mkdir()
+            try:
+                os.sync()  # Nobody waits for another's writes.
+                seconds = load(folder)
+                size = sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
+            finally:
+                shutil.rmtree(folder, ignore_errors=True)
+            return Measurement(seconds, edges, {"seconds": seconds, "bytes/edge": size / edges})
+
+        return trial
+
+    def ours(self, file: Path) -> Trial:
+        def load(folder: Path) -> float:
+            start, programs = time.perf_counter(), self._programs
+            programs.ours().run("import", folder, file, "--threads", programs.settings.threads)
+            seconds = time.perf_counter() - start
+            check_store(programs, folder, *self._counts)
+            return seconds
+
+        return self.of(load)
+
+    def worker(self, worker: Worker, **files: Path) -> Trial:
+        def load(folder: Path) -> float:
+            reply = worker.ask(database=folder / "graph", **files)
+            found = (reply["vertices"], reply["edges"])
+            require(found == self._counts, f"{found} vertices and edges, not {self._counts}")
+            return float(reply["seconds"])
+
+        return self.of(load)
+
+
 def run(graph: Graph, programs: Programs) -> Iterator[Contest]:
-    settings, text = programs.settings, graph.plain_text
-    # A Matrix Market file may declare vertices that an edge list cannot show.
-    vertex_count = int(np.count_nonzero(graph.in_degrees + graph.out_degrees))
-
-    def trial(load: Callable[[Path], float], _run: int) -> Measurement:
-        folder = settings.scratch / "imported"
-        folder.mkdir()
-        try:
-            os.sync()  # Nobody waits for another's writes.
-            seconds = load(folder)
-            size = sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
-        finally:
-            shutil.rmtree(folder, ignore_errors=True)
-        figures = {"seconds": seconds, "bytes/edge": size / graph.edge_count}
-        return Measurement(seconds, graph.edge_count, figures)
-
-    def ours(folder: Path) -> float:
-        start = time.perf_counter()
-        programs.ours().run("import", folder, text, "--threads", settings.threads)
-        seconds = time.perf_counter() - start
-        check_store(programs, folder, vertex_count, graph.edge_count)
-        return seconds
-
-    def database(worker: Worker, folder: Path) -> float:
-        reply = worker.ask(text=text, database=folder / "graph")
-        found, wanted = (reply["vertices"], reply["edges"]), (vertex_count, graph.edge_count)
-        require(found == wanted, f"{found} vertices and edges, not {wanted}")
-        return float(reply["seconds"])
+    text, trials = graph.plain_text, ImportTrials(graph, programs)
 
     def gap(folder: Path) -> float:
         start = time.perf_counter()
@@ -62,9 +77,9 @@ def run(graph: Graph, programs: Programs) -> Iterator[Contest]:
     duckdb = programs.worker(programs.python_peer("duckdb", "duckdb_import"))
     kuzu = programs.worker(programs.python_peer("kuzu", "kuzu_import"))
     peers: dict[str, Trial] = {
-        "DuckDB, one direction": partial(trial, partial(database, duckdb)),
-        "GAP converter, no id map": partial(trial, gap),
-        "Kuzu, given the vertices": partial(trial, partial(database, kuzu)),
+        "DuckDB, one direction": trials.worker(duckdb, text=text),
+        "GAP converter, no id map": trials.of(gap),
+        "Kuzu, given the vertices": trials.worker(kuzu, text=text),
     }
     megabytes = text.stat().st_size / 1e6
-    yield Contest(f"import: {megabytes:,.1f} MB of text", partial(trial, ours), peers)
+    yield Contest(f"import: {megabytes:,.1f} MB of text", trials.ours(text), peers)

@@ -12,6 +12,11 @@ LOAD = """
                   columns = {'source': 'INTEGER', 'target': 'INTEGER'})
     ORDER BY source, target
 """
+LOAD_PARQUET = """
+    CREATE TABLE edges AS
+    SELECT source::INTEGER AS source, target::INTEGER AS target FROM read_parquet(?)
+    ORDER BY source, target
+"""
 COUNT = """
     SELECT (SELECT count(*) FROM (SELECT source FROM edges UNION SELECT target FROM edges)),
            (SELECT count(*) FROM edges)
@@ -23,7 +28,8 @@ def handle(request: Message) -> Message:
     start = time.perf_counter()
     with duckdb.connect(request["database"], config=config) as connection:
         connection.execute("SET enable_progress_bar = false")
-        connection.execute(LOAD, [request["text"]])
+        load, file = (LOAD, "text") if "text" in request else (LOAD_PARQUET, "parquet")
+        connection.execute(load, [request[file]])
         connection.execute("CHECKPOINT")
         seconds = time.perf_counter() - start
         [(vertices, edges)] = connection.execute(COUNT).fetchall()
