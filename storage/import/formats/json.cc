@@ -170,7 +170,9 @@ class JsonReader {
 
   // The first edge's keys are as a table's header.
   void choose_keys(Part part, const Attributes& attributes) {
-    TableHead head{.origin = {reader_.name(), false}, .sample = {{}}};
+    TableHead head;
+    head.origin = {reader_.name(), /*has_lines=*/false};
+    head.sample.emplace_back();
     for (const Attribute& one : attributes) {
       head.first.push_back(one.name);
       head.sample[0].push_back(one.value);

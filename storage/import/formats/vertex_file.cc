@@ -48,7 +48,9 @@ std::optional<std::size_t> named_id_column(const TableHead& head, const std::str
 }
 
 bool names_ids(std::span<const std::string> row, const std::string& type) {
-  return named_id_column({.origin = {}, .first = {row.begin(), row.end()}}, type).has_value();
+  TableHead head;
+  head.first.assign(row.begin(), row.end());
+  return named_id_column(head, type).has_value();
 }
 
 // Spaces separate only where rows hold numbers, since a list of names has them within its ids.
@@ -146,13 +148,15 @@ class VertexFileReader {
     const bool is_annotated = annotations && annotations->id;
     choose_type(is_annotated ? annotations->id->space : "");
     const bool has_number = head.origin.has_lines && std::ranges::any_of(head.first, holds_number);
-    auto named = is_annotated ? annotations->id->column : named_id_column(head, file_.type);
-    if (named && has_number && simplified(head.first[*named]) != "id") named.reset();
+    const std::size_t usual = is_annotated ? annotations->id->column
+                                           : named_id_column(head, file_.type).value_or(SIZE_MAX);
+    const bool named = usual != SIZE_MAX && (!has_number || simplified(head.first[usual]) == "id");
     const std::string choice = file_.id_column.empty() ? remembered_id(head) : file_.id_column;
-    const auto chosen = choice.empty() ? named.value_or(0) : chosen_column(choice, head.first);
-    if (!chosen || *chosen >= head.first.size())
+    layout.id_column = !choice.empty() ? chosen_column(choice, head.first).value_or(SIZE_MAX)
+                       : named         ? usual
+                                       : 0;
+    if (layout.id_column >= head.first.size())
       head.refuse(fmt::format("{} has no column {}", head.first_text, quote(choice)));
-    layout.id_column = *chosen;
     bool has_header = named || head.is_index(0) || !head.origin.has_lines || is_column_name(choice);
     if (!has_header && !has_number) {
       has_header = !head.sample.empty() && std::ranges::any_of(head.sample[0], holds_number);

@@ -14,17 +14,6 @@
 namespace edgeloam::storage {
 namespace {
 
-// One of the interface's structs, which its producer releases.
-template <class Struct>
-struct Released : Struct {
-  Released() : Struct() {}
-  Released(const Released&) = delete;
-  Released& operator=(const Released&) = delete;
-  ~Released() {
-    if (this->release != nullptr) this->release(this);
-  }
-};
-
 // A count of pairs, and then each key and value after its length.
 std::string_view metadata_value(const char* metadata, std::string_view wanted) {
   const auto number = [&] {
@@ -44,6 +33,17 @@ std::string_view metadata_value(const char* metadata, std::string_view wanted) {
 }
 
 }  // namespace
+
+// One of the interface's structs, which its producer releases.
+template <class Struct>
+struct ArrowTable::Released : Struct {
+  Released() : Struct() {}
+  Released(const Released&) = delete;
+  Released& operator=(const Released&) = delete;
+  ~Released() {
+    if (this->release != nullptr) this->release(this);
+  }
+};
 
 struct ArrowTable::Part {
   std::size_t left() const { return batch ? batch->length - done : 0; }

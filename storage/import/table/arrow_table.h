@@ -31,6 +31,8 @@ class ArrowTable {
                       const std::function<void(std::uint64_t)>& on_bytes);
 
  private:
+  template <class Struct>
+  struct Released;
   struct Part;
   struct Field {
     Part* part;  // null for a range of numbers that pandas only describes
