@@ -47,12 +47,15 @@ class ArrowTableFile : public TableFile {
   }
 
   int parts() const override { return parquet_ ? schema_->num_fields() : 1; }
+  int groups() const override { return groups_; }
   std::int64_t rows() const override { return rows_; }
 
-  void open(int part, ArrowArrayStream& into) override {
+  void open(int part, int group, ArrowArrayStream& into) override {
     const auto schema =
         parquet_ ? arrow::schema({schema_->field(part)}, schema_->metadata()) : schema_;
-    const NextBatch next = parquet_ ? column_of_parquet(part, schema) : next_;
+    const NextBatch next = groups_ > 1 ? chunk_of_parquet(part, group, schema)
+                           : parquet_  ? column_of_parquet(part, schema)
+                                       : next_;
     check(arrow::ExportRecordBatchReader(std::make_shared<CheckedBatches>(schema, next), &into));
   }
 
@@ -85,15 +88,17 @@ class ArrowTableFile : public TableFile {
     check(parquet_->GetSchema(&schema_));
     rows_ = parquet_->parquet_reader()->metadata()->num_rows();
     try {
-      batch_rows_ = rows_in_batch(*parquet_->parquet_reader()->metadata());
+      plan_batches(*parquet_->parquet_reader()->metadata());
     } catch (const parquet::ParquetException& error) {
       check(arrow::Status::Invalid(error.what()));
     }
   }
 
-  static std::int64_t rows_in_batch(const parquet::FileMetaData& file) {
+  void plan_batches(const parquet::FileMetaData& file) {
     constexpr double kBatchBytes = 4 << 20;
+    constexpr double kGroupBytes = 32 << 20;
     double widest = 8;
+    double largest = 0;
     for (int number = 0; number < file.num_row_groups(); ++number) {
       const auto group = file.RowGroup(number);
       double bytes = 0;
@@ -102,10 +107,36 @@ class ArrowTableFile : public TableFile {
         bytes += std::max(8.0 * static_cast<double>(chunk->num_values()),
                           static_cast<double>(chunk->total_uncompressed_size()));
       }
+      largest = std::max(largest, bytes);
       if (group->num_rows() > 0)
         widest = std::max(widest, bytes / static_cast<double>(group->num_rows()));
     }
-    return static_cast<std::int64_t>(kBatchBytes / widest) + 1;
+    batch_rows_ = static_cast<std::int64_t>(kBatchBytes / widest) + 1;
+    // A dictionary of strings does not show how large they are once decoded.
+    const auto is_number = [](const auto& field) {
+      return arrow::is_primitive(field->type()->id());
+    };
+    if (largest <= kGroupBytes && std::ranges::all_of(schema_->fields(), is_number))
+      groups_ = std::max(file.num_row_groups(), 1);
+  }
+
+  NextBatch chunk_of_parquet(int column, int group, const std::shared_ptr<arrow::Schema>& schema) {
+    return [this, column, group, schema, is_read = false]() mutable -> arrow::Result<RecordBatch> {
+      std::shared_ptr<arrow::ChunkedArray> chunks;
+      if (!std::exchange(is_read, true))
+        ARROW_RETURN_NOT_OK(parquet_->RowGroup(group)->Column(column)->Read(&chunks));
+      return batch_of(chunks, schema);
+    };
+  }
+
+  arrow::Result<RecordBatch> batch_of(const std::shared_ptr<arrow::ChunkedArray>& chunks,
+                                      const std::shared_ptr<arrow::Schema>& schema) const {
+    if (!chunks || chunks->length() == 0) return RecordBatch();
+    std::shared_ptr<arrow::Array> array = chunks->chunk(0);
+    if (chunks->num_chunks() > 1) {
+      ARROW_ASSIGN_OR_RAISE(array, arrow::Concatenate(chunks->chunks(), pool_));
+    }
+    return arrow::RecordBatch::Make(schema, array->length(), {array});
   }
 
   NextBatch column_of_parquet(int column, const std::shared_ptr<arrow::Schema>& schema) {
@@ -115,12 +146,7 @@ class ArrowTableFile : public TableFile {
             reader = std::shared_ptr(std::move(opened))]() -> arrow::Result<RecordBatch> {
       std::shared_ptr<arrow::ChunkedArray> chunks;
       ARROW_RETURN_NOT_OK(reader->NextBatch(batch_rows_, &chunks));
-      if (!chunks || chunks->length() == 0) return RecordBatch();
-      std::shared_ptr<arrow::Array> array = chunks->chunk(0);
-      if (chunks->num_chunks() > 1) {
-        ARROW_ASSIGN_OR_RAISE(array, arrow::Concatenate(chunks->chunks(), pool_));
-      }
-      return arrow::RecordBatch::Make(schema, array->length(), {array});
+      return batch_of(chunks, schema);
     };
   }
 
@@ -162,6 +188,7 @@ class ArrowTableFile : public TableFile {
   NextBatch next_;
   std::int64_t rows_ = 0;
   std::int64_t batch_rows_ = 1;
+  int groups_ = 1;
 };
 
 }  // namespace

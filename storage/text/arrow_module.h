@@ -23,8 +23,10 @@ class TableFile {
  public:
   virtual ~TableFile() = default;
   virtual int parts() const = 0;
+  /// Its rows may also be in several groups of at most 32 MiB, which threads can read side by side.
+  virtual int groups() const = 0;
   /// The stream must not outlive this.
-  virtual void open(int part, ArrowArrayStream& into) = 0;
+  virtual void open(int part, int group, ArrowArrayStream& into) = 0;
   /// 0 where it is unknown.
   virtual std::int64_t rows() const = 0;
 };

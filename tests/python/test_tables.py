@@ -1,3 +1,4 @@
+import itertools
 import subprocess
 from datetime import date, datetime, timedelta, timezone
 from pathlib import Path
@@ -5,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet
 import pytest
 import scipy.sparse
 
@@ -282,3 +284,28 @@ def test_a_stored_zero_is_no_edge(create):
     assert (pairs(graph), graph.edges(0).weights.tolist()) == ([(0, 1)], [2])
     with pytest.warns(edgeloam.Notice, match="weighted=True"):
         graph.pagerank()
+
+
+@pytest.mark.parametrize("threads", [1, 5])
+def test_row_groups_of_any_size_keep_their_order(create, tmp_path, threads):
+    rng = np.random.default_rng(threads)
+    ends, rows = rng.integers(0, 3000, (2, 3000)), rng.random((3000, 2), np.float32)
+    ends[0] = range(3000)
+    rows[2500] = np.nan
+    tables = {
+        "edges": pa.table({"src": ends[0], "dst": ends[1]}),
+        "list": pa.table({"x": [None if np.isnan(row[0]) else row for row in rows]}),
+        "columns": pa.table({"a": rows[:, 0], "b": rows[:, 1]}),
+    }
+    for name, table in tables.items():
+        with pyarrow.parquet.ParquetWriter(tmp_path / name, table.schema) as file:
+            for first, end in itertools.pairwise([0, 0, 1, 700, 700, 701, 1500, 2000, 3000]):
+                file.write_table(table[first:end])
+    with create(tmp_path / "edges", edge_ids=True, threads=threads, write=True) as database:
+        for name in ("list", "columns"):
+            database.import_column(name, tmp_path / name)
+            np.testing.assert_array_equal(database.snapshot().gather(name), rows)
+            for wrong in (tables[name][1:], pa.concat_tables([tables[name]] * 2)):
+                with pytest.raises(edgeloam.BadInputError, match="each of the 3000 vertices"):
+                    database.import_column(name, wrong)
+        np.testing.assert_array_equal(database.snapshot().edge_index(), ends)

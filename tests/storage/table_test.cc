@@ -162,6 +162,10 @@ TEST_F(TableTest, EachGraphFormatGivesTheSameGraph) {
           {"a.net", "*Vertices 4\r\n*Edges\r\n1 2\r\n*Arcs\r\n2 3\r\n3 2\r\n"},
           {"a.json",
            R"({"directed": false, "nodes": [{"id": 1}, {"id": 2}, {"id": 3}, {"id": 4}], "links": [{"source": 1, "target": 2}, {"source": 2, "target": 3}]})"},
+          {"old.json",
+           R"({"links": [{"source": 0, "target": 1}, {"source": 1, "target": 2}], "nodes": [{"id": 1}, {"id": 2}, {"id": 3}, {"id": 4}], "directed": false})"},
+          {"ports.graphml",
+           R"(<graphml><graph edgedefault="undirected"><node id="4"><port name="a"><data key="k">1</data></port><port name="b"><data key="k">2</data></port></node><edge source="1" target="2"/><edge source="3" target="2"/></graph></graphml>)"},
           {"a.adjlist", "1 2\n2 1 3\n3 2\n4\n"},
           {"a.graph", "% a path\n4 2\n2\n1 3\n2\n\n"},
           {"a.col", "c a path\np edge 4 2\ne 1 2\ne 2 3\n"},
@@ -175,6 +179,18 @@ TEST_F(TableTest, EachGraphFormatGivesTheSameGraph) {
       import_file(write(file, whole.substr(0, whole.size() - 7)));
     }));
   }
+}
+
+TEST_F(TableTest, AHeaderWithTypesIsObeyedEvenFromAFileOfItsOwn) {
+  import_files(
+      next_store(),
+      {write("header.csv", "km:int,:END_ID,:START_ID\n"), write("1.csv", "5,2,1\n"),
+       write("2.csv", "6,1,2\n")},
+      {.vertex_files = {{.path = write("nodes.csv", "~id,country:String\n1,NA\n2,US\n")}}});
+  EXPECT_THAT(reopen().edges(0), ElementsAre(Neighbor{.vertex = 1, .id = 0}));
+  EXPECT_EQ(column_text(reopen(), "km"), "int64|5|6");
+  EXPECT_EQ(words_of(reopen(), "country"), "NA US ");
+  EXPECT_EQ(import_text("*Vertices 2 1\n*Matrix\n1\n").edge_count(), 2);
 }
 
 TEST_F(TableTest, RowsThatAreNoEdgesAreRefusedWithWhatToPass) {

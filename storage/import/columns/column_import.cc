@@ -146,9 +146,26 @@ class ColumnImporter {
   }
 
   void read_table(const Path& path) {
-    const ColumnTable table(path, options_, finder_, target_);
+    Feature feature;
+    std::optional<ColumnWriter> writer;
+    const ColumnTable table(path, options_, finder_, target_, [&](const ColumnTable& so_far) {
+      if (!writer) {
+        feature = plan(so_far);
+        writer.emplace(target_.start(column_));
+      }
+      if (so_far.rows.rows() <= rows_) write_last_chunk(target_, so_far.rows, feature, *writer);
+    });
+    if (writer) {
+      check_row_count(table.name, table.rows.rows(), "");
+      return writer->finish();
+    }
     const bool joins = !options_.id_column.empty() || is_by_id();
     const RowPlaces places = joins ? places_of_ids(table) : places_in_order(table);
+    feature = plan(table);
+    write_feature(target_, table.rows, feature, places, target_.start(column_));
+  }
+
+  Feature plan(const ColumnTable& table) {
     Feature feature =
         plan_one_feature({table.rows, table.typer, target_.on_notice}, column_, table.asked);
     column_ = feature.column;
@@ -162,7 +179,7 @@ class ColumnImporter {
       column_.is_boolean = false;
       column_.missing = old->missing;
     }
-    write_feature(target_, table.rows, feature, places, target_.start(column_));
+    return feature;
   }
 
   // A row of empty cells is a null where the rows come out even so, and else it is padding.

@@ -24,10 +24,10 @@ class ColumnReader {
       : table_(table),
         options_(options),
         finder_(finder),
-        workers_(target.workers),
+        workers_(target.workers.at_most(std::max<std::uint64_t>(target.memory_bytes >> 25, 2))),
         progress_(target.on_progress, "reading", 0) {}
 
-  void read_typed(const Path& file) {
+  void read_typed(const Path& file, const std::function<void(const ColumnTable&)>& on_batch) {
     ArrowTable source(file, options_.table, workers_);
     table_.name = source.head().origin.name;
     if (source.head().first.empty()) return;
@@ -36,7 +36,12 @@ class ColumnReader {
     std::vector<std::size_t> wanted = value_columns_;
     if (id_column_) wanted.push_back(*id_column_);
     source.for_each_batch(
-        wanted, [&](Batch& batch) { add(source.head().origin, batch, false); },
+        wanted,
+        [&](Batch& batch) {
+          if (table_.rows.rows() == 0 && is_settled_by(batch)) table_.rows.keep_only_last();
+          add(source.head().origin, batch, false);
+          if (table_.rows.keeps_only_last()) on_batch(table_);
+        },
         [](std::uint64_t /*bytes*/) {});
   }
 
@@ -112,6 +117,19 @@ class ColumnReader {
     }
     if (value_columns_.empty()) head.refuse("there are only ids");
     return is_named || is_numbered;
+  }
+
+  // Lists keep their type, and several columns of float32 do too.
+  bool is_settled_by(const Batch& first) const {
+    const auto is_vector = [&](std::size_t column) {
+      const Cells& cells = first.columns[column];
+      return cells.kind == CellKind::kNumber && cells.nulls.empty() &&
+             (value_columns_.size() == 1
+                  ? cells.is_list && cells.width > 1
+                  : !cells.is_list && cells.value_type == ValueType::kFloat32);
+    };
+    return !id_column_ && options_.order != RowOrder::kById && options_.column_type.empty() &&
+           std::ranges::all_of(value_columns_, is_vector);
   }
 
   bool looks_like_header(const TableHead& head, char delimiter) const {
@@ -193,14 +211,16 @@ class ColumnReader {
 }  // namespace
 
 ColumnTable::ColumnTable(const Path& file, const ColumnOptions& options, const RowFinder& finder,
-                         const ColumnTarget& target)
+                         const ColumnTarget& target,
+                         const std::function<void(const ColumnTable&)>& on_batch)
     : asked(ColumnType::parse(type_text(options))),
       typer({{"*", type_text(options)}}),
       rows(std::make_shared<ScratchFile>(target.scratch_folder()), nullptr) {
   if (asked.is_skipped)
     fail(ErrorCode::kInvalidArgument, "the one column of an import cannot be skipped");
   ColumnReader reader(*this, options, finder, target);
-  options.table || ArrowTable::format_of(file) ? reader.read_typed(file) : reader.read_text(file);
+  options.table || ArrowTable::format_of(file) ? reader.read_typed(file, on_batch)
+                                               : reader.read_text(file);
 }
 
 }  // namespace edgeloam::storage

@@ -158,8 +158,11 @@ class Planner {
       group.column = typed(group.column, values, asked);
       const bool is_new = column_like(schema_, group.column) == nullptr;
       if (is_new && values.first == nullptr) {
-        notify(source_, fmt::format("the column {} is not imported, since it holds no value",
-                                    quote(seen.name)));
+        notify(source_, fmt::format("the column {} is not imported{}, since it holds no value",
+                                    quote(seen.name),
+                                    owner_.of_edges && schema_.edge_types.size() > 1
+                                        ? " for " + edge_type_name(schema_, owner_.type)
+                                        : ""));
         continue;
       }
       if (is_new) notice_words(source_, group.column, seen);

@@ -4,6 +4,8 @@
 #include <map>
 #include <optional>
 
+#include <numeric>
+
 #include "storage/base/fail.h"
 #include "storage/graph/word_writer.h"
 #include "storage/import/columns/feature_rows.h"
@@ -16,11 +18,10 @@ namespace {
 class FeatureWriter {
  public:
   FeatureWriter(const ColumnTarget& target, const StagedTable& table, const Feature& feature,
-                const RowPlaces& places, ColumnWriter& writer)
+                ColumnWriter& writer)
       : target_(target),
         table_(table),
         feature_(feature),
-        places_(places),
         writer_(writer),
         column_(writer.column()),
         words_(target.store, target.manifest, target.manifest.columns[writer.number()].words) {
@@ -28,25 +29,24 @@ class FeatureWriter {
       next_code_ += run.count;
   }
 
-  void write() {
-    if (column_.kind == ColumnKind::kCategory) number_words();
-    if (!places_.are_rising()) {
-      join_.emplace(target_, places_.first(), places_.end(), writer_.format().stored_bytes(),
-                    [&](std::uint64_t row) {
-                      const Id id =
-                          target_.graph.vertices(column_.type).id_of(static_cast<Vertex>(row));
-                      fail(ErrorCode::kBadInput, "two tables give the id {} a value of {}",
-                           quote(to_string(id)), quote(column_.name));
-                    });
+  void write(const RowPlaces& all) {
+    if (column_.kind == ColumnKind::kCategory) number_words(all);
+    if (!all.are_rising()) {
+      join_.emplace(
+          target_, all.first(), all.end(), writer_.format().stored_bytes(), [&](std::uint64_t row) {
+            const Id id = target_.graph.vertices(column_.type).id_of(static_cast<Vertex>(row));
+            fail(ErrorCode::kBadInput, "two tables give the id {} a value of {}",
+                 quote(to_string(id)), quote(column_.name));
+          });
     }
     ProgressMeter progress(target_.on_progress, "writing a column", table_.rows());
-    for_each_chunk(
-        [&](const StagedTable::Chunk& chunk, Cells rows, std::span<const std::uint64_t> places) {
-          if (column_.has_words()) rows = codes_of(rows, places);
-          if (column_.stored_as) rows = narrowed(chunk, rows);
-          put(rows, places);
-          progress.advance(chunk.rows);
-        });
+    for_each_chunk(all, [&](const StagedTable::Chunk& chunk, Cells rows,
+                            std::span<const std::uint64_t> places) {
+      if (column_.has_words()) rows = codes_of(rows, places);
+      if (column_.stored_as) rows = narrowed(chunk, rows);
+      put(rows, places);
+      progress.advance(chunk.rows);
+    });
     if (join_) {
       join_->for_each([&](std::uint64_t first, std::span<const std::byte> values, bool are_set) {
         writer_.put(first, values, are_set);
@@ -57,17 +57,24 @@ class FeatureWriter {
     writer_.finish();
   }
 
+  void write_in_place(const StagedTable::Chunk& chunk) {
+    std::vector<std::uint64_t> places(chunk.rows);
+    std::iota(places.begin(), places.end(), chunk.first_row);
+    const Cells rows = feature_rows(table_, chunk, feature_, column_);
+    column_.stored_as ? put(narrowed(chunk, rows), places) : put(rows, places);
+  }
+
  private:
-  void for_each_chunk(const auto& visit) const {
+  void for_each_chunk(const RowPlaces& all, const auto& visit) const {
     for (std::size_t number = 0; number < table_.chunks().size(); ++number) {
       const StagedTable::Chunk& chunk = table_.chunks()[number];
       check_cancelled();
       if (feature_.is_in(table_, chunk))
-        visit(chunk, feature_rows(table_, chunk, feature_, column_), places_.of(number));
+        visit(chunk, feature_rows(table_, chunk, feature_, column_), all.of(number));
     }
   }
 
-  void number_words() {
+  void number_words(const RowPlaces& all) {
     constexpr std::size_t kBytesPerWord = 96;
     std::uint64_t bytes = 0;
     const auto add = [&](std::string_view word, std::int64_t code) {
@@ -83,7 +90,7 @@ class FeatureWriter {
       if (const auto word = target_.graph.words(writer_.number()).at(code)) add(*word, code);
     }
     for_each_chunk(
-        [&](const auto& /*chunk*/, const Cells& rows, std::span<const std::uint64_t> places) {
+        all, [&](const auto& /*chunk*/, const Cells& rows, std::span<const std::uint64_t> places) {
           for (std::size_t row = 0; row < rows.rows; ++row) {
             if (!rows.is_null(row) && places[row] != RowFinder::kNone &&
                 !codes_.contains(rows.text(row)))
@@ -151,7 +158,6 @@ class FeatureWriter {
   const ColumnTarget& target_;
   const StagedTable& table_;
   const Feature& feature_;
-  const RowPlaces& places_;
   ColumnWriter& writer_;
   const Column& column_;
   WordWriter words_;
@@ -164,7 +170,12 @@ class FeatureWriter {
 
 void write_feature(const ColumnTarget& target, const StagedTable& table, const Feature& feature,
                    const RowPlaces& places, ColumnWriter writer) {
-  FeatureWriter(target, table, feature, places, writer).write();
+  FeatureWriter(target, table, feature, writer).write(places);
+}
+
+void write_last_chunk(const ColumnTarget& target, const StagedTable& table, const Feature& feature,
+                      ColumnWriter& writer) {
+  FeatureWriter(target, table, feature, writer).write_in_place(table.chunks().back());
 }
 
 }  // namespace edgeloam::storage

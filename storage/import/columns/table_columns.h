@@ -11,4 +11,8 @@ namespace edgeloam::storage {
 void write_feature(const ColumnTarget& target, const StagedTable& table, const Feature& feature,
                    const RowPlaces& places, ColumnWriter writer);
 
+/// Puts the last chunk's rows of numbers at the places that they have in the table.
+void write_last_chunk(const ColumnTarget& target, const StagedTable& table, const Feature& feature,
+                      ColumnWriter& writer);
+
 }  // namespace edgeloam::storage

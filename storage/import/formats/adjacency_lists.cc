@@ -38,7 +38,8 @@ class MetisReader {
 
   void finish() {
     if (vertices_ < 0) fail(ErrorCode::kBadInput, "{} is empty", reader_.name());
-    if (entries_ != 2 * edges_ && entries_ - self_loops_ != 2 * edges_ &&
+    const bool may_be_directed = entries_ == edges_ && balance_ != 0;
+    if (!may_be_directed && entries_ != 2 * edges_ && entries_ - self_loops_ != 2 * edges_ &&
         entries_ + self_loops_ != 2 * edges_)
       fail(ErrorCode::kBadInput,
            "{}: {} edges declared, and {} neighbors found, not twice as many{}", reader_.name(),

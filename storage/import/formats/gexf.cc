@@ -19,8 +19,10 @@ class GexfReader {
     } else if (element.name == "attributes") {
       declares_for_edges_ = element.find("class") == "edge";
     } else if (element.name == "attribute") {
-      declared_.declare(declares_for_edges_, element.at("id"),
-                        element.find("title").value_or(element.at("id")),
+      // Gephi's title for a weight that changes over time is in the user's language.
+      const std::string key = element.at("id");
+      declared_.declare(declares_for_edges_, key,
+                        key == "weight" ? key : element.find("title").value_or(key),
                         element.find("type").value_or("string"));
     } else if (element.name == "node") {
       open(element, {false, element.at("id"), "", false, element.line});

@@ -63,9 +63,9 @@ FileFormat graph_format_of(BlockReader& reader) {
       line.find('{') != line.npos)
     fail(ErrorCode::kBadInput, "{} is Graphviz's DOT, which is not read: save the graph as GraphML",
          reader.name());
-  return extension == ".adjlist"                          ? kAdjacencyList
-         : extension == ".graph" || extension == ".metis" ? kMetis
-                                                          : kAuto;
+  return extension == ".adjlist"                                                    ? kAdjacencyList
+         : extension == ".graph" || extension == ".mgraph" || extension == ".metis" ? kMetis
+                                                                                    : kAuto;
 }
 
 }  // namespace edgeloam::storage

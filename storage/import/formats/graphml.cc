@@ -12,7 +12,7 @@ class GraphMlReader {
 
   // Inside a value there may be any elements, such as yEd's shapes.
   void start(const XmlElement& element) {
-    if (depth_in_value_ > 0 || element.name == "data") {
+    if (depth_in_value_ > 0 || element.name == "data" || element.name == "port") {
       if (depth_in_value_++ == 0) start_value(element);
     } else if (element.name == "key") {
       declare(element);
@@ -68,6 +68,7 @@ class GraphMlReader {
 
   void start_value(const XmlElement& data) {
     value_ = nullptr;
+    if (data.name == "port") return;
     if (open_.size() < are_undirected_.size() || open_.empty()) return;  // the graph's own
     const std::string key = data.at("key");
     if (declared_.find(open_.back().is_edge, key) == nullptr) {

@@ -97,7 +97,8 @@ class PajekReader {
     if (!vertices_.are_labels_ids()) builder_.declare_numbers(count_, count_line_);
   }
 
-  // In a network of two modes, the rows are the first and the columns the second.
+  // In a network of two modes, the rows are the first and the columns the second, and
+  // the edges are undirected.
   void read_matrix_row(const RowScanner& row, const Attributes& common, std::uint64_t line) {
     if (std::ssize(row.cells()) != count_ - first_mode_ ||
         ++matrix_row_ > (first_mode_ != 0 ? first_mode_ : count_))
@@ -106,8 +107,8 @@ class PajekReader {
       if (parse_number(row.cells()[column]) == 0) continue;
       Attributes attributes = common;
       attributes.push_back({"weight", std::string(row.cells()[column])});
-      add_edge(std::to_string(matrix_row_), std::to_string(first_mode_ + column + 1), false,
-               attributes, line);
+      add_edge(std::to_string(matrix_row_), std::to_string(first_mode_ + column + 1),
+               first_mode_ != 0, attributes, line);
     }
   }
 

@@ -107,7 +107,8 @@ class VertexFileReader {
     for (const Path& shard : is_folder ? list_data_files(file_.path) : std::vector{file_.path})
       rows += file_.table || ArrowTable::format_of(shard) ? read_table(shard) : read_text(shard);
     if (rows == 0 && !reading_.input.store && !file_.table && !may_add_type_)
-      fail(ErrorCode::kBadInput, "{} holds no vertices", file_.path.string());
+      fail(ErrorCode::kBadInput, "{} holds no vertices; a header goes into one file with its rows",
+           file_.path.string());
     return rows;
   }
 

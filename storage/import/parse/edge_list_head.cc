@@ -4,6 +4,7 @@
 
 #include "storage/base/fail.h"
 #include "storage/format/id_text.h"
+#include "storage/import/parse/annotated_header.h"
 #include "storage/import/parse/parsed_input.h"
 #include "storage/import/table/text_batches.h"
 #include "storage/text/columns.h"
@@ -64,6 +65,15 @@ void check_header(const TableHead& head, const RowLayout& layout, const ImportOp
     head.notify(options.on_notice, guessed_header(head, true));
 }
 
+// Neo4j may keep a header in a file of its own, which then heads the files after it.
+const RowLayout* lone_header_for(TableHead head, const EdgeFile& file, const ParsedInput& input) {
+  const RowLayout* last = input.last_header ? &input.last_header->second : nullptr;
+  const bool fits =
+      last != nullptr && last->is_lone_header && last->header.size() == head.first.size() &&
+      (file.relation.empty() || file.relation == last->relation) && !take_annotations(head.first);
+  return fits ? last : nullptr;
+}
+
 }  // namespace
 
 bool lists_both_directions(std::string_view text, char delimiter, std::size_t first_end) {
@@ -96,6 +106,7 @@ RowLayout read_edge_list_head(BlockReader& reader, const EdgeFile& file,
   layout.delimiter = choose_delimiter(reader.peek(), told, recipe);
   const TextHead head = read_text_head(reader, layout.delimiter);
   if (head.first.empty()) return layout;
+  if (const RowLayout* earlier = lone_header_for(head, file, input)) return *earlier;
   if (looks_like_row(reader.last_comment(), layout.delimiter) && layout.delimiter != kBlanks) {
     head.notify(
         told.on_notice,
@@ -104,6 +115,7 @@ RowLayout read_edge_list_head(BlockReader& reader, const EdgeFile& file,
   }
   if (choose_edge_columns(head, file, told, input, layout)) {
     layout.header = head.first;
+    layout.is_lone_header = head.sample.empty() && !layout.declared_kinds.empty();
     layout.header_text = head.as_written;
     layout.header_is_quoted = head.as_written.starts_with('"');
     check_header(head, layout, told);

@@ -58,7 +58,7 @@ EdgeSink::EdgeSink(const Reading& reading, RowLayout layout, Origin origin,
   if (is_mirrored_) check_undirected(type_, origin_.name);
   layout_.recipe.column_types = types_for(layout_, told);
   layout_.recipe.format = choice_of(reading.options.format).names[0];
-  for (const auto& [name, kind] : layout_.declared_kinds) typer_.expect(name, kind);
+  for (const auto& [name, kind] : layout_.declared_kinds) typer_.declare(name, kind);
   input_.column_names.insert(layout_.names.begin(), layout_.names.end());
   note_uses();
   std::erase_if(layout_.other_columns,

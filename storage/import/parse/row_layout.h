@@ -71,6 +71,7 @@ struct RowLayout {
   std::pair<std::string, std::string> end_names{};
   /// A row that differs in this is an edge whose ids are such names.
   bool header_is_quoted = false;
+  bool is_lone_header = false;  ///< Neo4j's, in a file with no rows.
   std::optional<MatrixShape> matrix{};
 };
 

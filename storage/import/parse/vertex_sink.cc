@@ -46,7 +46,7 @@ VertexSink::VertexSink(const Reading& reading, const VertexFile& file, VertexLay
       group_(fmt::to_string(fmt::join(layout_.names, "\n"))),
       has_only_integers_(!input_.vertices[type_].has_text &&
                          input_.vertices[type_].keys->memory_bytes() == 0) {
-  for (const auto& [name, kind] : layout_.declared_kinds) typer_.expect(name, kind);
+  for (const auto& [name, kind] : layout_.declared_kinds) typer_.declare(name, kind);
   input_.column_names.insert(layout_.names.begin(), layout_.names.end());
   input_.uses.push_back({origin_.name, recipe_.id, "the id"});
   if (!recipe_.time.empty()) time_column_ = column_named(recipe_.time);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <deque>
 #include <fstream>
 #include <nlohmann/json.hpp>
 
@@ -51,6 +52,8 @@ struct ArrowTable::Part {
   Released<ArrowArrayStream> stream;
   Released<ArrowSchema> schema;
   std::shared_ptr<Released<ArrowArray>> batch;
+  std::deque<std::shared_ptr<Released<ArrowArray>>> ahead;  // of the later groups
+  int number = 0;
   std::size_t done = 0;
   bool has_ended = false;
   bool is_wanted = true;
@@ -72,7 +75,7 @@ ArrowTable::ArrowTable(const Path& path, const TableOpener& opener, const Worker
     file_ = arrow_module(path).read(path, format_of(path).value());
     file_bytes_ = std::filesystem::file_size(path);
     for (int part = 0; part < file_->parts(); ++part)
-      open([&](ArrowArrayStream& stream) { file_->open(part, stream); });
+      open([&](ArrowArrayStream& stream) { file_->open(part, 0, stream); });
   }
   if (!parts_.empty()) find_index(parts_[0]->schema.metadata);
   head_.first_text = quote(fmt::to_string(fmt::join(head_.first, ",")));
@@ -104,6 +107,7 @@ void ArrowTable::check(Part& part, int status) const {
 
 void ArrowTable::open(const TableOpener& opener) {
   Part& part = *parts_.emplace_back(std::make_unique<Part>());
+  part.number = static_cast<int>(parts_.size()) - 1;
   opener(part.stream);
   if (part.stream.release == nullptr) head_.refuse("its stream has been read already");
   check(part, part.stream.get_schema(&part.stream, &part.schema));
@@ -137,12 +141,25 @@ void ArrowTable::find_index(const char* metadata) {
   }
 }
 
-Batch ArrowTable::next() {
-  constexpr std::size_t kSliceBytes = 4 << 20;
-  std::vector<Part*> parts;
-  for (const auto& part : parts_) {
-    if (part->is_wanted) parts.push_back(part.get());
+// Each stream of a group has one batch, or none.
+void ArrowTable::read_groups(std::span<Part* const> parts) {
+  const std::size_t groups = std::min<std::size_t>(file_->groups() - next_group_,
+                                                   divide_up(workers_.count, parts.size()));
+  std::vector<std::shared_ptr<Released<ArrowArray>>> batches(groups * parts.size());
+  workers_.for_each(batches.size(), [&](std::size_t i, unsigned /*worker*/) {
+    Part group;
+    file_->open(parts[i % parts.size()]->number, next_group_ + static_cast<int>(i / parts.size()),
+                group.stream);
+    batches[i] = std::make_shared<Released<ArrowArray>>();
+    check(group, group.stream.get_next(&group.stream, batches[i].get()));
+  });
+  for (std::size_t i = 0; i < batches.size(); ++i) {
+    if (batches[i]->release != nullptr) parts[i % parts.size()]->ahead.push_back(batches[i]);
   }
+  next_group_ += static_cast<int>(groups);
+}
+
+void ArrowTable::refill(std::span<Part* const> parts) {
   workers_.for_each(parts.size(), [&](std::size_t i, unsigned /*worker*/) {
     for (Part& part = *parts[i]; part.left() == 0 && !part.has_ended;) {
       part.batch = std::make_shared<Released<ArrowArray>>();
@@ -152,9 +169,27 @@ Batch ArrowTable::next() {
       if (part.has_ended) part.batch.reset();
     }
   });
+  while (file_ && !parts.empty() && parts[0]->left() == 0 && parts[0]->ahead.empty() &&
+         next_group_ < file_->groups())
+    read_groups(parts);
+  for (Part* part : parts) {
+    if (part->left() != 0 || part->ahead.empty()) continue;
+    part->batch = std::move(part->ahead.front());
+    part->ahead.pop_front();
+    part->done = 0;
+  }
+}
+
+Batch ArrowTable::next() {
+  constexpr std::size_t kSliceBytes = 4 << 20;
+  std::vector<Part*> parts;
+  for (const auto& part : parts_) {
+    if (part->is_wanted) parts.push_back(part.get());
+  }
+  refill(parts);
   Batch batch{.rows = parts.empty() ? 0 : slice_rows_, .first_line = rows_read_ + 1};
   for (const Part* part : parts) {
-    if (part->has_ended != parts[0]->has_ended)
+    if ((part->left() == 0) != (parts[0]->left() == 0))
       head_.refuse("it is damaged: its columns differ in length");
     batch.rows = std::min(batch.rows, part->left());
   }
@@ -203,13 +238,13 @@ void ArrowTable::for_each_batch(std::span<const std::size_t> wanted,
     const double share = file_ && file_->rows() > 0
                              ? static_cast<double>(rows_read_) / static_cast<double>(file_->rows())
                              : 0;
+    const auto bytes =
+        static_cast<std::uint64_t>(std::min(share, 1.0) * static_cast<double>(file_bytes_));
+    on_bytes(bytes - std::exchange(reported, bytes));
     // A file is decoded beside the work on its last batch. The caller's stream keeps to its thread.
     workers_.at_most(file_ ? 2 : 1).for_each(2, [&](std::size_t task, unsigned /*worker*/) {
       task == 0 ? visit(batch) : void(following = next());
     });
-    const auto bytes =
-        static_cast<std::uint64_t>(std::min(share, 1.0) * static_cast<double>(file_bytes_));
-    on_bytes(bytes - std::exchange(reported, bytes));
   }
   on_bytes(file_bytes_ - reported);
 }

@@ -44,6 +44,8 @@ class ArrowTable {
 
   void open(const TableOpener& opener);
   void find_index(const char* metadata);
+  void read_groups(std::span<Part* const> parts);
+  void refill(std::span<Part* const> parts);
   Batch next();
   void check(Part& part, int status) const;
 
@@ -55,6 +57,7 @@ class ArrowTable {
   std::uint64_t range_start_ = 0;  // they wrap around, and so may stand for negative numbers
   std::uint64_t range_step_ = 1;
   std::uint64_t rows_read_ = 0;
+  int next_group_ = 1;
   std::size_t slice_rows_ = 1024;
   TableHead head_;
   Batch first_;

@@ -60,14 +60,14 @@ void StagedTable::add(const Origin& origin, const Batch& batch, const Cells& key
     surveys_[known->second].add(cells, batch, origin);
     in_groups_.emplace(known->second, group);
     slots.resize(std::max(slots.size(), kFirstColumn + known->second + 1));
-    slots[kFirstColumn + known->second] = write(cells);
+    if (!passing_) slots[kFirstColumn + known->second] = write(cells);
   }
   if (digest_ != nullptr) {
     digest_->add_all(keys.bytes());
     for (const Cells& cells : batch.columns) add_to_digest(cells, *digest_);
   }
   const std::uint64_t offset = file_->reserve(std::span(slots).size_bytes());
-  file_->write(offset, std::span(slots));
+  passing_ ? void(passing_ = batch) : file_->write(offset, std::span(slots));
   chunks_.push_back(
       {batch.rows, first_row, batch.line(0), origins_.size() - 1, group, offset, slots.size()});
   rows_ += batch.rows;
@@ -88,12 +88,14 @@ Cells StagedTable::read_slot(const Chunk& chunk, std::size_t number) const {
 }
 
 Cells StagedTable::read(const Chunk& chunk, std::size_t column) const {
+  if (passing_) return passing_->columns[column];
   Cells cells = read_slot(chunk, kFirstColumn + column);
   while (cells.rows < chunk.rows) cells.add_null();
   return cells;
 }
 
 const Batch& StagedTable::whole(const Chunk& chunk) const {
+  if (passing_) return *passing_;
   if (last_whole_.first == &chunk) return last_whole_.second;
   Batch batch{.rows = chunk.rows, .columns = {keys(chunk)}, .first_line = chunk.first_line};
   const Cells lines = read_slot(chunk, kLines);

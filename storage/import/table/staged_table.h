@@ -34,6 +34,10 @@ class StagedTable {
   void add(const Origin& origin, const Batch& batch, const Cells& keys, std::uint64_t first_row,
            const std::string& group = {});
 
+  /// Before the first batch. The table then writes nothing, and only its last chunk can be read.
+  void keep_only_last() { passing_.emplace(); }
+  bool keeps_only_last() const { return passing_.has_value(); }
+
   const std::deque<Survey>& surveys() const { return surveys_; }
   const std::vector<Chunk>& chunks() const { return chunks_; }
   std::uint64_t rows() const { return rows_; }
@@ -78,6 +82,7 @@ class StagedTable {
   std::vector<Chunk> chunks_;
   std::uint64_t rows_ = 0;
   std::uint64_t bytes_ = 0;
+  std::optional<Batch> passing_;
   mutable std::pair<const Chunk*, Batch> last_whole_{nullptr, {}};
 };
 

@@ -198,6 +198,11 @@ void Typer::expect(const Column& column) {
                                                          : TextKind::kUnknown);
 }
 
+void Typer::declare(const std::string& name, TextKind kind) {
+  expect(name, kind);
+  if (kind == TextKind::kWord) declared_.insert(name);
+}
+
 TextKind Typer::kind_of(const std::string& name) const {
   if (const TextKind asked = type_of(name).text; asked != TextKind::kUnknown) return asked;
   const auto known = kinds_.find(name);
@@ -248,7 +253,7 @@ void Typer::convert(Cells& cells, bool decimal_comma) const {
   } else if (kind == TextKind::kTime && cells.is_text()) {
     cells = to_times(cells);
   } else if (kind == TextKind::kWord || cells.kind == CellKind::kString) {
-    to_words(cells, is_asked);
+    to_words(cells, is_asked || declared_.contains(cells.name));
   }
   cells.faults.merge(faults);
 }

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "storage/graph/cell_text.h"
@@ -39,6 +40,8 @@ class Typer {
   /// Unless its kind is known already.
   void expect(const std::string& name, TextKind kind);
   void expect(const Column& column);
+  /// The same where the file says so, which makes NA a word.
+  void declare(const std::string& name, TextKind kind);
   TextKind kind_of(const std::string& name) const;
   /// Of a column whose kind is unknown.
   void learn(const Cells& cells, bool decimal_comma);
@@ -51,6 +54,7 @@ class Typer {
  private:
   std::map<std::string, ColumnType> types_;
   std::map<std::string, TextKind> kinds_;
+  std::set<std::string> declared_;
 };
 
 }  // namespace edgeloam::storage
