@@ -16,6 +16,8 @@ CLIENTS = ("tools", "engine/python")
 ALLOWED_PRIVATE = {
     # The command line writes Parquet through the Arrow module, which the library does not export.
     ("tools/cli/table_output.h", "storage/text/arrow_module.h"),
+    # It also quotes the words that an import would take for missing values.
+    ("tools/cli/output.cc", "storage/graph/gap.h"),
     # The benchmark prints the cost model by which `auto` chooses between the CPU and the cards.
     ("tools/bench/workers/edgeloam_projection.cc", "query/smartssd/projection.h"),
 }

@@ -32,6 +32,7 @@ seeds=(
   'jC{"directed":false,"nodes":[{"id":"a","x":[1,2]}],"links":[{"source":"a","target":1,"weight":2}]}'
   'jB{"src":1,"dst":2,"k":null}\n{"src":2,"dst":3,"k":"a"}\n'
   'A@# note\n1 2 3\n4\n' 'M@3 2 011\n1 2 5\n1 1 5 3 6\n1 2 6\n' 'D@c note\np sp 2 1\na 1 2 7\n' 'T@1, 2\n2, 1\n'
+  'zAcsr\n\2\2\n\1\3\n\0\1\2\n\1\0\n\0\1\n\1\0'
   'l@source,target,time\n1,2,5\n' 's@id,score\n1,0.5\n' 'i@1\na\n' 'd@2024-01-31 09:00:01.5Z'
 )
 mkdir -p "$folder/corpus"

@@ -96,12 +96,12 @@ class Alterer {
     if (graph) convert_times(*draft_, *graph);
   }
 
-  // A Time must be fine enough to compare with any vertex's.
+  // With no edge to rewrite, a Time can become as fine as the vertices' own.
   void admit_vertex_times(const Column& column) {
-    if (column.kind != ColumnKind::kTime || column.of_edges) return;
-    TimeUnit unit = schema_.time_unit;
-    if (unit == TimeUnit::kUnknown && std::ranges::any_of(schema_.edge_types, &EdgeType::has_times))
+    if (column.kind != ColumnKind::kTime || column.of_edges ||
+        std::ranges::any_of(schema_.edge_types, &EdgeType::has_times))
       return;
+    TimeUnit unit = schema_.time_unit;
     if (unit == TimeUnit::kUnknown) unit = TimeUnit::kSeconds;
     manifest_.__set_time_unit(static_cast<std::int32_t>(unit));
     raise_time_digits(column.time_digits - digits_of(unit));
@@ -253,6 +253,8 @@ class Alterer {
     if (change_.action == SchemaAction::kDrop) {
       manifest_.columns.erase(manifest_.columns.begin() + number);
     } else if (change_.action == SchemaAction::kRename) {
+      if (!column.of_edges && manifest_.vertex_types[column.type].recipe.time == column.name)
+        manifest_.vertex_types[column.type].recipe.time = change_.new_name;
       manifest_.columns[number].name = column.name = change_.new_name;
       refuse_new_name_of_value(column, /*is_new=*/true);
     } else {

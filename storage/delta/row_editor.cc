@@ -152,7 +152,9 @@ void RowEditor::set_word(int column, std::uint64_t row, const EditRequest::Row& 
     refuse_value(own, "it holds text");
   } else if (given.form == ValueForm::kCell && is_category && !words.find(*word)) {
     code = plain_integer(*word);
-    if (code && *code != -1 && !words.at(*code)) code.reset();
+    // Among words that are numbers, a new number is one more of them.
+    const auto word_of_code = code ? words.at(std::max<std::int64_t>(*code, 0)) : std::nullopt;
+    if (word_of_code ? parse_number(*word_of_code).has_value() : code != -1) code.reset();
   }
   if (code == -1) return set_null(column, row);
   if (code && !(word = words.at(*code)))

@@ -32,6 +32,13 @@ TextKind kind_of_text(std::string_view cell, bool decimal_comma) {
   return parse_time(cell) ? TextKind::kTime : TextKind::kWord;
 }
 
+bool is_local_date(std::string_view cell) {
+  return cell.size() >= 8 && cell.find_first_not_of("0123456789/.: APM") == cell.npos &&
+         (std::ranges::count(cell, '/') == 2 ||
+          (std::ranges::count(cell, '.') == 2 && cell.size() >= 10 && cell[2] == '.' &&
+           cell[5] == '.'));
+}
+
 std::optional<bool> parse_boolean(std::string_view cell) {
   constexpr std::array<std::string_view, 12> kWords{"false", "true", "0", "1", "0.0", "1.0",
                                                     "no",    "yes",  "f", "t", "n",   "y"};

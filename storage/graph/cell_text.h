@@ -13,6 +13,8 @@ enum class TextKind { kUnknown, kNumber, kBoolean, kTime, kWord };
 
 /// Digits that a number would lose, as in 007, make a word.
 TextKind kind_of_text(std::string_view cell, bool decimal_comma);
+/// Such as 1/31/2024 or 31.01.2024, perhaps with a time.
+bool is_local_date(std::string_view cell);
 /// Also yes and no, t and f, and 1 and 0, which only a column that is known to be boolean takes so.
 std::optional<bool> parse_boolean(std::string_view cell);
 /// The integer that a writer of floats meant by 20.0 or 2e+01, if no float could have rounded it.

@@ -122,13 +122,14 @@ void check_vertex_rows(const ColumnTarget& target, int type, const InputTable& t
 }
 
 void write_table(const ColumnTarget& target, const Column& owner, const InputTable& table,
-                 bool has_orphans) {
+                 bool has_orphans, bool has_foreign_keys) {
   if (table.rows.rows() == 0) return;
   const std::vector<Feature> features = plan_features({table.rows, *table.typer, target.on_notice},
                                                       owner, schema_of(target.manifest));
-  if (features.empty()) return;
+  if (features.empty() && !has_foreign_keys) return;
   const auto on_repeat = [&](const StagedTable::Chunk& chunk, std::size_t row, const Id& id) {
-    if (!owner.of_edges) refuse_repeat(table.rows, chunk, row, id, target.on_bad_line);
+    if (!owner.of_edges)
+      refuse_repeat(table.rows, chunk, row, id, has_foreign_keys ? nullptr : target.on_bad_line);
   };
   const RowPlaces places = places_by_id(target, owner, table.rows, {}, on_repeat);
   if (!owner.of_edges) check_vertex_rows(target, owner.type, table, places);
@@ -186,7 +187,8 @@ ImportSummary build_store(const Path& path, const ImportOptions& options,
   for (const ColumnJob& job : input->column_jobs) job(target);
   for (const auto& [owner, table] : input->tables) {
     write_table(target, {.of_edges = owner.first, .type = owner.second}, table,
-                /*has_orphans=*/owner.first && summary.duplicates_dropped != 0);
+                /*has_orphans=*/owner.first && summary.duplicates_dropped != 0,
+                !owner.first && input->has_foreign_keys(owner.second));
   }
   store.finish({.catalog = contents});
   summary.vertices = static_cast<std::int64_t>(graph.vertex_count());

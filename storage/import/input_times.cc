@@ -18,18 +18,18 @@ bool settle_time_unit(ParsedInput& input) {
          option(&ImportOptions::time_unit));
   }
 
-  // A Time must be fine enough to compare with any vertex's.
+  // Where the edges have no times, a Time is for comparing with the vertices'.
+  const bool has_edge_times = seen.has_dates() || seen.has_numbers();
   double earliest = seen.earliest_date;
   std::optional<int> column_digits;
   for (const auto& [owner, table] : input.tables) {
     for (const Survey& column : table.rows.surveys()) {
-      if (owner.first || column.format.kind != CellKind::kTime) continue;
+      if (has_edge_times || owner.first || column.format.kind != CellKind::kTime) continue;
       column_digits = std::max<int>(column_digits.value_or(0), column.format.time_digits);
       earliest = std::min(earliest, column.least);
     }
   }
-  if (schema.time_unit == TimeUnit::kUnknown && are_seconds &&
-      (seen.has_dates() || seen.has_numbers() || column_digits))
+  if (schema.time_unit == TimeUnit::kUnknown && are_seconds && (has_edge_times || column_digits))
     schema.time_unit = TimeUnit::kSeconds;
   if (schema.time_unit == TimeUnit::kUnknown) return false;
   schema.time_digits =

@@ -162,11 +162,19 @@ void repair_rows(RepairJob& job, int column) {
       writer.append(std::span(values != nullptr ? values : blank.data(), row_bytes));
     }
     const records::Extent written = writer.finish_extent();
-    if (divide_up<std::int64_t>(written.bytes, kPageBytes) < segment.pages) {
-      // Which rows are set. Where that is lost, they all count as set.
+    const bool had_bits = divide_up<std::int64_t>(written.bytes, kPageBytes) < segment.pages;
+    if (had_bits || (!lost.empty() && std::cmp_greater_equal(lost.back(), first))) {
+      // Which rows are set. A lost row is not, and where only its bit is lost, a row is.
+      constexpr std::uint8_t kAllSet = UINT8_MAX;
       for (std::int64_t byte = 0; byte < divide_up(end - first, 8); ++byte) {
-        const auto* bits = pages.find<std::uint8_t>({}, round_up(written.bytes, kPageBytes) + byte);
-        const std::uint8_t value = bits != nullptr ? *bits : UINT8_MAX;
+        const auto* bits =
+            had_bits ? pages.find<std::uint8_t>({}, round_up(written.bytes, kPageBytes) + byte)
+                     : &kAllSet;
+        std::uint8_t value = bits != nullptr ? *bits : kAllSet;
+        for (int bit = 0; bit < 8; ++bit) {
+          if (std::ranges::binary_search(lost, static_cast<std::uint64_t>(first + 8 * byte + bit)))
+            value &= ~(1U << bit);
+        }
         for (std::int64_t row = first + 8 * byte;
              bits == nullptr && row < std::min(first + 8 * byte + 8, end); ++row)
           unmarked.push_back(row);

@@ -1,5 +1,7 @@
 // libFuzzer's target. An input's first byte chooses the parser, its second the options, and the
 // rest is the file. A parser may refuse it with an Error of one line; all else is a finding.
+#include <archive.h>
+#include <archive_entry.h>
 #include <edgeloam/edgeloam.h>
 
 #include <array>
@@ -102,6 +104,33 @@ void read_tu(std::string_view text, unsigned bits) {
   import_files("tu.db", {"tu"}, options_of(FileFormat::kTu, 0));
 }
 
+// The lines of the text are the arrays, of one byte for each value.
+void read_sparse_matrix(std::string_view text, unsigned bits) {
+  archive* zip = archive_write_new();
+  archive_write_set_format_zip(zip);
+  archive_write_open_filename(zip, "matrix.npz");
+  for (const std::string name : {"format", "shape", "data", "indptr", "indices", "row", "col"}) {
+    const std::string_view values = text.substr(0, text.find('\n'));
+    text.remove_prefix(std::min(values.size() + 1, text.size()));
+    const std::string head = name == "format"
+                                 ? "{'descr': '|S3', 'fortran_order': False, 'shape': ()}\n"
+                                 : "{'descr': '|i1', 'fortran_order': False, 'shape': (" +
+                                       std::to_string(values.size()) + ",)}\n";
+    const std::string bytes =
+        (std::string("\x93NUMPY\x01") + '\0' + static_cast<char>(head.size()) + '\0' + head)
+            .append(values);
+    archive_entry* entry = archive_entry_new();
+    archive_entry_set_pathname(entry, (name + ".npy").c_str());
+    archive_entry_set_filetype(entry, AE_IFREG);
+    archive_entry_set_size(entry, std::ssize(bytes));
+    archive_write_header(zip, entry);
+    archive_write_data(zip, bytes.data(), bytes.size());
+    archive_entry_free(entry);
+  }
+  archive_write_free(zip);
+  read_edges("matrix.npz", FileFormat::kNumpy, bits & 1);
+}
+
 // These formats have columns, which only a whole import reads.
 void import_graph(const Path& file, FileFormat format, unsigned bits) {
   std::filesystem::remove_all("graph.db");
@@ -143,6 +172,8 @@ void parse(char parser, unsigned bits, std::string_view text) {
       return read_edges(file, FileFormat::kMetis, bits & 24);
     case 'D':
       return read_edges(file, FileFormat::kDimacs, bits & 24);
+    case 'z':
+      return read_sparse_matrix(text, bits);
     case 'T':
       return read_tu(text, bits);
     case 'g':

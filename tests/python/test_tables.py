@@ -1,6 +1,7 @@
 import itertools
 import subprocess
 from datetime import date, datetime, timedelta, timezone
+from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
@@ -309,3 +310,57 @@ def test_row_groups_of_any_size_keep_their_order(create, tmp_path, threads):
                 with pytest.raises(edgeloam.BadInputError, match="each of the 3000 vertices"):
                     database.import_column(name, wrong)
         np.testing.assert_array_equal(database.snapshot().edge_index(), ends)
+
+
+def test_a_row_is_never_sampled_before_its_own_time(create):
+    tables = shop(["a", "b"], [(n, "ab"[n % 2], day(n), 1.0) for n in range(4)], [("a", 3, day(0))])
+    users = pd.DataFrame({"uid": ["a", "b"], "joined": [day(0), day(50)]})
+    with create(
+        tables | {"user": Table(users, primary_key="uid", time="joined")}, write=True
+    ) as db:
+
+        def reached(seed, type, **options):
+            graph = db.snapshot()
+            batch = graph.sample([seed], [-1], type, times=[day(2)], **options)
+            return batch.vertices[batch.neighbors].tolist()
+
+        assert reached(0, "user") == [0, 2]  # The order 3 was viewed before it was placed.
+        assert reached(1, "order") == reached(1, "order", vertex_times="at") == []
+        db.commit(WriteBatch().set_rows("at", [2], [day(9)], "order"))
+        assert reached(0, "user") == reached(0, "user", latest=True) == [0]
+
+
+def test_integer_vertex_times_in_another_unit_are_not_compared_with_dates(create):
+    years = pd.DataFrame({"id": [1, 2, 3], "year": [2020, 2030, 2030], "seen": pd.Timestamp(1)})
+    graph = create(EDGES.assign(t=day(0)), time="t", vertices=years).snapshot()
+    assert graph.schema.time_digits == 0
+    assert len(graph.sample([1], [-1], before=2025, vertex_times="year").vertices) == 2
+    with pytest.raises(edgeloam.InvalidArgumentError, match="not in the store's unit"):
+        graph.sample([2], [-1], before=day(1), vertex_times="year")
+
+
+def test_a_new_vertex_is_in_no_class(create):
+    labels = pd.DataFrame({"id": [1, 2, 3], "churn": [1, None, 0], "y": [True, None, False]})
+    with create(EDGES, vertices=labels, write=True) as database:
+        database.append(pd.DataFrame({"src": [1], "dst": [7]}))
+        graph = database.snapshot()
+    np.testing.assert_array_equal(graph.gather("churn"), [1, np.nan, 0, np.nan])
+    assert graph.gather("y").tolist() == [1, -1, 0, -1]
+
+
+def test_what_would_be_misread_is_refused(create):
+    frame = pd.DataFrame({"payer": [1], "payee": [2], "q1": 0.5, "q2": 1.5})
+    with create(frame, source_column="payer", target_column="payee", write=True) as database:
+        with pytest.raises(edgeloam.BadInputError, match="source_column"):
+            database.append(pd.DataFrame({"payee_id": [5], "payer_id": [6]}))
+        with pytest.raises(edgeloam.BadInputError, match="the store's holds 2"):
+            database.append(frame.drop(columns="q1"))
+    with pytest.raises(edgeloam.BadInputError, match="not evident"):
+        create(pd.DataFrame({"user_id": [1, 2], "age": [25, 31]}))
+    with pytest.raises(edgeloam.BadInputError, match="does not fit float64"):
+        create(EDGES.assign(amount=Decimal("12345678901234567.89")))
+    twice = Table(pd.DataFrame({"id": 1, "k": [1, 2]}), primary_key="id", foreign_keys={"k": "t"})
+    with pytest.raises(edgeloam.BadInputError, match="has a row already"):
+        create({"t": twice}, on_bad_line=print)
+    days = create(EDGES.assign(t=pd.Period("2024-01-02")), time="t").snapshot()
+    assert days.edges(0).datetimes == [day(1)]

@@ -230,9 +230,9 @@ TEST_F(EdgeListTest, ShardsMustNotSwapTheirEnds) {
       fails(ErrorCode::kBadInput, {R"(from "page" to "user" in)", "b.csv", "`source_column`"},
             [&] { import_files(next_store(), {first, write("b.csv", "page,user\n20,2\n")}); }));
   std::string said;
-  import_files(next_store(), {first, write("nodes.csv", "who,age,note\n1,30,x\n")},
+  import_files(next_store(), {first, write("nodes.csv", "who,pet,note\n1,30,x\n")},
                {.on_notice = [&](std::string_view text) { said.append(text).append("\n"); }});
-  EXPECT_THAT(said, testing::HasSubstr(R"(edges run from "who" to "age" in)"));
+  EXPECT_THAT(said, testing::HasSubstr(R"(edges run from "who" to "pet" in)"));
   EXPECT_EQ(said.find("other columns are ignored"), said.rfind("other columns are ignored"));
 }
 

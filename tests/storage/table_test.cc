@@ -93,6 +93,20 @@ TEST_F(TableTest, AnEditFileIsTypedAsATableIs) {
   }));
 }
 
+TEST_F(TableTest, ANumberAmongWordsThatAreNumbersIsNoCode) {
+  import_text("1 2\n", {.vertex_files = {{.path = write("v.csv", "id,zip\n1,10\n2,30\n")}},
+                        .column_types = {{"zip", "category"}}});
+  writer().commit(WriteBatch::from_file(write("edits", "+v 3 zip=1\n")));
+  EXPECT_EQ(words_of(reopen(), "zip"), "10 30 1 ");
+}
+
+TEST_F(TableTest, ALostRowHasNoValue) {
+  with_users("id,ok\n1,true\n2,true\n3,true\n");
+  flip_bit(files_under(store() / "segments").back(), 0);
+  EXPECT_THAT(repair(store(), {.accept_loss = true}).lost, testing::SizeIs(1));
+  EXPECT_THAT(reopen().nulls("ok", reopen().vertices()), testing::Each(true));
+}
+
 TEST_F(TableTest, AFinerTimeRaisesTheDigitsAndMovesNoEdge) {
   constexpr std::chrono::sys_days kDay = 2024y / 1 / 1;
   const Snapshot first = import_text("1 2 2024-01-01\n", {.time_column = "3"});
@@ -204,6 +218,48 @@ TEST_F(TableTest, RowsThatAreNoEdgesAreRefusedWithWhatToPass) {
   }
   EXPECT_EQ(import_text("user_id,item_id,event\n7,30,view\n7,31,buy\n").schema().columns.size(), 1);
   EXPECT_THAT(notices(), HasSubstr("user_id"));
+}
+
+class TableDeviceTest : public StoreTest, public testing::WithParamInterface<const char*> {};
+INSTANTIATE_TEST_SUITE_P(Devices, TableDeviceTest, testing::Values("cpu", "smartssd-sim", "gpu"),
+                         device_test_name);
+
+TEST_P(TableDeviceTest, AReverseAnswersAsAStoredCopyAndMissingRowsAsOnTheCpu) {
+  const Device device = parse_device(GetParam());
+  SKIP_WITHOUT_DEVICE(device.kind);
+  std::string buys;
+  std::string bought;
+  for (int i = 0; i < 500; ++i) {
+    buys += fmt::format("{} {} {}\n", i * 7 % 61, i % 23, i % 50);
+    bought += fmt::format("{} {} {}\n", i % 23, i * 7 % 61, i % 50);
+  }
+  const EdgeFile forward(write("buys", buys), "user", "buys", "item");
+  ImportOptions options{.time_column = "3",
+                        .vertex_files = {{.path = write("users.csv", "id,y,score\n1,a,0.5\n2,b,\n"),
+                                          .type = "user"}}};
+  import_files(path("copy"), {forward, {write("bought", bought), "item", "rev_buys", "user"}},
+               options);
+  options.reverse = true;
+  import_files(path("view"), {forward}, options);
+  Database copy = Database::open(path("copy"), {.access = Access::kWrite});
+  Database view = Database::open(path("view"), {.access = Access::kWrite});
+  WriteBatch edits =
+      WriteBatch().add_edge(99, 3, {.type = "buys", .time = 7}).remove_edge(0, 0, "buys");
+  view.commit(edits);
+  copy.commit(edits.add_edge(3, 99, {.type = "rev_buys", .time = 7}).remove_edge(0, 0, "rev_buys"));
+
+  for (int round = 0; round < 2; ++round, view.compact()) {
+    const Seeds seeds(view.snapshot().vertices("user"), "user");
+    SampleOptions sampling{
+        .fanouts = {3, 3}, .before = 30, .columns = {"y", "score"}, .device = parse_device("cpu")};
+    const Subgraph expected = copy.snapshot().sample(seeds, sampling);
+    sampling.device = device;
+    EXPECT_TRUE(view.snapshot().sample(seeds, sampling) == expected);
+    EXPECT_EQ(expected.column("y").text(61, 0) + expected.column("score").text(61, 0), "-1nan");
+    if (device.kind == DeviceKind::kSmartSsdSim) continue;
+    EXPECT_EQ(view.snapshot().pagerank({.device = device}).scores,
+              copy.snapshot().pagerank({.device = parse_device("cpu")}).scores);
+  }
 }
 
 }  // namespace

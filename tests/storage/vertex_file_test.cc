@@ -73,7 +73,7 @@ TEST_F(VertexFileTest, EachColumnGetsATypeThatHoldsAllOfIt) {
       "7,-1,NA,1,1970-01-01,false,b,test,b,\n");
   EXPECT_EQ(columns_of(graph),
             "count:int64|9007199254740993|-9223372036854775808|-1\ngap:int64|1|-1|-1\n"
-            "far:float64|16777217.5|0|1\nday:int64|1970-01-02T00:00:00Z||1970-01-01T00:00:00Z\n"
+            "far:float64|16777217.5|nan|1\nday:int64|1970-01-02T00:00:00Z||1970-01-01T00:00:00Z\n"
             "ok:uint8|1|0|0\nkind:int64|-1|-1|0\ntest_mask:uint8|0|0|1\ntrain_mask:uint8|1|0|0\n"
             "text:int64|0|-1|1\n");
   EXPECT_THAT(graph.split("test").vertices, testing::ElementsAre(2));

@@ -22,7 +22,12 @@ void write_row_batch(const RowBatch& batch, const Snapshot& graph, bool raw, Out
   std::vector<ShownRows> columns;
   for (Rows rows : batch.columns) {
     if (raw) rows.column.kind = ColumnKind::kNumber;
-    columns.emplace_back(std::move(rows), graph);
+    // A null is shown as -1 or nan only where those say so.
+    const bool hides_nulls =
+        !raw && ((rows.column.is_boolean && !rows.column.name.ends_with("mask")) ||
+                 rows.column.missing == Missing::kLowest);
+    columns.emplace_back(std::move(rows), graph,
+                         hides_nulls ? batch.indices : std::span<const Index>());
   }
   for (std::int64_t row = 0; row < std::ssize(batch.indices); ++row) {
     const Index index = batch.indices[row];

@@ -36,6 +36,7 @@ ShownRows::ShownRows(Rows rows, const Snapshot& graph, std::span<const Index> in
 }
 
 std::optional<std::string> ShownRows::text(std::int64_t row, std::int64_t place) const {
+  if (!nulls_.empty() && nulls_[row]) return std::nullopt;
   if (column().has_words()) return words_[row];
   std::string text = rows_.text(row, place);
   return text.empty() ? std::nullopt : std::optional(std::move(text));
@@ -44,7 +45,7 @@ std::optional<std::string> ShownRows::text(std::int64_t row, std::int64_t place)
 TableCell ShownRows::cell(std::int64_t row, std::int64_t place, TableStyle style) {
   using enum TableField::Kind;
   std::optional<std::string> shown = text(row, place);
-  if (!shown || (!nulls_.empty() && nulls_[row])) return {};
+  if (!shown) return {};
   const TableField::Kind kind = field_of(column()).kind;
   if (style != TableStyle::kParquet && kind == kBoolean) return *shown == "0" ? "false" : "true";
   if (style != TableStyle::kParquet || kind == kText)

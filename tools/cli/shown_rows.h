@@ -20,11 +20,11 @@ std::string values_of(const Column& column);
 /// Rows as people read them: words in place of codes, and dates in place of numbers.
 class ShownRows {
  public:
-  /// With `indices`, which are those of the rows, cell() knows every null.
+  /// With `indices`, which are those of the rows, it knows every null.
   ShownRows(Rows rows, const Snapshot& graph, std::span<const Index> indices = {});
 
   const Column& column() const { return rows_.column; }
-  /// Empty for a missing word or date.
+  /// Empty for a null that it knows.
   std::optional<std::string> text(std::int64_t row, std::int64_t place) const;
   /// For a field from field_of(). Text stays valid as long as this does.
   TableCell cell(std::int64_t row, std::int64_t place, TableStyle style);

@@ -68,7 +68,7 @@ def _arrays_of_edges(
                 counts[end] = max(counts.get(end, 0), size)
             is_edge = slice(None) if one.data.all() else one.data != 0  # A stored zero is none.
             weights, times = (
-                to_numpy(v)[is_edge] if np.shape(v) == one.data.shape else v
+                to_numpy(v)[is_edge] if to_numpy(v).shape == one.data.shape else v
                 for v in (weights, times)
             )
             one = (one.row[is_edge], one.col[is_edge])

@@ -320,7 +320,8 @@ class Snapshot:
         """A column's rows by vertex index or edge id, or with no indices all of them.
 
         Times come as `datetime64`, text as strings, and a category as its codes, or with `decode`
-        as its words. `out` takes the numbers. Indices on a GPU need one there, and the work goes on `stream`.
+        as its words. `out` takes the numbers. Indices on a GPU need one there, and the work goes
+        on `stream`.
         """
         described = self._names.column(column, type)
         if (gpu := gpu_of(indices)) is not None:
@@ -338,7 +339,7 @@ class Snapshot:
         shape, dtype = (len(rows), *described.shape), numpy_dtype(described)
         if out is not None and described.kind == "time":
             dtype = np.dtype(np.int64)
-        into = np.empty(shape, dtype) if out is None else np.from_dlpack(out)
+        into: NDArray[Any] = np.empty(shape, dtype) if out is None else np.from_dlpack(out)
         if (into.shape, into.dtype) != (shape, dtype) or not into.flags.carray:
             raise InvalidArgumentError(
                 f"`out` must be a writable, contiguous {dtype} array of the shape {shape}"

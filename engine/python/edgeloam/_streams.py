@@ -2,7 +2,7 @@
 
 import json
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -28,7 +28,7 @@ def _is_missing(value: object) -> bool:
     return value is None or is_nan or type(value).__name__ in ("NAType", "NaTType")
 
 
-def type_of_objects(values: Sequence[Any]) -> Any:
+def type_of_objects(values: Any) -> Any:
     """Arrow's type for them, or None for those that have only their text in common."""
     import pyarrow
 
@@ -56,6 +56,13 @@ def arrow_array(values: Any, type: Any) -> Any:
     return pyarrow.array(values, type or pyarrow.large_string(), from_pandas=True)
 
 
+def _plain(values: Any) -> Any:
+    if type(values).__name__ == "PeriodArray":  # Arrow would give each period's number.
+        return values.to_timestamp()
+    is_wrapped = type(values).__name__ in ("NumpyExtensionArray", "PandasArray")
+    return np.asarray(values) if is_wrapped else values
+
+
 class _PandasStream:
     """Converts a slice at a time, where pandas' own stream would copy the whole frame first."""
 
@@ -80,12 +87,7 @@ class _PandasStream:
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         import pyarrow
 
-        columns = [
-            np.asarray(values)
-            if type(values).__name__ in ("NumpyExtensionArray", "PandasArray")
-            else values
-            for _, values in self._columns
-        ]
+        columns = [_plain(values) for _, values in self._columns]
         types = [
             type_of_objects(values) if values.dtype == object else pyarrow.array(values[:0]).type
             for values in columns
@@ -119,7 +121,7 @@ def table_of(columns: dict[str, Any]) -> Any:
     return pyarrow.table(
         {
             name: pyarrow.array(values)
-            if getattr(values, "dtype", object) != object
+            if isinstance(values, np.ndarray) and values.dtype != object
             else arrow_array(values, type_of_objects(values))
             for name, values in columns.items()
         }

@@ -135,16 +135,16 @@ class WriteBatch:
         rows: Mapping[str, Any] | None,
     ) -> WriteBatch:
         ends = native_ids(sources), native_ids(targets)
-        values = floats(weights), *ticks_and_digits(times)
+        amounts, (ticks, digits) = floats(weights), ticks_and_digits(times)
         require_same_length(
             sources=ends[0],
             targets=ends[1],
-            weights=None if weights is None else values[0],
-            times=None if times is None else values[1],
+            weights=None if weights is None else amounts,
+            times=None if times is None else ticks,
         )
         columns = _native_rows(rows, len(ends[0]), "edges")
         with self._use() as native:
-            native.put_edges(upserts, *ends, type_name(type), *values, columns)
+            native.put_edges(upserts, *ends, type_name(type), amounts, ticks, digits, columns)
         return self
 
     def remove_edge(self, source: Id, target: Id, type: EdgeTypeName | None = None) -> WriteBatch:

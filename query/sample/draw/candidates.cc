@@ -92,11 +92,12 @@ void CandidateFinder::filter_by_neighbor_time(const Route& route, const LiveList
   admitted_.clear();
   std::uint32_t position = 0;
   list.for_each_neighbor([&](Vertex neighbor) {
+    if (position >= candidates.end) return;
     const storage::Number time =
         storage::load_value(route.neighbor_time_type, route.neighbor_times->row(neighbor));
     if (!std::binary_search(holes.begin(), holes.begin() + excluded, position)) {
       time <= whole_limit && (time > 0 || route.neighbor_times->is_set(neighbor))
-          ? (void)admitted_.emplace_back(static_cast<Time>(time), position)
+          ? (void)admitted_.emplace_back(route.by_edge_time ? 0 : static_cast<Time>(time), position)
           : holes.push_back(position);
     }
     ++position;

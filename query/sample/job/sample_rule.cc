@@ -3,6 +3,7 @@
 #include <edgeloam/import_options.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "storage/base/fail.h"
 #include "storage/graph/schema.h"
@@ -75,20 +76,50 @@ void set_weights(SampleRule& rule, const Schema& schema) {
   }
 }
 
+// Beside vertex times, only the relations that have reverses keep their own. They are a database's.
 void set_edge_times(SampleRule& rule, const Schema& schema) {
-  if (std::ranges::none_of(schema.edge_types, &EdgeType::has_times)) {
+  for (Route& route : rule.routes) {
+    const bool has_reverse =
+        schema.edge_types[route.edge_type].reverse_of >= 0 ||
+        std::ranges::count(schema.edge_types, route.edge_type, &EdgeType::reverse_of) != 0;
+    route.by_edge_time = route.columns.times && (rule.options.vertex_times.empty() || has_reverse);
+    if (route.by_edge_time) route.arrays |= EdgeArrays::kTimes;
+    rule.compares_stored_times |= route.by_edge_time;
+  }
+}
+
+// Whether it is from 1973 to 9999, as a time of the store with that many decimals.
+bool is_modern(storage::Number time, int digits) {
+  const storage::Number seconds = time / std::pow(10.0, digits);
+  return seconds >= 1e8 && seconds < 2.5e11;
+}
+
+// One of the column's integers that is no time in the store's unit, such as a year.
+std::optional<Time> odd_time_in(const storage::Graph& graph, int number) {
+  constexpr std::uint64_t kRowsSeen = 64;
+  const Column& column = graph.schema().columns[number];
+  const storage::Table& table = graph.table(number);
+  std::optional<Time> odd;
+  for (std::uint64_t row = 0; row < std::min(kRowsSeen, graph.row_count(column)); ++row) {
+    const storage::Number value =
+        table.is_set(row) ? storage::load_value(column.value_type, table.row(row)) : 0;
+    if (is_modern(value, storage::digits_of(graph.schema().time_unit))) return std::nullopt;
+    if (value > 0) odd = static_cast<Time>(std::min<storage::Number>(value, INT64_MAX));
+  }
+  return odd;
+}
+
+void set_vertex_times(SampleRule& rule, const storage::Graph& graph) {
+  std::vector<int> numbers(graph.vertex_times().begin(), graph.vertex_times().end());
+  if (!rule.options.vertex_times.empty())
+    std::ranges::copy(columns_named(graph.schema(), rule.options.vertex_times),
+                      std::back_inserter(numbers));
+  if (numbers.empty() && std::ranges::none_of(rule.routes, &Route::by_edge_time)) {
     fail(ErrorCode::kInvalidArgument,
          "the graph's edges have no times: import it with {}, or give {}",
          option(&ImportOptions::time_column), option(&SampleOptions::vertex_times));
   }
-  for (Route& route : rule.routes) {
-    route.by_edge_time = route.columns.times;
-    if (route.by_edge_time) route.arrays |= EdgeArrays::kTimes;
-  }
-}
-
-void set_vertex_times(SampleRule& rule, const storage::Graph& graph) {
-  for (const int number : columns_named(graph.schema(), rule.options.vertex_times)) {
+  for (const int number : numbers) {
     const Column& column = graph.schema().columns[number];
     if (column.of_edges || column.width != 1 || !storage::is_integer(column.value_type) ||
         column.has_words() || column.is_boolean) {
@@ -105,6 +136,8 @@ void set_vertex_times(SampleRule& rule, const storage::Graph& graph) {
     if (has_dates && graph.schema().time_unit == TimeUnit::kUnknown)
       storage::fail_unknown_unit(quote(column.name));
     rule.compares_stored_times |= has_dates;
+    if (!has_dates && graph.schema().time_unit != TimeUnit::kUnknown && !rule.odd_vertex_time)
+      rule.odd_vertex_time = odd_time_in(graph, number);
     rule.time_columns[column.type] = number;
     for (Route& route : rule.routes) {
       if (route.neighbor_type != column.type) continue;
@@ -205,6 +238,13 @@ Time VertexClock::limit_for(Time time) const {
 }
 
 void SampleRule::check_time(const storage::Graph& graph, Time time) const {
+  if (odd_vertex_time && is_modern(time, storage::instant_digits(graph.schema()))) {
+    fail(ErrorCode::kInvalidArgument,
+         "the vertices have times such as {}, which are not in the store's unit, {} since 1970: "
+         "give "
+         "a number like those, or convert their column to times",
+         *odd_vertex_time, choice_of(graph.schema().time_unit).names[0]);
+  }
   if (compares_stored_times)
     graph.check_time({.value = time, .digits = storage::DecimalTime::kStoreUnit});
 }
@@ -222,11 +262,15 @@ SampleRule::SampleRule(const storage::Graph& graph, SampleOptions its_options,
                       .own_type = edges.own_type(options.direction),
                       .neighbor_type = edges.neighbor_type(options.direction)});
   }
+  const bool is_temporal = seeds_have_times || options.before || options.latest;
   unsigned bit = 0;
   detail::for_each_field<SampleOptions>([&](auto field) {
     static const SampleOptions usual;
-    options_given |= std::uint64_t{!is_default(options.*field.kMember, usual.*field.kMember)}
-                     << bit++;
+    const bool is_implied = is_temporal && !graph.vertex_times().empty() &&
+                            field.name == std::string_view("vertex_times");
+    options_given |=
+        std::uint64_t{is_implied || !is_default(options.*field.kMember, usual.*field.kMember)}
+        << bit++;
   });
   options.disjoint |= seeds_have_times;
   if (options.max_edges < 0)
@@ -238,9 +282,9 @@ SampleRule::SampleRule(const storage::Graph& graph, SampleOptions its_options,
   }
   set_fanouts(*this, schema);
   if (options.weighted) set_weights(*this, schema);
-  if (seeds_have_times || options.before || options.latest) {
-    options.vertex_times.empty() ? set_edge_times(*this, schema) : set_vertex_times(*this, graph);
-    compares_stored_times |= options.vertex_times.empty();
+  if (is_temporal) {
+    set_edge_times(*this, schema);
+    set_vertex_times(*this, graph);
     if (options.before) check_time(graph, *options.before);
   } else if (!options.vertex_times.empty()) {
     fail(ErrorCode::kInvalidArgument, "vertex times need a time to compare them with");

@@ -79,6 +79,7 @@ struct SampleRule {
   std::vector<Route> routes;  ///< By edge type.
   std::vector<Attachment> attachments;
   std::vector<std::optional<int>> time_columns;  ///< By vertex type.
+  std::optional<Time> odd_vertex_time;           ///< Where a column's integers are in another unit.
   bool compares_stored_times = false;  ///< And not the numbers of a column, whose unit is unknown.
 };
 

@@ -108,8 +108,13 @@ class AppendPlanner {
            "time-unit unknown time-digits={}\" makes room, and scales every Time",
            schema_.time_digits, seen.digits, seen.digits);
     }
-    alter(raise_time_digits(schema_,
-                            kept_digits({.value = 1, .digits = seen.digits}, schema_.time_unit)));
+    const int digits = kept_digits({.value = 1, .digits = seen.digits}, schema_.time_unit);
+    alter(raise_time_digits(schema_, digits));
+    if (plan_.options.on_notice)
+      plan_.options.on_notice(
+          fmt::format("the store's times now have {} decimals, which scales every time that is "
+                      "given as an integer",
+                      digits));
   }
 
   void plan_columns(std::pair<bool, int> key, const InputTable& table) {

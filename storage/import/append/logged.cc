@@ -173,7 +173,8 @@ class Appender {
       for (std::size_t row = 0; row < chunk.rows; ++row) {
         const Id id = id_at(keys, row);
         if (!seen_by_group[chunk.group].insert(id).second) {
-          refuse_repeat(table, chunk, row, id, plan_.options.on_bad_line);
+          refuse_repeat(table, chunk, row, id,
+                        plan_.input.has_foreign_keys(type) ? nullptr : plan_.options.on_bad_line);
           ++summary_.bad_lines;
           continue;
         }

@@ -184,7 +184,8 @@ class Merger {
   RowPlaces places_of(std::pair<bool, int> key, std::uint64_t first_id) {
     const StagedTable& table = input_.tables.at(key).rows;
     const auto on_repeat = [&](const StagedTable::Chunk& chunk, std::size_t row, const Id& id) {
-      refuse_repeat(table, chunk, row, id, plan_.options.on_bad_line);
+      refuse_repeat(table, chunk, row, id,
+                    input_.has_foreign_keys(key.second) ? nullptr : plan_.options.on_bad_line);
       ++summary_.bad_lines;
     };
     return places_by_id(target(), plan_.owner(*graph_, key), table, {}, on_repeat, first_id);

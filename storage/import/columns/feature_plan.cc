@@ -106,22 +106,46 @@ Column typed(Column column, const Values& values, const ColumnType& asked) {
                                    std::cmp_equal(first.format.width, values.width)));
   column.value_type =
       column.is_boolean ? ValueType::kUint8 : asked.value_type.value_or(number_type(values));
+  // Labels need room for -1.
+  if (column.is_boolean && is_label_name(column.name) && values.width == 1 &&
+      asked.text != TextKind::kBoolean) {
+    column.is_boolean = false;
+    column.value_type = ValueType::kInt64;
+  }
   if (first.format.is_list && values.width == 1) column.shape = {1};
   if (values.width == 1 && column.value_type < ValueType::kUint8) {
     column.missing = needs_lowest(column, values) ? Missing::kLowest : Missing::kMinusOne;
+  } else if (values.width == 1 && !is_integer(column.value_type) && !asked.value_type) {
+    column.missing = Missing::kNan;
   } else {
     column.missing = missing_of_array(column);
   }
   return column;
 }
 
-void notice_words(const FeatureSource& source, const Column& column, const Survey& seen) {
+void notice_surprises(const FeatureSource& source, const Column& column, const Survey& seen) {
   constexpr std::size_t kMostListed = 8;
+  if (column.is_boolean && seen.has_null && !is_mask_name(column.name)) {
+    notify(
+        source,
+        diagnostic("the nulls of {} are delivered as false; with the type int8 in {} they are -1",
+                   quote(column.name), option(&ImportOptions::column_types)));
+  }
+  if (column.of_edges && simplified(column.name) == "weight") {
+    notify(source, diagnostic("{} is kept as a column, which ranks and samples ignore; {} makes it "
+                              "the edges' weights",
+                              quote(column.name), option(&ImportOptions::weight_column)));
+  }
   if (!seen.gap_word.empty()) {
     notify(source,
            diagnostic("in {}, {} is taken for a missing value; {} can say that the column is text "
                       "or a category",
                       quote(column.name), seen.gap_word, option(&ImportOptions::column_types)));
+  }
+  if (!seen.words.empty() && std::ranges::all_of(seen.words, is_local_date)) {
+    return notify(source, fmt::format("{} holds words, since a date such as {} could be read in "
+                                      "two ways: write it as 2024-01-31",
+                                      quote(column.name), quote(*seen.words.begin())));
   }
   // A typed table has said that these are words.
   if (column.kind != ColumnKind::kCategory || seen.is_prose ||
@@ -165,7 +189,7 @@ class Planner {
                                         : ""));
         continue;
       }
-      if (is_new) notice_words(source_, group.column, seen);
+      if (is_new) notice_surprises(source_, group.column, seen);
       if (is_new && values.loses_digits && group.column.value_type == ValueType::kFloat32 &&
           !asked.value_type)
         notice_rounding(source_, group.column);
@@ -197,7 +221,12 @@ class Planner {
         groups[run.mapped()].column.name = stem.empty() ? "x" : stem;
       } else {
         groups.push_back({owner_, {field}});
-        groups.back().column.name = seen.name;
+        // A part of a vector that the store has is refused later, for its width.
+        const Column* whole =
+            may_join ? column_like(schema_,
+                                   {.name = stem, .of_edges = owner_.of_edges, .type = owner_.type})
+                     : nullptr;
+        groups.back().column.name = whole != nullptr && whole->width > 1 ? stem : seen.name;
       }
       if (may_join) continued_by[{stem, *number + 1}] = run ? run.mapped() : groups.size() - 1;
     }
@@ -303,7 +332,7 @@ Feature plan_one_feature(const FeatureSource& source, const Column& named,
             "the values are rounded to float32, and have more digits than that; {} chooses a type",
             option(&ColumnOptions::value_type)));
   }
-  if (values.first != nullptr) notice_words(source, feature.column, *values.first);
+  if (values.first != nullptr) notice_surprises(source, feature.column, *values.first);
   return feature;
 }
 
@@ -334,7 +363,12 @@ std::optional<SchemaChange> room_for(const FeatureSource& source, const Feature&
          describe_values(wanted), describe_values(*stored), option(&ImportOptions::column_types));
   }
   const SchemaChange nothing = change;
-  if (wanted.time_digits > stored->time_digits) change.time_digits = wanted.time_digits;
+  if (wanted.time_digits > stored->time_digits) {
+    change.time_digits = wanted.time_digits;
+    notify(source, fmt::format("the times of {} now have {} decimals, so the integers that a model "
+                               "gets for them are scaled",
+                               quote(wanted.name), wanted.time_digits));
+  }
   const bool is_chosen = source.typer.type_of(values.first->name).value_type || stored->stored_as;
   const bool may_widen = stored->kind == ColumnKind::kNumber && stored->width == 1 &&
                          !stored->is_boolean && !is_chosen;
@@ -347,6 +381,11 @@ std::optional<SchemaChange> room_for(const FeatureSource& source, const Feature&
   } else if (stored->kind == ColumnKind::kNumber && stored->missing == Missing::kMinusOne &&
              needs_lowest(*stored, values)) {
     change.missing = Missing::kLowest;
+    notify(
+        source,
+        fmt::format(
+            "{} now has negative values, so a missing one is the lowest integer, and no longer -1",
+            quote(wanted.name)));
   } else if (stored->value_type == ValueType::kFloat32 && values.loses_digits && !is_chosen) {
     notice_rounding(source, *stored);
   }

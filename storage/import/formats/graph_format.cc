@@ -20,11 +20,11 @@ std::string_view past_lines(std::string_view text, std::initializer_list<std::st
   return text;
 }
 
-bool is_json(std::string_view text, const Path& extension) {
+bool is_json(std::string_view text, const std::string& extension) {
+  if (extension == "json" || extension == "jsonl" || extension == "ndjson") return true;
   if (!text.starts_with('{') && !text.starts_with('[')) return false;
   const std::string_view next = past_spaces(text.substr(1)).substr(0, 1);
-  return extension == ".json" || extension == ".jsonl" || extension == ".ndjson" || next == "\"" ||
-         (text[0] == '[' && (next == "{" || next == "["));
+  return next == "\"" || (text[0] == '[' && (next == "{" || next == "["));
 }
 
 bool is_gml(std::string_view text) {
@@ -45,7 +45,7 @@ FileFormat graph_format_of(BlockReader& reader) {
   using enum FileFormat;
   std::string_view text = reader.peek_bytes().substr(0, 1 << 16);
   text = past_spaces(text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0));
-  const Path extension = without_compression(reader.name()).extension();
+  const std::string extension = simplified(without_compression(reader.name()).extension().string());
   const auto has = [&](std::string_view part) { return text.find(part) != text.npos; };
   if (text.starts_with('<') && (has("<graphml") || has("<gexf")))
     return text.find("<graphml") < text.find("<gexf") ? kGraphMl : kGexf;
@@ -63,9 +63,9 @@ FileFormat graph_format_of(BlockReader& reader) {
       line.find('{') != line.npos)
     fail(ErrorCode::kBadInput, "{} is Graphviz's DOT, which is not read: save the graph as GraphML",
          reader.name());
-  return extension == ".adjlist"                                                    ? kAdjacencyList
-         : extension == ".graph" || extension == ".mgraph" || extension == ".metis" ? kMetis
-                                                                                    : kAuto;
+  return extension == "adjlist"                                                  ? kAdjacencyList
+         : extension == "graph" || extension == "mgraph" || extension == "metis" ? kMetis
+                                                                                 : kAuto;
 }
 
 }  // namespace edgeloam::storage

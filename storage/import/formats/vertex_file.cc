@@ -126,7 +126,8 @@ class VertexFileReader {
     fail(ErrorCode::kInvalidArgument, "{}: {}", file_.path.string(),
          file_.type.empty()
              ? "the edges have several vertex types, so give this file's as TYPE=FILE"
-             : fmt::format("no edges have the vertex type {}", quote(file_.type)));
+             : fmt::format("no edges have the vertex type {}{}", quote(file_.type),
+                           store ? "; alter can add it before the append" : ""));
   }
 
   // That of the store's import, if this table has it too.

@@ -40,7 +40,10 @@ void read_times(Cells& cells, const RowLayout& layout, TimeUnits units, EdgeBloc
                        : parse_time(cells.shown(row), has_decimal_commas(layout.delimiter));
     }
     if (!time || !into.add_time(*time, units))
-      cells.faults[row] = fmt::format("the time {} {}", quote(cells.shown(row)), kTimeForms);
+      cells.faults[row] =
+          cells.is_null(row)
+              ? fmt::format("the time, {}, is missing, and an edge needs one", quote(cells.name))
+              : fmt::format("the time {} {}", quote(cells.shown(row)), kTimeForms);
   }
 }
 

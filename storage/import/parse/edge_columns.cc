@@ -111,11 +111,18 @@ class ColumnChooser {
                  ? std::to_string(place)
                  : "";
     };
+    const auto is_header = [&] {
+      return told_.header || is_text_above_values() ||
+             std::ranges::any_of(first_, [&](const std::string& cell) {
+               return simplified(cell).find(simplified(recipe.source)) != std::string::npos;
+             });
+    };
     if (told_.source_column.empty() && told_.target_column.empty()) {
       if (by_name || (by_place && !is_named && !recipe.source.empty())) {
         told_.source_column = remembered(recipe.source, 0);
         told_.target_column = remembered(recipe.target, 1);
-      } else if (!is_named && !recipe.has_usual_ends) {
+      } else if (!is_named &&
+                 (!recipe.has_usual_ends || (had_names && !is_values && is_header()))) {
         head_.refuse(diagnostic(
             "the store's edges run from the column {} to {}, which {} lacks: give {}",
             quote(recipe.source), quote(recipe.target), head_.first_text, end_options()));

@@ -37,7 +37,7 @@ bool names_a_measure(const std::string& name) {
       " w weight value rating score count amount price cost distance dist length t ts time "
       "timestamp "
       "date year month day hour at since step label type kind relation sign quantity qty duration "
-      "bytes port lat lon lng ";
+      "bytes port lat lon lng age salary degree ";
   const Tokens tokens = tokens_of(name);
   return !tokens.empty() && tokens.back() != "id" &&
          std::ranges::any_of(tokens,
@@ -143,9 +143,9 @@ void require_evident_names(const TableHead& head, std::span<const std::size_t> f
                    : !head.may_hold_ids(a) || !head.may_hold_ids(b))
     refuse_unclear(head,
                    fmt::format("{} holds no ids", quote(head.first[head.may_hold_ids(a) ? b : a])));
-  if (rest.empty() || are_twins(head.first[a], head.first[b])) return;
+  if (are_twins(head.first[a], head.first[b])) return;
   for (const std::size_t column : {a, b}) {
-    if (names_a_measure(head.first[column]) || (column == a && is_key))
+    if (names_a_measure(head.first[column]) || (column == a && is_key && !rest.empty()))
       refuse_unclear(head, fmt::format("{} is no name for one", quote(head.first[column])));
   }
   // Two columns of integers, or two that are called ids, stand apart from a third that is not so.

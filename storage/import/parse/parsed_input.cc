@@ -108,8 +108,10 @@ int ParsedInput::find_stored(const EdgeType& type, bool may_be_new) const {
                                 ? type.relation
                                 : name);
   } catch (const Error& error) {
-    if (!may_be_new || error.code() != ErrorCode::kNotFound) throw;
-    return -1;
+    if (error.code() != ErrorCode::kNotFound) throw;
+    if (may_be_new) return -1;
+    fail(ErrorCode::kNotFound, "{}; alter can add a relation, and its reverse, before the append",
+         error.message());
   }
   if (stored_type(stored, number) == number) return number;
   fail(ErrorCode::kInvalidArgument, "{} is a reverse, so append its edges to {}",

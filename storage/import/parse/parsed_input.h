@@ -83,6 +83,12 @@ class ParsedInput {
   int stored_edge_type(int type) const { return stored_types_[type]; }
   /// How the store's import read such a file. Null unless this is an append.
   const records::Recipe* recipe_for(const EdgeFile& file) const;
+  /// Whether the rows of that vertex type have made edges, which skipping a row cannot take back.
+  bool has_foreign_keys(int vertex_type) const {
+    return std::ranges::any_of(foreign_keys, [&](const auto& key) {
+      return schema.edge_types[key.first].source_type == vertex_type;
+    });
+  }
   bool is_known_id(const std::string& id) const;
 
   /// The one for all tables of a vertex type, or of a relation.

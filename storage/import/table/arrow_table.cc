@@ -143,8 +143,8 @@ void ArrowTable::find_index(const char* metadata) {
 
 // Each stream of a group has one batch, or none.
 void ArrowTable::read_groups(std::span<Part* const> parts) {
-  const std::size_t groups = std::min<std::size_t>(file_->groups() - next_group_,
-                                                   divide_up(workers_.count, parts.size()));
+  const std::size_t groups =
+      std::min<std::size_t>(file_->groups() - next_group_, divide_up(workers_.count, parts.size()));
   std::vector<std::shared_ptr<Released<ArrowArray>>> batches(groups * parts.size());
   workers_.for_each(batches.size(), [&](std::size_t i, unsigned /*worker*/) {
     Part group;

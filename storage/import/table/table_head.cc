@@ -43,14 +43,8 @@ bool TableHead::may_hold_ids(std::size_t column) const {
   const auto others = std::ranges::count_if(cells, [](std::string_view cell) {
     const TextKind kind = kind_of_text(cell, /*decimal_comma=*/true);
     const Number value = kind == TextKind::kNumber ? *parse_number(cell, true) : 0;
-    // Such as 1/31/2024 or 31.01.2024, perhaps with a time.
-    const bool is_local_date = cell.size() >= 8 &&
-                               cell.find_first_not_of("0123456789/.: APM") == cell.npos &&
-                               (std::ranges::count(cell, '/') == 2 ||
-                                (std::ranges::count(cell, '.') == 2 && cell.size() >= 10 &&
-                                 cell[2] == '.' && cell[5] == '.'));
     return kind == TextKind::kTime || kind == TextKind::kBoolean || value != std::floor(value) ||
-           is_local_date;
+           is_local_date(cell);
   });
   return 4 * others <= std::ssize(cells) && (!cells.empty() || sample.empty());
 }

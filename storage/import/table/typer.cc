@@ -45,6 +45,14 @@ std::optional<Cells> to_integers(const Cells& text, bool decimal_comma) {
   return numbers;
 }
 
+// As in a decimal of 20 digits, where a float has no room left for the cents.
+bool loses_fraction(std::string_view cell, Number value) {
+  const std::size_t point = cell.find('.');
+  return std::abs(value) >= kExactInDouble && point != cell.npos &&
+         cell.find_first_of("eE") == cell.npos &&
+         cell.find_first_not_of('0', point + 1) != cell.npos;
+}
+
 // With `is_asked`, the user wants numbers, so zeros at the start may go.
 Cells to_numbers(const Cells& text, bool decimal_comma, bool is_asked,
                  std::optional<ValueType> wanted) {
@@ -76,7 +84,8 @@ Cells to_numbers(const Cells& text, bool decimal_comma, bool is_asked,
     } else if (!exact || (kind == TextKind::kWord && !is_asked)) {
       refuse_cell(numbers, cell, "a number");
     } else if (!store_value(*exact, type, bytes.data()) ||
-               (!is_asked && load_value(type, bytes.data()) != *exact)) {
+               (!is_asked &&
+                (load_value(type, bytes.data()) != *exact || loses_fraction(cell, *exact)))) {
       numbers.faults[row] =
           fmt::format("{} does not fit {}", quote(cell), to_string(wanted.value_or(type)));
       numbers.add_null();

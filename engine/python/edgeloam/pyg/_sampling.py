@@ -99,12 +99,9 @@ class Sampling:
         clocks = [one for one in schema.columns if one.name == time_attr and not one.of_edges]
         # Of an integer time: the unit of the column that it is compared with, or else the imported.
         self._digits = max((one.time_digits for one in clocks if one.kind == "time"), default=None)
-        # The edges of foreign keys have their rows' times, and so bound both directions.
-        is_relational = any(one.reverse_of and one.has_times for one in schema.edge_types)
-        self._has_seed_times = bool(clocks)
-        if clocks and not is_relational:
+        if clocks:
             self._options["vertex_times"] = time_attr
-        elif time_attr is not None and not clocks:
+        elif time_attr is not None:
             has_times = any(type.has_times for type in schema.edge_types)
             _require_attribute("time_attr", time_attr, schema.time_name, has_times)
 
@@ -113,7 +110,7 @@ class Sampling:
         if times is not None and self.time_attr is None:
             raise InvalidArgumentError("input_time needs a time_attr")
         if times is None and self.time_attr is not None:
-            if not self._has_seed_times:
+            if "vertex_times" not in self._options:
                 raise InvalidArgumentError(
                     f"{self.time_attr!r} is a time of edges, so the seeds need input_time"
                 )
