@@ -157,8 +157,8 @@ void RowEditor::set_word(int column, std::uint64_t row, const EditRequest::Row& 
     if (word_of_code ? parse_number(*word_of_code).has_value() : code != -1) code.reset();
   }
   if (code == -1) return set_null(column, row);
-  if (code && !(word = words.at(*code)))
-    refuse_value(own, fmt::format("no word has the code {}: give the word", *code));
+  if (code) word = words.at(*code);
+  if (!word) refuse_value(own, fmt::format("no word has the code {}: give the word", *code));
   if (!code) code = code_of(column, *word);
   updates_of(column).words.try_emplace(*code, std::move(*word));
   store(column, row, ValueType::kInt64, std::as_bytes(std::span(&*code, 1)));

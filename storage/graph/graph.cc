@@ -80,6 +80,7 @@ class Loader {
 
   Words words(const records::Column& record, const Column& column) const {
     std::vector<std::shared_ptr<const IdRun>> runs;
+    runs.reserve(record.words.size());
     for (const records::IdRun& run : record.words)
       runs.push_back(std::make_shared<const IdRun>(path_of(run.segment), run));
     return {std::move(runs), column.kind == ColumnKind::kCategory};
@@ -135,7 +136,7 @@ std::uint64_t id_and_row_bytes(const Commit& commit) {
   }
   for (const RowUpdates& column : commit.row_updates) {
     bytes += column.values.size() + column.erased.size() * 3 * sizeof(Table::ChangedRow);
-    for (const auto& [code, word] : column.words) bytes += 3 * (sizeof word + word.size());
+    for (const auto& [code, word] : column.words) bytes += 3 * (sizeof(std::string) + word.size());
   }
   return bytes;
 }

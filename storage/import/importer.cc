@@ -59,9 +59,9 @@ void seal_graph(ParsedInput& input, const ImportOptions& options, Reservation& m
   for (const auto& [owner, recipe] : input.recipes)
     (owner.first ? manifest.edge_types[owner.second].recipe
                  : manifest.vertex_types[owner.second].recipe) = recipe;
-  std::vector<Vertex> counts;
-  for (int type = 0; type < std::ssize(manifest.vertex_types); ++type)
-    counts.push_back(seal_ids(input, type, memory, folder, manifest));
+  std::vector<Vertex> counts(manifest.vertex_types.size());
+  for (int type = 0; type < std::ssize(counts); ++type)
+    counts[type] = seal_ids(input, type, memory, folder, manifest);
 
   std::size_t dealt =
       0;  // the drives' turns go on from type to type, so that small ones spread out

@@ -156,11 +156,11 @@ bool read_in_its_format(const EdgeFile& file, ImportOptions& told, const Reading
   if (told.format == kAuto && has_konect_banner(reader.peek())) told.format = kKonect;
   if (told.format == kAuto && !has_matrix_market_banner(reader.peek()))
     told.format = remembered_format(file, reading.input);
-  static const std::map<FileFormat, GraphReader*> kGraphReaders{
+  static const std::map<FileFormat, GraphReader*> graph_readers{
       {kGraphMl, read_graphml}, {kGexf, read_gexf},    {kGml, read_gml},
       {kPajek, read_pajek},     {kJson, read_json},    {kAdjacencyList, read_adjacency_list},
       {kMetis, read_metis},     {kDimacs, read_dimacs}};
-  if (const auto found = kGraphReaders.find(told.format); found != kGraphReaders.end()) {
+  if (const auto found = graph_readers.find(told.format); found != graph_readers.end()) {
     found->second(reader, file, reading);
   } else if (told.format == kKonect) {
     read_konect(reader, file, reading);

@@ -146,6 +146,7 @@ class Appender {
 
   void put_edges() {
     std::vector<std::uint16_t> names;
+    names.reserve(plan_.edge_type_names.size());
     for (const std::string& name : plan_.edge_type_names)
       names.push_back(request_.type_number(name));
     edits_of_rows_.resize(names.size());

@@ -142,8 +142,8 @@ class Merger {
     for (const SortedIds& ids : plan_.ids) count += ids.size();
     memory_.grow("this append", input_.memory_bytes() +
                                     std::max(count * sizeof(Vertex), input_.limits().sort_bytes));
-    std::vector<std::vector<Vertex>> indices;
-    for (int type = 0; type < std::ssize(plan_.ids); ++type) indices.push_back(number_ids(type));
+    std::vector<std::vector<Vertex>> indices(plan_.ids.size());
+    for (int type = 0; type < std::ssize(indices); ++type) indices[type] = number_ids(type);
     graph_ = draft_.graph();
     graph_->type_starts();  // which refuses too many
     input_.update_blocks([](const EdgeBlock& /*block*/) { return true; },

@@ -79,9 +79,8 @@ class FeatureWriter {
     std::uint64_t bytes = 0;
     const auto add = [&](std::string_view word, std::int64_t code) {
       codes_.emplace(word, code);
-      if ((bytes += word.size() + kBytesPerWord) <=
-          std::max<std::uint64_t>(target_.memory_bytes, 4 << 20))
-        return;
+      bytes += word.size() + kBytesPerWord;
+      if (bytes <= std::max<std::uint64_t>(target_.memory_bytes, 4 << 20)) return;
       fail(ErrorCode::kOutOfMemory,
            "the words of the category {} outgrow the memory budget: raise it, or keep them as text",
            quote(column_.name));

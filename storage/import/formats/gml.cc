@@ -14,7 +14,7 @@ namespace {
 
 // GML keeps to ASCII, and writes the rest as HTML does.
 std::string unescaped(std::string_view text) {
-  static const std::map<std::string_view, char> kNamed{
+  static const std::map<std::string_view, char> entities{
       {"amp", '&'}, {"quot", '"'}, {"lt", '<'}, {"gt", '>'}, {"apos", '\''}};
   std::string plain;
   for (std::size_t at = 0; at < text.size(); ++at) {
@@ -25,7 +25,7 @@ std::string unescaped(std::string_view text) {
     if (name.starts_with('#'))
       std::from_chars(name.data() + (is_hex ? 2 : 1), name.data() + name.size(), code,
                       is_hex ? 16 : 10);
-    if (kNamed.contains(name)) code = static_cast<unsigned char>(kNamed.at(name));
+    if (entities.contains(name)) code = static_cast<unsigned char>(entities.at(name));
     const bool is_entity = code != 0 && code <= 0x10FFFF && (code < 0xD800 || code > 0xDFFF);
     is_entity ? (void)utf8::append(code, std::back_inserter(plain)) : plain.push_back(text[at]);
     at += is_entity ? length : 0;
@@ -77,8 +77,8 @@ class GmlParser {
     if (token.is_string) letters_.sbumpc();
     for (int letter = 0; (letter = letters_.sgetc()) != EOF; letters_.sbumpc()) {
       if (token.is_string ? letter == '"' : letter <= ' ' || is_bracket(letter)) break;
-      if ((token.value += static_cast<char>(letter)).size() > kMaxWordBytes)
-        refuse("a value is longer than the limit of 16 MiB");
+      token.value += static_cast<char>(letter);
+      if (token.value.size() > kMaxWordBytes) refuse("a value is longer than the limit of 16 MiB");
     }
     if (token.is_string && letters_.sbumpc() == EOF) refuse("a quote is never closed");
     if (token.is_string) token.value = unescaped(token.value);

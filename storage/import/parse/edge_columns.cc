@@ -130,9 +130,9 @@ class ColumnChooser {
     }
     const auto follow_role = [&](std::string ImportOptions::* role, const std::string& choice,
                                  std::size_t number) {
-      if (!(told_.*role).empty() || choice.empty() ||
-          !(told_.*role = remembered(choice, number)).empty())
-        return;
+      if (!(told_.*role).empty() || choice.empty()) return;
+      told_.*role = remembered(choice, number);
+      if (!(told_.*role).empty()) return;
       const Diagnostic cause = diagnostic("the import had the column {} as {}, and {} lacks it",
                                           quote(choice), option(role), head_.first_text);
       const bool is_weight = role == &ImportOptions::weight_column;

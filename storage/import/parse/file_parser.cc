@@ -71,6 +71,7 @@ const Typer& taught_by_start(BlockReader& reader, EdgeSink& sink) {
   constexpr int kSampleRows = 1000;
   const RowLayout& layout = sink.layout();
   std::vector<Cells> sample;
+  sample.reserve(layout.other_columns.size());
   for (const std::size_t column : layout.other_columns)
     sample.push_back({{.number = column + 1}, layout.names[column]});
   try {

@@ -209,7 +209,7 @@ class ArrayReader {
                             list_start(count_) - start, owner_, none);
     Cells cells = values.emptied(values.kind, values.value_type);
     if (are_even && values.nulls.empty()) {
-      cells = std::move(values);
+      cells = std::exchange(values, {});
       cells.rows = count_;
     }
     cells.is_list = true;

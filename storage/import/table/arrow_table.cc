@@ -234,7 +234,8 @@ void ArrowTable::for_each_batch(std::span<const std::size_t> wanted,
     if (!columns_[cells.number - 1].is_wanted) cells = cells.emptied(CellKind::kUntyped);
   }
   std::uint64_t reported = 0;
-  for (Batch batch = std::move(first_), following; batch.rows != 0; batch = std::move(following)) {
+  for (Batch batch = std::move(first_), following; batch.rows != 0;
+       batch = std::exchange(following, {})) {
     const double share = file_ && file_->rows() > 0
                              ? static_cast<double>(rows_read_) / static_cast<double>(file_->rows())
                              : 0;

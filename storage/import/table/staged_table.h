@@ -70,7 +70,7 @@ class StagedTable {
   };
 
   Slot write(const Cells& cells);
-  Cells read_slot(const Chunk& chunk, std::size_t slot) const;
+  Cells read_slot(const Chunk& chunk, std::size_t number) const;
 
   std::shared_ptr<ScratchFile> file_;
   Digest* digest_;
