@@ -24,7 +24,8 @@ class RealGraphsTest : public StoreTest {
       SCOPED_TRACE(name);
       const Snapshot graph =
           import_file(data_folder() / name,
-                      {.format = format == "triples" ? FileFormat::kTriples : FileFormat::kAuto});
+                      {.format = format == "triples" ? FileFormat::kTriples : FileFormat::kAuto,
+                       .directed = name.starts_with("ogb/ogbl_ddi")});
       check(graph, known);
       ++checked;
     }

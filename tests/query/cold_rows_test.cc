@@ -49,7 +49,7 @@ class ColdRowsTest : public StoreTest {
     }
     for (Index user = 0; user < 500; ++user) edits.add_edge(-1, user, {.type = "follows"});
     values_["x"].resize((kUsers + 1) * kWidth);
-    values_["y"].resize(kUsers + 1);
+    values_["y"].resize(kUsers + 1, std::numeric_limits<float>::quiet_NaN());
     values_["w"].resize((kEdges + 500) * 8);
     writer.commit(edits);
   }
@@ -86,7 +86,7 @@ class ColdRowsTest : public StoreTest {
             &values_.at(column.name)[indices[starts[column.type] + i] * column.width];
         expected.insert(expected.end(), row, row + column.width);
       }
-      return std::ranges::equal(rows.values<float>(), expected);
+      return std::ranges::equal(rows.bytes, std::as_bytes(std::span(expected)));
     });
   }
 

@@ -171,6 +171,7 @@ void require_evident_rows(const TableHead& head, std::span<const std::size_t> fr
   const auto is_word = [](const std::string& cell) { return !parse_number(cell, true); };
   std::set<std::size_t> widths;
   std::size_t with_more_ids = 0;
+  std::size_t with_more_words = 0;
   bool are_bits = true;
   for (TableHead::Row& row : all.sample) {
     if (row.size() > 2 && starts_with_attributes(row.back())) row.pop_back();
@@ -179,8 +180,10 @@ void require_evident_rows(const TableHead& head, std::span<const std::size_t> fr
       return is_word(row[0]) || is_word(row[1]) ? kind_of_text(cell, true) == TextKind::kWord
                                                 : plain_integer(cell).has_value();
     };
-    with_more_ids +=
-        row.size() > 2 && std::all_of(row.begin() + 2, row.end(), is_like_ends) ? 1 : 0;
+    const bool has_more_ids =
+        row.size() > 2 && std::all_of(row.begin() + 2, row.end(), is_like_ends);
+    with_more_ids += has_more_ids ? 1 : 0;
+    with_more_words += has_more_ids && is_word(row[2]) ? 1 : 0;
     are_bits &= std::ranges::all_of(row, [](auto& cell) { return cell == "0" || cell == "1"; });
   }
   const bool names_data = free.size() != head.first.size();
@@ -201,7 +204,7 @@ void require_evident_rows(const TableHead& head, std::span<const std::size_t> fr
   if (all.counts_rows(free[0]) && all.sample.size() > kWidestEdge && !all.counts_rows(free[1]) &&
       all.may_hold_ids(free[2]) && !share_values(all, free[0], free[1]))
     refuse_unclear(head, "the first one counts the rows");
-  if (is_word(head.first[free[1]]) && 2 * with_more_ids > all.sample.size() &&
+  if (is_word(head.first[free[1]]) && 2 * with_more_words > all.sample.size() &&
       (delimiter == kBlanks || !share_values(all, free[0], free[1]))) {
     refuse_unclear(head, diagnostic("the rows could be triples, for {}, or have ids with spaces",
                                     option(&ImportOptions::format, FileFormat::kTriples)));

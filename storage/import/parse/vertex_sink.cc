@@ -154,7 +154,7 @@ void VertexSink::add(Batch& batch) {
   notice_first_text(batch);
   input_.declare_ids(type_, batch.columns[layout_.id_column]);
   for (ForeignKey& key : foreign_keys_) add_edges(batch, key);
-  if (!others.empty() || (input_.store && !foreign_keys_.empty())) {
+  if (!others.empty() || !foreign_keys_.empty()) {
     swap_others();
     typed = {.rows = batch.rows,
              .columns = std::move(typed.columns),
