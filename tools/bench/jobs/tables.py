@@ -74,7 +74,7 @@ def _features(count: int, programs: Programs) -> Iterator[Contest]:
     lists = pyarrow.FixedSizeListArray.from_arrays(rows.reshape(-1), FEATURES)
 
     def trial(file: Path, _run: int) -> Measurement:
-        store = scratch / "features"
+        store = scratch / "one-column"
         programs.ours().run("import", store, scratch / "loops.npy")
         seconds = _timed(programs, "import-column", store, "x", file)
         last = programs.ours().run("gather", store, "x", "--ids", count - 1).split()[1:]
