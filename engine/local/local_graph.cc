@@ -1,8 +1,8 @@
 #include "engine/local/local_graph.h"
 
+#include <numeric>
 #include <utility>
 
-#include <numeric>
 #include "query/gather/row_stream.h"
 #include "query/walk/walks.h"
 #include "storage/base/fail.h"

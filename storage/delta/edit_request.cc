@@ -1,12 +1,12 @@
 #include "storage/delta/edit_request.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
+#include <cstring>
 #include <utility>
 
-#include <array>
-#include <cstring>
 #include "storage/base/fail.h"
 #include "storage/format/digest.h"
 #include "storage/format/id_text.h"

@@ -1,9 +1,9 @@
 #include "storage/delta/row_editor.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 
-#include <cmath>
 #include "storage/base/fail.h"
 #include "storage/delta/edit_request.h"
 #include "storage/format/id_text.h"

@@ -2,9 +2,9 @@
 
 #include <map>
 #include <span>
+#include <unordered_map>
 #include <vector>
 
-#include <unordered_map>
 #include "storage/delta/edge_editor.h"
 #include "storage/delta/edit_request.h"
 #include "storage/delta/tip.h"

@@ -3,11 +3,11 @@
 #include <edgeloam/types.h>
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
 
-#include <map>
 #include "storage/format/edge_data.h"
 #include "storage/format/page.h"
 

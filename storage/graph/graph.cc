@@ -2,11 +2,11 @@
 
 #include <malloc.h>
 
+#include <cmath>
 #include <map>
 #include <ranges>
 #include <utility>
 
-#include <cmath>
 #include "storage/base/fail.h"
 #include "storage/catalog/catalog.h"
 #include "storage/format/record_codec.h"

@@ -4,11 +4,11 @@
 #include <edgeloam/types.h>
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <span>
 #include <vector>
 
-#include <map>
 #include "storage/format/commit.h"
 #include "storage/graph/graph_key.h"
 #include "storage/graph/live_list.h"

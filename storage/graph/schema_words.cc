@@ -4,8 +4,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-
 #include <climits>
+
 #include "storage/base/fail.h"
 #include "storage/format/id_text.h"
 

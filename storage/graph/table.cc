@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <utility>
 
-#include <cmath>
 #include "storage/base/arithmetic.h"
 #include "storage/format/records_types.h"
 #include "storage/graph/values.h"

@@ -5,6 +5,7 @@
 #include <edgeloam/schema.h>
 
 #include <algorithm>
+
 #include "storage/graph/time_text.h"
 
 namespace edgeloam::storage {

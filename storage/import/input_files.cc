@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <cctype>
-#include <utility>
-
 #include <map>
 #include <set>
+#include <utility>
+
 #include "storage/base/fail.h"
 #include "storage/format/id_text.h"
 #include "storage/graph/schema.h"

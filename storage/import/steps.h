@@ -7,12 +7,12 @@
 #include <edgeloam/arrays.h>
 #include <edgeloam/import_options.h>
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <span>
 #include <string_view>
 
-#include <array>
 #include "storage/catalog/catalog.h"
 #include "storage/import/parse/parsed_input.h"
 #include "storage/runtime/progress_meter.h"

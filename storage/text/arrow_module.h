@@ -2,9 +2,9 @@
 // loaded at the first such file, so no other program needs it, or clashes with its own copy.
 #pragma once
 
+#include <edgeloam/arrow.h>
 #include <edgeloam/error.h>
 
-#include <edgeloam/arrow.h>
 #include <cstdint>
 #include <filesystem>
 #include <memory>

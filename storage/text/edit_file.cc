@@ -1,10 +1,11 @@
 #include "storage/text/edit_file.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <map>
 #include <string>
 
-#include <fmt/ranges.h>
 #include "storage/base/fail.h"
 #include "storage/format/id_text.h"
 #include "storage/graph/cell_text.h"

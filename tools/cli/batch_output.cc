@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <nlohmann/json.hpp>
+
 #include "tools/cli/shown_rows.h"
 
 namespace edgeloam::cli {

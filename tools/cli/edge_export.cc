@@ -5,9 +5,9 @@
 
 #include <algorithm>
 #include <array>
+#include <tuple>
 #include <utility>
 
-#include <tuple>
 #include "tools/cli/column_export.h"
 #include "tools/cli/terminal.h"
 

@@ -1,8 +1,8 @@
 #include "storage/import/columns/column_target.h"
 
 #include <algorithm>
-
 #include <numeric>
+
 #include "storage/base/fail.h"
 #include "storage/compaction/draft.h"
 #include "storage/format/id_text.h"

@@ -1,9 +1,9 @@
 #include "storage/import/columns/feature_plan.h"
 
 #include <algorithm>
+#include <array>
 #include <set>
 
-#include <array>
 #include "storage/base/fail.h"
 #include "storage/delta/finer_times.h"
 #include "storage/format/id_text.h"

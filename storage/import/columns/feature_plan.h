@@ -3,11 +3,11 @@
 
 #include <edgeloam/schema_change.h>
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include <algorithm>
 #include "storage/import/table/staged_table.h"
 #include "storage/import/table/typer.h"
 

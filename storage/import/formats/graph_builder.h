@@ -2,13 +2,13 @@
 // into batches, so that they are typed and stored as the rows of any table are.
 #pragma once
 
+#include <array>
 #include <map>
 #include <optional>
 #include <span>
 #include <string>
 #include <unordered_map>
 
-#include <array>
 #include "storage/import/parse/vertex_sink.h"
 
 namespace edgeloam::storage {

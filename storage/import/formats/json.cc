@@ -1,6 +1,7 @@
 // Node-link JSON, an array of edges, and JSON Lines. Each is streamed, one element at a time.
 
 #include <fmt/ranges.h>
+
 #include "storage/base/fail.h"
 #include "storage/format/id_text.h"
 #include "storage/graph/time_text.h"

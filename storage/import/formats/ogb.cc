@@ -1,10 +1,10 @@
 #include <algorithm>
+#include <array>
 #include <map>
 #include <set>
 #include <utility>
 #include <vector>
 
-#include <array>
 #include "storage/base/fail.h"
 #include "storage/format/id_text.h"
 #include "storage/import/arrays/array_stream.h"

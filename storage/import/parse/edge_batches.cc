@@ -1,8 +1,9 @@
 // Edges from batches of cells, as typed tables and the readers of graph files give them.
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
 
-#include <fmt/ranges.h>
 #include "storage/base/arithmetic.h"
 #include "storage/base/fail.h"
 #include "storage/format/id_text.h"

@@ -2,11 +2,11 @@
 
 #include <edgeloam/types.h>
 
+#include <cmath>
 #include <cstdint>
+#include <span>
 #include <vector>
 
-#include <cmath>
-#include <span>
 #include "storage/format/edge_data.h"
 #include "storage/graph/time_text.h"
 #include "storage/graph/time_unit.h"

@@ -10,12 +10,12 @@
 #include <map>
 #include <numeric>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <tuple>
 #include <vector>
 
-#include <set>
 #include "storage/graph/graph.h"
 #include "storage/import/parse/edge_blocks.h"
 #include "storage/import/parse/input_vertices.h"

@@ -7,12 +7,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include <map>
 #include "storage/format/records_types.h"
 #include "storage/graph/cell_text.h"
 #include "storage/import/table/id_cells.h"

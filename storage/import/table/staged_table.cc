@@ -1,6 +1,7 @@
 #include "storage/import/table/staged_table.h"
 
 #include <array>
+
 #include "storage/base/fail.h"
 
 namespace edgeloam::storage {

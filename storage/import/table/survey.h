@@ -1,9 +1,9 @@
 #pragma once
 
+#include <cmath>
 #include <set>
 #include <string>
 
-#include <cmath>
 #include "storage/import/table/cells.h"
 
 namespace edgeloam::storage {

@@ -1,9 +1,9 @@
 #pragma once
 
+#include <edgeloam/arrow.h>
 #include <edgeloam/schema.h>
 #include <edgeloam/types.h>
 
-#include <edgeloam/arrow.h>
 #include <cstdint>
 #include <filesystem>
 #include <map>
