@@ -122,6 +122,11 @@ Column Database::import_column(const ArrayColumn& rows, const ColumnOptions& opt
   return store().import_column(rows, options);
 }
 
+void Database::import_columns(const ColumnBatch& columns, const ProgressHandler& on_progress) {
+  const storage::SpooledColumns& spooled = detail::ColumnList::of(columns);
+  if (!spooled.all().empty()) store().import_columns(spooled, on_progress);
+}
+
 void Database::tag(const std::string& name, const Snapshot& snapshot) {
   store().tag(name, snapshot.key());
 }

@@ -63,6 +63,15 @@ GpuSubgraph* Epoch::next_on_gpu() {
   return state_->get().advance(take) ? &batch : nullptr;
 }
 
+GpuSubgraph* Epoch::next_in(const HostAllocator& allocate) {
+  GpuSubgraph& batch = state_->get().current_on_gpu;
+  const auto take = [&](query::BatchSource& source) {
+    source.next_in(allocate, batch);
+    return batch.neighbors.size;
+  };
+  return state_->get().advance(take) ? &batch : nullptr;
+}
+
 std::int64_t Epoch::batch_count() const { return state_->get().batches.count; }
 
 SampleStats Epoch::stats() const {

@@ -241,10 +241,24 @@ PageRankResult Snapshot::pagerank(const PageRankOptions& options) const {
   return graph().pagerank(options);
 }
 
-Time Snapshot::parse_time(std::string_view text) const {
+namespace {
+
+storage::DecimalTime parsed_time(std::string_view text) {
   const std::optional<storage::DecimalTime> time = storage::parse_time(text);
   if (!time) fail(ErrorCode::kInvalidArgument, "the time {} {}", quote(text), storage::kTimeForms);
-  return storage::floor_time(*time, schema());
+  return *time;
+}
+
+}  // namespace
+
+Time Snapshot::parse_time(std::string_view text) const {
+  return storage::floor_time(parsed_time(text), schema());
+}
+
+Time Snapshot::parse_start_time(std::string_view text) const {
+  storage::DecimalTime mirrored = parsed_time(text);
+  mirrored.value = -std::max(mirrored.value, -INT64_MAX);
+  return -std::max(storage::floor_time(mirrored, schema()), -INT64_MAX);
 }
 
 Time Snapshot::time_of(Instant instant) const {

@@ -11,6 +11,7 @@
 #include "query/sample/fetch/memory_fetcher.h"
 #include "query/sampler.h"
 #include "query/smartssd/card_loader.h"
+#include "query/walk/walks.h"
 #include "storage/read/edge_window.h"
 #include "storage/runtime/runtime.h"
 
@@ -42,6 +43,11 @@ class Executor {
   std::unique_ptr<BatchSource> sample(const SampleJob& job);
   GpuHop sample_hop(const storage::Graph& graph, const HopJob& job, GpuSpan<const Index> keys);
 
+  std::vector<Index> walk(const storage::Graph& graph, std::span<const Index> starts,
+                          const WalkOptions& options) {
+    return random_walks(graph, starts, options, runtime_, hub_lists_);
+  }
+
   PageRankResult pagerank(const storage::Graph& graph, const PageRankOptions& options);
 
   void gather(const storage::Graph& graph, int column, std::span<const Index> rows,
@@ -66,6 +72,7 @@ class Executor {
   const std::shared_ptr<Workspaces> workspaces_ = std::make_shared<Workspaces>();
   const std::shared_ptr<storage::HotPages> hot_pages_;
   const std::shared_ptr<CoreTileCache> core_tiles_ = std::make_shared<CoreTileCache>();
+  HubListShelf hub_lists_;
 
   std::mutex gpus_mutex_;
   std::unique_ptr<Gpus> gpus_;  // null until one is asked for

@@ -32,11 +32,19 @@ void Sampler::start(std::optional<Batch> first) {
   granted_ = memory_.bytes_with_caches();
   started_ = std::chrono::steady_clock::now();
   if (!plan_.rows.is_staged) first.reset();  // it has no rows
-  source_ = fetcher.start(plan_, delivered_ + (first ? 1 : 0));
-  if (plan_.rows.is_staged && !plan_.is_probe) {
-    source_ = staged_source(job_, plan_, runtime_, resources_, traffic_,
-                            job_.batch_count() - delivered_, std::move(first), std::move(source_));
+  if (!plan_.rows.is_staged || plan_.is_probe) {
+    source_ = fetcher.start(plan_, delivered_ + (first ? 1 : 0));
+    return;
   }
+  const StartSource start_host = [&] {
+    auto sampled = fetcher.start(plan_, delivered_ + (first ? 1 : 0));
+    return staged_source(job_, plan_, runtime_, resources_, traffic_,
+                         job_.batch_count() - delivered_, std::move(first), std::move(sampled));
+  };
+  plan_.rows.allocate = allocate_;
+  source_ = lessons_.rows == Lessons::Rows::kUploaded
+                ? fetcher.start_uploads(plan_, delivered_, start_host)
+                : start_host();
 }
 
 void Sampler::probe() {
@@ -50,11 +58,14 @@ void Sampler::probe() {
   start(std::move(first));
 }
 
+void Sampler::drop_source() {
+  source_.reset();
+  std::exchange(in_hand_, {});
+  plan_.rows.allocate = {};  // with any memory that it keeps
+}
+
 void Sampler::stop() {
-  if (memory_.resume()) {
-    source_.reset();
-    std::exchange(to_upload_, {});
-  }
+  if (memory_.resume()) drop_source();
   memory_ = {};
 }
 
@@ -97,6 +108,8 @@ void Sampler::take(Result& batch, Next next) {
       stop();
       device_lacks_room_ = true;
       lessons_.rows = Lessons::Rows::kUploaded;
+    } catch (const NoRoomAhead&) {
+      stop();
     } catch (const DamageAhead& damage) {
       stop();
       lessons_.has_sound_columns = false;
@@ -119,10 +132,11 @@ void Sampler::notify_slower(const Diagnostic& cause) const {
     resources_.on_notice(diagnostic("this epoch reads its rows more slowly, since {}", cause));
 }
 
-// Only the call tells where a device's batches are wanted.
+// Only the call tells where the batches are wanted.
 void Sampler::send_rows(Lessons::Rows where) {
-  if (fetcher_->style() == Fetcher::Style::kOffHost && job_.has_attachments() &&
-      std::exchange(lessons_.rows, where) != where) {
+  const bool matters = where == Lessons::Rows::kPlaced || lessons_.rows == Lessons::Rows::kPlaced ||
+                       (fetcher_->style() == Fetcher::Style::kOffHost && job_.has_attachments());
+  if (matters && std::exchange(lessons_.rows, where) != where) {
     stop();
     start();
   }
@@ -140,11 +154,24 @@ void Sampler::next(Batch& batch) {
 void Sampler::next_on_gpu(GpuSubgraph& batch) {
   take(batch, [&] {
     send_rows(device_lacks_room_ ? Lessons::Rows::kUploaded : Lessons::Rows::kStayOnDevice);
-    if (!device_lacks_room_) return source_->next_on_gpu(batch);
-    source_->next(to_upload_);
-    fetcher_->upload(to_upload_, batch);
+    device_lacks_room_ ? take_placed(batch) : source_->next_on_gpu(batch);
   });
-  count_rows(batch.host, to_upload_);
+  count_rows(batch.host, in_hand_);
+}
+
+void Sampler::next_in(const HostAllocator& allocate, GpuSubgraph& batch) {
+  if (!allocate_) allocate_ = allocate;
+  take(batch, [&] {
+    send_rows(Lessons::Rows::kPlaced);
+    take_placed(batch);
+  });
+  count_rows(batch.host, in_hand_);
+}
+
+void Sampler::take_placed(GpuSubgraph& batch) {
+  batch = {};  // so that its memory can take the next
+  source_->next(in_hand_);
+  batch = std::exchange(in_hand_.placed, {});
 }
 
 void Sampler::count_rows(const Subgraph& subgraph, const Batch& counted) {
@@ -171,8 +198,7 @@ void Sampler::rest(const std::function<void()>& release) {
     seeds_ = {};
   }
   memory_.park([this, release] {
-    source_.reset();
-    std::exchange(to_upload_, {});
+    drop_source();
     if (release) release();
   });
 }

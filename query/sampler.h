@@ -22,6 +22,7 @@ class Sampler : public BatchSource {
 
   void next(Batch& batch) override;
   void next_on_gpu(GpuSubgraph& batch) override;
+  void next_in(const HostAllocator& allocate, GpuSubgraph& batch) override;
   void rest(const std::function<void()>& release) override;
   void report(SampleStats& stats) const override;
 
@@ -32,7 +33,9 @@ class Sampler : public BatchSource {
   void probe();
   void notify_slower(const Diagnostic& cause) const;
   void send_rows(Lessons::Rows where);
+  void take_placed(GpuSubgraph& batch);
   void count_rows(const Subgraph& subgraph, const Batch& counted);
+  void drop_source();
   void stop();
   void lower_ceiling();
   bool could_grow();
@@ -54,7 +57,8 @@ class Sampler : public BatchSource {
   Reservation seeds_;
   Reservation memory_;
   SamplePlan plan_;
-  Batch to_upload_;
+  HostAllocator allocate_;
+  Batch in_hand_;  // where batches are placed
   std::unique_ptr<BatchSource> source_;
 };
 

@@ -126,9 +126,10 @@ if(EDGELOAM_PYTHON)
   # Those that need PyTorch share a process, since it takes seconds to load.
   set(promises ../released/test_promises.py ../released/0.1/test_program.py
     ../released/0.2/test_program_0_2.py)
-  set(pyg_promises ../released/0.1/test_pyg_program.py)
+  set(pyg_promises ../released/0.1/test_pyg_program.py ../released/0.2/test_pyg_program_0_2.py)
+  set(pyg_extras test_pyg_drop_in.py test_pyg_frames.py test_pyg_whole_graph.py)
   foreach(group "Package;test_create.py;test_processes.py;test_queries.py;test_writes.py;${promises}"
-                "Pyg;test_gpu.py;test_pyg_back_end.py;test_pyg_links.py;test_pyg_nodes.py;${pyg_promises}"
+                "Pyg;test_gpu.py;test_pyg_back_end.py;test_pyg_links.py;test_pyg_nodes.py;${pyg_extras};${pyg_promises}"
                 "Tables;test_tables.py;test_graph_files.py;-k;not pyg"
                 "PygTables;test_tables.py;-k;pyg"
                 "Service;test_service.py;test_together.py"

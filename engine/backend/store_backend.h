@@ -3,6 +3,7 @@
 
 #include "engine/backend/graph_backend.h"
 #include "storage/delta/edit_request.h"
+#include "storage/import/columns/spooled_columns.h"
 #include "storage/io/location.h"
 #include "storage/log/history.h"
 #include "storage/runtime/runtime.h"
@@ -15,6 +16,15 @@ struct EditList {
   static const storage::EditRequest& of(const WriteBatch& batch) { return batch.edits_->request; }
 
   storage::EditRequest request;
+};
+
+/// What lies behind a ColumnBatch.
+struct ColumnList {
+  static const storage::SpooledColumns& of(const ColumnBatch& batch) {
+    return batch.columns_->spooled;
+  }
+
+  storage::SpooledColumns spooled;
 };
 
 class StoreBackend {
@@ -53,6 +63,8 @@ class StoreBackend {
   virtual Column import_column(const std::string& name, const std::filesystem::path& file,
                                const ColumnOptions& options) = 0;
   virtual Column import_column(const ArrayColumn& rows, const ColumnOptions& options) = 0;
+  virtual void import_columns(const storage::SpooledColumns& columns,
+                              const ProgressHandler& on_progress) = 0;
   /// An empty key drops the tag.
   virtual void tag(const std::string& name, std::string_view key) = 0;
   virtual void set_retention(double seconds) = 0;

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "query/gather/row_stream.h"
-#include "query/walk/walks.h"
 #include "storage/base/fail.h"
 #include "storage/base/mapping.h"
 
@@ -170,7 +169,7 @@ class LocalGraph final : public GraphBackend {
 
   std::vector<Index> walk(std::span<const Index> starts,
                           const WalkOptions& options) const override {
-    return query::random_walks(*graph_, starts, options, executor_->runtime());
+    return executor_->walk(*graph_, starts, options);
   }
 
   void gather_on_gpu(int column, GpuSpan<const Index> indices, GpuSpan<std::byte> into,

@@ -155,16 +155,24 @@ class LocalStore final : public StoreBackend {
   Column import_column(const std::string& name, const std::filesystem::path& file,
                        const ColumnOptions& options) override {
     const auto add = [&](const storage::ColumnTarget& target) {
-      return storage::add_column(target, name, file, options);
+      return std::vector{storage::add_column(target, name, file, options)};
     };
-    return storage::import_column(require_writer(), add, options);
+    return storage::import_columns(require_writer(), add, options)[0];
   }
 
   Column import_column(const ArrayColumn& rows, const ColumnOptions& options) override {
     const auto add = [&](const storage::ColumnTarget& target) {
-      return storage::add_array_column(target, rows, options);
+      return std::vector{storage::add_array_column(target, rows, options)};
     };
-    return storage::import_column(require_writer(), add, options);
+    return storage::import_columns(require_writer(), add, options)[0];
+  }
+
+  void import_columns(const storage::SpooledColumns& columns,
+                      const ProgressHandler& on_progress) override {
+    const auto add = [&](const storage::ColumnTarget& target) {
+      return storage::add_spooled_columns(target, columns);
+    };
+    storage::import_columns(require_writer(), add, {.on_progress = on_progress});
   }
 
   void tag(const std::string& name, std::string_view key) override {

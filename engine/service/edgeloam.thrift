@@ -164,6 +164,7 @@ struct Schema {
   6: string time_name
   /** "unknown", "s", "ms", "us" or "ns". */
   7: string time_unit = "unknown"
+  8: list<i32> vertex_times
 }
 
 struct AsOf {
@@ -245,6 +246,7 @@ struct Seeds {
   1: U32s vertices
   2: string type
   3: I64s times
+  4: I64s since
 }
 
 struct Links {
@@ -258,6 +260,7 @@ struct Links {
   7: F64s source_weights
   8: F64s target_weights
   9: bool exclude_links = true
+  10: I64s since
 }
 
 struct EdgeEnds {
@@ -289,6 +292,7 @@ struct SampleOptions {
   /** One of the server's. */
   18: string device = "auto"
   19: i64 max_edges = 0
+  20: optional i64 since
 }
 
 struct BatchOptions {
@@ -546,6 +550,29 @@ struct Committed {
   3: I64s edge_ids
 }
 
+/** The next rows of a column, by index. */
+struct ColumnPart {
+  1: string name
+  2: string value_type
+  3: list<i64> shape
+  4: bool is_boolean
+  5: bool of_edges
+  6: string type
+  7: optional string stored_as
+  8: binary bytes
+  /** Drops all parts that came before. */
+  9: bool is_first
+}
+
+struct ImportColumnsRequest {
+  /** As in PinRequest. */
+  1: string identity
+}
+
+struct Imported {
+  1: string identity
+}
+
 struct TagRequest {
   1: string name
   /** Of the snapshot. Empty drops the tag. */
@@ -666,6 +693,9 @@ service Store {
   Committed commit(1: CommitRequest request) throws (1: Failure failure)
   Nothing publish(1: Nothing request) throws (1: Failure failure)
   CompactionSummary compact(1: Nothing request) throws (1: Failure failure)
+  /** A connection's parts wait in a scratch file until it imports them all, in one commit. */
+  Nothing append_column(1: ColumnPart request) throws (1: Failure failure)
+  Imported import_columns(1: ImportColumnsRequest request) throws (1: Failure failure)
 
   Nothing tag(1: TagRequest request) throws (1: Failure failure)
   Nothing set_retention(1: RetentionRequest request) throws (1: Failure failure)

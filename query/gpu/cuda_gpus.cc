@@ -2,6 +2,7 @@
 #include <string>
 
 #include "query/gather/gather.h"
+#include "query/gpu/cache/copy_rows.h"
 #include "query/gpu/cache/gpu_lock.h"
 #include "query/gpu/cache/gpu_table.h"
 #include "query/gpu/gpu.h"
@@ -100,7 +101,9 @@ class CudaGpus : public Gpus {
       gather_on_host(graph, column, RowCopier(format, /*widens=*/false), part, stored,
                      caches_.runtime, shelf);
       const GpuLock gpus(caches_, device);
-      upload_rows(gpus.first(), format, stored, into + first * format.delivered_bytes());
+      gpus.first().stats.rows_gathered += part.size();
+      gpus.first().stats.rows_from_host += part.size();
+      upload_rows(gpus.first().gpu, format, stored, into + first * format.delivered_bytes());
     }
   }
 

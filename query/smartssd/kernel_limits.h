@@ -12,9 +12,10 @@ namespace edgeloam::query {
 
 /// The options that sampling on cards implements, in the kernel or on the host.
 inline constexpr auto kOptionsOnCards = std::to_array<std::string_view>(
-    {"fanouts", "fanouts_by_type", "direction", "replace", "weighted", "before", "vertex_times",
-     "latest", "excluded_edges", "disjoint", "subgraph", "edge_ids", "vertex_ids", "columns",
-     "seed_columns", "random_seed", "epoch", "device", "max_edges"});
+    {"fanouts",     "fanouts_by_type", "direction",  "replace",        "weighted",
+     "before",      "vertex_times",    "latest",     "excluded_edges", "disjoint",
+     "subgraph",    "edge_ids",        "vertex_ids", "columns",        "seed_columns",
+     "random_seed", "epoch",           "device",     "max_edges",      "since"});
 
 /// Whether the route has a mode that the kernel lacks.
 inline bool kernel_lacks(const Route& route) {

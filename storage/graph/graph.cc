@@ -178,9 +178,6 @@ Graph::Graph(const Location& store, const CatalogContents& contents, const Graph
   for (int number = 0; number < std::ssize(manifest.columns); ++number) {
     const Column& column = sealed.schema.columns[number];
     tables_.push_back(loader.table(manifest.columns[number], RowFormat(column)));
-    if (!column.of_edges && column.name == manifest.vertex_types[column.type].recipe.time &&
-        column.width == 1 && column.value_type == ValueType::kInt64 && !column.has_words())
-      sealed.vertex_times.push_back(number);
     if (column.has_words()) words_.emplace(number, loader.words(manifest.columns[number], column));
   }
   if (!manifest.__isset.time_unit)

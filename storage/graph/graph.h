@@ -95,7 +95,7 @@ class Graph : public std::enable_shared_from_this<Graph> {
   const Words& words(int column) const { return words_.at(column); }
   const WordsByColumn& words() const { return words_; }
   /// The columns that imports have named as the times of their vertices.
-  std::span<const int> vertex_times() const { return sealed_->vertex_times; }
+  std::span<const int> vertex_times() const { return schema().vertex_times; }
   /// Throws kInvalidArgument for a number that cannot be in the store's unit.
   void check_time(DecimalTime number) const;
   std::span<const VertexSet> vertex_sets() const { return vertex_sets_; }
@@ -124,7 +124,6 @@ class Graph : public std::enable_shared_from_this<Graph> {
     Schema schema;
     std::vector<Path> drives;
     bool has_early_times;
-    std::vector<int> vertex_times{};
   };
 
   void absorb(const Commit& commit);

@@ -74,6 +74,11 @@ void check_name(std::string_view kind, const std::string& name, bool may_be_empt
   }
 }
 
+bool can_date_vertices(const Column& column) {
+  return !column.of_edges && column.width == 1 && column.value_type == ValueType::kInt64 &&
+         !column.has_words();
+}
+
 }  // namespace
 
 int find_vertex_type(const Schema& schema, std::string_view name) {
@@ -303,8 +308,11 @@ Schema schema_of(const records::Manifest& manifest) {
                                  .undirected = type.undirected,
                                  .reverse_of = forward});
   }
-  for (const records::Column& column : manifest.columns)
-    schema.columns.push_back(column_of(column));
+  for (const records::Column& record : manifest.columns) {
+    const Column& column = schema.columns.emplace_back(column_of(record));
+    if (can_date_vertices(column) && column.name == manifest.vertex_types[column.type].recipe.time)
+      schema.vertex_times.push_back(static_cast<int>(schema.columns.size() - 1));
+  }
   return schema;
 }
 
@@ -374,6 +382,16 @@ void set_schema(records::Manifest& manifest, Schema schema) {
   }
   for (const Column& column : schema.columns)
     manifest.columns.push_back(column_record(column, manifest));
+  for (const int number : schema.vertex_times) {
+    const bool is_column = number >= 0 && number < std::ssize(schema.columns);
+    if (!is_column || !can_date_vertices(schema.columns[number]) ||
+        !manifest.vertex_types[schema.columns[number].type].recipe.time.empty()) {
+      fail(ErrorCode::kInvalidArgument,
+           "a vertex type takes its times from one column of dates or of int64, and not from {}",
+           is_column ? quote(schema.columns[number].name) : std::to_string(number));
+    }
+    manifest.vertex_types[schema.columns[number].type].recipe.time = schema.columns[number].name;
+  }
 }
 
 records::Column column_record(const Column& column, const records::Manifest& manifest) {

@@ -132,40 +132,4 @@ void read_array_graph(const ArrayGraph& graph, const ImportOptions& options, Par
   for (const ArrayEdges& edges : graph.edges) read_array_edges(edges, options, progress, input);
 }
 
-Column add_array_column(const ColumnTarget& target, const ArrayColumn& rows,
-                        const ColumnOptions& options) {
-  Column column{.name = rows.name,
-                .value_type = options.stored_as ? ValueType::kFloat32 : rows.value_type,
-                .width = width_of(rows.shape),
-                .of_edges = options.of_edges,
-                .type = (options.of_edges ? find_edge_type : find_vertex_type)(
-                    target.graph.schema(), options.type),
-                .shape = rows.shape,
-                .is_boolean = rows.is_boolean && !options.stored_as,
-                .stored_as = options.stored_as};
-  column.missing = missing_of_array(column);
-  ColumnWriter table = target.start(column);
-  const std::uint64_t needed = target.graph.row_count(column);
-  const std::size_t row_bytes = column.width * size_of(rows.value_type);
-  if (rows.bytes.size() != needed * row_bytes) {
-    fail(ErrorCode::kBadInput, "the column {} has {} rows, and needs one for each of the {} {}",
-         quote(rows.name), static_cast<double>(rows.bytes.size()) / static_cast<double>(row_bytes),
-         needed, column.of_edges ? "edge ids" : "vertices");
-  }
-  ProgressMeter progress(target.on_progress, "writing a column", needed);
-  const std::size_t step = (std::size_t{8} << 20) / column.row_bytes() + 1;
-  for (std::uint64_t first = 0; first < needed; first += step) {
-    const std::uint64_t count = std::min(step, needed - first);
-    try {
-      table.append(rows.bytes.subspan(first * row_bytes, count * row_bytes), rows.value_type);
-    } catch (const Error& error) {
-      if (error.code() != ErrorCode::kInvalidArgument) throw;
-      fail(ErrorCode::kBadInput, "the column {}: {}", quote(rows.name), error.what());
-    }
-    progress.advance(count);
-  }
-  table.finish();
-  return column;
-}
-
 }  // namespace edgeloam::storage

@@ -9,8 +9,8 @@
 namespace edgeloam::storage {
 
 void ListScanner::scan(const LiveAdjacency& lists, unsigned arrays,
-                       std::span<const Vertex> vertices, const Visit& visit) {
-  if (window_bytes_ != 0) return scan_windows(lists, arrays, vertices, visit);
+                       std::span<const Vertex> vertices, const Visit& visit, const Want& want) {
+  if (window_bytes_ != 0) return scan_windows(lists, arrays, vertices, visit, want);
   std::array<LiveList, LiveAdjacency::kMostAtOnce> found;
   for (std::size_t first = 0; first < vertices.size(); first += found.size()) {
     check_cancelled();
@@ -25,7 +25,8 @@ void ListScanner::scan(const LiveAdjacency& lists, unsigned arrays,
 }
 
 void ListScanner::scan_windows(const LiveAdjacency& lists, unsigned arrays,
-                               std::span<const Vertex> vertices, const Visit& visit) {
+                               std::span<const Vertex> vertices, const Visit& visit,
+                               const Want& want) {
   if (!buffer_) buffer_ = std::make_unique<WindowBuffer>();
   std::vector<std::uint32_t> order(vertices.size());
   std::iota(order.begin(), order.end(), 0);
@@ -42,7 +43,7 @@ void ListScanner::scan_windows(const LiveAdjacency& lists, unsigned arrays,
     buffer_->open(window, arrays);
     for (const std::uint32_t place : inside) {
       const LiveList list = lists.list(vertices[place]);
-      buffer_->want(list.begin, list.sealed_degree);
+      want ? want(place, list, *buffer_) : buffer_->want(list.begin, list.sealed_degree);
     }
     buffer_->read();
     buffer_->check();

@@ -16,20 +16,22 @@ namespace edgeloam::storage {
 class ListScanner {
  public:
   using Visit = std::function<void(std::size_t place, const LiveList&)>;
+  /// Tells the buffer which of a list's edges the visit will read. The list has no arrays yet.
+  using Want = std::function<void(std::size_t place, const LiveList&, WindowBuffer&)>;
 
   /// Reads windows of that size, or for 0 uses the mapping.
   explicit ListScanner(std::uint64_t window_bytes = 0) : window_bytes_(window_bytes) {}
 
   /// Visits each vertex once, in any order. The list has the arrays that are named, and lasts only
-  /// for that call, which must not scan.
+  /// for that call, which must not scan. From disk it reads whole lists, unless `want` is given.
   void scan(const LiveAdjacency& lists, unsigned arrays, std::span<const Vertex> vertices,
-            const Visit& visit);
+            const Visit& visit, const Want& want = {});
 
   std::uint64_t bytes_read() const { return buffer_ ? buffer_->bytes_read() : 0; }
 
  private:
   void scan_windows(const LiveAdjacency& lists, unsigned arrays, std::span<const Vertex> vertices,
-                    const Visit& visit);
+                    const Visit& visit, const Want& want);
 
   std::uint64_t window_bytes_;
   std::unique_ptr<WindowBuffer> buffer_;

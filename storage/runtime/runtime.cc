@@ -27,7 +27,7 @@ std::shared_ptr<Part> shared_part(int id, Size size, Size MachineShare::* usual)
   static auto& parts = *new std::map<std::tuple<unsigned, int, Size>, std::weak_ptr<Part>>;
   const std::scoped_lock lock(mutex);
   std::erase_if(parts, [](const auto& entry) { return entry.second.expired(); });
-  std::weak_ptr<Part>& known = parts[{fork_depth(), id, size}];
+  std::weak_ptr<Part>& known = parts[{fork_depth(), size != 0 ? id : 0, size}];
   std::shared_ptr<Part> part = known.lock();
   if (!part) known = part = std::make_shared<Part>(size != 0 ? size : recent_share().*usual);
   return part;

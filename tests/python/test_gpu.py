@@ -16,6 +16,8 @@ DATA, HETERO = homogeneous(), heterogeneous()
         (DATA, NeighborLoader, {"weight_attr": "edge_weight"}),
         (DATA, NeighborLoader, {"time_attr": "edge_time", "input_time": torch.arange(90) * 3}),
         (DATA, LinkNeighborLoader, {"neg_sampling": "binary"}),
+        (DATA, NeighborLoader, {"time_attr": "born", "time_window": 40}),
+        (DATA, LinkNeighborLoader, {"exclude_links": True, "subgraph_type": "induced"}),
         (HETERO, NeighborLoader, {"input_nodes": "user", "subgraph_type": "bidirectional"}),
         (
             HETERO,
@@ -33,14 +35,79 @@ def test_batches_on_the_gpu_equal_those_on_the_host(create, data, loader, option
             list(loader(stored.to(device), [3, 2], batch_size=16, shuffle=True, **options))
         )
     for host, gpu in zip(*epochs, strict=True):
-        for store in host.stores:
-            for name, value in store.items():
-                other = part(gpu, store._key)[name]
-                assert (
-                    other.is_cuda and torch.equal(value, other.cpu())
-                    if torch.is_tensor(value)
-                    else value == other
-                )
+        assert_same_on_the_gpu(host, gpu)
+    torch.manual_seed(0)
+    pinned = loader(stored, [3, 2], batch_size=16, shuffle=True, pin_memory=True, **options)
+    for host, batch in zip(epochs[0], pinned, strict=True):
+        assert all(
+            one.is_pinned()
+            for s in batch.stores
+            for one in s.values()
+            if torch.is_tensor(one) and one.numel()
+        )
+        assert_same_on_the_gpu(host, batch.to("cuda"))
+
+
+def assert_same_on_the_gpu(host, gpu):
+    for store in host.stores:
+        for name, value in store.items():
+            other = part(gpu, store._key)[name]
+            if torch.is_tensor(value):
+                assert other.is_cuda and torch.equal(value.cpu(), other.cpu()), name
+            else:
+                assert value == other
+
+
+@pytest.fixture(scope="module")
+def wide(tmp_path_factory):
+    torch.manual_seed(0)
+    x = torch.randn(200_000, 100)
+    ends = (torch.rand(2, 2_000_000) ** 3 * len(x)).long()
+    path = tmp_path_factory.mktemp("wide") / "store"
+    return edgeloam.create(path, ends, columns={"x": x, "y": torch.arange(len(x))}).path, x
+
+
+@pytest.mark.parametrize(
+    "budgets",
+    [
+        {},
+        {"gpu_cache": "40MiB"},
+        {"gpu_cache": "30MiB", "memory": "48MiB"},
+        {"gpu_cache": "1MiB", "memory": "16MiB"},
+        None,
+    ],
+    ids=["cached", "partly", "drive", "edges too", "pinned"],
+)
+def test_batches_are_right_behind_a_busy_stream(wide, budgets):
+    """Each is dropped while its readers are still queued, so its memory must not be reused yet."""
+    path, x = wide
+    data = load(path, **budgets or {}).to("cpu" if budgets is None else "cuda")
+    loader = NeighborLoader(
+        data, [5, 5], batch_size=256, input_nodes=range(0, 200_000, 5), pin_memory=True
+    )
+    on_gpu, wrong, count = x.cuda(), torch.zeros((), device="cuda"), 0
+    for batch in loader:
+        assert batch.x.is_cuda if budgets is not None else batch.x.is_pinned()
+        torch.cuda._sleep(3_000_000)
+        if count % 2:
+            rows, vertices = (one.to("cuda", non_blocking=True) for one in (batch.x, batch.n_id))
+        else:
+            batch = batch.to("cuda", non_blocking=True)
+            rows, vertices = batch.x, batch.n_id
+        wrong += (rows != on_gpu[vertices]).sum()
+        count += 1
+    assert (count, float(wrong)) == (len(loader), 0)
+
+
+def test_keeping_a_small_tensor_keeps_no_large_one(wide):
+    loader = NeighborLoader(load(wide[0]).to("cuda"), [15, 10, 5], batch_size=128)
+    all_bytes = sum(batch.x.nbytes for batch in loader)
+    torch.cuda.synchronize()
+    free = torch.cuda.mem_get_info()[0]
+    kept = [(batch.y[:128], batch.n_id[:128]) for batch in loader]
+    torch.cuda.synchronize()
+    assert free - torch.cuda.mem_get_info()[0] < all_bytes / 8
+    assert all(torch.equal(*pair) for pair in kept)
 
 
 def test_batches_outlive_one_store_after_another(create):

@@ -1,5 +1,6 @@
 import copy
 import pickle
+from datetime import datetime, timedelta, timezone
 
 import pytest
 from pyg_graphs import (
@@ -135,6 +136,34 @@ def test_times_limit_each_seed(stored, attribute, strategy):
         assert strategy == "uniform" or drawn == admitted[-2:]
 
 
+@pytest.mark.parametrize("attribute", ["edge_time", "born"])
+@pytest.mark.parametrize("window", [0, 30, torch.arange(90)], ids=["0", "30", "each"])
+def test_a_window_admits_nothing_older(stored, attribute, window):
+    ends = torch.arange(90) * 2
+    (batch,) = NeighborLoader(
+        stored, [-1], input_time=ends, time_attr=attribute, time_window=window, batch_size=90
+    )
+    sources, targets = DATA.edge_index
+    times = DATA.edge_time if attribute == "edge_time" else DATA.born[sources]
+    admitted = (times <= ends[targets]) & (times >= (ends - window)[targets])
+    assert torch.equal(batch.e_id.sort().values, admitted.nonzero().view(-1))
+
+
+def test_a_window_of_dates_is_a_timedelta_or_in_the_stores_unit(create, tmp_path):
+    days = "".join(f"{day},0,2024-03-0{day}T00:00:00\n" for day in range(1, 8))
+    (tmp_path / "edges.csv").write_text("source,target,at\n" + days)
+    store = create(tmp_path / "edges.csv", time="at")
+    noon = datetime(2024, 3, 6, 12, tzinfo=timezone.utc)
+    for end in ([noon], [int(noon.timestamp())]):
+        for window, days in [
+            (timedelta(days=2, hours=12), [4, 5, 6]),
+            (timedelta(days=2, hours=12, milliseconds=-1), [5, 6]),
+            (36 * 3600, [5, 6]),
+        ]:
+            (batch,) = NeighborLoader(store, [-1], [0], end, time_attr="at", time_window=window)
+            assert batch.n_id[1:].tolist() == days
+
+
 def test_disjoint_subgraphs_are_those_of_each_seed_alone(stored):
     (batch,) = NeighborLoader(stored, [-1, -1], [4, 8, 4], disjoint=True, batch_size=3)
     alone = enumerate(NeighborLoader(stored, [-1, -1], [4, 8, 4]))
@@ -189,8 +218,6 @@ def test_stored_data_answers_as_data_does(stored, create):
     assert torch.equal(hetero.cpu().y_dict["user"], HETERO["user"].y)
     assert torch.equal(hetero["knows"].edge_index, HETERO[KNOWS].edge_index)
     assert (hetero["item"].num_nodes, hetero["item"].y.tolist()) == (40, HETERO["item"].y.tolist())
-    with pytest.raises(AttributeError, match="never changes"):
-        stored.x = DATA.x
 
 
 def test_a_column_may_be_called_types(create):
@@ -219,7 +246,7 @@ def test_attributes_of_the_whole_graph_come_along_or_are_named(create):
     loader = NeighborLoader(data, [1], columns=["y"])
     batch = next(iter(loader))
     assert batch.num_classes == 5 and "y" in batch and "x" not in batch
-    path = loader.data.snapshot._origin.place
+    path = loader._graph.snapshot._origin.place
     del loader
     assert not path.exists()
     with pytest.warns(edgeloam.Notice, match="not stored.*num_classes"):
@@ -237,7 +264,14 @@ def test_a_store_from_a_file_keeps_its_unit_of_time(create, tmp_path):
 @pytest.mark.parametrize(
     ("options", "error", "message"),
     [
-        ({"sampler": []}, NotImplementedError, "argument 'sampler'"),
+        ({"worker_init_fn": id}, NotImplementedError, "argument 'worker_init_fn'"),
+        ({"fanout": 3}, NotImplementedError, "argument 'fanout'"),
+        ({"columns": ["z"]}, KeyError, "'z'"),
+        ({"time_window": 3}, ValueError, "needs a time_attr"),
+        ({"time_attr": "born", "time_window": -1}, ValueError, "at least 0"),
+        ({"time_attr": "born", "time_window": [1, 2]}, ValueError, "90 inputs and 2 time_window"),
+        ({"batch_sampler": [[90]]}, IndexError, "90 inputs"),
+        ({"data": HETERO, "num_neighbors": {BUYS: [1], SOLD: [], KNOWS: []}}, ValueError, "hops"),
         ({"transform_sampler_output": id}, NotImplementedError, "'transform_sampler_output'"),
         ({"weight_attr": "edge_attr"}, KeyError, "weights are 'edge_weight'"),
         ({"time_attr": "when"}, KeyError, "times are 'edge_time'"),
@@ -246,7 +280,6 @@ def test_a_store_from_a_file_keeps_its_unit_of_time(create, tmp_path):
         ({"temporal_strategy": "first"}, ValueError, "'first'"),
         ({"input_nodes": "paper"}, KeyError, "no type 'paper'"),
         ({"input_nodes": [90]}, KeyError, "90"),
-        ({"data": DATA.clone().requires_grad_("x")}, NotImplementedError, "no gradients"),
         ({"data": HETERO}, ValueError, "more than one type fits"),
         ({"data": HETERO, "num_neighbors": {BUYS: [1], SOLD: [1]}}, ValueError, "lacks.*knows"),
     ],

@@ -219,6 +219,34 @@ TEST_F(DistributionTest, WalksFollowNode2vec) {
   EXPECT_TRUE(follow(outcomes, {{{0, 2, kNoStep}, 4}, {{0, 1, 2}, 3}, {{0, 1, 3}, 1}}));
 }
 
+TEST_F(DistributionTest, WalksFollowNode2vecAtHubsInMemoryAndFromDisk) {
+  // 0 and 1 are hubs. Of 1's neighbors, one in four is 0's too. Times scramble both lists.
+  constexpr int kLeaves = 100'000;
+  std::string text = "2 0 5\n";
+  for (int leaf = 3; leaf < 3 + kLeaves; ++leaf) {
+    const std::string rest =
+        " " + std::to_string(leaf) + " " + std::to_string(leaf * 7919 % 1000) + "\n";
+    text += "1" + rest + (leaf % 4 == 0 ? "0" + rest + "0 1 5\n" : "");
+  }
+  const std::vector<Index> starts(kTrials, 2);
+  for (const bool timed : {false, true}) {
+    const Snapshot graph = import_text(text, {.time_column = timed ? "3" : ""});
+    const WalkOptions options{.steps = 3, .p = 0.25, .q = 4};
+    const std::vector<Index> walks = graph.walk(starts, options);
+    std::vector<Outcome> outcomes;
+    for (auto walk = walks.begin(); walk != walks.end(); walk += 4) {
+      if (walk[2] == 1) outcomes.push_back({walk[3] % 4 == 0 ? 1 : 0});
+    }
+    EXPECT_TRUE(follow(outcomes, {{{1}, 1}, {{0}, 3.0 / 4}}));
+    // The larger budget has room for a copy of the first hub's list, and the smaller has not.
+    for (const std::uint64_t bytes : {4 << 20, 1500 << 10}) {
+      const std::vector<Index> few = reopen({.resources = {.threads = 1, .memory_bytes = bytes}})
+                                         .walk(std::span(starts).first(200), options);
+      EXPECT_TRUE(std::equal(few.begin(), few.end(), walks.begin()));
+    }
+  }
+}
+
 TEST_F(DistributionTest, AShuffleMakesEachOrderEquallyLikely) {
   const Snapshot graph = import_text("0 1\n1 2\n");
   std::vector<Outcome> outcomes;

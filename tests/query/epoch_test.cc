@@ -3,6 +3,7 @@
 #include <set>
 
 #include "query/gather/run_order.h"
+#include "query/sample/attach/placement.h"
 #include "tests/support/store_test.h"
 
 namespace edgeloam::test {
@@ -49,6 +50,59 @@ TEST_F(EpochTest, RanksGetEquallyManyBatchesAndEverySeedAppears) {
       ASSERT_LT(seen.size() - distinct, ranks);
     }
   }
+}
+
+TEST_F(EpochTest, BatchesInAnAllocatorsMemoryEqualTheOthersAndStayValid) {
+  std::string text;
+  for (const auto& [source, target] : random_edges(1, 300, 3000))
+    text.append(source).append(" ").append(target).append("\n");
+  import_text(text, {.edge_ids = true});
+  std::vector<float> rows(std::size_t{3} * reopen().index_count());
+  std::iota(rows.begin(), rows.end(), 0.0F);
+  Database::open(store(), {.access = Access::kWrite})
+      .import_column({.name = "x", .bytes = std::as_bytes(std::span(rows)), .shape = {3}},
+                     {.stored_as = ValueType::kFloat16});
+  const Snapshot graph = reopen({.resources = {.threads = 3}});
+  const SampleOptions options{
+      .fanouts = {3, 3}, .disjoint = true, .edge_ids = true, .vertex_ids = true, .columns = {"x"}};
+  const auto expected =
+      all_batches(graph.sample_epoch(graph.vertices(), options, {.batch_size = 16}));
+
+  std::atomic<int> alive = 0;
+  const HostAllocator allocate = [&](std::size_t bytes) {
+    ++alive;
+    return std::shared_ptr<std::byte>(new std::byte[bytes], [&](const std::byte* memory) {
+      delete[] memory;
+      --alive;
+    });
+  };
+  std::vector<GpuSubgraph> placed;
+  {
+    Epoch epoch = graph.sample_epoch(graph.vertices(), options, {.batch_size = 16});
+    for (const Subgraph& batch : expected) {
+      if (batch.batch % 5 == 3) {
+        ASSERT_TRUE(*epoch.next() == batch);
+      } else {
+        placed.push_back(*epoch.next_in(allocate));
+      }
+    }
+    EXPECT_EQ(epoch.next_in(allocate), nullptr);
+  }
+  const auto values = [](auto span) { return std::vector(span.data, span.data + span.size); };
+  for (const GpuSubgraph& batch : placed) {
+    EXPECT_EQ(batch.expanded.data, batch.neighbors.data + batch.neighbors.size);
+    Subgraph whole = batch.host;
+    for (const auto& [own, span] : query::kLargeArrays) whole.*own = values(batch.*span);
+    whole.columns = {
+        {.column = batch.columns.at(0).column, .bytes = values(batch.columns[0].bytes)}};
+    EXPECT_TRUE(whole == expected.at(whole.batch));
+  }
+  const GpuMemory only_rows = placed[0].columns[0].memory;
+  placed.clear();
+  EXPECT_EQ(alive, 1);
+  EXPECT_TRUE(fails(ErrorCode::kOutOfMemory, {"allocator"}, [&] {
+    graph.sample_epoch({0}, options).next_in([](std::size_t) { return nullptr; });
+  }));
 }
 
 TEST_F(EpochTest, ResumingGivesTheBatchesThatWereLeft) {

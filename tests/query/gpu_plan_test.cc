@@ -2,6 +2,7 @@
 #include <numeric>
 #include <random>
 
+#include "query/gather/row_choice.h"
 #include "query/gpu/plan/choice.h"
 #include "query/gpu/plan/pinning_cache.h"
 #include "query/gpu/plan/sharding.h"
@@ -14,6 +15,24 @@ namespace {
 
 using query::PinningCache;
 using testing::ElementsAre;
+
+TEST(RowChoiceTest, TakesTheMostUsedRowsAndNumbersThemInOrder) {
+  std::mt19937 random(1);
+  std::vector<std::uint8_t> uses(300);
+  for (std::uint8_t& count : uses) count = random() % 3 == 0 ? random() % 256 : random() % 2;
+  std::vector<std::size_t> by_use(uses.size());
+  std::iota(by_use.begin(), by_use.end(), 0);
+  std::ranges::stable_sort(by_use, std::greater(), [&](std::size_t row) { return uses[row]; });
+  for (const std::uint32_t capacity : {0, 1, 64, 150, 299, 300, 1000}) {
+    const query::RowChoice choice(uses, capacity);
+    ASSERT_EQ(choice.size(), std::min(capacity, 300U));
+    for (std::size_t rank = 0; rank < by_use.size(); ++rank)
+      ASSERT_EQ(choice.contains(by_use[rank]), rank < capacity);
+    for (std::uint32_t row = 0, slot = 0; row < 400; ++row) {
+      ASSERT_TRUE(!choice.contains(row) || choice.slot(row) == slot++);
+    }
+  }
+}
 
 class PinningCacheTest : public testing::Test {
  protected:

@@ -306,6 +306,35 @@ TEST_F(GpuTest, ColumnsThatFitNeitherTheGpuNorTheHostArePackedAndUploaded) {
   }
 }
 
+TEST_F(GpuTest, TheGpuKeepsTheMostUsedRowsOfAColumnOnTheDriveUnlessTheyChange) {
+  for (const auto type : {std::optional<ValueType>(), std::optional(ValueType::kInt8)}) {
+    make_store();
+    const int width = type ? 1401 : 350;
+    add_floats(width, type);
+    Database writer = open(4 << 20, 8 << 20);
+    const SampleOptions options{.fanouts = {4}, .columns = {"wide", "x"}};
+    for (int round = 0; round < 3; ++round) {
+      const GpuStats before = writer.gpu_stats();
+      const Snapshot graph = writer.snapshot();
+      SampleOptions on_gpu = options;
+      on_gpu.device = DeviceKind::kGpu;
+      const std::vector<Index> seeds = some_vertices(3000);
+      Epoch epoch = graph.sample_epoch(seeds, on_gpu, {.batch_size = 50});
+      for (const Subgraph& expected : reopen().sample_epoch(seeds, options, {.batch_size = 50})) {
+        const GpuSubgraph& batch = *epoch.next_on_gpu();
+        ASSERT_TRUE(on_host(batch.columns[0].bytes) == expected.columns[0].bytes);
+        ASSERT_TRUE(on_host(batch.columns[1].bytes) == expected.columns[1].bytes);
+      }
+      const GpuStats after = writer.gpu_stats();
+      EXPECT_LT(after.rows_from_host - before.rows_from_host,
+                (after.rows_gathered - before.rows_gathered) * 3 / 4);
+      EXPECT_LE(after.cached_bytes, 4 << 20);
+      round == 0 ? (void)writer.commit(WriteBatch().set_row("wide", 0, std::vector(width, 9.0F)))
+                 : (void)writer.compact();
+    }
+  }
+}
+
 TEST_F(GpuTest, HotRowsMoveToTheGpuAndFollowACompaction) {
   make_store(256);
   Database writer = open(600 << 10);

@@ -139,10 +139,11 @@ class ModesTest : public StoreTest, public testing::WithParamInterface<unsigned>
       options.fanouts_by_type[any_of(schema.edge_types).relation] =
           std::vector<int>(options.fanouts.size(), any_of<int>({0, 4}));
     if (chance(4)) options.before = below(100);
+    if (chance(4)) options.since = below(options.before.value_or(60) + 1);
     options.latest = chance(5);
     options.replace = !options.latest && chance(3);
     options.weighted = !options.latest && schema.edge_types[0].has_weights && chance(3);
-    if ((timed || options.before || options.latest) &&
+    if ((timed || options.before || options.since || options.latest) &&
         (chance(3) || !schema.edge_types[0].has_times))
       options.vertex_times = "born";
     for (std::uint64_t i = chance(3) ? 30 : 0; i > 0; --i) {
@@ -178,13 +179,16 @@ class ModesTest : public StoreTest, public testing::WithParamInterface<unsigned>
     const EdgeType type = any_of(model_.schema.edge_types);
     request.seeds = {twelve_of(type.source_type), model_.schema.vertex_types[type.source_type],
                      times};
+    for (const Time time : chance(2) ? times : std::vector<Time>())
+      request.seeds.since.push_back(time - static_cast<Time>(below(40)));
     if (chance(3)) {
       request.links = {.sources = request.seeds.vertices,
                        .targets = twelve_of(type.target_type),
                        .type = type.relation,
                        .times = times,
                        .negatives = static_cast<double>(below(3)),
-                       .exclude_links = chance(2)};
+                       .exclude_links = chance(2),
+                       .since = request.seeds.since};
     }
     return request;
   }
@@ -211,7 +215,8 @@ class ModesTest : public StoreTest, public testing::WithParamInterface<unsigned>
            .vertex = vertex,
            .time = times.empty()
                        ? std::nullopt
-                       : std::optional(times[position] - (is_strictly_before(request) ? 1 : 0))});
+                       : std::optional(times[position] - (is_strictly_before(request) ? 1 : 0)),
+           .since = request.seeds.since.empty() ? INT64_MIN : request.seeds.since[position]});
     };
     for (const std::int64_t position : batch.positions)
       add(find_vertex_type(model_.schema, request.seeds.type), request.seeds.vertices[position],

@@ -150,6 +150,7 @@ class PlainSampler {
   Candidates admitted(int type, const Row& row) const {
     const Time limit =
         std::min(options_.before.value_or(INT64_MAX), seeds_[row.seed].time.value_or(INT64_MAX));
+    const Time start = std::max(options_.since.value_or(INT64_MIN), seeds_[row.seed].since);
     Candidates all = with_units(graph_.list(type, row.vertex, options_.direction));
     std::erase_if(all, [&](const Candidate& one) {
       const auto is_it = [&](const EdgeEnds& edge) {
@@ -160,6 +161,7 @@ class PlainSampler {
       const bool has_no_time =
           !options_.vertex_times.empty() && time_of(type, one.edge) == INT64_MAX;
       return has_no_time || time_of(type, one.edge) > limit ||
+             time_of(type, one.edge).value_or(start) < start ||
              std::ranges::any_of(options_.excluded_edges, is_it);
     });
     return all;

@@ -31,6 +31,7 @@ struct PlainSeed {
   int type = 0;
   Index vertex = 0;
   std::optional<Time> time{};
+  Time since = INT64_MIN;
 };
 
 /// With no positions, links, ids of vertices or columns.

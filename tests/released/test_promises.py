@@ -180,6 +180,9 @@ def public_names(folder):
             for base in bases(node)
         )
 
+    def is_setter(function):
+        return any(ast.unparse(one).endswith(".setter") for one in function.decorator_list)
+
     def keywords(name, function):
         names = [one.arg for one in function.args.args + function.args.kwonlyargs]
         shared = re.search(r"Unpack\[(\w+)", ast.unparse(function.args))
@@ -208,7 +211,7 @@ def public_names(folder):
                 found += re.findall(
                     r"^ *self\.(\w+)(?:: .*)? = ", ast.unparse(member), re.MULTILINE
                 )
-            elif isinstance(member, ast.FunctionDef):
+            elif isinstance(member, ast.FunctionDef) and not is_setter(member):
                 found = [member.name, *keywords(member.name, member)]
             yield from ((name, use) for use in found if not use.startswith("_"))
 

@@ -51,6 +51,40 @@ TEST_F(ColumnTest, ArraysOfAnyLayoutGiveTheSameRows) {
             "float16|257|2052|2048");
 }
 
+TEST_F(ColumnTest, ABatchOfColumnsIsOneCommitOrNoneAlsoThroughAServer) {
+  const Server server(writer_, {.listen = "127.0.0.1:0"});
+  const auto rows = [](const std::string& name, const std::vector<int>& values) {
+    return ArrayColumn{.name = name,
+                       .value_type = ValueType::kInt32,
+                       .bytes = std::as_bytes(std::span(values)),
+                       .shape = {2}};
+  };
+  for (Database database : {writer_, Database::connect(server.address())}) {
+    const std::int64_t before = database.snapshot().commit_number();
+    const int mark = static_cast<int>(before);
+    ColumnBatch batch(store());
+    batch.append(rows("a", {1, mark}));
+    batch.append(rows("b", {7, 8}), {.stored_as = ValueType::kFloat16});
+    batch.append(rows("a", {3, 4, 5, 6}));
+    EXPECT_TRUE(fails(ErrorCode::kInvalidArgument, {"\"b\" differ"},
+                      [&] { batch.append(rows("b", {1, 2})); }));
+    EXPECT_TRUE(
+        fails(ErrorCode::kInvalidArgument, {"not whole"}, [&] { batch.append(rows("a", {1})); }));
+    database.import_columns(batch);
+    EXPECT_EQ(shown("a"), "int32|1 " + std::to_string(mark) + "|3 4|5 6");
+    EXPECT_THAT(database.snapshot().nulls("b", {{0, 1, 2}}), ElementsAre(false, true, true));
+
+    ColumnBatch too_long;
+    too_long.append(rows("c", {1, 2}));
+    too_long.append(rows("a", {0, 0, 0, 0, 0, 0, 0, 0}));
+    EXPECT_TRUE(fails(ErrorCode::kBadInput, {"\"a\" has 4 rows"},
+                      [&] { database.import_columns(too_long); }));
+    EXPECT_EQ(database.snapshot().commit_number(), before + 1);
+    EXPECT_EQ(database.snapshot().schema().columns.size(), 2);
+  }
+  EXPECT_THAT(verify(store()), testing::IsEmpty());
+}
+
 TEST_F(ColumnTest, PackedArraysAreStreamedOrCopiedAsTheirOrderNeeds) {
   const std::string by_rows = npy<int>("<i4", "(3, 2)", {1, 2, 3, 4, 5, 6});
   const std::string by_columns = npy<int>("<i4", "(3, 2)", {1, 3, 5, 2, 4, 6}, true);

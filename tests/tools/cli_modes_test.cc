@@ -24,6 +24,11 @@ TEST_F(CliModesTest, EachModeOfSampling) {
   EXPECT_EQ(sample("--seeds c --fanout 5 --weighted"), "0\t1\ta\tc\n0\t1\td\tc\n");
   EXPECT_EQ(sample("--seeds c --fanout -1 --before 10.5 --edge-types --edge-ids"),
             "0\t1\ta\tc\tlikes\t0\n");
+  EXPECT_EQ(sample("--seeds c --fanout likes=-1 --since 10.51"), "0\t1\tb\tc\n");
+  EXPECT_EQ(sample("--timed-seeds <(printf 'id,time\\nc,11\\nc,12\\n') --fanout 9 --window 0.5"),
+            "0\t1\ta\tc\n");
+  expect_failure("edgeloam sample g --all --window 1", 2, "--timed-seeds");
+  expect_failure("edgeloam sample g --all --since 5 --before 4", 2, "after the end of its window");
   EXPECT_EQ(sample("--seeds c --fanout likes=1 --latest"), "0\t1\tb\tc\n");
   EXPECT_EQ(sample("--seeds c --fanout 0 --fanout knows=1 --subgraph bidirectional"),
             "0\t1\td\tc\n0\t2\tc\td\n");

@@ -13,7 +13,7 @@ from statistics import geometric_mean
 import torch
 
 from contest import Outcome, run_job
-from gpu import pagerank, sample
+from gpu import pagerank, sample, train
 from gpu.graph import GpuGraph
 from programs import Programs, Settings, absolute, drive
 
@@ -23,9 +23,10 @@ JOBS = {
     "streaming": pagerank.run_streaming,
     "sample": sample.run_sample,
     "gather": sample.run_gather,
+    "train": train.run_train,
 }
 USUAL = [
-    "kronecker-22:iteration,calls,sample,gather",
+    "kronecker-22:iteration,calls,sample,gather,train",
     "kronecker-24:iteration,calls,streaming",
     "kronecker-26:iteration",
     "uniform-22:iteration",

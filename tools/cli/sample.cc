@@ -24,6 +24,8 @@ struct SampleArguments {
   bool skip_unknown = false;
   bool timed = false;
   std::optional<std::string> before;
+  std::optional<std::string> since;
+  std::optional<std::string> window;
   std::string excluded_file;
   std::string excluded_type;
   SampleOptions options{.fanouts = {20, 15, 10}};
@@ -48,12 +50,23 @@ void set_fanouts(const std::vector<std::string>& lists, SampleOptions& options) 
   }
 }
 
+std::vector<Time> window_starts(const SampleArguments& arguments, const Snapshot& graph,
+                                std::vector<Time> ends) {
+  if (!arguments.window) return {};
+  if (ends.empty())
+    throw CLI::ValidationError("--window", "it needs --timed-seeds, or --links with times");
+  const Time length = graph.parse_time(*arguments.window);
+  for (Time& time : ends) time = std::max(time, INT64_MIN + length) - length;
+  return ends;
+}
+
 Epoch start_epoch(SampleArguments& arguments, const Snapshot& graph) {
   SampleOptions& options = arguments.options;
   options.vertex_ids = !arguments.stats;
   options.disjoint |= arguments.format.with_seeds;
-  arguments.timed = arguments.before || !arguments.timed_seeds_file.empty();
+  arguments.timed = arguments.before || arguments.since || !arguments.timed_seeds_file.empty();
   if (arguments.before) options.before = graph.parse_time(*arguments.before);
+  if (arguments.since) options.since = graph.parse_start_time(*arguments.since);
   if (!arguments.excluded_file.empty()) {
     const Links pairs = read_links(graph, arguments.excluded_file, arguments.excluded_type, notice);
     for (std::size_t i = 0; i < pairs.sources.size(); ++i)
@@ -65,6 +78,7 @@ Epoch start_epoch(SampleArguments& arguments, const Snapshot& graph) {
                              arguments.skip_unknown ? notice : NoticeHandler());
     if (links.sources.empty()) notice("there are no links, so the sample is empty");
     arguments.timed |= !links.times.empty();
+    links.since = window_starts(arguments, graph, links.times);
     links.negatives = arguments.negatives;
     links.exclude_links = !arguments.keep_links;
     return graph.sample_links(std::move(links), options, arguments.batching);
@@ -74,6 +88,7 @@ Epoch start_epoch(SampleArguments& arguments, const Snapshot& graph) {
                     ? Seeds(arguments.seeds.read(graph, arguments.type), arguments.type)
                     : read_timed_seeds(graph, arguments.timed_seeds_file, arguments.type);
   if (seeds.vertices.empty()) notice("there are no seeds, so the sample is empty");
+  seeds.since = window_starts(arguments, graph, seeds.times);
   return graph.sample_epoch(std::move(seeds), options, arguments.batching);
 }
 
@@ -189,6 +204,14 @@ void add_draw_flags(CLI::App& command, SampleArguments& arguments) {
   command.add_option_function<std::string>(
       "--before", [&arguments](const std::string& time) { arguments.before = time; },
       "Admit only what is at or before this time");
+  command.add_option_function<std::string>(
+      "--since", [&arguments](const std::string& time) { arguments.since = time; },
+      "Admit only what is at or after this time");
+  command
+      .add_option_function<std::string>(
+          "--window", [&arguments](const std::string& length) { arguments.window = length; },
+          "Admit nothing that is more than this older than its seed or link, in the imported unit")
+      ->check(CLI::NonNegativeNumber.description(""));
   command.add_flag("--latest", options.latest,
                    "Take the most recent neighbors instead of random ones");
   command.add_option("--vertex-times", options.vertex_times,

@@ -2,6 +2,7 @@
 
 #include <edgeloam/arrays.h>
 #include <edgeloam/change_feed.h>
+#include <edgeloam/column_batch.h>
 #include <edgeloam/history.h>
 #include <edgeloam/import_options.h>
 #include <edgeloam/repair.h>
@@ -233,6 +234,10 @@ class EDGELOAM_API Database {
                        const ColumnOptions& options = {});
   /// The same from memory, with the rows by index. The options for files are ignored.
   Column import_column(const ArrayColumn& rows, const ColumnOptions& options = {});
+  /// Adds or replaces all the batch's columns in one commit, also through a server. Vertices or
+  /// edges beyond a column's last row, such as those that were added meanwhile, have no value in
+  /// it.
+  void import_columns(const ColumnBatch& columns, const ProgressHandler& on_progress = {});
 
   /// Keeps a snapshot of this store under a new name, until that is dropped. Throws kAlreadyExists
   /// if the name has another.

@@ -9,6 +9,7 @@
 #include <edgeloam/arrow.h>
 #include <edgeloam/cancel.h>
 #include <edgeloam/change_feed.h>
+#include <edgeloam/column_batch.h>
 #include <edgeloam/database.h>
 #include <edgeloam/device.h>
 #include <edgeloam/epoch.h>

@@ -28,7 +28,11 @@ class EDGELOAM_API Epoch {
   /// copy or move from it to keep it. Once it has thrown, it throws the same again.
   Subgraph* next();
   /// The same for an epoch on a GPU, whose arrays and columns stay there. A copy keeps them alive.
+  /// The next few are made meanwhile, on a stream of the library's own.
   GpuSubgraph* next_on_gpu();
+  /// The same in host memory, for any device: rows are gathered straight into what the allocator
+  /// gives, and `expanded` follows `neighbors` in one array. Give each call the same allocator.
+  GpuSubgraph* next_in(const HostAllocator& allocate);
 
   auto begin() { return detail::BatchIterator<Epoch, Subgraph>(*this); }
   static std::default_sentinel_t end() { return {}; }

@@ -133,6 +133,8 @@ class EDGELOAM_API Snapshot {
 
   /// A number or an ISO 8601 date, rounded down to the store's unit.
   Time parse_time(std::string_view text) const;
+  /// The same rounded up, as the start of a window needs it.
+  Time parse_start_time(std::string_view text) const;
   std::string format_time(Time time) const;
   /// Like a date in parse_time(), these two throw kInvalidArgument unless Schema::time_unit is
   /// known. The first rounds down.

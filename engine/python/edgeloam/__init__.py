@@ -12,6 +12,7 @@ with _contextlib.suppress(ImportError):
 from . import _native
 from ._batches import Epoch, RowBatch, RowLoader, Subgraph
 from ._calls import Notice, Progress
+from ._column_batch import ColumnBatch
 from ._database import Database, connect, create, follow, open, preview, repair, restore, verify
 from ._declared import (
     BackupSummary,
@@ -83,6 +84,7 @@ __all__ = [
     "ChangeBatch",
     "ChangeFeed",
     "Column",
+    "ColumnBatch",
     "ColumnOptions",
     "ColumnUse",
     "Commit",

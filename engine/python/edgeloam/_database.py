@@ -11,6 +11,7 @@ from . import _native
 from ._array_sources import import_arrays
 from ._arrays import native_column, to_numpy
 from ._calls import Call, Progress
+from ._column_batch import ColumnBatch
 from ._declared import (
     BackupSummary,
     CacheStats,
@@ -36,6 +37,7 @@ from ._options import (
     take_resources,
 )
 from ._origin import Origin
+from ._relbench import tables_of_relbench
 from ._results import copied
 from ._schema import Column, Schema, native_schema, type_name
 from ._snapshot import Snapshot
@@ -222,6 +224,16 @@ class Database:
             added = call.run(lambda: writer.import_column(values, native))
         return self.snapshot()._names.column_of(added)
 
+    def import_columns(self, columns: ColumnBatch, *, progress: Progress = None) -> None:
+        """Adds or replaces all the batch's columns in one commit, also through a server.
+
+        Vertices or edges beyond a column's last row, such as those that were added meanwhile, have
+        no value in it.
+        """
+        writer, call = self._writer(), Call(progress)
+        with columns._turn:
+            call.run(lambda: writer.import_columns(columns._columns, call.monitor))
+
     def tag(self, name: str, snapshot: Snapshot | None = None) -> None:
         """Keeps a snapshot, by default the latest, under a new name until that is dropped."""
         self._writer().tag(name, (snapshot or self.snapshot())._graph)
@@ -339,12 +351,14 @@ def create(
     - An array of integer ids of the shape (2, E) or (E, 2), or a tuple (sources, targets).
     - A SciPy sparse matrix, whose rows are the sources.
     - A dict of any one of those by (source type, relation, target type).
-    - A dict of `Table`s by name, with their keys and times.
+    - A dict of `Table`s by name, with their keys and times, or a RelBench `Database`.
     - A NetworkX graph, whose attributes become columns.
     - PyG's `Data` or `HeteroData`, whose vertex and edge attributes become columns.
     - A `Schema`, or nothing, for a store with no vertices, which is opened to write.
     """
     summary = None
+    if "table_dict" in getattr(edges, "__dict__", ()):
+        edges = tables_of_relbench(edges)
     if isinstance(edges, Schema) or (edges is None and options.get("vertices") is None):
         rest = require_known(options, ImportOptions)
         for option in rest.keys() - {"folders", *Resources.__annotations__}:

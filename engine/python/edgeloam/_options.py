@@ -88,6 +88,8 @@ class SampleOptions(_declared.SampleOptionsFields, _Stream, total=False):
 
     before: Any
     """Admits only what is at or before this time: a datetime, or a number in the store's unit."""
+    since: Any
+    """Admits only what is at or after this time. Beside `times`, it may have one for each."""
     excluded_edges: Ends | Mapping[Any, Ends] | None
     """The sources and the targets of edges to leave out, or those by edge type."""
 
@@ -169,6 +171,21 @@ def store_times(graph: _native.Snapshot, times: Any) -> Integers:
     return ticks if digits == STORE_UNIT else graph.times_of(ticks, digits)
 
 
+def start_times(graph: _native.Snapshot, times: Any) -> Integers:
+    """Rounded up, where `store_times` rounds down."""
+    if isinstance(times, str):
+        return np.array([graph.parse_start_time(times)])
+    ticks, digits = ticks_and_digits(times)
+    if digits == STORE_UNIT:
+        return ticks
+    return -np.maximum(graph.times_of(-ticks, digits), -np.iinfo(np.int64).max)
+
+
+def take_starts(graph: _native.Snapshot, options: dict[str, Any]) -> Integers:
+    """Removes and returns `since`, where that is one time for each seed or link."""
+    return start_times(graph, options.pop("since") if np.ndim(options.get("since")) else None)
+
+
 def sample_options(
     graph: _native.Snapshot, fanouts: Fanouts, options: Mapping[str, Any]
 ) -> _native.SampleOptions:
@@ -177,6 +194,11 @@ def sample_options(
         rest["before"] = graph.parse_time(rest["before"])
     elif is_date(rest.get("before")):
         rest["before"] = store_times(graph, rest["before"]).item()
+    if "since" in rest:
+        starts = start_times(graph, rest["since"])
+        if len(starts) != 1:
+            raise InvalidArgumentError(f"since is one time here, and not {len(starts)}")
+        rest["since"] = starts.item()
     native = _native.SampleOptions()
     native.device = native_device(rest.pop("device", None), rest.pop("stream", None))
     by_type = fanouts if isinstance(fanouts, Mapping) else {None: fanouts}

@@ -1,5 +1,6 @@
 """Where a store is and how it was opened, which is all that another process needs of it."""
 
+import secrets
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,9 @@ class Origin:
         self.place = place
         self.is_remote = isinstance(place, str)
         self.options = dict(options)
+        if not self.is_remote and not options.get("runtime_id"):
+            # So that a scratch store can share its budget.
+            self.options["runtime_id"] = -1 - secrets.randbits(31)
         self._monitor = _native.Monitor()
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -2,8 +2,8 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
@@ -76,6 +76,9 @@ class Schema:
     time_name: str = ""
     time_unit: Literal["unknown", "s", "ms", "us", "ns"] = "unknown"
     """What the imported numbers count since 1970. Dates are refused unless it is known."""
+    vertex_times: Mapping[str, str] = field(default_factory=dict, hash=False)
+    """By vertex type, the column that tells when each vertex came to be. A temporal sample admits
+    no neighbor that is later."""
 
 
 def numpy_dtype(column: Column) -> np.dtype[Any]:
@@ -130,14 +133,18 @@ class Names:
             )
             for one in native.columns
         }
+        columns = tuple(self._columns.values())
         self.schema = Schema(
             vertex_types=vertex_types,
             edge_types=edge_types,
-            columns=tuple(self._columns.values()),
+            columns=columns,
             time_digits=native.time_digits,
             weight_name=native.weight_name,
             time_name=native.time_name,
             time_unit=native.time_unit,  # type: ignore[arg-type]
+            vertex_times={
+                str(columns[number].type): columns[number].name for number in native.vertex_times
+            },
         )
 
     @cached_property
@@ -181,8 +188,8 @@ class Names:
 
 
 def _copy(source: object, native: object, *fields: str) -> None:
-    for field in fields:
-        setattr(native, field, getattr(source, field))
+    for name in fields:
+        setattr(native, name, getattr(source, name))
 
 
 def _native_column(column: Column, names: Names) -> _native.Column:
@@ -215,4 +222,7 @@ def native_schema(schema: Schema) -> _native.Schema:
         type.reverse_of = -1 if one.reverse_of is None else names.edge_type(one.reverse_of)
     native.edge_types = types
     native.columns = [_native_column(column, names) for column in schema.columns]
+    native.vertex_times = [
+        native.find_column(name, type) for type, name in schema.vertex_times.items()
+    ]
     return native

@@ -39,6 +39,7 @@ from ._options import (
     sample_options,
     store_times,
     take,
+    take_starts,
 )
 from ._origin import Origin
 from ._results import Edges, PageRankResult, copied
@@ -215,9 +216,9 @@ class Snapshot:
         The first fan-out applies to the seeds, and -1 takes all. With a time for each seed, its
         subgraph is disjoint and has nothing later.
         """
-        native = self._graph.sample(
-            self._seeds(seeds, type, times), sample_options(self._graph, fanouts, options), batch
-        )
+        rest = dict(options)
+        start = self._seeds(seeds, type, times, take_starts(self._graph, rest))
+        native = self._graph.sample(start, sample_options(self._graph, fanouts, rest), batch)
         self._origin.notify()
         return host_subgraph(native, self._names)
 
@@ -231,8 +232,10 @@ class Snapshot:
         **options: Unpack[EpochOptions],
     ) -> Epoch:
         """Samples around all the seeds, batch by batch, by default 1,024 at a time."""
-        sampling, batching, on_gpu = epoch_options(self._graph, fanouts, options)
-        native = self._graph.sample_epoch(self._seeds(seeds, type, times), sampling, batching)
+        rest = dict(options)
+        start = self._seeds(seeds, type, times, take_starts(self._graph, rest))
+        sampling, batching, on_gpu = epoch_options(self._graph, fanouts, rest)
+        native = self._graph.sample_epoch(start, sampling, batching)
         return Epoch(native, self._names, sampling.device if on_gpu else None, self._origin.notify)
 
     def sample_links(
@@ -252,6 +255,7 @@ class Snapshot:
         fields = take(rest, LinksFields)
         fields |= {"sources": sources, "targets": targets, "type": type_name(type)}
         fields["times"] = store_times(self._graph, fields.get("times"))
+        fields["since"] = take_starts(self._graph, rest)
         sampling, batching, on_gpu = epoch_options(self._graph, fanouts, rest)
         native = self._graph.sample_links(fill(_native.Links(), fields), sampling, batching)
         return Epoch(native, self._names, sampling.device if on_gpu else None, self._origin.notify)
@@ -445,11 +449,14 @@ class Snapshot:
         """A time in the store's unit, as the number that was imported."""
         return self._graph.format_time(time)
 
-    def _seeds(self, seeds: ArrayLike, type: str | None, times: ArrayLike | None) -> _native.Seeds:
+    def _seeds(
+        self, seeds: ArrayLike, type: str | None, times: ArrayLike | None, since: Integers
+    ) -> _native.Seeds:
         native = _native.Seeds()
         native.type = type_name(type)
         native.vertices = vertices = vertex_indices(seeds, self.index_count(type), "seeds")
         native.times = moments = store_times(self._graph, times)
+        native.since = since
         require_same_length(seeds=vertices, times=None if times is None else moments)
         return native
 

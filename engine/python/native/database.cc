@@ -84,6 +84,9 @@ void bind_store_types(nb::module_& module) {
   bind_fields<CompactionSummary>(module);
   bind_fields<OpenOptions>(module);
   bind_write_batch(module);
+  nb::class_<ColumnBatch>(module, "ColumnBatch")
+      .def(nb::init<const path&>())
+      .def("append", &ColumnBatch::append, WithoutGil());
 }
 
 }  // namespace
@@ -163,6 +166,11 @@ void bind_database(nb::module_& module) {
       .def("import_column", on_store<ArrayColumn, ColumnOptions>(
                                 nb::overload_cast<const ArrayColumn&, const ColumnOptions&>(
                                     &Database::import_column)))
+      .def("import_columns",
+           on_store<ColumnBatch, Monitor>(
+               [](Database& self, const ColumnBatch& columns, const Monitor& monitor) {
+                 self.import_columns(columns, monitor.on_progress());
+               }))
       .def("publish", on_store(&Database::publish))
       .def("compact", on_store<Monitor>([](Database& self, const Monitor& monitor) {
              return self.compact(monitor.on_progress());

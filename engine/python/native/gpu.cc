@@ -55,7 +55,7 @@ void bind_gpu(nb::module_& module) {
         std::vector<std::tuple<Column, GpuBytes>> columns;
         columns.reserve(self.columns.size());
         for (const GpuRows& rows : self.columns)
-          columns.emplace_back(rows.column, gpu_bytes(rows.bytes, self.memory));
+          columns.emplace_back(rows.column, gpu_bytes(rows.bytes, rows.memory));
         return columns;
       });
   def_gpu_bytes(subgraph, "vertices", &GpuSubgraph::vertices);

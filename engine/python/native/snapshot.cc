@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "engine/python/native/buffers.h"
 #include "engine/python/native/fields.h"
 #include "engine/python/native/recycler.h"
 
@@ -54,6 +55,7 @@ void bind_lookups(SnapshotClass& snapshot) {
       .def("split", &Snapshot::split, WithoutGil())
       .def("find", &Snapshot::find, WithoutGil())
       .def("parse_time", &Snapshot::parse_time)
+      .def("parse_start_time", &Snapshot::parse_start_time)
       .def("format_time", &Snapshot::format_time)
       .def("indices_of_integers",
            [](const Snapshot& self, const Integers& ids, Name type) {
@@ -176,12 +178,50 @@ void bind_queries(SnapshotClass& snapshot) {
       .def("pagerank", &Snapshot::pagerank, WithoutGil());
 }
 
+// The library's threads share the buffers, and must not have to take the GIL to let go of them.
+struct BufferOffers {
+  std::shared_ptr<Buffers> buffers = std::make_shared<Buffers>();
+};
+
+std::optional<PlacedBatch> next_in(PythonEpoch& self, const BufferOffers& offers) {
+  const std::shared_ptr<Buffers>& buffers = offers.buffers;
+  GpuSubgraph* const taken = without_gil([&] {
+    return self.source().next_in([buffers](std::size_t bytes) { return buffers->allocate(bytes); });
+  });
+  if (taken == nullptr) return std::nullopt;
+  GpuSubgraph batch = std::exchange(*taken, {});
+  const nb::capsule owner = capsule_of(batch.memory);
+  const auto placed = [&](auto values, std::size_t arrays = 1) {
+    return Placed({reinterpret_cast<const std::uint8_t*>(values.data),
+                   {arrays * values.size * sizeof *values.data},
+                   owner},
+                  buffers->claim(values.data));
+  };
+  std::vector<std::tuple<Column, Placed>> columns;
+  columns.reserve(batch.columns.size());
+  for (const GpuRows& rows : batch.columns) columns.emplace_back(rows.column, placed(rows.bytes));
+  return PlacedBatch({std::move(batch.host)},
+                     {placed(batch.vertices), placed(batch.neighbors, 2), placed(batch.seed_of),
+                      placed(batch.edge_ids)},
+                     std::move(columns));
+}
+
 void bind_epochs(nb::module_& module) {
   bind_fields<CardStats>(module);
   bind_fields<RowStats>(module);
   bind_fields<SampleStats>(module);
+  nb::class_<BufferOffers>(module, "Buffers")
+      .def(nb::init<>())
+      .def("offer", [](const BufferOffers& self, Buffers::Ticket ticket, std::uintptr_t address,
+                       std::size_t bytes) { self.buffers->offer(ticket, address, bytes); })
+      .def("withdraw", [](const BufferOffers& self, Buffers::Ticket ticket) {
+        return self.buffers->withdraw(ticket);
+      });
   nb::class_<PythonEpoch>(module, "Epoch")
       .def("next", &PythonEpoch::next)
+      .def("next_in", &next_in)
+      .def(
+          "hold", [](PythonEpoch&, nb::handle) {}, nb::keep_alive<1, 2>())
       .def(
           "next_on_gpu",
           [](PythonEpoch& self) {

@@ -9,6 +9,7 @@
 #include "engine/service/wire/edits.h"
 #include "engine/service/wire/token.h"
 #include "storage/runtime/call_context.h"
+#include "storage/runtime/progress_meter.h"
 
 namespace edgeloam::service {
 namespace {
@@ -21,6 +22,35 @@ std::string random_request_id() {
 [[noreturn]] void fail_on_server(std::string_view call) {
   fail(ErrorCode::kUnsupported,
        "{} is for a store that is open on this host, and this one is a server's", call);
+}
+
+void send_parts(Connection& connection, const storage::SpooledColumns& columns,
+                const ProgressHandler& on_progress) {
+  const auto part_bytes =
+      std::min<std::uint64_t>(connection.greeting().max_request_bytes / 2, 4 << 20);
+  wire::ColumnPart part;
+  part.is_first = true;
+  for (const storage::SpooledColumns::Spooled& column : columns.all()) {
+    part.name = column.form.name;
+    part.value_type = to_string(column.form.value_type);
+    part.shape = column.form.shape;
+    part.is_boolean = column.form.is_boolean;
+    part.of_edges = column.options.of_edges;
+    part.type = column.options.type;
+    part.__isset.stored_as = column.options.stored_as.has_value();
+    if (column.options.stored_as) part.stored_as = to_string(*column.options.stored_as);
+    ProgressMeter progress(on_progress, "sending a column", column.bytes);
+    const std::uint64_t step =
+        std::max<std::uint64_t>(part_bytes / column.row_bytes(), 1) * column.row_bytes();
+    for (std::uint64_t offset = 0; offset == 0 || offset < column.bytes; offset += step) {
+      part.bytes.resize(std::min(step, column.bytes - offset));
+      column.file.read(offset, std::span(part.bytes));
+      wire::Nothing done;
+      connection.call("append_column", part, done);
+      part.is_first = false;
+      progress.advance(part.bytes.size());
+    }
+  }
 }
 
 class RemoteStore final : public detail::StoreBackend {
@@ -102,6 +132,20 @@ class RemoteStore final : public detail::StoreBackend {
            "request id {}",
            error.message(), quote(request.request_id));
     }
+  }
+
+  // It is not sent again, since that would undo the rows that were set in between.
+  void import_columns(const storage::SpooledColumns& columns,
+                      const ProgressHandler& on_progress) override {
+    wire::ImportColumnsRequest request;
+    request.identity = identity();
+    wire::Imported imported;
+    replicas_->attempt({.only_first = true, .patient = false}, [&](std::size_t replica) {
+      const Replica::Loan connection = (*replicas_)[replica].borrow({});
+      send_parts(*connection, columns, on_progress);
+      connection->call("import_columns", request, imported);
+    });
+    replicas_->note_identity(imported.identity);
   }
 
   void tag(const std::string& name, std::string_view key) override {

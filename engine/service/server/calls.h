@@ -8,6 +8,7 @@
 #include "engine/service/server/host.h"
 #include "engine/service/server/served_epoch.h"
 #include "engine/service/wire/edgeloam_types.h"
+#include "storage/import/columns/spooled_columns.h"
 #include "storage/replica/shipper.h"
 #include "storage/runtime/memory_pool.h"
 
@@ -52,6 +53,8 @@ class Calls {
   wire::Committed commit(const wire::CommitRequest& request);
   wire::Nothing publish(const wire::Nothing& request);
   wire::CompactionSummary compact(const wire::Nothing& request);
+  wire::Nothing append_column(const wire::ColumnPart& request);
+  wire::Imported import_columns(const wire::ImportColumnsRequest& request);
 
   wire::Nothing tag(const wire::TagRequest& request);
   wire::Nothing set_retention(const wire::RetentionRequest& request);
@@ -86,6 +89,7 @@ class Calls {
   std::pair<std::int64_t, std::int64_t> feed_place_;  // as in a request
   std::optional<storage::Shipper> shipper_;
   std::string shipment_;
+  std::unique_ptr<storage::SpooledColumns> columns_;
 };
 
 }  // namespace edgeloam::service

@@ -68,6 +68,8 @@ const std::map<std::string_view, Handler>& handlers() {
       {"commit", handler(&Calls::commit, Needs::kWriteAccess)},
       {"publish", handler(&Calls::publish, Needs::kWriteAccess)},
       {"compact", handler(&Calls::compact, Needs::kWriteAccess)},
+      {"append_column", handler(&Calls::append_column, Needs::kWriteAccess)},
+      {"import_columns", handler(&Calls::import_columns, Needs::kWriteAccess)},
       {"tag", handler(&Calls::tag, Needs::kWriteAccess)},
       {"set_retention", handler(&Calls::set_retention, Needs::kWriteAccess)},
       {"restore_to", handler(&Calls::restore_to, Needs::kWriteAccess)},

@@ -42,8 +42,12 @@ GpuStats GpuCaches::stats() const {
   return all;
 }
 
-GpuLock::GpuLock(GpuCaches& caches, const Device& device)
+GpuLock::GpuLock(GpuCaches& caches, const Device& device, Queue queue)
     : caches_(caches), lock_(lock_unless_cancelled(caches.host->mutex)) {
+  // Or our work ahead would spoil a CUDA graph that the application is capturing.
+  if (cudaStreamCaptureMode relaxed = cudaStreamCaptureModeRelaxed;
+      CallContext::current().priority == Priority::kBackground)
+    cudaThreadExchangeStreamCaptureMode(&relaxed);
   std::map<int, int> times_named;
   for (const int index : units_of(device)) {
     const std::pair key(index, times_named[index]++);
@@ -54,7 +58,8 @@ GpuLock::GpuLock(GpuCaches& caches, const Device& device)
   caches.host->arrays.begin_call(
       std::min(memory.limit() / 2, caches.host->bytes + memory.reachable()));
   for (PartitionCache* shard : shards_)
-    shard->begin_call(shard == shards_[0] ? static_cast<cudaStream_t>(device.stream) : nullptr);
+    shard->begin_call(shard == shards_[0] ? static_cast<cudaStream_t>(device.stream) : nullptr,
+                      queue);
 }
 
 // NOLINTNEXTLINE(bugprone-exception-escape): it unlocks only what it holds

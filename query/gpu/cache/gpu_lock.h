@@ -38,12 +38,12 @@ struct GpuCaches {
   std::map<std::pair<int, int>, std::unique_ptr<PartitionCache>> shards{};
 };
 
-/// One call's use of some GPUs, the first of them on the caller's stream. It ends once their work
-/// has, and then the GPU that was current before is current again.
+/// One call's use of some GPUs, the first of them on or beside the caller's stream. It ends once
+/// their work has, and then the GPU that was current before is current again.
 class GpuLock {
  public:
   /// Throws kDeviceUnavailable.
-  GpuLock(GpuCaches& caches, const Device& device);
+  GpuLock(GpuCaches& caches, const Device& device, Queue queue = Queue::kAfterCaller);
   GpuLock(const GpuLock&) = delete;
   GpuLock& operator=(const GpuLock&) = delete;
   ~GpuLock();

@@ -4,7 +4,7 @@
 #include <bit>
 
 #include "query/gather/gather.h"
-#include "query/gpu/cache/widen_rows.h"
+#include "query/gpu/cache/copy_rows.h"
 #include "query/gpu/cuda/primitives.h"
 
 namespace edgeloam::query {
@@ -111,8 +111,8 @@ void GpuTable::gather(GpuSpan<const Index> rows, std::byte* into) const {
   const DeviceArray<Findings> findings = zeros<Findings>(gpu, 1);
   find_rows(rows, row_count_, sealed_, *changed_, hot_ ? hot_->view() : HotRows::View(), on_host_,
             addresses, findings.data());
-  column_->stored_as ? widen_rows(addresses, storage::RowFormat(*column_), into)
-                     : copy_rows(addresses, sealed_.row_bytes, into);
+  deliver_rows(addresses, storage::RowFormat(*column_), into,
+               on_host_ ? RowsLie::kPartlyOnHost : RowsLie::kOnDevice);
   if (hot_) hot_->after_gathering(rows.size, sealed_);
   const Findings found = findings.to_host()[0];
   cache_->stats.rows_gathered += rows.size;
@@ -121,21 +121,6 @@ void GpuTable::gather(GpuSpan<const Index> rows, std::byte* into) const {
   std::vector<Index> row;
   gpu.download(rows.data + found.bad_place - 1, 1, row);
   fail_missing_row(*column_, row[0], row_count_);
-}
-
-void upload_rows(PartitionCache& cache, const storage::RowFormat& format,
-                 std::span<const std::byte> stored, std::byte* into) {
-  const std::size_t count = stored.size() / format.stored_bytes();
-  cache.stats.rows_gathered += count;
-  cache.stats.rows_from_host += count;
-  if (!format.stored_as()) return cache.gpu.copy(into, stored.data(), stored.size());
-  const DeviceArray<std::byte> narrow(cache.gpu, stored.size());
-  cache.gpu.copy(narrow.data(), stored.data(), stored.size());
-  const DeviceArray<const std::byte*> addresses(cache.gpu, count);
-  for_each(cache.gpu, count,
-           [first = narrow.data(), bytes = format.stored_bytes(),
-            out = addresses.data()] __device__(std::size_t i) { out[i] = first + i * bytes; });
-  widen_rows(addresses, format, into);
 }
 
 }  // namespace edgeloam::query

@@ -45,8 +45,4 @@ class GpuTable {
   std::shared_ptr<HotRows> hot_;  // null where there is no need or no room
 };
 
-/// Delivers rows that the host has gathered as they are stored, to the GPU's memory.
-void upload_rows(PartitionCache& cache, const storage::RowFormat& format,
-                 std::span<const std::byte> stored, std::byte* into);
-
 }  // namespace edgeloam::query

@@ -20,10 +20,6 @@ struct SealedRows {
   std::uint32_t piece_bits;
 };
 
-/// Copies rows from their addresses, back to back, in the widest words that all are aligned for.
-void copy_rows(const DeviceArray<const std::byte*>& addresses, std::uint32_t row_bytes,
-               std::byte* into);
-
 /// Copies on the GPU of the sealed rows that were gathered most often. It chooses them again each
 /// time that the number of rows gathered has doubled, and from 16 times its size on at that pace.
 class HotRows {

@@ -41,8 +41,8 @@ PartitionCache::PartitionCache(int index, const Runtime& runtime, std::uint64_t 
       budget_bytes_(cache_bytes != 0 ? cache_bytes : gpu.free_bytes() / 4 * 3),
       host_(host) {}
 
-void PartitionCache::begin_call(cudaStream_t callers) {
-  gpu.use_stream(callers);
+void PartitionCache::begin_call(cudaStream_t callers, Queue queue) {
+  gpu.use_stream(callers, queue);
   kept.begin_call(budget_bytes_);
 }
 

@@ -45,7 +45,8 @@ enum class Derived : std::uint8_t {
   kOutWeights,
   kEdits,
   kChangedRows,
-  kHotRows
+  kHotRows,
+  kKeptRows
 };
 
 template <class... Parts>
@@ -60,7 +61,7 @@ class PartitionCache {
   /// `host` keeps pinned host memory for all GPUs. It must outlive this.
   PartitionCache(int index, const Runtime& runtime, std::uint64_t cache_bytes, PinningCache& host);
 
-  void begin_call(cudaStream_t callers);
+  void begin_call(cudaStream_t callers, Queue queue);
   /// What could be added within both the budget and the GPU's free memory.
   std::uint64_t usable_room() const;
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "storage/base/fail.h"
+#include "storage/runtime/call_context.h"
 
 namespace edgeloam::query {
 namespace {
@@ -68,9 +69,9 @@ void check_cuda(cudaError_t status, std::string_view action) {
        cudaGetErrorName(status));
 }
 
-CudaOwned<cudaStream_t> make_stream(unsigned flags) {
+CudaOwned<cudaStream_t> make_stream(unsigned flags, int priority) {
   cudaStream_t stream = nullptr;
-  check_cuda(cudaStreamCreateWithFlags(&stream, flags), "create a stream");
+  check_cuda(cudaStreamCreateWithPriority(&stream, flags, priority), "create a stream");
   return {stream, cudaStreamDestroy};
 }
 
@@ -87,6 +88,10 @@ CudaOwned<void*> allocate_pinned(std::size_t bytes) {
   return {memory, cudaFreeHost};
 }
 
+DeviceRestorer::~DeviceRestorer() {
+  if (CallContext::current().priority == Priority::kForeground) cudaSetDevice(previous_);
+}
+
 GpuContext::GpuContext(int index, std::function<void()> free_memory)
     : index_(index), free_memory_(std::move(free_memory)) {
   check_cuda(cudaSetDevice(index), "be selected");
@@ -98,6 +103,9 @@ GpuContext::GpuContext(int index, std::function<void()> free_memory)
   multiprocessors_ = attribute(cudaDevAttrMultiProcessorCount);
   shared_bytes_per_block_ = attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
   own_ = make_stream(cudaStreamDefault);
+  // Its steps are short and wait for each other, so they should not queue behind a model's kernels.
+  constexpr int kUrgent = -100;  // CUDA takes the most that it has
+  beside_ = make_stream(cudaStreamNonBlocking, kUrgent);
   slices_ = allocate_pinned(2 * kSliceBytes);
 
   pool_ = Pools::lend(index);
@@ -109,6 +117,7 @@ GpuContext::GpuContext(int index, std::function<void()> free_memory)
 
 cudaStream_t GpuContext::stream() const {
   cudaSetDevice(index_);
+  if (queue_ == Queue::kBesideCaller) return beside_.get();
   return callers_ != nullptr ? callers_ : own_.get();
 }
 
@@ -119,6 +128,7 @@ void GpuContext::synchronize() const {
 void GpuContext::free_all() const {
   cudaGetLastError();
   synchronize();
+  if (queue_ == Queue::kBesideCaller) cudaStreamSynchronize(callers_);  // which frees the results
   free_memory_();
   check_cuda(cudaMemPoolTrimTo(pool_.get(), 0), "free memory");
 }

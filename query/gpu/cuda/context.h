@@ -23,21 +23,29 @@ template <class Handle>
 using CudaOwned = std::unique_ptr<std::remove_pointer_t<Handle>, cudaError_t (*)(Handle)>;
 
 /// These are made on the current GPU.
-CudaOwned<cudaStream_t> make_stream(unsigned flags);
+CudaOwned<cudaStream_t> make_stream(unsigned flags, int priority = 0);
 CudaOwned<cudaEvent_t> make_event();
 /// Host memory that every GPU can read.
 CudaOwned<void*> allocate_pinned(std::size_t bytes);
 
-/// Puts back the GPU that the application had made current.
+/// Puts back the GPU that the application had made current. On a thread of our own it does not,
+/// since that would start GPU 0.
 class DeviceRestorer {
  public:
   DeviceRestorer() { cudaGetDevice(&previous_); }
   DeviceRestorer(const DeviceRestorer&) = delete;
   DeviceRestorer& operator=(const DeviceRestorer&) = delete;
-  ~DeviceRestorer() { cudaSetDevice(previous_); }
+  ~DeviceRestorer();
 
  private:
   int previous_ = 0;
+};
+
+/// Where work is queued. Its results are freed in the order of the caller's stream either way.
+enum class Queue {
+  kAfterCaller,
+  /// On an urgent stream that waits for no other. It is for work with no input on the GPU.
+  kBesideCaller,
 };
 
 /// A GPU, the stream that work goes to, and a pool of memory for that work.
@@ -53,13 +61,15 @@ class GpuContext {
   /// Also makes the GPU current, so that whatever is queued goes to the right one.
   cudaStream_t stream() const;
   /// Null stands for its own, which waits for CUDA's default stream.
-  void use_stream(cudaStream_t callers) { callers_ = callers; }
+  void use_stream(cudaStream_t callers, Queue queue = Queue::kAfterCaller) {
+    callers_ = callers;
+    queue_ = queue;
+  }
   cudaStream_t callers_stream() const { return callers_; }
   void synchronize() const;
 
   /// Checks a call that may need memory, as even a kernel's first launch does. Where there is none,
-  /// it
-  /// frees what it can and makes the call again.
+  /// it frees what it can and makes the call again.
   template <class Call>
   void attempt(std::string_view action, Call call) const {
     cudaError_t status = call();
@@ -105,9 +115,11 @@ class GpuContext {
   std::uint32_t multiprocessors_ = 0;
   std::uint32_t shared_bytes_per_block_ = 0;
   CudaOwned<cudaStream_t> own_{nullptr, cudaStreamDestroy};
+  CudaOwned<cudaStream_t> beside_{nullptr, cudaStreamDestroy};
   CudaOwned<cudaMemPool_t> pool_{nullptr, nullptr};
   CudaOwned<void*> slices_{nullptr, cudaFreeHost};  // two
   cudaStream_t callers_ = nullptr;
+  Queue queue_ = Queue::kAfterCaller;
 };
 
 }  // namespace edgeloam::query

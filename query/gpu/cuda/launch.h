@@ -29,6 +29,25 @@ void for_each(const GpuContext& gpu, std::size_t count, Work work) {
   });
 }
 
+inline constexpr unsigned kFewThreads = 1024;
+
+template <class Work>
+__global__ __launch_bounds__(kFewThreads) void each_index_in_turn(std::size_t count, Work work) {
+  for (std::size_t index = std::size_t{blockIdx.x} * kFewThreads + threadIdx.x; index < count;
+       index += std::size_t{gridDim.x} * kFewThreads)
+    work(index);
+}
+
+/// The same on at most that many multiprocessors, which leaves the others to a model.
+template <class Work>
+void for_each_on(const GpuContext& gpu, unsigned multiprocessors, std::size_t count, Work work) {
+  if (count == 0) return;
+  gpu.attempt("start a kernel", [&] {
+    each_index_in_turn<<<multiprocessors, kFewThreads, 0, gpu.stream()>>>(count, work);
+    return cudaGetLastError();
+  });
+}
+
 /// Queues blocks that all run at once, so that they may call sync_grid().
 template <class Arguments>
 void launch_together(const GpuContext& gpu, void (*kernel)(Arguments), unsigned blocks,

@@ -11,7 +11,7 @@ namespace {
 constexpr auto kOptionsOnGpu = std::to_array<std::string_view>(
     {"fanouts", "fanouts_by_type", "direction", "replace", "weighted", "before", "latest",
      "disjoint", "edge_ids", "vertex_ids", "columns", "seed_columns", "random_seed", "epoch",
-     "device", "max_edges"});
+     "device", "max_edges", "since"});
 
 void refuse_if(bool asked, const Diagnostic& mode) {
   if (asked)

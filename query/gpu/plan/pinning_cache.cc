@@ -43,11 +43,12 @@ void PinningCache::insert(Key key, std::shared_ptr<void> value, std::uint64_t by
                                          .last_use = hits_ + ++insertions_});
 }
 
-void PinningCache::evict_variants(const Key& key, std::size_t length) {
+void PinningCache::evict_variants(const Key& key, std::size_t length, bool itself_too) {
   const Key start(key.data(), key.data() + length);
   for (auto entry = entries_.lower_bound(start);
        entry != entries_.end() && std::ranges::mismatch(start, entry->first).in1 == start.end();)
-    entry->first == key || entry->second.is_pinned() ? (void)++entry : evict(entry++);
+    (entry->first == key && !itself_too) || entry->second.is_pinned() ? (void)++entry
+                                                                      : evict(entry++);
 }
 
 void PinningCache::evict(Entries::iterator entry) {

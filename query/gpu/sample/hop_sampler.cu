@@ -41,18 +41,23 @@ class GpuListSampler {
         end_(list_.degree()) {
     if (!route_.by_time) return;
     end_ = first_not(0U, end_, [&](std::uint32_t position) {
-      return list_.time(list_.locate(position)) <= request.latest_time;
+      return list_.time(list_.locate(position)) <= request.window.last;
     });
-    if (hop.latest && end_ > request.fanout) first_ = end_ - request.fanout;
+    if (request.window.first != INT64_MIN) {
+      first_ = first_not(0U, end_, [&](std::uint32_t position) {
+        return list_.time(list_.locate(position)) < request.window.first;
+      });
+    }
+    if (hop.latest && end_ - first_ > request.fanout) first_ = end_ - request.fanout;
   }
 
   __device__ std::uint32_t count() const {
     const std::uint32_t most = selection_.count(end_ - first_);
     if (!route_.weighted || most == 0) return most;
-    if (selection_.replace && !selection_.takes_all(end_))
-      return list_.units_before(end_) != 0 ? most : 0;
+    if (selection_.replace && !selection_.takes_all(end_ - first_))
+      return list_.units_before(end_) != list_.units_before(first_) ? most : 0;
     std::uint32_t found = 0;
-    for (std::uint32_t position = next_with_weight(0); position < end_ && ++found < most;)
+    for (std::uint32_t position = next_with_weight(first_); position < end_ && ++found < most;)
       position = next_with_weight(position + 1);
     return found;
   }
@@ -63,9 +68,9 @@ class GpuListSampler {
       DrawnPositions taken(positions);
       select_positions(selection_, end_ - first_, draws, taken,
                        [&](std::uint32_t index) { *positions++ = first_ + index; });
-    } else if (selection_.takes_all(end_)) {
+    } else if (selection_.takes_all(end_ - first_)) {
       for (std::uint32_t i = 0; i < count; ++i)
-        positions[i] = next_with_weight(i == 0 ? 0 : positions[i - 1] + 1);
+        positions[i] = next_with_weight(i == 0 ? first_ : positions[i - 1] + 1);
     } else {
       draw_by_weight(draws, count, positions, gaps);
     }
@@ -81,12 +86,14 @@ class GpuListSampler {
 
   __device__ void draw_by_weight(Draws& draws, std::uint32_t count, std::uint32_t* positions,
                                  Gap* gaps) const {
-    UnitsLeft left{.units = list_.units_before(end_)};
+    const std::uint64_t base = list_.units_before(first_);
+    UnitsLeft left{.units = list_.units_before(end_) - base};
     for (std::uint32_t i = 0; i < count; ++i) {
-      positions[i] = list_.with_unit(left.draw(draws, gaps), 0, end_);
+      positions[i] = list_.with_unit(base + left.draw(draws, gaps), first_, end_);
       if (selection_.replace) continue;
       const std::uint64_t start = list_.units_before(positions[i]);
-      left.remove({.start = start, .units = list_.units_before(positions[i] + 1) - start}, gaps);
+      left.remove({.start = start - base, .units = list_.units_before(positions[i] + 1) - start},
+                  gaps);
     }
   }
 

@@ -12,7 +12,7 @@ namespace edgeloam::query {
 /// One list to draw from.
 struct HopRequest {
   StreamKey key;
-  Time latest_time;
+  TimeWindow window;
   Vertex vertex;  ///< Within its type, or kNoVertex for no draws.
   std::uint32_t seed;
   std::uint32_t edge_type;
@@ -23,7 +23,7 @@ struct HopRequest {
 inline HopRequest blank_request(const SampleRule& rule, std::int64_t batch, std::size_t hop,
                                 int edge_type) {
   return {.key = rule.stream_key(Purpose::kNeighbors, batch, hop, edge_type),
-          .latest_time = rule.options.before.value_or(INT64_MAX),
+          .window = rule.window(),
           .vertex = storage::kNoVertex,
           .seed = 0,
           .edge_type = static_cast<std::uint32_t>(edge_type),

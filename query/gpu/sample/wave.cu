@@ -42,10 +42,10 @@ std::vector<WaveSegment> segments_of(const SampleJob& job, const Wave& wave,
   return segments;
 }
 
-// `first_seeds` is null after the first hop, and `seed_times` where there are none.
+// `first_seeds` is null after the first hop, and `seed_windows` where there are none.
 DeviceArray<HopRequest> make_requests(const DeviceArray<WaveSegment>& segments, WaveRows::View rows,
-                                      const std::uint32_t* first_seeds, const Time* seed_times,
-                                      const Keys& origins) {
+                                      const std::uint32_t* first_seeds,
+                                      const TimeWindow* seed_windows, const Keys& origins) {
   DeviceArray<HopRequest> requests(origins.gpu(), origins.size());
   for_each(
       origins.gpu(), origins.size(),
@@ -61,8 +61,8 @@ DeviceArray<HopRequest> make_requests(const DeviceArray<WaveSegment>& segments, 
             (first_seeds == nullptr || first_seeds[row] == row))
           request.vertex = low_half(key) - segment.own_start;
         if (rows.seed_batches != nullptr) request.seed = high_half(key) - segment.first_seed;
-        if (seed_times != nullptr)
-          request.latest_time = std::min(request.latest_time, seed_times[high_half(key)]);
+        if (seed_windows != nullptr)
+          request.window = request.window.within(seed_windows[high_half(key)]);
         out[i] = request;
         from[i] = halves(number, row);
       });
@@ -79,7 +79,8 @@ void check_draws(const SampleJob& job, const Wave& wave, std::uint64_t total) {
   }
 }
 
-WaveHop expand(const SampleJob& job, ShardedSampler& sampler, const Time* seed_times, Wave& wave) {
+WaveHop expand(const SampleJob& job, ShardedSampler& sampler, const TimeWindow* seed_windows,
+               Wave& wave) {
   const GpuContext& gpu = sampler.gpu();
   WaveHop hop;
   for (const Route& route : job.rule().routes) {
@@ -94,7 +95,7 @@ WaveHop expand(const SampleJob& job, ShardedSampler& sampler, const Time* seed_t
       wave.hops.empty() ? wave.rows.first_seeds() : DeviceArray<std::uint32_t>();
   hop.origins = {gpu, request_count};
   HopDraws drawn = sampler.draw(
-      make_requests(segments, wave.rows.view(), first_seeds.data(), seed_times, hop.origins),
+      make_requests(segments, wave.rows.view(), first_seeds.data(), seed_windows, hop.origins),
       [&](std::uint64_t total) { check_draws(job, wave, total); });
 
   const Keys keys = wave.rows.with_room_for(drawn.neighbors.size());
@@ -130,11 +131,11 @@ WaveHop expand(const SampleJob& job, ShardedSampler& sampler, const Time* seed_t
 Wave sample_wave(const SampleJob& job, ShardedSampler& sampler, std::size_t first_batch,
                  std::vector<BatchSeeds> seeds) {
   std::vector<Vertex> vertices;
-  std::vector<Time> times;
+  std::vector<TimeWindow> windows;
   std::vector<std::uint64_t> starts{0};
   for (const BatchSeeds& own : seeds) {
     vertices.insert(vertices.end(), own.vertices.begin(), own.vertices.end());
-    times.insert(times.end(), own.times.begin(), own.times.end());
+    windows.insert(windows.end(), own.windows.begin(), own.windows.end());
     starts.push_back(vertices.size());
   }
   Wave wave{.first_batch = first_batch,
@@ -142,9 +143,9 @@ Wave sample_wave(const SampleJob& job, ShardedSampler& sampler, std::size_t firs
             .rows = {sampler.gpu(), vertices, starts, job.options().disjoint},
             .hops = {},
             .edge_counts = std::vector<std::uint64_t>(starts.size() - 1)};
-  const DeviceArray<Time> seed_times(sampler.gpu(), times);
+  const DeviceArray<TimeWindow> seed_windows(sampler.gpu(), windows);
   while (wave.hops.size() < job.rule().hops)
-    wave.hops.push_back(expand(job, sampler, seed_times.data(), wave));
+    wave.hops.push_back(expand(job, sampler, seed_windows.data(), wave));
   return wave;
 }
 

@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -28,6 +29,7 @@ EDGELOAM_API GpuMemory use_on_stream(GpuMemory memory, const Device& device, voi
 struct GpuRows {
   Column column{};
   GpuSpan<const std::byte> bytes{};
+  GpuMemory memory{};  ///< Keeps these rows alone valid.
 };
 
 /// As Subgraph, but with no vertex ids: asking for those is refused.
@@ -43,6 +45,11 @@ struct GpuSubgraph {
   std::vector<GpuRows> columns{};  ///< The options' `columns`, then their `seed_columns`.
   GpuMemory memory{};
 };
+
+/// Gives host memory for one array of a batch, such as pinned memory that a GPU can copy from at
+/// full speed. The library's threads call it, and it may throw. The memory is aligned for any
+/// value.
+using HostAllocator = std::function<std::shared_ptr<std::byte>(std::size_t bytes)>;
 
 /// A Hop in a GPU's memory.
 struct GpuHop {

@@ -33,8 +33,10 @@ struct Seeds {
   /// Empty, or a time for each seed. Each seed then gets a subgraph of its own, which holds
   /// nothing later than its time.
   std::vector<Time> times;
+  /// Empty, or beside each of those times the start of a window: the subgraph has nothing earlier.
+  std::vector<Time> since;
 };
-EDGELOAM_FIELDS(Seeds, vertices, type, times)
+EDGELOAM_FIELDS(Seeds, vertices, type, times, since)
 
 enum class NegativeKind {
   /// The link's source, and a target that it has no edge to, at any time. A source with no such
@@ -62,9 +64,10 @@ struct Links {
   /// Keeps a batch's links and their reverses out of its sample. Where links and edges have times,
   /// it admits only what is strictly earlier instead.
   bool exclude_links = true;
+  std::vector<Time> since{};  ///< Empty, or one for each link, as in Seeds.
 };
 EDGELOAM_FIELDS(Links, sources, targets, type, times, negatives, negative_kind, source_weights,
-                target_weights, exclude_links)
+                target_weights, exclude_links, since)
 
 /// Names an edge, with all its parallel copies.
 struct EdgeEnds {
@@ -124,10 +127,13 @@ struct SampleOptions {
   /// A batch with more edges fails as too large, before the memory for it is taken. 0 is no limit.
   /// Draws that times, weights or exclusions then rule out may count, as may duplicate reverses.
   std::int64_t max_edges = 0;
+  /// Admits only what is at or after this time. Where an edge's time counts, its neighbor may be
+  /// older.
+  std::optional<Time> since{};
 };
 EDGELOAM_FIELDS(SampleOptions, fanouts, fanouts_by_type, direction, replace, weighted, before,
                 vertex_times, latest, excluded_edges, disjoint, subgraph, edge_ids, vertex_ids,
-                columns, seed_columns, random_seed, epoch, device, max_edges)
+                columns, seed_columns, random_seed, epoch, device, max_edges, since)
 
 /// How an epoch cuts its seeds or links into batches.
 struct BatchOptions {

@@ -2,6 +2,7 @@
 
 #include "query/gather/gather.h"
 #include "query/sample/attach/attachments.h"
+#include "query/sample/attach/placement.h"
 #include "query/sample/attach/run_maker.h"
 #include "storage/runtime/prefetcher.h"
 
@@ -13,7 +14,7 @@ std::vector<DiskColumn> open_disk_columns(const SampleJob& job, const SamplePlan
                                           RowTraffic& traffic) {
   std::vector<DiskColumn> columns;
   for (std::size_t i = 0; i < plan.rows.columns.size(); ++i) {
-    const auto& [is_mapped, kept, more_hot_bytes] = plan.rows.columns[i];
+    const auto& [is_mapped, kept, more_hot_bytes, on_device] = plan.rows.columns[i];
     if (is_mapped) continue;
     const Attachment attached = job.rule().attachments[i];
     const storage::Table& table = job.graph().table(attached.column);
@@ -78,9 +79,9 @@ class StagedSource : public BatchSource {
   };
 
   void sample(Batch& batch) {
-    if (!first_) return inner_->next(batch);
-    std::swap(batch, *first_);
+    first_ ? std::swap(batch, *first_) : inner_->next(batch);
     first_.reset();
+    leave_out_device_rows(job_, plan_.rows, batch);
   }
 
   void sweep(Run& run) {
@@ -133,6 +134,7 @@ class StagedSource : public BatchSource {
     unspooler_->for_each(1, traffic_.scratch_bytes_read, [&](std::size_t, storage::ReadBuffer own) {
       unspool(run.spooled[number], run.blocks->file(), own, !job_.delivery().served, one.batch);
     });
+    leave_out_device_rows(job_, plan_.rows, one.batch);
     one.batch.is_scarce = plan_.limit.is_scarce;
     one.packs.resize(columns_.size());
     for (std::size_t i = 0; i < columns_.size(); ++i) {
@@ -152,13 +154,14 @@ class StagedSource : public BatchSource {
     batch.is_scarce = plan_.limit.is_scarce;
     batch.rows_from_packs = batch.rows_read_directly = 0;
     std::size_t on_disk = 0;
-    attach_with(job_, batch, plan_.rows.widens,
+    attach_with(job_, batch, plan_.rows,
                 [&](std::size_t i, const RowCopier& copier, auto wanted, auto into) {
                   if (!plan_.rows.columns[i].is_mapped)
                     return gather_from_disk(on_disk++, wanted, into, batch);
                   gather_mapped(job_.graph().table(job_.rule().attachments[i].column), copier,
                                 wanted, into, workers_);
                 });
+    if (plan_.rows.is_placed) place_arrays(plan_.rows.allocate, workers_, batch);
     if (!sampled_ || swept_) return;
     // The first batch needs no sweep, and has had the drive to itself.
     swept_.emplace(*plan_.scheduler, 0, SIZE_MAX, 1, 1, [this](std::size_t, RunSlot& slot) {

@@ -28,7 +28,7 @@ std::span<const Candidates> CandidateFinder::find(const BatchBuilder& batch, con
     if (!route.excluded.empty()) exclude(route, route.excluded, lists[i], own);
     if (!links.empty()) exclude(route, links, lists[i], own);
     if (route.neighbor_times != nullptr) {
-      filter_by_neighbor_time(route, lists[i].live, batch.time_limit(lists[i].seed), latest, own);
+      filter_by_neighbor_time(route, lists[i].live, batch.window(lists[i].seed), latest, own);
     } else if (route.by_edge_time && own.count() > latest) {
       own.first = latest == 0 ? own.end : own.position(own.count() - latest);
       own.holes.erase(own.holes.begin(), std::ranges::lower_bound(own.holes, own.first));
@@ -38,22 +38,35 @@ std::span<const Candidates> CandidateFinder::find(const BatchBuilder& batch, con
 }
 
 void CandidateFinder::cut_at_times(const BatchBuilder& batch, std::span<const FrontierList> lists) {
-  searches_.clear();
-  for (const FrontierList& list : lists) {
-    const LiveList& live = list.live;
-    searches_.add(live.sealed_degree != 0 ? live.arrays->times.slice(live.begin, live.sealed_degree)
-                                          : std::span<const Time>(),
-                  batch.time_limit(list.seed));
-  }
-  searches_.run();
+  // Sets that end of each list's candidates to the number of its edges up to limit_of(the list).
+  const auto cut = [&](std::uint32_t Candidates::* end, auto limit_of) {
+    searches_.clear();
+    for (const FrontierList& list : lists) {
+      const LiveList& live = list.live;
+      searches_.add(live.sealed_degree != 0
+                        ? live.arrays->times.slice(live.begin, live.sealed_degree)
+                        : std::span<const Time>(),
+                    limit_of(list));
+    }
+    searches_.run();
+    for (std::size_t i = 0; i < lists.size(); ++i) {
+      const LiveList& live = lists[i].live;
+      const std::uint32_t sealed = searches_.count(i);
+      const storage::ListEdit* edit = live.last_edit([&](const storage::ListEdit& one) {
+        return one.added ? live.edited->data(one).edge.time <= limit_of(lists[i])
+                         : one.position < sealed;
+      });
+      candidates_[i].*end = edit != nullptr ? edit->to_live(sealed) : sealed;
+    }
+  };
+  cut(&Candidates::end, [&](const FrontierList& list) { return batch.window(list.seed).last; });
+  if (!batch.job().has_window_starts()) return;
+  const auto start_of = [&](const FrontierList& list) { return batch.window(list.seed).first; };
+  cut(&Candidates::first,
+      [&](const FrontierList& list) { return std::max(start_of(list), INT64_MIN + 1) - 1; });
   for (std::size_t i = 0; i < lists.size(); ++i) {
-    const LiveList& live = lists[i].live;
-    const std::uint32_t sealed = searches_.count(i);
-    const storage::ListEdit* edit = live.last_edit([&](const storage::ListEdit& one) {
-      return one.added ? live.edited->data(one).edge.time <= batch.time_limit(lists[i].seed)
-                       : one.position < sealed;
-    });
-    candidates_[i].end = edit != nullptr ? edit->to_live(sealed) : sealed;
+    Candidates& own = candidates_[i];
+    own.first = start_of(lists[i]) == INT64_MIN ? 0 : std::min(own.first, own.end);
   }
 }
 
@@ -66,7 +79,7 @@ void CandidateFinder::exclude(const Route& route, std::span<const Exclusion> all
   if (route.columns.times) {
     std::uint32_t position = 0;
     live.for_each_neighbor([&](Vertex neighbor) {
-      if (position < candidates.end &&
+      if (position >= candidates.first && position < candidates.end &&
           std::ranges::binary_search(own, neighbor, {}, &Exclusion::second))
         holes.push_back(position);
       ++position;
@@ -84,19 +97,22 @@ void CandidateFinder::exclude(const Route& route, std::span<const Exclusion> all
 
 // A list is not in the order of its neighbors' times, so it is read through. A neighbor that has
 // been given no time may be of any, so it is never admitted.
-void CandidateFinder::filter_by_neighbor_time(const Route& route, const LiveList& list, Time limit,
-                                              std::uint32_t latest, Candidates& candidates) {
+void CandidateFinder::filter_by_neighbor_time(const Route& route, const LiveList& list,
+                                              TimeWindow window, std::uint32_t latest,
+                                              Candidates& candidates) {
   std::vector<std::uint32_t>& holes = candidates.holes;
-  const Time whole_limit = route.clock.limit_for(limit);
+  const Time earliest = route.by_edge_time ? INT64_MIN : route.clock.start_for(window.first);
+  const Time whole_limit = route.clock.limit_for(window.last);
   const std::ptrdiff_t excluded = std::ssize(holes);
   admitted_.clear();
   std::uint32_t position = 0;
   list.for_each_neighbor([&](Vertex neighbor) {
     if (position >= candidates.end) return;
+    if (position < candidates.first) return (void)++position;
     const storage::Number time =
         storage::load_value(route.neighbor_time_type, route.neighbor_times->row(neighbor));
     if (!std::binary_search(holes.begin(), holes.begin() + excluded, position)) {
-      time <= whole_limit && (time > 0 || route.neighbor_times->is_set(neighbor))
+      time >= earliest&& time <= whole_limit && (time > 0 || route.neighbor_times->is_set(neighbor))
           ? (void)admitted_.emplace_back(route.by_edge_time ? 0 : static_cast<Time>(time), position)
           : holes.push_back(position);
     }

@@ -38,7 +38,7 @@ class CandidateFinder {
   void cut_at_times(const BatchBuilder& batch, std::span<const FrontierList> lists);
   void exclude(const Route& route, std::span<const Exclusion> all, const FrontierList& list,
                Candidates& candidates);
-  void filter_by_neighbor_time(const Route& route, const storage::LiveList& list, Time limit,
+  void filter_by_neighbor_time(const Route& route, const storage::LiveList& list, TimeWindow window,
                                std::uint32_t latest, Candidates& candidates);
 
   std::vector<Candidates> candidates_;

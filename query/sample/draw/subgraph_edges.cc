@@ -87,7 +87,7 @@ class Inducer {
     const Candidates& candidates = finder_.find(batch_, route, {&list, 1}, Selection::kAll)[0];
     auto hole = candidates.holes.begin();
     live.for_each([&](std::uint32_t position, storage::Place place) {
-      if (position >= candidates.end) return;
+      if (position < candidates.first || position >= candidates.end) return;
       if (hole != candidates.holes.end() && *hole == position) return (void)++hole;
       const std::uint32_t neighbor = relabeler_.find(
           rows_, rule_.type_starts[route.neighbor_type] + live.neighbor(place), seed);

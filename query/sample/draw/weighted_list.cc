@@ -18,12 +18,12 @@ void WeightedList::reset(const storage::LiveList& list, const Candidates& candid
   } else if (list.sealed_degree != 0) {
     sums_ = list.arrays->weight_sums.slice(list.begin, list.sealed_degree);
   }
-  left_ = {.units = sum_before(candidates.end), .gap_count = candidates.holes.size()};
   gaps_.clear();
-  for (const std::uint32_t hole : candidates.holes) {
+  if (candidates.first != 0) gaps_.push_back({.start = 0, .units = sum_before(candidates.first)});
+  for (const std::uint32_t hole : candidates.holes)
     gaps_.push_back({.start = sum_before(hole), .units = sum_before(hole + 1) - sum_before(hole)});
-    left_.units -= gaps_.back().units;
-  }
+  left_ = {.units = sum_before(candidates.end), .gap_count = gaps_.size()};
+  for (const Gap& gap : gaps_) left_.units -= gap.units;
 }
 
 void append_weight_sums(const storage::LiveList& list, std::vector<std::uint64_t>& sums) {

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <edgeloam/gpu.h>
 #include <edgeloam/sample.h>
 
 #include <string>
 
+#include <optional>
 #include "storage/base/mapping.h"
 
 namespace edgeloam::query {
@@ -32,6 +34,10 @@ struct Batch : Subgraph {
   void unpack_edges();
 
   PackedEdges packed;
+  /// Its large arrays and its rows, where the plan has an allocator for those.
+  GpuSubgraph placed;
+  /// By attachment, if a device has some of its rows: the others, which the host gathers.
+  std::vector<std::optional<std::vector<Index>>> host_rows;
   std::uint64_t rows_from_packs = 0;
   std::uint64_t rows_read_directly = 0;
   bool is_scarce = false;  ///< As in BatchLimit.

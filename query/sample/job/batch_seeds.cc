@@ -34,7 +34,7 @@ BatchSeeds::BatchSeeds(const SampleJob& job, std::size_t batch, storage::ListSca
     const auto place = static_cast<std::uint32_t>(vertices.size());
     if (merges && !places.emplace(vertex, place).second) return places[vertex];
     vertices.push_back(vertex);
-    if (!job.times().empty()) times.push_back(job.times()[position]);
+    if (!job.times().empty()) windows.push_back(job.window(position));
     return place;
   };
   for (const std::int64_t position : positions)
@@ -47,16 +47,28 @@ BatchSeeds::BatchSeeds(const SampleJob& job, std::size_t batch, storage::ListSca
   const int target_type = job.graph().edges(job.links()->edge_type).target_type;
   for (const std::int64_t position : positions)
     link_targets.push_back(add(target_type, job.targets()[position], position));
-  for (const auto [link, source, target] : draw_negatives(job, batch, positions, scanner)) {
-    link_sources.push_back(source == storage::kNoVertex
-                               ? link_sources[link]
-                               : add(job.seed_type(), source, positions[link]));
-    link_targets.push_back(add(target_type, target, positions[link]));
+  const auto negatives = draw_negatives(job, batch, positions, scanner);
+  link_sources.resize(positions.size() + negatives.size());
+  link_targets.resize(link_sources.size());
+  // As in PyG, disjoint triplets have their seeds in rounds, with one negative of each link.
+  const bool in_rounds = !merges && !negatives.empty() &&
+                         job.links()->negative_kind == NegativeKind::kAnyTarget &&
+                         negatives.size() % positions.size() == 0;
+  for (std::size_t i = 0; i < negatives.size(); ++i) {
+    const std::size_t pair =
+        in_rounds
+            ? i % positions.size() * (negatives.size() / positions.size()) + i / positions.size()
+            : i;
+    const auto [link, source, target] = negatives[pair];
+    link_sources[positions.size() + pair] = source == storage::kNoVertex
+                                                ? link_sources[link]
+                                                : add(job.seed_type(), source, positions[link]);
+    link_targets[positions.size() + pair] = add(target_type, target, positions[link]);
   }
   if (!job.links()->exclude) return;
   const int type = job.links()->edge_type;
   if (job.links_exclude_by_time()) {
-    for (Time& time : times) time -= time != INT64_MIN ? 1 : 0;
+    for (TimeWindow& window : windows) window.last -= window.last != INT64_MIN ? 1 : 0;
     return;
   }
   excluded[type] = exclusions_of(job, positions, true, job.seed_type() == target_type);

@@ -18,7 +18,7 @@ struct BatchSeeds {
 
   std::vector<std::int64_t> positions;
   std::vector<Vertex> vertices;             ///< In the range that all types share.
-  std::vector<Time> times;                  ///< Parallel, or empty.
+  std::vector<TimeWindow> windows;          ///< Parallel, or empty.
   std::vector<std::uint32_t> link_sources;  ///< Places in `vertices`, as are the next.
   std::vector<std::uint32_t> link_targets;
   std::map<int, std::vector<Exclusion>> excluded;  ///< By edge type, sorted.

@@ -19,7 +19,8 @@ SampleJob::SampleJob(std::shared_ptr<const storage::Graph> graph, Seeds seeds,
       delivery_(delivery),
       seed_type_(find_vertex_type(graph_->schema(), seeds.type)),
       seeds_(checked(std::move(seeds.vertices), seed_type_)),
-      times_(std::move(seeds.times)) {
+      times_(std::move(seeds.times)),
+      since_(std::move(seeds.since)) {
   if (delivery.only_batch) batching_.batch_size = std::max<std::int64_t>(std::ssize(seeds_), 1);
   plan_batches();
 }
@@ -37,7 +38,8 @@ SampleJob::SampleJob(std::shared_ptr<const storage::Graph> graph, Links links,
       seed_type_(graph_->edges(links_->edge_type).source_type),
       seeds_(checked(std::move(links.sources), seed_type_)),
       targets_(checked(std::move(links.targets), graph_->edges(links_->edge_type).target_type)),
-      times_(std::move(links.times)) {
+      times_(std::move(links.times)),
+      since_(std::move(links.since)) {
   if (seeds_.size() != targets_.size()) {
     fail(ErrorCode::kInvalidArgument, "the links have {} sources and {} targets", seeds_.size(),
          targets_.size());
@@ -100,7 +102,14 @@ void SampleJob::plan_batches() {
     fail(ErrorCode::kInvalidArgument, "there are {} times for {} seeds or links", times_.size(),
          seeds_.size());
   }
-  for (const Time time : times_) rule_.check_time(*graph_, time);
+  if (!since_.empty() && since_.size() != times_.size()) {
+    fail(ErrorCode::kInvalidArgument, "there are {} starts of windows for {} times", since_.size(),
+         times_.size());
+  }
+  for (std::size_t position = 0; position < times_.size(); ++position) {
+    rule_.check_time(*graph_, times_[position]);
+    check_window(window(position));
+  }
   if (batching_.shuffle)
     shuffled_ = permutation(seeds_.size(), Draws(rule_.stream_key(Purpose::kShuffle, 0), 0));
 }
@@ -162,7 +171,7 @@ BatchSize SampleJob::largest_batch(std::size_t hops) const {
 
 std::uint64_t SampleJob::memory_bytes() const {
   std::uint64_t bytes = (seeds_.size() + targets_.size() + shuffled_.size()) * sizeof(Vertex) +
-                        times_.size() * sizeof(Time);
+                        (times_.size() + since_.size()) * sizeof(Time);
   if (links_)
     bytes +=
         (links_->source_weight_sums.size() + links_->target_weight_sums.size()) * sizeof(double);

@@ -60,6 +60,11 @@ class SampleJob {
   std::span<const Vertex> seeds() const { return seeds_; }
   std::span<const Vertex> targets() const { return targets_; }
   std::span<const Time> times() const { return times_; }
+  /// Requires times.
+  TimeWindow window(std::size_t position) const {
+    return {.first = since_.empty() ? INT64_MIN : since_[position], .last = times_[position]};
+  }
+  bool has_window_starts() const { return !since_.empty() || options().since; }
   int seed_type() const { return seed_type_; }
   const std::optional<LinkRule>& links() const { return links_; }
 
@@ -105,6 +110,7 @@ class SampleJob {
   std::vector<Vertex> seeds_;
   std::vector<Vertex> targets_;
   std::vector<Time> times_;
+  std::vector<Time> since_;
   std::vector<std::uint32_t> shuffled_;
   std::size_t batch_count_ = 0;
 };

@@ -221,6 +221,12 @@ bool is_default(const T& value, const T& usual) {
 
 }  // namespace
 
+void check_window(TimeWindow window) {
+  if (window.first <= window.last) return;
+  fail(ErrorCode::kInvalidArgument, "{} is {}, which is after the end of its window, {}",
+       option(&SampleOptions::since), window.first, window.last);
+}
+
 bool Route::draws() const {
   return std::ranges::any_of(selections, [](Selection selection) { return selection.fanout != 0; });
 }
@@ -235,6 +241,10 @@ Time VertexClock::limit_for(Time time) const {
   return storage::DecimalTime{.value = time, .digits = time_digits}
       .with_digits(column_digits)
       .value_or(time < 0 ? INT64_MIN : INT64_MAX);
+}
+
+Time VertexClock::start_for(Time time) const {
+  return time == INT64_MIN ? time : -std::max(limit_for(-time), -INT64_MAX);
 }
 
 void SampleRule::check_time(const storage::Graph& graph, Time time) const {
@@ -262,7 +272,7 @@ SampleRule::SampleRule(const storage::Graph& graph, SampleOptions its_options,
                       .own_type = edges.own_type(options.direction),
                       .neighbor_type = edges.neighbor_type(options.direction)});
   }
-  const bool is_temporal = seeds_have_times || options.before || options.latest;
+  const bool is_temporal = seeds_have_times || options.before || options.since || options.latest;
   unsigned bit = 0;
   detail::for_each_field<SampleOptions>([&](auto field) {
     static const SampleOptions usual;
@@ -286,6 +296,8 @@ SampleRule::SampleRule(const storage::Graph& graph, SampleOptions its_options,
     set_edge_times(*this, schema);
     set_vertex_times(*this, graph);
     if (options.before) check_time(graph, *options.before);
+    if (options.since > 0) check_time(graph, *options.since);
+    check_window(window());
   } else if (!options.vertex_times.empty()) {
     fail(ErrorCode::kInvalidArgument, "vertex times need a time to compare them with");
   }

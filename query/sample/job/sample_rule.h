@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include <algorithm>
 #include "query/common/draw.h"
 #include "storage/graph/graph.h"
 
@@ -18,6 +19,19 @@ using storage::Vertex;
 /// A vertex, and a neighbor that it may not draw.
 using Exclusion = std::pair<Vertex, Vertex>;
 
+/// The times that a sample admits, both included.
+struct TimeWindow {
+  constexpr TimeWindow within(TimeWindow other) const {
+    return {.first = std::max(first, other.first), .last = std::min(last, other.last)};
+  }
+
+  Time first = INT64_MIN;
+  Time last = INT64_MAX;
+};
+
+/// Throws kInvalidArgument for one that ends before it starts.
+void check_window(TimeWindow window);
+
 /// Turns a Time into the unit of a column of vertex times.
 struct VertexClock {
   VertexClock() = default;
@@ -25,6 +39,8 @@ struct VertexClock {
 
   /// The latest value that is not after the time.
   Time limit_for(Time time) const;
+  /// The earliest value that is not before it.
+  Time start_for(Time time) const;
 
   int time_digits = 0;
   int column_digits = 0;
@@ -62,6 +78,9 @@ struct SampleRule {
   /// Throws kInvalidArgument for a bad option, and kNotFound for an unknown name or vertex.
   SampleRule(const storage::Graph& graph, SampleOptions its_options, bool seeds_have_times);
 
+  TimeWindow window() const {
+    return {.first = options.since.value_or(INT64_MIN), .last = options.before.value_or(INT64_MAX)};
+  }
   StreamKey stream_key(Purpose purpose, std::int64_t batch, std::size_t hop = 0,
                        int edge_type = 0) const;
 

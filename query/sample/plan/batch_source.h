@@ -19,6 +19,8 @@ class BatchSource {
   virtual void next_on_gpu(GpuSubgraph& /*batch*/) {
     throw Error(ErrorCode::kInvalidArgument, "batches stay on a GPU only where the device is gpu");
   }
+  /// The same in the allocator's memory. By default it is a copy of what next() gives.
+  virtual void next_in(const HostAllocator& allocate, GpuSubgraph& into);
   /// Lets others take the source's memory before the next batch. If they do, `release` runs on
   /// their thread, to free what the reader holds of it.
   virtual void rest(const std::function<void()>& /*release*/) {}

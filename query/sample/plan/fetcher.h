@@ -44,6 +44,8 @@ struct SamplePlan {
   RowPlan rows{};
 };
 
+using StartSource = std::function<std::unique_ptr<BatchSource>()>;
+
 /// It serves one job, which must outlive it.
 class Fetcher {
  public:
@@ -67,14 +69,21 @@ class Fetcher {
   virtual Footprint footprint(const SamplePlan& /*plan*/) { return {}; }
   /// The plan and this must outlive the source. It may be started again once that is gone.
   virtual std::unique_ptr<BatchSource> start(const SamplePlan& plan, std::size_t first_batch) = 0;
-  /// For kOffHost: moves a batch whose rows are as they are stored to the device, and widens them.
-  virtual void upload(const Batch& /*batch*/, GpuSubgraph& /*into*/) {}
+  /// For kOffHost, where the host gathers rows as they are stored. It completes the plan, calls
+  /// start_host(), and gives those batches with `placed` in the device's memory, widened.
+  virtual std::unique_ptr<BatchSource> start_uploads(SamplePlan& /*plan*/,
+                                                     std::size_t /*first_batch*/,
+                                                     const StartSource& start_host) {
+    return start_host();
+  }
   /// Adds what all its sources have read. Safe from any thread.
   virtual void report(SampleStats& stats) const = 0;
 };
 
 /// Thrown by a device that has no room for a job's columns.
 struct ColumnsOverflow {};
+/// Thrown by a device that ran out of memory while it worked ahead, and will do so no more.
+struct NoRoomAhead {};
 
 using Fetchers = std::vector<std::unique_ptr<Fetcher>>;
 

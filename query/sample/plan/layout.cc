@@ -256,6 +256,9 @@ BatchLimit Layout::costs_of(const SamplePlan& plan) const {
     if (is_staged_ && !plan.rows.columns[i].is_mapped) sorted.*unit = ColumnReader::kBytesPerRow;
   }
 
+  if (plan.rows.is_placed && !is_probe_)
+    attached = {.rows = attached.rows + result.rows, .edges = attached.edges + result.edges};
+
   // A server copies a batch once more, with the edges in words.
   const BatchSize copy = job_.delivery().served
                              ? BatchSize{.rows = 12 + attached.rows, .edges = 12 + attached.edges}

@@ -69,7 +69,10 @@ class Planner {
   }
 
   void add_mapped(Fetcher& fetcher) {
-    add(fetcher, is_off_host_ && !stays_on_device_ ? RowHome::kMapped : RowHome::kInline);
+    // In a stage of their own, few batches at a time need the allocator's memory.
+    const bool is_staged =
+        lessons_.rows == Lessons::Rows::kPlaced || (is_off_host_ && !stays_on_device_);
+    add(fetcher, is_staged ? RowHome::kMapped : RowHome::kInline);
   }
 
   void add_slower() {

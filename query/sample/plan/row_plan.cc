@@ -67,7 +67,8 @@ RowPlan RowLayout::fullest(bool is_staged, std::uint64_t budget_bytes) const {
   RowPlan plan{.is_staged = true,
                .columns = columns_,
                .depth = works_ahead ? 2U : 0U,
-               .widens = lessons_.rows != Lessons::Rows::kUploaded};
+               .widens = lessons_.rows != Lessons::Rows::kUploaded,
+               .is_placed = lessons_.rows >= Lessons::Rows::kPlaced};
   if (!reads_disk()) return plan;
   plan.makes_runs = works_ahead && lessons_.has_sound_columns;
   const auto affordable =

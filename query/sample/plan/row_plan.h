@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "query/gather/row_choice.h"
 #include "query/sample/job/sample_job.h"
 #include "storage/read/hot_row_shelf.h"
 #include "storage/runtime/runtime.h"
@@ -16,6 +17,7 @@ struct Lessons {
   enum class Rows {
     kStayOnDevice,
     kToHost,
+    kPlaced,    ///< To a caller's allocator. This alone is for every device.
     kUploaded,  ///< The host gathers them as they are stored, since the device has no room.
   };
 
@@ -31,6 +33,8 @@ struct RowPlan {
     bool is_mapped = true;
     storage::HotRowShelf::Claim kept{};
     std::uint64_t more_hot_bytes = 0;
+    /// Rows that a device keeps. The host gathers those only if they have changed.
+    const RowChoice* on_device = nullptr;
   };
 
   /// Whether rows are attached in a stage of their own, and not by the threads that sample.
@@ -38,6 +42,8 @@ struct RowPlan {
   std::vector<Column> columns{};  ///< By attachment, if it is staged.
   unsigned depth = 0;             ///< The whole batches that are made ahead of the reader.
   bool widens = true;
+  bool is_placed = false;    ///< Whether batches are delivered in `Batch::placed`,
+  HostAllocator allocate{};  ///< and in whose memory.
   /// Whether batches are sampled in runs, ahead of the rows that are not mapped.
   bool makes_runs = false;
   unsigned readers = 1;

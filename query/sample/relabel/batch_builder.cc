@@ -146,9 +146,8 @@ std::span<const Exclusion> BatchBuilder::links_excluded(const Route& route) cons
   return own != seeds_.excluded.end() ? own->second : std::span<const Exclusion>();
 }
 
-Time BatchBuilder::time_limit(std::uint32_t seed) const {
-  return std::min(job_->options().before.value_or(INT64_MAX),
-                  seeds_.times.empty() ? INT64_MAX : seeds_.times[seed]);
+TimeWindow BatchBuilder::window(std::uint32_t seed) const {
+  return job_->rule().window().within(seeds_.windows.empty() ? TimeWindow() : seeds_.windows[seed]);
 }
 
 void BatchBuilder::close_gaps() {
@@ -205,7 +204,7 @@ std::uint64_t BatchBuilder::memory_bytes() const {
   const std::size_t words = rows_.vertices.capacity() + rows_.seeds.capacity() +
                             list_rows_.capacity() + first_draws_.capacity() +
                             std::size_t{first_draws_.back()} * (job_->options().edge_ids ? 3 : 1);
-  constexpr std::size_t kBytesPerSeed = 48;
+  constexpr std::size_t kBytesPerSeed = 56;
   return words * sizeof(Vertex) + seeds_.vertices.size() * kBytesPerSeed +
          expansions_.capacity() * sizeof(Expansion) + sizeof *this;
 }

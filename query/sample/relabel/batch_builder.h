@@ -95,8 +95,8 @@ class BatchBuilder {
            !route.excluded.empty() || !links_excluded(route).empty();
   }
   std::span<const Exclusion> links_excluded(const Route& route) const;
-  /// The latest time that a seed's subgraph admits.
-  Time time_limit(std::uint32_t seed) const;
+  /// What a seed's subgraph admits.
+  TimeWindow window(std::uint32_t seed) const;
 
   /// By place: neighbors, within their type, and edge ids if the job wants them.
   Vertex* drawn() { return edges_.data(); }

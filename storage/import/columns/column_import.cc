@@ -261,35 +261,41 @@ Column add_column(const ColumnTarget& target, const std::string& name, const Pat
   return ColumnImporter(target, name, own).import(file, array);
 }
 
-Column import_column(Writer& writer, const std::function<Column(const ColumnTarget&)>& add,
-                     const ColumnOptions& options) {
+std::vector<Column> import_columns(
+    Writer& writer, const std::function<std::vector<Column>(const ColumnTarget&)>& add,
+    const ColumnOptions& options) {
   MemoryPool& memory = writer.runtime().memory();
   const Reservation room = memory.reserve(
       "importing a column",
       {.least = std::min<std::uint64_t>(memory.most() / 2, 16 << 20), .wish = memory.limit() / 2});
-  Column column;
+  std::vector<Column> columns;
   const auto extend = [&](Draft& draft, const Graph& graph) {
-    column = add({.store = draft.store,
-                  .graph = graph,
-                  .manifest = draft.catalog.manifest,
-                  .memory_bytes = room.bytes(),
-                  .workers = writer.runtime().workers(),
-                  .on_progress = options.on_progress,
-                  .on_notice = options.on_notice});
+    columns = add({.store = draft.store,
+                   .graph = graph,
+                   .manifest = draft.catalog.manifest,
+                   .memory_bytes = room.bytes(),
+                   .workers = writer.runtime().workers(),
+                   .on_progress = options.on_progress,
+                   .on_notice = options.on_notice});
     records::Manifest& manifest = draft.catalog.manifest;
-    // With no edge to rewrite, a Time can become as fine as the vertices' own.
-    if (column.kind == ColumnKind::kTime && !column.of_edges &&
-        std::ranges::none_of(manifest.edge_types, &records::EdgeType::has_times)) {
+    std::vector<std::string> names;
+    for (const Column& column : columns) {
+      names.push_back(quote(column.name));
+      // With no edge to rewrite, a Time can become as fine as the vertices' own.
+      if (column.kind != ColumnKind::kTime || column.of_edges ||
+          std::ranges::any_of(manifest.edge_types, &records::EdgeType::has_times))
+        continue;
       if (manifest.time_unit == 0) manifest.__set_time_unit(static_cast<int>(TimeUnit::kSeconds));
       manifest.time_digits =
           std::max(manifest.time_digits,
                    column.time_digits - digits_of(static_cast<TimeUnit>(manifest.time_unit)));
       manifest.has_early_times = true;
     }
-    return fmt::format("import the column {}", quote(column.name));
+    return fmt::format("import the column{} {}", names.size() > 1 ? "s" : "",
+                       fmt::join(names, ", "));
   };
   writer.commit_extension(extend, options.on_progress);
-  return column;
+  return columns;
 }
 
 }  // namespace edgeloam::storage

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "storage/import/columns/column_target.h"
+#include "storage/import/columns/spooled_columns.h"
 #include "storage/store/writer.h"
 
 namespace edgeloam::storage {
@@ -18,8 +19,12 @@ Column add_column(const ColumnTarget& target, const std::string& name, const Pat
 Column add_array_column(const ColumnTarget& target, const ArrayColumn& rows,
                         const ColumnOptions& options);
 
-/// Has `add` put a column into the store, or replace one of the same shape, all or nothing.
-Column import_column(Writer& writer, const std::function<Column(const ColumnTarget&)>& add,
-                     const ColumnOptions& options);
+/// A column with too few rows has no values in the rest.
+std::vector<Column> add_spooled_columns(const ColumnTarget& target, const SpooledColumns& columns);
+
+/// Has `add` put columns into the store, or replace those of the same shapes, all or nothing.
+std::vector<Column> import_columns(
+    Writer& writer, const std::function<std::vector<Column>(const ColumnTarget&)>& add,
+    const ColumnOptions& options);
 
 }  // namespace edgeloam::storage

@@ -129,11 +129,14 @@ struct Schema {
   std::string time_name{};
   /// Of the numbers in the user's file. Dates are refused unless it is known.
   TimeUnit time_unit = TimeUnit::kUnknown;
+  /// The places in `columns` of those that tell when a vertex came to be, at most one for each
+  /// type. A temporal sample admits no neighbor that is later.
+  std::vector<int> vertex_times{};
 
   bool operator==(const Schema&) const = default;
 };
 EDGELOAM_FIELDS(Schema, vertex_types, edge_types, columns, time_digits, weight_name, time_name,
-                time_unit)
+                time_unit, vertex_times)
 
 /// Each gives a number in the schema, or throws kNotFound and lists the names that there are.
 EDGELOAM_API int find_vertex_type(const Schema& schema, std::string_view name);

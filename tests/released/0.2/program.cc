@@ -220,6 +220,36 @@ void read_tables() {
           "a column's kind can be chosen");
 }
 
+void feed_a_model() {
+  const Schema schema{.edge_types = {{.has_times = true}},
+                      .columns = {{.name = "born", .value_type = ValueType::kInt64}},
+                      .vertex_times = {0}};
+  Database database = Database::create("timed.db", {.schema = schema});
+  database.commit(WriteBatch().add_edge(0, 2, {.time = 1}).add_edge(1, 2, {.time = 5}));
+  const std::vector<std::int64_t> born(3);
+  ColumnBatch first(".");
+  first.append(
+      {.name = "born", .value_type = ValueType::kInt64, .bytes = std::as_bytes(std::span(born))});
+  ColumnBatch columns(std::move(first));
+  first = std::move(columns);
+  database.import_columns(first, [](const Progress& /*progress*/) {});
+
+  const Snapshot graph = database.snapshot();
+  require(graph.schema() == schema, "a schema declares the vertices' times");
+  const SampleOptions options{
+      .fanouts = {5}, .columns = {"born"}, .since = graph.parse_start_time("1.5")};
+  Seeds seeds({graph.index_of(2)}, "", {9});
+  seeds.since = {0};
+  const HostAllocator allocate = [](std::size_t bytes) {
+    return std::shared_ptr<std::byte>(new std::byte[bytes],
+                                      [](const std::byte* memory) { delete[] memory; });
+  };
+  const GpuSubgraph batch = *graph.sample_epoch(seeds, options).next_in(allocate);
+  require(batch.neighbors.size == 1 && batch.columns[0].memory, "a window has a start");
+  const Links links{.sources = {0}, .targets = seeds.vertices, .times = {9}, .since = {6}};
+  require(graph.sample_links(links, options).next()->neighbors.empty(), "so has a link's");
+}
+
 }  // namespace
 
 int main() try {
@@ -233,6 +263,7 @@ int main() try {
   write_as_an_application();
   keep_history();
   read_tables();
+  feed_a_model();
   std::filesystem::remove_all(folder);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "failed: %s\n", error.what());

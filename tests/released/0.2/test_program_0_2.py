@@ -213,3 +213,23 @@ def test_tables(tmp_path):
     assert graph.schema.edge_types[1].reverse_of == ("user", "likes", "user")
     edges = graph.edges(1, type="liked_by")
     assert edges.datetimes == graph.to_datetime(times=edges.times) == day
+
+
+def test_windows_and_batches_of_columns(tmp_path):
+    schema = edgeloam.Schema(
+        edge_types=(edgeloam.EdgeType(has_times=True),),
+        columns=(edgeloam.Column(name="born", dtype="int64"),),
+        vertex_times={"": "born"},
+    )
+    with edgeloam.create(tmp_path / "g", schema) as database:
+        database.commit(edgeloam.WriteBatch().add_edge(0, 1, time=1).add_edge(2, 1, time=5))
+        columns = edgeloam.ColumnBatch(folder=tmp_path)
+        columns.append(name="born", rows=[0, 0, 0], type=None, of_edges=False, stored_as=None)
+        database.import_columns(columns=columns, progress=False)
+        graph = database.snapshot()
+    assert graph.schema.vertex_times == {"": "born"}
+    for since in (2, "1.5", [2]):
+        options = edgeloam.SampleOptions(since=since)
+        assert graph.sample([1], [5], times=[9], **options).vertices.tolist() == [1, 2]
+    (batch,) = graph.sample_links([0], [1], [5], times=[9], since=[6])
+    assert len(batch.neighbors) == 0

@@ -80,12 +80,12 @@ def run_gather(graph: GpuGraph, programs: Programs) -> Iterator[Contest]:
     scratch = programs.settings.scratch
     table = torch.rand(graph.vertex_count, ROW_FLOATS)
     np.save(scratch / "x.npy", table.cpu().numpy())
-    programs.ours().run("import-column", graph.store, "x", scratch / "x.npy", "--order", "index")
+    programs.ours().run("import-column", graph.store, "wide", scratch / "x.npy", "--order", "index")
     us = programs.our_worker("gpu", store=graph.store)
 
     def ours(_run: int) -> Measurement:
         indices = torch.randint(graph.vertex_count, (16 * ROWS,))
-        seconds = us.ask(column="x", indices=indices.cpu().numpy(), rows=ROWS)["seconds"]
+        seconds = us.ask(column="wide", indices=indices.cpu().numpy(), rows=ROWS)["seconds"]
         expected = table[indices[-ROWS:]].cpu().numpy().tobytes()
         require((us.answer / "rows").read_bytes() == expected, "the rows differ")
         return Measurement(seconds, len(indices) * ROW_FLOATS * 4 // 1000)

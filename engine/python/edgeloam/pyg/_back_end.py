@@ -6,73 +6,15 @@ import numpy as np
 import torch
 import torch_geometric.data
 from torch_geometric.data import EdgeAttr, TensorAttr
-from torch_geometric.sampler import (
-    BaseSampler,
-    EdgeSamplerInput,
-    HeteroSamplerOutput,
-    NegativeSampling,
-    NodeSamplerInput,
-    SamplerOutput,
-)
 
-from .._arrays import integers
 from .._errors import UnsupportedError
 from .._schema import Column
-from ._data import as_stored, to_attribute, to_tensor
-from ._fields import Fields
-from ._sampling import Sampling, draw_seed
+from ._data import as_stored
+from ._types import to_attribute, to_tensor
 
 
 def _refuse_change(*_: object) -> bool:
     raise UnsupportedError("a snapshot never changes: write through a Database, and load it again")
-
-
-class NeighborSampler(BaseSampler):  # type: ignore[misc, unused-ignore]
-    """As PyG's, with `data` as in `NeighborLoader`."""
-
-    def __init__(
-        self,
-        data: Any,
-        num_neighbors: Any,
-        subgraph_type: Any = "directional",
-        replace: bool = False,
-        disjoint: bool = False,
-        temporal_strategy: str = "uniform",
-        time_attr: str | None = None,
-        weight_attr: str | None = None,
-    ) -> None:
-        modes = (replace, subgraph_type, disjoint, temporal_strategy, time_attr, weight_attr)
-        self._sampling = Sampling(data, num_neighbors, *modes, columns=[])
-
-    def sample_from_nodes(self, index: NodeSamplerInput) -> SamplerOutput | HeteroSamplerOutput:
-        """Samples one batch around the seeds, for `NodeLoader`."""
-        key = self._sampling.data._types.find_node(index.input_type)
-        nodes = integers(index.node, "nodes")
-        (batch,) = self._sampling.of_nodes(
-            key, nodes, index.time, batch_size=len(nodes), random_seed=draw_seed()
-        )
-        fields = Fields(batch, self._sampling)
-        fields.add_seeds(key, None, None)
-        return fields.sampler_output((index.input_id, index.time))
-
-    def sample_from_edges(
-        self, index: EdgeSamplerInput, neg_sampling: NegativeSampling | None = None
-    ) -> SamplerOutput | HeteroSamplerOutput:
-        """Samples one batch around the links and their negatives, for `LinkLoader`."""
-        key = self._sampling.data._types.find_edge(index.input_type)
-        links = (key, (index.row, index.col), index.time, neg_sampling)
-        (batch,) = self._sampling.of_links(
-            *links, exclude_links=False, batch_size=len(index.row), random_seed=draw_seed()
-        )
-        fields = Fields(batch, self._sampling)
-        fields.add_links(key, index.label, index.time, neg_sampling)
-        if neg_sampling is not None and neg_sampling.is_triplet():
-            source, target = (fields.nodes[key and key[end]] for end in (0, 2))
-            ends = source["src_index"], target["dst_pos_index"], target["dst_neg_index"]
-            return fields.sampler_output((index.input_id, *ends, index.time))
-        own = fields.edges[key]
-        labels = own["edge_label_index"], own["edge_label"], own["edge_label_time"]
-        return fields.sampler_output((index.input_id, *labels))
 
 
 class FeatureStore(torch_geometric.data.FeatureStore):  # type: ignore[misc, unused-ignore]
@@ -136,7 +78,7 @@ class GraphStore(torch_geometric.data.GraphStore):  # type: ignore[misc, unused-
         count = self._data.snapshot.index_count
         return [
             EdgeAttr(key, "coo", size=(count(type.source_type), count(type.target_type)))
-            for key, type in self._data._types.edges.items()
+            for key, type in self._data._types.shown_edges.items()
         ]
 
     def _get_edge_index(self, attr: EdgeAttr) -> tuple[torch.Tensor, torch.Tensor] | None:

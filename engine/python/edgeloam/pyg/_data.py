@@ -1,252 +1,190 @@
-"""A snapshot with the face of PyG's `Data` or `HeteroData`."""
+"""A snapshot as PyG's `Data` or `HeteroData`."""
 
 from __future__ import annotations
 
-import math
+import copy
 import os
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import torch
 import torch.distributed
+from torch_geometric.data import Data, HeteroData
+from torch_geometric.data.storage import recursive_apply
 
 from .._database import Database
-from .._errors import InvalidArgumentError, NotFoundError
+from .._errors import InvalidArgumentError
 from .._keywords import PathLike
 from .._options import OpenOptions
-from .._schema import Column, EdgeType
 from .._snapshot import Snapshot
+from ._attributes import (
+    Attributes,
+    StoredColumn,
+    StoredEdges,
+    StoredGraph,
+    StoredNodes,
+    StoredRelation,
+)
+from ._types import Types
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-# PyG's names. In a homogeneous graph, None.
-NodeKey = str | None
-EdgeKey = tuple[str, str, str] | None
+
+def _checked(device: torch.device | str | int) -> torch.device:
+    device = torch.device(device)
+    if device.type not in ("cpu", "cuda"):
+        raise InvalidArgumentError(f"batches are made on cpu or cuda, not on {device}")
+    if device.type == "cuda" and device.index is None:
+        return torch.device("cuda", torch.cuda.current_device())
+    return device
 
 
-def to_tensor(array: Any, column: Column | None = None) -> torch.Tensor:
-    """Shares the memory. Dates become their ticks."""
-    if not isinstance(array, np.ndarray):
-        return array if isinstance(array, torch.Tensor) else torch.from_dlpack(array)
-    if column and column.dtype == "bfloat16":
-        return torch.from_numpy(array.view(np.int16)).view(torch.bfloat16)
-    return torch.from_numpy(array.view(np.int64) if array.dtype.kind == "M" else array)
+def _entries(snapshot: Snapshot, types: Types) -> dict[Any, dict[str, Any]]:
+    """By the key of a storage. A removed vertex keeps its place."""
+    entries: dict[Any, dict[str, Any]] = {key: {} for key in (*types.nodes, *types.shown_edges)}
+    # Where a plain graph has one name for both, it stands for the vertices' column.
+    for column in sorted(snapshot.schema.columns, key=lambda one: one.of_edges):
+        entries[types.key_of(column)].setdefault(column.name, StoredColumn(snapshot, column))
+    for key, vertex_type in types.nodes.items():
+        entries[key]["num_nodes"] = snapshot.index_count(vertex_type)
+    for edge_key, edge_type in types.shown_edges.items():
+        entries[edge_key]["edge_index"] = StoredEdges(snapshot, edge_type)
+    return entries
 
 
-def to_attribute(rows: Any, column: Column, device: torch.device) -> Any:
-    """Text stays on the host, as a list."""
-    if isinstance(rows, np.ndarray) and rows.dtype == object:
-        return rows.tolist()
-    return to_tensor(rows, column).to(device)
-
-
-class Types:
-    """A snapshot's types by PyG's names, in the schema's order."""
-
-    def __init__(self, snapshot: Snapshot) -> None:
-        schema = snapshot.schema
-        self.is_hetero = any(any(type.name) for type in schema.edge_types)
-        self.nodes = {self.node_key(type): type for type in schema.vertex_types}
-        self.edges = {self.edge_key(type.name): type for type in schema.edge_types}
-
-    def node_key(self, type: str) -> NodeKey:
-        return (type or "node") if self.is_hetero else None
-
-    def edge_key(self, name: tuple[str, str, str]) -> EdgeKey:
-        source, relation, target = name
-        return (source or "node", relation or "to", target or "node") if self.is_hetero else None
-
-    def key_of(self, column: Column) -> NodeKey | EdgeKey:
-        return (
-            self.node_key(column.type)
-            if isinstance(column.type, str)
-            else self.edge_key(column.type)
-        )
-
-    def find_node(self, name: object) -> NodeKey:
-        return self._only([key for key in self.nodes if name in (None, key)], name, self.nodes)  # type: ignore[no-any-return]
-
-    def find_edge(self, name: object) -> EdgeKey:
-        """Also takes a relation alone, or the two ends."""
-        name = tuple(name) if isinstance(name, list) else name
-        if isinstance(name, tuple) and name in self.edges:
-            return name
-        found = [
-            key
-            for key in self.edges
-            if name is None or (key and name in (key, key[1], key[::2], "__".join(key)))
-        ]
-        return self._only(found, name, self.edges)  # type: ignore[no-any-return]
-
-    def _only(self, found: list[Any], name: object, known: dict[Any, Any]) -> Any:
-        if len(found) == 1:
-            return found[0]
-        if found:
-            raise InvalidArgumentError(
-                f"more than one type fits, so name one of {found} with the inputs"
-            )
-        raise NotFoundError(
-            f"the graph has no type {name!r}; it has {list(known) if self.is_hetero else 'none'}"
-        )
-
-
-class _Store:
-    """The vertices or the edges of one type. An attribute reads a whole column, and keeps it."""
-
-    def __init__(self, snapshot: Snapshot, device: torch.device, *types: str | EdgeType) -> None:
-        names = {type if isinstance(type, str) else type.name for type in types}
-        columns = {one.name: one for one in snapshot.schema.columns if one.type in names}
-        vars(self).update(snapshot=snapshot, device=device, _owners=types, _columns=columns)
-
-    snapshot: Snapshot
-    device: torch.device
-    _owners: tuple[str | EdgeType, ...]
-    _columns: dict[str, Column]
-
-    @property
-    def num_nodes(self) -> int:
-        """The number of vertex indices, in which a removed vertex keeps its place."""
-        return sum(
-            self.snapshot.index_count(type) for type in self._owners if isinstance(type, str)
-        )
-
-    @property
-    def num_edges(self) -> int:
-        """The number of edges."""
-        return sum(
-            self.snapshot.edge_count(type.name)
-            for type in self._owners
-            if isinstance(type, EdgeType)
-        )
-
-    @property
-    def num_node_features(self) -> Any:
-        """The width of the column x, or 0; for a whole graph with types, a dict by type."""
-        return self._width("x")
-
-    num_features = num_node_features
-
-    @property
-    def num_edge_features(self) -> Any:
-        """The width of the column edge_attr, or 0; for a whole graph with types, a dict by type."""
-        return self._width("edge_attr")
-
-    def _width(self, name: str) -> Any:
-        return math.prod(self._columns[name].shape[-1:]) if name in self._columns else 0
-
-    def keys(self) -> list[str]:
-        return [*self._columns, *["edge_index"] * isinstance(self._owners[-1], EdgeType)]
-
-    def __contains__(self, name: str) -> bool:
-        return name in self.keys()
-
-    def __getitem__(self, name: Any) -> Any:
-        return getattr(self, name)
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("__") or name not in self.keys():
-            raise AttributeError(
-                f"the store has no {name!r} here, but {self.keys()}; "
-                "PyG's transforms and splits come before edgeloam.create"
-            )
-        if column := self._columns.get(name):
-            ids = self.snapshot.edge_ids(column.type) if column.of_edges else None
-            rows = to_attribute(self.snapshot.gather(name, ids, column.type), column, self.device)
-        else:
-            rows = to_tensor(self.snapshot.edge_index(self._owners[-1].name)).to(self.device)  # type: ignore[union-attr]
-        vars(self)[name] = rows
-        return rows
-
-    def __setattr__(self, name: str, _: object) -> None:
-        raise AttributeError(
-            f"a snapshot never changes: store {name!r} with Database.import_column, "
-            "or set it in a transform"
-        )
-
-
-class StoredData(_Store):
-    """Stands in for `Data` or `HeteroData`, and gives the loaders a snapshot and a device.
+class StoredData:
+    """A `Data`, or with types a `HeteroData`, whose attributes stay in a snapshot.
 
     It reads nothing until it is asked. `data.y`, `data["paper"].train_mask` and `data.edge_index`
-    then read that much whole, so prefer `data.num_features` to `data.x.size(1)`.
+    then read that much whole, so prefer `data.num_features` to `data.x.size(1)`. An attribute that
+    is set, changed or deleted is so in the loaders' next epoch. The store stays as it is.
     """
 
+    _snapshot: Snapshot
+    _device: torch.device
     _types: Types
-    _stores: dict[NodeKey | EdgeKey, _Store]
+
+    def __new__(cls, snapshot: Snapshot | None = None, device: object = None) -> Any:
+        if cls is StoredData and snapshot is not None:
+            return object.__new__(_StoredHeteroData if Types(snapshot).is_hetero else _StoredData)
+        return object.__new__(cls)
 
     def __init__(self, snapshot: Snapshot, device: torch.device | str | int = "cpu") -> None:
-        types, device = Types(snapshot), torch.device(device)
-        if device.type not in ("cpu", "cuda"):
-            raise InvalidArgumentError(f"batches are made on cpu or cuda, not on {device}")
-        if device.type == "cuda" and device.index is None:
-            device = torch.device("cuda", torch.cuda.current_device())
-        super().__init__(snapshot, device, *types.nodes.values(), *types.edges.values())
-        vars(self).update(_types=types, _stores={})
+        super().__init__()
+        types = Types(snapshot)
+        vars(self).update(_snapshot=snapshot, _device=_checked(device), _types=types)
+        for key, entries in _entries(snapshot, types).items():
+            self._add_storage(key)._mapping = Attributes(entries, self._device)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return (StoredData, (self.snapshot, self.device))
+    if TYPE_CHECKING:  # PyG's class has these.
+
+        def __getattr__(self, name: str) -> Any: ...
+        def __getitem__(self, name: Any) -> Any: ...
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        own = getattr(type(self), name, None)
+        if isinstance(own, property) and own.fset is None:
+            raise AttributeError(
+                f"{name} cannot be set; an attribute of that name is data[{name!r}]"
+            )
+        super().__setattr__(name, value)
+
+    @property
+    def snapshot(self) -> Snapshot:
+        """The graph that it shows."""
+        return self._snapshot
+
+    @property
+    def device(self) -> torch.device:
+        """Where its attributes and its loaders' batches are."""
+        return self._device
+
+    @property
+    def is_cuda(self) -> bool:
+        return bool(self._device.type == "cuda")
 
     def __repr__(self) -> str:
         return f"StoredData({self.snapshot}, device={self.device})"
 
     def to(
-        self, device: torch.device | str | int, *_names: str, non_blocking: bool = False
+        self, device: torch.device | str | int, *names: str, non_blocking: bool = False
     ) -> StoredData:
-        """On a GPU, the loaders sample and gather there, and their batches never leave it.
+        """The same snapshot and attributes, with batches on that device.
 
-        A server's batches are copied there.
+        On a GPU, the loaders sample and gather there, beside the model. Of the attributes that the
+        user has set, `names` may choose those that move.
         """
-        return StoredData(self.snapshot, device)
+        moved, device = copy.copy(self), _checked(device)
+        vars(moved)["_device"] = device
 
-    def cuda(self, device: int | None = None) -> StoredData:
-        """The same snapshot, with batches on that GPU or else on the current one."""
-        return self.to("cuda" if device is None else device)
+        def move(value: Any) -> Any:
+            return value.to(device=device, non_blocking=non_blocking)
 
-    def cpu(self) -> StoredData:
-        """The same snapshot, with batches on the host."""
-        return self.to("cpu")
+        for store in moved.stores:
+            if isinstance(store._mapping, Attributes):
+                store._mapping = Attributes(store._mapping.unread(), device)
+            for name in list(store):
+                is_stored = isinstance(store._mapping, Attributes) and store._mapping.stored(name)
+                if not is_stored and (not names or name in names):
+                    store[name] = recursive_apply(store[name], move)
+        return moved
 
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_") or not (name.endswith("_dict") and self._types.is_hetero):
-            return super().__getattr__(name)
-        name = name.removesuffix("_dict")
-        keys = (*self.node_types, *self.edge_types)
-        return {key: self[key][name] for key in keys if name in self[key]}
+    def cuda(
+        self, device: int | None = None, *names: str, non_blocking: bool = False
+    ) -> StoredData:
+        """The same, with batches on that GPU or else on the current one."""
+        return self.to("cuda" if device is None else device, *names, non_blocking=non_blocking)
 
-    def _width(self, name: str) -> Any:
-        if not self._types.is_hetero:
-            return super()._width(name)
-        return {
-            key: self[key]._width(name)
-            for key in (self.node_types if name == "x" else self.edge_types)
-        }
+    def cpu(self, *names: str) -> StoredData:
+        """The same, with batches on the host."""
+        return self.to("cpu", *names)
+
+    def clone(self) -> StoredData:
+        """A copy of the attributes that the user has set. It reads no others."""
+        return copy.deepcopy(self)
+
+
+class _StoredData(StoredData, Data):  # type: ignore[misc, unused-ignore]
+    def _add_storage(self, _key: None) -> Any:
+        vars(self)["_store"] = StoredGraph(_parent=self)
+        return self._store
 
     @property
     def node_types(self) -> list[str]:
-        """The vertex types by PyG's names; empty for a plain graph."""
-        return [key for key in self._types.nodes if key]
+        return []
 
     @property
     def edge_types(self) -> list[tuple[str, str, str]]:
-        """The edge types as (source, relation, target); empty for a plain graph."""
-        return [key for key in self._types.edges if key]
+        return []
 
     def metadata(self) -> tuple[list[str], list[tuple[str, str, str]]]:
-        """The vertex types and the edge types, as `to_hetero` takes them."""
-        return self.node_types, self.edge_types
+        return [], []
 
     def keys(self) -> list[str]:
-        """The attributes that can be read. With types there are none here: ask `data[type]`."""
-        return [] if self._types.is_hetero else super().keys()
+        return list(self._store.keys())
+
+
+class _StoredHeteroData(StoredData, HeteroData):  # type: ignore[misc, unused-ignore]
+    def _add_storage(self, key: Any) -> Any:
+        if isinstance(key, str):
+            return self._node_store_dict.setdefault(key, StoredNodes(_parent=self, _key=key))
+        return self._edge_store_dict.setdefault(key, StoredRelation(_parent=self, _key=key))
+
+    def keys(self) -> list[str]:
+        """Those of the whole graph. For the others, ask `data[type]`."""
+        return list(self._global_store)
+
+    def __contains__(self, name: object) -> bool:
+        return any(name in store for store in self.stores)
+
+    def __bool__(self) -> bool:
+        return True
 
     def __getitem__(self, name: Any) -> Any:
-        if not self._types.is_hetero:
-            return super().__getitem__(name)
-        is_node = isinstance(name, str) and name in self._types.nodes
-        key = name if is_node else self._types.find_edge(name)
-        type = self._types.nodes[key] if is_node else self._types.edges[key]  # type: ignore[index]
-        return self._stores.setdefault(key, _Store(self.snapshot, self.device, type))
+        """Unlike PyG, it makes no new type of a name that is misspelled."""
+        if isinstance(name, str) and (name in self._node_store_dict or name in self._global_store):
+            return HeteroData.__getitem__(self, name)
+        return HeteroData.__getitem__(self, self._types.find_edge(name))
 
 
 def load(

@@ -1,98 +1,87 @@
 """A batch as the attributes that PyG gives each of its types."""
 
+import copy
 from typing import Any
 
 import numpy as np
 import torch
-from torch_geometric.data import Data, HeteroData
 from torch_geometric.sampler import HeteroSamplerOutput, NegativeSampling, SamplerOutput
 
 from .._arrays import Integers
-from .._batches import Subgraph
-from ._data import EdgeKey, NodeKey, to_attribute, to_tensor
+from ._contents import Contents, FieldsByType
+from ._samples import Sample, Starts
 from ._sampling import Sampling
-
-Attributes = dict[str, Any]
-
-
-def _pairs(sources: Any, targets: Any, starts: tuple[int, int]) -> torch.Tensor:
-    pairs = (np if isinstance(sources, np.ndarray) else torch).stack([sources, targets])
-    for row, start in enumerate(starts):
-        if start:
-            pairs[row] -= start
-    return to_tensor(pairs)
+from ._types import EdgeKey, NodeKey, storage_of
 
 
-class Fields:
-    def __init__(self, batch: Subgraph, sampling: Sampling) -> None:
-        self._batch = batch
-        self._sampling = sampling
-        self._types = sampling.data._types
-        self._rows = _slices(self._types.nodes, batch.vertex_type_starts)
-        vertices, neighbors, expanded = map(
-            self._usable, (batch.vertices, batch.neighbors, batch.expanded)
-        )
-        edge_ids = self._usable(batch.edge_ids) if sampling.has_edge_ids else None
+class Batch:
+    """`order` has the place among a loader's inputs of each of the epoch's, unless they are alike."""
 
-        self.nodes: dict[NodeKey, Attributes] = {
-            key: {"n_id": to_tensor(vertices[rows])} for key, rows in self._rows.items()
+    def __init__(self, sample: Sample, sampling: Sampling, order: Integers | None = None) -> None:
+        self._sample, self._sampling, self._types = sample, sampling, sampling.graph.types
+        self._positions = sample.positions if order is None else order[sample.positions]
+        self._rows = _slices(self._types.nodes, sample.vertex_starts)
+        vertices = sample.array("vertices")
+        edge_ids = sample.array("edge_ids") if sampling.has_edge_ids else None
+
+        self.nodes: FieldsByType = {
+            key: {"n_id": _part(vertices, rows)} for key, rows in self._rows.items()
         }
-        self.edges: dict[EdgeKey, Attributes] = {}
-        for key, part in _slices(self._types.edges, batch.edge_type_starts).items():
-            self.edges[key] = {
-                "edge_index": _pairs(neighbors[part], expanded[part], self._starts(key))
-            }
+        self.edges: FieldsByType = {}
+        for key, part in _slices(self._types.edges, sample.edge_starts).items():
+            self.edges[key] = {"edge_index": sample.edge_index(part, self._starts(key))}
             if edge_ids is not None:
-                self.edges[key]["e_id"] = to_tensor(edge_ids[part])
+                self.edges[key]["e_id"] = _part(edge_ids, part)
         if sampling.subgraph_type == "directional":
-            for own, counts in zip(self.nodes.values(), batch.vertices_per_hop, strict=True):
-                own["num_sampled_nodes"] = counts
-            for own, counts in zip(self.edges.values(), batch.edges_per_hop, strict=True):
-                own["num_sampled_edges"] = counts
+            for own, counts in zip(self.nodes.values(), sample.vertices_per_hop, strict=True):
+                own["num_sampled_nodes"] = counts[: sampling.hops + 1]
+            for own, counts in zip(self.edges.values(), sample.edges_per_hop, strict=True):
+                own["num_sampled_edges"] = counts[: sampling.hops]
         if sampling.adds_reverses:
             both = self.sampler_output(None).to_bidirectional()
             self.edges = {
                 key: {"edge_index": torch.stack([both.row[key], both.col[key]])}
                 for key in self.edges
             }
-        for column, rows in batch.columns.items():
-            owners: dict[Any, Attributes] = self.edges if column.of_edges else self.nodes
-            if column.kind == "text" and not isinstance(rows, np.ndarray):
-                rows = sampling.data.snapshot.words(column.name, to_tensor(rows), column.type)
-            own = owners[self._types.key_of(column)]
-            own[column.name] = to_attribute(rows, column, sampling.data.device)
+        self._link_type: EdgeKey = None
+
+    def add_contents(self, contents: Contents) -> None:
+        contents.add_to(self.nodes, self.edges, self._sample.columns)
 
     def add_seeds(self, key: NodeKey, input_ids: Any, times: Any) -> None:
-        """The arrays are of all the seeds, or None."""
+        """The tensors are of all the seeds, or None."""
         self._set_batch(lambda places: places - self._rows[key].start)
         self.nodes[key] |= {
-            "input_id": self._chosen(input_ids)
-            if input_ids is not None
-            else self._moved(self._batch.positions),
+            "input_id": self._input_ids(input_ids),
             "seed_time": self._chosen(times),
-            "batch_size": len(self._batch.positions),
+            "batch_size": len(self._positions),
         }
 
     def add_links(
-        self, key: EdgeKey, labels: Any, times: Any, negatives: NegativeSampling | None
+        self,
+        key: EdgeKey,
+        input_ids: Any,
+        labels: Any,
+        times: Any,
+        negatives: NegativeSampling | None,
     ) -> None:
-        batch, count = self._batch, len(self._batch.positions)
+        sample, count = self._sample, len(self._positions)
+        links = sample.links()
         is_triplet = negatives is not None and negatives.is_triplet()
-        extra = np.arange(len(batch.link_sources) - count)
+        extra = np.arange(links.shape[1] - count)
         link_of_pair = np.append(
             np.arange(count), extra // (len(extra) // count) if is_triplet else extra % count
         )
         if self._sampling.is_disjoint:
-            link_of_place = np.zeros(
-                1 + max(batch.link_sources.max(), batch.link_targets.max()), np.int64
-            )
-            link_of_place[batch.link_sources] = link_of_place[batch.link_targets] = link_of_pair
-            self._set_batch(lambda places: self._moved(link_of_place)[places])
+            link_of_place = np.zeros(1 + links.max(), np.int64)
+            link_of_place[links] = link_of_pair
+            self._set_batch(lambda places: sample.moved(link_of_place)[places])
 
-        pairs = self._moved(_pairs(batch.link_sources, batch.link_targets, self._starts(key)))
+        pairs = sample.moved(links - np.reshape(self._starts(key), (2, 1)))
         own = self.edges[key]
+        self._link_type = key
         own |= {
-            "input_id": self._moved(batch.positions),
+            "input_id": self._input_ids(input_ids),
             "edge_label_index": None,
             "edge_label_time": None,
         }
@@ -103,25 +92,31 @@ class Fields:
             target["dst_neg_index"] = pairs[1, count:].view(count, -1).squeeze(-1)
             source["seed_time"] = target["seed_time"] = self._chosen(times)
             return
-        label = self._chosen(labels)
+        label = None if labels is None else labels[torch.from_numpy(self._positions)]
         if negatives is not None:
-            label = torch.ones(count, device=pairs.device) if label is None else label
+            label = torch.ones(count, device="cpu") if label is None else label
             label = torch.cat([label, label.new_zeros((len(extra), *label.shape[1:]))])
-        own["edge_label_index"], own["edge_label"] = pairs, label
+        own["edge_label_index"] = pairs
+        own["edge_label"] = None if label is None else sample.moved(label)
         if times is not None:
-            own["edge_label_time"] = self._chosen(times)[self._moved(link_of_pair)]
+            own["edge_label_time"] = sample.moved(times.numpy()[self._positions[link_of_pair]])
 
-    def data(self) -> Data | HeteroData:
-        data = HeteroData() if self._types.is_hetero else Data()
-        for stores in (self._sampling.constants, self.nodes, self.edges):
-            for key, attributes in stores.items():
-                store = data if key is None else data[key]
-                for name, value in attributes.items():
-                    store[name] = value  # None removes it
+    def data(self, template: Any) -> Any:
+        data = copy.copy(template)
+        shown = self.edges
+        if self._types.is_hetero:
+            shown = {key: shown[key] for key in (*template.edge_types, self._link_type) if key}
+        for stores in (self.nodes, shown):
+            for key, fields in stores.items():
+                mapping = storage_of(data, key)._mapping
+                mapping.update(fields)
+                for name, value in fields.items():
+                    if value is None:
+                        del mapping[name]
         return data
 
     def sampler_output(self, metadata: Any) -> SamplerOutput | HeteroSamplerOutput:
-        def field(stores: dict[Any, Attributes], name: str, row: int | None = None) -> Any:
+        def field(stores: FieldsByType, name: str, row: int | None = None) -> Any:
             found = {
                 key: own.get(name) if row is None else own[name][row] for key, own in stores.items()
             }
@@ -140,26 +135,26 @@ class Fields:
             metadata=metadata,
         )
 
-    def _starts(self, key: EdgeKey) -> tuple[int, int]:
+    def _starts(self, key: EdgeKey) -> Starts:
         return (self._rows[key[0]].start, self._rows[key[2]].start) if key else (0, 0)
 
     def _set_batch(self, number_of: Any) -> None:
         """`number_of` turns a seed's place among the vertices into that of its subgraph."""
         if self._sampling.is_disjoint:
-            numbers = number_of(self._moved(self._batch.seed_of))
+            numbers = self._sample.moved(number_of(self._sample.array("seed_of")))
             for key, rows in self._rows.items():
                 self.nodes[key]["batch"] = numbers[rows]
 
-    def _usable(self, array: Any) -> Any:
-        # On the host NumPy does the sums, since PyTorch's threads would spin beside the samplers.
-        return array if self._sampling.data.device.type == "cpu" else self._moved(array)
-
-    def _moved(self, array: Integers | torch.Tensor) -> torch.Tensor:
-        return to_tensor(array).to(self._sampling.data.device)
+    def _input_ids(self, ids: torch.Tensor | None) -> torch.Tensor:
+        return self._sample.moved(self._positions) if ids is None else self._chosen(ids)
 
     def _chosen(self, values: torch.Tensor | None) -> Any:
-        return None if values is None else self._moved(values[to_tensor(self._batch.positions)])
+        return None if values is None else self._sample.moved(values.numpy()[self._positions])
 
 
 def _slices(keys: dict[Any, Any], starts: list[int]) -> dict[Any, slice]:
     return dict(zip(keys, map(slice, starts, starts[1:]), strict=True))
+
+
+def _part(values: torch.Tensor, part: slice) -> torch.Tensor:
+    return values if part.stop - part.start == values.size(0) else values[part]

@@ -1,0 +1,293 @@
+"""What the loaders share: a `DataLoader` whose batches come from the store's own threads."""
+
+import abc
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, TypedDict
+
+import numpy as np
+import torch
+import torch.distributed
+import torch.utils.data
+
+from .._arrays import Integers, integers, require_same_length
+from .._batches import Epoch
+from .._errors import InvalidArgumentError, UnsupportedError
+from . import _pinned
+from ._clock import kept_lengths, kept_times
+from ._contents import Contents
+from ._feeding import Feed, transformed_ahead
+from ._fields import Batch
+from ._graphs import Graph
+from ._sampler import MODES, NeighborSampler
+from ._samples import Sample
+from ._sampling import Sampling, draw_seed
+
+
+class LoaderOptions(TypedDict, total=False):
+    batch_size: int
+    """Seeds or links in a batch, by default 1."""
+    shuffle: bool
+    """Takes the inputs in a new order in each epoch."""
+    drop_last: bool
+    """Leaves out a last batch that is not full."""
+    sampler: Iterable[int] | None
+    """Gives the places of the inputs to take, in their order."""
+    batch_sampler: Iterable[Sequence[int]] | None
+    """Gives those of each batch."""
+    input_id: torch.Tensor | None
+    """What a batch has as `input_id` for each input, by default its place."""
+    neighbor_sampler: NeighborSampler | None
+    """Another loader's `node_sampler` or `link_sampler`, in place of the sampling arguments."""
+    directed: bool
+    """False is PyG's old way to say `subgraph_type="induced"`."""
+    num_workers: int
+    """Threads that run `transform`. Sampling has the store's own in any case."""
+    prefetch_factor: int | None
+    """Batches that each of `num_workers` prepares ahead, by default 2."""
+    pin_memory: bool
+    """Gathers the host's batches into pinned memory, where there is a GPU."""
+    generator: torch.Generator | None
+    """Gives each epoch its random seed, in place of PyTorch's global generator."""
+    persistent_workers: bool
+    """Changes nothing: the store's threads always persist."""
+    is_sorted: bool
+    """Changes nothing: a store keeps its own order of edges."""
+    filter_per_worker: bool | None
+    """Changes nothing: the store's threads gather the features."""
+    columns: Sequence[str] | None
+    """Not PyG's: the attributes with rows that come with a batch, by default all but text."""
+    time_window: Any
+    """Not PyG's: admits nothing that is more than this older than its seed's time. It is a
+    `timedelta` or an integer in the unit of that time, or one of those for each input."""
+    distributed: bool
+    """Not PyG's: the ranks of `torch.distributed` share each epoch, in equally many batches."""
+
+
+# What PyG and PyTorch take too, with the values at which it asks for nothing.
+_UNUSED = {
+    "transform_sampler_output": None,
+    "custom_cls": None,
+    "collate_fn": None,
+    "worker_init_fn": None,
+    "multiprocessing_context": None,
+    "timeout": 0,
+    "in_order": True,
+    "pin_memory_device": "",
+}
+_FIXED = frozenset(
+    {
+        *MODES,
+        *_UNUSED.keys() - {"worker_init_fn"},  # Lightning sets it to seed the worker processes.
+        *("shuffle", "input_id", "input_nodes", "input_time", "directed", "distributed"),
+        *("edge_label_index", "edge_label", "edge_label_time", "neg_sampling_ratio"),
+        *("neighbor_sampler", "time_window"),
+    }
+)
+
+
+def _runs(batches: Iterable[Sequence[int]]) -> Iterator[tuple[Integers, int]]:
+    """Joins batches of one size, of which the last may be shorter, since an epoch works ahead.
+
+    The runs start short, for a sampler that never ends.
+    """
+    run: list[Integers] = []
+    most = 64
+    for batch in batches:
+        places = integers(batch if hasattr(batch, "shape") else list(batch), "a batch's places")
+        if not len(places):
+            raise InvalidArgumentError("a batch has at least one input")
+        size = len(run[0]) if run else 0
+        if run and (len(places) > size or len(run[-1]) < size or len(run) == most):
+            yield np.concatenate(run), size
+            run, most = [], min(4 * most, max((1 << 22) // len(places), 64))
+        run.append(places)
+    if run:
+        yield np.concatenate(run), len(run[0])
+
+
+class Loader(torch.utils.data.DataLoader, abc.ABC):  # type: ignore[misc, unused-ignore]
+    _sampler: NeighborSampler
+    _input_ids: torch.Tensor | None = None
+
+    def _check(self, options: LoaderOptions) -> None:
+        for name, value in options.items():
+            if name not in LoaderOptions.__annotations__ and _UNUSED.get(name, self) != value:
+                raise UnsupportedError(
+                    f"edgeloam.pyg.{type(self).__name__} does not take the argument {name!r}"
+                )
+        if not isinstance(options.get("neighbor_sampler"), NeighborSampler | None):
+            raise UnsupportedError("neighbor_sampler must be a NeighborSampler of edgeloam.pyg")
+
+    def _start(
+        self, count: int, times: Any, transform: Callable[[Any], Any] | None, options: LoaderOptions
+    ) -> None:
+        """Requires the sampler and the inputs."""
+        batch_size, workers = options.get("batch_size", 1), options.get("num_workers", 0)
+        if batch_size is None or batch_size < 1 or workers < 0:
+            raise InvalidArgumentError("batch_size is at least 1, and num_workers at least 0")
+        sampler, batch_sampler = options.get("sampler"), options.get("batch_sampler")
+        self._has_own_order = sampler is not None or batch_sampler is not None
+        self._shuffles = bool(options.get("shuffle"))
+        self._is_distributed = bool(options.get("distributed"))
+        if self._is_distributed and self._has_own_order:
+            raise InvalidArgumentError("distributed shares the epoch itself, and takes no sampler")
+        self._ranks = torch.distributed.get_world_size() if self._is_distributed else 1
+        self._times, self._windows = kept_times(times), kept_lengths(options.get("time_window"))
+        if (input_id := options.get("input_id")) is not None:
+            self._input_ids = torch.as_tensor(input_id).cpu()
+        require_same_length(
+            inputs=range(count),
+            times=self._times,
+            input_id=input_id,
+            time_window=self._windows if np.ndim(self._windows) else None,
+        )
+        self._feed = Feed()
+        self.transform = transform
+        self.columns = options.get("columns")
+        super().__init__(
+            range(count),
+            batch_size,
+            self._shuffles and (count > 0 or self._has_own_order),
+            sampler,
+            batch_sampler,
+            pin_memory=bool(options.get("pin_memory")),
+            drop_last=bool(options.get("drop_last")),
+            generator=options.get("generator"),
+        )
+        self.num_workers, self.prefetch_factor = workers, options.get("prefetch_factor")
+        del self.__dict__["collate_fn"]
+        self._is_made = True
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in _FIXED and "_is_made" in vars(self):
+            where = "its node_sampler or link_sampler" if name in MODES else "a new loader"
+            raise AttributeError(f"{name} cannot be set on a loader: give it to {where}")
+        super().__setattr__(name, value)
+
+    @property
+    def _sampling(self) -> Sampling:
+        return self._sampler._sampling
+
+    @property
+    def _graph(self) -> Graph:
+        return self._sampling.graph
+
+    @property
+    def data(self) -> Any:
+        """The graph that it samples. Edits of its attributes are in the next epoch."""
+        return self._graph.data
+
+    @abc.abstractmethod
+    def _epoch(self, chosen: Any, times: Any, windows: Any, **options: Any) -> Epoch:
+        """`chosen` selects from the inputs."""
+
+    @abc.abstractmethod
+    def _add_inputs(self, batch: Batch, times: torch.Tensor | None) -> None: ...
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}()"
+
+    def __len__(self) -> int:
+        if self._has_own_order:
+            return len(self.batch_sampler)
+        rounds, rest = divmod(len(self.dataset), self.batch_size * self._ranks)
+        return int(rounds + (rest > 0 and not self.drop_last))
+
+    def __call__(self, index: Any) -> Any:
+        """The batch of the inputs at these places."""
+        (batch,) = self._finished(self._in_order([index], draw_seed(self.generator)))
+        return batch
+
+    collate_fn = __call__
+
+    def __iter__(self) -> Iterator[Any]:
+        seed, rank = draw_seed(self.generator), 0
+        if self._has_own_order:
+            return self._finished(self._in_order(self.batch_sampler, seed))
+        if self._is_distributed:
+            seed, rank = self._agreed(seed), torch.distributed.get_rank()
+        return self._finished(
+            self._batches(
+                self._contents(),
+                None,
+                batch_size=self.batch_size,
+                shuffle=self._shuffles,
+                drop_last=self.drop_last,
+                random_seed=seed,
+                rank=rank,
+                ranks=self._ranks,
+            )
+        )
+
+    def _contents(self) -> Contents:
+        self._sampling.check_attributes()
+        return Contents(self._graph, self.columns, self._sampling.has_edge_ids)
+
+    def _in_order(self, batches: Iterable[Sequence[int]], seed: int) -> Iterator[Any]:
+        contents = self._contents()
+
+        def run(number: int, places_and_size: tuple[Integers, int]) -> Iterator[Any]:
+            places, size = places_and_size
+            count = len(self.dataset)
+            if places.max() >= count or places.min() < -count:
+                raise IndexError(f"there are {count} inputs, and a place is {abs(places).max()}")
+            return self._batches(
+                contents, places % count, batch_size=size, random_seed=seed, epoch=number
+            )
+
+        return itertools.chain.from_iterable(map(run, itertools.count(), _runs(batches)))
+
+    def _batches(self, contents: Contents, order: Integers | None, **options: Any) -> Iterator[Any]:
+        sampling, chosen = self._sampling, slice(None) if order is None else order
+        times = None if self._times is None else self._times[chosen]
+        windows = self._windows[chosen] if np.ndim(self._windows) else self._windows
+        shown_times = self._shown_times()
+
+        def begin(**more: Any) -> Epoch:
+            return self._epoch(chosen, times, windows, columns=contents.columns, **options, **more)
+
+        def build(sample: Sample, template: Any) -> Any:
+            batch = Batch(sample, sampling, order)
+            batch.add_contents(contents)
+            self._add_inputs(batch, shown_times)
+            return batch.data(template)
+
+        return self._feed.batches(self._graph, contents, begin, build, self.pin_memory)
+
+    def _shown_times(self) -> torch.Tensor | None:
+        clock = self._sampling.clock
+        if self._times is None or clock is None:
+            return None
+        if vars(self).get("_shown", (None,))[0] is not clock:
+            self._shown = clock, clock.shown(self._times)
+        return self._shown[1]
+
+    def _finished(self, batches: Iterator[Any]) -> Iterator[Any]:
+        if (transform := self.transform) is None:
+            return batches
+        is_on_host = self._graph.device.type == "cpu"
+
+        def finish(batch: Any) -> Any:
+            batch = transform(batch)
+            pins = self.pin_memory and is_on_host and _pinned.is_available()
+            return batch.pin_memory() if pins and hasattr(batch, "pin_memory") else batch
+
+        if self.num_workers == 0 or not is_on_host:
+            return map(finish, batches)
+        most = self.num_workers * (self.prefetch_factor or 2)
+        return transformed_ahead(batches, finish, self.num_workers, most)
+
+    def _agreed(self, seed: int) -> int:
+        """Rank 0's seed, once all are known to have the same epoch to share."""
+        views: list[Any] = [None] * self._ranks
+        snapshot = self._graph.snapshot
+        own = (snapshot.commit_number, snapshot.edge_count(), len(self.dataset), self.batch_size)
+        torch.distributed.all_gather_object(views, (own, seed))
+        if any(other != own for other, _ in views):
+            raise InvalidArgumentError(
+                "the ranks differ in (commit, edges, inputs, batch size): "
+                f"{[other for other, _ in views]}; give each the same inputs, "
+                "and load(..., distributed=True)"
+            )
+        return int(views[0][1])
