@@ -97,7 +97,7 @@ TEST_F(EpochTest, BatchesInAnAllocatorsMemoryEqualTheOthersAndStayValid) {
         {.column = batch.columns.at(0).column, .bytes = values(batch.columns[0].bytes)}};
     EXPECT_TRUE(whole == expected.at(whole.batch));
   }
-  const GpuMemory only_rows = placed[0].columns[0].memory;
+  const GpuMemory only_rows = placed[0].part(placed[0].columns[0].bytes.data);
   placed.clear();
   EXPECT_EQ(alive, 1);
   EXPECT_TRUE(fails(ErrorCode::kOutOfMemory, {"allocator"}, [&] {

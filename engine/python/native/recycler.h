@@ -49,7 +49,7 @@ struct Lent {
 
 /// Each array is a property that can be read once.
 template <class Batch>
-void bind_lent(nb::module_& module) {
+nb::class_<Lent<Batch>> bind_lent(nb::module_& module) {
   nb::class_<Lent<Batch>> lent(module, name_of(detail::Tag<Batch>()));
   detail::for_each_field<Batch>([&](auto field) {
     const auto read = [](Lent<Batch>& self) {
@@ -66,6 +66,7 @@ void bind_lent(nb::module_& module) {
     };
     lent.def_prop_ro(field.name, read, nb::rv_policy::automatic);
   });
+  return lent;
 }
 
 template <class Source, class Batch>

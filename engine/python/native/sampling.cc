@@ -25,7 +25,11 @@ void bind_sampling(nb::module_& module) {
   bind_fields<Seeds>(module);
   bind_fields<Links>(module);
   bind_fields<Hop>(module);
-  bind_lent<Subgraph>(module);
+  bind_lent<Subgraph>(module).def("counts", [](const Lent<Subgraph>& self) {
+    const Subgraph& batch = self.batch;
+    return std::tuple(batch.vertex_type_starts, batch.edge_type_starts, batch.vertices_per_hop,
+                      batch.edges_per_hop);
+  });
 }
 
 }  // namespace edgeloam::python

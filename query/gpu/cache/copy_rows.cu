@@ -5,7 +5,6 @@
 #include <cstring>
 
 #include <array>
-#include <cstdlib>
 #include "query/gpu/cuda/primitives.h"
 
 namespace edgeloam::query {
@@ -57,8 +56,7 @@ void copy_units(const DeviceArray<const std::byte*>& addresses, std::uint32_t ro
     }
   };
   // This many bytes in flight fill the link. More threads would only keep a model waiting.
-  const std::size_t kBytesInFlight =
-      getenv("EDGELOAM_FLIGHT") ? atoi(getenv("EDGELOAM_FLIGHT")) << 10 : 1 << 20;
+  constexpr std::size_t kBytesInFlight = 1 << 20;
   const auto few = std::min<unsigned>(kBytesInFlight / (kFewThreads * kAtOnce * sizeof(Unit)),
                                       gpu.multiprocessors());
   where == RowsLie::kOnDevice ? for_each(gpu, step * units, copy)

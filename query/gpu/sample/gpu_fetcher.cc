@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "query/gpu/cache/gpu_table.h"
+#include "query/gpu/sample/hand_over.h"
 #include "query/gpu/sample/upload_source.h"
 #include "query/gpu/sample/wave_source.h"
 #include "query/sample/attach/attachments.h"
@@ -48,7 +49,7 @@ class GpuSource : public BatchSource {
       fail(ErrorCode::kUnsupported,
            "vertex ids do not stay on a GPU: take these batches with next()");
     // So many last a model while the next wave is sampled.
-    const std::size_t kBatchesAhead = getenv("EDGELOAM_AHEAD") ? atoi(getenv("EDGELOAM_AHEAD")) : 4;
+    constexpr std::size_t kBatchesAhead = 4;
     batch = {};
     if (!ahead_) {
       job_.rule().attachments.empty() ? start(1, &GpuSource::make_wave)
@@ -84,8 +85,9 @@ class GpuSource : public BatchSource {
       gathered_ = 0;
     }
     if (wave_.empty()) return;
-    GpuSubgraph& batch = made.emplace_back(std::move(wave_[gathered_++]));
+    const GpuSubgraph in_wave = std::move(wave_[gathered_++]);
     const GpuJob::Step step(gpus_);
+    GpuSubgraph& batch = made.emplace_back(copy_arrays(step.first().gpu, in_wave));
     const std::vector<Attachment>& attachments = job_.rule().attachments;
     for (std::size_t i = 0; i < attachments.size(); ++i) {
       if (i == tables_.size()) {

@@ -66,8 +66,10 @@ class GpuListSampler {
     Draws draws(request_.key, request_.vertex, request_.seed);
     if (!route_.weighted) {
       DrawnPositions taken(positions);
+      std::uint32_t* next = positions;
       select_positions(selection_, end_ - first_, draws, taken,
-                       [&](std::uint32_t index) { *positions++ = first_ + index; });
+                       [&](std::uint32_t index) { *next++ = index; });
+      for (std::uint32_t i = 0; first_ != 0 && i < count; ++i) positions[i] += first_;
     } else if (selection_.takes_all(end_ - first_)) {
       for (std::uint32_t i = 0; i < count; ++i)
         positions[i] = next_with_weight(i == 0 ? first_ : positions[i - 1] + 1);

@@ -7,6 +7,7 @@
 #include "query/gpu/cache/copy_rows.h"
 #include "query/gpu/cache/kept_rows.h"
 #include "query/gpu/cache/pinned_ring.h"
+#include "query/gpu/sample/hand_over.h"
 #include "query/sample/attach/attachments.h"
 #include "query/sample/attach/placement.h"
 #include "storage/base/fail.h"
@@ -132,13 +133,7 @@ class UploadSource : public BatchSource {
     PartitionCache& cache = step.first();
     batch.rows_from_packs = on_host_.rows_from_packs;
     batch.rows_read_directly = on_host_.rows_read_directly;
-    GpuSubgraph& into = batch.placed = {.host = pinned.host};
-    for (const auto& [own, span] : kLargeArrays) {
-      DeviceArray<std::int64_t> values(cache.gpu, (pinned.*span).size);
-      cache.gpu.copy(values.data(), (pinned.*span).data, values.bytes());
-      into.*span = {.data = values.data(), .size = values.size()};
-      keep_with(into, std::move(values).hand_over());
-    }
+    GpuSubgraph& into = batch.placed = copy_arrays(cache.gpu, pinned);
     on_host_.host_rows.clear();  // so that all rows are wanted
     for (std::size_t i = 0; i < pinned.columns.size(); ++i) {
       const Column& column = pinned.columns[i].column;
@@ -168,13 +163,6 @@ class UploadSource : public BatchSource {
 std::unique_ptr<BatchSource> upload_source(GpuJob& gpus, SamplePlan& plan, std::size_t first_batch,
                                            const StartSource& start_host) {
   return std::make_unique<UploadSource>(gpus, plan, first_batch, start_host);
-}
-
-void hand_over_rows(const Column& column, DeviceArray<std::byte> rows, GpuSubgraph& batch) {
-  const GpuSpan<const std::byte> bytes{.data = rows.data(), .size = rows.size()};
-  const GpuMemory memory = std::move(rows).hand_over();
-  batch.columns.push_back({.column = column, .bytes = bytes, .memory = memory});
-  keep_with(batch, memory);
 }
 
 }  // namespace edgeloam::query

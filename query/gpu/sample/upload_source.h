@@ -10,7 +10,4 @@ namespace edgeloam::query {
 std::unique_ptr<BatchSource> upload_source(GpuJob& gpus, SamplePlan& plan, std::size_t first_batch,
                                            const StartSource& start_host);
 
-/// Adds a column to the batch.
-void hand_over_rows(const Column& column, DeviceArray<std::byte> rows, GpuSubgraph& batch);
-
 }  // namespace edgeloam::query

@@ -3,6 +3,7 @@
 
 #include <edgeloam/sample.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -29,11 +30,17 @@ EDGELOAM_API GpuMemory use_on_stream(GpuMemory memory, const Device& device, voi
 struct GpuRows {
   Column column{};
   GpuSpan<const std::byte> bytes{};
-  GpuMemory memory{};  ///< Keeps these rows alone valid.
 };
 
 /// As Subgraph, but with no vertex ids: asking for those is refused.
 struct GpuSubgraph {
+  /// Keeps just the array that starts there valid. It is empty unless that has memory of its own,
+  /// as in a batch with rows. `expanded` then follows `neighbors`, and they are one array.
+  GpuMemory part(const void* data) const {
+    const auto found = std::ranges::find(parts, data, &GpuMemory::get);
+    return found != parts.end() ? *found : nullptr;
+  }
+
   /// The batch's number, counts, positions and links, in host memory. Its arrays that have a
   /// namesake below are empty.
   Subgraph host{};
@@ -43,7 +50,9 @@ struct GpuSubgraph {
   GpuSpan<const std::int64_t> seed_of{};
   GpuSpan<const EdgeId> edge_ids{};
   std::vector<GpuRows> columns{};  ///< The options' `columns`, then their `seed_columns`.
-  GpuMemory memory{};
+  GpuMemory memory{};              ///< Keeps all of it valid.
+  std::vector<GpuMemory> parts{};
+  GpuSpan<const std::int64_t> positions{};  ///< In a batch with rows: a copy of the host's.
 };
 
 /// Gives host memory for one array of a batch, such as pinned memory that a GPU can copy from at

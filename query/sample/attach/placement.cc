@@ -16,14 +16,14 @@ std::shared_ptr<std::byte> allocate_some(const HostAllocator& allocate, std::siz
 }  // namespace
 
 void keep_with(GpuSubgraph& batch, GpuMemory memory) {
+  if (memory) batch.parts.push_back(memory);
   batch.memory = std::make_shared<std::pair<GpuMemory, GpuMemory>>(batch.memory, std::move(memory));
 }
 
 std::span<std::byte> place_rows(const HostAllocator& allocate, const Column& column,
                                 std::size_t bytes, GpuSubgraph& batch) {
   const std::shared_ptr<std::byte> memory = allocate_some(allocate, bytes);
-  batch.columns.push_back(
-      {.column = column, .bytes = {.data = memory.get(), .size = bytes}, .memory = memory});
+  batch.columns.push_back({.column = column, .bytes = {.data = memory.get(), .size = bytes}});
   keep_with(batch, memory);
   return {memory.get(), bytes};
 }
@@ -50,6 +50,11 @@ void place_arrays(const HostAllocator& allocate, Workers workers, Batch& batch) 
   workers.for_each(slices.size(), [&](std::size_t i, unsigned /*worker*/) {
     std::ranges::copy(slices[i].first, slices[i].second);
   });
+  const auto positions = allocate_some(allocate, std::span(batch.positions).size_bytes());
+  std::ranges::copy(batch.positions, reinterpret_cast<std::int64_t*>(positions.get()));
+  placed.positions = {.data = reinterpret_cast<std::int64_t*>(positions.get()),
+                      .size = batch.positions.size()};
+  keep_with(placed, positions);
   detail::for_each_field<Subgraph>([&](auto field) {
     if constexpr (std::same_as<decltype(field.kMember),
                                std::vector<std::int64_t> Subgraph::* const>) {

@@ -17,7 +17,7 @@ inline constexpr std::array kLargeArrays{std::pair(&Subgraph::vertices, &GpuSubg
                                          std::pair(&Subgraph::seed_of, &GpuSubgraph::seed_of),
                                          std::pair(&Subgraph::edge_ids, &GpuSubgraph::edge_ids)};
 
-/// Keeps that memory too for as long as the batch's own.
+/// Adds a part to the batch's memory.
 void keep_with(GpuSubgraph& batch, GpuMemory memory);
 /// Adds a column, and returns the room for its rows.
 std::span<std::byte> place_rows(const HostAllocator& allocate, const Column& column,

@@ -245,7 +245,9 @@ void feed_a_model() {
                                       [](const std::byte* memory) { delete[] memory; });
   };
   const GpuSubgraph batch = *graph.sample_epoch(seeds, options).next_in(allocate);
-  require(batch.neighbors.size == 1 && batch.columns[0].memory, "a window has a start");
+  require(batch.neighbors.size == 1 && batch.part(batch.vertices.data) && !batch.parts.empty() &&
+              batch.positions.size == 1,
+          "a window has a start");
   const Links links{.sources = {0}, .targets = seeds.vertices, .times = {9}, .since = {6}};
   require(graph.sample_links(links, options).next()->neighbors.empty(), "so has a link's");
 }

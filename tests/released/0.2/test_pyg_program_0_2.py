@@ -76,7 +76,7 @@ def test_whole_graphs(database, tmp_path):
         edge_type=None,
     )
     assert model.pos_sample(batch=torch.tensor([0])).tolist() == [[0, 2]]
-    assert len(model.loader(batch_size=2)) == 2
+    assert len(model.loader(batch_size=2)) == 2 and model.EPS > 0
     assert (model.num_nodes, model.embedding_dim, model.embedding.weight.shape) == (3, 2, (3, 2))
 
 

@@ -17,7 +17,6 @@ from reference import require
 MILLION = 10**6  # A contest counts in millions.
 BATCHES = 512
 PEER_BATCHES = 48
-READY_BATCHES = 64
 FEATURES, HIDDEN, CLASSES = 100, 256, 47
 
 
@@ -107,11 +106,12 @@ def run_train(graph: GpuGraph, programs: Programs) -> Iterator[Contest]:
 
     with torch.device("cpu"):  # as in a user's script
         trainer = Trainer(columns["x"])
-        ready = list(itertools.islice(loader_of("cuda"), READY_BATCHES))
+        cached = loader_of("cuda")
         pyg_loader = _pyg_loader(graph, columns, seeds)
 
         def model_alone(_run: int) -> Measurement:
-            return trainer.epoch(itertools.islice(itertools.cycle(ready), BATCHES))
+            # Fresh ones, as a loader's are: cuBLAS remembers its choices for the shapes it has seen.
+            return trainer.epoch(list(cached))
 
         def pyg(_run: int) -> Measurement:
             if pyg_loader is None:

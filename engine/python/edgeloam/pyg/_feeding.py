@@ -91,15 +91,15 @@ def _resumed(batches: Iterator[Any], from_host: Callable[[int], Iterator[Any]]) 
 
 def _uploaded(batches: Iterator[Any], device: torch.device) -> Iterator[Any]:
     """Each is copied while the model works on the one before."""
-    ahead: deque[tuple[Any, Callable[[], Any]]] = deque()
+    ahead: deque[tuple[Any, _pinned.Upload]] = deque()
 
     def oldest() -> Any:
-        batch, hand_over = ahead.popleft()
-        hand_over()
-        return batch.to(device, non_blocking=True)
+        batch, upload = ahead.popleft()
+        upload.hand_over()
+        return batch.to(device, non_blocking=True) if upload.left_some else batch
 
     for batch in batches:
-        ahead.append((batch, _pinned.begin_upload(batch, device)))
+        ahead.append((batch, _pinned.Upload(batch, device)))
         del batch
         if len(ahead) > 1:
             yield oldest()

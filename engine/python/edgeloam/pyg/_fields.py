@@ -40,7 +40,7 @@ class Batch:
         if sampling.adds_reverses:
             both = self.sampler_output(None).to_bidirectional()
             self.edges = {
-                key: {"edge_index": torch.stack([both.row[key], both.col[key]])}
+                key: {"edge_index": sample.moved(torch.stack([both.row[key], both.col[key]]))}
                 for key in self.edges
             }
         self._link_type: EdgeKey = None
@@ -146,6 +146,8 @@ class Batch:
                 self.nodes[key]["batch"] = numbers[rows]
 
     def _input_ids(self, ids: torch.Tensor | None) -> torch.Tensor:
+        if ids is None and self._positions is self._sample.positions:
+            return self._sample.moved_positions()
         return self._sample.moved(self._positions) if ids is None else self._chosen(ids)
 
     def _chosen(self, values: torch.Tensor | None) -> Any:

@@ -49,10 +49,10 @@ class Node2Vec(torch_geometric.nn.Node2Vec):  # type: ignore[misc, unused-ignore
         self.num_nodes = self._snapshot.index_count(self._type.source_type)
         if num_nodes not in (None, self.num_nodes):
             raise InvalidArgumentError(f"the graph has {self.num_nodes} nodes, not {num_nodes}")
-        self.EPS = 1e-15
         self.embedding_dim, self.walk_length = embedding_dim, walk_length - 1
         self.context_size, self.walks_per_node = context_size, walks_per_node
         self.p, self.q, self.num_negative_samples = p, q, num_negative_samples
+        self.EPS = 1e-15  # for the loss
         self._walks(np.empty(0, np.int64), 0)  # What is wrong shows now, and not in a worker.
         self.embedding = torch.nn.Embedding(self.num_nodes, embedding_dim, sparse=sparse)
 

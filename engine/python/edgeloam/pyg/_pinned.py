@@ -6,7 +6,7 @@ The memory is PyTorch's own, whose allocator reuses a buffer only once every cop
 import copy
 import functools
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,9 @@ import torch
 import torch_geometric.data
 
 from .. import _native
+
+
+_NO_BYTES = torch.empty(0, dtype=torch.uint8, device="cpu")
 
 
 def is_available() -> bool:
@@ -61,7 +64,9 @@ class Buffers:
         """One batch's arrays, as bytes."""
         taken, sizes = [], []
         for array, ticket in arrays:
-            if ticket is None:
+            if not len(array):
+                taken.append(_NO_BYTES)
+            elif ticket is None:
                 taken.append(empty(len(array), torch.uint8))
                 np.copyto(taken[-1].numpy(), array)
             else:
@@ -84,44 +89,44 @@ def _upload_stream(index: int) -> torch.cuda.Stream:
     return torch.cuda.Stream(index)
 
 
-def begin_upload(
-    batch: Any, device: torch.device, names: Sequence[str] = ()
-) -> Callable[[], torch.cuda.Event]:
-    """Moves the tensors that `mark_pinned` has noted, on a stream of our own.
+class Upload:
+    """Moves the tensors that `mark_pinned` has noted, on a stream of our own."""
 
-    The result makes the current stream wait for them, and gives the event that it waits for.
-    """
-    chosen = [
-        (store._mapping, name)
-        for store in batch.stores
-        for name, value in store._mapping.items()
-        # Another tensor may still be written to by the current stream.
-        if hasattr(value, "_is_complete") and (not names or name in names)
-    ]
-    stream = _upload_stream(torch.cuda.current_device() if device.index is None else device.index)
-    moved = []
-    with torch.cuda.stream(stream):
-        for mapping, name in chosen:
-            mapping[name] = mapping[name].to(device, non_blocking=True)
-            moved.append(mapping[name])
-    done = stream.record_event()
+    def __init__(self, batch: Any, device: torch.device, names: Sequence[str] = ()) -> None:
+        self._moved: list[torch.Tensor] = []
+        self.left_some = False
+        """Whether the batch may have more to move."""
+        self._index = torch.cuda.current_device() if device.index is None else device.index
+        stream = _upload_stream(self._index)
+        with torch.cuda.stream(stream):
+            for store in batch.stores:
+                mapping = store._mapping
+                for name, value in mapping.items():
+                    # Another tensor may still be written to by the current stream.
+                    if hasattr(value, "_is_complete") and (not names or name in names):
+                        mapping[name] = value.to(device, non_blocking=True)
+                        self._moved.append(mapping[name])
+                    elif not isinstance(value, int) and not name.startswith("num_sampled_"):
+                        self.left_some = True
+        self.done = stream.record_event()
 
-    def hand_over() -> torch.cuda.Event:
-        reader = torch.cuda.current_stream(stream.device)
-        reader.wait_event(done)
-        for tensor in moved:
+    def hand_over(self) -> None:
+        """Makes the current stream wait for the copies."""
+        reader = torch.cuda.current_stream(self._index)
+        reader.wait_event(self.done)
+        for tensor in self._moved:
             tensor.record_stream(reader)
-        return done
-
-    return hand_over
 
 
 class _Pinned:
     def to(self, device: Any, *names: str, non_blocking: bool = False) -> Any:
         if torch.device(device).type == "cuda":
-            done = begin_upload(self, torch.device(device), names)()
+            upload = Upload(self, torch.device(device), names)
+            upload.hand_over()
             if not non_blocking:
-                done.synchronize()
+                upload.done.synchronize()
+            if not upload.left_some:
+                return self
         return super().to(device, *names, non_blocking=non_blocking)  # type: ignore[misc]
 
     def cuda(self, device: Any = None, *names: str, non_blocking: bool = False) -> Any:

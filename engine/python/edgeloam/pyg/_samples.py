@@ -11,7 +11,6 @@ import torch
 from .. import _native
 from .._arrays import Integers
 from .._batches import Epoch
-from .._gpu import GpuArray
 from .._schema import Column, rows_of
 from . import _pinned
 from ._types import to_tensor
@@ -19,9 +18,9 @@ from ._types import to_tensor
 Starts = tuple[int, int]
 
 
-def _by_type(counts: Integers, types: int) -> list[list[int]]:
-    rows: list[list[int]] = counts.reshape(types, -1).tolist()
-    return rows
+def _by_type(counts: list[int], types: int) -> list[list[int]]:
+    step = len(counts) // types
+    return [counts[first : first + step] for first in range(0, len(counts), step)]
 
 
 class Sample(abc.ABC):
@@ -30,10 +29,9 @@ class Sample(abc.ABC):
     columns: dict[Column, torch.Tensor]
 
     def __init__(self, host: _native.Subgraph) -> None:
-        self.vertex_starts: list[int] = host.vertex_type_starts.tolist()
-        self.edge_starts: list[int] = host.edge_type_starts.tolist()
-        self.vertices_per_hop = _by_type(host.vertices_per_hop, len(self.vertex_starts) - 1)
-        self.edges_per_hop = _by_type(host.edges_per_hop, len(self.edge_starts) - 1)
+        self.vertex_starts, self.edge_starts, vertices, edges = host.counts()
+        self.vertices_per_hop = _by_type(vertices, len(self.vertex_starts) - 1)
+        self.edges_per_hop = _by_type(edges, len(self.edge_starts) - 1)
         self.positions: Integers = host.positions
         self._host = host
 
@@ -52,6 +50,9 @@ class Sample(abc.ABC):
     @abc.abstractmethod
     def moved(self, values: Any) -> torch.Tensor:
         """An array of the host's, in the batch's kind of memory."""
+
+    def moved_positions(self) -> torch.Tensor:
+        return self.moved(self.positions)
 
 
 def _subtract(ends: Any, edges: slice, starts: Starts, out: Integers) -> None:
@@ -116,30 +117,46 @@ class GpuSample(Sample):
     # CUDA sends so much of ordinary memory without waiting for the stream.
     _MOST_UNPINNED_BYTES = 32 << 10
 
-    def __init__(self, native: _native.GpuSubgraph, epoch: Epoch, device: torch.device) -> None:
+    def __init__(
+        self,
+        native: _native.GpuSubgraph,
+        gpu: _native.Device,
+        columns: list[Column],
+        device: torch.device,
+    ) -> None:
+        stream = torch.cuda.current_stream(device).cuda_stream
+        capsules = native.capsules(gpu, None if stream == gpu.stream else stream)
         super().__init__(native.take_host())
-        self._native, self._epoch, self._device = native, epoch, device
-        self._stream = torch.cuda.current_stream(device).cuda_stream
-        self._ends = self._shared(native.neighbors), self._shared(native.expanded)
-        taken = ((epoch._names.column_of(column), raw) for column, raw in native.columns)
-        self.columns = {column: self._shared(raw, column) for column, raw in taken}
-
-    def _shared(self, raw: _native.GpuBytes, column: Column | None = None) -> torch.Tensor:
-        assert self._epoch._gpu
-        return torch.from_dlpack(
-            GpuArray(raw, self._epoch._gpu, column).__dlpack__(stream=self._stream)
-        )
+        tensors = [one if one is None else torch.from_dlpack(one) for one in capsules]
+        names = ("vertices", "seed_of", "edge_ids", "positions")
+        self._arrays, self._device = dict(zip(names, tensors, strict=False)), device
+        first_column = len(tensors) - len(columns)
+        self._ends = tensors[len(names) : first_column]
+        self._shares_memory = len(self._ends) == 2  # with many other batches
+        self.columns = dict(zip(columns, tensors[first_column:], strict=True))
 
     def array(self, name: str) -> torch.Tensor:
-        return self._shared(getattr(self._native, name)).clone()  # Many batches share the original.
+        if (values := self._arrays[name]) is None:
+            return torch.empty(0, dtype=torch.int64, device=self._device)
+        return values.clone() if self._shares_memory else values
 
     def edge_index(self, edges: slice, starts: Starts) -> torch.Tensor:
-        is_all = len(self.edge_starts) == 2
-        pairs = torch.stack(self._ends if is_all else [end[edges] for end in self._ends])
+        if self._shares_memory:
+            pairs = torch.stack([end[edges] for end in self._ends])
+        else:
+            pairs = (
+                self._ends[0]
+                if len(self.edge_starts) == 2
+                else self._ends[0][:, edges].clone(memory_format=torch.contiguous_format)
+            )
         for row, start in enumerate(starts):
             if start and edges.stop > edges.start:
                 pairs[row].sub_(start)
         return pairs
+
+    def moved_positions(self) -> torch.Tensor:
+        positions = self._arrays["positions"]
+        return super().moved_positions() if positions is None else positions
 
     def moved(self, values: Any) -> torch.Tensor:
         tensor = to_tensor(values)
@@ -159,8 +176,16 @@ def host_samples(epoch: Epoch) -> Iterator[Sample]:
 
 
 def gpu_samples(epoch: Epoch, device: torch.device) -> Iterator[Sample]:
-    batches = _taken(epoch, _native.Epoch.next_on_gpu)
-    return map(lambda native: GpuSample(native, epoch, device), batches)
+    columns: list[Column] | None = None
+
+    def sample(native: _native.GpuSubgraph) -> Sample:
+        nonlocal columns
+        if columns is None:
+            columns = [epoch._names.column_of(column) for column, _ in native.columns]
+        assert epoch._gpu
+        return GpuSample(native, epoch._gpu, columns, device)
+
+    return map(sample, _taken(epoch, _native.Epoch.next_on_gpu))
 
 
 def pinned_samples(epoch: Epoch, usual_sizes: list[int]) -> Iterator[Sample]:
