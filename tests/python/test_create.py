@@ -63,6 +63,16 @@ def test_ids_that_pandas_made_floats_are_integers(create):
     assert graph.id_of(graph.walk([0], 2)).tolist() == [[1, 2, 3]]
 
 
+def test_a_script_that_runs_again_can_keep_its_store(tmp_path):
+    for edges in ([[0], [1]], [[0, 1, 2], [1, 2, 0]]):
+        with edgeloam.create(tmp_path / "kept", np.array(edges), exist_ok=True) as database:
+            assert database.snapshot().edge_count() == 1
+    with pytest.raises(edgeloam.AlreadyExistsError):
+        edgeloam.create(tmp_path / "kept", ENDS)
+    with pytest.raises(edgeloam.AlreadyExistsError):  # It has files, and is no store.
+        edgeloam.create(tmp_path, ENDS, exist_ok=True)
+
+
 def test_two_pairs_are_two_edges(create):
     assert stored_pairs(create([(1, 2), (3, 4)]).snapshot()) == [(1, 2), (3, 4)]
     assert stored_pairs(create(np.array([[1, 2], [3, 4]])).snapshot()) == [(1, 3), (2, 4)]

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import contextlib
 import os
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
@@ -23,7 +24,7 @@ from ._declared import (
     ServerStats,
     StoreInfo,
 )
-from ._errors import InvalidArgumentError, UnsupportedError
+from ._errors import InvalidArgumentError, NotFoundError, UnsupportedError
 from ._history import AsOf, ChangeFeed, Commit, native_as_of
 from ._keywords import PathLike
 from ._options import (
@@ -339,6 +340,7 @@ def create(
     edges: Any = None,
     *,
     write: bool = False,
+    exist_ok: bool = False,
     progress: Progress = None,
     **options: Unpack[ImportOptions],
 ) -> Database:
@@ -355,16 +357,23 @@ def create(
     - A NetworkX graph, whose attributes become columns.
     - PyG's `Data` or `HeteroData`, whose vertex and edge attributes become columns.
     - A `Schema`, or nothing, for a store with no vertices, which is opened to write.
+
+    With `exist_ok`, a store that is already there is opened as it is, and `edges` is not read.
     """
     summary = None
+    is_empty = isinstance(edges, Schema) or (edges is None and options.get("vertices") is None)
+    write = write or is_empty
+    if exist_ok:
+        with contextlib.suppress(NotFoundError):
+            resources = _only_resources(require_known(options, ImportOptions))
+            return Database(path, write=write, **resources)
     if "table_dict" in getattr(edges, "__dict__", ()):
         edges = tables_of_relbench(edges)
-    if isinstance(edges, Schema) or (edges is None and options.get("vertices") is None):
+    if is_empty:
         rest = require_known(options, ImportOptions)
         for option in rest.keys() - {"folders", *Resources.__annotations__}:
             raise TypeError(f"the option {option!r} is not for an empty store: give a Schema")
         _native.Database.create(path, native_schema(edges or Schema()), rest.get("folders", []))
-        write = True
     elif has_files_or_tables(edges):
         read = read_tables(partial(_native.import_files, path), edges, options, progress)
         summary = copied(ImportSummary, read)

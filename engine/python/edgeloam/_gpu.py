@@ -58,6 +58,8 @@ class GpuArray:
 
 def gpu_of(array: Any) -> int | None:
     """Which GPU has it, if any."""
+    if getattr(array, "is_cpu", False):
+        return None  # PyTorch would ask CUDA whether it is pinned, which fails in a forked worker.
     kind, unit = array.__dlpack_device__() if hasattr(array, "__dlpack_device__") else (0, 0)
     return int(unit) if kind == _CUDA else None
 

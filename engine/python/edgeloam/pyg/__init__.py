@@ -3,6 +3,7 @@
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING
 
+from .._database import create
 from ._back_end import FeatureStore, GraphStore
 from ._data import StoredData, load
 from ._inference import infer
@@ -24,6 +25,7 @@ __all__ = [
     "NeighborSampler",
     "Node2Vec",
     "StoredData",
+    "create",
     "infer",
     "load",
     "with_frames",

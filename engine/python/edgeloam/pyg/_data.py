@@ -12,7 +12,7 @@ from torch_geometric.data import Data, HeteroData
 from torch_geometric.data.storage import recursive_apply
 
 from .._database import Database
-from .._errors import InvalidArgumentError
+from .._errors import InvalidArgumentError, NotFoundError
 from .._keywords import PathLike
 from .._options import OpenOptions
 from .._snapshot import Snapshot
@@ -184,7 +184,10 @@ class _StoredHeteroData(StoredData, HeteroData):  # type: ignore[misc, unused-ig
         """Unlike PyG, it makes no new type of a name that is misspelled."""
         if isinstance(name, str) and (name in self._node_store_dict or name in self._global_store):
             return HeteroData.__getitem__(self, name)
-        return HeteroData.__getitem__(self, self._types.find_edge(name))
+        try:
+            return HeteroData.__getitem__(self, self._types.find_edge(name))
+        except NotFoundError as error:
+            raise NotFoundError(f"{error}. Whatever adds a type goes before create") from None
 
 
 def load(
