@@ -98,6 +98,8 @@ def has_modules(*names):
 # What a sample may name after "needs=": how to tell that it is here, and what to say if not.
 NEEDS = {
     "torch": (lambda: has_modules("torch", "torch_geometric"), "there is no PyTorch with PyG"),
+    "frame": (lambda: has_modules("torch_frame"), "there is no PyTorch Frame"),
+    "lightning": (lambda: has_modules("pytorch_lightning"), "there is no Lightning"),
     "thrift": (lambda: has_modules("thrift") and shutil.which("thrift"), "there is no Thrift"),
     "arrow": (
         lambda: has_modules("pyarrow") and (BUILD / "lib/edgeloam/libedgeloam_arrow.so").exists(),

@@ -304,6 +304,7 @@ def connect(addresses: str | Sequence[str], **options: Unpack[ConnectOptions]) -
 
     Of several replicas, all share the queries, and the first takes the writes. Queries run on the
     server's devices. `append`, `import_column`, `backup` and results on a GPU are for its own host.
+    `import_columns` works from any.
     """
     given = require_known(options, ConnectOptions)
     for file in given.keys() & {"token_file", "tls_ca"}:
