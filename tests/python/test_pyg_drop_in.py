@@ -164,6 +164,43 @@ def test_an_edit_that_cannot_take_effect_raises(path):
             setattr(owner, name, [2])
 
 
+@pytest.mark.parametrize("is_stored", [True, False])
+def test_edits_that_pytorch_does_not_count_are_seen(create, is_stored):
+    data = pyg.data.Data(torch.ones(5, 3), torch.tensor([[0], [1]]), y=torch.arange(5))
+    data = load(create(data)) if is_stored else data
+    loader = NeighborLoader(data, [], batch_size=5)
+    data.y.numpy()[2] = -1
+    assert next(iter(loader)).y.tolist() == [0, 1, -1, 3, 4]
+    data.x.requires_grad_()
+    assert next(iter(loader)).x.requires_grad
+
+
+def test_a_batch_sampler_may_fill_one_tensor_again(path):
+    def batches():
+        places = torch.tensor([0, 1])
+        for _ in range(3):
+            yield places
+            places += 2
+
+    loader = NeighborLoader(path, [], batch_sampler=batches())
+    assert [batch.n_id.tolist() for batch in loader] == [[0, 1], [2, 3], [4, 5]]
+
+
+def test_what_a_loader_would_never_look_at_is_refused(path, create):
+    loader = NeighborLoader(load(path), [2])
+    for name in ("input_data", "filter_fn", "neg_sampling"):
+        with pytest.raises(AttributeError, match=name):
+            setattr(loader, name, None)
+    with pytest.raises(NotImplementedError, match="filter_fn"):
+        type("Own", (NeighborLoader,), {"filter_fn": None})
+    with pytest.raises(NotImplementedError, match="other data"):
+        NeighborLoader(load(path), [2], neighbor_sampler=loader.node_sampler)
+    typed = load(create(heterogeneous()))
+    del typed["item"]
+    with pytest.raises(NotImplementedError, match="'item' was deleted"):
+        next(iter(NeighborLoader(typed, [2], "user")))
+
+
 def test_a_samplers_arguments_can_be_set(path):
     loader = NeighborLoader(path, [0], batch_size=90)
     same = copy.copy(loader.node_sampler)

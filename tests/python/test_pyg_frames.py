@@ -154,6 +154,20 @@ def test_columns_get_the_usual_types_and_wrong_ones_are_named(store):
             with_frames(store, stypes)
 
 
+def test_a_deleted_column_stays_out_and_a_changed_one_is_refused(create):
+    rows = pd.DataFrame({"id": [0, 1], "next": [1, 0], "label": [0.5, 1.5], "age": [3.5, 4.5]})
+    data = edgeloam.pyg.load(
+        create({"a": edgeloam.Table(rows, primary_key="id", foreign_keys={"next": "a"})})
+    )
+    del data["a"].label
+    assert list(with_frames(data)[1]["a"]) == ["age"]
+    with pytest.warns(edgeloam.Notice, match="no column 'aeg'"):
+        with_frames(data, {"a": {"aeg": "numerical"}})
+    data["a"].age = torch.zeros(2)
+    with pytest.raises(NotImplementedError, match="'age' of 'a' was set"):
+        with_frames(data)
+
+
 def test_a_frame_in_pygs_own_data_is_sliced(tables):
     from torch_geometric.data import Data
 

@@ -26,6 +26,39 @@ def test_inference_equals_the_model_on_the_whole_graph(create, data, kind):
         assert torch.allclose(load(database).z, expected, atol=1e-4)
 
 
+@pytest.mark.parametrize("case", ["cached", "filled cache", "one huge row", "few edges", "weights"])
+def test_inference_of_a_gcn_sees_its_neighbors_degrees(create, data, case):
+    data, model = data.clone(), pyg.nn.GCN(64, 8, 2, cached="cache" in case)
+    weights = {"edge_weight": torch.rand(12_000)} if case == "weights" else {}
+    data.update(weights)
+    data.x[0] *= 2000 if case == "one huge row" else 1
+    data.edge_index |= int(case == "few edges")
+    if case == "filled cache":
+        model(data.x, data.edge_index)
+    with edgeloam.open(create(data).path, write=True, memory="12MiB") as database:
+        infer(model, database, "z", **{name: name for name in weights})
+        expected = model(data.x, data.edge_index, **weights)
+        assert torch.allclose(load(database).z, expected, rtol=1e-3, atol=1e-3)
+        if weights:
+            with pytest.warns(edgeloam.Notice, match="gets no edge_weight"):
+                infer(model, database, "z")
+
+
+def test_the_modules_behind_a_function_are_evaluated_and_left_as_they_were(create, data):
+    conv, norm = pyg.nn.SAGEConv(64, 4), torch.nn.BatchNorm1d(4)
+    database = create(data, write=True)
+    infer([lambda x, ends: norm(conv(x, ends))], database, "z")
+    assert norm.training and not norm.running_mean.any()
+    assert torch.allclose(load(database).z, norm.eval()(conv(data.x, data.edge_index)), atol=1e-4)
+
+
+def test_node2vec_refuses_edges_that_were_changed(create, data):
+    stored = load(create(data))
+    stored.edge_index = stored.edge_index[:, :100]
+    with pytest.raises(NotImplementedError, match="edge_index was changed"):
+        Node2Vec(stored, 4, 4, 2)
+
+
 def test_all_types_are_one_commit_through_a_server_that_takes_edits(create, serve):
     data = heterogeneous()
     for store in data.node_stores:

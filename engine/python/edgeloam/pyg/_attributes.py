@@ -71,14 +71,28 @@ class Seen:
 
     def __init__(self, value: Any) -> None:
         self.value = value
-        self._version = self._version_now()
+        self._version, self._sum = self._version_now(), self._sum_now()
+
+    def look_for_edits(self) -> None:
+        """Reads it through, since PyTorch counts no edit by way of `numpy()` or `.data`."""
+        if self._sum != self._sum_now():
+            self._version = -1
+
+    def _sum_now(self) -> int:
+        value = self.value
+        if not isinstance(value, torch.Tensor) or value.layout != torch.strided:
+            return 0
+        data = value.detach().contiguous().view(-1).view(torch.uint8)
+        whole = 0 if data.storage_offset() % 8 else len(data) // 8 * 8
+        return int(data[whole:].sum()) + (int(data[:whole].view(torch.int64).sum()) if whole else 0)
 
     def _version_now(self) -> int:
         counts = isinstance(self.value, torch.Tensor) and not self.value.is_inference()
         return int(self.value._version) if counts else 0
 
     def is_still(self, value: Any) -> bool:
-        return value is self.value and self._version_now() == self._version
+        is_trained = getattr(value, "requires_grad", False)
+        return value is self.value and self._version_now() == self._version and not is_trained
 
 
 class Attributes(MutableMapping[str, Any]):
@@ -94,6 +108,9 @@ class Attributes(MutableMapping[str, Any]):
         entry, read = self._entries.get(name), self._read.get(name)
         is_changed = read is not None and not read.is_still(read.value)
         return entry if isinstance(entry, Stored) and not is_changed else None
+
+    def seen(self) -> list[Seen]:
+        return list(self._read.values())
 
     def unread(self) -> dict[str, Any]:
         return {name: self.stored(name) or self[name] for name in self}

@@ -10,7 +10,7 @@ from torch_geometric.data import EdgeAttr, TensorAttr
 from .._errors import UnsupportedError
 from .._schema import Column
 from ._data import as_stored
-from ._types import to_attribute, to_tensor
+from ._types import storage_of, to_attribute, to_tensor
 
 
 def _refuse_change(*_: object) -> bool:
@@ -18,7 +18,7 @@ def _refuse_change(*_: object) -> bool:
 
 
 class FeatureStore(torch_geometric.data.FeatureStore):  # type: ignore[misc, unused-ignore]
-    """A snapshot's vertex columns, to read."""
+    """A snapshot's vertex columns, to read, less those that were deleted from the data."""
 
     def __init__(self, data: Any) -> None:
         super().__init__()
@@ -28,6 +28,15 @@ class FeatureStore(torch_geometric.data.FeatureStore):  # type: ignore[misc, unu
             for column in self._data.snapshot.schema.columns
             if not column.of_edges
         }
+        for key, name in list(self._columns):
+            attributes = storage_of(self._data, key)._mapping
+            if name not in attributes:
+                del self._columns[key, name]
+            elif not attributes.stored(name):
+                raise UnsupportedError(
+                    f"{name!r} was changed in memory, and a FeatureStore reads the store: "
+                    "give the loader the data itself"
+                )
 
     def get_all_tensor_attrs(self) -> list[TensorAttr]:
         """One for each vertex column."""

@@ -128,11 +128,16 @@ class StoredFrame(Stored):
 
 
 def _stypes_of(
-    snapshot: Snapshot, type: str, chosen: Mapping[str, Any] | None, has_embedder: bool
+    snapshot: Snapshot, type: str, store: Any, chosen: Mapping[str, Any] | None, has_embedder: bool
 ) -> dict[Column, stype]:
-    own = {
-        one.name: one for one in snapshot.schema.columns if one.type == type and not one.of_edges
-    }
+    columns = (one for one in snapshot.schema.columns if one.type == type and not one.of_edges)
+    own = {one.name: one for one in columns if one.name in store}
+    for name in own if chosen is None else chosen:
+        if name in store and not store._mapping.stored(name):
+            raise UnsupportedError(
+                f"{name!r} of {type!r} was set or changed in memory, and frames are made from the "
+                "store's columns: write it through a Database, or delete the attribute"
+            )
     if chosen is None:
         usual = {column: _usual_stype(snapshot, column) for column in own.values()}
         texts = [one for one, kind in usual.items() if kind == stype.text_embedded]
@@ -146,6 +151,8 @@ def _stypes_of(
     # RelBench's proposals have the primary key too, of which a store keeps no name.
     if len(unknown := chosen.keys() - own.keys() - keys) > 1:
         raise NotFoundError(f"{type!r} has no columns {sorted(unknown)}, but {list(own)}")
+    for name in unknown:
+        notify(f"{type!r} has no column {name!r}, which is left out as its primary key")
     return {own[name]: stype(kind) for name, kind in chosen.items() if name in own}
 
 
@@ -156,7 +163,8 @@ def with_frames(
 
     Each table then has a `tf` in place of its columns, and one with times has them as `time`, in
     seconds. `col_to_stype_dict` has, for some tables, the semantic type of each column to use. The
-    other tables use all their columns. It reads each column a few times, a part at a time.
+    other tables use all their columns, but those that were deleted from `data`.
+    It reads each column a few times, a part at a time.
     """
     framed = copy.copy(as_stored(data))
     snapshot, types, chosen = framed.snapshot, framed._types, col_to_stype_dict or {}
@@ -166,12 +174,12 @@ def with_frames(
         )
     statistics = {}
     for key, type in types.nodes.items():
-        stypes = _stypes_of(snapshot, type, chosen.get(key), text_embedder_cfg is not None)
+        store = storage_of(framed, key)
+        stypes = _stypes_of(snapshot, type, store, chosen.get(key), text_embedder_cfg is not None)
         parts = [
             (kind, _frame_column(snapshot, column, kind, text_embedder_cfg))
             for column, kind in stypes.items()
         ]
-        store = storage_of(framed, key)
         for name in list(store):
             stored = store._mapping.stored(name)
             if isinstance(stored, StoredColumn) and not stored.of_edges:

@@ -5,6 +5,7 @@ features are fetched for each batch.
 """
 
 import copy
+import operator
 from collections.abc import Iterator
 from typing import Any
 
@@ -46,8 +47,27 @@ class Graph:
         """None for an attribute that is in memory only."""
         return store._mapping.stored(name) if isinstance(store._mapping, Attributes) else None
 
+    def is_of(self, data: Any) -> bool:
+        if isinstance(data, tuple | list):
+            return isinstance(self.data, tuple | list) and all(map(operator.is_, data, self.data))
+        if isinstance(data, Data | HeteroData):
+            return data is self.data
+        return as_stored(data).snapshot.key == self.snapshot.key
+
+    def look_for_edits(self) -> None:
+        for seen in self._all_seen():
+            seen.look_for_edits()
+
+    def _all_seen(self) -> list[Seen]:
+        mappings = (store._mapping for store in self.view.stores)
+        return [seen for one in mappings if isinstance(one, Attributes) for seen in one.seen()]
+
     def storages(self) -> Iterator[Any]:
         """Throws if they no longer show the snapshot's vertices and edges."""
+        keys = {store._key for store in self.view.stores}
+        for key in keys & self.types.edges.keys() - {None}:
+            for end in {key[0], key[2]} - keys:
+                _refuse(f"the type {end!r} was deleted, and not its edges {key}")
         for store in self.view.stores:
             key, types = store._key, self.types
             if key is not None and key not in types.nodes and key not in types.edges:
@@ -115,11 +135,12 @@ class _CopiedGraph(Graph):
         on_gpu = (value.device for value in values if torch.is_tensor(value) and value.is_cuda)
         return next(on_gpu, torch.device("cpu"))
 
+    def _all_seen(self) -> list[Seen]:
+        return list(self._seen.values())
+
     def stored(self, store: Any, name: str) -> Stored | None:
         seen = self._seen.get((store._key, name))
-        is_same = (
-            seen and seen.is_still(store[name]) and not getattr(seen.value, "requires_grad", 0)
-        )
+        is_same = seen and seen.is_still(store[name])
         return self._columns.get((store._key, name)) if is_same else None
 
     def _equals_stored_edges(self, store: Any) -> bool:
@@ -182,6 +203,9 @@ class _OurBackEnd(Graph):
                     del store[name]
         elif stores[0]._data.snapshot.key != self.snapshot.key:
             raise InvalidArgumentError("the FeatureStore and the GraphStore differ in snapshot")
+        else:
+            list(Graph(self._stored, self.snapshot).storages())
+            self._stored = stores[0]._data
 
     @property
     def view(self) -> Any:

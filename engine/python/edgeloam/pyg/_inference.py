@@ -20,6 +20,7 @@ from torch_geometric.nn.models.basic_gnn import BasicGNN
 
 from .._arrays import Integers
 from .._batches import Subgraph
+from .._calls import notify
 from .._column_batch import ColumnBatch
 from .._database import Database, _only_resources, create
 from .._errors import (
@@ -35,9 +36,10 @@ from .._keywords import PathLike
 from .._options import byte_count
 from .._schema import Column, numpy_dtype
 from .._snapshot import Snapshot
+from ._evaluation import Evaluation
 from ._types import NodeKey, Types, to_tensor
 
-Layer = Callable[[Any, Any], Any]
+Layer = Callable[..., Any]
 # By the key of a vertex type: where its input to a layer is.
 Inputs = dict[NodeKey, tuple[Snapshot, Column]]
 
@@ -53,31 +55,42 @@ class _Part:
     seeds: Integers
     x: dict[NodeKey, torch.Tensor]
     edge_index: dict[Any, torch.Tensor]
+    edge_values: dict[str, dict[Any, torch.Tensor]]  # by the layer's keyword
+
+
+@dataclass(frozen=True)
+class _Setting:
+    """What all layers' passes share."""
+
+    graph: Snapshot
+    device: torch.device
+    batch_bytes: int
+    edge_columns: dict[str, dict[Any, Column]]  # by the layer's keyword, and by edge type
+    evaluation: Evaluation
 
 
 class _Pass:
     """One layer's pass over the graph."""
 
-    def __init__(
-        self, graph: Snapshot, layer: Layer, inputs: Inputs, device: torch.device, batch_bytes: int
-    ) -> None:
-        self._graph, self._types = graph, Types(graph)
-        self._layer, self._inputs, self._device = layer, inputs, device
+    def __init__(self, setting: _Setting, layer: Layer, inputs: Inputs) -> None:
+        self._graph, self._types = setting.graph, Types(setting.graph)
+        self._setting, self._layer, self._inputs = setting, layer, inputs
         # An edge type whose source has no input sends no message.
         self._followed = {
             key: type for key, type in self._types.edges.items() if key is None or key[0] in inputs
         }
-        widest = max(
-            int(np.prod(one.shape)) * numpy_dtype(one).itemsize for _, one in inputs.values()
-        )
-        self._most_edges = max(batch_bytes // (2 * widest + 48), 1)
+        of_edges = [one for own in setting.edge_columns.values() for one in own.values()]
+        columns = [one for _, one in inputs.values()] + of_edges
+        widest = max(int(np.prod(one.shape)) * numpy_dtype(one).itemsize for one in columns)
+        self._most_edges = max(setting.batch_bytes // (2 * widest + 48), 1)
 
     def _sample(self, key: NodeKey, seeds: Integers, fanouts: list[int], most: int = 0) -> Subgraph:
         by_type = {
             type.name: fanouts if name in self._followed else [0] * len(fanouts)
             for name, type in self._types.edges.items()
         }
-        return self._graph.sample(seeds, by_type, self._types.nodes[key], max_edges=most)
+        type, has_ids = self._types.nodes[key], bool(self._setting.edge_columns)
+        return self._graph.sample(seeds, by_type, type, max_edges=most, edge_ids=has_ids)
 
     def _part(self, key: NodeKey, seeds: Integers, batch: Subgraph) -> _Part:
         starts = dict(
@@ -88,6 +101,7 @@ class _Pass:
             indices = batch.vertices[slice(*starts[node])]
             x[node] = to_tensor(store.gather(column.name, indices, column.type), column)
         edge_index = {}
+        values: dict[str, dict[Any, torch.Tensor]] = {one: {} for one in self._setting.edge_columns}
         for edge, part in zip(
             self._types.edges, itertools.pairwise(batch.edge_type_starts), strict=True
         ):
@@ -95,36 +109,44 @@ class _Pass:
                 ends = np.stack([batch.neighbors[slice(*part)], batch.expanded[slice(*part)]])
                 firsts = [[starts[edge and edge[end]][0]] for end in (0, 2)]
                 edge_index[edge] = to_tensor(ends - np.array(firsts))
-        return _Part(key, seeds, x, edge_index)
+                for keyword, columns in self._setting.edge_columns.items():
+                    if of_edges := columns.get(edge):
+                        ids = batch.edge_ids[slice(*part)]
+                        rows = self._graph.gather(of_edges.name, ids, of_edges.type)
+                        values[keyword][edge] = to_tensor(rows, of_edges)
+        return _Part(key, seeds, x, edge_index, values)
 
     def _output(self, part: _Part) -> torch.Tensor | None:
-        x, edge_index = (
-            {key: value.to(self._device) for key, value in own.items()}
-            for own in (part.x, part.edge_index)
-        )
-        if self._types.is_hetero:
-            out = self._layer(x, edge_index).get(part.key)
-        else:
-            out = self._layer(x[None], edge_index[None])
+        def given(by_type: dict[Any, torch.Tensor]) -> Any:
+            moved = {key: value.to(self._setting.device) for key, value in by_type.items()}
+            return moved if self._types.is_hetero else moved[None]
+
+        keywords = {name: given(own) for name, own in part.edge_values.items()}
+        out = self._layer(given(part.x), given(part.edge_index), **keywords)
+        out = out.get(part.key) if self._types.is_hetero else out
         return None if out is None else out[: len(part.seeds)].cpu()
+
+    def _with_neighbors(self, key: NodeKey, vertices: Integers) -> Integers:
+        """A few of them at random, of which as many as can be have an edge to follow."""
+        random = np.random.default_rng(0)
+        some = vertices[random.choice(len(vertices), min(len(vertices), 4096), replace=False)]
+        batch = self._sample(key, some, [1])
+        linked = batch.vertices[np.unique(batch.expanded)][:128]
+        return linked if len(linked) else some[:128]
 
     def _hops_seen(self, key: NodeKey, vertices: Integers) -> int | None:
         """How far the layer looks, such as 2 if it divides by the neighbors' degrees.
 
         It is tried on small samples of ever more hops. None if it gives the type no output.
         """
-        seeds = vertices[:: len(vertices) // 128 + 1]
-        before = None
+        seeds, evaluation = self._with_neighbors(key, vertices), self._setting.evaluation
+        evaluation.divides_by_degrees, before = False, None
         for hops in range(1, _MOST_HOPS + 2):
             out = self._output(self._part(key, seeds, self._sample(key, seeds, [3] * hops)))
             if out is None:
                 return None
-            scale = float(out.double().nan_to_num().abs().max()) if out.numel() else 0
-            noise = max(8 * torch.finfo(out.dtype).eps, 2e-3) if out.is_floating_point() else 0
-            if before is not None and torch.allclose(
-                out.double(), before.double(), 0, noise * scale, equal_nan=True
-            ):
-                return hops - 1
+            if before is not None and _are_alike(out, before):
+                return max(hops - 1, 2 * evaluation.divides_by_degrees)
             before = out
         raise UnsupportedError(
             f"a layer's output for a vertex depends on more than {_MOST_HOPS} hops, on the rest of "
@@ -165,6 +187,13 @@ class _Pass:
             yield from ((key, rows) for rows in _zeros(out, self._graph.index_count(type) - done))
 
 
+def _are_alike(rows: torch.Tensor, others: torch.Tensor) -> bool:
+    """But for rounding, which goes by each row's own size."""
+    noise = max(8 * torch.finfo(rows.dtype).eps, 2e-3) if rows.is_floating_point() else 0
+    one, other = (own.double().nan_to_num().reshape(len(own), -1) for own in (rows, others))
+    return bool(((one - other).abs() <= noise * one.abs().amax(dim=1, keepdim=True)).all())
+
+
 def _zeros(like: Any, count: int) -> Iterator[torch.Tensor]:
     for first in range(0, count, 4096):
         yield like.new_zeros(min(4096, count - first), *like.shape[1:])
@@ -189,8 +218,12 @@ def _layers_of(model: Any) -> tuple[list[Layer], list[torch.nn.Module]]:
         if model.jk_mode not in (None, "last"):
             raise UnsupportedError(f"a model with jk={model.jk_mode!r} needs all layers at once")
 
-        def layer(number: int, x: torch.Tensor, edge_index: torch.Tensor) -> Any:
-            return model.inference_per_layer(number, x, edge_index, len(x))
+        def layer(number: int, x: torch.Tensor, edge_index: torch.Tensor, **of_edges: Any) -> Any:
+            # PyG's own call passes on no values of edges.
+            with model.convs[number].register_forward_pre_hook(
+                lambda _, arguments, keywords: (arguments, keywords | of_edges), with_kwargs=True
+            ):
+                return model.inference_per_layer(number, x, edge_index, len(x))
 
         return [functools.partial(layer, number) for number in range(model.num_layers)], [model]
     if not isinstance(model, Sequence | torch.nn.ModuleList) or not len(model):
@@ -202,6 +235,22 @@ def _layers_of(model: Any) -> tuple[list[Layer], list[torch.nn.Module]]:
 def _named(graph: Snapshot, types: Types, name: str) -> Inputs:
     columns = (one for one in graph.schema.columns if one.name == name and not one.of_edges)
     return {types.node_key(str(column.type)): (graph, column) for column in columns}
+
+
+def _edge_columns(
+    model: Any, graph: Snapshot, types: Types, **names: str | bool | None
+) -> dict[str, dict[Any, Column]]:
+    columns, found = [one for one in graph.schema.columns if one.of_edges], {}
+    for keyword, name in names.items():
+        if name:
+            found[keyword] = {types.key_of(one): one for one in columns if one.name == name}
+            if not found[keyword]:
+                raise NotFoundError(f"{keyword} is {name!r}, and the edges have no such column")
+        elif name is None and getattr(model, f"supports_{keyword}", False):
+            has_weights = keyword == "edge_weight" and graph.schema.edge_types[0].has_weights
+            if has_weights or any(one.name == keyword for one in columns):
+                notify(f"the model gets no {keyword}: name its column, or say {keyword}=False")
+    return found
 
 
 def _check_replaceable(
@@ -240,6 +289,8 @@ def infer(
     column: str,
     *,
     features: str = "x",
+    edge_weight: str | bool | None = None,
+    edge_attr: str | bool | None = None,
     snapshot: Snapshot | None = None,
     device: Any = None,
     stored_as: str | None = None,
@@ -249,13 +300,17 @@ def infer(
 
     `model` is one of PyG's `GraphSAGE`, `GCN`, `GAT` and the like, or a list with a function
     `layer(x, edge_index)` for each layer. With types, those take and give dicts, and all types'
-    outputs are one commit. `database` is open to write, or is from `connect`.
+    outputs are one commit. `database` is open to write, or is from `connect`. `edge_weight` and
+    `edge_attr` name columns of the edges, which each layer gets under those keywords.
 
     All layers see `snapshot`, by default the latest. A vertex that is added meanwhile has no value.
-    `device` is by default the model's. `stored_as` keeps the output in fewer bytes. The outputs wait
+    `device` is by default the model's, or for plain functions the CPU.
+    `stored_as` keeps the output in fewer bytes. The outputs wait
     in `scratch_folder`, by default beside the store, or for a server's in the system's temporary one.
     """
     layers, modules = _layers_of(model)
+    if not isinstance(database, Database):
+        raise TypeError("infer writes to a Database: give it edgeloam.open(path, write=True)")
     database._writer()
     graph = snapshot or database.snapshot()
     types, origin = Types(graph), graph._origin
@@ -270,32 +325,28 @@ def infer(
     folder = scratch_folder or origin.options.get("scratch_folder")
     folder = folder or (None if origin.is_remote else Path(origin.place).parent)
 
-    was_training = {part: part.training for module in modules for part in module.modules()}
-    try:
-        for module in modules:
-            module.eval()
-        with (
-            torch.no_grad(),
-            tempfile.TemporaryDirectory(prefix=".edgeloam-", dir=folder) as scratch,
-        ):
-            for number, layer in enumerate(layers, 1):
-                is_last, outputs = number == len(layers), ColumnBatch(scratch)
-                old, counts = _named(database.snapshot(), types, column), dict[str, int]()
-                for key, rows in _Pass(graph, layer, inputs, device, batch_bytes).outputs():
-                    type = types.nodes[key]
-                    if is_last and type not in counts:
-                        _check_replaceable(old, key, rows, stored_as)
-                    counts[type] = graph.index_count(type)
-                    outputs.append(column, rows, type, stored_as=stored_as if is_last else None)
-                if not counts:
-                    raise InvalidArgumentError(f"layer {number} gives no vertex an output")
-                if not is_last:
-                    inputs = _stored(Path(scratch), number, outputs, counts, types, resources)
-            _check_same_vertices(graph, database.snapshot())
-            database.import_columns(outputs)
-    finally:
-        for part, training in was_training.items():
-            part.training = training
+    edge_columns = _edge_columns(model, graph, types, edge_weight=edge_weight, edge_attr=edge_attr)
+    with (
+        torch.no_grad(),
+        Evaluation(modules) as evaluation,
+        tempfile.TemporaryDirectory(prefix=".edgeloam-", dir=folder) as scratch,
+    ):
+        setting = _Setting(graph, device, batch_bytes, edge_columns, evaluation)
+        for number, layer in enumerate(layers, 1):
+            is_last, outputs = number == len(layers), ColumnBatch(scratch)
+            old, counts = _named(database.snapshot(), types, column), dict[str, int]()
+            for key, rows in _Pass(setting, layer, inputs).outputs():
+                type = types.nodes[key]
+                if is_last and type not in counts:
+                    _check_replaceable(old, key, rows, stored_as)
+                counts[type] = graph.index_count(type)
+                outputs.append(column, rows, type, stored_as=stored_as if is_last else None)
+            if not counts:
+                raise InvalidArgumentError(f"layer {number} gives no vertex an output")
+            if not is_last:
+                inputs = _stored(Path(scratch), number, outputs, counts, types, resources)
+        _check_same_vertices(graph, database.snapshot())
+        database.import_columns(outputs)
 
 
 def _stored(

@@ -58,8 +58,9 @@ class LoaderOptions(TypedDict, total=False):
     columns: Sequence[str] | None
     """Not PyG's: the attributes with rows that come with a batch, by default all but text."""
     time_window: Any
-    """Not PyG's: admits nothing that is more than this older than its seed's time. It is a
-    `timedelta` or an integer in the unit of that time, or one of those for each input."""
+    """Not PyG's: follows no edge that is more than this older than its seed's time, and where edges
+    have no times, admits no such neighbor. It is a `timedelta` or an integer in the unit of that
+    time, or one of those for each input."""
     distributed: bool
     """Not PyG's: the ranks of `torch.distributed` share each epoch, in equally many batches."""
 
@@ -81,7 +82,7 @@ _FIXED = frozenset(
         *_UNUSED.keys() - {"worker_init_fn"},  # Lightning sets it to seed the worker processes.
         *("shuffle", "input_id", "input_nodes", "input_time", "directed", "distributed"),
         *("edge_label_index", "edge_label", "edge_label_time", "neg_sampling_ratio"),
-        *("neighbor_sampler", "time_window"),
+        *("neighbor_sampler", "time_window", "input_data", "filter_fn", "neg_sampling"),
     }
 )
 
@@ -101,16 +102,24 @@ def _runs(batches: Iterable[Sequence[int]]) -> Iterator[tuple[Integers, int]]:
         if run and (len(places) > size or len(run[-1]) < size or len(run) == most):
             yield np.concatenate(run), size
             run, most = [], min(4 * most, max((1 << 22) // len(places), 64))
-        run.append(places)
+        run.append(places.copy())  # A sampler may fill the same array again.
     if run:
         yield np.concatenate(run), len(run[0])
+
+
+def _has_setter(kind: type, name: str) -> bool:
+    return getattr(getattr(kind, name, None), "fset", None) is not None
 
 
 class Loader(torch.utils.data.DataLoader, abc.ABC):  # type: ignore[misc, unused-ignore]
     _sampler: NeighborSampler
     _input_ids: torch.Tensor | None = None
 
-    def _check(self, options: LoaderOptions) -> None:
+    def __init_subclass__(cls) -> None:
+        for name in {"collate_fn", "filter_fn"} & vars(cls).keys():
+            raise UnsupportedError(f"these loaders never call {name}: give them a transform")
+
+    def _check(self, data: Any, options: LoaderOptions) -> None:
         for name, value in options.items():
             if name not in LoaderOptions.__annotations__ and _UNUSED.get(name, self) != value:
                 raise UnsupportedError(
@@ -118,6 +127,8 @@ class Loader(torch.utils.data.DataLoader, abc.ABC):  # type: ignore[misc, unused
                 )
         if not isinstance(options.get("neighbor_sampler"), NeighborSampler | None):
             raise UnsupportedError("neighbor_sampler must be a NeighborSampler of edgeloam.pyg")
+        if (sampler := options.get("neighbor_sampler")) and not sampler._sampling.graph.is_of(data):
+            raise UnsupportedError("neighbor_sampler was made for other data: make one for this")
 
     def _start(
         self, count: int, times: Any, transform: Callable[[Any], Any] | None, options: LoaderOptions
@@ -160,7 +171,7 @@ class Loader(torch.utils.data.DataLoader, abc.ABC):  # type: ignore[misc, unused
         self._is_made = True
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name in _FIXED and "_is_made" in vars(self):
+        if name in _FIXED and "_is_made" in vars(self) and not _has_setter(type(self), name):
             where = "its node_sampler or link_sampler" if name in MODES else "a new loader"
             raise AttributeError(f"{name} cannot be set on a loader: give it to {where}")
         super().__setattr__(name, value)
@@ -203,6 +214,7 @@ class Loader(torch.utils.data.DataLoader, abc.ABC):  # type: ignore[misc, unused
 
     def __iter__(self) -> Iterator[Any]:
         seed, rank = draw_seed(self.generator), 0
+        self._graph.look_for_edits()
         if self._has_own_order:
             return self._finished(self._in_order(self.batch_sampler, seed))
         if self._is_distributed:

@@ -41,7 +41,7 @@ class NeighborLoader(Loader):
         transform: Callable[[Any], Any] | None = None,
         **options: Unpack[LoaderOptions],
     ) -> None:
-        self._check(options)
+        self._check(data, options)
         modes = (subgraph_type, replace, disjoint, temporal_strategy, time_attr, weight_attr)
         self._sampler = options.get("neighbor_sampler") or NeighborSampler(
             data, num_neighbors, *modes, directed=options.get("directed", True)
@@ -107,7 +107,7 @@ class LinkNeighborLoader(Loader):
         exclude_links: bool = False,
         **options: Unpack[LoaderOptions],
     ) -> None:
-        self._check(options)
+        self._check(data, options)
         name, ends = _split_type(edge_label_index, _is_edge_type)
         modes = (subgraph_type, replace, disjoint, temporal_strategy, time_attr, weight_attr)
         self._sampler = options.get("neighbor_sampler") or NeighborSampler(

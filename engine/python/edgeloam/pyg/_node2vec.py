@@ -44,6 +44,8 @@ class Node2Vec(torch_geometric.nn.Node2Vec):  # type: ignore[misc, unused-ignore
             count = int(edge_index.max()) + 1 if num_nodes is None else num_nodes
             edge_index = Data(edge_index=edge_index, num_nodes=count)
         graph = graph_of(edge_index, None, None)
+        graph.look_for_edits()
+        list(graph.storages())  # Edges that were changed, as by a split, are refused.
         self._snapshot = graph.snapshot
         self._type = graph.types.edges[graph.types.find_edge(edge_type)]
         self.num_nodes = self._snapshot.index_count(self._type.source_type)
