@@ -58,8 +58,17 @@ if(EDGELOAM_CUDA)
   check_language(CUDA)
 endif()
 if(EDGELOAM_CUDA AND CMAKE_CUDA_COMPILER)
-  # Machine code for Hopper, and PTX that the driver compiles for any other GPU from Turing on.
-  set(CMAKE_CUDA_ARCHITECTURES "75-virtual;90-real" CACHE STRING "")
+  # Machine code for Ampere and Ada (A100, L4), Hopper and both kinds of Blackwell, and PTX that the
+  # driver compiles for any other GPU from Turing on.
+  set(architectures 75-virtual 80-real 90-real)
+  execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-code OUTPUT_VARIABLE known_codes)
+  if(known_codes MATCHES sm_120)  # from CUDA 12.8 on
+    list(APPEND architectures 100-real 120-real)
+  endif()
+  if(DEFINED ENV{CUDAARCHS})
+    set(architectures $ENV{CUDAARCHS})
+  endif()
+  set(CMAKE_CUDA_ARCHITECTURES "${architectures}" CACHE STRING "")
   enable_language(CUDA)
   find_package(CUDAToolkit)
   if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12)

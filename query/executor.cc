@@ -42,7 +42,7 @@ Fetchers Executor::fetchers_for(const SampleJob& job) {
   const DeviceKind kind = job.options().device.kind;
   Fetchers fetchers;
   if (kind == DeviceKind::kGpu) {
-    check_gpu_modes(job);
+    check_gpu_modes(job.rule());
     fetchers.push_back(gpus().fetcher(job));
   } else if (auto cards = cards_for(job, options_.cards, runtime_,
                                     [this](const Diagnostic& text) { notify(text); })) {
@@ -80,7 +80,21 @@ GpuHop Executor::sample_hop(const storage::Graph& graph, const HopJob& job,
   return gpus().sample_hop(graph, job, keys);
 }
 
-PageRankResult Executor::pagerank(const storage::Graph& graph, const PageRankOptions& options) {
+std::vector<Index> Executor::walk(const storage::Graph& graph, std::span<const Index> starts,
+                                  const WalkOptions& options) {
+  const DeviceKind kind = options.device.kind;
+  if (kind == DeviceKind::kGpu) return gpus().walk(graph, starts, options);
+  if (kind != DeviceKind::kAuto && kind != DeviceKind::kCpu)
+    fail(ErrorCode::kUnsupported, "walks do not run on {}: choose cpu or gpu",
+         to_string(options.device));
+  return random_walks(graph, starts, options, runtime_, hub_lists_);
+}
+
+PageRankResult Executor::pagerank(const storage::Graph& whole, const PageRankOptions& options) {
+  const std::vector<int> types = chosen_edge_types(whole.schema(), options);
+  const std::shared_ptr<const storage::Graph> part =
+      types.empty() ? nullptr : whole.with_only(types);
+  const storage::Graph& graph = part ? *part : whole;
   const RankJob job(graph, options);
   const Device& device = options.device;
 
@@ -95,14 +109,17 @@ PageRankResult Executor::pagerank(const storage::Graph& graph, const PageRankOpt
     try {
       if (gpu_would_win(graph, job, gpu)) return rank_on_gpu(graph, job, gpu);
     } catch (const Error& error) {
-      if (error.code() == ErrorCode::kOutOfMemory || error.code() == ErrorCode::kDeviceFailure) {
+      // A machine with no GPU at all needs no notice.
+      const bool is_unusable = error.code() == ErrorCode::kDeviceUnavailable && has_started_gpus();
+      if (error.code() == ErrorCode::kOutOfMemory || error.code() == ErrorCode::kDeviceFailure ||
+          is_unusable) {
         notify(fmt::format("ranking on the CPU, since {}", error.what()));
       } else if (error.code() != ErrorCode::kDeviceUnavailable) {
         throw;
       }
     }
   }
-  return cpu_pagerank(graph, job, runtime_, core_tiles_);
+  return cpu_pagerank(graph, job, runtime_, core_tiles_, *last_ranks_);
 }
 
 // Learning a GPU's size starts it, so that is left until one of any size could win.
@@ -130,6 +147,11 @@ PageRankResult Executor::rank_on_gpu(const storage::Graph& graph, const RankJob&
   const std::scoped_lock lock(gpus_mutex_);
   ranked_on_gpu_ = graph.edges().in;
   return result;
+}
+
+bool Executor::has_started_gpus() {
+  const std::scoped_lock lock(gpus_mutex_);
+  return gpus_ != nullptr;
 }
 
 Gpus& Executor::gpus() {

@@ -8,6 +8,7 @@
 
 #include "query/gpu/gpu.h"
 #include "query/pagerank/core_tiles.h"
+#include "query/pagerank/last_ranks.h"
 #include "query/sample/fetch/memory_fetcher.h"
 #include "query/sampler.h"
 #include "query/smartssd/card_loader.h"
@@ -44,11 +45,9 @@ class Executor {
   GpuHop sample_hop(const storage::Graph& graph, const HopJob& job, GpuSpan<const Index> keys);
 
   std::vector<Index> walk(const storage::Graph& graph, std::span<const Index> starts,
-                          const WalkOptions& options) {
-    return random_walks(graph, starts, options, runtime_, hub_lists_);
-  }
+                          const WalkOptions& options);
 
-  PageRankResult pagerank(const storage::Graph& graph, const PageRankOptions& options);
+  PageRankResult pagerank(const storage::Graph& whole, const PageRankOptions& options);
 
   void gather(const storage::Graph& graph, int column, std::span<const Index> rows,
               std::span<std::byte> into);
@@ -62,6 +61,7 @@ class Executor {
  private:
   Fetchers fetchers_for(const SampleJob& job);
   Gpus& gpus();
+  bool has_started_gpus();
   bool gpu_would_win(const storage::Graph& graph, const RankJob& job, const Device& gpu);
   PageRankResult rank_on_gpu(const storage::Graph& graph, const RankJob& job, const Device& device);
   void notify(const Diagnostic& text) const;
@@ -72,6 +72,7 @@ class Executor {
   const std::shared_ptr<Workspaces> workspaces_ = std::make_shared<Workspaces>();
   const std::shared_ptr<storage::HotPages> hot_pages_;
   const std::shared_ptr<CoreTileCache> core_tiles_ = std::make_shared<CoreTileCache>();
+  const std::shared_ptr<LastRanks> last_ranks_ = std::make_shared<LastRanks>();
   HubListShelf hub_lists_;
 
   std::mutex gpus_mutex_;

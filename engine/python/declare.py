@@ -23,7 +23,7 @@ OPTIONS = {
     "Links": "sources targets type since",
     "WalkOptions": "steps type",
     "RowLoaderOptions": "columns type",
-    "PageRankOptions": "personalize",
+    "PageRankOptions": "personalize edge_types",
     "SchemaChange": "action part name type shape",
 }
 WHOLE_RESULTS = """ImportSummary RepairReport CompactionSummary BackupSummary FolderInfo Hold

@@ -385,6 +385,7 @@ struct WalkRequest {
   8: i64 random_seed = 0
   9: i32 epoch = 0
   10: i64 first_walk = 0
+  11: string device = "auto"
 }
 
 struct GatherRequest {
@@ -438,6 +439,10 @@ struct PageRankRequest {
   9: F64s start
   10: optional i64 top
   11: string device = "auto"
+  /** The vertex type of each of `personalize`, where the graph has several. */
+  12: list<string> personalize_types
+  13: list<string> edge_types
+  14: bool warm = false
 }
 
 struct PageRankResult {

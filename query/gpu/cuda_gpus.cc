@@ -9,6 +9,7 @@
 #include "query/gpu/rank/gpu_pagerank.h"
 #include "query/gpu/sample/gpu_fetcher.h"
 #include "query/gpu/sample/gpu_hop.h"
+#include "query/gpu/sample/gpu_walks.h"
 #include "storage/base/fail.h"
 
 namespace edgeloam::query {
@@ -77,6 +78,16 @@ class CudaGpus : public Gpus {
     return gpu_hop(gpus.shards(), graph, job, keys);
   }
 
+  std::vector<Index> walk(const storage::Graph& graph, std::span<const Index> starts,
+                          const WalkOptions& options) override {
+    const WalkRule checked(graph, options, starts.size());
+    const Reservation on_host = caches_.runtime.memory().reserve(
+        "these walks", {.least = starts.size() * (options.steps + 2) * sizeof(Index),
+                        .caches = {caches_.host->cache()}});
+    const GpuLock gpus(caches_, options.device);
+    return gpu_walks(gpus.first(), graph, starts, options);
+  }
+
   void gather(const storage::Graph& graph, int column, GpuSpan<const Index> rows, std::byte* into,
               const Device& device, storage::HotRowShelf& shelf) override {
     std::vector<Index> on_host;
@@ -140,10 +151,12 @@ std::vector<DeviceInfo> list_gpus() {
   for (int index = 0; index < census.count; ++index) {
     cudaDeviceProp properties{};
     check_cuda(cudaGetDeviceProperties(&properties, index), "be queried");
-    gpus.push_back({.device = Device(DeviceKind::kGpu, {index}),
-                    .available = true,
-                    .detail = fmt::format("{}, {}", properties.name,
-                                          format_bytes(properties.totalGlobalMem))});
+    const std::string cause = why_unusable(index);
+    gpus.push_back(
+        {.device = Device(DeviceKind::kGpu, {index}),
+         .available = cause.empty(),
+         .detail = fmt::format("{}, {}", properties.name,
+                               cause.empty() ? format_bytes(properties.totalGlobalMem) : cause)});
   }
   return gpus;
 }

@@ -26,6 +26,9 @@ class Gpus {
   virtual std::unique_ptr<Fetcher> fetcher(const SampleJob& job) = 0;
   virtual GpuHop sample_hop(const storage::Graph& graph, const HopJob& job,
                             GpuSpan<const Index> keys) = 0;
+  /// They run on the first GPU that is named.
+  virtual std::vector<Index> walk(const storage::Graph& graph, std::span<const Index> starts,
+                                  const WalkOptions& options) = 0;
   /// The host gathers from a column that the GPU has no room for, with the shelf's hot rows.
   virtual void gather(const storage::Graph& graph, int column, GpuSpan<const Index> rows,
                       std::byte* into, const Device& device, storage::HotRowShelf& shelf) = 0;

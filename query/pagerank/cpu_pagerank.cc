@@ -22,6 +22,7 @@ constexpr std::size_t kRunVertices = 4096;
 
 struct RankPlan {
   const Runtime& runtime;
+  LastRanks& last_ranks;
   Workers workers;
   std::uint64_t window_bytes = 0;  // 0 for mapped edges
   std::shared_ptr<const CoreTiles> tiles{};
@@ -33,12 +34,14 @@ template <class Word, class Share>
 class CpuRanker {
  public:
   CpuRanker(const storage::Graph& graph, const RankJob& job, const RankPlan& plan)
-      : graph_(graph),
-        job_(job),
+      : job_(job),
+        graph_(graph),
+        last_ranks_(plan.last_ranks),
+        memory_(plan.runtime.memory()),
         workers_(plan.workers),
         threads_(workers_.count),
         tiles_(plan.tiles),
-        degrees_(out_degrees(graph)),
+        degrees_(out_degrees(graph, job)),
         ranks_(degrees_.size()),
         shares_(degrees_.size()),
         incoming_(degrees_.size()),
@@ -74,7 +77,8 @@ class CpuRanker {
     shares_ = {};
     incoming_ = {};
     sweeps_.clear();
-    return job_.result<Word>(graph_, ranks_.span(), iterations_, last_);
+    last_ranks_.keep<Word>(job_, ranks_.span(), memory_);
+    return job_.result<Word>(ranks_.span(), iterations_, last_);
   }
 
  private:
@@ -128,13 +132,14 @@ class CpuRanker {
   }
 
   void set_first_ranks() {
-    const bool warm = job_.warm_ranks(graph_, incoming_.span());
+    const bool warm = job_.is_warm ? last_ranks_.start(job_, incoming_.span())
+                                   : job_.start_ranks(incoming_.span());
     auto teleport = job_.teleports.begin();
     for (std::size_t vertex = 0; vertex < ranks_.size(); ++vertex) {
       std::uint64_t units = job_.teleports.empty() ? job_.rule.initial_rank() : 0;
       if (warm) {
         units = std::exchange(incoming_[vertex], 0);
-      } else if (teleport != job_.teleports.end() && std::cmp_equal(teleport->vertex, vertex)) {
+      } else if (teleport != job_.teleports.end() && teleport->vertex == vertex) {
         units = RankRule::part_of(job_.rule.total_units, teleport++->weight);
       }
       set_share(vertex, job_.rule.update(units, 0, degrees_[vertex], ranks_[vertex], last_));
@@ -155,9 +160,8 @@ class CpuRanker {
                    totals);
     };
     std::size_t done = first;
-    for (auto teleport = std::ranges::lower_bound(job_.teleports, static_cast<Index>(first), {},
-                                                  &Teleport::vertex);
-         teleport != job_.teleports.end() && std::cmp_less(teleport->vertex, end); ++teleport) {
+    for (auto teleport = std::ranges::lower_bound(job_.teleports, first, {}, &Jump::vertex);
+         teleport != job_.teleports.end() && teleport->vertex < end; ++teleport) {
       update_range(done, teleport->vertex, 0);
       done = teleport->vertex + 1;
       update_range(done - 1, done,
@@ -170,8 +174,10 @@ class CpuRanker {
     into = totals;
   }
 
-  const storage::Graph& graph_;
   const RankJob& job_;
+  const storage::Graph& graph_;
+  LastRanks& last_ranks_;
+  MemoryPool& memory_;
   Workers workers_;
   unsigned threads_;
   std::shared_ptr<const CoreTiles> tiles_;
@@ -193,7 +199,7 @@ class CpuRanker {
 
 template <class Word, class Share>
 PageRankResult rank_with(const storage::Graph& graph, const RankJob& job, const Runtime& runtime,
-                         const std::shared_ptr<CoreTileCache>& cache) {
+                         const std::shared_ptr<CoreTileCache>& cache, LastRanks& last) {
   const std::uint64_t vertices = job.type_starts.back();
   std::uint64_t fixed = vertices * (sizeof(Word) + sizeof(Share) + sizeof(std::uint64_t) +
                                     sizeof(std::uint32_t) + (job.weighted ? sizeof(double) : 0));
@@ -211,6 +217,7 @@ PageRankResult rank_with(const storage::Graph& graph, const RankJob& job, const 
   constexpr std::uint64_t kEdgesPerThread = 1 << 15;
   RankPlan plan{
       .runtime = runtime,
+      .last_ranks = last,
       .workers = runtime.workers().at_most((graph.edge_count() + vertices) / kEdgesPerThread + 1)};
 
   // On tiles, on mapped lists, or on lists that are read again in each iteration.
@@ -249,11 +256,11 @@ PageRankResult rank_with(const storage::Graph& graph, const RankJob& job, const 
 }  // namespace
 
 PageRankResult cpu_pagerank(const storage::Graph& graph, const RankJob& job, const Runtime& runtime,
-                            const std::shared_ptr<CoreTileCache>& cache) {
-  PageRankResult result = job.weighted ? rank_with<ExactWord, double>(graph, job, runtime, cache)
-                          : job.exact
-                              ? rank_with<ExactWord, ExactWord>(graph, job, runtime, cache)
-                              : rank_with<CompactWord, CompactWord>(graph, job, runtime, cache);
+                            const std::shared_ptr<CoreTileCache>& cache, LastRanks& last) {
+  PageRankResult result =
+      job.weighted ? rank_with<ExactWord, double>(graph, job, runtime, cache, last)
+      : job.exact  ? rank_with<ExactWord, ExactWord>(graph, job, runtime, cache, last)
+                   : rank_with<CompactWord, CompactWord>(graph, job, runtime, cache, last);
   result.device = DeviceKind::kCpu;
   return result;
 }

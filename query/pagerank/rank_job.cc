@@ -7,6 +7,7 @@
 #include <cmath>
 #include <map>
 #include <numeric>
+#include <set>
 
 #include "storage/base/fail.h"
 #include "storage/runtime/call_context.h"
@@ -33,6 +34,10 @@ void check_options(const PageRankOptions& options) {
     fail(ErrorCode::kInvalidArgument, "{} must be above 0, not {}",
          option(&PageRankOptions::tolerance), options.tolerance);
   }
+  if (options.warm && !options.start.empty()) {
+    fail(ErrorCode::kInvalidArgument, "give {} or {}, not both", option(&PageRankOptions::warm),
+         option(&PageRankOptions::start));
+  }
   if (const int count = options.iterations.value_or(options.max_iterations); count < 0) {
     fail(ErrorCode::kInvalidArgument, "the number of iterations must be at least 0, not {}", count);
   }
@@ -43,22 +48,66 @@ void check_weight(std::string_view what, double weight) {
     fail(ErrorCode::kInvalidArgument, "{} must be from 0 to 1e100, not {}", what, weight);
 }
 
-std::vector<Teleport> teleports_of(const storage::Graph& graph,
-                                   std::span<const storage::Vertex> starts,
-                                   std::span<const Teleport> given) {
-  std::map<Index, double> weights;
+std::vector<storage::Vertex> vertices_left_out(const storage::Graph& graph,
+                                               std::span<const int> edge_types) {
+  const std::vector<storage::Vertex> starts = graph.type_starts();
+  std::vector<bool> is_joined(starts.size(), edge_types.empty());
+  for (const int type : edge_types)
+    is_joined[graph.edges(type).source_type] = is_joined[graph.edges(type).target_type] = true;
+  std::vector<storage::Vertex> left_out;
+  for (int type = 0; type + 1 < std::ssize(starts); ++type) {
+    if (is_joined[type]) {
+      for (const storage::Vertex vertex : graph.vertices(type).removed.all())
+        left_out.push_back(starts[type] + vertex);
+    } else {
+      left_out.resize(left_out.size() + starts[type + 1] - starts[type]);
+      std::iota(left_out.end() - (starts[type + 1] - starts[type]), left_out.end(), starts[type]);
+    }
+  }
+  return left_out;
+}
+
+std::uint64_t settings_of(const RankJob& job, const PageRankOptions& options) {
+  std::uint64_t hash = job.type_starts.size();
+  const auto add = [&](std::uint64_t word) {
+    hash = (std::rotl(hash, 23) ^ word) * 0x9E37'79B9'7F4A'7C15;
+  };
+  add(std::bit_cast<std::uint64_t>(options.damping));
+  add(job.weighted ? 1 : 0);
+  for (const int type : job.edge_types) add(type);
+  for (const Teleport& one : options.personalize) {
+    add(one.vertex);
+    add(std::bit_cast<std::uint64_t>(one.weight));
+    add(std::hash<std::string>()(one.type));
+  }
+  return hash;
+}
+
+std::vector<Jump> jumps_of(const storage::Graph& graph, const RankJob& job,
+                           std::span<const Teleport> given) {
+  const Schema& schema = graph.schema();
+  std::map<storage::Vertex, double> weights;
   double total = 0;
-  for (const auto [vertex, weight] : given) {
-    const auto type = static_cast<int>(
-        std::upper_bound(starts.begin() + 1, starts.end() - 1, vertex) - starts.begin() - 1);
-    graph.vertices(type).checked(vertex - starts[type]);
+  for (const auto& [index, weight, name] : given) {
+    if (name.empty() && schema.vertex_types.size() > 1) {
+      fail(ErrorCode::kInvalidArgument,
+           "{} must name the type of its vertices, since the graph has several, such as {}",
+           option(&PageRankOptions::personalize), quote(schema.vertex_types[0]));
+    }
+    const int type = find_vertex_type(schema, name);
+    const storage::Vertex vertex = job.type_starts[type] + graph.vertices(type).checked(index);
+    if (std::ranges::binary_search(job.left_out, vertex)) {
+      fail(ErrorCode::kInvalidArgument, "{} has a vertex of {}, which none of {} joins",
+           option(&PageRankOptions::personalize), quote(name),
+           option(&PageRankOptions::edge_types));
+    }
     check_weight("a vertex's weight", weight);
     weights[vertex] += weight;
     total += weight;
   }
   if (total == 0 && !given.empty())
     fail(ErrorCode::kInvalidArgument, "the vertices to personalize on all have weight 0");
-  std::vector<Teleport> teleports;
+  std::vector<Jump> teleports;
   teleports.reserve(weights.size());
   for (const auto& [vertex, weight] : weights)
     teleports.push_back({.vertex = vertex, .weight = weight / total});
@@ -67,14 +116,25 @@ std::vector<Teleport> teleports_of(const storage::Graph& graph,
 
 }  // namespace
 
+std::vector<int> chosen_edge_types(const Schema& schema, const PageRankOptions& options) {
+  std::set<int> types;
+  for (const std::string& name : options.edge_types) types.insert(find_edge_type(schema, name));
+  return {types.begin(), types.end()};
+}
+
 RankJob::RankJob(const storage::Graph& graph, const PageRankOptions& options)
     : max_iterations(options.iterations.value_or(options.max_iterations)),
       type_starts(graph.type_starts()),
+      edge_types(chosen_edge_types(graph.schema(), options)),
+      left_out(vertices_left_out(graph, edge_types)),
       weighted(options.weighted),
-      teleports(teleports_of(graph, type_starts, options.personalize)),
+      is_warm(options.warm),
+      settings(settings_of(*this, options)),
+      teleports(jumps_of(graph, *this, options.personalize)),
       start(options.start),
       on_progress(options.on_progress) {
-  if (options.top) top = std::min<std::uint64_t>(*options.top, graph.vertex_count());
+  const std::uint64_t vertices = type_starts.back() - left_out.size();
+  if (options.top) top = std::min<std::uint64_t>(*options.top, vertices);
   check_options(options);
   if (weighted && std::ranges::none_of(graph.schema().edge_types, &EdgeType::has_weights))
     fail(ErrorCode::kInvalidArgument, "the graph has no weights: import it with {}",
@@ -83,13 +143,13 @@ RankJob::RankJob(const storage::Graph& graph, const PageRankOptions& options)
     fail(ErrorCode::kInvalidArgument, "there are {} scores to start from, for {} vertices",
          start.size(), type_starts.back());
   for (const double score : start) check_weight("a score to start from", score);
-  const int size_bits = static_cast<int>(std::bit_width(graph.edge_count() + graph.vertex_count()));
+  const int size_bits = static_cast<int>(std::bit_width(graph.edge_count() + vertices));
   const int compact_bits = std::max(size_bits + kShareBits, kMinCompactBits);
   exact = weighted || compact_bits > kMaxCompactBits ||
           std::min(options.tolerance, 1e-6) * (1 - options.damping) < kCompactResolution;
   const int bits = exact ? kExactBits : compact_bits;
   rule = {.total_units = std::uint64_t{1} << bits,
-          .vertices = std::max(static_cast<std::uint32_t>(graph.vertex_count()), 1U),
+          .vertices = std::max(static_cast<std::uint32_t>(vertices), 1U),
           .damping = options.damping};
   // No change in L1 is above 2.
   tolerance_units =
@@ -97,25 +157,32 @@ RankJob::RankJob(const storage::Graph& graph, const PageRankOptions& options)
   stop_below = options.iterations ? 0 : tolerance_units;
 }
 
-// A vertex that is newer than the earlier scores starts with an even part.
-bool RankJob::warm_ranks(const storage::Graph& graph, std::span<std::uint64_t> into) const {
-  if (start.empty()) return false;
-  const std::vector<storage::Vertex> removed = removed_vertices(graph);
-  const auto weight_of = [&](std::size_t vertex) {
-    return std::ranges::binary_search(removed, vertex) ? 0
-           : vertex < start.size()                     ? start[vertex]
-                                                       : 1.0 / rule.vertices;
+bool RankJob::spread_scores(std::span<std::uint64_t> into,
+                            const std::function<double(storage::Vertex)>& score_of) const {
+  const auto for_each_score = [&](auto visit) {
+    auto gone = left_out.begin();
+    for (storage::Vertex vertex = 0; vertex < into.size(); ++vertex)
+      gone != left_out.end() && *gone == vertex ? (void)++gone : visit(vertex, score_of(vertex));
   };
   double total = 0;
-  for (std::size_t vertex = 0; vertex < into.size(); ++vertex) total += weight_of(vertex);
-  for (std::size_t vertex = 0; total > 0 && vertex < into.size(); ++vertex)
-    into[vertex] = RankRule::part_of(rule.total_units, weight_of(vertex) / total);
-  return total > 0;
+  for_each_score([&](storage::Vertex /*vertex*/, double score) { total += score; });
+  if (total == 0) return false;
+  for_each_score([&](storage::Vertex vertex, double score) {
+    into[vertex] = RankRule::part_of(rule.total_units, score / total);
+  });
+  return true;
+}
+
+// A vertex that is newer than the earlier scores starts with an even part.
+bool RankJob::start_ranks(std::span<std::uint64_t> into) const {
+  return !start.empty() && spread_scores(into, [&](storage::Vertex vertex) {
+    return vertex < start.size() ? start[vertex] : 1.0 / rule.vertices;
+  });
 }
 
 template <class Word>
-PageRankResult RankJob::result(const storage::Graph& graph, std::span<const Word> ranks,
-                               int iterations, const RankTotals& last) const {
+PageRankResult RankJob::result(std::span<const Word> ranks, int iterations,
+                               const RankTotals& last) const {
   PageRankResult result;
   conclude(iterations, last, result);
   std::uint64_t total = 0;
@@ -126,26 +193,14 @@ PageRankResult RankJob::result(const storage::Graph& graph, std::span<const Word
   if (!top) return result;
 
   std::vector<double> scores = std::exchange(result.scores, {});
-  for (const storage::Vertex vertex : removed_vertices(graph)) scores[vertex] = -1;
+  for (const storage::Vertex vertex : left_out) scores[vertex] = -1;
   for (const Index vertex : top_k(scores, *top))
     result.top.push_back({.vertex = vertex, .score = scores[vertex]});
   return result;
 }
 
-template PageRankResult RankJob::result(const storage::Graph&, std::span<const CompactWord>, int,
-                                        const RankTotals&) const;
-template PageRankResult RankJob::result(const storage::Graph&, std::span<const ExactWord>, int,
-                                        const RankTotals&) const;
-
-std::vector<storage::Vertex> removed_vertices(const storage::Graph& graph) {
-  const std::vector<storage::Vertex> starts = graph.type_starts();
-  std::vector<storage::Vertex> removed;
-  for (int type = 0; type + 1 < std::ssize(starts); ++type) {
-    for (const storage::Vertex vertex : graph.vertices(type).removed.all())
-      removed.push_back(starts[type] + vertex);
-  }
-  return removed;
-}
+template PageRankResult RankJob::result(std::span<const CompactWord>, int, const RankTotals&) const;
+template PageRankResult RankJob::result(std::span<const ExactWord>, int, const RankTotals&) const;
 
 std::vector<std::uint32_t> sealed_degrees(const storage::Graph& graph, Direction direction) {
   const std::vector<storage::Vertex> starts = graph.type_starts();
@@ -163,7 +218,7 @@ std::vector<std::uint32_t> sealed_degrees(const storage::Graph& graph, Direction
   return degrees;
 }
 
-std::vector<std::uint32_t> out_degrees(const storage::Graph& graph) {
+std::vector<std::uint32_t> out_degrees(const storage::Graph& graph, const RankJob& job) {
   const std::vector<storage::Vertex> starts = graph.type_starts();
   std::vector<std::uint32_t> degrees = sealed_degrees(graph, Direction::kOut);
   for (const storage::EdgeSet& edges : graph.edge_sets()) {
@@ -172,7 +227,7 @@ std::vector<std::uint32_t> out_degrees(const storage::Graph& graph) {
       own[vertex] += list.edits().back().next_live() - list.edits().back().next_position();
     });
   }
-  for (const storage::Vertex vertex : removed_vertices(graph)) degrees[vertex] = kRemovedVertex;
+  for (const storage::Vertex vertex : job.left_out) degrees[vertex] = kRemovedVertex;
   return degrees;
 }
 

@@ -3,18 +3,30 @@
 #include <edgeloam/pagerank.h>
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <vector>
 
+#include "query/pagerank/index_map.h"
 #include "query/pagerank/rank_rule.h"
 #include "storage/graph/graph.h"
 
 namespace edgeloam::query {
 
+/// Those that the options name, rising. Empty for all.
+std::vector<int> chosen_edge_types(const Schema& schema, const PageRankOptions& options);
+
+/// A Teleport in the range of all types.
+struct Jump {
+  storage::Vertex vertex;
+  double weight;
+};
+
 /// A checked PageRank request, in units of rank. The indices of all types share one range.
 struct RankJob {
-  /// Throws kInvalidArgument for a bad option. The options must outlive it.
+  /// Throws kInvalidArgument for a bad option. The options must outlive it. Requires a graph with
+  /// only the chosen edge types.
   RankJob(const storage::Graph& graph, const PageRankOptions& options);
 
   /// `last` is the latest iteration's totals, and is ignored before the first.
@@ -29,8 +41,11 @@ struct RankJob {
                  .total = static_cast<std::uint64_t>(stop_below == 0 ? max_iterations : 0)});
   }
 
-  /// Each vertex's first rank, where the run starts from earlier scores; else false.
-  bool warm_ranks(const storage::Graph& graph, std::span<std::uint64_t> into) const;
+  /// Sets each vertex's first rank in proportion to its score. False where those are all 0.
+  bool spread_scores(std::span<std::uint64_t> into,
+                     const std::function<double(storage::Vertex)>& score_of) const;
+  /// The same from `start`, if there is one.
+  bool start_ranks(std::span<std::uint64_t> into) const;
 
   void conclude(int iterations, const RankTotals& last, PageRankResult& result) const {
     result.iterations = iterations;
@@ -38,8 +53,7 @@ struct RankJob {
   }
   /// Concluded, and with the scores.
   template <class Word>
-  PageRankResult result(const storage::Graph& graph, std::span<const Word> ranks, int iterations,
-                        const RankTotals& last) const;
+  PageRankResult result(std::span<const Word> ranks, int iterations, const RankTotals& last) const;
 
   RankRule rule{};
   /// Whether the tolerance is too fine for CompactWord, or the edges are weighted.
@@ -50,19 +64,23 @@ struct RankJob {
   std::uint64_t stop_below = 0;
 
   std::vector<storage::Vertex> type_starts;
+  std::vector<int> edge_types;
+  /// Those that are removed, or of a type that the edge types do not join. Rising.
+  std::vector<storage::Vertex> left_out;
   bool weighted = false;
+  bool is_warm = false;
+  /// A hash of all that decides the scores, besides the graph. A clash only costs iterations.
+  std::uint64_t settings = 0;
   /// By vertex, each once, with weights that add up to 1. Empty where all vertices get the same.
-  std::vector<Teleport> teleports;
+  std::vector<Jump> teleports;
   std::span<const double> start;
   std::optional<std::size_t> top;  ///< At most the number of vertices.
   ProgressHandler on_progress;
 };
 
-/// Rising.
-std::vector<storage::Vertex> removed_vertices(const storage::Graph& graph);
 /// Each is over all edge types. The second counts pending edits too.
 std::vector<std::uint32_t> sealed_degrees(const storage::Graph& graph, Direction direction);
-std::vector<std::uint32_t> out_degrees(const storage::Graph& graph);
+std::vector<std::uint32_t> out_degrees(const storage::Graph& graph, const RankJob& job);
 
 /// One type's edits, sorted by target, with indices within their types.
 struct PendingEdges {

@@ -2,12 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 
-#include "query/common/draw.h"
+#include "query/walk/walk_rule.h"
 #include "storage/base/arithmetic.h"
-#include "storage/base/fail.h"
-#include "storage/graph/schema.h"
 #include "storage/read/list_scanner.h"
 #include "storage/runtime/scheduler.h"
 
@@ -18,43 +15,23 @@ using storage::LiveList;
 using storage::Vertex;
 
 constexpr unsigned kNeighbors = storage::EdgeArrays::kNeighbors;
-constexpr std::uint32_t kCertain = 1U << 31;
-constexpr double kMostBias = 1e4;
-
-// The chance, of kCertain, that a proposed step is taken.
-struct Chances {
-  explicit Chances(const WalkOptions& options) {
-    const double least = std::min({options.p, 1.0, options.q});
-    const auto chance = [&](double divisor) {
-      return static_cast<std::uint32_t>(std::ceil(least / divisor * kCertain));
-    };
-    back = chance(options.p);
-    near = chance(1);
-    far = chance(options.q);
-  }
-
-  std::uint32_t back;
-  std::uint32_t near;
-  std::uint32_t far;
-};
+constexpr std::size_t kProposals = WalkRule::kProposals;
 
 // Takes some walks forward together, so that their reads can be sorted or overlapped.
 class Walkers {
  public:
-  static constexpr std::size_t kProposals = 4;
   static constexpr std::uint64_t kBytesPerWalker = 144;
 
   /// A longer list costs more to read than to find in HubLists.
   static constexpr std::uint32_t kLongestRead = 128;
   static constexpr std::uint32_t kLongestReadFromDisk = 2048;
 
-  Walkers(const storage::EdgeSet& edges, int type, const WalkOptions& options,
+  Walkers(const storage::EdgeSet& edges, const WalkRule& rule, const WalkOptions& options,
           storage::ListScanner& scanner, HubLists* hubs)
       : lists_(edges.adjacency(options.direction)),
         by_time_(edges.columns.times),
-        type_(type),
         options_(options),
-        chances_(options),
+        rule_(rule),
         scanner_(scanner),
         hubs_(hubs) {}
 
@@ -62,11 +39,7 @@ class Walkers {
   void run(std::span<Index> walks, std::uint32_t first_number) {
     const std::size_t length = options_.steps + 1;
     for (std::size_t step = 1; step < length; ++step) {
-      const StreamKey key = key_of({.random_seed = options_.random_seed,
-                                    .epoch = options_.epoch,
-                                    .purpose = Purpose::kWalks,
-                                    .batch = step,
-                                    .edge_type = static_cast<std::uint16_t>(type_)});
+      const StreamKey key = rule_.key_of_step(step);
       walkers_.clear();
       for (std::uint32_t walk = 0; walk < walks.size() / length; ++walk) {
         Index* next = &walks[walk * length + step];
@@ -75,7 +48,7 @@ class Walkers {
               {.next = next,
                .draws = Draws(key, static_cast<Vertex>(next[-1]), first_number + walk)});
       }
-      step == 1 || (options_.p == 1 && options_.q == 1) ? step_uniformly() : step_with_bias();
+      rule_.is_uniform(step) ? step_uniformly() : step_with_bias();
     }
   }
 
@@ -111,7 +84,7 @@ class Walkers {
   static void pick(Draws& draws, const LiveList& list, std::size_t count, Take take) {
     for (std::size_t i = 0; i < count && list.degree != 0; ++i) {
       const storage::Place place = list.locate(draws.below(list.degree));
-      take(i, place, count > 1 ? draws.below(kCertain) : 0);
+      take(i, place, count > 1 ? draws.below(WalkRule::kCertain) : 0);
     }
   }
 
@@ -141,7 +114,6 @@ class Walkers {
 
   // By rejection, which needs no pass over a list, until such a pass would have cost less.
   void step_with_bias() {
-    constexpr std::uint64_t kLeastRefusals = 32;
     for (std::uint64_t refusals = kProposals; !walkers_.empty(); refusals += kProposals) {
       propose(kProposals);
       scan(
@@ -155,8 +127,7 @@ class Walkers {
             want_before(walker, before, buffer);
           });
       for (Walker& walker : walkers_) {
-        if (*walker.next == kNoStep &&
-            refusals >= std::max<std::uint64_t>(kLeastRefusals, walker.degree))
+        if (*walker.next == kNoStep && WalkRule::steps_exactly(refusals, walker.degree))
           step_exactly(walker);
       }
       std::erase_if(walkers_, [](const Walker& walker) { return *walker.next != kNoStep; });
@@ -187,10 +158,8 @@ class Walkers {
   }
 
   bool is_taken(Walker& walker, Proposal proposal, const LiveList& before) const {
-    if (proposal.vertex == walker.next[-2]) return proposal.luck < chances_.back;
-    const bool if_near = proposal.luck < chances_.near;
-    const bool if_far = proposal.luck < chances_.far;
-    return if_near == if_far || is_near(walker, proposal.vertex, before) ? if_near : if_far;
+    return rule_.takes(proposal.luck, proposal.vertex == walker.next[-2],
+                       [&] { return is_near(walker, proposal.vertex, before); });
   }
 
   // The same distribution, for a walker whose every step is unlikely.
@@ -205,10 +174,10 @@ class Walkers {
       find_hub(walker, before);
       if (by_time_ && !walker.before) walker.before = sort_neighbors(before);
       for (const Vertex vertex : choices) {
-        sums.push_back((sums.empty() ? 0 : sums.back()) + (vertex == walker.next[-2] ? chances_.back
+        sums.push_back((sums.empty() ? 0 : sums.back()) + (vertex == walker.next[-2] ? rule_.back
                                                            : is_near(walker, vertex, before)
-                                                               ? chances_.near
-                                                               : chances_.far));
+                                                               ? rule_.near
+                                                               : rule_.far));
       }
     };
     scanner_.scan(lists_, kNeighbors, std::array{static_cast<Vertex>(walker.next[-2])}, weigh,
@@ -220,40 +189,22 @@ class Walkers {
 
   storage::LiveAdjacency lists_;
   bool by_time_;
-  int type_;
   const WalkOptions& options_;
-  Chances chances_;
+  const WalkRule& rule_;
   storage::ListScanner& scanner_;
   HubLists* hubs_;  // null where lists are searched where they lie, or there is no room
   std::vector<Walker> walkers_;
   std::vector<Vertex> vertices_;
 };
 
-void check_options(const WalkOptions& options, std::size_t walks) {
-  if (options.steps < 0 || options.steps > INT32_MAX)
-    fail(ErrorCode::kInvalidArgument, "a walk takes 0 to {} steps, not {}", INT32_MAX,
-         options.steps);
-  for (const double bias : {options.p, options.q}) {
-    if (!(bias >= 1 / kMostBias && bias <= kMostBias))
-      fail(ErrorCode::kInvalidArgument, "p and q must be from {} to {}, not {}", 1 / kMostBias,
-           kMostBias, bias);
-  }
-  if (options.first_walk < 0 || options.first_walk + walks > UINT32_MAX)
-    fail(ErrorCode::kInvalidArgument, "an epoch's walks are numbered from 0 to {}", UINT32_MAX - 1);
-}
-
 }  // namespace
 
 std::vector<Index> random_walks(const storage::Graph& graph, std::span<const Index> starts,
                                 const WalkOptions& options, const Runtime& runtime,
                                 HubListShelf& shelf) {
-  check_options(options, starts.size());
-  const int type = find_edge_type(graph.schema(), options.type);
+  const WalkRule rule(graph, options, starts.size());
+  const int type = rule.edge_type();
   const storage::EdgeSet& edges = graph.edges(type);
-  if (edges.source_type != edges.target_type) {
-    fail(ErrorCode::kInvalidArgument, "a walk stays within one type of vertex, and {} joins two",
-         storage::describe_edge_type(graph.schema(), type));
-  }
   const storage::Adjacency& lists = edges.adjacency(options.direction).sealed;
   const std::size_t length = options.steps + 1;
   // From disk, the more walkers share a read the better.
@@ -305,7 +256,7 @@ std::vector<Index> random_walks(const storage::Graph& graph, std::span<const Ind
   workers.for_each(divide_up(starts.size(), group), [&](std::size_t task, unsigned /*worker*/) {
     storage::ListScanner scanner(window_bytes);
     const std::size_t first = task * group;
-    Walkers(edges, type, options, scanner, hubs_by_plan[granted.plan()])
+    Walkers(edges, rule, options, scanner, hubs_by_plan[granted.plan()])
         .run(std::span(walks).subspan(first * length,
                                       std::min(group, starts.size() - first) * length),
              static_cast<std::uint32_t>(options.first_walk + first));

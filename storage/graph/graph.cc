@@ -165,6 +165,7 @@ Graph::Graph(const Location& store, const CatalogContents& contents, const Graph
   Sealed sealed{.store_id = manifest.store_id,
                 .generation = manifest.generation,
                 .commit = commit_,
+                .digest = key_.digest(),
                 .chunk_bytes = static_cast<std::uint64_t>(manifest.chunk_bytes),
                 .bytes = 0,
                 .schema = schema_of(manifest),
@@ -197,6 +198,20 @@ void Graph::mirror_reverses() {
     std::swap(set.out, set.in);
     std::swap(set.out_edits, set.in_edits);
   }
+}
+
+std::shared_ptr<const Graph> Graph::with_only(std::span<const int> edge_types) const {
+  static const auto no_lists = std::make_shared<const Adjacency>();
+  auto view = std::make_shared<Graph>(*this);
+  for (int type = 0; type < std::ssize(edge_sets_); ++type) {
+    if (std::ranges::count(edge_types, type) != 0) continue;
+    view->edge_sets_[type] = {.source_type = edges(type).source_type,
+                              .target_type = edges(type).target_type,
+                              .columns = edges(type).columns,
+                              .out = no_lists,
+                              .in = no_lists};
+  }
+  return view;
 }
 
 void Graph::check_time(DecimalTime number) const {

@@ -69,12 +69,17 @@ class Graph : public std::enable_shared_from_this<Graph> {
   std::shared_ptr<const Graph> after(std::span<const std::shared_ptr<const Commit>> log,
                                      const Runtime& runtime) const;
 
+  /// The same with no edges but those of these types.
+  std::shared_ptr<const Graph> with_only(std::span<const int> edge_types) const;
+
   /// Whether the manifest names the sealed files that this graph has.
   bool is_generation_of(const records::Manifest& manifest) const;
   const GraphKey& key() const { return key_; }
   std::uint64_t commit() const { return commit_; }
   /// The last commit that is in the sealed files.
   std::uint64_t sealed_commit() const { return sealed_->commit; }
+  /// The digest of the key at that commit.
+  std::uint64_t sealed_digest() const { return sealed_->digest; }
   std::uint64_t pending_edits() const { return pending_edits_; }
   /// What they take of memory, at the most.
   std::uint64_t pending_bytes() const { return pending_bytes_; }
@@ -119,6 +124,7 @@ class Graph : public std::enable_shared_from_this<Graph> {
     std::int64_t store_id;
     std::int64_t generation;
     std::uint64_t commit;
+    std::uint64_t digest;
     std::uint64_t chunk_bytes;
     std::uint64_t bytes;
     Schema schema;

@@ -167,6 +167,90 @@ TEST_F(GpuTest, RankingAndSamplingShareTheCacheAndACommitUploadsOnlyItsEdits) {
               testing::AllOf(testing::Gt(0), testing::Lt(first.bytes_uploaded / 4)));
 }
 
+TEST_F(GpuTest, TilesOutlastNewVerticesAndACompactionOfWhatWasRanked) {
+  make_store();
+  Database writer = open();
+  const auto rank = [&] {
+    for (const PageRankOptions& options :
+         {PageRankOptions{}, {.tolerance = 1e-9}, {.weighted = true}}) {
+      for (const char* device : {"gpu", "gpu:0,0"})
+        expect_same_ranks(writer.snapshot(), options, parse_device(device));
+    }
+    return writer.gpu_stats().layouts_built;
+  };
+  const auto edit = [&](Index round) {
+    WriteBatch batch;
+    for (Index i = 0; i < 40; ++i) {
+      batch.add_edge(skewed(), -(100 * round + i), {.weight = 2.5});
+      batch.add_edge(-(100 * round + i), skewed()).remove_edge_by_id(1000 * round + i);
+    }
+    writer.commit(batch.remove_vertex(-100 * round));
+  };
+  const std::uint64_t built = rank();
+  EXPECT_EQ(built, 9);
+  for (Index round = 1; round < 4; ++round) {
+    edit(round);
+    EXPECT_EQ(rank(), built);
+    writer.compact();
+    if (round == 2) continue;
+    EXPECT_EQ(rank(), built);
+  }
+  edit(4);
+  writer.compact();
+  EXPECT_EQ(rank(), 2 * built);
+}
+
+TEST_F(GpuTest, AWarmRunEndsSoonerWithTheSameScores) {
+  make_store();
+  Database writer = open();
+  for (const char* name : {"gpu", "gpu:0,0"}) {
+    PageRankOptions options{.top = 1, .device = parse_device(name)};
+    const int cold = writer.snapshot().pagerank(options).iterations;
+    writer.commit(WriteBatch().add_edge(5, name[3] == 0 ? -1 : -2).remove_vertex(5000 + name[3]));
+    options = {.device = options.device, .warm = true};
+    const PageRankResult warm = writer.snapshot().pagerank(options);
+    EXPECT_LT(warm.iterations, cold);
+    EXPECT_THAT(warm.scores, testing::Pointwise(testing::DoubleNear(1e-6),
+                                                writer.snapshot().pagerank({}).scores));
+  }
+}
+
+// Lists of thousands have many levels in the index, and many turns of a warp.
+TEST_F(GpuTest, LongListsAreCutAndClosedAsOnTheCpu) {
+  make_store();
+  std::vector<std::int64_t> times(kVertices);
+  for (std::int64_t& time : times) time = static_cast<std::int64_t>(random_() % 300) - 50;
+  open().import_column(
+      {.name = "t", .value_type = ValueType::kInt64, .bytes = std::as_bytes(std::span(times))});
+  for (const std::uint64_t cache_bytes : {0, 300 << 10}) {
+    Database writer = open(cache_bytes);
+    writer.commit(WriteBatch().add_edge(-1, 0).add_edge(7, 1).remove_edge(0, 0));
+    const Snapshot graph = writer.snapshot();
+    for (int mode = 0; mode < 12; ++mode) {
+      SCOPED_TRACE(mode);
+      SampleOptions options{.fanouts = {mode % 4 == 0 ? 300 : 5, 3},
+                            .weighted = mode % 6 == 5,
+                            .latest = mode % 6 == 1,
+                            .edge_ids = true};
+      if (mode % 6 != 2) {
+        options.vertex_times = "t";
+        options.before = 180;
+        if (mode >= 6) options.since = 20;
+      }
+      if (mode % 3 == 2 || mode == 7)
+        options.excluded_edges = {{.source = 1, .target = 0}, {.source = 2, .target = 1}};
+      if (mode == 3 || mode == 8) options.subgraph = SubgraphKind::kInduced;
+      if (mode == 4) options.subgraph = SubgraphKind::kBidirectional;
+      expect_same_epoch(graph, options, parse_device(mode < 9 ? "gpu" : "gpu:0,0"), 200);
+    }
+    WalkOptions walk{.p = 2, .q = 0.25};
+    const std::vector<Index> starts = some_vertices(300);
+    const std::vector<Index> expected = graph.walk(starts, walk);
+    walk.device = DeviceKind::kGpu;
+    EXPECT_TRUE(graph.walk(starts, walk) == expected);
+  }
+}
+
 // For racecheck. The hub's tile is shared, and the other vertices are in blocks' own.
 TEST_F(GpuTest, EachKernelWithSharedMemoryAgreesWithTheCpuInAShortRun) {
   make_store();

@@ -357,12 +357,32 @@ class ModesTest : public StoreTest, public testing::WithParamInterface<unsigned>
     }
   }
 
+  void expect_same_walks(const Snapshot& graph, const Device& device) {
+    const EdgeType type = any_of(model_.schema.edge_types);
+    if (type.source_type != type.target_type) return;
+    const std::vector<double> biases{1, 1, 0.25, 3, 1e-4, 1e4};
+    WalkOptions options{.steps = 6,
+                        .p = any_of(biases),
+                        .q = any_of(biases),
+                        .direction = chance(2) ? Direction::kIn : Direction::kOut,
+                        .type = type.relation,
+                        .first_walk = 5};
+    const std::vector<Index> starts = model_.vertices(type.source_type);
+    const std::vector<Index> expected = graph.walk(starts, options);
+    options.device = device;
+    EXPECT_TRUE(graph.walk(starts, options) == expected);
+  }
+
   PageRankOptions random_ranking() {
     PageRankOptions options{.iterations = 6,
                             .weighted = model_.schema.edge_types[0].has_weights && chance(2)};
+    const EdgeType ends = any_of(model_.schema.edge_types);
+    if (chance(3)) options.edge_types = {ends.relation};
+    const int type = ends.target_type;
     for (std::uint64_t i = below(2) * 3; i > 0; --i)
-      options.personalize.push_back(
-          {.vertex = any_of(model_.vertices(0)), .weight = static_cast<double>(i)});
+      options.personalize.push_back({.vertex = any_of(model_.vertices(type)),
+                                     .weight = static_cast<double>(i),
+                                     .type = model_.schema.vertex_types[type]});
     for (std::uint64_t i = below(2) * 40; i > 0; --i)
       options.start.push_back(static_cast<double>(below(10)) / 100);
     return options;
@@ -440,17 +460,15 @@ TEST_P(ModesTest, TheGpuEqualsTheCpuOnOneShardAndOnSeveral) {
   for (int round = 0; round < 4; ++round) {
     round == 2 ? (void)writer.compact()
                : (void)writer.commit(model_.edit_at_random(random_, 150, kIds));
-    const Snapshot graph = writer.snapshot();
-    for (int i = 0; i < 8; ++i) {
+    const Snapshot roomy = writer.snapshot();
+    const Snapshot cramped = Database::open(store(), {.gpu_cache_bytes = 2048}).snapshot();
+    for (int i = 0; i < 18; ++i) {
       SCOPED_TRACE("round " + std::to_string(round) + ", request " + std::to_string(i));
       const Device device = parse_device(i % 2 == 0 ? "gpu" : "gpu:0,0");
-      Request request = random_request();
-      if (!model_.schema.edge_types[0].has_times && !request.options.vertex_times.empty()) continue;
-      request.options.subgraph = SubgraphKind::kDirected;
-      request.options.vertex_times.clear();
-      request.options.excluded_edges.clear();
-      if (request.links) request.links->exclude_links = is_strictly_before(request);
+      const Snapshot& graph = i % 3 == 2 ? cramped : roomy;
+      const Request request = random_request();
       ASSERT_TRUE(sample(graph, request, device) == sample(graph, request, DeviceKind::kCpu));
+      expect_same_walks(graph, device);
 
       PageRankOptions ranking = random_ranking();
       ranking.device = DeviceKind::kCpu;

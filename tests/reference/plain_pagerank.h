@@ -1,8 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 #include "tests/reference/plain_graph.h"
@@ -39,16 +41,25 @@ inline std::vector<double> plain_pagerank(const TypedGraph& graph, const PageRan
     const double total = std::accumulate(values.begin(), values.end(), 0.0);
     for (double& value : values) value /= total;
   };
+  const auto counts = [&](const EdgeType& type) {
+    return options.edge_types.empty() || std::ranges::count(options.edge_types, type.relation) != 0;
+  };
   std::vector<Index> starts;
   std::vector<double> even;
   for (std::size_t type = 0; type < graph.ids.size(); ++type) {
     starts.push_back(std::ssize(even));
+    const bool is_joined = options.edge_types.empty() ||
+                           std::ranges::any_of(graph.schema.edge_types, [&](const EdgeType& one) {
+                             return counts(one) && (std::cmp_equal(one.source_type, type) ||
+                                                    std::cmp_equal(one.target_type, type));
+                           });
     for (Index vertex = 0; vertex < std::ssize(graph.ids[type]); ++vertex)
-      even.push_back(graph.removed[type].contains(vertex) ? 0 : 1);
+      even.push_back(graph.removed[type].contains(vertex) || !is_joined ? 0 : 1);
   }
   normalize(even);
   std::vector<double> jumps = options.personalize.empty() ? even : std::vector<double>(even.size());
-  for (const Teleport& one : options.personalize) jumps[one.vertex] += one.weight;
+  for (const Teleport& one : options.personalize)
+    jumps[starts[find_vertex_type(graph.schema, one.type)] + one.vertex] += one.weight;
   normalize(jumps);
   std::vector<double> ranks = options.start.empty() ? jumps : even;
   for (std::size_t vertex = 0; vertex < options.start.size(); ++vertex)
@@ -58,6 +69,7 @@ inline std::vector<double> plain_pagerank(const TypedGraph& graph, const PageRan
   const auto for_each_edge = [&](auto visit) {
     for (std::size_t type = 0; type < graph.edges.size(); ++type) {
       const EdgeType& ends = graph.schema.edge_types[type];
+      if (!counts(ends)) continue;
       for (const TypedGraph::Edge& edge : graph.edges[type])
         visit(starts[ends.source_type] + edge.source, starts[ends.target_type] + edge.target,
               options.weighted ? edge.data.weight : 1.0);

@@ -1,13 +1,15 @@
 #!/usr/bin/env python3
 """Runs the GPU path and its baselines on some graphs, checks the answers and prints the ratios.
 
-It needs PyTorch with CUDA. The status is 1 if Edgeloam fails or answers wrongly.
+It needs PyTorch with CUDA, and the package on PYTHONPATH.
+ The status is 1 if Edgeloam fails or answers wrongly.
 """
 
 import argparse
 import gc
 import os
 import shutil
+from functools import partial
 from statistics import geometric_mean
 
 import torch
@@ -19,6 +21,8 @@ from programs import Programs, Settings, absolute, drive
 
 JOBS = {
     "iteration": pagerank.run_iteration,
+    "weighted": partial(pagerank.run_iteration, weighted=True),
+    "refresh": pagerank.run_refresh,
     "calls": pagerank.run_calls,
     "streaming": pagerank.run_streaming,
     "sample": sample.run_sample,
@@ -26,8 +30,8 @@ JOBS = {
     "train": train.run_train,
 }
 USUAL = [
-    "kronecker-22:iteration,calls,sample,gather,train",
-    "kronecker-24:iteration,calls,streaming",
+    "kronecker-22:iteration,weighted,calls,sample,gather,train",
+    "kronecker-24:iteration,calls,streaming,refresh",
     "kronecker-26:iteration",
     "uniform-22:iteration",
     "mesh-24:iteration",

@@ -113,9 +113,8 @@ void read_vertex_options(RankArguments& arguments, const Snapshot& graph) {
   if (!arguments.start_file.empty())
     arguments.options.start = read_scores(graph, arguments.start_file);
   if (!arguments.personalize) return;
-  const Index start = type_starts(graph)[find_vertex_type(graph.schema(), arguments.type)];
   for (const Index vertex : parse_vertices(graph, *arguments.personalize, arguments.type))
-    arguments.options.personalize.push_back({.vertex = start + vertex});
+    arguments.options.personalize.push_back({.vertex = vertex, .type = arguments.type});
   if (arguments.options.personalize.empty())
     throw CLI::ValidationError("--personalize", "give at least one id");
 }
@@ -185,6 +184,10 @@ void add_pagerank(CLI::App& program) {
       "--personalize", [&list = arguments.personalize](const std::string& ids) { list = ids; },
       "Jump only to these ids, as in a,b");
   command.add_option("--type", arguments.type, "Their vertex type")->needs(personalize);
+  command
+      .add_option("--edge-type", options.edge_types,
+                  "Follow only edges of this type; it may be given more than once")
+      ->allow_extra_args(false);
   command.add_option("--start", arguments.start_file,
                      "Start from the ranks that --output wrote in any form but JSON");
   add_device_flag(command, options.device, "cpu or gpu; gpu:1 is the second GPU, and gpu:0,1 both");

@@ -59,6 +59,8 @@ void add_walk(CLI::App& program) {
   command.add_option("--type", options.type, "The edge type");
   add_direction_flag(command, options.direction);
   add_random_flags(command, options.random_seed, options.epoch);
+  add_device_flag(command, options.device, "cpu or gpu");
+  arguments.store.add_gpu_flag(command);
 }
 
 }  // namespace edgeloam::cli

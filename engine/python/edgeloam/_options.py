@@ -108,6 +108,9 @@ class LinkOptions(EpochOptions, _declared.LinksFields, total=False):
 class PageRankOptions(_declared.PageRankOptionsFields, _Stream, total=False):
     """The options of `Snapshot.pagerank`."""
 
+    edge_types: EdgeTypeName | list[EdgeTypeName] | None
+    """The edge types that count, by default all. A vertex type that none of them joins scores 0."""
+
 
 def require_known(options: Mapping[str, object], known: type) -> dict[str, Any]:
     """A copy, less those that are None."""

@@ -297,6 +297,7 @@ class Snapshot:
         """
         vertices = integers(starts, "starts")
         rule = require_known(options, WalkOptionsFields) | {"steps": steps, "type": type_name(type)}
+        rule["device"] = native_device(rule.get("device"), None)
 
         def part(first: int, count: int) -> Integers:
             native = fill(_native.WalkOptions(), rule)
@@ -400,14 +401,15 @@ class Snapshot:
     def pagerank(
         self,
         *,
-        personalize: ArrayLike | Mapping[int, float] | None = None,
+        personalize: ArrayLike | Mapping[int, float] | Mapping[str, Any] | None = None,
         progress: Progress = None,
         **options: Unpack[PageRankOptions],
     ) -> PageRankResult:
         """Stops at `tolerance` in L1, or after exactly `iterations`.
 
-        `personalize` has the vertices that jumps go to, perhaps with weights, and `start` earlier
-        scores. With several vertex types, their indices are numbered in one range, type after type.
+        `personalize` has the vertices that jumps go to, perhaps with weights. With several vertex
+        types, it is a dict of those by type. The scores, and the earlier ones in `start`, then have
+        all indices in one range, type after type.
         With `top`, the result has that many `top_vertices` and `top_scores` in place of `scores`.
         """
         fields = require_known(options, PageRankOptions)
@@ -417,17 +419,19 @@ class Snapshot:
                 "and weighted=False ends this notice"
             )
         fields["device"] = native_device(fields.get("device"), fields.pop("stream", None))
+        if (chosen := fields.get("edge_types")) is not None:
+            fields["edge_types"] = [*map(type_name, chosen if type(chosen) is list else [chosen])]
+            if not fields["edge_types"]:
+                raise InvalidArgumentError("edge_types has no type")
         call = Call(progress)
         rule = fill(_native.PageRankOptions(), fields, call.monitor)
-        if hasattr(personalize, "iloc"):
-            personalize = _weights_of_series(personalize)
         if personalize is not None:
-            is_weighted = isinstance(personalize, Mapping)
-            targets = integers(list(personalize) if is_weighted else personalize, "personalize")  # type: ignore[arg-type]
-            if not len(targets):
-                raise InvalidArgumentError("personalize has no vertex")
-            weights = list(personalize.values()) if is_weighted else np.ones(len(targets))  # type: ignore[union-attr]
-            rule.personalize(targets, floats(weights))
+            is_typed = isinstance(personalize, Mapping) and isinstance(
+                next(iter(personalize), 0), str
+            )
+            by_type: Any = personalize if is_typed else {"": personalize}
+            for name, own in by_type.items():
+                rule.personalize(*_teleports(own), name)
         result = call.run(lambda: self._graph.pagerank(rule))
         self._origin.notify()
         vertices, scores = result.top()
@@ -472,6 +476,15 @@ def _weights_of_series(series: Any) -> dict[int, float]:
             "weights by vertex, or series.to_numpy() for vertices"
         )
     return dict(series.items())
+
+
+def _teleports(given: Any) -> tuple[Integers, NDArray[np.float64]]:
+    given = _weights_of_series(given) if hasattr(given, "iloc") else given
+    is_weighted = isinstance(given, Mapping)
+    targets = integers(list(given) if is_weighted else given, "personalize")
+    if not len(targets):
+        raise InvalidArgumentError("personalize has no vertex")
+    return targets, floats(list(given.values()) if is_weighted else np.ones(len(targets)))
 
 
 def _is_one(values: object) -> bool:

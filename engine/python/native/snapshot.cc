@@ -240,9 +240,9 @@ void bind_epochs(nb::module_& module) {
 void bind_pagerank(nb::module_& module) {
   bind_fields<PageRankOptions>(module, {"personalize"})
       .def("personalize", [](PageRankOptions& self, const Integers& vertices,
-                             const InArray<const double>& weights) {
+                             const InArray<const double>& weights, const std::string& type) {
         for (std::size_t i = 0; i < std::min(vertices.size(), weights.size()); ++i)
-          self.personalize.push_back({.vertex = vertices(i), .weight = weights(i)});
+          self.personalize.push_back({.vertex = vertices(i), .weight = weights(i), .type = type});
       });
   bind_fields<PageRankResult>(module, {"top"}).def("top", [](const PageRankResult& self) {
     return std::tuple(to_numpy(each_of(self.top, std::mem_fn(&RankedVertex::vertex))),

@@ -90,7 +90,12 @@ class Codec {
 
   template <class... Rest>
   static void copy_field(Field<&PageRankOptions::personalize, Rest...>, auto& ours, auto& theirs) {
-    spread(ours.personalize, theirs.personalize, theirs.personalize_weights);
+    std::vector<std::string> types = theirs.personalize_types;
+    if (types.empty()) types.resize(theirs.personalize.size() / sizeof(std::uint32_t));
+    spread(ours.personalize, theirs.personalize, theirs.personalize_weights, types);
+    if constexpr (kToWire) {
+      if (!std::ranges::all_of(types, &std::string::empty)) theirs.personalize_types = types;
+    }
   }
   template <class... Rest>
   static void copy_field(Field<&PageRankResult::top, Rest...>, auto& ours, auto& theirs) {

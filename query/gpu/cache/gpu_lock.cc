@@ -15,8 +15,16 @@ std::unique_ptr<PartitionCache> open_shard(GpuCaches& caches, int index) {
     fail(ErrorCode::kDeviceUnavailable,
          "gpu:{} is not available: they count from 0, and this machine has {}", index, count);
   try {
-    return std::make_unique<PartitionCache>(index, caches.runtime, caches.cache_bytes,
-                                            caches.host->arrays);
+    if (const std::string cause = why_unusable(index); !cause.empty())
+      throw Error(ErrorCode::kDeviceUnavailable, cause);
+    auto shard = std::make_unique<PartitionCache>(index, caches.runtime, caches.cache_bytes,
+                                                  caches.host->arrays);
+    for (const auto& [name, other] : caches.shards) {
+      if (name.first == index) continue;
+      shard->gpu.open_to(name.first);
+      other->gpu.open_to(index);
+    }
+    return shard;
   } catch (const Error& error) {
     if (error.code() == ErrorCode::kOutOfMemory)
       fail(error.code(), "gpu:{} has too little free memory to start, which takes about 0.5 GiB",
@@ -36,7 +44,7 @@ GpuStats GpuCaches::stats() const {
     all.evictions += shard->kept.evictions();
     for (const auto count :
          {&GpuStats::bytes_uploaded, &GpuStats::edit_bytes_uploaded, &GpuStats::bytes_streamed,
-          &GpuStats::rows_gathered, &GpuStats::rows_from_host})
+          &GpuStats::rows_gathered, &GpuStats::rows_from_host, &GpuStats::layouts_built})
       all.*count += shard->stats.*count;
   }
   return all;

@@ -42,11 +42,14 @@ enum class Derived : std::uint8_t {
   kNothing,
   kTiles,
   kRankInputs,
-  kOutWeights,
   kEdits,
   kChangedRows,
   kHotRows,
-  kKeptRows
+  kKeptRows,
+  kVertexTimes,
+  kTimeIndex,
+  kSortedLists,
+  kLastRanks
 };
 
 template <class... Parts>
@@ -83,6 +86,8 @@ class PartitionCache {
   GpuContext gpu;
   Uploader uploader;
   PinningCache kept;
+  /// For what outlasts the snapshot that it was made from.
+  const std::shared_ptr<const void> lasting_origin = std::make_shared<int>();
   GpuStats stats;  ///< But for what the caches count.
 
  private:

@@ -88,6 +88,13 @@ CudaOwned<void*> allocate_pinned(std::size_t bytes) {
   return {memory, cudaFreeHost};
 }
 
+std::string why_unusable(int index) {
+  int has_pools = 0;
+  check_cuda(cudaDeviceGetAttribute(&has_pools, cudaDevAttrMemoryPoolsSupported, index),
+             "be queried");
+  return has_pools != 0 ? "" : "it has no memory pools, as some virtual GPUs have none";
+}
+
 DeviceRestorer::~DeviceRestorer() {
   if (CallContext::current().priority == Priority::kForeground) cudaSetDevice(previous_);
 }
@@ -175,6 +182,21 @@ void GpuContext::download_slices(const std::byte* from, std::size_t bytes, std::
       copy(slice_at(next), from + next, size_at(next));
     take(slice_at(offset), size_at(offset));
   } while ((offset += slice_bytes) < bytes);
+}
+
+void GpuContext::open_to(int peer) const {
+  int has_link = 0;
+  check_cuda(cudaDeviceCanAccessPeer(&has_link, peer, index_), "be queried");
+  if (has_link == 0) return;
+  // A copy still works without these, by way of the host. The application may have done the first.
+  cudaSetDevice(peer);
+  cudaDeviceEnablePeerAccess(index_, 0);
+  cudaMemAccessDesc access{};
+  access.location.type = cudaMemLocationTypeDevice;
+  access.location.id = peer;
+  access.flags = cudaMemAccessFlagsProtReadWrite;
+  cudaMemPoolSetAccess(pool_.get(), &access, 1);
+  cudaGetLastError();
 }
 
 std::uint64_t GpuContext::free_bytes() const {

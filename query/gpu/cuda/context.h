@@ -8,6 +8,7 @@
 #include <functional>
 #include <memory>
 #include <span>
+#include <string>
 #include <string_view>
 #include <type_traits>
 #include <vector>
@@ -27,6 +28,9 @@ CudaOwned<cudaStream_t> make_stream(unsigned flags, int priority = 0);
 CudaOwned<cudaEvent_t> make_event();
 /// Host memory that every GPU can read.
 CudaOwned<void*> allocate_pinned(std::size_t bytes);
+
+/// Empty for a GPU that has all that we need.
+std::string why_unusable(int index);
 
 /// Puts back the GPU that the application had made current. On a thread of our own it does not,
 /// since that would start GPU 0.
@@ -100,7 +104,14 @@ class GpuContext {
                       into.insert(into.end(), values.begin(), values.end());
                     });
   }
+  /// Pinned words that a kernel may use in place, which spares a copy each way. They are valid
+  /// until the next download. Requires at most 2^17.
+  std::span<std::uint64_t> mailbox(std::size_t count) const {
+    return {static_cast<std::uint64_t*>(slices_.get()), count};
+  }
   std::uint64_t free_bytes() const;
+  /// Lets another GPU copy to and from this one's memory directly, where they have a link for that.
+  void open_to(int peer) const;
 
  private:
   static constexpr std::size_t kSliceBytes = 512 << 10;

@@ -30,6 +30,21 @@ void sort_keys(Keys& keys, unsigned first_bit, unsigned bits) {
   if (both.Current() != keys.data()) keys = std::move(spare);
 }
 
+void sort_pairs(Keys& keys, DeviceArray<float>& values, unsigned first_bit, unsigned bits) {
+  if (keys.size() == 0 || bits == 0) return;
+  Keys spare(keys.gpu(), keys.size());
+  DeviceArray<float> spare_values(keys.gpu(), keys.size());
+  cub::DoubleBuffer<std::uint64_t> both(keys.data(), spare.data());
+  cub::DoubleBuffer<float> both_values(values.data(), spare_values.data());
+  call_cub(keys.gpu(), [&](void* scratch, std::size_t& bytes) {
+    return cub::DeviceRadixSort::SortPairs(scratch, bytes, both, both_values, keys.size(),
+                                           static_cast<int>(first_bit),
+                                           static_cast<int>(first_bit + bits), keys.gpu().stream());
+  });
+  if (both.Current() != keys.data()) keys = std::move(spare);
+  if (both_values.Current() != values.data()) values = std::move(spare_values);
+}
+
 void sum_before(const Keys& values) {
   call_cub(values.gpu(), [&](void* scratch, std::size_t& bytes) {
     return cub::DeviceScan::ExclusiveSum(scratch, bytes, values.data(), values.data(),

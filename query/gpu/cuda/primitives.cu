@@ -1,5 +1,7 @@
 #include "query/gpu/cuda/primitives.h"
 
+#include <algorithm>
+
 namespace edgeloam::query {
 
 Keys group_starts(const Keys& sorted, std::size_t groups) {
@@ -14,12 +16,14 @@ Keys group_starts(const Keys& sorted, std::size_t groups) {
 }
 
 std::vector<std::uint64_t> pick(const Keys& values, const std::vector<std::uint64_t>& places) {
-  const Keys picked(values.gpu(), places);
+  const std::span<std::uint64_t> picked = values.gpu().mailbox(places.size());
+  std::ranges::copy(places, picked.begin());
   for_each(values.gpu(), picked.size(),
            [from = values.data(), own = picked.data()] __device__(std::size_t i) {
              own[i] = from[own[i]];
            });
-  return picked.to_host();
+  values.gpu().synchronize();
+  return {picked.begin(), picked.end()};
 }
 
 }  // namespace edgeloam::query

@@ -14,6 +14,8 @@ using Keys = DeviceArray<std::uint64_t>;
 
 /// Stable, by `bits` of each key from `first_bit` on.
 void sort_keys(Keys& keys, unsigned first_bit, unsigned bits);
+/// The same, with a value that goes with each.
+void sort_pairs(Keys& keys, DeviceArray<float>& values, unsigned first_bit, unsigned bits);
 /// Replaces each by the sum of those before it.
 void sum_before(const Keys& values);
 
@@ -50,7 +52,8 @@ inline __device__ void add_to(std::uint64_t* sum, std::uint64_t units) {
 
 /// For sorted keys: where each high half from 0 to `groups` starts.
 Keys group_starts(const Keys& sorted, std::size_t groups);
-/// The values at these places. Waits for the stream.
+/// The values at up to 2^17 places. Waits for the stream.
 std::vector<std::uint64_t> pick(const Keys& values, const std::vector<std::uint64_t>& places);
+inline std::uint64_t last_of(const Keys& values) { return pick(values, {values.size() - 1})[0]; }
 
 }  // namespace edgeloam::query

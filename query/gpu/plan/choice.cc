@@ -9,14 +9,10 @@ namespace edgeloam::query {
 namespace {
 
 constexpr auto kOptionsOnGpu = std::to_array<std::string_view>(
-    {"fanouts", "fanouts_by_type", "direction", "replace", "weighted", "before", "latest",
-     "disjoint", "edge_ids", "vertex_ids", "columns", "seed_columns", "random_seed", "epoch",
-     "device", "max_edges", "since"});
-
-void refuse_if(bool asked, const Diagnostic& mode) {
-  if (asked)
-    fail(ErrorCode::kUnsupported, "sampling with {} does not run on gpu: choose cpu", mode);
-}
+    {"fanouts",   "fanouts_by_type", "direction",    "replace",        "weighted",
+     "before",    "latest",          "disjoint",     "edge_ids",       "vertex_ids",
+     "columns",   "seed_columns",    "random_seed",  "epoch",          "device",
+     "max_edges", "since",           "vertex_times", "excluded_edges", "subgraph"});
 
 }  // namespace
 
@@ -24,17 +20,13 @@ void check_gpu_modes(const SampleRule& rule) {
   rule.require_only(kOptionsOnGpu, DeviceKind::kGpu);
   for (const Route& route : rule.routes) {
     for (const auto [fanout, replace] : route.selections) {
-      refuse_if(fanout > kMostGpuFanout && fanout != Selection::kAll && !replace,
-                fmt::format("a fan-out above {} and no replacement", kMostGpuFanout));
+      if (route.weighted && !replace && fanout > kMostWeightedFanout && fanout != Selection::kAll)
+        fail(ErrorCode::kUnsupported,
+             "sampling with weights, no replacement and a fan-out above {} does not run on gpu: "
+             "choose cpu",
+             kMostWeightedFanout);
     }
   }
-}
-
-void check_gpu_modes(const SampleJob& job) {
-  check_gpu_modes(job.rule());
-  refuse_if(job.excludes_link_edges(),
-            diagnostic("links that are left out of their own batch ({} keeps them)",
-                       option(&Links::exclude_links, false)));
 }
 
 // The rates are an H100's and a server's, rounded in the CPU's favor. Its cores share their
@@ -52,7 +44,7 @@ bool gpu_ranks_sooner(const RankWork& work) {
   const auto cache = static_cast<double>(work.cache_bytes);
   const double streamed = std::max(bytes - cache, 0.0);
   const double from_files = std::max(streamed - static_cast<double>(work.pinnable_bytes), 0.0);
-  const double edge_rate = !work.weighted && 2 * bytes <= cache ? 200e9 : 30e9;
+  const double edge_rate = 2.5 * bytes > cache ? 30e9 : work.weighted ? 100e9 : 200e9;
   const double iteration =
       10e-6 + (edges + 4 * vertices) / edge_rate + streamed / 20e9 + from_files / read_rate;
   return start + upload + 100e-6 + vertices / 1e9 + work.iterations * iteration < cpu;

@@ -7,12 +7,11 @@
 
 namespace edgeloam::query {
 
-/// A thread compares each draw of a list with those before it.
-inline constexpr std::uint32_t kMostGpuFanout = 4096;
+/// One thread makes all draws of a list, and each passes over those before it.
+inline constexpr std::uint32_t kMostWeightedFanout = 4096;
 
-/// Each throws kUnsupported, naming a mode that the GPU lacks.
+/// Throws kUnsupported, naming a mode that the GPU lacks.
 void check_gpu_modes(const SampleRule& rule);
-void check_gpu_modes(const SampleJob& job);
 
 struct RankWork {
   std::uint64_t edges = 0;

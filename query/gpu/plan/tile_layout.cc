@@ -22,17 +22,9 @@ std::uint64_t pieces_to_take(std::uint64_t left) {
 
 std::uint64_t work_of(const Tile& tile) { return tile.edges + kUpdateWork * tile.slots; }
 
-}  // namespace
-
-std::vector<Tile> cut_tiles(std::span<const std::uint64_t> edges_before, std::uint32_t first,
-                            std::uint32_t end, TileLimits limits) {
-  const std::uint64_t per_block = divide_up(
-      edges_before.back() - edges_before.front() + kUpdateWork * (end - first), limits.blocks);
-  const std::uint64_t own_work =
-      per_block < kLittleWork ? per_block : std::min(per_block / 5 * 3, kMostOwnWork);
-  // Each block that shares a tile adds all its slots to the sums.
-  const std::uint64_t shared_slots = per_block / 64;
-
+std::vector<Tile> cut_by_work(std::span<const std::uint64_t> edges_before, std::uint32_t first,
+                              std::uint32_t end, std::uint32_t most_slots, std::uint64_t own_work,
+                              std::uint64_t shared_slots) {
   std::vector<Tile> tiles;
   std::size_t shared = 0;
   for (std::size_t granule = 0; granule + 1 < edges_before.size();) {
@@ -44,7 +36,7 @@ std::vector<Tile> cut_tiles(std::span<const std::uint64_t> edges_before, std::ui
     do {
       tile.slots += std::min(kGranulePlaces, end - first - tile.slots);
       tile.edges = edges_before[++granule] - tile.first_edge;
-    } while (granule + 1 < edges_before.size() && tile.slots < limits.slots &&
+    } while (granule + 1 < edges_before.size() && tile.slots < most_slots &&
              edges_before[granule + 1] - tile.first_edge <= kRoundEdges &&
              (work_of(tile) < own_work || tile.slots < shared_slots));
     first += tile.slots;
@@ -53,6 +45,32 @@ std::vector<Tile> cut_tiles(std::span<const std::uint64_t> edges_before, std::ui
   }
   for (std::size_t i = 0; i < shared; ++i) tiles[i].shared = true;
   return tiles;
+}
+
+}  // namespace
+
+std::vector<Tile> cut_tiles(std::span<const std::uint64_t> edges_before, std::uint32_t first,
+                            std::uint32_t end, TileLimits limits) {
+  const std::uint64_t per_block = divide_up(
+      edges_before.back() - edges_before.front() + kUpdateWork * (end - first), limits.blocks);
+  const std::uint64_t own_work =
+      per_block < kLittleWork ? per_block : std::min(per_block / 5 * 3, kMostOwnWork);
+
+  // Where no vertices are much busier than others, every block gets equally many tiles, as large
+  // as can be. The larger a tile, the more of its edges share a line of the cache.
+  const std::size_t densest =
+      std::min<std::size_t>(limits.slots / 4 / kGranulePlaces, edges_before.size() - 1);
+  const std::uint64_t fewest = divide_up<std::uint64_t>(end - first, limits.slots * limits.blocks);
+  for (std::uint64_t each = fewest; per_block >= kLittleWork && each <= fewest + 1; ++each) {
+    const std::uint64_t even = per_block / each;
+    if (edges_before[densest] - edges_before[0] > even || getenv("EL_UNEVEN")) break;
+    for (std::uint64_t work = even; work <= even + even / 10; work += even / 50 + 1) {
+      std::vector<Tile> tiles = cut_by_work(edges_before, first, end, limits.slots, work, 0);
+      if (tiles.size() <= each * limits.blocks) return tiles;
+    }
+  }
+  // Each block that shares a tile adds all its slots to the sums.
+  return cut_by_work(edges_before, first, end, limits.slots, own_work, per_block / 64);
 }
 
 std::vector<std::uint32_t> place_runs(std::span<const std::uint32_t> records,

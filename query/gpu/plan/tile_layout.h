@@ -6,7 +6,7 @@
 // most sources have several edges in one, and a record names its source once: 16 bits for the
 // source within a window of places, then 16 for each of 7, 3 or 1 slots. A group is 32 records of
 // one size and window, and is padded where those change. A piece is 1, 2 or 4 interleaved groups,
-// which a warp reads with one 16-byte load a lane.
+// which a warp reads with one 16-byte load a lane. Weights lie beside the pieces.
 #pragma once
 
 #include <cstdint>

@@ -9,46 +9,26 @@
 namespace edgeloam::query {
 namespace {
 
-using ShardTiles = std::vector<std::shared_ptr<const GpuTiles>>;
-
-// Empty unless each shard has its tiles, or room to build them. They depend on the sealed edges and
-// on the number of vertices, so most commits keep them.
-ShardTiles cached_tiles(Shards shards, const storage::Graph& graph,
-                        std::span<const VertexRange> ranges) {
-  ShardTiles tiles;
-  std::vector<PinningCache::Key> keys;
-  for (std::size_t i = 0; i < shards.size(); ++i) {
-    PinningCache& kept = shards[i]->kept;
-    PinningCache::Key& key =
-        keys.emplace_back(key_for(Derived::kTiles, graph.edges().in.get(), shards.size(), i));
-    const std::size_t alike = key.size();
-    for (const Vertex start : graph.type_starts()) key.push_back(start);
-    kept.evict_variants(key, alike);
-    if (!tiles.emplace_back(kept.find<GpuTiles>(key)) &&
-        bytes_to_build_tiles(graph, ranges[i]) > kept.room())
-      return {};
-  }
-  for (std::size_t i = 0; i < shards.size(); ++i) {
-    if (!tiles[i])
-      tiles[i] = shards[i]->derived<GpuTiles>(
-          keys[i], graph.edges().in, [&] { return build_tiles(*shards[i], graph, ranges, i); });
-  }
-  return tiles;
-}
+using ShardTiles = std::vector<std::shared_ptr<KeptTiles>>;
 
 template <class Word>
 PageRankResult rank_on_shards(Shards shards, const storage::Graph& graph, const RankJob& job,
-                              const Runtime& runtime, std::span<const VertexRange> ranges,
-                              const ShardTiles& tiles) {
+                              const Runtime& runtime, const ShardTiles& tiles) {
+  const std::vector<VertexRange> ranges = tiles.empty()
+                                              ? shard_vertices(graph, Direction::kIn, shards.size())
+                                              : tiles[0]->ranges(graph);
+  std::shared_ptr<const LastScores> earlier = last_scores(*shards[0], job);
   std::deque<ShardRanker<Word>> rankers;
   for (std::size_t i = 0; i < shards.size(); ++i) {
     rankers.emplace_back(*shards[i], RankSetup{.graph = graph,
                                                .job = job,
                                                .runtime = runtime,
-                                               .shard_count = shards.size(),
                                                .range = ranges[i],
-                                               .tiles = tiles.empty() ? nullptr : tiles[i]});
+                                               .tiles = tiles.empty() ? nullptr : tiles[i],
+                                               .last = earlier.get()});
   }
+  for (PartitionCache* other : earlier ? shards.subspan(1) : Shards()) other->gpu.synchronize();
+  earlier.reset();  // so that this run's scores can take their place
   // Streaming keeps the host busy, so each shard then has a thread.
   const bool streams =
       std::ranges::any_of(rankers, [](const auto& one) { return one.burst_length() == 1; });
@@ -98,15 +78,14 @@ PageRankResult rank_on_shards(Shards shards, const storage::Graph& graph, const 
 
 PageRankResult gpu_pagerank(Shards shards, const storage::Graph& graph, const RankJob& job,
                             const Runtime& runtime) {
-  const std::vector<VertexRange> ranges = shard_vertices(graph, Direction::kIn, shards.size());
   const auto rank = job.exact ? rank_on_shards<ExactWord> : rank_on_shards<CompactWord>;
   try {
-    const ShardTiles tiles = job.weighted ? ShardTiles() : cached_tiles(shards, graph, ranges);
-    if (!tiles.empty()) return rank(shards, graph, job, runtime, ranges, tiles);
+    const ShardTiles tiles = tiles_for(shards, graph, job);
+    if (!tiles.empty()) return rank(shards, graph, job, runtime, tiles);
   } catch (const Error& error) {
     if (error.code() != ErrorCode::kOutOfMemory) throw;
   }
-  return rank(shards, graph, job, runtime, ranges, {});
+  return rank(shards, graph, job, runtime, {});
 }
 
 }  // namespace edgeloam::query

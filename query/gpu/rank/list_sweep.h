@@ -8,8 +8,8 @@
 
 namespace edgeloam::query {
 
-/// Adds a shard's sealed edges to the sums straight from the stored lists: for weights, and for a
-/// graph whose tiles do not fit. The partitions that are cached stay, and the others stream through
+/// Adds a shard's sealed edges to the sums straight from the stored lists: for a graph whose
+/// tiles do not fit. The partitions that are cached stay, and the others stream through
 /// a few buffers, each while the one before it is being added up.
 class ListSweep {
  public:

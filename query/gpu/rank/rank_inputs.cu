@@ -1,8 +1,80 @@
 #include "query/gpu/rank/rank_inputs.h"
 
 #include "query/gpu/cache/sealed_list.h"
+#include "query/pagerank/out_weights.h"
 
 namespace edgeloam::query {
+namespace {
+
+IndexMap index_map(const DeviceArray<Vertex>& from, const DeviceArray<Vertex>& to) {
+  return {.from = from.data(), .to = to.data(), .types = static_cast<std::uint32_t>(to.size() - 1)};
+}
+
+// The new vertices follow all the others, in the order of their indices.
+DeviceArray<std::uint32_t> with_new_vertices(const KeptTiles& tiles,
+                                             const DeviceArray<Vertex>& type_starts,
+                                             Vertex indices) {
+  const GpuContext& gpu = type_starts.gpu();
+  const DeviceArray<Vertex> old_starts(gpu, tiles.type_starts());
+  DeviceArray<std::uint32_t> places(gpu, indices, Lifetime::kCached);
+  for_each(gpu, indices,
+           [earlier = index_map(type_starts, old_starts), old = tiles.tiles().places.data(),
+            out = places.data()] __device__(std::size_t vertex) {
+             const std::uint32_t index = earlier(vertex);
+             out[vertex] =
+                 index != IndexMap::kMissing
+                     ? old[index]
+                     : earlier.to[earlier.types] + vertex - earlier.to[earlier.type_of(vertex) + 1];
+           });
+  return places;
+}
+
+// The sealed ones, which may be null, and then those that are pending.
+EdgeChanges all_changes(PartitionCache& cache, const storage::Graph& graph,
+                        const EdgeChanges* sealed) {
+  const GpuContext& gpu = cache.gpu;
+  const std::vector<Vertex> starts = graph.type_starts();
+  std::vector<EdgeDelta> deltas;
+  std::vector<float> weights;
+  for (const storage::EdgeSet& edges : graph.edge_sets()) {
+    const PendingEdges pending(edges);
+    for (const auto [target, source, copies] : pending.deltas)
+      deltas.push_back({.target = starts[edges.target_type] + target,
+                        .source = starts[edges.source_type] + source,
+                        .copies = copies});
+    weights.insert(weights.end(), pending.weights.begin(), pending.weights.end());
+    weights.resize(deltas.size(), 1);
+  }
+  const std::size_t old = sealed != nullptr ? sealed->deltas.size() : 0;
+  EdgeChanges all{.type_starts = {gpu, starts},
+                  .deltas = {gpu, old + deltas.size()},
+                  .weights = {gpu, old + deltas.size()}};
+  gpu.copy(all.deltas.data() + old, deltas.data(), deltas.size() * sizeof(EdgeDelta));
+  gpu.copy(all.weights.data() + old, weights.data(), weights.size() * sizeof(float));
+  cache.stats.edit_bytes_uploaded += deltas.size() * (sizeof(EdgeDelta) + sizeof(float));
+  if (old == 0) return all;
+  gpu.copy(all.weights.data(), sealed->weights.data(), sealed->weights.bytes());
+  for_each(gpu, old,
+           [later = index_map(sealed->type_starts, all.type_starts), from = sealed->deltas.data(),
+            to = all.deltas.data()] __device__(std::size_t i) {
+             to[i] = {.target = later(from[i].target),
+                      .source = later(from[i].source),
+                      .copies = from[i].copies};
+           });
+  return all;
+}
+
+template <class T>
+DeviceArray<T> by_place(const DeviceArray<T>& by_index, const std::uint32_t* places) {
+  DeviceArray<T> placed(by_index.gpu(), by_index.size(), Lifetime::kCached);
+  for_each(by_index.gpu(), by_index.size(),
+           [=, from = by_index.data(), to = placed.data()] __device__(std::size_t vertex) {
+             to[place_of(places, vertex)] = from[vertex];
+           });
+  return placed;
+}
+
+}  // namespace
 
 DeviceArray<std::uint32_t> device_degrees(PartitionCache& cache, const storage::Graph& graph,
                                           Direction direction) {
@@ -25,41 +97,39 @@ DeviceArray<std::uint32_t> device_degrees(PartitionCache& cache, const storage::
   return degrees;
 }
 
-RankInputs make_rank_inputs(PartitionCache& cache, const storage::Graph& graph,
-                            const std::uint32_t* places) {
+RankInputs make_rank_inputs(PartitionCache& cache, const storage::Graph& graph, const RankJob& job,
+                            const Runtime& runtime, KeptTiles* tiles) {
   const GpuContext& gpu = cache.gpu;
-  const std::vector<Vertex> starts = graph.type_starts();
-  std::vector<EdgeDelta> deltas;
-  std::vector<float> weights;
-  for (const storage::EdgeSet& edges : graph.edge_sets()) {
-    const PendingEdges pending(edges);
-    for (const auto [target, source, copies] : pending.deltas)
-      deltas.push_back({.target = starts[edges.target_type] + target,
-                        .source = starts[edges.source_type] + source,
-                        .copies = copies});
-    weights.insert(weights.end(), pending.weights.begin(), pending.weights.end());
-    weights.resize(deltas.size(), 1);
-  }
-
-  RankInputs inputs{.out_degrees = {gpu, starts.back(), Lifetime::kCached},
-                    .deltas = {gpu, deltas, Lifetime::kCached},
-                    .delta_weights = {gpu, weights, Lifetime::kCached}};
-  cache.stats.edit_bytes_uploaded += inputs.deltas.bytes() + inputs.delta_weights.bytes();
+  const EdgeChanges* sealed = tiles != nullptr ? tiles->sealed_changes() : nullptr;
+  const auto changes = std::make_shared<const EdgeChanges>(all_changes(cache, graph, sealed));
+  RankInputs inputs;
+  inputs.type_starts = {gpu, job.type_starts};
+  if (tiles != nullptr && tiles->type_starts() != job.type_starts)
+    inputs.places = with_new_vertices(*tiles, inputs.type_starts, job.type_starts.back());
+  const std::uint32_t* places = places_of(inputs, tiles);
+  inputs.out_degrees = by_place(device_degrees(cache, graph, Direction::kOut), places);
+  inputs.deltas = {gpu, changes->deltas.size(), Lifetime::kCached};
+  inputs.delta_weights = {gpu, changes->weights.size(), Lifetime::kCached};
+  gpu.copy(inputs.delta_weights.data(), changes->weights.data(), changes->weights.bytes());
   std::uint32_t* degrees = inputs.out_degrees.data();
-  const DeviceArray<std::uint32_t> sealed = device_degrees(cache, graph, Direction::kOut);
-  for_each(gpu, sealed.size(), [=, by_index = sealed.data()] __device__(std::size_t vertex) {
-    degrees[place_of(places, vertex)] = by_index[vertex];
-  });
-  for_each(gpu, deltas.size(), [=, all = inputs.deltas.data()] __device__(std::size_t i) {
-    EdgeDelta& delta = all[i];
-    delta.target = place_of(places, delta.target);
-    delta.source = place_of(places, delta.source);
-    atomicAdd(degrees + delta.source, static_cast<std::uint32_t>(delta.copies));
-  });
-  const DeviceArray<Vertex> gone(gpu, removed_vertices(graph));
+  for_each(gpu, inputs.deltas.size(),
+           [=, first_pending = sealed != nullptr ? sealed->deltas.size() : 0,
+            from = changes->deltas.data(), to = inputs.deltas.data()] __device__(std::size_t i) {
+             to[i] = {.target = place_of(places, from[i].target),
+                      .source = place_of(places, from[i].source),
+                      .copies = from[i].copies};
+             if (i >= first_pending)
+               atomicAdd(degrees + to[i].source, static_cast<std::uint32_t>(to[i].copies));
+           });
+  const DeviceArray<Vertex> gone(gpu, job.left_out);
   for_each(gpu, gone.size(), [=, vertices = gone.data()] __device__(std::size_t i) {
     degrees[place_of(places, vertices[i])] = kRemovedVertex;
   });
+  if (job.weighted) {
+    inputs.out_weights = by_place(DeviceArray<double>(gpu, out_weights(graph, runtime)), places);
+    cache.stats.edit_bytes_uploaded += inputs.out_weights.bytes();
+  }
+  if (tiles != nullptr) tiles->note(graph, changes);
   return inputs;
 }
 

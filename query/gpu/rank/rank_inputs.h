@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "query/gpu/cache/partition_cache.h"
+#include "query/gpu/rank/kept_tiles.h"
 #include "query/pagerank/rank_job.h"
 
 namespace edgeloam::query {
@@ -16,19 +17,28 @@ constexpr std::uint32_t place_of(const std::uint32_t* places, std::size_t vertex
   return places != nullptr ? places[vertex] : static_cast<std::uint32_t>(vertex);
 }
 
-/// What PageRank needs of a snapshot besides its sealed edges, by place.
+/// What PageRank needs of a snapshot besides its sealed edges or its tiles, by place.
 struct RankInputs {
   std::uint64_t bytes() const {
-    return out_degrees.bytes() + deltas.bytes() + delta_weights.bytes();
+    return places.bytes() + out_degrees.bytes() + out_weights.bytes() + deltas.bytes() +
+           delta_weights.bytes();
   }
 
+  DeviceArray<Vertex> type_starts;
+  DeviceArray<std::uint32_t> places;  ///< By index. Empty where the tiles' own serve, or none.
   DeviceArray<std::uint32_t> out_degrees;
+  DeviceArray<double> out_weights;  ///< Empty unless the job is weighted.
   DeviceArray<EdgeDelta> deltas;
   DeviceArray<float> delta_weights;
 };
 
-/// It uploads only the pending edits, where the offsets are cached.
-RankInputs make_rank_inputs(PartitionCache& cache, const storage::Graph& graph,
-                            const std::uint32_t* places);
+inline const std::uint32_t* places_of(const RankInputs& inputs, const KeptTiles* tiles) {
+  return tiles != nullptr && inputs.places.size() == 0 ? tiles->tiles().places.data()
+                                                       : inputs.places.data();
+}
+
+/// It uploads only the pending edits, where the offsets are cached. The tiles may be null.
+RankInputs make_rank_inputs(PartitionCache& cache, const storage::Graph& graph, const RankJob& job,
+                            const Runtime& runtime, KeptTiles* tiles);
 
 }  // namespace edgeloam::query

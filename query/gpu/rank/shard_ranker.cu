@@ -2,7 +2,6 @@
 
 #include "query/gpu/cuda/primitives.h"
 #include "query/gpu/rank/scores.h"
-#include "query/pagerank/out_weights.h"
 
 namespace edgeloam::query {
 namespace {
@@ -11,7 +10,7 @@ DeviceArray<double> spread_jumps(const GpuContext& gpu, const RankJob& job,
                                  const std::uint32_t* places) {
   DeviceArray<double> jumps =
       zeros<double>(gpu, job.teleports.empty() ? 0 : job.type_starts.back());
-  const DeviceArray<Teleport> teleports(gpu, job.teleports);
+  const DeviceArray<Jump> teleports(gpu, job.teleports);
   for_each(gpu, teleports.size(),
            [=, given = teleports.data(), all = jumps.data()] __device__(std::size_t i) {
              all[place_of(places, given[i].vertex)] = given[i].weight;
@@ -19,35 +18,17 @@ DeviceArray<double> spread_jumps(const GpuContext& gpu, const RankJob& job,
   return jumps;
 }
 
-// False where the run does not start from earlier scores.
-bool set_warm_start(const RankSetup& setup, const std::uint32_t* places, const Keys& sums) {
-  std::vector<std::uint64_t> units(setup.job.start.empty() ? 0 : sums.size());
-  if (!setup.job.warm_ranks(setup.graph, units)) return false;
-  const Keys by_index(sums.gpu(), units);
-  for_each(sums.gpu(), sums.size(),
-           [=, from = by_index.data(), to = sums.data()] __device__(std::size_t vertex) {
-             to[place_of(places, vertex)] = from[vertex];
-           });
-  return true;
-}
-
 }  // namespace
 
 template <class Word>
 ShardRanker<Word>::ShardRanker(PartitionCache& cache, const RankSetup& setup)
-    : gpu_(cache.gpu), job_(setup.job), tiles_(setup.tiles) {
+    : cache_(cache), gpu_(cache.gpu), job_(setup.job), tiles_(setup.tiles) {
   const storage::Graph& graph = setup.graph;
   const Vertex indices = job_.type_starts.back();
   inputs_ = cache.derived<RankInputs>(
-      key_for(Derived::kRankInputs, &graph, tiles_ ? setup.shard_count : 0), graph.weak_from_this(),
-      [&] { return make_rank_inputs(cache, graph, places()); });
-  if (job_.weighted) {
-    out_weights_ = cache.derived<DeviceArray<double>>(
-        key_for(Derived::kOutWeights, &graph), graph.weak_from_this(), [&] {
-          cache.stats.edit_bytes_uploaded += std::uint64_t{indices} * sizeof(double);
-          return DeviceArray<double>(gpu_, out_weights(graph, setup.runtime), Lifetime::kCached);
-        });
-  }
+      key_for(Derived::kRankInputs, &graph, tiles_ ? tiles_->serial() : 0, job_.weighted),
+      graph.weak_from_this(),
+      [&] { return make_rank_inputs(cache, graph, job_, setup.runtime, tiles_.get()); });
   jumps_ = spread_jumps(gpu_, job_, places());
   ranks_ = {gpu_, indices};
   even_shares_ = {gpu_, indices};
@@ -62,11 +43,12 @@ ShardRanker<Word>::ShardRanker(PartitionCache& cache, const RankSetup& setup)
             .sums = sums_.data(),
             .out_degrees = inputs_->out_degrees.data(),
             .jumps = jumps_.data(),
-            .out_weights = out_weights_ ? out_weights_->data() : nullptr,
+            .out_weights = inputs_->out_weights.data(),
             .deltas = inputs_->deltas.data(),
             .delta_weights = inputs_->delta_weights.data(),
             .delta_count = inputs_->deltas.size()};
-  launch_first_ranks(gpu_, state_, indices, set_warm_start(setup, places(), sums_), steps_.data());
+  const bool warm = set_warm_start(job_, setup.last, *inputs_, places(), sums_);
+  launch_first_ranks(gpu_, state_, indices, warm, steps_.data());
   if (!tiles_) lists_.emplace(cache, graph, setup.range, job_.weighted);
 }
 
@@ -79,7 +61,7 @@ void ShardRanker<Word>::launch(int first, int count, const RankTotals& last) {
   }
   if (tiles_)
     return launch_iterations(
-        gpu_, tiles_.get(), state_,
+        gpu_, &tiles_->tiles(), state_,
         {.first = first, .count = count, .steps = steps, .stop_below = job_.stop_below});
   for (int i = 0; i < count; ++i) {
     const Burst one{
@@ -107,12 +89,13 @@ template <class Word>
 void ShardRanker<Word>::write_scores(PageRankResult& result) {
   // On a full GPU, the scores need the memory of the partitions that were pinned.
   lists_.reset();
-  const DeviceArray<double> scores = scores_of(ranks_, places());
+  DeviceArray<double> scores = scores_of(ranks_, places());
   if (!job_.top) {
     result.scores = scores.to_host();
   } else {
     result.top = highest_scores(scores, *job_.top, state_.out_degrees, places());
   }
+  keep_scores(cache_, job_, std::move(scores));
 }
 
 template class ShardRanker<CompactWord>;

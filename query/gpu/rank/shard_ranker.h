@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "query/gpu/rank/list_sweep.h"
-#include "query/gpu/rank/rank_inputs.h"
+#include "query/gpu/rank/warm_start.h"
 
 namespace edgeloam::query {
 
@@ -16,9 +16,9 @@ struct RankSetup {
   const storage::Graph& graph;
   const RankJob& job;
   const Runtime& runtime;
-  std::size_t shard_count;
   VertexRange range;
-  std::shared_ptr<const GpuTiles> tiles;  ///< Null for all shards, or for none.
+  std::shared_ptr<KeptTiles> tiles;  ///< Null for all shards, or for none.
+  const LastScores* last;            ///< Null unless the run starts from those.
 };
 
 /// One GPU's part in a run of PageRank. It has every vertex's share, and ranks those of its range.
@@ -44,13 +44,13 @@ class ShardRanker {
   void write_scores(PageRankResult& result);
 
  private:
-  const std::uint32_t* places() const { return tiles_ ? tiles_->places.data() : nullptr; }
+  const std::uint32_t* places() const { return places_of(*inputs_, tiles_.get()); }
 
+  PartitionCache& cache_;
   const GpuContext& gpu_;
   const RankJob& job_;
-  std::shared_ptr<const GpuTiles> tiles_;
+  std::shared_ptr<KeptTiles> tiles_;
   std::shared_ptr<const RankInputs> inputs_;
-  std::shared_ptr<const DeviceArray<double>> out_weights_;
   DeviceArray<double> jumps_;
   DeviceArray<Word> ranks_;
   DeviceArray<Word> even_shares_;

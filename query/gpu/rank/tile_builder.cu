@@ -68,35 +68,40 @@ struct Round {
   std::uint32_t windows;
 };
 
+// It fills and sorts the weights too, unless there is no room for any.
 Keys sorted_edges(Round round, const Order& order, const DeviceArray<ListsView>& types,
-                  const std::uint32_t* places) {
+                  const std::uint32_t* places, DeviceArray<float>& weights) {
   Keys edges(types.gpu(), round.edges);
-  for_each(types.gpu(), edges.size(),
-           [=, vertices = order.vertices.data(), before = order.edges_before.data(),
-            all = types.data(), keys = edges.data()] __device__(std::size_t i) {
-             const std::uint64_t edge = round.first_edge + i;
-             const std::uint32_t tile =
-                 first_not(1U, round.tiles,
-                           [&](std::uint32_t t) { return before[round.tile_places[t]] <= edge; }) -
-                 1;
-             const std::uint32_t first = round.tile_places[tile];
-             const std::uint32_t slot =
-                 range_with(before + first, round.tile_places[tile + 1] - first, edge);
-             const Vertex target = low_half(vertices[first + slot]);
-             auto position = static_cast<std::uint32_t>(edge - before[first + slot]);
-             for (const ListsView* lists = all;; ++lists) {
-               const SealedList list = sealed_list(*lists, target - lists->own_start);
-               if (position < list.degree) {
-                 keys[i] =
-                     round.key(tile, places[lists->neighbor_start +
-                                            list.partition->neighbors[list.begin + position]]) |
-                     slot;
-                 return;
-               }
-               position -= list.degree;
-             }
-           });
-  sort_keys(edges, kSlotBits, round.place_bits + std::bit_width(round.tiles - 1));
+  for_each(
+      types.gpu(), edges.size(),
+      [=, vertices = order.vertices.data(), before = order.edges_before.data(), all = types.data(),
+       keys = edges.data(), values = weights.data()] __device__(std::size_t i) {
+        const std::uint64_t edge = round.first_edge + i;
+        const std::uint32_t tile =
+            first_not(1U, round.tiles,
+                      [&](std::uint32_t t) { return before[round.tile_places[t]] <= edge; }) -
+            1;
+        const std::uint32_t first = round.tile_places[tile];
+        const std::uint32_t slot =
+            range_with(before + first, round.tile_places[tile + 1] - first, edge);
+        const Vertex target = low_half(vertices[first + slot]);
+        auto position = static_cast<std::uint32_t>(edge - before[first + slot]);
+        for (const ListsView* lists = all;; ++lists) {
+          const SealedList list = sealed_list(*lists, target - lists->own_start);
+          if (position < list.degree) {
+            keys[i] = round.key(tile, places[lists->neighbor_start +
+                                             list.partition->neighbors[list.begin + position]]) |
+                      slot;
+            if (const float* own = list.partition->weights; values != nullptr)
+              values[i] = own != nullptr ? own[list.begin + position] : 1;
+            return;
+          }
+          position -= list.degree;
+        }
+      });
+  const unsigned bits = round.place_bits + std::bit_width(round.tiles - 1);
+  weights.size() != 0 ? sort_pairs(edges, weights, kSlotBits, bits)
+                      : sort_keys(edges, kSlotBits, bits);
   return edges;
 }
 
@@ -157,7 +162,7 @@ Runs find_runs(Round round, const Keys& edges, const Keys& records) {
 // A thread writes one word: a quarter of one lane's part of a piece.
 void write_pieces(Round round, const Keys& edges, const Keys& records, const Runs& runs,
                   const DeviceArray<std::uint32_t>& run_starts, const DeviceArray<uint4>& pieces,
-                  const DeviceArray<uint2>& windows) {
+                  const DeviceArray<uint2>& windows, const float* by_edge, float4* by_piece) {
   for_each(
       edges.gpu(), 4 * pieces.size(),
       [=, keys = edges.data(), heads = records.data(), firsts = runs.first_records.data(),
@@ -178,6 +183,13 @@ void write_pieces(Round round, const Keys& edges, const Keys& records, const Run
           const std::uint64_t* own = keys + low_half(heads[firsts[run] + record]);
           high = word == 0 ? round.source_of(*own) % kWindowSources : own[2 * word - 1] & 0xFFFF;
           low = own[2 * word] & 0xFFFF;
+          for (std::uint32_t edge = std::max(2 * word, 1U) - 1;
+               by_edge != nullptr && edge <= 2 * word; ++edge) {
+            const std::uint32_t in_lane = i % 4 / record_words * (2 * record_words - 1) + edge;
+            float4* four =
+                by_piece + (quarter / 4 * std::size_t{2} + in_lane / 4) * kWarpLanes + lane;
+            reinterpret_cast<float*>(four)[in_lane % 4] = by_edge[own - keys + edge];
+          }
         }
         words[i] = high << 16 | low;
       });
@@ -198,15 +210,18 @@ std::vector<PartView> lay_out(std::span<Tile> tiles, const Order& order,
                                           tiles[0].first_edge),
       .place_bits = static_cast<std::uint32_t>(std::bit_width(into.places.size())),
       .windows = static_cast<std::uint32_t>(divide_up(into.places.size(), kWindowSources))};
-  const Keys edges = sorted_edges(round, order, types, into.places.data());
+  DeviceArray<float> by_edge(gpu, into.kind.is_weighted ? round.edges : 0);
+  const Keys edges = sorted_edges(round, order, types, into.places.data(), by_edge);
   const Keys records = sorted_records(edges);
   const Runs runs = find_runs(round, edges, records);
   const std::vector<std::uint32_t> starts = place_runs(runs.counts.to_host(), round.windows);
   const auto& pieces =
       into.pieces.emplace_back(gpu, std::size_t{starts.back()} / 4 * kWarpLanes, Lifetime::kCached);
   const auto& windows = into.windows.emplace_back(gpu, starts.back() / 4, Lifetime::kCached);
+  const auto& weights = into.weights.emplace_back(
+      zeros<float4>(gpu, into.kind.is_weighted ? 2 * pieces.size() : 0, Lifetime::kCached));
   write_pieces(round, edges, records, runs, DeviceArray<std::uint32_t>(gpu, starts), pieces,
-               windows);
+               windows, by_edge.data(), weights.data());
 
   std::vector<PartView> views;
   for (std::size_t number = 0; number < tiles.size(); ++number) {
@@ -217,6 +232,9 @@ std::vector<PartView> lay_out(std::span<Tile> tiles, const Order& order,
     tile.pieces = piece_at(kRecordKinds) - piece_at(0);
     views.push_back({.pieces = pieces.data() + std::size_t{piece_at(0)} * kWarpLanes,
                      .windows = windows.data() + piece_at(0),
+                     .weights = weights.size() != 0
+                                    ? weights.data() + std::size_t{piece_at(0)} * 2 * kWarpLanes
+                                    : nullptr,
                      .first_piece = 0,
                      .end_piece = 0,
                      .first_of_kind_1 = piece_at(1) - piece_at(0),
@@ -227,7 +245,7 @@ std::vector<PartView> lay_out(std::span<Tile> tiles, const Order& order,
   return views;
 }
 
-std::vector<Tile> tiles_of(const Order& order, VertexRange range, BlockShape& shape) {
+std::vector<Tile> tiles_of(const Order& order, VertexRange range, bool is_wide, BlockShape& shape) {
   const GpuContext& gpu = order.vertices.gpu();
   const Keys granules(gpu, divide_up(range.size(), kGranulePlaces) + 1);
   for_each(gpu, granules.size(),
@@ -236,6 +254,7 @@ std::vector<Tile> tiles_of(const Order& order, VertexRange range, BlockShape& sh
            });
   const std::vector<std::uint64_t> edges_before = granules.to_host();
   shape = block_shape(gpu, edges_before.back() - edges_before.front() + range.size());
+  if (is_wide) shape.slots = shape.slots / 2 / kGranulePlaces * kGranulePlaces;
   std::vector<Tile> tiles = cut_tiles(edges_before, range.first, range.end,
                                       {.blocks = shape.blocks, .slots = shape.slots});
   shape.slots = kWarpLanes;
@@ -252,37 +271,41 @@ std::vector<Tile> tiles_of(const Order& order, VertexRange range, BlockShape& sh
 std::uint64_t GpuTiles::bytes() const {
   std::uint64_t total = places.bytes() + parts.bytes();
   for (std::size_t round = 0; round < pieces.size(); ++round)
-    total += pieces[round].bytes() + windows[round].bytes();
+    total += pieces[round].bytes() + windows[round].bytes() + weights[round].bytes();
   return total;
 }
 
-std::uint64_t bytes_to_build_tiles(const storage::Graph& graph, VertexRange range) {
+std::uint64_t bytes_to_build_tiles(const storage::Graph& graph, VertexRange range, TileKind kind) {
   const std::vector<Vertex> starts = graph.type_starts();
   std::uint64_t bytes = std::uint64_t{starts.back()} * 8;
   for (const storage::EdgeSet& edges : graph.edge_sets()) {
     bytes += edges.in->offset_bytes() + edges.out->offset_bytes();
     for (const auto& partition : partitions_in(*edges.in, starts[edges.target_type], range))
-      bytes += std::uint64_t{partition->edge_count()} * 8;
+      bytes += std::uint64_t{partition->edge_count()} * (kind.is_weighted ? 20 : 8);
   }
   return bytes;
 }
 
 GpuTiles build_tiles(PartitionCache& cache, const storage::Graph& graph,
-                     std::span<const VertexRange> ranges, std::size_t shard) {
+                     std::span<const VertexRange> ranges, std::size_t shard, TileKind kind) {
   GpuTiles built;
+  built.kind = kind;
+  built.end = ranges[shard].end;
   built.places = {cache.gpu, ranges.back().end, Lifetime::kCached};
   const Order order = order_vertices(cache, graph, ranges, built.places.data());
-  std::vector<Tile> cut = tiles_of(order, ranges[shard], built.shape);
+  std::vector<Tile> cut = tiles_of(order, ranges[shard], kind.is_wide, built.shape);
   const std::span tiles(cut.data(), cut.size());
 
   std::vector<PlacedLists> pinned;
   std::vector<ListsView> lists;
   for (int type = 0; type < std::ssize(graph.edge_sets()); ++type) {
-    const PlacedLists::Request request{.graph = graph,
-                                       .edge_type = type,
-                                       .direction = Direction::kIn,
-                                       .range = ranges[shard],
-                                       .arrays = storage::EdgeArrays::kNeighbors};
+    const PlacedLists::Request request{
+        .graph = graph,
+        .edge_type = type,
+        .direction = Direction::kIn,
+        .range = ranges[shard],
+        .arrays = storage::EdgeArrays::kNeighbors |
+                  (kind.is_weighted ? unsigned{storage::EdgeArrays::kWeights} : 0)};
     lists.push_back(pinned.emplace_back(cache, request, Overflow::kUncached).view());
   }
   const DeviceArray<ListsView> types(cache.gpu, lists);

@@ -18,9 +18,14 @@ struct Sweep {
   const PartView* parts;
   std::uint32_t part_count;
   std::uint32_t shared_end;
+  std::uint32_t tiles_end;  // Vertices that are newer than the tiles follow.
   std::uint32_t slots;
   bool warm;
+  std::uint32_t hot = getenv("EL_HOT") ? atoi(getenv("EL_HOT")) : 65536;
 };
+
+template <class Word>
+constexpr std::uint32_t kWordsInSlot = sizeof(Word) / sizeof(std::uint32_t);
 
 // A block's shared memory starts with this, and goes on with a tile's sums.
 struct alignas(128) BlockScratch {
@@ -42,15 +47,20 @@ __device__ void add_deltas(const RankState<Word>& state, const Word* shares) {
 }
 
 // A tile of the block's own is updated at once, so that its sums never leave shared memory.
-template <class Word, bool kPlain>
+template <bool kWeighted, class Word, bool kPlain>
 __device__ void take_parts(const Sweep<Word>& sweep, const Word* shares, std::uint32_t* parts_taken,
                            Updater<Word, kPlain>& updater) {
   BlockScratch& scratch = shared_memory<BlockScratch>();
   auto* low = reinterpret_cast<std::uint32_t*>(&scratch + 1);
+  std::uint32_t* high = kWordsInSlot<Word> == 2 ? low + sweep.slots : nullptr;
   for (std::uint32_t number = blockIdx.x; number < sweep.part_count;) {
     const PartView part = sweep.parts[number];
-    TileSums sums{.low = low, .all = sweep.state.sums, .first_place = part.first_place};
-    add_part(part, shares, sums);
+    TileSums sums{.low = low,
+                  .high = high,
+                  .hot_windows = sweep.hot,
+                  .all = sweep.state.sums,
+                  .first_place = part.first_place};
+    add_part<kWeighted>(part, shares, sums);
     if (threadIdx.x == 0)
       scratch.next_part =
           gridDim.x + (sweep.part_count > gridDim.x ? atomicAdd(parts_taken, 1) : 0);
@@ -58,23 +68,26 @@ __device__ void take_parts(const Sweep<Word>& sweep, const Word* shares, std::ui
     number = scratch.next_part;
 
     if (part.first_place >= sweep.shared_end) {
-      updater.update(part.first_place, part.slots, threadIdx.x, blockDim.x, low, has_high);
+      updater.update(part.first_place, part.slots, threadIdx.x, blockDim.x, low, high, has_high);
     } else if (number >= sweep.part_count || sweep.parts[number].first_place != part.first_place) {
       for (std::uint32_t slot = threadIdx.x; slot < part.slots; slot += blockDim.x) {
-        if (low[slot] != 0) add_to(sweep.state.sums + part.first_place + slot, low[slot]);
-        low[slot] = 0;
+        const std::uint64_t sum =
+            halves(high != nullptr ? std::exchange(high[slot], 0) : 0, std::exchange(low[slot], 0));
+        if (sum != 0) add_to(sweep.state.sums + part.first_place + slot, sum);
       }
     }
     __syncthreads();
   }
 }
 
-template <class Word, bool kPlain>
+template <class Word, bool kPlain, bool kWeighted = false>
 __global__ __launch_bounds__(kMostThreads,
                              1) void iterate(const __grid_constant__ Sweep<Word> sweep) {
   const RankState<Word>& state = sweep.state;
   auto* low = reinterpret_cast<std::uint32_t*>(&shared_memory<BlockScratch>() + 1);
-  for (std::uint32_t slot = threadIdx.x; slot < sweep.slots; slot += blockDim.x) low[slot] = 0;
+  for (std::uint32_t slot = threadIdx.x; slot < sweep.slots * kWordsInSlot<Word>;
+       slot += blockDim.x)
+    low[slot] = 0;
   __syncthreads();
   for (int i = 0; i < sweep.burst.count; ++i) {
     RankStep* step = sweep.burst.steps + i;
@@ -89,11 +102,13 @@ __global__ __launch_bounds__(kMostThreads,
     }
     Updater<Word, kPlain> updater(state, sweep.burst.first + i, sweep.warm,
                                   __ldcg(cuda_word(&step->totals.dangling)));
-    take_parts(sweep, shares, &step->parts_taken, updater);
+    take_parts<kWeighted>(sweep, shares, &step->parts_taken, updater);
+    updater.update(sweep.tiles_end, state.own.end - sweep.tiles_end, grid_thread(), grid_threads(),
+                   nullptr, nullptr, true);
     if (sweep.shared_end > state.own.first) {
       if (sweep.part_count != 0) sync_grid();
       updater.update(state.own.first, sweep.shared_end - state.own.first, grid_thread(),
-                     grid_threads(), nullptr, true);
+                     grid_threads(), nullptr, nullptr, true);
     }
     updater.add_totals_to(step[1].totals, shared_memory<BlockScratch>().totals);
   }
@@ -104,9 +119,11 @@ void launch(const GpuContext& gpu, BlockShape shape, const Sweep<Word>& sweep) {
   auto* kernel = iterate<Word, false>;
   if constexpr (std::is_same_v<Word, CompactWord>) {
     if (sweep.burst.first >= 0 && sweep.state.jumps == nullptr) kernel = iterate<Word, true>;
+  } else if (sweep.state.out_weights != nullptr) {
+    kernel = iterate<Word, false, true>;
   }
   launch_together(gpu, kernel, shape.blocks, shape.threads,
-                  sizeof(BlockScratch) + sweep.slots * sizeof(std::uint32_t), sweep);
+                  sizeof(BlockScratch) + sweep.slots * sizeof(Word), sweep);
 }
 
 }  // namespace
@@ -120,7 +137,9 @@ BlockShape block_shape(const GpuContext& gpu, std::uint64_t work) {
   return {
       .blocks = gpu.multiprocessors(),
       .threads = work / gpu.multiprocessors() < kLittleForABlock ? kMostThreads / 4 : kMostThreads,
-      .slots = std::min(fitting / 4 * 3, kMostSlots) / kGranulePlaces * kGranulePlaces};
+      .slots =
+          (getenv("EL_SLOTS") ? atoi(getenv("EL_SLOTS")) : std::min(fitting / 4 * 3, kMostSlots)) /
+          kGranulePlaces * kGranulePlaces};
 }
 
 template <class Word>
@@ -134,6 +153,7 @@ void launch_first_ranks(const GpuContext& gpu, RankState<Word> state, Vertex ind
                 .parts = nullptr,
                 .part_count = 0,
                 .shared_end = indices,
+                .tiles_end = indices,
                 .slots = 0,
                 .warm = warm});
 }
@@ -146,12 +166,14 @@ void launch_iterations(const GpuContext& gpu, const GpuTiles* tiles, const RankS
                     .parts = nullptr,
                     .part_count = 0,
                     .shared_end = state.own.end,
+                    .tiles_end = state.own.end,
                     .slots = 0,
                     .warm = false};
   if (tiles == nullptr) return launch(gpu, block_shape(gpu, state.own.size()), sweep);
   sweep.parts = tiles->parts.data();
   sweep.part_count = static_cast<std::uint32_t>(tiles->parts.size());
   sweep.shared_end = tiles->shared_end;
+  sweep.tiles_end = tiles->end;
   sweep.slots = tiles->shape.slots;
   launch(gpu, tiles->shape, sweep);
 }

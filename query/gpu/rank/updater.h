@@ -34,9 +34,11 @@ class Updater {
   }
 
   /// Takes every `step`-th of `count` places after `first`, from `offset` on. Their sums are in
-  /// `low`, unless it is null, and in the state's, if `in_global`. It leaves zeros in both.
+  /// `low` and `high`, unless those are null, and in the state's, if `in_global`. It leaves zeros
+  /// in both.
   __device__ void update(std::uint32_t first, std::uint32_t count, std::uint32_t offset,
-                         std::uint32_t step, std::uint32_t* low, bool in_global) {
+                         std::uint32_t step, std::uint32_t* low, std::uint32_t* high,
+                         bool in_global) {
     constexpr unsigned kAtOnce = 4;  // so that their loads overlap
     if (offset >= count) return;
     for (std::uint32_t left = (count - offset - 1) / step + 1; left > 0;
@@ -57,6 +59,7 @@ class Updater {
         const std::uint32_t slot = offset + i * step;
         if (sums[i] != 0) state_.sums[first + slot] = 0;
         if (low != nullptr) sums[i] += std::exchange(low[slot], 0);
+        if (high != nullptr) sums[i] += halves(std::exchange(high[slot], 0), 0);
         update_one(first + slot, sums[i], degrees[i], ranks[i]);
       }
     }

@@ -19,12 +19,56 @@ struct WaveOutput {
 };
 
 struct PlacedRows {
-  DeviceArray<std::uint32_t> places;  // by row, within its batch
-  Keys group_starts;                  // by batch, type and level, and the end
+  DeviceArray<std::uint32_t> places;        // by row, within its batch
+  std::vector<std::uint64_t> group_starts;  // by batch, type and level, and the end
 };
 
-PlacedRows write_vertices(const Wave& wave, const std::vector<Vertex>& type_starts,
-                          WaveOutput out) {
+// One batch's rows of one level.
+struct RowRun {
+  std::uint32_t first_row;
+  std::uint32_t first_place;
+  std::uint64_t batch_start;
+};
+
+// With one type, each batch's rows of a level move together, and need no sort.
+PlacedRows write_vertices(const Wave& wave, WaveOutput out) {
+  const GpuContext& gpu = wave.rows.gpu();
+  const auto& levels = wave.rows.level_starts();
+  const std::size_t batches = wave.seeds.size();
+  PlacedRows placed{.places = {gpu, wave.rows.size()}, .group_starts = {0}};
+  std::vector<RowRun> runs(levels.size() * batches);
+  for (std::size_t batch = 0; batch < batches; ++batch) {
+    const std::uint64_t start = placed.group_starts.back();
+    for (std::size_t level = 0; level < levels.size(); ++level) {
+      const std::uint64_t end = placed.group_starts.back();
+      runs[level * batches + batch] = {
+          .first_row = static_cast<std::uint32_t>(levels[level][batch]),
+          .first_place = static_cast<std::uint32_t>(end - start),
+          .batch_start = start};
+      placed.group_starts.push_back(end + levels[level][batch + 1] - levels[level][batch]);
+    }
+  }
+  const DeviceArray<RowRun> on_device(gpu, runs);
+  for_each(gpu, wave.rows.size(),
+           [=, rows = wave.rows.view(), all = on_device.data(), count = levels.size(),
+            places = placed.places.data()] __device__(std::size_t row) {
+             const std::uint64_t key = rows.keys[row];
+             const RowRun* own = all + rows.batch_of(key);
+             const auto has_begun = [&](std::size_t i) {
+               return own[i * batches].first_row <= row;
+             };
+             const RowRun run = own[(first_not(std::size_t{1}, count, has_begun) - 1) * batches];
+             const std::uint32_t place = run.first_place + (row - run.first_row);
+             places[row] = place;
+             out.vertices[run.batch_start + place] = low_half(key);
+             if (rows.seed_batches != nullptr)
+               out.seed_of[run.batch_start + place] = high_half(key) - own->first_row;
+           });
+  return placed;
+}
+
+PlacedRows write_typed_vertices(const Wave& wave, const std::vector<Vertex>& type_starts,
+                                WaveOutput out) {
   const GpuContext& gpu = wave.rows.gpu();
   const WaveRows::View rows = wave.rows.view();
   const DeviceArray<Vertex> on_device(gpu, type_starts);
@@ -48,10 +92,11 @@ PlacedRows write_vertices(const Wave& wave, const std::vector<Vertex>& type_star
   }
   sort_keys(order, 32, std::bit_width(groups - 1));
 
-  PlacedRows placed{.places = {gpu, order.size()}, .group_starts = group_starts(order, groups)};
+  const Keys group_firsts = group_starts(order, groups);
+  PlacedRows placed{.places = {gpu, order.size()}, .group_starts = group_firsts.to_host()};
   std::uint32_t* places = placed.places.data();
   const std::uint64_t* keys = order.data();
-  for_each(gpu, order.size(), [=, firsts = placed.group_starts.data()] __device__(std::size_t i) {
+  for_each(gpu, order.size(), [=, firsts = group_firsts.data()] __device__(std::size_t i) {
     const std::uint32_t group = high_half(keys[i]);
     places[low_half(keys[i])] = i - firsts[group - group % (types * levels)];
     out.vertices[i] = low_half(rows.keys[low_half(keys[i])]) - starts[group / levels % types];
@@ -66,26 +111,23 @@ PlacedRows write_vertices(const Wave& wave, const std::vector<Vertex>& type_star
 void write_edges(const WaveHop& hop, const std::vector<std::uint64_t>& moves,
                  const DeviceArray<std::uint32_t>& row_places, WaveOutput out) {
   const Keys on_device(row_places.gpu(), moves);
-  for_each(row_places.gpu(), hop.requests.size(),
-           [=, by_segment = on_device.data(), origins = hop.origins.data(),
-            requests = hop.requests.data(), neighbors = hop.neighbor_rows.data(),
-            ids = hop.ids.data(), places = row_places.data()] __device__(std::size_t edge) {
-             const std::uint64_t origin = origins[requests[edge]];
+  for_each(row_places.gpu(), hop.neighbor_rows.size(),
+           [=, by_segment = on_device.data(), edges = hop.view(),
+            places = row_places.data()] __device__(std::size_t edge) {
+             const std::uint64_t origin = edges.origin_of(edge);
              const std::size_t to = edge + by_segment[high_half(origin)];
-             out.neighbors[to] = places[neighbors[edge]];
+             out.neighbors[to] = places[edges.neighbor_rows[edge]];
              out.expanded[to] = places[low_half(origin)];
-             if (ids != nullptr) out.ids[to] = ids[edge];
+             if (edges.ids != nullptr) out.ids[to] = edges.ids[edge];
            });
 }
 
-// By batch, type and hop, and the end.
-std::vector<std::uint64_t> edge_starts_of(const Wave& wave, std::size_t types,
-                                          const auto& place_of) {
-  std::vector<std::uint64_t> starts(wave.seeds.size() * types * wave.hops.size() + 1);
-  for (std::size_t hop = 0; hop < wave.hops.size(); ++hop) {
-    const std::vector<std::uint64_t>& own = wave.hops[hop].segment_starts;
-    for (std::size_t segment = 0; segment + 1 < own.size(); ++segment)
-      starts[place_of(hop, segment)] = own[segment + 1] - own[segment];
+// By group, and the end.
+std::vector<std::uint64_t> edge_starts_of(const Wave& wave, std::size_t groups) {
+  std::vector<std::uint64_t> starts(groups + 1);
+  for (const WaveHop& hop : wave.hops) {
+    for (std::size_t segment = 0; segment < hop.groups.size(); ++segment)
+      starts[hop.groups[segment]] += hop.segment_starts[segment + 1] - hop.segment_starts[segment];
   }
   std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), std::uint64_t{0});
   return starts;
@@ -118,13 +160,10 @@ void write_links(const BatchSeeds& seeds, const std::vector<Vertex>& type_starts
 
 std::vector<GpuSubgraph> assemble(const SampleJob& job, const Wave& wave) {
   const SampleRule& rule = job.rule();
-  const std::size_t edge_groups = rule.routes.size() * rule.hops;
+  const std::size_t edge_groups = rule.routes.size() * edge_levels(rule);
   const std::size_t vertex_groups = (rule.type_starts.size() - 1) * (rule.hops + 1);
-  const auto group_of = [&](std::size_t hop, std::size_t segment) {
-    const std::vector<int>& types = wave.hops[hop].edge_types;
-    return segment / types.size() * edge_groups + types[segment % types.size()] * rule.hops + hop;
-  };
-  const std::vector<std::uint64_t> edge_starts = edge_starts_of(wave, rule.routes.size(), group_of);
+  const std::vector<std::uint64_t> edge_starts =
+      edge_starts_of(wave, wave.seeds.size() * edge_groups);
 
   const std::size_t rows = wave.rows.size();
   const std::size_t edges = edge_starts.back();
@@ -137,15 +176,20 @@ std::vector<GpuSubgraph> assemble(const SampleJob& job, const Wave& wave) {
                        .neighbors = first_edge,
                        .expanded = first_edge + edges,
                        .ids = first_edge + 2 * edges};
-  const PlacedRows placed = write_vertices(wave, rule.type_starts, out);
-  for (std::size_t hop = 0; hop < rule.hops; ++hop) {
-    std::vector<std::uint64_t> moves = wave.hops[hop].segment_starts;
-    for (std::size_t segment = 0; segment + 1 < moves.size(); ++segment)
-      moves[segment] = edge_starts[group_of(hop, segment)] - moves[segment];
-    write_edges(wave.hops[hop], moves, placed.places, out);
+  const PlacedRows placed = rule.type_starts.size() == 2
+                                ? write_vertices(wave, out)
+                                : write_typed_vertices(wave, rule.type_starts, out);
+  std::vector<std::uint64_t> next = edge_starts;
+  for (const WaveHop& hop : wave.hops) {
+    std::vector<std::uint64_t> moves(hop.groups.size());
+    for (std::size_t segment = 0; segment < moves.size(); ++segment) {
+      moves[segment] = next[hop.groups[segment]] - hop.segment_starts[segment];
+      next[hop.groups[segment]] = moves[segment] + hop.segment_starts[segment + 1];
+    }
+    write_edges(hop, moves, placed.places, out);
   }
 
-  const std::vector<std::uint64_t> row_starts = placed.group_starts.to_host();
+  const std::vector<std::uint64_t>& row_starts = placed.group_starts;
   const GpuMemory memory = std::move(values).hand_over();
   std::vector<GpuSubgraph> batches(wave.seeds.size());
   for (std::size_t number = 0; number < batches.size(); ++number) {
@@ -167,9 +211,10 @@ std::vector<GpuSubgraph> assemble(const SampleJob& job, const Wave& wave) {
     host.batch = job.batch_number(wave.first_batch + number);
     host.positions = wave.seeds[number].positions;
     write_counts(own_rows, rule.hops + 1, host.vertices_per_hop, host.vertex_type_starts);
-    write_counts(own_edges, rule.hops, host.edges_per_hop, host.edge_type_starts);
+    write_counts(own_edges, edge_levels(rule), host.edges_per_hop, host.edge_type_starts);
     write_links(wave.seeds[number], rule.type_starts, host);
   }
+  wave.rows.gpu().synchronize();
   return batches;
 }
 

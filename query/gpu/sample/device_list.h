@@ -2,15 +2,17 @@
 #pragma once
 
 #include "query/gpu/cache/sealed_list.h"
-#include "query/gpu/sample/device_edits.h"
+#include "query/gpu/sample/live_lists.h"
+#include "query/sample/job/sample_rule.h"
 
 namespace edgeloam::query {
 
 /// A storage::LiveList, for a kernel. Each value at a position takes a search among its edits.
 class DeviceList {
  public:
-  __device__ DeviceList(const ListsView& lists, const EditsView& edits, Vertex vertex)
-      : sealed_(sealed_list(lists, vertex)), degree_(sealed_.degree) {
+  __device__ DeviceList(const LiveView& lists, Vertex vertex)
+      : sealed_(sealed_list(lists.sealed, vertex)), degree_(sealed_.degree) {
+    const EditsView& edits = lists.edits;
     if (vertex >= edits.vertices || edits.list_numbers[vertex] == 0) return;
     const EditedView& list = edits.lists[edits.list_numbers[vertex] - 1];
     degree_ = list.degree;
@@ -41,6 +43,19 @@ class DeviceList {
     const std::uint32_t* ids = sealed_.partition->ids;
     return sealed_.partition->wide_ids ? reinterpret_cast<const std::uint64_t*>(ids)[place.edge]
                                        : ids[place.edge];
+  }
+
+  __device__ Vertex neighbor_at(std::uint32_t position) const { return neighbor(locate(position)); }
+  /// For a list in the order of its neighbors: the first position from `first` on with no lower.
+  __device__ std::uint32_t lower_bound(Vertex wanted, std::uint32_t first) const {
+    return first_not(first, degree_, [&](std::uint32_t at) { return neighbor_at(at) < wanted; });
+  }
+  /// For one in the order of time.
+  __device__ Span within(TimeWindow window) const {
+    const std::uint32_t end =
+        first_not(0U, degree_, [&](std::uint32_t at) { return time(locate(at)) <= window.last; });
+    const auto is_early = [&](std::uint32_t at) { return time(locate(at)) < window.first; };
+    return {.first = window.first == INT64_MIN ? 0 : first_not(0U, end, is_early), .end = end};
   }
 
   /// The weight units of the edges before a position.

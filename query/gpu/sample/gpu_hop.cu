@@ -36,7 +36,7 @@ GpuHop gpu_hop(Shards shards, const storage::Graph& graph, const HopJob& job,
              }
              out[i] = request;
            });
-  const HopDraws drawn = sampler.draw(requests, [&](std::uint64_t total) {
+  const HopDraws drawn = sampler.draw(requests, {}, {keys.size}, [&](std::uint64_t total) {
     check_batch_size({.edges = static_cast<double>(total)}, job.options.max_edges);
   });
 

@@ -1,195 +1,191 @@
 #include "query/gpu/sample/hop_sampler.h"
 
-#include "query/common/weighted_draw.h"
-#include "query/gpu/sample/device_list.h"
+#include <algorithm>
+
+#include "query/gpu/sample/indexed_list.h"
+#include "query/gpu/sample/list_drawer.h"
 
 namespace edgeloam::query {
 namespace {
 
-struct HopView {
-  const RouteView* routes;
-  const HopRequest* requests;
-  bool replace;
-  bool latest;
-};
-
-// A list's earlier draws are the set that Floyd's selection needs.
-class DrawnPositions {
- public:
-  __device__ explicit DrawnPositions(const std::uint32_t* drawn) : drawn_(drawn) {}
-  constexpr void reset(std::uint32_t /*size*/) { size_ = 0; }
-  constexpr void insert(std::uint32_t /*position*/) { ++size_; }
-  constexpr bool contains(std::uint32_t position) const {
-    bool found = false;
-    for (std::uint32_t i = 0; i < size_; ++i) found |= drawn_[i] == position;
-    return found;
-  }
-
- private:
-  const std::uint32_t* drawn_;
-  std::uint32_t size_ = 0;
-};
-
-// One request's candidates, and its draws among them. The rule is that of EdgeSelector.
-class GpuListSampler {
- public:
-  __device__ GpuListSampler(const HopView& hop, const HopRequest& request)
-      : request_(request),
-        route_(hop.routes[request.edge_type]),
-        list_(route_.lists, route_.edits, request.vertex),
-        selection_{.fanout = request.fanout, .replace = hop.replace},
-        end_(list_.degree()) {
-    if (!route_.by_time) return;
-    end_ = first_not(0U, end_, [&](std::uint32_t position) {
-      return list_.time(list_.locate(position)) <= request.window.last;
-    });
-    if (request.window.first != INT64_MIN) {
-      first_ = first_not(0U, end_, [&](std::uint32_t position) {
-        return list_.time(list_.locate(position)) < request.window.first;
-      });
-    }
-    if (hop.latest && end_ - first_ > request.fanout) first_ = end_ - request.fanout;
-  }
-
-  __device__ std::uint32_t count() const {
-    const std::uint32_t most = selection_.count(end_ - first_);
-    if (!route_.weighted || most == 0) return most;
-    if (selection_.replace && !selection_.takes_all(end_ - first_))
-      return list_.units_before(end_) != list_.units_before(first_) ? most : 0;
-    std::uint32_t found = 0;
-    for (std::uint32_t position = next_with_weight(first_); position < end_ && ++found < most;)
-      position = next_with_weight(position + 1);
-    return found;
-  }
-
-  __device__ void draw(std::uint32_t count, std::uint32_t* positions, Gap* gaps) const {
-    Draws draws(request_.key, request_.vertex, request_.seed);
-    if (!route_.weighted) {
-      DrawnPositions taken(positions);
-      std::uint32_t* next = positions;
-      select_positions(selection_, end_ - first_, draws, taken,
-                       [&](std::uint32_t index) { *next++ = index; });
-      for (std::uint32_t i = 0; first_ != 0 && i < count; ++i) positions[i] += first_;
-    } else if (selection_.takes_all(end_ - first_)) {
-      for (std::uint32_t i = 0; i < count; ++i)
-        positions[i] = next_with_weight(i == 0 ? first_ : positions[i - 1] + 1);
-    } else {
-      draw_by_weight(draws, count, positions, gaps);
-    }
-  }
-
- private:
-  __device__ std::uint32_t next_with_weight(std::uint32_t position) const {
-    const std::uint64_t before = list_.units_before(position);
-    return position == end_ || list_.units_before(position + 1) != before
-               ? position
-               : list_.with_unit(before, position, end_);
-  }
-
-  __device__ void draw_by_weight(Draws& draws, std::uint32_t count, std::uint32_t* positions,
-                                 Gap* gaps) const {
-    const std::uint64_t base = list_.units_before(first_);
-    UnitsLeft left{.units = list_.units_before(end_) - base};
-    for (std::uint32_t i = 0; i < count; ++i) {
-      positions[i] = list_.with_unit(base + left.draw(draws, gaps), first_, end_);
-      if (selection_.replace) continue;
-      const std::uint64_t start = list_.units_before(positions[i]);
-      left.remove({.start = start - base, .units = list_.units_before(positions[i] + 1) - start},
-                  gaps);
-    }
-  }
-
-  const HopRequest& request_;
-  const RouteView& route_;
-  DeviceList list_;
-  Selection selection_;
-  std::uint32_t first_ = 0;
-  std::uint32_t end_;
-};
-
-HopView view_of(const DeviceArray<RouteView>& routes, const DeviceArray<HopRequest>& requests,
-                const SampleOptions& options) {
-  return {.routes = routes.data(),
-          .requests = requests.data(),
-          .replace = options.replace,
-          .latest = options.latest};
+bool is_plain(const HopSampler::Counted& counted) {
+  return !counted.hop.weighted && counted.lists.cuts.size() == 0;
 }
 
-// A thread for each list selects. A thread for each draw then fetches it, so that the random reads
-// all overlap.
-HopDraws draw_lists(HopView hop, Keys list_starts, std::uint64_t total,
-                    const SampleOptions& options) {
-  const GpuContext& gpu = list_starts.gpu();
-  const std::size_t count = list_starts.size() - 1;
-  const std::uint64_t* starts = list_starts.data();
-  HopDraws drawn;
-  drawn.starts = std::move(list_starts);
-  drawn.requests = {gpu, total};
-  drawn.neighbors = {gpu, total};
-  drawn.ids = {gpu, options.edge_ids ? total : 0};
-  const DeviceArray<Gap> all_gaps(gpu, options.weighted && !options.replace ? total : 0);
-  std::uint32_t* positions = drawn.neighbors.data();
-  std::uint32_t* requests = drawn.requests.data();
-  for_each(gpu, count, [=, gaps = all_gaps.data()] __device__(std::size_t i) {
-    const std::uint64_t first = starts[i];
-    const auto draws = static_cast<std::uint32_t>(starts[i + 1] - first);
-    if (draws == 0) return;
-    GpuListSampler(hop, hop.requests[i]).draw(draws, positions + first, gaps + first);
-    for (std::uint32_t draw = 0; draw < draws; ++draw) requests[first + draw] = i;
+template <bool kPlain>
+void count_draws(const HopSampler::Counted& counted) {
+  for_each(counted.starts.gpu(), counted.starts.size(),
+           [hop = counted.hop, lists = counted.lists.view(), size = counted.starts.size() - 1,
+            out = counted.starts.data()] __device__(std::size_t i) {
+             out[i] = i < size && hop.requests[i].vertex != storage::kNoVertex
+                          ? ListDrawer<kPlain>(hop, lists, i).count()
+                          : 0;
+           });
+}
+
+// A thread for each list puts its positions in place of the neighbors.
+template <bool kPlain>
+void select_draws(const HopSampler::Counted& counted, bool has_long_draws, const HopDraws& drawn) {
+  const GpuContext& gpu = drawn.starts.gpu();
+  const HopView hop = counted.hop;
+  const std::size_t total = drawn.neighbors.size();
+  const DeviceArray<Gap> all_gaps(
+      gpu, hop.weighted ? (hop.replace ? 0 : total) + counted.lists.holes.size() : 0);
+  const DeviceArray<std::uint32_t> tables(gpu, has_long_draws ? 2 * total : 0);
+  tables.fill_bytes(0xFF);
+  for_each(gpu, drawn.starts.size() - 1,
+           [=, lists = counted.lists.view(), starts = drawn.starts.data(),
+            positions = drawn.neighbors.data(), requests = drawn.requests.data(),
+            gaps = all_gaps.data(), table = tables.data()] __device__(std::size_t i) {
+             const std::uint64_t first = starts[i];
+             const auto count = static_cast<std::uint32_t>(starts[i + 1] - first);
+             if (count == 0) return;
+             const std::uint64_t first_gap =
+                 (hop.replace ? 0 : first) + (lists.holes != nullptr ? lists.hole_starts[i] : 0);
+             ListDrawer<kPlain>(hop, lists, i)
+                 .draw(count, positions + first, gaps + first_gap, table + 2 * first);
+             for (std::uint32_t draw = 0; draw < count; ++draw) requests[first + draw] = i;
+           });
+}
+
+// A thread for each draw, so that the random reads all overlap.
+void fetch_draws(const HopSampler::Counted& counted, const HopDraws& drawn) {
+  for_each(
+      drawn.starts.gpu(), drawn.neighbors.size(),
+      [hop = counted.hop, cuts = counted.lists.cuts.data(), requests = drawn.requests.data(),
+       neighbors = drawn.neighbors.data(), ids = drawn.ids.data()] __device__(std::size_t draw) {
+        const std::uint32_t number = requests[draw];
+        const HopRequest& request = hop.requests[number];
+        const RouteView& route = hop.routes[request.edge_type];
+        std::uint32_t position = neighbors[draw];
+        if (cuts != nullptr && cuts[number].kind == ListCut::kIndexed)
+          position =
+              IndexedList(route.index, request.vertex).position_after(cuts[number].times, position);
+        const DeviceList list(route.lists, request.vertex);
+        const storage::Place place = list.locate(position);
+        neighbors[draw] = list.neighbor(place);
+        if (ids != nullptr) ids[draw] = static_cast<EdgeId>(list.id(place));
+      });
+}
+
+bool has_long_draws(const Route& route) {
+  return std::ranges::any_of(route.selections, [](Selection one) {
+    return !one.replace && one.fanout > DrawnIndices::kMostCompared &&
+           one.fanout != Selection::kAll;
   });
-  for_each(gpu, total, [=, ids = drawn.ids.data()] __device__(std::size_t draw) {
-    const HopRequest& request = hop.requests[requests[draw]];
-    const RouteView& route = hop.routes[request.edge_type];
-    const DeviceList list(route.lists, route.edits, request.vertex);
-    const storage::Place place = list.locate(positions[draw]);
-    positions[draw] = list.neighbor(place);
-    if (ids != nullptr) ids[draw] = static_cast<EdgeId>(list.id(place));
-  });
-  return drawn;
 }
 
 }  // namespace
 
+void Exclusions::add(std::span<const Exclusion> group) {
+  for (const auto& [vertex, neighbor] : group) pairs.push_back(halves(vertex, neighbor));
+  starts.push_back(pairs.size());
+}
+
+HopSampler::DeviceExclusions::DeviceExclusions(const GpuContext& gpu, const Exclusions& all) {
+  if (all.pairs.empty()) return;
+  starts = {gpu, all.starts};
+  pairs = {gpu, all.pairs};
+}
+
 HopSampler::HopSampler(PartitionCache& cache, const storage::Graph& graph, const SampleRule& rule,
                        VertexRange range)
-    : rule_(&rule) {
-  std::vector<RouteView> routes(rule.routes.size());
+    : cache_(&cache), graph_(&graph), rule_(&rule) {
+  Exclusions excluded;
   for (const Route& route : rule.routes) {
-    if (!route.draws()) continue;
+    excluded.add(route.excluded);
+    if (!route.draws() && rule.options.subgraph != SubgraphKind::kInduced) continue;
     const PlacedLists::Request request{.graph = graph,
                                        .edge_type = route.edge_type,
                                        .direction = rule.options.direction,
                                        .range = range,
                                        .arrays = route.arrays & ~storage::EdgeArrays::kWeights};
-    edits_.push_back(cache.derived<DeviceEdits>(
-        key_for(Derived::kEdits, &graph, route.edge_type, request.direction, range.first, range.end,
-                route.weighted),
-        graph.weak_from_this(), [&] { return upload_edits(cache, request); }));
-    routes[route.edge_type] = {.lists = lists_.emplace_back(cache, request, Overflow::kHost).view(),
-                               .edits = edits_.back()->view(),
-                               .weighted = route.weighted,
-                               .by_time = route.by_edge_time};
+    placed_.push_back({.route = &route, .lists = {cache, request}});
+    if (route.neighbor_times == nullptr) continue;
+    placed_.back().times = cache.derived<VertexTimes>(
+        key_for(Derived::kVertexTimes, route.neighbor_times), graph.weak_from_this(),
+        [&] { return rank_neighbor_times(cache, graph, route); });
   }
-  routes_ = {cache.gpu, routes};
+  excluded_ = {cache.gpu, excluded};
+  upload_routes();
 }
 
-Keys HopSampler::count(const DeviceArray<HopRequest>& requests) const {
-  Keys starts(gpu(), requests.size() + 1);
-  for_each(gpu(), starts.size(),
-           [hop = view_of(routes_, requests, rule_->options), size = requests.size(),
-            out = starts.data()] __device__(std::size_t i) {
-             out[i] = i < size && hop.requests[i].vertex != storage::kNoVertex
-                          ? GpuListSampler(hop, hop.requests[i]).count()
-                          : 0;
-           });
-  sum_before(starts);
-  return starts;
+void HopSampler::upload_routes() {
+  std::vector<RouteView> routes(rule_->routes.size());
+  for (const PlacedRoute& placed : placed_) {
+    const Route& route = *placed.route;
+    routes[route.edge_type] = {.lists = placed.lists.view(),
+                               .weighted = route.weighted,
+                               .is_in_time_order = route.columns.times,
+                               .by_edge_time = route.by_edge_time,
+                               .clock = route.clock,
+                               .times = placed.times ? placed.times->view() : VertexTimes::View{},
+                               .index = placed.index ? placed.index->view() : TimeIndex::View{}};
+  }
+  routes_ = {gpu(), routes};
 }
 
-HopDraws HopSampler::draw(const DeviceArray<HopRequest>& requests, Keys starts,
-                          std::uint64_t total) const {
-  return draw_lists(view_of(routes_, requests, rule_->options), std::move(starts), total,
-                    rule_->options);
+// Building one takes as long as passes over the lists of about that share of the vertices.
+bool HopSampler::add_index(PlacedRoute& placed) {
+  constexpr std::uint64_t kEdgesForEachRequest = 512;
+  const Route& route = *placed.route;
+  if (!placed.times || route.weighted || placed.has_tried_index) return false;
+  const VertexRange own = placed.lists.vertices();
+  const PinningCache::Key key = key_for(Derived::kTimeIndex, route.neighbor_times, route.edge_type,
+                                        rule_->options.direction, own.first, own.end);
+  const std::uint64_t edges = graph_->edges(route.edge_type).edge_count;
+  placed.index = cache_->kept.find<TimeIndex>(key);
+  if (!placed.index && requests_seen_ * kEdgesForEachRequest < edges) return false;
+  placed.has_tried_index = true;
+  if (placed.index || !has_room_for_copy(*cache_, edges)) return placed.index != nullptr;
+  placed.index = cache_->derived<TimeIndex>(key, graph_->weak_from_this(), [&] {
+    return index_by_time(gpu(), placed.lists, *placed.times);
+  });
+  return true;
+}
+
+HopSampler::Counted HopSampler::count(const DeviceArray<HopRequest>& requests, Terms terms) {
+  constexpr std::uint64_t kMostHoles = 1 << 27;
+  requests_seen_ += requests.size();
+  const bool excludes = excluded_.pairs.size() + links_.pairs.size() != 0;
+  bool cuts = excludes;
+  CutKinds kinds;
+  for (PlacedRoute& placed : placed_) {
+    if (add_index(placed)) upload_routes();
+    const bool is_sorted = !placed.times && !placed.route->columns.times;
+    cuts |= placed.times != nullptr;
+    kinds.searched |= excludes && is_sorted;
+    kinds.scanned |= (excludes && !is_sorted) || (placed.times && !placed.index);
+  }
+  const SampleOptions& options = rule_->options;
+  Counted counted{.hop = {.routes = routes_.data(),
+                          .route_count = static_cast<std::uint32_t>(routes_.size()),
+                          .requests = requests.data(),
+                          .excluded = excluded_.view(),
+                          .links = links_.view(),
+                          .replace = options.replace,
+                          .latest = options.latest,
+                          .weighted = options.weighted && !terms.ignores_weights},
+                  .lists = {},
+                  .starts = {gpu(), requests.size() + 1}};
+  if (cuts)
+    counted.lists = cut_lists(gpu(), counted.hop, requests.size(), kinds,
+                              terms.can_be_fewer ? kMostHoles : UINT64_MAX);
+  is_plain(counted) ? count_draws<true>(counted) : count_draws<false>(counted);
+  sum_before(counted.starts);
+  return counted;
+}
+
+HopDraws HopSampler::draw(Counted counted, std::uint64_t total) const {
+  HopDraws drawn{.starts = std::move(counted.starts),
+                 .requests = {gpu(), total},
+                 .neighbors = {gpu(), total},
+                 .ids = {gpu(), rule_->options.edge_ids ? total : 0}};
+  const bool hashes = std::ranges::any_of(rule_->routes, has_long_draws);
+  is_plain(counted) ? select_draws<true>(counted, hashes, drawn)
+                    : select_draws<false>(counted, hashes, drawn);
+  fetch_draws(counted, drawn);
+  return drawn;
 }
 
 }  // namespace edgeloam::query

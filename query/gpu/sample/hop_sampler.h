@@ -2,33 +2,12 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <vector>
 
-#include "query/gpu/sample/device_edits.h"
-#include "query/sample/job/sample_rule.h"
+#include "query/gpu/sample/list_cuts.h"
 
 namespace edgeloam::query {
-
-/// One list to draw from.
-struct HopRequest {
-  StreamKey key;
-  TimeWindow window;
-  Vertex vertex;  ///< Within its type, or kNoVertex for no draws.
-  std::uint32_t seed;
-  std::uint32_t edge_type;
-  std::uint32_t fanout;
-};
-
-/// What the requests of one batch, hop and edge type have in common. It has no vertex yet.
-inline HopRequest blank_request(const SampleRule& rule, std::int64_t batch, std::size_t hop,
-                                int edge_type) {
-  return {.key = rule.stream_key(Purpose::kNeighbors, batch, hop, edge_type),
-          .window = rule.window(),
-          .vertex = storage::kNoVertex,
-          .seed = 0,
-          .edge_type = static_cast<std::uint32_t>(edge_type),
-          .fanout = rule.routes[edge_type].selections[hop].fanout};
-}
 
 /// The draws of some requests, packed in their order.
 struct HopDraws {
@@ -38,30 +17,65 @@ struct HopDraws {
   DeviceArray<EdgeId> ids;        ///< Empty unless the rule wants them.
 };
 
-struct RouteView {
-  ListsView lists;
-  EditsView edits;
-  bool weighted;
-  bool by_time;
+/// Groups of sorted Exclusions, on their way to a GPU.
+struct Exclusions {
+  void add(std::span<const Exclusion> group);
+
+  std::vector<std::uint64_t> starts{0};
+  std::vector<std::uint64_t> pairs;
 };
 
-/// Makes the draws from one shard's lists, which it pins. The rule must outlive it.
+/// Makes the draws from one shard's lists, which it pins. The graph and the rule must outlive it.
 class HopSampler {
  public:
+  struct Terms {
+    bool ignores_weights = false;
+    bool can_be_fewer = false;  ///< Whether it may throw kOutOfMemory to get fewer requests.
+  };
+  struct Counted {
+    HopView hop;
+    ListCuts lists;
+    DeviceArray<std::uint64_t> starts;  ///< As in HopDraws.
+  };
+
   HopSampler(PartitionCache& cache, const storage::Graph& graph, const SampleRule& rule,
              VertexRange range);
 
-  const GpuContext& gpu() const { return routes_.gpu(); }
-  /// Each only queues its work. The first gives HopDraws::starts, whose last is the total.
-  DeviceArray<std::uint64_t> count(const DeviceArray<HopRequest>& requests) const;
-  HopDraws draw(const DeviceArray<HopRequest>& requests, DeviceArray<std::uint64_t> starts,
-                std::uint64_t total) const;
+  const GpuContext& gpu() const { return cache_->gpu; }
+  /// By batch and edge type, for all later requests.
+  void exclude_links(const Exclusions& links) { links_ = {gpu(), links}; }
+  /// The requests must live until they are drawn. `total` is the last of the starts.
+  Counted count(const DeviceArray<HopRequest>& requests, Terms terms);
+  HopDraws draw(Counted counted, std::uint64_t total) const;
 
  private:
+  struct DeviceExclusions {
+    DeviceExclusions() = default;
+    DeviceExclusions(const GpuContext& gpu, const Exclusions& all);
+    ExclusionsView view() const { return {.starts = starts.data(), .pairs = pairs.data()}; }
+
+    DeviceArray<std::uint64_t> starts;
+    DeviceArray<std::uint64_t> pairs;
+  };
+  struct PlacedRoute {
+    const Route* route;
+    LiveLists lists;
+    std::shared_ptr<const VertexTimes> times{};
+    std::shared_ptr<const TimeIndex> index{};
+    bool has_tried_index = false;
+  };
+
+  bool add_index(PlacedRoute& placed);
+  void upload_routes();
+
+  PartitionCache* cache_;
+  const storage::Graph* graph_;
   const SampleRule* rule_;
-  std::vector<PlacedLists> lists_;
-  std::vector<std::shared_ptr<const DeviceEdits>> edits_;
+  std::vector<PlacedRoute> placed_;
   DeviceArray<RouteView> routes_;
+  DeviceExclusions excluded_;
+  DeviceExclusions links_;
+  std::uint64_t requests_seen_ = 0;
 };
 
 }  // namespace edgeloam::query

@@ -50,8 +50,6 @@ HopDraws copy_to(const GpuContext& gpu, const HopDraws& from) {
           .ids = copy_to(gpu, from.ids, 0, from.ids.size())};
 }
 
-std::uint64_t last_of(const Keys& starts) { return starts.to_host(starts.size() - 1, 1)[0]; }
-
 // Puts the shards' draws back into the order of the requests.
 HopDraws merge(const Keys& order, std::span<const std::uint64_t> firsts,
                std::span<const HopDraws> parts, bool with_ids) {
@@ -97,24 +95,34 @@ void ShardedSampler::place_lists() {
     samplers.emplace_back(*shards_[samplers.size()], graph_, rule_, range);
     shard_starts.push_back(range.first);
   }
-  std::vector<Vertex> own_starts;
-  own_starts.reserve(rule_.routes.size());
-  for (const Route& route : rule_.routes) own_starts.push_back(rule_.type_starts[route.own_type]);
-  shard_starts_ = {gpu(), shard_starts};
-  own_starts_ = {gpu(), own_starts};
+  if (shards_.size() > 1) {
+    std::vector<Vertex> own_starts;
+    own_starts.reserve(rule_.routes.size());
+    for (const Route& route : rule_.routes) own_starts.push_back(rule_.type_starts[route.own_type]);
+    shard_starts_ = {gpu(), shard_starts};
+    own_starts_ = {gpu(), own_starts};
+  }
   samplers_ = std::move(samplers);
 }
 
-HopDraws ShardedSampler::draw(const DeviceArray<HopRequest>& requests,
-                              const std::function<void(std::uint64_t)>& check_total) {
+void ShardedSampler::exclude_links(const Exclusions& links) {
+  if (samplers_.empty()) place_lists();
+  for (HopSampler& sampler : samplers_) sampler.exclude_links(links);
+}
+
+ShardedSampler::Drawn ShardedSampler::draw(const DeviceArray<HopRequest>& requests,
+                                           HopSampler::Terms terms,
+                                           const std::vector<std::uint64_t>& places,
+                                           const std::function<void(std::uint64_t)>& check_total) {
   if (requests.size() == 0)
-    return {.starts = zeros<std::uint64_t>(gpu(), 1), .requests = {}, .neighbors = {}, .ids = {}};
+    return {{.starts = zeros<std::uint64_t>(gpu(), 1), .requests = {}, .neighbors = {}, .ids = {}},
+            std::vector<std::uint64_t>(places.size())};
   if (samplers_.empty()) place_lists();
   if (samplers_.size() == 1) {
-    Keys starts = samplers_[0].count(requests);
-    const std::uint64_t total = last_of(starts);
-    check_total(total);
-    return samplers_[0].draw(requests, std::move(starts), total);
+    HopSampler::Counted counted = samplers_[0].count(requests, terms);
+    std::vector<std::uint64_t> picked = pick(counted.starts, places);
+    check_total(picked.back());
+    return {samplers_[0].draw(std::move(counted), picked.back()), std::move(picked)};
   }
 
   const Keys order = sort_by_owner(requests, shard_starts_, own_starts_.data());
@@ -123,26 +131,28 @@ HopDraws ShardedSampler::draw(const DeviceArray<HopRequest>& requests,
 
   // Each step is queued on every GPU before any is waited for.
   std::vector<DeviceArray<HopRequest>> sent;
-  std::vector<Keys> starts;
+  std::vector<HopSampler::Counted> counted;
   for (std::size_t shard = 0; shard < samplers_.size(); ++shard) {
     sent.push_back(
         copy_to(samplers_[shard].gpu(), sorted, firsts[shard], firsts[shard + 1] - firsts[shard]));
-    starts.push_back(samplers_[shard].count(sent.back()));
+    counted.push_back(samplers_[shard].count(sent.back(), terms));
   }
-  std::vector<std::uint64_t> totals(starts.size());
-  std::ranges::transform(starts, totals.begin(), last_of);
+  std::vector<std::uint64_t> totals(counted.size());
+  std::ranges::transform(counted, totals.begin(), last_of, &HopSampler::Counted::starts);
   check_total(std::reduce(totals.begin(), totals.end()));
   std::vector<HopDraws> remote;
   remote.reserve(samplers_.size());
   for (std::size_t shard = 0; shard < samplers_.size(); ++shard)
-    remote.push_back(samplers_[shard].draw(sent[shard], std::move(starts[shard]), totals[shard]));
+    remote.push_back(samplers_[shard].draw(std::move(counted[shard]), totals[shard]));
   std::vector<HopDraws> parts;
   for (HopDraws& part : remote) {
     part.starts.gpu().synchronize();
     parts.push_back(parts.empty() ? std::move(part) : copy_to(gpu(), part));
   }
   gpu().synchronize();  // before the other shards' memory goes
-  return merge(order, firsts, parts, rule_.options.edge_ids);
+  Drawn all{merge(order, firsts, parts, rule_.options.edge_ids), {}};
+  all.picked = pick(all.starts, places);
+  return all;
 }
 
 }  // namespace edgeloam::query

@@ -10,15 +10,23 @@ namespace edgeloam::query {
 /// Sends each request to the shard that owns its vertex. Requests and draws are on the first.
 class ShardedSampler {
  public:
+  struct Drawn : HopDraws {
+    std::vector<std::uint64_t> picked;  ///< The starts at the places that were asked for.
+  };
+
   /// The graph and the rule must outlive it.
   ShardedSampler(Shards shards, const storage::Graph& graph, const SampleRule& rule)
       : shards_(shards.begin(), shards.end()), graph_(graph), rule_(rule) {}
 
   const GpuContext& gpu() const { return shards_[0]->gpu; }
+  /// By batch and edge type, for all later requests.
+  void exclude_links(const Exclusions& links);
   /// The first request pins the lists, and uploads those that are missing. Throws kOutOfMemory.
-  /// `check_total` is told the number of draws before their memory is taken, and may throw.
-  HopDraws draw(const DeviceArray<HopRequest>& requests,
-                const std::function<void(std::uint64_t)>& check_total);
+  /// `places` end with the number of requests. `check_total` is told the number of draws before
+  /// their memory is taken, and may throw.
+  Drawn draw(const DeviceArray<HopRequest>& requests, HopSampler::Terms terms,
+             const std::vector<std::uint64_t>& places,
+             const std::function<void(std::uint64_t)>& check_total);
 
  private:
   void place_lists();

@@ -16,11 +16,36 @@ namespace edgeloam::query {
 /// The rows and edges to aim for: enough that the waits between steps count for little.
 inline constexpr std::uint64_t kWaveWork = 36 << 20;
 
-/// A hop's edges, by batch, then edge type, then expanded row. A segment is one batch and type.
+/// Of each edge type in a Subgraph: a hop, or where edges are added, a level of expanded rows.
+inline std::size_t edge_levels(const SampleRule& rule) {
+  return rule.hops + (rule.options.subgraph == SubgraphKind::kDirected ? 0 : 1);
+}
+
+/// Some edges, in segments. A group is the edges of one batch, type and level, and is numbered in
+/// that order. Its edges are those of its segments, hop after hop.
 struct WaveHop {
-  std::vector<int> edge_types;                ///< Those that it draws from.
+  struct View {
+    /// Its segment, then its expanded row.
+    constexpr std::uint64_t origin_of(std::size_t edge) const {
+      return origins[requests != nullptr ? requests[edge] : edge];
+    }
+
+    const std::uint64_t* origins;
+    const std::uint32_t* requests;
+    const std::uint32_t* neighbor_rows;
+    const EdgeId* ids;
+  };
+
+  View view() const {
+    return {.origins = origins.data(),
+            .requests = requests.data(),
+            .neighbor_rows = neighbor_rows.data(),
+            .ids = ids.data()};
+  }
+
+  std::vector<std::uint32_t> groups;          ///< By segment.
   std::vector<std::uint64_t> segment_starts;  ///< And the end.
-  DeviceArray<std::uint64_t> origins;         ///< By request: its segment, then its row.
+  DeviceArray<std::uint64_t> origins;         ///< By request, or with no requests by edge.
   DeviceArray<std::uint32_t> requests;        ///< By edge, as are the next.
   DeviceArray<std::uint32_t> neighbor_rows;
   DeviceArray<EdgeId> ids;
@@ -30,9 +55,17 @@ struct Wave {
   std::size_t first_batch;
   std::vector<BatchSeeds> seeds;
   WaveRows rows;
+  DeviceArray<TimeWindow> seed_windows;
   std::vector<WaveHop> hops;
   std::vector<std::uint64_t> edge_counts;  ///< By batch.
 };
+
+/// Adds to a batch's count. Throws kTooLarge past the options' max_edges.
+void count_edges(const SampleJob& job, Wave& wave, std::size_t batch, std::uint64_t edges);
+
+/// Each replaces the hops by the edges of that kind of subgraph.
+void induce_edges(const SampleJob& job, ShardedSampler& sampler, Wave& wave);
+void add_reverses(const SampleJob& job, Wave& wave);
 
 /// Throws kOutOfMemory where that many batches do not fit, or draw far more than kWaveWork, and
 /// kTooLarge where one of them is past the options' max_edges.

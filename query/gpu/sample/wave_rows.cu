@@ -1,49 +1,27 @@
 #include "query/gpu/sample/wave_rows.h"
 
-#include "query/gpu/cuda/primitives.h"
+#include "query/gpu/sample/row_table.h"
 
 namespace edgeloam::query {
 namespace {
 
-constexpr std::uint32_t kFree = UINT32_MAX;
-
-// For each key from `first` on, the lowest place that has it. An entry of the hash table is such a
-// place, and each batch has its own region, which stays in the cache while its draws go in.
-DeviceArray<std::uint32_t> first_places(const Keys& keys, std::size_t first, WaveRows::View rows,
-                                        const std::vector<std::uint64_t>& keys_by_batch) {
-  const GpuContext& gpu = keys.gpu();
-  std::vector<std::uint32_t> region_starts{0};
-  for (const std::uint64_t count : keys_by_batch)
-    region_starts.push_back(region_starts.back() + count + count / 2 + 1);
-  const DeviceArray<std::uint32_t> regions(gpu, region_starts);
-  const DeviceArray<std::uint32_t> entries(gpu, region_starts.back());
-  entries.fill_bytes(0xFF);
-  DeviceArray<std::uint32_t> found(gpu, keys.size() - first);
-  std::uint32_t* table = entries.data();
-  std::uint32_t* out = found.data();
-  for_each(
-      gpu, keys.size(), [=, all = keys.data(), starts = regions.data()] __device__(std::size_t i) {
-        const auto place = static_cast<std::uint32_t>(i);
-        const std::uint64_t key = all[place];
-        const std::uint32_t start = starts[rows.batch_of(key)];
-        const std::uint32_t end = starts[rows.batch_of(key) + 1];
-        std::uint32_t at = start + high_half(std::uint64_t{high_half(key * 0x9E37'79B9'7F4A'7C15)} *
-                                             (end - start));
-        std::uint32_t seen = 0;
-        while ((seen = atomicCAS(table + at, kFree, place)) != kFree && all[seen] != key)
-          at = at + 1 == end ? start : at + 1;
-        if (seen != kFree && place < seen) atomicMin(table + at, place);
-        if (place >= first) out[place - first] = at;
-      });
-  for_each(gpu, found.size(), [=] __device__(std::size_t i) { out[i] = table[out[i]]; });
-  return found;
+// Puts in the first `count` keys, and returns the entries of those from `first` on.
+DeviceArray<std::uint32_t> insert_keys(const GpuContext& gpu, RowTable::View table,
+                                       std::size_t first, std::size_t count) {
+  DeviceArray<std::uint32_t> entries(gpu, count - first);
+  for_each(gpu, count, [=, out = entries.data()] __device__(std::size_t place) {
+    const std::uint32_t entry = table.insert(place);
+    if (place >= first) out[place - first] = entry;
+  });
+  return entries;
 }
 
 }  // namespace
 
-WaveRows::WaveRows(const GpuContext& gpu, const std::vector<std::uint32_t>& seeds,
+WaveRows::WaveRows(const GpuContext& gpu, std::uint32_t vertices,
+                   const std::vector<std::uint32_t>& seeds,
                    const std::vector<std::uint64_t>& seed_starts, bool disjoint)
-    : level_starts_{seed_starts} {
+    : vertices_(vertices), level_starts_{seed_starts} {
   std::vector<std::uint64_t> keys(seeds.size());
   std::vector<std::uint32_t> batches;
   for (std::uint32_t batch = 0; batch + 1 < seed_starts.size(); ++batch) {
@@ -57,7 +35,16 @@ WaveRows::WaveRows(const GpuContext& gpu, const std::vector<std::uint32_t>& seed
 }
 
 DeviceArray<std::uint32_t> WaveRows::first_seeds() const {
-  return first_places(keys_, 0, view(), rows_by_batch_);
+  const std::vector<std::uint64_t>& starts = level_starts_[0];
+  std::vector<std::uint64_t> counts(starts.size() - 1);
+  std::transform(starts.begin() + 1, starts.end(), starts.begin(), counts.begin(), std::minus());
+  const RowTable table(*this, keys_.data(), counts);
+  DeviceArray<std::uint32_t> found = insert_keys(gpu(), table.view(), 0, starts.back());
+  for_each(gpu(), found.size(),
+           [entries = table.view().entries, out = found.data()] __device__(std::size_t i) {
+             out[i] = entries[out[i]];
+           });
+  return found;
 }
 
 Keys WaveRows::with_room_for(std::size_t draws) const {
@@ -72,14 +59,17 @@ DeviceArray<std::uint32_t> WaveRows::absorb(const Keys& keys,
   std::vector<std::uint64_t> keys_by_batch = rows_by_batch_;
   for (std::size_t batch = 0; batch < keys_by_batch.size(); ++batch)
     keys_by_batch[batch] += draw_starts[batch + 1] - draw_starts[batch];
-  DeviceArray<std::uint32_t> found = first_places(keys, old, view(), keys_by_batch);
+  const RowTable table(*this, keys.data(), keys_by_batch);
+  DeviceArray<std::uint32_t> found = insert_keys(gpu(), table.view(), old, keys.size());
   std::uint32_t* rows = found.data();
 
   const Keys counts(gpu(), found.size() + 1);
   std::uint64_t* new_before = counts.data();
-  for_each(gpu(), counts.size(), [=, draws = found.size()] __device__(std::size_t draw) {
-    new_before[draw] = draw < draws && rows[draw] == old + draw ? 1 : 0;
-  });
+  for_each(gpu(), counts.size(),
+           [=, draws = found.size(), entries = table.view().entries] __device__(std::size_t draw) {
+             if (draw < draws) rows[draw] = entries[rows[draw]];
+             new_before[draw] = draw < draws && rows[draw] == old + draw ? 1 : 0;
+           });
   sum_before(counts);
   std::vector<std::uint64_t>& starts = level_starts_.emplace_back(pick(counts, draw_starts));
   for (std::size_t batch = 0; batch < rows_by_batch_.size(); ++batch)

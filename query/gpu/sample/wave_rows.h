@@ -22,12 +22,15 @@ class WaveRows {
   };
 
   /// `seed_starts` is by batch, and the end.
-  WaveRows(const GpuContext& gpu, const std::vector<std::uint32_t>& seeds,
+  WaveRows(const GpuContext& gpu, std::uint32_t vertices, const std::vector<std::uint32_t>& seeds,
            const std::vector<std::uint64_t>& seed_starts, bool disjoint);
 
   View view() const { return {.keys = keys_.data(), .seed_batches = seed_batches_.data()}; }
   std::size_t size() const { return keys_.size(); }
   const GpuContext& gpu() const { return keys_.gpu(); }
+  /// The number of the graph's indices.
+  std::uint32_t vertices() const { return vertices_; }
+  const std::vector<std::uint64_t>& rows_by_batch() const { return rows_by_batch_; }
   /// By level, which is the seeds or a hop: where each batch's rows start, and the end.
   const std::vector<std::vector<std::uint64_t>>& level_starts() const { return level_starts_; }
 
@@ -42,6 +45,7 @@ class WaveRows {
                                     const std::vector<std::uint64_t>& draw_starts);
 
  private:
+  std::uint32_t vertices_;
   DeviceArray<std::uint64_t> keys_;
   DeviceArray<std::uint32_t> seed_batches_;
   std::vector<std::vector<std::uint64_t>> level_starts_;

@@ -29,14 +29,19 @@ std::size_t WaveSource::wave_size(std::size_t first_batch) const {
 
 std::vector<BatchSeeds> WaveSource::seeds_of(std::size_t first_batch, std::size_t count) const {
   const bool mapped =
-      !job_.scans_lists() ||
+      !job_.links() || !job_.links()->reads_lists() ||
       gpus_.caches.runtime.memory().admit(
           job_.graph()
               .edges(job_.links()->edge_type)
               .out->pages(storage::EdgeArrays::kNeighbors | storage::EdgeArrays::kOffsets));
-  storage::ListScanner scanner(mapped ? 0 : plan_.window_bytes);
-  std::vector<BatchSeeds> seeds;
-  while (seeds.size() < count) seeds.emplace_back(job_, first_batch + seeds.size(), scanner);
+  std::vector<BatchSeeds> seeds(count);
+  // Links take the host longer than their draws take the GPU.
+  const Workers workers{plan_.scheduler,
+                        mapped && job_.links() ? gpus_.caches.runtime.threads() : 1};
+  workers.at_most(count).for_each(count, [&](std::size_t batch, unsigned /*worker*/) {
+    storage::ListScanner scanner(mapped ? 0 : plan_.window_bytes);
+    seeds[batch] = {job_, first_batch + batch, scanner};
+  });
   return seeds;
 }
 

@@ -77,13 +77,15 @@ struct GpuStats {
   std::uint64_t uploads = 0;
   std::uint64_t evictions = 0;
   std::uint64_t bytes_uploaded = 0;  ///< Of sealed files.
-  /// For each new snapshot: its pending edits, and for weighted PageRank 8 bytes a vertex.
+  /// For each new snapshot: its pending edits, vertex times, and for weighted PageRank 8 bytes a
+  /// vertex.
   std::uint64_t edit_bytes_uploaded = 0;
   std::uint64_t bytes_streamed = 0;  ///< By PageRank, again in each iteration.
   std::uint64_t rows_gathered = 0;
   std::uint64_t rows_from_host = 0;  ///< Those of them that were not cached.
+  std::uint64_t layouts_built = 0;   ///< How often PageRank has sorted the edges into tiles.
 };
 EDGELOAM_FIELDS(GpuStats, cached_bytes, pinned_bytes, hits, uploads, evictions, bytes_uploaded,
-                edit_bytes_uploaded, bytes_streamed, rows_gathered, rows_from_host)
+                edit_bytes_uploaded, bytes_streamed, rows_gathered, rows_from_host, layouts_built)
 
 }  // namespace edgeloam

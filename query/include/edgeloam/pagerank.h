@@ -7,18 +7,20 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 namespace edgeloam {
 
 struct Teleport {
-  Index vertex = 0;
+  Index vertex = 0;  ///< Within its type.
   double weight = 1;
+  std::string type{};  ///< It must be named where there are several.
 };
-EDGELOAM_FIELDS(Teleport, vertex, weight)
+EDGELOAM_FIELDS(Teleport, vertex, weight, type)
 
-/// Edges of all types count. Where there are several vertex types, their indices are numbered in
-/// one range, type after type, here and in the scores.
+/// Where there are several vertex types, their indices are numbered in one range, type after type,
+/// in `start` and in the scores.
 struct PageRankOptions {
   double damping = 0.85;  ///< From 0 up to, but not including, 1.
   /// Stops once an iteration changes the scores by less than this in L1, whatever their number.
@@ -37,9 +39,14 @@ struct PageRankOptions {
   Device device{};  ///< Such as "cpu", "gpu" or "gpu:0,1".
   /// Counts iterations. A GPU runs up to 256 between two calls.
   ProgressHandler on_progress{};
+  /// The edge types that count, by default all. A vertex type that none of them joins scores 0.
+  std::vector<std::string> edge_types{};
+  /// Starts from this Database's last ranks with the same settings, if the device still has them.
+  /// The scores are as exact as a cold run's, but their last bits depend on the calls before.
+  bool warm = false;
 };
 EDGELOAM_FIELDS(PageRankOptions, damping, tolerance, max_iterations, iterations, weighted,
-                personalize, start, top, device, on_progress)
+                personalize, start, top, device, on_progress, edge_types, warm)
 
 struct RankedVertex {
   Index vertex = 0;

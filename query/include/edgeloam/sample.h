@@ -263,7 +263,8 @@ struct WalkOptions {
   std::uint32_t epoch = 0;
   /// The first walk's number. A walk depends on its number, so a list may be walked in parts.
   std::int64_t first_walk = 0;
+  Device device{};  ///< "cpu" or "gpu". The walks come back to the host, so "auto" is the CPU.
 };
-EDGELOAM_FIELDS(WalkOptions, steps, p, q, direction, type, random_seed, epoch, first_walk)
+EDGELOAM_FIELDS(WalkOptions, steps, p, q, direction, type, random_seed, epoch, first_walk, device)
 
 }  // namespace edgeloam

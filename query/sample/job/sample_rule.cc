@@ -236,17 +236,6 @@ VertexClock::VertexClock(const Schema& schema, const Column& column)
                                                    : schema.time_digits),
       column_digits(column.time_digits) {}
 
-Time VertexClock::limit_for(Time time) const {
-  if (time == INT64_MAX) return time;
-  return storage::DecimalTime{.value = time, .digits = time_digits}
-      .with_digits(column_digits)
-      .value_or(time < 0 ? INT64_MIN : INT64_MAX);
-}
-
-Time VertexClock::start_for(Time time) const {
-  return time == INT64_MIN ? time : -std::max(limit_for(-time), -INT64_MAX);
-}
-
 void SampleRule::check_time(const storage::Graph& graph, Time time) const {
   if (odd_vertex_time && is_modern(time, storage::instant_digits(graph.schema()))) {
     fail(ErrorCode::kInvalidArgument,

@@ -38,9 +38,18 @@ struct VertexClock {
   VertexClock(const Schema& schema, const Column& column);
 
   /// The latest value that is not after the time.
-  Time limit_for(Time time) const;
+  constexpr Time limit_for(Time time) const {
+    if (time == INT64_MAX) return time;
+    for (int digits = time_digits; digits > column_digits; --digits)
+      time = time / 10 - (time % 10 < 0 ? 1 : 0);
+    for (int digits = time_digits; digits < column_digits; ++digits)
+      time = time > INT64_MAX / 10 ? INT64_MAX : time < INT64_MIN / 10 ? INT64_MIN : time * 10;
+    return time;
+  }
   /// The earliest value that is not before it.
-  Time start_for(Time time) const;
+  constexpr Time start_for(Time time) const {
+    return time == INT64_MIN ? time : -std::max(limit_for(-time), -INT64_MAX);
+  }
 
   int time_digits = 0;
   int column_digits = 0;

@@ -3,7 +3,7 @@
 import math
 import re
 import warnings
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 import torch
@@ -16,6 +16,7 @@ from reference import DAMPING
 # Graph500's chances for the quarters of the matrix: top left, top right, bottom left.
 A, B, C = 0.57, 0.19, 0.19
 TEXT_STEP = 1 << 22
+TIMES = 1_000_000
 
 torch.set_default_device("cuda")
 warnings.filterwarnings("ignore", "Sparse")
@@ -77,6 +78,7 @@ class GpuGraph:
         self.edge_count = int(pairs.shape[1])
         self.out_degrees = torch.bincount(pairs[0], minlength=self.vertex_count)
         check_store(programs, self.store, self.vertex_count, self.edge_count)
+        self.matrix = cache(partial(self.matrix_of, pairs))
         self.pagerank = cache(self._pagerank)
 
     def _import(self, pairs: torch.Tensor, programs: Programs) -> None:
@@ -88,27 +90,43 @@ class GpuGraph:
         if process.returncode != 0:
             raise ContenderError("the import failed")
 
-    def lists(self, pairs: torch.Tensor, *, merged: bool) -> tuple[torch.Tensor, ...]:
-        """Offsets and sources. If `merged`, parallel edges are one, and their counts follow."""
-        keys = pairs[1].long() << 32 | pairs[0]
-        keys, *counts = keys.unique(return_counts=True) if merged else keys.sort()[:1]
-        offsets = torch.searchsorted(keys, torch.arange(self.vertex_count + 1) << 32)
-        return offsets.int(), keys.int(), *counts
-
-    def matrix_of(self, pairs: torch.Tensor) -> torch.Tensor:
-        offsets, sources, counts = self.lists(pairs, merged=True)
-        shape = (self.vertex_count, self.vertex_count)
-        return torch.sparse_csr_tensor(offsets, sources, counts.double(), shape)
+    @cached_property
+    def weights(self) -> torch.Tensor:
+        return torch.rand(self.edge_count) + 0.01
 
     @cached_property
-    def matrix(self) -> torch.Tensor:
-        return self.matrix_of(self.pairs)
+    def weighted_store(self) -> Path:
+        """The same with those weights, and with a random `time` below TIMES for each vertex."""
+        import edgeloam
 
-    def _pagerank(self, iterations: int) -> torch.Tensor:
-        count = self.vertex_count
+        path, times = self.store.with_name("weighted"), torch.randint(TIMES, (self.vertex_count,))
+        columns = {"time": times.cpu()}
+        edgeloam.create(path, self.pairs.cpu(), weight=self.weights.cpu(), columns=columns).close()
+        return path
+
+    def matrix_of(self, pairs: torch.Tensor, weighted: bool = False) -> torch.Tensor:
+        """Parallel edges are one, with their count or the sum of their weights."""
+        keys = pairs[1].long() << 32 | pairs[0]
+        if weighted:
+            keys, places = keys.unique(return_inverse=True)
+            values = (
+                self.weights.new_zeros(len(keys))
+                .double()
+                .index_add(0, places, self.weights.double())
+            )
+        else:
+            keys, values = keys.unique(return_counts=True)
+        offsets = torch.searchsorted(keys, torch.arange(self.vertex_count + 1) << 32)
+        shape = (self.vertex_count, self.vertex_count)
+        return torch.sparse_csr_tensor(offsets.int(), keys.int(), values.double(), shape)
+
+    def _pagerank(self, iterations: int, weighted: bool = False) -> torch.Tensor:
+        count, leaving = self.vertex_count, self.out_degrees.double()
+        if weighted:
+            leaving = torch.zeros_like(leaving).index_add(0, self.pairs[0], self.weights.double())
         scores = torch.full((count,), 1 / count, dtype=torch.float64)
-        dangling, divisors = self.out_degrees == 0, self.out_degrees.clamp(min=1)
+        dangling, divisors = leaving == 0, leaving.clamp(min=1e-9)
         for _ in range(iterations):
-            sums = self.matrix @ (scores / divisors) + (scores * dangling).sum() / count
+            sums = self.matrix(weighted) @ (scores / divisors) + (scores * dangling).sum() / count
             scores = (1 - DAMPING) / count + DAMPING * sums
         return scores.cpu().numpy()

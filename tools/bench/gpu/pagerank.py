@@ -1,9 +1,12 @@
 """PageRank: an iteration against cuSPARSE, whole calls against our CPU path, and streaming."""
 
+import shutil
+import time
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
+import numpy as np
 import torch
 
 from contest import Contest, Measurement, Trial
@@ -19,19 +22,23 @@ WHOLE_CALL = 25
 STREAMED = 10
 
 
-def _call(graph: GpuGraph, worker: Worker, iterations: int, **request: object) -> dict[str, Any]:
-    reply = worker.ask(iterations=iterations, **request)
-    error = check_vector(worker.answer / "scores", graph.pagerank(iterations), TOLERANCE)
+def _call(
+    graph: GpuGraph, worker: Worker, iterations: int, weighted: bool = False, repeats: int = 1
+) -> dict[str, Any]:
+    reply = worker.ask(iterations=iterations, weighted=weighted, repeats=repeats)
+    error = check_vector(worker.answer / "scores", graph.pagerank(iterations, weighted), TOLERANCE)
     return reply | {"error": error}
 
 
-def _between(graph: GpuGraph, worker: Worker, iterations: int, run: int) -> dict[str, Any]:
+def _between(
+    graph: GpuGraph, worker: Worker, iterations: int, run: int, weighted: bool = False
+) -> dict[str, Any]:
     """What that many iterations add to a call. Both calls return only the top score."""
-    error = _call(graph, worker, SHORT_CALL)["error"] if run == 0 else 0
-    short = worker.ask(iterations=SHORT_CALL, top=1)
-    long = worker.ask(iterations=SHORT_CALL + iterations, top=1)
+    error = _call(graph, worker, SHORT_CALL, weighted)["error"] if run == 0 else 0
+    short = worker.ask(iterations=SHORT_CALL, top=1, weighted=weighted)
+    long = worker.ask(iterations=SHORT_CALL + iterations, top=1, weighted=weighted)
     require(short["bytes_uploaded"] + long["bytes_uploaded"] == 0, "it uploaded the graph again")
-    best = graph.pagerank(SHORT_CALL + iterations).max()
+    best = graph.pagerank(SHORT_CALL + iterations, weighted).max()
     require(abs(long["top_score"] / best - 1) < TOLERANCE, "the top score is not the reference's")
     if long["seconds"] <= short["seconds"]:
         raise ContenderError("the graph is too small to time")
@@ -39,16 +46,17 @@ def _between(graph: GpuGraph, worker: Worker, iterations: int, run: int) -> dict
     return added | {"note": f"on {long['device']}, {error:.1g} in L1 from float64"}
 
 
-def run_iteration(graph: GpuGraph, programs: Programs) -> Iterator[Contest]:
+def run_iteration(graph: GpuGraph, programs: Programs, weighted: bool = False) -> Iterator[Contest]:
     iterations = min(max(2**35 // graph.edge_count, 50), 1000)
-    us = programs.our_worker("pagerank", store=graph.store, device="gpu")
+    store = graph.weighted_store if weighted else graph.store
+    us = programs.our_worker("pagerank", store=store, device="gpu")
 
     def measurement(seconds: float, note: str = "") -> Measurement:
         figures = {"ms/iteration": 1e3 * seconds / iterations}
         return Measurement(seconds, graph.edge_count * iterations, figures, note)
 
     def ours(run: int) -> Measurement:
-        reply = _between(graph, us, iterations, run)
+        reply = _between(graph, us, iterations, run, weighted)
         return measurement(reply["seconds"], reply["note"])
 
     def cusparse(worker: Worker, product: torch.Tensor, algorithm: str, _run: int) -> Measurement:
@@ -57,8 +65,9 @@ def run_iteration(graph: GpuGraph, programs: Programs) -> Iterator[Contest]:
         return measurement(seconds)
 
     places = graph.out_degrees.argsort(descending=True, stable=True).argsort().int()
-    for order in ("as stored", "in the order of degrees"):
-        matrix = graph.matrix if order == "as stored" else graph.matrix_of(places[graph.pairs])
+    for order in ("with weights",) if weighted else ("as stored", "in the order of degrees"):
+        is_sorted = "degrees" in order
+        matrix = graph.matrix_of(places[graph.pairs]) if is_sorted else graph.matrix(weighted)
         vector = torch.rand(graph.vertex_count)
         arrays = matrix.crow_indices(), matrix.col_indices(), matrix.values().float(), vector
         for name, array in zip(("offsets", "columns", "values", "vector"), arrays, strict=True):
@@ -108,3 +117,47 @@ def run_streaming(graph: GpuGraph, programs: Programs) -> Iterator[Contest]:
     pinned = torch.ones(1 << 26, device="cpu").pin_memory()
     title = "streaming: with a cache of a quarter of the in-edges and their offsets"
     yield Contest(title, ours, {"a copy from pinned memory": partial(time_copies, pinned)}, "GB/s")
+
+
+def run_refresh(graph: GpuGraph, programs: Programs) -> Iterator[Contest]:
+    import edgeloam
+
+    store = shutil.copytree(graph.store, programs.settings.scratch / "changing")
+    writer = edgeloam.open(store, write=True, background_compaction=False)
+    writer.snapshot().pagerank(device="gpu")
+
+    def timed(snapshot: Any, **options: Any) -> tuple[Measurement, Any]:
+        start = time.perf_counter()
+        result = snapshot.pagerank(device="gpu", **options)
+        seconds = time.perf_counter() - start
+        figures = {"ms": 1e3 * seconds, "iterations": result.iterations}
+        return Measurement(seconds, graph.edge_count, figures), result
+
+    def ours(top: int | None, _run: int) -> Measurement:
+        before = writer.snapshot()
+        writer.compact()
+        ends = graph.pairs[:, torch.randint(graph.edge_count, (graph.edge_count // 1000,))].cpu()
+        sources, targets = (before.id_of(end.numpy()) for end in ends)
+        new = graph.vertex_count // 1000
+        sources[:new] = -np.arange(new) - before.index_count()
+        writer.commit(edgeloam.WriteBatch().add_edges(np.roll(sources, 1), targets))
+        after = writer.snapshot()
+        measurement, result = timed(after, warm=True, top=top)
+        cold = after.pagerank(device="gpu").scores
+        found, wanted = (
+            (result.top_scores, cold[result.top_vertices]) if top else (result.scores, cold)
+        )
+        require(np.abs(found - wanted).sum() < TOLERANCE, "the scores are not a cold run's")
+        return measurement
+
+    def from_nothing(top: int | None, _run: int) -> Measurement:
+        with edgeloam.open(graph.store) as reader:
+            return timed(reader.snapshot(), top=top)[0]
+
+    for top, what in ((None, "all scores"), (100, "the top 100")):
+        yield Contest(
+            f"refresh: {what} after 0.1% more edges and vertices",
+            partial(ours, top),
+            {"the same with upload, layout and a cold run": partial(from_nothing, top)},
+        )
+    writer.close()

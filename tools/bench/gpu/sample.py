@@ -1,79 +1,82 @@
 """Sampling with relabeling, and gathering rows, both with the results left on the GPU."""
 
-import time
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
 
-from contest import Contest, Measurement
+from contest import Contest, Measurement, Trial
 from gpu.copies import time_copies
-from gpu.graph import GpuGraph
+from gpu.graph import TIMES, GpuGraph
+from gpu.wholegraph import WholeGraph
 from jobs.sample import BATCH_SIZE, FANOUTS
 from programs import Programs
 from reference import require
 
 BATCHES = 1024
 PEER_BATCHES = 64
+LARGE_BATCH = 16_384
 ROW_FLOATS = 128
 ROWS = 1 << 20
 
 
-def _torch_batch(
-    offsets: torch.Tensor, sources: torch.Tensor, labels: torch.Tensor, seeds: torch.Tensor
-) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
-    """It is spared two things: a long list is drawn with replacement, and new rows are by index."""
-    labels[seeds] = torch.arange(len(seeds))
-    vertices, neighbors, expanded, known = [seeds], [], [], len(seeds)
-    for fanout in FANOUTS[0]:
-        begins = offsets[vertices[-1]]
-        degrees = (offsets[vertices[-1] + 1] - begins).unsqueeze(1)
-        places = torch.arange(fanout)
-        drawn = torch.randint(1 << 62, (len(begins), fanout)) % degrees.clamp(min=1)
-        rows, columns = (places < degrees).nonzero(as_tuple=True)
-        found = sources[begins[rows] + torch.where(degrees > fanout, drawn, places)[rows, columns]]
-        fresh = found[labels[found] < 0].unique()
-        labels[fresh] = torch.arange(known, known + len(fresh))
-        neighbors.append(labels[found])
-        expanded.append(rows + (known - len(begins)))
-        vertices.append(fresh)
-        known += len(fresh)
-    reached = torch.cat(vertices)
-    labels[reached] = -1
-    return reached, torch.cat(neighbors), torch.cat(expanded)
-
-
 def run_sample(graph: GpuGraph, programs: Programs) -> Iterator[Contest]:
-    us = programs.our_worker("gpu", store=graph.store)
-    offsets, sources = (array.long() for array in graph.lists(graph.pairs, merged=False))
-    labels = torch.full((graph.vertex_count,), -1)
+    us, wholegraph = programs.our_worker("gpu", store=graph.weighted_store), WholeGraph(graph)
 
-    def seeds_of(run: int) -> torch.Tensor:
+    def seeds_of(run: int, count: int) -> torch.Tensor:
         torch.manual_seed(run)
-        return torch.randperm(graph.vertex_count)[: BATCHES * BATCH_SIZE]
+        return torch.randperm(graph.vertex_count)[:count]
 
-    def ours(run: int) -> Measurement:
-        seeds = seeds_of(run).cpu().numpy()
-        reply = us.ask(seeds=seeds, batch_size=BATCH_SIZE, fanouts=FANOUTS[0], run=run)
+    def ours(size: int, batches: int, run: int, **mode: Any) -> Measurement:
+        seeds = seeds_of(run, size * batches)
+        if "links" in mode:
+            seeds = graph.pairs[:, torch.randint(graph.edge_count, (size * batches,))].long()
+        reply = us.ask(
+            seeds=seeds.flatten().cpu().numpy(),
+            batch_size=size,
+            fanouts=FANOUTS[0],
+            run=run,
+            **mode,
+        )
         require(reply["as_on_cpu"], "a batch differs from the CPU's")
-        return Measurement(reply["seconds"], reply["edges"])
+        figures = {"µs/batch": 1e6 * reply["seconds"] / batches}
+        return Measurement(reply["seconds"], reply["edges"], figures)
 
-    def peer(run: int) -> Measurement:
-        batches = seeds_of(run).split(BATCH_SIZE)[:PEER_BATCHES]
-        torch.cuda.synchronize()
-        start = time.perf_counter()
-        samples = [_torch_batch(offsets, sources, labels, seeds) for seeds in batches]
-        torch.cuda.synchronize()
-        seconds = time.perf_counter() - start
-        vertices, neighbors, expanded = samples[-1]
-        drawn = vertices[expanded] << 32 | vertices[neighbors]
-        edges = graph.pairs[1].long() << 32 | graph.pairs[0]
-        require(torch.isin(drawn, edges).all(), "a sampled edge is not in the graph")
-        return Measurement(seconds, sum(len(sample[1]) for sample in samples))
+    def peer(size: int, run: int, weighted: bool = False) -> Measurement:
+        batches = seeds_of(run, size * PEER_BATCHES).int().split(size)
+        return wholegraph.sample(list(batches), FANOUTS[0], weighted)
 
-    title = f"sample: fan-outs {FANOUTS[0]}, up to {BATCHES} batches of {BATCH_SIZE}"
-    yield Contest(title, ours, {"plain PyTorch": peer})
+    def as_batches(trial: Trial, run: int) -> Measurement:
+        figures = trial(run).figures
+        return Measurement(figures["µs/batch"] / 1e6, 10**6, figures)
+
+    title, usual = f"sample: fan-outs {FANOUTS[0]}", partial(ours, BATCH_SIZE, BATCHES)
+    yield Contest(
+        f"{title}, batches of {BATCH_SIZE}", usual, {"WholeGraph": partial(peer, BATCH_SIZE)}
+    )
+    yield Contest(
+        f"{title}, batches of {LARGE_BATCH}",
+        partial(ours, LARGE_BATCH, 128),
+        {"WholeGraph": partial(peer, LARGE_BATCH)},
+    )
+    yield Contest(
+        f"{title}, one batch of {BATCH_SIZE} alone",
+        partial(as_batches, partial(ours, BATCH_SIZE, 1, repeats=101)),
+        {"WholeGraph": partial(as_batches, partial(peer, BATCH_SIZE))},
+        "batches/s",
+    )
+    yield Contest(
+        f"{title}, weighted",
+        partial(usual, weighted=True),
+        {"WholeGraph": partial(peer, BATCH_SIZE, weighted=True)},
+    )
+    for name, trial in (
+        ("links with a negative each, and excluded", partial(ours, BATCH_SIZE, 256, links=True)),
+        ("vertex times that admit half", partial(usual, before=TIMES // 2)),
+    ):
+        yield Contest(f"{title}, {name}", trial, {"the same with uniform draws": usual})
 
 
 def run_gather(graph: GpuGraph, programs: Programs) -> Iterator[Contest]:

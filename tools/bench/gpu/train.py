@@ -113,6 +113,9 @@ def run_train(graph: GpuGraph, programs: Programs) -> Iterator[Contest]:
             # Fresh ones, as a loader's are: cuBLAS remembers its choices for the shapes it has seen.
             return trainer.epoch(list(cached))
 
+        def model_on_few(_run: int) -> Measurement:
+            return trainer.epoch(list(itertools.islice(cached, 8)) * (BATCHES // 8))
+
         def pyg(_run: int) -> Measurement:
             if pyg_loader is None:
                 raise NotInstalledError("this Python has no pyg-lib")
@@ -138,6 +141,8 @@ def run_train(graph: GpuGraph, programs: Programs) -> Iterator[Contest]:
                 "the same model alone": model_alone,
                 "the same loader alone": partial(ours, trains=False),
             }
+            if "all cached" in title:
+                peers["the same model on 8 batches, again and again"] = model_on_few
             if "host" in title:
                 peers["PyG's loader"] = pyg
             yield Contest(f"train: batches from {title}", ours, peers, "steps/s")

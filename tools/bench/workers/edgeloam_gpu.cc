@@ -1,7 +1,7 @@
 // Samples an epoch or gathers rows through the public API, and leaves the results on the GPU.
 #include <edgeloam/edgeloam.h>
 
-#include <utility>
+#include <algorithm>
 #include <vector>
 
 #include "cuda_memory.h"
@@ -20,29 +20,50 @@ class GpuWorker {
   }
 
  private:
+  Epoch begin(const Message& request, const std::vector<Index>& seeds, DeviceKind device,
+              std::int64_t skip = 0) const {
+    SampleOptions options{.fanouts = request.at("fanouts").get<std::vector<int>>(),
+                          .weighted = request.value("weighted", false),
+                          .epoch = request.at("run").get<std::uint32_t>(),
+                          .device = device};
+    if (request.contains("before")) {
+      options.before = request.at("before").get<Time>();
+      options.vertex_times = "time";
+    }
+    const BatchOptions batching{.batch_size = request.at("batch_size").get<std::int64_t>(),
+                                .skip = skip,
+                                .step = device == DeviceKind::kCpu ? std::ssize(seeds) : 1};
+    if (!request.value("links", false)) return snapshot_.sample_epoch(seeds, options, batching);
+    const auto middle = seeds.begin() + std::ssize(seeds) / 2;
+    return snapshot_.sample_links(
+        {.sources = {seeds.begin(), middle}, .targets = {middle, seeds.end()}, .negatives = 1},
+        options, batching);
+  }
+
+  // Of several repeats, the median counts.
   Message sample(const Message& request) const {
     const auto seeds = read_array<Index>(path_of(request, "seeds"));
-    SampleOptions options{.fanouts = request.at("fanouts").get<std::vector<int>>(),
-                          .epoch = request.at("run").get<std::uint32_t>(),
-                          .device = DeviceKind::kGpu};
     std::vector<GpuSubgraph> kept;
-    const Stopwatch stopwatch;
-    Epoch epoch = snapshot_.sample_epoch(
-        seeds, options, {.batch_size = request.at("batch_size").get<std::int64_t>()});
-    while (const GpuSubgraph* batch = epoch.next_on_gpu()) {
-      if (batch->host.batch == epoch.batch_count() / 3 ||
-          batch->host.batch + 1 == epoch.batch_count())
-        kept.push_back(*batch);
+    std::vector<double> times(request.value("repeats", 1));
+    std::uint64_t edges = 0;
+    for (double& seconds : times) {
+      kept.clear();
+      const Stopwatch stopwatch;
+      Epoch epoch = begin(request, seeds, DeviceKind::kGpu);
+      while (const GpuSubgraph* batch = epoch.next_on_gpu()) {
+        if (batch->host.batch == epoch.batch_count() / 3 ||
+            batch->host.batch + 1 == epoch.batch_count())
+          kept.push_back(*batch);
+      }
+      seconds = stopwatch.seconds();
+      edges = epoch.stats().sampled_edges;
     }
-    const double seconds = stopwatch.seconds();
+    std::ranges::sort(times);
 
-    options.device = DeviceKind::kCpu;
     bool as_on_cpu = !kept.empty();
     for (const GpuSubgraph& batch : kept) {
-      std::vector<Index> own;
-      own.reserve(batch.host.positions.size());
-      for (const std::int64_t position : batch.host.positions) own.push_back(seeds[position]);
-      const Subgraph expected = snapshot_.sample(std::move(own), options, batch.host.batch);
+      Epoch epoch = begin(request, seeds, DeviceKind::kCpu, batch.host.batch);
+      const Subgraph& expected = *epoch.next();
       const auto on_host = [](GpuSpan<const Index> values) {
         return download<Index>(values.data, values.size);
       };
@@ -50,7 +71,7 @@ class GpuWorker {
                    on_host(batch.neighbors) == expected.neighbors &&
                    on_host(batch.expanded) == expected.expanded;
     }
-    return {{"seconds", seconds}, {"edges", epoch.stats().sampled_edges}, {"as_on_cpu", as_on_cpu}};
+    return {{"seconds", times[times.size() / 2]}, {"edges", edges}, {"as_on_cpu", as_on_cpu}};
   }
 
   // Each part goes into the same buffer, and the last is the answer.

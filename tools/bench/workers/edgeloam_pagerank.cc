@@ -29,7 +29,9 @@ class PageRankWorker {
 
   // Of several repeats, the median counts.
   Message handle(const Message& request) const {
-    PageRankOptions options{.iterations = request.at("iterations").get<int>(), .device = device_};
+    PageRankOptions options{.iterations = request.at("iterations").get<int>(),
+                            .weighted = request.value("weighted", false),
+                            .device = device_};
     if (request.contains("top")) options.top = request.at("top").get<std::size_t>();
     const GpuStats before = database_.gpu_stats();
     PageRankResult result;

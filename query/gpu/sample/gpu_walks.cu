@@ -1,0 +1,138 @@
+#include "query/gpu/sample/gpu_walks.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "query/gpu/sample/device_list.h"
+
+namespace edgeloam::query {
+namespace {
+
+// Each list's neighbors in rising order, for lists that are stored in the order of time.
+struct SortedLists {
+  std::uint64_t bytes() const { return starts.bytes() + neighbors.bytes(); }
+
+  Keys starts;
+  DeviceArray<Vertex> neighbors;
+};
+
+SortedLists sort_lists(const GpuContext& gpu, const LiveLists& lists) {
+  const Keys starts = list_starts(gpu, lists);
+  Keys edges = all_edges(lists, starts);
+  sort_keys(edges, 0, 32 + std::bit_width(starts.size()));
+  SortedLists sorted{.starts = {gpu, starts.size(), Lifetime::kCached},
+                     .neighbors = {gpu, edges.size(), Lifetime::kCached}};
+  gpu.copy(sorted.starts.data(), starts.data(), starts.bytes());
+  for_each(gpu, edges.size(),
+           [keys = edges.data(), out = sorted.neighbors.data()] __device__(std::size_t i) {
+             out[i] = low_half(keys[i]);
+           });
+  return sorted;
+}
+
+struct WalkedLists {
+  __device__ bool has_edge(const DeviceList& list, Vertex from, Vertex to) const {
+    if (sorted_starts != nullptr) {
+      const std::uint64_t end = sorted_starts[from + 1];
+      const std::uint64_t at =
+          first_not(sorted_starts[from], end, [&](std::uint64_t i) { return sorted[i] < to; });
+      return at < end && sorted[at] == to;
+    }
+    std::uint32_t position = is_in_time_order ? 0 : list.lower_bound(to, 0);
+    while (is_in_time_order && position < list.degree() && list.neighbor_at(position) != to)
+      ++position;
+    return position < list.degree() && list.neighbor_at(position) == to;
+  }
+
+  __device__ Vertex step_with_bias(const DeviceList& list, Vertex from, Draws& draws) const {
+    const DeviceList before(lists, from);
+    for (std::uint64_t refusals = 0; !WalkRule::steps_exactly(refusals, list.degree());
+         refusals += WalkRule::kProposals) {
+      for (std::size_t i = 0; i < WalkRule::kProposals; ++i) {
+        const Vertex to = list.neighbor_at(draws.below(list.degree()));
+        if (rule.takes(draws.below(WalkRule::kCertain), to == from,
+                       [&] { return has_edge(before, from, to); }))
+          return to;
+      }
+    }
+    const auto chance_at = [&](std::uint32_t position) {
+      const Vertex to = list.neighbor_at(position);
+      return to == from ? rule.back : has_edge(before, from, to) ? rule.near : rule.far;
+    };
+    std::uint64_t total = 0;
+    for (std::uint32_t position = 0; position < list.degree(); ++position)
+      total += chance_at(position);
+    std::uint32_t position = 0;
+    for (std::uint64_t unit = draws.wide_below(total), sum = 0;
+         (sum += chance_at(position)) <= unit;)
+      ++position;
+    return list.neighbor_at(position);
+  }
+
+  WalkRule rule;
+  LiveView lists;
+  bool is_in_time_order;
+  const std::uint64_t* sorted_starts;  // null where there is no need or no room
+  const Vertex* sorted;
+};
+
+// A thread takes each walk to its end.
+DeviceArray<Index> take_walks(WalkedLists walked, const DeviceArray<Vertex>& starts,
+                              std::size_t length, std::uint32_t first_walk) {
+  DeviceArray<Index> walks(starts.gpu(), starts.size() * length);
+  walks.fill_bytes(0xFF);
+  static_assert(kNoStep == -1);
+  for_each(starts.gpu(), starts.size(),
+           [=, firsts = starts.data(), all = walks.data()] __device__(std::size_t walk) {
+             Vertex from = 0;
+             Vertex at = firsts[walk];
+             all[walk * length] = at;
+             for (std::size_t step = 1; step < length; ++step) {
+               const DeviceList list(walked.lists, at);
+               if (list.degree() == 0) return;
+               Draws draws(walked.rule.key_of_step(step), at, first_walk + walk);
+               const Vertex to = walked.rule.is_uniform(step)
+                                     ? list.neighbor_at(draws.below(list.degree()))
+                                     : walked.step_with_bias(list, from, draws);
+               from = at;
+               all[walk * length + step] = at = to;
+             }
+           });
+  return walks;
+}
+
+}  // namespace
+
+std::vector<Index> gpu_walks(PartitionCache& cache, const storage::Graph& graph,
+                             std::span<const Index> starts, const WalkOptions& options) {
+  const WalkRule rule(graph, options, starts.size());
+  const storage::EdgeSet& edges = graph.edges(rule.edge_type());
+  std::vector<Vertex> checked(starts.size());
+  std::ranges::transform(starts, checked.begin(), [&](Index start) {
+    return graph.vertices(edges.source_type).checked(start);
+  });
+  const LiveLists lists(cache, {.graph = graph,
+                                .edge_type = rule.edge_type(),
+                                .direction = options.direction,
+                                .range = {.end = graph.type_starts().back()},
+                                .arrays = storage::EdgeArrays::kNeighbors});
+  std::shared_ptr<const SortedLists> sorted;
+  if (edges.columns.times && options.q != 1 && options.steps > 1) {
+    const PinningCache::Key key =
+        key_for(Derived::kSortedLists, &graph, rule.edge_type(), options.direction);
+    sorted = cache.kept.find<SortedLists>(key);
+    if (!sorted && has_room_for_copy(cache, edges.edge_count))
+      sorted = cache.derived<SortedLists>(key, graph.weak_from_this(),
+                                          [&] { return sort_lists(cache.gpu, lists); });
+  }
+  const WalkedLists walked{.rule = rule,
+                           .lists = lists.view(),
+                           .is_in_time_order = edges.columns.times,
+                           .sorted_starts = sorted ? sorted->starts.data() : nullptr,
+                           .sorted = sorted ? sorted->neighbors.data() : nullptr};
+  return take_walks(walked, {cache.gpu, checked}, options.steps + 1,
+                    static_cast<std::uint32_t>(options.first_walk))
+      .to_host();
+}
+
+}  // namespace edgeloam::query
