@@ -48,9 +48,13 @@ EDGELOAM_HOST_DEVICE double score_of(std::uint64_t units, std::uint64_t total) {
 /// What an edge carries of its source's share. A removed edge may outweigh all that its source has
 /// left. It is added and then taken away again, so any value serves that fits.
 EDGELOAM_HOST_DEVICE std::uint64_t weighted_units(double share, float weight) {
-  constexpr double kMostUnits = 0x1.fffffffffffffp62;
   const double units = share * weight;
+#ifdef __CUDA_ARCH__
+  return __double2ll_rz(units);  // which saturates
+#else
+  constexpr double kMostUnits = 0x1.fffffffffffffp62;
   return static_cast<std::int64_t>(units < kMostUnits ? units : kMostUnits);
+#endif
 }
 
 /// The out-degree that stands for a removed vertex, whose rank is 0.

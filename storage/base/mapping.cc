@@ -38,6 +38,12 @@ Mapping Mapping::of_file(int descriptor, std::size_t offset, std::size_t bytes) 
   return mapping;
 }
 
+void fault_in(void* memory, std::size_t bytes) {
+  const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  if (std::align(page, page, memory, bytes) != nullptr)
+    madvise(memory, bytes - bytes % page, MADV_POPULATE_WRITE);
+}
+
 void prefer_huge_pages(void* memory, std::size_t bytes) {
   constexpr std::size_t kHugePage = 2 << 20;
   if (bytes >= 4 * kHugePage && std::align(kHugePage, kHugePage, memory, bytes) != nullptr)

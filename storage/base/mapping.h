@@ -48,6 +48,8 @@ class Mapping {
 /// For memory from the heap that is about to be filled, whose page faults would take longer than
 /// that.
 void prefer_huge_pages(void* memory, std::size_t bytes);
+/// Maps the whole pages within it now. A kernel before 5.14 leaves that to their first use.
+void fault_in(void* memory, std::size_t bytes);
 
 /// For memory from the heap that is about to be freed. The heap would keep it resident for this
 /// thread, though the budget has given its room to another.

@@ -215,6 +215,21 @@ TEST_F(GpuTest, AWarmRunEndsSoonerWithTheSameScores) {
   }
 }
 
+TEST_F(GpuTest, ALoneBatchEqualsTheCpus) {
+  make_store();
+  Database writer = open();
+  writer.commit(WriteBatch().add_edge(-1, 0).add_edge(7, 1).remove_edge(0, 0));
+  for (const std::size_t count : {1, 40, 2000}) {
+    const std::vector<Index> seeds = some_vertices(count);
+    for (const bool replace : {false, true}) {
+      SampleOptions options{.fanouts = {15, 10, 5}, .replace = replace, .edge_ids = replace};
+      const Subgraph expected = writer.snapshot().sample(seeds, options);
+      options.device = DeviceKind::kGpu;
+      EXPECT_TRUE(writer.snapshot().sample(seeds, options) == expected) << count;
+    }
+  }
+}
+
 // Lists of thousands have many levels in the index, and many turns of a warp.
 TEST_F(GpuTest, LongListsAreCutAndClosedAsOnTheCpu) {
   make_store();
@@ -261,6 +276,7 @@ TEST_F(GpuTest, EachKernelWithSharedMemoryAgreesWithTheCpuInAShortRun) {
                                          {.iterations = 1, .weighted = true}})
     expect_same_ranks(writer.snapshot(), options, DeviceKind::kGpu);
   expect_same_epoch(writer.snapshot(), {.fanouts = {3}}, DeviceKind::kGpu);
+  expect_same_epoch(writer.snapshot(), {.fanouts = {15, 10}}, DeviceKind::kGpu, 30);
 }
 
 TEST_F(GpuTest, WhatDoesNotFitStreamsFromPinnedMemoryOrFromTheFiles) {

@@ -466,7 +466,8 @@ TEST_P(ModesTest, TheGpuEqualsTheCpuOnOneShardAndOnSeveral) {
       SCOPED_TRACE("round " + std::to_string(round) + ", request " + std::to_string(i));
       const Device device = parse_device(i % 2 == 0 ? "gpu" : "gpu:0,0");
       const Snapshot& graph = i % 3 == 2 ? cramped : roomy;
-      const Request request = random_request();
+      Request request = random_request();
+      if (chance(3)) request.batching.batch_size = 12;  // A lone batch has a kernel of its own.
       ASSERT_TRUE(sample(graph, request, device) == sample(graph, request, DeviceKind::kCpu));
       expect_same_walks(graph, device);
 

@@ -246,5 +246,57 @@ TEST(TopKTest, OrdersByScoreThenIndex) {
   EXPECT_THAT(top_k(scores, 9), testing::ElementsAre(1, 3, 0, 2));
 }
 
+class TypedRankTest : public StoreTest {
+ protected:
+  // Users follow each other in a ring with one chord, and each buys one of three items.
+  Database make_store() {
+    Database writer = Database::create(
+        store(), {.schema = {.vertex_types = {"user", "item"},
+                             .edge_types = {{.relation = "follows"},
+                                            {.relation = "buys", .target_type = 1}}}});
+    WriteBatch batch;
+    for (Index user = 0; user < 200; ++user) {
+      batch.add_edge(user, (user + 1) % 200, {.type = "follows"});
+      batch.add_edge(user, user % 3, {.type = "buys"});
+    }
+    writer.commit(batch.add_edge(0, 100, {.type = "follows"}));
+    return writer;
+  }
+};
+
+TEST_F(TypedRankTest, PersonalizationNamesItsType) {
+  const Snapshot graph = make_store().snapshot();
+  EXPECT_TRUE(fails(ErrorCode::kInvalidArgument, {"`personalize` must name the type"},
+                    [&] { graph.pagerank({.personalize = {{.vertex = 1}}}); }));
+  EXPECT_EQ(graph.pagerank({.personalize = {{.vertex = 1, .type = "item"}}}).scores.at(201), 1);
+  EXPECT_TRUE(fails(ErrorCode::kNotFound, {"index 3"},
+                    [&] { graph.pagerank({.personalize = {{.vertex = 3, .type = "item"}}}); }));
+  EXPECT_TRUE(fails(ErrorCode::kInvalidArgument, {"item", "edge_types"}, [&] {
+    graph.pagerank({.personalize = {{.vertex = 1, .type = "item"}}, .edge_types = {"follows"}});
+  }));
+  EXPECT_EQ(graph.pagerank({.top = 500, .edge_types = {"follows"}}).top.size(), 200);
+}
+
+TEST_F(TypedRankTest, AWarmRunStartsFromTheLastRanksWithItsSettings) {
+  Database writer = make_store();
+  const PageRankOptions warm{.warm = true};
+  const PageRankResult first = writer.snapshot().pagerank(warm);
+  EXPECT_EQ(first.scores, writer.snapshot().pagerank({}).scores);
+  EXPECT_EQ(writer.snapshot().pagerank(warm).iterations, 1);
+
+  // A new user moves the items' scores.
+  writer.commit(WriteBatch().add_edge(200, 0, {.type = "buys"}).remove_vertex(7, "user"));
+  const PageRankResult second = writer.snapshot().pagerank(warm);
+  const PageRankResult cold = writer.snapshot().pagerank({});
+  EXPECT_LT(second.iterations, cold.iterations);
+  EXPECT_LT(l1_distance(second.scores, cold.scores), 1e-5);
+
+  const std::vector<double> other =
+      writer.snapshot().pagerank({.damping = 0.5, .warm = true}).scores;
+  EXPECT_EQ(other, writer.snapshot().pagerank({.damping = 0.5}).scores);
+  EXPECT_TRUE(fails(ErrorCode::kInvalidArgument, {"`warm` or `start`"},
+                    [&] { writer.snapshot().pagerank({.start = {1}, .warm = true}); }));
+}
+
 }  // namespace
 }  // namespace edgeloam::test

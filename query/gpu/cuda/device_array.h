@@ -35,6 +35,9 @@ class DeviceArray {
   std::size_t bytes() const { return size_ * sizeof(T); }
   const GpuContext& gpu() const { return *memory_.get_deleter().gpu; }
 
+  /// It keeps its memory.
+  void shorten(std::size_t size) { size_ = size; }
+
   void fill_bytes(int byte) const {
     if (size_ != 0)
       check_cuda(cudaMemsetAsync(data(), byte, bytes(), gpu().stream()), "fill memory");

@@ -10,6 +10,7 @@ namespace {
 
 // In units of an edge's time.
 constexpr std::uint64_t kUpdateWork = 8;
+constexpr std::uint64_t kUpdateWorkAmongSparse = 3;
 // Below this much for a block, taking a second part costs more than uneven ones do.
 constexpr std::uint64_t kLittleWork = 1 << 16;
 // A sparse tile's edges take several times as long as a dense one's, so a large part may run late.
@@ -20,11 +21,13 @@ std::uint64_t pieces_to_take(std::uint64_t left) {
   return std::clamp<std::uint64_t>(std::min(left * 7 / 10, left / 4 + 800), 96, 6000);
 }
 
-std::uint64_t work_of(const Tile& tile) { return tile.edges + kUpdateWork * tile.slots; }
+std::uint64_t work_of(const Tile& tile, std::uint64_t update_work = kUpdateWork) {
+  return tile.edges + update_work * tile.slots;
+}
 
 std::vector<Tile> cut_by_work(std::span<const std::uint64_t> edges_before, std::uint32_t first,
                               std::uint32_t end, std::uint32_t most_slots, std::uint64_t own_work,
-                              std::uint64_t shared_slots) {
+                              std::uint64_t shared_slots, std::uint64_t update_work) {
   std::vector<Tile> tiles;
   std::size_t shared = 0;
   for (std::size_t granule = 0; granule + 1 < edges_before.size();) {
@@ -38,10 +41,11 @@ std::vector<Tile> cut_by_work(std::span<const std::uint64_t> edges_before, std::
       tile.edges = edges_before[++granule] - tile.first_edge;
     } while (granule + 1 < edges_before.size() && tile.slots < most_slots &&
              edges_before[granule + 1] - tile.first_edge <= kRoundEdges &&
-             (work_of(tile) < own_work || tile.slots < shared_slots));
+             (work_of(tile, update_work) < own_work || tile.slots < shared_slots));
     first += tile.slots;
     tiles.push_back(tile);
-    if (work_of(tile) > own_work + std::max(own_work, kLittleWork) / 4) shared = tiles.size();
+    if (work_of(tile, update_work) > own_work + std::max(own_work, kLittleWork) / 4)
+      shared = tiles.size();
   }
   for (std::size_t i = 0; i < shared; ++i) tiles[i].shared = true;
   return tiles;
@@ -62,15 +66,19 @@ std::vector<Tile> cut_tiles(std::span<const std::uint64_t> edges_before, std::ui
       std::min<std::size_t>(limits.slots / 4 / kGranulePlaces, edges_before.size() - 1);
   const std::uint64_t fewest = divide_up<std::uint64_t>(end - first, limits.slots * limits.blocks);
   for (std::uint64_t each = fewest; per_block >= kLittleWork && each <= fewest + 1; ++each) {
-    const std::uint64_t even = per_block / each;
-    if (edges_before[densest] - edges_before[0] > even || getenv("EL_UNEVEN")) break;
-    for (std::uint64_t work = even; work <= even + even / 10; work += even / 50 + 1) {
-      std::vector<Tile> tiles = cut_by_work(edges_before, first, end, limits.slots, work, 0);
+    const std::uint64_t even =
+        (edges_before.back() - edges_before.front() + kUpdateWorkAmongSparse * (end - first)) /
+            (each * limits.blocks) +
+        1;
+    if (edges_before[densest] - edges_before[0] > even) break;
+    for (std::uint64_t work = even; work <= even + even / 10; work += even / 100 + 1) {
+      std::vector<Tile> tiles =
+          cut_by_work(edges_before, first, end, limits.slots, work, 0, kUpdateWorkAmongSparse);
       if (tiles.size() <= each * limits.blocks) return tiles;
     }
   }
   // Each block that shares a tile adds all its slots to the sums.
-  return cut_by_work(edges_before, first, end, limits.slots, own_work, per_block / 64);
+  return cut_by_work(edges_before, first, end, limits.slots, own_work, per_block / 64, kUpdateWork);
 }
 
 std::vector<std::uint32_t> place_runs(std::span<const std::uint32_t> records,

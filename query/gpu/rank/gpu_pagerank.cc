@@ -11,6 +11,18 @@ namespace {
 
 using ShardTiles = std::vector<std::shared_ptr<KeptTiles>>;
 
+// Faulting in their pages takes longer than copying them, so all threads do it while the GPU works.
+void make_room_for_scores(const RankJob& job, const Runtime& runtime, std::vector<double>& scores) {
+  constexpr std::size_t kAtOnce = 1 << 19;
+  const std::size_t count = job.type_starts.back();
+  if (count < 2 * kAtOnce) return;
+  scores.reserve(count);
+  prefer_huge_pages(scores.data(), count * sizeof(double));
+  runtime.workers().for_each(count / kAtOnce, [&](std::size_t part, unsigned /*worker*/) {
+    fault_in(scores.data() + part * kAtOnce, kAtOnce * sizeof(double));
+  });
+}
+
 template <class Word>
 PageRankResult rank_on_shards(Shards shards, const storage::Graph& graph, const RankJob& job,
                               const Runtime& runtime, const ShardTiles& tiles) {
@@ -46,6 +58,7 @@ PageRankResult rank_on_shards(Shards shards, const storage::Graph& graph, const 
     };
     Workers{&runtime.scheduler(), streams ? static_cast<unsigned>(shards.size()) : 1}.for_each(
         shards.size(), launch);
+    if (iterations == 0 && !job.top) make_room_for_scores(job, runtime, result.scores);
     // Queueing the scores at once saves a wait, which is much of a small graph's call.
     scored = shards.size() == 1 && iterations + count == job.max_iterations;
     if (scored) rankers[0].write_scores(result);

@@ -20,7 +20,6 @@ struct TileSums {
 
   std::uint32_t* low;
   std::uint32_t* high;
-  std::uint32_t hot_windows;
   std::uint64_t* all;
   std::uint32_t first_place;
   int spilled = 0;
@@ -48,20 +47,14 @@ class LanePiece {
     }
   }
 
-  __device__ void load_shares(const Word* shares, std::uint32_t hot) {
+  __device__ void load_shares(const Word* shares) {
 #pragma unroll
     for (unsigned record = 0; record < kRecords; ++record) {
       const unsigned word = record * kHalves / 2;
       const std::uint32_t two = word < 2 ? windows_.x : windows_.y;
       const std::uint32_t window = word % 2 == 0 ? two & 0xFFFF : two >> 16;
-      shares_[record] = half(2 * word) == kWindowSources ? 0 :
-#ifdef EL_HOT
-                        window >= hot
-                            ? __ldcs(cuda_word(const_cast<Word*>(shares) +
-                                               (window * kWindowSources + half(2 * word))))
-                            :
-#endif
-                            shares[window * kWindowSources + half(2 * word)];
+      shares_[record] =
+          half(2 * word) == kWindowSources ? 0 : shares[window * kWindowSources + half(2 * word)];
     }
   }
 
@@ -146,7 +139,7 @@ __device__ void add_kind(const PartView& part, std::uint32_t kind_first, std::ui
     for (unsigned i = 0; i < kAtOnce; ++i)
       pieces[i].load_records(part, std::min(piece + i, end - 1));
 #pragma unroll
-    for (auto& one : pieces) one.load_shares(shares, sums.hot_windows);
+    for (auto& one : pieces) one.load_shares(shares);
 #pragma unroll
     for (unsigned i = 0; i < kAtOnce; ++i) {
       if (i == 0 || piece + i < end) pieces[i].add_to(sums);

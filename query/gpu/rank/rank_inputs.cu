@@ -34,24 +34,29 @@ EdgeChanges all_changes(PartitionCache& cache, const storage::Graph& graph,
                         const EdgeChanges* sealed) {
   const GpuContext& gpu = cache.gpu;
   const std::vector<Vertex> starts = graph.type_starts();
-  std::vector<EdgeDelta> deltas;
-  std::vector<float> weights;
-  for (const storage::EdgeSet& edges : graph.edge_sets()) {
-    const PendingEdges pending(edges);
-    for (const auto [target, source, copies] : pending.deltas)
-      deltas.push_back({.target = starts[edges.target_type] + target,
-                        .source = starts[edges.source_type] + source,
-                        .copies = copies});
-    weights.insert(weights.end(), pending.weights.begin(), pending.weights.end());
-    weights.resize(deltas.size(), 1);
-  }
+  const std::vector<PendingEdges> pending(graph.edge_sets().begin(), graph.edge_sets().end());
   const std::size_t old = sealed != nullptr ? sealed->deltas.size() : 0;
-  EdgeChanges all{.type_starts = {gpu, starts},
-                  .deltas = {gpu, old + deltas.size()},
-                  .weights = {gpu, old + deltas.size()}};
-  gpu.copy(all.deltas.data() + old, deltas.data(), deltas.size() * sizeof(EdgeDelta));
-  gpu.copy(all.weights.data() + old, weights.data(), weights.size() * sizeof(float));
-  cache.stats.edit_bytes_uploaded += deltas.size() * (sizeof(EdgeDelta) + sizeof(float));
+  std::size_t count = old;
+  for (const PendingEdges& own : pending) count += own.deltas.size();
+  EdgeChanges all{.type_starts = {gpu, starts}, .deltas = {gpu, count}, .weights = {gpu, count}};
+  cache.stats.edit_bytes_uploaded += (count - old) * (sizeof(EdgeDelta) + sizeof(float));
+  count = old;
+  for (int type = 0; type < std::ssize(pending); ++type) {
+    const PendingEdges& own = pending[type];
+    EdgeDelta* deltas = all.deltas.data() + count;
+    float* weights = all.weights.data() + count;
+    gpu.copy(deltas, own.deltas.data(), own.deltas.size() * sizeof(EdgeDelta));
+    gpu.copy(weights, own.weights.data(), own.weights.size() * sizeof(float));
+    for_each(gpu, own.deltas.size(),
+             [=, targets = starts[graph.edges(type).target_type],
+              sources = starts[graph.edges(type).source_type],
+              has_weights = !own.weights.empty()] __device__(std::size_t i) {
+               deltas[i].target += targets;
+               deltas[i].source += sources;
+               if (!has_weights) weights[i] = 1;
+             });
+    count += own.deltas.size();
+  }
   if (old == 0) return all;
   gpu.copy(all.weights.data(), sealed->weights.data(), sealed->weights.bytes());
   for_each(gpu, old,

@@ -91,7 +91,7 @@ void ShardRanker<Word>::write_scores(PageRankResult& result) {
   lists_.reset();
   DeviceArray<double> scores = scores_of(ranks_, places());
   if (!job_.top) {
-    result.scores = scores.to_host();
+    gpu_.download(scores.data(), scores.size(), result.scores);
   } else {
     result.top = highest_scores(scores, *job_.top, state_.out_degrees, places());
   }

@@ -21,7 +21,6 @@ struct Sweep {
   std::uint32_t tiles_end;  // Vertices that are newer than the tiles follow.
   std::uint32_t slots;
   bool warm;
-  std::uint32_t hot = getenv("EL_HOT") ? atoi(getenv("EL_HOT")) : 65536;
 };
 
 template <class Word>
@@ -57,7 +56,7 @@ __device__ void take_parts(const Sweep<Word>& sweep, const Word* shares, std::ui
     const PartView part = sweep.parts[number];
     TileSums sums{.low = low,
                   .high = high,
-                  .hot_windows = sweep.hot,
+
                   .all = sweep.state.sums,
                   .first_place = part.first_place};
     add_part<kWeighted>(part, shares, sums);
@@ -137,9 +136,7 @@ BlockShape block_shape(const GpuContext& gpu, std::uint64_t work) {
   return {
       .blocks = gpu.multiprocessors(),
       .threads = work / gpu.multiprocessors() < kLittleForABlock ? kMostThreads / 4 : kMostThreads,
-      .slots =
-          (getenv("EL_SLOTS") ? atoi(getenv("EL_SLOTS")) : std::min(fitting / 4 * 3, kMostSlots)) /
-          kGranulePlaces * kGranulePlaces};
+      .slots = std::min(fitting / 4 * 3, kMostSlots) / kGranulePlaces * kGranulePlaces};
 }
 
 template <class Word>

@@ -158,7 +158,7 @@ void write_links(const BatchSeeds& seeds, const std::vector<Vertex>& type_starts
 
 }  // namespace
 
-std::vector<GpuSubgraph> assemble(const SampleJob& job, const Wave& wave) {
+std::vector<GpuSubgraph> assemble(const SampleJob& job, Wave wave) {
   const SampleRule& rule = job.rule();
   const std::size_t edge_groups = rule.routes.size() * edge_levels(rule);
   const std::size_t vertex_groups = (rule.type_starts.size() - 1) * (rule.hops + 1);
@@ -209,7 +209,7 @@ std::vector<GpuSubgraph> assemble(const SampleJob& job, const Wave& wave) {
                        .memory = memory};
     Subgraph& host = batches[number].host;
     host.batch = job.batch_number(wave.first_batch + number);
-    host.positions = wave.seeds[number].positions;
+    host.positions = std::move(wave.seeds[number].positions);
     write_counts(own_rows, rule.hops + 1, host.vertices_per_hop, host.vertex_type_starts);
     write_counts(own_edges, edge_levels(rule), host.edges_per_hop, host.edge_type_starts);
     write_links(wave.seeds[number], rule.type_starts, host);

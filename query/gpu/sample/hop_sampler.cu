@@ -144,31 +144,40 @@ bool HopSampler::add_index(PlacedRoute& placed) {
   return true;
 }
 
+bool HopSampler::has_cuts() const {
+  return excludes() ||
+         std::ranges::any_of(placed_, [](const PlacedRoute& one) { return one.times != nullptr; });
+}
+
+HopView HopSampler::view() const {
+  return {.routes = routes_.data(),
+          .route_count = static_cast<std::uint32_t>(routes_.size()),
+          .requests = nullptr,
+          .excluded = excluded_.view(),
+          .links = links_.view(),
+          .replace = rule_->options.replace,
+          .latest = rule_->options.latest,
+          .weighted = rule_->options.weighted};
+}
+
+std::optional<HopView> HopSampler::plain_view() const {
+  return has_cuts() || rule_->options.weighted ? std::nullopt : std::optional(view());
+}
+
 HopSampler::Counted HopSampler::count(const DeviceArray<HopRequest>& requests, Terms terms) {
   constexpr std::uint64_t kMostHoles = 1 << 27;
   requests_seen_ += requests.size();
-  const bool excludes = excluded_.pairs.size() + links_.pairs.size() != 0;
-  bool cuts = excludes;
   CutKinds kinds;
   for (PlacedRoute& placed : placed_) {
     if (add_index(placed)) upload_routes();
     const bool is_sorted = !placed.times && !placed.route->columns.times;
-    cuts |= placed.times != nullptr;
-    kinds.searched |= excludes && is_sorted;
-    kinds.scanned |= (excludes && !is_sorted) || (placed.times && !placed.index);
+    kinds.searched |= excludes() && is_sorted;
+    kinds.scanned |= (excludes() && !is_sorted) || (placed.times && !placed.index);
   }
-  const SampleOptions& options = rule_->options;
-  Counted counted{.hop = {.routes = routes_.data(),
-                          .route_count = static_cast<std::uint32_t>(routes_.size()),
-                          .requests = requests.data(),
-                          .excluded = excluded_.view(),
-                          .links = links_.view(),
-                          .replace = options.replace,
-                          .latest = options.latest,
-                          .weighted = options.weighted && !terms.ignores_weights},
-                  .lists = {},
-                  .starts = {gpu(), requests.size() + 1}};
-  if (cuts)
+  Counted counted{.hop = view(), .lists = {}, .starts = {gpu(), requests.size() + 1}};
+  counted.hop.requests = requests.data();
+  counted.hop.weighted &= !terms.ignores_weights;
+  if (has_cuts())
     counted.lists = cut_lists(gpu(), counted.hop, requests.size(), kinds,
                               terms.can_be_fewer ? kMostHoles : UINT64_MAX);
   is_plain(counted) ? count_draws<true>(counted) : count_draws<false>(counted);

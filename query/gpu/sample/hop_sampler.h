@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -44,6 +45,8 @@ class HopSampler {
   const GpuContext& gpu() const { return cache_->gpu; }
   /// By batch and edge type, for all later requests.
   void exclude_links(const Exclusions& links) { links_ = {gpu(), links}; }
+  /// With no requests. It is empty where lists have weights or cuts.
+  std::optional<HopView> plain_view() const;
   /// The requests must live until they are drawn. `total` is the last of the starts.
   Counted count(const DeviceArray<HopRequest>& requests, Terms terms);
   HopDraws draw(Counted counted, std::uint64_t total) const;
@@ -65,6 +68,9 @@ class HopSampler {
     bool has_tried_index = false;
   };
 
+  bool excludes() const { return excluded_.pairs.size() + links_.pairs.size() != 0; }
+  bool has_cuts() const;
+  HopView view() const;
   bool add_index(PlacedRoute& placed);
   void upload_routes();
 

@@ -110,6 +110,11 @@ void ShardedSampler::exclude_links(const Exclusions& links) {
   for (HopSampler& sampler : samplers_) sampler.exclude_links(links);
 }
 
+std::optional<HopView> ShardedSampler::plain_view() {
+  if (samplers_.empty()) place_lists();
+  return samplers_.size() == 1 ? samplers_[0].plain_view() : std::nullopt;
+}
+
 ShardedSampler::Drawn ShardedSampler::draw(const DeviceArray<HopRequest>& requests,
                                            HopSampler::Terms terms,
                                            const std::vector<std::uint64_t>& places,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "query/gpu/sample/hop_sampler.h"
@@ -21,6 +22,8 @@ class ShardedSampler {
   const GpuContext& gpu() const { return shards_[0]->gpu; }
   /// By batch and edge type, for all later requests.
   void exclude_links(const Exclusions& links);
+  /// As HopSampler's. It is empty for several shards too.
+  std::optional<HopView> plain_view();
   /// The first request pins the lists, and uploads those that are missing. Throws kOutOfMemory.
   /// `places` end with the number of requests. `check_total` is told the number of draws before
   /// their memory is taken, and may throw.

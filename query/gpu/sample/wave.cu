@@ -69,6 +69,7 @@ Wave sample_wave(const SampleJob& job, ShardedSampler& sampler, std::size_t firs
   std::vector<Vertex> vertices;
   std::vector<TimeWindow> windows;
   std::vector<std::uint64_t> starts{0};
+  vertices.reserve(seeds.size() * seeds[0].vertices.size());
   for (const BatchSeeds& own : seeds) {
     vertices.insert(vertices.end(), own.vertices.begin(), own.vertices.end());
     windows.insert(windows.end(), own.windows.begin(), own.windows.end());
@@ -83,6 +84,7 @@ Wave sample_wave(const SampleJob& job, ShardedSampler& sampler, std::size_t firs
       .seed_windows = {sampler.gpu(), windows},
       .hops = {},
       .edge_counts = std::vector<std::uint64_t>(starts.size() - 1)};
+  if (sample_lone_batch(job, sampler, wave)) return wave;
   while (wave.hops.size() < rule.hops) wave.hops.push_back(expand(job, sampler, wave));
   if (rule.options.subgraph == SubgraphKind::kInduced) induce_edges(job, sampler, wave);
   if (rule.options.subgraph == SubgraphKind::kBidirectional) add_reverses(job, wave);

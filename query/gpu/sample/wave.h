@@ -63,6 +63,9 @@ struct Wave {
 /// Adds to a batch's count. Throws kTooLarge past the options' max_edges.
 void count_edges(const SampleJob& job, Wave& wave, std::size_t batch, std::uint64_t edges);
 
+/// Takes all hops at once. False, with nothing done, unless the wave is one small and plain batch.
+bool sample_lone_batch(const SampleJob& job, ShardedSampler& sampler, Wave& wave);
+
 /// Each replaces the hops by the edges of that kind of subgraph.
 void induce_edges(const SampleJob& job, ShardedSampler& sampler, Wave& wave);
 void add_reverses(const SampleJob& job, Wave& wave);
@@ -73,6 +76,6 @@ Wave sample_wave(const SampleJob& job, ShardedSampler& sampler, std::size_t firs
                  std::vector<BatchSeeds> seeds);
 
 /// Its batches, which share one allocation. It waits for the stream.
-std::vector<GpuSubgraph> assemble(const SampleJob& job, const Wave& wave);
+std::vector<GpuSubgraph> assemble(const SampleJob& job, Wave wave);
 
 }  // namespace edgeloam::query

@@ -16,35 +16,47 @@ DeviceArray<std::uint32_t> insert_keys(const GpuContext& gpu, RowTable::View tab
   return entries;
 }
 
+// `batches` is null unless subgraphs are disjoint.
+void write_seeds(const DeviceArray<std::uint32_t>& seeds, const Keys& starts, std::uint64_t* keys,
+                 std::uint32_t* batches) {
+  for_each(seeds.gpu(), seeds.size(),
+           [=, all = seeds.data(), firsts = starts.data(),
+            count = static_cast<std::uint32_t>(starts.size() - 1)] __device__(std::size_t row) {
+             const std::uint32_t batch = range_with(firsts, count, row);
+             keys[row] = halves(batches != nullptr ? row : batch, all[row]);
+             if (batches != nullptr) batches[row] = batch;
+           });
+}
+
 }  // namespace
 
 WaveRows::WaveRows(const GpuContext& gpu, std::uint32_t vertices,
                    const std::vector<std::uint32_t>& seeds,
                    const std::vector<std::uint64_t>& seed_starts, bool disjoint)
     : vertices_(vertices), level_starts_{seed_starts} {
-  std::vector<std::uint64_t> keys(seeds.size());
-  std::vector<std::uint32_t> batches;
-  for (std::uint32_t batch = 0; batch + 1 < seed_starts.size(); ++batch) {
+  for (std::size_t batch = 0; batch + 1 < seed_starts.size(); ++batch)
     rows_by_batch_.push_back(seed_starts[batch + 1] - seed_starts[batch]);
-    for (std::size_t row = seed_starts[batch]; row < seed_starts[batch + 1]; ++row)
-      keys[row] = halves(disjoint ? row : batch, seeds[row]);
-    if (disjoint) batches.resize(seed_starts[batch + 1], batch);
-  }
-  keys_ = {gpu, keys};
-  seed_batches_ = {gpu, batches};
+  keys_ = {gpu, seeds.size()};
+  seed_batches_ = {gpu, disjoint ? seeds.size() : 0};
+  write_seeds({gpu, seeds}, {gpu, seed_starts}, keys_.data(), seed_batches_.data());
 }
 
 DeviceArray<std::uint32_t> WaveRows::first_seeds() const {
-  const std::vector<std::uint64_t>& starts = level_starts_[0];
-  std::vector<std::uint64_t> counts(starts.size() - 1);
-  std::transform(starts.begin() + 1, starts.end(), starts.begin(), counts.begin(), std::minus());
-  const RowTable table(*this, keys_.data(), counts);
-  DeviceArray<std::uint32_t> found = insert_keys(gpu(), table.view(), 0, starts.back());
+  const RowTable table(*this, keys_.data(), rows_by_batch_);
+  DeviceArray<std::uint32_t> found = insert_keys(gpu(), table.view(), 0, level_starts_[0].back());
   for_each(gpu(), found.size(),
            [entries = table.view().entries, out = found.data()] __device__(std::size_t i) {
              out[i] = entries[out[i]];
            });
   return found;
+}
+
+void WaveRows::replace(Keys keys, const std::vector<std::uint64_t>& level_ends) {
+  for (const std::uint64_t end : level_ends)
+    level_starts_.push_back({level_starts_.back()[1], end});
+  rows_by_batch_ = {level_ends.back()};
+  keys_ = std::move(keys);
+  keys_.shorten(level_ends.back());
 }
 
 Keys WaveRows::with_room_for(std::size_t draws) const {

@@ -43,6 +43,8 @@ class WaveRows {
   /// batch, and the end.
   DeviceArray<std::uint32_t> absorb(const DeviceArray<std::uint64_t>& keys,
                                     const std::vector<std::uint64_t>& draw_starts);
+  /// For a wave of one batch: takes all its rows, of which each level after the seeds ends there.
+  void replace(DeviceArray<std::uint64_t> keys, const std::vector<std::uint64_t>& level_ends);
 
  private:
   std::uint32_t vertices_;

@@ -35,9 +35,7 @@ std::vector<BatchSeeds> WaveSource::seeds_of(std::size_t first_batch, std::size_
               .edges(job_.links()->edge_type)
               .out->pages(storage::EdgeArrays::kNeighbors | storage::EdgeArrays::kOffsets));
   std::vector<BatchSeeds> seeds(count);
-  // Links take the host longer than their draws take the GPU.
-  const Workers workers{plan_.scheduler,
-                        mapped && job_.links() ? gpus_.caches.runtime.threads() : 1};
+  const Workers workers{plan_.scheduler, mapped ? gpus_.caches.runtime.threads() : 1};
   workers.at_most(count).for_each(count, [&](std::size_t batch, unsigned /*worker*/) {
     storage::ListScanner scanner(mapped ? 0 : plan_.window_bytes);
     seeds[batch] = {job_, first_batch + batch, scanner};

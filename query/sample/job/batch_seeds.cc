@@ -37,12 +37,12 @@ BatchSeeds::BatchSeeds(const SampleJob& job, std::size_t batch, storage::ListSca
     if (!job.times().empty()) windows.push_back(job.window(position));
     return place;
   };
-  for (const std::int64_t position : positions)
-    link_sources.push_back(add(job.seed_type(), job.seeds()[position], position));
-  if (!job.links()) {
-    link_sources = {};
-    return;
+  vertices.reserve(positions.size());
+  for (const std::int64_t position : positions) {
+    const std::uint32_t place = add(job.seed_type(), job.seeds()[position], position);
+    if (job.links()) link_sources.push_back(place);
   }
+  if (!job.links()) return;
 
   const int target_type = job.graph().edges(job.links()->edge_type).target_type;
   for (const std::int64_t position : positions)

@@ -252,6 +252,19 @@ void feed_a_model() {
   require(graph.sample_links(links, options).next()->neighbors.empty(), "so has a link's");
 }
 
+void rank_by_type() {
+  Database database = Database::create("ranked", {});
+  database.commit(WriteBatch().add_edge(0, 1));
+  const Snapshot graph = database.snapshot();
+  const PageRankOptions options{
+      .personalize = {{.vertex = 0, .type = ""}}, .edge_types = {""}, .warm = true};
+  graph.pagerank(options);
+  require(graph.pagerank(options).iterations == 1, "a warm run starts from the last ranks");
+  require(database.gpu_stats().layouts_built == 0, "so small a graph is ranked on the CPU");
+  const std::vector<Index> start{0};
+  require(graph.walk(start, {.steps = 1, .device = DeviceKind::kCpu}).back() == 1, "a walk");
+}
+
 }  // namespace
 
 int main() try {
@@ -266,6 +279,7 @@ int main() try {
   keep_history();
   read_tables();
   feed_a_model();
+  rank_by_type();
   std::filesystem::remove_all(folder);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "failed: %s\n", error.what());

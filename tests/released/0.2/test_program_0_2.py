@@ -233,3 +233,17 @@ def test_windows_and_batches_of_columns(tmp_path):
         assert graph.sample([1], [5], times=[9], **options).vertices.tolist() == [1, 2]
     (batch,) = graph.sample_links([0], [1], [5], times=[9], since=[6])
     assert len(batch.neighbors) == 0
+
+
+def test_ranks_by_type_and_from_the_last_ones(tmp_path):
+    edges = {("user", "follows", "user"): [(0, 1)], ("user", "buys", "item"): [(0, 0)]}
+    database = edgeloam.create(tmp_path / "g", edges, exist_ok=True)
+    graph = database.snapshot()
+    options = edgeloam.PageRankOptions(edge_types=["follows"], warm=True)
+    assert graph.pagerank(**options).scores[graph.schema.vertex_types.index("item") * 2] == 0
+    assert graph.pagerank(**options).iterations == 1
+    assert graph.pagerank(personalize={"item": {0: 2}}, edge_types="buys").scores.max() == 1
+    with pytest.raises(ValueError, match="must name the type"):
+        graph.pagerank(personalize=[0])
+    assert graph.walk([0], 1, "follows", device="cpu").tolist() == [[0, 1]]
+    assert database.gpu_stats().layouts_built == 0

@@ -56,6 +56,8 @@ def test_whole_graphs(database, tmp_path):
         database=database,
         column="z",
         features="x",
+        edge_weight=False,
+        edge_attr=None,
         snapshot=database.snapshot(),
         device="cpu",
         stored_as="float16",

@@ -134,8 +134,9 @@ def run_refresh(graph: GpuGraph, programs: Programs) -> Iterator[Contest]:
         return Measurement(seconds, graph.edge_count, figures), result
 
     def ours(top: int | None, _run: int) -> Measurement:
-        before = writer.snapshot()
         writer.compact()
+        before = writer.snapshot()
+        before.pagerank(device="gpu", warm=True, top=1)
         ends = graph.pairs[:, torch.randint(graph.edge_count, (graph.edge_count // 1000,))].cpu()
         sources, targets = (before.id_of(end.numpy()) for end in ends)
         new = graph.vertex_count // 1000

@@ -1,5 +1,6 @@
 """NVIDIA's WholeGraph, on which cuGraph-PyG samples, as a peer."""
 
+import atexit
 import time
 from functools import cache
 from typing import Any
@@ -20,6 +21,7 @@ def _library() -> Any:
         raise NotInstalledError(f"this Python has no WholeGraph: {error}") from None
     store = torch.distributed.HashStore()
     torch.distributed.init_process_group("nccl", store=store, rank=0, world_size=1)
+    atexit.register(torch.distributed.destroy_process_group)
     wholegraph.init(0, 1, 0, 1, "error")
     return wholegraph
 
