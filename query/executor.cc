@@ -133,7 +133,7 @@ bool Executor::gpu_would_win(const storage::Graph& graph, const RankJob& job, co
                 .weighted = job.weighted,
                 .pinnable_bytes = runtime_.memory().limit() / 2,
                 .gpu_started = gpus_ != nullptr,
-                .gpu_has_edges = ranked_on_gpu_.lock() == graph.edges().in};
+                .gpu_has_edges = ranked_on_gpu_.lock() == graph.whole().edges().in};
   lock.unlock();
   if (!gpu_ranks_sooner(work)) return false;
   work.cache_bytes = gpus().cache_bytes(gpu);
@@ -145,7 +145,7 @@ PageRankResult Executor::rank_on_gpu(const storage::Graph& graph, const RankJob&
                                      const Device& device) {
   PageRankResult result = gpus().pagerank(graph, job, device);
   const std::scoped_lock lock(gpus_mutex_);
-  ranked_on_gpu_ = graph.edges().in;
+  ranked_on_gpu_ = graph.whole().edges().in;
   return result;
 }
 

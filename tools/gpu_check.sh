@@ -27,7 +27,7 @@ sanitize() {
 
 # Each kernel and each path runs in these tests. Racecheck is so slow that it gets one short one.
 run_sanitizers() {
-  local tests='GpuTest.*:*OnSeveral/0:*OnSeveral/2:*TilesOfALarge*/gpu:*TheTopIs*/gpu*:*AReverseAnswers*/gpu-*Filled*:*Halved'
+  local tests='GpuTest.*:*OnSeveral/0:*OnSeveral/3:*OnSeveral/6:*TilesOfALarge*/gpu:*TheTopIs*/gpu*:*AReverseAnswers*/gpu-*Filled*:*Halved'
   sanitize "$tests" memcheck --track-stream-ordered-races all
   sanitize "$tests" initcheck
   sanitize "$tests" synccheck

@@ -82,7 +82,7 @@ class CudaGpus : public Gpus {
                           const WalkOptions& options) override {
     const WalkRule checked(graph, options, starts.size());
     const Reservation on_host = caches_.runtime.memory().reserve(
-        "these walks", {.least = starts.size() * (options.steps + 2) * sizeof(Index),
+        "these walks", {.least = starts.size() * (options.steps + 1) * sizeof(Index),
                         .caches = {caches_.host->cache()}});
     const GpuLock gpus(caches_, options.device);
     return gpu_walks(gpus.first(), graph, starts, options);

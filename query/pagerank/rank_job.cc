@@ -97,9 +97,9 @@ std::vector<Jump> jumps_of(const storage::Graph& graph, const RankJob& job,
     const int type = find_vertex_type(schema, name);
     const storage::Vertex vertex = job.type_starts[type] + graph.vertices(type).checked(index);
     if (std::ranges::binary_search(job.left_out, vertex)) {
-      fail(ErrorCode::kInvalidArgument, "{} has a vertex of {}, which none of {} joins",
-           option(&PageRankOptions::personalize), quote(name),
-           option(&PageRankOptions::edge_types));
+      fail(ErrorCode::kInvalidArgument,
+           "{} has a vertex of {}, which none of the chosen edge types joins",
+           option(&PageRankOptions::personalize), quote(name));
     }
     check_weight("a vertex's weight", weight);
     weights[vertex] += weight;
@@ -139,6 +139,9 @@ RankJob::RankJob(const storage::Graph& graph, const PageRankOptions& options)
   if (weighted && std::ranges::none_of(graph.schema().edge_types, &EdgeType::has_weights))
     fail(ErrorCode::kInvalidArgument, "the graph has no weights: import it with {}",
          option(&ImportOptions::weight_column));
+  if (weighted && !edge_types.empty() &&
+      std::ranges::none_of(edge_types, [&](int type) { return graph.edges(type).columns.weights; }))
+    fail(ErrorCode::kInvalidArgument, "none of the chosen edge types has weights");
   if (start.size() > type_starts.back())
     fail(ErrorCode::kInvalidArgument, "there are {} scores to start from, for {} vertices",
          start.size(), type_starts.back());

@@ -203,6 +203,7 @@ void Graph::mirror_reverses() {
 std::shared_ptr<const Graph> Graph::with_only(std::span<const int> edge_types) const {
   static const auto no_lists = std::make_shared<const Adjacency>();
   auto view = std::make_shared<Graph>(*this);
+  view->whole_ = this;
   for (int type = 0; type < std::ssize(edge_sets_); ++type) {
     if (std::ranges::count(edge_types, type) != 0) continue;
     view->edge_sets_[type] = {.source_type = edges(type).source_type,

@@ -69,8 +69,10 @@ class Graph : public std::enable_shared_from_this<Graph> {
   std::shared_ptr<const Graph> after(std::span<const std::shared_ptr<const Commit>> log,
                                      const Runtime& runtime) const;
 
-  /// The same with no edges but those of these types.
+  /// The same with no edges but those of these types. This must outlive it.
   std::shared_ptr<const Graph> with_only(std::span<const int> edge_types) const;
+  /// The graph that it is such a part of, or else itself.
+  const Graph& whole() const { return whole_ != nullptr ? *whole_ : *this; }
 
   /// Whether the manifest names the sealed files that this graph has.
   bool is_generation_of(const records::Manifest& manifest) const;
@@ -140,6 +142,7 @@ class Graph : public std::enable_shared_from_this<Graph> {
   std::vector<EdgeSet> edge_sets_;
   std::vector<Table> tables_;
   WordsByColumn words_;
+  const Graph* whole_ = nullptr;
   GraphKey key_;
   std::uint64_t commit_;
   std::uint64_t pending_edits_ = 0;

@@ -167,7 +167,7 @@ TEST_F(GpuTest, RankingAndSamplingShareTheCacheAndACommitUploadsOnlyItsEdits) {
               testing::AllOf(testing::Gt(0), testing::Lt(first.bytes_uploaded / 4)));
 }
 
-TEST_F(GpuTest, TilesOutlastNewVerticesAndACompactionOfWhatWasRanked) {
+TEST_F(GpuTest, TilesOutlastNewVerticesAndCompactionsUntilMuchHasChanged) {
   make_store();
   Database writer = open();
   const auto rank = [&] {
@@ -197,7 +197,37 @@ TEST_F(GpuTest, TilesOutlastNewVerticesAndACompactionOfWhatWasRanked) {
   }
   edit(4);
   writer.compact();
-  EXPECT_EQ(rank(), 2 * built);
+  EXPECT_EQ(rank(), built + 6);  // Shards cannot compare lists, and so need every commit ranked.
+
+  WriteBatch many;
+  for (int i = 0; i < 3000; ++i) many.add_edge(skewed(), skewed());
+  writer.commit(many);
+  writer.compact();
+  EXPECT_EQ(rank(), 2 * built + 6);
+}
+
+// Each type's new vertices move the next type's indices, and the lists are in the order of time.
+TEST_F(GpuTest, TilesFollowTheCompactionsOfATypedGraph) {
+  const EdgeType buys{.relation = "buys", .target_type = 1, .has_weights = true, .has_times = true};
+  Database writer = Database::create(
+      store(), {.schema = {.vertex_types = {"user", "item"},
+                           .edge_types = {buys, {.relation = "made", .source_type = 1}}}});
+  for (int round = 0; round < 4; ++round) {
+    WriteBatch batch;
+    for (int i = 0; i < (round == 0 ? 60'000 : 20); ++i) {
+      const Index user = i % 2 == 0 || round == 0 ? skewed() : -(100 * round + i);
+      batch.add_edge(user, skewed(), {.type = "buys", .weight = 1 + i % 5, .time = skewed()});
+      batch.add_edge(i % 3 == 0 ? user : skewed(), skewed(), {.type = "made"});
+    }
+    if (round > 1) batch.remove_vertex(-(100 * (round - 1) + 1), "user");
+    writer.commit(batch);
+    for (int step = round % 2; step < 2; ++step) {
+      if (step == 1 || round == 0) writer.compact();
+      expect_same_ranks(writer.snapshot(), {.weighted = true}, DeviceKind::kGpu);
+      expect_same_ranks(writer.snapshot(), {.edge_types = {"made"}}, DeviceKind::kGpu);
+    }
+  }
+  EXPECT_EQ(writer.gpu_stats().layouts_built, 2);
 }
 
 TEST_F(GpuTest, AWarmRunEndsSoonerWithTheSameScores) {

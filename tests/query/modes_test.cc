@@ -378,6 +378,7 @@ class ModesTest : public StoreTest, public testing::WithParamInterface<unsigned>
                             .weighted = model_.schema.edge_types[0].has_weights && chance(2)};
     const EdgeType ends = any_of(model_.schema.edge_types);
     if (chance(3)) options.edge_types = {ends.relation};
+    options.weighted &= options.edge_types.empty() || ends.has_weights;
     const int type = ends.target_type;
     for (std::uint64_t i = below(2) * 3; i > 0; --i)
       options.personalize.push_back({.vertex = any_of(model_.vertices(type)),
@@ -461,6 +462,9 @@ TEST_P(ModesTest, TheGpuEqualsTheCpuOnOneShardAndOnSeveral) {
     round == 2 ? (void)writer.compact()
                : (void)writer.commit(model_.edit_at_random(random_, 150, kIds));
     const Snapshot roomy = writer.snapshot();
+    const std::vector<double> warm =
+        roomy.pagerank({.device = DeviceKind::kGpu, .warm = true}).scores;
+    ASSERT_LT(l1_distance(warm, roomy.pagerank({.device = DeviceKind::kCpu}).scores), 1.2e-5);
     const Snapshot cramped = Database::open(store(), {.gpu_cache_bytes = 2048}).snapshot();
     for (int i = 0; i < 18; ++i) {
       SCOPED_TRACE("round " + std::to_string(round) + ", request " + std::to_string(i));
@@ -477,6 +481,7 @@ TEST_P(ModesTest, TheGpuEqualsTheCpuOnOneShardAndOnSeveral) {
       ranking.device = device;
       ASSERT_TRUE(graph.pagerank(ranking).scores == scores);
     }
+    roomy.pagerank({.device = DeviceKind::kGpu});  // for the next round to start from
   }
 }
 

@@ -271,7 +271,7 @@ TEST_F(TypedRankTest, PersonalizationNamesItsType) {
   EXPECT_EQ(graph.pagerank({.personalize = {{.vertex = 1, .type = "item"}}}).scores.at(201), 1);
   EXPECT_TRUE(fails(ErrorCode::kNotFound, {"index 3"},
                     [&] { graph.pagerank({.personalize = {{.vertex = 3, .type = "item"}}}); }));
-  EXPECT_TRUE(fails(ErrorCode::kInvalidArgument, {"item", "edge_types"}, [&] {
+  EXPECT_TRUE(fails(ErrorCode::kInvalidArgument, {"item", "chosen edge types"}, [&] {
     graph.pagerank({.personalize = {{.vertex = 1, .type = "item"}}, .edge_types = {"follows"}});
   }));
   EXPECT_EQ(graph.pagerank({.top = 500, .edge_types = {"follows"}}).top.size(), 200);

@@ -9,17 +9,18 @@ import argparse
 import gc
 import os
 import shutil
+from collections.abc import Callable, Iterator
 from functools import partial
 from statistics import geometric_mean
 
 import torch
 
-from contest import Outcome, run_job
+from contest import Contest, Outcome, run_job
 from gpu import pagerank, sample, train
 from gpu.graph import GpuGraph
 from programs import Programs, Settings, absolute, drive
 
-JOBS = {
+JOBS: dict[str, Callable[[GpuGraph, Programs], Iterator[Contest]]] = {
     "iteration": pagerank.run_iteration,
     "weighted": partial(pagerank.run_iteration, weighted=True),
     "refresh": pagerank.run_refresh,

@@ -186,7 +186,7 @@ def start_times(graph: _native.Snapshot, times: Any) -> Integers:
 
 def take_starts(graph: _native.Snapshot, options: dict[str, Any]) -> Integers:
     """Removes and returns `since`, where that is one time for each seed or link."""
-    return start_times(graph, options.pop("since") if np.ndim(options.get("since")) else None)
+    return start_times(graph, options.pop("since") if np.ndim(options.get("since", 0)) else None)
 
 
 def sample_options(

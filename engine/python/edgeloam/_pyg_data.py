@@ -30,7 +30,7 @@ def is_column(store: Any, name: str) -> bool:
 def is_of_edges(store: Any, name: str, weight: str | None) -> bool:
     """With as many edges as vertices PyG goes by the name, but a weight is always an edge's."""
     if name == weight and "edge_index" in store:
-        return len(store[name]) == store.num_edges
+        return bool(len(store[name]) == store.num_edges)
     return not store.is_node_attr(name)
 
 

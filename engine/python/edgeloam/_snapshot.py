@@ -420,7 +420,8 @@ class Snapshot:
             )
         fields["device"] = native_device(fields.get("device"), fields.pop("stream", None))
         if (chosen := fields.get("edge_types")) is not None:
-            fields["edge_types"] = [*map(type_name, chosen if type(chosen) is list else [chosen])]
+            is_one = isinstance(chosen, str) or (isinstance(chosen, tuple) and len(chosen) == 3)
+            fields["edge_types"] = [*map(type_name, [chosen] if is_one else chosen)]
             if not fields["edge_types"]:
                 raise InvalidArgumentError("edge_types has no type")
         call = Call(progress)

@@ -64,6 +64,17 @@ class PlacedLists {
   ListsView view_{};
 };
 
+/// What PageRank reads of one edge type.
+inline PlacedLists::Request in_lists(const storage::Graph& graph, int type, VertexRange range,
+                                     bool weighted) {
+  using storage::EdgeArrays;
+  return {.graph = graph,
+          .edge_type = type,
+          .direction = Direction::kIn,
+          .range = range,
+          .arrays = EdgeArrays::kNeighbors | (weighted ? unsigned{EdgeArrays::kWeights} : 0)};
+}
+
 /// Points the view at these arrays, in the order of PlacedLists::arrays_of().
 void point_at(std::span<const PlacedArray, PlacedLists::kArrays> arrays, PartitionView& view);
 

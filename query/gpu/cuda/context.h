@@ -98,6 +98,10 @@ class GpuContext {
     into.clear();
     into.reserve(count);
     prefer_huge_pages(into.data(), count * sizeof(T));
+    append(from, count, into);
+  }
+  template <class T>
+  void append(const T* from, std::size_t count, std::vector<T>& into) const {
     download_slices(reinterpret_cast<const std::byte*>(from), count * sizeof(T),
                     kSliceBytes / sizeof(T) * sizeof(T), [&](const void* slice, std::size_t bytes) {
                       const std::span values(static_cast<const T*>(slice), bytes / sizeof(T));

@@ -6,23 +6,18 @@
 #include <memory>
 #include <vector>
 
+#include "query/gpu/rank/edge_changes.h"
 #include "query/gpu/rank/tile_builder.h"
 #include "query/pagerank/rank_job.h"
 
 namespace edgeloam::query {
 
-/// Edges that were added or removed, by their indices in one snapshot.
-struct EdgeChanges {
-  DeviceArray<Vertex> type_starts;
-  DeviceArray<EdgeDelta> deltas;
-  DeviceArray<float> weights;
-};
-
 /// One shard's tiles, and how the graph has changed since.
 class KeptTiles {
  public:
+  /// It keeps their lists too, to compare later ones with, if those take at most `spare_bytes`.
   KeptTiles(GpuTiles built, const storage::Graph& graph, std::span<const VertexRange> ranges,
-            std::uint64_t serial);
+            std::uint64_t serial, std::uint64_t spare_bytes);
 
   std::uint64_t bytes() const;
   const GpuTiles& tiles() const { return tiles_; }
@@ -34,10 +29,11 @@ class KeptTiles {
 
   /// Goes on to that graph's sealed edges. False where it does not know how they differ from the
   /// tiles', or where they differ by so much that new tiles would pay.
-  bool follow(const storage::Graph& graph);
+  bool follow(PartitionCache& cache, const storage::Graph& graph);
   /// That difference, or null for none.
   const EdgeChanges* sealed_changes() const { return sealed_changes_.get(); }
-  /// Notes all changes up to a snapshot, in case a compaction seals just those.
+  /// Notes all changes up to a snapshot, which spares uploading the lists if a compaction
+  /// seals just those.
   void note(const storage::Graph& graph, std::shared_ptr<const EdgeChanges> changes);
 
  private:
@@ -47,6 +43,7 @@ class KeptTiles {
     std::vector<std::weak_ptr<const storage::Partition>> partitions;
   };
 
+  bool has_types_of(const storage::Graph& graph) const;
   bool has_sealed_edges_of(const storage::Graph& graph) const;
   void take_sealed_edges_of(const storage::Graph& graph);
 
@@ -55,6 +52,7 @@ class KeptTiles {
   std::vector<Vertex> type_starts_;
   std::vector<VertexRange> ranges_;
   std::uint64_t most_changes_;
+  std::uint64_t list_bytes_ = 0;
   std::vector<SealedType> sealed_;
   std::shared_ptr<const EdgeChanges> sealed_changes_;
 

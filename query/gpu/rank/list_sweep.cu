@@ -42,8 +42,7 @@ void add_partition(const GpuContext& gpu, PartitionView partition, ListsView typ
 ListSweep::ListSweep(PartitionCache& cache, const storage::Graph& graph, VertexRange range,
                      bool weighted)
     : cache_(cache) {
-  const unsigned arrays =
-      storage::EdgeArrays::kNeighbors | (weighted ? unsigned{storage::EdgeArrays::kWeights} : 0);
+  const unsigned arrays = in_lists(graph, 0, range, weighted).arrays;
   const std::vector<Vertex> starts = graph.type_starts();
   std::uint64_t all = 0;
   std::uint64_t largest = 0;
@@ -61,12 +60,8 @@ ListSweep::ListSweep(PartitionCache& cache, const storage::Graph& graph, VertexR
   types_.reserve(graph.edge_sets().size());
   std::uint64_t buffer_bytes = 0;
   for (int type = 0; type < std::ssize(graph.edge_sets()); ++type) {
-    const PlacedLists::Request request{.graph = graph,
-                                       .edge_type = type,
-                                       .direction = Direction::kIn,
-                                       .range = range,
-                                       .arrays = arrays};
-    const PlacedLists& lists = types_.emplace_back(cache, request, Overflow::kStream, spare);
+    const PlacedLists& lists = types_.emplace_back(cache, in_lists(graph, type, range, weighted),
+                                                   Overflow::kStream, spare);
     for (std::size_t partition = 0; partition < lists.partitions().size(); ++partition) {
       std::uint64_t missing = 0;
       for (const PlacedArray& array : lists.arrays_of(partition))

@@ -103,19 +103,17 @@ DeviceArray<std::uint32_t> device_degrees(PartitionCache& cache, const storage::
 }
 
 RankInputs make_rank_inputs(PartitionCache& cache, const storage::Graph& graph, const RankJob& job,
-                            const Runtime& runtime, KeptTiles* tiles) {
+                            const Runtime& runtime, const KeptTiles* tiles) {
   const GpuContext& gpu = cache.gpu;
   const EdgeChanges* sealed = tiles != nullptr ? tiles->sealed_changes() : nullptr;
   const auto changes = std::make_shared<const EdgeChanges>(all_changes(cache, graph, sealed));
   RankInputs inputs;
-  inputs.type_starts = {gpu, job.type_starts};
+  inputs.changes = changes;
   if (tiles != nullptr && tiles->type_starts() != job.type_starts)
-    inputs.places = with_new_vertices(*tiles, inputs.type_starts, job.type_starts.back());
+    inputs.places = with_new_vertices(*tiles, changes->type_starts, job.type_starts.back());
   const std::uint32_t* places = places_of(inputs, tiles);
   inputs.out_degrees = by_place(device_degrees(cache, graph, Direction::kOut), places);
   inputs.deltas = {gpu, changes->deltas.size(), Lifetime::kCached};
-  inputs.delta_weights = {gpu, changes->weights.size(), Lifetime::kCached};
-  gpu.copy(inputs.delta_weights.data(), changes->weights.data(), changes->weights.bytes());
   std::uint32_t* degrees = inputs.out_degrees.data();
   for_each(gpu, inputs.deltas.size(),
            [=, first_pending = sealed != nullptr ? sealed->deltas.size() : 0,
@@ -134,7 +132,6 @@ RankInputs make_rank_inputs(PartitionCache& cache, const storage::Graph& graph, 
     inputs.out_weights = by_place(DeviceArray<double>(gpu, out_weights(graph, runtime)), places);
     cache.stats.edit_bytes_uploaded += inputs.out_weights.bytes();
   }
-  if (tiles != nullptr) tiles->note(graph, changes);
   return inputs;
 }
 

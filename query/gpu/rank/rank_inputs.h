@@ -21,15 +21,14 @@ constexpr std::uint32_t place_of(const std::uint32_t* places, std::size_t vertex
 struct RankInputs {
   std::uint64_t bytes() const {
     return places.bytes() + out_degrees.bytes() + out_weights.bytes() + deltas.bytes() +
-           delta_weights.bytes();
+           changes->deltas.bytes() + changes->weights.bytes();
   }
 
-  DeviceArray<Vertex> type_starts;
+  std::shared_ptr<const EdgeChanges> changes;  ///< The deltas by index, with their weights.
   DeviceArray<std::uint32_t> places;  ///< By index. Empty where the tiles' own serve, or none.
   DeviceArray<std::uint32_t> out_degrees;
   DeviceArray<double> out_weights;  ///< Empty unless the job is weighted.
   DeviceArray<EdgeDelta> deltas;
-  DeviceArray<float> delta_weights;
 };
 
 inline const std::uint32_t* places_of(const RankInputs& inputs, const KeptTiles* tiles) {
@@ -39,6 +38,6 @@ inline const std::uint32_t* places_of(const RankInputs& inputs, const KeptTiles*
 
 /// It uploads only the pending edits, where the offsets are cached. The tiles may be null.
 RankInputs make_rank_inputs(PartitionCache& cache, const storage::Graph& graph, const RankJob& job,
-                            const Runtime& runtime, KeptTiles* tiles);
+                            const Runtime& runtime, const KeptTiles* tiles);
 
 }  // namespace edgeloam::query

@@ -25,10 +25,13 @@ ShardRanker<Word>::ShardRanker(PartitionCache& cache, const RankSetup& setup)
     : cache_(cache), gpu_(cache.gpu), job_(setup.job), tiles_(setup.tiles) {
   const storage::Graph& graph = setup.graph;
   const Vertex indices = job_.type_starts.back();
-  inputs_ = cache.derived<RankInputs>(
-      key_for(Derived::kRankInputs, &graph, tiles_ ? tiles_->serial() : 0, job_.weighted),
-      graph.weak_from_this(),
-      [&] { return make_rank_inputs(cache, graph, job_, setup.runtime, tiles_.get()); });
+  PinningCache::Key key =
+      key_for(Derived::kRankInputs, &graph.whole(), tiles_ ? tiles_->serial() : 0, job_.weighted);
+  key.insert(key.end(), job_.edge_types.begin(), job_.edge_types.end());
+  inputs_ = cache.derived<RankInputs>(key, graph.whole().weak_from_this(), [&] {
+    return make_rank_inputs(cache, graph, job_, setup.runtime, tiles_.get());
+  });
+  if (tiles_) tiles_->note(graph, inputs_->changes);
   jumps_ = spread_jumps(gpu_, job_, places());
   ranks_ = {gpu_, indices};
   even_shares_ = {gpu_, indices};
@@ -45,7 +48,7 @@ ShardRanker<Word>::ShardRanker(PartitionCache& cache, const RankSetup& setup)
             .jumps = jumps_.data(),
             .out_weights = inputs_->out_weights.data(),
             .deltas = inputs_->deltas.data(),
-            .delta_weights = inputs_->delta_weights.data(),
+            .delta_weights = inputs_->changes->weights.data(),
             .delta_count = inputs_->deltas.size()};
   const bool warm = set_warm_start(job_, setup.last, *inputs_, places(), sums_);
   launch_first_ranks(gpu_, state_, indices, warm, steps_.data());

@@ -296,17 +296,10 @@ GpuTiles build_tiles(PartitionCache& cache, const storage::Graph& graph,
   std::vector<Tile> cut = tiles_of(order, ranges[shard], kind.is_wide, built.shape);
   const std::span tiles(cut.data(), cut.size());
 
-  std::vector<PlacedLists> pinned;
   std::vector<ListsView> lists;
   for (int type = 0; type < std::ssize(graph.edge_sets()); ++type) {
-    const PlacedLists::Request request{
-        .graph = graph,
-        .edge_type = type,
-        .direction = Direction::kIn,
-        .range = ranges[shard],
-        .arrays = storage::EdgeArrays::kNeighbors |
-                  (kind.is_weighted ? unsigned{storage::EdgeArrays::kWeights} : 0)};
-    lists.push_back(pinned.emplace_back(cache, request, Overflow::kUncached).view());
+    const PlacedLists::Request request = in_lists(graph, type, ranges[shard], kind.is_weighted);
+    lists.push_back(built.lists.emplace_back(cache, request, Overflow::kUncached).view());
   }
   const DeviceArray<ListsView> types(cache.gpu, lists);
   std::vector<PartView> views;
@@ -329,7 +322,7 @@ GpuTiles build_tiles(PartitionCache& cache, const storage::Graph& graph,
   built.parts = {cache.gpu, parts, Lifetime::kCached};
   built.shared_end = ranges[shard].first;
   for (const Tile& tile : tiles) built.shared_end += tile.shared ? tile.slots : 0;
-  cache.gpu.synchronize();  // before the pins go
+  cache.gpu.synchronize();  // before the pins may go
   return built;
 }
 

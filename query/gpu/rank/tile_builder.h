@@ -46,6 +46,8 @@ struct GpuTiles {
   DeviceArray<PartView> parts;
   std::uint32_t shared_end = 0;  ///< The place after the shared tiles.
   std::uint32_t end = 0;         ///< The place after all tiles.
+  std::vector<PlacedLists>
+      lists;  ///< What they were made from, by edge type. It is not in bytes().
   TileKind kind{};
   BlockShape shape{};
 };

@@ -14,7 +14,7 @@ bool spread_last_scores(const RankJob& job, const LastScores& last, const RankIn
   const DeviceArray<double> scores(gpu, last.scores.size());
   scores.copy_from(0, last.scores, 0, scores.size());
   const DeviceArray<Vertex> last_starts(gpu, last.type_starts);
-  const IndexMap earlier{.from = inputs.type_starts.data(),
+  const IndexMap earlier{.from = inputs.changes->type_starts.data(),
                          .to = last_starts.data(),
                          .types = static_cast<std::uint32_t>(last_starts.size() - 1)};
   const Keys sum = zeros<std::uint64_t>(gpu, 1);

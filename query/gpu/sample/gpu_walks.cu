@@ -57,7 +57,8 @@ struct WalkedLists {
     }
     const auto chance_at = [&](std::uint32_t position) {
       const Vertex to = list.neighbor_at(position);
-      return to == from ? rule.back : has_edge(before, from, to) ? rule.near : rule.far;
+      if (to == from) return rule.back;
+      return rule.near == rule.far || has_edge(before, from, to) ? rule.near : rule.far;
     };
     std::uint64_t total = 0;
     for (std::uint32_t position = 0; position < list.degree(); ++position)
@@ -107,10 +108,6 @@ std::vector<Index> gpu_walks(PartitionCache& cache, const storage::Graph& graph,
                              std::span<const Index> starts, const WalkOptions& options) {
   const WalkRule rule(graph, options, starts.size());
   const storage::EdgeSet& edges = graph.edges(rule.edge_type());
-  std::vector<Vertex> checked(starts.size());
-  std::ranges::transform(starts, checked.begin(), [&](Index start) {
-    return graph.vertices(edges.source_type).checked(start);
-  });
   const LiveLists lists(cache, {.graph = graph,
                                 .edge_type = rule.edge_type(),
                                 .direction = options.direction,
@@ -120,19 +117,28 @@ std::vector<Index> gpu_walks(PartitionCache& cache, const storage::Graph& graph,
   if (edges.columns.times && options.q != 1 && options.steps > 1) {
     const PinningCache::Key key =
         key_for(Derived::kSortedLists, &graph, rule.edge_type(), options.direction);
-    sorted = cache.kept.find<SortedLists>(key);
-    if (!sorted && has_room_for_copy(cache, edges.edge_count))
-      sorted = cache.derived<SortedLists>(key, graph.weak_from_this(),
-                                          [&] { return sort_lists(cache.gpu, lists); });
+    sorted = copy_if_room<SortedLists>(cache, key, graph, edges.edge_count,
+                                       [&] { return sort_lists(cache.gpu, lists); });
   }
   const WalkedLists walked{.rule = rule,
                            .lists = lists.view(),
                            .is_in_time_order = edges.columns.times,
                            .sorted_starts = sorted ? sorted->starts.data() : nullptr,
                            .sorted = sorted ? sorted->neighbors.data() : nullptr};
-  return take_walks(walked, {cache.gpu, checked}, options.steps + 1,
-                    static_cast<std::uint32_t>(options.first_walk))
-      .to_host();
+  constexpr std::size_t kStepsAtOnce = 1 << 24;
+  const std::size_t length = options.steps + 1;
+  std::vector<Index> walks;
+  walks.reserve(starts.size() * length);
+  for (std::size_t first = 0; first < starts.size(); first = walks.size() / length) {
+    check_cancelled();
+    std::vector<Vertex> some(std::min(divide_up(kStepsAtOnce, length), starts.size() - first));
+    for (std::size_t i = 0; i < some.size(); ++i)
+      some[i] = graph.vertices(edges.source_type).checked(starts[first + i]);
+    const DeviceArray<Index> taken = take_walks(
+        walked, {cache.gpu, some}, length, static_cast<std::uint32_t>(options.first_walk + first));
+    cache.gpu.append(taken.data(), taken.size(), walks);
+  }
+  return walks;
 }
 
 }  // namespace edgeloam::query

@@ -126,22 +126,20 @@ void HopSampler::upload_routes() {
 }
 
 // Building one takes as long as passes over the lists of about that share of the vertices.
-bool HopSampler::add_index(PlacedRoute& placed) {
+void HopSampler::add_index(PlacedRoute& placed) {
   constexpr std::uint64_t kEdgesForEachRequest = 512;
   const Route& route = *placed.route;
-  if (!placed.times || route.weighted || placed.has_tried_index) return false;
+  if (!placed.times || route.weighted || placed.has_tried_index) return;
   const VertexRange own = placed.lists.vertices();
   const PinningCache::Key key = key_for(Derived::kTimeIndex, route.neighbor_times, route.edge_type,
                                         rule_->options.direction, own.first, own.end);
   const std::uint64_t edges = graph_->edges(route.edge_type).edge_count;
-  placed.index = cache_->kept.find<TimeIndex>(key);
-  if (!placed.index && requests_seen_ * kEdgesForEachRequest < edges) return false;
+  if (requests_seen_ * kEdgesForEachRequest < edges && !cache_->kept.find<TimeIndex>(key)) return;
   placed.has_tried_index = true;
-  if (placed.index || !has_room_for_copy(*cache_, edges)) return placed.index != nullptr;
-  placed.index = cache_->derived<TimeIndex>(key, graph_->weak_from_this(), [&] {
+  placed.index = copy_if_room<TimeIndex>(*cache_, key, *graph_, edges, [&] {
     return index_by_time(gpu(), placed.lists, *placed.times);
   });
-  return true;
+  routes_ = {};
 }
 
 bool HopSampler::has_cuts() const {
@@ -169,11 +167,12 @@ HopSampler::Counted HopSampler::count(const DeviceArray<HopRequest>& requests, T
   requests_seen_ += requests.size();
   CutKinds kinds;
   for (PlacedRoute& placed : placed_) {
-    if (add_index(placed)) upload_routes();
+    add_index(placed);
     const bool is_sorted = !placed.times && !placed.route->columns.times;
     kinds.searched |= excludes() && is_sorted;
     kinds.scanned |= (excludes() && !is_sorted) || (placed.times && !placed.index);
   }
+  if (routes_.size() == 0) upload_routes();
   Counted counted{.hop = view(), .lists = {}, .starts = {gpu(), requests.size() + 1}};
   counted.hop.requests = requests.data();
   counted.hop.weighted &= !terms.ignores_weights;

@@ -71,14 +71,14 @@ class HopSampler {
   bool excludes() const { return excluded_.pairs.size() + links_.pairs.size() != 0; }
   bool has_cuts() const;
   HopView view() const;
-  bool add_index(PlacedRoute& placed);
+  void add_index(PlacedRoute& placed);
   void upload_routes();
 
   PartitionCache* cache_;
   const storage::Graph* graph_;
   const SampleRule* rule_;
   std::vector<PlacedRoute> placed_;
-  DeviceArray<RouteView> routes_;
+  DeviceArray<RouteView> routes_;  // empty while it is out of date
   DeviceExclusions excluded_;
   DeviceExclusions links_;
   std::uint64_t requests_seen_ = 0;

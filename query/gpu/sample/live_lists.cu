@@ -42,10 +42,4 @@ Keys all_edges(const LiveLists& lists, const Keys& starts) {
   return edges;
 }
 
-bool has_room_for_copy(const PartitionCache& cache, std::uint64_t edges) {
-  constexpr std::uint64_t kBytesToSort = 32;
-  return edges < INT32_MAX && 16 * edges <= cache.usable_room() &&
-         kBytesToSort * edges <= cache.gpu.free_bytes();
-}
-
 }  // namespace edgeloam::query

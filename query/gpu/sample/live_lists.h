@@ -42,7 +42,20 @@ DeviceArray<std::uint64_t> list_starts(const GpuContext& gpu, const LiveLists& l
 DeviceArray<std::uint64_t> all_edges(const LiveLists& lists,
                                      const DeviceArray<std::uint64_t>& starts);
 
-/// Whether a sorted copy of that many edges, at about 8 bytes each, is worth the cache's room.
-bool has_room_for_copy(const PartitionCache& cache, std::uint64_t edges);
+/// Caches the sorted copy of that many edges that make() returns, at about 8 bytes each. Null where
+/// it is not worth the room, or the GPU has none to sort it.
+template <class T, class Make>
+std::shared_ptr<const T> copy_if_room(PartitionCache& cache, const PinningCache::Key& key,
+                                      const storage::Graph& graph, std::uint64_t edges, Make make) {
+  if (auto kept = cache.kept.find<T>(key)) return kept;
+  if (edges >= INT32_MAX || 16 * edges > cache.usable_room() || 32 * edges > cache.gpu.free_bytes())
+    return nullptr;
+  try {
+    return cache.derived<T>(key, graph.weak_from_this(), make);
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kOutOfMemory) throw;
+    return nullptr;
+  }
+}
 
 }  // namespace edgeloam::query

@@ -42,7 +42,7 @@ struct PageRankOptions {
   /// The edge types that count, by default all. A vertex type that none of them joins scores 0.
   std::vector<std::string> edge_types{};
   /// Starts from this Database's last ranks with the same settings, if the device still has them.
-  /// The scores are as exact as a cold run's, but their last bits depend on the calls before.
+  /// The scores then depend on the calls before, within the tolerance once they converge.
   bool warm = false;
 };
 EDGELOAM_FIELDS(PageRankOptions, damping, tolerance, max_iterations, iterations, weighted,

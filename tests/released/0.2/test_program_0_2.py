@@ -239,9 +239,13 @@ def test_ranks_by_type_and_from_the_last_ones(tmp_path):
     edges = {("user", "follows", "user"): [(0, 1)], ("user", "buys", "item"): [(0, 0)]}
     database = edgeloam.create(tmp_path / "g", edges, exist_ok=True)
     graph = database.snapshot()
-    options = edgeloam.PageRankOptions(edge_types=["follows"], warm=True)
-    assert graph.pagerank(**options).scores[graph.schema.vertex_types.index("item") * 2] == 0
-    assert graph.pagerank(**options).iterations == 1
+    assert (
+        graph.pagerank(edge_types=["follows"], warm=True).scores[
+            graph.schema.vertex_types.index("item") * 2
+        ]
+        == 0
+    )
+    assert graph.pagerank(edge_types=["follows"], warm=True).iterations == 1
     assert graph.pagerank(personalize={"item": {0: 2}}, edge_types="buys").scores.max() == 1
     with pytest.raises(ValueError, match="must name the type"):
         graph.pagerank(personalize=[0])

@@ -133,7 +133,7 @@ def run_refresh(graph: GpuGraph, programs: Programs) -> Iterator[Contest]:
         figures = {"ms": 1e3 * seconds, "iterations": result.iterations}
         return Measurement(seconds, graph.edge_count, figures), result
 
-    def ours(top: int | None, _run: int) -> Measurement:
+    def ours(top: int | None, compacts: bool, _run: int) -> Measurement:
         writer.compact()
         before = writer.snapshot()
         before.pagerank(device="gpu", warm=True, top=1)
@@ -142,6 +142,8 @@ def run_refresh(graph: GpuGraph, programs: Programs) -> Iterator[Contest]:
         new = graph.vertex_count // 1000
         sources[:new] = -np.arange(new) - before.index_count()
         writer.commit(edgeloam.WriteBatch().add_edges(np.roll(sources, 1), targets))
+        if compacts:
+            writer.compact()
         after = writer.snapshot()
         measurement, result = timed(after, warm=True, top=top)
         cold = after.pagerank(device="gpu").scores
@@ -155,10 +157,15 @@ def run_refresh(graph: GpuGraph, programs: Programs) -> Iterator[Contest]:
         with edgeloam.open(graph.store) as reader:
             return timed(reader.snapshot(), top=top)[0]
 
-    for top, what in ((None, "all scores"), (100, "the top 100")):
+    cases = (
+        (None, False, "all scores"),
+        (100, False, "the top 100"),
+        (None, True, "all, compacted,"),
+    )
+    for top, compacts, what in cases:
         yield Contest(
             f"refresh: {what} after 0.1% more edges and vertices",
-            partial(ours, top),
+            partial(ours, top, compacts),
             {"the same with upload, layout and a cold run": partial(from_nothing, top)},
         )
     writer.close()

@@ -1,4 +1,4 @@
-"""Training steps a second with each way to feed a GraphSAGE, beside the same model on ready batches."""
+"""Training steps a second with each way to feed a GraphSAGE, beside it on ready batches."""
 
 import itertools
 import time
@@ -110,7 +110,7 @@ def run_train(graph: GpuGraph, programs: Programs) -> Iterator[Contest]:
         pyg_loader = _pyg_loader(graph, columns, seeds)
 
         def model_alone(_run: int) -> Measurement:
-            # Fresh ones, as a loader's are: cuBLAS remembers its choices for the shapes it has seen.
+            # Fresh ones, as a loader's are: cuBLAS remembers its choices for known shapes.
             return trainer.epoch(list(cached))
 
         def model_on_few(_run: int) -> Measurement:

@@ -73,8 +73,8 @@ class Clock:
         if named and not seconds and not is_declared and has_times and schema.time_name == name:
             if shown:
                 raise InvalidArgumentError(
-                    f"time_attr is {name!r}, and both vertices and edges have such a time: to go by "
-                    "the edges', delete the vertices' attribute from the data"
+                    f"time_attr is {name!r}, and both vertices and edges have such a time: to go "
+                    "by the edges', delete the vertices' attribute from the data"
                 )
             named = []
         self._columns: list[Column] = seconds or named

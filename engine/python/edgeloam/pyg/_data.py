@@ -115,7 +115,7 @@ class StoredData:
         user has set, `names` may choose those that move.
         """
         moved, device = copy.copy(self), _checked(device)
-        vars(moved)["_device"] = device
+        object.__setattr__(moved, "_device", device)
 
         def move(value: Any) -> Any:
             return value.to(device=device, non_blocking=non_blocking)
@@ -146,7 +146,7 @@ class StoredData:
 
 class _StoredData(StoredData, Data):  # type: ignore[misc, unused-ignore]
     def _add_storage(self, _key: None) -> Any:
-        vars(self)["_store"] = StoredGraph(_parent=self)
+        object.__setattr__(self, "_store", StoredGraph(_parent=self))
         return self._store
 
     @property

@@ -64,7 +64,7 @@ class Feed:
 
 
 def begin_on_gpu(graph: Graph, begin: Begin) -> Epoch | None:
-    """None where the host has to sample: the GPU lacks the mode, or this build or server lacks it."""
+    """None where the host has to sample: past the GPU's limits, with no CUDA, or for a server."""
     if graph.snapshot._origin.is_remote:
         return None
     stream = torch.cuda.current_stream(graph.device).cuda_stream

@@ -15,7 +15,7 @@ from ._types import EdgeKey, NodeKey, storage_of
 
 
 class Batch:
-    """`order` has the place among a loader's inputs of each of the epoch's, unless they are alike."""
+    """`order` has each of the epoch's inputs' place among the loader's, unless they are alike."""
 
     def __init__(self, sample: Sample, sampling: Sampling, order: Integers | None = None) -> None:
         self._sample, self._sampling, self._types = sample, sampling, sampling.graph.types

@@ -1,4 +1,4 @@
-"""A stored column as each of PyTorch Frame's semantic types: its statistics and a batch's values."""
+"""A stored column as each of PyTorch Frame's semantic types: its statistics and its values."""
 
 import abc
 import json

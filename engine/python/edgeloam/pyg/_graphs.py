@@ -182,7 +182,7 @@ class _OtherBackEnd(_CopiedGraph):
     def __init__(self, stores: Any, weight: str | None, time: str | None, links: Any) -> None:
         if weight is not None:
             raise UnsupportedError("weight_attr is not for a (FeatureStore, GraphStore) pair")
-        self._structure = _structure_of(*stores, time)
+        self._structure = _structure_of(stores[0], stores[1], time)
         super().__init__(self._structure, None, time, links)
         self.data, self.features = stores, stores[0]
 

@@ -306,7 +306,7 @@ def infer(
     All layers see `snapshot`, by default the latest. A vertex that is added meanwhile has no value.
     `device` is by default the model's, or for plain functions the CPU.
     `stored_as` keeps the output in fewer bytes. The outputs wait
-    in `scratch_folder`, by default beside the store, or for a server's in the system's temporary one.
+    in `scratch_folder`, by default beside the store, or with a server in the system's own.
     """
     layers, modules = _layers_of(model)
     if not isinstance(database, Database):
@@ -359,7 +359,7 @@ def _stored(
 ) -> Inputs:
     """A layer's outputs in a store of their own, in place of those before."""
     shutil.rmtree(scratch / str(number - 1), ignore_errors=True)
-    first, no_edges = next(iter(counts)), ([], [])
+    first, no_edges = next(iter(counts)), (list[int](), list[int]())
     with create(
         scratch / str(number),
         {(first, "to", first): no_edges} if first else no_edges,

@@ -162,7 +162,7 @@ class LinkNeighborLoader(Loader):
 
 
 def _without_removed(values: Any, is_live: Any) -> Any:
-    """PyG's idiom has a value for each of `num_nodes`, in which removed vertices keep their places."""
+    """PyG's idiom has a value for each of `num_nodes`, where removed vertices keep their places."""
     return values[is_live] if getattr(values, "shape", None) == is_live.shape else values
 
 

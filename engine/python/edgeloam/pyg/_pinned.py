@@ -15,7 +15,6 @@ import torch_geometric.data
 
 from .. import _native
 
-
 _NO_BYTES = torch.empty(0, dtype=torch.uint8, device="cpu")
 
 

@@ -31,7 +31,7 @@ MODES = frozenset(field.name for field in dataclasses.fields(Modes))
 class NeighborSampler(BaseSampler):  # type: ignore[misc, unused-ignore]
     """As PyG's, with `data` as in `NeighborLoader`. Its arguments may be set again later.
 
-    `is_sorted` and `share_memory` change nothing, since a store has its own order and its own files.
+    `is_sorted` and `share_memory` change nothing, since a store has its own order and files.
     """
 
     _sampling: Sampling

@@ -127,7 +127,7 @@ class GpuSample(Sample):
         stream = torch.cuda.current_stream(device).cuda_stream
         capsules = native.capsules(gpu, None if stream == gpu.stream else stream)
         super().__init__(native.take_host())
-        tensors = [one if one is None else torch.from_dlpack(one) for one in capsules]
+        tensors: list[Any] = [one if one is None else torch.from_dlpack(one) for one in capsules]
         names = ("vertices", "seed_of", "edge_ids", "positions")
         self._arrays, self._device = dict(zip(names, tensors, strict=False)), device
         first_column = len(tensors) - len(columns)

@@ -74,7 +74,7 @@ def ranked(parts: Parts, ranks: Sequence[int], dtype: Any) -> NDArray[Any]:
     keys = np.array(found, np.uint64)
     is_float = np.dtype(dtype).kind == "f"
     bits: NDArray[Any] = np.where(keys < _SIGN, ~keys, keys ^ _SIGN) if is_float else keys ^ _SIGN
-    return bits.view(dtype)
+    return np.asarray(bits.view(dtype))
 
 
 def moments(parts: Parts) -> tuple[int, float, float]:
