@@ -29,22 +29,14 @@ TEST_F(DeviceTest, AMissingDeviceIsAnErrorAndNeverAFallback) {
 }
 
 TEST_F(DeviceTest, WhatADeviceCannotDoIsRefusedByName) {
-  const Snapshot graph = import_text("1 2\n");
-  EXPECT_TRUE(fails(ErrorCode::kUnsupported, {"smartssd-sim"},
-                    [&] { graph.pagerank({.device = parse_device("smartssd-sim")}); }));
-  for (auto [mode, options] : std::vector<std::pair<const char*, SampleOptions>>{
-           {"subgraph = SubgraphKind::kInduced",
-            {.fanouts = {1}, .subgraph = SubgraphKind::kInduced}},
-           {"kBidirectional", {.fanouts = {1}, .subgraph = SubgraphKind::kBidirectional}},
-           {"excluded_edges", {.fanouts = {1}, .excluded_edges = {{.source = 0, .target = 1}}}},
-           {"fan-out above 4096", {.fanouts = {4097}}}}) {
-    options.device = DeviceKind::kGpu;
-    EXPECT_TRUE(fails(ErrorCode::kUnsupported, {mode, "gpu"},
-                      [&, &own = options] { graph.sample_epoch({0}, own); }));
-  }
-  EXPECT_TRUE(fails(ErrorCode::kUnsupported, {"links", "gpu"}, [&] {
-    graph.sample_links({.sources = {0}, .targets = {1}},
-                       {.fanouts = {1}, .device = DeviceKind::kGpu});
+  const Snapshot graph = import_text("1 2 0.5\n", {.weight_column = "3"});
+  const Device card = parse_device("smartssd-sim");
+  EXPECT_TRUE(
+      fails(ErrorCode::kUnsupported, {"smartssd-sim"}, [&] { graph.pagerank({.device = card}); }));
+  EXPECT_TRUE(fails(ErrorCode::kUnsupported, {"walks", "smartssd-sim"},
+                    [&] { graph.walk(graph.vertices(), {.device = card}); }));
+  EXPECT_TRUE(fails(ErrorCode::kUnsupported, {"fan-out above 4096", "gpu"}, [&] {
+    graph.sample_epoch({0}, {.fanouts = {4097}, .weighted = true, .device = DeviceKind::kGpu});
   }));
   EXPECT_TRUE(fails(ErrorCode::kInvalidArgument, {"device is gpu"},
                     [&] { graph.sample_epoch({0}, {.fanouts = {1}}).next_on_gpu(); }));

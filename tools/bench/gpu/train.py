@@ -110,11 +110,8 @@ def run_train(graph: GpuGraph, programs: Programs) -> Iterator[Contest]:
         pyg_loader = _pyg_loader(graph, columns, seeds)
 
         def model_alone(_run: int) -> Measurement:
-            # Fresh ones, as a loader's are: cuBLAS remembers its choices for known shapes.
+            # Each is used once, as a loader's are.
             return trainer.epoch(list(cached))
-
-        def model_on_few(_run: int) -> Measurement:
-            return trainer.epoch(list(itertools.islice(cached, 8)) * (BATCHES // 8))
 
         def pyg(_run: int) -> Measurement:
             if pyg_loader is None:
@@ -141,8 +138,6 @@ def run_train(graph: GpuGraph, programs: Programs) -> Iterator[Contest]:
                 "the same model alone": model_alone,
                 "the same loader alone": partial(ours, trains=False),
             }
-            if "all cached" in title:
-                peers["the same model on 8 batches, again and again"] = model_on_few
             if "host" in title:
                 peers["PyG's loader"] = pyg
             yield Contest(f"train: batches from {title}", ours, peers, "steps/s")
