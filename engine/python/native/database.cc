@@ -89,11 +89,50 @@ void bind_store_types(nb::module_& module) {
       .def("append", &ColumnBatch::append, WithoutGil());
 }
 
+void bind_writes(nb::class_<OpenStore>& store) {
+  store
+      .def("commit",
+           [](const OpenStore& self, const WriteBatch& batch, const std::string& request_id) {
+             std::vector<EdgeId> edge_ids;
+             const std::int64_t number = self.with([&](Database& database) {
+               return database.commit(batch, {.request_id = request_id, .edge_ids = &edge_ids});
+             });
+             return std::tuple(number, to_numpy(std::move(edge_ids)));
+           })
+      .def("append_files",
+           on_store<std::vector<EdgeFile>, ImportOptions, std::string>(&Database::append_files))
+      .def("tag", on_store<std::string, Snapshot>(&Database::tag))
+      .def("drop_tag", on_store<std::string>(&Database::drop_tag))
+      .def("set_retention", on_store<double>(&Database::set_retention))
+      .def("restore_to",
+           on_store<AsOf, Monitor>([](Database& self, const AsOf& as_of, const Monitor& monitor) {
+             return self.restore_to(as_of, monitor.on_progress());
+           }))
+      .def("promote", on_store(&Database::promote))
+      .def("import_column",
+           on_store<std::string, path, ColumnOptions>(
+               nb::overload_cast<const std::string&, const path&, const ColumnOptions&>(
+                   &Database::import_column)))
+      .def("import_column", on_store<ArrayColumn, ColumnOptions>(
+                                nb::overload_cast<const ArrayColumn&, const ColumnOptions&>(
+                                    &Database::import_column)))
+      .def("import_columns",
+           on_store<ColumnBatch, Monitor>(
+               [](Database& self, const ColumnBatch& columns, const Monitor& monitor) {
+                 self.import_columns(columns, monitor.on_progress());
+               }))
+      .def("publish", on_store(&Database::publish))
+      .def("compact", on_store<Monitor>([](Database& self, const Monitor& monitor) {
+             return self.compact(monitor.on_progress());
+           }));
+}
+
 }  // namespace
 
 void bind_database(nb::module_& module) {
   bind_store_types(module);
-  nb::class_<OpenStore>(module, "Database")
+  nb::class_<OpenStore> database(module, "Database");
+  database
       .def_static(
           "open",
           [](const path& folder, const OpenOptions& options) {
@@ -140,41 +179,8 @@ void bind_database(nb::module_& module) {
                                                             const AsOf& as_of, bool incremental) {
              return self.backup(folder, monitor.on_progress(),
                                 {.as_of = as_of, .incremental = incremental});
-           }))
-      .def("commit",
-           [](const OpenStore& self, const WriteBatch& batch, const std::string& request_id) {
-             std::vector<EdgeId> edge_ids;
-             const std::int64_t number = self.with([&](Database& database) {
-               return database.commit(batch, {.request_id = request_id, .edge_ids = &edge_ids});
-             });
-             return std::tuple(number, to_numpy(std::move(edge_ids)));
-           })
-      .def("append_files",
-           on_store<std::vector<EdgeFile>, ImportOptions, std::string>(&Database::append_files))
-      .def("tag", on_store<std::string, Snapshot>(&Database::tag))
-      .def("drop_tag", on_store<std::string>(&Database::drop_tag))
-      .def("set_retention", on_store<double>(&Database::set_retention))
-      .def("restore_to",
-           on_store<AsOf, Monitor>([](Database& self, const AsOf& as_of, const Monitor& monitor) {
-             return self.restore_to(as_of, monitor.on_progress());
-           }))
-      .def("promote", on_store(&Database::promote))
-      .def("import_column",
-           on_store<std::string, path, ColumnOptions>(
-               nb::overload_cast<const std::string&, const path&, const ColumnOptions&>(
-                   &Database::import_column)))
-      .def("import_column", on_store<ArrayColumn, ColumnOptions>(
-                                nb::overload_cast<const ArrayColumn&, const ColumnOptions&>(
-                                    &Database::import_column)))
-      .def("import_columns",
-           on_store<ColumnBatch, Monitor>(
-               [](Database& self, const ColumnBatch& columns, const Monitor& monitor) {
-                 self.import_columns(columns, monitor.on_progress());
-               }))
-      .def("publish", on_store(&Database::publish))
-      .def("compact", on_store<Monitor>([](Database& self, const Monitor& monitor) {
-             return self.compact(monitor.on_progress());
            }));
+  bind_writes(database);
   bind_upkeep(module);
 }
 

@@ -200,9 +200,9 @@ std::optional<PlacedBatch> next_in(PythonEpoch& self, const BufferOffers& offers
   std::vector<std::tuple<Column, Placed>> columns;
   columns.reserve(batch.columns.size());
   for (const GpuRows& rows : batch.columns) columns.emplace_back(rows.column, placed(rows.bytes));
-  return PlacedBatch({std::move(batch.host)},
-                     {placed(batch.vertices), placed(batch.neighbors, 2), placed(batch.seed_of),
-                      placed(batch.edge_ids)},
+  return PlacedBatch(Lent<Subgraph>{std::move(batch.host)},
+                     std::vector{placed(batch.vertices), placed(batch.neighbors, 2),
+                                 placed(batch.seed_of), placed(batch.edge_ids)},
                      std::move(columns));
 }
 

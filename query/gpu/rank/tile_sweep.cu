@@ -24,7 +24,7 @@ struct Sweep {
 };
 
 template <class Word>
-constexpr std::uint32_t kWordsInSlot = sizeof(Word) / sizeof(std::uint32_t);
+constexpr std::uint32_t kWordsInSlot = std::is_same_v<Word, ExactWord> ? 2 : 1;
 
 // A block's shared memory starts with this, and goes on with a tile's sums.
 struct alignas(128) BlockScratch {

@@ -94,6 +94,7 @@ WaveHop edges_both_ways(const SampleRule& rule, const Wave& wave, std::size_t dr
   const GpuContext& gpu = wave.rows.gpu();
   WaveHop both = room_for_edges(gpu, 2 * drawn, rule.options.edge_ids);
   std::vector<std::uint32_t> reverses;
+  reverses.reserve(rule.routes.size());
   for (const Route& route : rule.routes) reverses.push_back(route.reverse_type);
   std::vector<std::uint64_t> firsts;
   for (const auto& level : wave.rows.level_starts()) firsts.push_back(level[0]);

@@ -16,13 +16,13 @@ std::pair<std::size_t, std::size_t> rows_attached(const SampleJob& job, Attachme
 }
 
 std::span<const Index> rows_wanted(const SampleJob& job, std::size_t attachment,
-                                   const Batch& subgraph) {
-  if (attachment < subgraph.host_rows.size() && subgraph.host_rows[attachment])
-    return *subgraph.host_rows[attachment];
+                                   const Batch& batch) {
+  if (attachment < batch.host_rows.size() && batch.host_rows[attachment])
+    return *batch.host_rows[attachment];
   const Attachment attached = job.rule().attachments[attachment];
-  const auto [first, count] = rows_attached(job, attached, subgraph);
+  const auto [first, count] = rows_attached(job, attached, batch);
   const bool of_edges = job.graph().schema().columns[attached.column].of_edges;
-  return std::span(of_edges ? subgraph.edge_ids : subgraph.vertices).subspan(first, count);
+  return std::span(of_edges ? batch.edge_ids : batch.vertices).subspan(first, count);
 }
 
 void leave_out_device_rows(const SampleJob& job, const RowPlan& plan, Batch& batch) {
