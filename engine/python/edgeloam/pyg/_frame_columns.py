@@ -63,11 +63,12 @@ class Categorical(FrameColumn):
 
     def __init__(self, snapshot: Snapshot, column: Column) -> None:
         super().__init__(snapshot, column)
-        counts = frequencies(self._values)
         if column.kind == "text":  # Each row has a code of its own.
             counts = Counter[Any]()
             for part in self._values():
                 counts.update(self._words(part))
+        else:
+            counts = frequencies(self._values)
         common = counts.most_common()
         values = [value for value, _ in common]
         self._places = {value: place for place, value in enumerate(values)}

@@ -33,15 +33,12 @@ class Graph:
 
     def __init__(self, data: Any, snapshot: Snapshot) -> None:
         self.data, self.snapshot, self.types = data, snapshot, Types(snapshot)
-
-    @property
-    def view(self) -> Any:
-        """A `Data` or a `HeteroData` with the attributes."""
-        return self.data
+        self.view = data
+        """A `Data` or a `HeteroData` with the attributes, even where `data` is a pair."""
 
     @property
     def device(self) -> torch.device:
-        return self.data.device
+        return self.view.device
 
     def stored(self, store: Any, name: str) -> Stored | None:
         """None for an attribute that is in memory only."""
@@ -182,38 +179,25 @@ class _OtherBackEnd(_CopiedGraph):
     def __init__(self, stores: Any, weight: str | None, time: str | None, links: Any) -> None:
         if weight is not None:
             raise UnsupportedError("weight_attr is not for a (FeatureStore, GraphStore) pair")
-        self._structure = _structure_of(stores[0], stores[1], time)
-        super().__init__(self._structure, None, time, links)
+        super().__init__(_structure_of(stores[0], stores[1], time), None, time, links)
         self.data, self.features = stores, stores[0]
-
-    @property
-    def view(self) -> Any:
-        return self._structure
 
 
 class _OurBackEnd(Graph):
     def __init__(self, stores: Any) -> None:
-        self._stored: StoredData = stores[1]._data
-        super().__init__(stores, self._stored.snapshot)
+        super().__init__(stores[1]._data, stores[1]._data.snapshot)
+        self.data = stores
         if not isinstance(stores[0], FeatureStore):
             self.features = stores[0]
-            self._stored = copy.copy(self._stored)
-            for store in self._stored.stores:
+            self.view = copy.copy(self.view)
+            for store in self.view.stores:
                 for name in set(store) - {"edge_index", "num_nodes"}:
                     del store[name]
         elif stores[0]._data.snapshot.key != self.snapshot.key:
             raise InvalidArgumentError("the FeatureStore and the GraphStore differ in snapshot")
         else:
-            list(Graph(self._stored, self.snapshot).storages())
-            self._stored = stores[0]._data
-
-    @property
-    def view(self) -> Any:
-        return self._stored
-
-    @property
-    def device(self) -> torch.device:
-        return self._stored.device
+            list(self.storages())  # Throws if the GraphStore's edges were changed.
+            self.view = stores[0]._data
 
 
 def graph_of(data: Any, weight: str | None, time: str | None, links: Any = None) -> Graph:
