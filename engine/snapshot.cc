@@ -135,6 +135,14 @@ Id Snapshot::id_of(Index vertex, std::string_view type) const {
   return id;
 }
 
+bool Snapshot::has_text_ids(std::string_view type) const {
+  const GraphBackend::VertexRange range = graph().vertices(vertex_type_of(graph(), type));
+  for (Index vertex = 0; vertex < range.index_count; ++vertex) {
+    if (holds(range, vertex)) return std::holds_alternative<std::string>(id_of(vertex, type));
+  }
+  return false;
+}
+
 std::vector<Id> Snapshot::ids_of(std::span<const Index> vertices, std::string_view type) const {
   std::vector<Id> ids(vertices.size());
   graph().ids_of(vertices, vertex_type_of(graph(), type), ids.data());

@@ -9,6 +9,7 @@
 #include "query/sample/fetch/disk_fetcher.h"
 #include "query/smartssd/card_choice.h"
 #include "query/smartssd/card_fetcher.h"
+#include "query/traverse/routes.h"
 #include "storage/base/fail.h"
 
 namespace edgeloam::query {
@@ -91,7 +92,7 @@ std::vector<Index> Executor::walk(const storage::Graph& graph, std::span<const I
 }
 
 PageRankResult Executor::pagerank(const storage::Graph& whole, const PageRankOptions& options) {
-  const std::vector<int> types = chosen_edge_types(whole.schema(), options);
+  const std::vector<int> types = named_edge_types(whole.schema(), options.edge_types);
   const std::shared_ptr<const storage::Graph> part =
       types.empty() ? nullptr : whole.with_only(types);
   const storage::Graph& graph = part ? *part : whole;

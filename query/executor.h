@@ -7,11 +7,12 @@
 #include <vector>
 
 #include "query/gpu/gpu.h"
-#include "query/pagerank/core_tiles.h"
 #include "query/pagerank/last_ranks.h"
+#include "query/point/local_points.h"
 #include "query/sample/fetch/memory_fetcher.h"
 #include "query/sampler.h"
 #include "query/smartssd/card_loader.h"
+#include "query/traverse/core_tiles.h"
 #include "query/walk/walks.h"
 #include "storage/read/edge_window.h"
 #include "storage/runtime/runtime.h"
@@ -39,6 +40,10 @@ class Executor {
   }
 
   const Runtime& runtime() const { return runtime_; }
+  /// The graph and the executor must outlive it.
+  LocalPoints points(const storage::Graph& graph) const {
+    return LocalPoints({.graph = graph, .runtime = runtime_, .index = *neighbor_index_});
+  }
 
   /// The job and the executor must outlive the sampler.
   std::unique_ptr<BatchSource> sample(const SampleJob& job);
@@ -73,6 +78,7 @@ class Executor {
   const std::shared_ptr<storage::HotPages> hot_pages_;
   const std::shared_ptr<CoreTileCache> core_tiles_ = std::make_shared<CoreTileCache>();
   const std::shared_ptr<LastRanks> last_ranks_ = std::make_shared<LastRanks>();
+  const std::shared_ptr<NeighborIndex> neighbor_index_ = std::make_shared<NeighborIndex>();
   HubListShelf hub_lists_;
 
   std::mutex gpus_mutex_;

@@ -61,12 +61,20 @@ std::vector<Index> communities(const Snapshot& graph, const CommunityOptions& op
 
   traversal.begin_stage("communities", by_id.size() * options.iterations);
   const Follow follow = traversal.is_undirected() ? Follow::kOut : Follow::kBoth;
+  Traversal::Frontier stirred;  // once few labels change, only their neighbors' can
+  Traversal::Vertices active = Traversal::all();
   for (int done = 0; done < options.iterations; ++done) {
-    traversal.scan(Traversal::all(), follow, [&](const Traversal::List& list) {
+    traversal.scan(active, follow, [&](const Traversal::List& list) {
       next[list.vertex] = counters[list.thread].most_frequent(list, labels);
     });
-    if (next == labels) break;
-    labels.swap(next);
+    const Traversal::Frontier changed = traversal.select(active, [&](Traversal::Vertex vertex) {
+      return std::exchange(labels[vertex], next[vertex]) != next[vertex];
+    });
+    if (changed.empty()) break;
+    active = Traversal::all();
+    if (changed.size() > by_id.size() / 16) continue;
+    stirred = traversal.expand(changed, follow, [](auto /*from*/, auto /*to*/) { return true; });
+    active = stirred;
   }
   VertexArray<Index> result = traversal.array(kNoLabel);
   traversal.for_each(Traversal::all(),

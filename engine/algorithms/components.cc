@@ -41,12 +41,13 @@ void join(VertexArray<Vertex>& parent, Vertex one, Vertex other) {
 // no visit (Afforest).
 void label_weak(Traversal& graph, VertexArray<Index>& label) {
   VertexArray<Vertex> parent = graph.array(kNone);
-  graph.for_each(Traversal::all(), [&](Vertex vertex) { parent.set(vertex, vertex); });
+  // The first edge needs no search for a root. The label holds the second meanwhile.
   graph.scan(Traversal::all(), Follow::kOut, [&](const Traversal::List& list) {
-    if (list.neighbors.empty()) return;
-    join(parent, list.vertex, list.neighbors[0]);
-    join(parent, list.vertex, list.neighbors[list.neighbors.size() / 2]);
+    const auto neighbors = list.neighbors.empty() ? std::span(&list.vertex, 1) : list.neighbors;
+    parent.set(list.vertex, std::min(list.vertex, neighbors[0]));
+    label.set(list.vertex, neighbors[std::min<std::size_t>(neighbors.size() - 1, 1)]);
   });
+  graph.for_each(Traversal::all(), [&](Vertex vertex) { join(parent, vertex, label.get(vertex)); });
   std::map<Vertex, int> hits{{kNone, 0}};
   for (Vertex draw = 0; draw < std::min(graph.size(), 1024U); ++draw) {
     const Vertex vertex = shuffled(draw) % graph.size();
@@ -54,8 +55,11 @@ void label_weak(Traversal& graph, VertexArray<Index>& label) {
   }
   const Vertex largest =
       std::ranges::max_element(hits, {}, [](const auto& one) { return one.second; })->first;
-  const Frontier others = graph.select(
-      Traversal::all(), [&](Vertex vertex) { return root_of(parent, vertex) != largest; });
+  const Frontier others = graph.select(Traversal::all(), [&](Vertex vertex) {
+    const Vertex root = root_of(parent, vertex);
+    parent.set(vertex, root);
+    return root != largest;
+  });
   const auto join_all = [&](const Traversal::List& list) {
     for (const Vertex neighbor : list.neighbors) join(parent, list.vertex, neighbor);
   };

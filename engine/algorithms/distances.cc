@@ -4,6 +4,7 @@
 #include <array>
 #include <functional>
 #include <limits>
+#include <numeric>
 #include <utility>
 
 namespace edgeloam {
@@ -18,42 +19,39 @@ constexpr double kUnreached = std::numeric_limits<double>::infinity();
 // Breadth first. Where a level has many of the edges, each vertex that is left looks for a parent
 // instead, and stops at its first (Beamer's direction-optimizing search).
 void count_hops(Traversal& graph, Vertex source, Follow follow, VertexArray<double>& distance) {
-  const Follow back = follow == Follow::kBoth  ? follow
-                      : follow == Follow::kOut ? Follow::kIn
-                                               : Follow::kOut;
-  VertexArray<std::uint8_t> seen = graph.array<std::uint8_t>();
-  seen.set(source, 1);
+  VertexBits unseen = graph.bits(true);
+  unseen.erase(source);
   const auto has_many_edges = [&](const Frontier& level) {
     std::uint64_t edges = 0;
     return std::ranges::any_of(level, [&](Vertex vertex) {
-      return (edges += graph.degree(vertex, follow)) > graph.edge_count() / 20;
+      return (edges += graph.degree(vertex, follow)) > graph.edge_count() / 30;
     });
   };
-
-  Frontier level{source};
   std::size_t size_before = 0;
-  bool from_below = false;
-  for (std::uint32_t hops = 1; !level.empty(); ++hops) {
-    from_below = (from_below && level.size() > graph.size() / 18) ||
-                 (level.size() > 2 * size_before && has_many_edges(level));
-    size_before = level.size();
-    if (from_below) {
-      const Frontier left =
-          graph.select(Traversal::all(), [&](Vertex vertex) { return seen.get(vertex) == 0; });
-      graph.scan(left, back, [&](const Traversal::List& list) {
-        if (std::ranges::any_of(list.neighbors, [&](Vertex one) { return seen.get(one) != 0; }))
-          distance.set(list.vertex, hops);
-      });
-      level = graph.select(left, [&](Vertex vertex) { return distance.get(vertex) == hops; });
-      graph.for_each(level, [&](Vertex vertex) { seen.set(vertex, 1); });
-    } else {
-      level = graph.expand(level, follow, [&](Vertex /*from*/, Vertex to) {
-        if (seen.get(to) != 0) return false;
-        seen.set(to, 1);
-        distance.set(to, hops);
-        return true;
-      });
+  double hops = 1;
+  for (Frontier level{source}; !level.empty(); ++hops) {
+    if (level.size() > 2 * std::exchange(size_before, level.size()) && has_many_edges(level)) {
+      VertexBits found;
+      do {
+        found = graph.mark(unseen, reversed(follow), [&, hops](const Traversal::List& list) {
+          for (const Vertex one : list.neighbors) {
+            if (unseen.contains(one)) continue;
+            distance.set(list.vertex, hops);
+            return true;
+          }
+          return false;
+        });
+        ++hops;
+      } while ((size_before = unseen.erase_all(found)) > graph.size() / 18);
+      level = graph.select(found, [](Vertex /*vertex*/) { return true; });
     }
+    level = graph.collect(level, follow, [&, hops](const Traversal::List& list, Frontier& found) {
+      for (const Vertex to : list.neighbors) {
+        if (!unseen.erase(to)) continue;
+        distance.set(to, hops);
+        found.push_back(to);
+      }
+    });
   }
 }
 
@@ -100,21 +98,26 @@ void settle_one_by_one(Traversal& graph, const Frontier& waiting, Follow follow,
 // Each step relaxes the edges of the nearest vertices that wait (rho-stepping), so no bucket width
 // has to suit the weights. Rounding keeps sums in order, so the order of the steps changes no bit.
 void add_weights(Traversal& graph, Vertex source, Follow follow, VertexArray<double>& distance) {
-  VertexArray<std::uint8_t> waits = graph.array<std::uint8_t>();
-  std::uint64_t work = 0;
+  VertexBits waits = graph.bits(false);
+  std::vector<std::uint64_t> work(16 * std::size_t{graph.threads()});  // a cache line for each
   for (Frontier waiting{source}; !waiting.empty();) {
     // On some graphs the same vertices come nearer again and again.
-    if (work > 32 * (graph.edge_count() + graph.size()))
+    if (std::reduce(work.begin(), work.end()) > 32 * (graph.edge_count() + graph.size()))
       return settle_one_by_one(graph, waiting, follow, distance);
     const double limit = near_limit(waiting, distance);
-    const Frontier near =
-        graph.select(waiting, [&](Vertex vertex) { return distance.get(vertex) <= limit; });
-    for (const Vertex vertex : near) work += 1 + graph.degree(vertex, follow);
-    graph.for_each(near, [&](Vertex vertex) { waits.set(vertex, 0); });
-    waiting = graph.select(waiting, [&](Vertex vertex) { return waits.get(vertex) != 0; });
-    const Frontier nearer = graph.expand(near, follow, [&](Vertex from, Vertex to, float weight) {
-      return distance.lower(to, distance.get(from) + weight) && waits.replace(to, 0, 1);
+    const Frontier near = graph.select(waiting, [&](Vertex vertex) {
+      return distance.get(vertex) <= limit && (waits.erase(vertex), true);
     });
+    waiting = graph.select(waiting, [&](Vertex vertex) { return waits.contains(vertex); });
+    const Frontier nearer =
+        graph.collect(near, follow, [&](const Traversal::List& list, Frontier& found) {
+          const double own = distance.get(list.vertex);
+          work[16 * std::size_t{list.thread}] += 1 + list.neighbors.size();
+          for (std::size_t i = 0; i < list.neighbors.size(); ++i) {
+            const Vertex to = list.neighbors[i];
+            if (distance.lower(to, own + list.weights[i]) && waits.insert(to)) found.push_back(to);
+          }
+        });
     waiting.insert(waiting.end(), nearer.begin(), nearer.end());
   }
 }

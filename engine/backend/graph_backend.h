@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "query/point/point_queries.h"
 #include "query/sample/plan/batch_source.h"
 #include "storage/base/fail.h"
 #include "storage/base/sorted_runs.h"
@@ -86,6 +87,8 @@ class GraphBackend {
 
   /// For a server's graph it throws kUnsupported, naming the work.
   virtual OnThisHost on_this_host(std::string_view work) const = 0;
+
+  virtual const query::PointQueries& points() const = 0;
 
   // The rest are the Snapshot's calls of the same names.
   virtual std::vector<Index> neighbors(Index vertex, Direction direction,

@@ -108,6 +108,8 @@ class LocalGraph final : public GraphBackend {
     return {.graph = *graph_, .runtime = executor_->runtime()};
   }
 
+  const query::PointQueries& points() const override { return points_; }
+
   void require_room(std::uint64_t bytes, std::string_view work) const override {
     memory_.require(work, bytes);
   }
@@ -247,6 +249,7 @@ class LocalGraph final : public GraphBackend {
   MemoryPool& memory_;
   Charge pending_;
   storage::SchemaIndex names_{graph_->schema()};
+  query::LocalPoints points_ = executor_->points(*graph_);
 };
 
 }  // namespace

@@ -24,6 +24,8 @@ OPTIONS = {
     "WalkOptions": "steps type",
     "RowLoaderOptions": "columns type",
     "PageRankOptions": "personalize edge_types",
+    "QueryOptions": "edge_types since before",
+    "LocalRankOptions": "",
     "SchemaChange": "action part name type shape",
 }
 WHOLE_RESULTS = """ImportSummary RepairReport CompactionSummary BackupSummary FolderInfo Hold

@@ -426,6 +426,101 @@ struct RowBatch {
   2: ColumnRows columns
 }
 
+struct QueryOptions {
+  1: list<string> edge_types
+  /** Or "in", or "both". */
+  2: string direction = "out"
+  3: optional i64 since
+  4: optional i64 before
+  5: string source_type
+  6: string target_type
+  7: i64 max_edges = 0
+}
+
+struct PageOptions {
+  1: i64 offset = 0
+  2: i64 limit = 100
+  3: bool reverse = false
+  4: list<string> columns
+}
+
+struct PathOptions {
+  1: bool weighted = false
+  2: optional i64 max_hops
+}
+
+struct LocalRankOptions {
+  1: i64 top = 100
+  2: double damping = 0.85
+  3: double epsilon = 2e-6
+  4: bool weighted = false
+}
+
+/** A point query reads the fields that its call in the library takes. */
+struct PointRequest {
+  1: i64 lease
+  2: QueryOptions options
+  /** The call's vertex or vertices. */
+  3: U32s sources
+  /** Its second vertex, or for `has_edges` one for each source. */
+  4: U32s targets
+  /** For `subgraph`: empty, or the place of each source's type in the schema. */
+  5: I32s types
+  6: i32 hops = 1
+  /** For `scan_edges`, which takes the page's limit. */
+  7: i64 cursor = 0
+  8: PageOptions page
+  9: PathOptions path
+  10: LocalRankOptions ranking
+}
+
+struct EdgeList {
+  1: U32s sources
+  2: U32s targets
+  3: U16s types
+  4: F32s weights
+  5: I64s times
+  6: I64s ids
+}
+
+struct VertexList {
+  1: U32s indices
+  2: U16s types
+}
+
+struct EdgePage {
+  1: EdgeList edges
+  2: ColumnRows columns
+  3: i64 total
+}
+
+struct EdgeRun {
+  1: EdgeList edges
+  2: optional i64 next_cursor
+}
+
+struct Neighborhood {
+  1: VertexList vertices
+  2: U32s hops
+}
+
+/** It has no vertex where there is no path. */
+struct ShortestPath {
+  1: VertexList vertices
+  2: EdgeList edges
+  3: double length
+}
+
+struct LocalRanks {
+  1: VertexList vertices
+  2: F64s scores
+  3: double error
+}
+
+struct LocalRankList {
+  1: list<LocalRanks> ranks
+}
+
 struct PageRankRequest {
   1: i64 lease
   2: double damping = 0.85
@@ -674,6 +769,17 @@ service Store {
   Ids ids_of(1: VerticesRequest request) throws (1: Failure failure)
   Numbers degrees(1: VerticesRequest request) throws (1: Failure failure)
   Neighbors neighbors(1: NeighborsRequest request) throws (1: Failure failure)
+
+  /** 1 for each pair that an edge joins. */
+  Numbers has_edges(1: PointRequest request) throws (1: Failure failure)
+  EdgeList edges_between(1: PointRequest request) throws (1: Failure failure)
+  EdgePage edge_page(1: PointRequest request) throws (1: Failure failure)
+  EdgeRun scan_edges(1: PointRequest request) throws (1: Failure failure)
+  VertexList common_neighbors(1: PointRequest request) throws (1: Failure failure)
+  Neighborhood within_hops(1: PointRequest request) throws (1: Failure failure)
+  EdgeList subgraph(1: PointRequest request) throws (1: Failure failure)
+  ShortestPath shortest_path(1: PointRequest request) throws (1: Failure failure)
+  LocalRankList local_pagerank(1: PointRequest request) throws (1: Failure failure)
 
   Subgraph sample(1: SampleRequest request) throws (1: Failure failure)
   Hop sample_hop(1: SampleRequest request) throws (1: Failure failure)

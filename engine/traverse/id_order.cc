@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "engine/backend/graph_backend.h"
+#include "storage/graph/graph.h"
 #include "storage/runtime/runtime.h"
 
 namespace edgeloam {
@@ -31,8 +32,8 @@ void for_each_id(const Snapshot& graph, const std::string& type, Index begin, In
 
 // An import numbers ids in order, so only those that came later are held, sorted and merged in.
 Traversal::Frontier Traversal::in_id_order(const Snapshot& graph) {
-  MemoryPool& memory =
-      detail::GraphBackend::of(graph).on_this_host("a whole-graph algorithm").runtime.memory();
+  const auto local = detail::GraphBackend::of(graph).on_this_host("a whole-graph algorithm");
+  MemoryPool& memory = local.runtime.memory();
   Frontier order;
   order.reserve(graph.vertex_count());
   Index start = 0;
@@ -43,7 +44,16 @@ Traversal::Frontier Traversal::in_id_order(const Snapshot& graph) {
     Index first_later = count;
     std::uint64_t text_bytes = 0;
     std::optional<Id> last;
-    for_each_id(graph, type, 0, count, [&](Index index, Id& id) {
+    const storage::VertexSet& set = local.graph.vertices(find_vertex_type(graph.schema(), type));
+    const auto runs = set.ids->runs();
+    const bool starts_sorted = !set.text_ids && !runs.empty() && runs[0]->is_sorted();
+    Index unread = starts_sorted ? runs[0]->size() : 0;
+    while (unread > 0 && set.is_removed(--unread)) {
+    }
+    for (Index index = 0; index < unread; ++index) {
+      if (!set.is_removed(index)) add(index);
+    }
+    for_each_id(graph, type, unread, count, [&](Index index, Id& id) {
       if (index < first_later && last < id) {
         last = std::move(id);
         return add(index);

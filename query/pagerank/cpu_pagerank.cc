@@ -3,123 +3,81 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
-
+#include <numeric>
 #include <utility>
 #include <vector>
 
-#include "query/pagerank/edge_sweep.h"
 #include "query/pagerank/out_weights.h"
 #include "query/pagerank/update_ranks.h"
-#include "storage/read/list_scanner.h"
-#include "storage/runtime/scheduler.h"
+#include "query/traverse/edge_sums.h"
 
 namespace edgeloam::query {
 namespace {
 
-using storage::EdgeArrays;
-
 constexpr std::size_t kRunVertices = 4096;
 
-struct RankPlan {
-  const Runtime& runtime;
-  LastRanks& last_ranks;
-  Workers workers;
-  std::uint64_t window_bytes = 0;  // 0 for mapped edges
-  std::shared_ptr<const CoreTiles> tiles{};
-};
-
-// An iteration has rounds that add up shares, one for each edge type and one for the tiles, and a
-// last one that updates vertices.
+// An iteration adds up the shares along all edges, and then updates each vertex.
 template <class Word, class Share>
 class CpuRanker {
  public:
-  CpuRanker(const storage::Graph& graph, const RankJob& job, const RankPlan& plan)
+  CpuRanker(const RankJob& job, Traverser& graph, std::shared_ptr<const CoreTiles> tiles,
+            std::vector<double> out_weights)
       : job_(job),
         graph_(graph),
-        last_ranks_(plan.last_ranks),
-        memory_(plan.runtime.memory()),
-        workers_(plan.workers),
-        threads_(workers_.count),
-        tiles_(plan.tiles),
-        degrees_(out_degrees(graph, job)),
+        sums_(graph, std::move(tiles)),
+        out_weights_(std::move(out_weights)),
+        degrees_(job.type_starts.back()),
         ranks_(degrees_.size()),
         shares_(degrees_.size()),
         incoming_(degrees_.size()),
-        totals_(threads_) {
-    for (const storage::EdgeSet& edges : graph.edge_sets()) {
-      if (!tiles_ && !plan.runtime.memory().admit(edges.out->pages(EdgeArrays::kOffsets)))
-        edges.out->release(EdgeArrays::kOffsets);
+        totals_(graph.threads()) {}
+
+  void count_out_edges(MemoryPool& memory) {
+    for (const ListRoute& route : graph_.routes().of(Follow::kOut)) {
+      if (job_.weighted) break;
+      for_runs(route.own_count, [&](std::size_t first, std::size_t end, unsigned /*thread*/) {
+        for (std::size_t vertex = first; vertex < end; ++vertex)
+          degrees_[route.own_start + vertex] += route.lists.list(vertex).degree;
+      });
+      if (!memory.admit(route.lists.sealed.pages(storage::EdgeArrays::kOffsets)))
+        route.lists.sealed.release(storage::EdgeArrays::kOffsets);
     }
-    if (job.weighted) out_weights_ = out_weights(graph, plan.runtime);
-    for (std::size_t vertex = 0; vertex < out_weights_.size(); ++vertex) {
-      if (degrees_[vertex] != kRemovedVertex) degrees_[vertex] = out_weights_[vertex] > 0 ? 1 : 0;
-    }
-    for (const storage::EdgeSet& edges : graph.edge_sets()) {
-      PendingEdges pending(edges);
-      for (EdgeDelta& delta : pending.deltas) {
-        if (tiles_)
-          delta.source = tiles_->place_of(job.type_starts[edges.source_type] + delta.source);
-      }
-      sweeps_.emplace_back(tiles_ ? nullptr : edges.in.get(), std::move(pending),
-                           plan.window_bytes);
-    }
-    if (tiles_) tile_sums_ = LargeArray<std::uint64_t>(std::size_t{threads_} * CoreTiles::kSlots);
-    for (unsigned i = 0; i < threads_; ++i)
-      buffers_.push_back(plan.window_bytes != 0 ? std::make_unique<storage::WindowBuffer>()
-                                                : nullptr);
+    for (std::size_t vertex = 0; vertex < out_weights_.size(); ++vertex)
+      degrees_[vertex] = out_weights_[vertex] > 0 ? 1 : 0;
+    for (const storage::Vertex vertex : job_.left_out) degrees_[vertex] = kRemovedVertex;
   }
 
-  PageRankResult run() {
-    set_first_ranks();
-    if (job_.goes_on(iterations_, last_))
-      workers_.for_rounds(
-          threads_, [&](std::size_t worker) { work(worker); }, [&] { return end_round(); });
+  PageRankResult run(LastRanks& last_ranks, MemoryPool& memory) {
+    set_first_ranks(last_ranks);
+    int iterations = 0;
+    while (job_.goes_on(iterations, last_)) {
+      sums_.add(shares_.data(), incoming_.data());
+      update_all([&](std::size_t first, std::size_t end, RankTotals& totals) {
+        update(first, end, totals);
+      });
+      job_.report(++iterations);
+    }
     shares_ = {};
     incoming_ = {};
-    sweeps_.clear();
-    last_ranks_.keep<Word>(job_, ranks_.span(), memory_);
-    return job_.result<Word>(ranks_.span(), iterations_, last_);
+    std::vector<double> all = scores();
+    last_ranks.keep(job_, all, memory);
+    return job_.result(std::move(all), iterations, last_);
   }
 
  private:
-  std::size_t take_task() {
-    check_cancelled();
-    return next_task_++;
-  }
+  void for_runs(std::size_t count, auto visit) { graph_.for_ranges(count, kRunVertices, visit); }
 
-  void work(std::size_t worker) {
-    if (round_ == sweeps_.size()) {
-      if constexpr (std::is_same_v<Share, Word>) {
-        for (std::size_t tile = 0; tiles_ && (tile = take_task()) < tiles_->tile_count();)
-          tiles_->add(tile, shares_.data(), &tile_sums_[worker * CoreTiles::kSlots],
-                      incoming_.data());
-      }
-      return;
-    }
-    if (round_ > sweeps_.size()) {
-      for (std::size_t first = 0; (first = take_task() * kRunVertices) < ranks_.size();)
-        update(first, totals_[worker]);
-      return;
-    }
-    const storage::EdgeSet& edges = graph_.edges(static_cast<int>(round_));
-    const Share* shares = shares_.data() + (tiles_ ? 0 : job_.type_starts[edges.source_type]);
-    for (std::size_t task = 0; (task = take_task()) < sweeps_[round_].task_count();)
-      sweeps_[round_].run(task, shares, incoming_.data() + job_.type_starts[edges.target_type],
-                          buffers_[worker].get());
-  }
-
-  bool end_round() {
-    next_task_ = 0;
-    if (++round_ == sweeps_.size() && !tiles_) ++round_;
-    if (round_ <= sweeps_.size() + 1) return true;
-    round_ = 0;
+  void update_all(auto update_run) {
+    for_runs(ranks_.size(), [&](std::size_t first, std::size_t end, unsigned thread) {
+      RankTotals totals = totals_[thread];
+      update_run(first, end, totals);
+      totals_[thread] = totals;
+    });
     last_ = {};
     for (RankTotals& own : totals_) {
       last_.change += std::exchange(own.change, 0);
       last_.dangling += std::exchange(own.dangling, 0);
     }
-    job_.report(++iterations_);
-    return job_.goes_on(iterations_, last_);
   }
 
   void set_share(std::size_t vertex, Word share) {
@@ -127,29 +85,27 @@ class CpuRanker {
       shares_[vertex] =
           degrees_[vertex] == 1 ? static_cast<double>(share) / out_weights_[vertex] : 0;
     } else {
-      shares_[tiles_ ? tiles_->place_of(vertex) : vertex] = share;
+      shares_[sums_.place_of(vertex)] = share;
     }
   }
 
-  void set_first_ranks() {
-    const bool warm = job_.is_warm ? last_ranks_.start(job_, incoming_.span())
+  void set_first_ranks(const LastRanks& last_ranks) {
+    const bool warm = job_.is_warm ? last_ranks.start(job_, incoming_.span())
                                    : job_.start_ranks(incoming_.span());
-    auto teleport = job_.teleports.begin();
-    for (std::size_t vertex = 0; vertex < ranks_.size(); ++vertex) {
-      std::uint64_t units = job_.teleports.empty() ? job_.rule.initial_rank() : 0;
-      if (warm) {
-        units = std::exchange(incoming_[vertex], 0);
-      } else if (teleport != job_.teleports.end() && teleport->vertex == vertex) {
-        units = RankRule::part_of(job_.rule.total_units, teleport++->weight);
-      }
-      set_share(vertex, job_.rule.update(units, 0, degrees_[vertex], ranks_[vertex], last_));
+    for (const auto& [vertex, weight] : job_.teleports) {
+      if (!warm) incoming_[vertex] = RankRule::part_of(job_.rule.total_units, weight);
     }
+    const std::uint64_t even = warm || !job_.teleports.empty() ? 0 : job_.rule.initial_rank();
+    update_all([&](std::size_t first, std::size_t end, RankTotals& totals) {
+      for (std::size_t vertex = first; vertex < end; ++vertex) {
+        const std::uint64_t units = even + std::exchange(incoming_[vertex], 0);
+        set_share(vertex, job_.rule.update(units, 0, degrees_[vertex], ranks_[vertex], totals));
+      }
+    });
   }
 
-  void update(std::size_t first, RankTotals& into) {
-    const std::size_t end = std::min(first + kRunVertices, ranks_.size());
+  void update(std::size_t first, std::size_t end, RankTotals& totals) {
     std::array<Word, kRunVertices> shares;
-    RankTotals totals = into;
     const auto update_range = [&](std::size_t from, std::size_t to, std::uint64_t base) {
       update_ranks(job_.rule, base,
                    VertexRun<Word>{.count = to - from,
@@ -171,86 +127,60 @@ class CpuRanker {
     std::fill(incoming_.data() + first, incoming_.data() + end, 0);
     for (std::size_t vertex = first; vertex < end; ++vertex)
       set_share(vertex, shares[vertex - first]);
-    into = totals;
+  }
+
+  std::vector<double> scores() {
+    std::atomic<std::uint64_t> sum = 0;
+    for_runs(ranks_.size(), [&](std::size_t first, std::size_t end, unsigned /*thread*/) {
+      std::uint64_t units = 0;
+      for (; first < end; ++first) units += unpack(ranks_[first]);
+      sum += units;
+    });
+    std::vector<double> all;
+    all.reserve(ranks_.size());
+    graph_.prepare(all.data(), ranks_.size() * sizeof(double));
+    all.resize(ranks_.size());
+    for_runs(all.size(), [&, total = sum.load()](std::size_t first, std::size_t end, unsigned) {
+      for (; first < end; ++first) all[first] = score_of(unpack(ranks_[first]), total);
+    });
+    return all;
   }
 
   const RankJob& job_;
-  const storage::Graph& graph_;
-  LastRanks& last_ranks_;
-  MemoryPool& memory_;
-  Workers workers_;
-  unsigned threads_;
-  std::shared_ptr<const CoreTiles> tiles_;
-  std::vector<std::uint32_t> degrees_;  // 1 or 0 where edges are weighted
+  Traverser& graph_;
+  EdgeSums<Share> sums_;
   std::vector<double> out_weights_;
-  LargeArray<std::uint64_t> tile_sums_;  // by worker
+  LargeArray<std::uint32_t> degrees_;  // 1 or 0 where edges are weighted
   LargeArray<Word> ranks_;
   LargeArray<Share> shares_;
   LargeArray<std::uint64_t> incoming_;
-  std::vector<EdgeSweep<Share>> sweeps_;
-  std::vector<std::unique_ptr<storage::WindowBuffer>> buffers_;
-  std::vector<RankTotals> totals_;  // by worker
-
-  std::size_t round_ = 0;
-  std::atomic<std::size_t> next_task_ = 0;
-  int iterations_ = 0;
+  std::vector<RankTotals> totals_;  // by thread
   RankTotals last_;
 };
 
 template <class Word, class Share>
 PageRankResult rank_with(const storage::Graph& graph, const RankJob& job, const Runtime& runtime,
                          const std::shared_ptr<CoreTileCache>& cache, LastRanks& last) {
-  const std::uint64_t vertices = job.type_starts.back();
-  std::uint64_t fixed = vertices * (sizeof(Word) + sizeof(Share) + sizeof(std::uint64_t) +
-                                    sizeof(std::uint32_t) + (job.weighted ? sizeof(double) : 0));
-  for (const storage::EdgeSet& edges : graph.edge_sets()) {
-    fixed += edges.in->array_bytes(EdgeSweep<Share>::kArrays) / 1024;  // the checksums
+  std::vector<int> types(graph.edge_sets().size());
+  std::iota(types.begin(), types.end(), 0);
+  const ListRoutes routes(graph, types, job.weighted);
+  const std::uint64_t vertex_bytes = sizeof(Word) + sizeof(Share) + sizeof(std::uint64_t) +
+                                     sizeof(std::uint32_t) + (job.weighted ? sizeof(double) : 0);
+  TraversalNeeds needs{
+      .work = "PageRank on this graph",
+      .array_bytes = job.type_starts.back() * vertex_bytes + EdgeSums<Share>::bytes_for(graph),
+      .only_sums = true};
+  if (!job.weighted && job.max_iterations > 3 && CoreTiles::pays_for(graph)) {
+    needs.tiles.emplace(
+        cache, CoreTiles::most_bytes(graph, traversal_workers(routes, runtime, true).count));
   }
-  fixed += graph.pending_bytes() / 16;  // as deltas
-  const auto pages = [&](unsigned in_arrays, unsigned out_arrays) {
-    std::vector<Cache> all;
-    for (const storage::EdgeSet& edges : graph.edge_sets())
-      all = edges.out->pages(out_arrays,
-                             edges.in->pages(in_arrays | EdgeArrays::kOffsets, std::move(all)));
-    return all;
-  };
-  constexpr std::uint64_t kEdgesPerThread = 1 << 15;
-  RankPlan plan{
-      .runtime = runtime,
-      .last_ranks = last,
-      .workers = runtime.workers().at_most((graph.edge_count() + vertices) / kEdgesPerThread + 1)};
-
-  // On tiles, on mapped lists, or on lists that are read again in each iteration.
-  MemoryPool& memory = runtime.memory();
-  std::vector<Demand> plans;
-  const bool may_tile = !job.weighted && job.max_iterations > 3 && CoreTiles::pays_for(graph);
-  if (may_tile) {
-    plans.push_back(
-        {.least = fixed, .caches = pages(0, EdgeArrays::kNeighbors | EdgeArrays::kOffsets)});
-    plans[0].caches.emplace_back(cache, CoreTiles::most_bytes(graph, plan.workers.count));
-  }
-  plans.push_back({.least = fixed, .caches = pages(EdgeSweep<Share>::kArrays, 0)});
-  const std::size_t from_disk = plans.size();
-  const std::uint64_t window = storage::window_bytes_within(memory.limit());
-  std::uint64_t buffer = 0;
-  if (!memory.has_room_for(plans.back())) {
-    for (const storage::EdgeSet& edges : graph.edge_sets())
-      buffer =
-          std::max(buffer, storage::buffer_bytes(*edges.in, EdgeSweep<Share>::kArrays, window));
-    plans.push_back({.least = fixed + buffer,
-                     .wish = fixed + plan.workers.count * buffer,
-                     .caches = pages(0, 0)});
-    // Its windows grow with the budget, so the amount in a refusal must allow for that.
-    if (const std::uint64_t least = plans.back().least_alone(); least > memory.most())
-      plans.back().least += std::max(buffer, storage::window_bytes_within(2 * least)) - buffer;
-  }
-  const Reservation granted = memory.reserve("PageRank on this graph", plans);
-  if (may_tile && granted.plan() == 0) plan.tiles = cache->tiles_of(graph, plan.workers);
-  if (granted.plan() == from_disk) {
-    plan.window_bytes = window;
-    plan.workers = plan.workers.at_most((granted.bytes() - fixed) / buffer);
-  }
-  return CpuRanker<Word, Share>(graph, job, plan).run();
+  Traverser traverser(graph, routes, needs, runtime);
+  const TraversalPlan& plan = traverser.plan();
+  CpuRanker<Word, Share> ranker(job, traverser,
+                                plan.has_tiles ? cache->tiles_of(graph, plan.workers) : nullptr,
+                                job.weighted ? out_weights(graph, runtime) : std::vector<double>());
+  ranker.count_out_edges(runtime.memory());
+  return ranker.run(last, runtime.memory());
 }
 
 }  // namespace

@@ -2,9 +2,9 @@
 
 #include <edgeloam/pagerank.h>
 
-#include "query/pagerank/core_tiles.h"
 #include "query/pagerank/last_ranks.h"
 #include "query/pagerank/rank_job.h"
+#include "query/traverse/core_tiles.h"
 #include "storage/graph/graph.h"
 #include "storage/runtime/runtime.h"
 

@@ -15,8 +15,7 @@ namespace edgeloam::query {
 class LastRanks : public std::enable_shared_from_this<LastRanks> {
  public:
   /// Only where nothing else has a use for the memory.
-  template <class Word>
-  void keep(const RankJob& job, std::span<const Word> ranks, MemoryPool& memory);
+  void keep(const RankJob& job, std::span<const double> scores, MemoryPool& memory);
   /// Sets the job's first ranks, unless there are none that were found with its settings.
   bool start(const RankJob& job, std::span<std::uint64_t> into) const;
 

@@ -1,14 +1,12 @@
 #include "query/pagerank/rank_job.h"
 
-#include <edgeloam/import_options.h>
-
 #include <algorithm>
 #include <bit>
 #include <cmath>
 #include <map>
 #include <numeric>
-#include <set>
 
+#include "query/traverse/routes.h"
 #include "storage/base/fail.h"
 #include "storage/runtime/call_context.h"
 
@@ -116,16 +114,10 @@ std::vector<Jump> jumps_of(const storage::Graph& graph, const RankJob& job,
 
 }  // namespace
 
-std::vector<int> chosen_edge_types(const Schema& schema, const PageRankOptions& options) {
-  std::set<int> types;
-  for (const std::string& name : options.edge_types) types.insert(find_edge_type(schema, name));
-  return {types.begin(), types.end()};
-}
-
 RankJob::RankJob(const storage::Graph& graph, const PageRankOptions& options)
     : max_iterations(options.iterations.value_or(options.max_iterations)),
       type_starts(graph.type_starts()),
-      edge_types(chosen_edge_types(graph.schema(), options)),
+      edge_types(named_edge_types(graph.schema(), options.edge_types)),
       left_out(vertices_left_out(graph, edge_types)),
       weighted(options.weighted),
       is_warm(options.warm),
@@ -136,12 +128,7 @@ RankJob::RankJob(const storage::Graph& graph, const PageRankOptions& options)
   const std::uint64_t vertices = type_starts.back() - left_out.size();
   if (options.top) top = std::min<std::uint64_t>(*options.top, vertices);
   check_options(options);
-  if (weighted && std::ranges::none_of(graph.schema().edge_types, &EdgeType::has_weights))
-    fail(ErrorCode::kInvalidArgument, "the graph has no weights: import it with {}",
-         option(&ImportOptions::weight_column));
-  if (weighted && !edge_types.empty() &&
-      std::ranges::none_of(edge_types, [&](int type) { return graph.edges(type).columns.weights; }))
-    fail(ErrorCode::kInvalidArgument, "none of the chosen edge types has weights");
+  if (weighted) require_weights(graph.schema(), edge_types);
   if (start.size() > type_starts.back())
     fail(ErrorCode::kInvalidArgument, "there are {} scores to start from, for {} vertices",
          start.size(), type_starts.back());
@@ -183,64 +170,18 @@ bool RankJob::start_ranks(std::span<std::uint64_t> into) const {
   });
 }
 
-template <class Word>
-PageRankResult RankJob::result(std::span<const Word> ranks, int iterations,
+PageRankResult RankJob::result(std::vector<double> scores, int iterations,
                                const RankTotals& last) const {
   PageRankResult result;
   conclude(iterations, last, result);
-  std::uint64_t total = 0;
-  for (const Word rank : ranks) total += unpack(rank);
-  result.scores.reserve(ranks.size());
-  prefer_huge_pages(result.scores.data(), ranks.size() * sizeof(double));
-  for (const Word rank : ranks) result.scores.push_back(score_of(unpack(rank), total));
-  if (!top) return result;
-
-  std::vector<double> scores = std::exchange(result.scores, {});
+  if (!top) {
+    result.scores = std::move(scores);
+    return result;
+  }
   for (const storage::Vertex vertex : left_out) scores[vertex] = -1;
   for (const Index vertex : top_k(scores, *top))
     result.top.push_back({.vertex = vertex, .score = scores[vertex]});
   return result;
-}
-
-template PageRankResult RankJob::result(std::span<const CompactWord>, int, const RankTotals&) const;
-template PageRankResult RankJob::result(std::span<const ExactWord>, int, const RankTotals&) const;
-
-std::vector<std::uint32_t> sealed_degrees(const storage::Graph& graph, Direction direction) {
-  const std::vector<storage::Vertex> starts = graph.type_starts();
-  std::vector<std::uint32_t> degrees(starts.back());
-  for (const storage::EdgeSet& edges : graph.edge_sets()) {
-    for (const auto& partition : edges.adjacency(direction).sealed.partitions()) {
-      std::uint32_t* own =
-          degrees.data() + starts[edges.own_type(direction)] + partition->first_vertex();
-      check_cancelled();
-      const auto offsets = partition->offsets().all();
-      for (std::size_t i = 0; i + 1 < offsets.size(); ++i) own[i] += offsets[i + 1] - offsets[i];
-      if (graph.edge_sets().size() > 1) partition->release(storage::EdgeArrays::kOffsets);
-    }
-  }
-  return degrees;
-}
-
-std::vector<std::uint32_t> out_degrees(const storage::Graph& graph, const RankJob& job) {
-  const std::vector<storage::Vertex> starts = graph.type_starts();
-  std::vector<std::uint32_t> degrees = sealed_degrees(graph, Direction::kOut);
-  for (const storage::EdgeSet& edges : graph.edge_sets()) {
-    std::uint32_t* own = degrees.data() + starts[edges.source_type];
-    edges.out_edits.for_each([&](storage::Vertex vertex, const storage::EditedList& list) {
-      own[vertex] += list.edits().back().next_live() - list.edits().back().next_position();
-    });
-  }
-  for (const storage::Vertex vertex : job.left_out) degrees[vertex] = kRemovedVertex;
-  return degrees;
-}
-
-PendingEdges::PendingEdges(const storage::EdgeSet& edges) {
-  edges.in_edits.for_each([&](storage::Vertex target, const storage::EditedList& list) {
-    for (const storage::ListEdit& edit : list.edits()) {
-      deltas.push_back({.target = target, .source = edit.neighbor, .copies = edit.added ? 1 : -1});
-      if (edges.columns.weights) weights.push_back(list.data(edit).edge.weight);
-    }
-  });
 }
 
 }  // namespace query

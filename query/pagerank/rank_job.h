@@ -14,9 +14,6 @@
 
 namespace edgeloam::query {
 
-/// Those that the options name, rising. Empty for all.
-std::vector<int> chosen_edge_types(const Schema& schema, const PageRankOptions& options);
-
 /// A Teleport in the range of all types.
 struct Jump {
   storage::Vertex vertex;
@@ -51,9 +48,8 @@ struct RankJob {
     result.iterations = iterations;
     result.converged = iterations > 0 && last.change < tolerance_units;
   }
-  /// Concluded, and with the scores.
-  template <class Word>
-  PageRankResult result(std::span<const Word> ranks, int iterations, const RankTotals& last) const;
+  /// Concluded, and with the scores or the top ones.
+  PageRankResult result(std::vector<double> scores, int iterations, const RankTotals& last) const;
 
   RankRule rule{};
   /// Whether the tolerance is too fine for CompactWord, or the edges are weighted.
@@ -76,18 +72,6 @@ struct RankJob {
   std::span<const double> start;
   std::optional<std::size_t> top;  ///< At most the number of vertices.
   ProgressHandler on_progress;
-};
-
-/// Each is over all edge types. The second counts pending edits too.
-std::vector<std::uint32_t> sealed_degrees(const storage::Graph& graph, Direction direction);
-std::vector<std::uint32_t> out_degrees(const storage::Graph& graph, const RankJob& job);
-
-/// One type's edits, sorted by target, with indices within their types.
-struct PendingEdges {
-  explicit PendingEdges(const storage::EdgeSet& edges);
-
-  std::vector<EdgeDelta> deltas;
-  std::vector<float> weights;  ///< Parallel, or empty for a type with none.
 };
 
 }  // namespace edgeloam::query

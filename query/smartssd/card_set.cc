@@ -31,11 +31,11 @@ bool CardSet::peer_to_peer() const { return std::ranges::all_of(cards_, &Card::p
 
 void CardSet::sweep(std::span<const unsigned> drives, Scheduler& scheduler,
                     const std::function<void(std::size_t task, SlotPass& slot)>& serve) {
-  struct Queue {
+  struct CardQueue {
     std::vector<std::size_t> tasks;
     std::atomic<std::size_t> taken = 0;
   };
-  std::vector<Queue> queues(size());
+  std::vector<CardQueue> queues(size());
   for (std::size_t task = 0; task < drives.size(); ++task)
     queues[drives[task] % size()].tasks.push_back(task);
   std::vector<unsigned> slots;
@@ -55,7 +55,7 @@ void CardSet::sweep(std::span<const unsigned> drives, Scheduler& scheduler,
   });
   Workers{&scheduler, static_cast<unsigned>(slots.size())}.for_each(
       slots.size(), [&](std::size_t i, unsigned /*worker*/) {
-        Queue& queue = queues[slots[i] % size()];
+        CardQueue& queue = queues[slots[i] % size()];
         SlotPass pass(*cards_[slots[i] % size()], slots[i] / size(), slots[i]);
         for (std::size_t next = 0; (next = queue.taken++) < queue.tasks.size();) {
           serve(queue.tasks[next], pass);

@@ -1,8 +1,6 @@
 #include "query/walk/hub_lists.h"
 
-#include <hwy/contrib/sort/vqsort.h>
-
-#include <algorithm>
+#include "query/point/neighbor_index.h"
 
 namespace edgeloam::query {
 
@@ -10,12 +8,7 @@ SortedNeighbors sort_neighbors(const storage::LiveList& list) {
   std::vector<storage::Vertex> neighbors;
   neighbors.reserve(list.degree);
   list.for_each_neighbor([&](storage::Vertex one) { neighbors.push_back(one); });
-  constexpr std::size_t kFew = 256;  // a Sorter starts with a system call
-  if (neighbors.size() <= kFew) {
-    std::ranges::sort(neighbors);
-  } else if (!std::ranges::is_sorted(neighbors)) {
-    hwy::Sorter()(neighbors.data(), neighbors.size(), hwy::SortAscending());
-  }
+  sort_quickly(neighbors);
   return std::make_shared<const std::vector<storage::Vertex>>(std::move(neighbors));
 }
 

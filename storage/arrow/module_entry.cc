@@ -2,6 +2,8 @@
 
 const edgeloam::storage::ArrowModule* edgeloam_arrow_module() {
   static constexpr edgeloam::storage::ArrowModule kModule{
-      .read = edgeloam::storage::open_table_file, .write = edgeloam::storage::make_parquet_encoder};
+      .read = edgeloam::storage::open_table_file,
+      .write = edgeloam::storage::make_parquet_encoder,
+      .send = edgeloam::storage::send_batches};
   return &kModule;
 }

@@ -1,5 +1,6 @@
 #include "storage/graph/adjacency.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace edgeloam::storage {
@@ -16,6 +17,26 @@ Adjacency::Adjacency(Partitions partitions) : partitions_(std::move(partitions))
 }
 
 std::uint64_t Adjacency::edge_count() const { return array_bytes_[0] / sizeof(Vertex); }
+
+// Halves each range of vertices that could still hold a longer list.
+std::uint32_t Adjacency::degree_bound() const {
+  constexpr std::uint32_t kLeast = 1 << 14;
+  std::uint32_t bound = degree_bound_;
+  if (bound != 0) return bound;
+  bound = std::min<std::uint64_t>(kLeast, edge_count());
+  for (const auto& partition : partitions_) {
+    for (std::vector ranges{std::pair(0U, partition->vertex_count())}; !ranges.empty();) {
+      const auto [first, end] = ranges.back();
+      ranges.pop_back();
+      const std::uint32_t edges = partition->offsets()[end] - partition->offsets()[first];
+      if (edges <= bound) continue;
+      const std::uint32_t middle = first + (end - first) / 2;
+      middle == first ? (void)(bound = edges)
+                      : (void)ranges.insert(ranges.end(), {{first, middle}, {middle, end}});
+    }
+  }
+  return degree_bound_ = bound;
+}
 
 std::uint64_t Adjacency::edge_bytes_checked() const {
   std::uint64_t bytes = 0;

@@ -6,6 +6,7 @@
 #include <memory>
 #include <vector>
 
+#include <atomic>
 #include "storage/base/range_index.h"
 #include "storage/graph/partition.h"
 #include "storage/runtime/memory_pool.h"
@@ -29,6 +30,8 @@ class Adjacency : public std::enable_shared_from_this<Adjacency> {
   const Partitions& partitions() const { return partitions_; }
   Vertex vertex_count() const { return ranges_.end(); }
   std::uint64_t edge_count() const;
+  /// No list has more edges. Only the first call reads offsets, and few of them.
+  std::uint32_t degree_bound() const;
   /// How much of the edge chunks has been read so far.
   std::uint64_t edge_bytes_checked() const;
   /// The size of the offsets, and of the EdgeArrays that are named.
@@ -52,6 +55,7 @@ class Adjacency : public std::enable_shared_from_this<Adjacency> {
   Partitions partitions_;
   RangeIndex ranges_;
   std::array<std::uint64_t, 5> array_bytes_{};
+  mutable std::atomic<std::uint32_t> degree_bound_ = 0;
 };
 
 }  // namespace edgeloam::storage

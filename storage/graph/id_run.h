@@ -42,6 +42,7 @@ class IdRun {
 
   const Segment* segment() const { return segment_ ? &*segment_ : nullptr; }
   bool has_text() const { return text_.has_value(); }
+  bool is_sorted() const { return !order_; }
   void release_pages() const;
 
  private:

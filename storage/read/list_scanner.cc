@@ -27,11 +27,10 @@ void ListScanner::scan(const LiveAdjacency& lists, unsigned arrays,
 void ListScanner::scan_windows(const LiveAdjacency& lists, unsigned arrays,
                                std::span<const Vertex> vertices, const Visit& visit,
                                const Want& want) {
-  if (!buffer_) buffer_ = std::make_unique<WindowBuffer>();
   std::vector<std::uint32_t> order(vertices.size());
   std::iota(order.begin(), order.end(), 0);
   const auto vertex_at = [&](std::uint32_t place) { return vertices[place]; };
-  std::ranges::sort(order, {}, vertex_at);
+  if (!std::ranges::is_sorted(vertices)) std::ranges::sort(order, {}, vertex_at);
 
   for (std::span<const std::uint32_t> left = order; !left.empty();) {
     const Vertex first = vertices[left[0]];
@@ -40,7 +39,7 @@ void ListScanner::scan_windows(const LiveAdjacency& lists, unsigned arrays,
                               : Window{.end_vertex = kNoVertex};
     const std::span inside(left.begin(),
                            std::ranges::lower_bound(left, window.end_vertex, {}, vertex_at));
-    buffer_->open(window, arrays);
+    buffer().open(window, arrays);
     for (const std::uint32_t place : inside) {
       const LiveList list = lists.list(vertices[place]);
       want ? want(place, list, *buffer_) : buffer_->want(list.begin, list.sealed_degree);

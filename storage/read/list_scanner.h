@@ -28,6 +28,10 @@ class ListScanner {
             const Visit& visit, const Want& want = {});
 
   std::uint64_t bytes_read() const { return buffer_ ? buffer_->bytes_read() : 0; }
+  /// For reading whole windows between two scans.
+  WindowBuffer& buffer() {
+    return *(buffer_ ? buffer_ : buffer_ = std::make_unique<WindowBuffer>());
+  }
 
  private:
   void scan_windows(const LiveAdjacency& lists, unsigned arrays, std::span<const Vertex> vertices,

@@ -106,12 +106,8 @@ Blocking::~Blocking() {
 
 void Workers::for_each(std::size_t tasks, const Work& work) const {
   std::atomic<std::size_t> next = 0;
-  at_most(tasks).take_tasks(next, tasks, work);
-}
-
-void Workers::take_tasks(std::atomic<std::size_t>& next, std::size_t tasks,
-                         const Work& work) const {
-  if (count == 1) {
+  const unsigned used = at_most(tasks).count;
+  if (used == 1) {
     for (std::size_t task = next++; task < tasks; task = next++) {
       check_cancelled();
       work(task, 0);
@@ -136,7 +132,7 @@ void Workers::take_tasks(std::atomic<std::size_t>& next, std::size_t tasks,
         helpers.cancel();
       }
     };
-    for (unsigned worker = 1; worker < count; ++worker)
+    for (unsigned worker = 1; worker < used; ++worker)
       helpers.run([&help, worker] { help(worker); });
     {
       const CancelScope with_helpers(helpers.token());
@@ -146,23 +142,6 @@ void Workers::take_tasks(std::atomic<std::size_t>& next, std::size_t tasks,
     while (!helpers.join_briefly()) check_cancelled();
   }
   if (first_error) std::rethrow_exception(first_error);
-}
-
-void Workers::for_rounds(std::size_t tasks, const std::function<void(std::size_t)>& work,
-                         const std::function<bool()>& goes_on) const {
-  // Tickets number the tasks of all rounds, and those below `open` may run.
-  constexpr std::size_t kOver = SIZE_MAX / 2;
-  std::atomic<std::size_t> next = 0;
-  std::atomic<std::size_t> open = tasks;
-  std::atomic<std::size_t> finished = 0;
-  at_most(tasks).take_tasks(next, kOver, [&](std::size_t ticket, unsigned /*worker*/) {
-    for (; ticket >= open; std::this_thread::yield()) {
-      check_cancelled();
-      if (next >= kOver) return;
-    }
-    work(ticket % tasks);
-    if (++finished % tasks == 0) goes_on() ? open += tasks : next = kOver;
-  });
 }
 
 }  // namespace edgeloam

@@ -33,8 +33,10 @@ class Scheduler {
   ~Scheduler();
 
   unsigned threads() const { return slots_; }
-  /// Whether a task waits for a slot.
-  bool is_contended() const { return waiting_.load(std::memory_order_relaxed) != 0; }
+  /// Whether more tasks than those wait for a slot.
+  bool is_contended(std::size_t own = 0) const {
+    return waiting_.load(std::memory_order_relaxed) > own;
+  }
 
  private:
   friend class TaskGroup;
@@ -126,14 +128,6 @@ struct Workers {
   /// Runs `work(task, worker)` for each task, starting them in order. Workers count from 0. The
   /// first error cancels the rest, and is thrown.
   void for_each(std::size_t tasks, const Work& work) const;
-
-  /// Runs all the tasks, then `goes_on` alone, and again while that says so. The threads stay for
-  /// all rounds, since a round may be over before another thread has woken. Requires a task.
-  void for_rounds(std::size_t tasks, const std::function<void(std::size_t task)>& work,
-                  const std::function<bool()>& goes_on) const;
-
-  /// Takes tasks from the counter until that reaches `tasks`.
-  void take_tasks(std::atomic<std::size_t>& next, std::size_t tasks, const Work& work) const;
 
   Scheduler* scheduler = nullptr;
   unsigned count = 1;

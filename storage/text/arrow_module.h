@@ -53,17 +53,22 @@ class ParquetEncoder {
   virtual std::string_view finish() = 0;
 };
 
+using ByteSink = std::function<void(std::string_view)>;
+
 struct ArrowModule {
   std::unique_ptr<TableFile> (*read)(const std::filesystem::path& file, TableFormat format);
   std::unique_ptr<ParquetEncoder> (*write)(std::span<const TableField> fields);
+  /// Writes a stream in Arrow's IPC format, as a file if it has a footer, and releases it.
+  void (*send)(ArrowArrayStream& stream, bool has_footer, const ByteSink& sink);
 };
 
 /// Throws kUnsupported where the build has none, naming the file and how to get it.
 const ArrowModule& arrow_module(const std::filesystem::path& needed_for);
 
-/// Its two entries, which only the module itself has.
+/// Its entries, which only the module itself has.
 std::unique_ptr<TableFile> open_table_file(const std::filesystem::path& file, TableFormat format);
 std::unique_ptr<ParquetEncoder> make_parquet_encoder(std::span<const TableField> fields);
+void send_batches(ArrowArrayStream& stream, bool has_footer, const ByteSink& sink);
 
 }  // namespace edgeloam::storage
 

@@ -1,6 +1,7 @@
 #include <random>
 #include <sstream>
 
+#include <fmt/core.h>
 #include "tests/reference/plain_algorithms.h"
 #include "tests/support/store_test.h"
 
@@ -199,6 +200,49 @@ TEST_F(AlgorithmsTest, GiveGraphalyticsOutputs) {
     expect("-CDLP", communities(graph, {.iterations = 2}));
     expect("-LCC", clustering(graph));
   }
+}
+
+TEST_F(AlgorithmsTest, SumsOfSourcesEqualAScanWithPendingEdits) {
+  import_text(random_lines(3000, 40'000), {.weight_column = "3", .partition_bytes = 1 << 16});
+  Database::open(store(), {.access = Access::kWrite, .background_compaction = false})
+      .commit(WriteBatch().add_edge(0, -1, {.weight = 2}).remove_vertex(8));
+  Traversal graph(reopen());
+  VertexArray<std::uint64_t> values = graph.array<std::uint64_t>();
+  VertexArray<std::uint64_t> sums = graph.array<std::uint64_t>(1);
+  std::ranges::generate(values.values(), std::ref(random_));
+  graph.sum_sources(values, sums);
+  std::vector<std::uint64_t> expected(graph.size(), 1);
+  for (const auto& arc : arcs_of(reopen()).arcs) expected[arc.to] += values.get(arc.from);
+  EXPECT_EQ(sums.release(), expected);
+}
+
+// The Python tests compare these with plain references. Here the sanitizers see them.
+TEST_F(AlgorithmsTest, PointQueriesAndStreamsAgreeWithListsInTheOrderOfTime) {
+  std::string text;
+  for (int edge = 0; edge < 9000; ++edge)
+    text += fmt::format("{} {} {} {}\n", draw(9) * draw(9), draw(9) * draw(9), draw(9), draw(999));
+  import_text(text, {.weight_column = "3", .time_column = "4"});
+  Database::open(store(), {.access = Access::kWrite, .background_compaction = false})
+      .commit(WriteBatch().remove_edge(0, 1).add_edge(0, 0, {.weight = 1, .time = 5}));
+  const Snapshot graph = reopen();
+  const std::vector<Index> all = graph.vertices();
+  const std::vector<double> weighted = distances(graph, 0, {.weighted = true});
+  for (const Index target : all) {
+    EXPECT_EQ(graph.edges_between(0, target).ids.size(),
+              std::ranges::count(graph.neighbors(0), target));
+    const auto path = graph.shortest_path(0, target, {.weighted = true});
+    EXPECT_EQ(path ? path->length : INFINITY, weighted[target]);
+    EXPECT_EQ(graph.shortest_path(0, target).has_value(), path.has_value());
+  }
+  EXPECT_EQ(graph.subgraph(graph.within_hops(all, 2).vertices), graph.scan_edges(0, 1 << 20).edges);
+  EXPECT_EQ(graph.local_pagerank(all, {.epsilon = 1e-3})[2],
+            graph.local_pagerank(2, {.epsilon = 1e-3}));
+
+  ArrowArrayStream stream;
+  stream_edges(graph, stream, {.batch_size = 1000});
+  import_files(next_store(), {EdgeFile{.table = [&](ArrowArrayStream& into) { into = stream; }}},
+               {.weight_column = "weight", .time_column = "time"});
+  EXPECT_EQ(reopen().scan_edges(0, 1 << 20).edges.times, graph.scan_edges(0, 1 << 20).edges.times);
 }
 
 TEST_F(AlgorithmsTest, BadRequestsAreClearErrorsAndAnEmptyGraphHasNoValues) {

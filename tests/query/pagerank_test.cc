@@ -4,8 +4,8 @@
 #include <numeric>
 #include <random>
 
-#include "query/pagerank/source_order.h"
 #include "query/pagerank/update_ranks.h"
+#include "query/traverse/source_order.h"
 #include "tests/reference/plain_pagerank.h"
 #include "tests/support/store_test.h"
 

@@ -4,6 +4,7 @@
 #include <latch>
 #include <random>
 
+#include "storage/runtime/crew.h"
 #include "storage/runtime/machine.h"
 #include "storage/runtime/prefetcher.h"
 #include "tests/support/store_test.h"
@@ -243,14 +244,27 @@ TEST(SchedulerTest, RoundsLeaveTheirSlotsToOtherWork) {
   std::atomic<bool> helped = false;
   TaskGroup other(scheduler);
   const auto caller = std::this_thread::get_id();
-  Workers{&scheduler, 2}.for_rounds(
-      2,
-      [&](std::size_t /*task*/) {
-        if (std::this_thread::get_id() != caller && !helped.exchange(true))
-          other.run([&] { ran = true; });
-      },
-      [&] { return !ran; });
+  for (Crew crew({&scheduler, 2}); !ran;) {
+    crew.for_each(2, [&](std::size_t /*task*/, unsigned /*worker*/) {
+      if (std::this_thread::get_id() != caller && !helped.exchange(true))
+        other.run([&] { ran = true; });
+    });
+  }
   EXPECT_TRUE(helped);
+}
+
+TEST(SchedulerTest, ACrewRunsEachTaskOnceAndGoesOnAfterAnError) {
+  Scheduler scheduler(4);
+  Crew crew({&scheduler, 4});
+  std::vector<int> runs(40);
+  for (int round = 1; round <= 300; ++round) {
+    crew.for_each(runs.size(), [&](std::size_t task, unsigned /*worker*/) { ++runs[task]; });
+    ASSERT_THAT(runs, testing::Each(round));
+    if (round % 50 != 0) continue;
+    EXPECT_TRUE(fails(ErrorCode::kIo, {"mine"}, [&] {
+      crew.for_each(9, [](std::size_t, unsigned) { throw Error(ErrorCode::kIo, "mine"); });
+    }));
+  }
 }
 
 TEST(MemoryPoolTest, ThreadsThatEachHoldSomeAndNeedMoreAllFinish) {

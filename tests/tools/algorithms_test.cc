@@ -48,5 +48,26 @@ TEST_F(AlgorithmCommandsTest, NameTheTypesOfAVertexAndOfItsLabel) {
   EXPECT_EQ(Database::open(path("t")).snapshot().schema().columns.size(), 2);
 }
 
+TEST_F(AlgorithmCommandsTest, PointQueriesPrintRowsOfIds) {
+  EXPECT_EQ(output("edgeloam has-edge g ann bob; edgeloam has-edge g bob ann"), "yes\nno\n");
+  EXPECT_EQ(output("edgeloam edges-between g bob ann --direction both --json"),
+            "[\n{\"source\":\"ann\",\"target\":\"bob\",\"weight\":0.5}\n]\n");
+  EXPECT_EQ(output("edgeloam edge-page g cy --reverse --limit 1 2>&1"),
+            "cy\tdee\t4\nedgeloam: the list has 2 edges; --offset 1 gives the next page\n");
+  EXPECT_EQ(output("edgeloam common-neighbors g ann dee --direction in"), "cy\n");
+  EXPECT_EQ(output("edgeloam within-hops g --ids bob,x --hops 1 | xargs"), "bob 0 x 0 cy 1 y 1\n");
+  EXPECT_EQ(output("edgeloam subgraph g --ids ann --hops 1 --output s.csv; cat s.csv"),
+            "source,target,weight\nann,bob,0.5\n");
+  EXPECT_EQ(output("edgeloam shortest-path g ann dee --weighted | xargs"),
+            "ann 0 bob 0.5 cy 2.5 dee 6.5\n");
+  EXPECT_EQ(output("edgeloam local-pagerank g --ids x --damping 0.6 | cut -f2,3 | xargs printf "
+                   "'%s %.3f '"),
+            "x 0.625 y 0.375 ");
+  EXPECT_EQ(output("edgeloam shortest-path g ann x --json 2>&1"),
+            "[]\nedgeloam: there is no path from \"ann\" to \"x\"\n");
+  expect_failure("edgeloam has-edge g ann eve", 1, "eve");
+  expect_failure("edgeloam within-hops g --ids ann --hops 5 --max-edges 2", 1, "--max-edges");
+}
+
 }  // namespace
 }  // namespace edgeloam::test

@@ -22,6 +22,7 @@ from jobs import (
     out_of_core,
     pagerank,
     pending,
+    points,
     sample,
     service,
     tables,
@@ -40,6 +41,10 @@ JOBS = {
     "pagerank": pagerank.run,
     "paths": algorithms.run_paths,
     "neighborhoods": algorithms.run_neighborhoods,
+    "budget": algorithms.run_budget,
+    "points": points.run,
+    "local-rank": points.run_local_rank,
+    "live": points.run_live,
     "import": import_text.run,
     "tables": tables.run,
     "writes": writes.run,
@@ -70,6 +75,7 @@ def parse_arguments() -> Settings:
     source("--scale", type=positive, help="a Kronecker graph of 2^SCALE ids and 16 edges an id")
     source("--graph", type=absolute, help="an edge list, CSV or Matrix Market file, maybe gzipped")
     add("--uniform", action="store_true", help="with --scale: random edges, so no hubs")
+    add("--mesh", action="store_true", help="with --scale: a square grid, with edges both ways")
     add("--symmetric", action="store_true", help="add the reverse of each edge")
     add("--threads", type=positive, default=len(os.sched_getaffinity(0)), help="(all cores)")
     add("--runs", type=positive, default=5, help="timed runs, after one that warms up (5)")
@@ -96,13 +102,13 @@ def parse_arguments() -> Settings:
     add("--build", type=absolute, default="build", help="the folder with bin/edgeloam (build)")
     add("--work", type=absolute, help="where prepared graphs are kept (BUILD/bench)")
     add("--json", type=absolute, help="also write every run's figures to this file")
-    add("--gap", type=absolute, help="the folder with GAP's pr_spmv, bfs, cc and converter")
+    add("--gap", type=absolute, help="the folder with GAP's programs")
     add("--python", default=sys.executable, help="the interpreter of the Python peers (this one)")
     for peer in PYTHON_PEERS:
         add(f"--{peer}-python", metavar="PYTHON", help=f"another interpreter for {peer}")
     args = parser.parse_intermixed_args(namespace=Settings())
-    if args.uniform and args.graph:
-        parser.error("--uniform goes with --scale")
+    if args.uniform + args.mesh + bool(args.graph) > 1:
+        parser.error("--uniform and --mesh each go with --scale")
     args.work = args.work or args.build / "bench"
     return args
 

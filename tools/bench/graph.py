@@ -35,7 +35,8 @@ class Graph:
         self._programs = programs
         self._settings = settings = programs.settings
         file = settings.graph
-        generated = f"{'uniform' if settings.uniform else 'kronecker'}-{settings.scale}"
+        kind = "uniform" if settings.uniform else "mesh" if settings.mesh else "kronecker"
+        generated = f"{kind}-{settings.scale}"
         self.name = (file.name if file else generated) + "-symmetric" * settings.symmetric
         version = f"-{_fingerprint(file)}" if file else ""
         self.folder = settings.scratch.parent / f"{self.name}{version}"
@@ -113,11 +114,23 @@ class Graph:
         check_store(self._programs, store, self.vertex_count, self.edge_count)
         return store
 
+    def store_with(self, name: str, *column: object) -> Path:
+        """Imported anew, with weights or times as the flags say. Its ids are the indices."""
+        store = self._settings.scratch / name
+        self._programs.ours().run("import", store, self.text_with_data, *column)
+        check_store(self._programs, store, self.vertex_count, self.edge_count)
+        return store
+
     def _generate(self, path: Path) -> None:
         scale = self._settings.scale
         if self._settings.uniform:
             random = np.random.default_rng(RANDOM_SEED)
             write_edges(path, random.integers(0, 1 << scale, (EDGE_FACTOR << scale, 2), np.int32))
+        elif self._settings.mesh:
+            grid = np.arange(1 << scale, dtype=np.int32).reshape(1 << scale // 2, -1)
+            steps = [(grid[:, :-1], grid[:, 1:]), (grid[:-1], grid[1:])]
+            pairs = np.concatenate([np.stack(step, axis=-1).reshape(-1, 2) for step in steps])
+            write_edges(path, np.concatenate([pairs, pairs[:, ::-1]]))
         else:
             flags = ["--scale", scale, "--edge-factor", EDGE_FACTOR, "--seed", RANDOM_SEED]
             self._programs.ours().run("generate", path, *flags)

@@ -69,6 +69,7 @@ class Settings(argparse.Namespace):
     graph: Path | None
     scale: int
     uniform: bool
+    mesh: bool = False
     symmetric: bool
     shrink: int
     timed_shrink: int

@@ -1,4 +1,4 @@
-// Each function adds one command, with its flags and its action, to the program.
+// Each function adds a command or a few, with their flags and actions, to the program.
 #pragma once
 
 namespace CLI {
@@ -11,6 +11,7 @@ void add_import(CLI::App& program);
 void add_import_column(CLI::App& program);
 void add_info(CLI::App& program);
 void add_neighbors(CLI::App& program);
+void add_point_queries(CLI::App& program);
 void add_sample(CLI::App& program);
 void add_walk(CLI::App& program);
 void add_gather(CLI::App& program);
@@ -34,6 +35,7 @@ void add_backup(CLI::App& program);
 void add_restore(CLI::App& program);
 void add_repair(CLI::App& program);
 void add_export(CLI::App& program);
+void add_stream(CLI::App& program);
 void add_generate(CLI::App& program);
 void add_devices(CLI::App& program);
 

@@ -109,7 +109,7 @@ void EdgeExport::for_each_edge(const std::filesystem::path& file, const Visit& v
 
 TableField EdgeExport::id_field(std::string name, int EdgeType::* end) const {
   const bool is_text = !options_.renumber && any_end(end, [&](const std::string& type) {
-    return has_text_ids(graph_, type);
+    return graph_.has_text_ids(type);
   });
   return {.name = std::move(name), .kind = is_text ? Kind::kText : Kind::kInteger};
 }
@@ -255,7 +255,7 @@ void EdgeExport::write_npy(const std::filesystem::path& file) {
 
 void EdgeExport::write_vertices(const std::filesystem::path& file, const std::string& type,
                                 TableStyle style) {
-  const Kind kind = has_text_ids(graph_, type) ? Kind::kText : Kind::kInteger;
+  const Kind kind = graph_.has_text_ids(type) ? Kind::kText : Kind::kInteger;
   std::vector<TableField> fields{{.name = "id", .kind = options_.renumber ? Kind::kInteger : kind}};
   if (options_.renumber) fields.push_back({.name = "old_id", .kind = kind});
   const int number = find_vertex_type(schema_, type);

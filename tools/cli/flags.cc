@@ -73,6 +73,21 @@ void StoreArguments::add_as_of_flags(CLI::App& command) {
   time->group("History");
 }
 
+void WindowFlags::add_to(CLI::App& command) {
+  command.add_option_function<std::string>(
+      "--before", [this](const std::string& time) { before = time; },
+      "Admit only what is at or before this time");
+  command.add_option_function<std::string>(
+      "--since", [this](const std::string& time) { since = time; },
+      "Admit only what is at or after this time");
+}
+
+void WindowFlags::convert(const Snapshot& graph, std::optional<Time>& start,
+                          std::optional<Time>& end) const {
+  if (since) start = graph.parse_start_time(*since);
+  if (before) end = graph.parse_time(*before);
+}
+
 CLI::Option* add_request_id_flag(CLI::App& command, std::string& id) {
   return command.add_option("--request-id", id, "With the same one, the edits apply only once")
       ->check(not_empty);

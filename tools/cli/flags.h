@@ -39,6 +39,16 @@ struct StoreArguments {
   AsOf as_of{};
 };
 
+/// --since and --before, whose unit only the graph knows.
+struct WindowFlags {
+  void add_to(CLI::App& command);
+  /// Sets those that were given.
+  void convert(const Snapshot& graph, std::optional<Time>& start, std::optional<Time>& end) const;
+
+  std::optional<std::string> since;
+  std::optional<std::string> before;
+};
+
 /// Makes the command call `run`, and returns the arguments for its flags to fill in. Where those
 /// have a `store`, the command gets its flags too.
 template <class Arguments>

@@ -22,12 +22,13 @@ int run_program(int argc, char** argv) {
   program.set_version_flag("--version", "edgeloam " + std::string(version()));
   program.require_subcommand(0, 1);
   for (const auto add :
-       {add_import,     add_import_column, add_create,     add_info,     add_neighbors,
-        add_sample,     add_walk,          add_gather,     add_pagerank, add_distances,
-        add_components, add_communities,   add_clustering, add_apply,    add_alter,
-        add_compact,    add_tag,           add_retain,     add_changes,  add_verify,
-        add_repair,     add_backup,        add_restore,    add_export,   add_serve,
-        add_promote,    add_status,        add_generate,   add_devices}) {
+       {add_import,        add_import_column, add_create,      add_info,       add_neighbors,
+        add_point_queries, add_sample,        add_walk,        add_gather,     add_pagerank,
+        add_distances,     add_components,    add_communities, add_clustering, add_apply,
+        add_alter,         add_compact,       add_tag,         add_retain,     add_changes,
+        add_verify,        add_repair,        add_backup,      add_restore,    add_export,
+        add_stream,        add_serve,         add_promote,     add_status,     add_generate,
+        add_devices}) {
     add(program);
   }
   program.footer(

@@ -23,8 +23,7 @@ struct SampleArguments {
   bool keep_links = false;
   bool skip_unknown = false;
   bool timed = false;
-  std::optional<std::string> before;
-  std::optional<std::string> since;
+  WindowFlags bounds;
   std::optional<std::string> window;
   std::string excluded_file;
   std::string excluded_type;
@@ -64,9 +63,9 @@ Epoch start_epoch(SampleArguments& arguments, const Snapshot& graph) {
   SampleOptions& options = arguments.options;
   options.vertex_ids = !arguments.stats;
   options.disjoint |= arguments.format.with_seeds;
-  arguments.timed = arguments.before || arguments.since || !arguments.timed_seeds_file.empty();
-  if (arguments.before) options.before = graph.parse_time(*arguments.before);
-  if (arguments.since) options.since = graph.parse_start_time(*arguments.since);
+  arguments.timed =
+      arguments.bounds.before || arguments.bounds.since || !arguments.timed_seeds_file.empty();
+  arguments.bounds.convert(graph, options.since, options.before);
   if (!arguments.excluded_file.empty()) {
     const Links pairs = read_links(graph, arguments.excluded_file, arguments.excluded_type, notice);
     for (std::size_t i = 0; i < pairs.sources.size(); ++i)
@@ -201,12 +200,7 @@ void add_draw_flags(CLI::App& command, SampleArguments& arguments) {
   add_direction_flag(command, options.direction);
   command.add_flag("--replace", options.replace, "Draw with replacement");
   command.add_flag("--weighted", options.weighted, "Draw in proportion to the weights");
-  command.add_option_function<std::string>(
-      "--before", [&arguments](const std::string& time) { arguments.before = time; },
-      "Admit only what is at or before this time");
-  command.add_option_function<std::string>(
-      "--since", [&arguments](const std::string& time) { arguments.since = time; },
-      "Admit only what is at or after this time");
+  arguments.bounds.add_to(command);
   command
       .add_option_function<std::string>(
           "--window", [&arguments](const std::string& length) { arguments.window = length; },

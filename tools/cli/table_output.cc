@@ -3,7 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 #include <utility>
+
+#include "tools/cli/flags.h"
 
 namespace edgeloam::cli {
 
@@ -14,17 +17,23 @@ TableStyle style_of(const std::filesystem::path& path) {
                                    : TableStyle::kTsv;
 }
 
-bool has_text_ids(const Snapshot& graph, const std::string& type) {
-  for (Index vertex = 0; vertex < graph.index_count(type); ++vertex) {
-    if (graph.has_index(vertex, type))
-      return std::holds_alternative<std::string>(graph.id_of(vertex, type));
-  }
-  return false;
+void OutputFlags::add_to(CLI::App& command, const std::string& help) {
+  command.add_flag("--json", json, "Print JSON");
+  auto* file = add_file_flag(command, "--output", output,
+                             help + ": .csv, .parquet, .json, or else tab-separated");
+  add_spreadsheet_flag(command, for_spreadsheet)->needs(file);
+}
+
+TableStyle OutputFlags::style() const {
+  if (extension_of(output) == ".json" || (json && (output == "-" || output.empty())))
+    return TableStyle::kJson;
+  if (style_of(output) == TableStyle::kParquet) storage::arrow_module(output);
+  return for_spreadsheet ? TableStyle::kSpreadsheet : style_of(output);
 }
 
 bool has_any_text_ids(const Snapshot& graph) {
   return std::ranges::any_of(graph.schema().vertex_types,
-                             [&](const std::string& type) { return has_text_ids(graph, type); });
+                             [&](const std::string& type) { return graph.has_text_ids(type); });
 }
 
 std::vector<Index> type_starts(const Snapshot& graph) {
@@ -47,7 +56,7 @@ TableOutput::TableOutput(const std::filesystem::path& path, TableStyle style,
       parquet_(style == TableStyle::kParquet ? storage::arrow_module(path).write(fields_)
                                              : nullptr),
       output_(path, parquet_ ? ".parquet" : "") {
-  if (style == TableStyle::kTsv || parquet_) return;
+  if (style == TableStyle::kTsv || style == TableStyle::kJson || parquet_) return;
   if (style == TableStyle::kSpreadsheet) output_.text("\xEF\xBB\xBF");  // or Excel reads no UTF-8
   for (const TableField& field : fields_) {
     add_text(field.name, false);
@@ -68,7 +77,30 @@ void TableOutput::add_text(std::string_view text, bool is_first) {
                                  : cell_text(cell, style_ == TableStyle::kTsv ? '\t' : ','));
 }
 
+void TableOutput::add_object(std::span<const TableCell> row) {
+  using Json = nlohmann::ordered_json;
+  Json object;
+  for (std::size_t i = 0; i < row.size(); ++i) {
+    Json& value = object[fields_[i].name];
+    std::visit(
+        [&]<class Cell>(Cell cell) {
+          if constexpr (std::is_same_v<Cell, float>) {
+            value = std::strtod(fmt::to_string(cell).c_str(), nullptr);  // its shortest digits
+          } else if constexpr (std::is_same_v<Cell, std::string_view>) {
+            const bool is_text = fields_[i].kind == TableField::Kind::kText;
+            value = is_text || !Json::accept(cell) ? Json(cell) : Json::parse(cell);
+          } else if constexpr (!std::is_same_v<Cell, std::monostate>) {
+            value = cell;
+          }
+        },
+        row[i]);
+  }
+  output_.text(std::exchange(is_empty_, false) ? "[\n" : ",\n")
+      .text(object.dump(-1, ' ', false, Json::error_handler_t::replace));
+}
+
 void TableOutput::add(std::span<const TableCell> row) {
+  if (style_ == TableStyle::kJson) return add_object(row);
   if (parquet_) return (void)output_.text(parquet_->add(row));
   for (const TableCell& cell : row) {
     if (const auto* integer = std::get_if<std::int64_t>(&cell)) {
@@ -86,6 +118,7 @@ void TableOutput::add(std::span<const TableCell> row) {
 }
 
 void TableOutput::finish() {
+  if (style_ == TableStyle::kJson) output_.text(is_empty_ ? "[]\n" : "\n]\n");
   if (parquet_) output_.text(parquet_->finish());
   output_.finish();
 }

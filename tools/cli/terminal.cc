@@ -19,6 +19,7 @@ std::string flag_of(const OptionMention& option) {
   // Any other flag is its field with dashes, less a unit at the end.
   static const std::map<std::string_view, std::string> renamed{
       {"fanouts", "fanout"},
+      {"edge_types", "edge-type"},
       {"source_column", "src"},
       {"target_column", "dst"},
       {"weight_column", "weight"},

@@ -43,9 +43,9 @@ void for_each_value_row(const Snapshot& graph, const VertexValues& found, bool t
   }
 }
 
-void write_values(const Snapshot& graph, const VertexValues& found, const ResultFlags& flags) {
+void write_values(const Snapshot& graph, const VertexValues& found, const OutputFlags& flags) {
   using enum TableField::Kind;
-  const bool text_ids = has_any_text_ids(graph);
+  const bool text_ids = has_any_text_ids(graph) || flags.style() == TableStyle::kJson;
   const bool has_labels = found.values.index() == 1;
   const TableField::Kind id_kind = text_ids ? kText : kInteger;
   const TableField::Kind number_kind = found.is_whole ? kInteger : kFloat64;
@@ -56,30 +56,9 @@ void write_values(const Snapshot& graph, const VertexValues& found, const Result
     if (has_labels) fields.push_back({.name = found.name + "_type", .kind = kText});
   }
 
-  if (extension_of(flags.output) != ".json" && !(flags.json && flags.output == "-")) {
-    TableOutput table(flags.output,
-                      flags.for_spreadsheet ? TableStyle::kSpreadsheet : style_of(flags.output),
-                      fields);
-    for_each_value_row(graph, found, text_ids, fields.size(), [&](auto row) { table.add(row); });
-    return table.finish();
-  }
-  Output file(flags.output);
-  std::string_view before = "\n";
-  file.text("[");
-  for_each_value_row(
-      graph, found, /*text_ids=*/true, fields.size(), [&](std::span<const TableCell> row) {
-        nlohmann::ordered_json one;
-        for (std::size_t i = 0; i < row.size(); ++i) {
-          std::visit(
-              [&]<class Cell>(Cell cell) {
-                if constexpr (!std::is_same_v<Cell, std::monostate>) one[fields[i].name] = cell;
-              },
-              row[i]);
-        }
-        file.text(std::exchange(before, ",\n"))
-            .text(one.dump(-1, ' ', false, nlohmann::ordered_json::error_handler_t::replace));
-      });
-  file.text("\n]\n").finish();
+  TableOutput table(flags.output, flags.style(), fields);
+  for_each_value_row(graph, found, text_ids, fields.size(), [&](auto row) { table.add(row); });
+  table.finish();
 }
 
 void store_values(Database& database, const Snapshot& graph, const VertexValues& found,
@@ -112,11 +91,7 @@ void store_values(Database& database, const Snapshot& graph, const VertexValues&
 }  // namespace
 
 void ResultFlags::add_to(CLI::App& command) {
-  command.add_flag("--json", json, "Print JSON");
-  auto* file = add_file_flag(command, "--output", output,
-                             "Write each vertex's id and value to a file: .csv, .parquet, .json, "
-                             "or else tab-separated; - prints them alone");
-  add_spreadsheet_flag(command, for_spreadsheet)->needs(file);
+  rows.add_to(command, "Write each vertex's id and value to a file, or with - print them alone");
   command.add_option("--column", column, "Store the values as this column")
       ->check([](const std::string& name) {
         return name.empty() || name.find(',') != std::string::npos
@@ -126,7 +101,7 @@ void ResultFlags::add_to(CLI::App& command) {
 }
 
 void ResultFlags::run(StoreArguments& store, ValueType value_type, const Compute& compute) const {
-  if (style_of(output) == TableStyle::kParquet) storage::arrow_module(output);  // fail early
+  rows.style();
   if (!column.empty() && !store.as_of.is_latest())
     throw CLI::ValidationError("--column", "an earlier state of the store cannot be changed");
   Database database = column.empty() ? store.open() : store.open_to_write();
@@ -146,13 +121,13 @@ void ResultFlags::run(StoreArguments& store, ValueType value_type, const Compute
   const VertexValues found = compute(graph, summary);
   summary["seconds"] = std::round(stopwatch.seconds() * 1e3) / 1e3;
   clear_progress();
-  if (!output.empty()) write_values(graph, found, *this);
+  if (!rows.output.empty()) write_values(graph, found, rows);
   if (!column.empty()) store_values(database, graph, found, column, store.folder);
-  if (output == "-") return;
+  if (rows.output == "-") return;
   std::string text;
   for (const auto& [name, value] : summary.items())
     text += fmt::format("{:<12}{}\n", name, value.dump());
-  (column.empty() ? print : print_summary)(json ? summary.dump(2) + "\n" : text);
+  (column.empty() ? print : print_summary)(rows.json ? summary.dump(2) + "\n" : text);
 }
 
 }  // namespace edgeloam::cli

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "tools/cli/flags.h"
+#include "tools/cli/table_output.h"
 
 namespace edgeloam::cli {
 
@@ -26,10 +27,8 @@ struct ResultFlags {
   void add_to(CLI::App& command);
   void run(StoreArguments& store, ValueType value_type, const Compute& compute) const;
 
-  std::filesystem::path output;
+  OutputFlags rows;
   std::string column;
-  bool for_spreadsheet = false;
-  bool json = false;
 };
 
 }  // namespace edgeloam::cli

@@ -18,7 +18,9 @@
 #include <edgeloam/gpu.h>
 #include <edgeloam/history.h>
 #include <edgeloam/import_options.h>
+#include <edgeloam/neighbor_list.h>
 #include <edgeloam/pagerank.h>
+#include <edgeloam/point_queries.h>
 #include <edgeloam/repair.h>
 #include <edgeloam/row_loader.h>
 #include <edgeloam/rows.h>
@@ -27,6 +29,7 @@
 #include <edgeloam/schema_change.h>
 #include <edgeloam/service.h>
 #include <edgeloam/snapshot.h>
+#include <edgeloam/table_stream.h>
 #include <edgeloam/traversal.h>
 #include <edgeloam/types.h>
 #include <edgeloam/vertex_files.h>

@@ -2,6 +2,7 @@
 
 #include <edgeloam/epoch.h>
 #include <edgeloam/pagerank.h>
+#include <edgeloam/point_queries.h>
 #include <edgeloam/row_loader.h>
 #include <edgeloam/sample.h>
 #include <edgeloam/schema.h>
@@ -71,6 +72,7 @@ class EDGELOAM_API Snapshot {
   Index index_of(const Id& id, std::string_view type = {}) const;
   /// The ids of a vertex type are all integers, or all text.
   Id id_of(Index vertex, std::string_view type = {}) const;
+  bool has_text_ids(std::string_view type = {}) const;
   /// The same two for many, which a server answers in one round trip.
   std::vector<Index> indices_of(std::span<const Id> ids, std::string_view type = {}) const;
   std::vector<Id> ids_of(std::span<const Index> vertices, std::string_view type = {}) const;
@@ -88,6 +90,37 @@ class EDGELOAM_API Snapshot {
                                std::string_view type = {}) const;
   std::vector<Neighbor> edges(Index vertex, Direction direction = Direction::kOut,
                               std::string_view type = {}) const;
+
+  /// Whether an edge leads from the source to the target, in the options' direction. It searches
+  /// the shorter of their lists.
+  bool has_edge(Index source, Index target, const QueryOptions& options = {}) const;
+  std::vector<bool> has_edges(std::span<const Index> sources, std::span<const Index> targets,
+                              const QueryOptions& options = {}) const;
+  /// All such edges, by type and then by time.
+  EdgeList edges_between(Index source, Index target, const QueryOptions& options = {}) const;
+  /// A part of the vertex's list: type after type, in the order of neighbors().
+  EdgePage edge_page(Index vertex, const PageOptions& page = {},
+                     const QueryOptions& options = {}) const;
+  /// Up to `limit` of all edges, which all vertices' lists give in turn. The first cursor is 0.
+  EdgeRun scan_edges(std::int64_t cursor, std::int64_t limit,
+                     const QueryOptions& options = {}) const;
+  /// The vertices that are in both lists, each once, by type and then index.
+  VertexList common_neighbors(Index one, Index other, const QueryOptions& options = {}) const;
+  Neighborhood within_hops(std::span<const Index> sources, int hops,
+                           const QueryOptions& options = {}) const;
+  /// Every edge with both ends among the vertices, by source. The direction changes nothing.
+  EdgeList subgraph(const VertexList& vertices, const QueryOptions& options = {}) const;
+  /// Empty if there is none. Of several, it is the same for any pending edits.
+  std::optional<ShortestPath> shortest_path(Index source, Index target,
+                                            const PathOptions& path = {},
+                                            const QueryOptions& options = {}) const;
+  /// The top of what pagerank() gives when it jumps to that one vertex, estimated from the edges
+  /// near it. Many sources are ranked each by itself, on all threads.
+  LocalRanks local_pagerank(Index source, const LocalRankOptions& ranking = {},
+                            const QueryOptions& options = {}) const;
+  std::vector<LocalRanks> local_pagerank(std::span<const Index> sources,
+                                         const LocalRankOptions& ranking = {},
+                                         const QueryOptions& options = {}) const;
 
   /// Samples one batch. It equals the batch of that number in an epoch that gives it the same
   /// seeds, but for its positions.

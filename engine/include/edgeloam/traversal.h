@@ -2,6 +2,7 @@
 // vertex. They hide pending edits, the disk, threads, the budget and cancellation.
 #pragma once
 
+#include <edgeloam/neighbor_list.h>
 #include <edgeloam/snapshot.h>
 
 #include <atomic>
@@ -17,14 +18,6 @@
 #include <vector>
 
 namespace edgeloam {
-
-/// Which of a vertex's edges make up its list.
-enum class Follow {
-  kOut,
-  kIn,
-  kBoth,  ///< Its out-edges, and then its in-edges. An undirected edge is among both.
-};
-EDGELOAM_CHOICES(Follow, (kOut, "out"), (kIn, "in"), (kBoth, "both"))
 
 /// A value for each vertex. Its calls are atomic, and all threads see their effects once the
 /// Traversal's call has returned. It does not check that a vertex is in range.
@@ -52,11 +45,37 @@ class VertexArray {
 
  private:
   friend class Traversal;
+  friend class VertexBits;
   static constexpr std::memory_order kOrder = std::memory_order_relaxed;
 
   std::atomic_ref<T> at(std::size_t vertex) const { return std::atomic_ref(values_[vertex]); }
 
   mutable std::vector<T> values_;
+};
+
+/// A set of vertices, with a bit for each. It suits a frontier that holds much of the graph. Its
+/// calls for one vertex are atomic, as an array's are.
+class VertexBits {
+ public:
+  bool contains(std::size_t vertex) const { return (words_.get(vertex / 64) & bit(vertex)) != 0; }
+  /// Each says whether it changed the set.
+  bool insert(std::size_t vertex) {
+    return !contains(vertex) && (word_of(vertex).fetch_or(bit(vertex), kOrder) & bit(vertex)) == 0;
+  }
+  bool erase(std::size_t vertex) {
+    return contains(vertex) && (word_of(vertex).fetch_and(~bit(vertex), kOrder) & bit(vertex)) != 0;
+  }
+  /// Returns the size of the other set.
+  EDGELOAM_API std::size_t erase_all(const VertexBits& others);
+
+ private:
+  friend class Traversal;
+  static constexpr std::memory_order kOrder = std::memory_order_relaxed;
+
+  static std::uint64_t bit(std::size_t vertex) { return std::uint64_t{1} << vertex % 64; }
+  std::atomic_ref<std::uint64_t> word_of(std::size_t vertex) { return words_.at(vertex / 64); }
+
+  VertexArray<std::uint64_t> words_;
 };
 
 struct TraversalOptions {
@@ -81,20 +100,15 @@ class EDGELOAM_API Traversal {
   /// Distinct vertices, in any order.
   using Frontier = std::vector<Vertex>;
 
-  /// A frontier, or all().
+  using List = NeighborList;
+
+  /// A frontier, a set of bits, or all().
   struct Vertices {
     Vertices() = default;
-    Vertices(const Frontier& frontier) : only(&frontier) {}
-    const Frontier* only = nullptr;
-  };
-
-  /// It lasts for the call that is given it. A neighbor is there once for each edge.
-  struct List {
-    Vertex vertex;
-    unsigned thread;  ///< Below threads(). No two calls at once have the same.
-    std::span<const Vertex> neighbors;
-    std::span<const float> weights;  ///< Empty unless the options ask for them.
-    std::size_t out_degree;          ///< So many of the first neighbors are of out-edges.
+    Vertices(const Frontier& frontier) : listed(&frontier) {}
+    Vertices(const VertexBits& bits) : marked(&bits) {}
+    const Frontier* listed = nullptr;
+    const VertexBits* marked = nullptr;
   };
 
   explicit Traversal(const Snapshot& graph, const TraversalOptions& options = {});
@@ -127,6 +141,8 @@ class EDGELOAM_API Traversal {
     made.values_.assign(size_, first_value);
     return made;
   }
+  /// With every vertex or with none. Each takes an eighth of a byte a vertex, which is not counted.
+  VertexBits bits(bool with_all) const;
   /// All vertices, type after type, in the order of their ids. Call it before making a Traversal,
   /// since it needs memory of its own for a while.
   static Frontier in_id_order(const Snapshot& graph);
@@ -144,13 +160,18 @@ class EDGELOAM_API Traversal {
   /// Those for which `test` holds.
   template <std::predicate<Vertex> Test>
   Frontier select(Vertices vertices, Test test) {
-    Found found(threads());
+    const std::span<Piece> found = pieces();
     for_blocks(vertices, [&](std::span<const Vertex> block, unsigned thread) {
-      for (const Vertex one : block) {
-        if (test(one)) found[thread].vertices.push_back(one);
+      Frontier& own = found[thread].vertices;
+      std::size_t count = own.size();
+      own.resize(count + block.size());
+      for (Vertex* const into = own.data(); const Vertex one : block) {
+        into[count] = one;
+        count += test(one) ? 1 : 0;
       }
+      own.resize(count);
     });
-    return joined(std::move(found));
+    return joined_pieces();
   }
 
   /// Visits the list of each, even an empty one.
@@ -161,13 +182,37 @@ class EDGELOAM_API Traversal {
     });
   }
 
+  /// Those for whose lists `test` holds.
+  template <std::predicate<const List&> Test>
+  VertexBits mark(Vertices vertices, Follow follow, Test test) {
+    VertexBits found = bits(false);
+    for_lists(vertices, follow, [&](std::span<const List> lists) {
+      for (auto list = lists.begin(); list != lists.end();) {
+        const Vertex first = list->vertex;
+        std::uint64_t word = 0;
+        for (; list != lists.end() && (list->vertex ^ first) < 64; ++list)
+          word |= test(*list) ? VertexBits::bit(list->vertex) : 0;
+        found.word_of(first).fetch_or(word, VertexBits::kOrder);
+      }
+    });
+    return found;
+  }
+
+  /// Calls visit(list, found) for each list. Returns all that it has appended to `found`, a
+  /// Frontier, which must be no vertex twice.
+  template <std::invocable<const List&, Frontier&> Visit>
+  Frontier collect(Vertices vertices, Follow follow, Visit visit) {
+    const std::span<Piece> found = pieces();
+    scan(vertices, follow, [&](const List& list) { visit(list, found[list.thread].vertices); });
+    return joined_pieces();
+  }
+
   /// Calls admit(vertex, neighbor) or admit(vertex, neighbor, weight) for each edge in their lists.
   /// Returns the neighbors for which that held at least once.
   template <class Admit>
   Frontier expand(Vertices vertices, Follow follow, Admit admit) {
-    Found found(threads());
-    VertexArray<std::uint8_t>& is_found = marks();
-    scan(vertices, follow, [&](const List& list) {
+    VertexBits& is_found = marks();
+    return unmarked(collect(vertices, follow, [&](const List& list, Frontier& found) {
       for (std::size_t i = 0; i < list.neighbors.size(); ++i) {
         const Vertex to = list.neighbors[i];
         if constexpr (std::predicate<Admit, Vertex, Vertex>) {
@@ -175,26 +220,30 @@ class EDGELOAM_API Traversal {
         } else if (!admit(list.vertex, to, list.weights.empty() ? 1.0F : list.weights[i])) {
           continue;
         }
-        if (is_found.replace(to, 0, 1)) found[list.thread].vertices.push_back(to);
+        if (is_found.insert(to)) found.push_back(to);
       }
-    });
-    return unmarked(joined(std::move(found)));
+    }));
   }
+
+  /// Adds to each vertex's sum the value of the source of each of its in-edges, as PageRank does.
+  /// It goes through whole partitions, and so is faster than a scan. The arrays must be two.
+  void sum_sources(const VertexArray<std::uint64_t>& values, VertexArray<std::uint64_t>& sums);
 
  private:
   struct State;
-  struct alignas(64) FoundByThread {
+  struct alignas(64) Piece {
     Frontier vertices;
   };
-  using Found = std::vector<FoundByThread>;
 
   void for_blocks(Vertices vertices,
-                  const std::function<void(std::span<const Vertex>, unsigned)>& visit);
+                  const std::function<void(std::span<const Vertex>, unsigned)>& visit,
+                  bool reads_lists = false);
   void for_lists(Vertices vertices, Follow follow,
                  const std::function<void(std::span<const List>)>& visit);
-  static Frontier joined(Found found);
-  static void prepare(void* memory, std::size_t bytes);
-  VertexArray<std::uint8_t>& marks();
+  std::span<Piece> pieces();
+  Frontier joined_pieces();
+  void prepare(void* memory, std::size_t bytes);
+  VertexBits& marks();
   Frontier unmarked(Frontier frontier);
 
   std::unique_ptr<State> state_;

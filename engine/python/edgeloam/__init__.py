@@ -13,6 +13,7 @@ from . import _native
 from ._batches import Epoch, RowBatch, RowLoader, Subgraph
 from ._calls import Notice, Progress
 from ._column_batch import ColumnBatch
+from ._conversions import ArrowStream
 from ._database import Database, connect, create, follow, open, preview, repair, restore, verify
 from ._declared import (
     BackupSummary,
@@ -60,8 +61,10 @@ from ._options import (
     EpochOptions,
     ImportOptions,
     OpenOptions,
+    QueryOptions,
     SampleOptions,
 )
+from ._point_results import EdgeList, EdgePage, LocalRanks, Neighborhood, ShortestPath, VertexList
 from ._results import BadLine, Edges, PageRankResult, list_devices, top_k
 from ._schema import Column, EdgeType, Schema
 from ._snapshot import Snapshot
@@ -72,6 +75,14 @@ __version__ = _native.version()
 
 __all__ = [
     "AlreadyExistsError",
+    "ArrowStream",
+    "EdgeList",
+    "EdgePage",
+    "LocalRanks",
+    "Neighborhood",
+    "ShortestPath",
+    "VertexList",
+    "QueryOptions",
     "AsOf",
     "BackupSummary",
     "BadInputError",

@@ -48,6 +48,19 @@ def vertex_indices(values: ArrayLike, count: int, what: str) -> Integers:
     return np.flatnonzero(array)
 
 
+def is_one(values: object) -> bool:
+    return isinstance(values, int | str) or getattr(values, "ndim", None) == 0
+
+
+def one_index(vertex: Any) -> int:
+    if type(vertex) is int and abs(vertex) < 2**63:
+        return vertex
+    indices = vertex_indices(vertex, 0, "vertices")
+    if len(indices) != 1:
+        raise InvalidArgumentError(f"one vertex is expected here, and not {len(indices)}")
+    return int(indices[0])
+
+
 def floats(values: ArrayLike | None, dtype: type = np.float64) -> NDArray[Any]:
     return np.require(to_numpy(() if values is None else values).reshape(-1), dtype, ["C", "A"])
 

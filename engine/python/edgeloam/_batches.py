@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
+import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
@@ -76,16 +77,16 @@ def _subgraph(host: _native.Subgraph, columns: dict[Column, Array], **arrays: Ar
     )
 
 
-def _columns(
-    native: _native.Subgraph | _native.RowBatch, names: Names
+def host_columns(
+    native: list[tuple[_native.Column, NDArray[np.uint8]]], names: Names
 ) -> dict[Column, NDArray[Any]]:
-    taken = {names.column_of(column): raw for column, raw in native.columns}
+    taken = {names.column_of(column): raw for column, raw in native}
     rows = {column: rows_of(column, raw) for column, raw in taken.items()}
     return rows | {one: names.words(one, rows[one]) for one in rows if one.kind == "text"}
 
 
 def host_subgraph(native: _native.Subgraph, names: Names) -> Subgraph:
-    return _subgraph(native, _columns(native, names))
+    return _subgraph(native, host_columns(native.columns, names))
 
 
 def _gpu_subgraph(native: _native.GpuSubgraph, names: Names, device: _native.Device) -> Subgraph:
@@ -155,7 +156,7 @@ class RowLoader(_Pass[_native.RowLoader, RowBatch]):
 
     def __next__(self) -> RowBatch:
         native = self._take(_native.RowLoader.next)
-        columns = _columns(native, self._names)
+        columns = host_columns(native.columns, self._names)
         return RowBatch(
             indices=native.indices, columns={column.name: rows for column, rows in columns.items()}
         )

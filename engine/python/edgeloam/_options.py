@@ -25,9 +25,11 @@ Direction = Literal["in", "out"]
 # For each hop, or that for each edge type, with None for the types that are not named.
 Fanouts = Sequence[int] | Mapping[Any, Sequence[int]]
 Ends = tuple[ArrayLike, ArrayLike]
+EdgeTypes = EdgeTypeName | list[EdgeTypeName] | None
 Native = TypeVar("Native")
 
 _FIELDS = {keyword: field for field, keyword in KEYWORDS.items()}
+_USUAL_QUERY = _native.QueryOptions()
 
 
 class Resources(TypedDict, total=False):
@@ -112,6 +114,21 @@ class PageRankOptions(_declared.PageRankOptionsFields, _Stream, total=False):
     """The edge types that count, by default all. A vertex type that none of them joins scores 0."""
 
 
+class QueryOptions(_declared.QueryOptionsFields, total=False):
+    """Which edges a point query sees."""
+
+    edge_types: EdgeTypes
+    """Those that count. By default all do but reverse types, which only show others again."""
+    since: Any
+    """Admits only what is at or after this time: a date, its text, or one in the store's unit."""
+    before: Any
+    """Admits only what is at or before this time. An edge type with no times admits all."""
+
+
+class LocalRankOptions(QueryOptions, _declared.LocalRankOptionsFields, total=False):
+    """The options of `Snapshot.local_pagerank`."""
+
+
 def require_known(options: Mapping[str, object], known: type) -> dict[str, Any]:
     """A copy, less those that are None."""
     for name in options.keys() - known.__annotations__.keys():
@@ -189,19 +206,43 @@ def take_starts(graph: _native.Snapshot, options: dict[str, Any]) -> Integers:
     return start_times(graph, options.pop("since") if np.ndim(options.get("since", 0)) else None)
 
 
+def convert_window(graph: _native.Snapshot, options: dict[str, Any]) -> None:
+    """Puts `since` and `before` in the store's unit."""
+    if isinstance(options.get("before"), str):
+        options["before"] = graph.parse_time(options["before"])
+    elif is_date(options.get("before")):
+        options["before"] = store_times(graph, options["before"]).item()
+    if "since" in options:
+        starts = start_times(graph, options["since"])
+        if len(starts) != 1:
+            raise InvalidArgumentError(f"since is one time here, and not {len(starts)}")
+        options["since"] = starts.item()
+
+
+def edge_type_names(chosen: EdgeTypes) -> list[str]:
+    if chosen is None:
+        return []
+    is_one = isinstance(chosen, str) or (isinstance(chosen, tuple) and len(chosen) == 3)
+    names: Any = [chosen] if is_one else chosen
+    if found := [*map(type_name, names)]:
+        return found
+    raise InvalidArgumentError("edge_types has no type")
+
+
+def query_options(graph: _native.Snapshot, options: Mapping[str, Any]) -> _native.QueryOptions:
+    if not options:
+        return _USUAL_QUERY
+    rest = require_known(options, QueryOptions)
+    convert_window(graph, rest)
+    rest["edge_types"] = edge_type_names(rest.get("edge_types"))
+    return fill(_native.QueryOptions(), rest)
+
+
 def sample_options(
     graph: _native.Snapshot, fanouts: Fanouts, options: Mapping[str, Any]
 ) -> _native.SampleOptions:
     rest = require_known(options, SampleOptions)
-    if isinstance(rest.get("before"), str):
-        rest["before"] = graph.parse_time(rest["before"])
-    elif is_date(rest.get("before")):
-        rest["before"] = store_times(graph, rest["before"]).item()
-    if "since" in rest:
-        starts = start_times(graph, rest["since"])
-        if len(starts) != 1:
-            raise InvalidArgumentError(f"since is one time here, and not {len(starts)}")
-        rest["since"] = starts.item()
+    convert_window(graph, rest)
     native = _native.SampleOptions()
     native.device = native_device(rest.pop("device", None), rest.pop("stream", None))
     by_type = fanouts if isinstance(fanouts, Mapping) else {None: fanouts}

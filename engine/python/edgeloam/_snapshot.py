@@ -14,8 +14,10 @@ from ._arrays import (
     bytes_of,
     floats,
     integers,
+    is_one,
     native_ids,
     one_id,
+    one_index,
     python_ids,
     require_same_length,
     to_numpy,
@@ -23,17 +25,20 @@ from ._arrays import (
 )
 from ._batches import Epoch, RowLoader, Subgraph, host_subgraph
 from ._calls import Call, Progress, notify
+from ._conversions import Conversions
 from ._declared import Hop, LinksFields, RowLoaderOptionsFields, WalkOptionsFields
-from ._errors import InvalidArgumentError, OutOfMemoryError, TooLargeError
+from ._errors import InvalidArgumentError
 from ._gpu import GpuArray, gpu_of, ready_on
 from ._options import (
     Direction,
+    EdgeTypes,
     EpochOptions,
     Fanouts,
     LinkOptions,
     Native,
     PageRankOptions,
     SampleOptions,
+    edge_type_names,
     epoch_options,
     fill,
     native_device,
@@ -44,6 +49,7 @@ from ._options import (
     take_starts,
 )
 from ._origin import Origin
+from ._points import PointQueries
 from ._results import Edges, PageRankResult, copied
 from ._schema import Column, EdgeTypeName, Names, Schema, numpy_dtype, type_name
 from ._times import datetimes_of, is_date
@@ -51,13 +57,10 @@ from ._times import datetimes_of, is_date
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-EdgeTypes = EdgeTypeName | list[EdgeTypeName] | None
-
-_VERTICES_AT_A_TIME = 1 << 16
 _STEPS_AT_A_TIME = 1 << 22
 
 
-class Snapshot:
+class Snapshot(PointQueries, Conversions):
     """A graph that never changes, from `Database.snapshot`.
 
     Queries take and return indices: each vertex's dense number within its type. A `type` may be
@@ -133,12 +136,14 @@ class Snapshot:
     def index_of(self, ids: ArrayLike, type: str | None = None) -> Integers: ...
     def index_of(self, ids: ArrayLike, type: str | None = None) -> int | Integers:
         """The index of one id, or an array for many. Raises `KeyError` for one that is missing."""
+        if isinstance(ids, int | str) and (found := self.find(ids, type)) is not None:
+            return found
         known = native_ids(ids)
         if isinstance(known, list):
             indices = self._graph.indices_of(known, type_name(type))
         else:
             indices = self._graph.indices_of_integers(known, type_name(type))
-        return int(indices[0]) if _is_one(ids) else indices
+        return int(indices[0]) if is_one(ids) else indices
 
     @overload
     def id_of(self, vertices: int, type: str | None = None) -> Id: ...
@@ -155,55 +160,23 @@ class Snapshot:
     ) -> Any:
         """The number of edges of one vertex, or an array of them for many."""
         degrees = self._graph.degrees(integers(vertices, "vertices"), direction, type_name(type))
-        return int(degrees[0]) if _is_one(vertices) else degrees
+        return int(degrees[0]) if is_one(vertices) else degrees
 
     def neighbors(
         self, vertex: int, direction: Direction = "out", type: EdgeTypeName | None = None
     ) -> Integers:
         """By time if the edges have one, then by index. Parallel edges each count."""
-        return self._graph.neighbors(_index(vertex), direction, type_name(type))
+        return self._graph.neighbors(one_index(vertex), direction, type_name(type))
 
     def edges(
         self, vertex: int, direction: Direction = "out", type: EdgeTypeName | None = None
     ) -> Edges:
         """One vertex's neighbors in the order of `neighbors`, with weights, times and edge ids."""
         neighbors, weights, times, ids = self._graph.edges(
-            _index(vertex), direction, type_name(type)
+            one_index(vertex), direction, type_name(type)
         )
         dates = None if self.schema.time_unit == "unknown" else self.to_datetime(times)
         return Edges(neighbors=neighbors, weights=weights, times=times, ids=ids, datetimes=dates)
-
-    def edge_index(self, type: EdgeTypeName | None = None) -> Integers:
-        """Every edge of one type, as sources above targets: by edge id, or with none by source."""
-        return self._all_edges(type)[0]
-
-    def edge_ids(self, type: EdgeTypeName | None = None) -> Integers:
-        """The ids for `edge_index`: a removed edge leaves a gap, an undirected one comes twice."""
-        return self._all_edges(type)[1]
-
-    def _all_edges(self, type: EdgeTypeName | None) -> tuple[Integers, Integers]:
-        edge_type = self.schema.edge_types[self._names.edge_type(type)]
-        sources = self.vertices(edge_type.source_type)
-        count = self.edge_count(edge_type.name)
-        ends = np.empty((2, count), np.int64)
-        ids = np.empty(count if edge_type.has_ids else 0, np.int64)
-        done, step = 0, _VERTICES_AT_A_TIME
-        while len(keys := sources[:step]):
-            try:
-                hop = self.sample_hop(
-                    keys, -1, edge_type.name, direction="out", edge_ids=edge_type.has_ids
-                )
-            except (OutOfMemoryError, TooLargeError):
-                if len(keys) == 1:
-                    raise
-                step = len(keys) // 2
-                continue
-            sources, step = sources[step:], min(step + step // 8 + 1, _VERTICES_AT_A_TIME)
-            part = slice(done, done := done + len(hop.neighbors))
-            ends[:, part] = np.repeat(keys, hop.counts), hop.neighbors
-            ids[part] = hop.edge_ids
-        order = ids.argsort(kind="stable")
-        return ends.take(order, axis=1) if edge_type.has_ids else ends, ids[order]
 
     def sample(
         self,
@@ -361,7 +334,7 @@ class Snapshot:
             return out
         if described.kind == "text" or (decode and described.kind == "category"):
             into = self._names.words(described, into)
-        return into[0] if _is_one(indices) else into
+        return into[0] if is_one(indices) else into
 
     def nulls(
         self, column: str, indices: Any = None, type: EdgeTypeName | None = None
@@ -423,7 +396,7 @@ class Snapshot:
                 "and weighted=False ends this notice"
             )
         fields["device"] = native_device(fields.get("device"), fields.pop("stream", None))
-        fields["edge_types"] = _edge_type_names(fields.get("edge_types"))
+        fields["edge_types"] = edge_type_names(fields.get("edge_types"))
         call = Call(progress)
         rule = fill(_native.PageRankOptions(), fields, call.monitor)
         if personalize is not None:
@@ -523,18 +496,8 @@ def _weights_of_series(series: Any) -> dict[int, float]:
     return dict(series.items())
 
 
-def _edge_type_names(chosen: EdgeTypes) -> list[str]:
-    if chosen is None:
-        return []
-    is_one = isinstance(chosen, str) or (isinstance(chosen, tuple) and len(chosen) == 3)
-    names: Any = [chosen] if is_one else chosen
-    if found := [*map(type_name, names)]:
-        return found
-    raise InvalidArgumentError("edge_types has no type")
-
-
 def _rule(native: Native, call: Call, edge_types: EdgeTypes, **fields: object) -> Native:
-    return fill(native, fields | {"edge_types": _edge_type_names(edge_types)}, call.monitor)
+    return fill(native, fields | {"edge_types": edge_type_names(edge_types)}, call.monitor)
 
 
 def _teleports(given: Any) -> tuple[Integers, NDArray[np.float64]]:
@@ -544,11 +507,3 @@ def _teleports(given: Any) -> tuple[Integers, NDArray[np.float64]]:
     if not len(targets):
         raise InvalidArgumentError("personalize has no vertex")
     return targets, floats(list(given.values()) if is_weighted else np.ones(len(targets)))
-
-
-def _is_one(values: object) -> bool:
-    return isinstance(values, int | str) or getattr(values, "ndim", None) == 0
-
-
-def _index(vertex: int) -> int:
-    return int(vertex_indices(vertex, 0, "vertices").item())

@@ -91,6 +91,7 @@ void bind_import(nb::module_& module);
 void bind_sampling(nb::module_& module);
 void bind_gpu(nb::module_& module);
 void bind_snapshot(nb::module_& module);
+void bind_points(nb::module_& module, nb::class_<Snapshot>& snapshot);
 void bind_write_batch(nb::module_& module);
 void bind_database(nb::module_& module);
 

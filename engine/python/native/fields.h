@@ -28,7 +28,8 @@ void def_field(nb::class_<Struct>& bound, const char* name, T Struct::* member) 
     as_text([](std::optional<ValueType> type) { return type ? to_string(*type) : ""; },
             parse_value_type);
   } else if constexpr (std::is_same_v<T, std::vector<std::int64_t>> ||
-                       std::is_same_v<T, std::vector<double>>) {
+                       std::is_same_v<T, std::vector<double>> ||
+                       std::is_same_v<T, std::vector<float>>) {
     using Value = typename T::value_type;
     bound.def_prop_rw(  // It shows the vector where it lies, and keeps the struct alive.
         name,

@@ -282,6 +282,7 @@ void bind_snapshot(nb::module_& module) {
   bind_lookups(snapshot);
   bind_meanings(snapshot);
   bind_queries(snapshot);
+  bind_points(module, snapshot);
   bind_algorithms(module);
 }
 

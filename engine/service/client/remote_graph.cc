@@ -4,6 +4,7 @@
 
 #include "engine/service/client/remote_epoch.h"
 #include "engine/service/client/remote_pass.h"
+#include "engine/service/client/remote_points.h"
 #include "engine/service/wire/codec.h"
 #include "query/gather/gather.h"
 #include "storage/runtime/call_context.h"
@@ -202,6 +203,7 @@ class RemoteGraph final : public detail::GraphBackend {
     }};
   }
 
+  const query::PointQueries& points() const override { return *points_; }
   OnThisHost on_this_host(std::string_view work) const override { fail_on_server(work); }
 
   PageRankResult pagerank(const PageRankOptions& options) const override {
@@ -256,6 +258,7 @@ class RemoteGraph final : public detail::GraphBackend {
   Schema schema_;
   storage::SchemaIndex names_{schema_};
   std::vector<storage::IndexSet> removed_;
+  std::unique_ptr<const query::PointQueries> points_ = remote_points(*pinned_);
 };
 
 }  // namespace

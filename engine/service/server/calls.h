@@ -37,6 +37,16 @@ class Calls {
   wire::Numbers degrees(const wire::VerticesRequest& request);
   wire::Neighbors neighbors(const wire::NeighborsRequest& request);
 
+  wire::Numbers has_edges(const wire::PointRequest& request);
+  wire::EdgeList edges_between(const wire::PointRequest& request);
+  wire::EdgePage edge_page(const wire::PointRequest& request);
+  wire::EdgeRun scan_edges(const wire::PointRequest& request);
+  wire::VertexList common_neighbors(const wire::PointRequest& request);
+  wire::Neighborhood within_hops(const wire::PointRequest& request);
+  wire::EdgeList subgraph(const wire::PointRequest& request);
+  wire::ShortestPath shortest_path(const wire::PointRequest& request);
+  wire::LocalRankList local_pagerank(const wire::PointRequest& request);
+
   const wire::Subgraph& sample(const wire::SampleRequest& request);
   wire::Hop sample_hop(const wire::SampleRequest& request);
   wire::BegunEpoch begin_epoch(const wire::EpochRequest& request);
@@ -71,6 +81,8 @@ class Calls {
 
  private:
   void require_result(double count, double bytes_each);
+  template <class Theirs>
+  Theirs within_limit(const auto& found);
   SampleOptions limited(const wire::SampleOptions& given) const;
   void require_store_of(const std::string& identity) const;
   storage::Shipper& shipper();

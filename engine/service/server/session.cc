@@ -23,8 +23,11 @@ constexpr std::uint64_t kStrangerFrameBytes = 4 << 10;
 // How long a stalled client holds up a server that stops.
 constexpr Seconds kLastPatience{2};
 
-const std::set<std::string_view> kPointQueries{"find",  "ids_of", "degrees", "neighbors", "gather",
-                                               "nulls", "words",  "sample",  "sample_hop"};
+const std::set<std::string_view> kPointQueries{
+    "find",          "ids_of",        "degrees",          "neighbors",   "gather",
+    "nulls",         "words",         "sample",           "sample_hop",  "has_edges",
+    "edges_between", "edge_page",     "common_neighbors", "within_hops", "subgraph",
+    "shortest_path", "local_pagerank"};
 
 enum class Needs { kNothing, kToken, kWriteAccess };
 
@@ -54,6 +57,15 @@ const std::map<std::string_view, Handler>& handlers() {
       {"ids_of", handler(&Calls::ids_of)},
       {"degrees", handler(&Calls::degrees)},
       {"neighbors", handler(&Calls::neighbors)},
+      {"has_edges", handler(&Calls::has_edges)},
+      {"edges_between", handler(&Calls::edges_between)},
+      {"edge_page", handler(&Calls::edge_page)},
+      {"scan_edges", handler(&Calls::scan_edges)},
+      {"common_neighbors", handler(&Calls::common_neighbors)},
+      {"within_hops", handler(&Calls::within_hops)},
+      {"subgraph", handler(&Calls::subgraph)},
+      {"shortest_path", handler(&Calls::shortest_path)},
+      {"local_pagerank", handler(&Calls::local_pagerank)},
       {"sample", handler(&Calls::sample)},
       {"sample_hop", handler(&Calls::sample_hop)},
       {"begin_epoch", handler(&Calls::begin_epoch)},

@@ -2,6 +2,7 @@
 
 #include "query/gpu/cache/sealed_list.h"
 #include "query/pagerank/out_weights.h"
+#include "query/traverse/pending_edges.h"
 
 namespace edgeloam::query {
 namespace {

@@ -95,24 +95,21 @@ void CandidateFinder::exclude(const Route& route, std::span<const Exclusion> all
   holes.erase(std::ranges::unique(holes).begin(), holes.end());
 }
 
-// A list is not in the order of its neighbors' times, so it is read through. A neighbor that has
-// been given no time may be of any, so it is never admitted.
+// A list is not in the order of its neighbors' times, so it is read through.
 void CandidateFinder::filter_by_neighbor_time(const Route& route, const LiveList& list,
                                               TimeWindow window, std::uint32_t latest,
                                               Candidates& candidates) {
   std::vector<std::uint32_t>& holes = candidates.holes;
-  const Time earliest = route.by_edge_time ? INT64_MIN : route.clock.start_for(window.first);
-  const Time whole_limit = route.clock.limit_for(window.last);
+  const VertexBounds bounds = route.neighbor_bounds(window);
   const std::ptrdiff_t excluded = std::ssize(holes);
   admitted_.clear();
   std::uint32_t position = 0;
   list.for_each_neighbor([&](Vertex neighbor) {
     if (position >= candidates.end) return;
     if (position < candidates.first) return (void)++position;
-    const storage::Number time =
-        storage::load_value(route.neighbor_time_type, route.neighbor_times->row(neighbor));
+    const storage::Number time = bounds.time_of(neighbor);
     if (!std::binary_search(holes.begin(), holes.begin() + excluded, position)) {
-      time >= earliest&& time <= whole_limit && (time > 0 || route.neighbor_times->is_set(neighbor))
+      bounds.admits(neighbor, time)
           ? (void)admitted_.emplace_back(route.by_edge_time ? 0 : static_cast<Time>(time), position)
           : holes.push_back(position);
     }

@@ -11,6 +11,7 @@
 #include <algorithm>
 #include "query/common/draw.h"
 #include "storage/graph/graph.h"
+#include "storage/graph/values.h"
 
 namespace edgeloam::query {
 
@@ -55,9 +56,32 @@ struct VertexClock {
   int column_digits = 0;
 };
 
+/// Which vertices of one type a window admits. One that has been given no time may be of any, so it
+/// is never admitted.
+struct VertexBounds {
+  storage::Number time_of(Vertex vertex) const {
+    return storage::load_value(value_type, times->row(vertex));
+  }
+  bool admits(Vertex vertex, storage::Number time) const {
+    return earliest <= time && latest >= time && (time > 0 || times->is_set(vertex));
+  }
+
+  const storage::Table* times = nullptr;
+  ValueType value_type = ValueType::kInt64;
+  Time earliest = 0;
+  Time latest = 0;
+};
+
 /// How a sample follows one edge type. In a batch, the indices of all types share one range.
 struct Route {
   bool draws() const;
+  /// Where an edge's time counts, its neighbor may be older than the window.
+  VertexBounds neighbor_bounds(TimeWindow window) const {
+    return {.times = neighbor_times,
+            .value_type = neighbor_time_type,
+            .earliest = by_edge_time ? INT64_MIN : clock.start_for(window.first),
+            .latest = clock.limit_for(window.last)};
+  }
 
   int edge_type;
   storage::LiveAdjacency lists;

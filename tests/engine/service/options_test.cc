@@ -67,6 +67,10 @@ TEST(WireTest, AnOptionHasTheSameDefaultForAStockClient) {
   expect_same_defaults<WalkOptions, wire::WalkRequest>();
   expect_same_defaults<RowLoaderOptions, wire::RowsRequest>();
   expect_same_defaults<PageRankOptions, wire::PageRankRequest>();
+  expect_same_defaults<QueryOptions, wire::QueryOptions>();
+  expect_same_defaults<PageOptions, wire::PageOptions>();
+  expect_same_defaults<PathOptions, wire::PathOptions>();
+  expect_same_defaults<LocalRankOptions, wire::LocalRankOptions>();
 }
 
 TEST(WireTest, AnArrayHasTheWidthOfItsTypedefAndAnUnsetOptionIsUnset) {

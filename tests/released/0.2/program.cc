@@ -287,6 +287,42 @@ void traverse() {
       Traversal::all(), [&](Traversal::Vertex vertex) { return vertex == traversal.vertex(0); });
   const auto admit = [&](auto /*from*/, auto to) { return seen.get(to) == 2; };
   require(traversal.expand(first, Follow::kOut, admit) == Traversal::Frontier{1}, "one step");
+
+  VertexBits left = traversal.bits(true);
+  const VertexBits last = traversal.mark(
+      left, Follow::kOut, [](const NeighborList& list) { return list.neighbors[0] == 0; });
+  require(left.erase_all(last) == 1 && !left.contains(2), "two are left");
+  const auto note = [](const auto& list, auto& found) { found.push_back(list.vertex); };
+  require(traversal.collect(left, reversed(Follow::kOut), note).size() == 2, "both");
+  VertexArray<std::uint64_t> sums = traversal.array<std::uint64_t>();
+  traversal.sum_sources(traversal.array<std::uint64_t>(7), sums);
+  require(sums.get(0) == 7, "one source");
+}
+
+void ask_near_vertices() {
+  const Snapshot graph = Database::open("traversed").snapshot();
+  const QueryOptions both{.direction = Follow::kBoth, .max_edges = 100};
+  const std::vector<Index> all = graph.vertices();
+  require(!graph.has_text_ids() && find_source_type(graph.schema(), both) == 0 &&
+              find_target_type(graph.schema(), both) == 0,
+          "one type");
+  require(graph.has_edge(0, 1) && !graph.has_edges(all, all)[0], "an edge and no loop");
+  require(graph.edges_between(1, 0, both).sources[0] == 0, "its own direction");
+  require(graph.edge_page(0, {.offset = 1, .limit = 5, .reverse = true}, both).total == 2, "two");
+  require(graph.scan_edges(graph.scan_edges(0, 2).next_cursor.value_or(0), 2).edges.ids.size() == 1,
+          "one");
+  require(graph.common_neighbors(0, 1, both).indices[0] == 2, "the third");
+  require(graph.subgraph(graph.within_hops({{0}}, 1).vertices).targets[0] == 1, "one edge");
+  require(graph.shortest_path(0, 2) && !graph.shortest_path(0, 2, {.max_hops = 1}), "two hops");
+  require(graph.local_pagerank(all, {.top = 2})[1] == graph.local_pagerank(1, {.top = 2}), "alike");
+  for (const auto open : {stream_edges, stream_vertices}) {
+    ArrowArrayStream stream;
+    open(graph, stream, {.indices = true, .batch_size = 2});
+    ArrowArray batch;
+    require(stream.get_next(&stream, &batch) == 0 && batch.length == 2, "a batch");
+    batch.release(&batch);
+    stream.release(&stream);
+  }
 }
 
 }  // namespace
@@ -305,6 +341,7 @@ int main() try {
   feed_a_model();
   rank_by_type();
   traverse();
+  ask_near_vertices();
   std::filesystem::remove_all(folder);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "failed: %s\n", error.what());

@@ -9,6 +9,7 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
 import edgeloam
@@ -261,6 +262,53 @@ def test_whole_graph_algorithms(tmp_path):
     assert graph.components(strong=True, **chosen).tolist() == [0, 0, 0]
     assert graph.communities(iterations=1, **chosen).tolist() == [1, 0, 0]
     assert graph.clustering(**chosen).tolist() == [0.5] * 3
+
+
+def test_point_queries_and_conversions(tmp_path):
+    edges = {
+        ("v", "to", "v"): pa.table({"source": [0, 1, 2], "target": [1, 2, 0], "at": [5, 6, 7]})
+    }
+    graph = edgeloam.create(tmp_path / "g", edges, time="at").snapshot()
+    seen = edgeloam.QueryOptions(
+        edge_types="to",
+        direction="both",
+        since=0,
+        before=9,
+        source_type="v",
+        target_type="v",
+        max_edges=10_000,
+    )
+    assert graph.has_edge(source=1, target=0, **seen)
+    found = graph.edges_between(source=1, target=0, **seen)
+    assert isinstance(found, edgeloam.EdgeList)
+    arrays = found.sources, found.targets, found.types, found.weights, found.times, found.ids
+    assert [one[0] for one in arrays] == [0, 1, 0, 1, 5, 0]
+    page = graph.edge_page(vertex=0, offset=1, limit=5, reverse=True, columns=[], **seen)
+    assert isinstance(page, edgeloam.EdgePage)
+    assert (len(page.edges), page.columns, page.total) == (1, {}, 2)
+    assert [len(one) for one in graph.scan_edges(batch_size=2)] == [2, 1]
+    common = graph.common_neighbors(one=0, other=1, **seen)
+    assert isinstance(common, edgeloam.VertexList)
+    assert common.indices.tolist() == [2]
+    near = graph.within_hops(sources=0, hops=1)
+    assert isinstance(near, edgeloam.Neighborhood)
+    assert (near.hops.tolist(), len(graph.subgraph(vertices=near.vertices))) == ([0, 1], 1)
+    path = graph.shortest_path(source=0, target=2, weighted=False, max_hops=2)
+    assert isinstance(path, edgeloam.ShortestPath)
+    assert path.length == 2
+    ranks = graph.local_pagerank(
+        sources=0, top=2, damping=0.5, epsilon=1e-6, weighted=False, **seen
+    )
+    assert isinstance(ranks, edgeloam.LocalRanks)
+    assert abs(ranks.scores[0] - 0.6) <= ranks.error
+
+    batching = dict(columns=[], indices=True, batch_size=2)
+    stream = graph.stream_edges(edge_types="to", since=6, before=6, **batching)
+    assert isinstance(stream, edgeloam.ArrowStream)
+    assert pa.table(stream)["source"].to_pylist() == [1]
+    assert len(pa.table(graph.stream_vertices(type="v", **batching))) == 3
+    assert graph.to_scipy(edge_types="to", weighted=False).nnz == 3
+    assert len(graph.to_networkx(edge_types="to", columns=[], multigraph=True).edges) == 3
 
 
 def test_cards_count_their_rows_and_bytes(tmp_path):

@@ -1,13 +1,15 @@
 """The whole-graph algorithms: each is one whole call, and its rate is of the graph's edges."""
 
+import shutil
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from contest import Contest, Measurement
+from cold import make_cold
+from contest import Contest, Measurement, Trial
 from gap import run_gap
 from graph import Graph, group
 from programs import Programs, Worker
@@ -15,6 +17,7 @@ from reference import require
 
 ITERATIONS = 10
 CHECKED_VERTICES = 50
+DELTAS = (1, 8, 128)  # GAP leaves the width of its buckets to the user.
 
 Values = NDArray[Any]
 
@@ -56,28 +59,66 @@ def run_paths(graph: Graph, programs: Programs) -> Iterator[Contest]:
     source = int(graph.sources[graph.edge_count // 3])
     request = {"algorithm": "distances", "source": source}
 
-    def is_one_past_the_nearest(hops: Values) -> bool:
-        expected, has_edges = np.full(len(hops), np.inf), graph.in_degrees > 0
+    def are_shortest(weights: Values | int, found: Values) -> bool:
+        expected, has_edges = np.full(len(found), np.inf), graph.in_degrees > 0
         starts = graph.offsets[:-1][has_edges]
-        expected[has_edges] = np.minimum.reduceat(hops[graph.sources], starts) + 1
+        expected[has_edges] = np.minimum.reduceat(found[graph.sources] + weights, starts)
         expected[source] = 0
-        return np.array_equal(hops, expected)
+        return np.array_equal(found, expected)
 
     def gap(kernel: str, answer: Callable[[], str], flags: list[object], _run: int) -> Measurement:
         seconds, output = run_gap(graph, programs, kernel, *flags)
         require(answer() in output, f"it does not say {answer()!r}")
         return _measured(graph, seconds)
 
-    def reached() -> str:
-        return f"has {np.isfinite(_call(us, **request)[1]).sum()} nodes"
+    @cache
+    def reached(verb: str) -> str:
+        return f"{verb} {np.isfinite(_call(us, **request)[1]).sum()} nodes"
 
-    ours = _trial(graph, us, is_one_past_the_nearest, **request)
-    yield Contest("distances", ours, {"GAP bfs": partial(gap, "bfs", reached, ["-r", source])})
+    ours = _trial(graph, us, partial(are_shortest, 1), **request)
+    bfs = partial(gap, "bfs", partial(reached, "has"), ["-r", source])
+    yield Contest("distances", ours, {"GAP bfs": bfs})
+
+    store = graph.store_with("weighted", "--weight", 3)
+    with Programs(programs.settings) as own:
+        weighted = own.our_worker("algorithms", store=store)
+        check = partial(are_shortest, graph.weights)
+        peers: dict[str, Trial] = {
+            f"GAP sssp, delta {delta}": partial(
+                gap, "sssp", partial(reached, "reaches"), ["-r", source, "-d", delta]
+            )
+            for delta in DELTAS
+        }
+        ours = _trial(graph, weighted, check, weighted=True, **request)
+        yield Contest("weighted distances", ours, peers)
+    shutil.rmtree(store)
 
     labels = _weak_components(graph)
     count = f"are {len(np.unique(labels))} components"
     ours = _trial(graph, us, partial(np.array_equal, labels), algorithm="components")
     yield Contest("components", ours, {"GAP cc": partial(gap, "cc", lambda: count, [])})
+
+
+def run_budget(graph: Graph, programs: Programs) -> Iterator[Contest]:
+    """The arrays by vertex stay in memory, so a graph with few edges a vertex gets more."""
+    edge_bytes = 8 * graph.edge_count
+    budget = max(edge_bytes // 4, 36 * graph.vertex_count + (4 << 20))
+    cold = shutil.copytree(graph.store, programs.settings.scratch / "cold-algorithms")
+    on_disk = programs.our_worker("algorithms", store=cold, memory=budget)
+    in_memory = programs.our_worker("algorithms", store=graph.store)
+
+    def from_disk(trial: Trial, run: int) -> Measurement:
+        make_cold(cold.glob("segments/*"))
+        return trial(run)
+
+    for algorithm in ("components", "pagerank"):
+        request = {"algorithm": algorithm, "iterations": ITERATIONS}
+        is_same = partial(np.array_equal, _call(in_memory, **request)[1])
+        yield Contest(
+            f"{algorithm} with edges {edge_bytes / budget:.2g} times the budget",
+            partial(from_disk, _trial(graph, on_disk, is_same, **request)),
+            {"the same in memory": _trial(graph, in_memory, is_same, **request)},
+        )
 
 
 def run_neighborhoods(graph: Graph, programs: Programs) -> Iterator[Contest]:

@@ -18,7 +18,7 @@ ITERATIONS = 20
 
 
 def run(graph: Graph, programs: Programs) -> Iterator[Contest]:
-    us = programs.our_worker("pagerank", store=graph.store, device="cpu")
+    our_worker = partial(programs.our_worker, "pagerank", store=graph.store, device="cpu")
 
     @cache
     def expected(spread_dangling: bool) -> NDArray[np.float64]:
@@ -28,7 +28,7 @@ def run(graph: Graph, programs: Programs) -> Iterator[Contest]:
         figures = {"ms/iteration": 1e3 * seconds / ITERATIONS} | figures
         return Measurement(seconds, graph.edge_count * ITERATIONS, figures, note)
 
-    def ours(_run: int) -> Measurement:
+    def ours(us: Worker, _run: int) -> Measurement:
         seconds = us.ask(iterations=ITERATIONS)["seconds"]
         error = check_vector(us.answer / "scores", expected(True), TOLERANCE)
         note = f"the first call took {1e3 * seconds / ITERATIONS:.3g} ms an iteration"
@@ -54,5 +54,6 @@ def run(graph: Graph, programs: Programs) -> Iterator[Contest]:
         "GAP pr_spmv": gap,
         "GraphBLAS": partial(peer, graphblas, False),
         "NetworKit": partial(peer, programs.worker(networkit, graph=graph.folder), True),
+        "the same on one thread": partial(ours, our_worker(threads=1)),
     }
-    yield Contest(f"pagerank: {ITERATIONS} iterations", ours, peers)
+    yield Contest(f"pagerank: {ITERATIONS} iterations", partial(ours, our_worker()), peers)

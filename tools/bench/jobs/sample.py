@@ -91,9 +91,7 @@ def run_modes(graph: Graph, programs: Programs) -> Iterator[Contest]:
     batches = max(settings.batches // 4, 1)  # The peers take about a second for a weighted one.
     require(len(graph.weights) == len(graph.time_keys), "the peers' arrays differ in length")
     for mode, column in (("weighted", ["--weight", 3]), ("temporal", ["--time", 4])):
-        store = settings.scratch / mode
-        programs.ours().run("import", store, graph.text_with_data, *column)
-        check_store(programs, store, graph.vertex_count, graph.edge_count)
+        store = graph.store_with(mode, *column)
         epoch = Epoch(graph, batches, FANOUTS[0], mode)
         with Programs(settings) as own:
             ours = own.our_worker("sample", store=store)

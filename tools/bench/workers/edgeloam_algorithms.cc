@@ -12,8 +12,10 @@ namespace {
 class AlgorithmWorker {
  public:
   explicit AlgorithmWorker(const Message& config)
-      : graph_(Database::open(path_of(config, "store"),
-                              {.resources = {.threads = config.at("threads").get<int>()}})
+      : graph_(Database::open(
+                   path_of(config, "store"),
+                   {.resources = {.threads = config.at("threads").get<int>(),
+                                  .memory_bytes = config.value("memory", std::uint64_t{0})}})
                    .snapshot()) {}
 
   Message handle(const Message& request) const {
@@ -24,7 +26,16 @@ class AlgorithmWorker {
       write_answer(request, "values", std::vector<double>(values.begin(), values.end()));
       return {{"seconds", seconds}};
     };
-    if (name == "distances") return answer(distances(graph_, request.at("source").get<Index>()));
+    if (name == "distances") {
+      return answer(distances(graph_, request.at("source").get<Index>(),
+                              {.weighted = request.value("weighted", false)}));
+    }
+    if (name == "pagerank") {
+      return answer(graph_
+                        .pagerank({.iterations = request.at("iterations").get<int>(),
+                                   .device = {DeviceKind::kCpu}})
+                        .scores);
+    }
     if (name == "components") return answer(components(graph_));
     if (name == "clustering") return answer(clustering(graph_));
     return answer(communities(graph_, {.iterations = request.at("iterations").get<int>()}));

@@ -1,10 +1,11 @@
-// Commits edges to a store, or times the opening of one.
+// Commits edges to a store, samples beside such commits, or times the opening of one.
 #include <edgeloam/edgeloam.h>
 
 #include <cstdint>
 #include <future>
 #include <vector>
 
+#include <thread>
 #include "protocol.h"
 
 namespace edgeloam::bench {
@@ -16,6 +17,7 @@ class WritesWorker {
       : resources_{.threads = config.at("threads").get<int>()} {}
 
   Message handle(const Message& request) const {
+    if (request.contains("live_edges")) return sample_beside_commits(request);
     return request.contains("edges") ? commit(request) : open(request);
   }
 
@@ -58,6 +60,51 @@ class WritesWorker {
     for (std::future<void>& other : others) other.get();
     const std::int64_t edges = writer.snapshot().edge_count();
     return {{"seconds", stopwatch.seconds()}, {"edges", edges}};
+  }
+
+  // A request comes every millisecond. It takes the latest snapshot, and samples around one seed.
+  Message sample_beside_commits(const Message& request) const {
+    constexpr std::size_t kBatch = 1000;
+    Database writer = Database::open(path_of(request, "store"),
+                                     {.access = Access::kWrite, .resources = resources_});
+    const auto indices = read_array<std::uint32_t>(path_of(request, "live_edges"));
+    const std::vector<Index> ends(indices.begin(), indices.end());
+    const std::vector<Id> ids = writer.snapshot().ids_of(ends);
+    const std::int64_t edges_before = writer.snapshot().edge_count();
+    const auto sample = [&](std::size_t number) {
+      writer.snapshot().sample({ends[(2 * number + 1) % ends.size()]},
+                               {.fanouts = {10, 10}, .columns = {"x"}},
+                               static_cast<std::int64_t>(number));
+    };
+    for (std::size_t number = 0; number < ends.size() / 100; ++number) sample(ends.size() + number);
+
+    const auto rate = request.at("rate").get<double>();
+    const Stopwatch stopwatch;
+    const auto wait_until = [&](double seconds) {
+      std::this_thread::sleep_for(std::chrono::duration<double>(seconds - stopwatch.seconds()));
+    };
+    auto edits = std::async(std::launch::async, [&] {
+      std::size_t done = 0;
+      for (WriteBatch batch; rate != 0 && 2 * (done + kBatch) <= ids.size(); batch.clear()) {
+        wait_until(static_cast<double>(done) / rate);
+        for (; batch.size() < kBatch; ++done) batch.add_edge(ids[2 * done], ids[2 * done + 1]);
+        writer.commit(batch);
+      }
+      return done;
+    });
+    std::vector<double> times(static_cast<std::size_t>(1e3 * request.at("seconds").get<double>()));
+    for (std::size_t number = 0; number < times.size(); ++number) {
+      wait_until(static_cast<double>(number) / 1e3);
+      const Stopwatch own;
+      sample(number + ends.size() / 4);
+      times[number] = own.seconds();
+    }
+    const std::size_t done = edits.get();
+    const double seconds = stopwatch.seconds();
+    write_answer(request, "seconds", times);
+    return {{"seconds", seconds},
+            {"edits", done},
+            {"new_edges", writer.snapshot().edge_count() - edges_before}};
   }
 
   Message open(const Message& request) const {

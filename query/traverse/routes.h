@@ -1,31 +1,43 @@
 #pragma once
 
-#include <edgeloam/traversal.h>
+#include <edgeloam/neighbor_list.h>
 
 #include <span>
+#include <string>
 #include <vector>
 
 #include "storage/graph/graph.h"
 
-namespace edgeloam::detail {
+namespace edgeloam::query {
+
+/// Their numbers, rising and each once.
+std::vector<int> named_edge_types(const Schema& schema, std::span<const std::string> names);
+/// The same, or with no name all but reverse types, which only show others again.
+std::vector<int> followed_edge_types(const Schema& schema, std::span<const std::string> names);
+/// Throws kInvalidArgument unless one of those has weights, or with none given one of the graph's.
+void require_weights(const Schema& schema, std::span<const int> types);
 
 /// The lists of one edge type in one direction, within the range of all types' indices.
 struct ListRoute {
+  /// Throws where damage has made those lists unknown.
+  ListRoute(const storage::Graph& graph, std::span<const storage::Vertex> type_starts, int type,
+            Direction direction);
+
   bool has_list_of(storage::Vertex vertex) const { return vertex - own_start < own_count; }
 
+  const storage::EdgeSet& edges;
+  int edge_type;
   storage::LiveAdjacency lists;
   storage::Vertex own_start;
   storage::Vertex own_count;
   storage::Vertex neighbor_start;
   bool is_out;
-  bool has_weights;
 };
 
 /// Those of a traversal's edge types. The graph must outlive it.
 class ListRoutes {
  public:
-  /// Throws for a type that the graph lacks, and for weights that none of the types has.
-  ListRoutes(const storage::Graph& graph, const TraversalOptions& options);
+  ListRoutes(const storage::Graph& graph, std::span<const int> types, bool weighted);
 
   std::span<const ListRoute> of(Follow follow) const {
     const std::span all(routes_);
@@ -48,4 +60,4 @@ class ListRoutes {
   std::vector<ListRoute> routes_;  // out, and then in
 };
 
-}  // namespace edgeloam::detail
+}  // namespace edgeloam::query

@@ -1,11 +1,11 @@
-#include "engine/traverse/list_reader.h"
+#include "query/traverse/list_reader.h"
 
 #include <algorithm>
 #include <array>
 
 #include "storage/runtime/call_context.h"
 
-namespace edgeloam::detail {
+namespace edgeloam::query {
 
 void ListReader::read(std::span<const storage::Vertex> vertices, Follow follow,
                       const Visit& visit) {
@@ -32,6 +32,7 @@ void ListReader::read_in_place(std::span<const storage::Vertex> vertices, const 
   std::array<storage::LiveList, storage::LiveAdjacency::kMostAtOnce> found;
   for (std::size_t first = 0; first < vertices.size(); first += found.size()) {
     const auto some = vertices.subspan(first, std::min(found.size(), vertices.size() - first));
+    if (show_run(some, route, visit)) continue;
     route.lists.find_lists(some, found.data());
     for (std::size_t i = 0; i < some.size(); ++i) {
       const storage::LiveList& list = found[i];
@@ -39,19 +40,64 @@ void ListReader::read_in_place(std::span<const storage::Vertex> vertices, const 
       if (list.has_edits()) {
         copy(list, route, add_copy(some[i], list.degree));
       } else {
-        Traversal::List& shown = lists_.emplace_back();
+        NeighborList& shown = lists_.emplace_back();
         shown.vertex = some[i];
         shown.thread = thread_;
         edges_ += list.degree;
         if (list.degree == 0) continue;
         shown.neighbors = list.arrays->neighbors.slice(list.begin, list.degree);
-        if (is_weighted()) shown.weights = list.arrays->weights.slice(list.begin, list.degree);
         __builtin_prefetch(shown.neighbors.data());
+        if (is_weighted()) {
+          shown.weights = list.arrays->weights.slice(list.begin, list.degree);
+          __builtin_prefetch(shown.weights.data());
+        }
       }
       lists_.back().out_degree = route.is_out ? list.degree : 0;
     }
     deliver(visit);
   }
+}
+
+// Nearby vertices of one partition, with no edit and no page left to check, need only its offsets.
+bool ListReader::show_run(std::span<const storage::Vertex> vertices, const ListRoute& route,
+                          const Visit& visit) {
+  constexpr std::uint32_t kMostEdges = 1 << 20;  // between two looks at the cancellation
+  storage::Vertex first = vertices[0];
+  storage::Vertex last = first;
+  for (const storage::Vertex vertex : vertices) {
+    first = std::min(first, vertex);
+    last = std::max(last, vertex);
+  }
+  if (last - first > 16 * vertices.size() || last >= route.lists.sealed.vertex_count())
+    return false;
+  const storage::Partition& partition = route.lists.sealed.partition_of(first);
+  const std::uint32_t* offsets = partition.offsets().from_if_checked(0);
+  const storage::Vertex* neighbors = partition.neighbors().from_if_checked(0);
+  const float* weights = is_weighted() ? partition.edges().weights.from_if_checked(0) : nullptr;
+  const storage::Vertex start = partition.first_vertex();
+  if (last >= partition.end_vertex() || offsets == nullptr || neighbors == nullptr ||
+      (is_weighted() && weights == nullptr) || route.lists.overlay.touches(first, last + 1) ||
+      offsets[last - start + 1] - offsets[first - start] > kMostEdges)
+    return false;
+
+  run_.resize(std::max(run_.size(), vertices.size()));
+  NeighborList* shown = run_.data();
+  const std::uint32_t out_mask = route.is_out ? UINT32_MAX : 0;
+  const unsigned thread = thread_;
+  for (const storage::Vertex vertex : vertices) {
+    const std::uint32_t begin = offsets[vertex - start];
+    const std::uint32_t degree = offsets[vertex - start + 1] - begin;
+    __builtin_prefetch(neighbors + begin);
+    *shown++ = {.vertex = vertex,
+                .thread = thread,
+                .neighbors = {neighbors + begin, degree},
+                .weights = weights != nullptr ? std::span(weights + begin, degree)
+                                              : std::span<const float>(),
+                .out_degree = degree & out_mask};
+  }
+  check_cancelled();
+  visit(std::span(run_).first(vertices.size()));
+  return true;
 }
 
 void ListReader::fill_lists(Follow follow) {
@@ -94,8 +140,9 @@ std::size_t ListReader::add_copy(storage::Vertex vertex, std::uint64_t degree) {
 }
 
 void ListReader::copy(const storage::LiveList& list, const ListRoute& route, std::size_t to) {
-  const bool copies_weights = is_weighted() && route.has_weights;
-  if (is_weighted() && !route.has_weights) std::fill_n(weights_.data() + to, list.degree, 1.0F);
+  const bool copies_weights = is_weighted() && route.edges.columns.weights;
+  if (is_weighted() && !route.edges.columns.weights)
+    std::fill_n(weights_.data() + to, list.degree, 1.0F);
   list.for_each_piece(
       [&](std::uint32_t first, std::uint32_t count) {
         std::ranges::transform(
@@ -119,4 +166,4 @@ void ListReader::deliver(const Visit& visit) {
   edges_ = 0;
 }
 
-}  // namespace edgeloam::detail
+}  // namespace edgeloam::query

@@ -1,14 +1,14 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <span>
 #include <vector>
 
-#include <algorithm>
-#include "engine/traverse/routes.h"
+#include "query/traverse/routes.h"
 #include "storage/read/list_scanner.h"
 
-namespace edgeloam::detail {
+namespace edgeloam::query {
 
 /// How lists are read: a block at a time, which is longer only for a single long list.
 struct ReadingPlan {
@@ -26,7 +26,7 @@ struct ReadingPlan {
 /// else copied together from their types, their edits and the disk.
 class alignas(64) ListReader {
  public:
-  using Visit = std::function<void(std::span<const Traversal::List>)>;
+  using Visit = std::function<void(std::span<const NeighborList>)>;
   static constexpr std::uint64_t kBytesPerList = 80;
 
   /// The routes and the plan must outlive it.
@@ -35,11 +35,14 @@ class alignas(64) ListReader {
 
   /// Requires at most the plan's block of vertices.
   void read(std::span<const storage::Vertex> vertices, Follow follow, const Visit& visit);
+  storage::WindowBuffer& buffer() { return scanner_.buffer(); }
 
  private:
   bool is_weighted() const { return (routes_.arrays & storage::EdgeArrays::kWeights) != 0; }
   void read_in_place(std::span<const storage::Vertex> vertices, const ListRoute& route,
                      const Visit& visit);
+  bool show_run(std::span<const storage::Vertex> vertices, const ListRoute& route,
+                const Visit& visit);
   void fill_lists(Follow follow);
   bool has_room(std::uint64_t degree) const {
     return lists_.empty() || edges_ + degree <= plan_.block_edges;
@@ -52,8 +55,9 @@ class alignas(64) ListReader {
   const ReadingPlan& plan_;
   unsigned thread_;
   storage::ListScanner scanner_;
-  std::vector<Traversal::List> lists_;
+  std::vector<NeighborList> lists_;
   std::uint64_t edges_ = 0;  // of those lists
+  std::vector<NeighborList> run_;
   std::vector<storage::Vertex> neighbors_;
   std::vector<float> weights_;
   std::vector<std::size_t> cursors_;  // where each list's next piece goes
@@ -61,4 +65,4 @@ class alignas(64) ListReader {
   std::vector<std::uint32_t> own_places_;
 };
 
-}  // namespace edgeloam::detail
+}  // namespace edgeloam::query

@@ -2,7 +2,9 @@
 #include <arrow/array/builder_decimal.h>
 #include <arrow/array/builder_nested.h>
 #include <arrow/array/builder_primitive.h>
+#include <arrow/c/bridge.h>
 #include <arrow/io/interfaces.h>
+#include <arrow/ipc/writer.h>
 #include <arrow/table.h>
 #include <arrow/util/decimal.h>
 #include <parquet/arrow/writer.h>
@@ -17,7 +19,7 @@ namespace edgeloam::storage {
 namespace {
 
 void require_encoded(const arrow::Status& status) {
-  if (!status.ok()) fail(ErrorCode::kIo, "cannot write Parquet: {}", status.message());
+  if (!status.ok()) fail(ErrorCode::kIo, "cannot write the table: {}", status.message());
 }
 
 template <class T>
@@ -154,6 +156,19 @@ class RowGroupEncoder : public ParquetEncoder {
 
 std::unique_ptr<ParquetEncoder> make_parquet_encoder(std::span<const TableField> fields) {
   return std::make_unique<RowGroupEncoder>(fields);
+}
+
+void send_batches(ArrowArrayStream& stream, bool has_footer, const ByteSink& sink) {
+  const auto batches = encoded(arrow::ImportRecordBatchReader(&stream));
+  const auto bytes = std::make_shared<PendingBytes>();
+  const auto writer = encoded(has_footer ? arrow::ipc::MakeFileWriter(bytes, batches->schema())
+                                         : arrow::ipc::MakeStreamWriter(bytes, batches->schema()));
+  while (const auto batch = encoded(batches->Next())) {
+    require_encoded(writer->WriteRecordBatch(*batch));
+    sink(bytes->take());
+  }
+  require_encoded(writer->Close());
+  sink(bytes->take());
 }
 
 }  // namespace edgeloam::storage

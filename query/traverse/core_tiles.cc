@@ -1,10 +1,10 @@
-#include "query/pagerank/core_tiles.h"
+#include "query/traverse/core_tiles.h"
 
 #include <algorithm>
 #include <atomic>
 
-#include "query/pagerank/rank_job.h"
-#include "query/pagerank/source_order.h"
+#include "query/common/share.h"
+#include "query/traverse/source_order.h"
 #include "storage/base/arithmetic.h"
 
 namespace edgeloam::query {
@@ -16,6 +16,23 @@ constexpr std::uint64_t kEdgesInWindow = 1 << 20;
 constexpr std::size_t kWordsAhead = 512;
 constexpr std::uint32_t kFewRecords = 4096;
 constexpr std::size_t kRecordsAhead = 48;
+
+// Over all edge types.
+std::vector<std::uint32_t> sealed_degrees(const storage::Graph& graph, Direction direction) {
+  const std::vector<storage::Vertex> starts = graph.type_starts();
+  std::vector<std::uint32_t> degrees(starts.back());
+  for (const storage::EdgeSet& edges : graph.edge_sets()) {
+    for (const auto& partition : edges.adjacency(direction).sealed.partitions()) {
+      std::uint32_t* own =
+          degrees.data() + starts[edges.own_type(direction)] + partition->first_vertex();
+      check_cancelled();
+      const auto offsets = partition->offsets().all();
+      for (std::size_t i = 0; i + 1 < offsets.size(); ++i) own[i] += offsets[i + 1] - offsets[i];
+      if (graph.edge_sets().size() > 1) partition->release(storage::EdgeArrays::kOffsets);
+    }
+  }
+  return degrees;
+}
 
 // Returns the first place of each window of sources, and the end.
 std::vector<std::uint32_t> cut_sources(std::span<const Vertex> sources,
