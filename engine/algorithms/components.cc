@@ -37,10 +37,19 @@ void join(VertexArray<Vertex>& parent, Vertex one, Vertex other) {
   } while (one != other && !parent.replace(one, one, other));
 }
 
+// Requires a graph with a vertex. A removed one has no parent.
+Frontier sample_of(const Traversal& graph, const VertexArray<Vertex>& parent) {
+  Frontier some;
+  for (Vertex draw = 0; some.size() < std::min(graph.size() / 64 + 1, 1024U); ++draw) {
+    if (parent.get(shuffled(draw) % graph.size()) != kNone)
+      some.push_back(shuffled(draw) % graph.size());
+  }
+  return some;
+}
+
 // Two edges of each vertex already join most of the largest component, whose other edges then need
 // no visit (Afforest).
-void label_weak(Traversal& graph, VertexArray<Index>& label) {
-  VertexArray<Vertex> parent = graph.array(kNone);
+void join_sampled(Traversal& graph, VertexArray<Vertex>& parent, VertexArray<Index>& label) {
   // The first edge needs no search for a root. The label holds the second meanwhile.
   graph.scan(Traversal::all(), Follow::kOut, [&](const Traversal::List& list) {
     const auto neighbors = list.neighbors.empty() ? std::span(&list.vertex, 1) : list.neighbors;
@@ -48,11 +57,8 @@ void label_weak(Traversal& graph, VertexArray<Index>& label) {
     label.set(list.vertex, neighbors[std::min<std::size_t>(neighbors.size() - 1, 1)]);
   });
   graph.for_each(Traversal::all(), [&](Vertex vertex) { join(parent, vertex, label.get(vertex)); });
-  std::map<Vertex, int> hits{{kNone, 0}};
-  for (Vertex draw = 0; draw < std::min(graph.size(), 1024U); ++draw) {
-    const Vertex vertex = shuffled(draw) % graph.size();
-    if (parent.get(vertex) != kNone) ++hits[root_of(parent, vertex)];
-  }
+  std::map<Vertex, int> hits;
+  for (const Vertex vertex : sample_of(graph, parent)) ++hits[root_of(parent, vertex)];
   const Vertex largest =
       std::ranges::max_element(hits, {}, [](const auto& one) { return one.second; })->first;
   const Frontier others = graph.select(Traversal::all(), [&](Vertex vertex) {
@@ -65,6 +71,31 @@ void label_weak(Traversal& graph, VertexArray<Index>& label) {
   };
   graph.scan(others, Follow::kOut, join_all);
   if (!graph.is_undirected()) graph.scan(others, Follow::kIn, join_all);
+}
+
+// From disk, one pass over all edges is less. Most of them only set a bit, which joins them later.
+void join_in_one_pass(Traversal& graph, VertexArray<Vertex>& parent) {
+  graph.for_each(Traversal::all(), [&](Vertex vertex) { parent.set(vertex, vertex); });
+  const Vertex hub = std::ranges::max(sample_of(graph, parent), {},
+                                      [&](Vertex one) { return graph.degree(one, Follow::kIn); });
+  VertexBits with_hub = graph.bits(false);
+  with_hub.insert(hub);
+  graph.scan(Traversal::all(), Follow::kOut, [&](const Traversal::List& list) {
+    const auto is_with_hub = [&](Vertex vertex) { return with_hub.contains(vertex); };
+    const bool joins = is_with_hub(list.vertex) || std::ranges::any_of(list.neighbors, is_with_hub);
+    if (joins) {
+      with_hub.insert(list.vertex);
+      for (const Vertex neighbor : list.neighbors) with_hub.insert(neighbor);
+    } else {
+      for (const Vertex neighbor : list.neighbors) join(parent, list.vertex, neighbor);
+    }
+  });
+  graph.for_each(with_hub, [&](Vertex vertex) { join(parent, hub, vertex); });
+}
+
+void label_weak(Traversal& graph, VertexArray<Index>& label) {
+  VertexArray<Vertex> parent = graph.array(kNone);
+  graph.is_in_memory() ? join_sampled(graph, parent, label) : join_in_one_pass(graph, parent);
   graph.for_each(Traversal::all(),
                  [&](Vertex vertex) { label.set(vertex, root_of(parent, vertex)); });
 }
@@ -115,6 +146,7 @@ std::vector<Index> components(const Snapshot& graph, const ComponentOptions& opt
                               .bytes_per_vertex = options.strong ? 28U : 12U,
                               .on_progress = options.on_progress});
   VertexArray<Index> label = traversal.array(kNoLabel);
+  if (graph.vertex_count() == 0) return label.release();
   const bool strong = options.strong && !traversal.is_undirected();
   traversal.begin_stage("components", std::uint64_t{traversal.size()} * (strong ? 6 : 1));
   (strong ? component_search::label_strong : component_search::label_weak)(traversal, label);

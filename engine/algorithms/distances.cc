@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <functional>
 #include <limits>
 #include <numeric>
@@ -45,24 +46,23 @@ void count_hops(Traversal& graph, Vertex source, Follow follow, VertexArray<doub
       } while ((size_before = unseen.erase_all(found)) > graph.size() / 18);
       level = graph.select(found, [](Vertex /*vertex*/) { return true; });
     }
-    level = graph.collect(level, follow, [&, hops](const Traversal::List& list, Frontier& found) {
+    level = graph.collect(level, follow, [&](const Traversal::List& list, Frontier& found) {
       for (const Vertex to : list.neighbors) {
-        if (!unseen.erase(to)) continue;
-        distance.set(to, hops);
-        found.push_back(to);
+        if (unseen.erase(to)) found.push_back(to);
       }
     });
+    graph.for_each(level, [&, hops](Vertex vertex) { distance.set(vertex, hops); });
   }
 }
 
-// About a quarter of them are this near. All of a few are.
-double near_limit(const Frontier& waiting, const VertexArray<double>& distance) {
-  std::array<double, 64> some{};
-  if (waiting.size() <= some.size()) return kUnreached;
+// About that share of them are this near.
+double near_limit(const Frontier& waiting, const VertexArray<double>& distance, double share) {
+  std::vector<double> some(std::clamp<std::size_t>(waiting.size() / 64, 32, 4096));
   for (std::size_t i = 0; i < some.size(); ++i)
-    some[i] = distance.get(waiting[i * waiting.size() / some.size()]);
-  std::ranges::nth_element(some, some.begin() + some.size() / 4);
-  return some[some.size() / 4];
+    some[i] = -distance.get(waiting[i * waiting.size() / some.size()]);
+  const auto limit = some.begin() + static_cast<int>(share * static_cast<double>(some.size()));
+  std::ranges::nth_element(some, limit);
+  return *limit;
 }
 
 // Dijkstra's order, on one thread. Outdated entries go whenever they are half of the heap.
@@ -95,30 +95,43 @@ void settle_one_by_one(Traversal& graph, const Frontier& waiting, Follow follow,
   }
 }
 
-// Each step relaxes the edges of the nearest vertices that wait (rho-stepping), so no bucket width
-// has to suit the weights. Rounding keeps sums in order, so the order of the steps changes no bit.
+// Each step relaxes the edges of the nearest vertices that wait (rho-stepping), a few for each
+// that it looks at, so no bucket width has to suit the weights. A vertex waits while its distance
+// has a minus sign. Rounding keeps sums in order, so the order of the steps changes no bit.
 void add_weights(Traversal& graph, Vertex source, Follow follow, VertexArray<double>& distance) {
-  VertexBits waits = graph.bits(false);
   std::vector<std::uint64_t> work(16 * std::size_t{graph.threads()});  // a cache line for each
+  const auto relax = [&](const Traversal::List& list, Frontier& found) {
+    double own = distance.get(list.vertex);
+    while (!distance.replace(list.vertex, own, -own)) own = distance.get(list.vertex);
+    const std::size_t count = list.neighbors.size();
+    work[16 * std::size_t{list.thread}] += 1 + count;
+    for (std::size_t i = 0; i < count; ++i) {
+      distance.prefetch(list.neighbors[std::min(i + 16, count - 1)]);
+      const Vertex to = list.neighbors[i];
+      const double sum = list.weights[i] - own;
+      for (double old = distance.get(to); sum < std::abs(old); old = distance.get(to)) {
+        if (distance.replace(to, old, -sum) && !std::signbit(old)) found.push_back(to);
+      }
+    }
+  };
+  distance.set(source, -0.0);
+  double share = 0;
+  std::uint64_t done = 0;
   for (Frontier waiting{source}; !waiting.empty();) {
     // On some graphs the same vertices come nearer again and again.
-    if (std::reduce(work.begin(), work.end()) > 32 * (graph.edge_count() + graph.size()))
+    if (done > 32 * (graph.edge_count() + graph.size())) {
+      graph.for_each(waiting, [&](Vertex vertex) { distance.set(vertex, -distance.get(vertex)); });
       return settle_one_by_one(graph, waiting, follow, distance);
-    const double limit = near_limit(waiting, distance);
-    const Frontier near = graph.select(waiting, [&](Vertex vertex) {
-      return distance.get(vertex) <= limit && (waits.erase(vertex), true);
-    });
-    waiting = graph.select(waiting, [&](Vertex vertex) { return waits.contains(vertex); });
-    const Frontier nearer =
-        graph.collect(near, follow, [&](const Traversal::List& list, Frontier& found) {
-          const double own = distance.get(list.vertex);
-          work[16 * std::size_t{list.thread}] += 1 + list.neighbors.size();
-          for (std::size_t i = 0; i < list.neighbors.size(); ++i) {
-            const Vertex to = list.neighbors[i];
-            if (distance.lower(to, own + list.weights[i]) && waits.insert(to)) found.push_back(to);
-          }
-        });
-    waiting.insert(waiting.end(), nearer.begin(), nearer.end());
+    }
+    const double wanted = 8 * static_cast<double>(waiting.size()) + 1000;
+    const auto is_near = [&, limit = near_limit(waiting, distance, share)](Vertex vertex) {
+      return -distance.get(vertex) <= limit;
+    };
+    waiting = graph.collect(waiting, is_near, follow, relax);
+    const std::uint64_t edges = std::reduce(work.begin(), work.end()) - done;
+    done += edges;
+    share =
+        std::min(std::max(share, 1e-3) * std::min(wanted / static_cast<double>(edges), 2.0), 0.5);
   }
 }
 

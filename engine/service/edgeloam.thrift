@@ -452,7 +452,7 @@ struct PathOptions {
 struct LocalRankOptions {
   1: i64 top = 100
   2: double damping = 0.85
-  3: double epsilon = 2e-6
+  3: double epsilon = 2e-5
   4: bool weighted = false
 }
 

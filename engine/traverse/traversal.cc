@@ -75,6 +75,7 @@ Traversal::Vertex Traversal::vertex(Index index, std::string_view type) const {
 unsigned Traversal::threads() const { return state_->traverser.threads(); }
 std::uint64_t Traversal::edge_count() const { return state_->routes.edge_count; }
 bool Traversal::is_undirected() const { return state_->routes.is_undirected; }
+bool Traversal::is_in_memory() const { return state_->traverser.plan().reading.window_bytes == 0; }
 
 std::uint64_t Traversal::degree(Vertex vertex, Follow follow) const {
   return state_->routes.degree(vertex, follow);
@@ -110,8 +111,10 @@ void Traversal::for_blocks(Vertices vertices,
   if (vertices.listed != nullptr) {
     // The few vertices of an early frontier may have very long lists.
     const std::size_t count = vertices.listed->size();
+    const std::size_t even = divide_up<std::size_t>(count, threads());
     const std::size_t step =
-        reads_lists ? std::clamp<std::size_t>(count / threads() / 2, 32, longest) : 2048;
+        reads_lists ? std::clamp<std::size_t>(divide_up<std::size_t>(even, 2), 32, longest)
+                    : std::clamp<std::size_t>(even, 128, 2048);
     return state.traverser.for_ranges(
         count, step, [&](std::size_t first, std::size_t end, unsigned thread) {
           const std::span block = std::span(*vertices.listed).subspan(first, end - first);
@@ -145,7 +148,8 @@ void Traversal::for_blocks(Vertices vertices,
 }
 
 void Traversal::for_lists(Vertices vertices, Follow follow,
-                          const std::function<void(std::span<const List>)>& visit) {
+                          const std::function<void(std::span<const List>)>& visit,
+                          const Choose& choose) {
   State& state = *state_;
   Frontier sorted;  // so that no page is read twice
   if (state.traverser.plan().reading.window_bytes != 0 && vertices.listed != nullptr &&
@@ -155,6 +159,7 @@ void Traversal::for_lists(Vertices vertices, Follow follow,
     vertices = sorted;
   }
   const auto read = [&](std::span<const Vertex> block, unsigned thread) {
+    if (choose) block = choose(block, thread);
     state.traverser.reader(thread).read(block, follow, visit);
     if (!state.meter) return;
     const std::scoped_lock lock(state.mutex);
@@ -194,7 +199,8 @@ Traversal::Frontier Traversal::joined_pieces() {
   Frontier all;
   all.reserve(count);
   prepare(all.data(), count * sizeof(Vertex));
-  for (auto& [own] : state_->pieces) {
+  for (Piece& piece : state_->pieces) {
+    Frontier& own = piece.vertices;
     all.insert(all.end(), own.begin(), own.end());
     if (own.capacity() > kMostKept + size_ / 8 / threads()) own = Frontier();
   }

@@ -24,7 +24,7 @@ class CpuRanker {
             std::vector<double> out_weights)
       : job_(job),
         graph_(graph),
-        sums_(graph, std::move(tiles)),
+        sums_(std::make_unique<EdgeSums<Share>>(graph, std::move(tiles))),
         out_weights_(std::move(out_weights)),
         degrees_(job.type_starts.back()),
         ranks_(degrees_.size()),
@@ -35,9 +35,15 @@ class CpuRanker {
   void count_out_edges(MemoryPool& memory) {
     for (const ListRoute& route : graph_.routes().of(Follow::kOut)) {
       if (job_.weighted) break;
-      for_runs(route.own_count, [&](std::size_t first, std::size_t end, unsigned /*thread*/) {
-        for (std::size_t vertex = first; vertex < end; ++vertex)
-          degrees_[route.own_start + vertex] += route.lists.list(vertex).degree;
+      const auto& partitions = route.lists.sealed.partitions();
+      graph_.crew().for_each(partitions.size(), [&](std::size_t task, unsigned /*thread*/) {
+        const auto offsets = partitions[task]->offsets().all();
+        std::uint32_t* own = &degrees_[route.own_start + partitions[task]->first_vertex()];
+        for (std::size_t i = 0; i + 1 < offsets.size(); ++i) own[i] += offsets[i + 1] - offsets[i];
+      });
+      route.lists.overlay.for_each([&](storage::Vertex vertex, const storage::EditedList& list) {
+        degrees_[route.own_start + vertex] +=
+            list.edits().back().next_live() - list.edits().back().next_position();
       });
       if (!memory.admit(route.lists.sealed.pages(storage::EdgeArrays::kOffsets)))
         route.lists.sealed.release(storage::EdgeArrays::kOffsets);
@@ -49,14 +55,16 @@ class CpuRanker {
 
   PageRankResult run(LastRanks& last_ranks, MemoryPool& memory) {
     set_first_ranks(last_ranks);
+    if (job_.max_iterations > 1) sums_->keep_what_fits();
     int iterations = 0;
     while (job_.goes_on(iterations, last_)) {
-      sums_.add(shares_.data(), incoming_.data());
+      sums_->add(shares_.data(), incoming_.data());
       update_all([&](std::size_t first, std::size_t end, RankTotals& totals) {
         update(first, end, totals);
       });
       job_.report(++iterations);
     }
+    sums_.reset();
     shares_ = {};
     incoming_ = {};
     std::vector<double> all = scores();
@@ -80,12 +88,15 @@ class CpuRanker {
     }
   }
 
-  void set_share(std::size_t vertex, Word share) {
+  void set_shares(std::size_t first, std::span<const Word> shares) {
     if constexpr (std::is_same_v<Share, double>) {
-      shares_[vertex] =
-          degrees_[vertex] == 1 ? static_cast<double>(share) / out_weights_[vertex] : 0;
+      for (std::size_t vertex = first; const Word share : shares) {
+        shares_[vertex] =
+            degrees_[vertex] == 1 ? static_cast<double>(share) / out_weights_[vertex] : 0;
+        ++vertex;
+      }
     } else {
-      shares_[sums_.place_of(vertex)] = share;
+      sums_->place(first, shares, shares_.data());
     }
   }
 
@@ -97,10 +108,13 @@ class CpuRanker {
     }
     const std::uint64_t even = warm || !job_.teleports.empty() ? 0 : job_.rule.initial_rank();
     update_all([&](std::size_t first, std::size_t end, RankTotals& totals) {
+      std::array<Word, kRunVertices> shares;
       for (std::size_t vertex = first; vertex < end; ++vertex) {
         const std::uint64_t units = even + std::exchange(incoming_[vertex], 0);
-        set_share(vertex, job_.rule.update(units, 0, degrees_[vertex], ranks_[vertex], totals));
+        shares[vertex - first] =
+            job_.rule.update(units, 0, degrees_[vertex], ranks_[vertex], totals);
       }
+      set_shares(first, std::span(shares).first(end - first));
     });
   }
 
@@ -125,8 +139,7 @@ class CpuRanker {
     }
     update_range(done, end, job_.teleports.empty() ? job_.rule.base_rank(last_.dangling) : 0);
     std::fill(incoming_.data() + first, incoming_.data() + end, 0);
-    for (std::size_t vertex = first; vertex < end; ++vertex)
-      set_share(vertex, shares[vertex - first]);
+    set_shares(first, std::span(shares).first(end - first));
   }
 
   std::vector<double> scores() {
@@ -148,7 +161,7 @@ class CpuRanker {
 
   const RankJob& job_;
   Traverser& graph_;
-  EdgeSums<Share> sums_;
+  std::unique_ptr<EdgeSums<Share>> sums_;
   std::vector<double> out_weights_;
   LargeArray<std::uint32_t> degrees_;  // 1 or 0 where edges are weighted
   LargeArray<Word> ranks_;
@@ -179,6 +192,7 @@ PageRankResult rank_with(const storage::Graph& graph, const RankJob& job, const 
   CpuRanker<Word, Share> ranker(job, traverser,
                                 plan.has_tiles ? cache->tiles_of(graph, plan.workers) : nullptr,
                                 job.weighted ? out_weights(graph, runtime) : std::vector<double>());
+  traverser.reserve(needs.array_bytes);
   ranker.count_out_edges(runtime.memory());
   return ranker.run(last, runtime.memory());
 }

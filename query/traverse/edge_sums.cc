@@ -68,6 +68,25 @@ EdgeSums<Share>::EdgeSums(Traverser& traverser, std::shared_ptr<const CoreTiles>
 }
 
 template <class Share>
+EdgeSums<Share>::~EdgeSums() {
+  for (const storage::Partition* partition : kept_)
+    partition->edges().release(traverser_.routes().arrays);
+}
+
+template <class Share>
+void EdgeSums<Share>::keep_what_fits() {
+  if (traverser_.plan().reading.window_bytes == 0) return;
+  for (const Sweep& sweep : sweeps_) {
+    for (const auto& partition : sweep.route.lists.sealed.partitions()) {
+      std::uint64_t bytes = 0;
+      partition->edges().for_each(traverser_.routes().arrays,
+                                  [&](unsigned, const auto& array) { bytes += array.bytes(); });
+      if (traverser_.try_reserve(bytes)) kept_.insert(partition.get());
+    }
+  }
+}
+
+template <class Share>
 void EdgeSums<Share>::cut_tasks(Sweep& sweep) const {
   const std::vector<EdgeDelta>& deltas = sweep.pending.deltas;
   const auto add_task = [&](const storage::Window& window, Vertex end_vertex) {
@@ -112,7 +131,7 @@ void EdgeSums<Share>::run(const Sweep& sweep, const Task& task, unsigned thread,
   if (const std::uint32_t count = end_edge - first_edge; count != 0) {
     const storage::EdgeArrays* arrays = &partition->edges();
     const bool weighted = std::is_same_v<Share, double> && arrays->weights.size() != 0;
-    if (traverser_.plan().reading.window_bytes != 0) {
+    if (traverser_.plan().reading.window_bytes != 0 && !kept_.contains(partition)) {
       storage::WindowBuffer& buffer = traverser_.reader(thread).buffer();
       buffer.open(task.window, traverser_.routes().arrays);
       buffer.want_all();

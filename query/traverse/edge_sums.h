@@ -4,6 +4,8 @@
 #include <memory>
 #include <vector>
 
+#include <algorithm>
+#include <set>
 #include "query/traverse/core_tiles.h"
 #include "query/traverse/pending_edges.h"
 #include "query/traverse/traverser.h"
@@ -18,13 +20,21 @@ class EdgeSums {
  public:
   /// Requires that the tiles, if any, hold just the traverser's edges.
   explicit EdgeSums(Traverser& traverser, std::shared_ptr<const CoreTiles> tiles = nullptr);
+  EdgeSums(const EdgeSums&) = delete;
+  EdgeSums& operator=(const EdgeSums&) = delete;
+  ~EdgeSums();
 
   /// Beside the tiles.
   static std::uint64_t bytes_for(const storage::Graph& graph) { return graph.pending_bytes() / 16; }
 
-  /// Where a vertex's share must be.
-  std::size_t place_of(std::size_t vertex) const {
-    return tiles_ ? tiles_->place_of(vertex) : vertex;
+  /// From disk, it then maps the partitions for which the budget has room to spare.
+  void keep_what_fits();
+
+  /// Puts the shares of the vertices from `first` on where add() looks for them.
+  void place(std::size_t first, std::span<const Share> some, Share* shares) const {
+    if (!tiles_) return (void)std::ranges::copy(some, shares + first);
+    const CoreTiles& tiles = *tiles_;
+    for (const Share share : some) shares[tiles.place_of(first++)] = share;
   }
   void add(const Share* shares, std::uint64_t* sums);
 
@@ -49,6 +59,7 @@ class EdgeSums {
   std::shared_ptr<const CoreTiles> tiles_;
   LargeArray<std::uint64_t> tile_sums_;  // by thread
   std::vector<Sweep> sweeps_;
+  std::set<const storage::Partition*> kept_;
 };
 
 }  // namespace edgeloam::query

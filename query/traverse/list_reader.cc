@@ -6,6 +6,15 @@
 #include "storage/runtime/call_context.h"
 
 namespace edgeloam::query {
+namespace {
+
+template <class T>
+std::span<const T> part_of(const storage::CheckedArray<T>& array, const storage::LiveList& list) {
+  const T* first = array.from_if_checked(list.begin);
+  return first != nullptr ? std::span(first, list.degree) : array.slice(list.begin, list.degree);
+}
+
+}  // namespace
 
 void ListReader::read(std::span<const storage::Vertex> vertices, Follow follow,
                       const Visit& visit) {
@@ -45,10 +54,10 @@ void ListReader::read_in_place(std::span<const storage::Vertex> vertices, const 
         shown.thread = thread_;
         edges_ += list.degree;
         if (list.degree == 0) continue;
-        shown.neighbors = list.arrays->neighbors.slice(list.begin, list.degree);
+        shown.neighbors = part_of(list.arrays->neighbors, list);
         __builtin_prefetch(shown.neighbors.data());
         if (is_weighted()) {
-          shown.weights = list.arrays->weights.slice(list.begin, list.degree);
+          shown.weights = part_of(list.arrays->weights, list);
           __builtin_prefetch(shown.weights.data());
         }
       }
@@ -62,6 +71,7 @@ void ListReader::read_in_place(std::span<const storage::Vertex> vertices, const 
 bool ListReader::show_run(std::span<const storage::Vertex> vertices, const ListRoute& route,
                           const Visit& visit) {
   constexpr std::uint32_t kMostEdges = 1 << 20;  // between two looks at the cancellation
+  if (vertices.back() - vertices.front() > 16 * vertices.size()) return false;
   storage::Vertex first = vertices[0];
   storage::Vertex last = first;
   for (const storage::Vertex vertex : vertices) {

@@ -21,10 +21,18 @@ void Traverser::reserve(std::uint64_t bytes) {
   plan_.used += bytes;
 }
 
+bool Traverser::try_reserve(std::uint64_t bytes) {
+  if (!plan_.granted.try_grow(plan_.used + bytes)) return false;
+  plan_.used += bytes;
+  return true;
+}
+
 std::uint64_t Traverser::reserve_between(std::uint64_t least, std::uint64_t most) {
-  while (most > least && !plan_.granted.try_grow(plan_.used + most)) most -= (most + 3) / 4;
-  reserve(std::max(least, most));
-  return std::max(least, most);
+  for (; most > least; most -= (most + 3) / 4) {
+    if (try_reserve(most)) return most;
+  }
+  reserve(least);
+  return least;
 }
 
 void Traverser::prepare(void* memory, std::size_t bytes) {

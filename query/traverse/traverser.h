@@ -24,6 +24,8 @@ class Traverser {
   /// As in Traversal. The first is safe from many threads.
   void reserve(std::uint64_t bytes);
   std::uint64_t reserve_between(std::uint64_t least, std::uint64_t most);
+  /// Takes only what no other work has.
+  bool try_reserve(std::uint64_t bytes);
 
   /// Calls visit(first, end, thread) for ranges of that length, which cover the count.
   template <class Visit>

@@ -33,10 +33,13 @@ void Crew::for_each(std::size_t tasks, const Workers::Work& work) {
   for (unsigned worker = 1; worker < wanted; ++worker) {
     if (!is_hired_[worker] && !is_hired_[worker].exchange(true)) hire(worker);
   }
-  tasks_ = tasks;
+  for (unsigned worker = 0; worker < wanted; ++worker) {
+    shares_[worker].next.store(tasks * worker / wanted, std::memory_order_relaxed);
+    shares_[worker].end = tasks * (worker + 1) / wanted;
+  }
+  used_ = wanted;
   work_ = &work;
   call_ = CallContext::current();
-  next_ = 0;
   ++round_;
   take_tasks(0);
   ++round_;
@@ -44,8 +47,9 @@ void Crew::for_each(std::size_t tasks, const Workers::Work& work) {
     const Blocking for_the_helpers;  // one that has read from a drive needs a slot to go on
     while (inside_ != 0) std::this_thread::sleep_for(std::chrono::microseconds(100));
   }
-  failed_.clear();
-  if (error_) std::rethrow_exception(std::exchange(error_, nullptr));
+  if (!has_failed_) return;
+  has_failed_ = false;
+  std::rethrow_exception(std::exchange(error_, nullptr));
 }
 
 void Crew::hire(unsigned worker) {
@@ -83,14 +87,17 @@ void Crew::help(unsigned worker) {
 // False where a helper has stopped to let other work have a turn.
 bool Crew::take_tasks(unsigned worker) {
   try {
-    for (std::size_t task = next_++; task < tasks_; task = next_++) {
-      check_cancelled();
-      (*work_)(task, worker);
-      if (worker != 0 && is_in_the_way()) return false;
+    for (unsigned turn = 0; turn < used_ && worker < used_; ++turn) {
+      Share& share = shares_[(worker + turn) % used_];
+      for (std::size_t task = 0; share.next < share.end && (task = share.next++) < share.end;) {
+        if (has_failed_) return true;
+        check_cancelled();
+        (*work_)(task, worker);
+        if (worker != 0 && is_in_the_way()) return false;
+      }
     }
   } catch (...) {
-    if (!failed_.test_and_set()) error_ = std::current_exception();
-    next_ = tasks_;
+    if (!has_failed_.exchange(true)) error_ = std::current_exception();
   }
   return true;
 }

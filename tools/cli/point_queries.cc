@@ -237,7 +237,7 @@ void add_point_queries(CLI::App& program) {
   LocalRankOptions& ranking = add_point_query(rank, run_local_pagerank, Ends::kMany).ranking;
   add_integer_flag(rank, "--top", ranking.top, std::int64_t{1}, "Vertices for each (100)");
   rank.add_option("--damping", ranking.damping, "The chance of following an edge (0.85)");
-  rank.add_option("--epsilon", ranking.epsilon, "Lower is slower and more exact (2e-6)");
+  rank.add_option("--epsilon", ranking.epsilon, "Lower is slower and more exact (2e-5)");
   rank.add_flag("--weighted", ranking.weighted, "Follow edges in proportion to their weights");
 }
 

@@ -25,6 +25,7 @@ template <class T>
 class VertexArray {
  public:
   T get(std::size_t vertex) const { return at(vertex).load(kOrder); }
+  void prefetch(std::size_t vertex) const { __builtin_prefetch(&values_[vertex]); }
   void set(std::size_t vertex, T value) { at(vertex).store(value, kOrder); }
   /// Returns the value before.
   T add(std::size_t vertex, T amount) { return at(vertex).fetch_add(amount, kOrder); }
@@ -126,6 +127,8 @@ class EDGELOAM_API Traversal {
   std::uint64_t degree(Vertex vertex, Follow follow) const;
   /// Whether all its edge types are undirected, so that out-lists and in-lists are the same.
   bool is_undirected() const;
+  /// False where each scan reads its lists from disk, so that fewer scans are worth more work.
+  bool is_in_memory() const;
 
   /// Counts that much memory against the budget until the Traversal ends, or throws kOutOfMemory.
   void reserve(std::uint64_t bytes);
@@ -162,14 +165,7 @@ class EDGELOAM_API Traversal {
   Frontier select(Vertices vertices, Test test) {
     const std::span<Piece> found = pieces();
     for_blocks(vertices, [&](std::span<const Vertex> block, unsigned thread) {
-      Frontier& own = found[thread].vertices;
-      std::size_t count = own.size();
-      own.resize(count + block.size());
-      for (Vertex* const into = own.data(); const Vertex one : block) {
-        into[count] = one;
-        count += test(one) ? 1 : 0;
-      }
-      own.resize(count);
+      append_if(block, found[thread].vertices, test);
     });
     return joined_pieces();
   }
@@ -206,6 +202,27 @@ class EDGELOAM_API Traversal {
     scan(vertices, follow, [&](const List& list) { visit(list, found[list.thread].vertices); });
     return joined_pieces();
   }
+  /// The same for those that `is_due`. The others' lists are not read, and they are in the result.
+  template <std::predicate<Vertex> Test, std::invocable<const List&, Frontier&> Visit>
+  Frontier collect(Vertices vertices, Test is_due, Follow follow, Visit visit) {
+    const std::span<Piece> found = pieces();
+    const auto visit_all = [&](std::span<const List> lists) {
+      for (const List& list : lists) visit(list, found[list.thread].vertices);
+    };
+    for_lists(vertices, follow, visit_all, [&](std::span<const Vertex> block, unsigned thread) {
+      Piece& own = found[thread];
+      own.due.clear();
+      append_if(block, own.due, is_due);
+      auto due = own.due.begin();
+      append_if(block, own.vertices, [&, end = own.due.end()](Vertex one) {
+        const bool is_next = due != end && *due == one;
+        due += is_next ? 1 : 0;
+        return !is_next;
+      });
+      return std::span<const Vertex>(own.due);
+    });
+    return joined_pieces();
+  }
 
   /// Calls admit(vertex, neighbor) or admit(vertex, neighbor, weight) for each edge in their lists.
   /// Returns the neighbors for which that held at least once.
@@ -233,13 +250,28 @@ class EDGELOAM_API Traversal {
   struct State;
   struct alignas(64) Piece {
     Frontier vertices;
+    Frontier due;
   };
+  using Choose = std::function<std::span<const Vertex>(std::span<const Vertex>, unsigned)>;
+
+  // With no branch on the test.
+  template <class Test>
+  static void append_if(std::span<const Vertex> block, Frontier& to, Test&& test) {
+    std::size_t count = to.size();
+    to.resize(count + block.size());
+    for (Vertex* const into = to.data(); const Vertex one : block) {
+      into[count] = one;
+      count += test(one) ? 1 : 0;
+    }
+    to.resize(count);
+  }
 
   void for_blocks(Vertices vertices,
                   const std::function<void(std::span<const Vertex>, unsigned)>& visit,
                   bool reads_lists = false);
   void for_lists(Vertices vertices, Follow follow,
-                 const std::function<void(std::span<const List>)>& visit);
+                 const std::function<void(std::span<const List>)>& visit,
+                 const Choose& choose = {});
   std::span<Piece> pieces();
   Frontier joined_pieces();
   void prepare(void* memory, std::size_t bytes);

@@ -116,7 +116,7 @@ struct LocalRankOptions {
   double damping = 0.85;   ///< From 0 up to, but not including, 1.
   /// A vertex passes its rank on while that is more than this for each of its edges. Past the
   /// source's own list, a query thus reads at most 1 / (epsilon * (1 - damping)) edges.
-  double epsilon = 2e-6;
+  double epsilon = 2e-5;
   bool weighted = false;  ///< Rank leaves in proportion to the weights.
 };
 EDGELOAM_FIELDS(LocalRankOptions, top, damping, epsilon, weighted)

@@ -278,7 +278,9 @@ void traverse() {
   Traversal traversal(graph, {.bytes_per_vertex = 8, .bytes_per_vertex_and_thread = 0});
   traversal.begin_stage("counting", traversal.edge_count());
   traversal.reserve(traversal.reserve_between(1, traversal.threads()));
-  require(!traversal.is_undirected() && traversal.degree(0, Follow::kBoth) == 2, "two edges");
+  require(traversal.is_in_memory() && !traversal.is_undirected() &&
+              traversal.degree(0, Follow::kBoth) == 2,
+          "two edges");
   VertexArray<int> seen = traversal.array<int>();
   traversal.for_each(by_id, [&](Traversal::Vertex vertex) { seen.add(vertex, 1); });
   traversal.scan(Traversal::all(), Follow::kOut,

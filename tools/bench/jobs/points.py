@@ -19,6 +19,7 @@ QUERIES = {"has_edge": 200, "list": 200, "two_hops": 20, "path": 10}
 WALK_STEPS = 20  # to a path's target, since Ladybug follows at most 30
 RANKED = 16
 EDITS_A_SECOND = 100_000
+RENEW_MS = 100  # between two snapshots
 UNIT = "M queries/s"
 
 Vertices = NDArray[np.int64]
@@ -147,13 +148,19 @@ def run_live(graph: Graph, programs: Programs) -> Iterator[Contest]:
     programs.ours().run("import-column", store, "x", features_of(graph))
     us = programs.our_worker("writes")
 
-    def trial(rate: int, run: int) -> Measurement:
+    def trial(rate: int, renew_ms: int, run: int) -> Measurement:
         count = EDITS_A_SECOND * min(programs.settings.seconds, 10)
         random = np.random.default_rng(run)
         edges = np.stack(
             [random.choice(ends, count) for ends in (graph.sources, graph.targets())], 1
         )
-        reply = us.ask(store=store, live_edges=edges, seconds=count / EDITS_A_SECOND, rate=rate)
+        reply = us.ask(
+            store=store,
+            live_edges=edges,
+            seconds=count / EDITS_A_SECOND,
+            rate=rate,
+            renew_ms=renew_ms,
+        )
         require(reply["new_edges"] >= reply["edits"], "the edits are not all there")
         seconds = np.fromfile(us.answer / "seconds", np.float64)
         figures = {f"p{one} µs": 1e6 * float(np.percentile(seconds, one)) for one in (50, 99)}
@@ -161,9 +168,12 @@ def run_live(graph: Graph, programs: Programs) -> Iterator[Contest]:
         return Measurement(seconds.sum(), len(seconds), figures)
 
     yield Contest(
-        f"a snapshot and a sample 10,10 with features, beside {EDITS_A_SECOND:,} edits a second",
-        partial(trial, EDITS_A_SECOND),
-        {"the same with no edits": partial(trial, 0)},
+        f"a sample 10,10 with features, beside {EDITS_A_SECOND:,} edits a second",
+        partial(trial, EDITS_A_SECOND, RENEW_MS),
+        {
+            "the same with no edits": partial(trial, 0, RENEW_MS),
+            "the same with a new snapshot each": partial(trial, EDITS_A_SECOND, 0),
+        },
         UNIT,
         runs=min(programs.settings.runs, 2),
     )

@@ -5,6 +5,7 @@
 #include <future>
 #include <vector>
 
+#include <mutex>
 #include <thread>
 #include "protocol.h"
 
@@ -62,7 +63,8 @@ class WritesWorker {
     return {{"seconds", stopwatch.seconds()}, {"edges", edges}};
   }
 
-  // A request comes every millisecond. It takes the latest snapshot, and samples around one seed.
+  // A request comes every millisecond, and samples around one seed. It takes the latest snapshot,
+  // or else one that another thread renews.
   Message sample_beside_commits(const Message& request) const {
     constexpr std::size_t kBatch = 1000;
     Database writer = Database::open(path_of(request, "store"),
@@ -71,10 +73,23 @@ class WritesWorker {
     const std::vector<Index> ends(indices.begin(), indices.end());
     const std::vector<Id> ids = writer.snapshot().ids_of(ends);
     const std::int64_t edges_before = writer.snapshot().edge_count();
+    const auto renewal = std::chrono::milliseconds(request.at("renew_ms").get<int>());
+    std::mutex mutex;
+    Snapshot recent = writer.snapshot();
+    const std::jthread renewer([&](const std::stop_token& stop) {
+      for (; renewal.count() != 0 && !stop.stop_requested(); std::this_thread::sleep_for(renewal)) {
+        Snapshot other = writer.snapshot();
+        const std::scoped_lock lock(mutex);
+        std::swap(recent, other);
+      }
+    });
+    const auto graph = [&] {
+      const std::scoped_lock lock(mutex);
+      return renewal.count() != 0 ? recent : writer.snapshot();
+    };
     const auto sample = [&](std::size_t number) {
-      writer.snapshot().sample({ends[(2 * number + 1) % ends.size()]},
-                               {.fanouts = {10, 10}, .columns = {"x"}},
-                               static_cast<std::int64_t>(number));
+      graph().sample({ends[(2 * number + 1) % ends.size()]},
+                     {.fanouts = {10, 10}, .columns = {"x"}}, static_cast<std::int64_t>(number));
     };
     for (std::size_t number = 0; number < ends.size() / 100; ++number) sample(ends.size() + number);
 
