@@ -33,8 +33,8 @@ struct alignas(64) Corner {
     return static_cast<std::uint32_t>(distinct);
   }
 
-  std::vector<std::uint8_t> ways;     // by rank: in how many directions an edge joins the two
-  std::vector<std::uint64_t> shares;  // by rank: the links that this thread has found
+  RawVector<std::uint8_t> ways;     // by rank: in how many directions an edge joins the two
+  RawVector<std::uint64_t> shares;  // by rank: the links that this thread has found
   std::vector<Rank> higher{};
 };
 
@@ -67,12 +67,12 @@ struct HeldLists {
   std::vector<std::uint8_t> ways;
 };
 
-std::vector<double> coefficients(Traversal& graph) {
+RawVector<double> coefficients(Traversal& graph) {
   constexpr std::uint64_t kHeldBytes = sizeof(Rank) + 1;
   const bool is_undirected = graph.is_undirected();
   const Follow follow = is_undirected ? Follow::kOut : Follow::kBoth;
-  std::vector<Rank> ranks = graph.array<Rank>().release();
-  std::vector<std::uint64_t> starts = graph.array<std::uint64_t>().release();
+  RawVector<Rank> ranks = graph.array<Rank>().release();
+  RawVector<std::uint64_t> starts = graph.array<std::uint64_t>().release();
   Traversal::Frontier by_rank = graph.select(Traversal::all(), [&](Vertex vertex) {
     starts[vertex] = graph.degree(vertex, follow);
     return starts[vertex] != 0;
@@ -92,7 +92,7 @@ std::vector<double> coefficients(Traversal& graph) {
     });
   };
 
-  std::vector<double> result = graph.array<double>().release();  // at first the number of pairs
+  RawVector<double> result = graph.array<double>().release();  // at first the number of pairs
   starts[0] = 0;  // and now by rank, where its list of higher neighbors starts
   starts.resize(by_rank.size() + 1);
   graph.begin_stage("neighbors", graph.size());
@@ -135,12 +135,12 @@ std::vector<double> coefficients(Traversal& graph) {
 }  // namespace
 }  // namespace triangles
 
-std::vector<double> clustering(const Snapshot& graph, const ClusteringOptions& options) {
+RawVector<double> clustering(const Snapshot& graph, const ClusteringOptions& options) {
   Traversal traversal(graph, {.edge_types = options.edge_types,
                               .bytes_per_vertex = 25,
                               .bytes_per_vertex_and_thread = 13,
                               .on_progress = options.on_progress});
-  return traversal.size() == 0 ? std::vector<double>() : triangles::coefficients(traversal);
+  return traversal.size() == 0 ? RawVector<double>() : triangles::coefficients(traversal);
 }
 
 }  // namespace edgeloam

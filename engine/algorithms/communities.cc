@@ -33,13 +33,13 @@ class alignas(64) LabelCounter {
   }
 
  private:
-  std::vector<std::uint32_t> counts_;
+  RawVector<std::uint32_t> counts_;
   std::vector<Label> seen_;
 };
 
 }  // namespace
 
-std::vector<Index> communities(const Snapshot& graph, const CommunityOptions& options) {
+RawVector<Index> communities(const Snapshot& graph, const CommunityOptions& options) {
   using Label = LabelCounter::Label;
   if (options.iterations < 0) {
     fail(ErrorCode::kInvalidArgument, "{} cannot be negative",
@@ -52,8 +52,8 @@ std::vector<Index> communities(const Snapshot& graph, const CommunityOptions& op
                               .bytes_per_vertex_and_thread = 8,
                               .on_progress = options.on_progress});
   traversal.reserve(by_id.size() * sizeof by_id[0]);
-  std::vector<Label> labels = traversal.array<Label>().release();
-  std::vector<Label> next = traversal.array<Label>().release();
+  RawVector<Label> labels = traversal.array<Label>().release();
+  RawVector<Label> next = traversal.array<Label>().release();
   for (Label place = 0; place < by_id.size(); ++place) labels[by_id[place]] = place;
   std::vector<LabelCounter> counters;
   counters.reserve(traversal.threads());

@@ -40,9 +40,9 @@ void join(VertexArray<Vertex>& parent, Vertex one, Vertex other) {
 // Requires a graph with a vertex. A removed one has no parent.
 Frontier sample_of(const Traversal& graph, const VertexArray<Vertex>& parent) {
   Frontier some;
-  for (Vertex draw = 0; some.size() < std::min(graph.size() / 64 + 1, 1024U); ++draw) {
-    if (parent.get(shuffled(draw) % graph.size()) != kNone)
-      some.push_back(shuffled(draw) % graph.size());
+  for (Vertex draw = 0; draw < 1024 || some.empty(); ++draw) {
+    if (const Vertex one = shuffled(draw) % graph.size(); parent.get(one) != kNone)
+      some.push_back(one);
   }
   return some;
 }
@@ -56,7 +56,10 @@ void join_sampled(Traversal& graph, VertexArray<Vertex>& parent, VertexArray<Ind
     parent.set(list.vertex, std::min(list.vertex, neighbors[0]));
     label.set(list.vertex, neighbors[std::min<std::size_t>(neighbors.size() - 1, 1)]);
   });
-  graph.for_each(Traversal::all(), [&](Vertex vertex) { join(parent, vertex, label.get(vertex)); });
+  graph.for_each(Traversal::all(), [&](Vertex vertex) {
+    parent.prefetch(std::max<Index>(label.get(std::min(vertex + 16, graph.size() - 1)), 0));
+    join(parent, vertex, label.get(vertex));
+  });
   std::map<Vertex, int> hits;
   for (const Vertex vertex : sample_of(graph, parent)) ++hits[root_of(parent, vertex)];
   const Vertex largest =
@@ -82,8 +85,7 @@ void join_in_one_pass(Traversal& graph, VertexArray<Vertex>& parent) {
   with_hub.insert(hub);
   graph.scan(Traversal::all(), Follow::kOut, [&](const Traversal::List& list) {
     const auto is_with_hub = [&](Vertex vertex) { return with_hub.contains(vertex); };
-    const bool joins = is_with_hub(list.vertex) || std::ranges::any_of(list.neighbors, is_with_hub);
-    if (joins) {
+    if (is_with_hub(list.vertex) || std::ranges::any_of(list.neighbors, is_with_hub)) {
       with_hub.insert(list.vertex);
       for (const Vertex neighbor : list.neighbors) with_hub.insert(neighbor);
     } else {
@@ -141,7 +143,7 @@ void label_strong(Traversal& graph, VertexArray<Index>& label) {
 }  // namespace
 }  // namespace component_search
 
-std::vector<Index> components(const Snapshot& graph, const ComponentOptions& options) {
+RawVector<Index> components(const Snapshot& graph, const ComponentOptions& options) {
   Traversal traversal(graph, {.edge_types = options.edge_types,
                               .bytes_per_vertex = options.strong ? 28U : 12U,
                               .on_progress = options.on_progress});

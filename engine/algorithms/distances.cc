@@ -57,7 +57,7 @@ void count_hops(Traversal& graph, Vertex source, Follow follow, VertexArray<doub
 
 // About that share of them are this near.
 double near_limit(const Frontier& waiting, const VertexArray<double>& distance, double share) {
-  std::vector<double> some(std::clamp<std::size_t>(waiting.size() / 64, 32, 4096));
+  std::vector<double> some(std::clamp<std::size_t>(waiting.size() / 256, 32, 4096));
   for (std::size_t i = 0; i < some.size(); ++i)
     some[i] = -distance.get(waiting[i * waiting.size() / some.size()]);
   const auto limit = some.begin() + static_cast<int>(share * static_cast<double>(some.size()));
@@ -138,7 +138,7 @@ void add_weights(Traversal& graph, Vertex source, Follow follow, VertexArray<dou
 }  // namespace
 }  // namespace distance_search
 
-std::vector<double> distances(const Snapshot& graph, Index source, const DistanceOptions& options) {
+RawVector<double> distances(const Snapshot& graph, Index source, const DistanceOptions& options) {
   Traversal traversal(graph, {.edge_types = options.edge_types,
                               .weighted = options.weighted,
                               .bytes_per_vertex = 9,

@@ -8,6 +8,7 @@
 
 #include "engine/backend/graph_backend.h"
 #include "query/traverse/edge_sums.h"
+#include "storage/base/mapping.h"
 #include "storage/runtime/progress_meter.h"
 
 namespace edgeloam {
@@ -194,25 +195,33 @@ VertexBits& Traversal::marks() {
 
 Traversal::Frontier Traversal::joined_pieces() {
   constexpr std::size_t kMostKept = 1 << 12;
-  std::size_t count = 0;
-  for (const Piece& piece : state_->pieces) count += piece.vertices.size();
-  Frontier all;
-  all.reserve(count);
-  prepare(all.data(), count * sizeof(Vertex));
-  for (Piece& piece : state_->pieces) {
-    Frontier& own = piece.vertices;
-    all.insert(all.end(), own.begin(), own.end());
-    if (own.capacity() > kMostKept + size_ / 8 / threads()) own = Frontier();
-  }
+  std::vector<std::size_t> starts{0};
+  for (const Piece& piece : state_->pieces) starts.push_back(starts.back() + piece.vertices.size());
+  Frontier all(starts.back());
+  prefer_huge_pages(all.data(), all.size() * sizeof(Vertex));
+  const std::size_t together = all.size() < kMostKept ? threads() : 1;
+  state_->traverser.for_ranges(threads(), together,
+                               [&](std::size_t next, std::size_t end, unsigned) {
+                                 for (; next < end; ++next) {
+                                   Frontier& own = state_->pieces[next].vertices;
+                                   std::ranges::copy(own, all.data() + starts[next]);
+                                   if (own.capacity() > kMostKept + size_ / threads())
+                                     own = Frontier();
+                                 }
+                               });
   return all;
 }
 
-void Traversal::prepare(void* memory, std::size_t bytes) {
-  state_->traverser.prepare(memory, bytes);
+void Traversal::fill(void* array, std::size_t value_bytes,
+                     const std::function<void(std::size_t, std::size_t)>& fill_range) {
+  prefer_huge_pages(array, size_ * value_bytes);
+  state_->traverser.for_ranges(size_, 1 << 14, [&](std::size_t first, std::size_t end, unsigned) {
+    fill_range(first, end);
+  });
 }
 
 Traversal::Frontier Traversal::unmarked(Frontier frontier) {
-  std::vector<std::uint64_t>& words = state_->marks->words_.values_;
+  RawVector<std::uint64_t>& words = state_->marks->words_.values_;
   if (frontier.size() > words.size()) {
     std::ranges::fill(words, 0);
   } else {

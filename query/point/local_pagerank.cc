@@ -150,15 +150,22 @@ std::vector<LocalRanks> LocalPoints::local_pagerank(std::span<const Index> sourc
                                                     const QueryOptions& options) const {
   check_ranking(ranking);
   const unsigned arrays = ranking.weighted ? unsigned{storage::EdgeArrays::kWeights} : 0;
-  PointView whole(place_, options, arrays);
-  if (ranking.weighted) require_weights(whole.graph().schema(), whole.edge_types());
-  const int type = whole.source_type();
+  const Schema& schema = place_.graph.schema();
+  const int type = find_source_type(schema, options);
+  QueryOptions followed = options;  // by default along reverse types too, as PageRank goes
+  const bool has_reverses = std::ranges::any_of(
+      schema.edge_types, [](const EdgeType& one) { return one.reverse_of >= 0; });
+  for (int one = 0;
+       options.edge_types.empty() && has_reverses && one < std::ssize(schema.edge_types); ++one)
+    followed.edge_types.push_back(edge_type_name(schema, one));
+  PointView whole(place_, followed, arrays);
+  if (ranking.weighted) require_weights(schema, whole.edge_types());
   for (const Index source : sources) whole.vertex(source, type);
   whole.take(sources.size() * sizeof(LocalRanks));
   std::vector<LocalRanks> all(sources.size());
   std::mutex mutex;
   place_.runtime.workers().for_each(sources.size(), [&](std::size_t i, unsigned /*worker*/) {
-    PointView view(place_, options, arrays);
+    PointView view(place_, followed, arrays);
     all[i] = Pusher(view, ranking).rank(view.vertex(sources[i], type));
     const std::scoped_lock lock(mutex);
     whole.take(all[i].scores.size() * 3 * sizeof(double));

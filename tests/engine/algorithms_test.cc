@@ -32,6 +32,11 @@ ArcGraph arcs_of(const Snapshot& graph, const std::vector<std::string>& chosen =
   return plain;
 }
 
+template <class T>
+RawVector<T> values_of(const std::vector<T>& plain) {
+  return {plain.begin(), plain.end()};
+}
+
 class AlgorithmsTest : public StoreTest {
  protected:
   int draw(int count) { return static_cast<int>(random_() % count >> random_() % 3); }
@@ -55,14 +60,16 @@ class AlgorithmsTest : public StoreTest {
             distances(
                 graph, source,
                 {.type = first_type, .weighted = weighted, .direction = way, .edge_types = types}),
-            plain.with_arcs(way != Follow::kIn, way != Follow::kOut).distances(source, weighted));
+            values_of(plain.with_arcs(way != Follow::kIn, way != Follow::kOut)
+                          .distances(source, weighted)));
       }
     }
     for (const bool strong : {false, true})
       EXPECT_EQ(components(graph, {.strong = strong, .edge_types = types}),
-                plain.components(strong));
-    EXPECT_EQ(communities(graph, {.iterations = 3, .edge_types = types}), plain.communities(3));
-    EXPECT_EQ(clustering(graph, {.edge_types = types}), plain.clustering());
+                values_of(plain.components(strong)));
+    EXPECT_EQ(communities(graph, {.iterations = 3, .edge_types = types}),
+              values_of(plain.communities(3)));
+    EXPECT_EQ(clustering(graph, {.edge_types = types}), values_of(plain.clustering()));
   }
 
   std::mt19937_64 random_{22};
@@ -125,7 +132,7 @@ TEST_F(AlgorithmsTest, ThreadsAndABudgetBelowTheEdgesChangeNoBit) {
                       communities(graph, {.iterations = 2}), clustering(graph));
   };
   const auto in_memory = all_of(1, 0);
-  EXPECT_EQ(std::get<1>(in_memory), arcs_of(reopen()).distances(5, true));
+  EXPECT_EQ(std::get<1>(in_memory), values_of(arcs_of(reopen()).distances(5, true)));
   EXPECT_TRUE(all_of(4, 0) == in_memory);
   EXPECT_TRUE(all_of(3, 3400 << 10) == in_memory);
   EXPECT_TRUE(fails(ErrorCode::kOutOfMemory, {"traversing"}, [&] { all_of(1, 256 << 10); }));
@@ -138,7 +145,7 @@ TEST_F(AlgorithmsTest, ALongChainOfCyclesHasAComponentForEach) {
     if (vertex % 3 == 2) text += std::to_string(vertex) + " " + std::to_string(vertex - 2) + "\n";
   }
   const Snapshot graph = import_text(text);
-  const std::vector<Index> labels = components(graph, {.strong = true});
+  const RawVector<Index> labels = components(graph, {.strong = true});
   for (Index vertex = 0; vertex <= 30'000; ++vertex) ASSERT_EQ(labels[vertex], vertex / 3 * 3);
   EXPECT_EQ(distances(graph, 0).back(), 30'000);
 }
@@ -152,7 +159,7 @@ TEST_F(AlgorithmsTest, AChainWithShortcutsHasTheDistancesAlongIt) {
     text << "0 " << id_at(place) << ' ' << 2 * place << '\n'
          << id_at(place - 1) << ' ' << id_at(place) << " 1\n";
   }
-  const std::vector<double> found =
+  const RawVector<double> found =
       distances(import_text(text.str(), {.weight_column = "3"}), 0, {.weighted = true});
   for (int place = 0; place < kLength; ++place) ASSERT_EQ(found[id_at(place)], place);
 }
@@ -211,7 +218,7 @@ TEST_F(AlgorithmsTest, SumsOfSourcesEqualAScanWithPendingEdits) {
   VertexArray<std::uint64_t> sums = graph.array<std::uint64_t>(1);
   std::ranges::generate(values.values(), std::ref(random_));
   graph.sum_sources(values, sums);
-  std::vector<std::uint64_t> expected(graph.size(), 1);
+  RawVector<std::uint64_t> expected(graph.size(), 1);
   for (const auto& arc : arcs_of(reopen()).arcs) expected[arc.to] += values.get(arc.from);
   EXPECT_EQ(sums.release(), expected);
 }
@@ -226,7 +233,7 @@ TEST_F(AlgorithmsTest, PointQueriesAndStreamsAgreeWithListsInTheOrderOfTime) {
       .commit(WriteBatch().remove_edge(0, 1).add_edge(0, 0, {.weight = 1, .time = 5}));
   const Snapshot graph = reopen();
   const std::vector<Index> all = graph.vertices();
-  const std::vector<double> weighted = distances(graph, 0, {.weighted = true});
+  const RawVector<double> weighted = distances(graph, 0, {.weighted = true});
   for (const Index target : all) {
     EXPECT_EQ(graph.edges_between(0, target).ids.size(),
               std::ranges::count(graph.neighbors(0), target));

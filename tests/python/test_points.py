@@ -256,6 +256,23 @@ def test_a_vertex_that_is_later_than_the_limit_is_not_seen(create):
     assert graph.edge_page(0, since="2022-01-01").edges.targets.tolist() == [2]
 
 
+def test_local_ranks_follow_reverse_relations_within_the_bound_by_degree(create):
+    ends = np.random.default_rng(2).zipf(1.4, (2, 5000)) % 500
+    edges = {("user", "buys", "item"): pa.table({"source": ends[0], "target": ends[1]})}
+    graph = create(edges, reverse=True).snapshot()
+    exact = graph.pagerank(personalize={"user": [40]}, tolerance=1e-10).scores
+    ranks = graph.local_pagerank(40, top=50, epsilon=1e-4)
+    assert set(ranks.vertices.types) == {0, 1}
+    places = ranks.vertices.indices + ranks.vertices.types * graph.index_count("user")
+    degrees = np.r_[
+        graph.degree(graph.vertices("user"), "out", "buys"),
+        graph.degree(graph.vertices("item"), "in", "buys"),
+    ]
+    errors = np.abs(exact[places] - ranks.scores)
+    assert errors.max() > 1e-6
+    assert (errors <= 1e-4 * degrees[places]).all()
+
+
 def test_a_page_has_the_columns_of_its_edges_or_neighbors(create):
     edges = {"source": ["a", "a", "c"], "target": ["b", "c", "b"], "amount": [5, 7, 9]}
     people = {"id": ["a", "b", "c"], "age": [30, 40, 50]}

@@ -21,7 +21,7 @@ struct AlgorithmArguments {
   std::string source;
 };
 
-VertexValues labeled(std::vector<Index> labels, const std::string& name, const std::string& plural,
+VertexValues labeled(RawVector<Index> labels, const std::string& name, const std::string& plural,
                      Summary& summary) {
   std::vector<std::uint32_t> sizes(labels.size() + 1);
   for (const Index label : labels) {
@@ -38,7 +38,7 @@ void run_distances(AlgorithmArguments<DistanceOptions>& arguments) {
       arguments.store, ValueType::kFloat64, [&](const Snapshot& graph, Summary& summary) {
         const std::vector<Index> sources = parse_vertices(graph, arguments.source, options.type);
         if (sources.size() != 1) throw CLI::ValidationError("--from", "give one id");
-        std::vector<double> found = distances(graph, sources[0], options);
+        RawVector<double> found = distances(graph, sources[0], options);
         double farthest = 0;
         for (const double one : found)
           farthest = std::isinf(one) ? farthest : std::max(farthest, one);
@@ -68,7 +68,7 @@ void run_communities(AlgorithmArguments<CommunityOptions>& arguments) {
 void run_clustering(AlgorithmArguments<ClusteringOptions>& arguments) {
   arguments.result.run(
       arguments.store, ValueType::kFloat64, [&](const Snapshot& graph, Summary& summary) {
-        std::vector<double> found = clustering(graph, arguments.options);
+        RawVector<double> found = clustering(graph, arguments.options);
         summary["mean"] = std::accumulate(found.begin(), found.end(), 0.0) /
                           static_cast<double>(std::max<std::int64_t>(graph.vertex_count(), 1));
         return VertexValues{.name = "clustering", .values = std::move(found)};

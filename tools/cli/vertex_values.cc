@@ -24,7 +24,7 @@ void for_each_value_row(const Snapshot& graph, const VertexValues& found, bool t
     const Id id = graph.id_of(place - starts[type], types[type]);
     return std::pair(text_ids ? Id(to_string(id)) : id, std::string_view(types[type]));
   };
-  const auto* numbers = std::get_if<std::vector<double>>(&found.values);
+  const auto* numbers = std::get_if<RawVector<double>>(&found.values);
   for (std::size_t type = 0; type < types.size(); ++type) {
     for (Index place = starts[type]; place < starts[type + 1]; ++place) {
       if (!graph.has_index(place - starts[type], types[type]) ||
@@ -67,7 +67,7 @@ void store_values(Database& database, const Snapshot& graph, const VertexValues&
   const std::vector<Index> starts = type_starts(graph);
   for (std::size_t type = 0; type + 1 < starts.size(); ++type) {
     std::visit(
-        [&]<class Value>(const std::vector<Value>& values) {
+        [&]<class Value>(const RawVector<Value>& values) {
           const auto own = std::span(values).subspan(starts[type], starts[type + 1] - starts[type]);
           batch.append(
               {.name = name, .value_type = value_type_of<Value>(), .bytes = std::as_bytes(own)},

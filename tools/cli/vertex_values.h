@@ -16,7 +16,7 @@ namespace edgeloam::cli {
 struct VertexValues {
   std::string name;
   /// Numbers, of which infinity is no value, or labels that are vertices.
-  std::variant<std::vector<double>, std::vector<Index>> values;
+  std::variant<RawVector<double>, RawVector<Index>> values;
   bool is_whole = false;  ///< Whether the numbers are written as integers.
 };
 

@@ -9,7 +9,7 @@
 using edgeloam::Traversal;
 using Vertex = Traversal::Vertex;
 
-static std::vector<std::int64_t> core_numbers(const edgeloam::Snapshot& snapshot) {
+static edgeloam::RawVector<std::int64_t> core_numbers(const edgeloam::Snapshot& snapshot) {
   Traversal graph(snapshot, {.bytes_per_vertex = 16});
   const auto follow = graph.is_undirected() ? edgeloam::Follow::kOut : edgeloam::Follow::kBoth;
   auto degree = graph.array<std::int64_t>();
@@ -36,7 +36,7 @@ static std::vector<std::int64_t> core_numbers(const edgeloam::Snapshot& snapshot
 
 int main(int count, char** arguments) try {
   const auto snapshot = edgeloam::Database::open(count == 2 ? arguments[1] : ".").snapshot();
-  const std::vector<std::int64_t> core = core_numbers(snapshot);
+  const auto core = core_numbers(snapshot);
   for (const edgeloam::Index vertex : snapshot.vertices())
     std::cout << edgeloam::to_string(snapshot.id_of(vertex)) << '\t' << core[vertex] << '\n';
 } catch (const std::exception& error) {

@@ -23,8 +23,8 @@ struct DistanceOptions {
 EDGELOAM_FIELDS(DistanceOptions, type, weighted, direction, edge_types, on_progress)
 
 /// The length of a shortest path from the source, or infinity where there is none.
-EDGELOAM_API std::vector<double> distances(const Snapshot& graph, Index source,
-                                           const DistanceOptions& options = {});
+EDGELOAM_API RawVector<double> distances(const Snapshot& graph, Index source,
+                                         const DistanceOptions& options = {});
 
 struct ComponentOptions {
   bool strong = false;  ///< Paths must follow the edges' direction, there and back.
@@ -34,8 +34,8 @@ struct ComponentOptions {
 EDGELOAM_FIELDS(ComponentOptions, strong, edge_types, on_progress)
 
 /// A label is the lowest index in the component.
-EDGELOAM_API std::vector<Index> components(const Snapshot& graph,
-                                           const ComponentOptions& options = {});
+EDGELOAM_API RawVector<Index> components(const Snapshot& graph,
+                                         const ComponentOptions& options = {});
 
 struct CommunityOptions {
   int iterations = 10;
@@ -47,8 +47,8 @@ EDGELOAM_FIELDS(CommunityOptions, iterations, edge_types, on_progress)
 /// Label propagation, as LDBC Graphalytics defines it. A label is the index of the vertex that it
 /// came from. In each iteration, all vertices at once take the label that most of their edges lead
 /// to or come from, and of several the one with the lowest id. Self-loops do not count.
-EDGELOAM_API std::vector<Index> communities(const Snapshot& graph,
-                                            const CommunityOptions& options = {});
+EDGELOAM_API RawVector<Index> communities(const Snapshot& graph,
+                                          const CommunityOptions& options = {});
 
 struct ClusteringOptions {
   std::vector<std::string> edge_types{};
@@ -59,7 +59,7 @@ EDGELOAM_FIELDS(ClusteringOptions, edge_types, on_progress)
 /// The local clustering coefficient, as LDBC Graphalytics defines it: of the ordered pairs of a
 /// vertex's neighbors in either direction, the share with an edge from the first to the second. It
 /// is 0 with fewer than two neighbors. Parallel edges count once, and self-loops do not count.
-EDGELOAM_API std::vector<double> clustering(const Snapshot& graph,
-                                            const ClusteringOptions& options = {});
+EDGELOAM_API RawVector<double> clustering(const Snapshot& graph,
+                                          const ClusteringOptions& options = {});
 
 }  // namespace edgeloam

@@ -5,6 +5,7 @@
 #include <edgeloam/neighbor_list.h>
 #include <edgeloam/snapshot.h>
 
+#include <algorithm>
 #include <atomic>
 #include <concepts>
 #include <cstddef>
@@ -18,6 +19,26 @@
 #include <vector>
 
 namespace edgeloam {
+
+namespace detail {
+
+template <class T>
+struct Unfilled : std::allocator<T> {
+  Unfilled() = default;
+  template <class Other>
+  Unfilled(const Unfilled<Other>& /*other*/) {}
+  template <class Value>
+  void construct(Value* place) {
+    ::new (static_cast<void*>(place)) Value;
+  }
+};
+
+}  // namespace detail
+
+/// A vector that all threads can fill: given only a size, it leaves its numbers unset. One thread
+/// would take about as long to zero it as all take to search a graph.
+template <class T>
+using RawVector = std::vector<T, detail::Unfilled<T>>;
 
 /// A value for each vertex. Its calls are atomic, and all threads see their effects once the
 /// Traversal's call has returned. It does not check that a vertex is in range.
@@ -42,7 +63,7 @@ class VertexArray {
 
   /// For plain access, where no other thread touches the same values.
   std::span<T> values() { return values_; }
-  std::vector<T> release() { return std::move(values_); }
+  RawVector<T> release() { return std::move(values_); }
 
  private:
   friend class Traversal;
@@ -51,7 +72,7 @@ class VertexArray {
 
   std::atomic_ref<T> at(std::size_t vertex) const { return std::atomic_ref(values_[vertex]); }
 
-  mutable std::vector<T> values_;
+  mutable RawVector<T> values_;
 };
 
 /// A set of vertices, with a bit for each. It suits a frontier that holds much of the graph. Its
@@ -99,7 +120,7 @@ class EDGELOAM_API Traversal {
   /// An index. Where there are several vertex types, they are in one range, type after type.
   using Vertex = std::uint32_t;
   /// Distinct vertices, in any order.
-  using Frontier = std::vector<Vertex>;
+  using Frontier = RawVector<Vertex>;
 
   using List = NeighborList;
 
@@ -139,9 +160,10 @@ class EDGELOAM_API Traversal {
   VertexArray<T> array(T first_value = {}) {
     reserve(std::uint64_t{size_} * sizeof(T));
     VertexArray<T> made;
-    made.values_.reserve(size_);
-    prepare(made.values_.data(), std::size_t{size_} * sizeof(T));
-    made.values_.assign(size_, first_value);
+    made.values_.resize(size_);
+    fill(made.values_.data(), sizeof(T), [&](std::size_t first, std::size_t end) {
+      std::fill(made.values_.data() + first, made.values_.data() + end, first_value);
+    });
     return made;
   }
   /// With every vertex or with none. Each takes an eighth of a byte a vertex, which is not counted.
@@ -274,7 +296,8 @@ class EDGELOAM_API Traversal {
                  const Choose& choose = {});
   std::span<Piece> pieces();
   Frontier joined_pieces();
-  void prepare(void* memory, std::size_t bytes);
+  void fill(void* array, std::size_t value_bytes,
+            const std::function<void(std::size_t first, std::size_t end)>& fill_range);
   VertexBits& marks();
   Frontier unmarked(Frontier frontier);
 

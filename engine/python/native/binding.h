@@ -68,9 +68,9 @@ inline nb::capsule capsule_of(std::shared_ptr<const void> owner) {
 }
 
 /// Takes the values over, with no copy.
-template <class T>
-OutArray<T> to_numpy(std::vector<T> values) {
-  const auto owned = std::make_shared<std::vector<T>>(std::move(values));
+template <class T, class Allocator>
+OutArray<T> to_numpy(std::vector<T, Allocator> values) {
+  const auto owned = std::make_shared<std::vector<T, Allocator>>(std::move(values));
   return {owned->data(), {owned->size()}, capsule_of(owned)};
 }
 

@@ -253,9 +253,9 @@ void bind_pagerank(nb::module_& module) {
   });
 }
 
-template <class Options, class Values>
+template <class Options, class Result>
 void bind_algorithm(nb::module_& module, const char* name,
-                    Values (*algorithm)(const Snapshot&, const Options&)) {
+                    Result (*algorithm)(const Snapshot&, const Options&)) {
   bind_fields<Options>(module);
   module.def(name, [algorithm](const Snapshot& graph, const Options& options) {
     return to_numpy(without_gil([&] { return algorithm(graph, options); }));
