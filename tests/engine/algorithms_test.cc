@@ -247,8 +247,9 @@ TEST_F(AlgorithmsTest, PointQueriesAndStreamsAgreeWithListsInTheOrderOfTime) {
 
   ArrowArrayStream stream;
   stream_edges(graph, stream, {.batch_size = 1000});
-  import_files(next_store(), {EdgeFile{.table = [&](ArrowArrayStream& into) { into = stream; }}},
-               {.weight_column = "weight", .time_column = "time"});
+  EdgeFile table("the stream");
+  table.table = [&](ArrowArrayStream& into) { into = stream; };
+  import_files(next_store(), {table}, {.weight_column = "weight", .time_column = "time"});
   EXPECT_EQ(reopen().scan_edges(0, 1 << 20).edges.times, graph.scan_edges(0, 1 << 20).edges.times);
 }
 
