@@ -265,6 +265,7 @@ Time Snapshot::parse_time(std::string_view text) const {
 
 Time Snapshot::parse_start_time(std::string_view text) const {
   storage::DecimalTime mirrored = parsed_time(text);
+  storage::floor_time(mirrored, schema());  // so that an error names the time as it was given
   mirrored.value = -std::max(mirrored.value, -INT64_MAX);
   return -std::max(storage::floor_time(mirrored, schema()), -INT64_MAX);
 }

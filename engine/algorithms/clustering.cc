@@ -1,5 +1,5 @@
-// Each triangle is found once, from the corner with the lowest degree, which keeps the lists that
-// are compared short. Those lists are held for as many middle corners at a time as fit.
+// Each triangle is found once, from its corner of the lowest degree, which keeps the lists that are
+// compared short. Those lists are held for as many middle corners at a time as fit.
 #include <edgeloam/algorithms.h>
 
 #include <algorithm>
@@ -33,8 +33,13 @@ struct alignas(64) Corner {
     return static_cast<std::uint32_t>(distinct);
   }
 
-  RawVector<std::uint8_t> ways;     // by rank: in how many directions an edge joins the two
-  RawVector<std::uint64_t> shares;  // by rank: the links that this thread has found
+  void credit(Rank rank, std::uint64_t count) {
+    rank < hub_links.size() ? hub_links[rank] += count : links.add(rank, count);
+  }
+
+  RawVector<std::uint8_t> ways;          // by rank: in how many directions an edge joins the two
+  std::vector<std::uint64_t> hub_links;  // its own, since all threads would contend for those
+  VertexArray<std::uint64_t>& links;     // by rank
   std::vector<Rank> higher{};
 };
 
@@ -42,11 +47,10 @@ struct alignas(64) Corner {
 struct HeldLists {
   void close_triangles(Corner& corner, Rank own, std::span<const std::uint64_t> starts) const {
     const std::uint8_t* marked = corner.ways.data();
-    std::uint64_t* shares = corner.shares.data();
+    std::uint64_t around_own = 0;
     for (const Rank middle : corner.higher) {
       if (middle < first || middle >= end) continue;
       const std::uint64_t to_middle = marked[middle];
-      std::uint64_t around_own = 0;
       std::uint64_t around_middle = 0;
       const std::uint64_t stop = starts[middle + 1] - starts[first];
       for (std::uint64_t at = starts[middle] - starts[first]; at < stop; ++at) {
@@ -54,36 +58,40 @@ struct HeldLists {
         if (marked[top] == 0) continue;
         around_own += ways[at];
         around_middle += marked[top];
-        shares[top] += to_middle;
+        corner.credit(top, to_middle);
       }
-      shares[own] += around_own;
-      shares[middle] += around_middle;
+      if (around_middle != 0) corner.credit(middle, around_middle);
     }
+    if (around_own != 0) corner.credit(own, around_own);
   }
 
   Rank first = 0;
   Rank end = 0;
-  std::vector<Rank> neighbors;
-  std::vector<std::uint8_t> ways;
+  RawVector<Rank> neighbors{};
+  RawVector<std::uint8_t> ways{};
 };
 
 RawVector<double> coefficients(Traversal& graph) {
   constexpr std::uint64_t kHeldBytes = sizeof(Rank) + 1;
+  constexpr std::uint64_t kShort = 16;  // such lists need no order
   const bool is_undirected = graph.is_undirected();
   const Follow follow = is_undirected ? Follow::kOut : Follow::kBoth;
   RawVector<Rank> ranks = graph.array<Rank>().release();
   RawVector<std::uint64_t> starts = graph.array<std::uint64_t>().release();
   Traversal::Frontier by_rank = graph.select(Traversal::all(), [&](Vertex vertex) {
-    starts[vertex] = graph.degree(vertex, follow);
-    return starts[vertex] != 0;
+    return (starts[vertex] = graph.degree(vertex, follow)) > kShort;
   });
   std::ranges::sort(by_rank, std::greater(), [&](Vertex one) { return starts[one]; });
+  const std::vector<std::uint64_t> no_links(std::min<std::size_t>(by_rank.size(), 1 << 17));
+  const auto rest =
+      graph.select(Traversal::all(), [&](Vertex one) { return starts[one] - 1 < kShort; });
+  by_rank.insert(by_rank.end(), rest.begin(), rest.end());
   for (Rank rank = 0; rank < by_rank.size(); ++rank) ranks[by_rank[rank]] = rank;
+  VertexArray<std::uint64_t> links = graph.array<std::uint64_t>();
+  graph.reserve(graph.threads() * no_links.size() * sizeof no_links[0]);
   std::vector<Corner> corners;
-  while (corners.size() < graph.threads()) {
-    corners.push_back({.ways = graph.array<std::uint8_t>().release(),
-                       .shares = graph.array<std::uint64_t>().release()});
-  }
+  while (corners.size() < graph.threads())
+    corners.push_back({graph.array<std::uint8_t>().release(), no_links, links});
   const auto scan_corners = [&](Traversal::Vertices vertices, auto visit) {
     graph.scan(vertices, follow, [&](const Traversal::List& list) {
       if (list.neighbors.empty()) return;
@@ -103,9 +111,7 @@ RawVector<double> coefficients(Traversal& graph) {
   for (Rank rank = 0; rank < by_rank.size(); ++rank) starts[rank + 1] += starts[rank];
   const std::uint64_t room =
       graph.reserve_between(kHeldBytes * by_rank.size(), kHeldBytes * starts.back()) / kHeldBytes;
-  HeldLists held;
-  held.neighbors.resize(room);
-  held.ways.resize(room);
+  HeldLists held{.neighbors = RawVector<Rank>(room), .ways = RawVector<std::uint8_t>(room)};
   for (int pass = 1; held.end < by_rank.size(); ++pass) {
     held.first = held.end;
     held.end = std::ranges::upper_bound(starts, starts[held.first] + room) - starts.begin() - 1;
@@ -124,10 +130,11 @@ RawVector<double> coefficients(Traversal& graph) {
       held.close_triangles(corner, own, starts);
     });
   }
-  graph.for_each(by_rank, [&](Vertex vertex) {
-    std::uint64_t links = 0;
-    for (const Corner& corner : corners) links += corner.shares[ranks[vertex]];
-    result[vertex] = links == 0 ? 0 : static_cast<double>(links) / result[vertex];
+  for (const Corner& corner : corners) {
+    for (Rank hub = 0; hub < no_links.size(); ++hub) links.values()[hub] += corner.hub_links[hub];
+  }
+  graph.for_each(by_rank, [&](Vertex one) {
+    if (result[one] != 0) result[one] = static_cast<double>(links.get(ranks[one])) / result[one];
   });
   return result;
 }
@@ -137,7 +144,7 @@ RawVector<double> coefficients(Traversal& graph) {
 
 RawVector<double> clustering(const Snapshot& graph, const ClusteringOptions& options) {
   Traversal traversal(graph, {.edge_types = options.edge_types,
-                              .bytes_per_vertex = 25,
+                              .bytes_per_vertex = 37,
                               .bytes_per_vertex_and_thread = 13,
                               .on_progress = options.on_progress});
   return traversal.size() == 0 ? RawVector<double>() : triangles::coefficients(traversal);

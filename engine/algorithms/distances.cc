@@ -141,7 +141,7 @@ void add_weights(Traversal& graph, Vertex source, Follow follow, VertexArray<dou
 RawVector<double> distances(const Snapshot& graph, Index source, const DistanceOptions& options) {
   Traversal traversal(graph, {.edge_types = options.edge_types,
                               .weighted = options.weighted,
-                              .bytes_per_vertex = 9,
+                              .bytes_per_vertex = 8,
                               .on_progress = options.on_progress});
   const Traversal::Vertex start = traversal.vertex(source, options.type);
   VertexArray<double> distance = traversal.array(distance_search::kUnreached);

@@ -112,9 +112,7 @@ class TableScan {
       }
     }
     for (const Column& column : schema().columns) {
-      const bool is_copy =
-          of_edges_ && (column.name == schema().weight_name || column.name == schema().time_name);
-      if (!options_.columns && is_chosen(column) && !is_copy) add(column);
+      if (!options_.columns && is_chosen(column) && !schema().shows_edge_data(column)) add(column);
     }
     batch_rows_ = std::min(options_.batch_size, kBatchBytes / row_bytes + 1);
   }

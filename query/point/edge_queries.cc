@@ -25,10 +25,65 @@ class NumberedEdges {
     return places_.empty() ? slice.list.locate(slice.begin + number) : places_[number];
   }
 
-  const ListSlice slice;
+  ListSlice slice;
 
  private:
   std::vector<storage::Place> places_;
+};
+
+// Several lists as one: by time if they all have times, and else one after another.
+class MergedLists {
+ public:
+  explicit MergedLists(bool reverse) : reverse_(reverse) {}
+
+  void add(NumberedEdges edges) {
+    if (edges.size() == 0) return;
+    by_time_ &= edges.slice.route->edges.columns.times;
+    size_ += edges.size();
+    lists_.push_back({.edges = std::move(edges)});
+  }
+  std::int64_t size() const { return size_; }
+
+  // Of k lists, the one whose next count / k edges end first has only edges among those passed.
+  void skip(std::int64_t count) {
+    while (count > 0) {
+      const std::int64_t step = std::max<std::int64_t>(count / std::ssize(lists_), 1);
+      List& list = earliest(step);
+      const std::int64_t passed = std::min(step, list.left());
+      list.done += passed;
+      count -= passed;
+    }
+  }
+  void append_next(PointView& view, EdgeList& into) {
+    List& list = earliest(1);
+    view.append(into, list.edges.slice, place_of(list, list.done++));
+  }
+
+ private:
+  struct List {
+    std::int64_t left() const { return edges.size() - done; }
+
+    NumberedEdges edges;
+    std::int64_t done = 0;
+  };
+
+  storage::Place place_of(const List& list, std::int64_t number) const {
+    return list.edges[reverse_ ? list.edges.size() - 1 - number : number];
+  }
+  List& earliest(std::int64_t step) {
+    std::erase_if(lists_, [](const List& list) { return list.left() == 0; });
+    const auto key = [&](const List& list) {
+      const storage::Place last = place_of(list, list.done + std::min(step, list.left()) - 1);
+      return std::pair(by_time_ ? list.edges.slice.list.time(last) : 0, &list);
+    };
+    return *(reverse_ ? std::ranges::max_element(lists_, {}, key)
+                      : std::ranges::min_element(lists_, {}, key));
+  }
+
+  bool reverse_;
+  bool by_time_ = true;
+  std::int64_t size_ = 0;
+  std::vector<List> lists_;
 };
 
 }  // namespace
@@ -70,19 +125,16 @@ EdgePage LocalPoints::edge_page(Index vertex, const PageOptions& page,
   }
   PointView view(place_, options, PointView::kEdgeData);
   const Vertex own = view.vertex(vertex, view.source_type());
-  const std::span<const PointRoute> routes = view.forward();
-  EdgePage found;
-  for (std::size_t i = 0; i < routes.size(); ++i) {
-    const NumberedEdges edges(view,
-                              view.slice(routes[page.reverse ? routes.size() - 1 - i : i], own));
-    const std::int64_t first = std::clamp<std::int64_t>(page.offset - found.total, 0, edges.size());
-    const std::int64_t count =
-        std::min(edges.size() - first, page.limit - std::ssize(found.edges.sources));
-    view.spend(count);
-    for (std::int64_t at = first; at < first + count; ++at)
-      view.append(found.edges, edges.slice, edges[page.reverse ? edges.size() - 1 - at : at]);
-    found.total += edges.size();
+  MergedLists lists(page.reverse);
+  for (const PointRoute& route : view.forward()) {
+    if (view.leads_to_wanted(route)) lists.add(NumberedEdges(view, view.slice(route, own)));
   }
+  EdgePage found{.total = lists.size()};
+  const std::int64_t skipped = std::min(page.offset, found.total);
+  const std::int64_t count = std::min(page.limit, found.total - skipped);
+  view.spend(count);
+  lists.skip(skipped);
+  for (std::int64_t done = 0; done < count; ++done) lists.append_next(view, found.edges);
   return found;
 }
 
@@ -92,11 +144,16 @@ EdgeRun LocalPoints::scan_edges(std::int64_t cursor, std::int64_t limit,
   if (limit < 1) fail(ErrorCode::kInvalidArgument, "the limit must be at least 1, not {}", limit);
   PointView view(place_, options, PointView::kEdgeData);
   EdgeRun run;
+  const std::vector<Vertex> starts = view.graph().type_starts();
+  const int only = options.source_type.empty() ? -1 : view.source_type();
+  const std::uint64_t first = std::max<std::uint64_t>(static_cast<std::uint64_t>(cursor) >> 32,
+                                                      only < 0 ? 0 : starts[only]);
   std::uint64_t skipped = static_cast<std::uint32_t>(cursor);
-  for (std::uint64_t vertex = static_cast<std::uint64_t>(cursor) >> 32; vertex < view.size();
+  for (std::uint64_t vertex = first; vertex < (only < 0 ? starts.back() : starts[only + 1]);
        ++vertex, skipped = 0) {
     std::uint64_t done = 0;
     for (const PointRoute& route : view.forward()) {
+      if (!view.leads_to_wanted(route)) continue;
       ListSlice slice = view.slice(route, vertex);
       const std::uint32_t passed =
           std::min<std::uint64_t>(skipped - std::min(done, skipped), slice.size());

@@ -1,5 +1,7 @@
 #include <edgeloam/point_queries.h>
 
+#include <algorithm>
+
 #include "query/traverse/routes.h"
 #include "storage/base/fail.h"
 
@@ -21,7 +23,10 @@ int type_with_lists(const Schema& schema, const QueryOptions& options, Follow fo
     }
     found = type;
   };
-  for (const int type : query::followed_edge_types(schema, options.edge_types)) {
+  // With none named, reverse types leave the choice open too.
+  const std::vector<int> named = query::named_edge_types(schema, options.edge_types);
+  for (int type = 0; type < std::ssize(schema.edge_types); ++type) {
+    if (!named.empty() && !std::ranges::binary_search(named, type)) continue;
     if (follow != Follow::kIn) consider(schema.edge_types[type].source_type);
     if (follow != Follow::kOut) consider(schema.edge_types[type].target_type);
   }

@@ -88,6 +88,7 @@ class Pusher {
       met.settled = (met.settled + (1 - options_.damping) * met.residual) * scale;
       open += options_.damping * met.residual * scale;
     }
+    std::erase_if(met_, [&](const Met& met) { return !view_.is_wanted(met.vertex); });
     const auto count = static_cast<std::uint64_t>(options_.top);
     // What is still open goes mostly to hubs, so their share of all edges is a better guess than 0.
     if (!options_.weighted && !view_.is_temporal()) {
@@ -131,8 +132,8 @@ class Pusher {
 };
 
 void check_ranking(const LocalRankOptions& options) {
-  if (!(options.damping >= 0 && options.damping < 1)) {
-    fail(ErrorCode::kInvalidArgument, "{} must be at least 0 and below 1, not {}",
+  if (!(options.damping >= 0 && options.damping <= 0.999)) {
+    fail(ErrorCode::kInvalidArgument, "{} must be from 0 to 0.999, not {}",
          option(&LocalRankOptions::damping), options.damping);
   }
   if (!(options.epsilon >= 1e-15 && options.epsilon <= 1)) {

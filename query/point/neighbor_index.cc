@@ -19,15 +19,22 @@ NeighborIndex::Entries NeighborIndex::of(const storage::Adjacency& lists, storag
                                          MemoryPool& memory) {
   const auto& partition = lists.partitions()[lists.partition_index(vertex)];
   const std::pair key(partition.get(), vertex);
+  const auto [begin, degree] = partition->list(vertex);
+  const std::uint64_t most = memory.limit() / 16;
+  const std::uint64_t bytes = degree * sizeof(std::uint64_t);
   {
     const std::scoped_lock lock(mutex_);
     const auto found = kept_.find(key);
     if (found != kept_.end() && !found->second.partition.expired()) return found->second.entries;
+    if (bytes > most) return nullptr;
+    if (bytes_ + bytes > most) {
+      // It starts afresh only once reading has cost several times what sorting again would.
+      if ((refused_bytes_ += bytes) < 256 * most) return nullptr;
+      kept_.clear();
+      bytes_ = refused_bytes_ = 0;
+    }
+    bytes_ += bytes;
   }
-  const auto [begin, degree] = partition->list(vertex);
-  const std::uint64_t most = memory.limit() / 16;
-  const std::uint64_t bytes = degree * sizeof(std::uint64_t);
-  if (bytes > most) return nullptr;
   memory.touch({shared_from_this(), most}, bytes);
   auto entries = std::make_shared<std::vector<std::uint64_t>>();
   entries->reserve(degree);
@@ -36,11 +43,6 @@ NeighborIndex::Entries NeighborIndex::of(const storage::Adjacency& lists, storag
   hwy::Sorter()(entries->data(), degree, hwy::SortAscending());
 
   const std::scoped_lock lock(mutex_);
-  if (bytes_ + bytes > most) {
-    kept_.clear();
-    bytes_ = 0;
-  }
-  bytes_ += bytes;
   return (kept_[key] = {.partition = partition, .entries = std::move(entries)}).entries;
 }
 

@@ -20,7 +20,7 @@ class NeighborIndex : public std::enable_shared_from_this<NeighborIndex> {
   /// Rising. Each has a neighbor in its upper half, and its position in the lower.
   using Entries = std::shared_ptr<const std::vector<std::uint64_t>>;
 
-  /// Null where the budget is too small for it. Requires a list with sealed edges.
+  /// Null where it has no room, and the list must be read through. Requires sealed edges.
   Entries of(const storage::Adjacency& lists, storage::Vertex vertex, MemoryPool& memory);
   void release(unsigned part);
 
@@ -33,6 +33,7 @@ class NeighborIndex : public std::enable_shared_from_this<NeighborIndex> {
   std::mutex mutex_;
   std::map<std::pair<const storage::Partition*, storage::Vertex>, Kept> kept_;
   std::uint64_t bytes_ = 0;
+  std::uint64_t refused_bytes_ = 0;  // since it was last emptied
 };
 
 }  // namespace edgeloam::query

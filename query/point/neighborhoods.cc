@@ -1,6 +1,5 @@
 // The queries that work on sets of vertices.
 #include <algorithm>
-#include <iterator>
 
 #include "query/point/local_points.h"
 #include "query/point/vertex_map.h"
@@ -8,9 +7,6 @@
 
 namespace edgeloam::query {
 namespace {
-
-// A search costs about as much as reading this many edges.
-constexpr std::uint64_t kEdgesPerSearch = 32;
 
 // A hash table while it holds few, and then a bit for each vertex.
 class MetVertices {
@@ -80,15 +76,25 @@ VertexList LocalPoints::common_neighbors(Index one, Index other,
   if (view.degree(view.forward(), many) < view.degree(view.forward(), few)) std::swap(few, many);
   const std::vector<Vertex> near = distinct_neighbors(view, few);
   std::vector<Vertex> common;
-  view.take(near.size() * sizeof(Vertex));
-  if (view.degree(view.forward(), many) < near.size() * kEdgesPerSearch) {
-    std::ranges::set_intersection(near, distinct_neighbors(view, many), std::back_inserter(common));
-    return view.listed(common);
-  }
+  MetVertices is_near(view);
+  is_near.make_room(near.size());
+  for (const Vertex vertex : near) is_near.insert(vertex);
+  const auto add = [&](Vertex vertex) {
+    view.grow(common);
+    common.push_back(vertex);
+  };
   for (const PointRoute& route : view.forward()) {
     const ListSlice slice = view.slice(route, many);
-    std::ranges::copy_if(within_reach(view, route, near), std::back_inserter(common),
-                         [&](Vertex vertex) { return !view.find(slice, vertex, 1).empty(); });
+    const std::span<const Vertex> wanted = within_reach(view, route, near);
+    if (view.is_worth_searching(slice, wanted.size())) {
+      for (const Vertex vertex : wanted) {
+        if (!view.find(slice, vertex, 1).empty()) add(vertex);
+      }
+    } else {
+      view.for_each(slice, [&](Vertex neighbor, storage::Place /*place*/) {
+        if (is_near.contains(neighbor)) add(neighbor);
+      });
+    }
   }
   sort_distinct(common);
   return view.listed(common);
@@ -130,10 +136,21 @@ Neighborhood LocalPoints::within_hops(std::span<const Index> sources, int hops,
       }
     }
   }
-  Neighborhood near{.vertices = view.listed(found)};
+  Neighborhood near;
   view.grow(near.hops, found.size());
   for (std::int64_t hop = 0; hop + 1 < std::ssize(starts); ++hop)
     near.hops.resize(starts[hop + 1], hop);
+  if (!options.target_type.empty()) {
+    std::size_t kept = 0;
+    for (std::size_t i = 0; i < found.size(); ++i) {
+      near.hops[kept] = near.hops[i];
+      found[kept] = found[i];
+      kept += view.is_wanted(found[i]) ? 1 : 0;
+    }
+    found.resize(kept);
+    near.hops.resize(kept);
+  }
+  near.vertices = view.listed(found);
   return near;
 }
 
@@ -142,12 +159,16 @@ EdgeList LocalPoints::subgraph(const VertexList& vertices, const QueryOptions& o
     fail(ErrorCode::kInvalidArgument, "there are {} vertices and {} types", vertices.indices.size(),
          vertices.types.size());
   }
+  if (!options.target_type.empty())
+    fail(ErrorCode::kInvalidArgument, "a subgraph takes no {}", option(&QueryOptions::target_type));
   QueryOptions outward = options;
   outward.direction = Follow::kOut;
   PointView view(place_, outward, PointView::kEdgeData);
   std::vector<Vertex> members;
   view.grow(members, vertices.indices.size());
-  const int usual = vertices.types.empty() && !vertices.indices.empty() ? view.source_type() : 0;
+  const int usual = vertices.types.empty() && !vertices.indices.empty()
+                        ? find_source_type(view.graph().schema(), outward)
+                        : 0;
   for (std::size_t i = 0; i < vertices.indices.size(); ++i) {
     const std::int64_t type = vertices.types.empty() ? usual : vertices.types[i];
     if (type < 0 || type >= std::ssize(view.graph().vertex_sets()))
@@ -160,21 +181,27 @@ EdgeList LocalPoints::subgraph(const VertexList& vertices, const QueryOptions& o
   for (const Vertex member : members) is_member.insert(member);
 
   EdgeList edges;
+  std::vector<storage::Place> places;
   for (const Vertex member : members) {
     for (const PointRoute& route : view.forward()) {
       const ListSlice slice = view.slice(route, member);
       const std::span<const Vertex> targets = within_reach(view, route, members);
-      if (slice.size() <= targets.size() * kEdgesPerSearch) {
+      if (!view.is_worth_searching(slice, targets.size())) {
         view.for_each(slice, [&](Vertex neighbor, storage::Place place) {
           if (is_member.contains(neighbor)) view.append(edges, slice, place);
         });
         continue;
       }
+      places.clear();
       for (const Vertex target : targets) {
-        const std::span<const storage::Place> places = view.find(slice, target);
-        view.spend(places.size());
-        for (const storage::Place place : places) view.append(edges, slice, place);
+        const std::span<const storage::Place> own = view.find(slice, target);
+        view.spend(own.size());
+        view.grow(places, own.size());
+        places.insert(places.end(), own.begin(), own.end());
       }
+      if (route.edges.columns.times)  // as reading the list through gives them
+        std::ranges::stable_sort(places, {}, [&](auto one) { return slice.list.time(one); });
+      for (const storage::Place place : places) view.append(edges, slice, place);
     }
   }
   return edges;

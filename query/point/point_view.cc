@@ -45,6 +45,7 @@ PointView::PointView(PointPlace place, const QueryOptions& options, unsigned arr
         (options.direction == Follow::kBoth && !graph().schema().edge_types[type].undirected))
       add_route(forward_, type, Direction::kIn);
   }
+  if (!options.target_type.empty()) wanted_ = {starts_[target_type()], starts_[target_type() + 1]};
   if (is_temporal()) bound_by_time();
 }
 
@@ -90,6 +91,24 @@ std::span<const PointRoute> PointView::backward() {
     backward_.back().is_backward = true;
   }
   return backward_;
+}
+
+int PointView::source_type() const {
+  const Schema& schema = graph().schema();
+  const int type = find_source_type(schema, options_);
+  const auto starts_there = [&](const PointRoute& route) {
+    return route.edges.own_type(direction_of(route)) == type;
+  };
+  if (!options_.edge_types.empty() || std::ranges::any_of(forward_, starts_there)) return type;
+  for (const EdgeType& one : schema.edge_types) {
+    const int own = options_.direction == Follow::kIn ? one.target_type : one.source_type;
+    if (one.reverse_of < 0 || own != type) continue;
+    fail(ErrorCode::kInvalidArgument,
+         "only reverse relations lead that way from {}, such as {}: name them with {}, or give {}",
+         quote(schema.vertex_types[type]), quote(one.relation), option(&QueryOptions::edge_types),
+         option(&QueryOptions::direction, Follow::kBoth));
+  }
+  return type;
 }
 
 VertexList PointView::listed(std::span<const Vertex> vertices) {
@@ -145,7 +164,6 @@ ListSlice PointView::slice(const PointRoute& route, Vertex vertex) {
 
 std::span<const storage::Place> PointView::find(const ListSlice& slice, Vertex neighbor,
                                                 std::size_t most) {
-  constexpr std::uint32_t kMostReadThrough = 512;
   const PointRoute& route = *slice.route;
   const storage::LiveList& list = slice.list;
   const Vertex wanted = neighbor - route.neighbor_start;
@@ -153,8 +171,8 @@ std::span<const storage::Place> PointView::find(const ListSlice& slice, Vertex n
   spend(0);
   if (slice.size() == 0 || (has_gaps(slice) && !admits(route, wanted))) return found_;
   const bool is_sorted = !route.edges.columns.times;
-  if (!is_sorted && slice.size() > kMostReadThrough && find_in_index(slice, wanted, most))
-    return found_;
+  if (!is_sorted && find_in_index(slice, wanted, most)) return found_;
+  if (!is_sorted) spend(slice.size());
   if (!is_sorted && !list.has_edits()) {
     const auto all = list.arrays->neighbors.slice(list.begin + slice.begin, slice.size());
     if (std::ranges::count(all, wanted) == 0) return found_;
@@ -172,14 +190,28 @@ std::span<const storage::Place> PointView::find(const ListSlice& slice, Vertex n
   return found_;
 }
 
+NeighborIndex::Entries PointView::index_of(const ListSlice& slice) const {
+  constexpr std::uint32_t kMostReadThrough = 512;
+  if (slice.size() <= kMostReadThrough || slice.list.sealed_degree <= kMostReadThrough ||
+      slice.list.edited->count > slice.size())
+    return nullptr;
+  return place_.index.of(slice.route->lists.sealed, slice.vertex - slice.route->own_start,
+                         place_.runtime.memory());
+}
+
+bool PointView::is_worth_searching(const ListSlice& slice, std::uint64_t searches) const {
+  constexpr std::uint64_t kEdgesPerSearch = 32;
+  if (!slice.route->edges.columns.times) return searches * kEdgesPerSearch < slice.size();
+  return searches * (kEdgesPerSearch + slice.list.edited->count) < slice.size() &&
+         index_of(slice) != nullptr;
+}
+
 // The sealed edges come from the index, and the edits are read through beside them.
 bool PointView::find_in_index(const ListSlice& slice, Vertex wanted, std::size_t most) {
   const storage::LiveList& list = slice.list;
-  const PointRoute& route = *slice.route;
-  if (list.sealed_degree == 0 || list.edited->count > slice.size()) return false;
-  const NeighborIndex::Entries entries =
-      place_.index.of(route.lists.sealed, slice.vertex - route.own_start, place_.runtime.memory());
+  const NeighborIndex::Entries entries = index_of(slice);
   if (!entries) return false;
+  spend(list.edited->count);
   const auto add = [&](std::uint32_t position, storage::Place place) {
     if (position < slice.begin || position >= slice.end || found_.size() == most) return;
     grow(found_);

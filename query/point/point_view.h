@@ -59,8 +59,16 @@ class PointView {
   std::span<const PointRoute> forward() const { return forward_; }
   std::span<const PointRoute> backward();
 
-  int source_type() const { return find_source_type(graph().schema(), options_); }
+  /// It refuses one that only the reverse types, which do not count by default, lead from.
+  int source_type() const;
   int target_type() const { return find_target_type(graph().schema(), options_); }
+  /// Whether it is of the options' target type, if they name one.
+  bool is_wanted(Vertex vertex) const { return vertex >= wanted_.first && vertex < wanted_.second; }
+  bool leads_to_wanted(const PointRoute& route) const {
+    return options_.target_type.empty() ||
+           route.edges.neighbor_type(route.is_out ? Direction::kOut : Direction::kIn) ==
+               target_type();
+  }
   /// Throws kNotFound unless that is a vertex.
   Vertex vertex(Index index, int type) const {
     return starts_[type] + graph().vertices(type).checked(index);
@@ -95,6 +103,8 @@ class PointView {
     return slice.route->edges.columns.weights ? slice.list.weight(place) : 1;
   }
 
+  /// Whether that many calls of find() take less than reading it through.
+  bool is_worth_searching(const ListSlice& slice, std::uint64_t searches) const;
   /// Those of the slice's admitted edges that lead to the neighbor, up to that many. It searches.
   std::span<const storage::Place> find(const ListSlice& slice, Vertex neighbor,
                                        std::size_t most = SIZE_MAX);
@@ -121,6 +131,7 @@ class PointView {
   void add_route(std::vector<PointRoute>& routes, int type, Direction direction) const;
   void bound_by_time();
   bool admits(const PointRoute& route, Vertex head) const;
+  NeighborIndex::Entries index_of(const ListSlice& slice) const;
   bool find_in_index(const ListSlice& slice, Vertex wanted, std::size_t most);
 
   const PointPlace place_;
@@ -128,6 +139,7 @@ class PointView {
   const std::vector<Vertex> starts_;
   const std::vector<int> types_;
   unsigned arrays_;
+  std::pair<Vertex, Vertex> wanted_{0, starts_.back()};
   std::vector<PointRoute> forward_;
   std::vector<PointRoute> backward_;
   std::vector<storage::Place> found_;

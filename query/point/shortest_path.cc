@@ -40,6 +40,7 @@ struct HopSide {
   std::span<const PointRoute> routes;
   VertexMap<Vertex> parents;
   std::vector<Vertex> level;
+  std::vector<Vertex> next;
   std::vector<std::pair<Vertex, Vertex>> met;  // the level's neighbors, each with its parent
   std::size_t counted = 0;
   std::uint64_t edges = 0;
@@ -47,29 +48,38 @@ struct HopSide {
 
 // Takes one more hop on that side. Returns a vertex that both have reached, if any.
 Vertex take_hop(PointView& view, HopSide& side, HopSide& other) {
-  // A look is far cheaper than an entry, and most searches end within their largest level.
-  side.met.clear();
+  constexpr std::size_t kMostWaiting = 1 << 14;
+  std::vector<Vertex>& next = side.next;
+  next.clear();
+  const auto enter_met = [&] {
+    view.grow(next, side.met.size());
+    side.parents.make_room(side.met.size());
+    for (const auto& [vertex, from] : side.met) {
+      const auto [parent, is_new] = side.parents.insert(vertex);
+      if (!is_new) continue;
+      parent = from;
+      next.push_back(vertex);
+    }
+    side.met.clear();
+  };
+  // A look is far cheaper than an entry, and most searches end early in their largest level.
   Vertex middle = kNoVertex;
   for (const Vertex vertex : side.level) {
     view.for_each(side.routes, vertex, [&](Vertex neighbor, const ListSlice&, storage::Place) {
-      if (middle == kNoVertex && other.parents.find(neighbor) != nullptr) middle = neighbor;
+      if (middle != kNoVertex) return;
+      if (other.parents.find(neighbor) != nullptr) {
+        middle = neighbor;
+        side.met.clear();
+      }
+      if (side.met.size() == kMostWaiting) enter_met();
       view.grow(side.met);
       side.met.emplace_back(neighbor, vertex);
     });
-    if (middle == kNoVertex) continue;
-    side.met.assign(1, {middle, vertex});
-    break;
+    if (middle != kNoVertex) break;
   }
-  side.level.clear();
+  enter_met();
+  side.level.swap(next);
   side.counted = side.edges = 0;
-  view.grow(side.level, side.met.size());
-  side.parents.make_room(side.met.size());
-  for (const auto& [vertex, from] : side.met) {
-    const auto [parent, is_new] = side.parents.insert(vertex);
-    if (!is_new) continue;
-    parent = from;
-    side.level.push_back(vertex);
-  }
   return middle;
 }
 

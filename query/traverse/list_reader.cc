@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 
 #include "storage/runtime/call_context.h"
 
@@ -14,6 +15,41 @@ std::span<const T> part_of(const storage::CheckedArray<T>& array, const storage:
   return first != nullptr ? std::span(first, list.degree) : array.slice(list.begin, list.degree);
 }
 
+// Nearby vertices of one partition, with no edit and no page left to check, need only its offsets.
+struct ListRun {
+  std::span<const storage::Vertex> neighbors_of(storage::Vertex vertex) const {
+    return {neighbors + offsets[vertex - start], neighbors + offsets[vertex - start + 1]};
+  }
+
+  storage::Vertex start;
+  const std::uint32_t* offsets;
+  const storage::Vertex* neighbors;
+  const float* weights;
+  std::uint32_t edges = 0;  // from the first of the vertices to the last
+};
+
+std::optional<ListRun> run_of(std::span<const storage::Vertex> vertices, const ListRoute& route,
+                              bool with_weights) {
+  const storage::Vertex first = vertices.front();
+  const storage::Vertex last = vertices.back();
+  if (last - first > 16 * vertices.size() || last >= route.lists.sealed.vertex_count() ||
+      first > last)
+    return std::nullopt;
+  std::uint32_t outside = 0;
+  for (const storage::Vertex vertex : vertices) outside |= vertex - first > last - first ? 1 : 0;
+  if (outside != 0) return std::nullopt;
+  const storage::Partition& partition = route.lists.sealed.partition_of(first);
+  ListRun run{.start = partition.first_vertex(),
+              .offsets = partition.offsets().from_if_checked(0),
+              .neighbors = partition.neighbors().from_if_checked(0),
+              .weights = with_weights ? partition.edges().weights.from_if_checked(0) : nullptr};
+  if (last >= partition.end_vertex() || run.offsets == nullptr || run.neighbors == nullptr ||
+      (with_weights && run.weights == nullptr) || route.lists.overlay.touches(first, last + 1))
+    return std::nullopt;
+  run.edges = run.offsets[last - run.start + 1] - run.offsets[first - run.start];
+  return run;
+}
+
 }  // namespace
 
 void ListReader::read(std::span<const storage::Vertex> vertices, Follow follow,
@@ -22,8 +58,21 @@ void ListReader::read(std::span<const storage::Vertex> vertices, Follow follow,
   cursors_.clear();
   edges_ = 0;
   const std::span<const ListRoute> routes = routes_.of(follow);
-  if (plan_.window_bytes == 0 && routes.size() == 1 && routes_.type_starts.size() == 2)
-    return read_in_place(vertices, routes[0], visit);
+  if (plan_.window_bytes != 0 || routes_.type_starts.size() != 2 || routes.size() > 2)
+    return read_copies(vertices, follow, visit);
+  constexpr std::size_t kStep = storage::LiveAdjacency::kMostAtOnce;
+  for (std::size_t first = 0; first < vertices.size(); first += kStep) {
+    const auto some = vertices.subspan(first, std::min(kStep, vertices.size() - first));
+    if (routes.size() == 1) {
+      if (!show_run(some, routes[0], visit)) read_in_place(some, routes[0], visit);
+    } else if (!join_runs(some, routes[0], routes[1], visit)) {
+      read_copies(some, follow, visit);
+    }
+  }
+}
+
+void ListReader::read_copies(std::span<const storage::Vertex> vertices, Follow follow,
+                             const Visit& visit) {
   for (const storage::Vertex vertex : vertices) {
     const std::uint64_t degree = routes_.degree(vertex, follow);
     if (!has_room(degree)) {
@@ -39,74 +88,70 @@ void ListReader::read(std::span<const storage::Vertex> vertices, Follow follow,
 void ListReader::read_in_place(std::span<const storage::Vertex> vertices, const ListRoute& route,
                                const Visit& visit) {
   std::array<storage::LiveList, storage::LiveAdjacency::kMostAtOnce> found;
-  for (std::size_t first = 0; first < vertices.size(); first += found.size()) {
-    const auto some = vertices.subspan(first, std::min(found.size(), vertices.size() - first));
-    if (show_run(some, route, visit)) continue;
-    route.lists.find_lists(some, found.data());
-    for (std::size_t i = 0; i < some.size(); ++i) {
-      const storage::LiveList& list = found[i];
-      if (!has_room(list.degree)) deliver(visit);
-      if (list.has_edits()) {
-        copy(list, route, add_copy(some[i], list.degree));
-      } else {
-        NeighborList& shown = lists_.emplace_back();
-        shown.vertex = some[i];
-        shown.thread = thread_;
-        edges_ += list.degree;
-        if (list.degree == 0) continue;
-        shown.neighbors = part_of(list.arrays->neighbors, list);
-        __builtin_prefetch(shown.neighbors.data());
-        if (is_weighted()) {
-          shown.weights = part_of(list.arrays->weights, list);
-          __builtin_prefetch(shown.weights.data());
-        }
+  route.lists.find_lists(vertices, found.data());
+  for (std::size_t i = 0; i < vertices.size(); ++i) {
+    const storage::LiveList& list = found[i];
+    if (!has_room(list.degree)) deliver(visit);
+    if (list.has_edits()) {
+      copy(list, route, add_copy(vertices[i], list.degree));
+    } else {
+      NeighborList& shown = lists_.emplace_back();
+      shown.vertex = vertices[i];
+      shown.thread = thread_;
+      edges_ += list.degree;
+      if (list.degree == 0) continue;
+      shown.neighbors = part_of(list.arrays->neighbors, list);
+      __builtin_prefetch(shown.neighbors.data());
+      if (is_weighted()) {
+        shown.weights = part_of(list.arrays->weights, list);
+        __builtin_prefetch(shown.weights.data());
       }
-      lists_.back().out_degree = route.is_out ? list.degree : 0;
     }
-    deliver(visit);
+    lists_.back().out_degree = route.is_out ? list.degree : 0;
   }
+  deliver(visit);
 }
 
-// Nearby vertices of one partition, with no edit and no page left to check, need only its offsets.
 bool ListReader::show_run(std::span<const storage::Vertex> vertices, const ListRoute& route,
                           const Visit& visit) {
   constexpr std::uint32_t kMostEdges = 1 << 20;  // between two looks at the cancellation
-  if (vertices.back() - vertices.front() > 16 * vertices.size()) return false;
-  storage::Vertex first = vertices[0];
-  storage::Vertex last = first;
-  for (const storage::Vertex vertex : vertices) {
-    first = std::min(first, vertex);
-    last = std::max(last, vertex);
-  }
-  if (last - first > 16 * vertices.size() || last >= route.lists.sealed.vertex_count())
-    return false;
-  const storage::Partition& partition = route.lists.sealed.partition_of(first);
-  const std::uint32_t* offsets = partition.offsets().from_if_checked(0);
-  const storage::Vertex* neighbors = partition.neighbors().from_if_checked(0);
-  const float* weights = is_weighted() ? partition.edges().weights.from_if_checked(0) : nullptr;
-  const storage::Vertex start = partition.first_vertex();
-  if (last >= partition.end_vertex() || offsets == nullptr || neighbors == nullptr ||
-      (is_weighted() && weights == nullptr) || route.lists.overlay.touches(first, last + 1) ||
-      offsets[last - start + 1] - offsets[first - start] > kMostEdges)
-    return false;
-
+  const std::optional<ListRun> found = run_of(vertices, route, is_weighted());
+  if (!found || found->edges > kMostEdges) return false;
+  const ListRun run = *found;
   run_.resize(std::max(run_.size(), vertices.size()));
   NeighborList* shown = run_.data();
-  const std::uint32_t out_mask = route.is_out ? UINT32_MAX : 0;
+  const std::size_t out_mask = route.is_out ? SIZE_MAX : 0;
   const unsigned thread = thread_;
   for (const storage::Vertex vertex : vertices) {
-    const std::uint32_t begin = offsets[vertex - start];
-    const std::uint32_t degree = offsets[vertex - start + 1] - begin;
-    __builtin_prefetch(neighbors + begin);
+    const std::span<const storage::Vertex> own = run.neighbors_of(vertex);
+    __builtin_prefetch(own.data());
     *shown++ = {.vertex = vertex,
                 .thread = thread,
-                .neighbors = {neighbors + begin, degree},
-                .weights = weights != nullptr ? std::span(weights + begin, degree)
-                                              : std::span<const float>(),
-                .out_degree = degree & out_mask};
+                .neighbors = own,
+                .weights = run.weights != nullptr
+                               ? std::span(run.weights + (own.data() - run.neighbors), own.size())
+                               : std::span<const float>(),
+                .out_degree = own.size() & out_mask};
   }
   check_cancelled();
   visit(std::span(run_).first(vertices.size()));
+  return true;
+}
+
+bool ListReader::join_runs(std::span<const storage::Vertex> vertices, const ListRoute& one,
+                           const ListRoute& other, const Visit& visit) {
+  const std::optional<ListRun> first = is_weighted() ? std::nullopt : run_of(vertices, one, false);
+  const std::optional<ListRun> second = first ? run_of(vertices, other, false) : std::nullopt;
+  if (!first || !second) return false;
+  for (const storage::Vertex vertex : vertices) {
+    const std::array parts{first->neighbors_of(vertex), second->neighbors_of(vertex)};
+    const std::size_t degree = parts[0].size() + parts[1].size();
+    if (!has_room(degree)) deliver(visit);
+    const std::size_t place = add_copy(vertex, degree);
+    std::ranges::copy(parts[1], std::ranges::copy(parts[0], neighbors_.data() + place).out);
+    lists_.back().out_degree = other.is_out ? degree : one.is_out ? parts[0].size() : 0;
+  }
+  deliver(visit);
   return true;
 }
 

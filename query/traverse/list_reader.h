@@ -43,6 +43,9 @@ class alignas(64) ListReader {
                      const Visit& visit);
   bool show_run(std::span<const storage::Vertex> vertices, const ListRoute& route,
                 const Visit& visit);
+  bool join_runs(std::span<const storage::Vertex> vertices, const ListRoute& one,
+                 const ListRoute& other, const Visit& visit);
+  void read_copies(std::span<const storage::Vertex> vertices, Follow follow, const Visit& visit);
   void fill_lists(Follow follow);
   bool has_room(std::uint64_t degree) const {
     return lists_.empty() || edges_ + degree <= plan_.block_edges;

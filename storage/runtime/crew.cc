@@ -29,7 +29,6 @@ bool spin_until(Ready ready) {
 void Crew::for_each(std::size_t tasks, const Workers::Work& work) {
   const unsigned wanted = workers_.at_most(tasks).count;
   if (wanted == 1) return workers_.for_each(tasks, work);
-  if (!helpers_) helpers_.emplace(*workers_.scheduler, CallContext::current().priority);
   for (unsigned worker = 1; worker < wanted; ++worker) {
     if (!is_hired_[worker] && !is_hired_[worker].exchange(true)) hire(worker);
   }
@@ -54,14 +53,14 @@ void Crew::for_each(std::size_t tasks, const Workers::Work& work) {
 
 void Crew::hire(unsigned worker) {
   ++queued_;
-  helpers_->run([this, worker] {
+  helpers_.run([this, worker] {
     --queued_;
     help(worker);
   });
 }
 
 void Crew::help(unsigned worker) {
-  const std::stop_token dismissed = helpers_->token();
+  const std::stop_token dismissed = helpers_.token();
   const CallContext own = CallContext::current();
   for (std::uint64_t seen = 0;;) {
     const std::uint64_t last = seen;

@@ -3,7 +3,6 @@
 #include <atomic>
 #include <deque>
 #include <exception>
-#include <optional>
 
 #include "storage/runtime/scheduler.h"
 
@@ -15,7 +14,10 @@ namespace edgeloam {
 class Crew {
  public:
   explicit Crew(Workers workers)
-      : workers_(workers), is_hired_(workers.count), shares_(workers.count) {}
+      : workers_(workers),
+        is_hired_(workers.count),
+        shares_(workers.count),
+        helpers_(*workers.scheduler, CallContext::current().priority) {}
 
   const Workers& workers() const { return workers_; }
   /// Each worker starts on its own range of the tasks, so it meets the same data in each round, and
@@ -46,7 +48,7 @@ class Crew {
   std::atomic<bool> has_failed_ = false;
   alignas(64) std::atomic<std::uint64_t> round_ = 0;
   alignas(64) std::atomic<unsigned> inside_ = 0;
-  alignas(64) std::optional<TaskGroup> helpers_;  // last, so that they end before the rest goes
+  alignas(64) TaskGroup helpers_;  // last, so that they end before the rest goes
 };
 
 }  // namespace edgeloam

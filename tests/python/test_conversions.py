@@ -98,6 +98,15 @@ def test_types_share_a_stream_and_edits_count(create):
         graph.to_scipy()
 
 
+def test_a_column_with_the_name_of_another_types_weights_is_kept(create):
+    table = pa.table({"source": [1], "target": [2], "amount": [7]})
+    edges = {("v", "pays", "v"): table, ("v", "owes", "v"): table}
+    graph = create(edges, weight={"pays": "amount"}).snapshot()
+    rows = table_of(graph.stream_edges()).to_pylist()
+    found = {row["type"]: (row["weight"], row["amount"]) for row in rows}
+    assert found == {"pays": (7, None), "owes": (None, 7)}
+
+
 def test_times_of_no_known_unit_stay_exact_and_an_empty_graph_has_fields(create, tmp_path):
     (tmp_path / "e.csv").write_text("a,b,t\n1,2,-1.25\n")
     graph = create(tmp_path / "e.csv", time="t").snapshot()

@@ -123,6 +123,8 @@ def check_queries(world, graph):
     whole = graph.edge_page(first, limit=10_000, **single)
     listed = plain_edges(graph, whole.edges)
     assert Counter(listed) == Counter(edge for start, _, edge in steps if start == one)
+    if None not in (times := [edge.time for edge in listed]):
+        assert times == sorted(times)
     offset = world.random.randrange(whole.total + 2)
     for reverse in (False, True):
         page = graph.edge_page(first, offset=offset, limit=7, reverse=reverse, **single)
@@ -238,6 +240,14 @@ def test_ranks_and_paths_do_not_depend_on_threads_budget_or_compaction(new_path)
         small.subgraph(small.vertices())
 
 
+def test_a_path_takes_memory_by_its_vertices_and_not_its_edges(new_path):
+    path, (one, other) = new_path(), np.mgrid[1:501, 0:500].reshape(2, -1)
+    layers = [np.stack([one + 500 * step, other + 501 + 500 * step]) for step in range(3)]
+    ends = [[0] * 500 + [*range(1501, 2001)], [*range(1, 501)] + [2001] * 500]
+    edgeloam.create(path, np.hstack([*layers, ends])).close()
+    assert edgeloam.open(path, memory="2MiB").snapshot().shortest_path(0, 2001).length == 5
+
+
 def test_a_vertex_that_is_later_than_the_limit_is_not_seen(create):
     born = np.array(["2020", "2021", "2023", "2021"], "datetime64[s]")
     links = pa.table({"one": [1, 1, 3, 2], "other": [2, 3, 4, 3]})
@@ -261,7 +271,13 @@ def test_local_ranks_follow_reverse_relations_within_the_bound_by_degree(create)
     edges = {("user", "buys", "item"): pa.table({"source": ends[0], "target": ends[1]})}
     graph = create(edges, reverse=True).snapshot()
     exact = graph.pagerank(personalize={"user": [40]}, tolerance=1e-10).scores
-    ranks = graph.local_pagerank(40, top=50, epsilon=1e-4)
+    ranks = graph.local_pagerank(40, top=50, epsilon=1e-4, source_type="user")
+    items = graph.local_pagerank(40, top=3, epsilon=1e-4, source_type="user", target_type="item")
+    assert items.scores.tolist() == ranks.scores[ranks.vertices.types == 1][:3].tolist()
+    with pytest.raises(ValueError, match="source_type="):
+        graph.local_pagerank(40)
+    with pytest.raises(ValueError, match="only reverse relations"):
+        graph.within_hops(items.vertices, 1)
     assert set(ranks.vertices.types) == {0, 1}
     places = ranks.vertices.indices + ranks.vertices.types * graph.index_count("user")
     degrees = np.r_[
@@ -294,6 +310,8 @@ def test_a_page_has_the_columns_of_its_edges_or_neighbors(create):
         (TypeError, "index_of", lambda graph: graph.shortest_path("a", "b")),
         (TypeError, "no option", lambda graph: graph.has_edge(0, 1, type="x")),
         (ValueError, "no times", lambda graph: graph.has_edge(0, 1, before=5)),
+        (ValueError, "2020-01-01", lambda graph: graph.has_edge(0, 1, since="2020-01-01")),
+        (ValueError, "0.999", lambda graph: graph.local_pagerank(0, damping=1 - 1e-12)),
         (ValueError, "no weights", lambda graph: graph.shortest_path(0, 1, weighted=True)),
         (ValueError, "2 sources and 1", lambda graph: graph.has_edge([0, 1], [1])),
         (ValueError, "offset=", lambda graph: graph.edge_page(0, offset=-1)),
@@ -314,6 +332,10 @@ def test_an_edge_type_implies_the_types_of_its_ends(create):
     graph = create(edges).snapshot()
     assert graph.has_edge(0, 0, edge_types="buys")
     assert graph.within_hops(0, 2, source_type="user").vertices.ids.tolist() == [1, 7, "red"]
+    item = graph.within_hops(0, 2**70, source_type="user", target_type="item")
+    assert (item.vertices.ids.tolist(), item.hops.tolist()) == ([7], [1])
+    assert graph.within_hops(item.vertices, 1).vertices.ids.tolist() == [7, "red"]
+    assert [len(one) for one in graph.scan_edges(source_type="item", target_type="tag")] == [1]
     with pytest.raises(ValueError, match="source_type="):
         graph.has_edge(0, 0)
     with pytest.raises(ValueError, match="several types"):

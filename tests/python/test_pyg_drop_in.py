@@ -213,7 +213,7 @@ def test_a_samplers_arguments_can_be_set(path):
 def test_stored_data_reads_only_what_is_asked_for(path, create, monkeypatch):
     both = load(path), load(create(HETERO))
     monkeypatch.delattr(edgeloam.Snapshot, "gather")
-    monkeypatch.delattr(edgeloam.Snapshot, "edge_index")
+    monkeypatch.setattr(edgeloam.Snapshot, "edge_index", None)
     for data, given, seeds in zip(both, (DATA, HETERO), (None, "user"), strict=True):
         data = pickle.loads(pickle.dumps(data.clone().to("cpu")))
         assert isinstance(data, type(given)) and "x" in data and repr(data) and not data.is_cuda

@@ -255,6 +255,7 @@ TEST(SchedulerTest, RoundsLeaveTheirSlotsToOtherWork) {
 
 TEST(SchedulerTest, ACrewRunsEachTaskOnceAndGoesOnAfterAnError) {
   Scheduler scheduler(4);
+  for (int crew = 0; crew < 500; ++crew) Crew({&scheduler, 4}).for_each(4, [](auto, auto) {});
   Crew crew({&scheduler, 4});
   std::vector<int> runs(40);
   for (int round = 1; round <= 300; ++round) {

@@ -75,7 +75,7 @@ def parse_arguments() -> Settings:
     source("--scale", type=positive, help="a Kronecker graph of 2^SCALE ids and 16 edges an id")
     source("--graph", type=absolute, help="an edge list, CSV or Matrix Market file, maybe gzipped")
     add("--uniform", action="store_true", help="with --scale: random edges, so no hubs")
-    add("--mesh", action="store_true", help="with --scale: a square grid, with edges both ways")
+    add("--mesh", action="store_true", help="with --scale: a square grid, which is undirected")
     add("--symmetric", action="store_true", help="add the reverse of each edge")
     add("--threads", type=positive, default=len(os.sched_getaffinity(0)), help="(all cores)")
     add("--runs", type=positive, default=5, help="timed runs, after one that warms up (5)")
@@ -109,6 +109,7 @@ def parse_arguments() -> Settings:
     args = parser.parse_intermixed_args(namespace=Settings())
     if args.uniform + args.mesh + bool(args.graph) > 1:
         parser.error("--uniform and --mesh each go with --scale")
+    args.symmetric |= args.mesh
     args.work = args.work or args.build / "bench"
     return args
 

@@ -130,7 +130,7 @@ class Graph:
             grid = np.arange(1 << scale, dtype=np.int32).reshape(1 << scale // 2, -1)
             steps = [(grid[:, :-1], grid[:, 1:]), (grid[:-1], grid[1:])]
             pairs = np.concatenate([np.stack(step, axis=-1).reshape(-1, 2) for step in steps])
-            write_edges(path, np.concatenate([pairs, pairs[:, ::-1]]))
+            write_edges(path, pairs)
         else:
             flags = ["--scale", scale, "--edge-factor", EDGE_FACTOR, "--seed", RANDOM_SEED]
             self._programs.ours().run("generate", path, *flags)

@@ -54,10 +54,8 @@ bool EdgeExport::has(bool EdgeType::* data) const {
 std::vector<Column> EdgeExport::columns_of(bool of_edges, std::span<const int> types) const {
   std::vector<Column> columns;
   for (const Column& column : schema_.columns) {
-    const bool is_copy =
-        of_edges && (column.name == schema_.weight_name || column.name == schema_.time_name);
-    if (column.of_edges == of_edges && std::ranges::count(types, column.type) != 0 && !is_copy &&
-        !options_.without_columns)
+    if (column.of_edges == of_edges && std::ranges::count(types, column.type) != 0 &&
+        !schema_.shows_edge_data(column) && !options_.without_columns)
       columns.push_back(column);
   }
   return columns;

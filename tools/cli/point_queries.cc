@@ -173,7 +173,11 @@ PointArguments& add_point_query(CLI::App& command, void (*run)(PointArguments&),
   command.add_option("--source-type", query.source_type, "Its vertex type, if several would fit");
   if (ends == Ends::kTwo) {
     command.add_option("OTHER", arguments.target, "The other vertex")->required();
-    command.add_option("--target-type", query.target_type, "The other's vertex type");
+  }
+  if (run != run_subgraph) {
+    command.add_option(
+        "--target-type", query.target_type,
+        ends == Ends::kTwo ? "The other's vertex type" : "Give only vertices of this type");
   }
   add_edge_types_flag(command, query.edge_types);
   add_choice_flag(command, "--direction", query.direction,

@@ -92,7 +92,9 @@ void store_values(Database& database, const Snapshot& graph, const VertexValues&
 
 void ResultFlags::add_to(CLI::App& command) {
   rows.add_to(command, "Write each vertex's id and value to a file, or with - print them alone");
-  command.add_option("--column", column, "Store the values as this column")
+  command
+      .add_option("--column", column,
+                  "Store the values as this column, in place of any of that name")
       ->check([](const std::string& name) {
         return name.empty() || name.find(',') != std::string::npos
                    ? "a column needs a name, with no comma"
@@ -116,6 +118,8 @@ void ResultFlags::run(StoreArguments& store, ValueType value_type, const Compute
                               column, to_string(value_type)));
     }
   }
+  if (std::ranges::count(graph.schema().columns, column, &Column::name) != 0)
+    notice(fmt::format("the result will replace the column {}", column));
   nlohmann::ordered_json summary{{"vertices", graph.vertex_count()}};
   const Stopwatch stopwatch;
   const VertexValues found = compute(graph, summary);

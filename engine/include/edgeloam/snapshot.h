@@ -98,7 +98,8 @@ class EDGELOAM_API Snapshot {
                               const QueryOptions& options = {}) const;
   /// All such edges, by type and then by time.
   EdgeList edges_between(Index source, Index target, const QueryOptions& options = {}) const;
-  /// A part of the vertex's list: type after type, in the order of neighbors().
+  /// A part of the vertex's list. Several types or directions are merged by time if all of its
+  /// edges have one, and else come in turn.
   EdgePage edge_page(Index vertex, const PageOptions& page = {},
                      const QueryOptions& options = {}) const;
   /// Up to `limit` of all edges, which all vertices' lists give in turn. The first cursor is 0.

@@ -103,7 +103,7 @@ class VertexBits {
 struct TraversalOptions {
   /// Those that count. By default all do but reverse types, which only show others again.
   std::vector<std::string> edge_types{};
-  /// Lists come with their weights, which are 1 in a type with none.
+  /// Lists come with their weights, which are 1 in a type with none. One type must have them.
   bool weighted = false;
   /// What the algorithm's arrays will take, and what those of each thread will. The edges stay in
   /// memory only if they fit beside that much.

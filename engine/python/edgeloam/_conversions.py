@@ -188,6 +188,8 @@ def _edges(
 ) -> Iterator[tuple[Any, Any, dict[str, Any]]]:
     schema = graph.schema
     own = [one for one in columns if one.of_edges and one.type in (type.name, type.reverse_of)]
+    copies = [schema.weight_name] * type.has_weights + [schema.time_name] * type.has_times
+    own = [one for one in own if one.name not in copies]
     for edges in graph.scan_edges(edge_types=type.name):
         times = edges.times / 10**schema.time_digits if schema.time_digits else edges.times
         data: dict[str, Any] = {}
@@ -196,8 +198,7 @@ def _edges(
         if type.has_weights:
             data["weight"] = edges.weights.tolist()
         if type.has_times:
-            is_date = schema.time_unit != "unknown"
-            data["time"] = graph.to_datetime(edges.times) if is_date else times.tolist()
+            data["time"] = times.tolist() if (dates := edges.datetimes) is None else dates
         if type.has_ids:
             data["edge_id"] = edges.ids.tolist()
         rows = _attributes(graph, own, edges.ids)
@@ -206,7 +207,7 @@ def _edges(
             if is_directed or source <= target:
                 row = rows[place]
                 for name, values in data.items():
-                    if name in row and name not in (schema.weight_name, schema.time_name):
+                    if name in row:
                         row[f"{name}_"] = row[name]
                     row[name] = values[place]
                 yield nodes[type.source_type][source][0], nodes[type.target_type][target][0], row

@@ -198,6 +198,7 @@ def start_times(graph: _native.Snapshot, times: Any) -> Integers:
     ticks, digits = ticks_and_digits(times)
     if digits == STORE_UNIT:
         return ticks
+    graph.times_of(ticks[:1], digits)  # so that an error names a time as it was given
     return -np.maximum(graph.times_of(-ticks, digits), -np.iinfo(np.int64).max)
 
 

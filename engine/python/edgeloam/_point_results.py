@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from . import _native
 from ._arrays import Integers, python_ids
 from ._errors import InvalidArgumentError
+from ._results import copied
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -24,8 +25,14 @@ class EdgeList:
     """Places in `schema.edge_types`."""
     weights: NDArray[np.float32]
     times: Integers
-    """In the store's unit. `Snapshot.to_datetime` makes dates of them."""
     ids: Integers
+    _graph: Any = field(repr=False)
+
+    @property
+    def datetimes(self) -> NDArray[np.datetime64] | None:
+        """The same times in UTC, where the store's unit is known."""
+        is_known = self._graph.schema.time_unit != "unknown"
+        return self._graph.to_datetime(self.times) if is_known else None
 
     def __len__(self) -> int:
         return len(self.sources)
@@ -94,7 +101,7 @@ class ShortestPath:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class LocalRanks:
-    """The highest first, with the source among them."""
+    """The highest first. The source is not left out."""
 
     vertices: VertexList
     scores: NDArray[np.float64]
@@ -103,8 +110,8 @@ class LocalRanks:
     this above the lowest."""
 
 
-def edge_list(native: _native.EdgeList) -> EdgeList:
-    return EdgeList(**{name: getattr(native, name) for name in EdgeList.__annotations__})
+def edge_list(native: _native.EdgeList, graph: object) -> EdgeList:
+    return copied(EdgeList, native, _graph=graph)
 
 
 def vertex_list(native: _native.VertexList, graph: object) -> VertexList:

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import operator
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,7 @@ from . import _native
 from ._arrays import Integers, integers, is_one, one_index, vertex_indices
 from ._batches import host_columns
 from ._declared import LocalRankOptionsFields
+from ._errors import InvalidArgumentError
 from ._options import LocalRankOptions, QueryOptions, fill, query_options, require_known, take
 from ._point_results import (
     EdgeList,
@@ -37,9 +39,10 @@ class PointQueries:
         self, source: ArrayLike, target: ArrayLike, **options: Unpack[QueryOptions]
     ) -> Any:
         """Whether an edge leads from the one index to the other, or an array of that for many."""
-        query = query_options(self._graph, options)
         if is_one(source) and is_one(target):
+            query = query_options(self._graph, options)
             return self._graph.has_edge(one_index(source), one_index(target), query)
+        query = self._query(options, source_type=source, target_type=target)
         sources, targets = (vertex_indices(end, 0, "vertices") for end in (source, target))
         if is_one(source) or is_one(target):
             sources, targets = map(np.ascontiguousarray, np.broadcast_arrays(sources, targets))
@@ -48,7 +51,8 @@ class PointQueries:
     def edges_between(self, source: int, target: int, **options: Unpack[QueryOptions]) -> EdgeList:
         """All edges from the one to the other, by type and then by time."""
         query = query_options(self._graph, options)
-        return edge_list(self._graph.edges_between(one_index(source), one_index(target), query))
+        found = self._graph.edges_between(one_index(source), one_index(target), query)
+        return edge_list(found, self)
 
     def edge_page(
         self,
@@ -72,7 +76,7 @@ class PointQueries:
         )
         rows = host_columns(found.take_columns(), self._names)
         return EdgePage(
-            edges=edge_list(found.edges),
+            edges=edge_list(found.edges, self),
             columns={column.name: own for column, own in rows.items()},
             total=found.total,
         )
@@ -86,7 +90,7 @@ class PointQueries:
         while cursor is not None:
             run = self._graph.scan_edges(cursor, batch_size, query)
             cursor = run.next_cursor
-            if edges := edge_list(run.edges):
+            if edges := edge_list(run.edges, self):
                 yield edges
 
     def common_neighbors(self, one: int, other: int, **options: Unpack[QueryOptions]) -> VertexList:
@@ -99,8 +103,8 @@ class PointQueries:
         self, sources: ArrayLike, hops: int, **options: Unpack[QueryOptions]
     ) -> Neighborhood:
         """One source or many, and all vertices that up to so many edges lead to from them."""
-        query = query_options(self._graph, options)
-        found = self._graph.within_hops(self._sources(sources, query), hops, query)
+        query = self._query(options, source_type=sources)
+        found = self._graph.within_hops(self._sources(sources, query), _hops(hops), query)
         return Neighborhood(vertices=vertex_list(found.vertices, self), hops=found.hops)
 
     def subgraph(
@@ -122,7 +126,7 @@ class PointQueries:
             listed.types = np.repeat(types, integers([*map(len, parts)], "lengths"))
         else:
             listed.indices = self._sources(vertices, query)
-        return edge_list(self._graph.subgraph(listed, query))
+        return edge_list(self._graph.subgraph(listed, query), self)
 
     def shortest_path(
         self,
@@ -137,13 +141,15 @@ class PointQueries:
         path = _native.PathOptions()
         path.weighted = weighted
         if max_hops is not None:
-            path.max_hops = max_hops
+            path.max_hops = _hops(max_hops)
         query = query_options(self._graph, options)
         found = self._graph.shortest_path(one_index(source), one_index(target), path, query)
         if found is None:
             return None
         vertices = vertex_list(found.vertices, self)
-        return ShortestPath(vertices=vertices, edges=edge_list(found.edges), length=found.length)
+        return ShortestPath(
+            vertices=vertices, edges=edge_list(found.edges, self), length=found.length
+        )
 
     def local_pagerank(self, sources: ArrayLike, **options: Unpack[LocalRankOptions]) -> Any:
         """The `top` of `pagerank(personalize=[source])`, estimated from the edges near the source.
@@ -152,15 +158,29 @@ class PointQueries:
         """
         rest = require_known(options, LocalRankOptions)
         ranking = fill(_native.LocalRankOptions(), take(rest, LocalRankOptionsFields))
-        query = query_options(self._graph, rest)
+        query = self._query(rest, source_type=sources)
         found = [
             LocalRanks(vertices=vertex_list(one.vertices, self), scores=one.scores, error=one.error)
             for one in self._graph.local_pagerank(self._sources(sources, query), ranking, query)
         ]
         return found[0] if is_one(sources) else found
 
+    def _query(self, options: Mapping[str, Any], **ends: object) -> _native.QueryOptions:
+        """A `VertexList` brings its own type."""
+        for option, vertices in ends.items():
+            if isinstance(vertices, VertexList) and len(vertices):
+                own = self._names.schema.vertex_types[vertices.types[0]]
+                if options.get(option) not in (None, own):
+                    raise InvalidArgumentError(f"the vertices are of {own!r}, and not of {option}=")
+                options = {**options, option: own}
+        return query_options(self._graph, options)
+
     def _sources(self, sources: Any, query: _native.QueryOptions) -> Integers:
         if type(sources) is int:
             return np.array([one_index(sources)])
         given = [*sources] if isinstance(sources, set | frozenset) else sources
         return vertex_indices(given, self._graph.source_count(query), "vertices")
+
+
+def _hops(count: int) -> int:
+    return max(min(operator.index(count), 2**31 - 1), -1)

@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import operator
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, overload
 
@@ -426,7 +425,7 @@ class Snapshot(PointQueries, Conversions):
         Like the next three, it gives a value for each index. Several vertex types have one range,
         type after type. None of the four runs through a server.
         """
-        call, start = Call(progress), operator.index(source)
+        call, start = Call(progress), one_index(source)
         fields = {"type": type_name(type), "weighted": weighted, "direction": direction}
         rule = _rule(_native.DistanceOptions(), call, edge_types, **fields)
         return call.run(lambda: _native.distances(self._graph, start, rule))
@@ -454,6 +453,14 @@ class Snapshot(PointQueries, Conversions):
         call = Call(progress)
         rule = _rule(_native.ClusteringOptions(), call, edge_types)
         return call.run(lambda: _native.clustering(self._graph, rule))
+
+    def split_by_type(self, values: NDArray[Any]) -> dict[str, NDArray[Any]]:
+        """Cuts an array that has all indices in one range, as those above give, into each type's."""
+        counts = [self.index_count(name) for name in self.schema.vertex_types]
+        if len(values) != sum(counts):
+            raise InvalidArgumentError(f"there are {len(values)} values for {sum(counts)} indices")
+        parts = np.split(values, np.cumsum(counts)[:-1])
+        return dict(zip(self.schema.vertex_types, parts, strict=True))
 
     def parse_time(self, time: object) -> int:
         """A number, an ISO 8601 date or a `datetime`, in the store's unit."""

@@ -23,7 +23,8 @@ struct QueryOptions {
   std::optional<Time> before{};
   /// The vertex type of the first vertex. It is needed only where the edges start at several.
   std::string source_type{};
-  std::string target_type{};  ///< The same for the second vertex, if the call has one.
+  /// The same for the second vertex. A call with none gives only vertices of this type.
+  std::string target_type{};
   /// A query that would read more edges fails as too large, before it reads them. 0 is no limit.
   std::int64_t max_edges = 0;
 };
@@ -113,7 +114,7 @@ EDGELOAM_FIELDS(ShortestPath, vertices, edges, length)
 
 struct LocalRankOptions {
   std::int64_t top = 100;  ///< How many vertices to give.
-  double damping = 0.85;   ///< From 0 up to, but not including, 1.
+  double damping = 0.85;   ///< From 0 to 0.999.
   /// A vertex passes its rank on while that is more than this for each of its edges. Past the
   /// source's own list, a query thus reads at most 1 / (epsilon * (1 - damping)) edges.
   double epsilon = 2e-5;
@@ -122,7 +123,7 @@ struct LocalRankOptions {
 EDGELOAM_FIELDS(LocalRankOptions, top, damping, epsilon, weighted)
 
 struct LocalRanks {
-  VertexList vertices{};  ///< The highest first, with the source among them.
+  VertexList vertices{};  ///< The highest first. The source is not left out.
   std::vector<double> scores{};
   /// No vertex's exact score is further than this from its score here, or is more than this above
   /// the lowest here if it is not listed.

@@ -133,6 +133,12 @@ struct Schema {
   /// type. A temporal sample admits no neighbor that is later.
   std::vector<int> vertex_times{};
 
+  /// Whether the column only shows its edges' weights or times again.
+  bool shows_edge_data(const Column& column) const {
+    return column.of_edges &&
+           ((column.name == weight_name && edge_types[column.type].has_weights) ||
+            (column.name == time_name && edge_types[column.type].has_times));
+  }
   bool operator==(const Schema&) const = default;
 };
 EDGELOAM_FIELDS(Schema, vertex_types, edge_types, columns, time_digits, weight_name, time_name,

@@ -262,6 +262,7 @@ def test_whole_graph_algorithms(tmp_path):
     assert graph.components(strong=True, **chosen).tolist() == [0, 0, 0]
     assert graph.communities(iterations=1, **chosen).tolist() == [1, 0, 0]
     assert graph.clustering(**chosen).tolist() == [0.5] * 3
+    assert graph.split_by_type(values=hops)["v"].tolist() == [0, 2, 1]
 
 
 def test_point_queries_and_conversions(tmp_path):
@@ -283,6 +284,7 @@ def test_point_queries_and_conversions(tmp_path):
     assert isinstance(found, edgeloam.EdgeList)
     arrays = found.sources, found.targets, found.types, found.weights, found.times, found.ids
     assert [one[0] for one in arrays] == [0, 1, 0, 1, 5, 0]
+    assert found.datetimes is None
     page = graph.edge_page(vertex=0, offset=1, limit=5, reverse=True, columns=[], **seen)
     assert isinstance(page, edgeloam.EdgePage)
     assert (len(page.edges), page.columns, page.total) == (1, {}, 2)
