@@ -11,6 +11,7 @@ from ._errors import InvalidArgumentError
 Integers = NDArray[np.int64]
 Id = int | str
 
+_INT64 = np.dtype(np.int64)
 _HINTS = {
     "times": "; give datetimes, or parse_time() converts text",
     "personalize": "; index_of() converts ids",
@@ -27,6 +28,8 @@ def to_numpy(values: Any) -> NDArray[Any]:
 def integers(values: ArrayLike | None, what: str) -> Integers:
     """In one dimension. Nothing is rounded or wrapped around."""
     array = to_numpy(() if values is None else values)
+    if array.ndim == 1 and array.dtype == _INT64 and array.flags.carray:
+        return array
     if array.ndim > 1:
         raise InvalidArgumentError(f"{what} must have one dimension, not the shape {array.shape}")
     if array.size and array.dtype.kind not in "iu":
@@ -74,7 +77,7 @@ def native_ids(values: ArrayLike) -> Integers | list[Id]:
 
 
 def one_id(value: object) -> Id:
-    if isinstance(value, str):
+    if isinstance(value, str) or (type(value) is int and abs(value) < 2**63):
         return value
     if not hasattr(value, "__index__"):
         raise TypeError(f"an id is an integer or text, not {value!r}")
