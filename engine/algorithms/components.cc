@@ -11,6 +11,7 @@ using Vertex = Traversal::Vertex;
 using Frontier = Traversal::Frontier;
 
 constexpr Vertex kNone = UINT32_MAX;
+constexpr Traversal::Vertices kAll;
 
 // A one-to-one shuffle of the numbers, which leaves 0 in its place.
 Vertex shuffled(Vertex number) {
@@ -51,12 +52,14 @@ Frontier sample_of(const Traversal& graph, const VertexArray<Vertex>& parent) {
 // no visit (Afforest).
 void join_sampled(Traversal& graph, VertexArray<Vertex>& parent, VertexArray<Index>& label) {
   // The first edge needs no search for a root. The label holds the second meanwhile.
-  graph.scan(Traversal::all(), Follow::kOut, [&](const Traversal::List& list) {
+  graph.scan(kAll, Follow::kOut, [&](const Traversal::List& list) {
     const auto neighbors = list.neighbors.empty() ? std::span(&list.vertex, 1) : list.neighbors;
     parent.set(list.vertex, std::min(list.vertex, neighbors[0]));
     label.set(list.vertex, neighbors[std::min<std::size_t>(neighbors.size() - 1, 1)]);
   });
-  graph.for_each(Traversal::all(), [&](Vertex vertex) {
+  // Each thread shortens the chains in its own range, which the others' joins would have to climb.
+  graph.for_each(kAll, [&](Vertex one) { parent.set(one, parent.get(parent.get(one))); });
+  graph.for_each(kAll, [&](Vertex vertex) {
     parent.prefetch(std::max<Index>(label.get(std::min(vertex + 16, graph.size() - 1)), 0));
     join(parent, vertex, label.get(vertex));
   });
@@ -64,7 +67,7 @@ void join_sampled(Traversal& graph, VertexArray<Vertex>& parent, VertexArray<Ind
   for (const Vertex vertex : sample_of(graph, parent)) ++hits[root_of(parent, vertex)];
   const Vertex largest =
       std::ranges::max_element(hits, {}, [](const auto& one) { return one.second; })->first;
-  const Frontier others = graph.select(Traversal::all(), [&](Vertex vertex) {
+  const Frontier others = graph.select(kAll, [&](Vertex vertex) {
     const Vertex root = root_of(parent, vertex);
     parent.set(vertex, root);
     return root != largest;
@@ -78,12 +81,12 @@ void join_sampled(Traversal& graph, VertexArray<Vertex>& parent, VertexArray<Ind
 
 // From disk, one pass over all edges is less. Most of them only set a bit, which joins them later.
 void join_in_one_pass(Traversal& graph, VertexArray<Vertex>& parent) {
-  graph.for_each(Traversal::all(), [&](Vertex vertex) { parent.set(vertex, vertex); });
+  graph.for_each(kAll, [&](Vertex vertex) { parent.set(vertex, vertex); });
   const Vertex hub = std::ranges::max(sample_of(graph, parent), {},
                                       [&](Vertex one) { return graph.degree(one, Follow::kIn); });
   VertexBits with_hub = graph.bits(false);
   with_hub.insert(hub);
-  graph.scan(Traversal::all(), Follow::kOut, [&](const Traversal::List& list) {
+  graph.scan(kAll, Follow::kOut, [&](const Traversal::List& list) {
     const auto is_with_hub = [&](Vertex vertex) { return with_hub.contains(vertex); };
     if (is_with_hub(list.vertex) || std::ranges::any_of(list.neighbors, is_with_hub)) {
       with_hub.insert(list.vertex);
@@ -98,8 +101,7 @@ void join_in_one_pass(Traversal& graph, VertexArray<Vertex>& parent) {
 void label_weak(Traversal& graph, VertexArray<Index>& label) {
   VertexArray<Vertex> parent = graph.array(kNone);
   graph.is_in_memory() ? join_sampled(graph, parent, label) : join_in_one_pass(graph, parent);
-  graph.for_each(Traversal::all(),
-                 [&](Vertex vertex) { label.set(vertex, root_of(parent, vertex)); });
+  graph.for_each(kAll, [&](Vertex vertex) { label.set(vertex, root_of(parent, vertex)); });
 }
 
 // Each vertex takes the lowest color that reaches it. Those that reach back to their color's owner
@@ -111,7 +113,7 @@ void label_strong(Traversal& graph, VertexArray<Index>& label) {
   VertexArray<Vertex> owner = graph.array(kNone);
   VertexArray<Vertex> lowest = graph.array(kNone);
   const auto is_open = [&](Vertex vertex) { return owner.get(vertex) == kNone; };
-  for (Frontier open = graph.select(Traversal::all(), is_open); !open.empty();
+  for (Frontier open = graph.select(kAll, is_open); !open.empty();
        open = graph.select(open, is_open)) {
     graph.for_each(open, [&](Vertex vertex) {
       part.set(vertex, color.get(vertex));
@@ -135,9 +137,8 @@ void label_strong(Traversal& graph, VertexArray<Index>& label) {
       });
     }
   }
-  graph.for_each(Traversal::all(), [&](Vertex vertex) { lowest.lower(owner.get(vertex), vertex); });
-  graph.for_each(Traversal::all(),
-                 [&](Vertex vertex) { label.set(vertex, lowest.get(owner.get(vertex))); });
+  graph.for_each(kAll, [&](Vertex vertex) { lowest.lower(owner.get(vertex), vertex); });
+  graph.for_each(kAll, [&](Vertex vertex) { label.set(vertex, lowest.get(owner.get(vertex))); });
 }
 
 }  // namespace

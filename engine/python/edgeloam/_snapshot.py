@@ -455,7 +455,7 @@ class Snapshot(PointQueries, Conversions):
         return call.run(lambda: _native.clustering(self._graph, rule))
 
     def split_by_type(self, values: NDArray[Any]) -> dict[str, NDArray[Any]]:
-        """Cuts an array that has all indices in one range, as those above give, into each type's."""
+        """Cuts an array that has all indices in one range into each type's part."""
         counts = [self.index_count(name) for name in self.schema.vertex_types]
         if len(values) != sum(counts):
             raise InvalidArgumentError(f"there are {len(values)} values for {sum(counts)} indices")

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from contest import Contest, Measurement, Trial
-from graph import LATEST_TIME, Graph, check_store
+from graph import LATEST_TIME, Graph
 from programs import Programs, Worker
 from reference import Subgraph, check_sample, check_weights, require
 
