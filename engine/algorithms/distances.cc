@@ -109,9 +109,9 @@ void add_weights(Traversal& graph, Vertex source, Follow follow, VertexArray<dou
       distance.prefetch(list.neighbors[std::min(i + 16, count - 1)]);
       const Vertex to = list.neighbors[i];
       const double sum = list.weights[i] - own;
-      for (double old = distance.get(to); sum < std::abs(old); old = distance.get(to)) {
-        if (distance.replace(to, old, -sum) && !std::signbit(old)) found.push_back(to);
-      }
+      double old = distance.get(to);
+      while (sum < std::abs(old) && !distance.replace(to, old, -sum)) old = distance.get(to);
+      if (sum < old) found.push_back(to);  // it has come nearer, and was not waiting
     }
   };
   distance.set(source, -0.0);

@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace edgeloam::detail {
@@ -22,9 +23,9 @@ struct ArrowField {
 };
 
 template <class T>
-ArrowField number_field(std::string format, const std::vector<T>& values) {
+ArrowField number_field(std::string_view format, const std::vector<T>& values) {
   const auto bytes = std::as_bytes(std::span(values));
-  return {.format = std::move(format),
+  return {.format = std::string(format),
           .rows = std::ssize(values),
           .buffers = {{bytes.begin(), bytes.end()}}};
 }

@@ -47,9 +47,9 @@ Traversal::Frontier Traversal::in_id_order(const Snapshot& graph) {
     const storage::VertexSet& set = local.graph.vertices(find_vertex_type(graph.schema(), type));
     const auto runs = set.ids->runs();
     const bool starts_sorted = !set.text_ids && !runs.empty() && runs[0]->is_sorted();
-    Index unread = starts_sorted ? runs[0]->size() : 0;
-    while (unread > 0 && set.is_removed(--unread)) {
-    }
+    // The last that it has is read all the same, to compare the later ones with.
+    Index unread = starts_sorted ? std::max<Index>(runs[0]->size(), 1) - 1 : 0;
+    while (unread > 0 && set.is_removed(unread)) --unread;
     for (Index index = 0; index < unread; ++index) {
       if (!set.is_removed(index)) add(index);
     }

@@ -29,7 +29,8 @@ NeighborIndex::Entries NeighborIndex::of(const storage::Adjacency& lists, storag
     if (bytes > most) return nullptr;
     if (bytes_ + bytes > most) {
       // It starts afresh only once reading has cost several times what sorting again would.
-      if ((refused_bytes_ += bytes) < 256 * most) return nullptr;
+      refused_bytes_ += bytes;
+      if (refused_bytes_ < 256 * most) return nullptr;
       kept_.clear();
       bytes_ = refused_bytes_ = 0;
     }

@@ -243,7 +243,8 @@ void PointView::spend(std::uint64_t edges) {
     fail(ErrorCode::kTooLarge, "the query would read more than {} edges: ask for less, or raise {}",
          options_.max_edges, option(&QueryOptions::max_edges));
   }
-  if ((unchecked_ += edges + 16) < 1 << 14) return;
+  unchecked_ += edges + 16;
+  if (unchecked_ < 1 << 14) return;
   unchecked_ = 0;
   check_cancelled();
 }
@@ -252,7 +253,8 @@ void PointView::spend(std::uint64_t edges) {
 void PointView::take(std::uint64_t bytes) {
   constexpr std::string_view kWork = "this query";
   MemoryPool& memory = place_.runtime.memory();
-  if ((taken_ += bytes) <= memory.limit() / 64 / place_.runtime.threads()) return;
+  taken_ += bytes;
+  if (taken_ <= memory.limit() / 64 / place_.runtime.threads()) return;
   room_ ? room_->grow(kWork, taken_) : (void)(room_ = memory.reserve(kWork, {.least = taken_}));
 }
 

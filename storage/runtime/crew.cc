@@ -88,7 +88,9 @@ bool Crew::take_tasks(unsigned worker) {
   try {
     for (unsigned turn = 0; turn < used_ && worker < used_; ++turn) {
       Share& share = shares_[(worker + turn) % used_];
-      for (std::size_t task = 0; share.next < share.end && (task = share.next++) < share.end;) {
+      while (share.next < share.end) {
+        const std::size_t task = share.next++;
+        if (task >= share.end) break;
         if (has_failed_) return true;
         check_cancelled();
         (*work_)(task, worker);

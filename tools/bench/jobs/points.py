@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from contest import Contest, Measurement
+from contest import Contest, Measurement, Trial
 from graph import Graph, group
 from jobs.gather import features_of
 from jobs.writes import fresh_copy
@@ -109,7 +109,7 @@ def run(graph: Graph, programs: Programs) -> Iterator[Contest]:
         if query == "has_edge":
             targets[::2] = plain.walked(sources[::2], 1)
         trial = asked(query, sources, targets)
-        peers = {"Ladybug": partial(trial, ladybug, 0)}
+        peers: dict[str, Trial] = {"Ladybug": partial(trial, ladybug, 0)}
         if query == "two_hops":
             peers["Ladybug, as joins"] = partial(trial, ladybug, 1)
         yield Contest(query.replace("_", " "), partial(trial, us, 0), peers, UNIT)
