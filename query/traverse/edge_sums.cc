@@ -13,11 +13,11 @@ constexpr std::uint64_t kMappedTaskBytes = 512 << 10;
 constexpr std::size_t kTaskDeltas = 1 << 14;
 
 template <class Word>
-std::uint64_t units_of(Word share, const float* /*weights*/, std::size_t /*edge*/) {
+std::uint64_t units_along(Word share, const float* /*weights*/, std::size_t /*edge*/) {
   return unpack(share);
 }
 
-std::uint64_t units_of(double share, const float* weights, std::size_t edge) {
+std::uint64_t units_along(double share, const float* weights, std::size_t edge) {
   return weighted_units(share, weights != nullptr ? weights[edge] : 1.0F);
 }
 
@@ -39,7 +39,7 @@ void sum_lists(std::span<const std::uint32_t> offsets, std::span<const Vertex> s
 #pragma GCC unroll 8
     for (std::size_t i = 0; i < count; ++i) {
       __builtin_prefetch(shares + ahead[i]);
-      running[i + 1] = sum += units_of(shares[block[i]], weights, done + i);
+      running[i + 1] = sum += units_along(shares[block[i]], weights, done + i);
     }
     const std::size_t block_start = offsets.front() + done;
     for (; list + 1 < offsets.size() && offsets[list + 1] - block_start <= count; ++list) {
@@ -149,7 +149,7 @@ void EdgeSums<Share>::run(const Sweep& sweep, const Task& task, unsigned thread,
   const float* weights = sweep.pending.weights.empty() ? nullptr : sweep.pending.weights.data();
   for (std::size_t i = task.first_delta; i < task.end_delta; ++i) {
     __builtin_prefetch(&shares[deltas[std::min(i + 32, task.end_delta - 1)].source]);
-    sums[deltas[i].target] += deltas[i].copies * units_of(shares[deltas[i].source], weights, i);
+    sums[deltas[i].target] += deltas[i].copies * units_along(shares[deltas[i].source], weights, i);
   }
 }
 
