@@ -19,7 +19,7 @@ add_custom_command(
 set_source_files_properties(${wire_folder}/edgeloam_types.cpp PROPERTIES COMPILE_OPTIONS "-w;-O0")
 install(FILES service/edgeloam.thrift DESTINATION share/edgeloam)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cc algorithms/*.cc local/*.cc service/*/*.cc stream/*.cc
+file(GLOB sources CONFIGURE_DEPENDS *.cc algorithms/*.cc local/*.cc service/*/*.cc shard/*.cc stream/*.cc
      traverse/*.cc)
 add_library(edgeloam_engine OBJECT ${sources} ${wire_folder}/edgeloam_types.cpp)
 target_include_directories(edgeloam_engine PUBLIC include)

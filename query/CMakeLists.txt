@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cc gather/*.cc gpu/plan/*.cc pagerank/*.cc point/*.cc sample/*/*.cc
-     traverse/*.cc walk/*.cc)
+     shard/*.cc traverse/*.cc walk/*.cc)
 add_library(edgeloam_query STATIC ${sources})
 # Highway includes each of these again for every instruction set.
 set_source_files_properties(pagerank/update_ranks.cc sample/draw/lane_draws.cc

@@ -24,6 +24,23 @@ void require_gpu(const Device& device) {
          to_string(device));
 }
 
+void require_ranking_device(const Device& device) {
+  if (device.kind == DeviceKind::kAuto || device.kind == DeviceKind::kCpu ||
+      device.kind == DeviceKind::kGpu)
+    return;
+  fail(ErrorCode::kUnsupported, "PageRank does not run on {}: choose cpu or gpu",
+       to_string(device));
+}
+
+std::uint64_t digest_of(const storage::Graph& graph, const RankJob& job, bool is_on_gpu) {
+  storage::Digest digest(graph.key().digest());
+  digest.add_all(std::array<std::uint64_t, 7>{
+      job.settings, job.rule.total_units, static_cast<std::uint64_t>(job.max_iterations),
+      job.tolerance_units, job.stop_below, job.is_warm ? 1U : 0U, is_on_gpu ? 1U : 0U});
+  digest.add_all(job.start);
+  return digest.value();
+}
+
 }  // namespace
 
 Executor::Executor(Runtime runtime, Options options)
@@ -96,14 +113,11 @@ PageRankResult Executor::pagerank(const storage::Graph& whole, const PageRankOpt
   const std::shared_ptr<const storage::Graph> part =
       types.empty() ? nullptr : whole.with_only(types);
   const storage::Graph& graph = part ? *part : whole;
-  const RankJob job(graph, options);
+  const RankJob job(graph, options, graph.edge_count());
   const Device& device = options.device;
 
   if (device.kind == DeviceKind::kGpu) return rank_on_gpu(graph, job, device);
-  if (device.kind != DeviceKind::kAuto && device.kind != DeviceKind::kCpu) {
-    fail(ErrorCode::kUnsupported, "PageRank does not run on {}: choose cpu or gpu",
-         to_string(device));
-  }
+  require_ranking_device(device);
   if (device.kind == DeviceKind::kAuto) {
     Device gpu = device;
     gpu.kind = DeviceKind::kGpu;
@@ -121,6 +135,33 @@ PageRankResult Executor::pagerank(const storage::Graph& whole, const PageRankOpt
     }
   }
   return cpu_pagerank(graph, job, runtime_, core_tiles_, *last_ranks_);
+}
+
+PageRankResult Executor::pagerank(const storage::Graph& shard,
+                                  std::span<const std::int64_t> edge_counts,
+                                  const PageRankOptions& options, Peers& peers,
+                                  const std::shared_ptr<KeptShardTiles>& kept) {
+  PageRankResult result;
+  peers.together("run PageRank", [&](Collective& ranks) {
+    require_ranking_device(options.device);
+    const std::vector<int> types = named_edge_types(shard.schema(), options.edge_types);
+    const auto part = types.empty() ? nullptr : shard.with_only(types);
+    const storage::Graph& graph = part ? *part : shard;
+    std::uint64_t edges = 0;
+    for (const int type : part ? types : all_edge_types(shard.schema())) edges += edge_counts[type];
+    const RankJob job(graph, options, edges);
+    const bool is_on_gpu = options.device.kind == DeviceKind::kGpu;
+    ranks.require_same(digest_of(graph, job, is_on_gpu), "the snapshot or the options of PageRank");
+
+    ShardRun run{graph, job, runtime_, peers, ranks, ShardPlaces(job.type_starts, peers.shard())};
+    start_alike(run, *last_ranks_);
+    std::vector<double> scores =
+        scores_of_parts(run, is_on_gpu ? gpus().pagerank(run, options.device, result)
+                                       : rank_shard_on_cpu(run, kept, result));
+    last_ranks_->keep(job, scores, runtime_.memory());
+    job.give_scores(std::move(scores), result);
+  });
+  return result;
 }
 
 // Learning a GPU's size starts it, so that is left until one of any size could win.

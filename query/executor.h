@@ -11,6 +11,7 @@
 #include "query/point/local_points.h"
 #include "query/sample/fetch/memory_fetcher.h"
 #include "query/sampler.h"
+#include "query/shard/shard_pagerank.h"
 #include "query/smartssd/card_loader.h"
 #include "query/traverse/core_tiles.h"
 #include "query/walk/walks.h"
@@ -40,6 +41,7 @@ class Executor {
   }
 
   const Runtime& runtime() const { return runtime_; }
+  storage::HotRowShelf& row_shelf() const { return *rows_.shelf; }
   /// The graph and the executor must outlive it.
   LocalPoints points(const storage::Graph& graph) const {
     return LocalPoints({.graph = graph, .runtime = runtime_, .index = *neighbor_index_});
@@ -53,6 +55,10 @@ class Executor {
                           const WalkOptions& options);
 
   PageRankResult pagerank(const storage::Graph& whole, const PageRankOptions& options);
+  /// With the other shards. The counts are those of all, by edge type.
+  PageRankResult pagerank(const storage::Graph& shard, std::span<const std::int64_t> edge_counts,
+                          const PageRankOptions& options, Peers& peers,
+                          const std::shared_ptr<KeptShardTiles>& kept);
 
   void gather(const storage::Graph& graph, int column, std::span<const Index> rows,
               std::span<std::byte> into);

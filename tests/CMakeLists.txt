@@ -11,6 +11,9 @@ add_executable(edgeloam_tests
   crash/upkeep_test.cc
   engine/algorithms_test.cc
   engine/real_graphs_test.cc
+  engine/shard/commit_test.cc
+  engine/shard/job_test.cc
+  engine/shard/same_graph_test.cc
   query/cold_rows_test.cc
   query/device_test.cc
   query/distribution_test.cc
@@ -68,11 +71,13 @@ add_executable(edgeloam_tests
   storage/schema_index_test.cc
   storage/table_test.cc
   support/files.cc
+  support/job.cc
   support/store_test.cc)
 target_compile_options(edgeloam_tests PRIVATE $<$<CONFIG:Release>:-O1>)  # halves their compile time
 set_property(SOURCE storage/fixture_test.cc PROPERTY COMPILE_OPTIONS -O0)
 set(command_tests
-  tools/algorithms_test.cc tools/cli_modes_test.cc tools/cli_test.cc tools/export_test.cc tools/parquet_test.cc)
+  tools/algorithms_test.cc tools/cli_modes_test.cc tools/cli_test.cc tools/export_test.cc tools/parquet_test.cc
+  tools/shard_test.cc)
 set_property(SOURCE crash/upkeep_test.cc query/smartssd/fault_test.cc storage/fixture_test.cc storage/repair_test.cc
   support/store_test.cc ${command_tests} PROPERTY COMPILE_DEFINITIONS
   EDGELOAM_SOURCE_DIR="${PROJECT_SOURCE_DIR}" EDGELOAM_BINARY_DIR="${PROJECT_BINARY_DIR}"
@@ -136,6 +141,7 @@ if(EDGELOAM_PYTHON)
   foreach(group "Package;test_create.py;test_processes.py;test_queries.py;test_writes.py;${promises}"
                 "Pyg;test_gpu.py;test_pyg_back_end.py;test_pyg_links.py;test_pyg_nodes.py;${pyg_extras};${pyg_promises}"
                 "Tables;test_tables.py;test_graph_files.py;-k;not pyg"
+                "PygShards;test_shards.py"
                 "PygTables;test_tables.py;-k;pyg"
                 "Service;test_service.py;test_together.py"
                 "Manual;test_manual.py;-k;not needs-torch"

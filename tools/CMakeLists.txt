@@ -16,6 +16,13 @@ foreach(example k_core sample_and_rank)
   target_link_libraries(${example} PRIVATE edgeloam::edgeloam)
 endforeach()
 
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI QUIET COMPONENTS CXX)
+if(MPI_CXX_FOUND)
+  add_executable(rank_with_mpi examples/rank_with_mpi.cc)
+  target_link_libraries(rank_with_mpi PRIVATE edgeloam::edgeloam MPI::MPI_CXX)
+endif()
+
 if(EDGELOAM_BENCH)
   add_subdirectory(bench)
 endif()

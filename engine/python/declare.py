@@ -30,7 +30,8 @@ OPTIONS = {
 }
 WHOLE_RESULTS = """ImportSummary RepairReport CompactionSummary BackupSummary FolderInfo Hold
     StoreInfo CacheStats ColumnUse
-    CallStats ServerStats GpuStats CardStats RowStats SampleStats DeviceInfo Hop"""
+    CallStats ServerStats GpuStats CardStats RowStats SampleStats DeviceInfo Hop
+    ShardSummary Traffic"""
 RESULTS = dict.fromkeys(WHOLE_RESULTS.split(), "") | {
     "PageRankResult": "scores top",
     "Subgraph": "vertices_per_hop edges_per_hop vertex_type_starts edge_type_starts "

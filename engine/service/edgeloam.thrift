@@ -100,6 +100,8 @@ struct StoreInfo {
   14: list<Hold> holds
   15: string follows
   16: string follow_error
+  17: i32 shard
+  18: i32 shards
 }
 
 struct CallStats {

@@ -67,6 +67,22 @@ class CudaGpus : public Gpus {
     return result;
   }
 
+  RankParts pagerank(const ShardRun& run, const Device& device, PageRankResult& result) override {
+    constexpr std::uint64_t kVertexBytes = 28;  // degrees, weights, shares and scores
+    const Reservation on_host = caches_.runtime.memory().reserve(
+        "PageRank on this shard",
+        {.least = run.job.type_starts.back() * kVertexBytes, .caches = {caches_.host->cache()}});
+    const GpuLock gpus(caches_, device);
+    if (gpus.shards().size() != 1)
+      fail(ErrorCode::kInvalidArgument, "a rank ranks its shard on one GPU, not on {}",
+           to_string(device));
+    const std::uint64_t uploaded_before = caches_.stats().bytes_uploaded;
+    RankParts parts = rank_shard_on_gpu(gpus.shards(), run, result);
+    result.device = device;
+    result.bytes_uploaded = caches_.stats().bytes_uploaded - uploaded_before;
+    return parts;
+  }
+
   std::unique_ptr<Fetcher> fetcher(const SampleJob& job) override {
     return gpu_fetcher(caches_, job);
   }

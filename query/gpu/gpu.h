@@ -10,6 +10,7 @@
 #include "query/pagerank/rank_job.h"
 #include "query/sample/job/one_hop.h"
 #include "query/sample/plan/fetcher.h"
+#include "query/shard/shard_pagerank.h"
 
 namespace edgeloam::query {
 
@@ -22,6 +23,8 @@ class Gpus {
 
   virtual PageRankResult pagerank(const storage::Graph& graph, const RankJob& job,
                                   const Device& device) = 0;
+  /// As rank_shard_on_cpu(), on the one GPU that is named.
+  virtual RankParts pagerank(const ShardRun& run, const Device& device, PageRankResult& result) = 0;
   /// Requires a job that check_gpu_modes() accepts. This must outlive the fetcher.
   virtual std::unique_ptr<Fetcher> fetcher(const SampleJob& job) = 0;
   virtual GpuHop sample_hop(const storage::Graph& graph, const HopJob& job,

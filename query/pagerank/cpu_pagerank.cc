@@ -1,182 +1,51 @@
 #include "query/pagerank/cpu_pagerank.h"
 
-#include <algorithm>
-#include <array>
 #include <atomic>
-#include <numeric>
-#include <utility>
-#include <vector>
 
+#include "query/pagerank/cpu_ranker.h"
 #include "query/pagerank/out_weights.h"
-#include "query/pagerank/update_ranks.h"
 #include "query/traverse/edge_sums.h"
 
 namespace edgeloam::query {
 namespace {
 
-constexpr std::size_t kRunVertices = 4096;
-
-// An iteration adds up the shares along all edges, and then updates each vertex.
-template <class Word, class Share>
-class CpuRanker {
- public:
-  CpuRanker(const RankJob& job, Traverser& graph, std::shared_ptr<const CoreTiles> tiles,
-            std::vector<double> out_weights)
-      : job_(job),
-        graph_(graph),
-        sums_(std::make_unique<EdgeSums<Share>>(graph, std::move(tiles))),
-        out_weights_(std::move(out_weights)),
-        degrees_(job.type_starts.back()),
-        ranks_(degrees_.size()),
-        shares_(degrees_.size()),
-        incoming_(degrees_.size()),
-        totals_(graph.threads()) {}
-
-  void count_out_edges(MemoryPool& memory) {
-    for (const ListRoute& route : graph_.routes().of(Follow::kOut)) {
-      if (job_.weighted) break;
-      const auto& partitions = route.lists.sealed.partitions();
-      graph_.crew().for_each(partitions.size(), [&](std::size_t task, unsigned /*thread*/) {
-        const auto offsets = partitions[task]->offsets().all();
-        std::uint32_t* own = &degrees_[route.own_start + partitions[task]->first_vertex()];
-        for (std::size_t i = 0; i + 1 < offsets.size(); ++i) own[i] += offsets[i + 1] - offsets[i];
-      });
-      route.lists.overlay.for_each([&](storage::Vertex vertex, const storage::EditedList& list) {
-        degrees_[route.own_start + vertex] +=
-            list.edits().back().next_live() - list.edits().back().next_position();
-      });
-      if (!memory.admit(route.lists.sealed.pages(storage::EdgeArrays::kOffsets)))
-        route.lists.sealed.release(storage::EdgeArrays::kOffsets);
-    }
-    for (std::size_t vertex = 0; vertex < out_weights_.size(); ++vertex)
-      degrees_[vertex] = out_weights_[vertex] > 0 ? 1 : 0;
-    for (const storage::Vertex vertex : job_.left_out) degrees_[vertex] = kRemovedVertex;
+template <class Share>
+struct WholeSums {
+  void place(std::size_t first, std::span<const Share> some) {
+    edges.place(first, some, shares.data());
   }
+  static RankTotals publish(const RankTotals& totals) { return totals; }
+  void add(std::uint64_t* incoming) { edges.add(shares.data(), incoming); }
 
-  PageRankResult run(LastRanks& last_ranks, MemoryPool& memory) {
-    set_first_ranks(last_ranks);
-    if (job_.max_iterations > 1) sums_->keep_what_fits();
-    int iterations = 0;
-    while (job_.goes_on(iterations, last_)) {
-      sums_->add(shares_.data(), incoming_.data());
-      update_all([&](std::size_t first, std::size_t end, RankTotals& totals) {
-        update(first, end, totals);
-      });
-      job_.report(++iterations);
-    }
-    sums_.reset();
-    shares_ = {};
-    incoming_ = {};
-    std::vector<double> all = scores();
-    last_ranks.keep(job_, all, memory);
-    return job_.result(std::move(all), iterations, last_);
-  }
-
- private:
-  void for_runs(std::size_t count, auto visit) { graph_.for_ranges(count, kRunVertices, visit); }
-
-  void update_all(auto update_run) {
-    for_runs(ranks_.size(), [&](std::size_t first, std::size_t end, unsigned thread) {
-      RankTotals totals = totals_[thread];
-      update_run(first, end, totals);
-      totals_[thread] = totals;
-    });
-    last_ = {};
-    for (RankTotals& own : totals_) {
-      last_.change += std::exchange(own.change, 0);
-      last_.dangling += std::exchange(own.dangling, 0);
-    }
-  }
-
-  void set_shares(std::size_t first, std::span<const Word> shares) {
-    if constexpr (std::is_same_v<Share, double>) {
-      for (std::size_t vertex = first; const Word share : shares) {
-        shares_[vertex] =
-            degrees_[vertex] == 1 ? static_cast<double>(share) / out_weights_[vertex] : 0;
-        ++vertex;
-      }
-    } else {
-      sums_->place(first, shares, shares_.data());
-    }
-  }
-
-  void set_first_ranks(const LastRanks& last_ranks) {
-    const bool warm = job_.is_warm ? last_ranks.start(job_, incoming_.span())
-                                   : job_.start_ranks(incoming_.span());
-    for (const auto& [vertex, weight] : job_.teleports) {
-      if (!warm) incoming_[vertex] = RankRule::part_of(job_.rule.total_units, weight);
-    }
-    const std::uint64_t even = warm || !job_.teleports.empty() ? 0 : job_.rule.initial_rank();
-    update_all([&](std::size_t first, std::size_t end, RankTotals& totals) {
-      std::array<Word, kRunVertices> shares;
-      for (std::size_t vertex = first; vertex < end; ++vertex) {
-        const std::uint64_t units = even + std::exchange(incoming_[vertex], 0);
-        shares[vertex - first] =
-            job_.rule.update(units, 0, degrees_[vertex], ranks_[vertex], totals);
-      }
-      set_shares(first, std::span(shares).first(end - first));
-    });
-  }
-
-  void update(std::size_t first, std::size_t end, RankTotals& totals) {
-    std::array<Word, kRunVertices> shares;
-    const auto update_range = [&](std::size_t from, std::size_t to, std::uint64_t base) {
-      update_ranks(job_.rule, base,
-                   VertexRun<Word>{.count = to - from,
-                                   .incoming = incoming_.data() + from,
-                                   .out_degrees = degrees_.data() + from,
-                                   .ranks = ranks_.data() + from,
-                                   .shares = shares.data() + (from - first)},
-                   totals);
-    };
-    std::size_t done = first;
-    for (auto teleport = std::ranges::lower_bound(job_.teleports, first, {}, &Jump::vertex);
-         teleport != job_.teleports.end() && teleport->vertex < end; ++teleport) {
-      update_range(done, teleport->vertex, 0);
-      done = teleport->vertex + 1;
-      update_range(done - 1, done,
-                   RankRule::part_of(job_.rule.spread_rank(last_.dangling), teleport->weight));
-    }
-    update_range(done, end, job_.teleports.empty() ? job_.rule.base_rank(last_.dangling) : 0);
-    std::fill(incoming_.data() + first, incoming_.data() + end, 0);
-    set_shares(first, std::span(shares).first(end - first));
-  }
-
-  std::vector<double> scores() {
-    std::atomic<std::uint64_t> sum = 0;
-    for_runs(ranks_.size(), [&](std::size_t first, std::size_t end, unsigned /*thread*/) {
-      std::uint64_t units = 0;
-      for (; first < end; ++first) units += unpack(ranks_[first]);
-      sum += units;
-    });
-    std::vector<double> all;
-    all.reserve(ranks_.size());
-    graph_.prepare(all.data(), ranks_.size() * sizeof(double));
-    all.resize(ranks_.size());
-    for_runs(all.size(), [&, total = sum.load()](std::size_t first, std::size_t end, unsigned) {
-      for (; first < end; ++first) all[first] = score_of(unpack(ranks_[first]), total);
-    });
-    return all;
-  }
-
-  const RankJob& job_;
-  Traverser& graph_;
-  std::unique_ptr<EdgeSums<Share>> sums_;
-  std::vector<double> out_weights_;
-  LargeArray<std::uint32_t> degrees_;  // 1 or 0 where edges are weighted
-  LargeArray<Word> ranks_;
-  LargeArray<Share> shares_;
-  LargeArray<std::uint64_t> incoming_;
-  std::vector<RankTotals> totals_;  // by thread
-  RankTotals last_;
+  EdgeSums<Share> edges;
+  LargeArray<Share> shares;
 };
+
+template <class Word>
+std::vector<double> scores_from(const LargeArray<Word>& ranks, Traverser& graph) {
+  constexpr std::size_t kStep = 4096;
+  std::atomic<std::uint64_t> sum = 0;
+  graph.for_ranges(ranks.size(), kStep, [&](std::size_t first, std::size_t end, unsigned) {
+    std::uint64_t units = 0;
+    for (; first < end; ++first) units += unpack(ranks[first]);
+    sum += units;
+  });
+  std::vector<double> all;
+  all.reserve(ranks.size());
+  graph.prepare(all.data(), ranks.size() * sizeof(double));
+  all.resize(ranks.size());
+  graph.for_ranges(all.size(), kStep,
+                   [&, total = sum.load()](std::size_t first, std::size_t end, unsigned) {
+                     for (; first < end; ++first)
+                       all[first] = score_of(unpack(ranks[first]), total);
+                   });
+  return all;
+}
 
 template <class Word, class Share>
 PageRankResult rank_with(const storage::Graph& graph, const RankJob& job, const Runtime& runtime,
                          const std::shared_ptr<CoreTileCache>& cache, LastRanks& last) {
-  std::vector<int> types(graph.edge_sets().size());
-  std::iota(types.begin(), types.end(), 0);
-  const ListRoutes routes(graph, types, job.weighted);
+  const ListRoutes routes(graph, all_edge_types(graph.schema()), job.weighted);
   const std::uint64_t vertex_bytes = sizeof(Word) + sizeof(Share) + sizeof(std::uint64_t) +
                                      sizeof(std::uint32_t) + (job.weighted ? sizeof(double) : 0);
   TraversalNeeds needs{
@@ -189,22 +58,55 @@ PageRankResult rank_with(const storage::Graph& graph, const RankJob& job, const 
   }
   Traverser traverser(graph, routes, needs, runtime);
   const TraversalPlan& plan = traverser.plan();
-  CpuRanker<Word, Share> ranker(job, traverser,
-                                plan.has_tiles ? cache->tiles_of(graph, plan.workers) : nullptr,
-                                job.weighted ? out_weights(graph, runtime) : std::vector<double>());
-  traverser.reserve(needs.array_bytes);
-  ranker.count_out_edges(runtime.memory());
-  return ranker.run(last, runtime.memory());
+  PageRankResult result;
+  LargeArray<Word> ranks;
+  {
+    WholeSums<Share> sums{
+        EdgeSums<Share>(traverser, plan.has_tiles ? cache->tiles_of(graph, plan.workers) : nullptr),
+        LargeArray<Share>(job.type_starts.back())};
+    const RankedVertices vertices = ranked_vertices(graph, job, runtime, plan.workers);
+    traverser.reserve(needs.array_bytes);
+    CpuRanker<Word, Share, WholeSums<Share>> ranker(job, traverser, sums, vertices, job.teleports);
+    const bool is_given = last.start(job, ranker.first_units());
+    if (job.max_iterations > 1) sums.edges.keep_what_fits();
+    ranks = ranker.run(is_given, result);
+  }
+  std::vector<double> scores = scores_from(ranks, traverser);
+  last.keep(job, scores, runtime.memory());
+  job.give_scores(std::move(scores), result);
+  return result;
 }
 
 }  // namespace
 
+RankedVertices ranked_vertices(const storage::Graph& graph, const RankJob& job,
+                               const Runtime& runtime, Workers workers) {
+  RankedVertices all{LargeArray<std::uint32_t>(job.type_starts.back()), {}};
+  if (job.weighted) {
+    all.out_weights = out_weights(graph, runtime);
+    for (std::size_t vertex = 0; vertex < all.out_weights.size(); ++vertex)
+      all.degrees[vertex] = all.out_weights[vertex] > 0 ? 1 : 0;
+  } else {
+    for (const storage::EdgeSet& edges : graph.edge_sets()) {
+      const storage::LiveAdjacency lists = edges.adjacency(Direction::kOut);
+      std::uint32_t* const own = all.degrees.data() + job.type_starts[edges.source_type];
+      add_sealed_degrees(lists.sealed, own, workers);
+      lists.overlay.for_each([&](storage::Vertex vertex, const storage::EditedList& list) {
+        own[vertex] += list.edits().back().next_live() - list.edits().back().next_position();
+      });
+      if (!runtime.memory().admit(lists.sealed.pages(storage::EdgeArrays::kOffsets)))
+        lists.sealed.release(storage::EdgeArrays::kOffsets);
+    }
+  }
+  for (const storage::Vertex vertex : job.left_out) all.degrees[vertex] = kRemovedVertex;
+  return all;
+}
+
 PageRankResult cpu_pagerank(const storage::Graph& graph, const RankJob& job, const Runtime& runtime,
                             const std::shared_ptr<CoreTileCache>& cache, LastRanks& last) {
-  PageRankResult result =
-      job.weighted ? rank_with<ExactWord, double>(graph, job, runtime, cache, last)
-      : job.exact  ? rank_with<ExactWord, ExactWord>(graph, job, runtime, cache, last)
-                   : rank_with<CompactWord, CompactWord>(graph, job, runtime, cache, last);
+  PageRankResult result = with_rank_types(job, [&]<class Word, class Share>() {
+    return rank_with<Word, Share>(graph, job, runtime, cache, last);
+  });
   result.device = DeviceKind::kCpu;
   return result;
 }

@@ -21,6 +21,7 @@ void LastRanks::keep(const RankJob& job, std::span<const double> scores, MemoryP
 }
 
 bool LastRanks::start(const RankJob& job, std::span<std::uint64_t> into) const {
+  if (!job.is_warm) return job.start_ranks(into);
   std::unique_lock lock(mutex_);
   const std::shared_ptr<const Ranks> last = last_;
   lock.unlock();

@@ -16,7 +16,8 @@ class LastRanks : public std::enable_shared_from_this<LastRanks> {
  public:
   /// Only where nothing else has a use for the memory.
   void keep(const RankJob& job, std::span<const double> scores, MemoryPool& memory);
-  /// Sets the job's first ranks, unless there are none that were found with its settings.
+  /// Sets the job's first ranks, if it has scores to start from, or is warm and there are some that
+  /// were found with its settings.
   bool start(const RankJob& job, std::span<std::uint64_t> into) const;
 
   void release(unsigned part);

@@ -114,7 +114,8 @@ std::vector<Jump> jumps_of(const storage::Graph& graph, const RankJob& job,
 
 }  // namespace
 
-RankJob::RankJob(const storage::Graph& graph, const PageRankOptions& options)
+RankJob::RankJob(const storage::Graph& graph, const PageRankOptions& options,
+                 std::uint64_t edge_count)
     : max_iterations(options.iterations.value_or(options.max_iterations)),
       type_starts(graph.type_starts()),
       edge_types(named_edge_types(graph.schema(), options.edge_types)),
@@ -133,7 +134,7 @@ RankJob::RankJob(const storage::Graph& graph, const PageRankOptions& options)
     fail(ErrorCode::kInvalidArgument, "there are {} scores to start from, for {} vertices",
          start.size(), type_starts.back());
   for (const double score : start) check_weight("a score to start from", score);
-  const int size_bits = static_cast<int>(std::bit_width(graph.edge_count() + vertices));
+  const int size_bits = static_cast<int>(std::bit_width(edge_count + vertices));
   const int compact_bits = std::max(size_bits + kShareBits, kMinCompactBits);
   exact = weighted || compact_bits > kMaxCompactBits ||
           std::min(options.tolerance, 1e-6) * (1 - options.damping) < kCompactResolution;
@@ -170,18 +171,11 @@ bool RankJob::start_ranks(std::span<std::uint64_t> into) const {
   });
 }
 
-PageRankResult RankJob::result(std::vector<double> scores, int iterations,
-                               const RankTotals& last) const {
-  PageRankResult result;
-  conclude(iterations, last, result);
-  if (!top) {
-    result.scores = std::move(scores);
-    return result;
-  }
+void RankJob::give_scores(std::vector<double> scores, PageRankResult& result) const {
+  if (!top) return void(result.scores = std::move(scores));
   for (const storage::Vertex vertex : left_out) scores[vertex] = -1;
   for (const Index vertex : top_k(scores, *top))
     result.top.push_back({.vertex = vertex, .score = scores[vertex]});
-  return result;
 }
 
 }  // namespace query

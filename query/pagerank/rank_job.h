@@ -23,8 +23,8 @@ struct Jump {
 /// A checked PageRank request, in units of rank. The indices of all types share one range.
 struct RankJob {
   /// Throws kInvalidArgument for a bad option. The options must outlive it. Requires a graph with
-  /// only the chosen edge types.
-  RankJob(const storage::Graph& graph, const PageRankOptions& options);
+  /// only the chosen edge types, and their number of edges on all shards.
+  RankJob(const storage::Graph& graph, const PageRankOptions& options, std::uint64_t edge_count);
 
   /// `last` is the latest iteration's totals, and is ignored before the first.
   bool goes_on(int iterations, const RankTotals& last) const {
@@ -48,8 +48,8 @@ struct RankJob {
     result.iterations = iterations;
     result.converged = iterations > 0 && last.change < tolerance_units;
   }
-  /// Concluded, and with the scores or the top ones.
-  PageRankResult result(std::vector<double> scores, int iterations, const RankTotals& last) const;
+  /// Or only the top ones.
+  void give_scores(std::vector<double> scores, PageRankResult& result) const;
 
   RankRule rule{};
   /// Whether the tolerance is too fine for CompactWord, or the edges are weighted.

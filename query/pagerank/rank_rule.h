@@ -19,6 +19,12 @@ inline constexpr std::uint32_t kRemovedVertex = UINT32_MAX;
 
 /// What one iteration adds up over all vertices.
 struct RankTotals {
+  constexpr RankTotals& operator+=(const RankTotals& more) {
+    change += more.change;
+    dangling += more.dangling;
+    return *this;
+  }
+
   std::uint64_t change = 0;    ///< In L1.
   std::uint64_t dangling = 0;  ///< The rank of vertices with no out-edges.
 };

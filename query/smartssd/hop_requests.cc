@@ -123,7 +123,7 @@ void RequestMaker::ask(BatchBuilder& batch, const Expansion& expansion,
   if (kernel_lacks(route)) return choose_on_host(batch, expansion, lists, destinations);
   std::span<const Candidates> filtered;
   if (batch.is_filtered(route))
-    filtered = finder_.find(batch, route, lists,
+    filtered = finder_.find(batch.admitted(route), route, lists,
                             batch.job().options().latest ? selection.fanout : Selection::kAll);
   const std::uint32_t region_edges = 1U << regions_.bits();
   const std::uint32_t longest_whole = selection.longest_whole();
@@ -157,7 +157,7 @@ void RequestMaker::choose_on_host(BatchBuilder& batch, const Expansion& expansio
   while (!lists.empty()) {
     const std::size_t count = EdgeSelector::lists_at_once(*expansion.route, lists);
     for (const auto& [list, place, draw, edges] :
-         selector_.choose(batch, expansion, lists.first(count))) {
+         selector_.choose(batch.target(*expansion.route), expansion, lists.first(count))) {
       host_chosen_edges_ += edges;
       if (place.added == nullptr) {
         ask_for_run(*expansion.route, list->vertex, place.edge, edges, draw);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <atomic>
 
+#include <hwy/contrib/sort/vqsort.h>
+#include <numeric>
 #include "query/common/share.h"
 #include "query/traverse/source_order.h"
 #include "storage/base/arithmetic.h"
@@ -18,18 +20,14 @@ constexpr std::uint32_t kFewRecords = 4096;
 constexpr std::size_t kRecordsAhead = 48;
 
 // Over all edge types.
-std::vector<std::uint32_t> sealed_degrees(const storage::Graph& graph, Direction direction) {
+std::vector<std::uint32_t> sealed_degrees(const storage::Graph& graph, Direction direction,
+                                          Workers workers) {
   const std::vector<storage::Vertex> starts = graph.type_starts();
   std::vector<std::uint32_t> degrees(starts.back());
   for (const storage::EdgeSet& edges : graph.edge_sets()) {
-    for (const auto& partition : edges.adjacency(direction).sealed.partitions()) {
-      std::uint32_t* own =
-          degrees.data() + starts[edges.own_type(direction)] + partition->first_vertex();
-      check_cancelled();
-      const auto offsets = partition->offsets().all();
-      for (std::size_t i = 0; i + 1 < offsets.size(); ++i) own[i] += offsets[i + 1] - offsets[i];
-      if (graph.edge_sets().size() > 1) partition->release(storage::EdgeArrays::kOffsets);
-    }
+    const storage::Adjacency& lists = edges.adjacency(direction).sealed;
+    add_sealed_degrees(lists, degrees.data() + starts[edges.own_type(direction)], workers);
+    if (graph.edge_sets().size() > 1) lists.release(storage::EdgeArrays::kOffsets);
   }
   return degrees;
 }
@@ -77,21 +75,34 @@ const std::uint16_t* add_records(const std::uint16_t* words, std::uint32_t count
 
 }  // namespace
 
+void add_sealed_degrees(const storage::Adjacency& lists, std::uint32_t* degrees, Workers workers) {
+  workers.for_each(lists.partitions().size(), [&](std::size_t number, unsigned /*worker*/) {
+    const storage::Partition& partition = *lists.partitions()[number];
+    const auto offsets = partition.offsets().all();
+    std::uint32_t* own = degrees + partition.first_vertex();
+    for (std::size_t i = 0; i + 1 < offsets.size(); ++i) own[i] += offsets[i + 1] - offsets[i];
+  });
+}
+
 bool CoreTiles::pays_for(const storage::Graph& graph) { return graph.vertex_count() > 1 << 18; }
 
 std::uint64_t CoreTiles::most_bytes(const storage::Graph& graph, unsigned threads) {
-  const std::uint64_t vertices = graph.type_starts().back();
   std::uint64_t edges = 0;
   for (const storage::EdgeSet& set : graph.edge_sets()) edges += set.out->edge_count();
+  return most_bytes(edges, graph.type_starts().back(), graph.type_starts().back(), threads);
+}
+
+std::uint64_t CoreTiles::most_bytes(std::uint64_t edges, std::uint64_t targets,
+                                    std::uint64_t sources, unsigned threads) {
   const std::uint64_t runs = std::min(
-      edges, (edges / kEdgesInWindow + vertices / UINT16_MAX + 1) * divide_up(vertices, kSlots));
-  return 4 * edges + 14 * vertices + 2 * runs * sizeof(Run) + threads * 8 * kEdgesInWindow;
+      edges, (edges / kEdgesInWindow + sources / UINT16_MAX + 1) * divide_up(targets, kSlots));
+  return 4 * edges + 14 * targets + 2 * runs * sizeof(Run) + threads * 8 * kEdgesInWindow;
 }
 
 CoreTiles::CoreTiles(const storage::Graph& graph, Workers workers)
     : type_starts_(graph.type_starts()), runs_(divide_up(type_starts_.back(), kSlots)) {
-  order_slots(graph);
-  const std::vector<std::uint32_t> degrees = sealed_degrees(graph, Direction::kOut);
+  order_slots(sealed_degrees(graph, Direction::kIn, workers));
+  const std::vector<std::uint32_t> degrees = sealed_degrees(graph, Direction::kOut, workers);
   check_cancelled();
   places_ = order_sources(degrees);
   check_cancelled();
@@ -106,7 +117,6 @@ CoreTiles::CoreTiles(const storage::Graph& graph, Workers workers)
   }
   words_ = LargeArray<std::uint16_t>(2 * edges + kWordsAhead);
   std::atomic<std::uint64_t> words_used = 0;
-  std::mutex runs_mutex;
   std::vector scratch(workers.count, std::vector<Records>(tile_count()));
   workers.for_each(firsts.size() - 1, [&](std::size_t window, unsigned worker) {
     for (const storage::EdgeSet& set : graph.edge_sets()) {
@@ -123,25 +133,76 @@ CoreTiles::CoreTiles(const storage::Graph& graph, Workers workers)
       Records& records = scratch[worker][tile];
       const std::size_t size = records[0].size() + records[1].size() + records[2].size();
       if (size == 0) continue;
-      std::uint16_t* next = &words_[words_used.fetch_add(size)];
-      Run run{.words = next, .first_place = firsts[window], .records = {}};
-      for (std::size_t kind = 0; kind < records.size(); ++kind) {
-        run.records[kind] = records[kind].size() / (kRecordSlots[kind] + 1);
-        next = std::ranges::copy(records[kind], next).out;
-        // A window of a mesh fills few tiles, and the next one others.
-        records[kind].clear();
-        if (size * tile_count() > 8 * kEdgesInWindow) records[kind].shrink_to_fit();
+      add_run(tile, firsts[window], records, words_used);
+      // A window of a mesh fills few tiles, and the next one others.
+      for (std::vector<std::uint16_t>& words : records) {
+        words.clear();
+        if (size * tile_count() > 8 * kEdgesInWindow) words.shrink_to_fit();
       }
-      const std::scoped_lock lock(runs_mutex);
-      runs_[tile].push_back(run);
     }
   });
 }
 
-void CoreTiles::order_slots(const storage::Graph& graph) {
-  const std::vector<std::uint32_t> degrees = sealed_degrees(graph, Direction::kIn);
+CoreTiles::CoreTiles(const InEdges& edges, Workers workers)
+    : runs_(divide_up(edges.degrees.size(), kSlots)) {
+  order_slots(edges.degrees);
+  words_ = LargeArray<std::uint16_t>(
+      2 * std::reduce(edges.degrees.begin(), edges.degrees.end(), std::uint64_t{0}) + kWordsAhead);
+  std::atomic<std::uint64_t> words_used = 0;
+  std::vector<std::vector<std::uint64_t>> scratch(workers.count);
+  workers.for_each(tile_count(), [&](std::size_t tile, unsigned worker) {
+    std::vector<std::uint64_t>& keys = scratch[worker];  // a source's place, and a slot
+    std::vector<std::uint32_t> places;
+    const std::size_t end = std::min((tile + 1) * kSlots, slots_.size());
+    for (auto target = static_cast<std::uint32_t>(tile * kSlots); target < end; ++target) {
+      places.clear();
+      edges.sources(target, places);
+      for (const std::uint64_t place : places) keys.push_back(place << 16 | slots_[target]);
+      if (keys.size() < 2 * kEdgesInWindow && target + 1 < end) continue;
+      check_cancelled();
+      hwy::Sorter()(keys.data(), keys.size(), hwy::SortAscending());
+      add_runs(tile, keys, words_used);
+      keys.clear();
+    }
+  });
+}
+
+void CoreTiles::add_runs(std::size_t tile, std::span<const std::uint64_t> edges,
+                         std::atomic<std::uint64_t>& words_used) {
+  for (Records records; !edges.empty();) {
+    const auto first_place = static_cast<std::uint32_t>(edges[0] >> 16);
+    while (!edges.empty() && (edges[0] >> 16) - first_place <= UINT16_MAX) {
+      const std::uint64_t place = edges[0] >> 16;
+      const auto fills = [&](std::uint32_t slots) {
+        return edges.size() >= slots && edges[slots - 1] >> 16 == place;
+      };
+      const std::size_t kind = fills(kRecordSlots[0]) ? 0 : fills(kRecordSlots[1]) ? 1 : 2;
+      records[kind].push_back(static_cast<std::uint16_t>(place - first_place));
+      for (const std::uint64_t edge : edges.first(kRecordSlots[kind]))
+        records[kind].push_back(static_cast<std::uint16_t>(edge));
+      edges = edges.subspan(kRecordSlots[kind]);
+    }
+    add_run(tile, first_place, records, words_used);
+    for (std::vector<std::uint16_t>& words : records) words.clear();
+  }
+}
+
+void CoreTiles::add_run(std::size_t tile, std::uint32_t first_place, const Records& records,
+                        std::atomic<std::uint64_t>& words_used) {
+  std::uint16_t* next =
+      &words_[words_used.fetch_add(records[0].size() + records[1].size() + records[2].size())];
+  Run run{.words = next, .first_place = first_place, .records = {}};
+  for (std::size_t kind = 0; kind < records.size(); ++kind) {
+    run.records[kind] = records[kind].size() / (kRecordSlots[kind] + 1);
+    next = std::ranges::copy(records[kind], next).out;
+  }
+  const std::scoped_lock lock(runs_mutex_);
+  runs_[tile].push_back(run);
+}
+
+void CoreTiles::order_slots(std::span<const std::uint32_t> degrees) {
   slots_.reserve(degrees.size());
-  for (std::span left(degrees); !left.empty(); left = std::span(degrees).subspan(slots_.size())) {
+  for (std::span left = degrees; !left.empty(); left = degrees.subspan(slots_.size())) {
     const auto slots = order_sources(left.first(std::min<std::size_t>(left.size(), kSlots)));
     slots_.insert(slots_.end(), slots.begin(), slots.end());
   }

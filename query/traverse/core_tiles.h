@@ -7,11 +7,23 @@
 #include <span>
 #include <vector>
 
+#include <atomic>
+#include <functional>
 #include "storage/base/mapping.h"
 #include "storage/graph/graph.h"
 #include "storage/runtime/scheduler.h"
 
 namespace edgeloam::query {
+
+/// Adds the length of each list to its vertex's degree.
+void add_sealed_degrees(const storage::Adjacency& lists, std::uint32_t* degrees, Workers workers);
+
+/// The edges into some vertices, for tiles that are not of a whole graph.
+struct InEdges {
+  std::span<const std::uint32_t> degrees;  ///< Of those vertices.
+  /// Appends the place of each source of one of them. It is called from many threads.
+  std::function<void(std::uint32_t target, std::vector<std::uint32_t>& places)> sources;
+};
 
 /// A copy of all sealed edges, laid out for a core's caches. Targets are cut into tiles whose sums
 /// fit the second level, with the busiest first so that most additions stay in the first. A tile's
@@ -23,8 +35,12 @@ class CoreTiles {
   /// Whether the graph is so large that pulling along its lists would miss the cache.
   static bool pays_for(const storage::Graph& graph);
   static std::uint64_t most_bytes(const storage::Graph& graph, unsigned threads);
+  static std::uint64_t most_bytes(std::uint64_t edges, std::uint64_t targets, std::uint64_t sources,
+                                  unsigned threads);
 
   CoreTiles(const storage::Graph& graph, Workers workers);
+  /// These belong to no graph, and leave the order of the sources to the caller.
+  CoreTiles(const InEdges& edges, Workers workers);
 
   bool holds_edges_of(const storage::Graph& graph) const;
   /// Where a vertex's share must be. Those that are newer than the tiles keep their index.
@@ -50,7 +66,11 @@ class CoreTiles {
     std::array<std::uint32_t, kRecordSlots.size()> records;
   };
 
-  void order_slots(const storage::Graph& graph);
+  void order_slots(std::span<const std::uint32_t> degrees);
+  void add_run(std::size_t tile, std::uint32_t first_place, const Records& records,
+               std::atomic<std::uint64_t>& words_used);
+  void add_runs(std::size_t tile, std::span<const std::uint64_t> edges,
+                std::atomic<std::uint64_t>& words_used);
   void record(std::uint16_t source, std::span<const storage::Vertex> targets,
               storage::Vertex type_start, std::span<Records> by_tile) const;
 
@@ -60,6 +80,7 @@ class CoreTiles {
   std::vector<std::uint16_t> slots_;
   LargeArray<std::uint16_t> words_;
   std::vector<std::vector<Run>> runs_;  // by tile
+  std::mutex runs_mutex_;
 };
 
 /// Keeps the latest tiles from one call to the next. Safe from many threads.

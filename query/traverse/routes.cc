@@ -5,9 +5,16 @@
 #include <algorithm>
 #include <set>
 
+#include <numeric>
 #include "storage/base/fail.h"
 
 namespace edgeloam::query {
+
+std::vector<int> all_edge_types(const Schema& schema) {
+  std::vector<int> types(schema.edge_types.size());
+  std::iota(types.begin(), types.end(), 0);
+  return types;
+}
 
 std::vector<int> named_edge_types(const Schema& schema, std::span<const std::string> names) {
   std::set<int> types;

@@ -10,6 +10,7 @@
 
 namespace edgeloam::query {
 
+std::vector<int> all_edge_types(const Schema& schema);
 /// Their numbers, rising and each once.
 std::vector<int> named_edge_types(const Schema& schema, std::span<const std::string> names);
 /// The same, or with no name all but reverse types, which only show others again.

@@ -83,7 +83,9 @@ TraversalPlan plan_traversal(const ListRoutes& routes, const storage::Graph& gra
   if (needs.tiles) {
     plans.push_back(
         {.least = in_memory,
-         .caches = pages(Follow::kOut, routes.arrays, pages(Follow::kIn, 0, {*needs.tiles}))});
+         .caches = pages(needs.tile_lists, routes.arrays,
+                         pages(needs.tile_lists == Follow::kOut ? Follow::kIn : Follow::kOut, 0,
+                               {*needs.tiles}))});
   }
   plans.push_back({.least = in_memory, .caches = pages(cost.follow(), routes.arrays)});
   const std::size_t from_disk = plans.size();

@@ -16,6 +16,7 @@ struct TraversalNeeds {
   bool only_sums = false;
   /// Room for tiles, which it would rather add up.
   std::optional<Cache> tiles{};
+  Follow tile_lists = Follow::kOut;  ///< Those that they are made from.
 };
 
 struct TraversalPlan {

@@ -218,6 +218,16 @@ std::vector<std::string> check_copies(const Location& store, const StoreState& s
   return lines;
 }
 
+Receipts receipts_up_to(const Location& store, StoreState& state, std::uint64_t highest) {
+  Receipts receipts;
+  for (records::Receipt receipt : receipts_of(store, state).record().receipts) {
+    if (std::cmp_greater(receipt.commit, state.last_commit())) break;
+    receipt.commit = std::min(receipt.commit, static_cast<std::int64_t>(highest));
+    receipts.add(receipt);
+  }
+  return receipts;
+}
+
 std::optional<std::uint64_t> published_commit(const Location& store) {
   const std::vector<std::uint64_t> all = list_snapshots(store);
   const auto head = all.empty() ? std::nullopt : read_head(snapshot_folder(store, all.back()));

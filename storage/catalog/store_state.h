@@ -66,6 +66,8 @@ std::shared_ptr<const SnapshotPin> catch_up(const StoreFolder& store, StoreState
                                             const BeforeLog& before = {});
 
 Receipts& receipts_of(const Location& store, StoreState& state);
+/// Those of a state whose log was cut, with no commit's number above `highest`.
+Receipts receipts_up_to(const Location& store, StoreState& state, std::uint64_t highest);
 
 /// The last commit in the latest snapshot's own log. Empty where that has no HEAD.
 std::optional<std::uint64_t> published_commit(const Location& store);

@@ -77,8 +77,9 @@ class Alterer {
   }
 
   bool has_timed_edges() const {
-    return std::ranges::any_of(manifest_.edge_types,
-                               [](const auto& type) { return type.has_times && type.edges != 0; });
+    return std::ranges::any_of(manifest_.edge_types, [&](const auto& type) {
+      return type.has_times && (type.edges != 0 || !shard_of(manifest_).is_whole());
+    });
   }
 
   void raise_time_digits(int digits) {
@@ -177,6 +178,8 @@ class Alterer {
     const std::shared_ptr<const Graph> graph = draft_ != nullptr ? draft_->graph() : nullptr;
     records::EdgeType& record = manifest_.edge_types[type];
     give_values(record);
+    if (record.has_ids && !old.has_ids && !shard_of(manifest_).is_whole())
+      fail(ErrorCode::kUnsupported, "edges get ids in a whole store: deal the shards to one first");
     const bool gains_times = record.has_times && !old.has_times;
     if (change_.time && !gains_times) {
       fail(ErrorCode::kInvalidArgument, "a time is only for an edge type that gains times");
@@ -281,7 +284,9 @@ class Alterer {
     if (column.has_words())
       return void(manifest_.columns[number].kind = static_cast<int>(column.kind));
     const std::shared_ptr<const Graph> graph = draft_ != nullptr ? draft_->graph() : nullptr;
+    const bool is_split = manifest_.columns[number].is_split;
     manifest_.columns[number] = column_record(column, manifest_);
+    manifest_.columns[number].is_split = is_split;
     if (graph) convert_rows(*draft_, *graph, number);
     admit_vertex_times(column);
   }

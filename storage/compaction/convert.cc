@@ -151,7 +151,8 @@ void convert_rows(Draft& draft, const Graph& graph, int column) {
   const std::vector<std::byte> blank = format.blank_row();
   const RowFormat::Widen widen_new = format.widener();
   std::vector<std::byte> kept(converted.row_bytes());
-  resize_pieces(manifest, manifest.columns[column], graph.row_count(old), format.stored_bytes());
+  resize_pieces(manifest, manifest.columns[column], graph.own_row_count(column),
+                format.stored_bytes());
   TableWriter writer(draft.store, manifest, manifest.columns[column], format.stored_bytes());
   writer.leave_holes();
   const std::uint64_t rows =
@@ -178,7 +179,8 @@ void convert_rows(Draft& draft, const Graph& graph, int column) {
       }
     } catch (const Error& error) {
       if (error.code() != ErrorCode::kInvalidArgument) throw;
-      fail(error.code(), "row {} of the column {}: {}", row, quote(old.name), error.message());
+      fail(error.code(), "row {} of the column {}: {}", table.shard().number_at(row),
+           quote(old.name), error.message());
     }
     writer.append(stored);
   }

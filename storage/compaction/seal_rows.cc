@@ -18,15 +18,19 @@ constexpr std::uint64_t kMostPatchBytes = 8 << 20;
 constexpr std::uint64_t kPieceToPatch = 16;
 
 // By row, as far as any is: whether it belongs to no vertex or edge.
-std::vector<bool> find_orphans(Draft& draft, const Graph& graph, const Column& column) {
+std::vector<bool> find_orphans(Draft& draft, const Graph& graph, int number) {
+  const Column& column = graph.schema().columns[number];
   std::vector<bool> is_orphan;
   if (!column.of_edges) {
+    const Shard shard = graph.table(number).shard();
     for (const Vertex vertex : graph.vertices(column.type).removed.all()) {
-      is_orphan.resize(std::size_t{vertex} + 1);
-      is_orphan[vertex] = true;
+      if (!shard.owns(vertex)) continue;
+      is_orphan.resize(shard.place_of(vertex) + 1);
+      is_orphan.back() = true;
     }
     return is_orphan;
   }
+  if (!graph.shard().is_whole()) return is_orphan;  // other shards have most of its rows' edges
   draft.room.grow("erasing the rows of removed edges", graph.row_count(column) / 8);
   is_orphan.resize(graph.row_count(column), true);
   for_each_out_list(
@@ -158,12 +162,11 @@ class RowSealer {
 void seal_rows(Draft& draft, const Graph& graph, int column) {
   records::Column& record = draft.catalog.manifest.columns[column];
   std::vector<bool> orphans;
-  if (std::exchange(record.may_hold_removed, false))
-    orphans = find_orphans(draft, graph, graph.schema().columns[column]);
+  if (std::exchange(record.may_hold_removed, false)) orphans = find_orphans(draft, graph, column);
   const bool erases = !orphans.empty() || graph.table(column).has_erased_rows();
   if (graph.table(column).has_pending_rows() || !orphans.empty()) {
     RowSealer(draft, graph.table(column), record, std::move(orphans))
-        .seal(graph.row_count(graph.schema().columns[column]));
+        .seal(graph.own_row_count(column));
   }
   if (graph.schema().columns[column].has_words()) seal_words(draft, graph, column, erases);
 }

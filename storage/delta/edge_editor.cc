@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "storage/graph/edge_scan.h"
-
 namespace edgeloam::storage {
 namespace {
 
@@ -15,12 +13,10 @@ bool is_same_copy(const EdgeData& one, const EdgeData& other) {
 
 }  // namespace
 
-EdgeEditor::EdgeEditor(Commit& commit, const Graph& sealed, const LatestGraph& latest,
-                       EdgeFinder& finder, MemoryPool& memory)
+EdgeEditor::EdgeEditor(Commit& commit, const Graph& sealed, EdgeReads& reads, MemoryPool& memory)
     : commit_(commit),
       sealed_(sealed),
-      latest_(latest),
-      finder_(finder),
+      reads_(reads),
       memory_(memory),
       has_rows_(sealed.edge_sets().size()) {
   for (const Column& column : sealed.schema().columns) {
@@ -83,13 +79,8 @@ void EdgeEditor::remove_before(int type, Time time) {
     log(EditKind::kRemoveCopy, type, edge);
     if (has_rows_[type]) removed_with_rows_.emplace_back(type, edge);
   };
-  for_each_out_list(latest_(), type, memory_, [&](Vertex source, const LiveList& list) {
-    for (std::uint32_t position = 0; position < list.degree; ++position) {
-      const Place place = list.locate(position);
-      if (list.time(place) >= time) break;
-      const StoredEdge edge{source, list.neighbor(place), list.data(place)};
-      if (still_has(type, edge)) remove_one(edge);
-    }
+  reads_.for_each_before(type, time, [&](const StoredEdge& edge) {
+    if (still_has(type, edge)) remove_one(edge);
   });
   for (const auto& [ends, data] : added_) {
     const auto [its_type, source, target] = ends;
@@ -97,20 +88,25 @@ void EdgeEditor::remove_before(int type, Time time) {
   }
 }
 
+// Only the vertex's owner has its lists, so for shards the log names each edge that goes with it.
 void EdgeEditor::remove_vertex(int vertex_type, Vertex vertex) {
-  commit_.edits.push_back(
-      {EditKind::kRemoveVertex, static_cast<std::uint16_t>(vertex_type), vertex, vertex});
+  const bool names_edges = !sealed_.shard().is_whole();
   for (int type = 0; type < std::ssize(has_rows_); ++type) {
+    const EdgeSet& edges = sealed_.edges(type);
+    const bool is_logged = names_edges && edges.reverse_of < 0;
     for (const Direction direction : {Direction::kOut, Direction::kIn}) {
-      if (!has_rows_[type] || sealed_.edges(type).own_type(direction) != vertex_type) continue;
-      const LiveList list = latest_().edges(type).adjacency(direction).list(vertex);
-      memory_.require("this commit", (removed_with_rows_.size() + list.degree) * kBytesPerEdit / 2);
-      list.for_each([&](std::uint32_t /*position*/, Place place) {
-        const StoredEdge edge{vertex, list.neighbor(place), list.data(place)};
-        removed_with_rows_.emplace_back(type, direction == Direction::kOut ? edge : reversed(edge));
+      if (!(has_rows_[type] || is_logged) || edges.own_type(direction) != vertex_type) continue;
+      reads_.for_each_of(type, direction, vertex, [&](const StoredEdge& edge) {
+        if (is_logged) log(EditKind::kRemoveEdge, type, edge);
+        if (!has_rows_[type]) return;
+        removed_with_rows_.emplace_back(type, edge);
+        if (removed_with_rows_.size() % 4096 == 0)
+          memory_.require("this commit", removed_with_rows_.size() * kBytesPerEdit / 2);
       });
     }
   }
+  commit_.edits.push_back(
+      {EditKind::kRemoveVertex, static_cast<std::uint16_t>(vertex_type), vertex, vertex});
 }
 
 void EdgeEditor::catch_up() {
@@ -156,33 +152,14 @@ bool EdgeEditor::has(int type, const StoredEdge& edge) {
   for (auto [one, end] = added_.equal_range({type, edge.source, edge.target}); one != end; ++one) {
     if (is_same_copy(one->second, edge.data)) return true;
   }
-  if (!still_has(type, edge)) return false;
-  const EdgeSet& edges = latest_().edges(type);
-  const LiveList list = edges.adjacency(Direction::kOut).list(edge.source);
-  const auto parallel =
-      std::views::iota(list.lower_bound(edge.target, edge.data.time, edges.columns.times),
-                       list.lower_bound(edge.target + 1, edge.data.time, edges.columns.times));
-  return std::ranges::binary_search(parallel, edge.data.id, {}, [&](std::uint32_t position) {
-    return list.id(list.locate(position));
-  });
+  return still_has(type, edge) && reads_.has(type, edge);
 }
 
 std::vector<EdgeData> EdgeEditor::between(int type, Vertex source, Vertex target) {
   catch_up();
-  const EdgeSet& edges = latest_().edges(type);
-  const LiveList out = edges.adjacency(Direction::kOut).list(source);
-  const LiveList in = edges.adjacency(Direction::kIn).list(target);
-  const LiveList& list = out.degree <= in.degree ? out : in;
-  const Vertex other = out.degree <= in.degree ? target : source;
-  const bool by_time = edges.columns.times;  // and so it has to be read through
   std::vector<EdgeData> found;
-  for (std::uint32_t position = by_time ? 0 : list.lower_bound(other),
-                     end = by_time ? list.degree : list.lower_bound(other + 1);
-       position < end; ++position) {
-    const Place place = list.locate(position);
-    if (list.neighbor(place) != other) continue;
-    const EdgeData data = edges.columns.any() ? list.data(place) : EdgeData{};
-    if (still_has(type, {source, target, data})) found.push_back(data);
+  for (const StoredEdge& edge : reads_.between(type, source, target)) {
+    if (still_has(type, edge)) found.push_back(edge.data);
   }
   for (auto [one, end] = added_.equal_range({type, source, target}); one != end; ++one)
     found.push_back(one->second);
@@ -192,7 +169,7 @@ std::vector<EdgeData> EdgeEditor::between(int type, Vertex source, Vertex target
 void EdgeEditor::look_up(int type, std::vector<std::uint64_t> ids) {
   if (ids.empty()) return;
   catch_up();
-  for (const StoredEdge& edge : finder_.find(latest_(), type, std::move(ids)))
+  for (const StoredEdge& edge : reads_.with_ids(type, std::move(ids)))
     by_id_.try_emplace({type, edge.data.id}, edge);
 }
 

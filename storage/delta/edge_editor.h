@@ -13,18 +13,14 @@
 #include <tuple>
 #include <vector>
 
-#include "storage/delta/edge_finder.h"
+#include "storage/delta/edge_reads.h"
 
 namespace edgeloam::storage {
-
-/// Gives the graph just before the commit. It costs a fold.
-using LatestGraph = std::function<const Graph&()>;
 
 class EdgeEditor {
  public:
   /// `sealed` is any graph of the latest generation.
-  EdgeEditor(Commit& commit, const Graph& sealed, const LatestGraph& latest, EdgeFinder& finder,
-             MemoryPool& memory);
+  EdgeEditor(Commit& commit, const Graph& sealed, EdgeReads& reads, MemoryPool& memory);
 
   // In an undirected type, each of these acts on both directions.
   void add(int type, const StoredEdge& edge);
@@ -60,8 +56,7 @@ class EdgeEditor {
 
   Commit& commit_;
   const Graph& sealed_;
-  const LatestGraph& latest_;
-  EdgeFinder& finder_;
+  EdgeReads& reads_;
   MemoryPool& memory_;
   std::vector<bool> has_rows_;  // by edge type
 

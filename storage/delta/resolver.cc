@@ -18,11 +18,10 @@ namespace {
 
 class Resolver {
  public:
-  Resolver(const EditRequest& request, const Tip& tip, const LatestGraph& latest,
-           EdgeFinder& finder, MemoryPool& memory)
+  Resolver(const EditRequest& request, const Tip& tip, EdgeReads& reads, MemoryPool& memory)
       : request_(request),
         tip_(tip),
-        latest_(latest),
+        reads_(reads),
         memory_(memory),
         schema_(tip.schema()),
         type_names_(request.type_numbers.size() + 1),
@@ -30,7 +29,7 @@ class Resolver {
         commit_{.number = tip.commit + 1,
                 .new_ids = std::vector<std::vector<Id>>(schema_.vertex_types.size()),
                 .edge_id_counts = tip.edge_id_counts},
-        edges_(commit_, *tip.sealed, latest, finder, memory),
+        edges_(commit_, *tip.sealed, reads, memory),
         rows_(commit_, tip, edges_) {
     for (const auto& [name, number] : request.type_numbers) type_names_[number] = name;
   }
@@ -256,7 +255,7 @@ class Resolver {
                          old.size(), quote(to_string(request_.ids[given.source])),
                          quote(to_string(request_.ids[given.target]))));
     }
-    if (old.empty() && !values.time && own.has_times)
+    if (old.empty() && !values.time && own.has_times && !reads_.is_guessing())
       refuse(type,
              diagnostic("has times, so a new edge needs one: give its time, or for an append {}",
                         option(&ImportOptions::time_column)));
@@ -302,11 +301,12 @@ class Resolver {
   bool needs_edge(int number, std::uint64_t id) const {
     const Column& column = schema_.columns[number];
     if (id >= tip_.edge_id_counts[column.type]) return false;
-    if (value_shown_by(schema_, column) != EdgeValue::kNone) return true;
-    const EdgeSet& edges = latest_().edges(column.type);
+    if (value_shown_by(schema_, column) != EdgeValue::kNone || !tip_.sealed->shard().is_whole())
+      return true;
+    const EdgeSet& edges = reads_.graph().edges(column.type);
     // Within one vertex type, the two directions of an edge may share an id.
     return (edges.edge_count != edges.id_count || edges.source_type == edges.target_type) &&
-           !latest_().table(number).is_set(id);
+           !reads_.graph().table(number).is_set(id);
   }
 
   // The row of each, which is empty for a vertex that the commit removes.
@@ -371,7 +371,7 @@ class Resolver {
 
   const EditRequest& request_;
   const Tip& tip_;
-  const LatestGraph& latest_;
+  EdgeReads& reads_;
   MemoryPool& memory_;
   const Schema& schema_;
   SchemaIndex names_{schema_};
@@ -392,9 +392,10 @@ class Resolver {
 
 }  // namespace
 
-Resolved resolve(const EditRequest& request, const Tip& tip, const LatestGraph& latest,
-                 EdgeFinder& finder, MemoryPool& memory) {
-  return Resolver(request, tip, latest, finder, memory).resolve();
+Resolved resolve(const EditRequest& request, const Tip& tip, EdgeReads& reads, MemoryPool& memory) {
+  Resolved resolved;
+  reads.settle([&] { resolved = Resolver(request, tip, reads, memory).resolve(); });
+  return resolved;
 }
 
 }  // namespace edgeloam::storage

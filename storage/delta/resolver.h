@@ -15,7 +15,6 @@ struct Resolved {
 
 /// Turns a request's edits and rows into the commit after the tip. It looks up names, and gives an
 /// index to each new id that is added. Removing what was never there is no edit.
-Resolved resolve(const EditRequest& request, const Tip& tip, const LatestGraph& latest,
-                 EdgeFinder& finder, MemoryPool& memory);
+Resolved resolve(const EditRequest& request, const Tip& tip, EdgeReads& reads, MemoryPool& memory);
 
 }  // namespace edgeloam::storage

@@ -118,6 +118,7 @@ struct EdgeType {
   /** Indices into Manifest.vertex_types. */
   2: required i32 source_type
   3: required i32 target_type
+  /** In the out-lists. On a shard the in-lists have others. */
   4: required i64 edges
   5: required bool has_weights
   6: required bool has_times
@@ -175,6 +176,10 @@ struct Column {
   17: list<IdRun> words
   /** How many there were when the unused ones were last erased. */
   18: i64 words_at_sweep
+  /** On a shard: it has only the rows that the shard owns, each at its place there. */
+  19: bool is_split
+  /** On a shard: of all the rows that were last imported, by which ranks tell that they read the same. */
+  20: i64 input_digest
 }
 
 /** The changes that one opening of a writer made. */
@@ -261,6 +266,9 @@ struct Manifest {
   23: optional i32 time_unit
   /** Whether an import had a time so early that any number could be one. */
   24: bool has_early_times
+  /** A shard has the lists of the vertices that it owns. A whole store has 0 in both. */
+  25: i32 shard
+  26: i32 shards
 }
 
 struct RowUpdates {

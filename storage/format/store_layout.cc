@@ -63,7 +63,9 @@ void require_marker(const Location& store) {
              : "");
   }
   fail(ErrorCode::kNotFound, "{} is not an Edgeloam store: {}", store.string(),
-       !is_folder(store)                            ? "it is a file; import it first"
+       !is_folder(store) ? "it is a file; import it first"
+       : path_exists(store / "0" / kMarkerFile)
+           ? "it holds shards, which the ranks of a job open together"
        : path_exists(store / kUnfinishedMarkerFile) ? "its creation has not finished"
                                                     : "it has no EDGELOAM file");
 }

@@ -32,6 +32,8 @@ inline constexpr const char* kSealFile = "SEAL";
 inline constexpr const char* kRequestsFile = "REQUESTS";
 inline constexpr const char* kLogFile = "COMMITS";
 inline constexpr const char* kHeadFile = "HEAD";
+/// On a shard, while a commit is not known to be on all.
+inline constexpr const char* kUndecidedFile = "UNDECIDED";
 /// Lists the drives while the store is being created, for whoever clears up after a kill.
 inline constexpr const char* kUnfinishedDrivesFile = "DRIVES.unfinished";
 /// How the name of a store's subfolder on a drive starts, and the file there that says whose it is.

@@ -75,7 +75,7 @@ class Loader {
     if (!patch && record.__isset.patch)
       patch = std::make_shared<TablePatch>(path_of(record.patch.segment), record.patch);
     return {std::move(pieces), std::move(patch), static_cast<std::uint64_t>(record.segment_rows),
-            format};
+            format, shard_of(contents_.manifest, record)};
   }
 
   Words words(const records::Column& record, const Column& column) const {
@@ -115,7 +115,10 @@ class Loader {
       partitions.push_back(partition);
     }
     auto lists = std::make_shared<const Adjacency>(std::move(partitions));
-    if (std::cmp_not_equal(lists->edge_count(), contents_.manifest.edge_types[key.edge_type].edges))
+    const bool is_counted =
+        key.direction == Direction::kOut || shard_of(contents_.manifest).is_whole();
+    if (is_counted &&
+        std::cmp_not_equal(lists->edge_count(), contents_.manifest.edge_types[key.edge_type].edges))
       fail_damaged(store_, "its partitions do not add up to the graph");
     return lists;
   }
@@ -170,7 +173,8 @@ Graph::Graph(const Location& store, const CatalogContents& contents, const Graph
                 .bytes = 0,
                 .schema = schema_of(manifest),
                 .drives = contents.drives(),
-                .has_early_times = manifest.has_early_times};
+                .has_early_times = manifest.has_early_times,
+                .shard = shard_of(manifest)};
   Loader loader(store, contents, earlier);
   for (const records::VertexType& type : manifest.vertex_types)
     vertex_sets_.push_back(loader.vertices(type));
@@ -274,9 +278,10 @@ std::shared_ptr<const Graph> Graph::after(std::span<const std::shared_ptr<const 
 
   for (std::size_t type = 0; type < edge_sets_.size(); ++type) {
     EdgeSet& set = next->edge_sets_[type];
-    if (changes.out[type].empty()) continue;
-    set.out_edits = set.out_edits.after(changes.out[type], *set.out, set.columns, runtime);
-    set.in_edits = set.in_edits.after(changes.in[type], *set.in, set.columns, runtime);
+    if (!changes.out[type].empty())
+      set.out_edits = set.out_edits.after(changes.out[type], *set.out, set.columns, runtime);
+    if (!changes.in[type].empty())
+      set.in_edits = set.in_edits.after(changes.in[type], *set.in, set.columns, runtime);
     const Overlay& whole = set.out_edits.is_damaged() ? set.in_edits : set.out_edits;
     set.edge_count = set.out->edge_count() + whole.edge_surplus();
   }

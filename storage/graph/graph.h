@@ -94,6 +94,8 @@ class Graph : public std::enable_shared_from_this<Graph> {
   /// The store's subfolder in each, to be joined to the store's folder.
   const std::vector<Path>& drives() const { return sealed_->drives; }
 
+  /// Whose lists it has. Those of other vertices are empty, and the edge counts are its own.
+  Shard shard() const { return sealed_->shard; }
   const Schema& schema() const { return sealed_->schema; }
   const VertexSet& vertices(int type = 0) const { return vertex_sets_[type]; }
   const EdgeSet& edges(int type = 0) const { return edge_sets_[type]; }
@@ -110,6 +112,11 @@ class Graph : public std::enable_shared_from_this<Graph> {
   /// Indices for a column of vertices, and ids for one of edges.
   std::uint64_t row_count(const Column& column) const {
     return column.of_edges ? edges(column.type).id_count : vertices(column.type).index_count;
+  }
+
+  /// How many of those the column's table is for.
+  std::uint64_t own_row_count(int column) const {
+    return table(column).shard().count_below(row_count(schema().columns[column]));
   }
 
   /// Of all types.
@@ -132,6 +139,7 @@ class Graph : public std::enable_shared_from_this<Graph> {
     Schema schema;
     std::vector<Path> drives;
     bool has_early_times;
+    Shard shard;
   };
 
   void absorb(const Commit& commit);

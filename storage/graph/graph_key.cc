@@ -4,6 +4,7 @@
 
 #include "storage/catalog/catalog.h"
 #include "storage/format/id_text.h"
+#include "storage/runtime/collective.h"
 
 namespace edgeloam::storage {
 
@@ -56,6 +57,16 @@ void GraphKey::add(const Commit& commit) {
     if (!column.nulls.empty()) digest_.add_all(column.nulls);
     for (const auto& [code, word] : column.words) digest_.add_all(word);
   }
+}
+
+void share_key(CatalogContents& contents, Collective& ranks) {
+  Digest inputs;
+  for (const records::Column& column : contents.manifest.columns)
+    inputs.add_number(column.input_digest);
+  ranks.require_same(inputs.value(), "the rows that they import");
+  Digest digest;
+  digest.add_all(ranks.values_of_all(GraphKey(contents).digest()));
+  contents.manifest.__set_key_digest(static_cast<std::int64_t>(digest.value()));
 }
 
 std::optional<std::uint64_t> GraphKey::commit_in(std::string_view text) {

@@ -7,6 +7,10 @@
 #include "storage/format/commit.h"
 #include "storage/format/digest.h"
 
+namespace edgeloam {
+class Collective;
+}
+
 namespace edgeloam::storage {
 
 struct CatalogContents;
@@ -28,5 +32,9 @@ class GraphKey {
   std::uint64_t commit_;
   Digest digest_;
 };
+
+/// Gives the catalogs of all shards one key, which follows from the segments of each. Throws
+/// kInvalidArgument if they were given different rows.
+void share_key(CatalogContents& contents, Collective& ranks);
 
 }  // namespace edgeloam::storage

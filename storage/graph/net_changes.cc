@@ -119,7 +119,7 @@ void for_each_edge_of_removed(const Graph& graph, const EdgeSet& edges, Directio
           [&, own = vertex](Vertex other) { visit(own, other); });
     }
   } catch (const Error& error) {
-    if (!is_damage(error)) throw;
+    if (!is_damage(error) || !graph.shard().is_whole()) throw;
     const LiveAdjacency lists = edges.adjacency(opposite(direction));
     const Vertex others = graph.vertices(edges.neighbor_type(direction)).index_count;
     for (Vertex other = 0; other < others; ++other) {
@@ -180,6 +180,8 @@ NetChanges::NetChanges(const Graph& before, CommitSpan commits, const Workers& w
     few.for_each(2, [&](std::size_t direction, unsigned /*worker*/) {
       std::vector<Keyed> some = std::move(directions[direction]);
       for (Keyed& key : some) key.hi = std::rotl(key.hi, direction == 0 ? 0 : 32);
+      if (const Shard shard = before.shard(); !shard.is_whole())
+        std::erase_if(some, [&](const Keyed& key) { return !shard.owns(key.hi >> 32); });
       sort(some);
       drop_undone(some, data);
       *changes[direction] = to_changes(some, data);

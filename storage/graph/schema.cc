@@ -395,6 +395,25 @@ void set_schema(records::Manifest& manifest, Schema schema) {
   }
 }
 
+Shard shard_of(const records::Manifest& manifest) {
+  return {.index = static_cast<std::uint32_t>(manifest.shard),
+          .count = static_cast<std::uint32_t>(std::max(manifest.shards, 1))};
+}
+
+Shard shard_of(const records::Manifest& manifest, const records::Column& column) {
+  return column.is_split ? shard_of(manifest) : Shard();
+}
+
+void set_shard(records::Manifest& manifest, Shard shard) {
+  manifest.shard = static_cast<std::int32_t>(shard.index);
+  manifest.shards = shard.is_whole() ? 0 : static_cast<std::int32_t>(shard.count);
+}
+
+bool is_whole_on_shards(const Column& column) {
+  return column.has_words() || (!column.of_edges && column.width == 1 && !column.is_boolean &&
+                                is_integer(column.value_type));
+}
+
 records::Column column_record(const Column& column, const records::Manifest& manifest) {
   records::Column record;
   record.name = column.name;
@@ -408,6 +427,7 @@ records::Column column_record(const Column& column, const records::Manifest& man
   record.missing = static_cast<std::int32_t>(column.missing);
   record.time_digits = column.time_digits;
   if (column.stored_as) record.__set_stored_as(static_cast<std::int32_t>(*column.stored_as));
+  record.is_split = !shard_of(manifest).is_whole() && !is_whole_on_shards(column);
   record.segment_rows = usual_piece_rows(manifest, RowFormat(column).stored_bytes());
   return record;
 }

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 
+#include "storage/base/shard.h"
 #include "storage/format/edge_data.h"
 
 namespace edgeloam::storage {
@@ -30,6 +31,13 @@ std::int64_t width_of(std::span<const std::int64_t> shape);
 Schema schema_of(const records::Manifest& manifest);
 Column column_of(const records::Column& record);
 EdgeColumns columns_of(const records::EdgeType& type);
+Shard shard_of(const records::Manifest& manifest);
+/// The rows that the column has here.
+Shard shard_of(const records::Manifest& manifest, const records::Column& column);
+void set_shard(records::Manifest& manifest, Shard shard);
+/// Every shard keeps the columns that may serve as vertex times, since a list's owner needs them
+/// for all neighbors, and those with words, since it must know which words are in use.
+bool is_whole_on_shards(const Column& column);
 /// Requires a manifest with no types yet.
 void set_schema(records::Manifest& manifest, Schema schema);
 /// With no rows.

@@ -32,14 +32,15 @@ TablePatch::TablePatch(const Location& file, const records::Patch& record)
 }
 
 Table::Table(Pieces pieces, std::shared_ptr<const TablePatch> patch, std::uint64_t piece_rows,
-             RowFormat format)
+             RowFormat format, Shard shard)
     : pieces_(std::make_shared<const Pieces>(std::move(pieces))),
       patch_(std::move(patch)),
       is_plain_(!patch_),
       blank_(std::make_shared<const std::vector<std::byte>>(format.blank_row())),
       format_(format),
       row_bytes_(format.stored_bytes()),
-      piece_bits_(std::countr_zero(piece_rows)) {
+      piece_bits_(std::countr_zero(piece_rows)),
+      shard_(shard) {
   for (const auto& piece : *pieces_) sealed_rows_ += piece->rows.bytes() / row_bytes_;
 }
 
@@ -53,11 +54,13 @@ Table Table::after(std::span<const std::shared_ptr<const Commit>> commits,
     const RowUpdates& updates = commit->row_updates[number];
     const auto* values = reinterpret_cast<const std::byte*>(updates.values.data());
     for (std::size_t i = 0; i < updates.rows.size(); ++i) {
-      rows.push_back({.row = updates.rows[i],
+      if (!shard_.owns(updates.rows[i])) continue;
+      rows.push_back({.row = shard_.place_of(updates.rows[i]),
                       .values = updates.is_null(i) ? blank_->data() : values + i * row_bytes_});
     }
-    for (const std::uint64_t row : updates.erased)
-      rows.push_back({.row = row, .values = blank_->data()});
+    for (const std::uint64_t row : updates.erased) {
+      if (shard_.owns(row)) rows.push_back({.row = shard_.place_of(row), .values = blank_->data()});
+    }
     table.has_erased_rows_ |= !updates.erased.empty();
     if (!updates.rows.empty()) owners.push_back(commit);
   }

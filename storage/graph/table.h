@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "storage/base/shard.h"
 #include "storage/base/sorted_runs.h"
 #include "storage/format/commit.h"
 #include "storage/format/segment.h"
@@ -63,10 +64,12 @@ class Table {
   /// Requires a power of two as `piece_rows`, which each piece but the last holds. The patch may
   /// be null.
   Table(Pieces pieces, std::shared_ptr<const TablePatch> patch, std::uint64_t piece_rows,
-        RowFormat format);
+        RowFormat format, Shard shard);
   /// With the commits' updates of column `number`.
   Table after(std::span<const std::shared_ptr<const Commit>> commits, std::size_t number) const;
 
+  /// Whose rows it has. All below count by their places there.
+  Shard shard() const { return shard_; }
   const RowFormat& format() const { return format_; }
   /// As they are stored, here and below.
   std::size_t row_bytes() const { return row_bytes_; }
@@ -129,6 +132,7 @@ class Table {
   RowFormat format_;
   std::size_t row_bytes_;
   unsigned piece_bits_;
+  Shard shard_;
 };
 
 }  // namespace edgeloam::storage

@@ -48,7 +48,7 @@ Vertex seal_ids(ParsedInput& input, int type, Reservation& memory, const Locatio
 }
 
 void seal_graph(ParsedInput& input, const ImportOptions& options, Reservation& memory,
-                const Location& folder, CatalogContents& contents) {
+                const Location& folder, CatalogContents& contents, Collective* ranks) {
   records::Manifest& manifest = contents.manifest;
   ProgressMeter writing(options.on_progress, "writing", 2 * input.edge_count());
   input.between_blocks = [&] { writing.advance(0); };  // so that the handler can cancel
@@ -62,6 +62,14 @@ void seal_graph(ParsedInput& input, const ImportOptions& options, Reservation& m
   std::vector<Vertex> counts(manifest.vertex_types.size());
   for (int type = 0; type < std::ssize(counts); ++type)
     counts[type] = seal_ids(input, type, memory, folder, manifest);
+  if (ranks != nullptr) {
+    Digest digest(GraphKey(contents).digest());
+    digest.add_all(std::array<std::uint64_t, 4>{input.row_checksum, input.edge_count(),
+                                                options.dedup ? 1U : 0U,
+                                                options.reverse ? 1U : 0U});
+    ranks->require_same(digest.value(), "what they import");
+    input.send_edges_to_owners(*ranks);
+  }
 
   std::size_t dealt =
       0;  // the drives' turns go on from type to type, so that small ones spread out
@@ -105,13 +113,14 @@ bool has_any_edge(const Graph& graph, int type, std::uint64_t vertex) {
 }
 
 void check_vertex_rows(const ColumnTarget& target, int type, const InputTable& table,
-                       const RowPlaces& places) {
+                       const RowPlaces& places, Collective* ranks) {
   bool ids_fit = table.if_ids_miss.empty();
   for (std::size_t chunk = 0; !ids_fit && chunk < table.rows.chunks().size(); ++chunk) {
     ids_fit = std::ranges::any_of(places.of(chunk), [&](std::uint64_t row) {
       return row != RowFinder::kNone && has_any_edge(target.graph, type, row);
     });
   }
+  if (ranks != nullptr) ids_fit = !ranks->holds_for_all(!ids_fit);
   if (!ids_fit) throw Error(ErrorCode::kBadInput, table.if_ids_miss);
   if (const Vertex vertices = target.graph.vertices(type).index_count;
       places.count() < vertices && target.on_notice) {
@@ -122,7 +131,7 @@ void check_vertex_rows(const ColumnTarget& target, int type, const InputTable& t
 }
 
 void write_table(const ColumnTarget& target, const Column& owner, const InputTable& table,
-                 bool has_orphans, bool has_foreign_keys) {
+                 bool has_orphans, bool has_foreign_keys, Collective* ranks) {
   if (table.rows.rows() == 0) return;
   const std::vector<Feature> features = plan_features({table.rows, *table.typer, target.on_notice},
                                                       owner, schema_of(target.manifest));
@@ -132,7 +141,7 @@ void write_table(const ColumnTarget& target, const Column& owner, const InputTab
       refuse_repeat(table.rows, chunk, row, id, has_foreign_keys ? nullptr : target.on_bad_line);
   };
   const RowPlaces places = places_by_id(target, owner, table.rows, {}, on_repeat);
-  if (!owner.of_edges) check_vertex_rows(target, owner.type, table, places);
+  if (!owner.of_edges) check_vertex_rows(target, owner.type, table, places, ranks);
   for (const Feature& feature : features) {
     write_feature(target, table.rows, feature, places, target.start(feature.column));
     target.manifest.columns.back().may_hold_removed = has_orphans;
@@ -142,7 +151,7 @@ void write_table(const ColumnTarget& target, const Column& owner, const InputTab
 }
 
 ImportSummary build_store(const Path& path, const ImportOptions& options,
-                          std::optional<ImportLimits> limits,
+                          std::optional<ImportLimits> limits, Collective* ranks,
                           const std::function<void(Reservation&, ParsedInput&)>& read) {
   const Runtime runtime(options.resources);
   Reservation memory = runtime.memory().reserve(
@@ -156,19 +165,28 @@ ImportSummary build_store(const Path& path, const ImportOptions& options,
   auto input = std::make_unique<ParsedInput>(
       folder / kSegmentsFolder,
       limits.value_or(ImportLimits::within(memory.bytes(), runtime.workers())));
+  if (ranks != nullptr) {
+    set_shard(manifest, input->stripes = ranks->shard());
+    input->digest.emplace();
+  }
   input->on_expected_edges = [&](std::uint64_t edges) {
     require_disk_room(folder, edges, *input, options);
   };
   read(memory, *input);
   const std::uint64_t edges_read = input->edge_count();
   input->expect_edges(edges_read);
-  seal_graph(*input, options, memory, folder, contents);
+  seal_graph(*input, options, memory, folder, contents, ranks);
 
   ImportSummary summary{.duplicates_dropped = static_cast<std::int64_t>(edges_read),
                         .bad_lines = input->bad_lines};
-  for (const records::EdgeType& type : manifest.edge_types)
-    summary.duplicates_dropped -= type.edges;
   add_reverses(*input, options, manifest);
+  for (const records::EdgeType& type : manifest.edge_types) {
+    const bool is_reverse = type.__isset.reverse_of;
+    const std::int64_t own = (is_reverse ? manifest.edge_types[type.reverse_of] : type).edges;
+    const std::int64_t edges = ranks != nullptr ? ranks->sum_of(own) : own;
+    summary.edges += edges;
+    if (!is_reverse) summary.duplicates_dropped -= edges;
+  }
   input->drop_edges();
 
   const Graph graph(folder, contents, nullptr);
@@ -188,11 +206,14 @@ ImportSummary build_store(const Path& path, const ImportOptions& options,
   for (const auto& [owner, table] : input->tables) {
     write_table(target, {.of_edges = owner.first, .type = owner.second}, table,
                 /*has_orphans=*/owner.first && summary.duplicates_dropped != 0,
-                !owner.first && input->has_foreign_keys(owner.second));
+                !owner.first && input->has_foreign_keys(owner.second), ranks);
+  }
+  if (ranks != nullptr) {
+    ranks->require_same(input->digest.value().value(), "the tables that they import");
+    share_key(contents, *ranks);
   }
   store.finish({.catalog = contents});
   summary.vertices = static_cast<std::int64_t>(graph.vertex_count());
-  summary.edges = static_cast<std::int64_t>(graph.edge_count());
   return summary;
 }
 
@@ -207,15 +228,16 @@ void create_store(const Path& folder, const Schema& schema, std::span<const Path
 }
 
 ImportSummary import_store(const Path& folder, std::span<const EdgeFile> files,
-                           const ImportOptions& options, std::optional<ImportLimits> limits) {
-  return build_store(folder, options, limits, [&](Reservation& memory, ParsedInput& input) {
+                           const ImportOptions& options, std::optional<ImportLimits> limits,
+                           Collective* ranks) {
+  return build_store(folder, options, limits, ranks, [&](Reservation& memory, ParsedInput& input) {
     read_input_files(files, options, memory, input);
   });
 }
 
 ImportSummary import_array_graph(const Path& folder, const ArrayGraph& graph,
-                                 const ImportOptions& options) {
-  return build_store(folder, options, {}, [&](Reservation& /*memory*/, ParsedInput& input) {
+                                 const ImportOptions& options, Collective* ranks) {
+  return build_store(folder, options, {}, ranks, [&](Reservation& /*memory*/, ParsedInput& input) {
     read_array_graph(graph, options, input);
     input.schema.weight_name = options.weight_column;
     input.schema.time_name = options.time_column;

@@ -13,11 +13,13 @@
 namespace edgeloam::storage {
 
 /// Parses the files, numbers their ids, sorts the edges into partitions, and publishes the store.
-/// `limits` replace those that follow from the budget.
+/// `limits` replace those that follow from the budget. With `ranks`, all of them read the same
+/// input, and each builds its own shard.
 ImportSummary import_store(const Path& folder, std::span<const EdgeFile> files,
-                           const ImportOptions& options, std::optional<ImportLimits> limits = {});
+                           const ImportOptions& options, std::optional<ImportLimits> limits = {},
+                           Collective* ranks = nullptr);
 ImportSummary import_array_graph(const Path& folder, const ArrayGraph& graph,
-                                 const ImportOptions& options);
+                                 const ImportOptions& options, Collective* ranks = nullptr);
 
 /// A store with no vertices.
 void create_store(const Path& folder, const Schema& schema, std::span<const Path> folders);

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <optional>
 
+#include <numeric>
 #include "storage/base/mapping.h"
 #include "storage/format/partition_writer.h"
 #include "storage/graph/schema.h"
@@ -47,17 +48,21 @@ void write_list(std::span<const FullEdge> list, PartitionWriter& writer) {
 template <class Edge>
 class PartitionBuilder {
  public:
-  PartitionBuilder(const ParsedInput& input, int type, EdgeColumns columns,
-                   const ImportOptions& options, Vertex sources, Vertex targets)
+  PartitionBuilder(const ParsedInput& input, int type, const ImportOptions& options,
+                   const PartitionTarget& target)
       : input_(input),
+        shard_(shard_of(target.manifest)),
         type_(type),
-        columns_(columns),
+        columns_(target.columns),
         options_(options),
         limits_(input.limits()),
-        sides_{Side(Direction::kOut, sources), Side(Direction::kIn, targets)} {
+        sides_{Side(Direction::kOut, target.sources), Side(Direction::kIn, target.targets)} {
     count_edges();
-    if (input.edge_count(type) <= limits_.sort_bytes / kSortBytes<Edge>) {
-      edges_ = LargeArray<Edge>(input.edge_count(type));
+    std::uint64_t most = 0;
+    for (const Side& side : sides_)
+      most = std::max(most, std::reduce(side.edges.begin(), side.edges.end()));
+    if (most <= limits_.sort_bytes / kSortBytes<Edge>) {
+      edges_ = LargeArray<Edge>(most);
     } else {
       file_.emplace(input.scratch_folder());
     }
@@ -87,6 +92,14 @@ class PartitionBuilder {
     std::uint64_t end_edge;
   };
 
+  template <class Visit>
+  void for_each_own_edge(const EdgeBlock& block, Direction direction, Visit visit) const {
+    if (shard_.is_whole()) return for_each_edge(block, direction, visit);
+    for_each_edge(block, direction, [&](Vertex vertex, Vertex neighbor, std::size_t row) {
+      if (shard_.owns(vertex)) visit(vertex, neighbor, row);
+    });
+  }
+
   // One pass counts for both directions, since the blocks may have to come from disk.
   void count_edges() {
     std::vector<std::array<std::vector<std::uint64_t>, 2>> counts(limits_.workers.count);
@@ -94,11 +107,11 @@ class PartitionBuilder {
       for (std::size_t side = 0; side < sides_.size(); ++side) {
         std::vector<std::uint64_t>& own = counts[worker].at(side);
         own.resize(sides_.at(side).edges.size());
-        for_each_edge(block, sides_.at(side).direction,
-                      [count = own.data(), shift = sides_.at(side).shift](
-                          Vertex vertex, Vertex /*neighbor*/, std::size_t /*row*/) {
-                        ++count[vertex >> shift];
-                      });
+        for_each_own_edge(block, sides_.at(side).direction,
+                          [count = own.data(), shift = sides_.at(side).shift](
+                              Vertex vertex, Vertex /*neighbor*/, std::size_t /*row*/) {
+                            ++count[vertex >> shift];
+                          });
       }
     });
     for (const auto& of_worker : counts) {
@@ -171,20 +184,21 @@ class PartitionBuilder {
         trays = {LargeArray<Edge>(buckets.size() * tray_size),
                  std::vector<std::uint32_t>(buckets.size())};
       // Copies, which no store of an edge can change, stay in registers.
-      for_each_edge(block, side.direction,
-                    [&, tray_size, shift = side.shift, buckets_of = bucket_of_granule.data(),
-                     edges = trays.edges.data(),
-                     sizes = trays.sizes.data()](Vertex vertex, Vertex neighbor, std::size_t row) {
-                      const std::uint32_t bucket = buckets_of[vertex >> shift];
-                      const std::uint32_t size = sizes[bucket]++;
-                      Edge& place = edges[bucket * tray_size + size];
-                      if constexpr (std::is_same_v<Edge, BareEdge>) {
-                        place = std::uint64_t{vertex} << 32 | neighbor;
-                      } else {
-                        place = {.vertex = vertex, .neighbor = neighbor, .data = block.data(row)};
-                      }
-                      if (size + 1 == tray_size) empty_tray(trays, bucket);
-                    });
+      for_each_own_edge(
+          block, side.direction,
+          [&, tray_size, shift = side.shift, buckets_of = bucket_of_granule.data(),
+           edges = trays.edges.data(),
+           sizes = trays.sizes.data()](Vertex vertex, Vertex neighbor, std::size_t row) {
+            const std::uint32_t bucket = buckets_of[vertex >> shift];
+            const std::uint32_t size = sizes[bucket]++;
+            Edge& place = edges[bucket * tray_size + size];
+            if constexpr (std::is_same_v<Edge, BareEdge>) {
+              place = std::uint64_t{vertex} << 32 | neighbor;
+            } else {
+              place = {.vertex = vertex, .neighbor = neighbor, .data = block.data(row)};
+            }
+            if (size + 1 == tray_size) empty_tray(trays, bucket);
+          });
     });
     for (Trays& trays : trays_of) {
       for (std::size_t bucket = 0; bucket < trays.sizes.size(); ++bucket) empty_tray(trays, bucket);
@@ -219,6 +233,7 @@ class PartitionBuilder {
   }
 
   const ParsedInput& input_;
+  Shard shard_;
   int type_;
   EdgeColumns columns_;
   const ImportOptions& options_;
@@ -242,11 +257,9 @@ std::array<std::vector<records::Partition>, 2> build_partitions(const ParsedInpu
                             target.first_drive + out.size(), progress);
     return std::array{std::move(out), std::move(in)};
   };
-  const EdgeColumns columns = target.columns;
-  return columns.any() ? build_with(PartitionBuilder<FullEdge>(input, type, columns, options,
-                                                               target.sources, target.targets))
-                       : build_with(PartitionBuilder<BareEdge>(input, type, columns, options,
-                                                               target.sources, target.targets));
+  return target.columns.any()
+             ? build_with(PartitionBuilder<FullEdge>(input, type, options, target))
+             : build_with(PartitionBuilder<BareEdge>(input, type, options, target));
 }
 
 }  // namespace edgeloam::storage

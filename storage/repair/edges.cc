@@ -259,9 +259,24 @@ class DirectionRepair {
   std::optional<Graph> graph_;
 };
 
+// Most of a shard's edges have their other direction on other shards.
+void refuse_damaged_lists(RepairJob& job, int type) {
+  for (const Direction direction : {Direction::kOut, Direction::kIn}) {
+    for (const records::Partition& partition : job.catalog.partitions[{type, direction}]) {
+      const SegmentDamage* damage = job.damage_of(partition.segment);
+      if (damage == nullptr) continue;
+      fail(ErrorCode::kCorruption,
+           "{}; a shard has only one direction of most edges, so mend it from a backup of this "
+           "shard",
+           damage->cause);
+    }
+  }
+}
+
 }  // namespace
 
 void repair_edges(RepairJob& job, int type) {
+  if (!shard_of(job.catalog.manifest).is_whole()) return refuse_damaged_lists(job, type);
   const AdjacencyKey out_key{.edge_type = type, .direction = Direction::kOut};
   const AdjacencyKey in_key{.edge_type = type, .direction = Direction::kIn};
   DirectionRepair out(job, out_key);

@@ -199,7 +199,10 @@ void repair_rows(RepairJob& job, int column) {
           fmt::format("{} of the column {}{} for the {} {} to {}", what, quote(record.name),
                       of_type(record.of_edges ? schema.edge_types[record.type].relation
                                               : schema.vertex_types[record.type]),
-                      record.of_edges ? "edge ids" : "indices", from, to));
+                      record.is_split   ? "shard's places"
+                      : record.of_edges ? "edge ids"
+                                        : "indices",
+                      from, to));
     });
   };
   list(unchecked, "the checksums, though not the rows,");

@@ -7,6 +7,7 @@
 #include <chrono>
 #include <mutex>
 #include <thread>
+#include <utility>
 
 namespace edgeloam {
 
@@ -22,6 +23,18 @@ struct CallContext {
   const CancelScope* scope = nullptr;  ///< The innermost.
   Priority priority = Priority::kForeground;
   std::thread::id caller = std::this_thread::get_id();
+};
+
+/// While it lives, nothing cancels this thread's work.
+class Uncancellable {
+ public:
+  Uncancellable() : outer_(std::exchange(CallContext::current().scope, nullptr)) {}
+  Uncancellable(const Uncancellable&) = delete;
+  Uncancellable& operator=(const Uncancellable&) = delete;
+  ~Uncancellable() { CallContext::current().scope = outer_; }
+
+ private:
+  const CancelScope* outer_;
 };
 
 /// How long a wait goes without check_cancelled().

@@ -7,9 +7,11 @@
 #include "storage/base/random_id.h"
 #include "storage/catalog/format1.h"
 #include "storage/catalog/kept.h"
+#include "storage/catalog/undecided.h"
 #include "storage/compaction/garbage.h"
 #include "storage/delta/admission.h"
 #include "storage/format/store_layout.h"
+#include "storage/graph/schema.h"
 #include "storage/store/pinned_graph.h"
 
 namespace edgeloam::storage {
@@ -77,6 +79,12 @@ records::Manifest Writer::manifest() {
   const Lock held = lock_unless_cancelled(write_mutex_);
   ensure_open(held);
   return state_.catalog.manifest;
+}
+
+std::string Writer::key() {
+  const Lock held(write_mutex_);
+  ensure_open(held);
+  return tip_->key.text();
 }
 
 Position Writer::position() {
@@ -187,6 +195,9 @@ void Writer::update_charge(const Lock& /*view*/) {
 
 void Writer::collect(const Lock& /*held*/, const StoreState& state) {
   if (!may_have_garbage_ && microseconds_now() < next_expiry_) return;
+  if (!shard_of(state.catalog.manifest).is_whole() &&
+      !key_before_undecided(folder_.location()).empty())
+    return;
   const records::Settings& settings = state.catalog.manifest.settings;
   const std::vector<records::PastSnapshot> retained = retained_now(settings);
   next_expiry_ = retained.empty() ? INT64_MAX : expiry_of(retained.front(), settings);

@@ -93,6 +93,12 @@ class Writer {
   void replicate(Log entries);
   /// For a follower: takes a later state of its primary, whose catalog `copy` puts into the draft.
   void replace(const std::function<void(Draft&)>& copy, Receipts receipts, const Log& log);
+  /// For a shard: its commits are made with these ranks, and refused while they are null.
+  void commit_with(Collective* ranks) { ranks_ = ranks; }
+  Collective* ranks() const { return ranks_; }
+  /// For a shard: forgets the commits after that state, which not all shards have.
+  void roll_back(StoreState earlier);
+  std::string key();
   /// Durable on return, and no commit.
   void change_settings(const std::function<void(records::Settings&)>& change);
 
@@ -124,7 +130,7 @@ class Writer {
   void collect(const Lock& held, const StoreState& state);
 
   void begin_commits(const Lock& held);
-  void refuse_on_follower(const Lock& held) const;
+  void require_own_commits(const Lock& held) const;
   void make(const Lock& held, std::span<Ticket* const> tickets);
   bool is_made_already(const Lock& held, Ticket& ticket);
   void stage(const Lock& held, Ticket& ticket);
@@ -137,7 +143,7 @@ class Writer {
                                 Ticket* with_edits = nullptr,
                                 std::optional<Receipts> receipts = {});
   void install_draft(const Lock& held, Draft& draft, const Log& more = {},
-                     std::optional<Receipts> receipts = {});
+                     std::optional<Receipts> receipts = {}, bool keeps_log = true);
   void reinstall(const Lock& held);
 
   /// Calls work(held, draft) with the compaction's lock, unless is_wanted(held) says no. It gets
@@ -162,6 +168,7 @@ class Writer {
   const std::int64_t term_;
   HistoryMark seen_;
 
+  std::atomic<Collective*> ranks_ = nullptr;
   CommitQueue queue_;
   records::Settings settings_;  // changed under write_mutex_ and view_mutex_
 

@@ -78,7 +78,11 @@ void Writer::begin_commits(const Lock& held) {
   published_log_->check_name();
 }
 
-void Writer::refuse_on_follower(const Lock& /*held*/) const {
+void Writer::require_own_commits(const Lock& /*held*/) const {
+  if (const Shard shard = tip_->sealed->shard(); !shard.is_whole() && ranks_ == nullptr) {
+    fail(ErrorCode::kInvalidArgument, "{} is one of {} shards, whose ranks commit together",
+         folder_.location().string(), shard.count);
+  }
   const std::string& primary = state_.catalog.manifest.settings.follows;
   if (primary.empty()) return;
   fail(ErrorCode::kPermissionDenied,
@@ -129,7 +133,7 @@ Commit Writer::stamped(const Lock& /*held*/, Commit commit) const {
 }
 
 void Writer::stage(const Lock& held, Ticket& ticket) {
-  refuse_on_follower(held);
+  require_own_commits(held);
   if (is_made_already(held, ticket)) return;
   MemoryPool& memory = runtime_.memory();
   if (!ticket.request.conditions.empty()) check_conditions(ticket.request, *tip_, recent_, memory);
@@ -139,7 +143,8 @@ void Writer::stage(const Lock& held, Ticket& ticket) {
     sync_staged(held);
     return *(folded = fold(nullptr));
   };
-  Resolved resolved = resolve(ticket.request, *tip_, latest, finder_, memory);
+  EdgeReads reads(latest, finder_, memory, ranks_);
+  Resolved resolved = resolve(ticket.request, *tip_, reads, memory);
 
   LogEntry entry{.number = tip_->commit, .request = ticket.name};
   if (!ticket.name.id.empty() && ticket.answers_edge_ids)

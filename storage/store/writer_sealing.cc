@@ -123,7 +123,7 @@ CompactionResult Writer::compact(const ProgressHandler& on_progress,
 // From here to the installation, commits wait.
 void Writer::seal_meanwhile(const Lock& held, Draft& draft) {
   begin_commits(held);
-  refuse_on_follower(held);
+  require_own_commits(held);
   draft.on_progress = {};  // which may commit
   draft.seal(*draft.graph()->after(commits_, runtime_));
 }
@@ -131,7 +131,7 @@ void Writer::seal_meanwhile(const Lock& held, Draft& draft) {
 std::uint64_t Writer::commit_extension(const Extension& extend,
                                        const ProgressHandler& on_progress) {
   std::uint64_t number = 0;
-  const auto is_wanted = [&](const Lock& held) { return refuse_on_follower(held), true; };
+  const auto is_wanted = [&](const Lock& held) { return require_own_commits(held), true; };
   with_draft(on_progress, is_wanted, [&](Lock& held, Draft& draft) {
     const std::shared_ptr<const Graph> graph = fold(nullptr);
     draft.seal(*graph);
@@ -162,7 +162,7 @@ std::uint64_t Writer::commit_sealing(const DraftChange& change, const EditReques
 void Writer::commit_sealing(Ticket& ticket, const DraftChange& change,
                             const ProgressHandler& on_progress) {
   const auto is_wanted = [&](const Lock& held) {
-    refuse_on_follower(held);
+    require_own_commits(held);
     if (is_made_already(held, ticket)) return false;
     check_conditions(ticket.request, *tip_, recent_, runtime_.memory());
     check_alterations(ticket.request, state_.catalog);
@@ -181,7 +181,7 @@ void Writer::commit_sealing(Ticket& ticket, const DraftChange& change,
 std::uint64_t Writer::commit_return(const Graph& earlier, StoreState its_state,
                                     const ProgressHandler& on_progress) {
   std::uint64_t number = 0;
-  const auto is_wanted = [&](const Lock& held) { return refuse_on_follower(held), true; };
+  const auto is_wanted = [&](const Lock& held) { return require_own_commits(held), true; };
   with_draft(on_progress, is_wanted, [&](Lock& held, Draft& draft) {
     const records::Manifest now = std::exchange(draft.catalog, its_state.catalog).manifest;
     records::Manifest& manifest = draft.catalog.manifest;
@@ -189,17 +189,12 @@ std::uint64_t Writer::commit_return(const Graph& earlier, StoreState its_state,
     manifest.lineage = now.lineage;
     manifest.sealed_time = now.sealed_time;
     draft.seal(earlier);
-    Receipts receipts;
     held = lock_unless_cancelled(write_mutex_);
     begin_commits(held);
-    refuse_on_follower(held);
+    require_own_commits(held);
     keep_edge_ids_taken(*tip_, manifest);
-    for (records::Receipt receipt : receipts_of(draft.store, its_state).record().receipts) {
-      if (std::cmp_greater(receipt.commit, earlier.commit())) break;
-      // A tag outlasts a restore from a backup, so it may be of a commit that is yet to come.
-      receipt.commit = std::min(receipt.commit, static_cast<std::int64_t>(tip_->commit + 1));
-      receipts.add(receipt);
-    }
+    // A tag outlasts a restore from a backup, so it may be of a commit that is yet to come.
+    Receipts receipts = receipts_up_to(draft.store, its_state, tip_->commit + 1);
     number = install_sealing(held, draft, {fmt::format("restore to commit {}", earlier.commit())},
                              nullptr, std::move(receipts));
   });
@@ -214,15 +209,15 @@ std::uint64_t Writer::install_sealing(const Lock& held, Draft& draft,
   const std::uint64_t number = tip_->commit + 1;
   manifest.sealed_commit = static_cast<std::int64_t>(number);
   manifest.__isset.key_digest = false;
+  if (ranks_ != nullptr) share_key(draft.catalog, *ranks_);
   Log more{{.number = number,
             .commit = std::make_shared<const Commit>(
                 stamped(held, {.number = number, .notes = std::move(notes)}))}};
   if (with_edits != nullptr) {
     const std::shared_ptr<const Graph> graph = draft.graph();
     EdgeFinder finder(runtime_.memory());
-    Resolved resolved = resolve(
-        with_edits->request, Tip(graph, 0), [&]() -> const Graph& { return *graph; }, finder,
-        runtime_.memory());
+    EdgeReads reads([&]() -> const Graph& { return *graph; }, finder, runtime_.memory(), ranks_);
+    Resolved resolved = resolve(with_edits->request, Tip(graph, 0), reads, runtime_.memory());
     if (resolved.commit.edit_count() != 0) {
       resolved.commit.author = term_;
       resolved.commit.time = more[0].commit->time;
@@ -265,9 +260,23 @@ void Writer::replace(const std::function<void(Draft&)>& copy, Receipts receipts,
       });
 }
 
+void Writer::roll_back(StoreState earlier) {
+  with_draft(
+      {}, [](const Lock& /*held*/) { return true; },
+      [&](Lock& held, Draft& draft) {
+        const std::int64_t next_segment_id = draft.catalog.manifest.next_segment_id;
+        draft.catalog = earlier.catalog;
+        draft.catalog.manifest.next_segment_id = next_segment_id;
+        held.lock();
+        install_draft(held, draft, earlier.log,
+                      receipts_up_to(draft.store, earlier, earlier.last_commit()),
+                      /*keeps_log=*/false);
+      });
+}
+
 // `more` come after the entries that the draft has not sealed.
 void Writer::install_draft(const Lock& held, Draft& draft, const Log& more,
-                           std::optional<Receipts> receipts) {
+                           std::optional<Receipts> receipts, bool keeps_log) {
   publish(held);  // so that whoever holds the old snapshot finds each of its commits there
   receipts_of(folder_.location(), state_);
   const records::Manifest& old = state_.catalog.manifest;
@@ -285,7 +294,8 @@ void Writer::install_draft(const Lock& held, Draft& draft, const Log& more,
   state_.catalog = std::move(draft.catalog);
   if (receipts) state_.receipts = std::move(receipts);
   const auto sealed_commit = static_cast<std::uint64_t>(state_.catalog.manifest.sealed_commit);
-  std::erase_if(state_.log, [&](const LogEntry& entry) { return entry.number <= sealed_commit; });
+  std::erase_if(state_.log,
+                [&](const LogEntry& entry) { return !keeps_log || entry.number <= sealed_commit; });
   for (LogEntry entry : more) {
     entry.term = 0;
     state_.add(std::move(entry));

@@ -8,6 +8,7 @@
 #include "tests/reference/plain_pagerank.h"
 #include "tests/reference/plain_sampler.h"
 #include "tests/reference/typed_graph.h"
+#include "tests/support/job.h"
 #include "tests/support/store_test.h"
 
 namespace edgeloam::test {
@@ -392,6 +393,35 @@ class ModesTest : public StoreTest, public testing::WithParamInterface<unsigned>
   std::mt19937_64 random_{GetParam()};
   TypedGraph model_{schema_for(GetParam())};
 };
+
+TEST_P(ModesTest, RandomRequestsOfShardsEqualThoseOfOneStore) {
+  Database whole = make_store();
+  const int ranks = std::array{2, 3, 5, 1, 2}.at(GetParam() % 5);
+  write_shards(store(), path("shards"), {.shards = ranks});
+  const Job job(ranks);
+  std::vector<Database> shards = job.open(
+      path("shards"), {.access = Access::kWrite, .hot_share = GetParam() % 2 == 0 ? 0.5 : 0.1});
+  const bool has_gpu = why_unavailable(DeviceKind::kGpu).empty();
+  for (int round = 0; round < 2; ++round) {
+    const WriteBatch batch = model_.edit_at_random(random_, 300, kIds);
+    whole.commit(batch);
+    job.together([&](int rank) { shards[rank].commit(batch); });
+    if (round == 1) shards[0].compact();
+    std::vector<std::vector<Request>> requests(ranks);
+    for (int i = 0; i < 30; ++i) requests[i % ranks].push_back(random_request());
+    PageRankOptions ranking = random_ranking();
+    ranking.device = DeviceKind::kCpu;
+    const Snapshot expected = whole.snapshot();
+    const std::vector<double> scores = expected.pagerank(ranking).scores;
+    if (has_gpu && round == 1) ranking.device = DeviceKind::kGpu;
+    job.together([&](int rank) {
+      const Snapshot graph = shards[rank].snapshot();
+      for (const Request& request : requests[rank])
+        EXPECT_TRUE(sample(graph, request, {}) == sample(expected, request, DeviceKind::kCpu));
+      EXPECT_TRUE(graph.pagerank(ranking).scores == scores);
+    });
+  }
+}
 
 INSTANTIATE_TEST_SUITE_P(Seeds, ModesTest, testing::Range(0U, 12U));
 

@@ -158,7 +158,8 @@ std::string text_of(const Snapshot& graph) {
   return joined(lines);
 }
 
-Story::Story(std::uint64_t seed, bool alters) : random_(seed), alters_(alters) {
+Story::Story(std::uint64_t seed, bool alters, bool returns)
+    : random_(seed), alters_(alters), returns_(returns) {
   now_.vertices = {{"u0", -1}, {"u1", -2}};
   now_.relations["pays"] = {
       .has_weights = true, .has_times = true, .next_id = 1, .edges = {{0, {"u0", "u1", 2, 3}}}};
@@ -235,7 +236,7 @@ void Story::add_step() {
     if (dice > 0 && dice < 6) alter(batch);
     if (dice > 2 && dice < 6) states_.push_back(now_);
     const std::vector<EdgeId> ids = dice == 1 || dice == 2 ? std::vector<EdgeId>() : edit(batch);
-    const bool tags = dice == 6 || dice == 7;
+    const bool tags = returns_ && (dice == 6 || dice == 7);
     if (tags) tagged_.push_back(before);
     make = [batch, ids, before, tags](Database& writer) {
       if (tags) writer.tag(std::to_string(before), writer.snapshot_at({.commit = before}));

@@ -50,8 +50,9 @@ std::string text_of(const Snapshot& graph);
 
 class Story {
  public:
-  /// Unless it `alters`, it has only commits that go into the log.
-  explicit Story(std::uint64_t seed, bool alters = true);
+  /// Unless it `alters`, it has only commits that go into the log. Unless it `returns`, it sets no
+  /// tag and goes back to none.
+  explicit Story(std::uint64_t seed, bool alters = true, bool returns = true);
 
   /// The store that it starts from, in which a few rows make a piece.
   static void create(const std::filesystem::path& folder);
@@ -80,6 +81,7 @@ class Story {
 
   std::mt19937_64 random_;
   bool alters_;
+  bool returns_;
   PlainStore now_;
   int names_ = 0;
   std::vector<std::function<void()>> later_;  // a batch's rows, which come after its edits

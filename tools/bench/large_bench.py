@@ -37,12 +37,12 @@ class LargeGraph:
         self._threads = settings.threads
         self._budget = settings.memory << 20
         self._scratch = settings.scratch
-        self._store = settings.scratch / "large.db"
+        self.store = settings.scratch / "large.db"
 
     def _command(self, *arguments: object) -> list[str]:
         return [self._program, *map(str, arguments), "--threads", str(self._threads)]
 
-    def _run(self, *arguments: object, stdin: IO[bytes] | None = None) -> Finished:
+    def run(self, *arguments: object, stdin: IO[bytes] | None = None) -> Finished:
         start = time.perf_counter()
         with subprocess.Popen(
             self._command(*arguments), stdin=stdin, stdout=subprocess.PIPE, text=True
@@ -52,16 +52,16 @@ class LargeGraph:
         require(status == 0, f"{arguments[0]} failed")
         return Finished(time.perf_counter() - start, usage.ru_maxrss * 1024, output)
 
-    def _within_budget(self, name: str, *more: object, stdin: IO[bytes] | None = None) -> Finished:
-        done = self._run(name, self._store, *more, "--memory", self._budget, stdin=stdin)
+    def within_budget(self, name: str, *more: object, stdin: IO[bytes] | None = None) -> Finished:
+        done = self.run(name, self.store, *more, "--memory", self._budget, stdin=stdin)
         require(done.peak_bytes <= 1.1 * self._budget, f"{name} took {done}")
         return done
 
     def rate_in_memory(self, scale: int) -> float:
         text = self._scratch / "small.tsv"
-        self._run("generate", text, "--scale", scale)
+        self.run("generate", text, "--scale", scale)
         os.sync()
-        runs = [self._run("import", self._scratch / f"small-{i}.db", text) for i in range(3)]
+        runs = [self.run("import", self._scratch / f"small-{i}.db", text) for i in range(3)]
         rate = (EDGE_FACTOR << scale) / statistics.median(run.seconds for run in runs)
         print(f"scale {scale}, from a file, with no budget: {rate / 1e6:.1f} M edges/s")
         return rate
@@ -69,10 +69,10 @@ class LargeGraph:
     def import_from_pipe(self, scale: int, rate_in_memory: float) -> None:
         command = self._command("generate", "-", "--scale", scale)
         with subprocess.Popen(command, stdout=subprocess.PIPE) as generator:
-            done = self._within_budget("import", "-", stdin=generator.stdout)
+            done = self.within_budget("import", "-", stdin=generator.stdout)
             _, status, usage = os.wait4(generator.pid, 0)
         require(status == 0, "generate failed")
-        info = json.loads(self._run("info", self._store, "--json").output)
+        info = json.loads(self.run("info", self.store, "--json").output)
         edges = EDGE_FACTOR << scale
         require(info["edges"] == edges, f"{info['edges']} edges, not {edges}")
         # The generator runs on the import's cores.
@@ -85,15 +85,15 @@ class LargeGraph:
         )
 
     def query(self) -> None:
-        print(f"verify: {self._within_budget('verify')}")
-        ranks = self._within_budget("pagerank", "--device", "cpu", "--json")
+        print(f"verify: {self.within_budget('verify')}")
+        ranks = self.within_budget("pagerank", "--device", "cpu", "--json")
         result = json.loads(ranks.output)
         require(result["converged"], "PageRank did not converge")
         print(f"PageRank: {ranks}; {result['iterations']} iterations")
 
         seeds = self._scratch / "seeds.txt"
         self._write_seeds(seeds)
-        epoch = self._within_budget(
+        epoch = self.within_budget(
             "sample", "--seeds-file", seeds, "--fanout", "20,15,10", "--device", "cpu", "--stats"
         )
         stats = json.loads(epoch.output)
@@ -105,7 +105,7 @@ class LargeGraph:
     def _write_seeds(self, file: Path) -> None:
         """The generator permutes the ids, so the sources that come first are a fair sample."""
         seeds: dict[str, None] = {}
-        command = self._command("export", self._store, "-", "--memory", self._budget)
+        command = self._command("export", self.store, "-", "--memory", self._budget)
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as edges:
             for line in edges.stdout or []:
                 seeds[line.split("\t")[0]] = None

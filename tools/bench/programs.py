@@ -71,6 +71,7 @@ class Settings(argparse.Namespace):
     uniform: bool
     mesh: bool = False
     symmetric: bool
+    ranks: int
     shrink: int
     timed_shrink: int
 

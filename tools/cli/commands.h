@@ -34,6 +34,7 @@ void add_verify(CLI::App& program);
 void add_backup(CLI::App& program);
 void add_restore(CLI::App& program);
 void add_repair(CLI::App& program);
+void add_shard(CLI::App& program);
 void add_export(CLI::App& program);
 void add_stream(CLI::App& program);
 void add_generate(CLI::App& program);

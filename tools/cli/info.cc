@@ -135,15 +135,18 @@ void run(InfoArguments& arguments) {
                                 {"chunks", info.chunks},
                                 {"chunk_bytes", info.chunk_bytes},
                                 {"format_version", info.format_version}};
+  if (info.shards > 1) fields.update({{"shard", info.shard}, {"shards", info.shards}});
 
   std::string table;
   for (const auto& [name, value] : fields.items())
     table += fmt::format("{:<20} {}\n", name, value.dump());
   std::ranges::replace(table, '_', ' ');
-  const Snapshot graph = database.snapshot();
-  fields["key"] = graph.key();
-  table += fmt::format("{:<20} {}\n", "key", graph.key());
-  table += describe_schema(graph, fields);
+  if (info.shards == 1) {  // a shard has no snapshot of its own
+    const Snapshot graph = database.snapshot();
+    fields["key"] = graph.key();
+    table += fmt::format("{:<20} {}\n", "key", graph.key());
+    table += describe_schema(graph, fields);
+  }
   table += describe_folders(info, fields);
   table += describe_history(info, fields);
   arguments.json ? print_json(fields) : print(table);

@@ -26,9 +26,9 @@ int run_program(int argc, char** argv) {
         add_point_queries, add_sample,        add_walk,        add_gather,     add_pagerank,
         add_distances,     add_components,    add_communities, add_clustering, add_apply,
         add_alter,         add_compact,       add_tag,         add_retain,     add_changes,
-        add_verify,        add_repair,        add_backup,      add_restore,    add_export,
-        add_stream,        add_serve,         add_promote,     add_status,     add_generate,
-        add_devices}) {
+        add_verify,        add_repair,        add_backup,      add_restore,    add_shard,
+        add_export,        add_stream,        add_serve,       add_promote,    add_status,
+        add_generate,      add_devices}) {
     add(program);
   }
   program.footer(

@@ -95,10 +95,13 @@ struct OpenOptions {
   /// Another handle's Database::identity(). Opening then throws kNotFound unless it finds that
   /// store.
   std::string identity{};
+  /// For shards: the share of the rows, and of the lists' bytes, that every rank keeps a copy of,
+  /// from 0 to 1. They are the busiest ones, and take at most a quarter of the memory budget.
+  double hot_share = 0.1;
 };
 EDGELOAM_FIELDS(OpenOptions, access, resources, max_pending_edits, background_compaction,
                 gpu_cache_bytes, xclbin, card_timeout_seconds, scratch_folder, scratch_bytes,
-                on_notice, identity)
+                on_notice, identity, hot_share)
 
 struct CreateOptions {
   Schema schema{};
@@ -134,10 +137,13 @@ struct StoreInfo {
   std::string follows{};  ///< The address of its primary, if it is a follower.
   /// Why following fails at present. Only the Database that follows, and its clients, can tell.
   std::string follow_error{};
+  int shard = 0;   ///< Its number among the shards. The edges and the sizes are its own.
+  int shards = 1;  ///< A whole store is the only one.
 };
 EDGELOAM_FIELDS(StoreInfo, format_version, commit, vertices, edges, pending_edits,
                 unpublished_commits, pinned_snapshots, partitions, chunks, chunk_bytes, bytes,
-                reclaimable_bytes, folders, retention_seconds, holds, follows, follow_error)
+                reclaimable_bytes, folders, retention_seconds, holds, follows, follow_error, shard,
+                shards)
 
 struct CommitOptions {
   /// Up to 128 bytes that name this commit. If one of the store's last 100,000 commits had it, this
@@ -262,6 +268,7 @@ class EDGELOAM_API Database {
 
  private:
   friend class detail::StoreBackend;
+  friend class Ranks;
   explicit Database(std::shared_ptr<detail::StoreBackend> store);
   [[gnu::visibility("hidden")]] detail::StoreBackend& store() const;
 

@@ -15,6 +15,7 @@
 #include <edgeloam/device.h>
 #include <edgeloam/epoch.h>
 #include <edgeloam/error.h>
+#include <edgeloam/exchange.h>
 #include <edgeloam/gpu.h>
 #include <edgeloam/history.h>
 #include <edgeloam/import_options.h>
@@ -28,6 +29,8 @@
 #include <edgeloam/schema.h>
 #include <edgeloam/schema_change.h>
 #include <edgeloam/service.h>
+#include <edgeloam/shard_options.h>
+#include <edgeloam/shards.h>
 #include <edgeloam/snapshot.h>
 #include <edgeloam/table_stream.h>
 #include <edgeloam/traversal.h>

@@ -14,7 +14,18 @@ from ._batches import Epoch, RowBatch, RowLoader, Subgraph
 from ._calls import Notice, Progress
 from ._column_batch import ColumnBatch
 from ._conversions import ArrowStream
-from ._database import Database, connect, create, follow, open, preview, repair, restore, verify
+from ._database import (
+    Database,
+    connect,
+    create,
+    follow,
+    open,
+    preview,
+    repair,
+    restore,
+    shard,
+    verify,
+)
 from ._declared import (
     BackupSummary,
     CacheStats,
@@ -32,7 +43,9 @@ from ._declared import (
     RowStats,
     SampleStats,
     ServerStats,
+    ShardSummary,
     StoreInfo,
+    Traffic,
 )
 from ._errors import (
     AlreadyExistsError,
@@ -65,6 +78,7 @@ from ._options import (
     SampleOptions,
 )
 from ._point_results import EdgeList, EdgePage, LocalRanks, Neighborhood, ShortestPath, VertexList
+from ._ranks import traffic
 from ._results import BadLine, Edges, PageRankResult, list_devices, top_k
 from ._schema import Column, EdgeType, Schema
 from ._snapshot import Snapshot
@@ -138,11 +152,13 @@ __all__ = [
     "Schema",
     "SchemaOptions",
     "ServerStats",
+    "ShardSummary",
     "Snapshot",
     "StoreInfo",
     "Subgraph",
     "Table",
     "TooLargeError",
+    "Traffic",
     "UnreachableError",
     "UnsupportedError",
     "WriteBatch",
@@ -154,6 +170,8 @@ __all__ = [
     "preview",
     "repair",
     "restore",
+    "shard",
     "top_k",
+    "traffic",
     "verify",
 ]

@@ -1,6 +1,6 @@
 """Imports arrays, sparse matrices and PyG's data. No library is loaded to tell which it is."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,6 @@ from ._arrays import integers, native_column, to_numpy
 from ._calls import Call, Progress
 from ._declared import ImportSummary
 from ._errors import InvalidArgumentError
-from ._keywords import PathLike
 from ._options import ImportOptions, fill, require_known, take_resources
 from ._pyg_data import arrays_of_data
 from ._results import copied
@@ -84,7 +83,10 @@ def _arrays_of_edges(
 
 
 def import_arrays(
-    path: PathLike, source: Any, options: Mapping[str, Any], progress: Progress
+    build: Callable[..., _native.ImportSummary],
+    source: Any,
+    options: Mapping[str, Any],
+    progress: Progress,
 ) -> ImportSummary:
     rest = require_known(options, ImportOptions)
     refuse(rest, _FOR_TABLES, "arrays")
@@ -97,5 +99,5 @@ def import_arrays(
     rest["resources"] = take_resources(rest)
     call = Call(progress)
     native = fill(_native.ImportOptions(), rest, call.monitor)
-    summary = call.run(lambda: _native.import_arrays(path, edges, vertices, native))
+    summary = call.run(lambda: build(edges, vertices, native))
     return copied(ImportSummary, summary)

@@ -22,6 +22,7 @@ from ._declared import (
     ImportSummary,
     RepairReport,
     ServerStats,
+    ShardSummary,
     StoreInfo,
 )
 from ._errors import InvalidArgumentError, NotFoundError, UnsupportedError
@@ -38,6 +39,7 @@ from ._options import (
     take_resources,
 )
 from ._origin import Origin
+from ._ranks import ranks
 from ._relbench import tables_of_relbench
 from ._results import copied
 from ._schema import Column, Schema, native_schema, type_name
@@ -60,9 +62,14 @@ class Database:
     """
 
     def __init__(
-        self, path: PathLike, *, write: bool = False, **options: Unpack[OpenOptions]
+        self,
+        path: PathLike,
+        *,
+        write: bool = False,
+        distributed: bool = False,
+        **options: Unpack[OpenOptions],
     ) -> None:
-        self._start(Origin(Path(path).absolute(), options), write)
+        self._start(Origin(Path(path).absolute(), options, distributed), write)
 
     def _start(self, origin: Origin, write: bool, identity: str = "") -> None:
         self._adopt(origin, origin.open(write, identity), write)
@@ -90,7 +97,8 @@ class Database:
     def __repr__(self) -> str:
         if self._origin.is_remote:
             return f"connect({self._origin.place!r})"
-        return f"Database({str(self.path)!r}, write={self._writes})"
+        shards = ", distributed=True" if self._origin.is_sharded else ""
+        return f"Database({str(self.path)!r}, write={self._writes}{shards})"
 
     def __reduce__(self) -> tuple[Any, ...]:
         native = self._native
@@ -294,9 +302,39 @@ def _only_resources(options: Mapping[str, Any]) -> dict[str, Any]:
     return {name: options[name] for name in options.keys() & Resources.__annotations__}
 
 
-def open(path: PathLike, *, write: bool = False, **options: Unpack[OpenOptions]) -> Database:
-    """Opens a store. A reader changes no file, and has every commit of a writer that crashed."""
-    return Database(path, write=write, **options)
+def open(
+    path: PathLike,
+    *,
+    write: bool = False,
+    distributed: bool = False,
+    **options: Unpack[OpenOptions],
+) -> Database:
+    """Opens a store. A reader changes no file, and has every commit of a writer that crashed.
+
+    With `distributed`, all ranks of `torch.distributed` open a folder of shards, each its own. Any
+    rank may then sample and gather by itself. All commit, append and run PageRank together.
+    """
+    return Database(path, write=write, distributed=distributed, **options)
+
+
+def shard(
+    source: PathLike,
+    path: PathLike,
+    *,
+    shards: int,
+    only: Sequence[int] = (),
+    progress: Progress = None,
+    **resources: Unpack[Resources],
+) -> ShardSummary:
+    """Writes a store, or a folder of shards, as the shards `path`/0, `path`/1 and so on.
+
+    `only` names those to write, so that each machine can write its own.
+    """
+    call = Call(progress)
+    given = {"shards": shards, "only": list(only)}
+    own = take_resources(require_known(resources, Resources))
+    native = fill(_native.ShardOptions(), given | {"resources": own}, call.monitor)
+    return copied(ShardSummary, call.run(lambda: _native.write_shards(source, path, native)))
 
 
 def connect(addresses: str | Sequence[str], **options: Unpack[ConnectOptions]) -> Database:
@@ -342,6 +380,7 @@ def create(
     *,
     write: bool = False,
     exist_ok: bool = False,
+    distributed: bool = False,
     progress: Progress = None,
     **options: Unpack[ImportOptions],
 ) -> Database:
@@ -359,7 +398,8 @@ def create(
     - PyG's `Data` or `HeteroData`, whose vertex and edge attributes become columns.
     - A `Schema`, or nothing, for a store with no vertices, which is opened to write.
 
-    With `exist_ok`, a store that is already there is opened as it is, and `edges` is not read.
+    With `exist_ok`, a store that is already there is opened as it is, and `edges` is not read. With
+    `distributed`, all ranks of `torch.distributed` read the same input, and each keeps its shard.
     """
     summary = None
     is_empty = isinstance(edges, Schema) or (edges is None and options.get("vertices") is None)
@@ -367,20 +407,23 @@ def create(
     if exist_ok:
         with contextlib.suppress(NotFoundError):
             resources = _only_resources(require_known(options, ImportOptions))
-            return Database(path, write=write, **resources)
+            return Database(path, write=write, distributed=distributed, **resources)
     if "table_dict" in getattr(edges, "__dict__", ()):
         edges = tables_of_relbench(edges)
+    importer = ranks() if distributed else _native
+    if is_empty and distributed:
+        raise UnsupportedError("for empty shards, create an empty store and shard that")
     if is_empty:
         rest = require_known(options, ImportOptions)
         for option in rest.keys() - {"folders", *Resources.__annotations__}:
             raise TypeError(f"the option {option!r} is not for an empty store: give a Schema")
         _native.Database.create(path, native_schema(edges or Schema()), rest.get("folders", []))
     elif has_files_or_tables(edges):
-        read = read_tables(partial(_native.import_files, path), edges, options, progress)
+        read = read_tables(partial(importer.import_files, path), edges, options, progress)
         summary = copied(ImportSummary, read)
     else:
-        summary = import_arrays(path, edges, options, progress)
-    database = Database(path, write=write, **_only_resources(options))
+        summary = import_arrays(partial(importer.import_arrays, path), edges, options, progress)
+    database = Database(path, write=write, distributed=distributed, **_only_resources(options))
     database.imported = summary
     return database
 

@@ -1,6 +1,7 @@
 #include <functional>
 
 #include "engine/python/native/fields.h"
+#include "engine/python/native/ranks.h"
 
 namespace edgeloam::python {
 namespace {
@@ -137,6 +138,12 @@ void bind_database(nb::module_& module) {
           "open",
           [](const path& folder, const OpenOptions& options) {
             return OpenStore{Database::open(folder, options)};
+          },
+          WithoutGil())
+      .def_static(
+          "open_shards",
+          [](const PythonRanks& ranks, const path& folder, const OpenOptions& options) {
+            return OpenStore{ranks.ranks().open(folder, options)};
           },
           WithoutGil())
       .def_static(

@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "engine/python/native/fields.h"
+#include "engine/python/native/ranks.h"
 
 namespace edgeloam::python {
 namespace {
@@ -116,5 +117,6 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   bind_sampling(module);
   bind_gpu(module);
   bind_snapshot(module);
+  bind_ranks(module);
   bind_database(module);
 }

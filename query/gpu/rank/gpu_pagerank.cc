@@ -5,6 +5,7 @@
 
 #include "query/gpu/rank/score_room.h"
 #include "query/gpu/rank/shard_ranker.h"
+#include "query/gpu/rank/share_swap.h"
 #include "storage/runtime/scheduler.h"
 
 namespace edgeloam::query {
@@ -51,11 +52,8 @@ PageRankResult rank_on_shards(Shards shards, const storage::Graph& graph, const 
     scored = shards.size() == 1 && iterations + count == job.max_iterations;
     if (scored) rankers[0].write_scores(room.take(), result);
     std::vector<RankStep> steps = rankers[0].finish(count);
-    for (std::size_t i = 1; i < rankers.size(); ++i) {
-      const RankTotals more = rankers[i].finish(1)[0].totals;
-      steps[0].totals.change += more.change;
-      steps[0].totals.dangling += more.dangling;
-    }
+    for (std::size_t i = 1; i < rankers.size(); ++i)
+      steps[0].totals += rankers[i].finish(1)[0].totals;
     for (int i = 0; i < count && job.goes_on(iterations, last); ++i, ++iterations)
       last = steps[i].totals;
     job.report(iterations);
@@ -75,7 +73,45 @@ PageRankResult rank_on_shards(Shards shards, const storage::Graph& graph, const 
   return result;
 }
 
+// The other ranks' vertices count as removed here, and their shares come in after each iteration.
+template <class Word>
+RankParts rank_with_others(Shards gpu, const ShardRun& run, PageRankResult& result) {
+  std::optional<ShardRanker<Word>> ranker;
+  const auto start = [&](const ShardTiles& tiles) {
+    ranker.emplace(*gpu[0], RankSetup{.graph = run.graph,
+                                      .job = run.job,
+                                      .runtime = run.runtime,
+                                      .range = {.end = run.job.type_starts.back()},
+                                      .tiles = tiles.empty() ? nullptr : tiles[0],
+                                      .last = nullptr,
+                                      .first_units = &run.first_units});
+  };
+  try {
+    start(tiles_for(gpu, run.graph, run.job));
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kOutOfMemory) throw;
+    start({});
+  }
+  const ShareSwap<Word> swap(gpu[0]->gpu, run, ranker->places());
+  RankTotals last = swap.swap(ranker->shares_before(0), ranker->first_totals());
+  ranker->set_first_totals(last);
+  int iterations = 0;
+  while (run.job.goes_on(iterations, last)) {
+    check_cancelled();
+    ranker->launch(iterations++, 1, last);
+    last = swap.swap(ranker->shares_before(iterations), ranker->finish(1)[0].totals);
+    run.job.report(iterations);
+  }
+  run.job.conclude(iterations, last, result);
+  return run.ranks.all_gather(Packer().put_all(swap.own_part(ranker->ranks())).message());
+}
+
 }  // namespace
+
+RankParts rank_shard_on_gpu(Shards gpu, const ShardRun& run, PageRankResult& result) {
+  return run.job.exact ? rank_with_others<ExactWord>(gpu, run, result)
+                       : rank_with_others<CompactWord>(gpu, run, result);
+}
 
 PageRankResult gpu_pagerank(Shards shards, const storage::Graph& graph, const RankJob& job,
                             const Runtime& runtime) {

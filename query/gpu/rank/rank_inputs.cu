@@ -1,7 +1,9 @@
 #include "query/gpu/rank/rank_inputs.h"
 
 #include "query/gpu/cache/sealed_list.h"
+#include "query/pagerank/cpu_ranker.h"
 #include "query/pagerank/out_weights.h"
+#include "query/shard/shard_places.h"
 #include "query/traverse/pending_edges.h"
 
 namespace edgeloam::query {
@@ -76,6 +78,18 @@ DeviceArray<T> by_place(const DeviceArray<T>& by_index, const std::uint32_t* pla
   return placed;
 }
 
+// A shard's pending out-edges are not its deltas, so the host counts. Others' vertices are left
+// out.
+std::vector<std::uint32_t> degrees_on_shard(const storage::Graph& graph, const RankJob& job,
+                                            const Runtime& runtime) {
+  const RankedVertices all = ranked_vertices(graph, job, runtime, runtime.workers());
+  std::vector<std::uint32_t> degrees(all.degrees.size(), kRemovedVertex);
+  ShardPlaces(job.type_starts, graph.shard()).for_each_own([&](std::size_t, Vertex vertex) {
+    degrees[vertex] = all.degrees[vertex];
+  });
+  return degrees;
+}
+
 }  // namespace
 
 DeviceArray<std::uint32_t> device_degrees(PartitionCache& cache, const storage::Graph& graph,
@@ -109,7 +123,11 @@ RankInputs make_rank_inputs(PartitionCache& cache, const storage::Graph& graph, 
   if (tiles != nullptr && tiles->type_starts() != job.type_starts)
     inputs.places = with_new_vertices(*tiles, changes->type_starts, job.type_starts.back());
   const std::uint32_t* places = places_of(inputs, tiles);
-  inputs.out_degrees = by_place(device_degrees(cache, graph, Direction::kOut), places);
+  const bool is_whole = graph.shard().is_whole();
+  inputs.out_degrees =
+      by_place(is_whole ? device_degrees(cache, graph, Direction::kOut)
+                        : DeviceArray<std::uint32_t>(gpu, degrees_on_shard(graph, job, runtime)),
+               places);
   inputs.deltas = {gpu, changes->deltas.size(), Lifetime::kCached};
   std::uint32_t* degrees = inputs.out_degrees.data();
   for_each(gpu, inputs.deltas.size(),
@@ -118,7 +136,7 @@ RankInputs make_rank_inputs(PartitionCache& cache, const storage::Graph& graph, 
              to[i] = {.target = place_of(places, from[i].target),
                       .source = place_of(places, from[i].source),
                       .copies = from[i].copies};
-             if (i >= first_pending)
+             if (i >= first_pending && is_whole)
                atomicAdd(degrees + to[i].source, static_cast<std::uint32_t>(to[i].copies));
            });
   const DeviceArray<Vertex> gone(gpu, job.left_out);

@@ -50,7 +50,9 @@ ShardRanker<Word>::ShardRanker(PartitionCache& cache, const RankSetup& setup)
             .deltas = inputs_->deltas.data(),
             .delta_weights = inputs_->changes->weights.data(),
             .delta_count = inputs_->deltas.size()};
-  const bool warm = set_warm_start(job_, setup.last, *inputs_, places(), sums_);
+  const bool warm = setup.first_units != nullptr
+                        ? set_first_units(*setup.first_units, places(), sums_)
+                        : set_warm_start(job_, setup.last, *inputs_, places(), sums_);
   launch_first_ranks(gpu_, state_, indices, warm, steps_.data());
   if (!tiles_) lists_.emplace(cache, graph, setup.range, job_.weighted);
 }

@@ -19,6 +19,8 @@ struct RankSetup {
   VertexRange range;
   std::shared_ptr<KeptTiles> tiles;  ///< Null for all shards, or for none.
   const LastScores* last;            ///< Null unless the run starts from those.
+  /// If set, it takes the place of the job's start, and may be empty.
+  const std::vector<std::uint64_t>* first_units = nullptr;
 };
 
 /// One GPU's part in a run of PageRank. It has every vertex's share, and ranks those of its range.
@@ -43,9 +45,17 @@ class ShardRanker {
   /// Ends the run, and requires every shard's ranks. `room` is a ScoreRoom's.
   void write_scores(std::vector<double> room, PageRankResult& result);
 
- private:
+  /// For a run with other processes, whose totals are known only after a swap.
+  RankTotals first_totals() const { return steps_.to_host(1, 1)[0].totals; }
+  void set_first_totals(const RankTotals& totals) const {
+    gpu_.copy(&steps_.data()[1].totals, &totals, sizeof totals);
+  }
+  /// Both are by place.
+  Word* shares_before(int iteration) const { return state_.shares_before(iteration); }
+  const Word* ranks() const { return ranks_.data(); }
   const std::uint32_t* places() const { return places_of(*inputs_, tiles_.get()); }
 
+ private:
   PartitionCache& cache_;
   const GpuContext& gpu_;
   const RankJob& job_;

@@ -63,7 +63,12 @@ bool set_warm_start(const RankJob& job, const LastScores* last, const RankInputs
                     const std::uint32_t* places, const Keys& ranks) {
   if (last != nullptr) return spread_last_scores(job, *last, inputs, places, ranks);
   std::vector<std::uint64_t> units(job.start.empty() ? 0 : ranks.size());
-  if (!job.start_ranks(units)) return false;
+  return job.start_ranks(units) && set_first_units(units, places, ranks);
+}
+
+bool set_first_units(const std::vector<std::uint64_t>& units, const std::uint32_t* places,
+                     const Keys& ranks) {
+  if (units.empty()) return false;
   const Keys by_index(ranks.gpu(), units);
   for_each(ranks.gpu(), ranks.size(),
            [=, from = by_index.data(), to = ranks.data()] __device__(std::size_t vertex) {

@@ -22,5 +22,8 @@ void keep_scores(PartitionCache& cache, const RankJob& job, DeviceArray<double> 
 /// where there are neither.
 bool set_warm_start(const RankJob& job, const LastScores* last, const RankInputs& inputs,
                     const std::uint32_t* places, const DeviceArray<std::uint64_t>& ranks);
+/// The same from units by index. False where there are none.
+bool set_first_units(const std::vector<std::uint64_t>& units, const std::uint32_t* places,
+                     const DeviceArray<std::uint64_t>& ranks);
 
 }  // namespace edgeloam::query

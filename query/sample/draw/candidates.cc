@@ -10,7 +10,7 @@ namespace edgeloam::query {
 
 using storage::LiveList;
 
-std::span<const Candidates> CandidateFinder::find(const BatchBuilder& batch, const Route& route,
+std::span<const Candidates> CandidateFinder::find(const Admitted& admitted, const Route& route,
                                                   std::span<const FrontierList> lists,
                                                   std::uint32_t latest) {
   for (Candidates& old : std::span(candidates_).first(std::exchange(used_, lists.size())))
@@ -20,15 +20,15 @@ std::span<const Candidates> CandidateFinder::find(const BatchBuilder& batch, con
     candidates_[i].first = 0;
     candidates_[i].end = lists[i].live.degree;
   }
-  if (route.by_edge_time) cut_at_times(batch, lists);
+  if (route.by_edge_time) cut_at_times(admitted, lists);
 
-  const std::span<const Exclusion> links = batch.links_excluded(route);
+  const std::span<const Exclusion> links = admitted.links_excluded;
   for (std::size_t i = 0; i < lists.size(); ++i) {
     Candidates& own = candidates_[i];
     if (!route.excluded.empty()) exclude(route, route.excluded, lists[i], own);
     if (!links.empty()) exclude(route, links, lists[i], own);
     if (route.neighbor_times != nullptr) {
-      filter_by_neighbor_time(route, lists[i].live, batch.window(lists[i].seed), latest, own);
+      filter_by_neighbor_time(route, lists[i].live, admitted.window(lists[i].seed), latest, own);
     } else if (route.by_edge_time && own.count() > latest) {
       own.first = latest == 0 ? own.end : own.position(own.count() - latest);
       own.holes.erase(own.holes.begin(), std::ranges::lower_bound(own.holes, own.first));
@@ -37,7 +37,7 @@ std::span<const Candidates> CandidateFinder::find(const BatchBuilder& batch, con
   return std::span(candidates_).first(lists.size());
 }
 
-void CandidateFinder::cut_at_times(const BatchBuilder& batch, std::span<const FrontierList> lists) {
+void CandidateFinder::cut_at_times(const Admitted& admitted, std::span<const FrontierList> lists) {
   // Sets that end of each list's candidates to the number of its edges up to limit_of(the list).
   const auto cut = [&](std::uint32_t Candidates::* end, auto limit_of) {
     searches_.clear();
@@ -59,9 +59,9 @@ void CandidateFinder::cut_at_times(const BatchBuilder& batch, std::span<const Fr
       candidates_[i].*end = edit != nullptr ? edit->to_live(sealed) : sealed;
     }
   };
-  cut(&Candidates::end, [&](const FrontierList& list) { return batch.window(list.seed).last; });
-  if (!batch.job().has_window_starts()) return;
-  const auto start_of = [&](const FrontierList& list) { return batch.window(list.seed).first; };
+  cut(&Candidates::end, [&](const FrontierList& list) { return admitted.window(list.seed).last; });
+  if (!admitted.has_window_starts) return;
+  const auto start_of = [&](const FrontierList& list) { return admitted.window(list.seed).first; };
   cut(&Candidates::first,
       [&](const FrontierList& list) { return std::max(start_of(list), INT64_MIN + 1) - 1; });
   for (std::size_t i = 0; i < lists.size(); ++i) {

@@ -31,11 +31,11 @@ struct Candidates {
 class CandidateFinder {
  public:
   /// One for each list, valid until the next call. Of each, it leaves only the `latest`.
-  std::span<const Candidates> find(const BatchBuilder& batch, const Route& route,
+  std::span<const Candidates> find(const Admitted& admitted, const Route& route,
                                    std::span<const FrontierList> lists, std::uint32_t latest);
 
  private:
-  void cut_at_times(const BatchBuilder& batch, std::span<const FrontierList> lists);
+  void cut_at_times(const Admitted& admitted, std::span<const FrontierList> lists);
   void exclude(const Route& route, std::span<const Exclusion> all, const FrontierList& list,
                Candidates& candidates);
   void filter_by_neighbor_time(const Route& route, const storage::LiveList& list, TimeWindow window,

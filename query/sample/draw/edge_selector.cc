@@ -16,29 +16,28 @@ std::size_t EdgeSelector::lists_at_once(const Route& route, std::span<const Fron
   return lists.size();
 }
 
-std::span<const Choice> EdgeSelector::choose(BatchBuilder& batch, const Expansion& expansion,
+std::span<const Choice> EdgeSelector::choose(const DrawTarget& target, const Expansion& expansion,
                                              std::span<const FrontierList> lists) {
   const Route& route = *expansion.route;
-  const SampleOptions& options = batch.job().options();
   check_cancelled();
   const auto candidates = finder_.find(
-      batch, route, lists, options.latest ? expansion.selection.fanout : Selection::kAll);
+      target, route, lists, target.only_latest ? expansion.selection.fanout : Selection::kAll);
   choices_.clear();
   if (route.weighted) choose_by_weight(expansion, lists, candidates);
   for (std::size_t i = 0; i < lists.size(); ++i) {
     const FrontierList& list = lists[i];
     if (!route.weighted) choose_uniformly(expansion, list, candidates[i]);
-    std::fill_n(batch.drawn() + list.first_draw, expansion.selection.count(list.live.degree),
+    std::fill_n(target.drawn + list.first_draw, expansion.selection.count(list.live.degree),
                 storage::kNoVertex);
   }
-  for (std::size_t i = 0; options.edge_ids && i < choices_.size(); ++i) {
+  for (std::size_t i = 0; target.ids != nullptr && i < choices_.size(); ++i) {
     constexpr std::size_t kLookAhead = 16;
     if (const Choice& ahead = choices_[std::min(i + kLookAhead, choices_.size() - 1)];
         ahead.place.added == nullptr)
       __builtin_prefetch(ahead.list->live.arrays->ids.from_if_checked(ahead.place.edge));
     auto [list, place, first_draw, count] = choices_[i];
     for (std::uint32_t draw = first_draw; draw < first_draw + count; ++draw, ++place.edge)
-      batch.drawn_ids()[draw] = static_cast<EdgeId>(list->live.id(place));
+      target.ids[draw] = static_cast<EdgeId>(list->live.id(place));
   }
   return choices_;
 }

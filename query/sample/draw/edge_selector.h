@@ -34,7 +34,7 @@ class EdgeSelector {
   static std::size_t lists_at_once(const Route& route, std::span<const FrontierList> lists);
 
   /// Writes the edge ids, and marks the places that stay empty. Valid until the next call.
-  std::span<const Choice> choose(BatchBuilder& batch, const Expansion& expansion,
+  std::span<const Choice> choose(const DrawTarget& target, const Expansion& expansion,
                                  std::span<const FrontierList> lists);
 
  private:

@@ -92,19 +92,19 @@ void prefetch_stretches(std::span<const FrontierList* const> lists, const LaneDr
 
 }  // namespace
 
-void ListSampler::draw(BatchBuilder& batch, const Expansion& expansion,
+void ListSampler::draw(const DrawTarget& target, const Expansion& expansion,
                        std::span<const FrontierList> lists) {
   const Selection selection = expansion.selection;
   if (selection.fanout == 0) return;
   const bool fits_lanes =
       selection.fanout <= LaneDraws::kMaxFanout || selection.fanout == Selection::kAll;
   const Route& route = *expansion.route;
-  EdgeId* const ids = batch.job().options().edge_ids ? batch.drawn_ids() : nullptr;
+  EdgeId* const ids = target.ids;
   const bool ids_are_plain = route.lists.overlay.empty() && route.columns.id_bytes == 4;
-  if (!fits_lanes || batch.is_filtered(route) || (ids != nullptr && !ids_are_plain)) {
+  if (!fits_lanes || target.filters(route) || (ids != nullptr && !ids_are_plain)) {
     for (std::size_t count = 0; !lists.empty(); lists = lists.subspan(count)) {
       count = EdgeSelector::lists_at_once(route, lists);
-      fetch_choices(selector_.choose(batch, expansion, lists.first(count)), batch.drawn());
+      fetch_choices(selector_.choose(target, expansion, lists.first(count)), target.drawn);
     }
     return;
   }
@@ -121,11 +121,11 @@ void ListSampler::draw(BatchBuilder& batch, const Expansion& expansion,
   }
   const Lists whole(whole_.data(), next_whole);
   for (const FrontierList* list : whole) prefetch_whole(list->live);
-  draw_in_lanes(expansion, {drawn_from_.data(), next_drawn}, batch.drawn(), ids);
+  draw_in_lanes(expansion, {drawn_from_.data(), next_drawn}, target.drawn, ids);
   if (ids != nullptr) copy_whole_ids(whole, ids);
   for (const FrontierList* list : whole) {
     list->live.for_each_neighbor(
-        [next = batch.drawn() + list->first_draw](Vertex neighbor) mutable { *next++ = neighbor; });
+        [next = target.drawn + list->first_draw](Vertex neighbor) mutable { *next++ = neighbor; });
   }
 }
 

@@ -18,7 +18,8 @@ class ListSampler {
   static constexpr std::size_t kBlockLists = 256;
 
   /// Requires at most kBlockLists, with room made for their draws.
-  void draw(BatchBuilder& batch, const Expansion& expansion, std::span<const FrontierList> lists);
+  void draw(const DrawTarget& target, const Expansion& expansion,
+            std::span<const FrontierList> lists);
 
  private:
   using Lists = std::span<const FrontierList* const>;

@@ -60,42 +60,74 @@ class Inducer {
     relabeler.load(rows_, 0);
   }
 
-  std::vector<Edge> edges_of(const Route& route, storage::ListScanner& scanner) {
-    const std::int64_t first_row = subgraph_.vertex_type_starts[route.own_type];
-    const std::vector<Vertex> vertices(
-        subgraph_.vertices.begin() + first_row,
-        subgraph_.vertices.begin() + subgraph_.vertex_type_starts[route.own_type + 1]);
+  std::vector<Edge> edges_of(const Route& route, storage::ListScanner& scanner,
+                             const EdgesAmong& elsewhere) {
+    const auto first_row = static_cast<std::uint32_t>(subgraph_.vertex_type_starts[route.own_type]);
+    const std::vector<Vertex> vertices = vertices_of(route.own_type);
     std::vector<Edge> edges;
-    scanner.scan(route.lists, route.arrays, vertices,
-                 [&](std::size_t i, const storage::LiveList& list) {
-                   add_edges(route, static_cast<std::uint32_t>(first_row + i), list, edges);
-                 });
+    if (elsewhere) {
+      std::vector<ListKey> lists(vertices.size());
+      for (std::uint32_t i = 0; i < lists.size(); ++i) lists[i] = key_of(first_row + i);
+      std::vector<Vertex> neighbors = vertices_of(route.neighbor_type);
+      std::ranges::sort(neighbors);
+      elsewhere(route, lists, neighbors, [&](std::size_t i, Vertex neighbor, EdgeId id) {
+        add_edge(route, static_cast<std::uint32_t>(first_row + i), neighbor, id, edges);
+      });
+      check_size(edges);
+    } else {
+      scanner.scan(route.lists, route.arrays, vertices,
+                   [&](std::size_t i, const storage::LiveList& list) {
+                     add_edges(route, static_cast<std::uint32_t>(first_row + i), list, edges);
+                   });
+    }
     std::ranges::stable_sort(edges, {}, &Edge::expanded);
     edge_count_ += edges.size();
     return edges;
   }
 
  private:
+  std::vector<Vertex> vertices_of(int type) const {
+    return {subgraph_.vertices.begin() + subgraph_.vertex_type_starts[type],
+            subgraph_.vertices.begin() + subgraph_.vertex_type_starts[type + 1]};
+  }
+  std::uint32_t seed_of(std::uint32_t row) const {
+    return rows_.seeds.empty() ? 0 : rows_.seeds[row];
+  }
+  ListKey key_of(std::uint32_t row) const {
+    const bool is_first = relabeler_.find(rows_, rows_.vertices[row], seed_of(row)) == row;
+    return {is_first ? static_cast<Vertex>(subgraph_.vertices[row]) : storage::kNoVertex,
+            rows_.seeds.empty() ? 0 : seed_number(seed_of(row))};
+  }
+
+  // Unless the neighbor is not in the row's subgraph.
+  bool add_edge(const Route& route, std::uint32_t row, Vertex neighbor, EdgeId id,
+                std::vector<Edge>& edges) const {
+    const std::uint32_t its_row =
+        relabeler_.find(rows_, rule_.type_starts[route.neighbor_type] + neighbor, seed_of(row));
+    if (its_row != Relabeler::kNoRow)
+      edges.push_back({.expanded = row, .neighbor = its_row, .id = id});
+    return its_row != Relabeler::kNoRow;
+  }
+
   void add_edges(const Route& route, std::uint32_t row, const storage::LiveList& live,
                  std::vector<Edge>& edges) {
-    const std::uint32_t seed = rows_.seeds.empty() ? 0 : rows_.seeds[row];
-    if (live.degree == 0 || relabeler_.find(rows_, rows_.vertices[row], seed) != row) return;
-    const FrontierList list{.live = live,
-                            .vertex = static_cast<Vertex>(subgraph_.vertices[row]),
-                            .seed = rows_.seeds.empty() ? 0 : seed_number(seed),
-                            .first_draw = 0};
-    const Candidates& candidates = finder_.find(batch_, route, {&list, 1}, Selection::kAll)[0];
+    if (live.degree == 0) return;
+    const auto [vertex, seed] = key_of(row);
+    if (vertex == storage::kNoVertex) return;
+    const FrontierList list{.live = live, .vertex = vertex, .seed = seed, .first_draw = 0};
+    const Candidates& candidates =
+        finder_.find(batch_.admitted(route), route, {&list, 1}, Selection::kAll)[0];
     auto hole = candidates.holes.begin();
     live.for_each([&](std::uint32_t position, storage::Place place) {
       if (position < candidates.first || position >= candidates.end) return;
       if (hole != candidates.holes.end() && *hole == position) return (void)++hole;
-      const std::uint32_t neighbor = relabeler_.find(
-          rows_, rule_.type_starts[route.neighbor_type] + live.neighbor(place), seed);
-      if (neighbor == Relabeler::kNoRow) return;
-      edges.push_back({.expanded = row,
-                       .neighbor = neighbor,
-                       .id = rule_.options.edge_ids ? static_cast<EdgeId>(live.id(place)) : 0});
+      if (add_edge(route, row, live.neighbor(place), 0, edges) && rule_.options.edge_ids)
+        edges.back().id = static_cast<EdgeId>(live.id(place));
     });
+    check_size(edges);
+  }
+
+  void check_size(const std::vector<Edge>& edges) const {
     batch_.limit().check(
         {.rows = batch_.size().rows, .edges = static_cast<double>(edge_count_ + edges.size())});
   }
@@ -142,7 +174,7 @@ void replace_edges(const SampleRule& rule, const TypedEdges& edges, Subgraph& su
 }  // namespace
 
 void finish_subgraph(const BatchBuilder& batch, storage::ListScanner& scanner, Relabeler& relabeler,
-                     Batch& subgraph) {
+                     Batch& subgraph, const EdgesAmong& elsewhere) {
   batch.finish(subgraph);
   const SampleRule& rule = batch.job().rule();
   if (rule.options.subgraph == SubgraphKind::kDirected) return;
@@ -150,7 +182,8 @@ void finish_subgraph(const BatchBuilder& batch, storage::ListScanner& scanner, R
     return replace_edges(rule, bidirectional_edges(batch, subgraph), subgraph);
   Inducer inducer(batch, subgraph, relabeler);
   TypedEdges edges;
-  for (const Route& route : rule.routes) edges.push_back(inducer.edges_of(route, scanner));
+  for (const Route& route : rule.routes)
+    edges.push_back(inducer.edges_of(route, scanner, elsewhere));
   replace_edges(rule, edges, subgraph);
 }
 

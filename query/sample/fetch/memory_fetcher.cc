@@ -103,7 +103,7 @@ class MemorySource : public BatchSource {
         if (!builder.is_filtered(*expansion.route)) expansion.flat = flat_.of(*expansion.route);
         builder.size_lists(expansion, work->lists, [&](std::span<FrontierList> lists) {
           builder.make_room();
-          work->sampler.draw(builder, expansion, lists);
+          work->sampler.draw(builder.target(*expansion.route), expansion, lists);
         });
       }
       builder.absorb_hop(relabeler, /*loaded=*/true);

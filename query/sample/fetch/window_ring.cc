@@ -47,6 +47,18 @@ ListsByWindow WindowRing::group(const BatchBuilder& batch,
   return grouped;
 }
 
+void want_draws(const Expansion& expansion, const FrontierList& list, bool is_filtered,
+                PositionSet& taken, storage::WindowBuffer& buffer) {
+  const storage::LiveList& live = list.live;
+  if (!storage::WindowBuffer::is_sparse(live.degree, expansion.selection.fanout) || is_filtered)
+    return buffer.want(live.begin, live.sealed_degree);
+  select_positions(expansion.selection, live.degree, draws_of(expansion, list), taken,
+                   [&](std::uint32_t position) {
+                     if (const storage::Place place = live.locate(position); place.added == nullptr)
+                       buffer.want(place.edge, 1);
+                   });
+}
+
 template <class Visit>
 void WindowVisitor::for_each_block(const Share& share, Visit visit) {
   const Expansion& expansion =
@@ -71,23 +83,11 @@ void WindowVisitor::plan(const storage::Window& window, const Route& route,
   if (is_dense) return buffer_.want_all();
   for (const Share& share : shares) {
     for_each_block(share, [&](const Expansion& expansion, std::span<FrontierList> block) {
-      for (const FrontierList& list : block) want(*share.batch, expansion, list);
+      const bool is_filtered = share.batch->is_filtered(route);
+      for (const FrontierList& list : block)
+        want_draws(expansion, list, is_filtered, taken_, buffer_);
     });
   }
-}
-
-// Of a long list, only the pages that its draws fall on.
-void WindowVisitor::want(const BatchBuilder& batch, const Expansion& expansion,
-                         const FrontierList& list) {
-  const storage::LiveList& live = list.live;
-  if (!storage::WindowBuffer::is_sparse(live.degree, expansion.selection.fanout) ||
-      batch.is_filtered(*route_))
-    return buffer_.want(live.begin, live.sealed_degree);
-  select_positions(expansion.selection, live.degree, draws_of(expansion, list), taken_,
-                   [&](std::uint32_t position) {
-                     if (const storage::Place place = live.locate(position); place.added == nullptr)
-                       buffer_.want(place.edge, 1);
-                   });
 }
 
 void WindowVisitor::draw(std::span<const Share> shares) {
@@ -96,7 +96,7 @@ void WindowVisitor::draw(std::span<const Share> shares) {
     for_each_block(share, [&](const Expansion& expansion, std::span<FrontierList> block) {
       for (FrontierList& list : block)
         list.live.arrays = list.live.sealed_degree != 0 ? &buffer_.arrays() : nullptr;
-      sampler_.draw(*share.batch, expansion, block);
+      sampler_.draw(share.batch->target(*route_), expansion, block);
     });
   }
 }

@@ -40,6 +40,10 @@ class WindowRing {
   std::vector<std::size_t> first_windows_;     // by edge type, then the end
 };
 
+/// Tells the buffer what a list's draws will read: of a long one, only the pages that they fall on.
+void want_draws(const Expansion& expansion, const FrontierList& list, bool is_filtered,
+                PositionSet& taken, storage::WindowBuffer& buffer);
+
 /// Reads one window, and fills the draws that some batches make in it.
 class WindowVisitor {
  public:
@@ -59,7 +63,6 @@ class WindowVisitor {
  private:
   template <class Visit>
   void for_each_block(const Share& share, Visit visit);
-  void want(const BatchBuilder& batch, const Expansion& expansion, const FrontierList& list);
 
   const Route* route_ = nullptr;
   storage::HotPages* hot_ = nullptr;

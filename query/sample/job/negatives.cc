@@ -57,24 +57,22 @@ class NonEdgeDrawer {
   bool listed_ = false;
 };
 
-std::vector<Negative> draw_non_edges(const SampleJob& job, StreamKey key,
-                                     std::span<const std::int64_t> positions,
-                                     storage::ListScanner& scanner) {
-  const int type = job.links()->edge_type;
-  const auto each = static_cast<std::size_t>(job.links()->negatives);
-  std::vector<Negative> negatives(positions.size() * each);
-  std::vector<Vertex> sources;
-  for (const std::int64_t position : positions) sources.push_back(job.seeds()[position]);
-  scanner.scan(job.graph().edges(type).adjacency(Direction::kOut), storage::EdgeArrays::kNeighbors,
-               sources, [&](std::size_t link, const storage::LiveList& list) {
-                 NonEdgeDrawer sampler(job.graph(), type, sources[link],
-                                       job.targets()[positions[link]], list);
-                 Draws draws(key, sources[link], static_cast<std::uint32_t>(link));
-                 for (std::size_t i = 0; i < each; ++i)
-                   negatives[link * each + i] = {.link = static_cast<std::uint32_t>(link),
-                                                 .source = kNoVertex,
-                                                 .target = sampler.draw(draws)};
-               });
+std::vector<Negative> non_edges_of(const SampleJob& job, StreamKey key,
+                                   std::span<const std::int64_t> positions,
+                                   storage::ListScanner& scanner, const NonEdges& elsewhere) {
+  const NonEdgeRule rule{key, job.links()->edge_type,
+                         static_cast<std::uint32_t>(job.links()->negatives)};
+  std::vector<LinkEnds> links;
+  for (std::uint32_t link = 0; link < positions.size(); ++link)
+    links.push_back({link, job.seeds()[positions[link]], job.targets()[positions[link]]});
+  std::vector<Negative> negatives;
+  negatives.reserve(links.size() * rule.each);
+  for (const Vertex target :
+       elsewhere ? elsewhere(rule, links) : draw_non_edges(job.graph(), rule, links, scanner)) {
+    negatives.push_back({.link = static_cast<std::uint32_t>(negatives.size() / rule.each),
+                         .source = kNoVertex,
+                         .target = target});
+  }
   return negatives;
 }
 
@@ -114,13 +112,29 @@ class AnyVertexDrawer {
 
 }  // namespace
 
+std::vector<Vertex> draw_non_edges(const storage::Graph& graph, NonEdgeRule rule,
+                                   std::span<const LinkEnds> links, storage::ListScanner& scanner) {
+  std::vector<Vertex> sources(links.size());
+  std::ranges::transform(links, sources.begin(), &LinkEnds::source);
+  std::vector<Vertex> targets(links.size() * rule.each);
+  scanner.scan(
+      graph.edges(rule.edge_type).adjacency(Direction::kOut), storage::EdgeArrays::kNeighbors,
+      sources, [&](std::size_t i, const storage::LiveList& list) {
+        const auto [link, source, target] = links[i];
+        NonEdgeDrawer drawer(graph, rule.edge_type, source, target, list);
+        Draws draws(rule.key, source, link);
+        std::generate_n(&targets[i * rule.each], rule.each, [&] { return drawer.draw(draws); });
+      });
+  return targets;
+}
+
 std::vector<Negative> draw_negatives(const SampleJob& job, std::size_t batch,
-                                     storage::ListScanner& scanner) {
+                                     storage::ListScanner& scanner, const NonEdges& elsewhere) {
   if (!job.has_negatives()) return {};
   const SampleJob::LinkRule& rule = *job.links();
   const std::vector<std::int64_t> positions = job.positions(batch);
   const StreamKey key = job.key_of_negatives(batch);
-  if (rule.reads_lists()) return draw_non_edges(job, key, positions, scanner);
+  if (rule.reads_lists()) return non_edges_of(job, key, positions, scanner, elsewhere);
 
   const AnyVertexDrawer sources(job, job.seed_type(), rule.source_weight_sums);
   const AnyVertexDrawer targets(job, job.graph().edges(rule.edge_type).target_type,

@@ -132,6 +132,12 @@ void set_vertex_times(SampleRule& rule, const storage::Graph& graph) {
                             option(&ImportOptions::column_types))
                : Diagnostic());
     }
+    if (!graph.table(number).shard().is_whole()) {
+      fail(ErrorCode::kUnsupported,
+           "every shard needs all vertex times, and {} was split before it held integers: deal the "
+           "shards again",
+           quote(column.name));
+    }
     const bool has_dates = column.kind == ColumnKind::kTime;
     if (has_dates && graph.schema().time_unit == TimeUnit::kUnknown)
       storage::fail_unknown_unit(quote(column.name));
@@ -140,10 +146,7 @@ void set_vertex_times(SampleRule& rule, const storage::Graph& graph) {
       rule.odd_vertex_time = odd_time_in(graph, number);
     rule.time_columns[column.type] = number;
     for (Route& route : rule.routes) {
-      if (route.neighbor_type != column.type) continue;
-      route.neighbor_times = &graph.table(number);
-      route.neighbor_time_type = column.value_type;
-      route.clock = {graph.schema(), column};
+      if (route.neighbor_type == column.type) route.take_neighbor_times(graph, number);
     }
   }
 }
@@ -229,6 +232,12 @@ void check_window(TimeWindow window) {
 
 bool Route::draws() const {
   return std::ranges::any_of(selections, [](Selection selection) { return selection.fanout != 0; });
+}
+
+void Route::take_neighbor_times(const storage::Graph& graph, int column) {
+  neighbor_times = &graph.table(column);
+  neighbor_time_type = graph.schema().columns[column].value_type;
+  clock = {graph.schema(), graph.schema().columns[column]};
 }
 
 VertexClock::VertexClock(const Schema& schema, const Column& column)

@@ -75,6 +75,7 @@ struct VertexBounds {
 /// How a sample follows one edge type. In a batch, the indices of all types share one range.
 struct Route {
   bool draws() const;
+  void take_neighbor_times(const storage::Graph& graph, int column);
   /// Where an edge's time counts, its neighbor may be older than the window.
   VertexBounds neighbor_bounds(TimeWindow window) const {
     return {.times = neighbor_times,

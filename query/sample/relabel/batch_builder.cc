@@ -10,7 +10,6 @@
 #include <array>
 #include <cstring>
 #include <numeric>
-#include "query/sample/job/negatives.h"
 
 namespace edgeloam::query {
 
@@ -30,10 +29,11 @@ void BatchBuilder::turn_to(const SampleJob& job, std::size_t batch, const BatchL
 }
 
 void BatchBuilder::start(const SampleJob& job, std::size_t batch, const BatchLimit& limit,
-                         storage::ListScanner& scanner, Relabeler& relabeler) {
+                         storage::ListScanner& scanner, Relabeler& relabeler,
+                         const NonEdges& elsewhere) {
   turn_to(job, batch, limit);
   limit.check(job.largest_batch(0));
-  seeds_ = BatchSeeds(job, batch, draw_negatives(job, batch, scanner));
+  seeds_ = BatchSeeds(job, batch, draw_negatives(job, batch, scanner, elsewhere));
   rows_.vertices.assign(seeds_.vertices.begin(), seeds_.vertices.end());
   const auto count = static_cast<std::uint32_t>(rows_.vertices.size());
   rows_.seeds.resize(job.options().disjoint ? count : 0);
@@ -53,6 +53,7 @@ void BatchBuilder::start(const SampleJob& job, std::size_t batch, const BatchLim
 
 std::span<const Expansion> BatchBuilder::begin_hop() {
   const SampleRule& rule = job_->rule();
+  const storage::Shard shard = job_->graph().shard();
   const std::size_t hop = hops_done();
   const std::uint32_t first_row = hop == 0 ? 0 : hop_ends_[hop - 1];
   hop_first_expansion_ = expansions_.size();
@@ -64,7 +65,7 @@ std::span<const Expansion> BatchBuilder::begin_hop() {
       const Vertex start = rule.type_starts[route.own_type];
       const Vertex vertex = rows_.vertices[row] - start;
       if (vertex < rule.type_starts[route.own_type + 1] - start &&
-          route.lists.list(vertex).degree != 0)
+          (route.lists.list(vertex).degree != 0 || !shard.owns(vertex)))
         list_rows_.push_back(row);
     }
     const auto end = typed_ ? static_cast<std::uint32_t>(list_rows_.size()) : hop_ends_[hop];
@@ -191,13 +192,14 @@ void BatchBuilder::restore(const SampleJob& job, const BatchLimit& limit,
   make_room();
 }
 
-std::span<const Exclusion> BatchBuilder::links_excluded(const Route& route) const {
-  const auto own = seeds_.excluded.find(route.edge_type);
-  return own != seeds_.excluded.end() ? own->second : std::span<const Exclusion>();
-}
-
-TimeWindow BatchBuilder::window(std::uint32_t seed) const {
-  return job_->rule().window().within(seeds_.windows.empty() ? TimeWindow() : seeds_.windows[seed]);
+Admitted BatchBuilder::admitted(const Route& route) const {
+  const auto links = seeds_.excluded.find(route.edge_type);
+  return {.common_window = job_->rule().window(),
+          .seed_windows = seeds_.windows,
+          .links_excluded =
+              links != seeds_.excluded.end() ? links->second : std::span<const Exclusion>(),
+          .has_window_starts = job_->has_window_starts(),
+          .only_latest = job_->options().latest};
 }
 
 void BatchBuilder::close_gaps() {

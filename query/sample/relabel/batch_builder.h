@@ -11,6 +11,7 @@
 #include <functional>
 #include "query/sample/job/batch_limit.h"
 #include "query/sample/job/batch_seeds.h"
+#include "query/sample/job/negatives.h"
 #include "query/sample/job/sample_job.h"
 #include "query/sample/relabel/relabeler.h"
 #include "storage/graph/flat_lists.h"
@@ -46,6 +47,36 @@ inline Draws draws_of(const Expansion& expansion, const FrontierList& list) {
   return {expansion.key, list.vertex, list.seed};
 }
 
+/// What a batch's draws along one route may take.
+struct Admitted {
+  /// Whether a list may draw fewer than it has places for. It leaves kNoVertex in the others.
+  bool filters(const Route& route) const {
+    return route.weighted || route.by_edge_time || route.neighbor_times != nullptr ||
+           !route.excluded.empty() || !links_excluded.empty();
+  }
+  TimeWindow window(std::uint32_t seed) const {
+    return seed_windows.empty() ? common_window : common_window.within(seed_windows[seed]);
+  }
+
+  TimeWindow common_window;
+  std::span<const TimeWindow> seed_windows;
+  std::span<const Exclusion> links_excluded;
+  bool has_window_starts;
+  bool only_latest;
+};
+
+/// The same with where they go, by place.
+struct DrawTarget : Admitted {
+  Vertex* drawn;
+  EdgeId* ids;  ///< Null where they are not wanted.
+};
+
+/// A list as its owner on another shard is asked for it.
+struct ListKey {
+  Vertex vertex;  ///< Within its type, or kNoVertex for a seed that came before.
+  std::uint32_t seed;
+};
+
 /// Grows one batch's subgraph, and is the same for every device that the host drives:
 ///
 ///   start(); for each hop { begin_hop(); size_lists(); make_room(); <fill>; absorb_hop(); }
@@ -58,7 +89,7 @@ class BatchBuilder {
 
   /// The job must outlive the batch. Loads the seeds into the relabeler.
   void start(const SampleJob& job, std::size_t batch, const BatchLimit& limit,
-             storage::ListScanner& scanner, Relabeler& relabeler);
+             storage::ListScanner& scanner, Relabeler& relabeler, const NonEdges& elsewhere = {});
   std::size_t hops_done() const { return hop_ends_.size() - 1; }
 
   /// Returns an expansion for each edge type that the hop draws from.
@@ -91,14 +122,21 @@ class BatchBuilder {
   void find_lists(const Expansion& expansion, std::span<const std::uint32_t> numbers,
                   std::span<FrontierList> lists) const;
 
-  /// Whether a list may draw fewer than it has places for. It leaves kNoVertex in the others.
-  bool is_filtered(const Route& route) const {
-    return route.weighted || route.by_edge_time || route.neighbor_times != nullptr ||
-           !route.excluded.empty() || !links_excluded(route).empty();
+  /// In place of size_lists(), where others have drawn: the next list has that many.
+  ListKey key_of(const Expansion& expansion, std::uint32_t list) const {
+    const std::uint32_t row = row_of(list);
+    return {
+        expansion.hop == 0 && repeated_seed_[row] ? storage::kNoVertex : vertex_of(expansion, list),
+        rows_.seeds.empty() ? 0 : rows_.seeds[row]};
   }
-  std::span<const Exclusion> links_excluded(const Route& route) const;
-  /// What a seed's subgraph admits.
-  TimeWindow window(std::uint32_t seed) const;
+  void size_next_list(std::uint32_t draws) { first_draws_.push_back(first_draws_.back() + draws); }
+
+  Admitted admitted(const Route& route) const;
+  bool is_filtered(const Route& route) const { return admitted(route).filters(route); }
+  /// Valid until it makes room again.
+  DrawTarget target(const Route& route) {
+    return {admitted(route), drawn(), job_->options().edge_ids ? drawn_ids() : nullptr};
+  }
 
   /// By place: neighbors, within their type, and edge ids if the job wants them.
   Vertex* drawn() { return edges_.data(); }

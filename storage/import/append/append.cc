@@ -70,7 +70,8 @@ ImportSummary append_to_store(Writer& writer, std::span<const EdgeFile> files,
       writer.folder().location() / kSegmentsFolder,
       ImportLimits::within(share, writer.runtime().workers().at_most(asked.threads())),
       destination_of(writer));
-  if (!request_id.empty()) input->digest.emplace();
+  Collective* const ranks = writer.ranks();
+  if (!request_id.empty() || ranks != nullptr) input->digest.emplace();
   read_input_files(files, options, memory, *input);
   input->end_reading();
   AppendPlan plan(*input, options);
@@ -81,16 +82,21 @@ ImportSummary append_to_store(Writer& writer, std::span<const EdgeFile> files,
                      .text = [&](std::string_view id) { ids.add(std::string(id)); }});
   }
 
+  if (ranks != nullptr) ranks->require_same(digest_of(plan), "what they append");
   const Request name = request_named(request_id, [&] { return digest_of(plan); });
   ImportSummary summary{.bad_lines = input->bad_lines};
   const auto make_edits = [&](const Graph& graph) {
-    EditRequest edits = edits_of_append(plan, graph, summary);
+    MemoryPool& pool = writer.runtime().memory();
+    EdgeFinder finder(pool);
+    EdgeReads reads([&]() -> const Graph& { return graph; }, finder, pool, ranks);
+    EditRequest edits = edits_of_append(plan, reads, summary);
     ProgressMeter(options.on_progress, "committing", 0).advance(0);  // the last chance to cancel
     return edits;
   };
   constexpr std::uint64_t kMostInLog = std::uint64_t{4} << 30;
   const std::uint64_t bytes = bytes_in_log(plan);
-  const bool is_logged = bytes <= std::min(share / 2, kMostInLog);
+  const bool fits_log = bytes <= std::min(share / 2, kMostInLog);
+  const bool is_logged = ranks != nullptr ? ranks->holds_for_all(fits_log) : fits_log;
   if (is_logged && bytes + writer.pending_edits() * kBytesPerEdit > share)
     writer.compact(options.on_progress);
   if (is_logged) memory.grow("this append", input->memory_bytes() + bytes);
@@ -105,6 +111,8 @@ ImportSummary append_to_store(Writer& writer, std::span<const EdgeFile> files,
       edits = make_edits(*draft.graph());
     } else {
       merge_append(plan, *input, draft, memory, summary);
+      if (ranks != nullptr) summary.edges = ranks->sum_of(summary.edges);
+      summary.duplicates_dropped = static_cast<std::int64_t>(input->edge_count()) - summary.edges;
       notes.push_back(
           fmt::format("append {} vertices and {} edges", summary.vertices, summary.edges));
     }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "storage/compaction/draft.h"
+#include "storage/delta/edge_reads.h"
 #include "storage/delta/edit_request.h"
 #include "storage/import/columns/feature_plan.h"
 #include "storage/import/parse/parsed_input.h"
@@ -59,7 +60,7 @@ Destination destination_of(auto& store) {
 }
 
 /// The edits of the append. The summary gets what is new.
-EditRequest edits_of_append(const AppendPlan& plan, const Graph& graph, ImportSummary& summary);
+EditRequest edits_of_append(const AppendPlan& plan, EdgeReads& reads, ImportSummary& summary);
 /// Requires a draft that has had the alterations, and has no pending edit.
 void merge_append(const AppendPlan& plan, ParsedInput& input, Draft& draft, Reservation& memory,
                   ImportSummary& summary);

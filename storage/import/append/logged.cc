@@ -42,8 +42,8 @@ EditRequest::Row row_of(const Cells& rows, std::size_t row, const Column& column
 
 class Appender {
  public:
-  Appender(const AppendPlan& plan, const Graph& graph, ImportSummary& summary)
-      : plan_(plan), input_(plan.input), graph_(graph), summary_(summary) {}
+  Appender(const AppendPlan& plan, EdgeReads& reads, ImportSummary& summary)
+      : plan_(plan), input_(plan.input), reads_(reads), graph_(reads.graph()), summary_(summary) {}
 
   EditRequest make() {
     for (int type = 0; type < std::ssize(plan_.ids); ++type) add_vertices(type);
@@ -132,7 +132,12 @@ class Appender {
     std::vector<Vertex> targets;
     for (std::size_t i = 0; i < sorted.size(); ++i) {
       Edge& edge = *sorted[i];
-      if (i == 0 || list_of(sorted[i - 1]) != list_of(&edge)) {
+      if (!graph_.shard().is_whole()) {  // a hub's list would travel to every rank
+        targets.clear();
+        for (const StoredEdge& old :
+             reads_.between(edge.type, indices_[edge.source], indices_[edge.target]))
+          targets.push_back(old.target);
+      } else if (i == 0 || list_of(sorted[i - 1]) != list_of(&edge)) {
         targets.clear();
         const LiveList list =
             graph_.edges(edge.type).adjacency(Direction::kOut).list(indices_[edge.source]);
@@ -196,10 +201,12 @@ class Appender {
     const EdgeSet& edges = graph_.edges(edge_types_[input_type]);
     const std::optional<Vertex> source = graph_.vertices(edges.source_type).find(id);
     if (!source) return;
-    edges.adjacency(Direction::kOut).list(*source).for_each_neighbor([&](Vertex target) {
-      request_.add(EditKind::kRemoveEdge, id, graph_.vertices(edges.target_type).id_of(target),
-                   plan_.edge_type_names[input_type]);
-    });
+    reads_.for_each_of(edge_types_[input_type], Direction::kOut, *source,
+                       [&](const StoredEdge& old) {
+                         request_.add(EditKind::kRemoveEdge, id,
+                                      graph_.vertices(edges.target_type).id_of(old.target),
+                                      plan_.edge_type_names[input_type]);
+                       });
   }
 
   void add_rows(std::pair<bool, int> key, const StagedTable::Chunk& chunk,
@@ -217,6 +224,7 @@ class Appender {
 
   const AppendPlan& plan_;
   const ParsedInput& input_;
+  EdgeReads& reads_;
   const Graph& graph_;
   ImportSummary& summary_;
   EditRequest request_;
@@ -229,8 +237,10 @@ class Appender {
 
 }  // namespace
 
-EditRequest edits_of_append(const AppendPlan& plan, const Graph& graph, ImportSummary& summary) {
-  return Appender(plan, graph, summary).make();
+EditRequest edits_of_append(const AppendPlan& plan, EdgeReads& reads, ImportSummary& summary) {
+  EditRequest edits;
+  reads.settle([&, before = summary] { edits = Appender(plan, reads, summary = before).make(); });
+  return edits;
 }
 
 }  // namespace edgeloam::storage

@@ -249,7 +249,6 @@ class Merger {
     const std::int64_t dropped =
         static_cast<std::int64_t>(input_.edge_count(input_type)) - merge.edges_added();
     summary_.edges += merge.edges_added();
-    summary_.duplicates_dropped += dropped;
     for (records::Column& column : manifest_.columns)
       column.may_hold_removed |=
           column.of_edges && column.type == type && (replaces || dropped != 0);

@@ -33,14 +33,17 @@ void require_column_room(const ColumnTarget& target, const Column& column, std::
 }  // namespace
 
 ColumnWriter::ColumnWriter(const Location& store, records::Manifest& manifest, int number,
-                           const Table* old, std::uint64_t first_row)
+                           const Table* old, std::uint64_t first_place)
     : column_(column_of(manifest.columns[number])),
       format_(column_),
       number_(number),
-      table_(store, manifest, manifest.columns[number], format_.stored_bytes(), first_row),
+      table_(store, manifest, manifest.columns[number], format_.stored_bytes(), first_place),
       old_(old),
-      first_row_(first_row),
-      next_row_(first_row) {}
+      shard_(shard_of(manifest, manifest.columns[number])),
+      input_digest_(shard_of(manifest).is_whole() ? nullptr
+                                                  : &manifest.columns[number].input_digest),
+      first_place_(first_place),
+      next_row_(first_place * shard_.count) {}
 
 void ColumnWriter::append(std::span<const std::byte> rows, std::optional<ValueType> type) {
   const ValueType given = type.value_or(column_.value_type);
@@ -52,27 +55,38 @@ void ColumnWriter::append(std::span<const std::byte> rows, std::optional<ValueTy
 
 void ColumnWriter::put(std::uint64_t first_row, std::span<const std::byte> rows, bool are_set) {
   pass_to(first_row);
-  table_.append(rows, are_set);
-  next_row_ += rows.size() / format_.stored_bytes();
+  const std::size_t bytes = format_.stored_bytes();
+  const std::uint64_t first = std::exchange(next_row_, next_row_ + rows.size() / bytes);
+  for (std::uint64_t row = first; input_digest_ != nullptr && are_set && row < next_row_; ++row) {
+    Digest digest(*input_digest_ ^ row);
+    digest.add_all(rows.subspan((row - first) * bytes, bytes));
+    *input_digest_ = static_cast<std::int64_t>(digest.value());
+  }
+  if (shard_.is_whole()) return table_.append(rows, are_set);
+  for (std::uint64_t place = shard_.count_below(first), end = shard_.count_below(next_row_);
+       place < end; ++place)
+    table_.append(rows.subspan((shard_.number_at(place) - first) * bytes, bytes), are_set);
 }
 
 void ColumnWriter::pass_to(std::uint64_t row) {
   if (next_row_ >= row) return;
   table_.leave_holes();
   const std::vector<std::byte> blank = format_.blank_row();
-  for (; next_row_ < row; ++next_row_) {
-    if (next_row_ % 4096 == 0) check_cancelled();
-    if (old_ != nullptr && next_row_ % old_->piece_rows() == 0) old_->pieces().release(0);
-    const bool is_set = old_ != nullptr && old_->is_set(next_row_);
-    table_.append({is_set ? old_->row(next_row_) : blank.data(), blank.size()}, is_set);
+  for (std::uint64_t place = shard_.count_below(std::exchange(next_row_, row)),
+                     end = shard_.count_below(row);
+       place < end; ++place) {
+    if (place % 4096 == 0) check_cancelled();
+    if (old_ != nullptr && place % old_->piece_rows() == 0) old_->pieces().release(0);
+    const bool is_set = old_ != nullptr && old_->is_set(place);
+    table_.append({is_set ? old_->row(place) : blank.data(), blank.size()}, is_set);
   }
 }
 
 void ColumnWriter::finish() {
   if (old_ != nullptr) {
-    pass_to(
-        std::max(old_->sealed_rows(), old_->patch() ? old_->patch()->rows.all().back() + 1 : 0));
-    for (std::size_t piece = first_row_ / old_->piece_rows(); piece < old_->pieces().size();
+    pass_to(shard_.count * std::max(old_->sealed_rows(),
+                                    old_->patch() ? old_->patch()->rows.all().back() + 1 : 0));
+    for (std::size_t piece = first_place_ / old_->piece_rows(); piece < old_->pieces().size();
          ++piece)
       check_again(old_->pieces()[piece]->segment);
     if (old_->patch()) check_again(old_->patch()->segment);
@@ -83,13 +97,14 @@ void ColumnWriter::finish() {
 
 ColumnWriter ColumnTarget::extend(int column, std::uint64_t first_row) const {
   const Table& old = graph.table(column);
-  first_row =
-      std::min({first_row, old.sealed_rows(), old.patch() ? old.patch()->rows[0] : UINT64_MAX});
-  const std::uint64_t rows = graph.row_count(graph.schema().columns[column]);
-  if (resize_pieces(manifest, manifest.columns[column], rows, old.row_bytes())) first_row = 0;
+  std::uint64_t first = std::min({old.shard().place_of(first_row), old.sealed_rows(),
+                                  old.patch() ? old.patch()->rows[0] : UINT64_MAX});
+  if (resize_pieces(manifest, manifest.columns[column], graph.own_row_count(column),
+                    old.row_bytes()))
+    first = 0;
   manifest.columns[column].patch = {};
   manifest.columns[column].__isset.patch = false;
-  return {store, manifest, column, &old, first_row - first_row % old.piece_rows()};
+  return {store, manifest, column, &old, first - first % old.piece_rows()};
 }
 
 ColumnWriter ColumnTarget::start(const Column& column) const {
@@ -111,11 +126,11 @@ ColumnWriter ColumnTarget::start(const Column& column) const {
          "the column {} has rows of {}, which rows of {} cannot replace: choose another name",
          quote(old->name), describe_values(*old), describe_values(column));
   }
-  const std::uint64_t rows = graph.row_count(column);
+  records::Column record = column_record(column, manifest);
+  const std::uint64_t rows = shard_of(manifest, record).count_below(graph.row_count(column));
   const std::size_t row_bytes = RowFormat(column).stored_bytes();
   require_column_room(*this, column, rows, row_bytes);
   manifest.columns.resize(schema.columns.size());
-  records::Column record = column_record(column, manifest);
   resize_pieces(manifest, record, rows, row_bytes);
   record.may_hold_removed = graph.commit() != 0;
   // A word keeps its code.

@@ -14,9 +14,10 @@ namespace edgeloam::storage {
 /// Streams a column's rows into the store, in the form in which that keeps them.
 class ColumnWriter {
  public:
-  /// The rows that are passed over are those of `old`, or missing if that is null.
+  /// The rows that are passed over are those of `old`, or missing if that is null. On a shard it
+  /// keeps only that shard's rows, from its `first_place` on.
   ColumnWriter(const Location& store, records::Manifest& manifest, int number,
-               const Table* old = nullptr, std::uint64_t first_row = 0);
+               const Table* old = nullptr, std::uint64_t first_place = 0);
 
   const Column& column() const { return column_; }
   const RowFormat& format() const { return format_; }
@@ -36,7 +37,9 @@ class ColumnWriter {
   int number_;
   TableWriter table_;
   const Table* old_;
-  std::uint64_t first_row_;
+  Shard shard_;
+  std::int64_t* input_digest_;  // null in a whole store
+  std::uint64_t first_place_;
   std::uint64_t next_row_;
   std::vector<std::byte> stored_;
 };

@@ -161,17 +161,21 @@ void ParsedInput::add(EdgeBlock block) {
         block.edges, [](InputEdge edge) { return edge.source != edge.target; });
   }
   schema.time_digits = std::max(schema.time_digits, block.time_digits);
+  stripes.is_whole() ? hold(std::move(block)) : hold_own_stripes(block);
+}
 
+void ParsedInput::hold(EdgeBlock block) {
   block_numbers_[block.type].push_back(blocks_.size());
   HeldBlock& held = blocks_.emplace_back(HeldBlock{.block = std::move(block)});
+  held.has_ids = !held.block.ids.empty();
   const std::uint64_t bytes = held.block.memory_bytes();
   if (block_bytes_ + bytes <= limits_.block_bytes) {
     block_bytes_ += bytes;
     return;
   }
-  mark_small_ids(held.block);  // now, which saves reading it back for that
+  if (stripes.is_whole()) mark_small_ids(held.block);  // now, which saves reading it back for that
   held.offset = block_file_->reserve(bytes);
-  held.rows_on_disk = rows;
+  held.rows_on_disk = held.block.edges.size();
   save(held.block, held.offset);
   held.block.drop_rows();
 }
@@ -272,7 +276,7 @@ void ParsedInput::load(const HeldBlock& held, EdgeBlock& into) const {
   read(into.edges, true);
   read(into.weights, type.has_weights);
   read(into.times, type.has_times);
-  read(into.ids, has_given_ids_[into.type]);
+  read(into.ids, held.has_ids);
 }
 
 void ParsedInput::read_blocks(int edge_type,

@@ -22,6 +22,7 @@
 #include "storage/import/parse/row_layout.h"
 #include "storage/import/table/staged_table.h"
 #include "storage/import/table/typer.h"
+#include "storage/runtime/collective.h"
 #include "storage/runtime/runtime.h"
 
 namespace edgeloam::storage {
@@ -123,6 +124,10 @@ class ParsedInput {
   /// Frees their memory and their scratch files, once they are sealed.
   void drop_edges();
 
+  /// Where ranks import together, each has kept only some stripes of the rows. Once the vertices
+  /// are numbered, this gives each rank the edges that have an end on its shard.
+  void send_edges_to_owners(Collective& ranks);
+
   /// Each visits blocks on the limits' threads, and the second keeps what `visit` changes.
   void read_blocks(int edge_type,
                    const std::function<void(const EdgeBlock&, unsigned worker)>& visit) const;
@@ -143,6 +148,10 @@ class ParsedInput {
   ScratchFile& id_file() { return id_file_; }
 
   const std::optional<Destination> store;
+  /// The stripes of each type's rows that it keeps. It counts and numbers all the rows.
+  Shard stripes;
+  /// Of all rows, as far as they can be compared before they are numbered. Only with stripes.
+  std::uint64_t row_checksum = 0;
   std::function<void(std::uint64_t edges)> on_expected_edges;
   /// Called between blocks, and may throw to stop the import.
   std::function<void()> between_blocks;
@@ -171,8 +180,11 @@ class ParsedInput {
     EdgeBlock block;  // with no rows while they are on disk
     std::uint64_t offset = 0;
     std::size_t rows_on_disk = 0;
+    bool has_ids = false;
   };
 
+  void hold(EdgeBlock block);
+  void hold_own_stripes(const EdgeBlock& block);
   void mark_small_ids(const EdgeBlock& block);
   std::uint64_t id_bytes() const;
   int find_stored(const EdgeType& type, bool may_be_new) const;
@@ -192,7 +204,8 @@ class ParsedInput {
   std::vector<std::vector<std::size_t>> block_numbers_;
   std::vector<bool> has_given_ids_;
   std::vector<std::uint64_t> edge_counts_;
-  std::deque<HeldBlock> blocks_;  // in the order of the input
+  std::map<int, std::uint64_t> rows_read_;  // by edge type, if there are stripes
+  std::deque<HeldBlock> blocks_;            // in the order of the input
   std::uint64_t block_bytes_ = 0;
   std::size_t generation_ = 0;
 };

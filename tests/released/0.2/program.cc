@@ -327,6 +327,25 @@ void ask_near_vertices() {
   }
 }
 
+void use_shards() {
+  std::ofstream("ring.txt") << "0 1\n1 2\n2 0\n";
+  const Ranks ranks({.rank = 0,
+                     .ranks = 1,
+                     .transfer = [](std::span<const Transfer>, std::span<const Transfer>) {},
+                     .all_gather_on_gpu = nullptr,
+                     .timeout_seconds = 60});
+  require(ranks.import_files("ring", {"ring.txt"}).edges == 3, "three edges");
+  require(ranks.import_arrays("bare", {.vertices = {{.count = 2}}}).vertices == 2, "two vertices");
+  const ShardSummary summary = write_shards("ring", "halves", {.shards = 2, .only = {1}});
+  require(summary.commit == 0 && summary.bytes.size() == 1, "one was written");
+  const StoreInfo info = Database::open("halves/1").info();
+  require(info.shard == 1 && info.shards == 2, "the second of two");
+  require(ranks.open("ring", {.hot_share = 0.5}).snapshot().degree(0) == 1, "a ring");
+  require(ranks.traffic().bytes_sent == 0, "there is nobody else");
+  ranks.abort("it is done");
+  ranks.leave();
+}
+
 }  // namespace
 
 int main() try {
@@ -344,6 +363,7 @@ int main() try {
   rank_by_type();
   traverse();
   ask_near_vertices();
+  use_shards();
   std::filesystem::remove_all(folder);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "failed: %s\n", error.what());

@@ -319,3 +319,21 @@ def test_cards_count_their_rows_and_bytes(tmp_path):
     cards = epoch.stats().cards
     assert (cards.kernel_rows, cards.spilled_bytes) == (0, 0)
     assert (cards.flash_bytes_read, cards.flash_bytes_written) == (0, 0)
+
+
+def test_shards(tmp_path):
+    whole, shards = tmp_path / "whole", tmp_path / "shards"
+    edgeloam.create(whole, [(0, 1)], distributed=False)
+    summary = edgeloam.shard(
+        source=whole, path=shards, shards=2, only=[1], progress=False, **RESOURCES
+    )
+    assert isinstance(summary, edgeloam.ShardSummary)
+    assert (summary.commit, len(summary.bytes)) == (0, 1)
+    options = edgeloam.OpenOptions(hot_share=0.2)
+    info = edgeloam.open(shards / "1", distributed=False, **options).info()
+    assert (info.shard, info.shards) == (1, 2)
+    assert edgeloam.Database(whole, distributed=False).info().shards == 1
+    traffic = edgeloam.traffic()
+    assert isinstance(traffic, edgeloam.Traffic)
+    assert traffic.rounds == traffic.messages_sent == 0
+    assert traffic.bytes_sent == traffic.bytes_received == 0

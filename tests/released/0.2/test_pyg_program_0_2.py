@@ -39,6 +39,7 @@ def test_loaders(database):
     assert loader.collate_fn([0]).n_id.tolist() == [0]
     loader.node_sampler.num_neighbors = [0]
     assert loader([1]).num_edges == 0
+    loader.load_state_dict(state=loader.state_dict())
 
     links = edgeloam.pyg.LinkNeighborLoader(data, [5], None, None, times, time_attr="at", **LOADING)
     assert links.link_sampler.time_attr == "at" and links([1]).num_edges == 1

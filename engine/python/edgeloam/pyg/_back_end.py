@@ -50,6 +50,7 @@ class FeatureStore(torch_geometric.data.FeatureStore):  # type: ignore[misc, unu
             and attr.index.dtype == torch.long
             and attr.index.ndim == 1
             and not self._data.snapshot._origin.is_remote
+            and not self._data.snapshot._origin.is_sharded
         ):
             out = attr.index.new_empty(
                 (len(attr.index), *column.shape), dtype=getattr(torch, column.dtype)

@@ -190,6 +190,15 @@ class _StoredHeteroData(StoredData, HeteroData):  # type: ignore[misc, unused-ig
             raise NotFoundError(f"{error}. Whatever adds a type goes before create") from None
 
 
+def _has_shards(path: PathLike) -> bool:
+    """All ranks decide alike, so that one whose folder is missing fails with the others."""
+    if not torch.distributed.is_initialized():
+        return True  # Opening says what is missing.
+    are_stores = [None] * torch.distributed.get_world_size()
+    torch.distributed.all_gather_object(are_stores, os.path.exists(os.path.join(path, "EDGELOAM")))
+    return not all(are_stores)
+
+
 def load(
     store: PathLike | Database | Snapshot,
     *,
@@ -199,9 +208,10 @@ def load(
     """The latest snapshot of a store, with the options of `edgeloam.open`.
 
     With `distributed`, all ranks of `torch.distributed` call it, and get the one that rank 0 sees.
+    The path may then be a folder of shards, of which each rank opens its own.
     """
     if isinstance(store, str | os.PathLike):
-        store = Database(store, **options)
+        store = Database(store, distributed=distributed and _has_shards(store), **options)
     elif options:
         raise TypeError(f"{', '.join(options)} must be given where the store is opened")
     if isinstance(store, Snapshot):

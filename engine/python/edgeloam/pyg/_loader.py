@@ -2,7 +2,7 @@
 
 import abc
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from typing import Any, TypedDict
 
 import numpy as np
@@ -12,6 +12,7 @@ import torch.utils.data
 
 from .._arrays import Integers, integers, require_same_length
 from .._batches import Epoch
+from .._calls import notify
 from .._errors import InvalidArgumentError, UnsupportedError
 from . import _pinned
 from ._clock import kept_lengths, kept_times
@@ -114,6 +115,8 @@ def _has_setter(kind: type, name: str) -> bool:
 class Loader(torch.utils.data.DataLoader, abc.ABC):  # type: ignore[misc, unused-ignore]
     _sampler: NeighborSampler
     _input_ids: torch.Tensor | None = None
+    _place: list[int] | None = None  # an epoch's seed, and how many batches it has given
+    _resumed: tuple[int, int] | None = None
 
     def __init_subclass__(cls) -> None:
         for name in {"collate_fn", "filter_fn"} & vars(cls).keys():
@@ -213,24 +216,61 @@ class Loader(torch.utils.data.DataLoader, abc.ABC):  # type: ignore[misc, unused
     collate_fn = __call__
 
     def __iter__(self) -> Iterator[Any]:
-        seed, rank = draw_seed(self.generator), 0
+        resumed, self._resumed = self._resumed, None
+        seed, done = resumed or (draw_seed(self.generator), 0)
         self._graph.look_for_edits()
         if self._has_own_order:
-            return self._finished(self._in_order(self.batch_sampler, seed))
+            batches = itertools.islice(self._in_order(self.batch_sampler, seed), done, None)
+            return self._counted(self._finished(batches), seed, done)
+        rank = 0
         if self._is_distributed:
-            seed, rank = self._agreed(seed), torch.distributed.get_rank()
-        return self._finished(
-            self._batches(
-                self._contents(),
-                None,
-                batch_size=self.batch_size,
-                shuffle=self._shuffles,
-                drop_last=self.drop_last,
-                random_seed=seed,
-                rank=rank,
-                ranks=self._ranks,
-            )
+            (seed, done), rank = self._agreed(seed, done), torch.distributed.get_rank()
+        epoch = self._batches(
+            self._contents(),
+            None,
+            done,
+            batch_size=self.batch_size,
+            shuffle=self._shuffles,
+            drop_last=self.drop_last,
+            random_seed=seed,
+            rank=rank,
+            ranks=self._ranks,
         )
+        return self._counted(self._finished(epoch), seed, done)
+
+    def _counted(self, batches: Iterator[Any], seed: int, done: int) -> Iterator[Any]:
+        self._place = place = [seed, done]
+
+        def count(batch: Any) -> Any:
+            place[1] += 1
+            return batch
+
+        return map(count, batches)
+
+    def _shape(self) -> list[int]:
+        return [len(self.dataset), self.batch_size or 0, self._ranks]
+
+    def state_dict(self) -> dict[str, Any]:
+        """Where the latest epoch stands, for a checkpoint. It is the same on all ranks."""
+        seed, done = self._resumed or self._place or (0, 0)
+        is_sized = isinstance(getattr(self.batch_sampler, "sampler", self.batch_sampler), Sized)
+        if done == 0 or (is_sized and done >= len(self)):
+            return {}
+        key = self._graph.snapshot.key
+        return {"random_seed": seed, "batches": done, "shape": self._shape(), "snapshot": key}
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        """The next epoch is the rest of the one that `state_dict` saw, with the same batches."""
+        self._resumed = self._place = None
+        if state and state["shape"] != self._shape():
+            notify(
+                f"the epoch begins again, since it had (inputs, batch size, ranks) "
+                f"{state['shape']}, and now has {self._shape()}"
+            )
+        elif state:
+            if state["snapshot"] != self._graph.snapshot.key:
+                notify("the graph has changed, so the rest of the epoch has other neighbors")
+            self._resumed = state["random_seed"], state["batches"]
 
     def _contents(self) -> Contents:
         self._sampling.check_attributes()
@@ -245,19 +285,22 @@ class Loader(torch.utils.data.DataLoader, abc.ABC):  # type: ignore[misc, unused
             if places.max() >= count or places.min() < -count:
                 raise IndexError(f"there are {count} inputs, and a place is {abs(places).max()}")
             return self._batches(
-                contents, places % count, batch_size=size, random_seed=seed, epoch=number
+                contents, places % count, 0, batch_size=size, random_seed=seed, epoch=number
             )
 
         return itertools.chain.from_iterable(map(run, itertools.count(), _runs(batches)))
 
-    def _batches(self, contents: Contents, order: Integers | None, **options: Any) -> Iterator[Any]:
+    def _batches(
+        self, contents: Contents, order: Integers | None, done: int, **options: Any
+    ) -> Iterator[Any]:
         sampling, chosen = self._sampling, slice(None) if order is None else order
         times = None if self._times is None else self._times[chosen]
         windows = self._windows[chosen] if np.ndim(self._windows) else self._windows
         shown_times = self._shown_times()
 
-        def begin(**more: Any) -> Epoch:
-            return self._epoch(chosen, times, windows, columns=contents.columns, **options, **more)
+        def begin(skip: int = 0, **more: Any) -> Epoch:
+            more |= {"columns": contents.columns, "skip": done + skip}
+            return self._epoch(chosen, times, windows, **options, **more)
 
         def build(sample: Sample, template: Any) -> Any:
             batch = Batch(sample, sampling, order)
@@ -290,16 +333,17 @@ class Loader(torch.utils.data.DataLoader, abc.ABC):  # type: ignore[misc, unused
         most = self.num_workers * (self.prefetch_factor or 2)
         return transformed_ahead(batches, finish, self.num_workers, most)
 
-    def _agreed(self, seed: int) -> int:
-        """Rank 0's seed, once all are known to have the same epoch to share."""
+    def _agreed(self, seed: int, done: int) -> tuple[int, int]:
+        """Rank 0's seed and place, once all are known to have the same epoch to share."""
         views: list[Any] = [None] * self._ranks
         snapshot = self._graph.snapshot
         own = (snapshot.commit_number, snapshot.edge_count(), len(self.dataset), self.batch_size)
-        torch.distributed.all_gather_object(views, (own, seed))
+        torch.distributed.all_gather_object(views, (own, (seed, done)))
         if any(other != own for other, _ in views):
             raise InvalidArgumentError(
                 "the ranks differ in (commit, edges, inputs, batch size): "
                 f"{[other for other, _ in views]}; give each the same inputs, "
                 "and load(..., distributed=True)"
             )
-        return int(views[0][1])
+        seed, done = views[0][1]
+        return seed, done

@@ -1,0 +1,114 @@
+"""This process as a rank of `torch.distributed`, which carries the bytes between shards.
+
+Requests and rows travel on a Gloo group of their own, from a thread of the library, even where the
+model uses NCCL. Two NCCL groups that two threads use at once can deadlock, and those bytes are in
+the host's memory anyway. PageRank on GPUs runs on the caller's thread, and so takes NCCL.
+"""
+
+import atexit
+import multiprocessing.util
+import os
+import re
+import sys
+from collections import Counter
+from typing import Any
+
+from . import _native
+from ._declared import Traffic
+from ._errors import InvalidArgumentError
+from ._results import copied
+
+Views = list[tuple[int, memoryview]]
+
+
+class _DeviceBytes:
+    def __init__(self, address: int, size: int) -> None:
+        self.__cuda_array_interface__ = {
+            "data": (address, False),
+            "shape": (size,),
+            "typestr": "|u1",
+            "version": 2,
+        }
+
+
+class _Job:
+    def __init__(self) -> None:
+        import torch
+        import torch.distributed as dist
+
+        self._torch, self._pid = torch, os.getpid()
+        self.world = dist.group.WORLD
+        self.rank, self._ranks = dist.get_rank(), dist.get_world_size()
+        self._timeout = self.world.get_group_store().timeout  # as init_process_group set it
+        self._group = dist.new_group(backend="gloo", timeout=self._timeout)
+        has_nccl = "nccl" in str(dist.get_backend_config()) and torch.cuda.is_available()
+        self.native = _native.Ranks(
+            self.rank,
+            self._ranks,
+            self._timeout.total_seconds(),
+            self._transfer,
+            self._all_gather_on_gpu if has_nccl else None,
+        )
+        atexit.register(self.leave)
+        # A child of multiprocessing may end with no atexit.
+        multiprocessing.util.Finalize(None, self.leave, exitpriority=0)
+
+    def _transfer(self, sends: Views, receives: Views) -> None:
+        # The group's own calls go on working after destroy_process_group().
+        started = []
+        try:
+            for start, views in ((self._group.recv, receives), (self._group.send, sends)):
+                tags: Counter[int] = Counter()
+                for rank, view in views:
+                    tensor = self._torch.frombuffer(view, dtype=self._torch.uint8)
+                    started.append(start([tensor], rank, tags[rank]))
+                    tags[rank] += 1
+            while started:
+                started.pop().wait()
+        except RuntimeError as error:
+            cause = re.sub(r"^\[[^]]*\] *", "", str(error).splitlines()[0])
+            raise RuntimeError(cause.split(". This is typically")[0]) from None
+        finally:
+            started.clear()  # Gloo must let go of the memory.
+
+    def _all_gather_on_gpu(self, address: int, size: int) -> None:
+        parts = self._torch.as_tensor(_DeviceBytes(address, size))
+        with self._torch.cuda.device(parts.device):
+            own = parts.view(self._ranks, -1)[self.rank]
+            self._torch.distributed.all_gather_into_tensor(parts, own)
+            self._torch.cuda.current_stream().synchronize()
+
+    def leave(self) -> None:
+        """The others may still need this rank's shard, unless it ends for an exception."""
+        if self._pid != os.getpid():
+            return
+        error = sys.exc_info()[1] or getattr(sys, "last_value", None)
+        if error is not None and not (isinstance(error, SystemExit) and not error.code):
+            self.native.abort(f"rank {self.rank} has ended with {error!r}")
+        try:
+            self.native.leave()
+        except BaseException:
+            self.native.abort(f"rank {self.rank} was interrupted")
+            self.native.leave()
+            raise
+
+
+_job: _Job | None = None
+
+
+def ranks() -> _native.Ranks:
+    """All ranks make their first call together."""
+    global _job
+    dist: Any = sys.modules.get("torch.distributed")
+    if dist is None or not dist.is_initialized():
+        raise InvalidArgumentError(
+            "distributed needs the ranks of torch.distributed: call init_process_group first"
+        )
+    if _job is None or _job.world is not dist.group.WORLD:
+        _job = _Job()
+    return _job.native
+
+
+def traffic() -> Traffic:
+    """What this rank has exchanged with the other shards so far."""
+    return copied(Traffic, _job.native.traffic() if _job else _native.Traffic())
