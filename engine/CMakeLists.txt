@@ -1,4 +1,3 @@
-find_package(OpenSSL 3 REQUIRED)
 set(wire_folder ${PROJECT_BINARY_DIR}/generated/engine/service/wire)
 file(MAKE_DIRECTORY ${wire_folder})
 # Our own copy of the interface gives each typedef of an array a C++ type of its own.
@@ -45,4 +44,6 @@ write_basic_package_version_file(edgeloam-config-version.cmake COMPATIBILITY Any
 install(TARGETS edgeloam EXPORT edgeloam LIBRARY DESTINATION lib INCLUDES DESTINATION include)
 install(EXPORT edgeloam NAMESPACE edgeloam:: FILE edgeloam-config.cmake DESTINATION lib/cmake/edgeloam)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/edgeloam-config-version.cmake DESTINATION lib/cmake/edgeloam)
+configure_file(edgeloam.pc.in edgeloam.pc @ONLY)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/edgeloam.pc DESTINATION lib/pkgconfig)
 install(DIRECTORY include/ DESTINATION include)

@@ -94,6 +94,8 @@ ChangeFeed Database::changes(std::int64_t after_commit) const {
 }
 
 StoreInfo Database::info() const { return store().info(); }
+StoreStats Database::stats() const { return store().stats(); }
+
 std::vector<CacheStats> Database::cache_stats() const { return store().cache_stats(); }
 GpuStats Database::gpu_stats() const { return store().gpu_stats(); }
 ServerStats Database::server_stats() const { return store().server_stats(); }

@@ -5,7 +5,10 @@ add_library(edgeloam_query STATIC ${sources})
 set_source_files_properties(pagerank/update_ranks.cc sample/draw/lane_draws.cc
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(edgeloam_query PUBLIC include)
-target_link_libraries(edgeloam_query PUBLIC edgeloam_storage PRIVATE PkgConfig::highway)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)  # hot copies are found by counting bits
+  target_compile_options(edgeloam_query PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-mpopcnt>)
+endif()
+target_link_libraries(edgeloam_query PUBLIC edgeloam_storage PRIVATE PkgConfig::libhwy PkgConfig::libhwy-contrib)
 
 if(EDGELOAM_HAS_CUDA)
   file(GLOB kernels CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} gpu/*/*.cu)

@@ -1,5 +1,4 @@
 find_package(GTest REQUIRED)
-pkg_check_modules(test_codecs REQUIRED IMPORTED_TARGET libarchive zlib)
 include(GoogleTest)
 
 add_executable(edgeloam_tests
@@ -83,8 +82,8 @@ set_property(SOURCE crash/upkeep_test.cc query/smartssd/fault_test.cc storage/fi
   EDGELOAM_SOURCE_DIR="${PROJECT_SOURCE_DIR}" EDGELOAM_BINARY_DIR="${PROJECT_BINARY_DIR}"
   EDGELOAM_ARROW_DIR="${EDGELOAM_ARROW}")
 target_link_libraries(edgeloam_tests PRIVATE
-  edgeloam_engine GTest::gmock_main nlohmann_json::nlohmann_json PkgConfig::highway
-  PkgConfig::test_codecs)
+  edgeloam_engine GTest::gmock_main nlohmann_json::nlohmann_json PkgConfig::libhwy
+  PkgConfig::libarchive PkgConfig::zlib)
 if(TARGET edgeloam_rtl)
   target_link_libraries(edgeloam_tests PRIVATE edgeloam_rtl)
 endif()
@@ -140,9 +139,9 @@ if(EDGELOAM_PYTHON)
   set(pyg_extras test_pyg_drop_in.py test_pyg_frames.py test_pyg_whole_graph.py)
   foreach(group "Package;test_create.py;test_processes.py;test_queries.py;test_writes.py;${promises}"
                 "Pyg;test_gpu.py;test_pyg_back_end.py;test_pyg_links.py;test_pyg_nodes.py;${pyg_extras};${pyg_promises}"
-                "Tables;test_tables.py;test_graph_files.py;-k;not pyg"
+                "Tables;test_tables.py;test_graph_files.py;test_notebook.py;test_operate.py;-k;not pyg"
                 "PygShards;test_shards.py"
-                "PygTables;test_tables.py;-k;pyg"
+                "PygTables;test_tables.py;test_notebook.py;-k;pyg"
                 "Service;test_service.py;test_together.py"
                 "Manual;test_manual.py;-k;not needs-torch"
                 "PygManual;test_manual.py;-k;needs-torch"

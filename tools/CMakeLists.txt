@@ -1,5 +1,3 @@
-find_package(CLI11 REQUIRED)
-
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cc)
 add_executable(edgeloam_cli ${sources} ../storage/text/load_module.cc ../storage/io/module_folder.cc)
 # One file a command. They are compiled as one, since CLI11's header takes far longer than they do.
@@ -10,6 +8,17 @@ target_link_libraries(edgeloam_cli PRIVATE
   edgeloam::edgeloam CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
   ${CMAKE_DL_LIBS})
 install(TARGETS edgeloam_cli DESTINATION bin)
+
+if(NOT SKBUILD AND NOT CMAKE_CROSSCOMPILING)
+  add_custom_command(TARGET edgeloam_cli POST_BUILD
+    COMMAND edgeloam_cli manual > edgeloam.1
+    COMMAND edgeloam_cli completion bash > edgeloam.bash
+    COMMAND edgeloam_cli completion fish > edgeloam.fish)
+  set(made ${CMAKE_CURRENT_BINARY_DIR}/edgeloam)
+  install(FILES ${made}.1 DESTINATION share/man/man1)
+  install(FILES ${made}.bash DESTINATION share/bash-completion/completions RENAME edgeloam)
+  install(FILES ${made}.fish DESTINATION share/fish/vendor_completions.d)
+endif()
 
 foreach(example k_core sample_and_rank)
   add_executable(${example} examples/${example}.cc)

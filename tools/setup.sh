@@ -3,18 +3,24 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
-build_packages=(
-  ccache cmake g++ make ninja-build pkg-config thrift-compiler
-  libarchive-dev libboost-dev libcli11-dev libexpat1-dev libfmt-dev libfp16-dev libhwy-dev
-  libisal-dev librandom123-dev librocksdb-dev libssl-dev libthrift-dev liburing-dev
-  libutfcpp-dev nlohmann-json3-dev uuid-dev zlib1g-dev
-)
+mapfile -t build_packages <"$root/tools/debian-packages.txt"
+
+# An environment from environment.yml has all that is needed, so nothing is asked of the system.
+in_conda() { [[ -f ${CONDA_PREFIX:-/nowhere}/include/rocksdb/db.h ]]; }
+if in_conda; then
+  export CMAKE_PREFIX_PATH=$CONDA_PREFIX PKG_CONFIG_PATH=$CONDA_PREFIX/lib/pkgconfig
+fi
+uses_apt() { ! in_conda && command -v apt-get >/dev/null; }
 
 is_installed() { [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$1" 2>&1) == installed ]]; }
 
 apt_get() {
   local sudo=()
   ((EUID == 0)) || sudo=(sudo)
+  if ((EUID != 0)) && ! command -v sudo >/dev/null; then
+    echo "That needs root. Without it, use conda: see the top of environment.yml" >&2
+    return 1
+  fi
   "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -q "$@" >&2
 }
 
@@ -28,13 +34,13 @@ install_packages() {
 
 # install_dependencies [MORE_PACKAGES...]
 install_dependencies() {
-  if ! command -v apt-get >/dev/null; then
-    echo "This is not Debian or Ubuntu, so install the equivalents of: ${build_packages[*]} $*" >&2
-    return
+  if uses_apt; then
+    install_packages "${build_packages[@]}" ccache python3-pip python3-venv "$@"
+    install_packages libxrt-dev || echo "XRT could not be installed: building without the SmartSSD" >&2
+    install_packages verilator || echo "Verilator could not be installed: building without smartssd-rtl" >&2
+  elif ! in_conda; then
+    echo "This is not Debian or Ubuntu. For what is missing, see the top of environment.yml" >&2
   fi
-  install_packages "${build_packages[@]}" "$@"
-  install_packages libxrt-dev || echo "XRT could not be installed: building without the SmartSSD" >&2
-  install_packages verilator || echo "Verilator could not be installed: building without smartssd-rtl" >&2
   install_arrow || echo "Apache Arrow could not be installed: building without Parquet" >&2
 }
 
@@ -42,15 +48,13 @@ install_dependencies() {
 arrow_folder=$root/build/arrow/pyarrow
 install_arrow() {
   [[ ! -d $arrow_folder ]] || return 0
-  install_packages python3-pip &&
-    PIP_ROOT_USER_ACTION=ignore python3 -m pip install --quiet --disable-pip-version-check --no-deps --no-compile \
-      --only-binary=:all: --target "$root/build/arrow" 'pyarrow>=21,<28' >&2
+  PIP_ROOT_USER_ACTION=ignore python3 -m pip install --quiet --disable-pip-version-check --no-deps --no-compile \
+    --only-binary=:all: --target "$root/build/arrow" 'pyarrow>=21,<28' >&2
 }
 
 # install_python [PACKAGES...]: into a virtual environment of the build's own.
 python=$root/build/venv/bin/python
 install_python() {
-  if command -v apt-get >/dev/null; then install_packages python3-dev python3-venv; fi
   [[ -x $python ]] || python3 -m venv "$root/build/venv"
   "$python" -m pip install --quiet --disable-pip-version-check --no-compile "$@" >&2
 }

@@ -50,6 +50,7 @@ class StoreBackend {
   virtual std::shared_ptr<const GraphBackend> snapshot_at(const AsOf& as_of) = 0;
   virtual ChangeSource changes(std::int64_t after_commit) = 0;
   virtual StoreInfo info() = 0;
+  virtual StoreStats stats() = 0;
   virtual std::vector<CacheStats> cache_stats() = 0;
   virtual GpuStats gpu_stats() = 0;
   virtual ServerStats server_stats() = 0;

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "engine/local/local_graph.h"
+#include "query/sample/plan/planner.h"
 #include "storage/base/fail.h"
 #include "storage/compaction/garbage.h"
 #include "storage/format/store_layout.h"
@@ -16,6 +17,14 @@
 #include "storage/store/backup.h"
 
 namespace edgeloam::detail {
+namespace {
+
+std::vector<Column> add_columns(storage::Writer& writer, auto add, const ColumnOptions& options) {
+  const CallMeter::Scope timed(writer.meter(), "import_columns");
+  return storage::import_columns(writer, add, options);
+}
+
+}  // namespace
 
 LocalStore::LocalStore(const storage::Location& folder, const OpenOptions& options, bool is_forked)
     : options_(options), executor_(make_executor(options)), is_forked_(is_forked) {
@@ -95,7 +104,8 @@ StoreInfo LocalStore::info() {
                  .holds = garbage.holds,
                  .follows = settings.follows,
                  .shard = static_cast<int>(graph->shard().index),
-                 .shards = static_cast<int>(graph->shard().count)};
+                 .shards = static_cast<int>(graph->shard().count),
+                 .epoch_memory_bytes = query::budget_for_mapped_epoch(*graph)};
   if (const std::scoped_lock lock(promotion_mutex_); follower_)
     info.follow_error = follower_->error();
   for (const std::filesystem::path& drive : drives_) {
@@ -115,6 +125,23 @@ StoreInfo LocalStore::info() {
   return info;
 }
 
+StoreStats LocalStore::stats() {
+  StoreStats stats;
+  if (writer_) {
+    stats = {.commit = static_cast<std::int64_t>(writer_->last_commit()),
+             .pending_edits = static_cast<std::int64_t>(writer_->pending_edits()),
+             .calls = writer_->meter().stats()};
+  } else {
+    const std::shared_ptr<const storage::Graph> graph = reader_->latest();
+    stats = {.commit = static_cast<std::int64_t>(graph->commit()),
+             .pending_edits = static_cast<std::int64_t>(graph->pending_edits())};
+  }
+  runtime()->memory().report(stats);
+  if (const std::scoped_lock lock(promotion_mutex_); follower_)
+    stats.seconds_behind = follower_->seconds_behind();
+  return stats;
+}
+
 ServerStats LocalStore::server_stats() {
   fail(ErrorCode::kUnsupported, "{} was opened here, and has no server", location().string());
 }
@@ -126,18 +153,20 @@ BackupSummary LocalStore::backup(const std::filesystem::path& folder,
   if (!original.state.history.includes(expected)) storage::fail_replaced(location());
   if (!options.as_of.is_latest())
     original = storage::state_as_of(store_folder(), options.as_of, *runtime());
-  return storage::back_up_store(location(), std::move(original), folder, options.incremental,
-                                *runtime(), on_progress);
+  return storage::back_up(storage::original_in(location(), std::move(original), *runtime()), folder,
+                          options.incremental, on_progress);
 }
 
 std::int64_t LocalStore::commit(const storage::EditRequest& edits, const CommitOptions& options) {
-  return static_cast<std::int64_t>(paced(
-      edits.size(), [&] { return writer_->commit(edits, options.request_id, options.edge_ids); }));
+  return static_cast<std::int64_t>(paced("commit", edits.size(), [&] {
+    return writer_->commit(edits, options.request_id, options.edge_ids);
+  }));
 }
 
 ImportSummary LocalStore::append_files(const std::vector<EdgeFile>& files,
                                        const ImportOptions& options, std::string_view request_id) {
-  return paced(0, [&] { return storage::append_to_store(*writer_, files, options, request_id); });
+  return paced("append", 0,
+               [&] { return storage::append_to_store(*writer_, files, options, request_id); });
 }
 
 Column LocalStore::import_column(const std::string& name, const std::filesystem::path& file,
@@ -145,14 +174,14 @@ Column LocalStore::import_column(const std::string& name, const std::filesystem:
   const auto add = [&](const storage::ColumnTarget& target) {
     return std::vector{storage::add_column(target, name, file, options)};
   };
-  return storage::import_columns(require_writer(), add, options)[0];
+  return add_columns(require_writer(), add, options)[0];
 }
 
 Column LocalStore::import_column(const ArrayColumn& rows, const ColumnOptions& options) {
   const auto add = [&](const storage::ColumnTarget& target) {
     return std::vector{storage::add_array_column(target, rows, options)};
   };
-  return storage::import_columns(require_writer(), add, options)[0];
+  return add_columns(require_writer(), add, options)[0];
 }
 
 void LocalStore::import_columns(const storage::SpooledColumns& columns,
@@ -160,7 +189,7 @@ void LocalStore::import_columns(const storage::SpooledColumns& columns,
   const auto add = [&](const storage::ColumnTarget& target) {
     return storage::add_spooled_columns(target, columns);
   };
-  storage::import_columns(require_writer(), add, {.on_progress = on_progress});
+  add_columns(require_writer(), add, {.on_progress = on_progress});
 }
 
 void LocalStore::tag(const std::string& name, std::string_view key) {

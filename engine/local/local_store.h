@@ -25,6 +25,7 @@ class LocalStore : public StoreBackend {
   std::shared_ptr<const GraphBackend> snapshot_at(const AsOf& as_of) override;
   ChangeSource changes(std::int64_t after_commit) override;
   StoreInfo info() override;
+  StoreStats stats() override;
   std::vector<CacheStats> cache_stats() override { return executor_->cache_stats(); }
   GpuStats gpu_stats() override { return executor_->gpu_stats(); }
 
@@ -64,8 +65,8 @@ class LocalStore : public StoreBackend {
   const storage::HistoryMark& seen() const { return writer_ ? writer_->seen() : reader_->seen(); }
 
   template <class Commit>
-  std::invoke_result_t<Commit> paced(std::uint64_t edits, Commit commit) {
-    require_writer();
+  std::invoke_result_t<Commit> paced(std::string_view call, std::uint64_t edits, Commit commit) {
+    const CallMeter::Scope timed(require_writer().meter(), call);
     maintenance_->before_commit(edits);
     const auto result = commit();
     maintenance_->after_commit();

@@ -30,7 +30,7 @@ OPTIONS = {
 }
 WHOLE_RESULTS = """ImportSummary RepairReport CompactionSummary BackupSummary FolderInfo Hold
     StoreInfo CacheStats ColumnUse
-    CallStats ServerStats GpuStats CardStats RowStats SampleStats DeviceInfo Hop
+    CallStats StoreStats ServerStats GpuStats CardStats RowStats SampleStats DeviceInfo Hop
     ShardSummary Traffic"""
 RESULTS = dict.fromkeys(WHOLE_RESULTS.split(), "") | {
     "PageRankResult": "scores top",

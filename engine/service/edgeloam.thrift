@@ -102,6 +102,7 @@ struct StoreInfo {
   16: string follow_error
   17: i32 shard
   18: i32 shards
+  19: i64 epoch_memory_bytes
 }
 
 struct CallStats {
@@ -111,12 +112,24 @@ struct CallStats {
   4: double median_seconds
   5: double p99_seconds
   6: double max_seconds
+  7: double total_seconds
 }
 
 struct CacheStats {
   1: string name
   2: i64 hits
   3: i64 misses
+}
+
+struct StoreStats {
+  1: i64 commit
+  2: i64 pending_edits
+  3: list<CallStats> calls
+  4: i64 budget_bytes
+  5: i64 working_bytes
+  6: i64 cached_bytes
+  7: i64 pending_bytes
+  8: double seconds_behind
 }
 
 struct ServerStats {
@@ -126,6 +139,8 @@ struct ServerStats {
   4: i64 refused_connections
   5: list<CallStats> calls
   6: list<CacheStats> caches
+  7: i64 followers
+  8: StoreStats store
 }
 
 struct EdgeType {
@@ -534,6 +549,7 @@ struct PageRankRequest {
   /** One for each of those. */
   8: F64s personalize_weights
   9: F64s start
+  /** 0 is all of them. */
   10: optional i64 top
   11: string device = "auto"
   /** The vertex type of each of `personalize`, where the graph has several. */
@@ -734,6 +750,9 @@ struct ShipRequest {
   2: i64 commit
   3: i64 author
   4: i64 offset
+  /** For a backup, in place of a position: that state with all of its commits. */
+  5: optional AsOf whole
+  6: string identity
 }
 
 struct Shipment {
@@ -816,7 +835,7 @@ service Store {
   /** A connection keeps its place in the log, and the files that it has yet to read. */
   ChangeBatch changes(1: ChangesRequest request) throws (1: Failure failure)
 
-  /** A follower calls these two. */
+  /** A follower and a backup call these two. */
   Shipment ship(1: ShipRequest request) throws (1: Failure failure)
   Shipment read_segment(1: SegmentRequest request) throws (1: Failure failure)
   Nothing promote(1: PromoteRequest request) throws (1: Failure failure)

@@ -2,8 +2,6 @@
 // golden vectors in the tests pin it: changing anything here changes users' samples.
 #pragma once
 
-#include <Random123/philox.h>
-
 #include <cstdint>
 
 #include "query/common/host_device.h"
@@ -31,17 +29,40 @@ struct Stream {
 
 using StreamKey = std::uint64_t;
 
-EDGELOAM_HOST_DEVICE philox4x32_ctr_t philox(std::uint64_t key, philox4x32_ctr_t counter) {
-  const philox4x32_key_t halves{
-      {static_cast<std::uint32_t>(key), static_cast<std::uint32_t>(key >> 32)}};
-  return philox4x32_R(10, counter, halves);
+inline constexpr std::uint32_t kPhiloxLowStep = 0x9E37'79B9;
+inline constexpr std::uint32_t kPhiloxHighStep = 0xBB67'AE85;
+inline constexpr std::uint32_t kPhiloxFirstFactor = 0xD251'1F53;
+inline constexpr std::uint32_t kPhiloxSecondFactor = 0xCD9E'8D57;
+
+struct PhiloxBlock {
+  std::uint32_t v[4];  // NOLINT(modernize-avoid-c-arrays): kernels use it too
+};
+
+/// Philox4x32-10, of Salmon, Moraes, Dror and Shaw.
+EDGELOAM_HOST_DEVICE PhiloxBlock philox(std::uint64_t key, PhiloxBlock block) {
+  auto low_key = static_cast<std::uint32_t>(key);
+  auto high_key = static_cast<std::uint32_t>(key >> 32);
+#ifdef __CUDA_ARCH__
+#pragma unroll
+#elif !defined(__CUDACC__)
+#pragma GCC unroll 10
+#endif
+  for (int round = 0; round < 10; ++round, low_key += kPhiloxLowStep, high_key += kPhiloxHighStep) {
+    const std::uint64_t first = std::uint64_t{kPhiloxFirstFactor} * block.v[0];
+    const std::uint64_t second = std::uint64_t{kPhiloxSecondFactor} * block.v[2];
+    block = {{static_cast<std::uint32_t>(second >> 32) ^ block.v[1] ^ low_key,
+              static_cast<std::uint32_t>(second),
+              static_cast<std::uint32_t>(first >> 32) ^ block.v[3] ^ high_key,
+              static_cast<std::uint32_t>(first)}};
+  }
+  return block;
 }
 
 /// Folds a stream into one Philox key, which is all of it that a device needs.
 EDGELOAM_HOST_DEVICE StreamKey key_of(const Stream& stream) {
   const std::uint32_t tags = static_cast<std::uint32_t>(stream.purpose) << 24 |
                              std::uint32_t{stream.hop} << 16 | stream.edge_type;
-  const philox4x32_ctr_t words =
+  const PhiloxBlock words =
       philox(stream.random_seed, {{stream.epoch, static_cast<std::uint32_t>(stream.batch),
                                    static_cast<std::uint32_t>(stream.batch >> 32), tags}});
   return std::uint64_t{words.v[1]} << 32 | words.v[0];
@@ -74,7 +95,7 @@ class Draws {
   /// The same for a bound of 64 bits, from the next two words, low one first. Requires that all of
   /// the vertex's draws are wide.
   EDGELOAM_HOST_DEVICE std::uint64_t wide_below(std::uint64_t bound) {
-    const auto product_of = [&](const philox4x32_ctr_t& words) {
+    const auto product_of = [&](const PhiloxBlock& words) {
       return __uint128_t{std::uint64_t{words.v[number_ % 4 + 1]} << 32 | words.v[number_ % 4]} *
              bound;
     };
@@ -89,7 +110,7 @@ class Draws {
   }
 
  private:
-  EDGELOAM_HOST_DEVICE philox4x32_ctr_t block(std::uint32_t attempt) const {
+  EDGELOAM_HOST_DEVICE PhiloxBlock block(std::uint32_t attempt) const {
     return philox(key_, {{vertex_, number_ / 4, attempt, slot_}});
   }
 
@@ -105,7 +126,7 @@ class Draws {
   std::uint32_t vertex_;
   std::uint32_t slot_;
   std::uint32_t number_ = 0;
-  philox4x32_ctr_t words_{};
+  PhiloxBlock words_{};
 };
 
 /// How one hop selects from a list.

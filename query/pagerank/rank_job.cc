@@ -127,7 +127,8 @@ RankJob::RankJob(const storage::Graph& graph, const PageRankOptions& options,
       start(options.start),
       on_progress(options.on_progress) {
   const std::uint64_t vertices = type_starts.back() - left_out.size();
-  if (options.top) top = std::min<std::uint64_t>(*options.top, vertices);
+  if (options.top)
+    top = *options.top == 0 ? vertices : std::min<std::uint64_t>(*options.top, vertices);
   check_options(options);
   if (weighted) require_weights(graph.schema(), edge_types);
   if (start.size() > type_starts.back())

@@ -1,5 +1,8 @@
 #include "query/pagerank/update_ranks.h"
 
+#include <algorithm>
+#include <array>
+
 // Highway compiles this file once for each instruction set, and picks one at run time.
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "query/pagerank/update_ranks.cc"
@@ -32,6 +35,18 @@ HWY_INLINE Units truncated(hn::Vec<decltype(kReal)> real) {
 HWY_INLINE auto small_to_real(Units units) {
   const auto two_to_52 = hn::Set(kReal, 0x1p52);
   return hn::Sub(hn::Or(hn::BitCast(kReal, units), two_to_52), two_to_52);
+}
+
+HWY_INLINE auto narrowed(Units words) {
+#if HWY_MAJOR >= 1
+  return hn::TruncateTo(kNarrow, words);
+#else  // as on Ubuntu 22.04
+  std::array<std::uint64_t, hn::MaxLanes(kWide)> wide;
+  std::array<std::uint32_t, hn::MaxLanes(kWide)> narrow;
+  hn::StoreU(words, kWide, wide.data());
+  std::ranges::copy(wide, narrow.begin());
+  return hn::LoadU(kNarrow, narrow.data());
+#endif
 }
 
 HWY_INLINE Units unpacked(Units words) {
@@ -73,8 +88,8 @@ std::size_t update_vectors(double damping, std::uint64_t base, VertexRun<Compact
     const auto share =
         hn::Div(to_real(hn::Add(units, hn::ShiftRight<1>(degree))),
                 small_to_real(hn::IfThenElse(is_dangling, hn::Set(kWide, 1), degree)));
-    hn::StoreU(hn::TruncateTo(kNarrow, rank), kNarrow, run.ranks + i);
-    hn::StoreU(hn::TruncateTo(kNarrow, packed(truncated(share))), kNarrow, run.shares + i);
+    hn::StoreU(narrowed(rank), kNarrow, run.ranks + i);
+    hn::StoreU(narrowed(packed(truncated(share))), kNarrow, run.shares + i);
   }
   totals->change += hn::GetLane(hn::SumOfLanes(kWide, change));
   totals->dangling += hn::GetLane(hn::SumOfLanes(kWide, dangling));

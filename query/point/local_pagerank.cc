@@ -89,7 +89,7 @@ class Pusher {
       open += options_.damping * met.residual * scale;
     }
     std::erase_if(met_, [&](const Met& met) { return !view_.is_wanted(met.vertex); });
-    const auto count = static_cast<std::uint64_t>(options_.top);
+    const std::uint64_t count = options_.top == 0 ? met_.size() : options_.top;
     // What is still open goes mostly to hubs, so their share of all edges is a better guess than 0.
     if (!options_.weighted && !view_.is_temporal()) {
       std::uint64_t edges = 0;
@@ -140,8 +140,8 @@ void check_ranking(const LocalRankOptions& options) {
     fail(ErrorCode::kInvalidArgument, "{} must be from 1e-15 to 1, not {}",
          option(&LocalRankOptions::epsilon), options.epsilon);
   }
-  if (options.top < 1)
-    fail(ErrorCode::kInvalidArgument, "{} must be at least 1", option(&LocalRankOptions::top));
+  if (options.top < 0)
+    fail(ErrorCode::kInvalidArgument, "{} must not be negative", option(&LocalRankOptions::top));
 }
 
 }  // namespace

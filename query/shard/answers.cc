@@ -3,6 +3,7 @@
 #include "query/gather/gather.h"
 #include "query/sample/job/negatives.h"
 #include "query/shard/draw_request.h"
+#include "storage/base/fail.h"
 
 namespace edgeloam::query {
 namespace {

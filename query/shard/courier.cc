@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "storage/base/fail.h"
 #include "storage/runtime/scheduler.h"
 
 namespace edgeloam::query {
@@ -15,7 +16,7 @@ constexpr std::uint64_t kProtocol = 0xED6E'10A3'0000'0001;
 // A smaller letter is copied into the parcel, which costs less than a transfer of its own.
 constexpr std::size_t kLargeLetterBytes = 256 << 10;
 constexpr std::size_t kMostTransferBytes = 1 << 30;
-constexpr std::size_t kIdleMemoryBytes = 256 << 20;
+constexpr std::size_t kLeastPoolBytes = 1 << 20;
 
 // A round waits for the last rank to come, so one with nothing to send must come soon. That costs
 // processor time, so it comes more seldom once all have been silent.
@@ -49,7 +50,7 @@ struct Courier::Delivery {
 Courier::Courier(const Exchange& exchange, Recipient& recipient)
     : exchange_(exchange),
       recipient_(recipient),
-      memory_(std::make_shared<BlockPool>(kIdleMemoryBytes)),
+      memory_(std::make_shared<BlockPool>(kLeastPoolBytes)),
       waiting_(exchange.ranks),
       thread_([this] { run(); }) {}
 
@@ -62,10 +63,7 @@ void Courier::send(int rank, Letter letter) {
 
 void Courier::leave() {
   std::unique_lock lock(mutex_);
-  if (state_ == State::kRunning) {
-    state_ = State::kLeaving;
-    left_ = Clock::now();
-  }
+  if (state_ == State::kRunning) state_ = State::kLeaving;
   changed_.notify_all();
   wait_until(changed_, lock, [&] { return has_ended_; });
 }
@@ -74,6 +72,16 @@ void Courier::abort(std::string cause) {
   const std::scoped_lock lock(mutex_);
   if (std::exchange(state_, State::kAborting) != State::kAborting) cause_ = std::move(cause);
   changed_.notify_all();
+}
+
+void Courier::keep_memory(std::size_t bytes) {
+  const std::scoped_lock lock(mutex_);
+  memory_ = std::make_shared<BlockPool>(std::max(bytes, kLeastPoolBytes));
+}
+
+std::shared_ptr<BlockPool> Courier::memory() const {
+  const std::scoped_lock lock(mutex_);
+  return memory_;
 }
 
 Traffic Courier::traffic() const {
@@ -97,15 +105,13 @@ void Courier::run() {
 }
 
 void Courier::wait_for_turn(std::vector<Delivery>& outgoing) {
-  const Clock::duration pause =
-      std::clamp<Clock::duration>((Clock::now() - last_letter_) / 16, kBusyPause, kIdlePause);
+  const Clock::duration pause = std::clamp<Clock::duration>(
+      (Clock::now() - last_letter_) / 16,
+      std::chrono::microseconds(getenv("EL_PAUSE") ? atoi(getenv("EL_PAUSE")) : 2000) +
+          0 * kBusyPause,
+      kIdlePause);
   std::unique_lock lock(mutex_);
   changed_.wait_for(lock, pause, [&] { return waiting_count_ != 0 || state_ == State::kAborting; });
-  const std::chrono::duration<double> unasked = Clock::now() - std::max(left_, last_received_);
-  if (state_ == State::kLeaving && unasked.count() > exchange_.timeout_seconds) {
-    state_ = State::kAborting;
-    cause_ = fmt::format("rank {} has ended, and its shard with it", exchange_.rank);
-  }
 
   const bool has_letters = waiting_count_ != 0;
   for (int rank = 0; rank < exchange_.ranks; ++rank) {
@@ -165,7 +171,7 @@ std::optional<Error> Courier::go_round() {
     for (const Message& part : outgoing[rank].parts) add_transfers(rank, part.bytes, sends);
     for (const std::uint64_t bytes : header.part_bytes) {
       if (bytes == 0) break;
-      Packer room(memory_, bytes + sizeof bytes);
+      Packer room(memory(), bytes + sizeof bytes);
       const std::span<const std::byte> part = room.room<std::byte>(bytes);
       parts.push_back({room.message().owner, part});
       add_transfers(rank, part, receives);
@@ -188,7 +194,6 @@ std::optional<Error> Courier::go_round() {
 }
 
 void Courier::open(int from, const Delivery& delivery) {
-  last_received_ = Clock::now();
   auto large = delivery.parts.begin();
   Unpacker parcel(*large);
   if (delivery.header.state == State::kAborting) parcel.text();

@@ -51,13 +51,15 @@ class Courier {
 
   /// Letters to one rank arrive in order. Requires another rank.
   void send(int rank, Letter letter);
-  /// Returns once all ranks are leaving, or no letter has come for the time-out.
+  /// Returns once all ranks are leaving, or one is lost.
   void leave();
   /// Ends the rounds on all ranks, which get that cause.
   void abort(std::string cause);
 
   /// For large messages, whose fresh pages would cost more than their transfer.
-  const std::shared_ptr<BlockPool>& memory() const { return memory_; }
+  std::shared_ptr<BlockPool> memory() const;
+  /// From now on, that is about the most that it keeps while no message needs it.
+  void keep_memory(std::size_t bytes);
   Traffic traffic() const;
 
  private:
@@ -74,16 +76,14 @@ class Courier {
 
   const Exchange& exchange_;
   Recipient& recipient_;
-  const std::shared_ptr<BlockPool> memory_;
   Clock::time_point last_letter_ = Clock::now();  // between any two ranks
-  Clock::time_point last_received_ = Clock::now();
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;
+  std::shared_ptr<BlockPool> memory_;
   std::vector<std::deque<Letter>> waiting_;  // by rank
   std::size_t waiting_count_ = 0;
   State state_ = State::kRunning;
-  Clock::time_point left_;
   std::string cause_;
   bool has_ended_ = false;
   Traffic traffic_;

@@ -23,7 +23,8 @@ class HotRowCopies {
   /// As it is stored, or null.
   const std::byte* find(std::uint32_t owner, std::uint64_t place) const {
     const std::uint32_t rank = parts_[owner].places.rank_of(place);
-    return rank != PlaceSet::kAbsent ? parts_[owner].values + rank * row_bytes_ : nullptr;
+    const auto address = reinterpret_cast<std::uintptr_t>(parts_[owner].values) + rank * row_bytes_;
+    return std::bit_cast<const std::byte*>(address * (rank != PlaceSet::kAbsent ? 1 : 0));
   }
 
  private:

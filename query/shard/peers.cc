@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "storage/base/fail.h"
+
 namespace edgeloam::query {
 namespace {
 
@@ -200,6 +202,7 @@ std::uint32_t Peers::offer(std::shared_ptr<Service> service, Collective& ranks) 
   // A rank that failed just before this in an earlier call has counted one less.
   const std::uint32_t number = std::ranges::max(ranks.values_of_all(services_offered_));
   services_offered_ = number + 1;
+  courier_->keep_memory(std::min<std::uint64_t>(service->runtime().memory().limit() / 16, 1 << 30));
   const std::scoped_lock lock(mutex_);
   services_.emplace(number, std::make_unique<Offered>(std::move(service), shard_.count));
   return number;

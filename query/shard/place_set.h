@@ -31,8 +31,9 @@ class PlaceSet {
   std::uint32_t rank_of(std::uint64_t place) const {
     if (place / 32 >= words_.size()) return kAbsent;
     const Word word = words_[place / 32];
-    if ((word.bits >> place % 32 & 1) == 0) return kAbsent;
-    return word.before + std::popcount(word.bits & ((1U << place % 32) - 1));
+    const std::uint32_t rank = word.before + std::popcount(word.bits & ((1U << place % 32) - 1));
+    return rank |
+           ((word.bits >> place % 32 & 1) - 1);  // with no branch, which would often be wrong
   }
 
  private:

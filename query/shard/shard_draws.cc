@@ -20,7 +20,7 @@ ShardDraws::ShardDraws(const Owners& owners, HotCopies& hot, const DrawOrder& or
   for (std::size_t i = 0; i < lists; ++i) {
     const auto [vertex, seed] = key_of(i);
     std::uint32_t group = shard.owner_of(vertex);
-    if (copies_ && copies_->has(group, vertex)) group = shard.count;
+    if (copies_) group += (shard.count - group) * (copies_->has(group, vertex) ? 1 : 0);
     if (vertex == storage::kNoVertex || order.selection.fanout == 0) group = shard.count + 1;
     groups_[i] = static_cast<std::uint16_t>(group);
     vertices[group].push_back(vertex);

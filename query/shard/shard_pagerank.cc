@@ -5,6 +5,7 @@
 #include "query/pagerank/cpu_ranker.h"
 #include "query/traverse/edge_sums.h"
 #include "query/traverse/source_order.h"
+#include "storage/base/fail.h"
 
 namespace edgeloam::query {
 

@@ -14,19 +14,33 @@ ShardRows::ShardRows(const Owners& owners, int column, std::span<const Index> ro
   if (!shard.is_whole() && sources.hot != nullptr)
     copies_ = sources.hot->rows(owners, column, sources.direction);
   std::vector<ScratchVector<Index>> places(positions_.size());
+  for (std::uint32_t rank = 0; rank < places.size(); ++rank) {
+    places[rank].reserve(rows.size() / shard.count * 9 / 8);
+    positions_[rank].reserve(places[rank].capacity());
+  }
   for (std::uint32_t i = 0; i < rows.size(); ++i) {
-    const std::uint64_t place = shard.place_of(rows[i]);
     const std::uint32_t owner = shard.is_whole() ? own_rank_ : shard.owner_of(rows[i]);
-    const std::byte* address = owner == own_rank_
-                                   ? (sources.own_are_mapped ? table.row(place) : nullptr)
-                               : copies_ ? copies_->find(owner, place)
-                                         : nullptr;
-    addresses_[i] = address;
-    if (address != nullptr) continue;
-    places[owner].push_back(static_cast<Index>(place));
+    places[owner].push_back(static_cast<Index>(shard.place_of(rows[i])));
     positions_[owner].push_back(i);
   }
+  // Owner by owner, so that no branch depends on the row. It keeps those that are not here.
+  const auto look_up = [&](std::uint32_t rank, auto address_of) {
+    std::size_t kept = 0;
+    for (std::size_t i = 0; i < places[rank].size(); ++i) {
+      const Index place = places[rank][kept] = places[rank][i];
+      const std::uint32_t position = positions_[rank][kept] = positions_[rank][i];
+      kept += (addresses_[position] = address_of(place)) == nullptr ? 1 : 0;
+    }
+    places[rank].resize(kept);
+    positions_[rank].resize(kept);
+  };
   for (std::uint32_t rank = 0; rank < places.size(); ++rank) {
+    if (rank == own_rank_) {
+      look_up(rank,
+              [&](Index place) { return sources.own_are_mapped ? table.row(place) : nullptr; });
+    } else {
+      look_up(rank, [&](Index place) { return copies_ ? copies_->find(rank, place) : nullptr; });
+    }
     if (places[rank].empty()) continue;
     replies_[rank] = owners.ask(rank, owners.request(Ask::kRows).put(column).put_all(places[rank]));
     asked_ += places[rank].size();

@@ -79,16 +79,17 @@ class ShardSource : public BatchSource {
     const auto threads = static_cast<double>(owners_.runtime.threads());
     const auto share = static_cast<double>(memory_.most()) / 4;
     const double left = static_cast<double>(job_.batch_count() - delivered_);
+    const double per = getenv("EL_DEPTH") ? atof(getenv("EL_DEPTH")) : 3;
     const double wanted =
-        std::clamp(kUsualFlightBytes / each, 3 * threads, std::max(kMostFlights, 3 * threads));
+        std::clamp(kUsualFlightBytes / each, per * threads, std::max(kMostFlights, per * threads));
     const auto depth =
         static_cast<unsigned>(delivered_ == 0 || has_overflowed_
                                   ? 0
                                   : std::min({wanted, left, std::max(share / each - 1, 0.0)}));
     const Vertex indices = job_.rule().type_starts.back();
     const double array_bytes = 4.0 * indices * threads;
-    const bool has_arrays = !job_.options().disjoint && depth > 8 && array_bytes <= share / 4 &&
-                            array_bytes < each * left / 8;
+    const bool has_arrays = !job_.options().disjoint && !getenv("EL_HASH") && depth > 2 &&
+                            array_bytes <= share / 4 && array_bytes < each * left / 8;
 
     limit_.other_bytes = depth * each + (has_arrays ? array_bytes : 0);
     Demand demand{.least =

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <edgeloam/error.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdint>
 #include <initializer_list>
@@ -31,8 +31,12 @@ Diagnostic option_named(std::string_view field, std::string_view value = {},
 template <class... Args>
 Diagnostic diagnostic(fmt::format_string<Args...> format, Args&&... args) {
   if constexpr ((std::is_same_v<std::remove_cvref_t<Args>, Diagnostic> || ...)) {
-    return detail::compose(format, fmt::make_format_args(args...),
-                           {detail::if_diagnostic(&args)...});
+#if FMT_VERSION >= 100000
+    const fmt::string_view text = format.get();
+#else
+    const fmt::string_view text = format;
+#endif
+    return detail::compose(text, fmt::make_format_args(args...), {detail::if_diagnostic(&args)...});
   } else {  // The modules for Arrow and XRT use this, and do not link fail.cc.
     return fmt::format(format, std::forward<Args>(args)...);
   }

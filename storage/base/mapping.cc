@@ -39,9 +39,10 @@ Mapping Mapping::of_file(int descriptor, std::size_t offset, std::size_t bytes) 
 }
 
 void fault_in(void* memory, std::size_t bytes) {
+  constexpr int kPopulateWrite = 23;  // only a hint, which glibc 2.28 has no name for
   const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
   if (std::align(page, page, memory, bytes) != nullptr)
-    madvise(memory, bytes - bytes % page, MADV_POPULATE_WRITE);
+    madvise(memory, bytes - bytes % page, kPopulateWrite);
 }
 
 void prefer_huge_pages(void* memory, std::size_t bytes) {

@@ -71,9 +71,11 @@ rocksdb::Options pinned_options(rocksdb::Env& env) {
   options.compression = options.bottommost_compression = rocksdb::kNoCompression;
   options.num_levels = 7;
   options.write_dbid_to_manifest = false;
+#if ROCKSDB_MAJOR * 100 + ROCKSDB_MINOR >= 615  // before that, none of these exists
   options.track_and_verify_wals_in_manifest = false;
   options.enable_blob_files = false;
   options.db_host_id = "";  // or each file would carry the machine's name
+#endif
 
   options.env = &env;
   options.info_log = std::make_shared<SilentLogger>();

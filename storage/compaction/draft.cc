@@ -4,6 +4,7 @@
 
 #include "storage/catalog/drives.h"
 #include "storage/format/segment_scan.h"
+#include "storage/graph/schema.h"
 
 namespace edgeloam::storage {
 
@@ -24,7 +25,9 @@ Demand compaction_demand(std::uint64_t partition_bytes, const Runtime& runtime) 
 bool may_hold_removed(const records::Manifest& manifest) {
   const auto may_hold = [](const auto& record) { return record.may_hold_removed; };
   return std::ranges::any_of(manifest.vertex_types, may_hold) ||
-         std::ranges::any_of(manifest.columns, may_hold);
+         std::ranges::any_of(manifest.columns, [&](const records::Column& column) {
+           return may_hold(column) && (!column.of_edges || shard_of(manifest).is_whole());
+         });
 }
 
 void Draft::seal(const Graph& edited) {

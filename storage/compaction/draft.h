@@ -9,6 +9,7 @@
 #include "storage/catalog/catalog.h"
 #include "storage/format/partition_writer.h"
 #include "storage/graph/graph.h"
+#include "storage/runtime/collective.h"
 #include "storage/runtime/runtime.h"
 
 namespace edgeloam::storage {
@@ -45,7 +46,7 @@ void check_again(const Segment& source);
 
 // The steps of seal().
 void seal_ids(Draft& draft, const Graph& graph, int type);
-void seal_rows(Draft& draft, const Graph& graph, int column);
+void seal_rows(Draft& draft, const Graph& graph, int column, Collective* ranks = nullptr);
 /// After the column's rows.
 void seal_words(Draft& draft, const Graph& graph, int column, bool has_erased_rows);
 void seal_edges(Draft& draft, const Graph& graph);

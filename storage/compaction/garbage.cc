@@ -51,11 +51,13 @@ bool collect_garbage(const StoreFolder& store, const WriterLock& lock, const Sto
   store.check_not_replaced();  // with its marker gone, those may be another writer's
   for (const std::string& segment : latest.catalog.segment_paths()) unnamed.erase(segment);
   const auto kept = kept_snapshots(latest.catalog.manifest.settings);
+  // A shard may have to go back to an earlier snapshot.
+  const bool is_decided = !path_exists(folder / kUndecidedFile);
   bool kept_one = false;
   std::int64_t first_unknown = 0;
   for (const std::uint64_t snapshot : list_snapshots(folder)) {
     const bool is_old = snapshot < latest.snapshot;
-    if (is_old && !kept.contains(snapshot) && lock.if_unpinned(snapshot, [&] {
+    if (is_old && is_decided && !kept.contains(snapshot) && lock.if_unpinned(snapshot, [&] {
           files.rename(snapshot_folder(folder, snapshot), folder / kTrashFolder);
         })) {
       files.sync_folder(folder / kSnapshotsFolder);  // or a crash could bring back half of it

@@ -4,10 +4,9 @@
 #include <vector>
 
 #include "storage/base/arithmetic.h"
-#include "storage/compaction/draft.h"
+#include "storage/compaction/orphans.h"
 #include "storage/format/piece_layout.h"
 #include "storage/format/table_writer.h"
-#include "storage/graph/edge_scan.h"
 #include "storage/runtime/progress_meter.h"
 
 namespace edgeloam::storage {
@@ -16,30 +15,6 @@ namespace {
 // Every reader maps a patch whatever its budget, and a GPU gets it with each snapshot.
 constexpr std::uint64_t kMostPatchBytes = 8 << 20;
 constexpr std::uint64_t kPieceToPatch = 16;
-
-// By row, as far as any is: whether it belongs to no vertex or edge.
-std::vector<bool> find_orphans(Draft& draft, const Graph& graph, int number) {
-  const Column& column = graph.schema().columns[number];
-  std::vector<bool> is_orphan;
-  if (!column.of_edges) {
-    const Shard shard = graph.table(number).shard();
-    for (const Vertex vertex : graph.vertices(column.type).removed.all()) {
-      if (!shard.owns(vertex)) continue;
-      is_orphan.resize(shard.place_of(vertex) + 1);
-      is_orphan.back() = true;
-    }
-    return is_orphan;
-  }
-  if (!graph.shard().is_whole()) return is_orphan;  // other shards have most of its rows' edges
-  draft.room.grow("erasing the rows of removed edges", graph.row_count(column) / 8);
-  is_orphan.resize(graph.row_count(column), true);
-  for_each_out_list(
-      graph, column.type, draft.runtime.memory(), [&](Vertex /*vertex*/, const LiveList& list) {
-        list.for_each(
-            [&](std::uint32_t /*position*/, Place place) { is_orphan[list.id(place)] = false; });
-      });
-  return is_orphan;
-}
 
 class RowSealer {
  public:
@@ -159,10 +134,12 @@ class RowSealer {
 
 }  // namespace
 
-void seal_rows(Draft& draft, const Graph& graph, int column) {
+void seal_rows(Draft& draft, const Graph& graph, int column, Collective* ranks) {
   records::Column& record = draft.catalog.manifest.columns[column];
   std::vector<bool> orphans;
-  if (std::exchange(record.may_hold_removed, false)) orphans = find_orphans(draft, graph, column);
+  const bool can_tell = !record.of_edges || graph.shard().is_whole() || ranks != nullptr;
+  if (can_tell && std::exchange(record.may_hold_removed, false))
+    orphans = find_orphans(draft, graph, column, ranks);
   const bool erases = !orphans.empty() || graph.table(column).has_erased_rows();
   if (graph.table(column).has_pending_rows() || !orphans.empty()) {
     RowSealer(draft, graph.table(column), record, std::move(orphans))

@@ -97,6 +97,13 @@ void EdgeEditor::remove_vertex(int vertex_type, Vertex vertex) {
     for (const Direction direction : {Direction::kOut, Direction::kIn}) {
       if (!(has_rows_[type] || is_logged) || edges.own_type(direction) != vertex_type) continue;
       reads_.for_each_of(type, direction, vertex, [&](const StoredEdge& edge) {
+        if (is_logged && has_rows_[type]) {
+          catch_up();  // the copies that this commit has added go too
+          for (auto [one, end] = added_.equal_range({type, edge.source, edge.target}); one != end;
+               ++one)
+            removed_with_rows_.emplace_back(type,
+                                            StoredEdge{edge.source, edge.target, one->second});
+        }
         if (is_logged) log(EditKind::kRemoveEdge, type, edge);
         if (!has_rows_[type]) return;
         removed_with_rows_.emplace_back(type, edge);

@@ -1,6 +1,6 @@
 #include "storage/graph/graph_key.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "storage/catalog/catalog.h"
 #include "storage/format/id_text.h"

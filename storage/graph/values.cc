@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <fp16.h>
 
 #include <algorithm>
 #include <array>
@@ -20,9 +19,25 @@ namespace {
 
 using storage::Number;
 
+// IEEE 754's binary16, rounded to even. GCC 11 has no such type.
 struct Half {
-  explicit Half(Number value = 0) : bits(fp16_ieee_from_fp32_value(static_cast<float>(value))) {}
-  explicit operator Number() const { return fp16_ieee_to_fp32_value(bits); }
+  explicit Half(Number value = 0) {
+    const auto single = static_cast<float>(value);
+    const float size = std::abs(single);
+    const auto whole = std::bit_cast<std::uint32_t>(size) - (112U << 23);
+    bits = std::isnan(size)   ? 0x7E00
+           : size >= 65'520   ? 0x7C00
+           : size >= 0x1p-14F ? (whole + 0xFFF + (whole >> 13 & 1)) >> 13
+                              : std::bit_cast<std::uint32_t>(size + 0.5F) & 0x7FF;
+    bits |= std::signbit(single) ? 0x8000 : 0;
+  }
+  explicit operator Number() const {
+    const std::uint32_t size = bits & 0x7FFF;
+    const float value =
+        size < 0x400 ? static_cast<float>(size) * 0x1p-24F
+                     : std::bit_cast<float>((size << 13) + ((size > 0x7BFF ? 224U : 112U) << 23));
+    return size != bits ? -value : value;
+  }
   std::uint16_t bits;
 };
 

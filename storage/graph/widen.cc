@@ -16,7 +16,7 @@ namespace edgeloam::storage::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 constexpr std::size_t kMostLanes = 16;
-using Floats = hn::CappedTag<float, kMostLanes>;
+using Floats = hn::CappedTag<float, HWY_TARGET == HWY_SCALAR ? 1 : kMostLanes>;
 constexpr Floats kFloats;
 constexpr hn::RebindToSigned<Floats> kWords;
 
@@ -88,7 +88,10 @@ RowFormat::Widen RowFormat::widener() const {
   if (!stored_as_) return nullptr;
   // Until a target is chosen, the table has a function that chooses one again at each call.
   static std::once_flag chosen;
-  std::call_once(chosen, [] { hwy::GetChosenTarget().Update(hwy::SupportedTargets()); });
+  std::call_once(chosen, [] {
+    std::array<std::byte, sizeof(float)> row{};
+    HWY_DYNAMIC_DISPATCH(widen_bfloat16)(row.data(), 1, row.data());
+  });
   return stored_as_ == ValueType::kFloat16    ? HWY_DYNAMIC_DISPATCH(widen_float16)
          : stored_as_ == ValueType::kBfloat16 ? HWY_DYNAMIC_DISPATCH(widen_bfloat16)
                                               : HWY_DYNAMIC_DISPATCH(widen_int8);

@@ -12,8 +12,10 @@ Receipts::Receipts(const records::Receipts& record) {
 }
 
 void Receipts::add(const records::Receipt& receipt) {
-  if (!receipt.request_id.empty() && places_.try_emplace(receipt.request_id, places_.size()).second)
-    record_.receipts.push_back(receipt);
+  if (receipt.request_id.empty()) return;
+  const auto [place, is_new] = places_.try_emplace(receipt.request_id, record_.receipts.size());
+  if (is_new) return record_.receipts.push_back(receipt);
+  if (record_.receipts[place->second].changed_nothing) record_.receipts[place->second] = receipt;
 }
 
 void Receipts::add(const LogEntry& entry) {

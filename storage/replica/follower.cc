@@ -4,56 +4,8 @@
 #include <utility>
 
 #include "storage/base/fail.h"
-#include "storage/catalog/new_store.h"
-#include "storage/format/segment_scan.h"
-#include "storage/replica/shipment.h"
-#include "storage/store/mirror.h"
 
 namespace edgeloam::storage {
-namespace {
-
-CatalogContents fetch_catalog(Primary& primary, const CatalogContents& theirs, Mirror mirror,
-                              const ProgressHandler& on_progress) {
-  const auto fetch = [&](const records::SegmentFile& record, const Location& to,
-                         ProgressMeter& progress) {
-    FileSystem& files = FileSystem::current();
-    const Segment segment(to, record);
-    const bool is_partition = std::ranges::any_of(theirs.partitions, [&](const auto& one) {
-      return std::ranges::count(one.second, record.id,
-                                [](auto& partition) { return partition.segment.id; }) != 0;
-    });
-    const File file = files.create(to);
-    for (std::uint64_t offset = 0; offset < segment.file_bytes();) {
-      const std::string part = primary.read_segment(record.id, offset);
-      if (part.empty()) fail_damaged(Path(primary.address()), "a segment is cut short");
-      const auto bytes = std::as_bytes(std::span(part));
-      offset += bytes.size();
-      is_partition || offset >= segment.file_bytes()
-          ? files.write(file, offset - bytes.size(), bytes)
-          : write_with_holes(file, offset - bytes.size(), bytes);
-    }
-    files.sync(file);
-    if (damage_in(
-            [&] { read_checked(segment, progress, [](auto /*offset*/, auto /*bytes*/) {}); })) {
-      fail(ErrorCode::kCorruption, "the segment {} came damaged from {}: verify the primary",
-           record.name, primary.address());
-    }
-  };
-  return mirror.run(theirs, fetch, Workers(), on_progress);
-}
-
-}  // namespace
-
-void copy_primary(Primary& primary, const Path& folder, const ProgressHandler& on_progress) {
-  NewStore store(folder);
-  Shipment shipment = decode_shipment(primary.ship({}), Path(primary.address()));
-  StoreState state{
-      .catalog = fetch_catalog(primary, shipment.catalog.value(), {store.location()}, on_progress),
-      .receipts = std::move(shipment.receipts)};
-  state.catalog.manifest.settings.follows = primary.address();
-  for (LogEntry& entry : shipment.entries) state.add(std::move(entry));
-  store.finish(std::move(state));
-}
 
 Follower::Follower(Writer& writer, Maintenance& maintenance, std::unique_ptr<Primary> primary,
                    NoticeHandler on_notice)
@@ -74,12 +26,20 @@ Follower::Follower(Writer& writer, Maintenance& maintenance, std::unique_ptr<Pri
 }
 
 void Follower::apply(const std::string& shipped) {
+  const auto arrived = std::chrono::steady_clock::now();
   Shipment shipment = decode_shipment(shipped, Path(primary_->address()));
+  const bool is_current = shipment.is_current;
+  apply(std::move(shipment));
+  if (const std::scoped_lock lock(mutex_); is_current) last_current_ = arrived;
+}
+
+void Follower::apply(Shipment shipment) {
   if (shipment.catalog) {
     // The primary's segments are sealed too, so then most are the same.
     writer_.compact({});
     const auto copy = [&](Draft& draft) {
-      draft.catalog = fetch_catalog(*primary_, *shipment.catalog, {draft.store, draft.catalog}, {});
+      draft.catalog = Mirror{draft.store, draft.catalog}.run(
+          *shipment.catalog, fetch_from(*primary_, *shipment.catalog), Workers(), {});
     };
     return writer_.replace(copy, std::move(shipment.receipts), shipment.entries);
   }
@@ -95,6 +55,11 @@ void Follower::apply(const std::string& shipped) {
 std::string Follower::error() const {
   const std::scoped_lock lock(mutex_);
   return error_;
+}
+
+double Follower::seconds_behind() const {
+  const std::scoped_lock lock(mutex_);
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - last_current_).count();
 }
 
 void Follower::set_error(const std::string& cause) {

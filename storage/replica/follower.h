@@ -5,27 +5,16 @@
 // ordinary atomic steps of its writer, so after a kill of either side it just says where it stands.
 #pragma once
 
+#include <chrono>
 #include <memory>
 #include <mutex>
 #include <string>
 #include <thread>
 
+#include "storage/replica/primary.h"
 #include "storage/store/maintenance.h"
 
 namespace edgeloam::storage {
-
-/// The calls of a Shipper, wherever it is. Both throw kUnreachable while it is away.
-class Primary {
- public:
-  virtual ~Primary() = default;
-  virtual std::string address() const = 0;
-  virtual std::string ship(const Position& from) = 0;
-  /// At least a byte of it.
-  virtual std::string read_segment(std::int64_t id, std::uint64_t offset) = 0;
-};
-
-/// Makes a copy of the primary's store in a new or empty folder.
-void copy_primary(Primary& primary, const Path& folder, const ProgressHandler& on_progress);
 
 class Follower {
  public:
@@ -36,9 +25,11 @@ class Follower {
 
   /// Why its last attempt failed, if it did.
   std::string error() const;
+  double seconds_behind() const;
 
  private:
   void apply(const std::string& shipped);
+  void apply(Shipment shipment);
   void set_error(const std::string& cause);
   void run(const std::stop_token& stop);
 
@@ -48,6 +39,7 @@ class Follower {
   NoticeHandler on_notice_;
   mutable std::mutex mutex_;
   std::string error_;
+  std::chrono::steady_clock::time_point last_current_ = std::chrono::steady_clock::now();
   std::jthread thread_;
 };
 

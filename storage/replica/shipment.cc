@@ -12,6 +12,7 @@ std::string encode_shipment(const Shipment& shipment) {
   const EntryWriter out(bytes);
   out.number(kFormatVersion);
   out.number(shipment.sealed_commit);
+  out.number(shipment.is_current ? 1 : 0);
   const KeyValues catalog = shipment.catalog ? encode_catalog(*shipment.catalog) : KeyValues();
   out.number(catalog.size());
   for (const auto& [key, value] : catalog) {
@@ -36,7 +37,7 @@ Shipment decode_shipment(std::string_view bytes, const Location& origin) {
     fail_damaged(origin, "what it sent fails its checksum");
   EntryReader in(body, origin);
   check_format_version(origin, static_cast<int>(in.number()));
-  Shipment shipment{.sealed_commit = in.number()};
+  Shipment shipment{.sealed_commit = in.number(), .is_current = in.number() != 0};
   KeyValues catalog;
   for (std::uint64_t left = in.number(); left > 0; --left) {
     std::string& value = catalog[std::string(in.array())];

@@ -19,6 +19,8 @@ struct Shipment {
   Log entries{};
   /// How far the primary has compacted.
   std::uint64_t sealed_commit = 0;
+  /// Whether the primary had no later commit.
+  bool is_current = false;
 };
 
 std::string encode_shipment(const Shipment& shipment);

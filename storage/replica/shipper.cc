@@ -8,7 +8,7 @@
 #include "storage/format/segment.h"
 #include "storage/format/store_layout.h"
 #include "storage/graph/graph.h"
-#include "storage/replica/shipment.h"
+#include "storage/history/past.h"
 
 namespace edgeloam::storage {
 namespace {
@@ -42,6 +42,7 @@ std::string Shipper::ship(const Position& from) {
   // It looks less often as the store stays idle.
   for (milliseconds waited{0}, pause{1}; bytes < kShipmentBytes;) {
     std::optional<LogEntry> entry = feed_->next();
+    shipment.is_current = !entry && !feed_->has_gap();
     if (feed_->has_gap() || (entry && entry->commit && entry->commit->is_sealing())) {
       if (shipment.entries.empty()) return ship_latest_state();
       feed_.reset();  // it comes to that again, once the follower has these
@@ -61,20 +62,32 @@ std::string Shipper::ship(const Position& from) {
   return encode_shipment(shipment);
 }
 
-std::string Shipper::ship_latest_state() {
-  LogFeed& feed = feed_.emplace(store_, std::nullopt, runtime_, LogFeed::Listener());
-  StoreState& state = feed.snapshot();
+Shipment Shipper::shipment_of(StoreState& state, std::shared_ptr<const SnapshotPin> pin) {
   if (state.is_format1()) {
     fail(ErrorCode::kUnsupported,
-         "the primary has format 1, which cannot be followed until a writer has opened it");
+         "the server's store has format 1, which cannot be sent until a writer has opened it");
   }
-  shipped_pin_ = feed.store().pin(state.snapshot);
+  shipped_pin_ = std::move(pin);
   shipped_ = state.catalog;
   Shipment shipment{.catalog = state.catalog, .receipts = receipts_of(store_, state)};
-  state.receipts.reset();
   // Its paths and its tags are the primary's own.
   shipment.catalog->manifest.folders = {kSegmentsFolder};
   shipment.catalog->manifest.settings = {};
+  return shipment;
+}
+
+std::string Shipper::ship_whole(const AsOf& as_of) {
+  auto [state, pin] = state_as_of(StoreFolder(store_), as_of, runtime_);
+  Shipment shipment = shipment_of(state, std::move(pin));
+  shipment.entries = std::move(state.log);
+  return encode_shipment(shipment);
+}
+
+std::string Shipper::ship_latest_state() {
+  LogFeed& feed = feed_.emplace(store_, std::nullopt, runtime_, LogFeed::Listener());
+  StoreState& state = feed.snapshot();
+  Shipment shipment = shipment_of(state, feed.store().pin(state.snapshot));
+  state.receipts.reset();
   // A change of the schema and the edits that came with it stay together.
   while (shipment.entries.size() < 2 && feed.has_unread())
     shipment.entries.push_back(feed.next().value());

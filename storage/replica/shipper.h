@@ -1,9 +1,12 @@
 #pragma once
 
+#include <edgeloam/history.h>
+
 #include <optional>
 #include <string>
 
 #include "storage/history/log_feed.h"
+#include "storage/replica/shipment.h"
 
 namespace edgeloam::storage {
 
@@ -16,12 +19,15 @@ class Shipper {
   /// yet. It waits a while for one that is not empty. Throws kConflict unless the position is in
   /// this store's past.
   std::string ship(const Position& from);
+  /// One with a catalog and all of its log, for a backup. Its receipts include those of the log.
+  std::string ship_whole(const AsOf& as_of);
   /// Up to that many bytes of a segment in the catalog that was shipped last.
   std::string read_segment(std::int64_t id, std::uint64_t offset, std::uint64_t count);
 
  private:
   void start_at(const Position& from);
   std::string ship_latest_state();
+  Shipment shipment_of(StoreState& state, std::shared_ptr<const SnapshotPin> pin);
 
   Location store_;
   Runtime runtime_;

@@ -111,6 +111,14 @@ std::uint64_t MemoryPool::unused() {
   return less(spare(), idle_);
 }
 
+void MemoryPool::report(StoreStats& stats) {
+  const std::scoped_lock lock(mutex_);
+  stats.budget_bytes = limit_;
+  stats.working_bytes = reserved_;
+  stats.cached_bytes = pinned_ + idle_;
+  stats.pending_bytes = *charged_;
+}
+
 bool MemoryPool::has_room_for(const Demand& plan) {
   const std::scoped_lock lock(mutex_);
   return std::max(plan.least, plan.wish) + unpinned_bytes(plan.caches) + limit_ / 16 <= spare();

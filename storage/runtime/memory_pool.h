@@ -11,6 +11,8 @@
 // free, so that a point query disturbs nobody. It refuses only what could not fit were it alone.
 #pragma once
 
+#include <edgeloam/stats.h>
+
 #include <atomic>
 #include <condition_variable>
 #include <cstdint>
@@ -79,6 +81,8 @@ class MemoryPool {
   std::uint64_t reachable();
   /// What nothing uses, not even an idle cache.
   std::uint64_t unused();
+  /// Sets its fields about memory.
+  void report(StoreStats& stats);
   /// Whether the whole wish could be granted now. It spares working out the slower plans.
   bool has_room_for(const Demand& plan);
 

@@ -2,6 +2,9 @@
 // in memory, each padded to 8 bytes, and are read in place.
 #pragma once
 
+#include <edgeloam/error.h>
+
+#include <algorithm>
 #include <cstring>
 #include <memory>
 #include <ranges>
@@ -9,7 +12,6 @@
 #include <string_view>
 #include <type_traits>
 
-#include "storage/base/fail.h"
 #include "storage/runtime/scratch_vector.h"
 
 namespace edgeloam {

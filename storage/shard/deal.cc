@@ -10,7 +10,7 @@
 
 #include "storage/catalog/new_store.h"
 #include "storage/catalog/undecided.h"
-#include "storage/compaction/draft.h"
+#include "storage/compaction/orphans.h"
 #include "storage/format/segment_scan.h"
 #include "storage/format/table_writer.h"
 #include "storage/graph/schema.h"
@@ -139,7 +139,8 @@ class Dealer {
       if (is_copied(column)) continue;
       const bool may_hold_removed = manifest.columns[column].may_hold_removed;
       manifest.columns[column] = column_record(graph_.schema().columns[column], manifest);
-      manifest.columns[column].may_hold_removed = may_hold_removed;
+      manifest.columns[column].may_hold_removed =
+          may_hold_removed && !manifest.columns[column].of_edges;
     }
     return common;
   }
@@ -227,6 +228,18 @@ class Dealer {
     return std::min(end, graph_.row_count(graph_.schema().columns[column]));
   }
 
+  // By id. It is empty unless the column may hold the rows of removed edges.
+  std::vector<bool> live_edges_of(int column) {
+    const records::Column& record = source_.first_state().catalog.manifest.columns[column];
+    if (!record.of_edges || !record.may_hold_removed) return {};
+    const std::uint64_t count = graph_.row_count(graph_.schema().columns[column]);
+    room_.grow("erasing the rows of removed edges", count / 8);
+    std::vector<bool> is_live(count);
+    for (const auto& graph : source_.graphs())
+      mark_edge_ids(*graph, record.type, runtime_.memory(), is_live);
+    return is_live;
+  }
+
   void deal_rows(int column) {
     const std::size_t row_bytes = graph_.table(column).row_bytes();
     std::deque<TableWriter> writers;
@@ -235,6 +248,7 @@ class Dealer {
       writers.emplace_back(shard->store.location(), manifest, manifest.columns[column], row_bytes);
     }
     const std::uint64_t count = rows_to_deal(column);
+    const std::vector<bool> is_live = live_edges_of(column);
     for (std::uint64_t first = 0, end = 0; first < count; first = end) {
       end = std::min(count, first + window_bytes_ / row_bytes + 1);
       for_each_shard([&](std::size_t i) {
@@ -242,8 +256,9 @@ class Dealer {
         const Shard shard = shard_of(manifest, manifest.columns[column]);
         for (std::uint64_t place = shard.count_below(first), last = shard.count_below(end);
              place < last; ++place) {
-          const auto [table, row] = source_.row(column, shard.number_at(place));
-          const bool is_set = table.is_set(row);
+          const std::uint64_t number = shard.number_at(place);
+          const auto [table, row] = source_.row(column, number);
+          const bool is_set = table.is_set(row) && (is_live.empty() || is_live[number]);
           if (!is_set) writers[i].leave_holes();
           writers[i].append(is_set ? std::span(table.row(row), row_bytes) : table.blank_row(),
                             is_set);

@@ -7,7 +7,6 @@
 #include "storage/base/random_id.h"
 #include "storage/catalog/format1.h"
 #include "storage/catalog/kept.h"
-#include "storage/catalog/undecided.h"
 #include "storage/compaction/garbage.h"
 #include "storage/delta/admission.h"
 #include "storage/format/store_layout.h"
@@ -195,9 +194,6 @@ void Writer::update_charge(const Lock& /*view*/) {
 
 void Writer::collect(const Lock& /*held*/, const StoreState& state) {
   if (!may_have_garbage_ && microseconds_now() < next_expiry_) return;
-  if (!shard_of(state.catalog.manifest).is_whole() &&
-      !key_before_undecided(folder_.location()).empty())
-    return;
   const records::Settings& settings = state.catalog.manifest.settings;
   const std::vector<records::PastSnapshot> retained = retained_now(settings);
   next_expiry_ = retained.empty() ? INT64_MAX : expiry_of(retained.front(), settings);

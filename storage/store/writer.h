@@ -30,6 +30,7 @@
 #include "storage/compaction/draft.h"
 #include "storage/delta/resolver.h"
 #include "storage/log/log_writer.h"
+#include "storage/runtime/call_meter.h"
 #include "storage/runtime/runtime.h"
 #include "storage/store/commit_queue.h"
 
@@ -110,6 +111,7 @@ class Writer {
 
   void offer_compaction(bool offered) const { lock_.offer_compaction(offered); }
   const Runtime& runtime() const { return runtime_; }
+  CallMeter& meter() { return meter_; }
 
   /// The overlay_cost() of the commits in the log.
   std::uint64_t pending_edits() const { return pending_edits_; }
@@ -170,6 +172,7 @@ class Writer {
 
   std::atomic<Collective*> ranks_ = nullptr;
   CommitQueue queue_;
+  CallMeter meter_;
   records::Settings settings_;  // changed under write_mutex_ and view_mutex_
 
   // They are taken in this order.

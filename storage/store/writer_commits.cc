@@ -115,7 +115,10 @@ bool Writer::is_made_already(const Lock& held, Ticket& ticket) {
     sync_staged(held);
   ensure_open(held);
   const records::Receipt* receipt = receipts_of(folder_.location(), state_).find(name.id);
-  if (receipt == nullptr) return false;
+  // A request that changes nothing leaves the key as it is, so after a crash only some shards may
+  // have its receipt.
+  if (ranks_ != nullptr ? !ranks_.load()->holds_for_all(receipt != nullptr) : receipt == nullptr)
+    return false;
   live_log_->check_in_place();
   if (static_cast<std::uint64_t>(receipt->digest) != name.digest) {
     fail(ErrorCode::kAlreadyExists, "the request id {} belongs to commit {}, which had other edits",
@@ -223,6 +226,7 @@ void Writer::sync_staged(const Lock& /*held*/) {
 }
 
 void Writer::replicate(Log entries) {
+  const CallMeter::Scope timed(meter_, "replicate");
   const Lock held = lock_unless_cancelled(write_mutex_);
   begin_commits(held);
   try {

@@ -4,6 +4,7 @@
 #include "storage/base/fail.h"
 #include "storage/catalog/kept.h"
 #include "storage/compaction/alter.h"
+#include "storage/compaction/orphans.h"
 #include "storage/delta/admission.h"
 #include "storage/delta/conditions.h"
 #include "storage/store/writer.h"
@@ -107,6 +108,7 @@ CompactionResult Writer::compact(const ProgressHandler& on_progress,
            (!is_due || is_due());
   };
   with_draft(on_progress, is_wanted, [&](Lock& held, Draft& draft) {
+    const CallMeter::Scope timed(meter_, "compact");
     // Commits go on meanwhile, and stay in the log.
     const std::shared_ptr<const Graph> graph = fold(nullptr);
     draft.seal(*graph);
@@ -209,7 +211,10 @@ std::uint64_t Writer::install_sealing(const Lock& held, Draft& draft,
   const std::uint64_t number = tip_->commit + 1;
   manifest.sealed_commit = static_cast<std::int64_t>(number);
   manifest.__isset.key_digest = false;
-  if (ranks_ != nullptr) share_key(draft.catalog, *ranks_);
+  if (ranks_ != nullptr) {
+    erase_orphans_together(draft, *ranks_);
+    share_key(draft.catalog, *ranks_);
+  }
   Log more{{.number = number,
             .commit = std::make_shared<const Commit>(
                 stamped(held, {.number = number, .notes = std::move(notes)}))}};

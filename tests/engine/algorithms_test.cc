@@ -1,7 +1,7 @@
 #include <random>
 #include <sstream>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include "tests/reference/plain_algorithms.h"
 #include "tests/support/store_test.h"
 

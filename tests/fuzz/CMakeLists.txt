@@ -1,7 +1,6 @@
-pkg_check_modules(fuzz_codecs REQUIRED IMPORTED_TARGET libarchive)
 # Without libFuzzer it is only compiled, so that it keeps up with the parsers and is linted.
 add_library(edgeloam_fuzz_target OBJECT parsers.cc)
-target_link_libraries(edgeloam_fuzz_target PUBLIC edgeloam_engine PkgConfig::fuzz_codecs)
+target_link_libraries(edgeloam_fuzz_target PUBLIC edgeloam_engine PkgConfig::libarchive)
 if(EDGELOAM_FUZZ)
   add_executable(edgeloam_fuzz)
   target_link_libraries(edgeloam_fuzz PRIVATE edgeloam_fuzz_target edgeloam_engine)

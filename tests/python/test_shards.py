@@ -172,7 +172,7 @@ def test_a_fault_on_one_rank_is_an_error_on_all(run, whole):
 
 def test_a_loader_resumes_in_the_middle_of_an_epoch(whole):
     data = load(whole)
-    for options in ({"shuffle": True}, {"sampler": range(499, -1, -1)}):
+    for options in ({"shuffle": True}, {"sampler": torch.utils.data.RandomSampler(range(500))}):
         first, second, other = (
             NeighborLoader(data, [3], "user", batch_size=size, **options) for size in (64, 64, 32)
         )
@@ -180,13 +180,16 @@ def test_a_loader_resumes_in_the_middle_of_an_epoch(whole):
         epoch = iter(first)
         assert len(list(itertools.islice(epoch, 3))) == 3
         second.load_state_dict(state := pickle.loads(pickle.dumps(first.state_dict())))
-        assert second.state_dict() == state
+        assert second.state_dict()["batches"] == 3
         assert list(map(digest_of, second)) == list(map(digest_of, epoch))
         assert first.state_dict() == {}
         assert len(list(second)) == len(second)
         with pytest.warns(edgeloam.Notice, match="begins again"):
             other.load_state_dict(state)
         assert len(list(other)) == len(other)
+    second.load_state_dict(state | {"order": state["order"] | {"first": [[0]]}})
+    with pytest.warns(edgeloam.Notice, match="another order"):
+        assert len(list(second)) == len(second)
 
 
 def train_on_hosts(rank, folder, outside, state, fault):

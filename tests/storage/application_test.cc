@@ -2,6 +2,7 @@
 #include <atomic>
 #include <future>
 #include <random>
+#include <thread>
 
 #include "tests/crash/unreliable_disks.h"
 #include "tests/reference/edit_model.h"

@@ -1,5 +1,5 @@
 // Tags, the retention, the change feed and incremental backups.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 

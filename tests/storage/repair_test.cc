@@ -440,7 +440,7 @@ TEST_F(RepairTest, TheCommandListsWhatIsMendedAndWhatIsLost) {
   remove(file_of(partitions(Direction::kIn)[0].segment));
   flip_bit(file_of(state().catalog.manifest.columns[0].segments[0]), 0);
   const Outcome first = shell("edgeloam repair store1");
-  EXPECT_EQ(first.status, 1);
+  EXPECT_EQ(first.status, 4);
   EXPECT_THAT(first.out,
               testing::MatchesRegex("mended: .*other direction\nlost: the rows .* 0 to 511\n"));
   EXPECT_THAT(first.err, HasSubstr("--accept-loss"));

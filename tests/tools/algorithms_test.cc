@@ -36,7 +36,7 @@ TEST_F(AlgorithmCommandsTest, SummarizeWriteFilesAndStoreColumns) {
             "0 0 0 0 4 4 -1\n");
   expect_failure("edgeloam clustering g --column part", 1, "choose another name");
   EXPECT_THAT(output("edgeloam distances g --from x --json --output d.json"),
-              testing::HasSubstr("\"reached\": 2,"));
+              testing::HasSubstr("\"reached\":2,"));
   EXPECT_EQ(read_file(path("d.json")),
             "[\n{\"id\":\"x\",\"distance\":0},\n{\"id\":\"y\",\"distance\":1}\n]\n");
 }

@@ -120,9 +120,9 @@ TEST_F(CliTest, ApplyAppendCompactBackUpAndVerify) {
   const Path segment = files_under(path("db/segments")).back();
   flip_bit(segment, 5000);
   const Outcome damaged = shell("edgeloam verify db");
-  EXPECT_EQ(damaged.status, 1);
+  EXPECT_EQ(damaged.status, 4);
   EXPECT_THAT(damaged.out, HasSubstr(segment.filename().string()));
-  expect_failure("edgeloam backup db second", 1, segment.filename());
+  expect_failure("edgeloam backup db second", 4, segment.filename());
   EXPECT_FALSE(exists(path("second")));
 }
 
@@ -168,7 +168,7 @@ TEST_F(CliTest, ABadEditOrASecondWriterChangesNothing) {
     expect_failure("edgeloam apply db edits", 1, "edits, line 2");
   }
   const Database writer = Database::open(path("db"), {.access = Access::kWrite});
-  expect_failure("echo + 1 2 | edgeloam apply db -", 1, "already has a writer");
+  expect_failure("echo + 1 2 | edgeloam apply db -", 5, "already has a writer");
   EXPECT_THAT(output("edgeloam backup db copy"), HasSubstr("4 vertices and 4 edges"));
 }
 

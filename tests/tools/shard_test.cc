@@ -14,7 +14,7 @@ class ShardCommandTest : public CommandTest {
 
 TEST_F(ShardCommandTest, WritesShardsAndDealsThemAgain) {
   EXPECT_EQ(output("ls s | xargs"), "0 1 2\n");
-  EXPECT_THAT(output("edgeloam info s/2 --json"), HasSubstr("\"shard\": 2,\n  \"shards\": 3"));
+  EXPECT_THAT(output("edgeloam info s/2 --json"), HasSubstr("\"shard\":2,\"shards\":3"));
   EXPECT_THAT(output("edgeloam shard s t --shards 2 --only 1 2>&1"), HasSubstr("Wrote 1 of 2"));
   output(
       "edgeloam shard s t --shards 2 --only 0; edgeloam verify t/0; edgeloam shard t u --shards 1");

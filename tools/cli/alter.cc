@@ -1,4 +1,6 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
 
 #include "tools/cli/commands.h"
 #include "tools/cli/flags.h"
@@ -11,13 +13,16 @@ namespace {
 struct AlterArguments {
   StoreArguments store;
   std::vector<std::string> words;
+  bool json = false;
 };
 
 void run(AlterArguments& arguments) {
   const std::vector<std::string_view> words(arguments.words.begin(), arguments.words.end());
   const WriteBatch batch = WriteBatch().alter(parse_schema_change(words));
-  print_summary(fmt::format("Changed the schema; the store is at commit {}\n",
-                            arguments.store.open_to_write().commit(batch)));
+  const std::int64_t commit = arguments.store.open_to_write().commit(batch);
+  print_summary(arguments.json,
+                fmt::format("Changed the schema; the store is at commit {}\n", commit),
+                {{"commit", commit}});
 }
 
 }  // namespace
@@ -39,6 +44,7 @@ void add_alter(CLI::App& program) {
           "reverse-of=NAME")
       ->required();
   arguments.store.add_server_flags(command);
+  add_json_flag(command, arguments.json);
 }
 
 }  // namespace edgeloam::cli

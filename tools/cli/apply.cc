@@ -1,4 +1,6 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
 
 #include "tools/cli/commands.h"
 #include "tools/cli/flags.h"
@@ -13,6 +15,7 @@ struct ApplyArguments {
   std::string file;
   std::string request_id;
   std::filesystem::path edge_ids;
+  bool json = false;
 };
 
 void run(ApplyArguments& arguments) {
@@ -25,21 +28,29 @@ void run(ApplyArguments& arguments) {
   std::vector<EdgeId> edge_ids;
   const std::int64_t commit =
       database.commit(batch, {.request_id = arguments.request_id, .edge_ids = &edge_ids});
-  if (ids) {
+  const bool only_ids = arguments.edge_ids == "-";
+  if (ids && !(only_ids && arguments.json)) {
     for (const EdgeId id : edge_ids) ids->integer(id).text("\n");
     ids->finish();
-    if (arguments.edge_ids == "-") return;
+    if (only_ids) return;
   }
+  nlohmann::ordered_json fields{{"commit", commit}, {"edits", batch.size()}};
+  std::string effect;
   try {
     const Snapshot after = database.snapshot();
-    print_summary(
-        fmt::format("Applied {} edits ({:+} vertices, {:+} edges); the store is at commit {}\n",
-                    batch.size(), after.vertex_count() - before.vertex_count(),
-                    after.edge_count() - before.edge_count(), commit));
+    const std::int64_t vertices = after.vertex_count() - before.vertex_count();
+    const std::int64_t edges = after.edge_count() - before.edge_count();
+    fields.update({{"vertex_change", vertices}, {"edge_change", edges}});
+    effect = fmt::format(" ({:+} vertices, {:+} edges)", vertices, edges);
   } catch (const Error& error) {
     notice(
         fmt::format("commit {} is made, but its effect cannot be shown: {}", commit, error.what()));
   }
+  if (only_ids) fields["edge_ids"] = edge_ids;
+  print_summary(
+      arguments.json,
+      fmt::format("Applied {} edits{}; the store is at commit {}\n", batch.size(), effect, commit),
+      fields);
 }
 
 }  // namespace
@@ -60,6 +71,7 @@ void add_apply(CLI::App& program) {
   add_file_flag(command, "--edge-ids", arguments.edge_ids,
                 "Write the id of each edge that is added or upserted; - is standard output");
   arguments.store.add_server_flags(command);
+  add_json_flag(command, arguments.json);
 }
 
 }  // namespace edgeloam::cli

@@ -1,6 +1,6 @@
 #include "tools/cli/batch_output.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 
@@ -68,8 +68,7 @@ void write_batch_lines(const Subgraph& batch, const Schema& schema, const BatchF
 }
 
 void write_batch_json(const Subgraph& batch, const Snapshot& graph, Output& output) {
-  nlohmann::ordered_json document{{"batch", batch.batch}, {"ids", nlohmann::ordered_json::array()}};
-  for (const Id& id : batch.vertex_ids) document["ids"].push_back(to_string(id));
+  nlohmann::ordered_json document{{"batch", batch.batch}, {"ids", ids_json(batch.vertex_ids)}};
   detail::for_each_field<Subgraph>([&](auto field) {
     const auto& values = batch.*field.kMember;
     if constexpr (std::is_same_v<decltype(values), const std::vector<std::int64_t>&>)

@@ -1,6 +1,6 @@
 #include "tools/cli/card_check.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cerrno>

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 
@@ -82,6 +82,7 @@ void add_changes(CLI::App& program) {
                    "The last commit to leave out")
       ->required();
   command.add_flag("--wait", arguments.wait, "Go on with new commits, until Ctrl-C");
+  command.add_flag("--json")->description("Print JSON, as it always does");
   arguments.store.add_server_flags(command);
 }
 

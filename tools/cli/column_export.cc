@@ -1,6 +1,6 @@
 #include "tools/cli/column_export.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

@@ -39,5 +39,7 @@ void add_export(CLI::App& program);
 void add_stream(CLI::App& program);
 void add_generate(CLI::App& program);
 void add_devices(CLI::App& program);
+void add_manual(CLI::App& program);
+void add_completion(CLI::App& program);
 
 }  // namespace edgeloam::cli

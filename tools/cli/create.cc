@@ -1,6 +1,8 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+
+#include <nlohmann/json.hpp>
 
 #include "tools/cli/commands.h"
 #include "tools/cli/flags.h"
@@ -17,6 +19,7 @@ struct CreateArguments {
   EdgeType values;
   int time_digits = 0;
   TimeUnit time_unit = TimeUnit::kUnknown;
+  bool json = false;
 };
 
 Schema schema_from(const CreateArguments& arguments) {
@@ -45,10 +48,12 @@ Schema schema_from(const CreateArguments& arguments) {
 }
 
 void run(CreateArguments& arguments) {
+  require_folder(arguments.folder);
   Database::create(arguments.folder,
                    {.schema = schema_from(arguments),
                     .folders = {arguments.folders.begin(), arguments.folders.end()}});
-  print_summary(fmt::format("Created {}, with no vertices\n", arguments.folder));
+  print_summary(arguments.json, fmt::format("Created {}, with no vertices\n", arguments.folder),
+                {{"commit", 0}, {"vertices", 0}, {"edges", 0}});
 }
 
 }  // namespace
@@ -75,6 +80,7 @@ void add_create(CLI::App& program) {
                    "Every edit acts on both directions");
   add_list_flag(command, "--folders", arguments.folders,
                 "Spread edges and columns over these folders, as import does");
+  add_json_flag(command, arguments.json);
 }
 
 }  // namespace edgeloam::cli

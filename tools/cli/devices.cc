@@ -1,5 +1,5 @@
 #include <edgeloam/edgeloam.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -108,7 +108,7 @@ void add_devices(CLI::App& program) {
   CLI::App& command = add_command(
       program, "devices", "List each CPU, GPU and SmartSSD, and why one cannot be used", "--check");
   auto& arguments = add_action<DevicesArguments>(command, run);
-  command.add_flag("--json", arguments.json, "Print JSON");
+  add_json_flag(command, arguments.json);
   auto* check = command.add_flag("--check", arguments.check,
                                  "Sample a small graph on each SmartSSD, and compare with the CPU");
   command.option_defaults()->group("With --check");

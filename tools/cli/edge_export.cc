@@ -73,8 +73,13 @@ bool EdgeExport::any_end(int EdgeType::* end,
       types_, [&](int type) { return holds(schema_.vertex_types[schema_.edge_types[type].*end]); });
 }
 
-Id EdgeExport::id_of(Index vertex, const std::string& type) const {
-  return options_.renumber ? Id(vertex) : graph_.id_of(vertex, type);
+// In one call, since the graph may be a server's.
+std::vector<Id> EdgeExport::target_ids(std::span<const Neighbor> edges,
+                                       const std::string& type) const {
+  std::vector<Index> vertices(edges.size());
+  std::ranges::transform(edges, vertices.begin(), &Neighbor::vertex);
+  return options_.renumber ? std::vector<Id>(vertices.begin(), vertices.end())
+                           : graph_.ids_of(vertices, type);
 }
 
 void EdgeExport::for_each_edge(const std::filesystem::path& file, const Visit& visit) {
@@ -93,11 +98,13 @@ void EdgeExport::for_each_edge(const std::filesystem::path& file, const Visit& v
       if (file != "-" && vertex % 1024 == 0) show_progress(progress);
       if (!graph_.has_index(vertex, sources)) continue;
       std::vector<Neighbor> edges = graph_.edges(vertex, Direction::kOut, name);
-      const Id source = edges.empty() ? Id() : id_of(vertex, sources);
-      for (Neighbor& edge : edges) {
+      if (edges.empty()) continue;
+      const Id source = options_.renumber ? Id(vertex) : graph_.id_of(vertex, sources);
+      const std::vector<Id> ids = target_ids(edges, targets);
+      for (auto target = ids.begin(); Neighbor& edge : edges) {
         // It shares the column with types that have ids, and no two of its edges may share one.
         if (!schema_.edge_types[number].has_ids) edge.id = next_id++;
-        visit(source, id_of(edge.vertex, targets), edge, number);
+        visit(source, *target++, edge, number);
         written_sources[vertex] = written_targets[edge.vertex] = true;
         ++progress.done;
       }

@@ -38,7 +38,7 @@ class EdgeExport {
       std::function<void(const Id& source, const Id& target, const Neighbor& edge, int type)>;
 
   void for_each_edge(const std::filesystem::path& file, const Visit& visit);
-  Id id_of(Index vertex, const std::string& type) const;
+  std::vector<Id> target_ids(std::span<const Neighbor> edges, const std::string& type) const;
   bool any_end(int EdgeType::* end,
                const std::function<bool(const std::string& type)>& holds) const;
   std::vector<TableField> edge_fields(TableStyle style);

@@ -66,6 +66,7 @@ void add_export(CLI::App& program) {
   CLI::App& command = add_command(program, "export", "Write out every edge", "graph.db edges.csv");
   auto& arguments = add_action<ExportArguments>(command, run);
   arguments.store.add_as_of_flags(command);
+  arguments.store.add_server_flags(command);
   ExportOptions& options = arguments.options;
   command.add_option("FILE", arguments.file, "- is standard output")->required();
   add_choice_flag(command, "--format", arguments.format, export_formats(),

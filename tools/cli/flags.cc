@@ -35,6 +35,12 @@ char parse_delimiter(const std::string& text) {
 // An unset shell variable must not stand for the flag's default.
 std::string not_empty(const std::string& text) { return text.empty() ? "it is empty" : ""; }
 
+bool is_address(const std::string& text) {
+  const std::size_t colon = text.find_last_not_of("0123456789");
+  return colon != std::string::npos && colon + 1 < text.size() && text[colon] == ':' &&
+         !std::filesystem::exists(text);
+}
+
 }  // namespace
 
 CLI::App& add_command(CLI::App& program, const std::string& name, const std::string& purpose,
@@ -104,10 +110,12 @@ Snapshot StoreArguments::snapshot() {
   return as_of.is_latest() ? database.snapshot() : database.snapshot_at(as_of);
 }
 
-bool StoreArguments::is_server() const {
-  const std::size_t colon = folder.find_last_not_of("0123456789");
-  return server && colon != std::string::npos && colon + 1 < folder.size() &&
-         folder[colon] == ':' && !std::filesystem::exists(folder);
+bool StoreArguments::is_server() const { return server && is_address(folder); }
+
+void require_folder(const std::string& folder) {
+  if (!is_address(folder)) return;
+  throw Error(ErrorCode::kUnsupported,
+              folder + " is a server's address, and this command needs the store's folder");
 }
 
 Database StoreArguments::open() {
@@ -115,6 +123,7 @@ Database StoreArguments::open() {
     server->on_notice = notice;
     return Database::connect(folder, *server);
   }
+  require_folder(folder);
   options.on_notice = notice;
   return Database::open(folder, options);
 }
@@ -139,6 +148,10 @@ void add_resource_flags(CLI::App& command, Resources& resources) {
   add_size_flag(command, "--memory", resources.memory_bytes,
                 "Memory budget, such as 2GiB (80% of what is available)")
       ->group("Resources");
+}
+
+void add_json_flag(CLI::App& command, bool& json) {
+  command.add_flag("--json", json, "Print JSON");
 }
 
 void add_device_flag(CLI::App& command, Device& device, const std::string& choices) {

@@ -23,7 +23,7 @@ CLI::App& add_command(CLI::App& program, const std::string& name, const std::str
 struct StoreArguments {
   void add_to(CLI::App& command);
   void add_gpu_flag(CLI::App& command);
-  /// Lets DB be a server's address, for a command that a served store needs.
+  /// Lets DB be a server's address.
   void add_server_flags(CLI::App& command);
   /// --tag, --as-of-commit and --as-of-time.
   void add_as_of_flags(CLI::App& command);
@@ -38,6 +38,9 @@ struct StoreArguments {
   std::optional<ConnectOptions> server{};
   AsOf as_of{};
 };
+
+/// For a command that the service cannot do. Throws kUnsupported if that is a server's address.
+void require_folder(const std::string& folder);
 
 /// --since and --before, whose unit only the graph knows.
 struct WindowFlags {
@@ -63,6 +66,7 @@ Arguments& add_action(CLI::App& command, void (*run)(Arguments&)) {
 void add_connect_flags(CLI::App& command, ConnectOptions& options,
                        const std::string& prefix = "--");
 void add_resource_flags(CLI::App& command, Resources& resources);
+void add_json_flag(CLI::App& command, bool& json);
 void add_device_flag(CLI::App& command, Device& device, const std::string& choices);
 /// --xclbin and --card-timeout.
 void add_card_flags(CLI::App& command, OpenOptions& options);

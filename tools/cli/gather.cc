@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include <nlohmann/json.hpp>
+
 #include "tools/cli/commands.h"
 #include "tools/cli/output.h"
 #include "tools/cli/shown_rows.h"
@@ -15,9 +17,31 @@ struct GatherArguments {
   RowLoaderOptions options;
   bool shuffle = false;
   bool raw = false;
+  bool json = false;
 };
 
-void write_row_batch(const RowBatch& batch, const Snapshot& graph, bool raw, Output& output) {
+// JSON has no NaN and no infinity, so those become null.
+nlohmann::ordered_json values_json(const std::vector<ShownRows>& columns, std::int64_t row) {
+  using Json = nlohmann::ordered_json;
+  Json all;
+  for (const ShownRows& rows : columns) {
+    Json values = Json::array();
+    for (std::int64_t place = 0; place < rows.column().width; ++place) {
+      const std::optional<std::string> text = rows.text(row, place);
+      const Json value = !text ? Json()
+                         : rows.column().kind == ColumnKind::kNumber
+                             ? Json::parse(*text, nullptr, false)
+                             : Json(*text);
+      values.push_back(value.is_discarded() ? Json() : value);
+    }
+    all[rows.column().name] = rows.column().width == 1 ? values[0] : values;
+  }
+  return all;
+}
+
+void write_row_batch(const RowBatch& batch, const Snapshot& graph, const GatherArguments& arguments,
+                     Output& output) {
+  const bool raw = arguments.raw;
   const Column& first = batch.columns[0].column;
   std::vector<ShownRows> columns;
   for (Rows rows : batch.columns) {
@@ -29,11 +53,15 @@ void write_row_batch(const RowBatch& batch, const Snapshot& graph, bool raw, Out
     columns.emplace_back(std::move(rows), graph,
                          hides_nulls ? batch.indices : std::span<const Index>());
   }
-  for (std::int64_t row = 0; row < std::ssize(batch.indices); ++row) {
-    const Index index = batch.indices[row];
-    output.cell(
-        first.of_edges ? Id(index) : graph.id_of(index, graph.schema().vertex_types[first.type]),
-        '\t');
+  const std::vector<Id> ids =
+      first.of_edges ? std::vector<Id>(batch.indices.begin(), batch.indices.end())
+                     : graph.ids_of(batch.indices, graph.schema().vertex_types[first.type]);
+  for (std::int64_t row = 0; row < std::ssize(ids); ++row) {
+    if (arguments.json) {
+      output.json({{"id", to_string(ids[row])}, {"columns", values_json(columns, row)}});
+      continue;
+    }
+    output.cell(ids[row], '\t');
     for (const ShownRows& rows : columns) {
       for (std::int64_t place = 0; place < rows.column().width; ++place) {
         const std::optional<std::string> text = rows.text(row, place);
@@ -76,7 +104,7 @@ void gather_in_order(const GatherArguments& arguments, const Snapshot& graph, Ou
     RowBatch batch{.indices = {part.begin(), part.end()}};
     for (const std::string& name : options.columns)
       batch.columns.push_back(graph.gather(name, part, type));
-    write_row_batch(batch, graph, arguments.raw, output);
+    write_row_batch(batch, graph, arguments, output);
     left = left.subspan(part.size());
   }
 }
@@ -87,7 +115,7 @@ void run(GatherArguments& arguments) {
   Output output;
   if (arguments.shuffle) {
     for (const RowBatch& batch : graph.load_rows(arguments.options))
-      write_row_batch(batch, graph, arguments.raw, output);
+      write_row_batch(batch, graph, arguments, output);
   } else {
     gather_in_order(arguments, graph, output);
   }
@@ -102,6 +130,8 @@ void add_gather(CLI::App& program) {
                   "graph.db x,label --ids 42,7");
   auto& arguments = add_action<GatherArguments>(command, run);
   arguments.store.add_as_of_flags(command);
+  arguments.store.add_server_flags(command);
+  command.add_flag("--json", arguments.json, "Print each row as a line of JSON");
   RowLoaderOptions& options = arguments.options;
   add_list_flag(command, "COLUMNS", options.columns, "Their names, as in x,label")->required();
   arguments.ids.add_to(command, "ids");

@@ -1,5 +1,3 @@
-#include <Random123/philox.h>
-
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -25,8 +23,16 @@ constexpr auto kEndOfC = static_cast<unsigned>(0.95 * 65536);
 constexpr int kLevelsPerBlock = 8;
 constexpr std::uint64_t kPermutationBlock = UINT64_MAX;
 
-philox2x64_ctr_t random_block(std::uint64_t seed, std::uint64_t number, std::uint64_t block) {
-  return philox2x64_R(10, {{number, block}}, {{seed}});
+// Philox2x64-10.
+std::array<std::uint64_t, 2> random_block(std::uint64_t seed, std::uint64_t number,
+                                          std::uint64_t block) {
+#pragma GCC unroll 10
+  for (int round = 0; round < 10; ++round, seed += 0x9E37'79B9'7F4A'7C15) {
+    const __uint128_t product = __uint128_t{0xD2B7'4407'B1CE'6E93} * number;
+    number = static_cast<std::uint64_t>(product >> 64) ^ seed ^ block;
+    block = static_cast<std::uint64_t>(product);
+  }
+  return {number, block};
 }
 
 /// Graph500's Kronecker graph on 2^scale ids. Each edge is a function of its number, so any thread
@@ -37,7 +43,7 @@ class Kronecker {
 
   Kronecker(int scale, std::uint64_t seed) : scale_(scale), seed_(seed) {
     for (std::size_t i = 0; i < round_keys_.size(); ++i) {
-      round_keys_[i] = random_block(seed, i, kPermutationBlock).v[0];
+      round_keys_[i] = random_block(seed, i, kPermutationBlock)[0];
     }
   }
 
@@ -45,9 +51,9 @@ class Kronecker {
     std::uint64_t source = 0;
     std::uint64_t target = 0;
     for (int block = 0; block * kLevelsPerBlock < scale_; ++block) {
-      const philox2x64_ctr_t bits = random_block(seed_, number, block);
+      const auto bits = random_block(seed_, number, block);
       for (int level = 0; level < kLevelsPerBlock; ++level) {
-        const auto draw = static_cast<std::uint16_t>(bits.v[level / 4] >> (level % 4 * 16));
+        const auto draw = static_cast<std::uint16_t>(bits[level / 4] >> (level % 4 * 16));
         const unsigned quadrant =
             unsigned{draw >= kEndOfA} + unsigned{draw >= kEndOfB} + unsigned{draw >= kEndOfC};
         source = source << 1 | quadrant >> 1;

@@ -1,5 +1,5 @@
 #include <edgeloam/import_options.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -8,6 +8,8 @@
 #include <string>
 #include <tuple>
 #include <vector>
+
+#include <nlohmann/json.hpp>
 
 #include "tools/cli/commands.h"
 #include "tools/cli/flags.h"
@@ -73,6 +75,7 @@ struct ImportArguments {
   std::string request_id;
   bool skip_bad_lines = false;
   std::string bad_line_file;
+  bool json = false;
 };
 
 // A path may have equals signs.
@@ -155,7 +158,12 @@ std::vector<EdgeFile> edge_files_of(ImportArguments& arguments) {
   return files;
 }
 
-void print_uses(const std::vector<ColumnUse>& uses) {
+void print_uses(const std::vector<ColumnUse>& uses, bool as_json) {
+  if (as_json) {
+    auto all = nlohmann::ordered_json::array();
+    for (const ColumnUse& use : uses) all.push_back(json_of(use));
+    return print_json(all);
+  }
   std::size_t width = 0;
   std::map<std::string, std::size_t> order;
   for (const ColumnUse& use : uses) {
@@ -179,6 +187,7 @@ ImportSummary build(const ImportArguments& arguments, const std::vector<EdgeFile
 }
 
 void run(ImportArguments& arguments) {
+  require_folder(arguments.folder);
   arguments.options.folders.assign(arguments.folders.begin(), arguments.folders.end());
   const std::vector<EdgeFile> files = edge_files_of(arguments);
   describe_vertex_files(arguments);
@@ -191,7 +200,8 @@ void run(ImportArguments& arguments) {
     if (arguments.skip_bad_lines)
       arguments.options.on_bad_line = [](const BadLine& line) { notice(line.message); };
     return print_uses(
-        preview_import(files, arguments.options, arguments.append ? arguments.folder : ""));
+        preview_import(files, arguments.options, arguments.append ? arguments.folder : ""),
+        arguments.json);
   }
   BadLineFile bad_lines(arguments.folder, arguments.bad_line_file);
   if (arguments.skip_bad_lines)
@@ -208,7 +218,10 @@ void run(ImportArguments& arguments) {
     text += fmt::format("; dropped {} duplicates", summary.duplicates_dropped);
   if (arguments.skip_bad_lines) text += fmt::format("; skipped {} bad lines", summary.bad_lines);
   if (summary.bad_lines > 0) text += fmt::format(", which are in {}", bad_lines.path().string());
-  print_summary(text + "\n");
+  nlohmann::ordered_json fields = json_of(summary);
+  fields["seconds"] = seconds;
+  if (summary.bad_lines > 0) fields["bad_line_file"] = bad_lines.path().string();
+  print_summary(arguments.json, text + "\n", fields);
 }
 
 }  // namespace
@@ -288,6 +301,7 @@ void add_import(CLI::App& program) {
                 "Deal edges and columns among these folders, such as /mnt/a,/mnt/b")
       ->excludes(append);
   add_resource_flags(command, options.resources);
+  add_json_flag(command, arguments.json);
 }
 
 }  // namespace edgeloam::cli

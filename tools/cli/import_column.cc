@@ -1,4 +1,6 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
 
 #include "tools/cli/commands.h"
 #include "tools/cli/flags.h"
@@ -14,6 +16,7 @@ struct ColumnArguments {
   std::string name;
   std::string file;
   ColumnOptions options{.on_progress = show_progress, .on_notice = notice};
+  bool json = false;
 };
 
 void run(ColumnArguments& arguments) {
@@ -22,9 +25,11 @@ void run(ColumnArguments& arguments) {
   Database database = arguments.store.open_to_write();
   defer_interrupts();
   const Column column = database.import_column(arguments.name, arguments.file, arguments.options);
-  print_summary(fmt::format("Imported the column {}: {} for each {}{}\n", column.name,
+  print_summary(arguments.json,
+                fmt::format("Imported the column {}: {} for each {}{}\n", column.name,
                             values_of(column), column.of_edges ? "edge" : "vertex",
-                            column.stored_as ? ", stored as " + to_string(*column.stored_as) : ""));
+                            column.stored_as ? ", stored as " + to_string(*column.stored_as) : ""),
+                column_json(column, database.snapshot().schema()));
 }
 
 }  // namespace
@@ -70,6 +75,7 @@ void add_import_column(CLI::App& program) {
   add_list_flag(command, "--value-columns", options.value_columns,
                 "The file's columns to import, as in age,3-10 (all but the id column)");
   add_text_flags(command, options.delimiter, options.header);
+  add_json_flag(command, arguments.json);
 }
 
 }  // namespace edgeloam::cli

@@ -1,9 +1,10 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "tools/cli/commands.h"
+#include "tools/cli/degree_report.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/output.h"
 #include "tools/cli/shown_rows.h"
@@ -59,18 +60,7 @@ std::string describe_schema(const Snapshot& graph, nlohmann::ordered_json& field
   fields["columns"] = nlohmann::ordered_json::array();
   for (const Column& column : schema.columns) {
     const std::string type = owner_of(column, schema);
-    fields["columns"].push_back({{"name", column.name},
-                                 {"of_edges", column.of_edges},
-                                 {"type", type},
-                                 {"dtype", to_string(column.value_type)},
-                                 {"width", column.width},
-                                 {"shape", column.shape},
-                                 {"kind", choice_of(column.kind).names[0]},
-                                 {"is_boolean", column.is_boolean},
-                                 {"missing", choice_of(column.missing).names[0]}});
-    if (column.kind == ColumnKind::kTime)
-      fields["columns"].back()["time_digits"] = column.time_digits;
-    if (column.stored_as) fields["columns"].back()["stored_as"] = to_string(*column.stored_as);
+    fields["columns"].push_back(column_json(column, schema));
     add_line(column.of_edges ? "edge column" : "vertex column", column.name,
              fmt::format("{}{}{}{}", values_of(column), type.empty() ? "" : " of ", type,
                          column.stored_as ? ", stored as " + to_string(*column.stored_as) : ""));
@@ -134,31 +124,35 @@ void run(InfoArguments& arguments) {
                                 {"partitions", info.partitions},
                                 {"chunks", info.chunks},
                                 {"chunk_bytes", info.chunk_bytes},
-                                {"format_version", info.format_version}};
+                                {"format_version", info.format_version},
+                                {"epoch_memory_bytes", info.epoch_memory_bytes}};
   if (info.shards > 1) fields.update({{"shard", info.shard}, {"shards", info.shards}});
 
   std::string table;
   for (const auto& [name, value] : fields.items())
     table += fmt::format("{:<20} {}\n", name, value.dump());
   std::ranges::replace(table, '_', ' ');
+  std::string degrees;
   if (info.shards == 1) {  // a shard has no snapshot of its own
     const Snapshot graph = database.snapshot();
     fields["key"] = graph.key();
     table += fmt::format("{:<20} {}\n", "key", graph.key());
     table += describe_schema(graph, fields);
+    degrees = describe_degrees(graph, fields);
   }
   table += describe_folders(info, fields);
   table += describe_history(info, fields);
-  arguments.json ? print_json(fields) : print(table);
+  arguments.json ? print_json(fields) : print(table + degrees);
 }
 
 }  // namespace
 
 void add_info(CLI::App& program) {
-  CLI::App& command = add_command(program, "info", "Show a store's counts, size, types and columns",
-                                  "graph.db --json");
+  CLI::App& command =
+      add_command(program, "info", "Show a store's counts, size, types, columns and degrees",
+                  "graph.db --json");
   auto& arguments = add_action<InfoArguments>(command, run);
-  command.add_flag("--json", arguments.json, "Print JSON");
+  add_json_flag(command, arguments.json);
   arguments.store.add_server_flags(command);
 }
 

@@ -15,6 +15,8 @@ namespace {
 constexpr int kFailed = 1;
 constexpr int kWrongUsage = 2;
 constexpr int kConflict = 3;
+constexpr int kDamaged = 4;
+constexpr int kBusy = 5;
 
 int run_program(int argc, char** argv) {
   CLI::App program("Edgeloam stores graphs, samples their neighborhoods and ranks their vertices.",
@@ -28,14 +30,15 @@ int run_program(int argc, char** argv) {
         add_alter,         add_compact,       add_tag,         add_retain,     add_changes,
         add_verify,        add_repair,        add_backup,      add_restore,    add_shard,
         add_export,        add_stream,        add_serve,       add_promote,    add_status,
-        add_generate,      add_devices}) {
+        add_generate,      add_devices,       add_manual,      add_completion}) {
     add(program);
   }
   program.footer(
       "Example:\n"
       "  edgeloam import graph.db edges.csv\n"
       "  edgeloam pagerank graph.db\n"
-      "Each command's --help lists its flags.");
+      "Each command's --help lists its flags. The exit status is 0 for done, 1 for failed, 2 for\n"
+      "wrong usage, 3 for a conflict, 4 for a damaged store and 5 for a busy one.");
   try {
     program.parse(argc, argv);
   } catch (const CLI::Success& request) {
@@ -67,6 +70,8 @@ int main(int argc, char** argv) {
     cli::report(error.message());
     if (error.code() == edgeloam::ErrorCode::kInvalidArgument) return cli::kWrongUsage;
     if (error.code() == edgeloam::ErrorCode::kConflict) return cli::kConflict;
+    if (error.code() == edgeloam::ErrorCode::kCorruption) return cli::kDamaged;
+    if (error.code() == edgeloam::ErrorCode::kBusy) return cli::kBusy;
   } catch (const std::bad_alloc&) {
     cli::report("out of memory");
   } catch (const std::exception& error) {

@@ -92,15 +92,21 @@ void Output::fail() const {
 
 void print(std::string_view text) { Output().text(text).finish(); }
 
-void print_summary(std::string_view text) {
+void print_summary(bool as_json, std::string_view text, const nlohmann::ordered_json& fields) {
   try {
-    print(text);
+    as_json ? print_json(fields) : print(text);
   } catch (const Error& error) {
     notice(fmt::format("the change is made, but we {}", error.what()));
   }
 }
 
 void print_json(const nlohmann::ordered_json& document) { Output().json(document).finish(); }
+
+nlohmann::ordered_json ids_json(std::span<const Id> ids) {
+  auto all = nlohmann::ordered_json::array();
+  for (const Id& id : ids) all.push_back(to_string(id));
+  return all;
+}
 
 std::string extension_of(const std::filesystem::path& path) {
   std::string extension = path.extension();

@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <filesystem>
 #include <nlohmann/json_fwd.hpp>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -48,16 +49,19 @@ class Output {
 /// Prints a command's whole result.
 void print(std::string_view text);
 /// For a change that has been made: failing to print it is no failure, or a script would redo it.
-void print_summary(std::string_view text);
+void print_summary(bool as_json, std::string_view text, const nlohmann::ordered_json& fields);
 void print_json(const nlohmann::ordered_json& document);
+/// As strings, since JSON's readers round large integers.
+nlohmann::ordered_json ids_json(std::span<const Id> ids);
 
-/// The numbers among a result's fields, by name.
+/// The numbers and texts among a result's fields, by name.
 template <class Result, class Json = nlohmann::ordered_json>
 Json json_of(const Result& result) {
   Json json;
   detail::for_each_field<Result>([&](auto field) {
     const auto& value = result.*field.kMember;
-    if constexpr (std::is_arithmetic_v<std::remove_cvref_t<decltype(value)>>)
+    using Value = std::remove_cvref_t<decltype(value)>;
+    if constexpr (std::is_arithmetic_v<Value> || std::is_same_v<Value, std::string>)
       json[field.name] = value;
   });
   return json;

@@ -1,10 +1,11 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 #include <filesystem>
 #include <nlohmann/json.hpp>
 #include <optional>
+#include <ranges>
 
 #include "tools/cli/commands.h"
 #include "tools/cli/flags.h"
@@ -21,10 +22,8 @@ struct RankArguments {
   StoreArguments store;
   PageRankOptions options;
   std::optional<std::size_t> top;
-  bool json = false;
   bool unweighted = false;
-  bool for_spreadsheet = false;
-  std::filesystem::path output;
+  OutputFlags rows;
   std::optional<std::string> personalize;
   std::string type;
   std::string start_file;
@@ -35,12 +34,25 @@ struct Ranking {
   template <class Visit>
   void for_each_top(std::size_t count, Visit visit) const {
     const std::vector<Index> starts = type_starts(graph);
-    for (const auto [place, score] :
-         std::span(result.top)
-             .first(count == 0 ? result.top.size() : std::min(count, result.top.size()))) {
-      const std::size_t number = std::ranges::upper_bound(starts, place) - starts.begin() - 1;
-      const std::string type = is_typed() ? graph.schema().vertex_types[number] : "";
-      visit(graph.id_of(place - starts[number], type), score, type);
+    const std::vector<std::string>& types = graph.schema().vertex_types;
+    const auto type_of = [&](Index place) {
+      return std::ranges::upper_bound(starts, place) - starts.begin() - 1;
+    };
+    std::span left(result.top.data(),
+                   count == 0 ? result.top.size() : std::min(count, result.top.size()));
+    // Ids are looked up many at a time, since the graph may be a server's.
+    for (std::span<const RankedVertex> part; !left.empty(); left = left.subspan(part.size())) {
+      part = left.first(std::min<std::size_t>(left.size(), 1 << 16));
+      std::vector<std::vector<Index>> indices(types.size());
+      for (const auto [place, score] : part | std::views::reverse)
+        indices[type_of(place)].push_back(place - starts[type_of(place)]);
+      std::vector<std::vector<Id>> ids(types.size());
+      for (std::size_t type = 0; type < types.size(); ++type)
+        ids[type] = graph.ids_of(indices[type], types[type]);
+      for (const auto [place, score] : part) {
+        visit(ids[type_of(place)].back(), score, is_typed() ? types[type_of(place)] : "");
+        ids[type_of(place)].pop_back();
+      }
     }
   }
   bool is_typed() const { return graph.schema().vertex_types.size() > 1; }
@@ -90,11 +102,9 @@ void write_table(const Ranking& ranking, std::size_t count, Output& output) {
 
 void write_ranks(const Ranking& ranking, const RankArguments& arguments) {
   const std::size_t count = arguments.top.value_or(0);
-  if (extension_of(arguments.output) != ".json" && !(arguments.json && arguments.output == "-"))
-    return write_rows(
-        ranking, count, arguments.output,
-        arguments.for_spreadsheet ? TableStyle::kSpreadsheet : style_of(arguments.output));
-  Output file(arguments.output);
+  if (const TableStyle style = arguments.rows.style(); style != TableStyle::kJson)
+    return write_rows(ranking, count, arguments.rows.output, style);
+  Output file(arguments.rows.output);
   write_json(ranking, count, file);
   file.finish();
 }
@@ -110,8 +120,7 @@ void read_vertex_options(RankArguments& arguments, const Snapshot& graph) {
 }
 
 void run(RankArguments& arguments) {
-  if (style_of(arguments.output) == TableStyle::kParquet)
-    storage::arrow_module(arguments.output);  // fail early
+  arguments.rows.style();
   const Snapshot graph = arguments.store.snapshot();
   read_vertex_options(arguments, graph);
   if (!arguments.options.weighted && !arguments.unweighted &&
@@ -119,21 +128,20 @@ void run(RankArguments& arguments) {
     notice(
         "the edges have weights, which this rank ignores: --weighted uses them, and --unweighted "
         "ends this notice");
-  const std::size_t wanted = arguments.top.value_or(arguments.output.empty() ? kDefaultTop : 0);
-  arguments.options.top = wanted == 0 ? SIZE_MAX : wanted;
+  arguments.options.top = arguments.top.value_or(arguments.rows.output.empty() ? kDefaultTop : 0);
   const Stopwatch stopwatch;
   const Ranking ranking{
       .graph = graph, .result = graph.pagerank(arguments.options), .seconds = stopwatch.seconds()};
   const PageRankResult& result = ranking.result;
 
-  if (!arguments.output.empty()) write_ranks(ranking, arguments);
-  if (arguments.output != "-") {
+  if (!arguments.rows.output.empty()) write_ranks(ranking, arguments);
+  if (arguments.rows.output != "-") {
     Output output;
-    (arguments.json ? write_json : write_table)(ranking, arguments.top.value_or(kDefaultTop),
-                                                output);
+    (arguments.rows.json ? write_json : write_table)(ranking, arguments.top.value_or(kDefaultTop),
+                                                     output);
     output.finish();
   }
-  if (!arguments.json) {
+  if (!arguments.rows.json) {
     report(fmt::format(
         "{} iterations on {} in {:.3f} s ({:.0f} M edges/s)", result.iterations,
         to_string(result.device), ranking.seconds,
@@ -152,14 +160,11 @@ void add_pagerank(CLI::App& program) {
                                   "graph.db --device gpu --output ranks.csv");
   auto& arguments = add_action<RankArguments>(command, run);
   arguments.store.add_as_of_flags(command);
+  arguments.store.add_server_flags(command);
   PageRankOptions& options = arguments.options;
   add_integer_flag(command, "--top", arguments.top, std::size_t{0},
                    "Vertices to show; 0 for all (10)");
-  command.add_flag("--json", arguments.json, "Print JSON");
-  auto* output = command.add_option("--output", arguments.output,
-                                    "Also write all ranks, or the --top ones, to a file: .csv, "
-                                    ".parquet, .json, or else tab-separated");
-  add_spreadsheet_flag(command, arguments.for_spreadsheet)->needs(output);
+  arguments.rows.add_to(command, "Also write all ranks, or the --top ones, to a file");
   command.add_option("--damping", options.damping, "The chance of following an edge (0.85)");
   command.add_option("--tolerance", options.tolerance, "Stop below this change in L1 (1e-6)");
   auto* cap = add_integer_flag(command, "--max-iterations", options.max_iterations, 1,

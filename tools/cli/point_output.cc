@@ -1,6 +1,6 @@
 #include "tools/cli/point_output.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <deque>

@@ -1,5 +1,5 @@
 // The commands of the point queries.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 
@@ -142,8 +142,9 @@ void run_local_pagerank(PointArguments& arguments) {
   VertexRows rows(graph, arguments.rows, {source_field},
                   {{{.name = "score", .kind = TableField::Kind::kFloat64},
                     {.name = "error", .kind = TableField::Kind::kFloat64}}});
+  const auto top = static_cast<std::size_t>(arguments.ranking.top);
   for (std::span<const Index> left = sources; !left.empty();) {
-    const auto part = left.first(std::min(left.size(), kRowsAtOnce / arguments.ranking.top + 1));
+    const auto part = left.first(std::min(left.size(), top == 0 ? 1 : kRowsAtOnce / top + 1));
     const std::vector<Id> ids = graph.ids_of(part, type);
     auto id = ids.begin();
     for (const LocalRanks& ranks : graph.local_pagerank(part, arguments.ranking, arguments.query)) {
@@ -185,7 +186,7 @@ PointArguments& add_point_query(CLI::App& command, void (*run)(PointArguments&),
   arguments.window.add_to(command);
   add_integer_flag(command, "--max-edges", query.max_edges, std::int64_t{0},
                    "Refuse a query that would read more edges (no limit)");
-  run == run_has_edge ? (void)command.add_flag("--json", arguments.rows.json, "Print JSON")
+  run == run_has_edge ? add_json_flag(command, arguments.rows.json)
                       : arguments.rows.add_to(command, "Write the rows to a file");
   return arguments;
 }
@@ -239,7 +240,8 @@ void add_point_queries(CLI::App& program) {
   CLI::App& rank = add_command(program, "local-pagerank", "Rank what is near each of some vertices",
                                "graph.db --ids ann,bob --top 10");
   LocalRankOptions& ranking = add_point_query(rank, run_local_pagerank, Ends::kMany).ranking;
-  add_integer_flag(rank, "--top", ranking.top, std::int64_t{1}, "Vertices for each (100)");
+  add_integer_flag(rank, "--top", ranking.top, std::int64_t{0},
+                   "Vertices for each; 0 for all that it meets (100)");
   rank.add_option("--damping", ranking.damping, "The chance of following an edge (0.85)");
   rank.add_option("--epsilon", ranking.epsilon, "Lower is slower and more exact (2e-5)");
   rank.add_flag("--weighted", ranking.weighted, "Follow edges in proportion to their weights");

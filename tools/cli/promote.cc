@@ -1,4 +1,6 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
 
 #include "tools/cli/commands.h"
 #include "tools/cli/flags.h"
@@ -8,13 +10,21 @@
 namespace edgeloam::cli {
 namespace {
 
-void promote_store(StoreArguments& store) {
+struct PromoteArguments {
+  StoreArguments store;
+  bool json = false;
+};
+
+void run(PromoteArguments& arguments) {
+  StoreArguments& store = arguments.store;
   Database database = store.open_to_write();
   const bool was_follower = !database.info().follows.empty();
   database.promote();
-  print_summary(fmt::format("{} {}; it is at commit {}\n", store.folder,
-                            was_follower ? "now takes commits" : "was no follower",
-                            database.info().commit));
+  const std::int64_t commit = database.info().commit;
+  print_summary(arguments.json,
+                fmt::format("{} {}; it is at commit {}\n", store.folder,
+                            was_follower ? "now takes commits" : "was no follower", commit),
+                {{"commit", commit}, {"was_follower", was_follower}});
 }
 
 }  // namespace
@@ -23,9 +33,9 @@ void add_promote(CLI::App& program) {
   CLI::App& command =
       add_command(program, "promote", "Make a follower take commits, once its primary is stopped",
                   "127.0.0.1:7421");
-  StoreArguments& store = add_action(command, promote_store);
-  store.add_to(command);
-  store.add_server_flags(command);
+  auto& arguments = add_action<PromoteArguments>(command, run);
+  arguments.store.add_server_flags(command);
+  add_json_flag(command, arguments.json);
 }
 
 }  // namespace edgeloam::cli

@@ -1,4 +1,6 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
 
 #include "tools/cli/commands.h"
 #include "tools/cli/flags.h"
@@ -11,17 +13,22 @@ namespace {
 struct RepairArguments {
   std::string folder;
   RepairOptions options;
+  bool json = false;
 };
 
 void run(RepairArguments& arguments) {
+  require_folder(arguments.folder);
   arguments.options.on_progress = show_progress;
   defer_interrupts();
   const RepairReport done = repair(arguments.folder, arguments.options);
   clear_progress();
-  for (const std::string& line : done.mended) print("mended: " + line + "\n");
-  for (const std::string& line : done.lost) print("lost: " + line + "\n");
-  if (done.lost.empty() || arguments.options.accept_loss)
-    return report(fmt::format("{} is sound", arguments.folder));
+  const bool is_sound = done.lost.empty() || arguments.options.accept_loss;
+  std::string lines;
+  for (const std::string& line : done.mended) lines += "mended: " + line + "\n";
+  for (const std::string& line : done.lost) lines += "lost: " + line + "\n";
+  arguments.json ? print_json({{"sound", is_sound}, {"mended", done.mended}, {"lost", done.lost}})
+                 : print(lines);
+  if (is_sound) return report(fmt::format("{} is sound", arguments.folder));
   throw Error(
       ErrorCode::kCorruption,
       fmt::format("{} is still damaged: --from takes files from a backup, `edgeloam restore` "
@@ -42,6 +49,7 @@ void add_repair(CLI::App& program) {
   command.add_flag("--accept-loss", arguments.options.accept_loss,
                    "Give up what cannot be brought back, so that the store is sound again");
   add_resource_flags(command, arguments.options.resources);
+  add_json_flag(command, arguments.json);
 }
 
 }  // namespace edgeloam::cli

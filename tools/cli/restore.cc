@@ -1,4 +1,6 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
 
 #include "tools/cli/commands.h"
 #include "tools/cli/flags.h"
@@ -11,6 +13,7 @@ namespace {
 struct RestoreArguments {
   StoreArguments store;
   std::filesystem::path backup;
+  bool json = false;
 };
 
 void run(RestoreArguments& arguments) {
@@ -18,7 +21,8 @@ void run(RestoreArguments& arguments) {
   if (arguments.backup.empty()) {
     Database database = arguments.store.open_to_write();
     const std::int64_t commit = database.restore_to(arguments.store.as_of, show_progress);
-    return print_summary(fmt::format("Restored that state as commit {}\n", commit));
+    return print_summary(arguments.json, fmt::format("Restored that state as commit {}\n", commit),
+                         {{"commit", commit}});
   }
   if (arguments.store.is_server())
     throw CLI::ValidationError("--from", "it replaces a folder, so stop the server and name that");
@@ -30,8 +34,10 @@ void run(RestoreArguments& arguments) {
         "applies again if it is sent again");
   }
   const StoreInfo info = arguments.store.open().info();
-  print_summary(fmt::format("Restored commit {}, with {} vertices and {} edges, to {}\n",
-                            info.commit, info.vertices, info.edges, arguments.store.folder));
+  print_summary(arguments.json,
+                fmt::format("Restored commit {}, with {} vertices and {} edges, to {}\n",
+                            info.commit, info.vertices, info.edges, arguments.store.folder),
+                {{"commit", info.commit}, {"vertices", info.vertices}, {"edges", info.edges}});
 }
 
 }  // namespace
@@ -47,6 +53,7 @@ void add_restore(CLI::App& program) {
       ->type_name("DIR");
   arguments.store.add_as_of_flags(state);
   arguments.store.add_server_flags(command);
+  add_json_flag(command, arguments.json);
 }
 
 }  // namespace edgeloam::cli

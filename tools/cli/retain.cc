@@ -1,7 +1,9 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 #include <map>
+
+#include <nlohmann/json.hpp>
 
 #include "tools/cli/commands.h"
 #include "tools/cli/flags.h"
@@ -14,6 +16,7 @@ namespace {
 struct RetainArguments {
   StoreArguments store;
   std::string duration;
+  bool json = false;
 };
 
 double seconds_of(const std::string& text) {
@@ -30,9 +33,11 @@ double seconds_of(const std::string& text) {
 void run(RetainArguments& arguments) {
   const double seconds = seconds_of(arguments.duration);
   arguments.store.open_to_write().set_retention(seconds);
-  print_summary(seconds == 0
+  print_summary(arguments.json,
+                seconds == 0
                     ? "The store now keeps no earlier states but its tags\n"
-                    : fmt::format("The store now keeps each state for {}\n", arguments.duration));
+                    : fmt::format("The store now keeps each state for {}\n", arguments.duration),
+                {{"retention_seconds", seconds}});
 }
 
 }  // namespace
@@ -44,6 +49,7 @@ void add_retain(CLI::App& program) {
   command.add_option("DURATION", arguments.duration, "Such as 90s, 30min, 12h or 7d; 0 keeps none")
       ->required();
   arguments.store.add_server_flags(command);
+  add_json_flag(command, arguments.json);
 }
 
 }  // namespace edgeloam::cli

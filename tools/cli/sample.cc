@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 #include <optional>
@@ -243,6 +243,7 @@ void add_sample(CLI::App& program) {
                                   "graph.db --all --fanout 15,10,5 --shuffle --stats");
   auto& arguments = add_action<SampleArguments>(command, run);
   arguments.store.add_as_of_flags(command);
+  arguments.store.add_server_flags(command);
   SampleOptions& options = arguments.options;
   command.option_defaults()->group("Seeds");
   add_seed_flags(command, arguments);

@@ -8,8 +8,11 @@
 #include <memory>
 #include <thread>
 
+#include <nlohmann/json.hpp>
+
 #include "tools/cli/commands.h"
 #include "tools/cli/flags.h"
+#include "tools/cli/output.h"
 #include "tools/cli/server_report.h"
 #include "tools/cli/terminal.h"
 
@@ -22,6 +25,7 @@ struct ServeArguments {
   bool read_only = false;
   std::optional<std::string> primary;
   ConnectOptions to_primary;
+  bool json = false;
 };
 
 void await_interrupt() {
@@ -67,8 +71,8 @@ void serve(ServeArguments& arguments) {
     report(fmt::format("{:%FT%TZ} {}", fmt::gmtime(now), line));
   };
   Server server(open_to_serve(arguments), arguments.options);
-  fmt::print("Listening on {}\n", server.address());
-  std::fflush(stdout);
+  print_summary(arguments.json, fmt::format("Listening on {}\n", server.address()),
+                {{"address", server.address()}});
   await_interrupt();
   server.stop();
   std::fputs(server_report(server.stats()).c_str(), stderr);
@@ -78,7 +82,8 @@ void serve(ServeArguments& arguments) {
 
 void add_serve(CLI::App& program) {
   CLI::App& command = add_command(
-      program, "serve", "Offer a store to clients over Thrift, until SIGTERM or Ctrl-C",
+      program, "serve",
+      "Offer a store over Thrift, and its counters to Prometheus, until SIGTERM or Ctrl-C",
       "graph.db --listen 0.0.0.0:7420 --tls-cert cert.pem --tls-key key.pem --token-file token");
   const auto arguments = std::make_shared<ServeArguments>();
   ServerOptions& options = arguments->options;
@@ -123,6 +128,7 @@ void add_serve(CLI::App& program) {
   add_integer_flag(command, "--idle-timeout", options.idle_timeout_seconds, 1,
                    "Seconds until an unused connection or lease is dropped (60)")
       ->group("Limits");
+  add_json_flag(command, arguments->json);
   command.callback([arguments] { serve(*arguments); });
 }
 

@@ -1,6 +1,8 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+
+#include <nlohmann/json.hpp>
 
 #include "tools/cli/commands.h"
 #include "tools/cli/flags.h"
@@ -15,19 +17,25 @@ struct ShardArguments {
   std::string folder;
   std::vector<std::string> only;
   ShardOptions options;
+  bool json = false;
 };
 
 void run(ShardArguments& arguments) {
+  require_folder(arguments.source);
   for (const std::string& number : arguments.only)
     arguments.options.only.push_back(parse_integer("--only", number, 0));
   arguments.options.on_progress = show_progress;
   defer_interrupts();
   const Stopwatch stopwatch;
   const ShardSummary summary = write_shards(arguments.source, arguments.folder, arguments.options);
-  print_summary(fmt::format(
-      "Wrote {} of {} shards of commit {} to {} in {:.2f} s; the largest has {} bytes\n",
-      summary.bytes.size(), arguments.options.shards, summary.commit, arguments.folder,
-      stopwatch.seconds(), std::ranges::max(summary.bytes)));
+  const double seconds = stopwatch.seconds();
+  print_summary(
+      arguments.json,
+      fmt::format(
+          "Wrote {} of {} shards of commit {} to {} in {:.2f} s; the largest has {} bytes\n",
+          summary.bytes.size(), arguments.options.shards, summary.commit, arguments.folder, seconds,
+          std::ranges::max(summary.bytes)),
+      {{"commit", summary.commit}, {"bytes", summary.bytes}, {"seconds", seconds}});
 }
 
 }  // namespace
@@ -43,6 +51,7 @@ void add_shard(CLI::App& program) {
       ->required();
   add_list_flag(command, "--only", arguments.only, "Write only these shards, such as 2,3");
   add_resource_flags(command, arguments.options.resources);
+  add_json_flag(command, arguments.json);
 }
 
 }  // namespace edgeloam::cli

@@ -1,6 +1,8 @@
 #include "tools/cli/shown_rows.h"
 
-#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include <fmt/format.h>
 
 #include <charconv>
 #include <utility>
@@ -19,6 +21,21 @@ Number number_in(const std::string& text) {
 
 std::string owner_of(const Column& column, const Schema& schema) {
   return column.of_edges ? edge_type_name(schema, column.type) : schema.vertex_types[column.type];
+}
+
+nlohmann::ordered_json column_json(const Column& column, const Schema& schema) {
+  nlohmann::ordered_json json{{"name", column.name},
+                              {"of_edges", column.of_edges},
+                              {"type", owner_of(column, schema)},
+                              {"dtype", to_string(column.value_type)},
+                              {"width", column.width},
+                              {"shape", column.shape},
+                              {"kind", choice_of(column.kind).names[0]},
+                              {"is_boolean", column.is_boolean},
+                              {"missing", choice_of(column.missing).names[0]}};
+  if (column.kind == ColumnKind::kTime) json["time_digits"] = column.time_digits;
+  if (column.stored_as) json["stored_as"] = to_string(*column.stored_as);
+  return json;
 }
 
 std::string values_of(const Column& column) {

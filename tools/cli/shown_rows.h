@@ -16,6 +16,7 @@ namespace edgeloam::cli {
 std::string owner_of(const Column& column, const Schema& schema);
 /// As in "128 float32" or "category".
 std::string values_of(const Column& column);
+nlohmann::ordered_json column_json(const Column& column, const Schema& schema);
 
 /// Rows as people read them: words in place of codes, and dates in place of numbers.
 class ShownRows {

@@ -18,6 +18,8 @@ nlohmann::ordered_json status_json(const ServerStats& stats) {
   nlohmann::ordered_json json = json_of(stats);
   for (const CallStats& call : stats.calls) json["calls"][call.name] = json_of(call);
   for (const CacheStats& cache : stats.caches) json["caches"][cache.name] = json_of(cache);
+  json["store"] = json_of(stats.store);
+  for (const CallStats& call : stats.store.calls) json["store"]["calls"][call.name] = json_of(call);
   return json;
 }
 
@@ -29,8 +31,9 @@ void run(StatusArguments& arguments) {
 }  // namespace
 
 void add_status(CLI::App& program) {
-  CLI::App& command = add_command(
-      program, "status", "Show a server's requests, latencies and cache hits", "127.0.0.1:7420");
+  CLI::App& command = add_command(program, "status",
+                                  "Show a server's requests, commits, latencies, caches and memory",
+                                  "127.0.0.1:7420");
   auto& arguments = add_action<StatusArguments>(command, run);
   command.add_option("ADDRESS", arguments.address, "HOST:PORT")
       ->required()
@@ -38,7 +41,7 @@ void add_status(CLI::App& program) {
         return address.find(',') != std::string::npos ? "give one server at a time" : "";
       });
   add_connect_flags(command, arguments.options);
-  command.add_flag("--json", arguments.json, "Print JSON");
+  add_json_flag(command, arguments.json);
 }
 
 }  // namespace edgeloam::cli

@@ -18,7 +18,7 @@ TableStyle style_of(const std::filesystem::path& path) {
 }
 
 void OutputFlags::add_to(CLI::App& command, const std::string& help) {
-  command.add_flag("--json", json, "Print JSON");
+  add_json_flag(command, json);
   auto* file = add_file_flag(command, "--output", output,
                              help + ": .csv, .parquet, .json, or else tab-separated");
   add_spreadsheet_flag(command, for_spreadsheet)->needs(file);

@@ -1,8 +1,10 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
 
 #include "tools/cli/commands.h"
 #include "tools/cli/flags.h"
-#include "tools/cli/output.h"
+#include "tools/cli/table_output.h"
 #include "tools/cli/terminal.h"
 
 namespace edgeloam::cli {
@@ -12,14 +14,17 @@ struct TagArguments {
   StoreArguments store;
   std::optional<std::string> name;
   bool drop = false;
+  bool json = false;
 };
 
 void run(TagArguments& arguments) {
   if (!arguments.name) {
-    Output tags;
+    TableOutput tags("-", arguments.json ? TableStyle::kJson : TableStyle::kTsv,
+                     {{.name = "name", .kind = TableField::Kind::kText},
+                      {.name = "commit", .kind = TableField::Kind::kInteger}});
     for (const Hold& hold : arguments.store.open().info().holds) {
       if (hold.kind == HoldKind::kTag)
-        tags.cell(hold.name, '\t').text("\t").integer(hold.commit).text("\n");
+        tags.add(std::array<TableCell, 2>{std::string_view(hold.name), hold.commit});
     }
     return tags.finish();
   }
@@ -27,11 +32,14 @@ void run(TagArguments& arguments) {
   const std::string name = in_quotes(*arguments.name);
   if (arguments.drop) {
     database.drop_tag(*arguments.name);
-    return print_summary(fmt::format("Dropped the tag {}\n", name));
+    return print_summary(arguments.json, fmt::format("Dropped the tag {}\n", name),
+                         {{"name", *arguments.name}});
   }
   const Snapshot graph = database.snapshot_at(arguments.store.as_of);
   database.tag(*arguments.name, graph);
-  print_summary(fmt::format("Tagged commit {} as {}\n", graph.commit_number(), name));
+  print_summary(arguments.json,
+                fmt::format("Tagged commit {} as {}\n", graph.commit_number(), name),
+                {{"name", *arguments.name}, {"commit", graph.commit_number()}});
 }
 
 }  // namespace
@@ -47,6 +55,7 @@ void add_tag(CLI::App& program) {
       ->needs(name);
   arguments.store.add_as_of_flags(command);
   arguments.store.add_server_flags(command);
+  add_json_flag(command, arguments.json);
 }
 
 }  // namespace edgeloam::cli

@@ -1,6 +1,6 @@
 #include "tools/cli/vertex_values.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -131,7 +131,8 @@ void ResultFlags::run(StoreArguments& store, ValueType value_type, const Compute
   std::string text;
   for (const auto& [name, value] : summary.items())
     text += fmt::format("{:<12}{}\n", name, value.dump());
-  (column.empty() ? print : print_summary)(rows.json ? summary.dump(2) + "\n" : text);
+  if (!column.empty()) return print_summary(rows.json, text, summary);
+  rows.json ? print_json(summary) : print(text);
 }
 
 }  // namespace edgeloam::cli

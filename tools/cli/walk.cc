@@ -1,5 +1,7 @@
 #include <algorithm>
 
+#include <nlohmann/json.hpp>
+
 #include "tools/cli/commands.h"
 #include "tools/cli/output.h"
 #include "tools/cli/vertex_flags.h"
@@ -12,7 +14,13 @@ struct WalkArguments {
   VertexFlags starts;
   WalkOptions options;
   std::int64_t walks = 1;
+  bool json = false;
 };
+
+void write_walk(std::span<const Id> walk, Output& output) {
+  for (const Id& id : walk) output.text(&id == walk.data() ? "" : "\t").cell(id, '\n');
+  output.text("\n");
+}
 
 void run(WalkArguments& arguments) {
   constexpr std::int64_t kStepsAtOnce = 1 << 18;
@@ -30,13 +38,16 @@ void run(WalkArguments& arguments) {
     part.resize(std::min(count - options.first_walk, kStepsAtOnce / (options.steps + 1) + 1));
     for (std::size_t i = 0; i < part.size(); ++i)
       part[i] = starts[(options.first_walk + i) / arguments.walks];
-    std::int64_t step = 0;
-    for (const Index vertex : graph.walk(part, options)) {
-      if (vertex != kNoStep)
-        output.text(step == 0 ? "" : "\t").cell(graph.id_of(vertex, type), '\n');
-      if (step++ < options.steps) continue;
-      output.text("\n");
-      step = 0;
+    const std::vector<Index> steps = graph.walk(part, options);
+    std::vector<Index> taken = steps;
+    std::erase(taken, kNoStep);
+    const std::vector<Id> ids = graph.ids_of(taken, type);
+    const Id* next = ids.data();
+    for (auto first = steps.begin(); first != steps.end(); first += options.steps + 1) {
+      const std::span<const Id> walk(next,
+                                     std::find(first, first + options.steps + 1, kNoStep) - first);
+      next += walk.size();
+      arguments.json ? (void)output.json(ids_json(walk)) : write_walk(walk, output);
     }
   }
   output.finish();
@@ -50,6 +61,8 @@ void add_walk(CLI::App& program) {
                   "graph.db --all --steps 80 --walks 10 --p 1 --q 0.5");
   auto& arguments = add_action<WalkArguments>(command, run);
   arguments.store.add_as_of_flags(command);
+  arguments.store.add_server_flags(command);
+  command.add_flag("--json", arguments.json, "Print each walk as a line of JSON");
   WalkOptions& options = arguments.options;
   arguments.starts.add_to(command, "seeds");
   add_integer_flag(command, "--steps", options.steps, 0, "Steps in a walk (10)");

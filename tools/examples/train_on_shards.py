@@ -28,8 +28,12 @@ args = parser.parse_args()
 device = torch.device(f"cuda:{os.environ['LOCAL_RANK']}" if args.cuda else "cpu")
 if args.cuda:
     torch.cuda.set_device(device)
-dist.init_process_group("nccl" if args.cuda else "gloo", timeout=timedelta(minutes=2))
-is_first = dist.get_rank() == 0
+timeout = timedelta(minutes=2)
+store, rank, ranks = next(dist.rendezvous("env://", timeout=timeout))
+# torchrun's store outlasts a restart, and would give Gloo the addresses of the dead ranks.
+store = dist.PrefixStore(os.environ["TORCHELASTIC_RESTART_COUNT"], store)
+dist.init_process_group("nccl" if args.cuda else "gloo", None, timeout, ranks, rank, store)
+is_first = rank == 0
 
 torch.manual_seed(0)
 threads = max(len(os.sched_getaffinity(0)) // int(os.environ["LOCAL_WORLD_SIZE"]), 1)

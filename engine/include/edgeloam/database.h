@@ -24,7 +24,7 @@ namespace detail {
 class StoreBackend;
 }
 
-/// The library's version, such as "0.1.0".
+/// The library's version, such as "0.2.0".
 EDGELOAM_API std::string_view version();
 
 /// Builds a store in `folder`, which must be new or empty, from files or folders of any FileFormat;
@@ -139,11 +139,14 @@ struct StoreInfo {
   std::string follow_error{};
   int shard = 0;   ///< Its number among the shards. The edges and the sizes are its own.
   int shards = 1;  ///< A whole store is the only one.
+  /// About the budget with which an epoch of 1,024 seeds a batch, with all columns, reads each byte
+  /// from disk only once.
+  std::uint64_t epoch_memory_bytes = 0;
 };
 EDGELOAM_FIELDS(StoreInfo, format_version, commit, vertices, edges, pending_edits,
                 unpublished_commits, pinned_snapshots, partitions, chunks, chunk_bytes, bytes,
                 reclaimable_bytes, folders, retention_seconds, holds, follows, follow_error, shard,
-                shards)
+                shards, epoch_memory_bytes)
 
 struct CommitOptions {
   /// Up to 128 bytes that name this commit. If one of the store's last 100,000 commits had it, this
@@ -181,7 +184,7 @@ class EDGELOAM_API Database {
   static Database create(const std::filesystem::path& folder, const CreateOptions& options = {},
                          const OpenOptions& open_options = {});
   /// The store of a Server at "HOST:PORT". Of several replicas, with commas between them, all share
-  /// the queries, and the first takes the writes. Queries run on the server's devices. What names a
+  /// the queries, and the first takes the writes. Queries run on the server's devices. What reads a
   /// file or a GPU's memory, import_column() and gpu_stats() throw kUnsupported.
   static Database connect(std::string_view addresses, const ConnectOptions& options = {});
 
@@ -211,6 +214,8 @@ class EDGELOAM_API Database {
   ChangeFeed changes(std::int64_t after_commit) const;
 
   StoreInfo info() const;
+  /// It waits for no commit and no compaction. After connect(), they are the server's.
+  StoreStats stats() const;
   /// Since it was opened: "pages" and "rows", for what is read from disk, and "gpu".
   std::vector<CacheStats> cache_stats() const;
   GpuStats gpu_stats() const;
@@ -218,7 +223,8 @@ class EDGELOAM_API Database {
   ServerStats server_stats() const;
 
   /// Copies what snapshot() would give, and the request ids, to a new or empty folder, which then
-  /// opens as a store and needs no other folder. It has no tags and no earlier states.
+  /// opens as a store and needs no other folder. It has no tags and no earlier states. After
+  /// connect(), the folder is on this host.
   BackupSummary backup(const std::filesystem::path& folder, const ProgressHandler& on_progress = {},
                        const BackupOptions& options = {}) const;
 

@@ -32,6 +32,7 @@
 #include <edgeloam/shard_options.h>
 #include <edgeloam/shards.h>
 #include <edgeloam/snapshot.h>
+#include <edgeloam/stats.h>
 #include <edgeloam/table_stream.h>
 #include <edgeloam/traversal.h>
 #include <edgeloam/types.h>

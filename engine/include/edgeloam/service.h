@@ -2,6 +2,7 @@
 #pragma once
 
 #include <edgeloam/device.h>
+#include <edgeloam/stats.h>
 #include <edgeloam/types.h>
 
 #include <cstdint>
@@ -63,18 +64,6 @@ EDGELOAM_FIELDS(ServerOptions, listen, tls_cert, tls_key, token_file, read_token
                 max_request_bytes, max_result_bytes, max_connections, idle_timeout_seconds,
                 on_failure)
 
-/// A server's requests of one kind, and their latencies.
-struct CallStats {
-  std::string name{};
-  std::uint64_t requests = 0;
-  std::uint64_t failures = 0;
-  /// From a request's first byte to its answer's last. The first two are up to a tenth too high.
-  double median_seconds = 0;
-  double p99_seconds = 0;
-  double max_seconds = 0;
-};
-EDGELOAM_FIELDS(CallStats, name, requests, failures, median_seconds, p99_seconds, max_seconds)
-
 /// The counts are since the server started.
 struct ServerStats {
   double uptime_seconds = 0;
@@ -85,11 +74,14 @@ struct ServerStats {
   std::vector<CallStats> calls{};  ///< Those that were ever made, by name.
   /// "snapshots", for those that were pinned already, and then the store's own caches.
   std::vector<CacheStats> caches{};
+  std::int64_t followers = 0;  ///< Connected now.
+  StoreStats store{};
 };
 EDGELOAM_FIELDS(ServerStats, uptime_seconds, connections, leases, refused_connections, calls,
-                caches)
+                caches, followers, store)
 
-/// Offers a store as edgeloam.thrift describes, on threads of its own, until it is stopped.
+/// Offers a store as edgeloam.thrift describes, on threads of its own, until it is stopped. On the
+/// same port it answers Prometheus's GET /metrics.
 class EDGELOAM_API Server {
  public:
   /// It is listening on return. Clients can write if the Database can.

@@ -53,8 +53,7 @@ class EDGELOAM_API Ranks {
 
   Traffic traffic() const;
 
-  /// Goes on answering until all ranks leave, or none has asked anything for the time-out. The
-  /// exchange is not used after that.
+  /// Goes on answering until all ranks leave, or one is lost. The exchange is not used after that.
   void leave() const;
   /// Makes the calls of all ranks fail with that cause. leave() then returns at once.
   void abort(const std::string& cause) const;

@@ -45,6 +45,7 @@ from ._declared import (
     ServerStats,
     ShardSummary,
     StoreInfo,
+    StoreStats,
     Traffic,
 )
 from ._errors import (
@@ -68,6 +69,7 @@ from ._errors import (
 )
 from ._gpu import GpuArray
 from ._history import AsOf, Change, ChangeBatch, ChangeFeed, Commit
+from ._notebook import Drawing
 from ._options import (
     ColumnOptions,
     ConnectOptions,
@@ -90,6 +92,7 @@ __version__ = _native.version()
 __all__ = [
     "AlreadyExistsError",
     "ArrowStream",
+    "Drawing",
     "EdgeList",
     "EdgePage",
     "LocalRanks",
@@ -155,6 +158,7 @@ __all__ = [
     "ShardSummary",
     "Snapshot",
     "StoreInfo",
+    "StoreStats",
     "Subgraph",
     "Table",
     "TooLargeError",

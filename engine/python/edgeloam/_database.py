@@ -24,10 +24,12 @@ from ._declared import (
     ServerStats,
     ShardSummary,
     StoreInfo,
+    StoreStats,
 )
 from ._errors import InvalidArgumentError, NotFoundError, UnsupportedError
 from ._history import AsOf, ChangeFeed, Commit, native_as_of
 from ._keywords import PathLike
+from ._notebook import schema_html
 from ._options import (
     ColumnOptions,
     ConnectOptions,
@@ -100,6 +102,12 @@ class Database:
         shards = ", distributed=True" if self._origin.is_sharded else ""
         return f"Database({str(self.path)!r}, write={self._writes}{shards})"
 
+    def _repr_html_(self) -> str | None:
+        # One shard by itself has no snapshot.
+        if self._native is None or (not self._origin.is_sharded and self.info().shards > 1):
+            return None
+        return schema_html(self.snapshot(), str(self._origin.place))
+
     def __reduce__(self) -> tuple[Any, ...]:
         native = self._native
         return (_reader_of, (self._origin, native.identity() if native else self._last_identity))
@@ -142,6 +150,10 @@ class Database:
     def info(self) -> StoreInfo:
         """The store's counts and sizes."""
         return copied(StoreInfo, self._open().info())
+
+    def stats(self) -> StoreStats:
+        """Its commits and compactions with their latencies, its memory, and a follower's lag."""
+        return copied(StoreStats, self._open().stats())
 
     def cache_stats(self) -> list[CacheStats]:
         """Since it was opened: "pages" and "rows", for what is read from disk, and "gpu"."""

@@ -6,11 +6,13 @@ the host's memory anyway. PageRank on GPUs runs on the caller's thread, and so t
 """
 
 import atexit
+import contextlib
 import multiprocessing.util
 import os
 import re
 import sys
 from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
 from . import _native
@@ -31,6 +33,20 @@ class _DeviceBytes:
         }
 
 
+@contextlib.contextmanager
+def _patient_threads() -> Iterator[None]:
+    """Threads that start in it do not push others off their cores when they wake.
+
+    Gloo's own would do so to a thread that holds its lock, and then spin for a whole time slice.
+    """
+    policy, priority = os.sched_getscheduler(0), os.sched_getparam(0)
+    with contextlib.ExitStack() as restore:
+        with contextlib.suppress(OSError):  # Some sandboxes have only one policy.
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+            restore.callback(os.sched_setscheduler, 0, policy, priority)
+        yield
+
+
 class _Job:
     def __init__(self) -> None:
         import torch
@@ -40,15 +56,16 @@ class _Job:
         self.world = dist.group.WORLD
         self.rank, self._ranks = dist.get_rank(), dist.get_world_size()
         self._timeout = self.world.get_group_store().timeout  # as init_process_group set it
-        self._group = dist.new_group(backend="gloo", timeout=self._timeout)
         has_nccl = "nccl" in str(dist.get_backend_config()) and torch.cuda.is_available()
-        self.native = _native.Ranks(
-            self.rank,
-            self._ranks,
-            self._timeout.total_seconds(),
-            self._transfer,
-            self._all_gather_on_gpu if has_nccl else None,
-        )
+        with _patient_threads():
+            self._group = dist.new_group(backend="gloo", timeout=self._timeout)
+            self.native = _native.Ranks(
+                self.rank,
+                self._ranks,
+                self._timeout.total_seconds(),
+                self._transfer,
+                self._all_gather_on_gpu if has_nccl else None,
+            )
         atexit.register(self.leave)
         # A child of multiprocessing may end with no atexit.
         multiprocessing.util.Finalize(None, self.leave, exitpriority=0)
@@ -107,6 +124,14 @@ def ranks() -> _native.Ranks:
     if _job is None or _job.world is not dist.group.WORLD:
         _job = _Job()
     return _job.native
+
+
+def own_gpu() -> str:
+    """The one that PyTorch uses on this rank, or else the one of its place on its host."""
+    cuda = sys.modules["torch"].cuda
+    if cuda.is_initialized():
+        return f"gpu:{cuda.current_device()}"
+    return f"gpu:{int(os.environ.get('LOCAL_RANK', 0)) % max(cuda.device_count(), 1)}"
 
 
 def traffic() -> Traffic:

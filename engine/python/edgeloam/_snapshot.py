@@ -26,8 +26,10 @@ from ._batches import Epoch, RowLoader, Subgraph, host_subgraph
 from ._calls import Call, Progress, notify
 from ._conversions import Conversions
 from ._declared import Hop, LinksFields, RowLoaderOptionsFields, WalkOptionsFields
+from ._drawing import draw
 from ._errors import InvalidArgumentError
 from ._gpu import GpuArray, gpu_of, ready_on
+from ._notebook import Drawing, schema_html
 from ._options import (
     Direction,
     EdgeTypes,
@@ -49,6 +51,7 @@ from ._options import (
 )
 from ._origin import Origin
 from ._points import PointQueries
+from ._ranks import own_gpu
 from ._results import Edges, PageRankResult, copied
 from ._schema import Column, EdgeTypeName, Names, Schema, numpy_dtype, type_name
 from ._times import datetimes_of, is_date
@@ -75,6 +78,9 @@ class Snapshot(PointQueries, Conversions):
     def __repr__(self) -> str:
         counts = f"vertices={self.vertex_count()}, edges={self.edge_count()}"
         return f"Snapshot({counts}, commit_number={self.commit_number})"
+
+    def _repr_html_(self) -> str:
+        return schema_html(self, "Snapshot")
 
     def __reduce__(self) -> tuple[Any, ...]:
         return (_reopened, (self._origin, self.key))
@@ -176,6 +182,14 @@ class Snapshot(PointQueries, Conversions):
         )
         dates = None if self.schema.time_unit == "unknown" else self.to_datetime(times)
         return Edges(neighbors=neighbors, weights=weights, times=times, ids=ids, datetimes=dates)
+
+    def draw(self, subgraph: Any, direction: Direction = "in") -> Drawing:
+        """A picture of up to 500 vertices, with their ids. Seeds have a ring.
+
+        It takes a `Subgraph` that was sampled in that `direction`, a batch of one of PyG's loaders,
+        or the edges that a point query gave.
+        """
+        return draw(subgraph, self, direction)
 
     def sample(
         self,
@@ -394,6 +408,8 @@ class Snapshot(PointQueries, Conversions):
                 "the edges have weights, which this rank ignores: weighted=True uses them, "
                 "and weighted=False ends this notice"
             )
+        if self._origin.is_sharded and str(fields.get("device")) in ("gpu", "cuda"):
+            fields["device"] = own_gpu()
         fields["device"] = native_device(fields.get("device"), fields.pop("stream", None))
         fields["edge_types"] = edge_type_names(fields.get("edge_types"))
         call = Call(progress)

@@ -78,6 +78,7 @@ void bind_store_types(nb::module_& module) {
   bind_fields<ConnectOptions>(module);
   bind_fields<CacheStats>(module);
   bind_fields<CallStats>(module);
+  bind_fields<StoreStats>(module);
   bind_fields<ServerStats>(module);
   bind_history(module);
   bind_fields<FolderInfo>(module);
@@ -176,6 +177,7 @@ void bind_database(nb::module_& module) {
                            nb::overload_cast<std::string_view>(&Database::snapshot, nb::const_)))
       .def("identity", on_store(&Database::identity))
       .def("info", on_store(&Database::info))
+      .def("stats", on_store(&Database::stats))
       .def("cache_stats", on_store(&Database::cache_stats))
       .def("server_stats", on_store(&Database::server_stats))
       .def("gpu_stats", on_store(&Database::gpu_stats))

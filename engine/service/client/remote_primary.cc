@@ -2,6 +2,7 @@
 
 #include "engine/service/client/remote_store.h"
 #include "engine/service/client/replica_set.h"
+#include "engine/service/wire/codec.h"
 #include "storage/base/fail.h"
 
 namespace edgeloam::service {
@@ -10,8 +11,8 @@ namespace {
 // It keeps one connection, on which the server keeps the follower's place.
 class RemotePrimary final : public storage::Primary {
  public:
-  explicit RemotePrimary(const std::vector<Endpoint>& endpoints)
-      : server_(endpoints, {}), endpoint_(endpoints[0]) {}
+  RemotePrimary(const Endpoint& endpoint, std::string identity)
+      : server_({endpoint}, {}), endpoint_(endpoint), identity_(std::move(identity)) {}
 
   std::string address() const override { return endpoint_.address.text(); }
 
@@ -20,14 +21,13 @@ class RemotePrimary final : public storage::Primary {
     request.lineage = from.lineage;
     request.commit = static_cast<std::int64_t>(from.commit);
     request.author = from.author;
-    if (connection_ && !connection_->is_ready()) connection_.reset();
-    wire::Shipment part = call("ship", request);
-    std::string bytes = std::move(part.bytes);
-    for (; part.bytes_left != 0; bytes += part.bytes) {
-      request.offset = std::ssize(bytes);
-      part = call("ship", request);
-    }
-    return bytes;
+    return shipment_for(request);
+  }
+
+  std::string ship_whole(const AsOf& as_of) override {
+    wire::ShipRequest request;
+    request.__set_whole(to_wire<wire::AsOf>(as_of));
+    return shipment_for(request);
   }
 
   std::string read_segment(std::int64_t id, std::uint64_t offset) override {
@@ -38,6 +38,18 @@ class RemotePrimary final : public storage::Primary {
   }
 
  private:
+  std::string shipment_for(wire::ShipRequest& request) {
+    request.identity = identity_;
+    if (connection_ && !connection_->is_ready()) connection_.reset();
+    wire::Shipment part = call("ship", request);
+    std::string bytes = std::move(part.bytes);
+    for (; part.bytes_left != 0; bytes += part.bytes) {
+      request.offset = std::ssize(bytes);
+      part = call("ship", request);
+    }
+    return bytes;
+  }
+
   wire::Shipment call(std::string_view name, const Record& request) {
     wire::Shipment answer;
     try {
@@ -54,6 +66,7 @@ class RemotePrimary final : public storage::Primary {
 
   ReplicaSet server_;  // which words its failures
   Endpoint endpoint_;
+  std::string identity_;
   std::optional<Connection> connection_;
 };
 
@@ -64,7 +77,11 @@ std::unique_ptr<storage::Primary> remote_primary(std::string_view address,
   const std::vector<Endpoint> endpoints = endpoints_of(address, options);
   if (endpoints.size() != 1)
     fail(ErrorCode::kInvalidArgument, "a store follows one server, not {}", quote(address));
-  return std::make_unique<RemotePrimary>(endpoints);
+  return remote_primary(endpoints[0], {});
+}
+
+std::unique_ptr<storage::Primary> remote_primary(const Endpoint& endpoint, std::string identity) {
+  return std::make_unique<RemotePrimary>(endpoint, std::move(identity));
 }
 
 }  // namespace edgeloam::service

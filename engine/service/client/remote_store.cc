@@ -5,6 +5,7 @@
 
 #include "engine/service/client/remote_feed.h"
 #include "engine/service/client/remote_graph.h"
+#include "engine/service/client/remote_primary.h"
 #include "engine/service/wire/codec.h"
 #include "engine/service/wire/edits.h"
 #include "engine/service/wire/token.h"
@@ -91,6 +92,7 @@ class RemoteStore final : public detail::StoreBackend {
   ServerStats server_stats() override {
     return from_wire<ServerStats>(call<wire::ServerStats>("stats", wire::Nothing(), {}));
   }
+  StoreStats stats() override { return server_stats().store; }
   std::vector<CacheStats> cache_stats() override { return server_stats().caches; }
 
   // Replicas do not pass writes on, so those never go to another.
@@ -182,12 +184,13 @@ class RemoteStore final : public detail::StoreBackend {
         "compact", wire::Nothing(), {.only_first = true, .waiting = waiting_as(on_progress)}));
   }
 
-  GpuStats gpu_stats() override { fail_on_server("gpu_stats"); }
-  BackupSummary backup(const std::filesystem::path& /*folder*/,
-                       const ProgressHandler& /*on_progress*/,
-                       const BackupOptions& /*options*/) override {
-    fail_on_server("backup");
+  BackupSummary backup(const std::filesystem::path& folder, const ProgressHandler& on_progress,
+                       const BackupOptions& options) override {
+    return storage::back_up_primary(*remote_primary(replicas_->endpoints()[0], identity()),
+                                    options.as_of, folder, options.incremental, on_progress);
   }
+
+  GpuStats gpu_stats() override { fail_on_server("gpu_stats"); }
   ImportSummary append_files(const std::vector<EdgeFile>& /*files*/,
                              const ImportOptions& /*options*/,
                              std::string_view /*request_id*/) override {

@@ -314,7 +314,8 @@ wire::PageRankResult Calls::pagerank(const wire::PageRankRequest& request) {
   const Snapshot graph = host_.leases.use(request.lease);
   const auto options = from_wire<PageRankOptions>(request);
   const auto vertices = static_cast<std::size_t>(graph.vertex_count());
-  require_result(static_cast<double>(std::min(options.top.value_or(vertices), vertices)),
+  require_result(static_cast<double>(
+                     options.top.value_or(0) == 0 ? vertices : std::min(*options.top, vertices)),
                  sizeof(double));
 
   return to_wire<wire::PageRankResult>(graph.pagerank(options));

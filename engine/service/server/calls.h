@@ -101,6 +101,7 @@ class Calls {
   std::pair<std::int64_t, std::int64_t> feed_place_;  // as in a request
   std::optional<storage::Shipper> shipper_;
   std::string shipment_;
+  std::shared_ptr<Host> as_follower_;  // it counts this connection until it ends
   std::unique_ptr<storage::SpooledColumns> columns_;
 };
 

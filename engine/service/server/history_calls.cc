@@ -56,7 +56,14 @@ std::uint64_t Calls::shipment_bytes() const {
 }
 
 wire::Shipment Calls::ship(const wire::ShipRequest& request) {
-  if (request.offset == 0) {
+  require_store_of(request.identity);
+  if (request.offset == 0 && request.__isset.whole) {
+    shipment_ = shipper().ship_whole(from_wire<AsOf>(request.whole));
+  } else if (request.offset == 0) {
+    if (!as_follower_) {
+      ++host_.followers;
+      as_follower_.reset(&host_, [](Host* host) { --host->followers; });
+    }
     shipment_ = shipper().ship({.lineage = request.lineage,
                                 .commit = static_cast<std::uint64_t>(request.commit),
                                 .author = request.author});

@@ -84,7 +84,9 @@ ServerStats Host::stats() const {
                     .leases = static_cast<std::int64_t>(leases.size()),
                     .refused_connections = refused_connections,
                     .calls = meter.stats(),
-                    .caches = database.cache_stats()};
+                    .caches = database.cache_stats(),
+                    .followers = followers,
+                    .store = database.stats()};
   stats.caches.insert(stats.caches.begin(),
                       {.name = "snapshots", .hits = snapshot_hits_, .misses = snapshot_misses_});
   return stats;

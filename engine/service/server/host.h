@@ -7,10 +7,10 @@
 #include <optional>
 #include <string>
 
-#include "engine/service/server/call_meter.h"
 #include "engine/service/server/leases.h"
 #include "engine/service/wire/socket.h"
 #include "storage/io/location.h"
+#include "storage/runtime/call_meter.h"
 
 namespace edgeloam::service {
 
@@ -39,6 +39,7 @@ class Host {
   Leases leases;
   CallMeter meter;
   std::atomic<int> connections = 0;
+  std::atomic<int> followers = 0;
   std::atomic<std::int64_t> refused_connections = 0;
   std::atomic<bool> stopping = false;
 

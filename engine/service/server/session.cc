@@ -9,6 +9,7 @@
 
 #include "engine/service/server/calls.h"
 #include "engine/service/server/hidden_paths.h"
+#include "engine/service/server/metrics.h"
 #include "engine/service/wire/channel.h"
 #include "engine/service/wire/failure.h"
 #include "storage/base/fail.h"
@@ -170,6 +171,11 @@ class Session {
   bool serve_request() {
     const auto start = Clock::now();
     channel_.socket().allow(patience());
+    if (is_scrape(channel_)) {
+      may_answer_ = false;
+      answer_scrape(host_, channel_, calls_.access());
+      return false;
+    }
     std::optional<MessageHeader> header = channel_.read_header(
         calls_.access() ? host_.options.max_request_bytes : kStrangerFrameBytes);
     if (!header) return false;

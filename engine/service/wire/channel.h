@@ -50,6 +50,12 @@ class Channel : apache::thrift::transport::TTransport {
   bool has_input_within(std::uint64_t bytes) const {
     return has_buffered() || socket_.bytes_read() < bytes;
   }
+  /// Between messages: the next bytes, or none if the peer has closed.
+  std::string_view next_bytes() {
+    refill();
+    return {reinterpret_cast<const char*>(unread_.data()), unread_.size()};
+  }
+  void skip_next_bytes() { unread_ = {}; }
   /// Empty if the peer has closed. One of the next three follows.
   std::optional<MessageHeader> read_header(std::uint64_t max_bytes);
   /// Reads field n into the n-th of these, and returns that n, or -1 if there was none.

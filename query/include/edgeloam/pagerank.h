@@ -34,7 +34,8 @@ struct PageRankOptions {
   std::vector<Teleport> personalize{};
   /// Earlier scores to start from. Vertices that are newer start with an even part.
   std::vector<double> start{};
-  /// Returns only this many of the highest scores. A GPU then keeps the rest to itself.
+  /// Returns this many of the highest scores in order, or with 0 all. A GPU keeps the rest to
+  /// itself.
   std::optional<std::size_t> top{};
   Device device{};  ///< Such as "cpu", "gpu" or "gpu:0,1".
   /// Counts iterations. A GPU runs up to 256 between two calls.

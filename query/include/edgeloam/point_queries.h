@@ -113,7 +113,7 @@ struct ShortestPath {
 EDGELOAM_FIELDS(ShortestPath, vertices, edges, length)
 
 struct LocalRankOptions {
-  std::int64_t top = 100;  ///< How many vertices to give.
+  std::int64_t top = 100;  ///< How many vertices to give, or 0 for all that it meets.
   double damping = 0.85;   ///< From 0 to 0.999.
   /// A vertex passes its rank on while that is more than this for each of its edges. Past the
   /// source's own list, a query thus reads at most 1 / (epsilon * (1 - damping)) edges.

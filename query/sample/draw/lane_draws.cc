@@ -39,15 +39,15 @@ HWY_INLINE void philox_block(StreamKey key, Words vertices, Words seeds, std::ui
   Words w3 = seeds;
 #pragma GCC unroll 10
   for (std::uint32_t round = 0; round < 10; ++round) {
-    const Words key_low = hn::Set(kWords, static_cast<std::uint32_t>(key) + round * PHILOX_W32_0);
+    const Words key_low = hn::Set(kWords, static_cast<std::uint32_t>(key) + round * kPhiloxLowStep);
     const Words key_high =
-        hn::Set(kWords, static_cast<std::uint32_t>(key >> 32) + round * PHILOX_W32_1);
+        hn::Set(kWords, static_cast<std::uint32_t>(key >> 32) + round * kPhiloxHighStep);
     const Words into_first = hn::Xor(w1, key_low);
     const Words into_third = hn::Xor(w3, key_high);
     Words high0;
     Words high2;
-    multiply(w0, hn::Set(kWords, PHILOX_M4x32_0), high0, w3);
-    multiply(w2, hn::Set(kWords, PHILOX_M4x32_1), high2, w1);
+    multiply(w0, hn::Set(kWords, kPhiloxFirstFactor), high0, w3);
+    multiply(w2, hn::Set(kWords, kPhiloxSecondFactor), high2, w1);
     w0 = hn::Xor(high2, into_first);
     w2 = hn::Xor(high0, into_third);
   }

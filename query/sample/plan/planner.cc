@@ -154,4 +154,18 @@ Fetcher& plan_sampling(const SampleJob& job, const Runtime& runtime, const Fetch
   pool.refuse(kWork, planner.least_for(least, pool.limit(), held), enough);
 }
 
+std::uint64_t budget_for_mapped_epoch(const storage::Graph& graph) {
+  constexpr std::uint64_t kUsualEdges = 1 << 19;
+  constexpr std::uint64_t kBatchesAtOnce = 5;
+  std::uint64_t mapped = graph.pending_edits() * storage::kBytesPerEdit + 4 * graph.vertex_count();
+  for (const storage::EdgeSet& edges : graph.edge_sets()) mapped += edges.in->array_bytes(~0U);
+  const std::uint64_t edges = std::min(graph.edge_count(), kUsualEdges);
+  std::uint64_t batch = 64 * edges;
+  for (int number = 0; const Column& column : graph.schema().columns) {
+    mapped += graph.table(number++).sealed_bytes();
+    batch += column.row_bytes() * std::min(graph.row_count(column), edges + 1024);
+  }
+  return round_up(mapped / 8 * 9 + kBatchesAtOnce * batch + (16 << 20), std::uint64_t{1} << 20);
+}
+
 }  // namespace edgeloam::query

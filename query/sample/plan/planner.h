@@ -10,4 +10,7 @@ Fetcher& plan_sampling(const SampleJob& job, const Runtime& runtime, const Fetch
                        storage::HotRowShelf& shelf, const Lessons& lessons, MemoryPool::Terms terms,
                        Reservation& memory, SamplePlan& plan);
 
+/// About the least budget in which a usual epoch maps its lists and all columns.
+std::uint64_t budget_for_mapped_epoch(const storage::Graph& graph);
+
 }  // namespace edgeloam::query

@@ -1,6 +1,6 @@
 #include "query/smartssd/sim/card_memory.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <xrt_mem.h>
 
 #include <cstdlib>

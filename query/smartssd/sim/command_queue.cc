@@ -1,7 +1,7 @@
 #include "query/smartssd/sim/command_queue.h"
 
 #include <ert.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

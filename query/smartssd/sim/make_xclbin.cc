@@ -1,6 +1,6 @@
 // make_xclbin OUTPUT: writes the simulated card's xclbin, which describes the kernel of
 // kernel_abi.h and one memory bank, and holds no bitstream. Debian's xclbinutil does not run.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <xclbin.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 // describe_kernel FOLDER LANES: writes kernel_abi.h out as a SystemVerilog package, as Vitis's
 // kernel.xml, and as a Tcl list of the registers; and the kernel's top module.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cctype>
 #include <cstddef>

@@ -110,9 +110,7 @@ ImportSummary append_to_store(Writer& writer, std::span<const EdgeFile> files,
     if (is_logged) {
       edits = make_edits(*draft.graph());
     } else {
-      merge_append(plan, *input, draft, memory, summary);
-      if (ranks != nullptr) summary.edges = ranks->sum_of(summary.edges);
-      summary.duplicates_dropped = static_cast<std::int64_t>(input->edge_count()) - summary.edges;
+      merge_append(plan, *input, draft, memory, ranks, summary);
       notes.push_back(
           fmt::format("append {} vertices and {} edges", summary.vertices, summary.edges));
     }

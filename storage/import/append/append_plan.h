@@ -63,6 +63,6 @@ Destination destination_of(auto& store) {
 EditRequest edits_of_append(const AppendPlan& plan, EdgeReads& reads, ImportSummary& summary);
 /// Requires a draft that has had the alterations, and has no pending edit.
 void merge_append(const AppendPlan& plan, ParsedInput& input, Draft& draft, Reservation& memory,
-                  ImportSummary& summary);
+                  Collective* ranks, ImportSummary& summary);
 
 }  // namespace edgeloam::storage

@@ -101,12 +101,13 @@ class ListMerge {
 class Merger {
  public:
   Merger(const AppendPlan& plan, ParsedInput& input, Draft& draft, Reservation& memory,
-         ImportSummary& summary)
+         Collective* ranks, ImportSummary& summary)
       : plan_(plan),
         input_(input),
         draft_(draft),
         manifest_(draft.catalog.manifest),
         memory_(memory),
+        ranks_(ranks),
         summary_(summary),
         graph_(draft.graph()) {}
 
@@ -246,9 +247,11 @@ class Merger {
     if (record.has_ids) record.id_count += static_cast<std::int64_t>(input_.id_count(input_type));
     rewrite_lists(draft_, *graph_, type, merge.rewrite());
     record.edges = count_edges(draft_.catalog.partitions[{type, Direction::kOut}]);
-    const std::int64_t dropped =
-        static_cast<std::int64_t>(input_.edge_count(input_type)) - merge.edges_added();
-    summary_.edges += merge.edges_added();
+    const std::int64_t added =
+        ranks_ != nullptr ? ranks_->sum_of(merge.edges_added()) : merge.edges_added();
+    const std::int64_t dropped = static_cast<std::int64_t>(input_.edge_count(input_type)) - added;
+    summary_.edges += added;
+    summary_.duplicates_dropped += dropped;
     for (records::Column& column : manifest_.columns)
       column.may_hold_removed |=
           column.of_edges && column.type == type && (replaces || dropped != 0);
@@ -292,6 +295,7 @@ class Merger {
   Draft& draft_;
   records::Manifest& manifest_;
   Reservation& memory_;
+  Collective* ranks_;
   ImportSummary& summary_;
   std::shared_ptr<const Graph> graph_;  // of the draft so far
   std::map<int, RowPlaces> vertex_places_;
@@ -300,9 +304,9 @@ class Merger {
 }  // namespace
 
 void merge_append(const AppendPlan& plan, ParsedInput& input, Draft& draft, Reservation& memory,
-                  ImportSummary& summary) {
+                  Collective* ranks, ImportSummary& summary) {
   draft.on_progress = plan.options.on_progress;
-  Merger(plan, input, draft, memory, summary).merge();
+  Merger(plan, input, draft, memory, ranks, summary).merge();
 }
 
 }  // namespace edgeloam::storage

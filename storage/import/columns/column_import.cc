@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "storage/base/fail.h"
+#include "storage/graph/schema.h"
 #include "storage/graph/time_unit.h"
 #include "storage/graph/values.h"
 #include "storage/import/arrays/array_table.h"

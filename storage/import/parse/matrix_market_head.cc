@@ -42,7 +42,7 @@ MatrixShape read_banner(BlockReader& reader) {
   const auto require = [&](const std::string& word, std::initializer_list<std::string_view> known) {
     if (std::ranges::find(known, word) == known.end()) {
       rows.fail(fmt::format("the banner says {} where a graph needs {}", quote(word),
-                            fmt::join(known, " or ")));
+                            fmt::join(known.begin(), known.end(), " or ")));
     }
   };
   require(words[2], {"coordinate"});

@@ -75,7 +75,8 @@ TEST_F(ServedCallsTest, AFailureHasItsCodeAndOneLineInTheLog) {
   EXPECT_TRUE(
       fails(ErrorCode::kNotFound, {"index -1"}, [&] { graph.sample({-1}, {.fanouts = {1}}); }));
   EXPECT_TRUE(fails(ErrorCode::kNotFound, {"lacks the snapshot"}, [&] { client.snapshot("0-0"); }));
-  EXPECT_TRUE(fails(ErrorCode::kUnsupported, {"backup"}, [&] { client.backup(path("copy")); }));
+  EXPECT_TRUE(fails(ErrorCode::kUnsupported, {"appending files"},
+                    [&] { client.append_files({path("edges")}); }));
   EXPECT_TRUE(fails(ErrorCode::kUnsupported, {"GPU"},
                     [&] { graph.sample_epoch({1}, {.fanouts = {1}}).next_on_gpu(); }));
   EXPECT_EQ(graph.degree(0), 20);

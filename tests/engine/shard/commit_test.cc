@@ -142,6 +142,10 @@ TEST_F(ShardCommitTest, AfterARankIsLostInACommitAllComeBackAtOne) {
       return Database::open(path(name)).info().commit;
     };
     found_apart += own_commit("shards/0") != own_commit("shards/1") ? 1 : 0;
+    if (own_commit("shards/0") != own_commit("shards/1")) {
+      EXPECT_TRUE(fails(ErrorCode::kBusy, {"middle of a commit"},
+                        [&] { Database::open(path("shards/0")).backup(path("copy")); }));
+    }
     const Job job(3);
     const std::int64_t found = job.open(path("shards"))[1].snapshot().commit_number();
     if (std::ranges::count(errors, "") != 0) {
@@ -194,6 +198,40 @@ TEST_F(ShardCommitTest, RanksThatCommitOtherThingsChangeNothing) {
   EXPECT_EQ(writers[0].snapshot().commit_number(), 0);
   job.together([&](int rank) { writers[rank].commit(WriteBatch().add_edge(4, 1)); });
   EXPECT_EQ(writers[1].snapshot().edge_count(), 4);
+}
+
+TEST_F(ShardCommitTest, ARequestThatChangedNothingOnOnlySomeShardsCanBeSentAgain) {
+  begin(3, 5);
+  const WriteBatch expiry = WriteBatch().remove_edges_before(-5, "pays");
+  int refused = 0;
+  for (int changes = 0; changes < 12; ++changes) {
+    const Job job(3);
+    std::vector<Database> writers = job.open(path("shards"), kShardWriter);
+    const auto send = [&](int rank) {
+      writers[rank].commit(expiry, {.request_id = std::to_string(changes)});
+    };
+    FailingDisk disk(changes, std::errc::no_space_on_device, /*lasting=*/false);
+    disk.spare({path("shards/0"), path("shards/2")});
+    refused += job.errors_of(send)[0].empty() ? 0 : 1;
+    disk.fail_after(INT32_MAX);
+    job.together(send);
+  }
+  EXPECT_GT(refused, 3);
+}
+
+TEST_F(ShardCommitTest, AnImportedColumnKeepsNoRowOfARemovedEdge) {
+  import_text("1 2\n2 3\n3 4\n4 5\n5 6\n6 1\n", {.edge_ids = true});
+  write_shards(store(), path("shards"), {.shards = 3});
+  const Job job(3);
+  std::vector<Database> writers = job.open(path("shards"), kShardWriter);
+  const std::array<float, 6> rows{1, 2, 3, 4, 5, 6};
+  job.together([&](int rank) {
+    writers[rank].commit(WriteBatch().remove_vertex(3));
+    writers[rank].import_column({.name = "x", .bytes = std::as_bytes(std::span(rows))},
+                                {.of_edges = true});
+  });
+  EXPECT_THAT(writers[1].snapshot().nulls("x", std::vector<Index>{0, 1, 2, 3, 4, 5}),
+              testing::ElementsAre(false, true, true, false, false, false));
 }
 
 TEST_F(ShardCommitTest, ASnapshotOutlastsCommitsAndAReaderSeesThem) {

@@ -1,5 +1,5 @@
 // However shards come to be, and whatever their budgets, they answer as the whole store does.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 #include <random>

@@ -335,12 +335,16 @@ void use_shards() {
                      .all_gather_on_gpu = nullptr,
                      .timeout_seconds = 60});
   require(ranks.import_files("ring", {"ring.txt"}).edges == 3, "three edges");
-  require(ranks.import_arrays("bare", {.vertices = {{.count = 2}}}).vertices == 2, "two vertices");
+  const std::vector<std::int64_t> ends{0, 1};
+  require(
+      ranks.import_arrays("loops", {.edges = {{.sources = ends, .targets = ends}}}).vertices == 2,
+      "two vertices");
   const ShardSummary summary = write_shards("ring", "halves", {.shards = 2, .only = {1}});
   require(summary.commit == 0 && summary.bytes.size() == 1, "one was written");
   const StoreInfo info = Database::open("halves/1").info();
   require(info.shard == 1 && info.shards == 2, "the second of two");
   require(ranks.open("ring", {.hot_share = 0.5}).snapshot().degree(0) == 1, "a ring");
+  require(Database::open("ring/0").stats().budget_bytes > info.epoch_memory_bytes, "it fits");
   require(ranks.traffic().bytes_sent == 0, "there is nobody else");
   ranks.abort("it is done");
   ranks.leave();

@@ -337,3 +337,17 @@ def test_shards(tmp_path):
     assert isinstance(traffic, edgeloam.Traffic)
     assert traffic.rounds == traffic.messages_sent == 0
     assert traffic.bytes_sent == traffic.bytes_received == 0
+
+
+def test_counters_and_drawings(tmp_path):
+    database = edgeloam.create(tmp_path / "g", [(0, 1)], write=True)
+    database.commit(edgeloam.WriteBatch().add_edge(1, 0))
+    stats = database.stats()
+    assert isinstance(stats, edgeloam.StoreStats)
+    assert (stats.commit, stats.pending_edits, stats.seconds_behind) == (1, 1, 0)
+    assert stats.calls[0].total_seconds > 0 < database.info().epoch_memory_bytes
+    assert stats.working_bytes + stats.cached_bytes + stats.pending_bytes <= stats.budget_bytes
+    graph = database.snapshot()
+    drawing = graph.draw(subgraph=graph.sample([0], [1]), direction="in")
+    assert isinstance(drawing, edgeloam.Drawing) and drawing.svg.startswith("<svg")
+    assert len(graph.pagerank(top=0).top_vertices) == 2

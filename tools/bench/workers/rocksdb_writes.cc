@@ -26,9 +26,14 @@ class RocksDbWorker {
     const auto ends = read_array<std::uint32_t>(path_of(request, "edges"));
     const auto batch_size = request.at("batch_size").get<std::size_t>();
     const auto directions = request.at("directions").get<std::uint32_t>();
+#if ROCKSDB_MAJOR >= 10
+    std::unique_ptr<rocksdb::DB> db;
+    check(rocksdb::DB::Open(options_, path_of(request, "store"), &db));
+#else
     rocksdb::DB* opened = nullptr;
     check(rocksdb::DB::Open(options_, path_of(request, "store"), &opened));
     const std::unique_ptr<rocksdb::DB> db(opened);
+#endif
     rocksdb::WriteOptions durable;
     durable.sync = true;
 

@@ -117,6 +117,7 @@ class Loader(torch.utils.data.DataLoader, abc.ABC):  # type: ignore[misc, unused
     _input_ids: torch.Tensor | None = None
     _place: list[int] | None = None  # an epoch's seed, and how many batches it has given
     _resumed: tuple[int, int] | None = None
+    _order: dict[str, Any] | None = None  # what brings back a sampler's order in that epoch
 
     def __init_subclass__(cls) -> None:
         for name in {"collate_fn", "filter_fn"} & vars(cls).keys():
@@ -220,7 +221,8 @@ class Loader(torch.utils.data.DataLoader, abc.ABC):  # type: ignore[misc, unused
         seed, done = resumed or (draw_seed(self.generator), 0)
         self._graph.look_for_edits()
         if self._has_own_order:
-            batches = itertools.islice(self._in_order(self.batch_sampler, seed), done, None)
+            order, done = self._own_order(done)
+            batches = itertools.islice(self._in_order(order, seed), done, None)
             return self._counted(self._finished(batches), seed, done)
         rank = 0
         if self._is_distributed:
@@ -237,6 +239,26 @@ class Loader(torch.utils.data.DataLoader, abc.ABC):  # type: ignore[misc, unused
             ranks=self._ranks,
         )
         return self._counted(self._finished(epoch), seed, done)
+
+    def _own_order(self, done: int) -> tuple[Iterable[Sequence[int]], int]:
+        """The sampler's batches, and how many were done. A resumed one draws as it did before."""
+        sampler = getattr(self.batch_sampler, "sampler", self.batch_sampler)
+        generator = getattr(sampler, "generator", None)
+        if not isinstance(generator, torch.Generator):
+            generator = torch.default_generator
+        now, earlier = generator.get_state(), self._order if done else None
+        if earlier:
+            generator.set_state(earlier["generator"])
+        order = iter(self.batch_sampler)
+        first = [one if hasattr(one, "shape") else [*one] for one in itertools.islice(order, 1)]
+        self._order = {"generator": now, "first": [np.asarray(one).tolist() for one in first]}
+        if earlier:
+            generator.set_state(now)
+            self._order["generator"] = earlier["generator"]
+        if done and (not earlier or earlier["first"] != self._order["first"]):
+            notify("the epoch begins again, since its sampler now gives another order")
+            done = 0
+        return itertools.chain(first, order), done
 
     def _counted(self, batches: Iterator[Any], seed: int, done: int) -> Iterator[Any]:
         self._place = place = [seed, done]
@@ -256,8 +278,13 @@ class Loader(torch.utils.data.DataLoader, abc.ABC):  # type: ignore[misc, unused
         is_sized = isinstance(getattr(self.batch_sampler, "sampler", self.batch_sampler), Sized)
         if done == 0 or (is_sized and done >= len(self)):
             return {}
-        key = self._graph.snapshot.key
-        return {"random_seed": seed, "batches": done, "shape": self._shape(), "snapshot": key}
+        return {
+            "random_seed": seed,
+            "batches": done,
+            "order": self._order,
+            "shape": self._shape(),
+            "snapshot": self._graph.snapshot.key,
+        }
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         """The next epoch is the rest of the one that `state_dict` saw, with the same batches."""
@@ -271,6 +298,7 @@ class Loader(torch.utils.data.DataLoader, abc.ABC):  # type: ignore[misc, unused
             if state["snapshot"] != self._graph.snapshot.key:
                 notify("the graph has changed, so the rest of the epoch has other neighbors")
             self._resumed = state["random_seed"], state["batches"]
+            self._order = state["order"]
 
     def _contents(self) -> Contents:
         self._sampling.check_attributes()

@@ -1,17 +1,18 @@
-#include "engine/service/server/call_meter.h"
+#include "storage/runtime/call_meter.h"
 
 #include <algorithm>
 #include <cmath>
 
-namespace edgeloam::service {
+namespace edgeloam {
 
-void CallMeter::record(std::string_view call, Seconds time, bool failed) {
+void CallMeter::record(std::string_view call, std::chrono::duration<double> time, bool failed) {
   const auto bucket = static_cast<std::size_t>(
       std::ceil(std::log2(std::max(time.count() * 1e6, 1.0)) * kBucketsADoubling));
   const std::scoped_lock lock(mutex_);
   Tally& tally = tallies_[call];
   ++tally.stats.requests;
   tally.stats.failures += failed ? 1 : 0;
+  tally.stats.total_seconds += time.count();
   tally.stats.max_seconds = std::max(tally.stats.max_seconds, time.count());
   ++tally.buckets[std::min(bucket, tally.buckets.size() - 1)];
 }
@@ -37,4 +38,4 @@ std::vector<CallStats> CallMeter::stats() const {
   return all;
 }
 
-}  // namespace edgeloam::service
+}  // namespace edgeloam
