@@ -11,8 +11,10 @@ function(require_dependency name version least)
 endfunction()
 
 include(CheckLanguage)
-check_language(CXX)
-if(NOT CMAKE_CXX_COMPILER)
+if(NOT DEFINED ENV{CXX})  # whose arguments the check would drop
+  check_language(CXX)
+endif()
+if(NOT CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
   unset(CMAKE_CXX_COMPILER CACHE)  # so that the next run looks again
   unset(CMAKE_CXX_COMPILER)
   require_dependency("A C++ compiler" "" 0)

@@ -76,13 +76,13 @@ WriteBatch& WriteBatch::remove_edge_by_id(EdgeId id, std::string_view type) {
   return *this;
 }
 
-WriteBatch& WriteBatch::remove_edges_before(Time time, std::string_view type) {
-  edits_->request.remove_edges_before(in_store_unit(time), type);
+WriteBatch& WriteBatch::remove_edges_older_than(Time time, std::string_view type) {
+  edits_->request.remove_edges_older_than(in_store_unit(time), type);
   return *this;
 }
 
-WriteBatch& WriteBatch::remove_edges_before(Instant instant, std::string_view type) {
-  edits_->request.remove_edges_before(storage::as_decimal(instant), type);
+WriteBatch& WriteBatch::remove_edges_older_than(Instant instant, std::string_view type) {
+  edits_->request.remove_edges_older_than(storage::as_decimal(instant), type);
   return *this;
 }
 

@@ -45,7 +45,8 @@ add_executable(edgeloam_tests
   storage/compressed_input_test.cc
   storage/edge_data_test.cc
   storage/edge_list_test.cc
-  storage/fixture_test.cc
+  storage/format1_test.cc
+  storage/format2_test.cc
   storage/handle_test.cc
   storage/history_test.cc
   storage/hot_rows_test.cc

@@ -15,7 +15,7 @@ run_gpu_tests() {
 run_python_tests() {
   python3 -c 'import edgeloam.pyg, pytest, torch; assert torch.cuda.is_available()' ||
     { echo "These need python3 to have the package, pytest, PyG, and PyTorch with CUDA" >&2 && return 1; }
-  python3 -m pytest "$root"/tests/python/test_{gpu,examples,pyg_back_end,pyg_whole_graph,together}.py \
+  python3 -m pytest "$root"/tests/python/test_{gpu,examples,pyg_back_end,pyg_whole_graph,shards,together}.py \
     "$root"/tests/released/*/test_*.py -k 'gpu or cuda or pyg_program' --capture=no
 }
 

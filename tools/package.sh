@@ -1,18 +1,24 @@
 #!/usr/bin/env bash
 # package.sh [wheel] [deb]: builds those, or both, into dist/. The wheel holds every library that it
-# needs but XRT, and is for this Python: from 3.12 on, for every later one too.
+# needs but XRT, and is for this Python: from 3.12 on, for every later one too. Built in the
+# environment of environment.yml, it runs on glibc 2.28.
 set -euo pipefail
 # shellcheck source=tools/setup.sh
 source "$(dirname "$0")/setup.sh"
 
 make_wheel() {
-  install_python auditwheel patchelf
+  install_python auditwheel 'patchelf>=0.19' wheel
   local plain=$root/build-wheel/plain
   rm -rf "$plain" "$root"/dist/*.whl
   CXX=${CXX:-c++} CCACHE_BASEDIR=$root "$python" -m pip wheel --quiet --disable-pip-version-check --no-deps "$root" \
     --wheel-dir "$plain" --config-settings=build-dir="$root/build-wheel" \
     --config-settings=cmake.define.CMAKE_{CXX,CUDA}_COMPILER_LAUNCHER=ccache
-  PATH=$(dirname "$python"):$PATH auditwheel repair --exclude 'libxrt*' --wheel-dir "$root/dist" "$plain"/*.whl
+  PATH=$(dirname "$python"):$PATH
+  auditwheel repair --exclude 'libxrt*' --wheel-dir "$plain/whole" "$plain"/*.whl
+  if in_conda; then
+    "$python" "$root/tools/own_runtime.py" "$plain"/whole/*.whl "$CONDA_PREFIX/lib"
+  fi
+  auditwheel repair --exclude 'libxrt*' --wheel-dir "$root/dist" "$plain"/whole/*.whl
 }
 
 make_deb() {

@@ -132,7 +132,7 @@ StoreStats LocalStore::stats() {
              .pending_edits = static_cast<std::int64_t>(writer_->pending_edits()),
              .calls = writer_->meter().stats()};
   } else {
-    const std::shared_ptr<const storage::Graph> graph = reader_->latest();
+    const std::shared_ptr<const storage::Graph> graph = reader_->last_readable();
     stats = {.commit = static_cast<std::int64_t>(graph->commit()),
              .pending_edits = static_cast<std::int64_t>(graph->pending_edits())};
   }

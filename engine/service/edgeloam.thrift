@@ -580,7 +580,7 @@ struct SchemaChange {
   7: string target_type
   8: bool has_weights
   9: bool has_times
-  10: optional i64 time
+  10: string time
   11: bool has_ids
   12: bool undirected
   13: string type
@@ -604,7 +604,7 @@ struct Alteration {
 /** What was read of one snapshot, and must not have changed since. */
 struct Condition {
   /** The snapshot's key, or only its commit's number. */
-  1: string since
+  1: string key
   /** Or "vertex", "out-edges", "in-edges" or "edge". */
   2: string what = "everything"
   3: Ids ids
@@ -615,7 +615,7 @@ struct Condition {
 struct Edits {
   /**
    * 0 adds an edge, 1 removes its every copy, 2 adds a vertex, 3 removes one, 4 sets a row, 5 upserts
-   * an edge, 6 removes one by its id, and 7 removes those before a time.
+   * an edge, 6 removes one by its id, and 7 removes those older than a time.
    */
   1: U8s kinds
   /** For each edit in turn: an edge's source and target, or else one id, which may be unused. */
@@ -742,6 +742,7 @@ struct ChangeBatch {
   2: double time
   3: list<Change> changes
   4: bool ends_commit
+  5: i32 time_digits
 }
 
 /** A follower's position, or a later part of the last answer. */

@@ -12,6 +12,10 @@ namespace {
 class MetVertices {
  public:
   explicit MetVertices(PointView& view) : view_(view), few_(view) {}
+  MetVertices(PointView& view, std::span<const Vertex> vertices) : MetVertices(view) {
+    make_room(vertices.size());
+    for (const Vertex vertex : vertices) insert(vertex);
+  }
 
   // Must come before that many calls of insert().
   void make_room(std::uint64_t more) {
@@ -76,9 +80,7 @@ VertexList LocalPoints::common_neighbors(Index one, Index other,
   if (view.degree(view.forward(), many) < view.degree(view.forward(), few)) std::swap(few, many);
   const std::vector<Vertex> near = distinct_neighbors(view, few);
   std::vector<Vertex> common;
-  MetVertices is_near(view);
-  is_near.make_room(near.size());
-  for (const Vertex vertex : near) is_near.insert(vertex);
+  MetVertices is_near(view, near);
   const auto add = [&](Vertex vertex) {
     view.grow(common);
     common.push_back(vertex);
@@ -176,9 +178,7 @@ EdgeList LocalPoints::subgraph(const VertexList& vertices, const QueryOptions& o
     members.push_back(view.vertex(vertices.indices[i], static_cast<int>(type)));
   }
   sort_distinct(members);
-  MetVertices is_member(view);
-  is_member.make_room(members.size());
-  for (const Vertex member : members) is_member.insert(member);
+  MetVertices is_member(view, members);
 
   EdgeList edges;
   std::vector<storage::Place> places;

@@ -63,7 +63,8 @@ struct Peers::Offered {
   Offered(std::shared_ptr<Service> its_service, std::uint32_t ranks)
       : service(std::move(its_service)),
         users(ranks),
-        tasks(service->runtime().scheduler(), Priority::kForeground) {}
+        tasks(service->runtime().scheduler(),
+              getenv("EL_CALM") ? Priority::kForeground : Priority::kUrgent) {}
 
   std::shared_ptr<Service> service;
   std::uint32_t users;

@@ -38,10 +38,10 @@ void refuse_a_store(const Location& folder) {
 
 }  // namespace
 
-NewStore::NewStore(const Path& path, const Location& original) {
+NewStore::NewStore(const Path& path, const std::optional<Location>& original) {
   try {
     claim_folder(path);
-    if (!original.empty()) take_ownership_of(original);
+    if (original) take_ownership_of(*original);
     FileSystem& files = FileSystem::current();
     const std::string text = marker_text();
     files.write(marker_->file(), 0, std::as_bytes(std::span(text)));
@@ -95,9 +95,12 @@ void NewStore::lock_marker() {
 }
 
 void NewStore::take_ownership_of(const Location& original) const {
-  Ownership::like(File::open_to_read(original / kMarkerFile).status()).give_to(marker_->file());
-  if (made_folder_)
-    Ownership::like(File(original, O_PATH).status()).give_to(File::open_to_read(folder_));
+  const auto like = [&](const Location& model) {
+    return original.empty() ? Ownership::for_owner_alone()
+                            : Ownership::like(File(model, O_PATH).status());
+  };
+  like(original / kMarkerFile).give_to(marker_->file());
+  if (made_folder_) like(original).give_to(File::open_to_read(folder_));
 }
 
 void NewStore::add_drives(std::span<const Path> folders, records::Manifest& manifest) {

@@ -15,8 +15,8 @@ namespace edgeloam::storage {
 class NewStore {
  public:
   /// Throws kAlreadyExists unless the folder is new or empty. A copy gets the owner, group
-  /// and modes of its `original`.
-  explicit NewStore(const Path& path, const Location& original = {});
+  /// and modes of its `original`. An empty one is a server's, whose copy only its maker may read.
+  explicit NewStore(const Path& path, const std::optional<Location>& original = {});
   NewStore(const NewStore&) = delete;
   NewStore& operator=(const NewStore&) = delete;
   ~NewStore();

@@ -5,6 +5,7 @@
 #include "storage/base/fail.h"
 #include "storage/graph/schema.h"
 #include "storage/graph/schema_words.h"
+#include "storage/graph/time_text.h"
 #include "storage/graph/time_unit.h"
 #include "storage/graph/values.h"
 
@@ -181,10 +182,10 @@ class Alterer {
     if (record.has_ids && !old.has_ids && !shard_of(manifest_).is_whole())
       fail(ErrorCode::kUnsupported, "edges get ids in a whole store: deal the shards to one first");
     const bool gains_times = record.has_times && !old.has_times;
-    if (change_.time && !gains_times) {
+    if (!change_.time.empty() && !gains_times) {
       fail(ErrorCode::kInvalidArgument, "a time is only for an edge type that gains times");
     }
-    if (gains_times && record.edges != 0 && !change_.time) {
+    if (gains_times && record.edges != 0 && change_.time.empty()) {
       fail(ErrorCode::kInvalidArgument, "{} has edges already, so give the time that they get",
            describe_edge_type(schema_, type));
     }
@@ -196,7 +197,14 @@ class Alterer {
       require_reverses(*graph, type, draft_->runtime.memory());
     if (record.has_ids && !old.has_ids) record.id_count = record.edges;
     if (gains_times || record.has_weights != old.has_weights || record.has_ids != old.has_ids)
-      convert_edges(*draft_, *graph, type, change_.time.value_or(0));
+      convert_edges(*draft_, *graph, type, first_time());
+  }
+
+  Time first_time() const {
+    if (change_.time.empty()) return 0;
+    const std::optional<DecimalTime> time = parse_time(change_.time);
+    if (!time) fail(ErrorCode::kInvalidArgument, "the time {} {}", quote(change_.time), kTimeForms);
+    return floor_time(*time, schema_);
   }
 
   // Such a column would pass for the edges' weights or times, and have other values.

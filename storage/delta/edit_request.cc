@@ -74,8 +74,8 @@ void EditRequest::add(EditKind kind, Id id, std::string_view type) {
   ids.push_back(std::move(id));
 }
 
-void EditRequest::remove_edges_before(DecimalTime time, std::string_view type) {
-  add(EditKind::kRemoveEdgesBefore, 0, type);
+void EditRequest::remove_edges_older_than(DecimalTime time, std::string_view type) {
+  add(EditKind::kRemoveOlderEdges, 0, type);
   set_values_of_last({.time = time});
 }
 
@@ -142,7 +142,7 @@ std::uint64_t EditRequest::digest() const {
 
 bool EditRequest::may_scan() const {
   return std::ranges::any_of(edits, [](const Edit& edit) {
-    return edit.kind == EditKind::kRemoveEdgeById || edit.kind == EditKind::kRemoveEdgesBefore;
+    return edit.kind == EditKind::kRemoveEdgeById || edit.kind == EditKind::kRemoveOlderEdges;
   });
 }
 

@@ -60,7 +60,7 @@ struct EditRequest {
   void add(EditKind kind, Id id, std::string_view type);
   void add(Row row);
   void add(Condition condition);
-  void remove_edges_before(DecimalTime time, std::string_view type);
+  void remove_edges_older_than(DecimalTime time, std::string_view type);
   void set_values_of_last(const Values& its_values);
   std::uint16_t type_number(std::string_view name);
 

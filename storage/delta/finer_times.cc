@@ -25,8 +25,7 @@ SchemaChange raise_time_digits(const Schema& schema, int digits) {
 SchemaChange conversion_of(const Schema& schema, const Column& column) {
   return {.action = SchemaAction::kConvert,
           .name = column.name,
-          .type = column.of_edges ? edge_type_name(schema, column.type)
-                                  : schema.vertex_types[column.type]};
+          .type = column_type_name(schema, column)};
 }
 
 std::vector<EditRequest::Alteration> room_for_times(const EditRequest& request,
@@ -37,7 +36,7 @@ std::vector<EditRequest::Alteration> room_for_times(const EditRequest& request,
     const std::optional<DecimalTime>& time = request.values[i].time;
     const auto number = time ? in_unit(time->trimmed(), schema.time_unit) : std::nullopt;
     if (number && number->digits > schema.time_digits &&
-        request.edits[i].kind != EditKind::kRemoveEdgesBefore)
+        request.edits[i].kind != EditKind::kRemoveOlderEdges)
       digits = std::max(digits, kept_digits(*number, schema.time_unit));
   }
   if (digits > schema.time_digits && schema.time_unit != TimeUnit::kUnknown)

@@ -74,7 +74,7 @@ class Resolver {
   // A removal with no type is of every type that it fits.
   bool is_of_all_types(const Edit& edit) const {
     return edit.type == 0 &&
-           (edit.kind == EditKind::kRemoveEdgesBefore ||
+           (edit.kind == EditKind::kRemoveOlderEdges ||
             (edit.kind == EditKind::kRemoveEdge && schema_.vertex_types.size() == 1));
   }
 
@@ -175,7 +175,7 @@ class Resolver {
     const int type = type_of(given);
     const int end_type =
         is_of_all_types(given) ? static_cast<int>(schema_.edge_types.size()) : type + 1;
-    if (given.kind == EditKind::kRemoveEdgesBefore) return remove_before(type, end_type, values);
+    if (given.kind == EditKind::kRemoveOlderEdges) return remove_before(type, end_type, values);
     if (given.kind == EditKind::kRemoveEdgeById) {
       const auto edge = edges_.with_id(type, edge_id_of(request_.ids[given.source], type));
       return edge ? edges_.remove(type, *edge) : void();

@@ -22,7 +22,7 @@ enum class EditKind : std::uint16_t {
   // Only a request has these three. They are logged as the edits that they come to.
   kUpsertEdge = 5,
   kRemoveEdgeById = 6,
-  kRemoveEdgesBefore = 7,
+  kRemoveOlderEdges = 7,
   kRemoveCopy = 8,  ///< Only the copies with the time and the id in its EdgeData.
 };
 

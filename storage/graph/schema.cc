@@ -110,9 +110,12 @@ int find_column(const Schema& schema, std::string_view name, std::string_view ty
   };
   return only_fit("column", described(name, type), schema.columns.size(), fits, [&](std::size_t i) {
     const Column& column = schema.columns[i];
-    return described(column.name, column.of_edges ? edge_type_name(schema, column.type)
-                                                  : schema.vertex_types[column.type]);
+    return described(column.name, column_type_name(schema, column));
   });
+}
+
+std::string column_type_name(const Schema& schema, const Column& column) {
+  return column.of_edges ? edge_type_name(schema, column.type) : schema.vertex_types[column.type];
 }
 
 std::string edge_type_name(const Schema& schema, int type) {
@@ -282,9 +285,7 @@ void check_schema(const Schema& schema) {
   }
   for (const Column& column : schema.columns) {
     check_column(schema, column);
-    require_new(
-        "a column", column.name,
-        column.of_edges ? edge_type_name(schema, column.type) : schema.vertex_types[column.type]);
+    require_new("a column", column.name, column_type_name(schema, column));
   }
 }
 

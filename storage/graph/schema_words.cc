@@ -33,7 +33,6 @@ std::int64_t integer_of(std::string_view text) {
 }
 
 std::string text_of(const std::string& value) { return value; }
-std::string text_of(std::optional<Time> value) { return std::to_string(*value); }
 std::string text_of(int value) { return std::to_string(value); }
 std::string text_of(detail::Chosen auto value) { return std::string(choice_of(value).names[0]); }
 std::string text_of(std::optional<Missing> value) { return text_of(*value); }
@@ -43,7 +42,6 @@ std::string text_of(const std::vector<std::int64_t>& shape) {
 }
 
 void parse_value(std::string_view text, std::string& into) { into = text; }
-void parse_value(std::string_view text, std::optional<Time>& into) { into = integer_of(text); }
 void parse_value(std::string_view text, int& into) {
   into = static_cast<int>(std::clamp<std::int64_t>(integer_of(text), INT_MIN, INT_MAX));
 }

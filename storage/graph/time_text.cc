@@ -95,19 +95,6 @@ std::optional<DecimalTime> parse_time(std::string_view text, bool decimal_comma)
   return starts_with_year ? parse_date(copy) : parse_decimal(copy);
 }
 
-std::optional<Time> parse_time_in_unit(std::string_view text, int digits, bool decimal_comma) {
-  const std::optional<DecimalTime> time = parse_time(text, decimal_comma);
-  return time ? time->with_digits(digits) : std::nullopt;
-}
-
-std::string format_time(Time time, int digits) {
-  std::string text = fmt::format("{:0{}}", time, digits + (time < 0 ? 2 : 1));
-  text.insert(text.end() - digits, '.');
-  text.erase(text.find_last_not_of('0') + 1);
-  if (text.ends_with('.')) text.pop_back();
-  return text;
-}
-
 std::string format_instant(Instant instant) {
   const std::time_t seconds = *DecimalTime{instant.ticks, instant.digits}.with_digits(0);
   std::tm parts{};

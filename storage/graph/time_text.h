@@ -2,6 +2,7 @@
 
 #include <edgeloam/types.h>
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -25,10 +26,16 @@ struct DecimalTime {
 
 /// An integer, a decimal, of which 9 places are kept, or an ISO 8601 date, as seconds since 1970.
 std::optional<DecimalTime> parse_time(std::string_view text, bool decimal_comma = false);
-/// The same, rounded down to that many decimals.
-std::optional<Time> parse_time_in_unit(std::string_view text, int digits,
-                                       bool decimal_comma = false);
-std::string format_time(Time time, int digits);
+
+inline std::string format_time(Time time, int digits) {
+  std::string text = std::to_string(time);
+  const int sign = time < 0 ? 1 : 0;
+  text.insert(sign, std::max(digits + sign + 1 - static_cast<int>(text.size()), 0), '0');
+  text.insert(text.end() - digits, '.');
+  text.erase(text.find_last_not_of('0') + 1);
+  if (text.ends_with('.')) text.pop_back();
+  return text;
+}
 /// As in ISO 8601, in UTC.
 std::string format_instant(Instant instant);
 

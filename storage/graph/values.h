@@ -28,4 +28,8 @@ void convert_values(ValueType from_type, std::span<const std::byte> from, ValueT
 /// Why the number cannot be an edge's weight, or empty if it can.
 std::string_view weight_fault(Number weight);
 
+inline bool is_number(std::string_view cell) {
+  return parse_number(cell, /*decimal_comma=*/true).has_value();
+}
+
 }  // namespace edgeloam::storage

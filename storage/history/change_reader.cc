@@ -53,7 +53,8 @@ std::optional<ChangeBatch> ChangeReader::next() {
   }
   ChangeBatch batch{.commit = static_cast<std::int64_t>(commit_->number),
                     .time = static_cast<double>(commit_->time) / 1e6,
-                    .ends_commit = false};
+                    .ends_commit = false,
+                    .time_digits = tip_->schema().time_digits};
   for (std::size_t bytes = 0, counted = 0; bytes < kBatchBytes && !batch.ends_commit;) {
     batch.ends_commit = !add_next(batch.changes);
     for (; counted < batch.changes.size(); ++counted)

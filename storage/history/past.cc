@@ -39,7 +39,8 @@ bool cut_after(StoreState& state, std::uint64_t commit) {
 }
 
 std::int64_t microseconds_of(const std::string& text) {
-  const std::optional<Time> time = parse_time_in_unit(text, 6);
+  const std::optional<DecimalTime> parsed = parse_time(text);
+  const std::optional<Time> time = parsed ? parsed->with_digits(6) : std::nullopt;
   if (!time) fail(ErrorCode::kInvalidArgument, "the time {} {}", quote(text), kTimeForms);
   return *time;
 }

@@ -13,6 +13,11 @@ class Ownership {
   /// That of the model in the held folder. Without one, root's files go to the folder's owner.
   static Ownership for_new(const Location& location);
   static Ownership like(const struct stat& model);
+  static Ownership for_owner_alone() {
+    Ownership ownership;
+    ownership.mode_ = S_IRUSR | S_IWUSR;
+    return ownership;
+  }
 
   /// To create them with.
   mode_t file_mode() const { return mode_.value_or(DEFFILEMODE); }

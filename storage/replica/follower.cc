@@ -59,7 +59,8 @@ std::string Follower::error() const {
 
 double Follower::seconds_behind() const {
   const std::scoped_lock lock(mutex_);
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - last_current_).count();
+  if (!last_current_) return std::numeric_limits<double>::infinity();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - *last_current_).count();
 }
 
 void Follower::set_error(const std::string& cause) {

@@ -39,7 +39,7 @@ class Follower {
   NoticeHandler on_notice_;
   mutable std::mutex mutex_;
   std::string error_;
-  std::chrono::steady_clock::time_point last_current_ = std::chrono::steady_clock::now();
+  std::optional<std::chrono::steady_clock::time_point> last_current_;
   std::jthread thread_;
 };
 

@@ -38,7 +38,7 @@ Mirror::Fetch fetch_from(Primary& primary, const CatalogContents& theirs) {
 }
 
 void copy_primary(Primary& primary, const Path& folder, const ProgressHandler& on_progress) {
-  NewStore store(folder);
+  NewStore store(folder, Location());
   Shipment shipment = decode_shipment(primary.ship({}), Path(primary.address()));
   const CatalogContents& theirs = shipment.catalog.value();
   StoreState state{.catalog = Mirror{store.location()}.run(theirs, fetch_from(primary, theirs),

@@ -9,6 +9,7 @@
 #include "storage/format/store_layout.h"
 #include "storage/graph/graph.h"
 #include "storage/history/past.h"
+#include "storage/store/backup.h"
 
 namespace edgeloam::storage {
 namespace {
@@ -78,6 +79,7 @@ Shipment Shipper::shipment_of(StoreState& state, std::shared_ptr<const SnapshotP
 
 std::string Shipper::ship_whole(const AsOf& as_of) {
   auto [state, pin] = state_as_of(StoreFolder(store_), as_of, runtime_);
+  require_decided(store_);
   Shipment shipment = shipment_of(state, std::move(pin));
   shipment.entries = std::move(state.log);
   return encode_shipment(shipment);

@@ -14,6 +14,7 @@ namespace edgeloam {
 enum class Priority {
   kForeground,  ///< Someone waits for it.
   kBackground,  ///< Work ahead of a reader, and upkeep.
+  kUrgent,      ///< Another rank waits for it, whose cores may be idle meanwhile.
 };
 
 struct CallContext {

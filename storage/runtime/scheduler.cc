@@ -17,11 +17,21 @@ Scheduler::~Scheduler() {
   called_.notify_all();
 }
 
+std::deque<Scheduler::Task>* Scheduler::next_queue() {
+  auto& [foreground, background, urgent] = queues_;
+  if (!urgent.empty()) return running_ < slots_ ? &urgent : nullptr;
+  if (running_ + resuming_ >= slots_ || (foreground.empty() && background.empty())) return nullptr;
+  // Every fourth turn is for the background, so that long calls do not starve an epoch.
+  return foreground.empty() || (++turns_ % 4 == 0 && !background.empty()) ? &background
+                                                                          : &foreground;
+}
+
 void Scheduler::dispatch() {
-  const std::size_t queued = queues_[0].size() + queues_[1].size();
+  const std::size_t queued = queues_[0].size() + queues_[1].size() + urgent();
   waiting_ = queued + resuming_;
-  if (resuming_ != 0 && running_ < slots_) slot_freed_.notify_all();
-  for (; calls_ < queued && running_ + resuming_ + calls_ < slots_; ++calls_) {
+  if (resuming_ != 0 && running_ + urgent() < slots_) slot_freed_.notify_all();
+  for (; calls_ < queued && running_ + (calls_ < urgent() ? 0 : resuming_) + calls_ < slots_;
+       ++calls_) {
     try {
       if (calls_ == idle_) threads_.emplace_back([this] { work(); });
     } catch (const std::system_error&) {
@@ -38,12 +48,9 @@ void Scheduler::work() {
   while (called_.wait(lock, [&] { return calls_ != 0 || closing_; }), !closing_) {
     --calls_;
     --idle_;
-    while (running_ + resuming_ < slots_ && !(queues_[0].empty() && queues_[1].empty())) {
-      // Every fourth turn is for the background, so that long calls do not starve an epoch.
-      const bool is_background = queues_[0].empty() || (++turns_ % 4 == 0 && !queues_[1].empty());
-      std::deque<Task>& queue = queues_[is_background ? 1 : 0];
-      const Task task = std::move(queue.front());
-      queue.pop_front();
+    while (std::deque<Task>* queue = next_queue()) {
+      const Task task = std::move(queue->front());
+      queue->pop_front();
       --waiting_;
       ++running_;
       ++task.group->running_;
@@ -98,7 +105,8 @@ Blocking::~Blocking() {
   std::unique_lock lock(pool.mutex_);
   ++pool.resuming_;
   ++pool.waiting_;
-  pool.slot_freed_.wait_for(lock, 2 * kWaitSlice, [&] { return pool.running_ < pool.slots_; });
+  pool.slot_freed_.wait_for(lock, 2 * kWaitSlice,
+                            [&] { return pool.running_ + pool.urgent() < pool.slots_; });
   --pool.resuming_;
   --pool.waiting_;
   ++pool.running_;

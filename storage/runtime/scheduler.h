@@ -46,18 +46,21 @@ class Scheduler {
     std::function<void()> run;
   };
 
-  void dispatch();  // requires the mutex
+  // These three require the mutex.
+  std::size_t urgent() const { return queues_[static_cast<int>(Priority::kUrgent)].size(); }
+  std::deque<Task>* next_queue();
+  void dispatch();
   void work();
 
   const unsigned slots_;
   std::mutex mutex_;
   std::condition_variable called_;
   std::condition_variable slot_freed_;
-  std::array<std::deque<Task>, 2> queues_;  // by priority
+  std::array<std::deque<Task>, 3> queues_;  // by priority
   std::atomic<std::size_t> waiting_ = 0;    // those that are queued, and those that resume
   unsigned turns_ = 0;
   unsigned running_ = 0;
-  unsigned resuming_ = 0;  // after a Blocking, and ahead of the queues
+  unsigned resuming_ = 0;  // after a Blocking, and ahead of all but urgent tasks
   unsigned idle_ = 0;
   unsigned calls_ = 0;  // idle threads that have been told to look at the queues
   bool closing_ = false;

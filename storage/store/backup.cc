@@ -47,13 +47,16 @@ BackupSummary update_backup(Original& original, const Path& destination,
 
 }  // namespace
 
+void require_decided(const Location& store) {
+  if (!path_exists(store / kUndecidedFile)) return;
+  fail(ErrorCode::kBusy,
+       "{} is in the middle of a commit, which the other shards may lack: wait for that, or after "
+       "a crash open the shards to write",
+       store.string());
+}
+
 Original original_in(const Location& store, PinnedState pinned, const Runtime& runtime) {
-  if (path_exists(store / kUndecidedFile)) {
-    fail(ErrorCode::kBusy,
-         "{} is in the middle of a commit, which the other shards may lack: wait for that, or "
-         "after a crash open the shards to write",
-         store.string());
-  }
+  require_decided(store);
   receipts_of(store, pinned.state);
   check_drives(store, pinned.state.catalog);
   const auto fetch = [store, catalog = pinned.state.catalog](const records::SegmentFile& segment,

@@ -32,4 +32,7 @@ BackupSummary back_up(Original original, const Path& destination, bool increment
 void restore_store(const Path& store, const Path& backup, const Runtime& runtime,
                    const ProgressHandler& on_progress);
 
+/// Throws kBusy for a shard whose last commit may yet be taken back.
+void require_decided(const Location& store);
+
 }  // namespace edgeloam::storage

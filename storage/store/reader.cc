@@ -91,6 +91,15 @@ std::shared_ptr<const Graph> Reader::latest() {
   }
 }
 
+std::shared_ptr<const Graph> Reader::last_readable() {
+  try {
+    return refresh();
+  } catch (const Error&) {
+    const std::scoped_lock lock(mutex_);
+    return graph_;
+  }
+}
+
 std::shared_ptr<const Graph> Reader::refresh() {
   const auto lock = lock_unless_cancelled(mutex_);
   Reservation log;

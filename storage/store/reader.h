@@ -28,6 +28,8 @@ class Reader {
   /// Pinned, and with every commit that has been acknowledged. It loads only what has changed since
   /// the last call. If the pending edits do not fit, it waits for a running writer to compact them.
   std::shared_ptr<const Graph> latest();
+  /// For counters, which must outlast a store's troubles: the last graph that it could read.
+  std::shared_ptr<const Graph> last_readable();
 
  private:
   std::shared_ptr<const Graph> refresh();

@@ -17,7 +17,7 @@ namespace {
 
 constexpr std::string_view kForms =
     "expected + SOURCE TARGET [weight=W] [time=T] [COLUMN=VALUES], - SOURCE TARGET, +v ID "
-    "[COLUMN=VALUES], -v ID, = COLUMN ID VALUES, += SOURCE TARGET, -e EDGE_ID, -before TIME, "
+    "[COLUMN=VALUES], -v ID, = COLUMN ID VALUES, += SOURCE TARGET, -e EDGE_ID, -older-than TIME, "
     "require or alter, with quotes around an id that has a space";
 
 // One line of the file. Its KEY=VALUE cells come after the usual ones, so an id may look like one.
@@ -56,9 +56,9 @@ class EditLine {
                                           : EditKind::kUpsertEdge;
       request.add(kind, id(1), id(2), type_);
       if (sign != "-") request.set_values_of_last({.weight = weight(), .time = time(take("time"))});
-    } else if (sign == "-before") {
+    } else if (sign == "-older-than") {
       take_options_after(2);
-      request.remove_edges_before(time(cells_[1]).value(), type_);
+      request.remove_edges_older_than(time(cells_[1]).value(), type_);
     } else if (sign == "+v" || sign == "-v" || sign == "-e") {
       take_options_after(2);
       request.add(sign == "+v"   ? EditKind::kAddVertex

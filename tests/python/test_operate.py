@@ -39,7 +39,7 @@ def as_json(line, **options):
 def store(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("e.csv").write_text('source,target\nann,bob\nbob,cy\ncy,ann\nann,"a ""b""\tc"\n')
-    Path("x.csv").write_text("id,height\nann,1.5\nbob,\n")
+    Path("x.csv").write_text('id,height\nann,1.5\nbob,\ncy,2\n"a ""b""\tc",3\n')
     assert as_json("import g e.csv").items() >= {"vertices": 4, "edges": 4}.items()
     assert as_json("import-column g height x.csv --id-column id")["dtype"] == "float32"
 
@@ -51,7 +51,10 @@ def commands():
 def test_each_command_that_prints_takes_json():
     silent = {"export", "stream", "generate", "manual", "completion"}
     assert {name for name in commands() if "--json" not in run(f"{name} --help")} == silent
-    assert [one["use"] for one in as_json("import h e.csv --dry-run")] == ["source", "target"]
+    assert [one["use"] for one in as_json("import h e.csv --dry-run")] == [
+        "the source",
+        "the target",
+    ]
     assert as_json("create h")["vertices"] == 0
     assert as_json("neighbors g ann") == [ODD_ID, "bob"]
     assert as_json("walk g --seeds bob --steps 2") == ["bob", "cy", "ann"]
@@ -84,6 +87,38 @@ def test_damaged_and_busy_have_statuses_of_their_own():
     assert "no store" in run("pagerank nothing", 1)
 
 
+def test_info_shows_what_it_can_of_a_damaged_store():
+    edgeloam.create("h", [[0, 1], [1, 2]], vertex_count=3)
+    for segment in Path("h/segments").iterdir():
+        segment.write_bytes(b"?" * 8192 + segment.read_bytes()[8192:])
+    assert as_json("info h", status=4)["edges"] == 2
+
+
+def test_info_spells_out_what_a_terminal_would_obey():
+    run("create h --edge-type 'a\x1b[2J:to\x07:b'")
+    assert "a\\x1b[2J" in (text := run("info h"))
+    assert text.replace("\n", "").isprintable()
+
+
+def test_a_time_is_the_imported_number_in_alter_and_in_changes():
+    run("create h --edge-type a:timed:a --has-times --time-digits 6")
+    run("apply h -", input="alter add edge-type plain\n+ 1 2 type=plain\n")
+    run("alter h convert edge-type plain has-times time=1.5")
+    run("apply h -", input="+ 1 2 type=plain time=1700000000000.000001\n")
+    assert '"time":1700000000000.000001}' in run("changes h --after-commit 3")
+    assert run("export h - --type plain --edge-data").split()[2] == "1.5"
+
+
+def test_what_would_be_a_wrong_graph_is_refused():
+    Path("buys.csv").write_text("source,target,ts\n7,7,1\n")
+    Path("sees.csv").write_text("source,target,timestamp\n7,7,2\n")
+    line = "import h --edges user:buys:item=buys.csv --edges user:sees:user=sees.csv --time ts"
+    assert "but there is" in run(line, 1)
+    run(f"{line} --time sees=timestamp")
+    assert "could not be told apart" in run("export h -", 1)
+    assert run("export h - --edge-data").split() == ["7", "7", "buys", "1", "7", "7", "sees", "2"]
+
+
 @pytest.mark.parametrize(
     "line",
     [
@@ -106,6 +141,8 @@ def test_a_command_that_needs_the_folder_says_so():
     for line in ("verify", "repair", "components", "create", "serve"):
         assert "needs the store's folder" in run(f"{line} 127.0.0.1:1", 1)
     assert "needs the store's folder" in run("import 127.0.0.1:1 e.csv --append", 1)
+    for folder in ("./run:1", "g-2024-01-31T09:00:00"):
+        assert as_json(f"import {folder} e.csv")["edges"] == 4
 
 
 def test_a_live_store_is_backed_up_through_its_server(serve):
@@ -121,6 +158,7 @@ def test_a_live_store_is_backed_up_through_its_server(serve):
     run(f"backup {address} earlier --tag before")
     for copy, flags in (("copy", ""), ("earlier", "--tag before")):
         run(f"verify {copy}")
+        assert not any(one.stat().st_mode & 0o77 for one in (Path(copy), *Path(copy).rglob("*")))
         assert as_json(f"info {copy}")["follows"] == ""
         assert run(f"export {copy} -") == run(f"export g - {flags}")
         assert as_json(f"apply {copy} - --request-id one", input="+ ann dee\n")["commit"] == 2
@@ -173,6 +211,12 @@ def test_prometheus_gets_the_librarys_counters(serve):
     assert scrape(follower.address)["behind_seconds",] >= 0.9
 
 
+def test_the_counters_outlast_the_store(serve):
+    address = serve("g", "--read-only").address
+    shutil.rmtree("g")
+    assert scrape(address)["commit",] == 1
+
+
 def test_the_counters_need_what_a_client_needs(serve):
     Path("token").write_text(token := "0123456789abcdef")
     line = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=test -keyout key.pem -out cert.pem"
@@ -205,11 +249,11 @@ def test_info_counts_degrees_and_names_a_budget_that_keeps_an_epoch_in_memory():
 
     def reads(memory):
         database = edgeloam.open("big", memory=memory, threads=2)
-        for _ in database.snapshot().sample_epoch(range(0, 200_000, 50), [15, 10], columns=["x"]):
+        for _ in database.snapshot().sample_epoch(range(4000), [15, 10, 5], columns=["x"]):
             pass
         return sum(cache.misses for cache in database.cache_stats())
 
-    assert reads(info["epoch_memory_bytes"]) == 0 < reads(info["epoch_memory_bytes"] // 6)
+    assert reads(info["epoch_memory_bytes"]) == 0 < reads(info["epoch_memory_bytes"] // 4)
 
     edgeloam.create("wide", [range(0, 9_000_000, 9), [0] * 1_000_000], vertex_count=9_000_000)
     (type,) = as_json("info wide")["edge_types"]

@@ -40,7 +40,7 @@ def test_inference_of_a_gcn_sees_its_neighbors_degrees(create, data, case):
         expected = model(data.x, data.edge_index, **weights)
         assert torch.allclose(load(database).z, expected, rtol=1e-3, atol=1e-3)
         if weights:
-            with pytest.warns(edgeloam.Notice, match="gets no edge_weight"):
+            with pytest.raises(ValueError, match="may need edge_weight"):
                 infer(model, database, "z")
 
 

@@ -250,11 +250,10 @@ def test_other_processes_get_connections_of_their_own(store, serve, tmp_path, me
     assert all_contents(graph) == expected
 
 
-def test_what_is_for_the_servers_own_host_says_so(store, serve, tmp_path):
+def test_what_is_for_the_servers_own_host_says_so(store, serve):
     server = serve(store.path)
     database = edgeloam.connect(server.address)
     for call in (
-        lambda: database.backup(tmp_path / "copy"),
         lambda: database.import_column("y", X),
         lambda: database.path,
     ):

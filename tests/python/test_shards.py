@@ -139,7 +139,7 @@ def on_gpu(_rank, folder):
 @pytest.mark.parametrize(("backend", "ranks"), [("nccl", 1), ("gloo", 3)])
 def test_on_a_gpu(run, whole, backend, ranks):
     """NCCL takes only one rank for each GPU."""
-    edgeloam.shard(whole, whole.parent / "shards", shards=ranks)
+    edgeloam.write_shards(whole, whole.parent / "shards", shards=ranks)
     assert all(returned(run(ranks, on_gpu, whole.parent, backend=backend)))
 
 
@@ -157,7 +157,7 @@ def fail_on_one(rank, path):
 
 def test_a_fault_on_one_rank_is_an_error_on_all(run, whole):
     shards = whole.parent / "shards"
-    edgeloam.shard(whole, shards, shards=2)
+    edgeloam.write_shards(whole, shards, shards=2)
     first, second = run(2, fail_on_one, shards)
     assert isinstance(second, ValueError)
     assert isinstance(first, edgeloam.UnreachableError)
@@ -222,7 +222,9 @@ def test_hosts_that_see_only_their_shard_outlast_a_kill_and_a_cut_link(run, whol
     outside = whole.parent
     for rank in range(3):
         (outside / "hosts" / str(rank)).mkdir(parents=True)
-        edgeloam.shard(whole, outside / "hosts" / str(rank) / "shards", shards=3, only=[rank])
+        edgeloam.write_shards(
+            whole, outside / "hosts" / str(rank) / "shards", shards=3, only=[rank]
+        )
     expected = [one[0] for one in returned(run(3, train_on_hosts, whole, outside, {}, None))]
 
     with Hosts(3, outside / "hosts") as hosts:
@@ -244,7 +246,7 @@ def test_torchrun_restarts_a_killed_job_which_goes_on_with_the_same_batches(tmp_
     random = np.random.default_rng(1)
     columns = {"x": random.random((800, 8), np.float32), "y": random.integers(3, size=800)}
     edgeloam.create(tmp_path / "whole", random.integers(800, size=(2, 9000)), columns=columns)
-    edgeloam.shard(tmp_path / "whole", tmp_path / "shards", shards=2)
+    edgeloam.write_shards(tmp_path / "whole", tmp_path / "shards", shards=2)
     script = [examples / "train_on_shards.py", tmp_path / "shards", tmp_path / "checkpoint"]
     flags = ["--epochs=2", "--batch-size=10", "--save-every=3"]
     with subprocess.Popen(

@@ -179,7 +179,7 @@ def test_a_date_means_one_moment_in_every_call(create, moment, unit):
         ):
             assert set(graph.id_of(sample.vertices)) == {9, 1, 2}
         assert graph.to_datetime(graph.parse_time(moment)) == day(1)
-        database.commit(WriteBatch().add_edge(4, 9, time=moment).remove_edges_before(moment))
+        database.commit(WriteBatch().add_edge(4, 9, time=moment).remove_edges_older_than(moment))
         kept = database.snapshot().edges(seed[0], "in").datetimes
         np.testing.assert_array_equal(kept, [day(1), day(1), day(2)])
 
@@ -270,7 +270,7 @@ def test_a_column_comes_from_a_table_or_from_words(create):
 def test_a_preview_says_how_each_column_is_read_and_types_can_be_chosen(create):
     frame = EDGES.assign(zip=[2134, 7], kind=["a", "b"], secret=[1, 2])
     chosen = {"zip": "category", "kind": "text", "secret": "skip"}
-    uses = {one.column: one.use for one in edgeloam.preview(frame, column_types=chosen)}
+    uses = {one.column: one.use for one in edgeloam.preview_import(frame, column_types=chosen)}
     assert "source" in uses["src"] and "category" in uses["zip"] and "text" in uses["kind"]
     with create(frame, column_types=chosen, write=True) as database:
         database.append(frame)

@@ -298,7 +298,7 @@ void Story::alter(WriteBatch& batch) {
                  .name = name,
                  .has_weights = true,
                  .has_times = true,
-                 .time = 40});
+                 .time = "40"});
     relation.has_weights = relation.has_times = true;
     for (auto& [id, edge] : relation.edges) edge.time = 40;
   } else {
@@ -377,7 +377,7 @@ std::vector<EdgeId> Story::edit(WriteBatch& batch) {
       now_.remove_edges(name, [&](EdgeId own, auto& /*edge*/) { return own == edge_id; });
     } else if (dice == 26 && relation.has_times) {
       const Time limit = below(20);
-      batch.remove_edges_before(limit, name);
+      batch.remove_edges_older_than(limit, name);
       now_.remove_edges(name, [&](EdgeId /*id*/, auto& edge) { return edge.time < limit; });
     } else if (dice < 40 && relation.edges.contains(edge_id)) {
       for (const RowValues& row : rows_for(name, std::to_string(edge_id)))

@@ -44,14 +44,15 @@ def flags():
     if not program.exists():
         pytest.skip("this build has no command")
     helps = {"edgeloam": run(program, "--help")}
-    commands = helps["edgeloam"].partition("Subcommands:")[2].partition("\n\n")[0]
-    for command in re.findall(r"^  (\S+)", commands, re.MULTILINE):
+    for command in re.findall(
+        r"__fish_use_subcommand -a (\S+)", run(program, "completion", "fish")
+    ):
         helps[f"edgeloam {command}"] = run(program, command, "--help")
     # A flag counts only where it is defined, and not where another's text mentions it.
     return {
         command: [
             flag
-            for names in re.findall(r"^ {2,4}(-\S+)", text, re.MULTILINE)
+            for names in re.findall(r"^ {2,10}(-\S+(?: +--\S+)*)", text, re.MULTILINE)
             for flag in re.findall(r"--?\w[\w-]*", names)
         ]
         for command, text in helps.items()

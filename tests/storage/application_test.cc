@@ -461,10 +461,11 @@ TEST_F(ApplicationTest, AnEditFileHasEveryKindOfWrite) {
   const auto apply = [&](std::string_view text) {
     return bank.commit(WriteBatch::from_file(write("edits", text)));
   };
-  EXPECT_EQ(apply("alter add column \"my x\" dtype=int8 shape=2\n+v a balance=5 \"my x=1,2\"\n+ a "
-                  "b time=1 cents=7\n"
-                  "+ a b time=4\n+ b a time=6\n+= b a cents=9\n+ a c time=8\n-e 1\n-before 2\n"),
-            2);
+  EXPECT_EQ(
+      apply("alter add column \"my x\" dtype=int8 shape=2\n+v a balance=5 \"my x=1,2\"\n+ a "
+            "b time=1 cents=7\n"
+            "+ a b time=4\n+ b a time=6\n+= b a cents=9\n+ a c time=8\n-e 1\n-older-than 2\n"),
+      2);
   EXPECT_EQ(lists_of(bank.snapshot()), "a>c b>a ");
   EXPECT_EQ(column_text(bank.snapshot(), "cents"), "int64|0|0|9|0");
   EXPECT_EQ(column_text(bank.snapshot(), "my x"), "int8|1 2|0 0|0 0");

@@ -107,13 +107,24 @@ TEST_F(EdgeListTest, FlagsChooseColumnsAndTheSeparator) {
                     [&] { import_text("1,2\n", {.source_column = "2"}); }));
 }
 
+TEST_F(EdgeListTest, WhatCouldBeAWrongEdgeOrALostOneIsRefused) {
+  for (const auto& [text, cause] : std::vector<std::pair<std::string, std::string>>{
+           {"src,dst\na,b\n#ml,ann\n", "line 3: \"#ml,ann\" may be a row or a comment"},
+           {"src,dst\na,b\nSmith, Jo,Doe\n", "line 3: \"Smith, Jo,Doe\" has more cells"},
+           {"% asym dynamic\n1 2 +1 5\n1 2 -1 6\n", "line 1: a dynamic network"},
+       }) {
+    const std::string& input = text;
+    EXPECT_TRUE(fails(ErrorCode::kBadInput, {cause}, [&] { import_text(input); }));
+  }
+  EXPECT_EQ(import_text("src,dst\n\"#ml\",ann\n# ml,ann\na,b,\n").edge_count(), 2);
+}
+
 TEST_F(EdgeListTest, SurprisesGetANoticeWithTheirLine) {
   for (const auto& [text, notice] : std::vector<std::pair<std::string, std::string>>{
            {"1 2\n2 3 0.5\n", "line 2: only the source and the target"},
            {"1 2\n2 3\nTotal 2\n", "line 3: most ids are integers, but \"Total\""},
-           {"src,dst\na,b\n#ml,ann\n", "line 3: skipped \"#ml,ann\""},
+           {"src,dst\n1,2\n#3,4\n", "line 3: skipped \"#3,4\""},
            {"#ml,ann\n1,2\n", "skipped \"#ml,ann\" above it"},
-           {"src,dst\nSmith, Jo,Doe\n", "line 2: \"Smith, Jo,Doe\" has more cells than the header"},
            {"head tail\ntail body\n", "line 1: took \"head tail\" for a header"},
        }) {
     import_text(text);

@@ -127,11 +127,11 @@ TEST_F(CliTest, ApplyAppendCompactBackUpAndVerify) {
 }
 
 TEST_F(CliTest, AStoreIsCreatedAlteredTaggedAndListsItsChanges) {
-  output(R"(edgeloam create bank --edge-type user:pays:user --edge-ids --times
+  output(R"(edgeloam create bank --edge-type user:pays:user --edge-ids --has-times
             edgeloam alter bank add column cents dtype=int64 of-edges
             edgeloam retain bank 1h)");
   EXPECT_EQ(output("printf '+ 1 2 time=5 cents=70\\n+ 1 2 time=6 cents=80\\n' |"
-                   "edgeloam apply bank - --edge-ids -"),
+                   "edgeloam apply bank - --edge-ids-file -"),
             "0\n1\n");
   output("edgeloam tag bank both; printf -- '-e 0' | edgeloam apply bank -");
   output("edgeloam compact bank");
@@ -143,7 +143,7 @@ TEST_F(CliTest, AStoreIsCreatedAlteredTaggedAndListsItsChanges) {
   expect_failure("edgeloam neighbors bank 1 --as-of-commit 9", 1, "no commit 9");
   expect_failure("edgeloam retain bank 7", 2, "7d");
 
-  nlohmann::json removal = nlohmann::json::parse(output("edgeloam changes bank --after 2"));
+  nlohmann::json removal = nlohmann::json::parse(output("edgeloam changes bank --after-commit 2"));
   EXPECT_EQ(removal.erase("commit_time"), 1);
   EXPECT_EQ(removal, nlohmann::json::parse(R"({"commit": 3, "kind": "remove-edge", "type": "pays",
       "source": "1", "target": "2", "edge_id": 0, "time": 5})"));

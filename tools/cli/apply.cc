@@ -63,12 +63,13 @@ void add_apply(CLI::App& program) {
       .add_option(
           "FILE", arguments.file,
           "Lines of + SOURCE TARGET [weight=W] [time=T] [COLUMN=VALUES], += to upsert, - SOURCE "
-          "TARGET, -e EDGE_ID, -before TIME, +v ID [COLUMN=VALUES], -v ID, = COLUMN ID VALUE..., "
+          "TARGET, -e EDGE_ID, -older-than TIME, +v ID [COLUMN=VALUES], -v ID, = COLUMN ID "
+          "VALUE..., "
           "require KEY [READ ID] and alter ..., each with type=NAME where needed; - is standard "
           "input")
       ->required();
   add_request_id_flag(command, arguments.request_id);
-  add_file_flag(command, "--edge-ids", arguments.edge_ids,
+  add_file_flag(command, "--edge-ids-file", arguments.edge_ids,
                 "Write the id of each edge that is added or upserted; - is standard output");
   arguments.store.add_server_flags(command);
   add_json_flag(command, arguments.json);

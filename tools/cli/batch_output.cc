@@ -22,7 +22,7 @@ nlohmann::ordered_json rows_json(Rows rows, const Snapshot& graph) {
   }
   nlohmann::ordered_json json{
       {"name", column.name},
-      {column.of_edges ? "edge_type" : "vertex_type", owner_of(column, graph.schema())},
+      {column.of_edges ? "edge_type" : "vertex_type", column_type_name(graph.schema(), column)},
       {"width", column.width},
       {"values", std::move(values)}};
   for (std::int64_t row = 0; column.kind != ColumnKind::kNumber && row < rows.count(); ++row) {

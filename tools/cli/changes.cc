@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "storage/graph/time_text.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/output.h"
@@ -13,7 +14,7 @@ namespace {
 struct ChangesArguments {
   StoreArguments store;
   std::int64_t after = 0;
-  bool wait = false;
+  bool watch = false;
 };
 
 nlohmann::ordered_json row_json(const Change& change) {
@@ -49,7 +50,6 @@ nlohmann::ordered_json change_json(const ChangeBatch& batch, const Change& chang
   if (change.edge_id) json["edge_id"] = *change.edge_id;
   if (change.weight)
     json["weight"] = nlohmann::ordered_json::parse(fmt::format("{}", *change.weight));
-  if (change.time) json["time"] = *change.time;
   if (change.kind != ChangeKind::kSetRow) return json;
   json["column"] = change.column;
   json["values"] = change.is_null ? nullptr : row_json(change);
@@ -60,13 +60,18 @@ nlohmann::ordered_json change_json(const ChangeBatch& batch, const Change& chang
 void run(ChangesArguments& arguments) {
   ChangeFeed feed = arguments.store.open().changes(arguments.after);
   for (std::optional<ChangeBatch> batch;
-       (batch = feed.next(arguments.wait ? 60 : 0)) || arguments.wait;) {
+       (batch = feed.next(arguments.watch ? 60 : 0)) || arguments.watch;) {
     if (!batch) continue;
     std::string lines;
-    for (const Change& change : batch->changes)
+    for (const Change& change : batch->changes) {
       lines += change_json(*batch, change)
-                   .dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) +
-               '\n';
+                   .dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+      if (change.time) {  // A double would round it.
+        lines.insert(lines.size() - 1,
+                     ",\"time\":" + storage::format_time(*change.time, batch->time_digits));
+      }
+      lines += '\n';
+    }
     print(lines);
   }
 }
@@ -76,12 +81,12 @@ void run(ChangesArguments& arguments) {
 void add_changes(CLI::App& program) {
   CLI::App& command =
       add_command(program, "changes", "Print what each commit changed, as lines of JSON",
-                  "graph.db --after 120");
+                  "graph.db --after-commit 120");
   auto& arguments = add_action<ChangesArguments>(command, run);
-  add_integer_flag(command, "--after", arguments.after, std::int64_t{0},
+  add_integer_flag(command, "--after-commit", arguments.after, std::int64_t{0},
                    "The last commit to leave out")
       ->required();
-  command.add_flag("--wait", arguments.wait, "Go on with new commits, until Ctrl-C");
+  command.add_flag("--watch", arguments.watch, "Go on with new commits, until Ctrl-C");
   command.add_flag("--json")->description("Print JSON, as it always does");
   arguments.store.add_server_flags(command);
 }

@@ -38,9 +38,10 @@ void ColumnExport::load(int type, std::span<const Index> indices) {
   for (std::size_t i = 0; i < columns_.size(); ++i) {
     const Column& column = columns_[i];
     if (column.type != type) continue;
-    loaded_.try_emplace(first_cells_[i],
-                        graph_.gather(column.name, indices, owner_of(column, graph_.schema())),
-                        graph_, indices);
+    loaded_.try_emplace(
+        first_cells_[i],
+        graph_.gather(column.name, indices, column_type_name(graph_.schema(), column)), graph_,
+        indices);
   }
 }
 

@@ -59,8 +59,9 @@ void run(CreateArguments& arguments) {
 }  // namespace
 
 void add_create(CLI::App& program) {
-  CLI::App& command = add_command(program, "create", "Make an empty store",
-                                  "bank.db --edge-type account:pays:account --times --edge-ids");
+  CLI::App& command =
+      add_command(program, "create", "Make an empty store",
+                  "bank.db --edge-type account:pays:account --has-times --edge-ids");
   auto& arguments = add_action<CreateArguments>(command, run);
   command.add_option("DB", arguments.folder, "A new or empty folder")->required();
   command
@@ -68,8 +69,8 @@ void add_create(CLI::App& program) {
                   "An edge type, with its vertex types; it may be repeated (one with no name)")
       ->type_name("SOURCE_TYPE:RELATION:TARGET_TYPE")
       ->allow_extra_args(false);
-  command.add_flag("--weights", arguments.values.has_weights, "Every edge has a weight");
-  command.add_flag("--times", arguments.values.has_times, "Every edge has a time");
+  command.add_flag("--has-weights", arguments.values.has_weights, "Every edge has a weight");
+  command.add_flag("--has-times", arguments.values.has_times, "Every edge has a time");
   add_integer_flag(command, "--time-digits", arguments.time_digits, 0,
                    "The decimals of a time, up to 9 (0)");
   add_choice_flag(command, "--time-unit", arguments.time_unit,

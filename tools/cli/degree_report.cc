@@ -13,6 +13,8 @@ namespace {
 
 // Of all types together, so that `info` stays quick however large the graph is.
 constexpr std::int64_t kMostCounted = 1 << 22;
+// Where they lie pages apart, each costs a read.
+constexpr std::int64_t kMostScattered = 1 << 14;
 
 // All of them, or one at random from each stretch of as many as each stands for.
 std::vector<Index> vertices_to_count(const Snapshot& graph, const std::string& type,
@@ -37,6 +39,7 @@ std::string describe_degrees(const Snapshot& graph, nlohmann::ordered_json& fiel
     all += std::max(graph.index_count(schema.vertex_types[type.source_type]),
                     graph.index_count(schema.vertex_types[type.target_type]));
   }
+  const std::int64_t counted = all > 16 * kMostCounted ? kMostScattered : kMostCounted;
   std::string text;
   for (int number = 0; number < std::ssize(schema.edge_types); ++number) {
     const EdgeType& type = schema.edge_types[number];
@@ -45,7 +48,7 @@ std::string describe_degrees(const Snapshot& graph, nlohmann::ordered_json& fiel
     bool is_estimate = false;
     for (const bool is_in : {false, true}) {
       const std::string& own = schema.vertex_types[is_in ? type.target_type : type.source_type];
-      const std::int64_t stride = std::min(all / kMostCounted, graph.index_count(own) / 1024) + 1;
+      const std::int64_t stride = std::min(all / counted, graph.index_count(own) / 1024) + 1;
       is_estimate |= stride > 1;
       for (const std::int64_t degree :
            graph.degrees(vertices_to_count(graph, own, stride),
@@ -61,7 +64,7 @@ std::string describe_degrees(const Snapshot& graph, nlohmann::ordered_json& fiel
     json["degrees_are_estimates"] = is_estimate;
     if (counts.empty()) continue;
     text += fmt::format("\nVertices by degree{}{}\n{:>24}{:>14}{:>14}\n",
-                        name.empty() ? "" : " in " + cell_text(name, '\n'),
+                        name.empty() ? "" : " in " + printable(cell_text(name, '\n')),
                         is_estimate ? ", estimated from a sample" : "", "degree", "out", "in");
     for (std::size_t bits = 0; bits < counts.size(); ++bits) {
       const auto [out, in] = counts[bits];

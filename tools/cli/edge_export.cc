@@ -16,6 +16,9 @@ namespace {
 
 using Kind = TableField::Kind;
 
+// Each run is three calls, and the graph may be a server's.
+constexpr std::int64_t kRunEdges = 8192;
+
 // NumPy wants the values to start at a multiple of 64 bytes.
 std::string npy_header(std::int64_t edges) {
   constexpr char kLength = 128 - 10;
@@ -47,6 +50,21 @@ bool EdgeExport::has_types() const {
          (types_.size() > 1 || schema_.vertex_types[0].empty());
 }
 
+bool EdgeExport::mixes_vertex_types() const {
+  const EdgeType& first = schema_.edge_types[types_[0]];
+  return std::ranges::any_of(types_, [&](int number) {
+    const EdgeType& type = schema_.edge_types[number];
+    return type.source_type != first.source_type || type.target_type != first.target_type;
+  });
+}
+
+void EdgeExport::require_clear_ids(bool writes_types) const {
+  if (writes_types || !mixes_vertex_types()) return;
+  throw Error(ErrorCode::kUnsupported,
+              "equal ids of different vertex types could not be told apart: choose the edges with "
+              "--type, or write a table with --edge-data");
+}
+
 bool EdgeExport::has(bool EdgeType::* data) const {
   return std::ranges::any_of(types_, [&](int type) { return schema_.edge_types[type].*data; });
 }
@@ -73,11 +91,8 @@ bool EdgeExport::any_end(int EdgeType::* end,
       types_, [&](int type) { return holds(schema_.vertex_types[schema_.edge_types[type].*end]); });
 }
 
-// In one call, since the graph may be a server's.
-std::vector<Id> EdgeExport::target_ids(std::span<const Neighbor> edges,
-                                       const std::string& type) const {
-  std::vector<Index> vertices(edges.size());
-  std::ranges::transform(edges, vertices.begin(), &Neighbor::vertex);
+std::vector<Id> EdgeExport::written_ids(std::span<const Index> vertices,
+                                        const std::string& type) const {
   return options_.renumber ? std::vector<Id>(vertices.begin(), vertices.end())
                            : graph_.ids_of(vertices, type);
 }
@@ -94,20 +109,20 @@ void EdgeExport::for_each_edge(const std::filesystem::path& file, const Visit& v
     EdgeId next_id = 0;
     std::vector<bool>& written_sources = written_of(sources);
     std::vector<bool>& written_targets = written_of(targets);
-    for (Index vertex = 0; vertex < std::ssize(written_sources); ++vertex) {
-      if (file != "-" && vertex % 1024 == 0) show_progress(progress);
-      if (!graph_.has_index(vertex, sources)) continue;
-      std::vector<Neighbor> edges = graph_.edges(vertex, Direction::kOut, name);
-      if (edges.empty()) continue;
-      const Id source = options_.renumber ? Id(vertex) : graph_.id_of(vertex, sources);
-      const std::vector<Id> ids = target_ids(edges, targets);
-      for (auto target = ids.begin(); Neighbor& edge : edges) {
+    for (std::optional<std::int64_t> cursor = 0; cursor;) {
+      if (file != "-") show_progress(progress);
+      const auto [edges, next] = graph_.scan_edges(*cursor, kRunEdges, {.edge_types = {name}});
+      const std::vector<Id> source_ids = written_ids(edges.sources, sources);
+      const std::vector<Id> target_ids = written_ids(edges.targets, targets);
+      for (std::size_t i = 0; i < source_ids.size(); ++i) {
         // It shares the column with types that have ids, and no two of its edges may share one.
-        if (!schema_.edge_types[number].has_ids) edge.id = next_id++;
-        visit(source, *target++, edge, number);
-        written_sources[vertex] = written_targets[edge.vertex] = true;
-        ++progress.done;
+        const EdgeId id = schema_.edge_types[number].has_ids ? edges.ids[i] : next_id++;
+        visit(source_ids[i], target_ids[i],
+              {edges.targets[i], edges.weights[i], edges.times[i], id}, number);
+        written_sources[edges.sources[i]] = written_targets[edges.targets[i]] = true;
       }
+      progress.done += source_ids.size();
+      cursor = next;
     }
   }
 }
@@ -142,6 +157,7 @@ std::vector<TableField> EdgeExport::edge_fields(TableStyle style) {
 
 void EdgeExport::write_table(const std::filesystem::path& file, TableStyle style) {
   const bool types = options_.with_data && has_types();
+  require_clear_ids(types);
   const bool weights = options_.with_data && has(&EdgeType::has_weights);
   const bool times = options_.with_data && has(&EdgeType::has_times);
   const bool ids = options_.with_data && has(&EdgeType::has_ids);
@@ -241,6 +257,7 @@ void EdgeExport::write_matrix_market(const std::filesystem::path& file) {
 }
 
 void EdgeExport::write_npy(const std::filesystem::path& file) {
+  require_clear_ids(/*writes_types=*/false);
   if (id_field("", &EdgeType::source_type).kind == Kind::kText ||
       id_field("", &EdgeType::target_type).kind == Kind::kText)
     throw Error(ErrorCode::kUnsupported,
@@ -293,9 +310,8 @@ void EdgeExport::report_losses() const {
   }
   if (options_.type.empty() && types_.size() < schema_.edge_types.size())
     notice("the reverse relations are not written; --reverse makes them again at import");
-  if (types_.size() > 1 && schema_.vertex_types.size() > 1)
-    notice(
-        "the vertex types share one file, and their ids may collide: export each --type by itself");
+  if (mixes_vertex_types())
+    notice("each type has ids of its own: to import them again, export each --type by itself");
   std::int64_t isolated = 0;
   for (const auto& [type, written] : written_)
     isolated += graph_.vertex_count(type) - std::ranges::count(written, true);

@@ -38,13 +38,15 @@ class EdgeExport {
       std::function<void(const Id& source, const Id& target, const Neighbor& edge, int type)>;
 
   void for_each_edge(const std::filesystem::path& file, const Visit& visit);
-  std::vector<Id> target_ids(std::span<const Neighbor> edges, const std::string& type) const;
+  std::vector<Id> written_ids(std::span<const Index> vertices, const std::string& type) const;
   bool any_end(int EdgeType::* end,
                const std::function<bool(const std::string& type)>& holds) const;
   std::vector<TableField> edge_fields(TableStyle style);
   TableField id_field(std::string name, int EdgeType::* end) const;
   std::int64_t matrix_size(int EdgeType::* end) const;
   bool has_types() const;
+  bool mixes_vertex_types() const;
+  void require_clear_ids(bool writes_types) const;
   std::int64_t edge_count() const;
   bool has(bool EdgeType::* data) const;
   std::vector<Column> columns_of(bool of_edges, std::span<const int> types) const;

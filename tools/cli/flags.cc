@@ -37,8 +37,10 @@ std::string not_empty(const std::string& text) { return text.empty() ? "it is em
 
 bool is_address(const std::string& text) {
   const std::size_t colon = text.find_last_not_of("0123456789");
+  // Such as graph-2024-01-31T09:00:00.
+  const bool has_clock = text.find_first_of(",]") == std::string::npos && text.find(':') < colon;
   return colon != std::string::npos && colon + 1 < text.size() && text[colon] == ':' &&
-         !std::filesystem::exists(text);
+         text.find('/') == std::string::npos && !has_clock && !std::filesystem::exists(text);
 }
 
 }  // namespace
@@ -105,8 +107,7 @@ void add_connect_flags(CLI::App& command, ConnectOptions& options, const std::st
                 "That server's certificate or its authority's, as PEM");
 }
 
-Snapshot StoreArguments::snapshot() {
-  const Database database = open();
+Snapshot StoreArguments::snapshot(const Database& database) const {
   return as_of.is_latest() ? database.snapshot() : database.snapshot_at(as_of);
 }
 

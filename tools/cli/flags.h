@@ -31,7 +31,8 @@ struct StoreArguments {
   Database open();
   Database open_to_write();
   /// The one that those flags name.
-  Snapshot snapshot();
+  Snapshot snapshot() { return snapshot(open()); }
+  Snapshot snapshot(const Database& database) const;
 
   std::string folder;
   OpenOptions options;

@@ -88,7 +88,7 @@ void gather_in_order(const GatherArguments& arguments, const Snapshot& graph, Ou
   const RowLoaderOptions& options = arguments.options;
   const Schema& schema = graph.schema();
   const Column& first = schema.columns[find_column(schema, options.columns[0], options.type)];
-  const std::string type = owner_of(first, schema);
+  const std::string type = column_type_name(schema, first);
   std::size_t row_bytes = sizeof(Index);
   for (const std::string& name : options.columns) {
     const Column& column = schema.columns[find_column(schema, name, type)];

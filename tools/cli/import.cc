@@ -192,7 +192,7 @@ void run(ImportArguments& arguments) {
   const std::vector<EdgeFile> files = edge_files_of(arguments);
   describe_vertex_files(arguments);
   for (const std::string& text : arguments.column_types)
-    arguments.options.column_types.insert(split_setting("--column", text, "NAME=TYPE"));
+    arguments.options.column_types.insert(split_setting("--column-type", text, "NAME=TYPE"));
   arguments.options.on_notice = notice;
   arguments.options.on_progress = show_progress;
   defer_interrupts();
@@ -266,7 +266,7 @@ void add_import(CLI::App& program) {
   add_repeated("--time", arguments.times, "The same for a time: a number or an ISO 8601 date");
   add_choice_flag(command, "--time-unit", options.time_unit,
                   "What times that are numbers count since 1970");
-  add_repeated("--column", arguments.column_types,
+  add_repeated("--column-type", arguments.column_types,
                "NAME=TYPE: read another column as number, boolean, time, category, text or a type "
                "such as float16, or skip it; the name * is for all the rest");
   command.add_option("--type", options.type_column, "The column with the edge's type");

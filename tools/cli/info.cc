@@ -23,8 +23,8 @@ std::string describe_schema(const Snapshot& graph, nlohmann::ordered_json& field
   std::string lines;
   const auto add_line = [&](std::string_view kind, const std::string& name,
                             const std::string& text) {
-    lines +=
-        fmt::format("{:<20} {}{}{}\n", kind, cell_text(name, '\n'), name.empty() ? "" : ": ", text);
+    lines += fmt::format("{:<20} {}{}{}\n", kind, printable(cell_text(name, '\n')),
+                         name.empty() ? "" : ": ", printable(text));
   };
   for (const std::string& name : schema.vertex_types) {
     fields["vertex_types"].push_back({{"name", name}, {"vertices", graph.vertex_count(name)}});
@@ -59,7 +59,7 @@ std::string describe_schema(const Snapshot& graph, nlohmann::ordered_json& field
   }
   fields["columns"] = nlohmann::ordered_json::array();
   for (const Column& column : schema.columns) {
-    const std::string type = owner_of(column, schema);
+    const std::string type = column_type_name(schema, column);
     fields["columns"].push_back(column_json(column, schema));
     add_line(column.of_edges ? "edge column" : "vertex column", column.name,
              fmt::format("{}{}{}{}", values_of(column), type.empty() ? "" : " of ", type,
@@ -101,7 +101,7 @@ std::string describe_history(const StoreInfo& info, nlohmann::ordered_json& fiel
                                {"commit", hold.commit},
                                {"bytes", hold.bytes}});
     const std::string holder = hold.kind == HoldKind::kTag
-                                   ? "the tag " + in_quotes(hold.name) + ", of"
+                                   ? "the tag " + printable(in_quotes(hold.name)) + ", of"
                                : hold.kind == HoldKind::kRetention ? "the retention, from"
                                                                    : "an open snapshot, up to";
     lines +=
@@ -133,16 +133,22 @@ void run(InfoArguments& arguments) {
     table += fmt::format("{:<20} {}\n", name, value.dump());
   std::ranges::replace(table, '_', ' ');
   std::string degrees;
+  std::exception_ptr damage;
   if (info.shards == 1) {  // a shard has no snapshot of its own
     const Snapshot graph = database.snapshot();
     fields["key"] = graph.key();
     table += fmt::format("{:<20} {}\n", "key", graph.key());
     table += describe_schema(graph, fields);
-    degrees = describe_degrees(graph, fields);
+    try {
+      degrees = describe_degrees(graph, fields);
+    } catch (const Error&) {
+      damage = std::current_exception();  // Who repairs the store needs the rest.
+    }
   }
   table += describe_folders(info, fields);
   table += describe_history(info, fields);
   arguments.json ? print_json(fields) : print(table + degrees);
+  if (damage) std::rethrow_exception(damage);
 }
 
 }  // namespace

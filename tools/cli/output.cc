@@ -122,6 +122,14 @@ std::string cell_text(const Id& id, char delimiter) {
   return needs_quotes(text, delimiter) || (misleads && delimiter != '\n') ? in_quotes(text) : text;
 }
 
+std::string printable(std::string_view text) {
+  std::string shown;
+  for (const unsigned char c : text)
+    shown +=
+        std::iscntrl(c) != 0 ? fmt::format("\\x{:02x}", c) : std::string(1, static_cast<char>(c));
+  return shown;
+}
+
 std::string in_quotes(std::string_view text) {
   std::string quoted = "\"";
   for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);

@@ -73,5 +73,7 @@ std::string extension_of(const std::filesystem::path& path);
 /// The id as Output::cell() writes it.
 std::string cell_text(const Id& id, char delimiter);
 std::string in_quotes(std::string_view text);
+/// With control characters spelled out, so that a terminal shows them and does not obey them.
+std::string printable(std::string_view text);
 
 }  // namespace edgeloam::cli

@@ -5,11 +5,11 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 #include <optional>
-#include <ranges>
 
 #include "tools/cli/commands.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/output.h"
+#include "tools/cli/point_output.h"
 #include "tools/cli/table_output.h"
 #include "tools/cli/terminal.h"
 
@@ -35,24 +35,18 @@ struct Ranking {
   void for_each_top(std::size_t count, Visit visit) const {
     const std::vector<Index> starts = type_starts(graph);
     const std::vector<std::string>& types = graph.schema().vertex_types;
-    const auto type_of = [&](Index place) {
-      return std::ranges::upper_bound(starts, place) - starts.begin() - 1;
-    };
     std::span left(result.top.data(),
                    count == 0 ? result.top.size() : std::min(count, result.top.size()));
-    // Ids are looked up many at a time, since the graph may be a server's.
     for (std::span<const RankedVertex> part; !left.empty(); left = left.subspan(part.size())) {
       part = left.first(std::min<std::size_t>(left.size(), 1 << 16));
-      std::vector<std::vector<Index>> indices(types.size());
-      for (const auto [place, score] : part | std::views::reverse)
-        indices[type_of(place)].push_back(place - starts[type_of(place)]);
-      std::vector<std::vector<Id>> ids(types.size());
-      for (std::size_t type = 0; type < types.size(); ++type)
-        ids[type] = graph.ids_of(indices[type], types[type]);
+      VertexList vertices;
       for (const auto [place, score] : part) {
-        visit(ids[type_of(place)].back(), score, is_typed() ? types[type_of(place)] : "");
-        ids[type_of(place)].pop_back();
+        vertices.types.push_back(std::ranges::upper_bound(starts, place) - starts.begin() - 1);
+        vertices.indices.push_back(place - starts[vertices.types.back()]);
       }
+      const std::vector<Id> ids = shown_ids(graph, vertices, /*as_text=*/false);
+      for (std::size_t i = 0; i < part.size(); ++i)
+        visit(ids[i], part[i].score, is_typed() ? types[vertices.types[i]] : "");
     }
   }
   bool is_typed() const { return graph.schema().vertex_types.size() > 1; }

@@ -15,21 +15,6 @@ std::filesystem::path file_of(const OutputFlags& flags) {
   return flags.output.empty() ? "-" : flags.output;
 }
 
-// Each type's are looked up together, since a server answers those in one round trip.
-std::vector<Id> shown_ids(const Snapshot& graph, const VertexList& vertices, bool as_text) {
-  std::map<std::int64_t, std::vector<std::size_t>> places;
-  for (std::size_t i = 0; i < vertices.types.size(); ++i) places[vertices.types[i]].push_back(i);
-  std::vector<Id> ids(vertices.indices.size());
-  for (const auto& [type, own] : places) {
-    std::vector<Index> indices(own.size());
-    std::ranges::transform(own, indices.begin(),
-                           [&](std::size_t i) { return vertices.indices[i]; });
-    for (std::size_t i = 0; const Id& id : graph.ids_of(indices, graph.schema().vertex_types[type]))
-      ids[own[i++]] = as_text ? Id(to_string(id)) : id;
-  }
-  return ids;
-}
-
 std::vector<TableField> vertex_fields(const Snapshot& graph, const OutputFlags& flags,
                                       std::vector<TableField> fields,
                                       std::span<const TableField> others) {
@@ -68,6 +53,20 @@ void add_column_fields(std::span<const Rows> columns, std::vector<TableField>& f
 }
 
 }  // namespace
+
+std::vector<Id> shown_ids(const Snapshot& graph, const VertexList& vertices, bool as_text) {
+  std::map<std::int64_t, std::vector<std::size_t>> places;
+  for (std::size_t i = 0; i < vertices.types.size(); ++i) places[vertices.types[i]].push_back(i);
+  std::vector<Id> ids(vertices.indices.size());
+  for (const auto& [type, own] : places) {
+    std::vector<Index> indices(own.size());
+    std::ranges::transform(own, indices.begin(),
+                           [&](std::size_t i) { return vertices.indices[i]; });
+    for (std::size_t i = 0; const Id& id : graph.ids_of(indices, graph.schema().vertex_types[type]))
+      ids[own[i++]] = as_text ? Id(to_string(id)) : id;
+  }
+  return ids;
+}
 
 TableField id_field(const Snapshot& graph, const OutputFlags& flags, std::string name) {
   const bool is_text = flags.style() == TableStyle::kJson || has_any_text_ids(graph);

@@ -25,6 +25,9 @@ class VertexRows {
   TableOutput output_;
 };
 
+/// Each type's are looked up together, since a server answers those in one round trip.
+std::vector<Id> shown_ids(const Snapshot& graph, const VertexList& vertices, bool as_text);
+
 /// It holds text where any id is text, and in JSON.
 TableField id_field(const Snapshot& graph, const OutputFlags& flags, std::string name);
 

@@ -19,14 +19,10 @@ Number number_in(const std::string& text) {
 
 }  // namespace
 
-std::string owner_of(const Column& column, const Schema& schema) {
-  return column.of_edges ? edge_type_name(schema, column.type) : schema.vertex_types[column.type];
-}
-
 nlohmann::ordered_json column_json(const Column& column, const Schema& schema) {
   nlohmann::ordered_json json{{"name", column.name},
                               {"of_edges", column.of_edges},
-                              {"type", owner_of(column, schema)},
+                              {"type", column_type_name(schema, column)},
                               {"dtype", to_string(column.value_type)},
                               {"width", column.width},
                               {"shape", column.shape},
@@ -46,7 +42,7 @@ std::string values_of(const Column& column) {
 
 ShownRows::ShownRows(Rows rows, const Snapshot& graph, std::span<const Index> indices)
     : rows_(std::move(rows)) {
-  const std::string owner = owner_of(column(), graph.schema());
+  const std::string owner = column_type_name(graph.schema(), column());
   if (column().has_words())
     words_ = graph.words(column().name, rows_.values<std::int64_t>(), owner);
   if (!indices.empty()) nulls_ = graph.nulls(column().name, indices, owner);

@@ -12,8 +12,6 @@
 
 namespace edgeloam::cli {
 
-/// The name that calls take for the column's vertex type or edge type.
-std::string owner_of(const Column& column, const Schema& schema);
 /// As in "128 float32" or "category".
 std::string values_of(const Column& column);
 nlohmann::ordered_json column_json(const Column& column, const Schema& schema);

@@ -14,12 +14,20 @@ struct StatusArguments {
   bool json = false;
 };
 
+// Its name is its key.
+nlohmann::ordered_json counts_of(const auto& named) {
+  nlohmann::ordered_json json = json_of(named);
+  json.erase("name");
+  return json;
+}
+
 nlohmann::ordered_json status_json(const ServerStats& stats) {
   nlohmann::ordered_json json = json_of(stats);
-  for (const CallStats& call : stats.calls) json["calls"][call.name] = json_of(call);
-  for (const CacheStats& cache : stats.caches) json["caches"][cache.name] = json_of(cache);
+  for (const CallStats& call : stats.calls) json["calls"][call.name] = counts_of(call);
+  for (const CacheStats& cache : stats.caches) json["caches"][cache.name] = counts_of(cache);
   json["store"] = json_of(stats.store);
-  for (const CallStats& call : stats.store.calls) json["store"]["calls"][call.name] = json_of(call);
+  for (const CallStats& call : stats.store.calls)
+    json["store"]["calls"][call.name] = counts_of(call);
   return json;
 }
 

@@ -45,7 +45,7 @@ void add_stream(CLI::App& program) {
   arguments.store.add_as_of_flags(command);
   command.add_option("FILE", arguments.file, ".arrow or .feather; else, and for -, an IPC stream")
       ->required();
-  command.add_flag("--vertices", arguments.of_vertices, "The vertices, in place of the edges");
+  command.add_flag("--of-vertices", arguments.of_vertices, "The vertices, in place of the edges");
   command
       .add_option("--type", arguments.options.types,
                   "Only this type; it may be given more than once")

@@ -26,7 +26,7 @@ std::string flag_of(const OptionMention& option) {
       {"time_column", "time"},
       {"type_column", "type"},
       {"value_type", "dtype"},
-      {"column_types", "column"},
+      {"column_types", "column-type"},
       {"foreign_keys", "foreign-key"},
       {"chunk_bytes", "chunk-size"},
       {"partition_bytes", "partition-size"},

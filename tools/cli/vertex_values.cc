@@ -107,8 +107,7 @@ void ResultFlags::run(StoreArguments& store, ValueType value_type, const Compute
   if (!column.empty() && !store.as_of.is_latest())
     throw CLI::ValidationError("--column", "an earlier state of the store cannot be changed");
   Database database = column.empty() ? store.open() : store.open_to_write();
-  const Snapshot graph =
-      store.as_of.is_latest() ? database.snapshot() : database.snapshot_at(store.as_of);
+  const Snapshot graph = store.snapshot(database);
   for (const Column& old : graph.schema().columns) {
     if (old.name == column && !old.of_edges &&
         (old.value_type != value_type || old.width != 1 || old.kind != ColumnKind::kNumber)) {

@@ -102,8 +102,8 @@ class EDGELOAM_API WriteBatch {
   /// Removes that one edge, if it is still there. A writer's first such commit reads all edges.
   WriteBatch& remove_edge_by_id(EdgeId id, std::string_view type = {});
   /// Removes each edge with an earlier time. An empty `type` means every type that has times.
-  WriteBatch& remove_edges_before(Time time, std::string_view type = {});
-  WriteBatch& remove_edges_before(Instant instant, std::string_view type = {});
+  WriteBatch& remove_edges_older_than(Time time, std::string_view type = {});
+  WriteBatch& remove_edges_older_than(Instant instant, std::string_view type = {});
   /// A new id takes the next index, and one that exists only takes the rows. A type whose ids are
   /// integers refuses one that is text.
   WriteBatch& add_vertex(Id id, std::string_view type = {},
@@ -130,8 +130,11 @@ class EDGELOAM_API WriteBatch {
 
   /// Makes the commit throw kConflict if what was read has changed since the snapshot. `id` is that
   /// of a vertex, or an EdgeId, and `type` is an edge type unless a vertex was read.
-  WriteBatch& require_unchanged(const Snapshot& snapshot, Read read = Read::kEverything, Id id = {},
-                                std::string type = {});
+  WriteBatch& require_unchanged(const Snapshot& snapshot, Read read, Id id, std::string type = {});
+  /// The same if anything has changed.
+  WriteBatch& require_unchanged(const Snapshot& snapshot) {
+    return require_unchanged(snapshot, Read::kEverything, {});
+  }
 
   std::size_t size() const;
   void clear();

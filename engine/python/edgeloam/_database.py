@@ -329,7 +329,7 @@ def open(
     return Database(path, write=write, distributed=distributed, **options)
 
 
-def shard(
+def write_shards(
     source: PathLike,
     path: PathLike,
     *,
@@ -440,7 +440,7 @@ def create(
     return database
 
 
-def preview(
+def preview_import(
     edges: Any = None,
     *,
     store: PathLike | None = None,

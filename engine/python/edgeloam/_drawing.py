@@ -158,4 +158,4 @@ def draw(what: Any, graph: Snapshot, direction: str) -> Drawing:
         if names[number]:
             color = _COLORS[number % len(_COLORS)]
             add_text(svg, "text", _short(names[number]), x="6", y=str(14 * row + 14), fill=color)
-    return Drawing(tostring(svg, "unicode"))
+    return Drawing(svg=tostring(svg, "unicode"))

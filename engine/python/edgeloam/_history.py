@@ -78,6 +78,8 @@ class ChangeBatch:
     changes: list[Change]
     ends_commit: bool
     """A large commit comes in several batches."""
+    time_digits: int
+    """The schema's at that commit, which the changes' times have."""
 
 
 def _change(native: _native.Change) -> Change:
@@ -122,6 +124,7 @@ class ChangeFeed:
             time=batch.time,
             changes=[_change(one) for one in batch.changes],
             ends_commit=batch.ends_commit,
+            time_digits=batch.time_digits,
         )
 
     def __iter__(self) -> Iterator[ChangeBatch]:

@@ -167,11 +167,11 @@ class WriteBatch:
             native.remove_edges_by_id(integers(ids, "edge ids"), type_name(type))
         return self
 
-    def remove_edges_before(self, time: Time, type: EdgeTypeName | None = None) -> WriteBatch:
+    def remove_edges_older_than(self, time: Time, type: EdgeTypeName | None = None) -> WriteBatch:
         """Removes each edge with an earlier time, by default of every type that has times."""
         limit, digits = ticks_and_digits([time])
         with self._use() as native:
-            native.remove_edges_before(limit.item(), digits, type_name(type))
+            native.remove_edges_older_than(limit.item(), digits, type_name(type))
         return self
 
     def add_vertex(
@@ -221,6 +221,8 @@ class WriteBatch:
         given["type"] = type_name(given.get("type"))
         if given.get("dtype") == "bool":
             given |= {"dtype": "uint8", "is_boolean": True}
+        if given.get("time") is not None:
+            given["time"] = str(given["time"])
         change = fill(_native.SchemaChange(), given)
         with self._use() as native:
             native.alter(change)

@@ -83,10 +83,10 @@ void bind_write_batch(nb::module_& module) {
            [](WriteBatch& self, const Integers& ids, std::string_view type) {
              for (const EdgeId id : span_of(ids)) self.remove_edge_by_id(id, type);
            })
-      .def("remove_edges_before",
+      .def("remove_edges_older_than",
            [](WriteBatch& self, Time time, int digits, std::string_view type) {
-             digits == kStoreUnit ? self.remove_edges_before(time, type)
-                                  : self.remove_edges_before(Instant(time, digits), type);
+             digits == kStoreUnit ? self.remove_edges_older_than(time, type)
+                                  : self.remove_edges_older_than(Instant(time, digits), type);
            })
       .def("add_vertices",
            [](WriteBatch& self, const ManyIds& ids, std::string_view type,

@@ -217,8 +217,7 @@ class RemoteGraph final : public detail::GraphBackend {
     const Column& column = schema_.columns[number];
     wire::GatherRequest request;
     request.column = column.name;
-    request.type =
-        column.of_edges ? edge_type_name(schema_, column.type) : schema_.vertex_types[column.type];
+    request.type = column_type_name(schema_, column);
     pack<Index>(indices, request.indices);
     return request;
   }

@@ -52,7 +52,7 @@ class EditReader {
       std::vector<Id> ids = unpacked_ids(one.ids);
       if (ids.empty() && read == Read::kEverything) ids.emplace_back();
       if (one.type.size() > kLongestName) fail_malformed("a name is too long");
-      for (Id& id : ids) request_.add({one.since, read, std::move(id), one.type});
+      for (Id& id : ids) request_.add({one.key, read, std::move(id), one.type});
     }
     for (const std::string& name : names_) {
       if (name.size() > kLongestName) fail_malformed("a name is too long");  // each row gets a copy
@@ -89,7 +89,7 @@ class EditReader {
 
   void read_edit(std::size_t edit) {
     const auto kind = static_cast<EditKind>(arrays_.kinds[edit]);
-    if (kind > EditKind::kRemoveEdgesBefore) fail_malformed("an edit's kind is from 0 to 7");
+    if (kind > EditKind::kRemoveOlderEdges) fail_malformed("an edit's kind is from 0 to 7");
     const std::string_view type = name(value_of(edit, arrays_.types, 0));
     if (!arrays_.lines.empty()) request_.lines.push_back(value_of(edit, arrays_.lines, 0));
     Id first = take_id();
@@ -97,7 +97,7 @@ class EditReader {
     puts_edge || kind == EditKind::kRemoveEdge
         ? request_.add(kind, std::move(first), take_id(), type)
         : request_.add(kind, std::move(first), type);
-    if (!puts_edge && kind != EditKind::kRemoveEdgesBefore) return;
+    if (!puts_edge && kind != EditKind::kRemoveOlderEdges) return;
 
     EditRequest::Values values;
     if (const float weight = value_of(edit, arrays_.weights, kNoWeight); !std::isnan(weight))
@@ -167,7 +167,7 @@ void pack_conditions(const EditRequest& request, wire::Edits& edits) {
     ids[{one.since, one.read, one.type}].push_back(one.id);
   for (const auto& [key, own] : ids) {
     wire::Condition& condition = edits.conditions.emplace_back();
-    condition.since = std::get<0>(key);
+    condition.key = std::get<0>(key);
     to_wire(std::get<1>(key), condition.what);
     condition.type = std::get<2>(key);
     pack_ids(own, condition.ids);

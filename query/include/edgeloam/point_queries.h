@@ -15,6 +15,7 @@ namespace edgeloam {
 /// Which edges a point query sees.
 struct QueryOptions {
   /// Those that count. By default all do but reverse types, which only show others again.
+  /// A local PageRank follows those too, as PageRank does.
   std::vector<std::string> edge_types{};
   Follow direction = Follow::kOut;  ///< Which edges of a vertex to follow.
   /// Admits only what is at or after this time, as a sample does.

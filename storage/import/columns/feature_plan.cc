@@ -239,12 +239,9 @@ class Planner {
     std::ranges::replace(name, ',', '_');
     if (name.starts_with("__index_level_")) name = "index";
     if (!id_fault(name).empty()) name = fmt::format("column_{}", number);
-    const auto owner_of = [&](const Column& one) {
-      return one.of_edges ? edge_type_name(schema_, one.type) : schema_.vertex_types[one.type];
-    };
     const auto clashes = [&](const Column& other) {
       return other.name == name && other.of_edges != column.of_edges &&
-             owner_of(other) == owner_of(column);
+             column_type_name(schema_, other) == column_type_name(schema_, column);
     };
     if (value_shown_by(schema_, column) != EdgeValue::kNone ||
         std::ranges::any_of(schema_.columns, clashes))

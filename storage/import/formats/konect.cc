@@ -71,9 +71,11 @@ void read_konect(BlockReader& reader, EdgeFile file, const Reading& reading) {
   told.header = told.header.value_or(false);
   told.undirected = reading.mirrors(banner[0] == "sym");
   if (!told.delimiter) told.delimiter = konect_delimiter(reader);
-  if (banner.back() == "dynamic" && told.on_notice) {
-    told.on_notice(
-        fmt::format("{}, line 1: rows that remove an edge are read as edges too", reader.name()));
+  if (banner.back() == "dynamic") {
+    fail(ErrorCode::kBadInput,
+         "{}, line 1: a dynamic network's rows also remove edges: apply them as edits, or delete "
+         "this line to take each row as an edge",
+         reader.name());
   }
   ParsedInput& input = reading.input;
   const std::uint64_t rows = reading.parse(reader, file, told);

@@ -74,8 +74,7 @@ class BlockParser {
     const bool only_ids_first =
         layout_.source_column == 0 && layout_.target_column == 1 && cells_read_ == 2;
     rows_.on_comment = [&](std::string_view comment) {
-      if (!layout_.matrix && looks_like_row(comment, layout_.delimiter))
-        sight(report_.row_like_comment, comment);
+      if (!layout_.matrix && looks_like_row(comment, layout_.delimiter)) check_comment(comment);
     };
     while (true) {
       try {
@@ -225,8 +224,28 @@ class BlockParser {
       rows_.fail(fmt::format("an id has a space in it, in {}: write the file with tabs or commas",
                              quote(rows_.row_text())));
     }
-    if (!layout_.header.empty() && cells.size() > layout_.header.size())
-      sight(report_.wider_than_header, rows_.row_text());
+    if (layout_.header.empty() || cells.size() <= layout_.header.size()) return;
+    // Text may have had the separator in it, which shifts the cells that are read.
+    const auto named = cells.first(layout_.header.size());
+    if (layout_.delimiter != kBlanks && !std::ranges::all_of(named, is_number) &&
+        !std::ranges::all_of(cells.subspan(named.size()), &std::string_view::empty)) {
+      rows_.fail(fmt::format(
+          "{} has more cells than the header; a cell with the separator in it needs quotes",
+          quote(rows_.row_text())));
+    }
+    sight(report_.wider_than_header, rows_.row_text());
+  }
+
+  // In a table, "#ml,ann" is as likely an edge from a hashtag as a row that was put aside.
+  void check_comment(std::string_view comment) {
+    if (layout_.delimiter != kBlanks && std::isdigit(static_cast<unsigned char>(comment[1])) == 0 &&
+        std::cmp_equal(std::ranges::count(comment, layout_.delimiter) + 1, layout_.header.size())) {
+      rows_.fail(
+          fmt::format("{} may be a row or a comment: put its first cell in quotes, or a "
+                      "space after the {}",
+                      quote(comment), comment[0]));
+    }
+    sight(report_.row_like_comment, comment);
   }
 
   // Its value, if it is a plain integer.

@@ -13,10 +13,6 @@ namespace {
 
 using Row = TableHead::Row;
 
-bool is_number(std::string_view cell) {
-  return parse_number(cell, /*decimal_comma=*/true).has_value();
-}
-
 class ColumnChooser {
  public:
   ColumnChooser(TableHead head, const EdgeFile& file, const ImportOptions& options,
@@ -156,6 +152,22 @@ class ColumnChooser {
     return *found;
   }
 
+  // Edges with no time are admitted at any time, which would leak the future into training.
+  void refuse_other_time() const {
+    for (const std::string& name : first_) {
+      const std::string word = simplified(name);
+      if ((word == "ts" || word.ends_with("time") || word.ends_with("timestamp") ||
+           word.ends_with("date") || name.ends_with("_at")) &&
+          !told_.column_types.contains(name)) {
+        head_.refuse(
+            diagnostic("there is no column {}, but there is {}: name that in {} for this "
+                       "relation, or give it a type in {}",
+                       quote(told_.time_column), quote(name), option(&ImportOptions::time_column),
+                       option(&ImportOptions::column_types)));
+      }
+    }
+  }
+
   void choose_data_columns() {
     const auto choose = [&](const std::string& choice) -> std::optional<std::size_t> {
       if (!file_.relation.empty() && is_column_name(choice) && !chosen_column(choice, first_)) {
@@ -166,6 +178,7 @@ class ColumnChooser {
     };
     layout_.weight_column = choose(told_.weight_column);
     layout_.time_column = choose(told_.time_column);
+    if (!layout_.time_column && !told_.time_column.empty()) refuse_other_time();
     layout_.type_column = choose(told_.type_column);
     layout_.id_column = choose(told_.edge_id_column);
     if (told_.header == false) return;

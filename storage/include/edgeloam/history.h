@@ -87,8 +87,9 @@ struct ChangeBatch {
   double time = 0;  ///< Of the commit, in seconds since 1970.
   std::vector<Change> changes{};
   bool ends_commit = true;  ///< A large commit comes in several batches.
+  int time_digits = 0;      ///< The schema's at that commit, which the changes' times have.
 };
-EDGELOAM_FIELDS(ChangeBatch, commit, time, changes, ends_commit)
+EDGELOAM_FIELDS(ChangeBatch, commit, time, changes, ends_commit, time_digits)
 
 /// What a backup wrote.
 struct BackupSummary {

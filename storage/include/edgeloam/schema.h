@@ -152,5 +152,7 @@ EDGELOAM_API int find_column(const Schema& schema, std::string_view name,
 
 /// The shortest name that tells the edge type from the others.
 EDGELOAM_API std::string edge_type_name(const Schema& schema, int type);
+/// That of the vertex type or the edge type that has the column.
+EDGELOAM_API std::string column_type_name(const Schema& schema, const Column& column);
 
 }  // namespace edgeloam

@@ -42,7 +42,7 @@ struct SchemaChange {
   bool has_weights = false;
   /// Gives an edge type times. Its edges so far get the one in `time`.
   bool has_times = false;
-  std::optional<Time> time{};
+  std::string time{};  ///< A number or an ISO 8601 date, as in an input file.
   /// Gives an edge type ids. Its edges so far are numbered in the order of their lists.
   bool has_ids = false;
   /// Makes an edge type undirected, after checking that each of its edges has its reverse.

@@ -202,7 +202,7 @@ TEST_F(ShardCommitTest, RanksThatCommitOtherThingsChangeNothing) {
 
 TEST_F(ShardCommitTest, ARequestThatChangedNothingOnOnlySomeShardsCanBeSentAgain) {
   begin(3, 5);
-  const WriteBatch expiry = WriteBatch().remove_edges_before(-5, "pays");
+  const WriteBatch expiry = WriteBatch().remove_edges_older_than(-5, "pays");
   int refused = 0;
   for (int changes = 0; changes < 12; ++changes) {
     const Job job(3);

@@ -102,7 +102,7 @@ void write_as_an_application() {
               {.edge_ids = &ids});
   require(ids == std::vector<EdgeId>{0, 1, 2}, "a commit says its edges' ids");
   const Snapshot read = bank.snapshot();
-  bank.commit(WriteBatch().remove_edge_by_id(1).remove_edges_before(2));
+  bank.commit(WriteBatch().remove_edge_by_id(1).remove_edges_older_than(2));
   require(bank.snapshot().edge_count() == 1, "edges go by id and by age");
   try {
     bank.commit(WriteBatch().require_unchanged(read, Read::kOutEdges, 1).add_vertex(3));
@@ -181,7 +181,7 @@ void read_tables() {
           .set_row("ann", {"city", std::nullopt}, "user")
           .set_row(1, {"at", Instant(day)}, "order")
           .add_edge("bob", "ann", {.type = "likes", .instant = day + std::chrono::days(1)})
-          .remove_edges_before(day + std::chrono::days(1), "likes"));
+          .remove_edges_older_than(day + std::chrono::days(1), "likes"));
   require(std::ranges::any_of(
               shop.changes(commit - 1).next()->changes,
               [](const Change& change) { return change.word == "Rome" && !change.is_null; }),
@@ -189,6 +189,7 @@ void read_tables() {
   const Snapshot graph = shop.snapshot();
   const Schema& schema = graph.schema();
   const Column& city = schema.columns[find_column(schema, "city")];
+  require(column_type_name(schema, city) == "user", "column_type_name");
   require(city.kind == ColumnKind::kCategory && city.has_words() &&
               city.missing == Missing::kMinusOne && city.time_digits == 0,
           "words make a category");

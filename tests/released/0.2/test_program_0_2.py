@@ -90,7 +90,7 @@ def test_writes_with_values(bank):
     assert not read.schema.edge_types[0].undirected
 
     batch = edgeloam.WriteBatch().remove_edges_by_id(ids=1, type="")
-    bank.commit(batch.remove_edges_before(time=2, type=""))
+    bank.commit(batch.remove_edges_older_than(time=2, type=""))
     assert bank.snapshot().edge_count() == 1
     stale = edgeloam.WriteBatch().require_unchanged(snapshot=read, read="edge", ids=1, type="")
     with pytest.raises(edgeloam.ConflictError):
@@ -174,6 +174,8 @@ def test_a_follower(tmp_path):
                 path=tmp_path / "copy.db", primary=address, connect_options={}, progress=False
             ) as follower:
                 assert follower.info().follows == address and not follower.info().follow_error
+                served = edgeloam.connect(address).server_stats()
+                assert served.followers in (0, 1) and served.store.commit == 0
                 follower.promote()
                 assert follower.commit(edgeloam.WriteBatch().add_edge(1, 2)) == 1
         finally:
@@ -193,7 +195,7 @@ def test_tables(tmp_path):
     options = edgeloam.ImportOptions(
         directed=True, reverse=True, time_unit="s", column_types={"secret": "skip"}
     )
-    use = edgeloam.preview(edges=tables, store=None, progress=False, **options)[0]
+    use = edgeloam.preview_import(edges=tables, store=None, progress=False, **options)[0]
     assert isinstance(use, edgeloam.ColumnUse) and use.file and use.column and use.use
     with edgeloam.create(tmp_path / "g", tables, write=True, **options) as database:
         number = database.commit(edgeloam.WriteBatch().set_rows("city", ["bob"], ["Rome"]))
@@ -324,7 +326,7 @@ def test_cards_count_their_rows_and_bytes(tmp_path):
 def test_shards(tmp_path):
     whole, shards = tmp_path / "whole", tmp_path / "shards"
     edgeloam.create(whole, [(0, 1)], distributed=False)
-    summary = edgeloam.shard(
+    summary = edgeloam.write_shards(
         source=whole, path=shards, shards=2, only=[1], progress=False, **RESOURCES
     )
     assert isinstance(summary, edgeloam.ShardSummary)

@@ -20,7 +20,6 @@ from torch_geometric.nn.models.basic_gnn import BasicGNN
 
 from .._arrays import Integers
 from .._batches import Subgraph
-from .._calls import notify
 from .._column_batch import ColumnBatch
 from .._database import Database, _only_resources, create
 from .._errors import (
@@ -249,7 +248,9 @@ def _edge_columns(
         elif name is None and getattr(model, f"supports_{keyword}", False):
             has_weights = keyword == "edge_weight" and graph.schema.edge_types[0].has_weights
             if has_weights or any(one.name == keyword for one in columns):
-                notify(f"the model gets no {keyword}: name its column, or say {keyword}=False")
+                raise InvalidArgumentError(
+                    f"the model may need {keyword}: name its column, or say {keyword}=False"
+                )
     return found
 
 

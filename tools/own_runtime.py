@@ -1,0 +1,62 @@
+#!/usr/bin/env python3
+"""own_runtime.py WHEEL FOLDER: gives the wheel copies of the folder's C++ runtime and Expat.
+
+auditwheel leaves those to the system, whose versions on RHEL 8 are too old for C++20.
+"""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+
+def run(*command: str | Path) -> str:
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def add_copy(library: Path, users: list[Path], folder: Path) -> Path:
+    copy = folder / library.name.replace("lib", "libedgeloam_", 1)
+    shutil.copy(library, copy)
+    run("strip", copy)
+    run("patchelf", "--set-soname", copy.name, copy)
+    for user in users:
+        run("patchelf", "--replace-needed", library.name, copy.name, user)
+    return copy
+
+
+def add_runtime(wheel: Path, source: Path) -> None:
+    folder = wheel / "edgeloam.libs"
+    files = [
+        one for one in wheel.rglob("*") if one.is_file() and one.read_bytes()[:4] == b"\x7fELF"
+    ]
+    add_copy(source / "libexpat.so.1", files, folder)
+    # Only for arithmetic. Exceptions must go through the unwinder that the C library uses.
+    users = [one for one in files if "GCC_1" in run("readelf", "--version-info", one)]
+    add_copy(source / "libgcc_s.so.1", users, folder)
+
+    # PyTorch makes the system's copy global, and two that share their symbols crash.
+    runtime = add_copy(source / "libstdc++.so.6", files, folder)
+    listed = run("nm", "--dynamic", "--defined-only", runtime).splitlines()
+    symbols = {line.split()[2].partition("@")[0] for line in listed if line.split()[1] != "A"}
+    names = wheel.with_name("names")
+    names.write_text("".join(f"{symbol} edgeloam_{symbol}\n" for symbol in sorted(symbols)))
+    for file in [*files, runtime]:
+        run("patchelf", "--rename-dynamic-symbols", names, file)
+        way = "../" * len(file.parent.relative_to(wheel).parts) + folder.name
+        paths = [run("patchelf", "--print-rpath", file).strip(), f"$ORIGIN/{way}"]
+        run("patchelf", "--force-rpath", "--set-rpath", ":".join(filter(None, paths)), file)
+
+
+def main() -> None:
+    wheel, source = map(Path, sys.argv[1:])
+    with tempfile.TemporaryDirectory() as scratch:
+        run(sys.executable, "-m", "wheel", "unpack", wheel, "--dest", scratch)
+        (unpacked,) = Path(scratch).iterdir()
+        add_runtime(unpacked, source)
+        wheel.unlink()
+        run(sys.executable, "-m", "wheel", "pack", unpacked, "--dest-dir", wheel.parent)
+
+
+if __name__ == "__main__":
+    main()
