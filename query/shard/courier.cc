@@ -121,13 +121,17 @@ void Courier::wait_for_turn(std::vector<Delivery>& outgoing) {
     parts.emplace_back();
     Packer parcel;
     if (state_ == State::kAborting) parcel.put_all(cause_);
+    std::size_t large_bytes = 0;
+    const std::size_t most = getenv("EL_ROUND") ? atol(getenv("EL_ROUND")) : 1 << 30;
     for (std::deque<Letter>& letters = waiting_[rank];
-         !letters.empty() && parts.size() < header.part_bytes.size();
+         !letters.empty() && parts.size() < header.part_bytes.size() &&
+         (large_bytes < most || letters.front().body.bytes.size() < kLargeLetterBytes);
          letters.pop_front(), --waiting_count_, ++traffic_.messages_sent) {
       const auto& [label, body] = letters.front();
       const bool is_large = body.bytes.size() >= kLargeLetterBytes;
       parcel.put(label).put(is_large).put_all(is_large ? std::span<std::byte>() : body.bytes);
       if (is_large) parts.push_back(body);
+      large_bytes += is_large ? body.bytes.size() : 0;
     }
     parts[0] = parcel.message();
     for (std::size_t i = 0; i < parts.size(); ++i) header.part_bytes[i] = parts[i].bytes.size();

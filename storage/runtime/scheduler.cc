@@ -8,6 +8,7 @@ namespace edgeloam {
 namespace {
 
 thread_local Scheduler* slot_holder = nullptr;  // whose slot this thread has
+thread_local std::uint64_t task_number = 0;
 
 }  // namespace
 
@@ -20,7 +21,7 @@ Scheduler::~Scheduler() {
 std::deque<Scheduler::Task>* Scheduler::next_queue() {
   auto& [foreground, background, urgent] = queues_;
   if (!urgent.empty()) return running_ < slots_ ? &urgent : nullptr;
-  if (running_ + resuming_ >= slots_ || (foreground.empty() && background.empty())) return nullptr;
+  if (running_ + resuming_.size() >= slots_ || (foreground.empty() && background.empty())) return nullptr;
   // Every fourth turn is for the background, so that long calls do not starve an epoch.
   return foreground.empty() || (++turns_ % 4 == 0 && !background.empty()) ? &background
                                                                           : &foreground;
@@ -28,9 +29,9 @@ std::deque<Scheduler::Task>* Scheduler::next_queue() {
 
 void Scheduler::dispatch() {
   const std::size_t queued = queues_[0].size() + queues_[1].size() + urgent();
-  waiting_ = queued + resuming_;
-  if (resuming_ != 0 && running_ + urgent() < slots_) slot_freed_.notify_all();
-  for (; calls_ < queued && running_ + (calls_ < urgent() ? 0 : resuming_) + calls_ < slots_;
+  waiting_ = queued + resuming_.size();
+  if (!resuming_.empty() && running_ + urgent() < slots_) resuming_.begin()->second->notify_one();
+  for (; calls_ < queued && running_ + (calls_ < urgent() ? 0 : resuming_.size()) + calls_ < slots_;
        ++calls_) {
     try {
       if (calls_ == idle_) threads_.emplace_back([this] { work(); });
@@ -54,6 +55,7 @@ void Scheduler::work() {
       --waiting_;
       ++running_;
       ++task.group->running_;
+      task_number = ++started_;
       lock.unlock();
       {
         CallContext::current() = task.group->call_;
@@ -103,13 +105,16 @@ Blocking::~Blocking() {
   if (scheduler_ == nullptr) return;
   Scheduler& pool = *(slot_holder = scheduler_);
   std::unique_lock lock(pool.mutex_);
-  ++pool.resuming_;
+  std::condition_variable its_turn;
+  if (getenv("EL_ANY")) task_number = ++pool.started_;
+  const auto place = pool.resuming_.emplace(task_number, &its_turn).first;
   ++pool.waiting_;
-  pool.slot_freed_.wait_for(lock, 2 * kWaitSlice,
-                            [&] { return pool.running_ + pool.urgent() < pool.slots_; });
-  --pool.resuming_;
-  --pool.waiting_;
+  its_turn.wait_for(lock, 2 * kWaitSlice, [&] {
+    return pool.running_ + pool.urgent() < pool.slots_ && place == pool.resuming_.begin();
+  });
+  pool.resuming_.erase(place);
   ++pool.running_;
+  pool.dispatch();
 }
 
 void Workers::for_each(std::size_t tasks, const Work& work) const {

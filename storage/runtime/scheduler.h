@@ -15,6 +15,7 @@
 #include <condition_variable>
 #include <deque>
 #include <functional>
+#include <map>
 #include <mutex>
 #include <thread>
 #include <vector>
@@ -55,12 +56,13 @@ class Scheduler {
   const unsigned slots_;
   std::mutex mutex_;
   std::condition_variable called_;
-  std::condition_variable slot_freed_;
   std::array<std::deque<Task>, 3> queues_;  // by priority
   std::atomic<std::size_t> waiting_ = 0;    // those that are queued, and those that resume
   unsigned turns_ = 0;
   unsigned running_ = 0;
-  unsigned resuming_ = 0;  // after a Blocking, and ahead of all but urgent tasks
+  std::uint64_t started_ = 0;
+  // After a Blocking, by the order in which they started. They go ahead of all but urgent tasks.
+  std::map<std::uint64_t, std::condition_variable*> resuming_;
   unsigned idle_ = 0;
   unsigned calls_ = 0;  // idle threads that have been told to look at the queues
   bool closing_ = false;
