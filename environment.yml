@@ -4,6 +4,7 @@
 name: edgeloam
 channels: [conda-forge, nodefaults]
 dependencies:
+  - binutils
   - ccache
   - cli11
   - cmake

@@ -78,7 +78,8 @@ set_property(SOURCE storage/fixture_test.cc PROPERTY COMPILE_OPTIONS -O0)
 set(command_tests
   tools/algorithms_test.cc tools/cli_modes_test.cc tools/cli_test.cc tools/export_test.cc tools/parquet_test.cc
   tools/shard_test.cc)
-set_property(SOURCE crash/upkeep_test.cc query/smartssd/fault_test.cc storage/fixture_test.cc storage/repair_test.cc
+set_property(SOURCE crash/upkeep_test.cc query/smartssd/fault_test.cc storage/format1_test.cc
+  storage/format2_test.cc storage/repair_test.cc
   support/store_test.cc ${command_tests} PROPERTY COMPILE_DEFINITIONS
   EDGELOAM_SOURCE_DIR="${PROJECT_SOURCE_DIR}" EDGELOAM_BINARY_DIR="${PROJECT_BINARY_DIR}"
   EDGELOAM_ARROW_DIR="${EDGELOAM_ARROW}")

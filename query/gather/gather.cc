@@ -90,7 +90,12 @@ void gather_on_host(const storage::Graph& graph, int column, const RowCopier& co
     plans.push_back({.least = least, .wish = wish});
   }
   Reservation room = pool.reserve("gathering these rows", plans);
-  if (room.plan() == 0) return gather_mapped(table, copier, rows, into, runtime.workers());
+  if (room.plan() == 0) {
+    // Other ranks' requests come many at once, so helpers would only cost their waking.
+    const bool is_an_answer = CallContext::current().priority == Priority::kUrgent;
+    return gather_mapped(table, copier, rows, into,
+                         is_an_answer ? runtime.workers().at_most(1) : runtime.workers());
+  }
 
   RowTraffic traffic;
   const ColumnReader reader(

@@ -15,12 +15,14 @@ using std::chrono::milliseconds;
 constexpr std::uint64_t kProtocol = 0xED6E'10A3'0000'0001;
 // A smaller letter is copied into the parcel, which costs less than a transfer of its own.
 constexpr std::size_t kLargeLetterBytes = 256 << 10;
+// For one rank. Nothing of a round is delivered before its end, so a long one idles the cores.
+constexpr std::size_t kRoundBytes = 8 << 20;
 constexpr std::size_t kMostTransferBytes = 1 << 30;
 constexpr std::size_t kLeastPoolBytes = 1 << 20;
 
 // A round waits for the last rank to come, so one with nothing to send must come soon. That costs
 // processor time, so it comes more seldom once all have been silent.
-constexpr milliseconds kBusyPause{2};
+constexpr std::chrono::microseconds kBusyPause{500};
 constexpr milliseconds kIdlePause{25};
 
 void add_transfers(int rank, std::span<const std::byte> bytes, std::vector<Transfer>& transfers) {
@@ -105,11 +107,8 @@ void Courier::run() {
 }
 
 void Courier::wait_for_turn(std::vector<Delivery>& outgoing) {
-  const Clock::duration pause = std::clamp<Clock::duration>(
-      (Clock::now() - last_letter_) / 16,
-      std::chrono::microseconds(getenv("EL_PAUSE") ? atoi(getenv("EL_PAUSE")) : 2000) +
-          0 * kBusyPause,
-      kIdlePause);
+  const Clock::duration pause =
+      std::clamp<Clock::duration>((Clock::now() - last_letter_) / 16, kBusyPause, kIdlePause);
   std::unique_lock lock(mutex_);
   changed_.wait_for(lock, pause, [&] { return waiting_count_ != 0 || state_ == State::kAborting; });
 
@@ -122,10 +121,9 @@ void Courier::wait_for_turn(std::vector<Delivery>& outgoing) {
     Packer parcel;
     if (state_ == State::kAborting) parcel.put_all(cause_);
     std::size_t large_bytes = 0;
-    const std::size_t most = getenv("EL_ROUND") ? atol(getenv("EL_ROUND")) : 1 << 30;
     for (std::deque<Letter>& letters = waiting_[rank];
          !letters.empty() && parts.size() < header.part_bytes.size() &&
-         (large_bytes < most || letters.front().body.bytes.size() < kLargeLetterBytes);
+         (large_bytes < kRoundBytes || letters.front().body.bytes.size() < kLargeLetterBytes);
          letters.pop_front(), --waiting_count_, ++traffic_.messages_sent) {
       const auto& [label, body] = letters.front();
       const bool is_large = body.bytes.size() >= kLargeLetterBytes;

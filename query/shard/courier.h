@@ -1,7 +1,7 @@
 // Carries letters between the ranks, on an exchange in which all must take part.
 //
 // A thread goes through rounds for as long as the job lasts. In each, every pair of ranks swaps a
-// header, and then all the letters that waited. So any rank may write to any other at any time,
+// header, and then the letters that waited. So any rank may write to any other at any time,
 // whatever that one's own threads are doing, and a rank that is gone is missed in the next round.
 #pragma once
 

@@ -57,14 +57,14 @@ struct Peers::Pending {
   std::shared_ptr<Service> own;  // if the request is to this rank, and then in `letter`
   std::optional<Letter> letter;
   std::condition_variable answered;
+  Wake wake;
 };
 
 struct Peers::Offered {
   Offered(std::shared_ptr<Service> its_service, std::uint32_t ranks)
       : service(std::move(its_service)),
         users(ranks),
-        tasks(service->runtime().scheduler(),
-              getenv("EL_CALM") ? Priority::kForeground : Priority::kUrgent) {}
+        tasks(service->runtime().scheduler(), Priority::kUrgent) {}
 
   std::shared_ptr<Service> service;
   std::uint32_t users;
@@ -259,6 +259,11 @@ Message Peers::Reply::wait() {
   return std::move(pending->letter->body);
 }
 
+void Peers::Reply::hold(const Wake& wake) {
+  const std::scoped_lock lock(peers_->mutex_);
+  if (!pending_->letter && !peers_->end_) pending_->wake = wake;
+}
+
 void Peers::serve(int from, const Letter& request) {
   const std::scoped_lock lock(mutex_);
   const auto found = services_.find(request.label.service);
@@ -284,6 +289,7 @@ void Peers::deliver(int from, Letter letter) {
     const std::shared_ptr<Pending> pending = pending_.at(number);
     pending_.erase(number);
     pending->letter = std::move(letter);
+    pending->wake.reset();
     return pending->answered.notify_one();
   }
   if (kind == kStep && number >> 32 >= calls_ended_) steps_[number][from] = std::move(letter.body);
@@ -300,7 +306,10 @@ void Peers::on_leaving(int rank) {
 void Peers::on_end(const Error& cause) {
   const std::scoped_lock lock(mutex_);
   end_ = cause;
-  for (const auto& [number, pending] : std::exchange(pending_, {})) pending->answered.notify_one();
+  for (const auto& [number, pending] : std::exchange(pending_, {})) {
+    pending->wake.reset();
+    pending->answered.notify_one();
+  }
   stepped_.notify_all();
 }
 

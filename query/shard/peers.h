@@ -19,6 +19,9 @@ class Service {
   virtual Message answer(const Message& request) = 0;
 };
 
+/// What waits for some replies goes on once the last copy of this is dropped.
+using Wake = std::shared_ptr<void>;
+
 /// The other ranks of a job, as one of them sees them: requests that any may make of any at any
 /// time, and calls that all make together. Once a rank is lost, each throws kUnreachable. Safe from
 /// many threads.
@@ -90,6 +93,8 @@ class Peers::Reply {
   Reply() = default;
   /// Throws what the other rank threw. It can be cancelled.
   Message wait();
+  /// Keeps a copy until wait() would not have to wait for another rank.
+  void hold(const Wake& wake);
 
  private:
   friend class Peers;

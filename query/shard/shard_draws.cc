@@ -46,6 +46,12 @@ void ShardDraws::draw_own() {
                                  owners_.peers, copies_.get());
 }
 
+void ShardDraws::hold(const Wake& wake) {
+  for (auto& reply : replies_) {
+    if (reply) reply->hold(wake);
+  }
+}
+
 std::uint64_t ShardDraws::wait() {
   std::uint64_t bytes = 0;
   for (std::size_t rank = 0; rank < replies_.size(); ++rank) {

@@ -15,6 +15,7 @@ class ShardDraws {
 
   /// Draws what this rank has itself.
   void draw_own();
+  void hold(const Wake& wake);
   /// Waits for the others, and returns how many draws there are in all.
   std::uint64_t wait();
 

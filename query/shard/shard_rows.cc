@@ -50,6 +50,12 @@ ShardRows::ShardRows(const Owners& owners, int column, std::span<const Index> ro
                            (asked_ - places[own_rank_].size()) * stored_bytes_);
 }
 
+void ShardRows::hold(const Wake& wake) {
+  for (std::size_t rank = 0; rank < replies_.size(); ++rank) {
+    if (!positions_[rank].empty()) replies_[rank].hold(wake);
+  }
+}
+
 void ShardRows::copy_to(const RowCopier& copier, std::span<std::byte> into) {
   copier.copy_each(
       addresses_.size(), into, [from = addresses_.data()](std::size_t i) { return from[i]; },

@@ -18,6 +18,7 @@ class ShardRows {
   /// Sends the requests. Requires fewer than 2^32 rows, all of which the column has.
   ShardRows(const Owners& owners, int column, std::span<const Index> rows, const Sources& sources);
 
+  void hold(const Wake& wake);
   /// Waits for the others only once it has copied what is here.
   void copy_to(const RowCopier& copier, std::span<std::byte> into);
   /// How many came by request.

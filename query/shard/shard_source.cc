@@ -1,16 +1,16 @@
-// Each batch is a task that sends a hop's lists to their owners, waits, and relabels what comes
-// back. Many batches are in flight, and one that waits gives up its slot. So the cores stay busy,
-// and each round of the exchange carries the requests and answers of many batches, at whatever hop.
+// At each hop a batch sends its lists to their owners, and relabels what comes back. Many batches
+// are in flight. So the cores stay busy, and each round of the exchange carries the requests and
+// answers of many batches, at whatever hop.
 //
 // The ranks do not go in step: one may sample while the others train, rank or have ended.
 #include "query/shard/shard_source.h"
 
 #include "query/sample/attach/attachments.h"
 #include "query/sample/draw/subgraph_edges.h"
+#include "query/shard/flights.h"
 #include "query/shard/shard_draws.h"
 #include "query/shard/shard_rows.h"
 #include "storage/runtime/lender.h"
-#include "storage/runtime/prefetcher.h"
 
 namespace edgeloam::query {
 namespace {
@@ -18,6 +18,19 @@ namespace {
 // Small batches need many in flight to hide the rounds that each waits for.
 constexpr double kUsualFlightBytes = 256 << 20;
 constexpr double kMostFlights = 64;
+constexpr double kLeastFlightsForAThread = 8;
+
+// What a batch keeps between its steps.
+struct Flight {
+  enum class Awaited { kNothing, kDraws, kRows };
+
+  Awaited awaited = Awaited::kNothing;
+  BatchBuilder builder;
+  // For the steps that may wait for other ranks, and so take no relabeler that is shared.
+  std::unique_ptr<Relabeler> own_labels;
+  std::deque<ShardDraws> draws;
+  std::deque<ShardRows> rows;
+};
 
 class ShardSource : public BatchSource {
  public:
@@ -79,17 +92,17 @@ class ShardSource : public BatchSource {
     const auto threads = static_cast<double>(owners_.runtime.threads());
     const auto share = static_cast<double>(memory_.most()) / 4;
     const double left = static_cast<double>(job_.batch_count() - delivered_);
-    const double per = getenv("EL_DEPTH") ? atof(getenv("EL_DEPTH")) : 3;
+    const double least = kLeastFlightsForAThread * threads;
     const double wanted =
-        std::clamp(kUsualFlightBytes / each, per * threads, std::max(kMostFlights, per * threads));
+        std::clamp(kUsualFlightBytes / each, least, std::max(kMostFlights, least));
     const auto depth =
         static_cast<unsigned>(delivered_ == 0 || has_overflowed_
                                   ? 0
                                   : std::min({wanted, left, std::max(share / each - 1, 0.0)}));
     const Vertex indices = job_.rule().type_starts.back();
     const double array_bytes = 4.0 * indices * threads;
-    const bool has_arrays = !job_.options().disjoint && !getenv("EL_HASH") && depth > 2 &&
-                            array_bytes <= share / 4 && array_bytes < each * left / 8;
+    const bool has_arrays = !job_.options().disjoint && depth > 2 && array_bytes <= share / 4 &&
+                            array_bytes < each * left / 8;
 
     limit_.other_bytes = depth * each + (has_arrays ? array_bytes : 0);
     Demand demand{.least =
@@ -99,9 +112,9 @@ class ShardSource : public BatchSource {
     room_.settle();
     relabelers_.emplace(std::min(owners_.runtime.threads(), depth + 1),
                         [&] { return has_arrays ? array_relabeler(indices) : hash_relabeler(); });
-    builders_.emplace(std::max(depth, 1U), [] { return BatchBuilder(); });
-    flights_.emplace(owners_.runtime.scheduler(), delivered_, job_.batch_count(), depth, depth,
-                     [this](std::size_t number, Batch& batch) { sample(number, batch); });
+    states_ = std::vector<Flight>(std::max(depth, 1U));
+    flights_.emplace(owners_.runtime.scheduler(), delivered_, job_.batch_count(), depth,
+                     std::bind_front(&ShardSource::step, this));
   }
 
   // Only where that leaves room for the lists.
@@ -120,25 +133,36 @@ class ShardSource : public BatchSource {
 
   void stop() {
     flights_.reset();
-    builders_.reset();
+    states_.clear();
     relabelers_.reset();
     room_ = {};
   }
 
-  void sample(std::size_t number, Batch& batch) {
-    const auto builder = builders_->borrow();
+  bool step(std::size_t number, Batch& batch, const Wake& wake) {
+    Flight& flight = states_[number % states_.size()];
     storage::ListScanner unused;
-    // These two may wait for other ranks, and so take no relabeler that is shared.
-    const std::unique_ptr<Relabeler> own_labels = hash_relabeler();
-    builder->start(job_, number, limit_, unused, *own_labels,
-                   std::bind_front(&ShardSource::draw_non_edges, this));
-    while (builder->hops_done() < job_.rule().hops) {
-      draw_hop(*builder);
-      builder->absorb_hop(**relabelers_->borrow(), /*loaded=*/false);
+    switch (std::exchange(flight.awaited, Flight::Awaited::kNothing)) {
+      case Flight::Awaited::kNothing:
+        flight.own_labels = hash_relabeler();
+        flight.builder.start(job_, number, limit_, unused, *flight.own_labels,
+                             std::bind_front(&ShardSource::draw_non_edges, this));
+        break;
+      case Flight::Awaited::kDraws:
+        take_draws(flight);
+        break;
+      case Flight::Awaited::kRows:
+        take_rows(flight, batch);
+        return true;
     }
-    finish_subgraph(*builder, unused, *own_labels, batch,
-                    std::bind_front(&ShardSource::find_edges, this, std::cref(*builder)));
-    attach(batch);
+    if (flight.builder.hops_done() < job_.rule().hops) {
+      ask_for_draws(flight, wake);
+      return false;
+    }
+    finish_subgraph(flight.builder, unused, *flight.own_labels, batch,
+                    std::bind_front(&ShardSource::find_edges, this, std::cref(flight.builder)));
+    flight.own_labels.reset();
+    ask_for_rows(flight, batch, wake);
+    return false;
   }
 
   std::vector<Vertex> draw_non_edges(NonEdgeRule rule, std::span<const LinkEnds> links) const {
@@ -146,18 +170,27 @@ class ShardSource : public BatchSource {
                                     links, std::mem_fn(&LinkEnds::source), rule.each);
   }
 
-  void draw_hop(BatchBuilder& builder) {
+  void ask_for_draws(Flight& flight, const Wake& wake) {
+    BatchBuilder& builder = flight.builder;
     const std::span<const Expansion> expansions = builder.begin_hop();
-    std::deque<ShardDraws> draws;
     for (const Expansion& one : expansions) {
-      draws.emplace_back(
+      flight.draws.emplace_back(
           owners_, hot_,
           DrawOrder{job_, *one.route, builder.admitted(*one.route), one.selection, one.key},
           one.end_list - one.first_list, [&](std::size_t i) {
             return builder.key_of(one, one.first_list + static_cast<std::uint32_t>(i));
           });
     }
-    for (ShardDraws& own : draws) own.draw_own();
+    for (ShardDraws& own : flight.draws) {
+      own.draw_own();
+      own.hold(wake);
+    }
+    flight.awaited = Flight::Awaited::kDraws;
+  }
+
+  void take_draws(Flight& flight) {
+    BatchBuilder& builder = flight.builder;
+    std::deque<ShardDraws>& draws = flight.draws;
     BatchSize size = builder.size();
     const auto first = static_cast<std::size_t>(size.edges);
     for (ShardDraws& own : draws) size.edges += static_cast<double>(own.wait());
@@ -173,6 +206,8 @@ class ShardSource : public BatchSource {
         next += count;
       });
     }
+    draws.clear();
+    builder.absorb_hop(**relabelers_->borrow(), /*loaded=*/false);
   }
 
   void find_edges(const BatchBuilder& builder, const Route& route, std::span<const ListKey> lists,
@@ -191,20 +226,24 @@ class ShardSource : public BatchSource {
     });
   }
 
-  void attach(Batch& batch) {
-    std::deque<ShardRows> rows;
+  void ask_for_rows(Flight& flight, Batch& batch, const Wake& wake) {
     batch.rows_read_directly = 0;
     for (std::size_t i = 0; i < job_.rule().attachments.size(); ++i) {
-      batch.rows_read_directly +=
-          rows.emplace_back(
-                  owners_, job_.rule().attachments[i].column, rows_wanted(job_, i, batch),
-                  ShardRows::Sources{&hot_, job_.options().direction, own_rows_are_mapped_})
-              .asked();
+      ShardRows& rows = flight.rows.emplace_back(
+          owners_, job_.rule().attachments[i].column, rows_wanted(job_, i, batch),
+          ShardRows::Sources{&hot_, job_.options().direction, own_rows_are_mapped_});
+      batch.rows_read_directly += rows.asked();
+      rows.hold(wake);
     }
+    flight.awaited = Flight::Awaited::kRows;
+  }
+
+  void take_rows(Flight& flight, Batch& batch) {
     attach_with(job_, batch, RowPlan(),
                 [&](std::size_t i, const RowCopier& copier, auto /*wanted*/, auto into) {
-                  rows[i].copy_to(copier, into);
+                  flight.rows[i].copy_to(copier, into);
                 });
+    flight.rows.clear();
   }
 
   void count_rows(const Batch& batch) {
@@ -226,8 +265,8 @@ class ShardSource : public BatchSource {
   Reservation room_;
   bool own_rows_are_mapped_ = false;
   std::optional<Lender<std::unique_ptr<Relabeler>>> relabelers_;
-  std::optional<Lender<BatchBuilder>> builders_;
-  std::optional<Prefetcher<Batch>> flights_;
+  std::vector<Flight> states_;
+  std::optional<Flights> flights_;
 };
 
 }  // namespace

@@ -21,7 +21,8 @@ Scheduler::~Scheduler() {
 std::deque<Scheduler::Task>* Scheduler::next_queue() {
   auto& [foreground, background, urgent] = queues_;
   if (!urgent.empty()) return running_ < slots_ ? &urgent : nullptr;
-  if (running_ + resuming_.size() >= slots_ || (foreground.empty() && background.empty())) return nullptr;
+  if (running_ + resuming_.size() >= slots_ || (foreground.empty() && background.empty()))
+    return nullptr;
   // Every fourth turn is for the background, so that long calls do not starve an epoch.
   return foreground.empty() || (++turns_ % 4 == 0 && !background.empty()) ? &background
                                                                           : &foreground;
@@ -106,7 +107,6 @@ Blocking::~Blocking() {
   Scheduler& pool = *(slot_holder = scheduler_);
   std::unique_lock lock(pool.mutex_);
   std::condition_variable its_turn;
-  if (getenv("EL_ANY")) task_number = ++pool.started_;
   const auto place = pool.resuming_.emplace(task_number, &its_turn).first;
   ++pool.waiting_;
   its_turn.wait_for(lock, 2 * kWaitSlice, [&] {
