@@ -4,6 +4,7 @@ add_executable(edgeloam_cli ${sources} ../storage/text/load_module.cc ../storage
 set_target_properties(edgeloam_cli PROPERTIES OUTPUT_NAME edgeloam UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_compile_options(edgeloam_cli PRIVATE $<$<CONFIG:Release>:-O2>)
 target_include_directories(edgeloam_cli PRIVATE ${PROJECT_SOURCE_DIR})
+target_include_directories(edgeloam_cli SYSTEM PRIVATE ${BOOST_INCLUDE_DIR})
 target_link_libraries(edgeloam_cli PRIVATE
   edgeloam::edgeloam CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
   ${CMAKE_DL_LIBS})

@@ -1,5 +1,7 @@
 #include "tools/cli/flags.h"
 
+#include <boost/algorithm/string.hpp>
+
 #include <cmath>
 
 #include "tools/cli/terminal.h"
@@ -12,7 +14,7 @@ std::uint64_t parse_size(const std::string& flag, const std::string& text) {
   double amount = 0;
   const char* end = text.data() + text.size();
   const char* stop = std::from_chars(text.data(), end, amount).ptr;
-  const std::string unit = CLI::detail::to_lower(CLI::detail::trim_copy(std::string(stop, end)));
+  const std::string unit = boost::to_lower_copy(boost::trim_copy(std::string(stop, end)));
   double bytes = unit.empty() || unit == "b" ? amount : 0;
   for (const std::string prefix : {"k", "m", "g", "t"}) {
     amount *= 1024;
@@ -44,6 +46,13 @@ bool is_address(const std::string& text) {
 }
 
 }  // namespace
+
+std::vector<std::string> split_at_commas(const std::string& list) {
+  std::vector<std::string> items;
+  boost::split(items, list, [](char one) { return one == ','; });
+  for (std::string& item : items) boost::trim(item);
+  return items;
+}
 
 CLI::App& add_command(CLI::App& program, const std::string& name, const std::string& purpose,
                       const std::string& example) {
@@ -245,9 +254,8 @@ CLI::Option* add_spreadsheet_flag(CLI::App& command, bool& for_spreadsheet) {
 CLI::Option* add_list_flag(CLI::App& command, const std::string& name,
                            std::vector<std::string>& items, const std::string& help) {
   const auto store = [&items, name](const std::string& list) {
-    for (const std::string& item : CLI::detail::split(list + ",", ',')) {
-      if (items.emplace_back(CLI::detail::trim_copy(item)).empty())
-        throw CLI::ValidationError(name, "an item is empty");
+    for (const std::string& item : split_at_commas(list)) {
+      if (items.emplace_back(item).empty()) throw CLI::ValidationError(name, "an item is empty");
     }
   };
   return command.add_option_function<std::string>(name, store, help);

@@ -16,6 +16,9 @@
 
 namespace edgeloam::cli {
 
+/// Trims each, and keeps the empty ones.
+std::vector<std::string> split_at_commas(const std::string& list);
+
 CLI::App& add_command(CLI::App& program, const std::string& name, const std::string& purpose,
                       const std::string& example);
 

@@ -78,8 +78,8 @@ std::vector<Index> edge_ids_of(const VertexFlags& flags, std::int64_t count) {
   std::vector<Index> ids(flags.all ? count : 0);
   std::iota(ids.begin(), ids.end(), 0);
   if (!flags.list) return ids;
-  for (const std::string& id : CLI::detail::split(*flags.list, ','))
-    ids.push_back(parse_integer("--ids", CLI::detail::trim_copy(id), Index{0}));
+  for (const std::string& id : split_at_commas(*flags.list))
+    ids.push_back(parse_integer("--ids", id, Index{0}));
   return ids;
 }
 

@@ -29,7 +29,7 @@ std::vector<std::string> choices_of(const CLI::Option& option) {
   const std::string type = option.get_type_name();
   const std::size_t brace = type.find('{');
   if (brace == std::string::npos) return {};
-  return CLI::detail::split(type.substr(brace + 1, type.find('}') - brace - 1), ',');
+  return split_at_commas(type.substr(brace + 1, type.find('}') - brace - 1));
 }
 
 std::string value_name(const CLI::Option& option) {

@@ -44,8 +44,8 @@ void set_fanouts(const std::vector<std::string>& lists, SampleOptions& options) 
     if (!fanouts.empty())
       throw CLI::ValidationError("--fanout",
                                  "give one list for all types, and one for each that differs");
-    for (const std::string& item : CLI::detail::split(list.substr(sign + 1) + ",", ','))
-      fanouts.push_back(parse_integer("--fanout", CLI::detail::trim_copy(item), kAllNeighbors));
+    for (const std::string& item : split_at_commas(list.substr(sign + 1)))
+      fanouts.push_back(parse_integer("--fanout", item, kAllNeighbors));
   }
 }
 
