@@ -19,11 +19,11 @@ struct OpenStore {
 
   // Closing may compact, and wait for calls that need the interpreter.
   ~OpenStore() {
-    if (PyGILState_Check() == 0) return;
+    if (!database) return;  // as after a move, which may be without the interpreter
     const nb::gil_scoped_release released;
     database.reset();
   }
-  OpenStore(OpenStore&&) = default;
+  OpenStore(OpenStore&& other) noexcept : database(std::exchange(other.database, {})) {}
   OpenStore(Database opened) : database(std::move(opened)) {}
 
   std::optional<Database> database;

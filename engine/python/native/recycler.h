@@ -77,7 +77,7 @@ class Recycler {
   Recycler(Recycler&&) = default;
   // Ending may wait for a call that needs the interpreter.
   ~Recycler() {
-    if (PyGILState_Check() == 0) return;
+    if (!spare_) return;  // moved from, perhaps without the interpreter
     const nb::gil_scoped_release released;
     const Source ended = std::move(source_);
   }
