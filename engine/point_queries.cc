@@ -66,7 +66,7 @@ EdgePage Snapshot::edge_page(Index vertex, const PageOptions& page,
 
 EdgeRun Snapshot::scan_edges(std::int64_t cursor, std::int64_t limit,
                              const QueryOptions& options) const {
-  return graph().points().scan_edges(cursor, limit, options);
+  return graph().scan_edges(cursor, limit, options);
 }
 
 VertexList Snapshot::common_neighbors(Index one, Index other, const QueryOptions& options) const {

@@ -91,6 +91,10 @@ class GraphBackend {
   virtual const query::PointQueries& points() const = 0;
 
   // The rest are the Snapshot's calls of the same names.
+  virtual EdgeRun scan_edges(std::int64_t cursor, std::int64_t limit,
+                             const QueryOptions& options) const {
+    return points().scan_edges(cursor, limit, options);
+  }
   virtual std::vector<Index> neighbors(Index vertex, Direction direction,
                                        std::string_view type) const = 0;
   virtual std::vector<Neighbor> edges(Index vertex, Direction direction,

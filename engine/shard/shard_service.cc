@@ -24,8 +24,10 @@ Message ShardService::answer(const Message& request) {
   const auto digest = from.get<std::uint64_t>();
   if (what == Ask::kHold) return hold(digest, from.text());
   if (what == Ask::kRelease) return count_holders(digest, -1), Message();
-  return query::Answerer{*held(digest), runtime(), executor_->row_shelf(), peers_}.answer(what,
-                                                                                          from);
+  const auto graph = held(digest);
+  return query::Answerer{*graph, runtime(), executor_->row_shelf(), peers_,
+                         executor_->points(*graph)}
+      .answer(what, from);
 }
 
 storage::Standing ShardService::standing() {

@@ -5,6 +5,7 @@
 #include "query/gather/gather.h"
 #include "query/shard/answers.h"
 #include "query/shard/shard_rows.h"
+#include "query/shard/shard_scan.h"
 #include "query/shard/shard_source.h"
 
 namespace edgeloam::detail {
@@ -116,6 +117,11 @@ class ShardedGraph final : public LocalGraph, public std::enable_shared_from_thi
     return found;
   }
 
+  EdgeRun scan_edges(std::int64_t cursor, std::int64_t limit,
+                     const QueryOptions& options) const override {
+    return query::scan_shards(owners_, cursor, limit, options);
+  }
+
   void gather(int column, std::span<const Index> indices,
               std::span<std::byte> into) const override {
     const storage::Table& table = graph_->table(column);
@@ -146,9 +152,7 @@ class ShardedGraph final : public LocalGraph, public std::enable_shared_from_thi
   }
 
   OnThisHost on_this_host(std::string_view work) const override { fail_on_shards(work); }
-  const query::PointQueries& points() const override {
-    fail_on_shards("a point query, or a scan of all edges,");
-  }
+  const query::PointQueries& points() const override { fail_on_shards("a point query"); }
   std::vector<Index> walk(std::span<const Index> /*starts*/,
                           const WalkOptions& /*options*/) const override {
     fail_on_shards("a random walk");

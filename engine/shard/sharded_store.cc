@@ -193,8 +193,10 @@ std::shared_ptr<StoreBackend> open_shards(const std::shared_ptr<query::Peers>& p
            folder.string());
     }
     if (!storage::path_exists(own)) {
-      fail(ErrorCode::kNotFound, "shard {} of {} is missing: there is no folder {}", shard.index,
-           shard.count, own.string());
+      fail(ErrorCode::kNotFound,
+           "shard {} of {} is missing: there is no folder {}, and each rank needs a shard of its "
+           "own",
+           shard.index, shard.count, own.string());
     }
     storage::require_marker(own);
     store = std::make_shared<ShardedStore>(std::filesystem::absolute(own), options);

@@ -139,21 +139,25 @@ EdgePage LocalPoints::edge_page(Index vertex, const PageOptions& page,
 }
 
 // A cursor has a vertex in its upper half, and in the lower how far its lists have been read.
-EdgeRun LocalPoints::scan_edges(std::int64_t cursor, std::int64_t limit,
-                                const QueryOptions& options) const {
+EdgeRun LocalPoints::scan_own_edges(std::int64_t cursor, std::int64_t limit,
+                                    const QueryOptions& options,
+                                    std::vector<std::uint64_t>* cursors) const {
   if (limit < 1) fail(ErrorCode::kInvalidArgument, "the limit must be at least 1, not {}", limit);
   PointView view(place_, options, PointView::kEdgeData);
   EdgeRun run;
   const std::vector<Vertex> starts = view.graph().type_starts();
+  const storage::Shard shard = view.graph().shard();
   const int only = options.source_type.empty() ? -1 : view.source_type();
   const std::uint64_t first = std::max<std::uint64_t>(static_cast<std::uint64_t>(cursor) >> 32,
                                                       only < 0 ? 0 : starts[only]);
+  // A window of time may leave out edges in the middle of a slice.
+  const bool one_by_one = cursors != nullptr && (options.since || options.before);
   std::uint64_t skipped = static_cast<std::uint32_t>(cursor);
   for (std::uint64_t vertex = first; vertex < (only < 0 ? starts.back() : starts[only + 1]);
        ++vertex, skipped = 0) {
     std::uint64_t done = 0;
     for (const PointRoute& route : view.forward()) {
-      if (!view.leads_to_wanted(route)) continue;
+      if (!view.leads_to_wanted(route) || !shard.owns(vertex - route.own_start)) continue;
       ListSlice slice = view.slice(route, vertex);
       const std::uint32_t passed =
           std::min<std::uint64_t>(skipped - std::min(done, skipped), slice.size());
@@ -167,10 +171,12 @@ EdgeRun LocalPoints::scan_edges(std::int64_t cursor, std::int64_t limit,
           run.next_cursor = static_cast<std::int64_t>(vertex << 32 | done);
           return run;
         }
-        slice.end = slice.begin + std::min<std::int64_t>(room, end - slice.begin);
+        slice.end = slice.begin + std::min<std::int64_t>(one_by_one ? 1 : room, end - slice.begin);
+        std::uint64_t before = vertex << 32 | done;
         done += slice.size();
         view.for_each(slice, [&](Vertex /*neighbor*/, storage::Place place) {
           view.append(run.edges, slice, place);
+          if (cursors != nullptr) cursors->push_back(before++);
         });
       }
     }

@@ -17,7 +17,12 @@ class LocalPoints final : public PointQueries {
   EdgePage edge_page(Index vertex, const PageOptions& page,
                      const QueryOptions& options) const override;
   EdgeRun scan_edges(std::int64_t cursor, std::int64_t limit,
-                     const QueryOptions& options) const override;
+                     const QueryOptions& options) const override {
+    return scan_own_edges(cursor, limit, options, nullptr);
+  }
+  /// A shard has only some of the lists. `cursors`, if any, gets the one before each edge.
+  EdgeRun scan_own_edges(std::int64_t cursor, std::int64_t limit, const QueryOptions& options,
+                         std::vector<std::uint64_t>* cursors) const;
   // In neighborhoods.cc.
   VertexList common_neighbors(Index one, Index other, const QueryOptions& options) const override;
   Neighborhood within_hops(std::span<const Index> sources, int hops,

@@ -3,6 +3,7 @@
 #include "query/gather/gather.h"
 #include "query/sample/job/negatives.h"
 #include "query/shard/draw_request.h"
+#include "query/shard/shard_scan.h"
 #include "storage/base/fail.h"
 
 namespace edgeloam::query {
@@ -93,6 +94,8 @@ Message Answerer::answer(Ask what, Unpacker request) const {
       return answer_degrees(*this, request);
     case Ask::kEdges:
       return answer_edges(*this, request);
+    case Ask::kScan:
+      return answer_scan(points, request);
     case Ask::kHotRows:
       return choose_hot_rows(graph, request, runtime,
                              std::bind_front(put_stored_rows, std::cref(*this)));

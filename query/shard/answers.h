@@ -1,5 +1,6 @@
 #pragma once
 
+#include "query/point/local_points.h"
 #include "query/shard/owners.h"
 #include "storage/read/hot_row_shelf.h"
 
@@ -14,6 +15,7 @@ struct Answerer {
   const Runtime& runtime;
   storage::HotRowShelf& shelf;
   const Peers& peers;
+  LocalPoints points;
 };
 
 /// The lists that kDegrees and kEdges ask about.

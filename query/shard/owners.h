@@ -19,6 +19,7 @@ enum class Ask : std::uint32_t {
   kNulls,
   kDegrees,
   kEdges,
+  kScan,
   kHotRows,
   kHotLists,
 };

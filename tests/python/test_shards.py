@@ -14,6 +14,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import pyarrow
 import pytest
 from pyg_graphs import pyg, torch
 
@@ -96,6 +97,11 @@ def compare(rank, folder):
     torch.distributed.barrier()
     found = answers_of(folder / "shards")
     assert found == answers_of(folder / "whole")
+    ours, theirs = (load(folder / name, distributed=True) for name in ("shards", "whole"))
+    assert torch.equal(ours[KNOWS].edge_index, theirs[KNOWS].edge_index)
+    assert torch.equal(ours[BUYS].price, theirs[BUYS].price)
+    tables = [pyarrow.table(one.snapshot.stream_edges(edge_types=BUYS)) for one in (ours, theirs)]
+    assert tables[0] == tables[1]
 
     # One rank goes on alone, long after the others have ended.
     data = load(folder / "shards", distributed=True)
@@ -155,6 +161,37 @@ def fail_on_one(rank, path):
         list(NeighborLoader(data, [2], "user", batch_size=100))
 
 
+def make_mistakes(rank, path):
+    with pytest.raises(edgeloam.InvalidArgumentError, match="open the folder above it"):
+        load(path / str(rank), distributed=True)
+    data = load(path, distributed=True)
+    with pytest.raises(edgeloam.InvalidArgumentError, match="different inputs"):
+        iter(NeighborLoader(data, [2], ("user", torch.arange(9) + rank), distributed=True))
+
+
+EXITING = """
+import sys, torch, edgeloam.pyg
+_, meeting, shards, rank = sys.argv
+torch.distributed.init_process_group("gloo", f"file://{meeting}", world_size=2, rank=int(rank))
+data = edgeloam.pyg.load(shards, distributed=True)
+if rank == "1":
+    sys.exit("the loss is NaN")
+torch.distributed.barrier()
+"""
+
+
+def test_a_rank_that_exits_in_failure_does_not_keep_the_others_waiting(whole, new_path):
+    edgeloam.write_shards(whole, shards := new_path(), shards=2)
+    command = [sys.executable, "-c", EXITING, new_path(), shards]
+    environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo"}
+    ranks = [subprocess.Popen([*command, rank], env=environment) for rank in "01"]
+    try:
+        assert [rank.wait(300) for rank in ranks] == [1, 1]  # Gloo's own time-out is 30 minutes.
+    finally:
+        for rank in ranks:
+            rank.kill()
+
+
 def test_a_fault_on_one_rank_is_an_error_on_all(run, whole):
     shards = whole.parent / "shards"
     edgeloam.write_shards(whole, shards, shards=2)
@@ -162,6 +199,7 @@ def test_a_fault_on_one_rank_is_an_error_on_all(run, whole):
     assert isinstance(second, ValueError)
     assert isinstance(first, edgeloam.UnreachableError)
     assert "rank 1 has ended" in str(first)
+    assert run(2, make_mistakes, shards) == [None, None]
     shutil.rmtree(shards / "1")
     for error in run(2, only_load, shards):
         assert isinstance(error, edgeloam.NotFoundError)

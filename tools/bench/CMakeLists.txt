@@ -1,17 +1,18 @@
 # The C++ workers that bench.py starts. A peer's is built only where its library is installed.
 function(edgeloam_bench_worker name source)
   add_executable(edgeloam-bench-${name} workers/${source})
-  target_link_libraries(edgeloam-bench-${name} PRIVATE fmt::fmt nlohmann_json::nlohmann_json ${ARGN})
+  target_link_libraries(edgeloam-bench-${name} PRIVATE fmt::fmt nlohmann_json::nlohmann_json
+    Threads::Threads ${ARGN})
 endfunction()
 
 edgeloam_bench_worker(sample edgeloam_sample.cc edgeloam::edgeloam)
-edgeloam_bench_worker(clients edgeloam_clients.cc edgeloam::edgeloam Threads::Threads)
+edgeloam_bench_worker(clients edgeloam_clients.cc edgeloam::edgeloam)
 edgeloam_bench_worker(pagerank edgeloam_pagerank.cc edgeloam::edgeloam)
 edgeloam_bench_worker(algorithms edgeloam_algorithms.cc edgeloam::edgeloam)
 edgeloam_bench_worker(projection edgeloam_projection.cc edgeloam_query)
 
-edgeloam_bench_worker(writes edgeloam_writes.cc edgeloam::edgeloam Threads::Threads)
-edgeloam_bench_worker(history edgeloam_history.cc edgeloam::edgeloam Threads::Threads)
+edgeloam_bench_worker(writes edgeloam_writes.cc edgeloam::edgeloam)
+edgeloam_bench_worker(history edgeloam_history.cc edgeloam::edgeloam)
 edgeloam_bench_worker(direct direct_reads.cc uring)
 edgeloam_bench_worker(rocksdb rocksdb_writes.cc ${ROCKSDB_LIBRARY})
 

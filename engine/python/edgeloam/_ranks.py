@@ -11,9 +11,10 @@ import multiprocessing.util
 import os
 import re
 import sys
+import threading
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NoReturn
 
 from . import _native
 from ._declared import Traffic
@@ -47,6 +48,26 @@ def _patient_threads() -> Iterator[None]:
         yield
 
 
+class _ExitWatch:
+    """Stands in for sys.exit, since Python does not tell atexit's functions the status."""
+
+    def __init__(self) -> None:
+        self._exit, self._last = sys.exit, SystemExit()
+        sys.exit = self
+
+    def __call__(self, status: Any = None, /) -> NoReturn:
+        try:
+            self._exit(status)
+        except SystemExit as ending:
+            if threading.current_thread() is threading.main_thread():
+                self._last = ending
+            raise
+
+    def uncaught(self) -> SystemExit | None:
+        way = self._last.__traceback__
+        return self._last if way and way.tb_frame.f_back is None else None
+
+
 class _Job:
     def __init__(self) -> None:
         import torch
@@ -66,6 +87,7 @@ class _Job:
                 self._transfer,
                 self._all_gather_on_gpu if has_nccl else None,
             )
+        self._exits = _ExitWatch()
         atexit.register(self.leave)
         # A child of multiprocessing may end with no atexit.
         multiprocessing.util.Finalize(None, self.leave, exitpriority=0)
@@ -96,10 +118,10 @@ class _Job:
             self._torch.cuda.current_stream().synchronize()
 
     def leave(self) -> None:
-        """The others may still need this rank's shard, unless it ends for an exception."""
+        """The others may still need this rank's shard, unless it ends in failure."""
         if self._pid != os.getpid():
             return
-        error = sys.exc_info()[1] or getattr(sys, "last_value", None)
+        error = sys.exc_info()[1] or getattr(sys, "last_value", None) or self._exits.uncaught()
         if error is not None and not (isinstance(error, SystemExit) and not error.code):
             self.native.abort(f"rank {self.rank} has ended with {error!r}")
         try:

@@ -27,6 +27,19 @@ std::vector<Subgraph> everything_in(const Snapshot& graph) {
   return all;
 }
 
+EdgeList scanned(const Snapshot& graph, std::int64_t limit, const QueryOptions& options) {
+  EdgeList all;
+  for (std::optional<std::int64_t> cursor = 0; cursor;) {
+    const EdgeRun run = graph.scan_edges(*cursor, limit, options);
+    EXPECT_LE(std::ssize(run.edges.ids), limit);
+    detail::for_each_field<EdgeList>([&](auto field) {
+      std::ranges::copy(run.edges.*field.kMember, std::back_inserter(all.*field.kMember));
+    });
+    cursor = run.next_cursor;
+  }
+  return all;
+}
+
 class SameGraphTest : public StoreTest {
  protected:
   std::int64_t skewed(std::int64_t count) {
@@ -58,6 +71,12 @@ class SameGraphTest : public StoreTest {
     ASSERT_EQ(shards.schema(), whole.schema());
     ASSERT_EQ(shards.edge_count(), whole.edge_count());
     ASSERT_TRUE(everything_in(shards) == everything_in(whole));
+    for (const QueryOptions& options : {QueryOptions{}, {.direction = Follow::kBoth, .since = 20}})
+      ASSERT_TRUE(scanned(shards, 1999, options) == scanned(whole, 1 << 20, options));
+    const EdgeRun first = shards.scan_edges(0, 2);  // fewer than there may be shards
+    ASSERT_EQ(first.edges, whole.scan_edges(0, std::ssize(first.edges.ids)).edges);
+    ASSERT_EQ(shards.scan_edges(first.next_cursor.value(), 1).edges.ids.at(0),
+              whole.scan_edges(0, std::ssize(first.edges.ids) + 1).edges.ids.back());
     const std::vector<Index> users = whole.vertices();
     ASSERT_EQ(shards.nulls("height", users), whole.nulls("height", users));
     ASSERT_EQ(shards.categories("town"), whole.categories("town"));

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import copy
 import os
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import torch
 import torch.distributed
@@ -12,7 +14,7 @@ from torch_geometric.data import Data, HeteroData
 from torch_geometric.data.storage import recursive_apply
 
 from .._database import Database
-from .._errors import InvalidArgumentError, NotFoundError
+from .._errors import Error, InvalidArgumentError, NotFoundError
 from .._keywords import PathLike
 from .._options import OpenOptions
 from .._snapshot import Snapshot
@@ -28,6 +30,8 @@ from ._types import Types
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
+
+T = TypeVar("T")
 
 
 def _checked(device: torch.device | str | int) -> torch.device:
@@ -199,6 +203,28 @@ def _has_shards(path: PathLike) -> bool:
     return not all(are_stores)
 
 
+def _on_all_ranks(work: Callable[[], T]) -> T:
+    """It fails on all if it does on one, since the others would wait for that one."""
+    failures: list[Any] = [None] * torch.distributed.get_world_size()
+    try:
+        result = work()
+    except Error as error:
+        torch.distributed.all_gather_object(failures, (type(error), str(error)))
+        raise
+    torch.distributed.all_gather_object(failures, None)
+    for rank, failure in enumerate(failures):
+        if failure:
+            raise failure[0](f"on rank {rank}: {failure[1]}")
+    return result
+
+
+def _rank_zeros_snapshot(store: Database) -> Snapshot:
+    first = _on_all_ranks(lambda: None if torch.distributed.get_rank() else store.snapshot())
+    key = [first.key if first else None]
+    torch.distributed.broadcast_object_list(key)
+    return _on_all_ranks(lambda: first or store.snapshot(key[0]))  # Rank 0 holds it until all do.
+
+
 def load(
     store: PathLike | Database | Snapshot,
     *,
@@ -211,7 +237,10 @@ def load(
     The path may then be a folder of shards, of which each rank opens its own.
     """
     if isinstance(store, str | os.PathLike):
-        store = Database(store, distributed=distributed and _has_shards(store), **options)
+        if distributed and not _has_shards(store):
+            store = _on_all_ranks(partial(Database, store, **options))
+        else:
+            store = Database(store, distributed=distributed, **options)
     elif options:
         raise TypeError(f"{', '.join(options)} must be given where the store is opened")
     if isinstance(store, Snapshot):
@@ -220,12 +249,7 @@ def load(
         raise TypeError(f"expected a path, a Database or a Snapshot, not {type(store).__name__}")
     if not distributed:
         return StoredData(store.snapshot())
-    first = store.snapshot() if torch.distributed.get_rank() == 0 else None
-    key = [first.key if first else None]
-    torch.distributed.broadcast_object_list(key)
-    snapshot = first or store.snapshot(key[0])
-    torch.distributed.barrier()  # Rank 0 holds it until all do.
-    return StoredData(snapshot)
+    return StoredData(_rank_zeros_snapshot(store))
 
 
 def as_stored(data: Any) -> StoredData:

@@ -2,6 +2,7 @@
 
 import abc
 import itertools
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from typing import Any, TypedDict
 
@@ -135,9 +136,14 @@ class Loader(torch.utils.data.DataLoader, abc.ABC):  # type: ignore[misc, unused
             raise UnsupportedError("neighbor_sampler was made for other data: make one for this")
 
     def _start(
-        self, count: int, times: Any, transform: Callable[[Any], Any] | None, options: LoaderOptions
+        self,
+        inputs: Sequence[Integers],
+        times: Any,
+        transform: Callable[[Any], Any] | None,
+        options: LoaderOptions,
     ) -> None:
-        """Requires the sampler and the inputs."""
+        """Requires the sampler. The inputs are the vertices, or both ends of the links."""
+        count = len(inputs[0])
         batch_size, workers = options.get("batch_size", 1), options.get("num_workers", 0)
         if batch_size is None or batch_size < 1 or workers < 0:
             raise InvalidArgumentError("batch_size is at least 1, and num_workers at least 0")
@@ -148,6 +154,7 @@ class Loader(torch.utils.data.DataLoader, abc.ABC):  # type: ignore[misc, unused
         if self._is_distributed and self._has_own_order:
             raise InvalidArgumentError("distributed shares the epoch itself, and takes no sampler")
         self._ranks = torch.distributed.get_world_size() if self._is_distributed else 1
+        self._checksums = [zlib.crc32(one.data) for one in inputs] if self._is_distributed else []
         self._times, self._windows = kept_times(times), kept_lengths(options.get("time_window"))
         if (input_id := options.get("input_id")) is not None:
             self._input_ids = torch.as_tensor(input_id).cpu()
@@ -289,6 +296,8 @@ class Loader(torch.utils.data.DataLoader, abc.ABC):  # type: ignore[misc, unused
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         """The next epoch is the rest of the one that `state_dict` saw, with the same batches."""
         self._resumed = self._place = None
+        if state and "shape" not in state:
+            raise InvalidArgumentError(f"this is no loader's state_dict: it has {[*state]}")
         if state and state["shape"] != self._shape():
             notify(
                 f"the epoch begins again, since it had (inputs, batch size, ranks) "
@@ -366,12 +375,17 @@ class Loader(torch.utils.data.DataLoader, abc.ABC):  # type: ignore[misc, unused
         views: list[Any] = [None] * self._ranks
         snapshot = self._graph.snapshot
         own = (snapshot.commit_number, snapshot.edge_count(), len(self.dataset), self.batch_size)
-        torch.distributed.all_gather_object(views, (own, (seed, done)))
-        if any(other != own for other, _ in views):
+        torch.distributed.all_gather_object(views, (own, (seed, done), self._checksums))
+        if any(other != own for other, *_ in views):
             raise InvalidArgumentError(
                 "the ranks differ in (commit, edges, inputs, batch size): "
-                f"{[other for other, _ in views]}; give each the same inputs, "
+                f"{[other for other, *_ in views]}; give each the same inputs, "
                 "and load(..., distributed=True)"
+            )
+        if any(checksums != self._checksums for *_, checksums in views):
+            raise InvalidArgumentError(
+                "the ranks have different inputs: give each all of them, since distributed shares "
+                "them out, or leave distributed out of the loader"
             )
         seed, done = views[0][1]
         return seed, done

@@ -67,7 +67,7 @@ class NeighborLoader(Loader):
                 options["input_id"] = _without_removed(options.get("input_id"), is_live)
             self._input_ids = to_tensor(self._nodes)  # as PyG numbers them
         require_same_length(input_nodes=self._nodes, input_time=input_time)
-        self._start(len(self._nodes), input_time, transform, options)
+        self._start([self._nodes], input_time, transform, options)
 
     @property
     def node_sampler(self) -> NeighborSampler:
@@ -131,7 +131,7 @@ class LinkNeighborLoader(Loader):
         self.neg_sampling = (
             NegativeSampling("binary", neg_sampling_ratio) if neg_sampling_ratio else neg_sampling
         )
-        self._start(len(self._ends[0]), edge_label_time, transform, options)
+        self._start(self._ends, edge_label_time, transform, options)
 
     @property
     def link_sampler(self) -> NeighborSampler:
