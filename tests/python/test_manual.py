@@ -211,7 +211,7 @@ class Reader:
             *os.environ.get("CXX", "c++").split(),
             *("-std=c++20", "-Wall", "-Werror", "sample.cc", "-o", "sample"),
             *(f"-I{ROOT / layer / 'include'}" for layer in LAYERS),
-            *(f"-L{BUILD / 'lib'}", f"-Wl,-rpath,{BUILD / 'lib'}", "-ledgeloam"),
+            *(f"-L{BUILD / 'lib'}", f"-Wl,-rpath,{BUILD / 'lib'}", "-ledgeloam", "-pthread"),
         )
 
     def _call(self, *command):

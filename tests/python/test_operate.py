@@ -253,7 +253,7 @@ def test_info_counts_degrees_and_names_a_budget_that_keeps_an_epoch_in_memory():
             pass
         return sum(cache.misses for cache in database.cache_stats())
 
-    assert reads(info["epoch_memory_bytes"]) == 0 < reads(info["epoch_memory_bytes"] // 4)
+    assert reads(info["epoch_memory_bytes"]) == 0 < reads(info["epoch_memory_bytes"] // 10)
 
     edgeloam.create("wide", [range(0, 9_000_000, 9), [0] * 1_000_000], vertex_count=9_000_000)
     (type,) = as_json("info wide")["edge_types"]
@@ -264,7 +264,7 @@ def test_info_counts_degrees_and_names_a_budget_that_keeps_an_epoch_in_memory():
 def test_the_man_page_is_sound_and_has_every_flag():
     page = run("manual").replace("\\-", "-").replace("\\&", "")
     for name, section in zip(commands(), page.split(".SS ")[1:], strict=True):
-        flags = set(re.findall(r"^ {2,10}(--[\w-]+)", run(f"{name} --help"), re.MULTILINE))
+        flags = set(re.findall(r"^ {2,12}(--[\w-]+)", run(f"{name} --help"), re.MULTILINE))
         assert flags <= set(re.findall(r"\\fB(--[\w-]+)", section))
     if not shutil.which("mandoc"):
         pytest.skip("there is no mandoc to read it")

@@ -186,7 +186,7 @@ def test_a_rank_that_exits_in_failure_does_not_keep_the_others_waiting(whole, ne
     environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo"}
     ranks = [subprocess.Popen([*command, rank], env=environment) for rank in "01"]
     try:
-        assert [rank.wait(300) for rank in ranks] == [1, 1]  # Gloo's own time-out is 30 minutes.
+        assert [rank.wait(120) for rank in ranks] == [1, 1]  # Gloo's own time-out is 30 minutes.
     finally:
         for rank in ranks:
             rank.kill()

@@ -52,7 +52,7 @@ def flags():
     return {
         command: [
             flag
-            for names in re.findall(r"^ {2,10}(-\S+(?: +--\S+)*)", text, re.MULTILINE)
+            for names in re.findall(r"^ {2,12}(-\S+(?: +--\S+)*)", text, re.MULTILINE)
             for flag in re.findall(r"--?\w[\w-]*", names)
         ]
         for command, text in helps.items()
@@ -67,7 +67,8 @@ def type_of(holder, prefix=""):
         return f"map<{type_of(details, 'key')},{type_of(details, 'value')}>"
     if kind in ("list", "set"):
         return f"{kind}<{type_of(details, 'elem')}>"
-    return details.get("class", kind)
+    # Only newer compilers name an enum, which travels as an integer.
+    return "i32" if "enum" in (kind, details.get("typeId")) else details.get("class", kind)
 
 
 def field_of(field):

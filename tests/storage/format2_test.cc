@@ -46,7 +46,7 @@ std::string expected_rows(const std::string& last_city) {
   return "city|Oslo|Rome|Oslo|" + last_city +
          "\n"
          "bio|likes, commas|-|zoë|-\n"
-         "born|631238400|484185600|978220800|-\n"
+         "born|1990-01-02T00:00:00Z|1985-05-06T00:00:00Z|2000-12-31T00:00:00Z|-\n"
          "age|37|-|26|-\n"
          "cents|200|300|400\n"
          "half|0.5 1|1.5 2|2.5 3|-\n"
@@ -96,10 +96,18 @@ TEST_F(FixtureTest, Format2HasTheRecordsThatFormat1Lacks) {
   EXPECT_TRUE(manifest.edge_types[2].__isset.reverse_of);
   EXPECT_FALSE(manifest.columns[0].words.empty());
   EXPECT_TRUE(manifest.columns[5].__isset.stored_as);
-  EXPECT_TRUE(manifest.columns[7].__isset.patch);
   EXPECT_EQ(manifest.settings.tags.size(), 1);
   EXPECT_FALSE(manifest.settings.retained.empty());
-  EXPECT_EQ(storage::commits_of(state.log).size(), 2);
+  EXPECT_EQ(storage::commits_of(state.log).size(), 3);
+}
+
+TEST_F(FixtureTest, Format2ShowsTheRowsOfAPatch) {
+  copy_fixture("format-2-patched");
+  storage::StoreState state;
+  storage::catch_up(storage::StoreFolder(store()), state);
+  EXPECT_TRUE(state.catalog.manifest.columns[0].__isset.patch);
+  const Rows rows = reopen().gather("x", std::vector<Index>{6, 7, 99});
+  EXPECT_THAT(rows.values<double>(), testing::ElementsAre(6, 0.5, 99));
 }
 
 TEST_F(FixtureTest, Format2ShardsOpenTogetherAndJoinToOneStore) {

@@ -253,7 +253,7 @@ TEST_F(CliTest, DevicesAndHelp) {
        {"", "import", "info", "neighbors", "sample", "pagerank", "apply", "compact", "verify",
         "backup", "export", "generate", "devices"}) {
     EXPECT_THAT(output("edgeloam " + command + " --help"),
-                HasSubstr("Example:\n  edgeloam " + command));
+                testing::ContainsRegex("Example:\n *edgeloam " + command));
   }
 }
 

@@ -7,13 +7,16 @@ the host's memory anyway. PageRank on GPUs runs on the caller's thread, and so t
 
 import atexit
 import contextlib
+import dis
 import multiprocessing.util
 import os
 import re
 import sys
 import threading
+import traceback
 from collections import Counter
 from collections.abc import Iterator
+from types import FrameType
 from typing import Any, NoReturn
 
 from . import _native
@@ -52,20 +55,23 @@ class _ExitWatch:
     """Stands in for sys.exit, since Python does not tell atexit's functions the status."""
 
     def __init__(self) -> None:
-        self._exit, self._last = sys.exit, SystemExit()
+        self._exit = sys.exit
+        self._last: tuple[Any, FrameType] | None = None
         sys.exit = self
 
     def __call__(self, status: Any = None, /) -> NoReturn:
-        try:
-            self._exit(status)
-        except SystemExit as ending:
-            if threading.current_thread() is threading.main_thread():
-                self._last = ending
-            raise
+        if threading.current_thread() is threading.main_thread():
+            *_, (outermost, _line) = traceback.walk_stack(sys._getframe())
+            self._last = status, outermost
+        self._exit(status)
 
     def uncaught(self) -> SystemExit | None:
-        way = self._last.__traceback__
-        return self._last if way and way.tb_frame.f_back is None else None
+        """A script that caught it has gone on to its end."""
+        if self._last is None:
+            return None
+        status, script = self._last
+        has_returned = dis.opname[script.f_code.co_code[script.f_lasti]].startswith("RETURN")
+        return None if has_returned else SystemExit(status)
 
 
 class _Job:
