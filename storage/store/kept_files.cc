@@ -15,18 +15,17 @@ std::vector<KeptFiles> kept_files(const StoreFolder& store, const CatalogContent
   for (auto& [number, name] : kept_snapshots(latest.manifest.settings)) {
     KeptFiles kept{number, std::move(name), {}, {}, store.pin(number)};
     // A writer may have let go of it since.
-    if (!kept.pin && (!is_latest(folder, latest.manifest.snapshot) ||
-                      !kept_snapshots(latest.manifest.settings).contains(number)))
-      continue;
+    if (!kept.pin && !is_latest(folder, latest.manifest.snapshot)) continue;
     kept.damage = damage_in([&] {
-      const StoreState state = read_catalog(folder, kept.snapshot);
+      StoreState state = read_catalog(folder, kept.snapshot);
       for (const records::SegmentFile& segment : state.catalog.segments()) {
         if (const Path path = state.catalog.path_of(segment); !shared.contains(path))
           kept.segments.emplace_back(folder / path, segment);
       }
-      if (!state.is_format1())
-        check_log_copy(snapshot_folder(folder, kept.snapshot), state.log_name(),
-                       state.catalog.manifest.sealed_commit);
+      if (state.is_format1()) return;
+      check_log_copy(snapshot_folder(folder, kept.snapshot), state.log_name(),
+                     state.catalog.manifest.sealed_commit);
+      receipts_of(folder, state);  // for a return to it, or a backup of it
     });
     all.push_back(std::move(kept));
   }

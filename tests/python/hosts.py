@@ -54,9 +54,11 @@ def start_ranks(count, work, *arguments, **options):
 
     One that was killed gives None.
     """
-    pipes = [_PROCESSES.Pipe(duplex=False) for _ in range(count)]
+    # CUDA does not outlast a fork.
+    context = multiprocessing.get_context("spawn") if options.get("uses_gpu") else _PROCESSES
+    pipes = [context.Pipe(duplex=False) for _ in range(count)]
     processes = [
-        _PROCESSES.Process(
+        context.Process(
             target=_run_rank, args=(work, arguments, rank, count, options, pipes[rank][1])
         )
         for rank in range(count)

@@ -146,7 +146,7 @@ def on_gpu(_rank, folder):
 def test_on_a_gpu(run, whole, backend, ranks):
     """NCCL takes only one rank for each GPU."""
     edgeloam.write_shards(whole, whole.parent / "shards", shards=ranks)
-    assert all(returned(run(ranks, on_gpu, whole.parent, backend=backend)))
+    assert all(returned(run(ranks, on_gpu, whole.parent, backend=backend, uses_gpu=True)))
 
 
 def only_load(_rank, path):

@@ -136,6 +136,11 @@ TEST_F(HistoryTest, DamageToATagIsFoundAndMendedOrGivenUp) {
     EXPECT_THAT(verify(copy), IsEmpty());
   }
   EXPECT_THAT(mended, testing::AllOf(testing::Gt(0), testing::Lt(tagged.size())));
+
+  // Only a return to the tag, or a backup of it, reads these.
+  const Path copy = copy_tree(store(), path("requests"));
+  flip_bit(files_under(copy / "snapshots")[0].parent_path() / "REQUESTS", 0);
+  EXPECT_THAT(verify(copy), testing::ElementsAre(testing::HasSubstr("REQUESTS")));
 }
 
 TEST_F(HistoryTest, AFeedThatIsHeldMissesNothingAndRebuildsTheGraph) {
