@@ -3,6 +3,7 @@
 #include <set>
 
 #include "storage/catalog/kept.h"
+#include "storage/catalog/seal.h"
 #include "storage/format/store_layout.h"
 
 namespace edgeloam::storage {
@@ -17,15 +18,16 @@ std::vector<KeptFiles> kept_files(const StoreFolder& store, const CatalogContent
     // A writer may have let go of it since.
     if (!kept.pin && !is_latest(folder, latest.manifest.snapshot)) continue;
     kept.damage = damage_in([&] {
-      StoreState state = read_catalog(folder, kept.snapshot);
+      const StoreState state = read_catalog(folder, kept.snapshot);
       for (const records::SegmentFile& segment : state.catalog.segments()) {
         if (const Path path = state.catalog.path_of(segment); !shared.contains(path))
           kept.segments.emplace_back(folder / path, segment);
       }
       if (state.is_format1()) return;
-      check_log_copy(snapshot_folder(folder, kept.snapshot), state.log_name(),
-                     state.catalog.manifest.sealed_commit);
-      receipts_of(folder, state);  // for a return to it, or a backup of it
+      const Location own = snapshot_folder(folder, kept.snapshot);
+      check_log_copy(own, state.log_name(), state.catalog.manifest.sealed_commit);
+      // Its request ids too, which a return to it and a backup of it read.
+      for (const records::SealedFile& file : state.seal.files) read_sealed_file(own, file);
     });
     all.push_back(std::move(kept));
   }

@@ -247,13 +247,15 @@ def test_info_counts_degrees_and_names_a_budget_that_keeps_an_epoch_in_memory():
         found = Counter({row["to"].bit_length(): row[direction] for row in type["degrees"]})
         assert +found == expected
 
-    def reads(memory):
+    def reads(memory, batch_size):
         database = edgeloam.open("big", memory=memory, threads=2)
-        for _ in database.snapshot().sample_epoch(range(4000), [15, 10, 5], columns=["x"]):
+        for _ in database.snapshot().sample_epoch(
+            range(4000), [15, 10, 5], columns=["x"], batch_size=batch_size
+        ):
             pass
         return sum(cache.misses for cache in database.cache_stats())
 
-    assert reads(info["epoch_memory_bytes"]) == 0 < reads(info["epoch_memory_bytes"] // 10)
+    assert reads(info["epoch_memory_bytes"], 1024) == 0 < reads("32MiB", 64)
 
     edgeloam.create("wide", [range(0, 9_000_000, 9), [0] * 1_000_000], vertex_count=9_000_000)
     (type,) = as_json("info wide")["edge_types"]
