@@ -4,6 +4,8 @@
 auditwheel leaves those to the system, whose versions on RHEL 8 are too old for C++20.
 """
 
+import platform
+import re
 import shutil
 import subprocess
 import sys
@@ -13,6 +15,17 @@ from pathlib import Path
 
 def run(*command: str | Path) -> str:
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def binaries_in(wheel: Path) -> list[Path]:
+    return [one for one in wheel.rglob("*") if one.is_file() and one.read_bytes()[:4] == b"\x7fELF"]
+
+
+def platform_tag(wheel: Path) -> str:
+    """auditwheel would go by the C++ runtime's versions, although the wheel now has that."""
+    needs = run("readelf", "--version-info", *binaries_in(wheel))
+    newest = max(map(int, re.findall(r"Name: GLIBC_2\.(\d+)", needs)))
+    return f"manylinux_2_{newest}_{platform.machine()}"
 
 
 def add_copy(library: Path, users: list[Path], folder: Path) -> Path:
@@ -27,9 +40,7 @@ def add_copy(library: Path, users: list[Path], folder: Path) -> Path:
 
 def add_runtime(wheel: Path, source: Path) -> None:
     folder = wheel / "edgeloam.libs"
-    files = [
-        one for one in wheel.rglob("*") if one.is_file() and one.read_bytes()[:4] == b"\x7fELF"
-    ]
+    files = binaries_in(wheel)
     add_copy(source / "libexpat.so.1", files, folder)
     # Only for arithmetic. Exceptions must go through the unwinder that the C library uses.
     users = [one for one in files if "GCC_1" in run("readelf", "--version-info", one)]
@@ -54,8 +65,9 @@ def main() -> None:
         run(sys.executable, "-m", "wheel", "unpack", wheel, "--dest", scratch)
         (unpacked,) = Path(scratch).iterdir()
         add_runtime(unpacked, source)
-        wheel.unlink()
         run(sys.executable, "-m", "wheel", "pack", unpacked, "--dest-dir", wheel.parent)
+        tag = platform_tag(unpacked)
+        run(sys.executable, "-m", "wheel", "tags", "--remove", "--platform-tag", tag, wheel)
 
 
 if __name__ == "__main__":

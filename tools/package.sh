@@ -14,11 +14,8 @@ make_wheel() {
     --wheel-dir "$plain" --config-settings=build-dir="$root/build-wheel" \
     --config-settings=cmake.define.CMAKE_{CXX,CUDA}_COMPILER_LAUNCHER=ccache
   PATH=$(dirname "$python"):$PATH
-  auditwheel repair --exclude 'libxrt*' --wheel-dir "$plain/whole" "$plain"/*.whl
-  if in_conda; then
-    "$python" "$root/tools/own_runtime.py" "$plain"/whole/*.whl "$CONDA_PREFIX/lib"
-  fi
-  auditwheel repair --exclude 'libxrt*' --wheel-dir "$root/dist" "$plain"/whole/*.whl
+  auditwheel repair --exclude 'libxrt*' --wheel-dir "$root/dist" "$plain"/*.whl
+  if in_conda; then "$python" "$root/tools/own_runtime.py" "$root"/dist/*.whl "$CONDA_PREFIX/lib"; fi
 }
 
 make_deb() {

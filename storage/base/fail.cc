@@ -1,6 +1,7 @@
 #include "storage/base/fail.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 #include <cmath>
@@ -34,7 +35,9 @@ Diagnostic option_named(std::string_view field, std::string_view value,
 
 std::string quote(std::string_view text) {
   constexpr std::size_t kShown = 60;
-  std::string quoted = fmt::format("{:?}", text.substr(0, kShown));
+  // fmt 8 quotes and escapes only the items of a range.
+  const std::string listed = fmt::format("{}", std::array{text.substr(0, kShown)});
+  std::string quoted = listed.substr(1, listed.size() - 2);
   if (text.size() > kShown) quoted += "...";
   return quoted;
 }
