@@ -13,6 +13,16 @@ list(FILTER sources EXCLUDE REGEX "/storage/arrow/[^/]*$")  # a module of its ow
 add_library(edgeloam_storage STATIC ${records}.cpp ${sources})
 # Highway includes it again for every instruction set.
 set_source_files_properties(graph/widen.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# Some builds of RocksDB, such as Debian's of 6.11, lack the type information that a subclass names.
+include(CheckCXXSourceCompiles)
+set(CMAKE_REQUIRED_INCLUDES ${ROCKSDB_INCLUDE_DIR})
+set(CMAKE_REQUIRED_LIBRARIES ${ROCKSDB_LIBRARY})
+check_cxx_source_compiles("#include <rocksdb/env.h>
+  int main() { return *typeid(rocksdb::Logger).name(); }" ROCKSDB_HAS_RTTI)
+if(NOT ROCKSDB_HAS_RTTI)
+  set_source_files_properties(catalog/rocksdb_image.cc PROPERTIES
+    SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -fno-rtti)
+endif()
 target_include_directories(edgeloam_storage PUBLIC include ${PROJECT_SOURCE_DIR})
 target_include_directories(edgeloam_storage SYSTEM PUBLIC ${generated} ${BOOST_INCLUDE_DIR})
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
