@@ -303,15 +303,15 @@ TEST_F(HandleTest, OnAnotherHostAReaderHarmsNothingAndASecondWriterIsRefused) {
 TEST_F(HandleTest, WhatRootWritesBelongsToTheStoresOwner) {
   if (geteuid() != 0) GTEST_SKIP() << "needs root";
   constexpr uid_t kOwner = 4321;
-  const auto files = [&] { return std::views::keys(contents_under(store())); };
-  for (const Path& file : files()) ASSERT_EQ(chown(file.c_str(), kOwner, kOwner), 0);
+  const auto files = [&] { return contents_under(store()); };
+  for (const auto& [file, bytes] : files()) ASSERT_EQ(chown(file.c_str(), kOwner, kOwner), 0);
   ASSERT_EQ(chown(store().c_str(), kOwner, kOwner), 0);
   Database writer = writer_at(store());
   add(writer, 3);
   writer.compact();
   writer.backup(path("backup"));
   restore(next_store(), path("backup"));
-  for (const Path& file : std::views::keys(contents_under(path("")))) {
+  for (const auto& [file, bytes] : contents_under(path(""))) {
     if (file.parent_path() / "" == path("") && !is_directory(file)) continue;
     EXPECT_EQ(storage::status_of(file)->st_uid, kOwner) << file;
     EXPECT_EQ(storage::status_of(file)->st_gid, kOwner) << file;
@@ -325,8 +325,7 @@ TEST_F(HandleTest, NewFilesGetTheStoresModesWhateverTheUmask) {
     const auto mode_for = [&](const Path& file) {
       return static_cast<perms>(is_directory(file) ? folder_mode : file_mode);
     };
-    for (const Path& file : std::views::keys(contents_under(store())))
-      permissions(file, mode_for(file));
+    for (const auto& [file, bytes] : contents_under(store())) permissions(file, mode_for(file));
     const Path backup = path("backup" + std::to_string(mask));
     const mode_t before = umask(mask);
     add(writer_at(store()), 3);
@@ -334,7 +333,7 @@ TEST_F(HandleTest, NewFilesGetTheStoresModesWhateverTheUmask) {
     Database::open(store()).backup(backup);
     umask(before);
     for (const Path& folder : {store(), backup}) {
-      for (const Path& file : std::views::keys(contents_under(folder)))
+      for (const auto& [file, bytes] : contents_under(folder))
         EXPECT_EQ(status(file).permissions(), mode_for(file)) << file;
     }
   }

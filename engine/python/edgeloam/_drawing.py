@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from ._snapshot import Snapshot
 
 _MOST_VERTICES, _MOST_EDGES, _MOST_LABELS = 500, 5000, 100
-_WIDTH, _HEIGHT, _MARGIN, _RADIUS = 720, 480, 40, 6
+_WIDTH, _HEIGHT, _MARGIN, _RADIUS, _LABEL_WIDTH = 720, 480, 40, 6, 160
 # Okabe and Ito's, which people who are color-blind tell apart.
 _COLORS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442")
 
@@ -110,7 +110,7 @@ def _layout(picture: _Picture) -> NDArray[np.float64]:
         points += step * moves / np.maximum(np.linalg.norm(moves, axis=1, keepdims=True), step)
     points -= points.min(axis=0, initial=np.inf)
     points /= np.maximum(points.max(axis=0, initial=0), 1e-9)
-    return np.asarray(points * (_WIDTH - 3 * _MARGIN, _HEIGHT - 2 * _MARGIN) + _MARGIN)
+    return np.asarray(points * (_WIDTH - _MARGIN - _LABEL_WIDTH, _HEIGHT - 2 * _MARGIN) + _MARGIN)
 
 
 def _path(start: NDArray[np.float64], end: NDArray[np.float64]) -> str:
