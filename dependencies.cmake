@@ -11,10 +11,12 @@ function(require_dependency name version least)
 endfunction()
 
 include(CheckLanguage)
-if(NOT DEFINED ENV{CXX})  # whose arguments the check would drop
+if(DEFINED ENV{CXX})  # pip's build sets it, and check_language would drop its arguments
+  get_filename_component(named_compiler "$ENV{CXX}" PROGRAM PROGRAM_ARGS arguments)
+else()
   check_language(CXX)
 endif()
-if(NOT CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
+if(NOT CMAKE_CXX_COMPILER AND NOT named_compiler)
   unset(CMAKE_CXX_COMPILER CACHE)  # so that the next run looks again
   unset(CMAKE_CXX_COMPILER)
   require_dependency("A C++ compiler" "" 0)

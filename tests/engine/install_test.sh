@@ -46,6 +46,9 @@ if said=$(cmake -S "$root" -B bare -DCMAKE_DISABLE_FIND_PACKAGE_{fmt,CLI11}=ON 2
   exit 1
 fi
 
+said=$(CXX=no-such-compiler cmake -S "$root" -B barer 2>&1 || true)
+grep -q 'compiler is missing' <<<"$said"
+
 if grep -rEi '#include.*(rocksdb|thrift|cuda|xrt|fmt)' prefix/include; then
   echo "a public header shows a dependency" >&2
   exit 1
