@@ -27,6 +27,14 @@ bool holds(const GraphBackend::VertexRange& range, Index vertex) {
   return vertex >= 0 && vertex < range.index_count && !range.removed.contains(vertex);
 }
 
+// Another type may well have that id.
+[[noreturn]] void fail_unknown_id(const GraphBackend& graph, const Id& id, std::string_view type) {
+  const std::vector<std::string>& types = graph.schema().vertex_types;
+  if (types.size() == 1) storage::fail_unknown_id(id);
+  fail(ErrorCode::kNotFound, "the graph has no vertex with the id {} of the type {}",
+       quote(to_string(id)), quote(types[vertex_type_of(graph, type)]));
+}
+
 }  // namespace
 
 Snapshot::Snapshot(std::shared_ptr<const GraphBackend> graph)
@@ -116,7 +124,7 @@ std::optional<Index> Snapshot::find(const Id& id, std::string_view type) const {
 
 Index Snapshot::index_of(const Id& id, std::string_view type) const {
   const std::optional<Index> vertex = find(id, type);
-  if (!vertex) storage::fail_unknown_id(id);
+  if (!vertex) fail_unknown_id(graph(), id, type);
   return *vertex;
 }
 
@@ -125,7 +133,7 @@ std::vector<Index> Snapshot::indices_of(std::span<const Id> ids, std::string_vie
   graph().find(ids, vertex_type_of(graph(), type), indices.data());
   if (const auto absent = std::ranges::find(indices, GraphBackend::kAbsent);
       absent != indices.end())
-    storage::fail_unknown_id(ids[absent - indices.begin()]);
+    fail_unknown_id(graph(), ids[absent - indices.begin()], type);
   return indices;
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <utf8.h>
 
 #include <array>
 #include <cmath>
@@ -35,9 +36,13 @@ Diagnostic option_named(std::string_view field, std::string_view value,
 
 std::string quote(std::string_view text) {
   constexpr std::size_t kShown = 60;
-  // fmt 8 quotes and escapes only the items of a range.
-  const std::string listed = fmt::format("{}", std::array{text.substr(0, kShown)});
-  std::string quoted = listed.substr(1, listed.size() - 2);
+  const std::string shown(text.substr(0, kShown));
+#if FMT_VERSION >= 90000
+  std::string quoted = fmt::format("{:?}", shown);
+#else  // it escapes only the items of a range, and crashes on some that are not UTF-8
+  std::string quoted = fmt::format("{}", std::array{utf8::replace_invalid(shown)});
+  quoted = quoted.substr(1, quoted.size() - 2);
+#endif
   if (text.size() > kShown) quoted += "...";
   return quoted;
 }

@@ -66,7 +66,8 @@ std::uint64_t format1_acknowledged(const Location& store) {
 // It has a seal only if its writer closed it.
 StoreState read_format1_catalog(const Location& folder) {
   FileImages files;
-  if (path_exists(folder / kSealFile)) {
+  const bool is_sealed = path_exists(folder / kSealFile);
+  if (is_sealed) {
     for (const records::SealedFile& file : read_seal(folder).files)
       files[file.name] = read_sealed_file(folder, file);
   } else {
@@ -74,7 +75,7 @@ StoreState read_format1_catalog(const Location& folder) {
       if (const auto file = File::open_if_present(folder / name)) files[name] = file->read_all();
     }
   }
-  const KeyValues entries = read_rocksdb(files, folder);
+  const KeyValues entries = read_rocksdb(files, folder, is_sealed);
   StoreState state{.catalog = decode_catalog(entries, folder)};
   read_format1_keys(entries, folder, state);
   return state;

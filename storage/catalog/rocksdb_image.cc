@@ -116,6 +116,24 @@ auto with_rocksdb(Job job) {
   return result;
 }
 
+// Format 1 left the tables' checksum to RocksDB, whose default one before 6.27 does not know. Where
+// a seal has vouched for the bytes, the table's footer can say that it has none.
+std::string with_known_checksum(std::string table, bool is_sealed, const Location& origin) {
+  constexpr bool kKnowsXxh3 = ROCKSDB_MAJOR * 100 + ROCKSDB_MINOR >= 627;
+  constexpr std::size_t kFooterBytes = 53;
+  constexpr char kXxh3 = 4;
+  if (kKnowsXxh3 || table.size() < kFooterBytes || table[table.size() - kFooterBytes] != kXxh3)
+    return table;
+  if (!is_sealed) {
+    fail(ErrorCode::kUnsupported,
+         "{} was left open by Edgeloam 0.1, and this build's RocksDB is too old to check it: "
+         "compact the store once where it was written",
+         origin.string());
+  }
+  table[table.size() - kFooterBytes] = rocksdb::kNoChecksum;
+  return table;
+}
+
 }  // namespace
 
 FileImages build_rocksdb(const KeyValues& entries) {
@@ -145,13 +163,17 @@ FileImages build_rocksdb(const KeyValues& entries) {
   });
 }
 
-KeyValues read_rocksdb(const FileImages& files, const Location& origin) {
+KeyValues read_rocksdb(const FileImages& files, const Location& origin, bool is_sealed) {
   const auto check = [&](const rocksdb::Status& status) {
     if (!status.ok()) fail_damaged(origin, status.ToString());
   };
   return with_rocksdb([&](rocksdb::Env& env) {
-    for (const auto& [name, contents] : files)
-      check(rocksdb::WriteStringToFile(&env, contents, image_path(name)));
+    for (const auto& [name, contents] : files) {
+      check(rocksdb::WriteStringToFile(
+          &env,
+          name.ends_with(".sst") ? with_known_checksum(contents, is_sealed, origin) : contents,
+          image_path(name)));
+    }
     std::unique_ptr<rocksdb::DB> db;
     check(open_rocksdb(db, [&](auto* into) {
       return rocksdb::DB::OpenForReadOnly(pinned_options(env), kImageFolder, into);

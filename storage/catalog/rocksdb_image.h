@@ -16,6 +16,6 @@ using FileImages = std::map<std::string, std::string>;
 /// The files of a RocksDB that holds these, which every RocksDB from 6.6 on reads.
 FileImages build_rocksdb(const KeyValues& entries);
 /// `origin` is what the error names where the files are damaged.
-KeyValues read_rocksdb(const FileImages& files, const Location& origin);
+KeyValues read_rocksdb(const FileImages& files, const Location& origin, bool is_sealed);
 
 }  // namespace edgeloam::storage

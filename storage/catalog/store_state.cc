@@ -115,7 +115,7 @@ StoreState read_catalog(const Location& store, std::uint64_t number) {
     for (const records::SealedFile& file : state.seal.files) {
       if (file.name != kRequestsFile) files[file.name] = read_from_any(copies, file);
     }
-    const KeyValues entries = read_rocksdb(files, sealed);
+    const KeyValues entries = read_rocksdb(files, sealed, /*is_sealed=*/true);
     state.catalog = decode_catalog(entries, sealed);
     if (state.is_format1()) return read_format1_log(store, entries, sealed, state);
     if (std::cmp_not_equal(state.catalog.manifest.snapshot, number))

@@ -59,7 +59,7 @@ void require_marker(const Location& store) {
   if (!path_exists(store)) {
     fail(ErrorCode::kNotFound, "there is no store at {}: no such folder{}", store.string(),
          store.path().filename().string().find(':') != std::string::npos
-             ? "; a server's address is for connect()"
+             ? "; a server's address is HOST:PORT, which the library takes in connect()"
              : "");
   }
   fail(ErrorCode::kNotFound, "{} is not an Edgeloam store: {}", store.string(),

@@ -106,7 +106,8 @@ std::string key_of(const StoreState& state) {
 
 void fail_not_retained(const Location& store, std::string_view what, std::int64_t oldest_commit) {
   fail(ErrorCode::kNotFound,
-       "{} does not go back to {}, but only to commit {}: a retention or a tag keeps more",
+       "{} does not go back to {}, but only to commit {}: a retention keeps more, and a tag's "
+       "state is read by its name",
        store.string(), what, oldest_commit);
 }
 

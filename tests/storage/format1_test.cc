@@ -283,6 +283,16 @@ class CrashedFixtureTest : public FixtureTest {
   }
   ~CrashedFixtureTest() override { std::filesystem::current_path(working_folder_); }
 
+  void SetUp() override {
+    try {
+      Database::open(store()).snapshot();
+    } catch (const Error& error) {
+      if (std::string_view(error.what()).find("RocksDB is too old") == std::string_view::npos)
+        throw;
+      GTEST_SKIP() << error.what();
+    }
+  }
+
   static void expect_whole(const Snapshot& graph) {
     constexpr EdgeId kFirstLate = UINT32_MAX;
     EXPECT_EQ(graph.commit_number(), 3);

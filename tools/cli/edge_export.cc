@@ -311,7 +311,9 @@ void EdgeExport::report_losses() const {
   if (options_.type.empty() && types_.size() < schema_.edge_types.size())
     notice("the reverse relations are not written; --reverse makes them again at import");
   if (mixes_vertex_types())
-    notice("each type has ids of its own: to import them again, export each --type by itself");
+    notice(
+        "each type has ids of its own: to import them again, export each --type by itself, and "
+        "give the files to --edges");
   std::int64_t isolated = 0;
   for (const auto& [type, written] : written_)
     isolated += graph_.vertex_count(type) - std::ranges::count(written, true);
@@ -319,8 +321,13 @@ void EdgeExport::report_losses() const {
     notice(fmt::format(
         "{} vertices have no edge, so they are not in the edge list; --vertices writes them",
         isolated));
-  if (!import_flags_.empty())
-    notice(fmt::format("to import the file again, pass{}", import_flags_));
+  if (mixes_vertex_types()) return;
+  // A plain import would take the ids of both ends for one type.
+  std::string flags = import_flags_;
+  if (const EdgeType& type = schema_.edge_types[types_[0]]; type.source_type != type.target_type) {
+    flags += " --edges SOURCE:RELATION:TARGET=FILE";
+  }
+  if (!flags.empty()) notice(fmt::format("to import the file again, pass{}", flags));
 }
 
 }  // namespace edgeloam::cli

@@ -40,6 +40,8 @@ void run(ExportArguments& arguments) {
   const TableStyle csv = arguments.for_spreadsheet ? TableStyle::kSpreadsheet : TableStyle::kCsv;
   const Snapshot graph = arguments.store.snapshot();
   for (const VertexFile& file : arguments.vertex_files) {
+    if (file.type.empty() && graph.schema().vertex_types.size() > 1)
+      throw CLI::ValidationError("--vertices", "the graph has several types, so give TYPE=FILE");
     find_vertex_type(graph.schema(), file.type);
     if (file.path == arguments.file)
       throw CLI::ValidationError("--vertices", "the edges go to that file");

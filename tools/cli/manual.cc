@@ -2,6 +2,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <boost/algorithm/string/replace.hpp>
+
 #include "tools/cli/commands.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/output.h"
@@ -65,11 +67,14 @@ std::string man_page(const CLI::App& program) {
       const std::string name = option->get_name();
       const bool is_flag = option->nonpositional();
       if (!is_flag) usage += option->get_required() ? " " + name : " [" + name + "]";
-      items += fmt::format(".TP\n\\fB{}\\fR{}\n{}\n", roff(name),
-                           is_flag && takes_value(*option) ? " " + roff(value_name(*option)) : "",
-                           roff(option->get_description()));
+      items +=
+          fmt::format(".TP\n\\fB{}\\fR{}\n{}\n", roff(name),
+                      is_flag && takes_value(*option)
+                          ? " " + boost::replace_all_copy(roff(value_name(*option)), "|", "|\\:")
+                          : "",
+                      roff(option->get_description()));
     }
-    page += fmt::format(".SS edgeloam {}\n{}.\n{}.PP\n{}\n", roff(usage),
+    page += fmt::format(".SS edgeloam {}\n{}.\n{}.PP\n.nf\n{}\n.fi\n", roff(usage),
                         roff(command->get_description()), items, roff(command->get_footer()));
   }
   return page;

@@ -205,7 +205,11 @@ void add_draw_flags(CLI::App& command, SampleArguments& arguments) {
       .add_option_function<std::string>(
           "--window", [&arguments](const std::string& length) { arguments.window = length; },
           "Admit nothing that is more than this older than its seed or link, in the imported unit")
-      ->check(CLI::NonNegativeNumber.description(""));
+      ->check([](const std::string& length) {
+        return CLI::NonNegativeNumber(length).empty()
+                   ? ""
+                   : "give a number of the imported unit, such as 86400 for a day of seconds";
+      });
   command.add_flag("--latest", options.latest,
                    "Take the most recent neighbors instead of random ones");
   command.add_option("--vertex-times", options.vertex_times,
