@@ -13,6 +13,7 @@
 
 #include "storage/base/fail.h"
 #include "storage/base/fork_gate.h"
+#include "storage/catalog/table_checksums.h"
 #include "storage/io/file.h"
 
 namespace edgeloam::storage {
@@ -116,22 +117,16 @@ auto with_rocksdb(Job job) {
   return result;
 }
 
-// Format 1 left the tables' checksum to RocksDB, whose default one before 6.27 does not know. Where
-// a seal has vouched for the bytes, the table's footer can say that it has none.
+// Where a seal has vouched for the bytes, RocksDB need not.
 std::string with_known_checksum(std::string table, bool is_sealed, const Location& origin) {
-  constexpr bool kKnowsXxh3 = ROCKSDB_MAJOR * 100 + ROCKSDB_MINOR >= 627;
-  constexpr std::size_t kFooterBytes = 53;
-  constexpr char kXxh3 = 4;
-  if (kKnowsXxh3 || table.size() < kFooterBytes || table[table.size() - kFooterBytes] != kXxh3)
-    return table;
+  if (ROCKSDB_MAJOR * 100 + ROCKSDB_MINOR >= 627 || !has_xxh3_checksums(table)) return table;
   if (!is_sealed) {
     fail(ErrorCode::kUnsupported,
          "{} was left open by Edgeloam 0.1, and this build's RocksDB is too old to check it: "
          "compact the store once where it was written",
          origin.string());
   }
-  table[table.size() - kFooterBytes] = rocksdb::kNoChecksum;
-  return table;
+  return without_checksums(std::move(table));
 }
 
 }  // namespace
@@ -179,7 +174,9 @@ KeyValues read_rocksdb(const FileImages& files, const Location& origin, bool is_
       return rocksdb::DB::OpenForReadOnly(pinned_options(env), kImageFolder, into);
     }));
     KeyValues entries;
-    const std::unique_ptr<rocksdb::Iterator> entry(db->NewIterator({}));
+    rocksdb::ReadOptions reading;
+    reading.verify_checksums = !is_sealed;
+    const std::unique_ptr<rocksdb::Iterator> entry(db->NewIterator(reading));
     for (entry->SeekToFirst(); entry->Valid(); entry->Next())
       entries.emplace_hint(entries.end(), entry->key().ToString(), entry->value().ToString());
     check(entry->status());

@@ -285,7 +285,7 @@ class CrashedFixtureTest : public FixtureTest {
 
   void SetUp() override {
     try {
-      Database::open(store()).snapshot();
+      Database::open("store").snapshot();
     } catch (const Error& error) {
       if (std::string_view(error.what()).find("RocksDB is too old") == std::string_view::npos)
         throw;
