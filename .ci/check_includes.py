@@ -18,6 +18,8 @@ ALLOWED_PRIVATE = {
     ("tools/cli/table_output.h", "storage/text/arrow_module.h"),
     # It also quotes the words that an import would take for missing values.
     ("tools/cli/output.cc", "storage/graph/gap.h"),
+    # A change's time has the decimals of its own commit, which no snapshot may still have.
+    ("tools/cli/changes.cc", "storage/graph/time_text.h"),
     # The benchmark prints the cost model by which `auto` chooses between the CPU and the cards.
     ("tools/bench/workers/edgeloam_projection.cc", "query/smartssd/projection.h"),
 }

@@ -128,7 +128,9 @@ def _run(contest: Contest, runs: int) -> Outcome:
                 time.sleep(SETTLE_SECONDS)
 
     us, *others = (result for result, _ in entries)
-    fastest = max((r for r in others if r.problem is None), key=lambda r: r.rate, default=None)
+    timed = [r for r in others if r.problem is None]
+    # Edgeloam is its own yardstick only where no real peer ran.
+    fastest = max(timed, key=lambda r: (not r.name.startswith("the same"), r.rate), default=None)
     if us.problem or fastest is None or fastest.rate == 0:
         return Outcome(contest.title, us, others, None, None, contest.unit)
     return Outcome(contest.title, us, others, fastest.name, us.rate / fastest.rate, contest.unit)

@@ -55,7 +55,10 @@ def rank(graph: edgeloam.Snapshot | None) -> dict[str, Any]:
         return {"seconds": 0}
     start = time.perf_counter()
     scores = graph.pagerank(iterations=CONFIG["iterations"], device="cpu").scores
-    return {"seconds": time.perf_counter() - start, "digest": hashlib.sha256(scores).hexdigest()}
+    return {
+        "seconds": time.perf_counter() - start,
+        "digest": hashlib.sha256(scores.data).hexdigest(),
+    }
 
 
 def on_all_cores(work: Callable[[], dict[str, Any]]) -> dict[str, Any]:
