@@ -86,7 +86,8 @@ Message ShardService::hold(std::uint64_t digest, std::string_view key) {
 void ShardService::count_holders(std::uint64_t digest, int change) {
   Held dropped;  // after the lock
   const std::scoped_lock lock(mutex_);
-  if ((held_[digest].holders += change) == 0) dropped = std::move(held_.extract(digest).mapped());
+  held_[digest].holders += change;
+  if (held_[digest].holders == 0) dropped = std::move(held_.extract(digest).mapped());
 }
 
 Message pack_standing(const storage::Standing& standing) {

@@ -21,7 +21,7 @@ class GraphHold {
       : use_(std::move(use)), digest_(digest_in(key)) {}
   GraphHold(const GraphHold&) = delete;
   GraphHold& operator=(const GraphHold&) = delete;
-  ~GraphHold() {
+  ~GraphHold() {  // NOLINT(bugprone-exception-escape): a release cannot be refused
     const Message release = Packer().put(Ask::kRelease).put(digest_).message();
     for (std::uint32_t rank = 0; rank < use_->peers->shard().count; ++rank) {
       rank == use_->peers->shard().index ? (void)use_->service->answer(release)

@@ -63,6 +63,7 @@ std::vector<Negative> non_edges_of(const SampleJob& job, StreamKey key,
   const NonEdgeRule rule{key, job.links()->edge_type,
                          static_cast<std::uint32_t>(job.links()->negatives)};
   std::vector<LinkEnds> links;
+  links.reserve(positions.size());
   for (std::uint32_t link = 0; link < positions.size(); ++link)
     links.push_back({link, job.seeds()[positions[link]], job.targets()[positions[link]]});
   std::vector<Negative> negatives;
