@@ -93,13 +93,13 @@ RankParts rank_with_others(Shards gpu, const ShardRun& run, PageRankResult& resu
     start({});
   }
   const ShareSwap<Word> swap(gpu[0]->gpu, run, ranker->places());
-  RankTotals last = swap.swap(ranker->shares_before(0), ranker->first_totals());
+  RankTotals last = swap.exchange(ranker->shares_before(0), ranker->first_totals());
   ranker->set_first_totals(last);
   int iterations = 0;
   while (run.job.goes_on(iterations, last)) {
     check_cancelled();
     ranker->launch(iterations++, 1, last);
-    last = swap.swap(ranker->shares_before(iterations), ranker->finish(1)[0].totals);
+    last = swap.exchange(ranker->shares_before(iterations), ranker->finish(1)[0].totals);
     run.job.report(iterations);
   }
   run.job.conclude(iterations, last, result);

@@ -68,7 +68,7 @@ std::vector<Word> ShareSwap<Word>::own_part(const Word* values) const {
 
 // The totals go first, so that no rank enters the GPUs' collective unless all are there.
 template <class Word>
-RankTotals ShareSwap<Word>::swap(Word* shares, const RankTotals& own) const {
+RankTotals ShareSwap<Word>::exchange(Word* shares, const RankTotals& own) const {
   Packer packer = run_.peers.packer(is_direct_ ? 0 : count_ * sizeof(Word) + 64);
   packer.put(own);
   is_direct_ ? pack(shares) : (void)packer.put_all(own_part(shares));

@@ -15,7 +15,7 @@ class ShareSwap {
   ShareSwap(const GpuContext& gpu, const ShardRun& run, const std::uint32_t* places);
 
   /// Returns the totals of all ranks.
-  RankTotals swap(Word* shares, const RankTotals& own) const;
+  RankTotals exchange(Word* shares, const RankTotals& own) const;
   /// This rank's values, by their places on its shard.
   std::vector<Word> own_part(const Word* values) const;
 
