@@ -33,11 +33,16 @@ std::filesystem::file_status status_of_input(const Path& file) {
   return status;
 }
 
+struct InputFile {
+  EdgeFile edges;
+  Path given;  // the file itself, or its folder
+};
+
 // 0 where the size of one is unknown.
-std::uint64_t total_bytes(std::span<const EdgeFile> files) {
+std::uint64_t total_bytes(std::span<const InputFile> files) {
   std::uint64_t total = 0;
   bool known = true;
-  for (const EdgeFile& edges : files) {
+  for (const auto& [edges, given] : files) {
     const Path& file = edges.path;
     const auto status = status_of_input(edges.table ? "-" : file);
     if (std::filesystem::is_directory(status) && is_ogb_folder(file)) {
@@ -68,11 +73,11 @@ void check_types(std::span<const EdgeFile> files, const ImportOptions& options) 
 }
 
 // The folders that remain are those of data sets.
-std::vector<EdgeFile> with_shards(std::span<const EdgeFile> files, const ImportOptions& options) {
-  std::vector<EdgeFile> all;
+std::vector<InputFile> with_shards(std::span<const EdgeFile> files, const ImportOptions& options) {
+  std::vector<InputFile> all;
   for (const EdgeFile& file : files) {
     if (file.table) {
-      all.push_back(file);
+      all.push_back({file, file.path});
       continue;
     }
     if (options.format == FileFormat::kTu && !is_tu_folder(file.path))
@@ -89,10 +94,11 @@ std::vector<EdgeFile> with_shards(std::span<const EdgeFile> files, const ImportO
     std::error_code ignored;
     if (is_ogb || is_tu_folder(file.path) || file.path == "-" ||
         !std::filesystem::is_directory(file.path, ignored)) {
-      all.push_back(file);
+      all.push_back({file, file.path});
       continue;
     }
-    for (const Path& shard : list_shards(file, options)) all.emplace_back(file).path = shard;
+    for (const Path& shard : list_shards(file, options))
+      all.emplace_back(InputFile{file, file.path}).edges.path = shard;
   }
   return all;
 }
@@ -234,11 +240,12 @@ void read_input_files(std::span<const EdgeFile> files, const ImportOptions& opti
   choose_time_units(options, input);
   std::vector<VertexFile> vertex_files = options.vertex_files;
   for (const VertexFile& file : vertex_files) status_of_input(file.table ? "-" : file.path);
-  const std::vector<EdgeFile> all = with_shards(files, options);
+  const std::vector<InputFile> all = with_shards(files, options);
   ProgressMeter progress(options.on_progress, "reading", total_bytes(all));
-  for (const EdgeFile& file : all) {
+  for (const auto& [file, given] : all) {
     ImportOptions told = options_for(file, options);
-    if (!read_in_its_format(with_stored_types(file, input), told, {told, memory, progress, input}))
+    const Reading reading{told, memory, progress, input, folder_keys(given, file.path, input)};
+    if (!read_in_its_format(with_stored_types(file, input), told, reading))
       vertex_files.push_back({.path = file.path});
     const std::vector<std::string>& types = input.schema.vertex_types;
     if (types.size() > 1 && std::ranges::count(types, "") != 0) {

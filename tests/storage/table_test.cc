@@ -163,6 +163,54 @@ TEST_F(TableTest, AnAppendBeyondTheBudgetEqualsOneThroughTheLog) {
   EXPECT_THAT(verify(store()), testing::IsEmpty());
 }
 
+TEST_F(TableTest, AnAppendWithColumnsGivesIdsToEdgesThatHadNone) {
+  constexpr int kRows = 60'000;
+  std::string edges = "src,dst,note\n";
+  for (int i = 0; i < kRows; ++i) edges += fmt::format("{},{},{}\n", 10 + i / 7, i % 7, i);
+  for (const bool undirected : {false, true}) {
+    for (const std::uint64_t memory : {std::uint64_t{1} << 30, std::uint64_t{32} << 20}) {
+      import_text("1 2\n2 3\n", {.undirected = undirected});
+      Database database = writer(memory);
+      database.commit(WriteBatch().add_edge(3, 1));
+      database.append_files({write("a.csv", "src,dst,note\n1,4,5\n")},
+                            {.column_types = {{"*", "skip"}}});
+      ASSERT_FALSE(reopen().schema().edge_types[0].has_ids);
+      database.append_files({write("b.csv", edges)});
+      const Snapshot graph = reopen();
+      EXPECT_EQ(graph.edge_count(), (undirected ? 2 : 1) * (kRows + 4));
+      for (const Index vertex : graph.vertices()) {
+        const std::int64_t source = std::get<std::int64_t>(graph.id_of(vertex));
+        for (const Neighbor& edge : graph.edges(vertex)) {
+          const std::int64_t target = std::get<std::int64_t>(graph.id_of(edge.vertex));
+          const auto [low, high] = std::minmax(source, target);
+          ASSERT_EQ(graph.gather("note", std::vector{edge.id}).text(0, 0),
+                    std::to_string(high < 10 ? -1 : (high - 10) * 7 + low));
+        }
+      }
+      EXPECT_THAT(verify(store()), testing::IsEmpty());
+    }
+  }
+}
+
+TEST_F(TableTest, TheFoldersOfAPartitionedTableGiveColumns) {
+  write("run=7/edges/day=1/kind=a%2Fb%/part.csv", "src,dst\n1,2\n");
+  write("run=7/edges/day=2/kind=__HIVE_DEFAULT_PARTITION__/part.csv", "src,dst\n2,3\n3,1\n");
+  write("run=7/users/y=fig/part.csv", "id,age\n1,30\n3,31\n");
+  write("run=7/users/y=pear/part.csv", "id,age\n2,40\n");
+  const Snapshot graph =
+      import_file(path("run=7/edges"), {.vertex_files = {{.path = path("run=7/users/")}}});
+  EXPECT_EQ(graph.schema().columns.size(), 4);
+  EXPECT_EQ(column_text(graph, "day"), "int64|1|2|2");
+  EXPECT_EQ(column_text(graph, "kind"), "int64|0|-1|-1");
+  EXPECT_THAT(graph.categories("kind"), ElementsAre("a/b%"));
+  EXPECT_EQ(words_of(graph, "y"), "fig pear fig ");
+  // The file's own column wins, and a folder that is no column of the store adds none.
+  writer().append_files({write("run=8/day=3/kind=c/part.csv", "src,dst,kind\n1,3,d\n")});
+  EXPECT_EQ(column_text(reopen(), "day"), "int64|1|2|2|3");
+  EXPECT_THAT(reopen().categories("kind"), ElementsAre("a/b%", "d"));
+  EXPECT_EQ(reopen().schema().columns.size(), 4);
+}
+
 TEST_F(TableTest, EachGraphFormatGivesTheSameGraph) {
   for (
       const auto& [name, text] : std::vector<Edge>{

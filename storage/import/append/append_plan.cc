@@ -117,6 +117,18 @@ class AppendPlanner {
                       digits));
   }
 
+  // Their columns' rows go by those, as after an import.
+  void give_ids(int type) {
+    alter({.action = SchemaAction::kConvert,
+           .part = SchemaPart::kEdgeType,
+           .name = edge_type_name(schema_, type),
+           .has_ids = true});
+    schema_.edge_types[type].has_ids = true;
+    if (plan_.options.on_notice)
+      plan_.options.on_notice(fmt::format("{} gets edge ids, which its new columns need",
+                                          describe_edge_type(schema_, type)));
+  }
+
   void plan_columns(std::pair<bool, int> key, const InputTable& table) {
     const auto [of_edges, type] = key;
     const Column owner{.of_edges = of_edges,
@@ -125,15 +137,10 @@ class AppendPlanner {
                                    : find_vertex_type(schema_, input_.schema.vertex_types[type])};
     FeatureSource source{table.rows, *table.typer, plan_.options.on_notice};
     if (!of_edges) source.splits = input_.store->manifest.vertex_types[owner.type].recipe.splits;
-    std::vector<Feature>& features = plan_.features[key] = plan_features(source, owner, schema_);
-    if (of_edges && !features.empty() && !schema_.edge_types[owner.type].has_ids) {
-      if (source.on_notice) {
-        source.on_notice(fmt::format(
-            "the other columns are left out, since {} has no edge ids; alter can give it some",
-            describe_edge_type(schema_, owner.type)));
-      }
-      features.clear();
-    }
+    const std::vector<Feature>& features = plan_.features[key] =
+        plan_features(source, owner, schema_);
+    if (of_edges && !features.empty() && !schema_.edge_types[owner.type].has_ids)
+      give_ids(owner.type);
     for (const Feature& feature : features) {
       const std::optional<SchemaChange> change = room_for(source, feature, schema_);
       if (change) alter(*change);

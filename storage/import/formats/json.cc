@@ -78,7 +78,7 @@ class JsonReader {
       : reader_(reader),
         file_(file),
         told_(reading.options),
-        reading_{told_, reading.memory, reading.progress, reading.input},
+        reading_{told_, reading.memory, reading.progress, reading.input, reading.folder_keys},
         elements_(reader, [this](Part part, Attributes& attributes, std::uint64_t line) {
           part == Part::kNode ? add_node(attributes, line) : add_edge(part, attributes, line);
         }) {}

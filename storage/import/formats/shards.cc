@@ -25,9 +25,8 @@ void collect_visible(const Path& folder, std::vector<Path>& paths) {
   }
 }
 
-// A column by which a table is partitioned is in the folders' names, and not in the files.
-void check_partition_keys(const Path& folder, std::span<const Path> paths,
-                          const ImportOptions& options) {
+// The ends must be in the files.
+void check_partition_keys(const Path& folder, std::span<const Path> paths) {
   std::set<std::string> keys;
   for (const Path& path : paths) {
     for (const std::string name : path.parent_path().lexically_relative(folder)) {
@@ -41,9 +40,6 @@ void check_partition_keys(const Path& folder, std::span<const Path> paths,
            "{} is partitioned by {}, so its files lack that end of the edges: save it without that",
            folder.string(), quote(key));
     }
-    if (options.on_notice)
-      options.on_notice(fmt::format("{}: {} is only in the names of its folders, and is not read",
-                                    folder.string(), quote(key)));
   }
 }
 
@@ -92,7 +88,7 @@ std::vector<Path> list_data_files(const Path& folder) {
 std::vector<Path> list_shards(const EdgeFile& folder, const ImportOptions& options) {
   std::vector<Path> paths;
   collect_visible(folder.path, paths);
-  check_partition_keys(folder.path, paths, options);
+  check_partition_keys(folder.path, paths);
   const auto is_published = [](const Path& path) {
     return is_graphalytics(path) || is_konect_edges(path);
   };

@@ -190,6 +190,18 @@ class VertexFileReader {
     return has_header;
   }
 
+  std::function<void(Batch&)> adder(VertexSink& sink, const VertexLayout& layout,
+                                    const Path& path) const {
+    std::vector<FolderKey> keys = folder_keys(file_.path, path, reading_.input);
+    std::erase_if(keys, [&](const FolderKey& key) {
+      return std::ranges::count(layout.names, key.name) != 0;
+    });
+    return [&sink, keys](Batch& batch) {
+      for (const FolderKey& key : keys) batch.columns.push_back(key.cells(batch.rows));
+      sink.add(batch);
+    };
+  }
+
   std::uint64_t read_table(const Path& path) {
     ArrowTable table(path, file_.table, reading_.input.limits().workers);
     if (table.head().first.empty()) return 0;
@@ -198,8 +210,7 @@ class VertexFileReader {
     std::erase_if(layout.other_columns,
                   [&](std::size_t column) { return !is_readable(table, column, options_); });
     VertexSink sink(reading_, file_, layout, table.head().origin);
-    table.for_each_batch(
-        sink.wanted(), [&](Batch& batch) { sink.add(batch); }, [](std::uint64_t /*bytes*/) {});
+    table.for_each_batch(sink.wanted(), adder(sink, layout, path), [](std::uint64_t /*bytes*/) {});
     sink.finish();
     return sink.rows();
   }
@@ -231,7 +242,7 @@ class VertexFileReader {
     };
     if (sink.on_bad_line())
       rows.on_bad_line = [&](const BadLine& line) { ++unreadable, sink.on_bad_line()(line); };
-    for_each_text_batch(reader, rows, [&](Batch& batch) { sink.add(batch); });
+    for_each_text_batch(reader, rows, adder(sink, layout, path));
     sink.finish();
     return sink.rows() + unreadable;
   }

@@ -63,6 +63,10 @@ EdgeSink::EdgeSink(const Reading& reading, RowLayout layout, Origin origin,
   note_uses();
   std::erase_if(layout_.other_columns,
                 [&](std::size_t column) { return !takes(layout_.names[column]); });
+  for (const FolderKey& key : reading.folder_keys) {
+    if (std::ranges::count(layout_.names, key.name) == 0 && takes(key.name))
+      folder_keys_.push_back(key);
+  }
 }
 
 void EdgeSink::note_uses() const {
@@ -90,18 +94,6 @@ bool EdgeSink::takes(const std::string& column) {
   const auto [known, is_new] = taken_.try_emplace(column, !typer_.type_of(column).is_skipped);
   if (!is_new) return known->second;
   input_.column_names.insert(column);
-  const bool lacks_ids =
-      input_.store &&
-      std::ranges::none_of(input_.store->graph->schema().edge_types, &EdgeType::has_ids);
-  if (known->second && lacks_ids) {
-    known->second = false;
-    if (reading_.options.on_notice) {
-      reading_.options.on_notice(
-          fmt::format("{}: the column {} is left out, since the store's edges have no ids; alter "
-                      "can give them some",
-                      origin_.name, quote(column)));
-    }
-  }
   if (!known->second) input_.uses.push_back({origin_.name, column, "not read"});
   type_.has_ids |= known->second;
   return known->second;
@@ -139,6 +131,10 @@ void EdgeSink::add_part(EdgeBlock block, const Batch& others) {
 }
 
 void EdgeSink::add(ParsedRows rows) {
+  for (const FolderKey& key : folder_keys_) {
+    rows.others.rows = rows.block.edges.size();
+    rows.others.columns.push_back(key.cells(rows.others.rows));
+  }
   for (Cells& cells : rows.others.columns) {
     if (cells.kind == CellKind::kUntyped)
       typer_.type({&cells, 1}, has_decimal_commas(layout_.delimiter), {});

@@ -62,6 +62,7 @@ class EdgeSink {
   std::uint64_t rows_ = 0;
   std::uint64_t bad_rows_ = 0;
   std::map<std::string, bool> taken_;
+  std::vector<FolderKey> folder_keys_;  // those that are read
 };
 
 }  // namespace edgeloam::storage

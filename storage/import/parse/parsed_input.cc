@@ -85,8 +85,15 @@ InputTable& ParsedInput::table(bool of_edges, int type, const Typer& its_typer) 
 }
 
 int ParsedInput::vertex_type(std::string name) {
-  if (store)
-    name = store->graph->schema().vertex_types[find_vertex_type(store->graph->schema(), name)];
+  if (store) {
+    const Schema& stored = store->graph->schema();
+    if (name.empty() && stored.vertex_types.size() > 1)
+      fail(ErrorCode::kInvalidArgument,
+           "the store has several vertex types, so give each file of edges its source type, "
+           "relation and target type; a command takes --edges "
+           "SOURCE_TYPE:RELATION:TARGET_TYPE=FILE");
+    name = stored.vertex_types[find_vertex_type(stored, name)];
+  }
   const auto number = std::ranges::find(schema.vertex_types, name) - schema.vertex_types.begin();
   if (number == std::ssize(vertices)) {
     schema.vertex_types.push_back(name);

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "storage/import/parse/folder_keys.h"
 #include "storage/import/parse/parsed_input.h"
 #include "storage/import/table/arrow_table.h"
 #include "storage/runtime/progress_meter.h"
@@ -38,6 +39,7 @@ struct Reading {
   Reservation& memory;
   ProgressMeter& progress;
   ParsedInput& input;
+  std::vector<FolderKey> folder_keys{};  ///< Those of a file of edges.
 };
 
 /// Throws where the edges of `file` join two types of vertex.
