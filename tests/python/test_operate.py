@@ -137,6 +137,27 @@ def test_a_servers_address_gives_what_its_folder_does(serve, line):
     assert run(line.replace("DB", serve("g").address)) == expected
 
 
+def test_a_boolean_is_one_in_json():
+    Path("ok.csv").write_text("id,ok\nann,true\nbob,false\ncy,\n")
+    run("import h e.csv --vertices ok.csv")
+    for flag, expected in (("", "[true, false, null]"), ("--raw", "[1, 0, 0]")):
+        rows = map(json.loads, run(f"gather h ok --ids ann,bob,cy --json {flag}").splitlines())
+        assert json.dumps([row["columns"]["ok"] for row in rows]) == expected
+
+
+def test_a_request_that_comes_again_is_said_to():
+    Path("edits").write_text("+ ann dee\n")
+    line = [PROGRAM, "apply", "g", "edits", "--request-id", "one"]
+    first, second = (subprocess.run(line, capture_output=True, check=True).stderr for _ in "12")
+    assert b"nothing is left to do" in second
+    assert b"nothing is left to do" not in first
+
+
+def test_an_append_among_several_types_names_its_flag():
+    run("import h --edges a:r:b=e.csv --edges b:s:a=e.csv")
+    assert "--edges SOURCE_TYPE" in run("import h e.csv --append", 2)
+
+
 def test_a_command_that_needs_the_folder_says_so():
     for line in ("verify", "repair", "components", "create", "serve"):
         assert "needs the store's folder" in run(f"{line} 127.0.0.1:1", 1)

@@ -130,6 +130,8 @@ void require_folder(const std::string& folder) {
 
 Database StoreArguments::open() {
   if (is_server()) {
+    if (options.resources.threads != 0 || options.resources.memory_bytes != 0)
+      notice("a server uses its own threads and memory budget");
     server->on_notice = notice;
     return Database::connect(folder, *server);
   }

@@ -28,7 +28,8 @@ nlohmann::ordered_json values_json(const std::vector<ShownRows>& columns, std::i
     Json values = Json::array();
     for (std::int64_t place = 0; place < rows.column().width; ++place) {
       const std::optional<std::string> text = rows.text(row, place);
-      const Json value = !text ? Json()
+      const Json value = !text                      ? Json()
+                         : rows.column().is_boolean ? Json(*text != "0")
                          : rows.column().kind == ColumnKind::kNumber
                              ? Json::parse(*text, nullptr, false)
                              : Json(*text);
@@ -45,7 +46,7 @@ void write_row_batch(const RowBatch& batch, const Snapshot& graph, const GatherA
   const Column& first = batch.columns[0].column;
   std::vector<ShownRows> columns;
   for (Rows rows : batch.columns) {
-    if (raw) rows.column.kind = ColumnKind::kNumber;
+    if (raw) rows.column.kind = ColumnKind::kNumber, rows.column.is_boolean = false;
     // A null is shown as -1 or nan only where those say so.
     const bool hides_nulls =
         !raw && ((rows.column.is_boolean && !rows.column.name.ends_with("mask")) ||
