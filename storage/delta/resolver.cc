@@ -243,9 +243,9 @@ class Resolver {
     const int type = type_of(given);
     const EdgeType& own = schema_.edge_types[type];
     if (values.weight && !own.has_weights)
-      refuse(type, "has no column for a weight: first convert it to have weights");
+      refuse(type, "has no column for a weight: alter can convert it to have weights");
     if (values.time && !own.has_times)
-      refuse(type, "has no column for a time: first convert it to have times");
+      refuse(type, "has no column for a time: alter can convert it to have times");
     const std::vector<EdgeData> old = given.kind == EditKind::kUpsertEdge
                                           ? edges_.between(type, edge.source, edge.target)
                                           : std::vector<EdgeData>();

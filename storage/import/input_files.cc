@@ -34,15 +34,17 @@ std::filesystem::file_status status_of_input(const Path& file) {
 }
 
 struct InputFile {
+  Path place() const { return edges.table ? Path() : edges.path; }
+
   EdgeFile edges;
-  Path given;  // the file itself, or its folder
+  bool is_part = false;  // of a folder
 };
 
 // 0 where the size of one is unknown.
 std::uint64_t total_bytes(std::span<const InputFile> files) {
   std::uint64_t total = 0;
   bool known = true;
-  for (const auto& [edges, given] : files) {
+  for (const auto& [edges, is_part] : files) {
     const Path& file = edges.path;
     const auto status = status_of_input(edges.table ? "-" : file);
     if (std::filesystem::is_directory(status) && is_ogb_folder(file)) {
@@ -77,7 +79,7 @@ std::vector<InputFile> with_shards(std::span<const EdgeFile> files, const Import
   std::vector<InputFile> all;
   for (const EdgeFile& file : files) {
     if (file.table) {
-      all.push_back({file, file.path});
+      all.push_back({file});
       continue;
     }
     if (options.format == FileFormat::kTu && !is_tu_folder(file.path))
@@ -94,11 +96,11 @@ std::vector<InputFile> with_shards(std::span<const EdgeFile> files, const Import
     std::error_code ignored;
     if (is_ogb || is_tu_folder(file.path) || file.path == "-" ||
         !std::filesystem::is_directory(file.path, ignored)) {
-      all.push_back({file, file.path});
+      all.push_back({file});
       continue;
     }
     for (const Path& shard : list_shards(file, options))
-      all.emplace_back(InputFile{file, file.path}).edges.path = shard;
+      all.emplace_back(InputFile{file, true}).edges.path = shard;
   }
   return all;
 }
@@ -242,9 +244,12 @@ void read_input_files(std::span<const EdgeFile> files, const ImportOptions& opti
   for (const VertexFile& file : vertex_files) status_of_input(file.table ? "-" : file.path);
   const std::vector<InputFile> all = with_shards(files, options);
   ProgressMeter progress(options.on_progress, "reading", total_bytes(all));
-  for (const auto& [file, given] : all) {
+  FolderKeys keys(input);
+  for (const InputFile& one : all) keys.add(one.place());
+  for (const InputFile& one : all) {
+    const EdgeFile& file = one.edges;
     ImportOptions told = options_for(file, options);
-    const Reading reading{told, memory, progress, input, folder_keys(given, file.path, input)};
+    const Reading reading{told, memory, progress, input, keys.of(one.place(), one.is_part)};
     if (!read_in_its_format(with_stored_types(file, input), told, reading))
       vertex_files.push_back({.path = file.path});
     const std::vector<std::string>& types = input.schema.vertex_types;

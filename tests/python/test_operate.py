@@ -145,9 +145,10 @@ def test_a_boolean_is_one_in_json():
         assert json.dumps([row["columns"]["ok"] for row in rows]) == expected
 
 
-def test_a_request_that_comes_again_is_said_to():
+@pytest.mark.parametrize("command", ["apply g edits", "import g e.csv --append"])
+def test_a_request_that_comes_again_is_said_to(command):
     Path("edits").write_text("+ ann dee\n")
-    line = [PROGRAM, "apply", "g", "edits", "--request-id", "one"]
+    line = [PROGRAM, *command.split(), "--request-id", "one"]
     first, second = (subprocess.run(line, capture_output=True, check=True).stderr for _ in "12")
     assert b"nothing is left to do" in second
     assert b"nothing is left to do" not in first

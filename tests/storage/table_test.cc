@@ -196,19 +196,30 @@ TEST_F(TableTest, TheFoldersOfAPartitionedTableGiveColumns) {
   write("run=7/edges/day=1/kind=a%2Fb%/part.csv", "src,dst\n1,2\n");
   write("run=7/edges/day=2/kind=__HIVE_DEFAULT_PARTITION__/part.csv", "src,dst\n2,3\n3,1\n");
   write("run=7/users/y=fig/part.csv", "id,age\n1,30\n3,31\n");
-  write("run=7/users/y=pear/part.csv", "id,age\n2,40\n");
+  write("run=7/users/y=NA/part.csv", "id,age\n2,40\n");
   const Snapshot graph =
       import_file(path("run=7/edges"), {.vertex_files = {{.path = path("run=7/users/")}}});
   EXPECT_EQ(graph.schema().columns.size(), 4);
   EXPECT_EQ(column_text(graph, "day"), "int64|1|2|2");
   EXPECT_EQ(column_text(graph, "kind"), "int64|0|-1|-1");
   EXPECT_THAT(graph.categories("kind"), ElementsAre("a/b%"));
-  EXPECT_EQ(words_of(graph, "y"), "fig pear fig ");
+  EXPECT_EQ(words_of(graph, "y"), "fig NA fig ");
   // The file's own column wins, and a folder that is no column of the store adds none.
   writer().append_files({write("run=8/day=3/kind=c/part.csv", "src,dst,kind\n1,3,d\n")});
   EXPECT_EQ(column_text(reopen(), "day"), "int64|1|2|2|3");
   EXPECT_THAT(reopen().categories("kind"), ElementsAre("a/b%", "d"));
   EXPECT_EQ(reopen().schema().columns.size(), 4);
+}
+
+TEST_F(TableTest, AFolderGivesAColumnToAllButALoneFile) {
+  const auto first = write("day=1/part.csv", "src,dst\n1,2\n");
+  const auto second = write("day=2/part.csv", "src,dst\n2,3\n");
+  EXPECT_THAT(import_file(first).schema().columns, testing::IsEmpty());
+  EXPECT_EQ(column_text(import_file(path("day=1/.")), "day"), "int64|1");
+  import_files(next_store(), {first, second});
+  EXPECT_EQ(column_text(reopen(), "day"), "int64|1|2");
+  EXPECT_TRUE(fails(ErrorCode::kBadInput, {"a folder's name"},
+                    [&] { import_file(path("day=1"), {.time_column = "day"}); }));
 }
 
 TEST_F(TableTest, EachGraphFormatGivesTheSameGraph) {

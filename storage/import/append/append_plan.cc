@@ -84,9 +84,9 @@ class AppendPlanner {
       fail(ErrorCode::kInvalidArgument, "{} {}", describe_edge_type(schema_, number), cause);
     };
     if (read.has_weights && !stored.has_weights)
-      refuse("has no column for a weight: first convert it to have weights");
+      refuse("has no column for a weight: alter can convert it to have weights");
     if (read.has_times && !stored.has_times)
-      refuse("has no column for a time: first convert it to have times");
+      refuse("has no column for a time: alter can convert it to have times");
     if (stored.has_times && !read.has_times)
       refuse(diagnostic("has times, so a new edge needs one: give {}",
                         option(&ImportOptions::time_column)));

@@ -96,8 +96,13 @@ void name_by_values(TableHead head, VertexLayout& layout) {
 
 class VertexFileReader {
  public:
-  VertexFileReader(const Reading& reading, const VertexFile& file, bool may_add_type)
-      : reading_(reading), options_(reading.options), file_(file), may_add_type_(may_add_type) {}
+  VertexFileReader(const Reading& reading, const VertexFile& file, const FolderKeys& keys,
+                   bool may_add_type)
+      : reading_(reading),
+        options_(reading.options),
+        file_(file),
+        keys_(keys),
+        may_add_type_(may_add_type) {}
 
   std::uint64_t read() {
     std::error_code ignored;
@@ -192,7 +197,7 @@ class VertexFileReader {
 
   std::function<void(Batch&)> adder(VertexSink& sink, const VertexLayout& layout,
                                     const Path& path) const {
-    std::vector<FolderKey> keys = folder_keys(file_.path, path, reading_.input);
+    std::vector<FolderKey> keys = keys_.of(file_.table ? Path() : path, path != file_.path);
     std::erase_if(keys, [&](const FolderKey& key) {
       return std::ranges::count(layout.names, key.name) != 0;
     });
@@ -265,6 +270,7 @@ class VertexFileReader {
   const Reading& reading_;
   const ImportOptions& options_;
   VertexFile file_;
+  const FolderKeys& keys_;
   bool may_add_type_;
   std::optional<VertexLayout> first_shard_;
 };
@@ -290,8 +296,11 @@ std::uint64_t read_vertex_files(std::span<const VertexFile> files, const Reading
            quote(column), quote(type));
     }
   }
+  FolderKeys keys(reading.input);
+  for (const VertexFile& file : files) keys.add(file.table ? Path() : file.path);
   std::uint64_t rows = 0;
-  for (const VertexFile& file : files) rows += VertexFileReader(reading, file, are_related).read();
+  for (const VertexFile& file : files)
+    rows += VertexFileReader(reading, file, keys, are_related).read();
   return rows;
 }
 

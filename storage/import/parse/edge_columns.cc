@@ -6,6 +6,7 @@
 #include "storage/format/id_text.h"
 #include "storage/import/parse/annotated_header.h"
 #include "storage/import/parse/evident_ends.h"
+#include "storage/import/parse/folder_keys.h"
 #include "storage/import/parse/parsed_input.h"
 
 namespace edgeloam::storage {
@@ -148,7 +149,8 @@ class ColumnChooser {
            quote(choice));
     const std::optional<std::size_t> found = chosen_column(choice, first_);
     if (!found)
-      head_.refuse(fmt::format("the header {} has no column {}", head_.first_text, quote(choice)));
+      head_.refuse(fmt::format("the header {} has no column {}{}", head_.first_text, quote(choice),
+                               folder_key_hint(file_.path, choice)));
     return *found;
   }
 

@@ -2,6 +2,8 @@
 // files.
 #pragma once
 
+#include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,8 +22,23 @@ struct FolderKey {
   std::string value;  ///< Empty for a null.
 };
 
-/// Those of the folders between `given`, which the user named, and `file`. An append may name one
-/// partition alone, so the folders above count too where the store has their columns.
-std::vector<FolderKey> folder_keys(const Path& given, const Path& file, const ParsedInput& input);
+/// Chooses the folders whose names give columns. A lone file may as well lie in one such as
+/// "scale=30", which is no partition.
+class FolderKeys {
+ public:
+  explicit FolderKeys(const ParsedInput& input);
+
+  /// Each file comes here before any is asked for.
+  void add(const Path& file);
+  /// All for a file that a folder stands for. For another, those that differ among the files or
+  /// are columns of the store.
+  std::vector<FolderKey> of(const Path& file, bool is_part) const;
+
+ private:
+  std::map<std::string, std::optional<std::string>> only_values_;  // none for a name that counts
+};
+
+/// To follow the message that the file lacks this column. Empty unless a folder's name has it.
+std::string folder_key_hint(const Path& file, const std::string& column);
 
 }  // namespace edgeloam::storage

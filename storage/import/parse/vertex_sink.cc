@@ -64,7 +64,8 @@ VertexSink::VertexSink(const Reading& reading, const VertexFile& file, VertexLay
 std::size_t VertexSink::column_named(const std::string& name) const {
   const std::optional<std::size_t> column = chosen_column(name, layout_.names);
   if (column && *column < layout_.names.size()) return *column;
-  fail(ErrorCode::kBadInput, "{} has no column {}", origin_.name, quote(name));
+  fail(ErrorCode::kBadInput, "{} has no column {}{}", origin_.name, quote(name),
+       folder_key_hint(origin_.name, name));
 }
 
 void VertexSink::add_foreign_key(const std::string& column, const std::string& target_type) {
