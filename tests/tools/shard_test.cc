@@ -30,7 +30,8 @@ TEST_F(ShardCommandTest, WritesShardsAndDealsThemAgain) {
 TEST_F(ShardCommandTest, TheMpiExampleGivesTheWholeStoresRanks) {
   if (shell("command -v rank_with_mpi && command -v mpiexec.mpich").status != 0)
     GTEST_SKIP() << "there is no MPICH";
-  const std::string found = output("mpiexec.mpich -n 3 rank_with_mpi s");
+  // MPICH's transport would patch the code of mmap(), and crashes on a sanitizer's.
+  const std::string found = output("UCX_MEM_EVENTS=no mpiexec.mpich -n 3 rank_with_mpi s");
   const Snapshot graph = Database::open(path("g")).snapshot();
   Epoch epoch = graph.sample_epoch(graph.vertices(), {.fanouts = {10, 5}}, {.ranks = 3});
   std::ostringstream expected;
