@@ -35,8 +35,7 @@ void run(ApplyArguments& arguments) {
     if (only_ids) return;
   }
   nlohmann::ordered_json fields{{"commit", commit}, {"edits", batch.size()}};
-  if (!arguments.request_id.empty() && commit <= before.commit_number())
-    notice(fmt::format("nothing is left to do of the request {}", arguments.request_id));
+  if (commit <= before.commit_number()) notice_repeat(arguments.request_id);
   std::string effect;
   try {
     const Snapshot after = database.snapshot();

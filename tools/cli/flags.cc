@@ -110,6 +110,10 @@ CLI::Option* add_request_id_flag(CLI::App& command, std::string& id) {
       ->check(not_empty);
 }
 
+void notice_repeat(const std::string& request_id) {
+  if (!request_id.empty()) notice("nothing is left to do of the request " + request_id);
+}
+
 void add_connect_flags(CLI::App& command, ConnectOptions& options, const std::string& prefix) {
   add_file_flag(command, prefix + "token-file", options.token_file, "Holds a token of that server");
   add_file_flag(command, prefix + "tls-ca", options.tls_ca,

@@ -86,6 +86,8 @@ CLI::Option* add_file_flag(CLI::App& command, const std::string& name, std::file
                            const std::string& help);
 
 CLI::Option* add_request_id_flag(CLI::App& command, std::string& id);
+/// For a write that made no commit. With no id, it says nothing.
+void notice_repeat(const std::string& request_id);
 void add_random_flags(CLI::App& command, std::uint64_t& random_seed, std::uint32_t& epoch);
 /// --delimiter, --header and --no-header.
 void add_text_flags(CLI::App& command, std::optional<char>& delimiter, std::optional<bool>& header);

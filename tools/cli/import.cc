@@ -183,7 +183,12 @@ ImportSummary build(const ImportArguments& arguments, const std::vector<EdgeFile
   if (!arguments.append) return import_files(arguments.folder, files, arguments.options);
   StoreArguments store{.folder = arguments.folder,
                        .options = {.resources = arguments.options.resources}};
-  return store.open_to_write().append_files(files, arguments.options, arguments.request_id);
+  Database database = store.open_to_write();
+  const std::int64_t before = database.stats().commit;
+  const ImportSummary summary =
+      database.append_files(files, arguments.options, arguments.request_id);
+  if (database.stats().commit == before) notice_repeat(arguments.request_id);
+  return summary;
 }
 
 void run(ImportArguments& arguments) {

@@ -85,14 +85,7 @@ ImportSummary append_to_store(Writer& writer, std::span<const EdgeFile> files,
   if (ranks != nullptr) ranks->require_same(digest_of(plan), "what they append");
   const Request name = request_named(request_id, [&] { return digest_of(plan); });
   ImportSummary summary{.bad_lines = input->bad_lines};
-  bool is_new = false;
-  const auto finish = [&] {
-    if (!is_new && options.on_notice)
-      options.on_notice(fmt::format("nothing is left to do of the request {}", request_id));
-    return summary;
-  };
   const auto make_edits = [&](const Graph& graph) {
-    is_new = true;
     MemoryPool& pool = writer.runtime().memory();
     EdgeFinder finder(pool);
     EdgeReads reads([&]() -> const Graph& { return graph; }, finder, pool, ranks);
@@ -109,11 +102,10 @@ ImportSummary append_to_store(Writer& writer, std::span<const EdgeFile> files,
   if (is_logged) memory.grow("this append", input->memory_bytes() + bytes);
   if (is_logged && plan.alterations.alterations.empty()) {
     writer.commit(make_edits, name);
-    return finish();
+    return summary;
   }
   EditRequest edits;
   const auto change = [&](Draft& draft) {
-    is_new = true;
     std::vector<std::string> notes = alter(plan.alterations, draft);
     if (is_logged) {
       edits = make_edits(*draft.graph());
@@ -125,7 +117,7 @@ ImportSummary append_to_store(Writer& writer, std::span<const EdgeFile> files,
     return notes;
   };
   writer.commit_sealing(change, edits, name, options.on_progress);
-  return finish();
+  return summary;
 }
 
 }  // namespace edgeloam::storage
