@@ -266,6 +266,15 @@ TEST_F(TableTest, AHeaderWithTypesIsObeyedEvenFromAFileOfItsOwn) {
   EXPECT_EQ(import_text("*Vertices 2 1\n*Matrix\n1\n").edge_count(), 2);
 }
 
+TEST_F(TableTest, AHeaderThatMarksOneEndNeedsBothNamed) {
+  for (const std::string header : {"~id,~from,b", ":ID,a,:END_ID"}) {
+    const std::string text = header + "\n7,1,2\n";
+    EXPECT_TRUE(fails(ErrorCode::kBadInput, {"only one end"}, [&] { import_text(text); }));
+    EXPECT_TRUE(same_graph(import_text(text, {.source_column = "2", .target_column = "3"}),
+                           PlainGraph(Edges{{"1", "2"}})));
+  }
+}
+
 TEST_F(TableTest, RowsThatAreNoEdgesAreRefusedWithWhatToPass) {
   for (const auto& [text, advice] :
        std::vector<Edge>{{"1 2 3 4\n2 3\n3 1 4\n", "kAdjacencyList"},

@@ -280,7 +280,7 @@ class VertexFileReader {
 bool has_vertex_annotations(std::string_view text) {
   std::vector<std::string> header = first_cells(text, find_delimiter(text));
   const std::optional<Annotations> annotations = take_annotations(header);
-  return annotations && !annotations->source;
+  return annotations && !annotations->has_end();
 }
 
 std::uint64_t read_vertex_files(std::span<const VertexFile> files, const Reading& reading) {

@@ -17,6 +17,8 @@ struct Annotations {
     std::string space;
   };
 
+  bool has_end() const { return source || target; }
+
   std::optional<IdColumn> source;
   std::optional<IdColumn> target;
   std::optional<IdColumn> id;

@@ -30,7 +30,7 @@ class ColumnChooser {
   bool choose() {
     refuse_other_files();
     if (told_.header != false) annotations_ = take_annotations(head_.first);
-    if (annotations_ && annotations_->source) take_roles(*annotations_);
+    if (annotations_ && annotations_->has_end()) take_roles(*annotations_);
     if (const records::Recipe* recipe = input_.recipe_for(file_)) follow(*recipe);
     choose_data_columns();
     const std::vector<std::size_t> free = free_columns();
@@ -69,6 +69,11 @@ class ColumnChooser {
       if (choice.empty()) choice = std::to_string(column + 1);
     };
     told_.header = true;
+    if (!roles.source || !roles.target) {
+      if (!told_.source_column.empty() && !told_.target_column.empty()) return;
+      head_.refuse(diagnostic("{} marks only one end of the edges: give {}", head_.first_text,
+                              end_options()));
+    }
     give(told_.source_column, roles.source->column);
     give(told_.target_column, roles.target->column);
     if (roles.relation && file_.relation.empty()) give(told_.type_column, *roles.relation);
