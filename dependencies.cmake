@@ -82,3 +82,6 @@ if(problems)
           "In a conda environment, with no root:\n"
           "  conda install -c conda-forge ${conda}\n")
 endif()
+
+# As one target, which keeps them in the order that static libraries need.
+pkg_check_modules(highway QUIET IMPORTED_TARGET libhwy-contrib libhwy)

@@ -8,7 +8,7 @@ target_include_directories(edgeloam_query PUBLIC include)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)  # hot copies are found by counting bits
   target_compile_options(edgeloam_query PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-mpopcnt>)
 endif()
-target_link_libraries(edgeloam_query PUBLIC edgeloam_storage PRIVATE PkgConfig::libhwy PkgConfig::libhwy-contrib)
+target_link_libraries(edgeloam_query PUBLIC edgeloam_storage PRIVATE PkgConfig::highway)
 
 if(EDGELOAM_HAS_CUDA)
   file(GLOB kernels CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} gpu/*/*.cu)

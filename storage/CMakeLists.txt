@@ -31,8 +31,8 @@ endif()
 target_include_directories(edgeloam_storage SYSTEM PRIVATE ${UTFCPP_INCLUDE_DIR} ${ROCKSDB_INCLUDE_DIR})
 target_link_libraries(edgeloam_storage
   PUBLIC fmt::fmt PkgConfig::thrift Threads::Threads
-  PRIVATE ${ROCKSDB_LIBRARY} PkgConfig::expat PkgConfig::libarchive PkgConfig::libhwy
-          PkgConfig::libhwy-contrib PkgConfig::libisal PkgConfig::liburing PkgConfig::zlib
+  PRIVATE ${ROCKSDB_LIBRARY} PkgConfig::expat PkgConfig::highway PkgConfig::libarchive
+          PkgConfig::libisal PkgConfig::liburing PkgConfig::zlib
           nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 if(EDGELOAM_ARROW)
   add_subdirectory(arrow)

@@ -84,7 +84,7 @@ set_property(SOURCE crash/upkeep_test.cc query/smartssd/fault_test.cc storage/fo
   EDGELOAM_SOURCE_DIR="${PROJECT_SOURCE_DIR}" EDGELOAM_BINARY_DIR="${PROJECT_BINARY_DIR}"
   EDGELOAM_ARROW_DIR="${EDGELOAM_ARROW}")
 target_link_libraries(edgeloam_tests PRIVATE
-  edgeloam_engine GTest::gmock_main nlohmann_json::nlohmann_json PkgConfig::libhwy
+  edgeloam_engine GTest::gmock_main nlohmann_json::nlohmann_json PkgConfig::highway
   PkgConfig::libarchive PkgConfig::zlib)
 if(TARGET edgeloam_rtl)
   target_link_libraries(edgeloam_tests PRIVATE edgeloam_rtl)
