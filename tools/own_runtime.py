@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""own_runtime.py WHEEL FOLDER: gives the wheel copies of the folder's C++ runtime and Expat.
+"""own_runtime.py WHEEL EXPAT [RUNTIME]: gives the wheel the Expat and C++ runtime in those folders.
 
-auditwheel leaves those to the system, whose versions on RHEL 8 are too old for C++20.
+auditwheel leaves both to the system. A slim one has no Expat, and RHEL 8's runtime lacks C++20.
 """
 
 import platform
@@ -41,7 +41,6 @@ def add_copy(library: Path, users: list[Path], folder: Path) -> Path:
 def add_runtime(wheel: Path, source: Path) -> None:
     folder = wheel / "edgeloam.libs"
     files = binaries_in(wheel)
-    add_copy(source / "libexpat.so.1", files, folder)
     # Only for arithmetic. Exceptions must go through the unwinder that the C library uses.
     users = [one for one in files if "GCC_1" in run("readelf", "--version-info", one)]
     add_copy(source / "libgcc_s.so.1", users, folder)
@@ -60,14 +59,17 @@ def add_runtime(wheel: Path, source: Path) -> None:
 
 
 def main() -> None:
-    wheel, source = map(Path, sys.argv[1:])
+    wheel, expat, *runtime = map(Path, sys.argv[1:])
     with tempfile.TemporaryDirectory() as scratch:
         run(sys.executable, "-m", "wheel", "unpack", wheel, "--dest", scratch)
         (unpacked,) = Path(scratch).iterdir()
-        add_runtime(unpacked, source)
+        add_copy(expat / "libexpat.so.1", binaries_in(unpacked), unpacked / "edgeloam.libs")
+        if runtime:
+            add_runtime(unpacked, runtime[0])
         run(sys.executable, "-m", "wheel", "pack", unpacked, "--dest-dir", wheel.parent)
-        tag = platform_tag(unpacked)
-        run(sys.executable, "-m", "wheel", "tags", "--remove", "--platform-tag", tag, wheel)
+        if runtime:
+            tag = platform_tag(unpacked)
+            run(sys.executable, "-m", "wheel", "tags", "--remove", "--platform-tag", tag, wheel)
 
 
 if __name__ == "__main__":

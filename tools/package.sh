@@ -15,7 +15,9 @@ make_wheel() {
     --config-settings=cmake.define.CMAKE_{CXX,CUDA}_COMPILER_LAUNCHER=ccache
   PATH=$(dirname "$python"):$PATH
   auditwheel repair --exclude 'libxrt*' --wheel-dir "$root/dist" "$plain"/*.whl
-  if in_conda; then "$python" "$root/tools/own_runtime.py" "$root"/dist/*.whl "$CONDA_PREFIX/lib"; fi
+  local folders=("$(pkg-config --variable=libdir expat)")
+  if in_conda; then folders+=("$CONDA_PREFIX/lib"); fi
+  "$python" "$root/tools/own_runtime.py" "$root"/dist/*.whl "${folders[@]}"
 }
 
 make_deb() {
