@@ -117,16 +117,9 @@ auto with_rocksdb(Job job) {
   return result;
 }
 
-// Where a seal has vouched for the bytes, RocksDB need not.
-std::string with_known_checksum(std::string table, bool is_sealed, const Location& origin) {
-  if (ROCKSDB_MAJOR * 100 + ROCKSDB_MINOR >= 627 || !has_xxh3_checksums(table)) return table;
-  if (!is_sealed) {
-    fail(ErrorCode::kUnsupported,
-         "{} was left open by Edgeloam 0.1, and this build's RocksDB is too old to check it: "
-         "compact the store once where it was written",
-         origin.string());
-  }
-  return without_checksums(std::move(table));
+bool has_unknown_checksum(std::string_view name, std::string_view contents) {
+  return ROCKSDB_MAJOR * 100 + ROCKSDB_MINOR < 627 && name.ends_with(".sst") &&
+         has_xxh3_checksums(contents);
 }
 
 }  // namespace
@@ -164,10 +157,16 @@ KeyValues read_rocksdb(const FileImages& files, const Location& origin, bool is_
   };
   return with_rocksdb([&](rocksdb::Env& env) {
     for (const auto& [name, contents] : files) {
-      check(rocksdb::WriteStringToFile(
-          &env,
-          name.ends_with(".sst") ? with_known_checksum(contents, is_sealed, origin) : contents,
-          image_path(name)));
+      if (!has_unknown_checksum(name, contents)) {
+        check(rocksdb::WriteStringToFile(&env, contents, image_path(name)));
+      } else if (is_sealed) {  // the seal has vouched for the bytes, so RocksDB need not
+        check(rocksdb::WriteStringToFile(&env, without_checksums(contents), image_path(name)));
+      } else {
+        fail(ErrorCode::kUnsupported,
+             "{} was left open by Edgeloam 0.1, and this build's RocksDB is too old to check it: "
+             "compact the store once where it was written",
+             origin.string());
+      }
     }
     std::unique_ptr<rocksdb::DB> db;
     check(open_rocksdb(db, [&](auto* into) {
